@@ -1,0 +1,85 @@
+"""Validation failures in plain words, each with its remedy."""
+
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from typing import get_args
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from catalog.schema import Entry, Place
+from catalog.settings import Engine, Generation, Invalid, Section
+from common.i18n import Message, joined, msg
+
+KeyPath = tuple[str, ...]
+SECTIONS: dict[str, type[Section]] = {"generation": Generation, "engine": Engine}
+
+
+def keys_of(section: type[Section]) -> list[str]:
+    return [key for key, field in section.model_fields.items() if not field.exclude]
+
+
+def unknown_key(key: str, known: Iterable[str]) -> Message:
+    known = list(known)
+    if key.isdigit():  # In braces, YAML reads `temperature: 0,7` as two keys.
+        return msg("“{key}” is not a setting. Write decimals with a point, as in 0.7.", key=key)
+    if ":" in key or "：" in key:
+        return msg("“{key}” needs a plain colon (:) and a space after its name.", key=key)
+    for name, section in SECTIONS.items():
+        if key in section.model_fields and key not in known:
+            return msg("“{key}” belongs under “{section}”. Move it there.", key=key, section=name)
+    if near := get_close_matches(key.lower(), known, n=1):
+        return msg("“{key}” is not a setting. Did you mean “{near}”?", key=key, near=near[0])
+    return msg("“{key}” is not a setting. Use one of: {known}.", key=key, known=", ".join(known))
+
+
+def unknown_backend(name: str, known: Iterable[str]) -> Message:
+    return msg("“{name}” is not a backend. Use one of: {known}.", name=name, known=", ".join(known))
+
+
+def mistakes(
+    error: ValidationError, model: type[Section] = Entry
+) -> Iterator[tuple[KeyPath, Message]]:
+    for detail in error.errors():
+        path = tuple(str(part) for part in detail["loc"] if part != "[key]")
+        key = next(part for part in reversed(detail["loc"]) if isinstance(part, str))
+        if key == "[key]":
+            yield path, unknown_key(path[-1], get_args(Place))
+        elif detail["type"] == "extra_forbidden":
+            yield path, unknown_key(key, keys_of(SECTIONS[path[0]] if path[1:] else model))
+        elif detail["type"] == "missing":
+            yield path, msg("“{key}” is missing. Add it.", key=key)
+        else:
+            wrong = msg("{key} cannot be “{value}”.", key=key, value=str(detail["input"])[:60])
+            yield path, joined(wrong, _remedy(detail, key))
+
+
+def _remedy(detail: ErrorDetails, key: str) -> Message:
+    context = detail.get("ctx", {})
+    if isinstance(context.get("error"), Invalid):
+        ours: Message = context["error"].message
+        return ours
+    match detail["type"]:
+        case "greater_than_equal":
+            return msg("The least is {limit}.", limit=context["ge"])
+        case "less_than_equal":
+            return msg("The most is {limit}.", limit=context["le"])
+        case "float_parsing" | "float_type" | "finite_number":
+            return msg("Write a number, with a point for decimals, as in 0.7.")
+        case "int_parsing" | "int_parsing_size" | "int_type" | "int_from_float":
+            return msg("Write a whole number, in digits only.")
+        case "bool_parsing" | "bool_type":
+            return msg("Write true or false.")
+        case "literal_error":
+            return msg("Use one of: {known}.", known=context["expected"].replace(" or ", ", "))
+        case "string_type":
+            return msg("Write text, in quotes if it holds a colon or brackets.")
+        case "string_too_short":
+            return msg("Write some text, or remove it.")
+        case "string_too_long" | "too_long":
+            return msg("Its length can be {limit} at most.", limit=context["max_length"])
+        case "dict_type" if key == "source":
+            return msg("Put “modelscope: ID”, “huggingface: ID” or “path: FOLDER” under it.")
+        case "dict_type" | "model_type":
+            return msg("Put “name: value” lines under it, with a plain colon and a space.")
+    return msg("{detail}.", detail=detail["msg"])

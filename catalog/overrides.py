@@ -1,0 +1,49 @@
+"""Settings changed for one request, by `--set` or on a page."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from catalog.mistakes import SECTIONS, keys_of, mistakes, unknown_backend, unknown_key
+from catalog.schema import BackendNeeds, Entry
+from common.errors import UserError
+from common.i18n import joined, msg
+
+# Each setting's bare name, and its section if it has one.
+SECTION_OF: dict[str, str | None] = {
+    "system_prompt": None,
+    "backend": None,
+    **{key: name for name, section in SECTIONS.items() for key in keys_of(section)},
+}
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """`KEY=VALUE` texts as overrides. `stop` may be given several times."""
+    overrides: dict[str, Any] = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise UserError(
+                msg("“{text}” has no value. Write KEY=VALUE, as in temperature=0.", text=assignment)
+            )
+        section, _, bare = key.strip().rpartition(".")
+        key = bare if SECTION_OF.get(bare) == section else key.strip()
+        overrides[key] = [*overrides.get(key, []), value] if key == "stop" else value
+    return overrides
+
+
+def with_overrides(entry: Entry, overrides: Mapping[str, Any], backends: BackendNeeds) -> Entry:
+    values: dict[str, Any] = {}
+    for key, value in overrides.items():
+        if key not in SECTION_OF:
+            raise UserError(unknown_key(key, SECTION_OF))
+        section = SECTION_OF[key]
+        (values.setdefault(section, {}) if section else values)[key] = value
+    try:
+        changed = entry.with_values(values)
+    except ValidationError as error:
+        raise UserError(joined(*(problem for _, problem in mistakes(error)))) from None
+    if changed.backend not in backends:
+        raise UserError(unknown_backend(changed.backend, backends))
+    return changed

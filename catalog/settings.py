@@ -1,0 +1,196 @@
+"""Each setting, defined once: type, range, default, label and plain explanation."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from common.i18n import Message, msg
+
+MAX_CPU_NUMBER = 4095
+MAX_SEED = 2**53 - 1  # The largest whole number that a browser holds exactly.
+
+
+class Invalid(ValueError):
+    """A value's fault in our own words, where pydantic's would not help."""
+
+    def __init__(self, message: Message) -> None:
+        super().__init__(message)
+        self.message = message
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    def given(self) -> dict[str, Any]:
+        """The values that someone wrote, without the built-in defaults."""
+        return self.model_dump(exclude_unset=True)
+
+
+def setting(default: Any, label: str, explanation: str, **limits: Any) -> Any:
+    return Field(default, title=label, description=explanation, **limits)
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _threads(value: object) -> object:
+    text = str(value).strip().lower()
+    if text == "auto":
+        return text
+    if re.fullmatch(r"\d{1,4}", text) and 1 <= int(text) <= 1024:
+        return int(text)
+    raise Invalid(msg("Write auto, or a whole number from 1 to 1024."))
+
+
+def _cpus(value: object) -> object:
+    text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    cpus: set[int] = set()
+    for part in text.split(",") if text else []:
+        span = re.fullmatch(r"\s*(\d{1,4})\s*(?:-\s*(\d{1,4})\s*)?", part)
+        if not span or not int(span[1]) <= int(span[2] or span[1]) <= MAX_CPU_NUMBER:
+            raise Invalid(msg("Write CPU numbers and ranges, such as 0-7,16."))
+        cpus.update(range(int(span[1]), int(span[2] or span[1]) + 1))
+    return sorted(cpus)
+
+
+def _whole_characters(text: str) -> str:
+    if re.search("[\ud800-\udfff]", text):
+        raise Invalid(msg("The text holds a broken character. Type it again, in UTF-8."))
+    return text
+
+
+AnyCase = BeforeValidator(_lower)
+Text = Annotated[str, AfterValidator(_whole_characters)]
+StopText = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+class Generation(Section):
+    """How an answer is written. A change applies to the next reply, and reloads nothing."""
+
+    max_new_tokens: int = setting(
+        512,
+        "Answer length",
+        "The most tokens in one answer. A token is about three quarters of an English word, "
+        "or one Chinese character.",
+        ge=1,
+        le=1_048_576,
+    )
+    temperature: float = setting(
+        0.7,
+        "Temperature",
+        "How adventurous the wording is. At 0 the model always picks the likeliest word; "
+        "higher values give more variety and more mistakes.",
+        ge=0,
+        le=2,
+    )
+    top_p: float = setting(
+        1.0,
+        "Top-p",
+        "Choose only among the likeliest words that together reach this probability. "
+        "Lower is more focused, and 1 turns it off.",
+        ge=0.01,
+        le=1,
+    )
+    top_k: int = setting(
+        50,
+        "Top-k",
+        "Choose only among this many of the likeliest words. Lower is more focused. "
+        "0 turns it off, which is slower.",
+        ge=0,
+    )
+    repetition_penalty: float = setting(
+        1.0,
+        "Repetition penalty",
+        "Above 1, words that are already in the conversation become less likely. 1 turns it off.",
+        ge=0.1,
+        le=5,
+    )
+    presence_penalty: float = setting(
+        0.0,
+        "Presence penalty",
+        "Above 0, a word that is already in the conversation loses a fixed amount, "
+        "which nudges the model to new topics.",
+        ge=-2,
+        le=2,
+    )
+    frequency_penalty: float = setting(
+        0.0,
+        "Frequency penalty",
+        "Above 0, a word loses more each time that the answer uses it.",
+        ge=-2,
+        le=2,
+    )
+    seed: int | None = setting(
+        None,
+        "Seed",
+        "The same seed, settings and question give the same answer. "
+        "Left empty, each reply draws a new one.",
+        ge=0,
+        le=MAX_SEED,
+    )
+    stop: Annotated[tuple[StopText, ...], BeforeValidator(_as_list)] = setting(
+        (),
+        "Stop texts",
+        "The answer ends just before the first of these texts.",
+        max_length=16,
+    )
+    ignore_eos: bool = setting(
+        False,
+        "Always write to full length",
+        "Keep writing after the model has finished. This is for measuring speed.",
+    )
+    thinking: bool | None = setting(
+        None,
+        "Reasoning",
+        "Whether a model that can reason does so before it answers. "
+        "Left empty, the model decides.",
+    )
+
+
+class Engine(Section):
+    """How a local model is loaded. A change reloads that model."""
+
+    context_length: int = setting(
+        2048,
+        "Context length",
+        "How many tokens of conversation and answer the model holds at once. "
+        "More remembers more, and takes more memory and a longer load.",
+        ge=16,
+        le=1_048_576,
+    )
+    max_batch: int = setting(
+        8,
+        "Simultaneous requests",
+        "How many requests the model answers at once. The rest wait in a queue. "
+        "Each takes some memory.",
+        ge=1,
+        le=256,
+    )
+    threads: Annotated[Literal["auto"] | int, BeforeValidator(_threads)] = setting(
+        "auto",
+        "Threads",
+        "How many CPU cores the model uses. auto takes the physical cores of one NUMA node, "
+        "within any container limit.",
+    )
+    precision: Annotated[Literal["auto", "bfloat16", "float32"], AnyCase] = setting(
+        "auto",
+        "Precision",
+        "bfloat16 takes about half the memory of float32, with nearly the same answers. "
+        "auto uses it where the CPU has it built in.",
+    )
+    device: Annotated[Literal["cpu", "cuda"], AnyCase] = setting(
+        "cpu",
+        "Device",
+        "cuda runs the model on an NVIDIA graphics card. Only the transformers backend can.",
+    )
+    cpus: Annotated[tuple[int, ...], BeforeValidator(_cpus)] = setting(
+        (),
+        "Pinned CPUs",
+        "The CPU numbers that the model keeps to, such as 0-7,16. Linux only.",
+    )

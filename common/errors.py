@@ -1,0 +1,37 @@
+"""The one error type that users see."""
+
+import errno
+import logging
+
+from common.i18n import Message, msg
+
+log = logging.getLogger(__name__)
+
+
+class UserError(Exception):
+    """An expected failure. Its message names the cause and the remedy."""
+
+    def __init__(self, message: Message) -> None:
+        super().__init__(message)
+        self.message = message
+
+
+def explain(error: Exception) -> Message:
+    """What to tell a user about any failure. Only the log gets a traceback."""
+    if isinstance(error, UserError):
+        return error.message
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return msg("The disk is full ({detail}). Free some space and try again.", detail=error)
+    if isinstance(error, OSError) and error.filename:
+        return msg(
+            "Cannot use {path}: {detail}. Check that place and its permissions.",
+            path=error.filename,
+            detail=error.strerror,
+        )
+    if isinstance(error, MemoryError):
+        return msg("The machine ran out of memory. Close other programs or pick a smaller model.")
+    log.error("Unexpected failure", exc_info=error)
+    return msg(
+        "Something unexpected went wrong ({detail}). Try again, or run `abreast doctor`.",
+        detail=f"{type(error).__name__}: {error}"[:500],
+    )

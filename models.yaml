@@ -1,0 +1,74 @@
+# The models that Abreast offers. Run `abreast check` after an edit.
+# docs/settings.md explains every key.
+version: 1
+
+defaults:                       # every model inherits these
+  system_prompt: You are a helpful assistant.
+  engine:
+    context_length: 2048        # tokens of conversation and answer held at once
+    max_batch: 8                # requests answered at once; the rest queue
+  generation:
+    max_new_tokens: 512         # temperature and the like come with each model's weights
+
+models:
+  qwen2.5-0.5b:
+    label: Qwen2.5 0.5B
+    licence: Apache-2.0
+    backend: dashinfer          # or transformers
+    source:                     # tried in this order; or `path: FOLDER`
+      modelscope: Qwen/Qwen2.5-0.5B-Instruct
+      huggingface: Qwen/Qwen2.5-0.5B-Instruct
+
+  qwen2.5-1.5b:
+    label: Qwen2.5 1.5B
+    licence: Apache-2.0
+    backend: dashinfer
+    source:
+      modelscope: Qwen/Qwen2.5-1.5B-Instruct
+      huggingface: Qwen/Qwen2.5-1.5B-Instruct
+
+  qwen2.5-3b:
+    label: Qwen2.5 3B
+    licence: Qwen Research (not for commercial use)
+    backend: dashinfer
+    source:
+      modelscope: Qwen/Qwen2.5-3B-Instruct
+      huggingface: Qwen/Qwen2.5-3B-Instruct
+
+  qwen2.5-7b:
+    label: Qwen2.5 7B
+    licence: Apache-2.0
+    backend: dashinfer
+    source:
+      modelscope: Qwen/Qwen2.5-7B-Instruct
+      huggingface: Qwen/Qwen2.5-7B-Instruct
+
+  qwen2-7b:
+    label: Qwen2 7B
+    licence: Apache-2.0
+    backend: dashinfer
+    source:
+      modelscope: Qwen/Qwen2-7B-Instruct
+      huggingface: Qwen/Qwen2-7B-Instruct
+
+  # Small and quick to try. They know little Chinese.
+  smollm2-135m:
+    label: SmolLM2 135M
+    licence: Apache-2.0
+    backend: dashinfer
+    source:
+      huggingface: HuggingFaceTB/SmolLM2-135M-Instruct
+
+  smollm2-360m:
+    label: SmolLM2 360M
+    licence: Apache-2.0
+    backend: dashinfer
+    source:
+      huggingface: HuggingFaceTB/SmolLM2-360M-Instruct
+
+  smollm2-1.7b:
+    label: SmolLM2 1.7B
+    licence: Apache-2.0
+    backend: dashinfer
+    source:
+      huggingface: HuggingFaceTB/SmolLM2-1.7B-Instruct
