@@ -128,7 +128,9 @@ class _Checker:
 
     def section(self, model: type[S], path: KeyPath, written: Any) -> S | None:
         if not isinstance(written, dict | None):
-            self.refuse(path, msg("Put “name: value” lines under it, with a plain colon and a space."))
+            self.refuse(
+                path, msg("Put “name: value” lines under it, with a plain colon and a space.")
+            )
             return None
         try:
             return model.model_validate(_without_blanks(written or {}))

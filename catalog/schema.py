@@ -38,9 +38,7 @@ class Entry(Defaults):
     id: str = Field("", exclude=True)
     label: Text = setting("", "Name", "What pages call the model. Left empty, it is the id.")
     licence: Text = setting("", "Licence", "The terms of the weights, shown before a download.")
-    backend: Annotated[str, AnyCase] = setting(
-        ..., "Backend", "The engine that runs the model."
-    )
+    backend: Annotated[str, AnyCase] = setting(..., "Backend", "The engine that runs the model.")
     source: dict[Annotated[Place, AnyCase], Text] = setting(
         {},
         "Source",
@@ -64,9 +62,7 @@ class Entry(Defaults):
             raise Invalid(msg("Give either a path or hub ids, not both."))
         for place, name in source.items():
             if place != "path" and not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name):
-                raise Invalid(
-                    msg("“{name}” is not a hub id. Write it as owner/name.", name=name)
-                )
+                raise Invalid(msg("“{name}” is not a hub id. Write it as owner/name.", name=name))
         return source
 
     @field_validator("revision")

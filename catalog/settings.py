@@ -59,14 +59,14 @@ def _cpus(value: object) -> object:
     return sorted(cpus)
 
 
-def _whole_characters(text: str) -> str:
+def whole_characters(text: str) -> str:
     if re.search("[\ud800-\udfff]", text):
         raise Invalid(msg("The text holds a broken character. Type it again, in UTF-8."))
     return text
 
 
 AnyCase = BeforeValidator(_lower)
-Text = Annotated[str, AfterValidator(_whole_characters)]
+Text = Annotated[str, AfterValidator(whole_characters)]
 StopText = Annotated[str, Field(min_length=1, max_length=200)]
 
 
@@ -148,8 +148,7 @@ class Generation(Section):
     thinking: bool | None = setting(
         None,
         "Reasoning",
-        "Whether a model that can reason does so before it answers. "
-        "Left empty, the model decides.",
+        "Whether a model that can reason does so before it answers. Left empty, the model decides.",
     )
 
 

@@ -1,6 +1,7 @@
 """Background work with progress and cancel. Pages and commands only watch it."""
 
 import threading
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -28,7 +29,8 @@ class Progress:
 
 
 class Job:
-    def __init__(self) -> None:
+    def __init__(self, team: str | None = None) -> None:
+        self.team = team or uuid.uuid4().hex  # Shared by the jobs of one measurement.
         self.progress: Progress | None = None
         self.error: Exception | None = None
         self._cancelled = threading.Event()

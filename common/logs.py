@@ -10,8 +10,11 @@ from common.units import MB
 
 @cache
 def log_to_file() -> None:
-    file = data_folder("logs") / "abreast.log"
-    handler = RotatingFileHandler(file, maxBytes=2 * MB, backupCount=3, encoding="utf-8")
+    logging.raiseExceptions = False  # A full disk must not print tracebacks about the log.
+    try:
+        file = data_folder("logs") / "abreast.log"
+        handler: logging.Handler = RotatingFileHandler(file, "a", 2 * MB, 3, "utf-8")
+    except OSError:  # Whatever needs that folder will say so.
+        handler = logging.NullHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     logging.getLogger().addHandler(handler)
-    logging.raiseExceptions = False  # A full disk must not print tracebacks about the log.

@@ -1,0 +1,183 @@
+"""A model's files in a folder, and what they say about it."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from safetensors import SafetensorError, safe_open
+
+from catalog.settings import Generation
+from common.errors import UserError
+from common.folders import cache_folder, write_atomically
+from common.i18n import msg
+from common.jobs import Job, Progress
+from common.units import MB
+
+WEIGHTS, WEIGHTS_INDEX = "model.safetensors", "model.safetensors.index.json"
+# The first set of files that a model has is its tokenizer.
+TOKENIZERS = (("tokenizer.json",), ("tokenizer.model",), ("vocab.json", "merges.txt"))
+
+
+def damaged(file: Path) -> UserError:
+    return UserError(
+        msg(
+            "{file} is cut short or damaged. Replace it with a whole copy. "
+            "If Abreast downloaded it, delete it and it is downloaded again.",
+            file=file.resolve(),
+        )
+    )
+
+
+def read_json(file: Path) -> dict[str, Any]:
+    """An absent file is empty."""
+    if not file.exists():
+        return {}
+    with suppress(ValueError):
+        if isinstance(content := json.loads(file.read_bytes()), dict):
+            return content
+    raise damaged(file)
+
+
+def shard_names(index: Path) -> list[str]:
+    names = sorted(set(read_json(index).get("weight_map", {}).values()))
+    if not names or any(Path(name).name != name for name in names):
+        raise damaged(index)
+    return names
+
+
+def tokenizer_names(exists: Callable[[str], bool]) -> tuple[str, ...]:
+    return next((names for names in TOKENIZERS if all(map(exists, names))), TOKENIZERS[0])
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The sizes in `config.json`. 0 where an architecture has other names for them."""
+
+    layers: int
+    hidden: int
+    intermediate: int
+    heads: int
+    kv_heads: int
+    head_dim: int
+    vocabulary: int
+    max_positions: int
+
+    @classmethod
+    def of(cls, config: dict[str, Any]) -> "Shape":
+        def size(key: str) -> int:
+            value = config.get(key)
+            return value if isinstance(value, int) and value > 0 else 0
+
+        hidden, heads = size("hidden_size"), size("num_attention_heads")
+        return cls(
+            layers=size("num_hidden_layers"),
+            hidden=hidden,
+            intermediate=size("intermediate_size"),
+            heads=heads,
+            kv_heads=size("num_key_value_heads") or heads,
+            head_dim=size("head_dim") or (hidden // heads if heads else 0),
+            vocabulary=size("vocab_size"),
+            max_positions=size("max_position_embeddings") or size("n_positions"),
+        )
+
+    def kv_values(self, tokens: int) -> int:
+        return 2 * self.layers * self.kv_heads * self.head_dim * tokens
+
+
+class Checkpoint:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        return read_json(self.folder / "config.json")
+
+    @cached_property
+    def weight_files(self) -> list[Path]:
+        sharded = not self.has(WEIGHTS) and self.has(WEIGHTS_INDEX)
+        names = shard_names(self.folder / WEIGHTS_INDEX) if sharded else [WEIGHTS]
+        return [self.folder / name for name in names]
+
+    def has(self, name: str) -> bool:
+        return (self.folder / name).is_file()
+
+    def missing(self) -> list[str]:
+        weights = (file.name for file in self.weight_files)
+        needed = ["config.json", *tokenizer_names(self.has), *weights]
+        return [name for name in needed if not self.has(name)]
+
+    def verify(self) -> None:
+        """Engines abort on a truncated file, so it is caught here."""
+        if not self.folder.is_dir():
+            raise UserError(
+                msg(
+                    "The folder {folder} does not exist. Correct source.path in the catalogue.",
+                    folder=self.folder,
+                )
+            )
+        if missing := self.missing():
+            raise UserError(
+                msg(
+                    "{folder} lacks {files}. Use a folder with the whole model, "
+                    "in safetensors format.",
+                    folder=self.folder,
+                    files=", ".join(missing),
+                )
+            )
+        for file in self.weight_files:
+            try:
+                with safe_open(file, framework="numpy"):
+                    pass
+            except SafetensorError:
+                raise damaged(file) from None
+
+    def stamp(self) -> str:
+        """Changes whenever the config or the weights may have."""
+        files = [self.folder / "config.json", *self.weight_files]
+        stats = [(file.resolve(), file.stat()) for file in files if file.exists()]
+        facts = [(str(file), s.st_size, s.st_mtime_ns, s.st_ctime_ns) for file, s in stats]
+        return hashlib.sha256(repr(facts).encode()).hexdigest()
+
+    def known_digest(self) -> str | None:
+        note = cache_folder("digests") / self.stamp()
+        return note.read_text() if note.exists() else None
+
+    def digest(self, job: Job) -> str:
+        """A hash of the config and the weights. They are read once for each stamp."""
+        if known := self.known_digest():
+            return known
+        stamp, done = self.stamp(), 0
+        digest = hashlib.sha256(json.dumps(self.config, sort_keys=True).encode())
+        total = sum(file.stat().st_size for file in self.weight_files)
+        for file in self.weight_files:
+            with file.open("rb") as stream:
+                while block := stream.read(16 * MB):
+                    job.check()
+                    digest.update(block)
+                    done += len(block)
+                    job.progress = Progress(msg("Reading the weights"), done, total, in_bytes=True)
+        write_atomically(cache_folder("digests") / stamp, digest.hexdigest()[:32].encode())
+        return digest.hexdigest()[:32]
+
+    def generation_defaults(self) -> dict[str, Any]:
+        written = read_json(self.folder / "generation_config.json")
+        if written.get("do_sample") is False:
+            written["temperature"] = 0
+        defaults: dict[str, Any] = {}
+        for key in ("temperature", "top_p", "top_k", "repetition_penalty", "max_new_tokens"):
+            with suppress(KeyError, ValidationError):  # Out of range: the built-in value stands.
+                defaults |= Generation.model_validate({key: written[key]}).given()
+        return defaults
+
+    def end_tokens(self) -> set[int]:
+        tokens: set[int] = set()
+        for settings in (read_json(self.folder / "generation_config.json"), self.config):
+            named = settings.get("eos_token_id")
+            tokens.update(named if isinstance(named, list) else [] if named is None else [named])
+        return tokens

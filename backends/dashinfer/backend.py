@@ -1,0 +1,107 @@
+"""The DashInfer backend: install, convert, self-check, serve."""
+
+import shutil
+from pathlib import Path
+
+from backends import machine, transformers
+from backends.checkpoint import Shape
+from backends.contract import Needs, Room, Unavailable
+from backends.dashinfer import conversion, runtime, selfcheck
+from backends.dashinfer.support import machine_obstacle, model_obstacle
+from backends.hubs.sources import Survey, survey
+from backends.local import ALL_SETTINGS, LocalBackend, require_room
+from backends.process import Died
+from common.folders import cache_folder
+from common.i18n import Message, joined, msg
+from common.jobs import Job
+from common.units import MB
+
+LIBRARIES = 200 * MB
+
+
+def peak_memory(shape: Shape, context: int, batch: int) -> int:
+    cache = 4 * shape.kv_values(context) * batch
+    workspace = 4 * shape.heads * context * context
+    return LIBRARIES + conversion.converted_size(shape) + cache + workspace
+
+
+class DashInferBackend(LocalBackend):
+    name = "dashinfer"
+    honours = ALL_SETTINGS - {"frequency_penalty", "device"}
+    fallback = transformers.TransformersBackend.name
+
+    def precision(self) -> str:
+        wanted = self.entry.engine.precision != "float32"
+        return "bfloat16" if wanted and machine.has_bfloat16() else "float32"
+
+    def _supported_model(self, job: Job) -> Survey:
+        if obstacle := machine_obstacle():
+            raise Unavailable(obstacle)
+        model = survey(self.entry, job)
+        if obstacle := model_obstacle(model.config):
+            raise Unavailable(obstacle)
+        if "tokenizer.json" not in model.sizes:
+            raise Unavailable(msg("DashInfer needs a tokenizer.json, and this model has none."))
+        if self.entry.trust_remote_code and "auto_map" in model.config:
+            raise Unavailable(msg("DashInfer cannot run a model's own Python code."))
+        return model
+
+    def _peak_memory(self, shape: Shape) -> int:
+        return peak_memory(shape, self.context_length(shape), self.entry.engine.max_batch)
+
+    def needs(self, job: Job) -> Needs:
+        model = self._supported_model(job)
+        shape = Shape.of(model.config)
+        to_write = conversion.converted_size(shape)
+        if model.checkpoint and (digest := model.checkpoint.known_digest()):
+            converted = conversion.folder_for(digest)
+            _require_no_failure(selfcheck.remembered(converted))
+            to_write = 0 if conversion.is_whole(converted) else to_write
+        disk = {cache_folder(): to_write + (0 if runtime.installed() else runtime.DISK)}
+        if model.download_folder:
+            disk[model.download_folder] = model.download
+        return Needs(model.download, disk, self._peak_memory(shape))
+
+    def fetch(self, job: Job, detail: Message) -> None:
+        super().fetch(job, detail)
+        runtime.install(job)
+
+    def load(self, job: Job, room: Room) -> None:
+        shape = Shape.of(self.checkpoint.config)
+        converted = conversion.folder_for(self.checkpoint.digest(job))
+        with job.locking(converted, msg("Waiting for another Abreast to prepare this model")):
+            _require_no_failure(selfcheck.remembered(converted))
+            if not conversion.is_whole(converted):
+                require_room(conversion.peak_memory(shape), room, job)
+                conversion.convert(self.checkpoint, converted, job)
+            if not selfcheck.remembered(converted):
+                self._check(converted, job, room)
+        require_room(self._peak_memory(shape), room, job)
+        spec = {"converted": str(converted)}
+        self.start_worker("dashinfer_engine", spec, runtime.serving_environment(), job)
+
+    def _check(self, converted: Path, job: Job, room: Room) -> None:
+        model = survey(self.entry, job)
+        reference = transformers.peak_memory(model, "float32", selfcheck.CONTEXT)
+        engine = peak_memory(Shape.of(model.config), selfcheck.CONTEXT, 1)
+        if not room.make_room(max(reference, engine), job):
+            unchecked = msg(
+                "This model is unchecked: there was too little memory to compare DashInfer's "
+                "answers with a reference."
+            )
+            self.notices.append(unchecked)
+            return
+        try:
+            place = machine.placement(self.entry.engine)
+            verdict = selfcheck.run(self.checkpoint, converted, place, job)
+        except Died as death:  # Not remembered: it may have been a passing lack of memory.
+            crashed = msg("DashInfer's self-check did not finish.")
+            raise Unavailable(joined(crashed, death.message)) from None
+        if not verdict.passed:
+            shutil.rmtree(converted)  # Gigabytes that this machine cannot use.
+        _require_no_failure(verdict)
+
+
+def _require_no_failure(verdict: selfcheck.Verdict | None) -> None:
+    if verdict and not verdict.passed:
+        raise Unavailable(verdict.failure())

@@ -1,0 +1,82 @@
+"""DashInfer's private install, and the environment in which it runs fastest."""
+
+import hashlib
+import os
+import platform
+from pathlib import Path
+
+from backends import machine
+from backends.contract import Unavailable
+from backends.process import run_task
+from common.folders import APP_FOLDER, building, cache_folder
+from common.i18n import msg
+from common.jobs import Job, Progress
+from common.units import MB
+
+REQUIREMENTS = APP_FOLDER / "requirements-dashinfer.txt"
+DISK = 300 * MB
+
+
+def pins() -> list[str]:
+    lines = REQUIREMENTS.read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def folder() -> Path:
+    key = hashlib.sha256(repr([pins(), platform.machine()]).encode()).hexdigest()[:12]
+    return cache_folder("runtime") / key
+
+
+def _packages() -> Path | None:
+    return next((found.parent for found in folder().glob("**/*-packages/dashinfer")), None)
+
+
+def installed() -> bool:
+    return _packages() is not None
+
+
+def install(job: Job) -> None:
+    step = msg("Installing DashInfer, once")
+    with job.locking(folder(), step):
+        if installed():
+            return
+        with building(folder()) as draft:
+            # --prefix, because --target would lose libiomp5.so.
+            arguments = ["--prefix", str(draft), "--ignore-installed", "--no-deps"]
+            arguments += ["--only-binary=:all:", "--no-input", "--disable-pip-version-check"]
+            arguments += ["--retries=2", "-r", str(REQUIREMENTS)]
+            progress = Progress(step, in_bytes=True)
+            if complaint := run_task("install", {"arguments": arguments}, {}, job, progress):
+                raise Unavailable(
+                    msg(
+                        "DashInfer could not be installed ({detail}). "
+                        "Check the network and the disk, then run `abreast setup`.",
+                        detail=complaint,
+                    )
+                )
+
+
+def environment() -> dict[str, str]:
+    """For any process that imports DashInfer."""
+    return {"PYTHONPATH": str(_packages()), "GLOG_minloglevel": "2"}
+
+
+def serving_environment() -> dict[str, str]:
+    tuning = {
+        "MALLOC_MMAP_THRESHOLD_": str(MB),  # The float32 weights return to the system once packed.
+        "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "32",  # Otherwise each new prompt length costs memory.
+        "KMP_BLOCKTIME": "1",
+        "OPENBLAS_NUM_THREADS": "1",  # NumPy only carries the token ids.
+        "TOKENIZERS_PARALLELISM": "false",
+    }
+    env = environment() | {key: os.environ.get(key, value) for key, value in tuning.items()}
+    if "avx512f" in machine.cpu_flags():
+        # The ordinary prefill takes its row maximum before the causal mask, which breaks on
+        # large attention scores. This sends every prompt through the flash kernel. Never 0.
+        env["AS_FLASH_THRESH"] = "1"
+    if openmp := next(folder().glob("**/lib/libiomp5.so"), None):
+        # Intel's OpenMP keeps threads spinning between operators, where the bundled one lets
+        # them sleep. It is found by name, as LD_PRELOAD would split a path at its spaces.
+        for key, first in (("LD_LIBRARY_PATH", str(openmp.parent)), ("LD_PRELOAD", openmp.name)):
+            env[key] = ":".join(filter(None, (first, os.environ.get(key))))
+    return env

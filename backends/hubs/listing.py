@@ -1,0 +1,78 @@
+"""The files that a model needs from a hub, and no others."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from backends.checkpoint import WEIGHTS, WEIGHTS_INDEX, read_json, shard_names, tokenizer_names
+from backends.hubs.repo import HubFailure, Repo
+from common.i18n import msg
+
+OPTIONAL = (
+    "generation_config.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "chat_template.jinja",
+)
+
+
+@dataclass(frozen=True)
+class Listing:
+    config: dict[str, Any]
+    # Weights come last, so a folder that has them has the optional files too.
+    sizes: dict[str, int]
+
+
+def list_files(repo: Repo, with_code: bool) -> Listing:
+    """Fetches only the few small files that name the rest."""
+    size = cache(repo.size)
+
+    def exists(name: str) -> bool:
+        return size(name) is not None
+
+    if not exists("config.json"):
+        raise repo.not_found()
+    config = read_json(_fetch(repo, "config.json"))
+    names = ["config.json", *filter(exists, OPTIONAL), *tokenizer_names(exists)]
+    if with_code:
+        names += _code_files(repo, [config, *_tokenizer_config(repo, names)])
+    if not exists(WEIGHTS) and exists(WEIGHTS_INDEX):
+        names += [WEIGHTS_INDEX, *shard_names(_fetch(repo, WEIGHTS_INDEX))]
+    else:
+        names.append(WEIGHTS)
+    if missing := [name for name in names if not exists(name)]:
+        raise HubFailure(
+            msg(
+                "On {hub}, “{name}” lacks {files}. Abreast needs a model in safetensors format.",
+                hub=repo.hub,
+                name=repo.name,
+                files=", ".join(missing),
+            )
+        )
+    return Listing(config, {name: size(name) or 0 for name in names})
+
+
+def _fetch(repo: Repo, name: str) -> Path:
+    return repo.fetch(name, lambda _: None)
+
+
+def _tokenizer_config(repo: Repo, names: list[str]) -> list[dict[str, Any]]:
+    return [read_json(_fetch(repo, name)) for name in names if name == "tokenizer_config.json"]
+
+
+def named_code(configs: list[dict[str, Any]]) -> list[str]:
+    """The Python files that `auto_map` entries name."""
+    mapped = repr([config.get("auto_map") for config in configs])
+    return sorted({f"{module}.py" for module in re.findall(r"'(\w+)\.\w+'", mapped)})
+
+
+def _code_files(repo: Repo, configs: list[dict[str, Any]]) -> list[str]:
+    names = named_code(configs)
+    for name in names:  # Grows as imports are found.
+        source = _fetch(repo, name).read_text(encoding="utf-8")
+        for module in re.findall(r"^\s*from \.(\w+) import", source, re.MULTILINE):
+            if f"{module}.py" not in names:
+                names.append(f"{module}.py")
+    return names

@@ -1,0 +1,66 @@
+"""One model on one hub."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import ClassVar
+
+from common.errors import UserError
+from common.i18n import msg
+
+ANSWER_WITHIN_S = 5.0
+
+OnBytes = Callable[[int], None]
+
+
+class HubFailure(UserError):
+    """This hub cannot supply the model, and the next may."""
+
+
+class Silent(HubFailure):
+    pass
+
+
+class Repo(ABC):
+    hub: ClassVar[str]
+    endpoint_variable: ClassVar[str]
+
+    def __init__(self, name: str, revision: str | None) -> None:
+        self.name, self.revision = name, revision
+
+    @classmethod
+    @abstractmethod
+    def endpoint(cls) -> str: ...
+
+    @classmethod
+    @abstractmethod
+    def cache(cls) -> Path: ...
+
+    @abstractmethod
+    def cached_folder(self) -> Path | None:
+        """Whatever is on disk, complete or not. Makes no network call."""
+
+    @abstractmethod
+    def probe_url(self) -> str: ...
+
+    @abstractmethod
+    def size(self, file: str) -> int | None:
+        """None when the model has no such file."""
+
+    @abstractmethod
+    def fetch(self, file: str, on_bytes: OnBytes) -> Path:
+        """Download or resume a file. `on_bytes` gets its length so far, and may raise to cancel."""
+
+    def silent(self) -> Silent:
+        return Silent(msg("{hub} did not answer at {url}.", hub=self.hub, url=self.endpoint()))
+
+    def not_found(self) -> HubFailure:
+        return HubFailure(
+            msg(
+                "{hub} has no public model “{name}” at that revision.", hub=self.hub, name=self.name
+            )
+        )
+
+    def failed(self, error: object) -> HubFailure:
+        detail = str(error).strip().partition("\n")[0][:200]
+        return HubFailure(msg("{hub} failed: {detail}.", hub=self.hub, detail=detail.rstrip(".")))

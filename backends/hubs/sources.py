@@ -1,0 +1,137 @@
+"""From an entry's `source` to a checkpoint on disk."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from backends.checkpoint import Checkpoint
+from backends.hubs.listing import Listing, list_files, named_code
+from backends.hubs.repo import HubFailure, Repo
+from catalog.schema import Entry
+from common.errors import UserError
+from common.folders import cache_folder
+from common.i18n import Message, joined, msg
+from common.jobs import Job, Progress
+
+T = TypeVar("T")
+
+_listings: dict[tuple[object, ...], Listing] = {}
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What is known of a model before its weights are fetched."""
+
+    config: dict[str, Any]
+    sizes: dict[str, int]
+    checkpoint: Checkpoint | None = None  # Set when all of it is on disk.
+    download: int = 0
+    download_folder: Path | None = None
+
+    @property
+    def parameters(self) -> int:
+        stored = self.config.get("dtype") or self.config.get("torch_dtype")
+        size = sum(size for name, size in self.sizes.items() if name.endswith(".safetensors"))
+        return size // (4 if stored in (None, "float32") else 2)
+
+
+def repo_at(place: str, name: str, revision: str | None = None) -> Repo:
+    # Imported late: each client takes a good part of a second, and many starts need neither.
+    if place == "modelscope":
+        from backends.hubs.modelscope import ModelScopeRepo
+
+        return ModelScopeRepo(name, revision)
+    from backends.hubs.huggingface import HuggingFaceRepo
+
+    return HuggingFaceRepo(name, revision)
+
+
+def _repos(entry: Entry) -> Iterator[Repo]:
+    return (repo_at(place, name, entry.revision) for place, name in entry.source.items())
+
+
+def on_disk(entry: Entry) -> Checkpoint | None:
+    """The entry's folder, or a complete cached copy. Makes no network call."""
+    if "path" in entry.source:
+        return Checkpoint(Path(entry.source["path"]))
+    for repo in _repos(entry):
+        if (folder := repo.cached_folder()) and not (cached := Checkpoint(folder)).missing():
+            code = named_code([cached.config]) if entry.trust_remote_code else []
+            if all(map(cached.has, code)):
+                return cached
+    return None
+
+
+def survey(entry: Entry, job: Job) -> Survey:
+    if checkpoint := on_disk(entry):
+        checkpoint.verify()
+        files = (file for file in checkpoint.folder.iterdir() if file.is_file())
+        kept = (f for f in files if f in checkpoint.weight_files or f.suffix != ".safetensors")
+        return Survey(checkpoint.config, {f.name: f.stat().st_size for f in kept}, checkpoint)
+
+    def ask(repo: Repo, listing: Listing) -> Survey:
+        folder = repo.cached_folder()
+        absent = (n for n in listing.sizes if not (folder and (folder / n).exists()))
+        download = sum(listing.sizes[name] for name in absent)
+        return Survey(listing.config, listing.sizes, None, download, repo.cache())
+
+    return _from_first_hub(entry, job, ask)
+
+
+def obtain(entry: Entry, job: Job, detail: Message | None = None) -> Checkpoint:
+    def download(repo: Repo, listing: Listing) -> Checkpoint:
+        step = msg("Downloading from {hub}", hub=repo.hub)
+        total, earlier = sum(listing.sizes.values()), 0
+
+        def on_bytes(length: int) -> None:
+            job.progress = Progress(step, earlier + length, total, in_bytes=True, detail=detail)
+            job.check()
+
+        with _download_lock(repo, job):
+            for name, size in listing.sizes.items():
+                on_bytes(0)
+                file = repo.fetch(name, on_bytes)
+                earlier += size
+        return Checkpoint(file.parent)
+
+    checkpoint = on_disk(entry) or _from_first_hub(entry, job, download)
+    checkpoint.verify()
+    return checkpoint
+
+
+@contextmanager
+def _download_lock(repo: Repo, job: Job) -> Iterator[None]:
+    name = hashlib.sha256(f"{repo.hub} {repo.name}".encode()).hexdigest()[:16]
+    with job.locking(cache_folder("locks") / name, msg("Waiting for another download of it")):
+        yield
+
+
+def _from_first_hub(entry: Entry, job: Job, use: Callable[[Repo, Listing], T]) -> T:
+    from backends.hubs.reach import require_answer, was_silent
+
+    failures: list[Message] = []
+    repos = sorted(_repos(entry), key=was_silent)
+    for repo in repos:
+        job.check()
+        job.report(msg("Asking {hub}", hub=repo.hub))
+        key = (repo.endpoint(), repo.name, repo.revision, entry.trust_remote_code)
+        try:
+            require_answer(repo)
+            if key not in _listings:
+                with _download_lock(repo, job):
+                    _listings[key] = list_files(repo, entry.trust_remote_code)
+            return use(repo, _listings[key])
+        except HubFailure as failure:
+            _listings.pop(key, None)
+            failures.append(failure.message)
+    remedy = msg(
+        "Check the network and the model's id, name a mirror in {variables}, "
+        "or copy the model here and use source.path.",
+        variables=" / ".join(repo.endpoint_variable for repo in repos),
+    )
+    raise UserError(
+        joined(msg("{model} cannot be downloaded.", model=entry.name), *failures, remedy)
+    )

@@ -1,0 +1,108 @@
+"""What the backends that run a checkpoint in a worker process have in common."""
+
+import sys
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from backends import machine
+from backends.checkpoint import Checkpoint, Shape
+from backends.contract import Backend, Event, Memory, Request, Room
+from backends.hubs.sources import obtain
+from backends.worker_link import WorkerLink
+from catalog.schema import Entry
+from catalog.settings import Engine, Generation
+from common.errors import UserError
+from common.i18n import Message, msg
+from common.jobs import Job
+from common.units import size_text
+
+ALL_SETTINGS = frozenset(Generation.model_fields) | frozenset(Engine.model_fields)
+
+
+class LocalBackend(Backend):
+    checkpoint: Checkpoint
+
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(entry)
+        self._worker: WorkerLink | None = None
+        self._stamp = ""
+
+    @abstractmethod
+    def precision(self) -> str:
+        """The precision that it will really use."""
+
+    def context_length(self, shape: Shape) -> int:
+        asked = self.entry.engine.context_length
+        return min(asked, shape.max_positions or asked)
+
+    def fetch(self, job: Job, detail: Message) -> None:
+        self.checkpoint = obtain(self.entry, job, detail)
+        self._stamp = self.checkpoint.stamp()
+
+    def start_worker(
+        self, module: str, spec: Mapping[str, Any], env: Mapping[str, str], job: Job
+    ) -> None:
+        asked, placement = self.entry.engine, machine.placement(self.entry.engine)
+        self.checkpoint_defaults = self.checkpoint.generation_defaults()
+        self.built_with = {
+            "context_length": self.context_length(Shape.of(self.checkpoint.config)),
+            "max_batch": asked.max_batch,
+            "threads": placement.threads,
+            "cpus": placement.cpus,
+            "precision": self.precision(),
+            "device": asked.device if "device" in self.honours else "cpu",
+        }
+        for key in self._lowered():
+            self.notices.append(
+                msg(
+                    "{setting} is {used} and not {asked}, "
+                    "which this model or machine cannot offer.",
+                    setting=key,
+                    used=self.built_with[key],
+                    asked=getattr(asked, key),
+                )
+            )
+        whole_spec = {**self.built_with, **spec, "checkpoint": str(self.checkpoint.folder)}
+        self._worker = WorkerLink(module, whole_spec, env, job)
+
+    def _lowered(self) -> list[str]:
+        asked = self.entry.engine.given()
+        keys = (key for key in ("context_length", "threads", "precision") if key in asked)
+        return [key for key in keys if asked[key] not in ("auto", self.built_with[key])]
+
+    def ignored(self, generation: Generation) -> list[str]:
+        assert self._worker
+        ignored = super().ignored(generation) + self._lowered()
+        if generation.thinking is not None and not self._worker.abilities["thinking"]:
+            ignored.append("thinking")
+        if self.entry.engine.cpus and sys.platform != "linux":
+            ignored.append("cpus")
+        return ignored
+
+    def stream(self, request: Request, job: Job) -> Iterator[Event]:
+        assert self._worker
+        return self._worker.stream(request, job)
+
+    @property
+    def usable(self) -> bool:
+        running = self._worker is not None and self._worker.child.alive
+        return running and self.checkpoint.stamp() == self._stamp
+
+    def memory(self) -> Memory | None:
+        return self._worker.memory() if self._worker else None
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.close()
+
+
+def require_room(size: int, room: Room, job: Job) -> None:
+    if not room.make_room(size, job):
+        raise UserError(
+            msg(
+                "Loading needs about {size} of memory, and that much is not free. "
+                "Close other programs, lower context_length, or pick a smaller model.",
+                size=size_text(size),
+            )
+        )

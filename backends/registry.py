@@ -1,0 +1,190 @@
+"""One cached engine per model, loaded once, within a memory budget."""
+
+import math
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+
+from backends import activity, machine
+from backends.contract import Backend
+from backends.preview import Preview, preview, require_fit, with_fallback
+from catalog.schema import Entry
+from common import clock
+from common.errors import UserError
+from common.i18n import joined, msg
+from common.jobs import POLL_S, Job
+from common.units import GB
+
+BUDGET_VARIABLE = "ABREAST_MEMORY_GB"
+DEFAULT_BUDGET_SHARE = 0.9
+
+
+def engine_key(entry: Entry) -> str:
+    """What an engine is built from. A sampling change leaves it alone."""
+    return entry.model_dump_json(exclude={"label", "licence", "system_prompt", "generation"})
+
+
+def memory_budget() -> int:
+    if not (written := os.environ.get(BUDGET_VARIABLE)):
+        return int(machine.memory().total * DEFAULT_BUDGET_SHARE)
+    try:
+        if 0 < float(written) < math.inf:
+            return int(float(written) * GB)
+    except ValueError:
+        pass
+    raise UserError(
+        msg("{name} must be a number of gigabytes, such as 12 or 7.5.", name=BUDGET_VARIABLE)
+    )
+
+
+@dataclass(frozen=True)
+class Lease:
+    backend: Backend
+    load_s: float  # Starting the worker and loading, with any first-use work but no download.
+
+
+@dataclass(eq=False)
+class _Slot:
+    key: str
+    loading: Job
+    model_ids: set[str] = field(default_factory=set)
+    lease: Lease | None = None
+    users: int = 0
+
+    @property
+    def resident(self) -> int:
+        memory = self.lease.backend.memory() if self.lease else None
+        return memory.resident if memory else 0
+
+
+class Registry:
+    def __init__(self, budget: int | None = None) -> None:
+        self.budget = budget or memory_budget()
+        self._lock = threading.RLock()
+        self._load_lock = threading.Lock()  # Two loads at once would count the same free memory.
+        self._slots: dict[str, _Slot] = {}  # Least recently used first.
+        self._retired: set[_Slot] = set()  # Replaced, and still finishing their requests.
+
+    @contextmanager
+    def use(self, entry: Entry, job: Job) -> Iterator[Lease]:
+        """The entry's engine, which stays loaded throughout the block."""
+        slot = self._join(entry, job)
+        try:
+            while not slot.loading.wait(POLL_S):
+                job.progress = slot.loading.progress
+                job.check()
+            job.progress = None
+            if slot.lease is None:
+                raise slot.loading.error or UserError(msg("The load was stopped. Try again."))
+            yield slot.lease
+        finally:
+            self._leave(slot)
+
+    def preview(self, entry: Entry, job: Job) -> Preview:
+        return with_fallback(entry, lambda backend: preview(backend, self.capacity(), job))
+
+    def loaded(self, entry: Entry) -> Backend | None:
+        slot = self._slots.get(engine_key(entry))
+        return slot.lease.backend if slot and slot.lease and slot.lease.backend.usable else None
+
+    def capacity(self) -> int:
+        """The memory that a model could have, once the others made way."""
+        with self._lock:
+            return min(self.budget, machine.memory().free + self._resident())
+
+    def make_room(self, size: int, job: Job) -> bool:
+        while True:
+            with self._lock:
+                if size <= min(self.budget - self._resident(), machine.memory().free):
+                    return True
+                if size > self.capacity():
+                    return False
+                idle = (slot for slot in self._slots.values() if slot.resident and not slot.users)
+                if oldest := next(idle, None):
+                    self._retire(oldest)
+                    continue
+            job.report(msg("Waiting for memory, until another model has finished"))
+            job.pause()
+
+    def close(self) -> None:
+        with self._lock:
+            slots = [*self._slots.values(), *self._retired]
+            self._slots.clear()
+            self._retired.clear()
+        for slot in slots:
+            slot.loading.cancel()
+            slot.loading.wait(timeout=5)
+            if slot.lease:
+                slot.lease.backend.close()
+
+    def _resident(self) -> int:
+        return sum(slot.resident for slot in (*self._slots.values(), *self._retired))
+
+    def _join(self, entry: Entry, job: Job) -> _Slot:
+        key = engine_key(entry)
+        with self._lock:
+            slot = self._slots.get(key)
+            if slot and slot.loading.finished and not (slot.lease and slot.lease.backend.usable):
+                self._retire(slot)
+            for other in list(self._slots.values()):  # The same model, as it was set up before.
+                if other.key != key and entry.id in other.model_ids:
+                    other.model_ids.remove(entry.id)
+                    if not other.model_ids:
+                        self._retire(other)
+            if (slot := self._slots.get(key)) is None:
+                new = slot = self._slots[key] = _Slot(key, Job(job.team))
+                slot.loading.start(lambda loading: self._load(entry, new, loading))
+            slot.model_ids.add(entry.id)
+            slot.users += 1
+            return slot
+
+    def _leave(self, slot: _Slot) -> None:
+        with self._lock:
+            slot.users -= 1
+            if self._slots.get(slot.key) is slot and (slot.lease or slot.users):
+                self._slots[slot.key] = self._slots.pop(slot.key)
+            else:
+                self._retire(slot)
+
+    def _retire(self, slot: _Slot) -> None:
+        """Take it out of the cache, and close it as soon as nobody uses it."""
+        if self._slots.get(slot.key) is slot:
+            del self._slots[slot.key]
+        if slot.users:
+            self._retired.add(slot)
+            return
+        self._retired.discard(slot)
+        slot.loading.cancel()
+        if slot.lease:
+            slot.lease.backend.close()
+
+    def _load(self, entry: Entry, slot: _Slot, job: Job) -> None:
+        def load(backend: Backend) -> Lease:
+            seen = preview(backend, self.capacity(), job)
+            require_fit(entry, seen, job)
+            licence = [msg("Licence: {licence}.", licence=entry.licence)] if entry.licence else []
+            backend.fetch(job, joined(seen.summary(), *licence))
+            with self._turn_to_load(job) if backend.local else nullcontext():
+                started = clock.now()
+                backend.load(job, self)
+                return Lease(backend, clock.now() - started)
+
+        lease = with_fallback(entry, load)
+        with self._lock:
+            if not job.cancelled:
+                slot.lease = lease
+                return
+        lease.backend.close()
+
+    @contextmanager
+    def _turn_to_load(self, job: Job) -> Iterator[None]:
+        while not self._load_lock.acquire(timeout=POLL_S):
+            job.report(msg("Waiting for another model to load"))
+            job.check()
+        try:
+            with activity.working(job):
+                yield
+        finally:
+            self._load_lock.release()

@@ -1,0 +1,65 @@
+"""A child's end of the pipe to its parent."""
+
+import ctypes
+import json
+import os
+import queue
+import signal
+import sys
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any, NoReturn
+
+from common.errors import explain
+
+PR_SET_PDEATHSIG = 1
+
+
+class Channel:
+    def __init__(self) -> None:
+        # Engines print to standard output, so the protocol moves off it.
+        self._out = os.fdopen(os.dup(1), "wb")
+        os.dup2(2, 1)
+        self._in = os.fdopen(os.dup(0), "rb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        self._sending = threading.Lock()
+        self.inbox: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        try:
+            for line in self._in:
+                self.inbox.put(json.loads(line))
+        finally:
+            os._exit(0)  # The parent is gone.
+
+    def send(self, message: Mapping[str, Any]) -> None:
+        line = json.dumps(message).encode() + b"\n"
+        with self._sending:
+            self._out.write(line)
+            self._out.flush()
+
+    def progress(self, done: float, total: float) -> None:
+        self.send({"done": done, "total": total})
+
+
+def _end_with_parent() -> None:
+    # A loading engine holds the GIL, so only the kernel can end this process promptly.
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+        if os.getppid() != int(sys.argv[1]):
+            os._exit(0)
+
+
+def run(main: Callable[[dict[str, Any], Channel], Any]) -> NoReturn:
+    """Call `main` with the parent's first message, and send back its result or its failure."""
+    _end_with_parent()
+    channel = Channel()
+    try:
+        spec = channel.inbox.get()
+        if spec.get("cpus") and sys.platform == "linux":
+            os.sched_setaffinity(0, spec["cpus"])
+        channel.send({"result": main(spec, channel)})
+    except Exception as error:
+        channel.send({"error": explain(error).to_json()})
+    os._exit(0)  # Engines hang or abort in their destructors.

@@ -1,0 +1,119 @@
+"""A worker's request loop, the same for every local engine."""
+
+import ctypes
+import queue
+import sys
+from collections.abc import Generator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from typing import Any, NoReturn, Protocol
+
+from backends.contract import Chunk, Done, Event, FinishReason, Request, Started
+from backends.prompts import Prompter
+from backends.worker.channel import Channel
+from backends.worker.text import Detokenizer, StopTexts
+from catalog.settings import Generation
+from common import clock
+from common.errors import UserError, explain
+from common.i18n import msg
+from common.jobs import Job
+
+IDLE_S = 2.0
+# Below this, dividing by the temperature can overflow, and the choice is greedy anyway.
+GREEDY_BELOW = 1e-3
+
+
+class TokenEngine(Protocol):
+    vocabulary: int
+
+    def generate(
+        self, prompt: list[int], limit: int, settings: Generation, job: Job
+    ) -> Generator[list[int], None, None]:
+        """Yield new token ids until `limit`, cancellation, or the generator's closing."""
+
+
+def return_freed_memory() -> None:
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+
+
+class Server:
+    def __init__(
+        self, engine: TokenEngine, prompter: Prompter, spec: dict[str, Any], channel: Channel
+    ) -> None:
+        self.engine, self.prompter, self.channel = engine, prompter, channel
+        self.context: int = spec["context_length"]
+        # The pool is the queue: a request inside the engine's own queue could not be stopped.
+        self.pool = ThreadPoolExecutor(spec["max_batch"])
+        self.requests: dict[int, tuple[Job, Future[None]]] = {}
+
+    def serve(self) -> NoReturn:
+        return_freed_memory()
+        self.channel.send({"result": {"thinking": self.prompter.can_switch_thinking}})
+        while True:
+            try:
+                message = self.channel.inbox.get(timeout=IDLE_S if self.requests else None)
+            except queue.Empty:
+                self._forget_finished()
+                if not self.requests:
+                    return_freed_memory()
+                continue
+            self._forget_finished()
+            if message.get("cancel"):
+                self._cancel(message["id"])
+            else:
+                job = Job()
+                self.requests[message["id"]] = (job, self.pool.submit(self._answer, message, job))
+
+    def _forget_finished(self) -> None:
+        self.requests = {key: pair for key, pair in self.requests.items() if not pair[1].done()}
+
+    def _cancel(self, request_id: int) -> None:
+        if request_id in self.requests:
+            job, future = self.requests[request_id]
+            job.cancel()
+            if future.cancel():
+                self._send(request_id, Done("cancelled"))
+
+    def _send(self, request_id: int, event: Event) -> None:
+        self.channel.send({"id": request_id, "event": type(event).__name__, "fields": vars(event)})
+
+    def _answer(self, message: dict[str, Any], job: Job) -> None:
+        try:
+            request = Request(message["messages"], Generation.model_validate(message["generation"]))
+            self._send(message["id"], Done(self._generate(message["id"], request, job)))
+        except Exception as error:
+            self.channel.send({"id": message["id"], "error": explain(error).to_json()})
+
+    def _generate(self, request_id: int, request: Request, job: Job) -> FinishReason:
+        started, settings = clock.now(), request.generation
+        prompt = self.prompter.fit(
+            request.messages, self.context, settings.max_new_tokens, settings.thinking
+        )
+        if not prompt.ids or max(prompt.ids) >= self.engine.vocabulary:
+            raise UserError(
+                msg("The model's tokenizer does not match its weights. Get a fresh copy of it.")
+            )
+        left = min(settings.max_new_tokens, self.context - len(prompt.ids))
+        self._send(request_id, Started(started, len(prompt.ids), left, prompt.dropped_messages))
+        characters, stops = Detokenizer(self.prompter.tokenizer), StopTexts(settings.stop)
+        end_tokens = set() if settings.ignore_eos else self.prompter.end_tokens
+        reason: FinishReason | None = None
+        with closing(self.engine.generate(prompt.ids, left, settings, job)) as steps:
+            for tokens in steps:
+                at, count, text = clock.now(), 0, ""
+                for token in tokens:
+                    count, left = count + 1, left - 1
+                    if token not in end_tokens:
+                        text += stops.push(characters.push(token))
+                    if token in end_tokens or stops.found or not left:
+                        reason = "stop" if token in end_tokens or stops.found else "length"
+                        break
+                self._send(request_id, Chunk(at, count, text))
+                if reason or job.cancelled:
+                    break
+        if stops.held:
+            self._send(request_id, Chunk(clock.now(), 0, stops.held))
+        if not reason and not job.cancelled:
+            raise UserError(msg("The engine ended the answer early. Try again."))
+        return reason or "cancelled"

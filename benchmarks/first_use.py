@@ -1,0 +1,63 @@
+"""Conversion time and peak memory for a model, and its measured against its estimated memory.
+
+Run from the checkout: python -m benchmarks.first_use smollm2-1.7b --contexts 2048 4096
+"""
+
+import argparse
+import resource
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from backends.contract import Request
+from backends.dashinfer import conversion, runtime
+from backends.hubs.sources import obtain
+from catalog.schema import Entry
+from catalog.settings import Generation
+from common.folders import cache_folder
+from common.jobs import Job
+from common.units import MB
+from compare.workspace import Workspace
+
+
+def measure_conversion(entry: Entry) -> None:
+    checkpoint = obtain(entry, Job())
+    runtime.install(Job())
+    with TemporaryDirectory(dir=cache_folder()) as scratch:
+        started = time.perf_counter()
+        conversion.convert(checkpoint, Path(scratch, "model"), Job())
+        seconds = time.perf_counter() - started
+        size = sum(file.stat().st_size for file in Path(scratch, "model").iterdir())
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+    print(f"conversion: {seconds:.1f} s, peak {peak:.0f} MB, file {size / MB:.0f} MB")
+
+
+def measure_memory(workspace: Workspace, entry: Entry) -> None:
+    estimate = workspace.registry.preview(entry, Job()).needs.peak_memory
+    with workspace.registry.use(entry, Job()) as lease:
+        loaded = lease.backend.memory()
+        words = entry.engine.context_length - 100
+        settings = Generation(max_new_tokens=48, ignore_eos=True, seed=0)
+        request = Request([{"role": "user", "content": " the" * words}], settings)
+        list(lease.backend.stream(request, Job()))
+        used = lease.backend.memory()
+    assert loaded and used
+    print(
+        f"{lease.backend.name} {lease.backend.built_with['precision']}, "
+        f"context {entry.engine.context_length}: resident {loaded.resident / MB:.0f} MB, "
+        f"peak {used.peak / MB:.0f} MB after a full context, estimated {estimate / MB:.0f} MB",
+        flush=True,
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model")
+    parser.add_argument("--contexts", type=int, nargs="*", default=[])
+    arguments = parser.parse_args()
+    workspace = Workspace()
+    entry = workspace.catalog().entry(arguments.model)
+    measure_conversion(entry)
+    for context in arguments.contexts:
+        measure_memory(workspace, entry.with_values({"engine": {"context_length": context}}))
+    workspace.close()

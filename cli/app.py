@@ -1,0 +1,34 @@
+"""The `abreast` command."""
+
+import io
+import sys
+
+import typer
+
+from cli import ask, terminal, ui, upkeep
+from cli.terminal import CatalogOption
+from common.errors import UserError, explain
+from common.logs import log_to_file
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (ui.ui, ask.ask, upkeep.check, upkeep.setup, upkeep.doctor):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def abreast(context: typer.Context, catalog: CatalogOption = None) -> None:
+    """Which model should I run on this machine, and with which settings?"""
+    context.obj = catalog
+    if context.invoked_subcommand is None:
+        ui.ui(context)
+
+
+def run() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        log_to_file()
+        app(prog_name="abreast")
+    except Exception as error:
+        terminal.note(explain(error))
+        sys.exit(terminal.BAD_CALL if isinstance(error, UserError | OSError) else 1)

@@ -1,0 +1,80 @@
+"""`abreast ask`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from catalog.overrides import parse_assignments
+from cli import terminal
+from cli.terminal import CatalogOption, JsonOption, ModelsOption, SetOption
+from common.jobs import POLL_S
+from compare import metrics, wording
+from compare.chat import Reply, Seat
+from history.records import Record
+
+
+def ask(
+    context: typer.Context,
+    prompt: Annotated[str, typer.Argument(help="The question.")],
+    models: ModelsOption,
+    assignments: SetOption = None,
+    together: Annotated[
+        bool, typer.Option("--together", help="Answer at once, not in turn. Timings suffer.")
+    ] = False,
+    as_json: JsonOption = False,
+    catalog: CatalogOption = None,
+) -> None:
+    """Put one question to one or more models."""
+    overrides = parse_assignments(assignments or [])
+    with terminal.workspace_for(context, catalog) as workspace:
+        conversation = workspace.new_conversation([Seat(model, overrides) for model in models])
+        replies = list(conversation.ask(prompt, workspace.catalog(), together).replies.values())
+        terminal.on_interrupt(conversation.stop)
+        for reply in replies:
+            _follow(reply, replies, quiet=as_json)
+    records = [reply.record for reply in replies]
+    if as_json:
+        terminal.show_json([_fields(record) for record in records])
+    if any(record.error for record in records):
+        raise typer.Exit(terminal.MODEL_FAILED)
+    if any(record.finish_reason == "cancelled" for record in records):
+        raise typer.Exit(terminal.INTERRUPTED)
+
+
+def _follow(reply: Reply, replies: list[Reply], quiet: bool) -> None:
+    record, shown = reply.record, 0
+    jobs = {r.record.model: r.job for r in reversed(replies) if r.job and r.running}
+    terminal.watch(jobs, until=lambda: not reply.running or (record.text and not quiet))
+    if not quiet and not (record.error and not record.text):
+        terminal.show(f"== {record.label} ({record.backend}) ==")
+        while reply.job and not reply.job.wait(POLL_S):
+            new = record.text[shown:]
+            terminal.show(new, end="")
+            shown += len(new)
+        terminal.show(record.text[shown:])
+        terminal.show(f"-- {' · '.join(fact.text for fact in wording.facts(record))}\n")
+    for remark in (*wording.remarks(record), *filter(None, [record.error])):
+        terminal.note(f"{record.model}: {remark}")
+
+
+def _fields(record: Record) -> dict[str, Any]:
+    return {
+        "model": record.model,
+        "backend": record.backend,
+        "text": record.text,
+        "reasoning": record.reasoning,
+        "finish_reason": record.finish_reason,
+        "prompt_tokens": record.prompt_tokens,
+        "output_tokens": record.output_tokens,
+        "ttft_s": metrics.ttft_s(record),
+        "queue_s": metrics.queue_s(record),
+        "first_answer_s": metrics.first_answer_s(record),
+        "decode_tokens_per_s": metrics.decode_tokens_per_s(record),
+        "total_s": metrics.total_s(record),
+        "load_s": record.load_s,
+        "contended": record.contended,
+        "seed": record.seed,
+        "ignored": record.ignored,
+        "notices": [str(notice) for notice in record.notices],
+        "error": str(record.error) if record.error else None,
+    }

@@ -1,0 +1,101 @@
+"""What the commands share: options, output, and watching a job."""
+
+import json
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, SpinnerColumn, TextColumn
+from rich.progress import Progress as Bars
+
+from common.jobs import POLL_S, Job, Progress
+from common.units import size_text
+from compare.wording import progress_text
+from compare.workspace import Workspace
+
+MODEL_FAILED, BAD_CALL, INTERRUPTED = 1, 2, 130
+
+CatalogOption = Annotated[
+    Path | None, typer.Option("--catalog", metavar="FILE", help="The catalogue to use.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+ModelsOption = Annotated[
+    list[str], typer.Option("--model", "-m", metavar="ID", help="A model's id. May be repeated.")
+]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting for this call."),
+]
+
+# Control characters in a model's text could otherwise drive the terminal.
+_VISIBLE = {
+    code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if code not in (9, 10)
+}
+
+
+@contextmanager
+def workspace_for(context: typer.Context, catalog: Path | None) -> Iterator[Workspace]:
+    """`--catalog` may come before or after the command's name."""
+    with closing(Workspace(catalog or context.obj)) as workspace:
+        yield workspace
+
+
+def show(text: object, end: str = "\n") -> None:
+    print(str(text).replace("\r", "").translate(_VISIBLE), end=end, flush=True)
+
+
+def note(text: object) -> None:
+    print(str(text).translate(_VISIBLE), file=sys.stderr, flush=True)
+
+
+def show_json(result: Any) -> None:
+    utf8 = sys.stdout.encoding.lower() == "utf-8"
+    print(json.dumps(result, indent=2, ensure_ascii=not utf8, allow_nan=False))
+
+
+def on_interrupt(stop: Callable[[], object]) -> None:
+    """The first Ctrl-C stops in good order and keeps what is done. A second ends the process."""
+
+    def handle(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        stop()
+
+    signal.signal(signal.SIGINT, handle)
+
+
+def watch(jobs: Mapping[str, Job], until: Callable[[], object]) -> None:
+    """Show progress on standard error: as bars on a terminal, else one line for each step."""
+    console = Console(stderr=True)
+    columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn())
+    told: set[str] = set()
+    with Bars(*columns, console=console, transient=True, disable=not console.is_terminal) as bars:
+        rows = {name: bars.add_task(name, visible=False) for name in jobs}
+        while not until():
+            for name, job in jobs.items():
+                progress = job.progress
+                bars.update(rows[name], visible=progress is not None)
+                if progress:
+                    text = f"{name}: {progress_text(progress)}"
+                    total = progress.total or None
+                    bars.update(rows[name], description=text, completed=progress.done, total=total)
+                    for line in _lines(name, progress, console.is_terminal):
+                        if line not in told:
+                            told.add(line)
+                            note(line)
+            time.sleep(POLL_S)
+
+
+def _lines(name: str, progress: Progress, has_bars: bool) -> Iterator[str]:
+    if progress.detail:
+        yield f"{name}: {progress.detail}"
+    if not has_bars and progress.total:
+        size = f" of {size_text(progress.total)}" if progress.in_bytes else ""
+        yield f"{name}: {progress.step}: {int(4 * progress.done / progress.total) * 25}%{size}"
+    elif not has_bars:
+        yield f"{name}: {progress.step}"

@@ -1,0 +1,90 @@
+"""`abreast check`, `setup` and `doctor`."""
+
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from backends.dashinfer import runtime
+from backends.dashinfer.support import machine_obstacle
+from backends.kinds import required_keys
+from backends.registry import Registry
+from catalog.reading import find_catalog, read_catalog
+from catalog.schema import Entry
+from cli import terminal
+from cli.terminal import CatalogOption, JsonOption
+from common.errors import explain
+from common.i18n import tr
+from common.jobs import Job
+from compare.doctor import examine
+
+
+def check(
+    context: typer.Context, as_json: JsonOption = False, catalog: CatalogOption = None
+) -> None:
+    """Validate the catalogue. Loads and downloads nothing."""
+    read = read_catalog(find_catalog(catalog or context.obj), required_keys())
+    if as_json:
+        terminal.show_json({"models": {key: entry.to_json() for key, entry in read.models.items()}})
+        return
+    terminal.show(tr("{file} is valid. Its models:", file=read.file))
+    width = max(map(len, read.models))
+    for entry in read.models.values():
+        terminal.show(f"  {entry.id:<{width}}  {entry.name} ({entry.backend})")
+
+
+def setup(
+    context: typer.Context,
+    models: Annotated[
+        list[str] | None,
+        typer.Option("--model", "-m", metavar="ID", help="Also download, convert and check this."),
+    ] = None,
+    catalog: CatalogOption = None,
+) -> None:
+    """Do the first-use work now, so that nothing needs a network later."""
+    with terminal.workspace_for(context, catalog) as workspace:
+        entries = [workspace.catalog().entry(model) for model in models or []]
+        steps = {entry.id: partial(_prepare, workspace.registry, entry) for entry in entries}
+        failed = False
+        for name, step in ({"DashInfer": _install} | steps).items():
+            job = Job().start(step)
+            terminal.watch({name: job}, until=partial(job.wait, 0))
+            if job.error:
+                failed = True
+                terminal.note(f"{name}: {explain(job.error)}")
+    if not entries:
+        terminal.note(tr("To prepare a model too, run `abreast setup -m ID`."))
+    raise typer.Exit(terminal.MODEL_FAILED if failed else 0)
+
+
+def _install(job: Job) -> None:
+    if obstacle := machine_obstacle():
+        terminal.show(f"DashInfer: {obstacle}")
+        return
+    runtime.install(job)
+    terminal.show(tr("DashInfer is installed."))
+
+
+def _prepare(registry: Registry, entry: Entry, job: Job) -> None:
+    with registry.use(entry, job) as lease:
+        backend = lease.backend
+    registry.close()
+    terminal.show(tr("{model} is ready, on {backend}.", model=entry.id, backend=backend.name))
+    for notice in backend.notices:
+        terminal.note(f"{entry.id}: {notice}")
+
+
+def doctor(
+    context: typer.Context, as_json: JsonOption = False, catalog: CatalogOption = None
+) -> None:
+    """Report on this machine and each model, with a remedy for each problem."""
+    rows = []
+    with terminal.workspace_for(context, catalog) as workspace:
+        for finding in examine(workspace):
+            remedy = str(finding.remedy) if finding.remedy else None
+            rows.append({"topic": finding.topic, "status": str(finding.status), "remedy": remedy})
+            if not as_json:
+                terminal.show(f"{'!!' if remedy else 'ok'}  {finding.topic}: {finding.status}")
+                terminal.show(f"    -> {remedy}\n" if remedy else "", end="")
+    if as_json:
+        terminal.show_json({"findings": rows})

@@ -1,0 +1,33 @@
+"""Each metric of one request, defined once. None means that it cannot be measured."""
+
+from history.records import Record
+
+
+def _span(start: float | None, end: float | None) -> float | None:
+    return None if start is None or end is None else end - start
+
+
+def queue_s(record: Record) -> float | None:
+    return _span(record.submitted_at, record.started_at)
+
+
+def ttft_s(record: Record) -> float | None:
+    """From submitting to the first token, queueing included."""
+    return _span(record.submitted_at, record.first_token_at)
+
+
+def first_answer_s(record: Record) -> float | None:
+    """From submitting to the first token after any reasoning."""
+    return _span(record.submitted_at, record.first_answer_at)
+
+
+def total_s(record: Record) -> float | None:
+    return _span(record.submitted_at, record.last_token_at)
+
+
+def decode_tokens_per_s(record: Record) -> float | None:
+    """The pace after the first token, which is the prompt's cost and not the answer's."""
+    writing = _span(record.first_token_at, record.last_token_at)
+    if record.output_tokens < 2 or record.chunks < 2 or not writing:
+        return None
+    return (record.output_tokens - 1) / writing

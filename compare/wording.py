@@ -1,0 +1,89 @@
+"""A reply's figures and ending in plain words, for pages and the terminal alike."""
+
+from dataclasses import dataclass
+
+from common.i18n import Message, msg, tr
+from common.jobs import Progress
+from common.units import size_text
+from compare import metrics
+from history.records import Record
+
+ENDINGS = {
+    "stop": (msg("Finished"), msg("The model ended its answer, or reached a stop text.")),
+    "length": (
+        msg("Reached the length limit"),
+        msg("The answer was cut off. Raise the answer length to get the rest."),
+    ),
+    "cancelled": (msg("Stopped"), msg("You stopped it. The text so far is kept.")),
+    "error": (msg("Failed"), msg("Something went wrong. The message says what to do.")),
+}
+
+
+@dataclass(frozen=True)
+class Fact:
+    text: str
+    explanation: str
+
+
+def seconds_text(seconds: float) -> str:
+    return tr("{number} s", number=f"{seconds:.2f}" if seconds < 10 else f"{seconds:.1f}")
+
+
+def facts(record: Record) -> list[Fact]:
+    found = []
+    if (wait := metrics.ttft_s(record)) is not None:
+        found.append(
+            Fact(
+                tr("First token after {time}", time=seconds_text(wait)),
+                tr(
+                    "Time to first token: from sending the prompt until the answer began, with "
+                    "any queueing. Downloading, loading and waiting for its turn do not count."
+                ),
+            )
+        )
+    if (pace := metrics.decode_tokens_per_s(record)) is not None:
+        found.append(
+            Fact(
+                tr("{pace:.1f} tokens/s", pace=pace),
+                tr("How fast the answer was written. People read about 5 tokens a second."),
+            )
+        )
+    if record.prompt_tokens is not None:
+        found.append(
+            Fact(
+                tr(
+                    "Tokens: {sent} in, {out} out",
+                    sent=record.prompt_tokens,
+                    out=record.output_tokens,
+                ),
+                tr(
+                    "In counts the system prompt and the earlier turns too. A token is about "
+                    "three quarters of an English word, or one Chinese character."
+                ),
+            )
+        )
+    if record.finish_reason:
+        found.append(Fact(*map(str, ENDINGS[record.finish_reason])))
+    if record.contended:
+        found.append(
+            Fact(
+                tr("Contended"),
+                tr("Another reply or load shared the CPU, so these timings are slower than alone."),
+            )
+        )
+    return found
+
+
+def remarks(record: Record) -> list[Message]:
+    """What the user should know about how this reply came about."""
+    if not record.ignored:
+        return record.notices
+    ignored = msg("Not applied here: {settings}.", settings=", ".join(record.ignored))
+    return [*record.notices, ignored]
+
+
+def progress_text(progress: Progress) -> str:
+    if not (progress.in_bytes and progress.total):
+        return str(progress.step)
+    done, total = size_text(progress.done), size_text(progress.total)
+    return tr("{step}: {done} of {total}", step=progress.step, done=done, total=total)

@@ -1,0 +1,57 @@
+"""What a process shares between its pages or commands: catalogue, engines and history."""
+
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from backends.kinds import required_keys
+from backends.registry import Registry
+from catalog.reading import find_catalog, read_catalog
+from catalog.schema import Catalog
+from common.folders import data_folder
+from compare.chat import Conversation, Seat
+from history.conversations import Conversations
+from history.database import Database
+from history.records import LOCAL_OWNER
+
+
+class Workspace:
+    def __init__(self, catalog_file: Path | None = None) -> None:
+        self.catalog_file = find_catalog(catalog_file)
+        self.registry = Registry()
+        self.database = Database(data_folder() / "history.sqlite3")
+        self.conversations = Conversations(self.database)
+        self.last_good_catalog: Catalog | None = None
+        self._catalog_stamp: tuple[int, int] | None = None
+        # A reloaded tab finds its conversation here, with any reply that is still being written.
+        self._open: WeakValueDictionary[str, Conversation] = WeakValueDictionary()
+
+    def catalog(self) -> Catalog:
+        """The file as it is now."""
+        stat = self.catalog_file.stat() if self.catalog_file.exists() else None
+        stamp = (stat.st_ctime_ns, stat.st_size) if stat else None
+        if self.last_good_catalog is None or stamp != self._catalog_stamp:
+            self.last_good_catalog = read_catalog(self.catalog_file, required_keys())
+            self._catalog_stamp = stamp
+        return self.last_good_catalog
+
+    def new_conversation(
+        self, seats: list[Seat], system_prompt: str | None = None, owner: str = LOCAL_OWNER
+    ) -> Conversation:
+        conversation = Conversation(self.registry, self.conversations, seats, system_prompt, owner)
+        self._open[conversation.id] = conversation
+        return conversation
+
+    def conversation(self, conversation_id: str, owner: str = LOCAL_OWNER) -> Conversation | None:
+        if (live := self._open.get(conversation_id)) and live.owner == owner:
+            return live
+        if stored := self.conversations.get(conversation_id, owner):
+            restored = Conversation.restore(self.registry, self.conversations, stored)
+            return self._open.setdefault(conversation_id, restored)
+        return None
+
+    def close(self) -> None:
+        """Stop what is running, and give it a moment to store what it has."""
+        for conversation in list(self._open.values()):
+            conversation.stop()
+            conversation.wait(timeout=3)
+        self.registry.close()

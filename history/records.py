@@ -1,0 +1,54 @@
+"""The one record of a request. Every figure is computed from it."""
+
+import time
+import uuid
+from dataclasses import dataclass, field
+from typing import Any
+
+from common.i18n import Message
+
+LOCAL_OWNER = "local"
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex
+
+
+@dataclass
+class Record:
+    model: str
+    label: str
+    backend: str  # The one that really ran.
+    id: str = field(default_factory=new_id)
+    created_at: float = field(default_factory=time.time)
+
+    conversation_id: str | None = None
+    turn: int | None = None
+    seat: str | None = None
+
+    prompt: str = ""
+    text: str = ""
+    reasoning: str = ""
+    finish_reason: str | None = None  # None until it ends.
+    error: Message | None = None
+    prompt_tokens: int | None = None
+    output_tokens: int = 0
+    chunks: int = 0
+
+    # Readings of `common.clock`. Only their differences mean anything.
+    submitted_at: float | None = None
+    started_at: float | None = None
+    first_token_at: float | None = None
+    first_answer_at: float | None = None
+    last_token_at: float | None = None
+
+    contended: bool = False
+    load_s: float | None = None
+    rss_mb: float | None = None
+    peak_rss_mb: float | None = None
+
+    seed: int | None = None
+    settings: dict[str, Any] = field(default_factory=dict)  # As the engine got them.
+    ignored: list[str] = field(default_factory=list)
+    notices: list[Message] = field(default_factory=list)
+    messages: list[Any] = field(default_factory=list)  # As sent, after any were dropped.
