@@ -55,6 +55,17 @@ def tokenizer_names(exists: Callable[[str], bool]) -> tuple[str, ...]:
     return next((names for names in TOKENIZERS if all(map(exists, names))), TOKENIZERS[0])
 
 
+def generation_defaults(folder: Path) -> dict[str, Any]:
+    written = read_json(folder / "generation_config.json")
+    if written.get("do_sample") is False:
+        written["temperature"] = 0
+    defaults: dict[str, Any] = {}
+    for key in ("temperature", "top_p", "top_k", "repetition_penalty", "max_new_tokens"):
+        with suppress(KeyError, ValidationError):  # Out of range: the built-in value stands.
+            defaults |= Generation.model_validate({key: written[key]}).given()
+    return defaults
+
+
 @dataclass(frozen=True)
 class Shape:
     """The sizes in `config.json`. 0 where an architecture has other names for them."""
@@ -164,16 +175,6 @@ class Checkpoint:
                     job.progress = Progress(msg("Reading the weights"), done, total, in_bytes=True)
         write_atomically(cache_folder("digests") / stamp, digest.hexdigest()[:32].encode())
         return digest.hexdigest()[:32]
-
-    def generation_defaults(self) -> dict[str, Any]:
-        written = read_json(self.folder / "generation_config.json")
-        if written.get("do_sample") is False:
-            written["temperature"] = 0
-        defaults: dict[str, Any] = {}
-        for key in ("temperature", "top_p", "top_k", "repetition_penalty", "max_new_tokens"):
-            with suppress(KeyError, ValidationError):  # Out of range: the built-in value stands.
-                defaults |= Generation.model_validate({key: written[key]}).given()
-        return defaults
 
     def end_tokens(self) -> set[int]:
         tokens: set[int] = set()

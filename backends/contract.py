@@ -68,7 +68,8 @@ class Needs:
 
     download: int = 0
     disk: dict[Path, int] = field(default_factory=dict)  # Still to be written, by folder.
-    peak_memory: int = 0
+    peak_memory: int = 0  # To load, and to answer one request that fills the context.
+    per_request: int = 0  # More, for each further request at the same time.
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from backends import machine
-from backends.checkpoint import Checkpoint, Shape
+from backends.checkpoint import Checkpoint, Shape, generation_defaults
 from backends.contract import Backend, Event, Memory, Request, Room
-from backends.hubs.sources import obtain
+from backends.hubs.sources import Survey, obtain, survey
 from backends.worker_link import WorkerLink
 from catalog.schema import Entry
 from catalog.settings import Engine, Generation
@@ -32,6 +32,11 @@ class LocalBackend(Backend):
     def precision(self) -> str:
         """The precision that it will really use."""
 
+    def survey(self, job: Job) -> Survey:
+        model = survey(self.entry, job)
+        self.checkpoint_defaults = model.generation_defaults
+        return model
+
     def context_length(self, shape: Shape) -> int:
         asked = self.entry.engine.context_length
         return min(asked, shape.max_positions or asked)
@@ -44,7 +49,7 @@ class LocalBackend(Backend):
         self, module: str, spec: Mapping[str, Any], env: Mapping[str, str], job: Job
     ) -> None:
         asked, placement = self.entry.engine, machine.placement(self.entry.engine)
-        self.checkpoint_defaults = self.checkpoint.generation_defaults()
+        self.checkpoint_defaults = generation_defaults(self.checkpoint.folder)
         self.built_with = {
             "context_length": self.context_length(Shape.of(self.checkpoint.config)),
             "max_batch": asked.max_batch,

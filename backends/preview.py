@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from backends.contract import Backend, Needs, Unavailable
 from backends.kinds import BACKENDS
@@ -40,6 +40,7 @@ class Preview:
     needs: Needs
     disks: list[Disk]
     free_memory: int
+    checkpoint_defaults: dict[str, Any]
 
     def summary(self) -> Message:
         memory = msg(
@@ -70,7 +71,7 @@ class Preview:
         if self.needs.peak_memory > self.free_memory:
             return msg(
                 "This needs about {needed} of memory, and {free} is free. "
-                "Lower context_length or max_batch, or pick a smaller model.",
+                "Lower context_length, or pick a smaller model.",
                 needed=size_text(self.needs.peak_memory),
                 free=size_text(self.free_memory),
             )
@@ -100,7 +101,8 @@ def preview(backend: Backend, free_memory: int, job: Job) -> Preview:
         size += disks[device].needed if device in disks else 0
         if size:
             disks[device] = Disk(folder, size, shutil.disk_usage(existing).free)
-    return Preview(backend.name, backend.notices, needs, list(disks.values()), free_memory)
+    used, defaults = list(disks.values()), backend.checkpoint_defaults
+    return Preview(backend.name, backend.notices, needs, used, free_memory, defaults)
 
 
 def require_fit(entry: Entry, seen: Preview, job: Job) -> None:

@@ -3,7 +3,7 @@
 from backends import machine
 from backends.checkpoint import Shape
 from backends.contract import Needs, Room
-from backends.hubs.sources import Survey, survey
+from backends.hubs.sources import Survey
 from backends.local import ALL_SETTINGS, LocalBackend, require_room
 from common.jobs import Job
 from common.units import MB
@@ -12,9 +12,14 @@ LIBRARIES = 450 * MB
 QUIET = {"HF_HUB_DISABLE_PROGRESS_BARS": "1", "TOKENIZERS_PARALLELISM": "false"}
 
 
+WIDTHS = {"float32": 4, "bfloat16": 2}
+
+
 def peak_memory(model: Survey, precision: str, tokens: int) -> int:
-    width = 4 if precision == "float32" else 2
-    return LIBRARIES + width * (model.parameters + Shape.of(model.config).kv_values(tokens))
+    """Without the mapped file of a checkpoint that is being widened: the system takes that back."""
+    shape = Shape.of(model.config)
+    working = shape.kv_values(tokens) + 4 * tokens * shape.intermediate
+    return LIBRARIES + WIDTHS[precision] * (model.parameters + working)
 
 
 class TransformersBackend(LocalBackend):
@@ -28,10 +33,13 @@ class TransformersBackend(LocalBackend):
         return "bfloat16" if engine.device == "cuda" or machine.has_bfloat16() else "float32"
 
     def needs(self, job: Job) -> Needs:
-        model = survey(self.entry, job)
+        model = self.survey(job)
         tokens = self.context_length(Shape.of(model.config))
         disk = {model.download_folder: model.download} if model.download_folder else {}
-        return Needs(model.download, disk, peak_memory(model, self.precision(), tokens))
+        per_request = WIDTHS[self.precision()] * Shape.of(model.config).kv_values(tokens)
+        return Needs(
+            model.download, disk, peak_memory(model, self.precision(), tokens), per_request
+        )
 
     def load(self, job: Job, room: Room) -> None:
         require_room(self.needs(job).peak_memory, room, job)

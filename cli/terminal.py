@@ -39,6 +39,9 @@ _VISIBLE = {
 }
 
 
+_told: set[str] = set()
+
+
 @contextmanager
 def workspace_for(context: typer.Context, catalog: Path | None) -> Iterator[Workspace]:
     """`--catalog` may come before or after the command's name."""
@@ -73,7 +76,6 @@ def watch(jobs: Mapping[str, Job], until: Callable[[], object]) -> None:
     """Show progress on standard error: as bars on a terminal, else one line for each step."""
     console = Console(stderr=True)
     columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn())
-    told: set[str] = set()
     with Bars(*columns, console=console, transient=True, disable=not console.is_terminal) as bars:
         rows = {name: bars.add_task(name, visible=False) for name in jobs}
         while not until():
@@ -85,8 +87,8 @@ def watch(jobs: Mapping[str, Job], until: Callable[[], object]) -> None:
                     total = progress.total or None
                     bars.update(rows[name], description=text, completed=progress.done, total=total)
                     for line in _lines(name, progress, console.is_terminal):
-                        if line not in told:
-                            told.add(line)
+                        if line not in _told:
+                            _told.add(line)
                             note(line)
             time.sleep(POLL_S)
 

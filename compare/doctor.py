@@ -10,6 +10,7 @@ from functools import partial
 from backends import machine
 from backends.dashinfer import runtime
 from backends.dashinfer.support import machine_obstacle
+from backends.hubs.reach import require_answer
 from backends.hubs.repo import HubFailure
 from backends.hubs.sources import on_disk, repo_at
 from catalog.schema import Catalog, Entry
@@ -118,8 +119,6 @@ def _hubs_in(catalog: Catalog) -> list[str]:
 
 
 def _hub(catalog: Catalog, place: str) -> Finding:
-    from backends.hubs.reach import require_answer
-
     names = (n for e in catalog.models.values() for at, n in e.source.items() if at == place)
     repo = repo_at(place, next(names))
     try:

@@ -9,6 +9,7 @@ from catalog.reading import find_catalog, read_catalog
 from catalog.schema import Catalog
 from common.folders import data_folder
 from compare.chat import Conversation, Seat
+from compare.outlooks import Outlooks
 from history.conversations import Conversations
 from history.database import Database
 from history.records import LOCAL_OWNER
@@ -20,6 +21,7 @@ class Workspace:
         self.registry = Registry()
         self.database = Database(data_folder() / "history.sqlite3")
         self.conversations = Conversations(self.database)
+        self.outlooks = Outlooks(self.registry)
         self.last_good_catalog: Catalog | None = None
         self._catalog_stamp: tuple[int, int] | None = None
         # A reloaded tab finds its conversation here, with any reply that is still being written.

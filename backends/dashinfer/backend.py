@@ -8,7 +8,7 @@ from backends.checkpoint import Shape
 from backends.contract import Needs, Room, Unavailable
 from backends.dashinfer import conversion, runtime, selfcheck
 from backends.dashinfer.support import machine_obstacle, model_obstacle
-from backends.hubs.sources import Survey, survey
+from backends.hubs.sources import Survey
 from backends.local import ALL_SETTINGS, LocalBackend, require_room
 from backends.process import Died
 from common.folders import cache_folder
@@ -16,13 +16,14 @@ from common.i18n import Message, joined, msg
 from common.jobs import Job
 from common.units import MB
 
-LIBRARIES = 200 * MB
+LIBRARIES = 130 * MB
 
 
-def peak_memory(shape: Shape, context: int, batch: int) -> int:
-    cache = 4 * shape.kv_values(context) * batch
-    workspace = 4 * shape.heads * context * context
-    return LIBRARIES + conversion.converted_size(shape) + cache + workspace
+def peak_memory(shape: Shape, context: int) -> int:
+    attention = (shape.heads + 1) * context * context  # Each head's scores, and the mask.
+    activations = 4 * context * shape.intermediate
+    working = 4 * (shape.kv_values(context) + attention + activations)
+    return LIBRARIES + conversion.converted_size(shape) + working
 
 
 class DashInferBackend(LocalBackend):
@@ -37,7 +38,7 @@ class DashInferBackend(LocalBackend):
     def _supported_model(self, job: Job) -> Survey:
         if obstacle := machine_obstacle():
             raise Unavailable(obstacle)
-        model = survey(self.entry, job)
+        model = self.survey(job)
         if obstacle := model_obstacle(model.config):
             raise Unavailable(obstacle)
         if "tokenizer.json" not in model.sizes:
@@ -47,7 +48,7 @@ class DashInferBackend(LocalBackend):
         return model
 
     def _peak_memory(self, shape: Shape) -> int:
-        return peak_memory(shape, self.context_length(shape), self.entry.engine.max_batch)
+        return peak_memory(shape, self.context_length(shape))
 
     def needs(self, job: Job) -> Needs:
         model = self._supported_model(job)
@@ -60,7 +61,8 @@ class DashInferBackend(LocalBackend):
         disk = {cache_folder(): to_write + (0 if runtime.installed() else runtime.DISK)}
         if model.download_folder:
             disk[model.download_folder] = model.download
-        return Needs(model.download, disk, self._peak_memory(shape))
+        per_request = 4 * shape.kv_values(self.context_length(shape))
+        return Needs(model.download, disk, self._peak_memory(shape), per_request)
 
     def fetch(self, job: Job, detail: Message) -> None:
         super().fetch(job, detail)
@@ -81,9 +83,9 @@ class DashInferBackend(LocalBackend):
         self.start_worker("dashinfer_engine", spec, runtime.serving_environment(), job)
 
     def _check(self, converted: Path, job: Job, room: Room) -> None:
-        model = survey(self.entry, job)
+        model = self.survey(job)
         reference = transformers.peak_memory(model, "float32", selfcheck.CONTEXT)
-        engine = peak_memory(Shape.of(model.config), selfcheck.CONTEXT, 1)
+        engine = peak_memory(Shape.of(model.config), selfcheck.CONTEXT)
         if not room.make_room(max(reference, engine), job):
             unchecked = msg(
                 "This model is unchecked: there was too little memory to compare DashInfer's "

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # Read at import.
+
 import httpx2
 from huggingface_hub import (
     HfFileMetadata,
@@ -22,9 +24,9 @@ from huggingface_hub.errors import (
     LocalEntryNotFoundError,
     OfflineModeIsEnabled,
 )
-from huggingface_hub.utils import build_hf_headers
+from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
-from backends.hubs.repo import HubFailure, OnBytes, Repo
+from backends.hubs.repo import ANSWER_WITHIN_S, HubFailure, OnBytes, Repo
 from common.i18n import msg
 
 # A mirror may be slow to describe a large file that it does not hold yet.
@@ -47,10 +49,11 @@ class HuggingFaceRepo(Repo):
         config = try_to_load_from_cache(self.name, "config.json", self.cache(), self.revision)
         return Path(config).parent if isinstance(config, str) else None
 
-    def probe_url(self) -> str:
+    def probe(self) -> None:
         if constants.HF_HUB_OFFLINE:
             raise HubFailure(msg("HF_HUB_OFFLINE is set, so Hugging Face was not asked."))
-        return self._url("config.json")
+        url = self._url("config.json")
+        get_session().head(url, timeout=ANSWER_WITHIN_S, follow_redirects=False)
 
     def _url(self, file: str) -> str:
         return hf_hub_url(self.name, file, revision=self.revision, endpoint=self.endpoint())
@@ -77,8 +80,14 @@ class HuggingFaceRepo(Repo):
             if etag.isalnum() and metadata.size and not (blobs / etag).exists():
                 blobs.mkdir(parents=True, exist_ok=True)
                 self._download(file, blobs / etag, metadata.size, on_bytes)
-            place = {"cache_dir": self.cache(), "endpoint": self.endpoint()}
-            return Path(hf_hub_download(self.name, file, revision=self.revision, **place))
+            linked = hf_hub_download(
+                self.name,
+                file,
+                revision=self.revision,
+                cache_dir=self.cache(),
+                endpoint=self.endpoint(),
+            )
+            return Path(linked)
 
     def _download(self, file: str, blob: Path, size: int, on_bytes: OnBytes) -> None:
         partial = blob.with_suffix(".partial")

@@ -36,6 +36,8 @@ def list_files(repo: Repo, with_code: bool) -> Listing:
         raise repo.not_found()
     config = read_json(_fetch(repo, "config.json"))
     names = ["config.json", *filter(exists, OPTIONAL), *tokenizer_names(exists)]
+    if "generation_config.json" in names:  # Pages show its values before the download.
+        _fetch(repo, "generation_config.json")
     if with_code:
         names += _code_files(repo, [config, *_tokenizer_config(repo, names)])
     if not exists(WEIGHTS) and exists(WEIGHTS_INDEX):

@@ -13,10 +13,10 @@ os.environ.setdefault("MODELSCOPE_REPO_TREE_PAGE_MAX_ATTEMPTS", "2")
 # Otherwise the client fetches whatever address the hub names, to find its cloud region.
 os.environ.setdefault("MODELSCOPE_DOWNLOAD_INTRA_CLOUD", "false")
 
+import requests
 from modelscope_hub import HubApi, HubConfig, ProgressCallback, errors
-from requests import RequestException
 
-from backends.hubs.repo import OnBytes, Repo
+from backends.hubs.repo import ANSWER_WITHIN_S, OnBytes, Repo
 
 
 class ModelScopeRepo(Repo):
@@ -47,8 +47,9 @@ class ModelScopeRepo(Repo):
         except (errors.CacheNotFound, errors.InvalidParameter):
             return None
 
-    def probe_url(self) -> str:
-        return f"{self.endpoint()}/api/v1/models/{self.name}/repo/files?Revision={self._branch}"
+    def probe(self) -> None:
+        url = f"{self.endpoint()}/api/v1/models/{self.name}/repo/files"
+        requests.head(url, timeout=ANSWER_WITHIN_S)
 
     @cached_property
     def _sizes(self) -> dict[str, int]:
@@ -83,7 +84,7 @@ class ModelScopeRepo(Repo):
             yield
         except (errors.NotExistError, errors.AuthenticationError, errors.PermissionDeniedError):
             raise self.not_found() from None
-        except (errors.HubError, RequestException) as error:
+        except (errors.HubError, requests.RequestException) as error:
             if os.strerror(errno.ENOSPC) in str(error):  # The client wraps it; no hub can help.
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from None
             raise self.failed(error) from None

@@ -5,10 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import httpx2
-from huggingface_hub import get_session
-
-from backends.hubs.repo import ANSWER_WITHIN_S, Repo
+from backends.hubs.repo import ANSWER_WITHIN_S, HubFailure, Repo
 from common.folders import cache_folder
 from common.jobs import Job
 
@@ -27,14 +24,11 @@ def was_silent(repo: Repo) -> bool:
 
 def require_answer(repo: Repo) -> None:
     """The hubs' own clients wait a minute or more before they give up."""
-    url = repo.probe_url()
-
-    def ask(_: Job) -> None:
-        session: httpx2.Client = get_session()  # It knows the user's proxy and certificates.
-        session.head(url, timeout=ANSWER_WITHIN_S, follow_redirects=False)
-
-    probe = Job().start(ask)  # In a thread, as no timeout covers a slow name lookup.
-    if not probe.wait(ANSWER_WITHIN_S) or probe.error:
+    probe = Job().start(lambda _: repo.probe())  # In a thread: no timeout covers a name lookup.
+    probe.wait(ANSWER_WITHIN_S)
+    if isinstance(probe.error, HubFailure):
+        raise probe.error
+    if not probe.finished or probe.error:
         _note(repo).touch()
         raise repo.silent()
     _note(repo).unlink(missing_ok=True)

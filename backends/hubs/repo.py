@@ -41,7 +41,8 @@ class Repo(ABC):
         """Whatever is on disk, complete or not. Makes no network call."""
 
     @abstractmethod
-    def probe_url(self) -> str: ...
+    def probe(self) -> None:
+        """Make one small request. Any reply will do."""
 
     @abstractmethod
     def size(self, file: str) -> int | None:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from backends.checkpoint import Checkpoint
+from backends.checkpoint import Checkpoint, generation_defaults
 from backends.hubs.listing import Listing, list_files, named_code
+from backends.hubs.reach import require_answer, was_silent
 from backends.hubs.repo import HubFailure, Repo
 from catalog.schema import Entry
 from common.errors import UserError
@@ -27,6 +28,7 @@ class Survey:
 
     config: dict[str, Any]
     sizes: dict[str, int]
+    generation_defaults: dict[str, Any]
     checkpoint: Checkpoint | None = None  # Set when all of it is on disk.
     download: int = 0
     download_folder: Path | None = None
@@ -70,13 +72,15 @@ def survey(entry: Entry, job: Job) -> Survey:
         checkpoint.verify()
         files = (file for file in checkpoint.folder.iterdir() if file.is_file())
         kept = (f for f in files if f in checkpoint.weight_files or f.suffix != ".safetensors")
-        return Survey(checkpoint.config, {f.name: f.stat().st_size for f in kept}, checkpoint)
+        sizes = {file.name: file.stat().st_size for file in kept}
+        return Survey(checkpoint.config, sizes, generation_defaults(checkpoint.folder), checkpoint)
 
     def ask(repo: Repo, listing: Listing) -> Survey:
         folder = repo.cached_folder()
         absent = (n for n in listing.sizes if not (folder and (folder / n).exists()))
         download = sum(listing.sizes[name] for name in absent)
-        return Survey(listing.config, listing.sizes, None, download, repo.cache())
+        defaults = generation_defaults(folder) if folder else {}
+        return Survey(listing.config, listing.sizes, defaults, None, download, repo.cache())
 
     return _from_first_hub(entry, job, ask)
 
@@ -110,8 +114,6 @@ def _download_lock(repo: Repo, job: Job) -> Iterator[None]:
 
 
 def _from_first_hub(entry: Entry, job: Job, use: Callable[[Repo, Listing], T]) -> T:
-    from backends.hubs.reach import require_answer, was_silent
-
     failures: list[Message] = []
     repos = sorted(_repos(entry), key=was_silent)
     for repo in repos:

@@ -21,6 +21,8 @@ from common.jobs import Job
 
 MODEL = "model"
 
+_never_destroyed: list[Any] = []  # The engine's destructor races its own loop, and aborts.
+
 
 def _extension() -> Any:
     """Loaded by file, as importing the package would import torch: seconds, and 200 MB."""
@@ -64,6 +66,7 @@ class DashInferEngine:
         config.num_threads = spec["threads"]
         config.matmul_precision = "medium" if spec["precision"] == "bfloat16" else "highest"
         self._engine = allspark.AsEngine()
+        _never_destroyed.append(self._engine)
         self._engine._build_model_from_as_model_config(config)
         _require_success(self._engine._start_model(MODEL))
 

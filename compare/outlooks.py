@@ -1,0 +1,55 @@
+"""What to expect of a model before its first reply, found in the background for pages."""
+
+import threading
+from dataclasses import dataclass
+
+from backends.preview import DoesNotFit, Preview, require_fit
+from backends.registry import Registry, engine_key
+from catalog.schema import Entry
+from common import clock
+from common.errors import explain
+from common.i18n import Message
+from common.jobs import Job
+
+FRESH_S = 30
+
+
+@dataclass(frozen=True)
+class Outlook:
+    preview: Preview | None = None
+    problem: Message | None = None
+    lighter_fits: bool = False
+
+
+@dataclass
+class _Inquiry:
+    job: Job
+    asked_at: float
+    outlook: Outlook | None
+
+
+class Outlooks:
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+        self._lock = threading.Lock()
+        self._inquiries: dict[str, _Inquiry] = {}
+
+    def get(self, entry: Entry) -> Outlook | None:
+        """The latest known, at once. None until the first answer, which may take a hub seconds."""
+        with self._lock:
+            known = self._inquiries.get(key := engine_key(entry))
+            if not known or (known.job.finished and clock.now() - known.asked_at > FRESH_S):
+                inquiry = _Inquiry(Job(), clock.now(), known.outlook if known else None)
+                inquiry.job.start(lambda _: self._inquire(entry, inquiry))
+                known = self._inquiries[key] = inquiry
+            return known.outlook
+
+    def _inquire(self, entry: Entry, inquiry: _Inquiry) -> None:
+        seen = None
+        try:
+            seen = self._registry.preview(entry, inquiry.job)
+            require_fit(entry, seen, inquiry.job)
+            inquiry.outlook = Outlook(seen)
+        except Exception as error:
+            lighter_fits = isinstance(error, DoesNotFit) and error.lighter_fits
+            inquiry.outlook = Outlook(seen, explain(error), lighter_fits)

@@ -1,0 +1,124 @@
+"""Chat: one prompt, and up to four models answering side by side."""
+
+import streamlit as st
+
+from catalog.schema import Catalog, Entry
+from common.errors import UserError
+from common.i18n import msg, tr
+from compare.chat import Conversation
+from ui import session
+from ui.live import follow
+from ui.seats import add_seat, draw_seats
+from ui.text import plain
+from ui.turns import draw_turns
+
+SUGGESTIONS = (
+    msg("Explain in three sentences why the sky is blue."),
+    msg("Write a polite email that moves a meeting to Friday."),
+    msg("Write a Python function that checks for a leap year."),
+    msg("用一句话介绍长城。"),
+)
+
+
+def show() -> None:
+    catalog = session.catalog()
+    conversation = session.conversation(catalog)
+    waiting: list[str] = st.session_state.setdefault("waiting_prompts", [])
+    if waiting and not conversation.running:
+        _ask(conversation, waiting.pop(0), catalog)
+        st.rerun()
+    was_running = conversation.running
+    _toolbar(conversation, catalog)
+    awaited = draw_seats(conversation, catalog)
+    live = draw_turns(conversation, catalog)
+    if not conversation.turns:
+        _suggestions(waiting)
+    _prompt_box(conversation, waiting)
+    outlooks = session.workspace().outlooks
+    if was_running:
+        follow(live, until=lambda: not conversation.running)
+    elif awaited:
+        follow([], until=lambda: any(outlooks.get(entry) for entry in awaited))
+
+
+def _ask(conversation: Conversation, prompt: str, catalog: Catalog) -> None:
+    try:
+        conversation.ask(prompt, catalog, together=st.session_state.get("order") == "together")
+    except UserError as error:
+        st.toast(plain(error.message), icon=":material/error:")
+
+
+def _toolbar(conversation: Conversation, catalog: Catalog) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        orders = {"in turn": tr("In turn"), "together": tr("Together")}
+        st.segmented_control(
+            tr("Models answer"),
+            orders,
+            format_func=orders.__getitem__,
+            default="in turn",
+            required=True,
+            key="order",
+            persist_state="session",
+            label_visibility="collapsed",
+        )
+        st.caption(
+            tr("Figures will be marked as contended.")
+            if st.session_state.order == "together"
+            else tr("One at a time, for fair figures."),
+            help=tr("Models that answer at the same time share the CPU, and slow each other."),
+        )
+        st.button(
+            tr("Add a column"),
+            icon=":material/add:",
+            disabled=len(conversation.seats) >= session.MAX_COLUMNS,
+            on_click=add_seat,
+            args=(conversation, catalog),
+        )
+        _system_prompt(conversation, catalog)
+        st.button(
+            tr("Clear"),
+            icon=":material/delete_sweep:",
+            help=tr("Start a new conversation. This one stays stored."),
+            disabled=not conversation.turns,
+            on_click=session.start_afresh,
+            args=(conversation.system_prompt,),
+        )
+
+
+def _system_prompt(conversation: Conversation, catalog: Catalog) -> None:
+    field, key = Entry.model_fields["system_prompt"], f"system-{conversation.id}"
+    shown = conversation.system_prompt
+    if shown is None and (first := catalog.models.get(conversation.seats[0].model)):
+        shown = first.system_prompt
+    popover = st.popover(tr("System prompt"), icon=":material/assignment:", key=f"edit-{key}")
+    with popover, st.form(f"form-{key}", border=False):
+        st.text_area(tr(field.description or ""), shown, key=key)
+        st.form_submit_button(
+            tr("Set it and clear the history"),
+            type="primary",
+            on_click=lambda: session.start_afresh(st.session_state[key]),
+        )
+
+
+def _suggestions(waiting: list[str]) -> None:
+    st.subheader(tr("Ask one question, and compare the answers"), anchor=False)
+    st.caption(tr("Pick the models above. Then type below, or try one of these:"))
+    with st.container(horizontal=True):
+        for suggestion in map(str, SUGGESTIONS):
+            st.button(suggestion, on_click=waiting.append, args=(suggestion,))
+
+
+def _prompt_box(conversation: Conversation, waiting: list[str]) -> None:
+    with st.bottom:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if conversation.running:
+                st.button(
+                    tr("Stop"), icon=":material/stop:", type="primary", on_click=conversation.stop
+                )
+            if waiting:
+                st.caption(plain(tr("Sent next: {prompt}", prompt=waiting[0][:80])))
+        st.chat_input(
+            tr("Ask all columns"),
+            key="prompt",
+            on_submit=lambda: waiting.append(st.session_state.prompt),
+        )

@@ -1,0 +1,115 @@
+"""A real dashboard and a real Chromium."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.request import urlopen
+
+import psutil
+from playwright.sync_api import expect, sync_playwright
+
+ROOT = Path(__file__).resolve().parents[1]
+ABREAST = str(Path(sys.executable).with_name("abreast"))
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+expect.set_options(timeout=120_000)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def wait_for(condition, seconds=120):
+    """The deadline is only there so that a failure ends."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def answers(url):
+    try:
+        return urlopen(f"{url}/_stcore/health", timeout=5).status == 200
+    except OSError:
+        return False
+
+
+@contextmanager
+def dashboard(catalog, command=None, port=None, **env):
+    port = port or free_port()
+    env = {**os.environ, "ABREAST_CATALOG": str(catalog), "STREAMLIT_SERVER_HEADLESS": "1", **env}
+    command = (
+        [*command, f"--server.port={port}"] if command else [ABREAST, "ui", "--port", str(port)]
+    )
+    process = subprocess.Popen(command, env=env, cwd=Path(catalog).parent)
+    process.url = f"http://127.0.0.1:{port}"
+    try:
+        wait_for(lambda: answers(process.url) or process.poll() is not None)
+        assert process.poll() is None
+        yield process
+    finally:
+        process.terminate()
+        process.wait(timeout=60)
+
+
+@contextmanager
+def chromium():
+    installed = shutil.which("chromium") or shutil.which("google-chrome")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=installed, args=QUIET)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+def open_page(browser, url, width=1280, height=900, **options):
+    page = browser.new_context(viewport={"width": width, "height": height}, **options).new_page()
+    page.set_default_timeout(120_000)
+    page.goto(url)
+    return page
+
+
+def settle(page):
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def button(scope, name):
+    """By its text, whatever icon comes before it."""
+    return scope.get_by_role("button", name=re.compile(rf"(^|\s){re.escape(name)}$"))
+
+
+def send(page, prompt):
+    box = page.get_by_test_id("stChatInputTextArea")
+    box.fill(prompt)
+    box.press("Enter")
+
+
+def turn(page, number):
+    return page.locator(f".st-key-turn-{number}")
+
+
+def choose(page, box, label):
+    box.click()
+    page.get_by_role("option", name=label, exact=True).click()

@@ -1,0 +1,107 @@
+"""Real models from the hub, and tiny random ones that convert and load in moments."""
+
+import json
+import shutil
+from functools import cached_property
+from pathlib import Path
+
+from backends.hubs.sources import obtain
+from catalog.schema import Entry
+from common.jobs import Job
+
+TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
+
+
+def smollm(size):
+    source = {"huggingface": f"HuggingFaceTB/SmolLM2-{size}-Instruct"}
+    return obtain(Entry(backend="dashinfer", source=source), Job()).folder
+
+
+def described(folder, backend="dashinfer", context=256, **more):
+    engine = {"context_length": context, "precision": "float32", **more.pop("engine", {})}
+    return {"backend": backend, "source": {"path": str(folder)}, "engine": engine, **more}
+
+
+def entry(folder, backend="dashinfer", **more):
+    return Entry.model_validate(
+        {"id": f"{Path(folder).name}-{backend}", **described(folder, backend, **more)}
+    )
+
+
+def write_catalog(folder, models, **top):
+    file = folder / "models.yaml"
+    file.write_text(
+        json.dumps({"version": 1, **top, "models": models}, ensure_ascii=False), "utf-8"
+    )
+    return file
+
+
+def edit_json(file, **changes):
+    content = json.loads(file.read_bytes()) | changes
+    file.unlink()
+    file.write_text(json.dumps(content))
+
+
+class Models:
+    def __init__(self, folder):
+        self.folder = folder
+
+    @cached_property
+    def small(self):
+        return smollm("135M")
+
+    @cached_property
+    def medium(self):
+        return smollm("360M")
+
+    def _random(self, name, kind, shard_size="1GB", **config):
+        import torch
+        from transformers import AutoConfig, AutoModelForCausalLM
+
+        torch.manual_seed(len(name))
+        sizes = {"num_hidden_layers": 2, "hidden_size": 128, "intermediate_size": 256}
+        sizes |= {"num_attention_heads": 2, "num_key_value_heads": 1, "vocab_size": 49152}
+        sizes |= {"max_position_embeddings": 4096, "bos_token_id": 1, "eos_token_id": 2}
+        config = AutoConfig.for_model(kind, initializer_range=0.1, **sizes | config)
+        model = AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
+        model.save_pretrained(self.folder / name, max_shard_size=shard_size)
+        for file in TOKENIZER_FILES:
+            shutil.copyfile(self.small / file, self.folder / name / file)
+        return self.folder / name
+
+    @cached_property
+    def tiny(self):
+        """Saved by transformers 5, so its RoPE base is inside `rope_parameters`."""
+        return self._random("tiny", "qwen2", rope_theta=1e6, tie_word_embeddings=True)
+
+    @cached_property
+    def sharded(self):
+        """A Llama with as many key heads as query heads, and its own output layer."""
+        return self._random("sharded", "llama", "13MB", num_key_value_heads=2, rope_theta=5e4)
+
+    @cached_property
+    def qwen3(self):
+        """Named to mislead: only the config may decide its engine."""
+        return self._random("Qwen2.5-Instruct", "qwen3", head_dim=32)
+
+    @cached_property
+    def large_biases(self):
+        """SmolLM2-135M as a Qwen2 whose first layer has the huge q and k biases of real Qwens."""
+        import torch
+        from safetensors.torch import load_file, save_file
+
+        folder = self.folder / "large-biases"
+        folder.mkdir(parents=True)
+        weights = load_file(self.small / "model.safetensors")
+        random = torch.Generator().manual_seed(0)
+        for name in [
+            n for n in weights if n.endswith(("q_proj.weight", "k_proj.weight", "v_proj.weight"))
+        ]:
+            large = name.startswith("model.layers.0.") and "v_proj" not in name
+            bias = torch.randn(len(weights[name]), generator=random) * (12 if large else 0)
+            weights[name.replace(".weight", ".bias")] = bias.bfloat16()
+        save_file(weights, folder / "model.safetensors", metadata={"format": "pt"})
+        for file in (*TOKENIZER_FILES, "config.json"):
+            shutil.copyfile(self.small / file, folder / file)
+        edit_json(folder / "config.json", model_type="qwen2", architectures=["Qwen2ForCausalLM"])
+        return folder

@@ -1,0 +1,83 @@
+import os
+import shutil
+import tempfile
+from contextlib import closing
+
+import pytest
+from hypothesis import settings
+
+from backends.kinds import BACKENDS
+from compare.workspace import Workspace
+from tests import checkpoints
+from tests.browser import ROOT, chromium
+from tests.scripted import ScriptedBackend
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_machine():
+    """Only DashInfer's runtime lasts between runs, so no old conversion can hide a fault."""
+    cache = ROOT / ".test_cache" / "缓存 cache"
+    cache.mkdir(parents=True, exist_ok=True)
+    for folder in cache.iterdir():
+        if folder.name != "runtime":
+            shutil.rmtree(folder)
+    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as scratch:
+        patch.setenv("ABREAST_CACHE", str(cache))
+        patch.setenv("TMPDIR", scratch)  # Keeps a real Abreast's work out of these timings.
+        patch.setattr(tempfile, "tempdir", scratch)
+        for name in ("ABREAST_CATALOG", "ABREAST_MEMORY_GB"):
+            patch.delenv(name, raising=False)
+        yield
+    shutil.rmtree(cache / "converted", ignore_errors=True)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("ABREAST_HOME", str(tmp_path / "数据 home"))
+    return tmp_path / "数据 home"
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch, private_machine):
+    from backends.dashinfer import runtime
+    from common.jobs import Job
+
+    runtime.install(Job())
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache" / "runtime").symlink_to(
+        os.path.join(os.environ["ABREAST_CACHE"], "runtime")
+    )
+    monkeypatch.setenv("ABREAST_CACHE", str(tmp_path / "cache"))
+    yield tmp_path / "cache"
+    shutil.rmtree(tmp_path / "cache")
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory, private_machine):
+    return checkpoints.Models(tmp_path_factory.mktemp("models") / "模型 folder")
+
+
+@pytest.fixture
+def scripted(monkeypatch):
+    """A fresh scripted backend class, registered as `scripted`."""
+    backend = ScriptedBackend.fresh()
+    monkeypatch.setitem(BACKENDS, backend.name, backend)
+    return backend
+
+
+@pytest.fixture
+def scripted_workspace(scripted, tmp_path):
+    file = checkpoints.write_catalog(
+        tmp_path, {name: {"backend": "scripted", "source": {"path": name}} for name in "abc"}
+    )
+    with closing(Workspace(file)) as workspace:
+        yield workspace
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as launched:
+        yield launched

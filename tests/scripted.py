@@ -1,0 +1,69 @@
+"""A backend for known clocks and for faults. It is one class, as any new backend is."""
+
+import threading
+from typing import ClassVar
+
+from backends.contract import Backend, Chunk, Done, Memory, Needs, Started
+from backends.local import ALL_SETTINGS, require_room
+from common import clock
+from common.units import MB
+
+
+class ScriptedBackend(Backend):
+    name = "scripted"
+    honours = ALL_SETTINGS - {"frequency_penalty"}
+    size = 10 * MB
+    log: ClassVar[list]
+    requests: ClassVar[list]
+    may_load: ClassVar[threading.Event]
+    may_finish: ClassVar[threading.Event]
+
+    @classmethod
+    def fresh(cls):
+        state = {
+            "log": [],
+            "requests": [],
+            "may_load": threading.Event(),
+            "may_finish": threading.Event(),
+        }
+        state["may_load"].set()
+        state["may_finish"].set()
+        return type(cls.__name__, (cls,), state)
+
+    closed = False
+
+    def needs(self, job):
+        return Needs(peak_memory=self.size)
+
+    def load(self, job, room):
+        require_room(self.size, room, job)
+        self.log.append(("load", self.entry.id))
+        while not self.may_load.wait(0.005):
+            job.check()
+
+    def stream(self, request, job):
+        self.requests.append((self.entry.id, request))
+        yield from self.script(request, job)
+
+    def script(self, request, job):
+        yield Started(clock.now(), 5, request.generation.max_new_tokens)
+        yield Chunk(clock.now(), 1, f"{self.entry.id} says ")
+        while not self.may_finish.wait(0.005):
+            if job.cancelled:
+                yield Done("cancelled")
+                return
+        assert not self.closed
+        yield Chunk(clock.now(), 2, request.messages[-1]["content"])
+        yield Done("stop")
+
+    @property
+    def usable(self):
+        return not self.closed
+
+    def memory(self):
+        return None if self.closed else Memory(self.size, self.size)
+
+    def close(self):
+        if not self.closed:
+            self.closed = True
+            self.log.append(("close", self.entry.id))

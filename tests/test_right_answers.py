@@ -1,0 +1,120 @@
+"""DashInfer against transformers' own `generate`, and the self-check against each known fault."""
+
+from contextlib import closing
+
+import pytest
+
+from backends import machine
+from backends.checkpoint import Checkpoint
+from backends.dashinfer import conversion, runtime, selfcheck
+from backends.registry import Registry
+from catalog.settings import Engine
+from common.jobs import Job
+from tests.asking import finish, reply, start, user
+from tests.checkpoints import entry
+
+PROMPTS = (
+    "Explain why the sky is blue.",
+    "请用中文介绍一下北京的历史。",
+    "Write a short story about a lighthouse keeper who has 3 cats and 12 lamps.",
+)
+GREEDY = {"temperature": 0, "max_new_tokens": 32, "ignore_eos": True}
+
+
+def expected(folder, prompts=PROMPTS):
+    """Prompt length and text of 32 greedy float32 tokens, with none of Abreast's code."""
+    import torch
+    from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig
+
+    template = AutoTokenizer.from_pretrained(folder)
+    model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
+    model.generation_config = GenerationConfig(do_sample=False, max_new_tokens=32)
+    plain = tokenizer_in(folder)
+    found = []
+    for prompt in prompts:
+        text = template.apply_chat_template(
+            [user(prompt)], add_generation_prompt=True, tokenize=False
+        )
+        ids = plain.encode(text, add_special_tokens=False).ids
+        new = model.generate(torch.tensor([ids]))[0, len(ids) :].tolist()
+        assert len(new) == 32
+        found.append((len(ids), 32, plain.decode(new).replace("\ufffd", "")))
+    return found
+
+
+def tokenizer_in(folder):
+    from tokenizers import Tokenizer
+
+    return Tokenizer.from_file(str(folder / "tokenizer.json"))
+
+
+def seen(records):
+    assert [record.error for record in records] == [None] * len(records)
+    return [(record.prompt_tokens, record.output_tokens, record.text) for record in records]
+
+
+def alone_and_batched(model):
+    with closing(Registry()) as registry:
+        alone = [reply(registry, model, prompt, **GREEDY) for prompt in PROMPTS]
+        started = [start(registry, model, prompt, **GREEDY) for prompt in PROMPTS]
+        return alone, [finish(*pair) for pair in started]
+
+
+@pytest.mark.parametrize("name", ["small", "medium", "sharded"])
+def test_dashinfer_equals_transformers(models, name):
+    folder = getattr(models, name)
+    alone, batched = alone_and_batched(entry(folder))
+    assert {record.backend for record in alone} == {"dashinfer"}
+    assert seen(alone) == seen(batched) == expected(folder)
+    if name != "sharded":  # That one is so quick that its requests need not overlap.
+        assert max(r.first_token_at for r in batched) < min(r.last_token_at for r in batched)
+
+
+def test_qwen2_with_large_biases_is_right_on_any_cpu(models):
+    alone, batched = alone_and_batched(entry(models.large_biases))
+    if "avx512f" in machine.cpu_flags():
+        assert alone[0].backend == "dashinfer"
+    else:
+        assert alone[0].backend == "transformers"
+        assert "failed its self-check" in str(alone[0].notices[0])
+    assert seen(alone) == seen(batched) == expected(models.large_biases)
+
+
+def test_an_unsupported_architecture_falls_back_and_says_why(models):
+    alone, batched = alone_and_batched(entry(models.qwen3))
+    assert alone[0].backend == "transformers"
+    assert "qwen3 architecture" in str(alone[0].notices[0])
+    assert seen(alone) == seen(batched) == expected(models.qwen3)
+
+
+def verdict(folder, cache):
+    checkpoint, converted = Checkpoint(folder), cache / "faulty"
+    conversion.convert(checkpoint, converted, Job())
+    return selfcheck.run(checkpoint, converted, machine.placement(Engine()), Job())
+
+
+@pytest.mark.parametrize("fault", [{"rotary_base": 10_000.0}, {"graph": "LLaMA_v2"}], ids=str)
+def test_the_self_check_catches_a_lost_rope_base(models, empty_cache, monkeypatch, fault):
+    recipe = conversion.recipe
+    monkeypatch.setattr(conversion, "recipe", lambda checkpoint: recipe(checkpoint) | fault)
+    assert not verdict(models.small, empty_cache).passed
+
+
+def test_the_self_check_catches_the_prefill_softmax(models, empty_cache, monkeypatch):
+    untuned = runtime.serving_environment()
+    untuned.pop("AS_FLASH_THRESH", None)
+    monkeypatch.setattr(runtime, "serving_environment", lambda: untuned)
+    assert not verdict(models.large_biases, empty_cache).passed
+
+
+@pytest.mark.parametrize(
+    ("engine", "passed"),
+    [
+        ([(9, -1.005), (7, -1.009), (8, -2.0)], True),  # A near tie may swap ranks.
+        ([(7, -1.0), (9, -1.001), (8, -2.02)], False),
+        ([(7, -1.0), (9, -1.001), (5, -2.0)], False),
+        ([(7, -1.0), (9, float("nan")), (8, -2.0)], False),
+    ],
+)
+def test_tokens_are_compared_by_id(engine, passed):
+    assert selfcheck.compare([[(7, -1.0), (9, -1.001), (8, -2.0)]], [engine]).passed is passed

@@ -1,0 +1,47 @@
+"""Redrawing parts of a page while background jobs run. The jobs never call Streamlit."""
+
+import time
+from collections.abc import Callable, Sequence
+
+import streamlit as st
+
+from common.jobs import Job, Progress
+from compare.wording import progress_text
+from ui.text import plain
+
+REDRAW_S = 0.2
+
+
+class LivePart:
+    """A place on the page, drawn again whenever `state` returns something new."""
+
+    def __init__(self, job: Job, state: Callable[[], object], draw: Callable[[], None]) -> None:
+        self.job, self._state, self._draw = job, state, draw
+        self._slot = st.empty()
+        self._drawn: object = self
+        self.refresh()
+
+    def refresh(self) -> None:
+        if (state := self._state()) != self._drawn:
+            self._drawn = state
+            with self._slot.container():
+                self._draw()
+
+
+def follow(parts: Sequence[LivePart], until: Callable[[], bool] = lambda: False) -> None:
+    """The last thing on a page. It reruns the page once a job ends, or `until` holds."""
+    while not until() and not any(part.job.finished for part in parts):
+        time.sleep(REDRAW_S)
+        st.session_state.get("any")  # Any look at the state lets Streamlit act on a click.
+        for part in parts:
+            part.refresh()
+    st.rerun()
+
+
+def draw_progress(progress: Progress) -> None:
+    if progress.total:
+        st.progress(min(progress.done / progress.total, 1.0), plain(progress_text(progress)))
+    else:
+        st.caption(f":material/hourglass_top: {plain(progress.step)}…")
+    if progress.detail:
+        st.caption(plain(progress.detail))

@@ -1,0 +1,96 @@
+"""What pages share: the process's workspace, and this browser's conversation."""
+
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+
+import streamlit as st
+
+from catalog.schema import Catalog
+from common.errors import UserError, explain
+from common.i18n import tr
+from common.logs import log_to_file
+from compare.chat import Conversation, Seat
+from compare.workspace import Workspace
+from history.records import LOCAL_OWNER
+from ui.text import plain
+
+MAX_COLUMNS = 4
+
+_lock = threading.Lock()
+_workspace: Workspace | None = None
+
+
+def workspace() -> Workspace:
+    global _workspace
+    with _lock:
+        if _workspace is None:
+            log_to_file()
+            _workspace = Workspace()
+        return _workspace
+
+
+def close_workspace() -> None:
+    global _workspace
+    with _lock:
+        if _workspace:
+            _workspace.close()
+        _workspace = None
+
+
+@asynccontextmanager
+async def lifespan(_: object) -> AsyncIterator[None]:
+    yield
+    close_workspace()
+
+
+def owner() -> str:
+    return LOCAL_OWNER
+
+
+def catalog() -> Catalog:
+    """A file that breaks while the dashboard runs leaves it on the last good version."""
+    try:
+        return workspace().catalog()
+    except (UserError, OSError) as error:
+        if (last_good := workspace().last_good_catalog) is None:
+            raise
+        meanwhile = tr("Until that is mended, the last good version is in use.")
+        st.warning(plain(f"{explain(error)}\n{meanwhile}"), icon=":material/warning:")
+        return last_good
+
+
+def conversation(models: Catalog) -> Conversation:
+    """The address names it, so a reloaded tab comes back to it."""
+    if "conversation" not in st.session_state:
+        found = None
+        with suppress(UserError):  # An unusable history must not stop a chat.
+            found = workspace().conversation(st.query_params.get("chat", ""), owner())
+        st.session_state.conversation = found or workspace().new_conversation(
+            _first_seats(models), owner=owner()
+        )
+    current: Conversation = st.session_state.conversation
+    if current.turns and st.query_params.get("chat") != current.id:
+        st.query_params["chat"] = current.id
+    elif not current.turns and "chat" in st.query_params:
+        del st.query_params["chat"]
+    return current
+
+
+def start_afresh(system_prompt: str | None) -> None:
+    """The same columns with no history. The old conversation stays stored."""
+    old: Conversation = st.session_state.conversation
+    old.stop()
+    seats = [replace(seat, overrides=dict(seat.overrides)) for seat in old.seats]
+    st.session_state.conversation = workspace().new_conversation(seats, system_prompt, owner())
+    st.session_state.waiting_prompts = []
+
+
+def _first_seats(models: Catalog) -> list[Seat]:
+    """The models of the last conversation, else the catalogue's first two."""
+    used: list[str] = []
+    with suppress(UserError):
+        if latest := workspace().conversations.latest(owner()):
+            used = [seat["model"] for seat in latest.seats if seat["model"] in models.models]
+    return [Seat(model) for model in used[:MAX_COLUMNS] or list(models.models)[:2]]

@@ -1,0 +1,39 @@
+"""A widget for a setting, from its one definition."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+from pydantic.fields import FieldInfo
+
+from catalog.settings import Generation
+from common.i18n import tr
+
+
+def limits(field: FieldInfo) -> tuple[Any, Any]:
+    bounds = {
+        key: getattr(rule, key)
+        for rule in field.metadata
+        for key in ("ge", "le")
+        if hasattr(rule, key)
+    }
+    return bounds.get("ge"), bounds.get("le")
+
+
+def number_setting(name: str, value: Any, key: str, on_change: Callable[[Any], None]) -> None:
+    field = Generation.model_fields[name]
+    least, most = limits(field)
+    shared: dict[str, Any] = {
+        "label": tr(field.title or name),
+        "help": tr(field.description or ""),
+        "key": key,
+        "on_change": lambda: on_change(st.session_state[key]),
+    }
+    st.session_state[key] = value
+    if field.annotation is float:
+        st.slider(min_value=float(least), max_value=float(most), step=0.01, **shared)
+    else:
+        blank = tr("New for each reply") if name == "seed" else None
+        st.number_input(
+            min_value=least, max_value=most, value=None, step=1, placeholder=blank, **shared
+        )
