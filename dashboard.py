@@ -8,11 +8,12 @@ from common.i18n import tr
 from pages import chat
 from ui.headers import NoOutsideContent
 from ui.session import lifespan
+from ui.style import dress_page
 from ui.text import plain
 
 
 def main() -> None:
-    st.set_page_config(page_title="Abreast", page_icon="↔️", layout="wide")
+    dress_page()
     pages = [st.Page(chat.show, title=tr("Chat"), icon=":material/forum:", url_path="chat")]
     page = st.navigation(pages, position="top")
     try:

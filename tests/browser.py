@@ -24,7 +24,7 @@ QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=60_000)
 
 
 def free_port():
@@ -86,7 +86,7 @@ def chromium():
 
 def open_page(browser, url, width=1280, height=900, **options):
     page = browser.new_context(viewport={"width": width, "height": height}, **options).new_page()
-    page.set_default_timeout(120_000)
+    page.set_default_timeout(60_000)
     page.goto(url)
     return page
 

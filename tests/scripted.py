@@ -39,6 +39,8 @@ class ScriptedBackend(Backend):
         require_room(self.size, room, job)
         self.log.append(("load", self.entry.id))
         while not self.may_load.wait(0.005):
+            if job.cancelled:
+                self.close()
             job.check()
 
     def stream(self, request, job):

@@ -88,7 +88,7 @@ def test_a_dropped_connection_goes_on_where_it_stopped(hubs, models):
 
 def test_a_damaged_download_is_not_kept(hubs):
     files = hubs["huggingface"].files
-    files["model.safetensors"] = files["model.safetensors"][:-1] + b"?"
+    files["model.safetensors"] = files["model.safetensors"][:-1] + b"!"
     with pytest.raises(UserError, match="arrived damaged"):
         sources.obtain(on("huggingface"), Job())
     assert sources.on_disk(on("huggingface")) is None

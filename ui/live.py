@@ -1,5 +1,6 @@
 """Redrawing parts of a page while background jobs run. The jobs never call Streamlit."""
 
+import itertools
 import time
 from collections.abc import Callable, Sequence
 
@@ -9,7 +10,7 @@ from common.jobs import Job, Progress
 from compare.wording import progress_text
 from ui.text import plain
 
-REDRAW_S = 0.2
+REDRAW_S = 0.3  # A browser on the same machine draws with the CPU that the models are timed on.
 
 
 class LivePart:
@@ -30,12 +31,31 @@ class LivePart:
 
 def follow(parts: Sequence[LivePart], until: Callable[[], bool] = lambda: False) -> None:
     """The last thing on a page. It reruns the page once a job ends, or `until` holds."""
+    if not st.session_state.pop("laid_out", False):
+        _come_back_to_loop()
+        return
     while not until() and not any(part.job.finished for part in parts):
         time.sleep(REDRAW_S)
         st.session_state.get("any")  # Any look at the state lets Streamlit act on a click.
         for part in parts:
             part.refresh()
     st.rerun()
+
+
+def _come_back_to_loop() -> None:
+    """Streamlit clears the last run's leftovers only when a run ends, so one run must.
+
+    A loop then costs the browser less than redrawing in a timed fragment would.
+    """
+    calls = itertools.count()
+
+    @st.fragment(run_every=0.1)
+    def rerun_on_first_tick() -> None:
+        if next(calls):
+            st.session_state.laid_out = True
+            st.rerun()
+
+    rerun_on_first_tick()
 
 
 def draw_progress(progress: Progress) -> None:

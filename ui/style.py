@@ -1,14 +1,39 @@
-"""One colour per model, on every page."""
+"""The look that all pages share."""
 
 import zlib
 from collections.abc import Iterable
+
+import streamlit as st
 
 # Okabe and Ito's palette, then one of Paul Tol's: told apart with any colour vision, on a light
 # or a dark page.
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#999999", "#56B4E9", "#D55E00", "#999933")
 
 
+_BARS = (
+    '<rect y="6" width="26" height="8" rx="3" fill="#0072B2"/>'
+    '<rect y="18" width="18" height="8" rx="3" fill="#E69F00"/>'
+)
+_NAME = '<text x="33" y="24" font-family="sans-serif" font-size="22" fill="#2F8FCB">Abreast</text>'
+_SVG = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {0} 32" width="{0}" height="32">{1}</svg>'
+)
+# Streamlit's running sign is hidden: its Stop would not stop a model, and its animation takes
+# CPU from the models being timed.
+_CSS = """<style>
+[data-testid=stStatusWidget] {display: none}
+[data-testid=stMainBlockContainer] {padding-top: 4.5rem}
+</style>"""
+
+
+def dress_page() -> None:
+    st.set_page_config(page_title="Abreast", page_icon=_SVG.format(28, _BARS), layout="wide")
+    st.logo(_SVG.format(124, _BARS + _NAME), size="large")
+    st.html(_CSS)
+
+
 def colour_of(model: str, catalogue: Iterable[str]) -> str:
+    """One colour per model, on every page."""
     ids = list(catalogue)
     place = ids.index(model) if model in ids else zlib.crc32(model.encode())
     return PALETTE[place % len(PALETTE)]

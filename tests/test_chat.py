@@ -1,0 +1,177 @@
+"""Conversations, their figures and their history, on a scripted backend."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from backends.contract import Chunk, Done, Started
+from common import clock
+from common.errors import UserError
+from common.i18n import msg
+from compare import metrics
+from compare.chat import Seat
+from compare.workspace import Workspace
+from history import database
+from tests.browser import wait_for
+
+
+@pytest.fixture
+def chat(scripted_workspace):
+    conversation = scripted_workspace.new_conversation([Seat("a"), Seat("b")], "Be kind.")
+
+    def ask(prompt, wait=True, **options):
+        turn = conversation.ask(prompt, scripted_workspace.catalog(), **options)
+        assert not wait or conversation.wait(60)
+        return [reply.record for reply in turn.replies.values()]
+
+    conversation.say = ask
+    return conversation
+
+
+def contents(record):
+    return [message["content"] for message in record.messages]
+
+
+def figures(record):
+    named = (metrics.queue_s, metrics.ttft_s, metrics.first_answer_s, metrics.total_s)
+    return [metric(record) for metric in (*named, metrics.decode_tokens_per_s)]
+
+
+@pytest.mark.parametrize(
+    ("chunks", "expected"),
+    [
+        ([Chunk(102, 1, "a"), Chunk(102.5, 3, "b"), Chunk(104, 5, "c")], [1, 2, 2, 4, 8 / 2]),
+        ([Chunk(102, 1, "a")], [1, 2, 2, 2, None]),
+        ([Chunk(102, 9, "all at once"), Chunk(103, 0, "held back")], [1, 2, 2, 2, None]),
+        ([Chunk(102, 1, ""), Chunk(103, 1, "好")], [1, 2, 2, 3, 1]),
+        ([Chunk(102, 2, reasoning="hm"), Chunk(103, 1), Chunk(106, 2, "so")], [1, 2, 6, 6, 1]),
+        ([Chunk(102, 1, "")], [1, None, None, 2, None]),
+    ],
+    ids=["several a chunk", "one", "one chunk", "split character", "reasoning", "only the end"],
+)
+def test_figures_on_a_known_clock(chat, scripted, monkeypatch, chunks, expected):
+    monkeypatch.setattr(clock, "now", lambda: 100.0)
+    scripted.script = lambda *_: iter([Started(101, 5, 512), *chunks, Done("stop")])
+    assert figures(chat.say("hi")[0]) == expected
+
+
+def test_each_column_keeps_its_own_history(chat):
+    chat.say("one")
+    first, second = chat.say("two")
+    assert contents(first) == ["Be kind.", "one", "a says one", "two"]
+    assert contents(second) == ["Be kind.", "one", "b says one", "two"]
+
+
+def test_in_turn_is_not_contended_and_waiting_is_not_timed(chat):
+    first, second = chat.say("hi")
+    assert second.submitted_at > first.last_token_at
+    assert not first.contended and not second.contended
+
+
+def test_together_is_contended(chat, scripted):
+    scripted.may_finish.clear()
+    records = chat.say("hi", wait=False, together=True)
+    wait_for(lambda: all(record.text for record in records))
+    scripted.may_finish.set()
+    assert chat.wait(60) and [record.contended for record in records] == [True, True]
+
+
+def test_stop_keeps_the_text_and_the_chat_goes_on(chat, scripted):
+    scripted.may_finish.clear()
+    first, second = chat.say("one", wait=False)
+    wait_for(lambda: first.text)
+    with pytest.raises(UserError, match="still answering"):
+        chat.say("too soon")
+    chat.stop()
+    assert chat.wait(60)
+    assert [(r.text, r.finish_reason) for r in (first, second)] == [
+        ("a says ", "cancelled"),
+        ("", "cancelled"),
+    ]
+    scripted.may_finish.set()
+    assert [contents(r)[1:] for r in chat.say("two")] == [["one", "a says ", "two"], ["two"]]
+
+
+def test_one_model_in_two_columns_with_its_own_settings(chat, scripted):
+    chat.seats = [Seat("a", {"temperature": 0}), Seat("a", {"seed": 7, "frequency_penalty": 1})]
+    first, second = chat.say("hi")
+    assert [(r.generation.temperature, r.generation.seed) for _, r in scripted.requests] == [
+        (0, first.seed),
+        (0.7, 7),
+    ]
+    assert (first.ignored, second.ignored) == ([], ["frequency_penalty"])
+    assert scripted.log == [("load", "a")]
+
+
+def test_a_failure_keeps_its_text_and_spares_the_other_column(chat, scripted):
+    usual = scripted.script
+
+    def script(self, request, job):
+        ends_early = [Started(clock.now(), 5, 512), Chunk(clock.now(), 1, "half")]
+        return iter(ends_early) if self.entry.id == "a" else usual(self, request, job)
+
+    scripted.script = script
+    failed, fine = chat.say("hi")
+    assert (failed.text, failed.finish_reason, fine.finish_reason) == ("half", "error", "stop")
+
+
+def test_a_conversation_comes_back_whole_after_a_restart(chat, scripted_workspace):
+    chat.seats[1].overrides["temperature"] = 0.1
+    chat.say("'; DROP TABLE requests; -- 你好 😀")
+    replaced = chat.say("two")[0]
+    chat.retry(chat.seats[0], scripted_workspace.catalog())
+    assert chat.wait(60)
+    with closing(Workspace(scripted_workspace.catalog_file)) as later:
+        restored = later.conversation(chat.id)
+        assert later.conversation(chat.id, owner="someone else") is None
+        assert replaced in later.conversations.records(chat.id)
+    assert (restored.seats, restored.system_prompt) == (chat.seats, "Be kind.")
+
+    def records(conversation):
+        return [[reply.record for reply in turn.replies.values()] for turn in conversation.turns]
+
+    assert records(restored) == records(chat) and replaced not in records(chat)[1]
+
+
+def test_errors_are_stored_so_that_they_can_be_translated(chat, scripted, scripted_workspace):
+    error = msg("Outer: {inner}", inner=msg("{count} {braces}", count=3, braces="{x}"))
+
+    def fail(*_):
+        raise UserError(error)
+
+    scripted.load = fail
+    chat.say("hi")
+    stored = scripted_workspace.conversations.records(chat.id)[0]
+    assert (stored.error, str(stored.error), contents(stored)) == (
+        error,
+        "Outer: 3 {x}",
+        ["Be kind.", "hi"],
+    )
+
+
+@pytest.mark.parametrize(("prompt", "words"), [(" \n", "empty"), ("\udcff", "broken character")])
+def test_an_unusable_prompt_is_refused(chat, prompt, words):
+    with pytest.raises(UserError, match=words):
+        chat.say(prompt)
+    assert not chat.turns
+
+
+def test_an_unusable_history_is_left_alone_and_the_reply_stands(chat, scripted_workspace):
+    file = scripted_workspace.database.file
+    file.write_bytes(b"not a database" * 100)
+    record = chat.say("hi")[0]
+    assert record.text == "a says hi" and "was not saved" in str(record.notices[0])
+    assert file.read_bytes() == b"not a database" * 100
+
+
+def test_the_schema_is_versioned(chat, scripted_workspace, monkeypatch):
+    chat.say("hi")
+    known = database.MIGRATIONS
+    monkeypatch.setattr(database, "MIGRATIONS", (*known, "ALTER TABLE requests ADD COLUMN new"))
+    assert len(scripted_workspace.conversations.records(chat.id)) == 2
+    with closing(sqlite3.connect(scripted_workspace.database.file)) as connection:
+        assert connection.execute("PRAGMA user_version").fetchone() == (len(known) + 1,)
+    monkeypatch.setattr(database, "MIGRATIONS", known)
+    with pytest.raises(UserError, match="A newer Abreast"):
+        scripted_workspace.conversations.records(chat.id)

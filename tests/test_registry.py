@@ -1,0 +1,105 @@
+import random
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import accumulate
+
+import pytest
+
+from backends.registry import Registry
+from catalog.schema import Entry
+from common.errors import UserError
+from common.i18n import msg
+from common.jobs import Job
+from common.units import MB
+from tests.asking import finish, reply, start
+from tests.browser import wait_for
+
+A, B, C = (Entry(id=name, backend="scripted", source={"path": name}) for name in "abc")
+
+
+@pytest.fixture
+def registry(scripted):
+    with closing(Registry(budget=25 * MB)) as room_for_two:
+        yield room_for_two
+
+
+def test_many_callers_share_one_load_and_one_may_leave(registry, scripted):
+    scripted.may_load.clear()
+    leaver, *others = (start(registry, A, "hi") for _ in range(5))
+    wait_for(lambda: scripted.log and sum(slot.users for slot in registry._slots.values()) == 5)
+    leaver[0].cancel()
+    assert finish(*leaver).finish_reason == "cancelled"
+    scripted.may_load.set()
+    assert [finish(*pair).text for pair in others] == ["a says hi"] * 4
+    assert scripted.log == [("load", "a")]
+
+
+def test_only_an_engine_change_reloads_and_only_that_model(registry, scripted):
+    reply(registry, A), reply(registry, B)
+    reply(registry, A.with_values({"system_prompt": "x", "label": "y"}), temperature=0)
+    assert scripted.log == [("load", "a"), ("load", "b")]
+    reply(registry, A.with_values({"engine": {"context_length": 99}})), reply(registry, B)
+    assert scripted.log[2:] == [("close", "a"), ("load", "a")]
+
+
+def test_the_least_recently_used_goes_before_the_next_loads(registry, scripted):
+    for model in (A, B, A, C):
+        reply(registry, model)
+    assert scripted.log == [("load", "a"), ("load", "b"), ("close", "b"), ("load", "c")]
+
+
+def test_an_engine_in_use_is_waited_for(registry, scripted):
+    with registry.use(A, Job()):
+        with registry.use(B, Job()):
+            job, record = start(registry, C, "hi")
+            wait_for(lambda: job.progress and "Waiting for memory" in str(job.progress.step))
+            assert scripted.log == [("load", "a"), ("load", "b")]
+        assert finish(job, record).text == "c says hi"
+    assert ("close", "a") not in scripted.log
+
+
+def test_a_model_past_the_budget_is_refused_and_unloads_nothing(registry, scripted, monkeypatch):
+    reply(registry, A)
+    registry.loaded(A).size = 10 * MB
+    monkeypatch.setattr(scripted, "size", 30 * MB)
+    assert "needs about 30 MB of memory, and 25 MB is free" in str(reply(registry, B).error)
+    assert scripted.log == [("load", "a")]
+
+
+def test_a_failed_load_is_tried_again(registry, scripted, monkeypatch):
+    def fail(*_):
+        raise UserError(msg("No."))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(scripted, "load", fail)
+        assert str(reply(registry, A).error) == "No."
+    assert reply(registry, A).finish_reason == "stop"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_use_keeps_the_budget_and_leaks_nothing(registry, scripted, seed):
+    def use(number):
+        chance = random.Random(seed * 1000 + number)
+        model = chance.choice([A, B, C, A.with_values({"engine": {"max_batch": 2}})])
+        job, record = start(registry, model, str(number))
+        if chance.random() < 0.3:
+            job.cancel()
+        finish(job, record)
+        return record.finish_reason == "cancelled" or record.text == f"{model.id} says {number}"
+
+    with ThreadPoolExecutor(6) as pool:
+        assert all(pool.map(use, range(60)))
+    registry.close()
+
+    def loaded_over_time():
+        return list(accumulate(1 if action == "load" else -1 for action, _ in scripted.log))
+
+    wait_for(lambda: loaded_over_time()[-1] == 0, seconds=10)
+    assert max(loaded_over_time()) == 2
+
+
+@pytest.mark.parametrize("written", ["lots", "0", "-1", "inf", "nan"])
+def test_a_bad_budget_is_named(monkeypatch, written):
+    monkeypatch.setenv("ABREAST_MEMORY_GB", written)
+    with pytest.raises(UserError, match="ABREAST_MEMORY_GB"):
+        Registry()
