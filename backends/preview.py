@@ -109,7 +109,9 @@ def require_fit(entry: Entry, seen: Preview, job: Job) -> None:
     if not (shortage := seen.shortage()):
         return
     lighter = entry.with_values({"engine": {"precision": LIGHTER["precision"]}})
-    if preview(BACKENDS[LIGHTER["backend"]](lighter), seen.free_memory, job).shortage():
+    backend = BACKENDS[LIGHTER["backend"]]
+    offered = backend.name in (seen.backend, BACKENDS[seen.backend].fallback)
+    if not offered or preview(backend(lighter), seen.free_memory, job).shortage():
         raise DoesNotFit(shortage, lighter_fits=False)
     offer = msg(
         "It does fit on the slower transformers engine "

@@ -82,6 +82,9 @@ class Document:
                 self.problems.append((line, twice))
             else:
                 self.lines[(*path, key)] = own_lines[key] = line
+                if isinstance(value, ScalarNode) and re.match(r"\w+ *[:：]", value.value):
+                    # A section's only setting, mistyped, reads as the section's text.
+                    self.lines[(*path, key)] = max(line, value.start_mark.line + 1)
                 own[key] = self._plain(value, (*path, key), depth)
         return merged | own
 

@@ -184,6 +184,7 @@ def test_a_worker_that_holds_the_gil_ends_with_its_parent(models):
                 serving = "backends.worker.dashinfer_engine" in child.cmdline()
                 if serving and child.memory_info().rss > 400 * 2**20:
                     return child
+        return None
 
     worker = wait_for(loading)
     worker.suspend()  # Now only the kernel can end it.
