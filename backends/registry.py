@@ -161,7 +161,7 @@ class Registry:
             slot.lease.backend.close()
 
     def _load(self, entry: Entry, slot: _Slot, job: Job) -> None:
-        def load(backend: Backend) -> Lease:
+        def load(backend: Backend) -> None:
             seen = preview(backend, self.capacity(), job)
             require_fit(entry, seen, job)
             licence = [msg("Licence: {licence}.", licence=entry.licence)] if entry.licence else []
@@ -169,14 +169,13 @@ class Registry:
             with self._turn_to_load(job) if backend.local else nullcontext():
                 started = clock.now()
                 backend.load(job, self)
-                return Lease(backend, clock.now() - started)
+                with self._lock:  # Counted, or gone, before the next load looks for room.
+                    if job.cancelled:
+                        backend.close()
+                    else:
+                        slot.lease = Lease(backend, clock.now() - started)
 
-        lease = with_fallback(entry, load)
-        with self._lock:
-            if not job.cancelled:
-                slot.lease = lease
-                return
-        lease.backend.close()
+        with_fallback(entry, load)
 
     @contextmanager
     def _turn_to_load(self, job: Job) -> Iterator[None]:

@@ -4,6 +4,7 @@ import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic.fields import FieldInfo
 
 from common.i18n import Message, msg
 
@@ -27,8 +28,18 @@ class Section(BaseModel):
         return self.model_dump(exclude_unset=True)
 
 
-def setting(default: Any, label: str, explanation: str, **limits: Any) -> Any:
-    return Field(default, title=label, description=explanation, **limits)
+def setting(default: Any, label: str, explanation: str, **rules: Any) -> Any:
+    return Field(default, title=label, description=explanation, **rules)
+
+
+def limits(field: FieldInfo) -> tuple[Any, Any]:
+    bounds = {
+        key: getattr(rule, key)
+        for rule in field.metadata
+        for key in ("ge", "le")
+        if hasattr(rule, key)
+    }
+    return bounds.get("ge"), bounds.get("le")
 
 
 def _lower(value: object) -> object:

@@ -70,9 +70,9 @@ def test_two_dashinfer_models_chat_stop_and_go_on(browser, models, tmp_path, hom
 
         set_for_column(page, 0, "Answer length", 12, everywhere=True)
         page.get_by_text("Together").click()
-        send(page, "And what is the capital of Italy?")
+        send(page, "Rome is the capital of which country?")
         expect(turn(page, 1).get_by_text("Contended", exact=True)).to_have_count(2)
-        expect(column(page, 1, 1)).to_contain_text("Rome")
+        expect(column(page, 1, 1)).to_contain_text("Italy")
         expect(turn(page, 1).get_by_test_id("stPlotlyChart")).to_contain_text("medium")
         button(column(page, 1, 1), "Retry").click()
         expect(turn(page, 1).get_by_text("Contended", exact=True)).to_have_count(1)

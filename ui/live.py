@@ -31,8 +31,9 @@ class LivePart:
 
 def follow(parts: Sequence[LivePart], until: Callable[[], bool] = lambda: False) -> None:
     """The last thing on a page. It reruns the page once a job ends, or `until` holds."""
-    if not st.session_state.pop("laid_out", False):
-        _come_back_to_loop()
+    jobs = [part.job for part in parts]
+    if st.session_state.pop("laid_out_for", None) != jobs:
+        _come_back_to_loop(jobs)
         return
     while not until() and not any(part.job.finished for part in parts):
         time.sleep(REDRAW_S)
@@ -42,7 +43,7 @@ def follow(parts: Sequence[LivePart], until: Callable[[], bool] = lambda: False)
     st.rerun()
 
 
-def _come_back_to_loop() -> None:
+def _come_back_to_loop(jobs: list[Job]) -> None:
     """Streamlit clears the last run's leftovers only when a run ends, so one run must.
 
     A loop then costs the browser less than redrawing in a timed fragment would.
@@ -52,7 +53,7 @@ def _come_back_to_loop() -> None:
     @st.fragment(run_every=0.1)
     def rerun_on_first_tick() -> None:
         if next(calls):
-            st.session_state.laid_out = True
+            st.session_state.laid_out_for = jobs
             st.rerun()
 
     rerun_on_first_tick()

@@ -4,20 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
-from pydantic.fields import FieldInfo
 
-from catalog.settings import Generation
+from catalog.settings import Generation, limits
 from common.i18n import tr
-
-
-def limits(field: FieldInfo) -> tuple[Any, Any]:
-    bounds = {
-        key: getattr(rule, key)
-        for rule in field.metadata
-        for key in ("ge", "le")
-        if hasattr(rule, key)
-    }
-    return bounds.get("ge"), bounds.get("le")
 
 
 def number_setting(name: str, value: Any, key: str, on_change: Callable[[Any], None]) -> None:

@@ -1,0 +1,51 @@
+"""Writes docs/settings.md from the settings' definitions: python -m scripts.settings_reference"""
+
+import json
+from collections.abc import Iterator
+
+from pydantic.fields import FieldInfo
+
+from backends.kinds import BACKENDS
+from catalog.mistakes import SECTIONS
+from catalog.schema import Entry
+from catalog.settings import Section, limits
+from common.folders import APP_FOLDER
+
+FILE = APP_FOLDER / "docs" / "settings.md"
+OPENING = """# Settings
+
+<!-- Generated. Edit catalog/settings.py, then run: python -m scripts.settings_reference -->
+
+These are the keys of a model in [the catalogue](catalogue.md). `defaults` takes `system_prompt`,
+`generation` and `engine` too.
+"""
+
+
+def _row(key: str, field: FieldInfo, in_section: bool) -> str:
+    default = "required" if field.is_required() else ""
+    if not default and field.default not in (None, "", (), {}):
+        default = f"`{json.dumps(field.default).strip(chr(34))}`"
+    least, most = limits(field)
+    span = "" if least is None else f"{least} or more" if most is None else f"{least} to {most}"
+    deaf = [name for name, kind in BACKENDS.items() if in_section and key not in kind.honours]
+    note = f" Ignored by {', '.join(deaf)}." if deaf else ""
+    return f"| `{key}` | {default} | {span} | **{field.title}.** {field.description}{note} |"
+
+
+def _table(heading: str, section: type[Section]) -> Iterator[str]:
+    yield f"## {heading}\n"
+    if section is not Entry:
+        yield f"{section.__doc__}\n"
+    yield "| Key | Default | Range | Meaning |\n|---|---|---|---|"
+    fields = section.model_fields.items()
+    yield from (_row(key, field, section is not Entry) for key, field in fields if field.title)
+    yield ""
+
+
+def reference() -> str:
+    sections = {"A model": Entry} | {f"`{name}`": section for name, section in SECTIONS.items()}
+    return "\n".join([OPENING, *(line for pair in sections.items() for line in _table(*pair))])
+
+
+if __name__ == "__main__":
+    FILE.write_text(reference(), encoding="utf-8")
