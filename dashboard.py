@@ -5,7 +5,7 @@ from starlette.middleware import Middleware
 
 from common.errors import explain
 from common.i18n import tr
-from pages import chat
+from pages import chat, history, speed
 from ui.headers import NoOutsideContent
 from ui.session import lifespan
 from ui.style import dress_page
@@ -14,8 +14,16 @@ from ui.text import plain
 
 def main() -> None:
     dress_page()
-    pages = [st.Page(chat.show, title=tr("Chat"), icon=":material/forum:", url_path="chat")]
-    page = st.navigation(pages, position="top")
+    listed = {
+        "chat": (chat.show, tr("Chat"), "forum"),
+        "speed": (speed.show, tr("Speed"), "speed"),
+        "history": (history.show, tr("History"), "history"),
+    }
+    st.session_state.pages = {
+        path: st.Page(show, title=title, icon=f":material/{icon}:", url_path=path)
+        for path, (show, title, icon) in listed.items()
+    }
+    page = st.navigation(list(st.session_state.pages.values()), position="top")
     try:
         page.run()
     except Exception as error:

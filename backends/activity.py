@@ -1,7 +1,7 @@
-"""Who is working on this machine's CPU, across threads and Abreast processes.
+"""Who is using this machine's engines, across threads and Abreast processes.
 
-Each piece of work leaves a file named after its process. A file whose process is gone counts
-for nothing, so a kill leaves nothing held.
+Each user leaves a file named after its process. A file whose process is gone counts for
+nothing, so a kill leaves nothing held.
 """
 
 import os
@@ -9,7 +9,7 @@ import random
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,23 +37,33 @@ def _folder() -> Path:
     return folder
 
 
-def _started(pid: int) -> int:
-    """Tells a process from a later one with the same id. 0 when it is gone."""
+def _started(pid: int) -> int | None:
     try:
         process = psutil.Process(pid)
         if process.status() == psutil.STATUS_ZOMBIE:
-            return 0
-        return round((process.create_time() - psutil.boot_time()) * 100) + 1
+            return None
+        return round((process.create_time() - psutil.boot_time()) * 100)
     except psutil.Error:
-        return 0
+        return None
+
+
+def this_process() -> str:
+    """A name that no later process with the same id shares."""
+    return f"{os.getpid()}_{_started(os.getpid())}"
+
+
+def is_running(process: str) -> bool:
+    pid, started = map(int, process.split("_"))
+    found = _started(pid)
+    return found is not None and abs(found - started) <= 1
 
 
 def _others(kind: str, team: str) -> Iterator[Path]:
-    for file in _folder().glob(f"{kind}.*.*.*.*"):
-        _, owner, pid, started, _ = file.name.split(".")
+    for file in _folder().glob(f"{kind}.*.*_*.*"):
+        _, owner, process, _ = file.name.split(".")
         if owner == team:
             continue
-        if abs(_started(int(pid)) - int(started)) <= 1:
+        if is_running(process):
             yield file
         else:
             with suppress(OSError):
@@ -68,30 +78,49 @@ def _mark(file: Path) -> None:
 
 
 @contextmanager
-def _announced(kind: str, team: str, job: Job) -> Iterator[Path]:
-    """Announce first and look second, so that of two who race, at least one sees the other."""
-    pid = os.getpid()
-    file = _folder() / f"{kind}.{team}.{pid}.{_started(pid)}.{uuid.uuid4().hex}"
+def _announced(kind: str, job: Job) -> Iterator[Path]:
+    file = _folder() / f"{kind}.{job.team}.{this_process()}.{uuid.uuid4().hex}"
+    file.touch(exist_ok=False)
     try:
-        while True:
-            file.touch(exist_ok=False)
-            file.chmod(0o666)
-            if not any(_others("alone", team)):
-                break
-            file.unlink()
-            while any(_others("alone", team)):
-                job.report(msg("Waiting: a speed test has this machine to itself until it ends."))
-                job.pause()
-            job.pause(random.uniform(0, POLL_S))
+        file.chmod(0o666)
         yield file
     finally:
         file.unlink(missing_ok=True)
 
 
 @contextmanager
+def _admitted(kind: str, job: Job) -> Iterator[None]:
+    """Announce first and look second, so that of two who race, at least one sees the other."""
+    while True:
+        with _announced(kind, job):
+            if not any(_others("alone", job.team)):
+                yield
+                return
+        while any(_others("alone", job.team)):
+            job.report(msg("Waiting: a speed test has this machine to itself until it ends"))
+            job.pause(5 * POLL_S)
+        job.pause(random.uniform(0, POLL_S))
+
+
+def sharing(job: Job) -> AbstractContextManager[None]:
+    """Leave to load and use local engines. It waits while another team is `alone`."""
+    return _admitted("share", job)
+
+
+@contextmanager
+def alone(job: Job) -> Iterator[None]:
+    """All local engines for this team only, once those who are `sharing` have finished."""
+    with _admitted("alone", job):
+        while any(_others("share", job.team)):
+            job.report(msg("Waiting for other replies and downloads on this machine to finish"))
+            job.pause()
+        yield
+
+
+@contextmanager
 def working(job: Job) -> Iterator[Work]:
     """Mark the block as work on the CPU. Jobs of one team do not contend with each other."""
-    with _announced("work", job.team, job) as file:
+    with _announced("work", job) as file:
         for other in _others("work", job.team):
             _mark(other)
             _mark(file)

@@ -64,12 +64,14 @@ class Unavailable(UserError):
 
 @dataclass(frozen=True)
 class Needs:
-    """What loading will take, in bytes."""
+    """What loading will take, in bytes, and the size of the model."""
 
     download: int = 0
     disk: dict[Path, int] = field(default_factory=dict)  # Still to be written, by folder.
     peak_memory: int = 0  # To load, and to answer one request that fills the context.
     per_request: int = 0  # More, for each further request at the same time.
+    parameters: int = 0
+    longest_context: int = 0  # In tokens. 0 where it is not known.
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,7 @@ class Backend(ABC):
         self.notices: list[Message] = []  # Shown with every reply.
         self.checkpoint_defaults: dict[str, Any] = {}
         self.built_with: dict[str, Any] = {}  # The engine settings in force, with `auto` decided.
+        self.load_s: float | None = None  # Without any work that only a first use needs.
 
     def needs(self, job: Job) -> Needs:
         """Fetches no weights. May raise `Unavailable`, as may `fetch` and `load`."""
@@ -111,6 +114,10 @@ class Backend(ABC):
         """Cancelling the job ends the stream with `Done("cancelled")`."""
 
     @abstractmethod
+    def exact_prompt(self, tokens: int, seed: int, number: int) -> list[ChatMessage]:
+        """Just this long, template included. No two numbers begin alike."""
+
+    @abstractmethod
     def close(self) -> None: ...
 
     @property
@@ -120,6 +127,14 @@ class Backend(ABC):
 
     def memory(self) -> Memory | None:
         return None
+
+    def cpu_seconds(self) -> float | None:
+        """The CPU time that the engine has used on this machine."""
+        return None
+
+    def provenance(self, job: Job) -> dict[str, str | None]:
+        """What tells these weights from another version of them."""
+        return {"revision": self.entry.revision}
 
     def ignored(self, generation: Generation) -> list[str]:
         """The settings that were changed from their default, and have no effect here."""

@@ -7,11 +7,12 @@ from typing import Any
 
 from backends import machine
 from backends.checkpoint import Checkpoint, Shape, generation_defaults
-from backends.contract import Backend, Event, Memory, Request, Room
+from backends.contract import Backend, ChatMessage, Event, Memory, Request, Room
 from backends.hubs.sources import Survey, obtain, survey
 from backends.worker_link import WorkerLink
 from catalog.schema import Entry
 from catalog.settings import Engine, Generation
+from common import clock
 from common.errors import UserError
 from common.i18n import Message, msg
 from common.jobs import Job
@@ -69,7 +70,9 @@ class LocalBackend(Backend):
                 )
             )
         whole_spec = {**self.built_with, **spec, "checkpoint": str(self.checkpoint.folder)}
+        started = clock.now()
         self._worker = WorkerLink(module, whole_spec, env, job)
+        self.load_s = clock.now() - started
 
     def _lowered(self) -> list[str]:
         asked = self.entry.engine.given()
@@ -89,6 +92,10 @@ class LocalBackend(Backend):
         assert self._worker
         return self._worker.stream(request, job)
 
+    def exact_prompt(self, tokens: int, seed: int, number: int) -> list[ChatMessage]:
+        assert self._worker
+        return self._worker.exact_prompt(tokens, seed, number, self.entry.generation.thinking)
+
     @property
     def usable(self) -> bool:
         running = self._worker is not None and self._worker.child.alive
@@ -96,6 +103,14 @@ class LocalBackend(Backend):
 
     def memory(self) -> Memory | None:
         return self._worker.memory() if self._worker else None
+
+    def cpu_seconds(self) -> float | None:
+        return self._worker.cpu_seconds() if self._worker else None
+
+    def provenance(self, job: Job) -> dict[str, str | None]:
+        folder = self.checkpoint.folder  # In a hub's cache, it is named after the revision.
+        revision = folder.name if folder.parent.name == "snapshots" else self.entry.revision
+        return {"revision": revision, "weights_hash": self.checkpoint.digest(job)}
 
     def close(self) -> None:
         if self._worker:

@@ -31,6 +31,7 @@ class Died(UserError):
 
 class Child:
     def __init__(self, module: str, spec: Mapping[str, Any], env: Mapping[str, str]) -> None:
+        module = module if "." in module else f"backends.worker.{module}"
         environment = {**os.environ, **env, "PYTHONIOENCODING": "utf-8"}
         paths = [env.get("PYTHONPATH"), str(APP_FOLDER), os.environ.get("PYTHONPATH")]
         environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
@@ -38,7 +39,7 @@ class Child:
         self._sending = threading.Lock()
         self._process = _starter.submit(
             subprocess.Popen,
-            [sys.executable, "-P", "-m", f"backends.worker.{module}", str(os.getpid())],
+            [sys.executable, "-P", "-m", module, str(os.getpid())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._output,

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 
 from backends import activity, machine
 from backends.contract import Backend
+from backends.kinds import BACKENDS
 from backends.preview import Preview, preview, require_fit, with_fallback
 from catalog.schema import Entry
-from common import clock
 from common.errors import UserError
 from common.i18n import joined, msg
 from common.jobs import POLL_S, Job
@@ -39,23 +39,17 @@ def memory_budget() -> int:
     )
 
 
-@dataclass(frozen=True)
-class Lease:
-    backend: Backend
-    load_s: float  # Starting the worker and loading, with any first-use work but no download.
-
-
 @dataclass(eq=False)
 class _Slot:
     key: str
     loading: Job
     model_ids: set[str] = field(default_factory=set)
-    lease: Lease | None = None
+    backend: Backend | None = None
     users: int = 0
 
     @property
     def resident(self) -> int:
-        memory = self.lease.backend.memory() if self.lease else None
+        memory = self.backend.memory() if self.backend else None
         return memory.resident if memory else 0
 
 
@@ -68,26 +62,33 @@ class Registry:
         self._retired: set[_Slot] = set()  # Replaced, and still finishing their requests.
 
     @contextmanager
-    def use(self, entry: Entry, job: Job) -> Iterator[Lease]:
+    def use(self, entry: Entry, job: Job) -> Iterator[Backend]:
         """The entry's engine, which stays loaded throughout the block."""
-        slot = self._join(entry, job)
-        try:
-            while not slot.loading.wait(POLL_S):
-                job.progress = slot.loading.progress
-                job.check()
-            job.progress = None
-            if slot.lease is None:
-                raise slot.loading.error or UserError(msg("The load was stopped. Try again."))
-            yield slot.lease
-        finally:
-            self._leave(slot)
+        # Before taking hold of anything that a speed test might wait for in its turn.
+        with activity.sharing(job) if BACKENDS[entry.backend].local else nullcontext():
+            slot = self._join(entry, job)
+            try:
+                before = job.progress
+                while not slot.loading.wait(POLL_S):
+                    job.progress = slot.loading.progress
+                    job.check()
+                job.progress = before
+                if slot.backend is None:
+                    raise slot.loading.error or UserError(msg("The load was stopped. Try again."))
+                yield slot.backend
+            finally:
+                self._leave(slot)
+
+    def fetch(self, entry: Entry, job: Job) -> None:
+        """Download what `use` would, and load nothing."""
+        with_fallback(entry, lambda backend: self._fetch(backend, job))
 
     def preview(self, entry: Entry, job: Job) -> Preview:
         return with_fallback(entry, lambda backend: preview(backend, self.capacity(), job))
 
     def loaded(self, entry: Entry) -> Backend | None:
         slot = self._slots.get(engine_key(entry))
-        return slot.lease.backend if slot and slot.lease and slot.lease.backend.usable else None
+        return slot.backend if slot and slot.backend and slot.backend.usable else None
 
     def capacity(self) -> int:
         """The memory that a model could have, once the others made way."""
@@ -116,8 +117,8 @@ class Registry:
         for slot in slots:
             slot.loading.cancel()
             slot.loading.wait(timeout=5)
-            if slot.lease:
-                slot.lease.backend.close()
+            if slot.backend:
+                slot.backend.close()
 
     def _resident(self) -> int:
         return sum(slot.resident for slot in (*self._slots.values(), *self._retired))
@@ -126,7 +127,7 @@ class Registry:
         key = engine_key(entry)
         with self._lock:
             slot = self._slots.get(key)
-            if slot and slot.loading.finished and not (slot.lease and slot.lease.backend.usable):
+            if slot and slot.loading.finished and not (slot.backend and slot.backend.usable):
                 self._retire(slot)
             for other in list(self._slots.values()):  # The same model, as it was set up before.
                 if other.key != key and entry.id in other.model_ids:
@@ -143,7 +144,7 @@ class Registry:
     def _leave(self, slot: _Slot) -> None:
         with self._lock:
             slot.users -= 1
-            if self._slots.get(slot.key) is slot and (slot.lease or slot.users):
+            if self._slots.get(slot.key) is slot and (slot.backend or slot.users):
                 self._slots[slot.key] = self._slots.pop(slot.key)
             else:
                 self._retire(slot)
@@ -157,23 +158,25 @@ class Registry:
             return
         self._retired.discard(slot)
         slot.loading.cancel()
-        if slot.lease:
-            slot.lease.backend.close()
+        if slot.backend:
+            slot.backend.close()
+
+    def _fetch(self, backend: Backend, job: Job) -> None:
+        entry, seen = backend.entry, preview(backend, self.capacity(), job)
+        require_fit(entry, seen, job)
+        licence = [msg("Licence: {licence}.", licence=entry.licence)] if entry.licence else []
+        backend.fetch(job, joined(seen.summary(), *licence))
 
     def _load(self, entry: Entry, slot: _Slot, job: Job) -> None:
         def load(backend: Backend) -> None:
-            seen = preview(backend, self.capacity(), job)
-            require_fit(entry, seen, job)
-            licence = [msg("Licence: {licence}.", licence=entry.licence)] if entry.licence else []
-            backend.fetch(job, joined(seen.summary(), *licence))
+            self._fetch(backend, job)
             with self._turn_to_load(job) if backend.local else nullcontext():
-                started = clock.now()
                 backend.load(job, self)
                 with self._lock:  # Counted, or gone, before the next load looks for room.
                     if job.cancelled:
                         backend.close()
                     else:
-                        slot.lease = Lease(backend, clock.now() - started)
+                        slot.backend = backend
 
         with_fallback(entry, load)
 

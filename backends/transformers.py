@@ -10,8 +10,6 @@ from common.units import MB
 
 LIBRARIES = 450 * MB
 QUIET = {"HF_HUB_DISABLE_PROGRESS_BARS": "1", "TOKENIZERS_PARALLELISM": "false"}
-
-
 WIDTHS = {"float32": 4, "bfloat16": 2}
 
 
@@ -34,12 +32,12 @@ class TransformersBackend(LocalBackend):
 
     def needs(self, job: Job) -> Needs:
         model = self.survey(job)
-        tokens = self.context_length(Shape.of(model.config))
+        shape = Shape.of(model.config)
+        tokens = self.context_length(shape)
         disk = {model.download_folder: model.download} if model.download_folder else {}
-        per_request = WIDTHS[self.precision()] * Shape.of(model.config).kv_values(tokens)
-        return Needs(
-            model.download, disk, peak_memory(model, self.precision(), tokens), per_request
-        )
+        per_request = WIDTHS[self.precision()] * shape.kv_values(tokens)
+        peak = peak_memory(model, self.precision(), tokens)
+        return Needs(model.download, disk, peak, per_request, model.parameters, shape.max_positions)
 
     def load(self, job: Job, room: Room) -> None:
         require_room(self.needs(job).peak_memory, room, job)

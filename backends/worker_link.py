@@ -4,13 +4,15 @@ import itertools
 import queue
 import re
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import psutil
 
-from backends.contract import Chunk, Done, Event, Memory, Request, Started
+from backends.contract import ChatMessage, Chunk, Done, Event, Memory, Request, Started
 from backends.process import Child
 from common.errors import UserError
 from common.i18n import Message, msg
@@ -31,48 +33,66 @@ class WorkerLink:
             self.child.close()
             raise
         self._ids = itertools.count()
-        self._streams: dict[int, queue.SimpleQueue[Event | Message]] = {}
-        self._death: Message | None = None
+        self._inboxes: dict[int, queue.SimpleQueue[dict[str, Any]]] = {}
+        self._death: dict[str, Any] | None = None
         self._closing = False
         threading.Thread(target=self._route, daemon=True).start()
 
     def _route(self) -> None:
         for message in self.child.messages():
-            if stream := self._streams.get(message.get("id", -1)):
-                failed = "error" in message
-                stream.put(
-                    Message.from_json(message["error"])
-                    if failed
-                    else EVENTS[message["event"]](**message["fields"])
-                )
+            if inbox := self._inboxes.get(message.get("id", -1)):
+                inbox.put(message)
         unloaded = msg("The model was unloaded. Try again, and it loads anew.")
-        self._death = unloaded if self._closing else self.child.death().message
+        self._death = {
+            "error": (unloaded if self._closing else self.child.death().message).to_json()
+        }
         self.child.close()
-        for stream in list(self._streams.values()):
-            stream.put(self._death)
+        for inbox in list(self._inboxes.values()):
+            inbox.put(self._death)
+
+    @contextmanager
+    def _exchange(self, **question: object) -> Iterator[tuple[int, Callable[[], Any]]]:
+        """Gives the question's id, and a function that waits for its next answer."""
+        number = next(self._ids)
+        inbox = self._inboxes[number] = queue.SimpleQueue()
+        if self._death:
+            inbox.put(self._death)
+
+        def receive() -> Any:
+            if "error" in (message := inbox.get()):
+                raise UserError(Message.from_json(message["error"]))
+            return message
+
+        self.child.send({"id": number, **question})
+        try:
+            yield number, receive
+        finally:
+            del self._inboxes[number]
 
     def stream(self, request: Request, job: Job) -> Iterator[Event]:
-        request_id = next(self._ids)
-        events = self._streams[request_id] = queue.SimpleQueue()
-        if self._death:
-            events.put(self._death)
-
-        def cancel() -> None:
-            self.child.send({"id": request_id, "cancel": True})
-
         generation = request.generation.model_dump()
-        self.child.send({"id": request_id, "messages": request.messages, "generation": generation})
-        event: Event | Message | None = None
+        with self._exchange(messages=request.messages, generation=generation) as (number, receive):
+            cancel = partial(self.child.send, {"id": number, "cancel": True})
+            event = None
+            try:
+                with job.on_cancel(cancel):
+                    while not isinstance(event, Done):
+                        message = receive()
+                        yield (event := EVENTS[message["event"]](**message["fields"]))
+            finally:
+                if not isinstance(event, Done):
+                    cancel()
+
+    def exact_prompt(self, *arguments: int | bool | None) -> list[ChatMessage]:
+        with self._exchange(exact_prompt=arguments) as (_, receive):
+            return list(receive()["messages"])
+
+    def cpu_seconds(self) -> float | None:
         try:
-            with job.on_cancel(cancel):
-                while not isinstance(event, Done):
-                    if isinstance(event := events.get(), Message):
-                        raise UserError(event)
-                    yield event
-        finally:
-            del self._streams[request_id]
-            if not isinstance(event, Done):
-                cancel()
+            times = psutil.Process(self.child.pid).cpu_times()
+        except psutil.Error:
+            return None
+        return times.user + times.system
 
     def memory(self) -> Memory | None:
         try:

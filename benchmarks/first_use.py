@@ -34,16 +34,16 @@ def measure_conversion(entry: Entry) -> None:
 
 def measure_memory(workspace: Workspace, entry: Entry) -> None:
     estimate = workspace.registry.preview(entry, Job()).needs.peak_memory
-    with workspace.registry.use(entry, Job()) as lease:
-        loaded = lease.backend.memory()
+    with workspace.registry.use(entry, Job()) as backend:
+        loaded = backend.memory()
         words = entry.engine.context_length - 100
         settings = Generation(max_new_tokens=48, ignore_eos=True, seed=0)
         request = Request([{"role": "user", "content": " the" * words}], settings)
-        list(lease.backend.stream(request, Job()))
-        used = lease.backend.memory()
+        list(backend.stream(request, Job()))
+        used = backend.memory()
     assert loaded and used
     print(
-        f"{lease.backend.name} {lease.backend.built_with['precision']}, "
+        f"{backend.name} {backend.built_with['precision']}, "
         f"context {entry.engine.context_length}: resident {loaded.resident / MB:.0f} MB, "
         f"peak {used.peak / MB:.0f} MB after a full context, estimated {estimate / MB:.0f} MB",
         flush=True,

@@ -25,6 +25,10 @@ NULL, MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
 TYPING_SLIPS = {
     r"^ *\t\s*[^\s#]": msg("This line is indented with a tab. Use spaces."),
     r"^ *[\u00a0\u3000]": msg("This line is indented with a wide or no-break space. Retype it."),
+    r"^\s*[a-zA-Z0-9_.-]+:[\u00a0\u3000]": msg(
+        "This line has a wide or no-break space after its colon. Retype it."
+    ),
+    r"^```": msg("This line is a Markdown code fence, and no part of the catalogue. Remove it."),
     r"^\s*[a-zA-Z0-9_.-]+\s*：": msg(
         "This line has a full-width colon (：). Use a plain colon (:) and a space."
     ),

@@ -1,6 +1,7 @@
 """The shape of `models.yaml`."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -97,6 +98,14 @@ def overlay(base: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]
 class Catalog:
     file: Path
     models: dict[str, Entry]
+
+    def names(self) -> dict[str, str]:
+        """By id. Where two models share a name, each has its id added."""
+        uses = Counter(entry.name for entry in self.models.values())
+        return {
+            model: entry.name if uses[entry.name] == 1 else f"{entry.name} ({model})"
+            for model, entry in self.models.items()
+        }
 
     def entry(self, model_id: str) -> Entry:
         if model_id in self.models:

@@ -5,13 +5,13 @@ import sys
 
 import typer
 
-from cli import ask, terminal, ui, upkeep
+from cli import ask, bench, terminal, ui, upkeep
 from cli.terminal import CatalogOption
 from common.errors import UserError, explain
 from common.logs import log_to_file
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (ui.ui, ask.ask, upkeep.check, upkeep.setup, upkeep.doctor):
+for command in (ui.ui, ask.ask, bench.bench, upkeep.check, upkeep.setup, upkeep.doctor):
     app.command()(command)
 
 

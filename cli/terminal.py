@@ -96,7 +96,7 @@ def watch(jobs: Mapping[str, Job], until: Callable[[], object]) -> None:
 def _lines(name: str, progress: Progress, has_bars: bool) -> Iterator[str]:
     if progress.detail:
         yield f"{name}: {progress.detail}"
-    if not has_bars and progress.total:
+    if not has_bars and progress.total and not progress.counts_itself:
         size = f" of {size_text(progress.total)}" if progress.in_bytes else ""
         yield f"{name}: {progress.step}: {int(4 * progress.done / progress.total) * 25}%{size}"
     elif not has_bars:

@@ -66,8 +66,8 @@ def _install(job: Job) -> None:
 
 
 def _prepare(registry: Registry, entry: Entry, job: Job) -> None:
-    with registry.use(entry, job) as lease:
-        backend = lease.backend
+    with registry.use(entry, job) as backend:
+        pass
     registry.close()
     terminal.show(tr("{model} is ready, on {backend}.", model=entry.id, backend=backend.name))
     for notice in backend.notices:

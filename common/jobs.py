@@ -26,6 +26,7 @@ class Progress:
     total: float = 0
     in_bytes: bool = False
     detail: Message | None = None
+    counts_itself: bool = False  # The step's own words say how far it is.
 
 
 class Job:

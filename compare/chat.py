@@ -72,6 +72,7 @@ class Conversation:
         self.id, self.created_at = new_id(), time.time()
         self.turns: list[Turn] = []
         self._starting = threading.Lock()  # Two tabs may hold one conversation.
+        self._saving = threading.Lock()
 
     @classmethod
     def restore(
@@ -116,6 +117,12 @@ class Conversation:
         for job in reversed(self._jobs()):  # Last first, or the next would take its turn.
             job.cancel()
 
+    def forget(self) -> None:
+        """Become a new, empty conversation. A reply that is still ending is not stored."""
+        self.stop()
+        with self._saving:
+            self.id, self.created_at, self.turns = new_id(), time.time(), []
+
     def wait(self, timeout: float | None = None) -> bool:
         return all(job.wait(timeout) for job in self._jobs())
 
@@ -154,9 +161,11 @@ class Conversation:
                 self._load_with(task, peers)
             else:
                 _wait_for_turn(task, peers)
-            with self._registry.use(task.entry, job) as lease:
-                answer(lease, task.entry, task.messages, task.record, job)
-        self._save(task.record)
+            with self._registry.use(task.entry, job) as backend:
+                answer(backend, task.entry, task.messages, task.record, job)
+        with self._saving:
+            if task.record.conversation_id == self.id:
+                self._save(task.record)
 
     def _load_with(self, task: _Task, peers: list[_Task]) -> None:
         """All load before any starts. None holds its engine meanwhile, in case not all fit."""

@@ -20,9 +20,9 @@ from common.folders import cache_folder, data_folder
 from common.i18n import Message, joined, msg, tr
 from common.jobs import Job
 from common.units import GB, size_text
+from compare.environment import hardware
 from compare.workspace import Workspace
 
-FEATURES = ("avx2", "avx512f", "avx512_bf16", "amx_bf16", "sve", "bf16")
 ENOUGH_MEMORY = 4 * GB
 ENOUGH_DISK = 5 * GB
 
@@ -63,7 +63,7 @@ def _cpu() -> Finding:
         "{name}; threads: {threads}; features: {features}",
         name=machine.cpu_name(),
         threads=machine.placement(Engine()).threads,
-        features=", ".join(flag for flag in FEATURES if flag in machine.cpu_flags()) or "-",
+        features=", ".join(hardware()["features"]) or "-",
     )
     if "avx2" in machine.cpu_flags() and "avx512f" not in machine.cpu_flags():
         remedy = msg(

@@ -21,6 +21,16 @@ class Outlook:
     lighter_fits: bool = False
 
 
+def outlook_of(registry: Registry, entry: Entry, job: Job) -> Outlook:
+    seen = None
+    try:
+        seen = registry.preview(entry, job)
+        require_fit(entry, seen, job)
+    except Exception as error:
+        return Outlook(seen, explain(error), isinstance(error, DoesNotFit) and error.lighter_fits)
+    return Outlook(seen)
+
+
 @dataclass
 class _Inquiry:
     job: Job
@@ -45,11 +55,4 @@ class Outlooks:
             return known.outlook
 
     def _inquire(self, entry: Entry, inquiry: _Inquiry) -> None:
-        seen = None
-        try:
-            seen = self._registry.preview(entry, inquiry.job)
-            require_fit(entry, seen, inquiry.job)
-            inquiry.outlook = Outlook(seen)
-        except Exception as error:
-            lighter_fits = isinstance(error, DoesNotFit) and error.lighter_fits
-            inquiry.outlook = Outlook(seen, explain(error), lighter_fits)
+        inquiry.outlook = outlook_of(self._registry, entry, inquiry.job)

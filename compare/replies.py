@@ -6,7 +6,6 @@ from contextlib import contextmanager, nullcontext
 
 from backends import activity
 from backends.contract import Backend, ChatMessage, Chunk, Done, Request, Started
-from backends.registry import Lease
 from catalog.schema import Entry
 from catalog.settings import Generation
 from common import clock
@@ -46,12 +45,11 @@ def outcome_in(record: Record) -> Iterator[None]:
 
 
 def answer(
-    lease: Lease, entry: Entry, messages: list[ChatMessage], record: Record, job: Job
+    backend: Backend, entry: Entry, messages: list[ChatMessage], record: Record, job: Job
 ) -> None:
     """Fill `record` as the reply streams."""
-    backend = lease.backend
     request = Request(messages, generation_for(entry, backend))
-    record.backend, record.load_s, record.messages = backend.name, lease.load_s, messages
+    record.backend, record.load_s, record.messages = backend.name, backend.load_s, messages
     record.seed, record.ignored = request.generation.seed, backend.ignored(request.generation)
     record.settings = request.generation.model_dump(mode="json") | backend.built_with
     record.notices = list(backend.notices)
@@ -62,7 +60,7 @@ def answer(
         try:
             _follow(backend, request, record, job)
         finally:
-            record.contended = bool(work and work.contended)
+            record.ended_at, record.contended = clock.now(), bool(work and work.contended)
     if memory := backend.memory():
         record.rss_mb, record.peak_rss_mb = memory.resident / MB, memory.peak / MB
 

@@ -1,12 +1,14 @@
 """A reply's figures and ending in plain words, for pages and the terminal alike."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from common.i18n import Message, msg, tr
 from common.jobs import Progress
 from common.units import size_text
 from compare import metrics
 from history.records import Record
+from history.runs import Run, Workload
 
 ENDINGS = {
     "stop": (msg("Finished"), msg("The model ended its answer, or reached a stop text.")),
@@ -18,6 +20,13 @@ ENDINGS = {
     "error": (msg("Failed"), msg("Something went wrong. The message says what to do.")),
 }
 
+UNFINISHED_RUNS = {
+    "running": msg("Still running."),
+    "cancelled": msg("Cancelled. The finished rounds are kept."),
+    "interrupted": msg("Abreast was closed during this test. The finished rounds are kept."),
+    "failed": msg("This test broke off. The finished rounds are kept."),
+}
+
 
 @dataclass(frozen=True)
 class Fact:
@@ -27,6 +36,33 @@ class Fact:
 
 def seconds_text(seconds: float) -> str:
     return tr("{number} s", number=f"{seconds:.2f}" if seconds < 10 else f"{seconds:.1f}")
+
+
+def duration_text(seconds: float) -> Message:
+    """Rounded, as it is for estimates."""
+    if seconds < 88:
+        return msg("{number} s", number=max(5, round(seconds / 5) * 5))
+    if seconds < 90 * 60:
+        return msg("{number} min", number=max(2, round(seconds / 60)))
+    return msg("{number:.1f} h", number=seconds / 3600)
+
+
+def users_text(users: int) -> Message:
+    return msg("1 user") if users == 1 else msg("{count} users", count=users)
+
+
+def workload_text(workload: Workload) -> Message:
+    sent, out, users = workload
+    return msg("{sent} tokens in, {out} out, {users}", sent=sent, out=out, users=users_text(users))
+
+
+def moment_text(timestamp: float) -> str:
+    return f"{datetime.fromtimestamp(timestamp):%Y-%m-%d %H:%M}"
+
+
+def run_text(run: Run) -> str:
+    labels = ", ".join(model["label"] for model in run.models.values())
+    return f"{moment_text(run.created_at)} · {labels}"
 
 
 def facts(record: Record) -> list[Fact]:

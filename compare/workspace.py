@@ -10,9 +10,11 @@ from catalog.schema import Catalog
 from common.folders import data_folder
 from compare.chat import Conversation, Seat
 from compare.outlooks import Outlooks
+from compare.speed.runner import SpeedTests
 from history.conversations import Conversations
 from history.database import Database
 from history.records import LOCAL_OWNER
+from history.runs import Runs
 
 
 class Workspace:
@@ -21,6 +23,7 @@ class Workspace:
         self.registry = Registry()
         self.database = Database(data_folder() / "history.sqlite3")
         self.conversations = Conversations(self.database)
+        self.speed_tests = SpeedTests(self.registry, Runs(self.database))
         self.outlooks = Outlooks(self.registry)
         self.last_good_catalog: Catalog | None = None
         self._catalog_stamp: tuple[int, int] | None = None
@@ -51,8 +54,15 @@ class Workspace:
             return self._open.setdefault(conversation_id, restored)
         return None
 
+    def delete_conversation(self, conversation_id: str, owner: str = LOCAL_OWNER) -> None:
+        if (live := self._open.get(conversation_id)) and live.owner == owner:
+            live.forget()  # Or a tab that has it open would store it again.
+            self._open[live.id] = self._open.pop(conversation_id)
+        self.conversations.delete(conversation_id, owner)
+
     def close(self) -> None:
         """Stop what is running, and give it a moment to store what it has."""
+        self.speed_tests.close()
         for conversation in list(self._open.values()):
             conversation.stop()
             conversation.wait(timeout=3)

@@ -3,7 +3,7 @@
 import time
 import uuid
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from common.i18n import Message
 
@@ -25,6 +25,8 @@ class Record:
     conversation_id: str | None = None
     turn: int | None = None
     seat: str | None = None
+    run_id: str | None = None
+    round: int | None = None
 
     prompt: str = ""
     text: str = ""
@@ -41,6 +43,7 @@ class Record:
     first_token_at: float | None = None
     first_answer_at: float | None = None
     last_token_at: float | None = None
+    ended_at: float | None = None
 
     contended: bool = False
     load_s: float | None = None
@@ -52,3 +55,16 @@ class Record:
     ignored: list[str] = field(default_factory=list)
     notices: list[Message] = field(default_factory=list)
     messages: list[Any] = field(default_factory=list)  # As sent, after any were dropped.
+
+
+class Timing(NamedTuple):
+    """As much of a record as its timings need, for reading very many."""
+
+    created_at: float
+    model: str
+    backend: str
+    output_tokens: int
+    chunks: int
+    submitted_at: float | None
+    first_token_at: float | None
+    last_token_at: float | None

@@ -58,6 +58,9 @@ class ScriptedBackend(Backend):
         yield Chunk(clock.now(), 2, request.messages[-1]["content"])
         yield Done("stop")
 
+    def exact_prompt(self, tokens, seed, number):
+        return [{"role": "user", "content": f"{tokens} {number}"}]
+
     @property
     def usable(self):
         return not self.closed

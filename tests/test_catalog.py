@@ -89,6 +89,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(saved):
         ("temperature: 0.7", "temperature：0.7", 12, "colon"),
         ("backend: dashinfer", "backend：dashinfer", 7, "full-width colon"),
         ("    backend", "\tbackend", 7, "tab"),
+        ("backend: dashinfer", "backend:\u00a0dashinfer", 7, "no-break space"),
+        ("version: 1", "```yaml\nversion: 1", 1, "code fence"),
         ("backend: dashinfer", "backend: vllm", 7, "dashinfer, transformers"),
         ("backend: dashinfer", "label: x", 6, "“backend” is missing"),
         ("backend: dashinfer", 'backend: "dashinfer', 7, "not valid YAML"),

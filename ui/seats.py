@@ -24,6 +24,8 @@ def draw_seats(conversation: Conversation, catalog: Catalog) -> list[Entry]:
     awaited = []
     for seat, column in zip(conversation.seats, st.columns(len(conversation.seats)), strict=True):
         if seat.model not in catalog.models:  # Removed from the file since it was chosen.
+            gone = tr("{model} is no longer in the catalogue. Pick another.", model=seat.model)
+            st.toast(plain(gone), icon=":material/info:")
             seat.model = next(iter(catalog.models))
         entry = conversation.entry_for(seat, catalog)
         outlook = session.workspace().outlooks.get(entry)
@@ -60,11 +62,7 @@ def _model_choice(seat: Seat, catalog: Catalog) -> None:
         seat.model = st.session_state[key]
         seat.overrides = {k: v for k, v in seat.overrides.items() if k in TEMPORARY}
 
-    names = [entry.name for entry in catalog.models.values()]
-    shown = {
-        model: entry.name if names.count(entry.name) == 1 else f"{entry.name} ({model})"
-        for model, entry in catalog.models.items()
-    }
+    shown = catalog.names()
     st.session_state[key] = seat.model
     st.selectbox(
         tr("Model"),

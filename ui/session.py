@@ -12,6 +12,7 @@ from common.errors import UserError, explain
 from common.i18n import tr
 from common.logs import log_to_file
 from compare.chat import Conversation, Seat
+from compare.speed.plan import Plan
 from compare.workspace import Workspace
 from history.records import LOCAL_OWNER
 from ui.text import plain
@@ -68,7 +69,7 @@ def conversation(models: Catalog) -> Conversation:
         with suppress(UserError):  # An unusable history must not stop a chat.
             found = workspace().conversation(st.query_params.get("chat", ""), owner())
         st.session_state.conversation = found or workspace().new_conversation(
-            _first_seats(models), owner=owner()
+            [Seat(model) for model in usual_models(models)], owner=owner()
         )
     current: Conversation = st.session_state.conversation
     if current.turns and st.query_params.get("chat") != current.id:
@@ -76,6 +77,25 @@ def conversation(models: Catalog) -> Conversation:
     elif not current.turns and "chat" in st.query_params:
         del st.query_params["chat"]
     return current
+
+
+def go_to(page: str, **query: str) -> None:
+    st.switch_page(st.session_state.pages[page], query_params=query)
+
+
+def open_conversation(conversation_id: str) -> None:
+    st.session_state.pop("conversation", None)
+    st.session_state.waiting_prompts = []
+    go_to("chat", chat=conversation_id)
+
+
+def start_speed_test(plan: Plan, models: Catalog) -> None:
+    try:
+        test = workspace().speed_tests.start(plan, models, owner())
+    except UserError as error:
+        st.toast(plain(error.message), icon=":material/error:", duration="long")
+    else:
+        go_to("speed", run=test.run.id)
 
 
 def start_afresh(system_prompt: str | None) -> None:
@@ -87,10 +107,10 @@ def start_afresh(system_prompt: str | None) -> None:
     st.session_state.waiting_prompts = []
 
 
-def _first_seats(models: Catalog) -> list[Seat]:
+def usual_models(models: Catalog) -> list[str]:
     """The models of the last conversation, else the catalogue's first two."""
     used: list[str] = []
     with suppress(UserError):
-        if latest := workspace().conversations.latest(owner()):
+        for latest in workspace().conversations.latest(owner(), limit=1):
             used = [seat["model"] for seat in latest.seats if seat["model"] in models.models]
-    return [Seat(model) for model in used[:MAX_COLUMNS] or list(models.models)[:2]]
+    return used[:MAX_COLUMNS] or list(models.models)[:2]

@@ -1,14 +1,6 @@
 """The look that all pages share."""
 
-import zlib
-from collections.abc import Iterable
-
 import streamlit as st
-
-# Okabe and Ito's palette, then one of Paul Tol's: told apart with any colour vision, on a light
-# or a dark page.
-PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#999999", "#56B4E9", "#D55E00", "#999933")
-
 
 _BARS = (
     '<rect y="6" width="26" height="8" rx="3" fill="#0072B2"/>'
@@ -30,10 +22,3 @@ def dress_page() -> None:
     st.set_page_config(page_title="Abreast", page_icon=_SVG.format(28, _BARS), layout="wide")
     st.logo(_SVG.format(124, _BARS + _NAME), size="large")
     st.html(_CSS)
-
-
-def colour_of(model: str, catalogue: Iterable[str]) -> str:
-    """One colour per model, on every page."""
-    ids = list(catalogue)
-    place = ids.index(model) if model in ids else zlib.crc32(model.encode())
-    return PALETTE[place % len(PALETTE)]

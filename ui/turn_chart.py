@@ -1,6 +1,5 @@
 """The small chart that compares the columns of one turn."""
 
-import html
 from collections import Counter
 from collections.abc import Iterable
 
@@ -9,7 +8,7 @@ import plotly.graph_objects as go
 from common.i18n import tr
 from compare import metrics
 from history.records import Record
-from ui.style import colour_of
+from ui.charting import colour_of, label
 
 
 def turn_chart(records: list[Record], catalogue: Iterable[str]) -> go.Figure | None:
@@ -54,4 +53,4 @@ def turn_chart(records: list[Record], catalogue: Iterable[str]) -> go.Figure | N
 def _name(record: Record, column: int | None, with_engine: bool) -> str:
     notes = [record.backend] * with_engine + [tr("contended")] * record.contended
     name = f"{column}. {record.label}" if column else record.label
-    return html.escape(f"{name} ({', '.join(notes)})" if notes else name, quote=False)
+    return label(f"{name} ({', '.join(notes)})" if notes else name)

@@ -12,6 +12,7 @@ from history.records import Record
 from ui.live import LivePart, draw_progress
 from ui.text import plain, rich
 from ui.turn_chart import turn_chart
+from ui.widgets import fold
 
 RECENT_TURNS = 3  # Each turn on the page slows every redraw, so older ones are folded.
 TURNS_PER_PAGE = 5
@@ -30,9 +31,8 @@ def draw_turns(conversation: Conversation, catalog: Catalog) -> list[LivePart]:
 
 def _earlier_turns(conversation: Conversation, count: int, catalog: Catalog) -> None:
     label = tr("Earlier turns ({count})", count=count)
-    fold = st.expander(label, key=f"earlier-{conversation.id}", on_change="rerun")
-    if fold.open:
-        with fold:
+    if opened := fold(label, f"earlier-{conversation.id}"):
+        with opened:
             pages = [range(count)[n : n + TURNS_PER_PAGE] for n in range(0, count, TURNS_PER_PAGE)]
             page = pages[-1]
             if len(pages) > 1:

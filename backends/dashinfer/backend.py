@@ -62,7 +62,8 @@ class DashInferBackend(LocalBackend):
         if model.download_folder:
             disk[model.download_folder] = model.download
         per_request = 4 * shape.kv_values(self.context_length(shape))
-        return Needs(model.download, disk, self._peak_memory(shape), per_request)
+        peak = self._peak_memory(shape)
+        return Needs(model.download, disk, peak, per_request, model.parameters, shape.max_positions)
 
     def fetch(self, job: Job, detail: Message) -> None:
         super().fetch(job, detail)

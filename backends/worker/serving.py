@@ -3,12 +3,14 @@
 import ctypes
 import queue
 import sys
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
+from functools import lru_cache, partial
 from typing import Any, NoReturn, Protocol
 
 from backends.contract import Chunk, Done, Event, FinishReason, Request, Started
+from backends.exact_prompts import ExactPrompts
 from backends.prompts import Prompter
 from backends.worker.channel import Channel
 from backends.worker.text import Detokenizer, StopTexts
@@ -46,6 +48,7 @@ class Server:
         # The pool is the queue: a request inside the engine's own queue could not be stopped.
         self.pool = ThreadPoolExecutor(spec["max_batch"])
         self.requests: dict[int, tuple[Job, Future[None]]] = {}
+        self._exact_prompts = lru_cache(1)(partial(ExactPrompts, prompter))
 
     def serve(self) -> NoReturn:
         return_freed_memory()
@@ -61,6 +64,8 @@ class Server:
             self._forget_finished()
             if message.get("cancel"):
                 self._cancel(message["id"])
+            elif "exact_prompt" in message:
+                self._exact_prompt(message["id"], *message["exact_prompt"])
             else:
                 job = Job()
                 self.requests[message["id"]] = (job, self.pool.submit(self._answer, message, job))
@@ -75,15 +80,27 @@ class Server:
             if future.cancel():
                 self._send(request_id, Done("cancelled"))
 
+    @contextmanager
+    def _reporting_failure(self, request_id: int) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.channel.send({"id": request_id, "error": explain(error).to_json()})
+
+    def _exact_prompt(
+        self, request_id: int, tokens: int, seed: int, number: int, thinking: bool | None
+    ) -> None:
+        with self._reporting_failure(request_id):
+            messages = self._exact_prompts(seed, thinking).make(tokens, number)
+            self.channel.send({"id": request_id, "messages": messages})
+
     def _send(self, request_id: int, event: Event) -> None:
         self.channel.send({"id": request_id, "event": type(event).__name__, "fields": vars(event)})
 
     def _answer(self, message: dict[str, Any], job: Job) -> None:
-        try:
+        with self._reporting_failure(message["id"]):
             request = Request(message["messages"], Generation.model_validate(message["generation"]))
             self._send(message["id"], Done(self._generate(message["id"], request, job)))
-        except Exception as error:
-            self.channel.send({"id": message["id"], "error": explain(error).to_json()})
 
     def _generate(self, request_id: int, request: Request, job: Job) -> FinishReason:
         started, settings = clock.now(), request.generation

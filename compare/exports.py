@@ -1,0 +1,107 @@
+"""Runs and conversations as files."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import asdict
+from datetime import UTC, datetime
+from itertools import groupby
+from typing import Any
+
+from common.i18n import Message, tr
+from compare import metrics, wording
+from compare.speed.cells import Limits, cells_of
+from history.conversations import StoredConversation
+from history.records import Record
+from history.runs import Run
+
+
+def as_json(content: object) -> bytes:
+    return json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False).encode()
+
+
+def as_csv(rows: list[dict[str, Any]]) -> bytes:
+    """With a byte-order mark, without which Excel misreads Chinese."""
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_inert, row) for row in [*rows[:1], *map(dict.values, rows)])
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _inert(value: object) -> object:
+    """An apostrophe keeps a spreadsheet from running text, also where it splits at semicolons."""
+    if not isinstance(value, str):
+        return value
+    return re.sub(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[=+\-@＝＋－＠])", "'", value)
+
+
+def _moment(timestamp: float) -> str:
+    return datetime.fromtimestamp(timestamp, UTC).isoformat(timespec="seconds")
+
+
+def _request(record: Record) -> dict[str, Any]:
+    def plain(value: object) -> object:
+        return str(value) if isinstance(value, Message) else value
+
+    fields = {key: plain(value) for key, value in vars(record).items()}
+    readable = {"notices": list(map(str, record.notices)), "created_at": _moment(record.created_at)}
+    return fields | readable | metrics.of(record)
+
+
+def run_summary(run: Run, limits: Limits) -> dict[str, Any]:
+    """What `abreast bench --json` prints."""
+    return {
+        "run_id": run.id,
+        "created_at": _moment(run.created_at),
+        "status": run.status,
+        "machine": run.machine,
+        "versions": run.versions,
+        "plan": run.plan,
+        "models": run.models,
+        "limits": asdict(limits),
+        "rows": [cell.row(limits) for cell in cells_of(run)],
+    }
+
+
+def run_json(run: Run, limits: Limits) -> bytes:
+    rounds = [
+        {
+            "model": one.model,
+            **one.workload._asdict(),
+            "other_load_cores": one.other_load,
+            "requests": list(map(_request, one.records)),
+        }
+        for one in run.rounds
+    ]
+    return as_json(run_summary(run, limits) | {"rounds": rounds})
+
+
+def run_csv(run: Run, limits: Limits) -> bytes:
+    rows = (cell.row(limits) for cell in cells_of(run))
+    return as_csv([{"label": run.models[row["model"]]["label"], **row} for row in rows])
+
+
+def conversation_json(stored: StoredConversation, records: Iterable[Record]) -> bytes:
+    moments = {"created_at": _moment(stored.created_at), "updated_at": _moment(stored.updated_at)}
+    return as_json(asdict(stored) | moments | {"replies": list(map(_request, records))})
+
+
+def conversation_text(stored: StoredConversation, records: Iterable[Record]) -> bytes:
+    """Plain text, so that no viewer acts on anything that a model wrote."""
+    parts = [f"{stored.title}\n{_moment(stored.created_at)}"]
+    if stored.system_prompt:
+        parts.append(f"== {tr('System prompt')} ==\n{stored.system_prompt}")
+    for _, turn in groupby(records, key=lambda record: record.turn):
+        replies = list(turn)
+        parts.append(f"== {tr('You')} ==\n{replies[0].prompt}")
+        for reply in replies:
+            facts = " · ".join(fact.text for fact in wording.facts(reply))
+            lines = [
+                f"== {reply.label} ({reply.backend}) ==",
+                reply.text,
+                reply.error,
+                f"-- {facts}",
+            ]
+            parts.append("\n".join(str(line) for line in lines if line))
+    return ("\n\n".join(parts) + "\n").encode()

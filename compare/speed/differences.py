@@ -1,0 +1,40 @@
+"""The conditions of a run as flat facts, and those that differ between two runs."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from common.i18n import tr
+from history.runs import Run
+
+ABSENT = "–"
+
+
+def _flat(values: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from _flat(value)
+        elif isinstance(value, list | tuple):
+            yield key, ", ".join(map(str, value))
+        elif value is not None:
+            yield key, str(value)
+
+
+def conditions(run: Run, models: Mapping[str, object] | None = None) -> dict[tuple[str, str], str]:
+    """Each value, by its topic and name."""
+    topics = [
+        (tr("Test"), {key: value for key, value in run.plan.items() if key != "overrides"}),
+        (tr("Machine"), run.machine),
+        (tr("Versions"), run.versions),
+        *((model, facts) for model, facts in run.models.items() if not models or model in models),
+    ]
+    return {(topic, key): value for topic, values in topics for key, value in _flat(values)}
+
+
+def differences(first: Run, second: Run) -> list[tuple[str, str, str, str]]:
+    """Topic, name and both values. A model that only one run has shows under the test's models."""
+    one, other = conditions(first, second.models), conditions(second, first.models)
+    return [
+        (*key, one.get(key, ABSENT), other.get(key, ABSENT))
+        for key in one | other
+        if one.get(key) != other.get(key)
+    ]

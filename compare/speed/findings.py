@@ -1,0 +1,179 @@
+"""What the figures mean, in plain sentences."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import combinations, pairwise, takewhile
+
+import numpy as np
+
+from common.i18n import Message, joined, msg
+from compare import metrics
+from compare.speed.cells import READING_TOKENS_PER_S, Cell, Limits, Spread
+from compare.speed.series import Series
+from compare.wording import workload_text
+from history.runs import Workload
+
+SIGNIFICANCE = 0.05
+LEAST_NOISE = 0.01  # A few rounds can agree by luck more closely than any machine repeats.
+REQUIRED_SHARE = 0.95
+
+
+def differ(one: Spread, other: Spread) -> bool | None:
+    """Welch's t-test on the rounds' logarithms. None where there are too few to tell."""
+    if min(len(one), len(other)) < 2:
+        return None
+    from scipy.stats import ttest_ind_from_stats  # Late: it takes most of a second.
+
+    logs = [np.log(spread.values) for spread in (one, other)]
+    moments = [(log.mean(), max(log.std(ddof=1), LEAST_NOISE), len(log)) for log in logs]
+    result = ttest_ind_from_stats(*moments[0], *moments[1], equal_var=False)
+    return bool(result.pvalue < SIGNIFICANCE)
+
+
+def findings(series: list[Series], focus: Workload, limits: Limits) -> list[Message]:
+    timed = [(s, rate) for s in series if focus in s.cells and (rate := _rate(s.cells[focus]))]
+    ranked = [one for one, _ in sorted(timed, key=lambda pair: -pair[1])]
+    # Of two runs, the question is how each model changed.
+    reruns = [(a, b) for a, b in combinations(ranked, 2) if a.model == b.model]
+    return [
+        *(_comparison(fast, slow, focus) for fast, slow in reruns or pairwise(ranked)),
+        *(
+            joined(*said)
+            for one in series
+            if (said := [*_reading(one, focus), *_capacity(one, focus, limits)])
+        ),
+    ]
+
+
+def _rate(cell: Cell) -> float | None:
+    return cell.spread(metrics.decode_tokens_per_s).p50
+
+
+def _comparison(fast: Series, slow: Series, focus: Workload) -> Message:
+    cells = fast.cells[focus], slow.cells[focus]
+    high, low = (_rate(cell) or 0 for cell in cells)
+    values = {"fast": fast.name, "slow": slow.name, "high": high, "low": low}
+    real = differ(*(cell.by_round(metrics.decode_tokens_per_s) for cell in cells))
+    if real is None:
+        return msg(
+            "{fast} wrote {high:.1f} tokens/s and {slow} {low:.1f}. "
+            "One round cannot tell whether that difference is real.",
+            **values,
+        )
+    if not real:
+        return msg(
+            "The difference between {fast} and {slow} is within the noise: "
+            "{high:.1f} against {low:.1f} tokens/s.",
+            **values,
+        )
+    if high / low < 1.5:
+        return msg(
+            "{fast} writes {gain:.0%} faster than {slow}: {high:.1f} against {low:.1f} tokens/s.",
+            gain=high / low - 1,
+            **values,
+        )
+    return msg(
+        "{fast} writes {times:.1f} times as fast as {slow}: {high:.1f} against {low:.1f} tokens/s.",
+        times=high / low,
+        **values,
+    )
+
+
+def _reading(one: Series, focus: Workload) -> Iterator[Message]:
+    if focus not in one.cells or not (rate := _rate(one.cells[focus])):
+        return
+    times, wait = rate / READING_TOKENS_PER_S, one.cells[focus].spread(metrics.ttft_s).p50 or 0
+    if times < 0.9:
+        pace = msg("more slowly than people read ({share:.0%} of their pace)", share=times)
+    elif times < 1.2:
+        pace = msg("about as fast as people read")
+    else:
+        pace = msg("{times:.1f} times as fast as people read", times=times)
+    yield msg(
+        "{model} begins after {wait:.2f} s, and writes {pace}.",
+        model=one.name,
+        wait=wait,
+        pace=pace,
+    )
+
+
+def capacity(cells: list[Cell], limits: Limits) -> tuple[int, Cell | None]:
+    """The most users that kept the limits, as did all fewer; and the first cell that did not."""
+    held = list(takewhile(lambda c: c.within(limits) >= REQUIRED_SHARE * len(c.records), cells))
+    return held[-1].workload.users if held else 0, next(iter(cells[len(held) :]), None)
+
+
+def _capacity(one: Series, focus: Workload, limits: Limits) -> Iterator[Message]:
+    cells = one.along("users", focus)
+    if not any(cell.good for cell in cells):
+        return
+    users, broken = capacity(cells, limits)
+    values = {"model": one.name, "users": users}
+    if broken is None and users == 1:
+        yield msg("{model} keeps your limits for one user. More were not tried.", **values)
+    elif broken is None:
+        yield msg(
+            "{model} holds at least {users} simultaneous users within your limits. "
+            "More were not tried.",
+            **values,
+        )
+    else:
+        values |= {"more": broken.workload.users, "reason": _reason(broken, limits)}
+        if users > 1:
+            yield msg(
+                "{model} holds {users} simultaneous users within your limits. "
+                "With {more}, {reason}.",
+                **values,
+            )
+        elif users:
+            yield msg("{model} holds one user within your limits. With {more}, {reason}.", **values)
+        elif broken.workload.users == 1:
+            yield msg("{model} misses your limits even for one user: {reason}.", **values)
+        else:
+            yield msg("{model} misses your limits with {more} users: {reason}.", **values)
+
+
+def _reason(cell: Cell, limits: Limits) -> Message:
+    if not all(map(limits.begins_in_time, cell.good)):
+        longest = cell.spread(metrics.ttft_s).percentile(100)
+        return msg("the first token took up to {wait:.2f} s", wait=longest)
+    if not all(map(limits.keeps_pace, cell.good)):
+        slowest = cell.spread(metrics.decode_tokens_per_s).percentile(0)
+        return msg("the speed fell to {pace:.1f} tokens/s", pace=slowest)
+    return msg("requests failed")
+
+
+def cautions(series: list[Series]) -> list[Message]:
+    """What to know before trusting the figures."""
+    found = []
+    for one in series:
+        cells = list(one.cells.values())
+        records = [record for cell in cells for record in cell.records]
+        errors = {str(record.error): record.error for record in records if record.error}
+        for text, count in Counter(str(r.error) for r in records if r.error).most_common(3):
+            found.append(
+                msg(
+                    "{model}: {count} of {total} requests failed, and are in no average. {error}",
+                    model=one.name,
+                    count=count,
+                    total=len(records),
+                    error=errors[text],
+                )
+            )
+        notices = {str(notice): notice for record in records for notice in record.notices}
+        found += [msg("{model}: {note}", model=one.name, note=note) for note in notices.values()]
+        if touched := [cell for cell in cells if cell.contended]:
+            found.append(
+                msg(
+                    "{model}: other programs used the CPU during {count} of {total} combinations, "
+                    "such as {workload}. Those are marked, and may be too slow.",
+                    model=one.name,
+                    count=len(touched),
+                    total=len(cells),
+                    workload=workload_text(touched[0].workload),
+                )
+            )
+        if not all(cell.exact for cell in cells):
+            inexact = msg("{model}: some lengths could not be forced.", model=one.name)
+            found.append(joined(inexact, msg("The figures use the true counts.")))
+    return found

@@ -1,0 +1,134 @@
+"""The lengths and numbers of users that a speed test covers."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from itertools import product
+
+from common.errors import UserError
+from common.i18n import Message, msg
+from history.runs import Workload
+
+MAX_CELLS = 100
+MAX_REQUESTS = 5_000  # For one model. Each needs an opening word of its own.
+MAX_TOKENS = 5_000_000  # For one model. Every prompt and answer is stored.
+
+
+@dataclass(frozen=True)
+class Axis:
+    name: Message
+    least: int
+    most: int
+
+    def parse(self, text: str) -> tuple[int, ...]:
+        """A list as people type it: with commas or spaces, in either width."""
+        parts = re.findall(r"[^\s,;、]+", unicodedata.normalize("NFKC", text))
+        for part in parts or [""]:
+            if not re.fullmatch(r"0|[1-9][0-9]{0,11}", part):
+                raise self._refusal(part[:40])
+        return self.checked(*map(int, parts))
+
+    def checked(self, *values: int) -> tuple[int, ...]:
+        for value in values or [0]:
+            if not self.least <= value <= self.most:
+                raise self._refusal(str(value))
+        return tuple(sorted(set(values)))
+
+    def _refusal(self, value: str) -> UserError:
+        return UserError(
+            msg(
+                "{name}: “{value}” cannot be used. Write whole numbers from {least} to {most}, "
+                "with no thousands separator.",
+                name=self.name,
+                value=value,
+                least=self.least,
+                most=self.most,
+            )
+        )
+
+
+AXES = {
+    "input_tokens": Axis(msg("Prompt length"), 10, 131_072),
+    "output_tokens": Axis(msg("Answer length"), 1, 8_192),
+    "users": Axis(msg("Simultaneous users"), 1, 256),
+}
+ROUNDS = Axis(msg("Rounds"), 1, 100)
+
+
+@dataclass(frozen=True)
+class Grid:
+    input_tokens: tuple[int, ...]
+    output_tokens: tuple[int, ...]
+    users: tuple[int, ...]
+    rounds: int
+
+    def __post_init__(self) -> None:
+        for key, axis in AXES.items():
+            object.__setattr__(self, key, axis.checked(*getattr(self, key)))
+        ROUNDS.checked(self.rounds)
+        lengths = len(self.input_tokens) * len(self.output_tokens)
+        _require_within(lengths * len(self.users), MAX_CELLS, msg("combinations"))
+        _require_within(lengths * sum(self.users) * self.rounds, MAX_REQUESTS, msg("requests"))
+        tokens = sum((sent + out) * users for sent, out, users in self.workloads) * self.rounds
+        _require_within(tokens, MAX_TOKENS, msg("tokens"))
+
+    def describe(self) -> Message:
+        lists = {key: ", ".join(map(str, getattr(self, key))) for key in AXES}
+        return msg(
+            "Tokens in: {input_tokens}. Tokens out: {output_tokens}. Users: {users}. "
+            "Rounds: {rounds}.",
+            rounds=self.rounds,
+            **lists,
+        )
+
+    @property
+    def workloads(self) -> list[Workload]:
+        return list(map(Workload._make, product(self.input_tokens, self.output_tokens, self.users)))
+
+    @property
+    def context_length(self) -> int:
+        return max(self.input_tokens) + max(2, *self.output_tokens)
+
+
+def _require_within(size: int, limit: int, things: Message) -> None:
+    if size > limit:
+        raise UserError(
+            msg(
+                "This test has {size:,} {things} for each model, and the limit is {limit:,}. "
+                "Choose fewer lengths, users or rounds.",
+                size=size,
+                things=things,
+                limit=limit,
+            )
+        )
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: Message
+    purpose: Message
+    grid: Grid
+
+
+PRESETS = {
+    "quick": Preset(
+        msg("Quick"),
+        msg("A first look: short questions, from one person and from four."),
+        Grid((64, 256), (32,), (1, 4), rounds=3),
+    ),
+    "chat": Preset(
+        msg("Chat"),
+        msg("One person, from the first question to a long conversation."),
+        Grid((128, 512, 1200), (128,), (1,), rounds=5),
+    ),
+    "long-documents": Preset(
+        msg("Long documents"),
+        msg("The wait while a model reads about two, four and eight pages."),
+        Grid((1000, 2000, 4000), (96,), (1,), rounds=3),
+    ),
+    "many-users": Preset(
+        msg("Many users"),
+        msg("How many colleagues can ask at the same moment."),
+        Grid((128,), (128,), (1, 2, 4, 8, 16), rounds=3),
+    ),
+}

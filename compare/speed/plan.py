@@ -1,0 +1,95 @@
+"""What a speed test is asked to do. A run stores it, so that it can be repeated."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from backends.kinds import BACKENDS, required_keys
+from catalog.overrides import with_overrides
+from catalog.schema import Catalog, Entry
+from common.errors import UserError
+from common.i18n import Message, joined, msg
+from compare.speed.grid import Grid
+
+MAX_MODELS = 8
+SET_BY_THE_TEST = ("max_new_tokens", "ignore_eos", "stop", "seed", "system_prompt")
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    """An engine setting that is lower than the grid needs."""
+
+    entry: Entry
+    setting: str
+    needed: int
+
+    @property
+    def blocks(self) -> bool:
+        """Too small a batch can still be measured: the other users queue."""
+        return self.setting == "context_length"
+
+    @property
+    def message(self) -> Message:
+        values = {"model": self.entry.name, "has": getattr(self.entry.engine, self.setting)}
+        if self.blocks:
+            return msg(
+                "{model} holds {has} tokens (context_length), and this test needs {needed}.",
+                needed=self.needed,
+                **values,
+            )
+        return msg(
+            "{model} answers {has} at once (max_batch), so with {needed} users the rest queue.",
+            needed=self.needed,
+            **values,
+        )
+
+
+@dataclass(frozen=True)
+class Plan:
+    models: tuple[str, ...]
+    grid: Grid
+    overrides: dict[str, Any] = field(default_factory=dict)
+    raise_limits: bool = False
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "models", tuple(dict.fromkeys(self.models)))
+        if not 1 <= len(self.models) <= MAX_MODELS:
+            raise UserError(msg("Choose from 1 to {most} models.", most=MAX_MODELS))
+        if fixed := [key for key in self.overrides if key in SET_BY_THE_TEST]:
+            raise UserError(
+                msg("A speed test sets {setting} itself. Leave it out.", setting=fixed[0])
+            )
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Plan":
+        return cls(**{**stored, "grid": Grid(**stored["grid"])})
+
+    def shortfalls(self, catalog: Catalog) -> list[Shortfall]:
+        return [
+            short for model in self.models for short in self._short(self._entry(model, catalog))
+        ]
+
+    def entries(self, catalog: Catalog) -> list[Entry]:
+        """As the run uses them. The catalogue does not change."""
+        entries = [self._entry(model, catalog) for model in self.models]
+        if self.raise_limits:
+            return [
+                entry.with_values({"engine": {s.setting: s.needed for s in self._short(entry)}})
+                for entry in entries
+            ]
+        if blocking := [short.message for short in self.shortfalls(catalog) if short.blocks]:
+            remedy = msg("Raise it for this run alone (--raise-limits), or choose shorter lengths.")
+            raise UserError(joined(*blocking, remedy))
+        return entries
+
+    def _entry(self, model: str, catalog: Catalog) -> Entry:
+        return with_overrides(catalog.entry(model), self.overrides, required_keys())
+
+    def _short(self, entry: Entry) -> list[Shortfall]:
+        needs = {"context_length": self.grid.context_length, "max_batch": max(self.grid.users)}
+        return [
+            Shortfall(entry, setting, needed)
+            for setting, needed in needs.items()
+            if setting in BACKENDS[entry.backend].honours
+            and getattr(entry.engine, setting) < needed
+        ]

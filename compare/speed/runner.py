@@ -1,0 +1,179 @@
+"""A speed test in the background. It belongs to the process, so it outlives a closed tab."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import nullcontext, suppress
+from dataclasses import asdict, replace
+from time import perf_counter
+
+from backends import activity
+from backends.kinds import BACKENDS
+from backends.other_load import wait_for_quiet
+from backends.registry import Registry
+from catalog.schema import Catalog, Entry
+from common.errors import UserError, explain
+from common.i18n import joined, msg
+from common.jobs import Cancelled, Job, Progress
+from compare import environment
+from compare.outlooks import Outlook, outlook_of
+from compare.speed.forecast import Forecast, fitting_together, forecast
+from compare.speed.grid import Grid
+from compare.speed.plan import Plan
+from compare.speed.rounds import Contestant
+from compare.wording import duration_text, workload_text
+from history.records import LOCAL_OWNER, Record
+from history.runs import Run, Runs, Workload
+
+# A browser on this machine needs the CPU to draw charts, so a watched test pauses for that.
+DRAW_EVERY_S = 10
+DRAW_WITHIN_S = 6
+WATCHED_FOR_S = 3
+
+
+class SpeedTest:
+    def __init__(
+        self, tests: "SpeedTests", plan: Plan, entries: list[Entry], owner: str = LOCAL_OWNER
+    ) -> None:
+        self._tests, self._plan, self._entries = tests, plan, entries
+        models = {entry.id: {"label": entry.name, "backend": entry.backend} for entry in entries}
+        self.run = Run(owner, asdict(plan), environment.hardware(), environment.versions(), models)
+        self.job = Job(team=self.run.id)
+        self._rounds_shown = 0
+        self._shown_at = self._watched_at = -float("inf")
+
+    def watch(self) -> Run:
+        """The run as a page should draw it now. It changes only while no round is timed."""
+        self._watched_at = perf_counter()
+        if self.job.finished:
+            return self.run
+        return replace(self.run, rounds=self.run.rounds[: self._rounds_shown])
+
+    def work(self, job: Job) -> None:
+        try:
+            self._save()
+            self._measure(job)
+            self.run.status = "finished"
+        except Cancelled:
+            self.run.status = "cancelled"
+        except Exception as error:
+            self.run.status, self.run.problem = "failed", explain(error)
+        self._save()
+
+    def _measure(self, job: Job) -> None:
+        registry, grid = self._tests.registry, self._plan.grid
+        outlooks = [(entry, outlook_of(registry, entry, job)) for entry in self._entries]
+        forecasts = [self._tests.forecast(entry, grid, outlook) for entry, outlook in outlooks]
+        field = {f.entry.id: Contestant(f, registry, self._plan.seed) for f in forecasts}
+        for contestant in field.values():  # Before the lock, as others may chat meanwhile.
+            contestant.download(job)
+        local = any(BACKENDS[entry.backend].local for entry in self._entries)
+        with activity.alone(job) if local else nullcontext():
+            groups = fitting_together(forecasts, registry.capacity())
+            teams = [[field[model.entry.id] for model in group] for group in groups]
+            countdown = _Countdown([turn for team in teams for turn in _turns(team, grid)])
+            for team in teams:
+                for contestant in team:
+                    contestant.get_ready(grid.workloads[0], job)
+                for contestant, workload in _turns(team, grid):
+                    contestant.get_ready(workload, job)
+                    job.progress = countdown.progress(contestant, workload)
+                    self._let_pages_draw(job)
+                    started = perf_counter()
+                    self.run.rounds.append(contestant.round(workload, job))
+                    countdown.count(contestant, workload, perf_counter() - started)
+                    self.run.models[contestant.entry.id] |= contestant.facts
+                    self._save()
+
+    def _let_pages_draw(self, job: Job) -> None:
+        first_pair = self._rounds_shown < len(self._entries) == len(self.run.rounds)
+        if first_pair or perf_counter() - self._shown_at > DRAW_EVERY_S:
+            self._rounds_shown = len(self.run.rounds)
+            if perf_counter() - self._watched_at < WATCHED_FOR_S:
+                wait_for_quiet(job, DRAW_WITHIN_S)
+            self._shown_at = perf_counter()
+
+    def _save(self) -> None:
+        try:
+            self._tests.store.save(self.run)
+        except (UserError, OSError) as error:
+            unsaved = msg("Not all of this test was saved. Export it to keep it.")
+            self.run.problem = joined(unsaved, explain(error))
+
+
+def _turns(team: list[Contestant], grid: Grid) -> Iterator[tuple[Contestant, Workload]]:
+    """The models alternate, and another goes first each time, so that drift hits all alike."""
+    for number in range(grid.rounds):
+        first = number % len(team)
+        for workload in grid.workloads:
+            for contestant in team[first:] + team[:first]:
+                yield contestant, workload
+
+
+class _Countdown:
+    """The forecast for the rounds to come, corrected by how the earlier ones went."""
+
+    def __init__(self, turns: list[tuple[Contestant, Workload]]) -> None:
+        self._total, self._done = len(turns), 0
+        self._left_s = sum(who.forecast.pace.seconds(workload) for who, workload in turns)
+        self._forecast_s = self._taken_s = 0.0
+
+    def count(self, who: Contestant, workload: Workload, taken_s: float) -> None:
+        forecast_s = who.forecast.pace.seconds(workload)
+        self._done, self._left_s = self._done + 1, self._left_s - forecast_s
+        self._forecast_s, self._taken_s = self._forecast_s + forecast_s, self._taken_s + taken_s
+
+    def progress(self, who: Contestant, workload: Workload) -> Progress:
+        correction = self._taken_s / self._forecast_s if self._forecast_s else 1
+        step = msg(
+            "Step {step} of {steps}. {model}: {workload}. About {time} left",
+            step=self._done + 1,
+            steps=self._total,
+            model=who.entry.name,
+            workload=workload_text(workload),
+            time=duration_text(self._left_s * correction),
+        )
+        return Progress(step, self._done, self._total, counts_itself=True)
+
+
+class SpeedTests:
+    """This process's speed tests, one at a time, and the stored ones."""
+
+    def __init__(self, registry: Registry, store: Runs) -> None:
+        self.registry, self.store = registry, store
+        self.last: SpeedTest | None = None
+        self._starting = threading.Lock()
+
+    @property
+    def running(self) -> SpeedTest | None:
+        return self.last if self.last and not self.last.job.finished else None
+
+    def forecast(self, entry: Entry, grid: Grid, outlook: Outlook) -> Forecast:
+        earlier: list[Record] = []
+        with suppress(UserError):  # An unusable history must not stop a test.
+            earlier = self.store.solo_records(entry.id, limit=12)
+        return forecast(entry, grid, outlook, earlier, bool(self.registry.loaded(entry)))
+
+    def start(self, plan: Plan, catalog: Catalog, owner: str = LOCAL_OWNER) -> SpeedTest:
+        with self._starting:
+            if self.running:
+                raise UserError(msg("A speed test is running. Wait for it, or cancel it."))
+            self.last = test = SpeedTest(self, plan, plan.entries(catalog), owner)
+            test.job.start(test.work)
+        return test
+
+    def get(self, run_id: str) -> Run | None:
+        if self.last and self.last.run.id == run_id:
+            return self.last.watch()
+        return self.store.get(run_id)
+
+    def delete(self, run: Run) -> None:
+        if run.status == "running":
+            raise UserError(msg("This test is still running. Cancel it first."))
+        self.store.delete(run.id)
+        if self.last and self.last.run.id == run.id:
+            self.last = None
+
+    def close(self) -> None:
+        if test := self.running:
+            test.job.cancel()
+            test.job.wait(timeout=3)

@@ -1,0 +1,50 @@
+"""A model's cells from one run, under the name that sentences and charts give it."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from compare.speed.cells import Cell, cells_of
+from history.runs import Run, Workload
+
+RUN_LETTERS = "AB"
+
+
+@dataclass(frozen=True)
+class Series:
+    model: str
+    name: str
+    cells: dict[Workload, Cell]
+    run_number: int = 0  # 1 for the second of two overlaid runs.
+
+    def along(self, axis: str, focus: Workload) -> list[Cell]:
+        """The cells that differ from `focus` on this axis alone."""
+        held = {axis: getattr(focus, axis)}
+        return [cell for load, cell in self.cells.items() if load._replace(**held) == focus]
+
+
+def series_of(*runs: Run) -> list[Series]:
+    cells = [cells_of(run) for run in runs]
+    engines = {cell.backend for listed in cells for cell in listed if cell.good}
+    found = []
+    for number, run in enumerate(runs):
+        labels = Counter(model["label"] for model in run.models.values())
+        for model, facts in run.models.items():
+            notes = [model] * (labels[facts["label"]] > 1) + [facts["backend"]] * (len(engines) > 1)
+            name = f"{facts['label']} ({', '.join(notes)})" if notes else facts["label"]
+            name = f"{name} [{RUN_LETTERS[number]}]" if len(runs) > 1 else name
+            if own := {cell.workload: cell for cell in cells[number] if cell.model == model}:
+                found.append(Series(model, name, own, number))
+    return found
+
+
+def workloads_in(series: list[Series]) -> list[Workload]:
+    return sorted({workload for one in series for workload in one.cells})
+
+
+def plainest(series: list[Series]) -> Workload:
+    """The lightest workload among those that the most models have figures for."""
+
+    def answered(workload: Workload) -> int:
+        return sum(bool(one.cells[workload].good) for one in series if workload in one.cells)
+
+    return min(workloads_in(series), key=lambda w: (-answered(w), w.output_tokens < 2, w.users, w))

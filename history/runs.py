@@ -1,0 +1,120 @@
+"""Stored speed tests: what was asked, on what, and the raw record of every request."""
+
+import json
+import sqlite3
+import time
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from backends import activity
+from common.i18n import Message
+from history import requests
+from history.database import Database
+from history.records import Record, new_id
+
+Status = Literal["running", "finished", "cancelled", "failed", "interrupted"]
+JSON_COLUMNS = ("plan", "machine", "versions", "models", "problem")
+
+
+class Workload(NamedTuple):
+    input_tokens: int
+    output_tokens: int
+    users: int
+
+
+@dataclass
+class Round:
+    """One request from each user, all sent to one model at the same moment."""
+
+    model: str
+    workload: Workload
+    records: list[Record] = field(default_factory=list)
+    other_load: float | None = None  # The cores that other programs kept busy.
+    disturbed: bool = False
+
+
+@dataclass
+class Run:
+    owner: str
+    plan: dict[str, Any]
+    machine: dict[str, Any]
+    versions: dict[str, str]
+    models: dict[str, dict[str, Any]]  # By id: label, backend, revision and settings.
+    id: str = field(default_factory=new_id)
+    created_at: float = field(default_factory=time.time)
+    status: Status = "running"
+    process: str = field(default_factory=activity.this_process)
+    problem: Message | None = None
+    rounds: list[Round] = field(default_factory=list)  # Left empty in a listing.
+
+
+def _from_row(row: sqlite3.Row) -> Run:
+    run = Run(**{**row, **{name: json.loads(row[name]) for name in JSON_COLUMNS}})
+    run.problem = Message.from_json(json.loads(row["problem"])) if run.problem else None
+    if run.status == "running" and not activity.is_running(run.process):
+        run.status = "interrupted"
+    return run
+
+
+class Runs:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def save(self, run: Run) -> None:
+        """Store its state, and those of its rounds that are not stored yet."""
+        row = vars(run) | {
+            name: json.dumps(getattr(run, name), default=Message.to_json) for name in JSON_COLUMNS
+        }
+        with self._database.transaction() as connection:
+            connection.execute(
+                """INSERT INTO runs VALUES (:id, :owner, :created_at, :status, :process, :problem,
+                    :plan, :machine, :versions, :models)
+                ON CONFLICT (id)
+                DO UPDATE SET status = :status, problem = :problem, models = :models""",
+                row,
+            )
+            counting = "SELECT count(*) FROM rounds WHERE run_id = ?"
+            stored = connection.execute(counting, (run.id,)).fetchone()[0]
+            for number, new in enumerate(run.rounds[stored:], stored):
+                connection.execute(
+                    "INSERT INTO rounds VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                    (run.id, number, new.model, *new.workload, new.other_load, new.disturbed),
+                )
+                for record in new.records:
+                    record.run_id, record.round = run.id, number
+                requests.insert(connection, new.records)
+
+    def get(self, run_id: str) -> Run | None:
+        with self._database.transaction() as connection:
+            connection.execute("BEGIN")  # One view of a run that may be growing.
+            row = connection.execute("SELECT * FROM runs WHERE id = ?", (run_id,)).fetchone()
+            if row is None:
+                return None
+            run = _from_row(row)
+            query = "SELECT * FROM rounds WHERE run_id = ? ORDER BY number"
+            for row in connection.execute(query, (run_id,)):
+                workload = Workload(*(row[name] for name in Workload._fields))
+                load = row["other_load"], bool(row["disturbed"])
+                run.rounds.append(Round(row["model"], workload, [], *load))
+            query = "SELECT * FROM requests WHERE run_id = ? ORDER BY round, rowid"
+            for row in connection.execute(query, (run_id,)):
+                run.rounds[row["round"]].records.append(requests.from_row(row))
+        return run
+
+    def latest(self, limit: int, offset: int = 0) -> list[Run]:
+        query = "SELECT * FROM runs ORDER BY created_at DESC LIMIT ? OFFSET ?"
+        with self._database.transaction() as connection:
+            return list(map(_from_row, connection.execute(query, (limit, offset))))
+
+    def solo_records(self, model: str, limit: int) -> list[Record]:
+        """The model's latest requests that had it to themselves, and went well."""
+        query = """SELECT requests.* FROM rounds
+            CROSS JOIN requests ON requests.run_id = rounds.run_id AND round = number
+            WHERE rounds.model = ? AND users = 1 AND NOT disturbed AND error IS NULL
+            ORDER BY rounds.rowid DESC LIMIT ?"""
+        with self._database.transaction() as connection:
+            return list(map(requests.from_row, connection.execute(query, (model, limit))))
+
+    def delete(self, run_id: str) -> None:
+        with self._database.transaction() as connection:
+            connection.execute("DELETE FROM runs WHERE id = ?", (run_id,))

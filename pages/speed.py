@@ -1,0 +1,91 @@
+"""Speed: measure models on this machine, and chart the result."""
+
+from contextlib import suppress
+
+import streamlit as st
+
+from catalog.schema import Catalog, Entry
+from common.errors import UserError
+from common.i18n import tr
+from compare.speed.plan import Plan
+from compare.speed.runner import SpeedTest
+from compare.wording import UNFINISHED_RUNS, run_text
+from history.runs import Run
+from ui import session
+from ui.live import LivePart, draw_progress, follow
+from ui.speed.form import choose_plan, draw_forecast
+from ui.speed.results import draw_results
+from ui.text import plain
+from ui.widgets import fold
+
+
+def show() -> None:
+    catalog, workspace = session.catalog(), session.workspace()
+    if test := workspace.speed_tests.running:
+        _running(test, catalog)
+        return
+    run, awaited = _run_to_show(), []
+    with st.container():
+        if run is None:
+            st.subheader(tr("How fast are the models on this machine?"), anchor=False)
+            awaited = _new_test(catalog)
+        elif form := fold(tr("New test"), f"new-{run.id}"):
+            with form:
+                awaited = _new_test(catalog)
+    if run:
+        _heading(run, catalog)
+        draw_results([run], list(catalog.models))
+    if awaited:
+        follow([], until=lambda: any(map(workspace.outlooks.get, awaited)))
+
+
+def _run_to_show() -> Run | None:
+    """The one that the address names, else the latest."""
+    tests = session.workspace().speed_tests
+    with suppress(UserError):  # An unusable history must not stop a new test.
+        if named := tests.get(st.query_params.get("run", "")):
+            return named
+        for latest in tests.store.latest(limit=1):
+            return tests.get(latest.id)
+    return tests.last.run if tests.last else None
+
+
+def _new_test(catalog: Catalog) -> list[Entry]:
+    plan = choose_plan(catalog)
+    awaited = draw_forecast(plan, catalog) if plan else []
+    start = st.button(tr("Start"), icon=":material/play_arrow:", type="primary", disabled=not plan)
+    if start and plan:
+        session.start_speed_test(plan, catalog)
+    return awaited
+
+
+def _heading(run: Run, catalog: Catalog) -> None:
+    plan = Plan.from_json(run.plan)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{plain(run_text(run))}**  \n:gray[:small[{plan.grid.describe()}]]")
+        if st.button(tr("Repeat"), icon=":material/refresh:", help=tr("Run the same test again.")):
+            session.start_speed_test(plan, catalog)
+    if run.status in UNFINISHED_RUNS:
+        st.info(str(UNFINISHED_RUNS[run.status]), icon=":material/info:")
+    if run.problem:
+        st.error(plain(run.problem), icon=":material/error:")
+
+
+def _running(test: SpeedTest, catalog: Catalog) -> None:
+    job, run = test.job, test.watch()
+    st.query_params["run"] = run.id
+
+    def draw() -> None:
+        if job.cancelled:
+            st.caption(tr("Stopping…"))
+        elif progress := job.progress:
+            draw_progress(progress)
+
+    with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"**{plain(run_text(run))}**")
+            st.button(tr("Cancel"), icon=":material/stop:", on_click=job.cancel)
+        progress_bar = LivePart(job, lambda: (job.progress, job.cancelled), draw)
+        st.caption(tr("You may close this tab. For true figures, leave the machine alone."))
+    draw_results([run], list(catalog.models))
+    follow([progress_bar], until=lambda: len(test.watch().rounds) != len(run.rounds))

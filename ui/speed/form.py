@@ -1,0 +1,109 @@
+"""Choosing what a speed test covers, and what it will cost."""
+
+import streamlit as st
+
+from catalog.schema import Catalog, Entry
+from common.errors import UserError
+from common.i18n import tr
+from common.units import size_text
+from compare.speed.grid import AXES, PRESETS, ROUNDS, Grid
+from compare.speed.plan import MAX_MODELS, Plan
+from compare.wording import duration_text
+from ui import session
+from ui.text import plain
+
+CUSTOM = "custom"
+
+
+def choose_plan(catalog: Catalog) -> Plan | None:
+    """None while what was chosen cannot run."""
+    kept = st.session_state.get("speed-models", session.usual_models(catalog))
+    st.session_state["speed-models"] = [model for model in kept if model in catalog.models]
+    models = st.multiselect(
+        tr("Models"),
+        catalog.models,
+        format_func=catalog.names().__getitem__,
+        max_selections=MAX_MODELS,
+        placeholder=tr("Choose the models to compare"),
+        key="speed-models",
+        persist_state="session",
+    )
+    try:
+        grid = _grid()
+        if not models:
+            return None
+        shortfalls = Plan(tuple(models), grid).shortfalls(catalog)
+    except UserError as error:
+        st.error(plain(error.message), icon=":material/error:")
+        return None
+    if not shortfalls:
+        return Plan(tuple(models), grid)
+    st.info(plain("\n".join(str(short.message) for short in shortfalls)), icon=":material/info:")
+    if st.checkbox(tr("Raise these limits for this run alone"), value=True):
+        return Plan(tuple(models), grid, raise_limits=True)
+    if any(short.blocks for short in shortfalls):
+        st.caption(tr("Then choose shorter prompts or answers."))
+        return None
+    return Plan(tuple(models), grid)
+
+
+def _grid() -> Grid:
+    names = {key: str(preset.name) for key, preset in PRESETS.items()} | {CUSTOM: tr("Custom")}
+    chosen = st.segmented_control(
+        tr("Test"),
+        names,
+        format_func=names.__getitem__,
+        default=next(iter(PRESETS)),
+        required=True,
+        key="speed-preset",
+        persist_state="session",
+    )
+    if preset := PRESETS.get(chosen):
+        st.caption(f"{preset.purpose} {preset.grid.describe()}")
+        return preset.grid
+    example, typed = PRESETS["quick"].grid, {}
+    with st.container(horizontal=True):
+        for key, axis in AXES.items():
+            typed[key] = st.text_input(
+                str(axis.name),
+                ", ".join(map(str, getattr(example, key))),
+                key=f"custom-{key}",
+                persist_state="session",
+            )
+        rounds = st.number_input(
+            str(ROUNDS.name),
+            ROUNDS.least,
+            ROUNDS.most,
+            example.rounds,
+            help=tr("How often each combination is measured. More rounds give surer figures."),
+            key="custom-rounds",
+            persist_state="session",
+        )
+    st.caption(
+        tr(
+            "Every combination is measured. Separate values with commas. Lengths are in tokens: "
+            "about three quarters of an English word, or one Chinese character."
+        )
+    )
+    return Grid(**{key: AXES[key].parse(text) for key, text in typed.items()}, rounds=rounds)
+
+
+def draw_forecast(plan: Plan, catalog: Catalog) -> list[Entry]:
+    """Returns the entries whose outlook is still being found."""
+    workspace = session.workspace()
+    outlooks = [(entry, workspace.outlooks.get(entry)) for entry in plan.entries(catalog)]
+    if awaited := [entry for entry, outlook in outlooks if not outlook]:
+        st.caption(tr("Finding out how long this takes…"))
+        return awaited
+    forecasts = [workspace.speed_tests.forecast(e, plan.grid, seen) for e, seen in outlooks if seen]
+    if seconds := sum(forecast.seconds(plan.grid) for forecast in forecasts):
+        lines = [tr("Takes about {time}.", time=duration_text(seconds))]
+        if download := sum(forecast.download for forecast in forecasts):
+            lines.append(tr("Downloading {size} comes on top.", size=size_text(download)))
+        st.caption(" ".join([*lines, tr("Chat on local models waits meanwhile.")]))
+    for forecast in forecasts:
+        if forecast.problem:
+            st.warning(
+                plain(f"{forecast.entry.name}: {forecast.problem}"), icon=":material/warning:"
+            )
+    return []

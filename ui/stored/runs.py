@@ -1,0 +1,73 @@
+"""The list of stored speed tests, and two of them overlaid."""
+
+import streamlit as st
+
+from catalog.schema import Catalog
+from common.i18n import tr
+from compare.speed.differences import differences
+from compare.speed.plan import Plan
+from compare.speed.series import RUN_LETTERS
+from compare.wording import UNFINISHED_RUNS, run_text
+from history.runs import Run
+from ui import session
+from ui.speed.results import draw_results
+from ui.text import plain
+from ui.widgets import delete_button, paged, text_table
+
+
+def draw_runs(catalog: Catalog) -> None:
+    tests = session.workspace().speed_tests
+    ticked: list[str] = st.session_state.setdefault("ticked_runs", [])
+    runs = [run for run in map(tests.get, ticked) if run]
+    ticked[:] = [run.id for run in runs]
+    if len(runs) == 2:
+        st.button(tr("Back to the list"), icon=":material/arrow_back:", on_click=ticked.clear)
+        _overlay(sorted(runs, key=lambda run: run.created_at), catalog)
+        return
+    hint = st.empty()
+    if paged("runs-page", tests.store.latest, lambda run: _row(run, ticked, catalog)):
+        hint.caption(
+            tr("Tick one more to overlay them.") if runs else tr("Tick two to overlay them.")
+        )
+    else:
+        st.info(tr("Tests from the Speed page and `abreast bench` will be listed here."))
+
+
+def _row(run: Run, ticked: list[str], catalog: Catalog) -> None:
+    plan, key = Plan.from_json(run.plan), f"tick-{run.id}"
+    details = f"{plan.grid.describe()} {UNFINISHED_RUNS.get(run.status, '')}".strip()
+    with st.container(
+        border=True, horizontal=True, vertical_alignment="center", key=f"run-{run.id}"
+    ):
+        st.session_state[key] = run.id in ticked
+        st.checkbox(
+            tr("Overlay"),
+            label_visibility="collapsed",
+            key=key,
+            on_change=ticked.remove if run.id in ticked else ticked.append,
+            args=(run.id,),
+        )
+        st.markdown(f"{plain(run_text(run))}  \n:gray[:small[{plain(details)}]]", width="stretch")
+        if st.button(tr("Open"), key=f"open-{run.id}"):
+            session.go_to("speed", run=run.id)
+        if st.button(
+            tr("Repeat"), icon=":material/refresh:", type="tertiary", key=f"again-{run.id}"
+        ):
+            session.start_speed_test(plan, catalog)
+        if run.status != "running" and delete_button(run.id, tr("Delete this test's figures?")):
+            session.workspace().speed_tests.delete(run)
+            st.rerun()
+
+
+def _overlay(runs: list[Run], catalog: Catalog) -> None:
+    lines = (
+        f"**{name}** {plain(run_text(run))}" for name, run in zip(RUN_LETTERS, runs, strict=True)
+    )
+    st.markdown("  \n".join(lines))
+    if differing := differences(*runs):
+        headings = (tr("What differed"), tr("Name"), *RUN_LETTERS)
+        text_table([dict(zip(headings, row, strict=True)) for row in differing])
+    else:
+        st.caption(tr("The settings, versions and machine were the same."))
+    st.caption(tr("B's lines are dashed."))
+    draw_results(runs, list(catalog.models))

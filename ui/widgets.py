@@ -1,0 +1,71 @@
+"""Small pieces that several pages use."""
+
+from collections.abc import Callable, Sequence
+from contextvars import copy_context
+from itertools import zip_longest
+from typing import TypeVar
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from common.i18n import tr
+from ui.charting import Chart
+from ui.text import plain
+
+T = TypeVar("T")
+
+PAGE_SIZE = 10
+
+
+def fold(label: str, key: str) -> DeltaGenerator | None:
+    """An expander, given only while it is open, so that what it hides costs nothing."""
+    expander = st.expander(label, key=key, on_change="rerun")
+    return expander if expander.open else None
+
+
+def draw_charts(charts: Sequence[Chart]) -> None:
+    for pair in zip_longest(charts[::2], charts[1::2]):
+        row = [chart for chart in pair if chart]
+        for chart, column in zip(row, st.columns(len(row), gap="large"), strict=True):
+            with column:
+                st.markdown(f"**{plain(chart.title)}**  \n:gray[:small[{plain(chart.note)}]]")
+                config = {"displayModeBar": False}
+                st.plotly_chart(chart.figure, key=f"chart-{chart.key}", config=config)
+
+
+def text_table(rows: list[dict[str, str]]) -> None:
+    """Not `st.dataframe`, whose own CSV download would not keep text from becoming a formula."""
+    st.table([{plain(k): plain(v) for k, v in row.items()} for row in rows], hide_index=True)
+
+
+def in_this_language(make: Callable[[], bytes]) -> Callable[[], bytes]:
+    """Streamlit makes a download in another thread."""
+    context = copy_context()
+    return lambda: context.copy().run(make)
+
+
+def paged(key: str, fetch: Callable[[int, int], list[T]], draw: Callable[[T], None]) -> bool:
+    """Draw one page of `fetch(limit, offset)`. False when there is nothing at all."""
+    page = st.session_state.get(key, 0)
+    while not (items := fetch(PAGE_SIZE + 1, page * PAGE_SIZE)) and page:
+        page -= 1  # Its last item was deleted.
+    for item in items[:PAGE_SIZE]:
+        draw(item)
+    if page or len(items) > PAGE_SIZE:
+        turns = ((tr("Newer"), -1, page), (tr("Older"), 1, len(items) > PAGE_SIZE))
+        with st.container(horizontal=True):
+            for name, step, possible in turns:
+                turn = {key: page + step}
+                st.button(
+                    name, disabled=not possible, on_click=st.session_state.update, args=(turn,)
+                )
+    return bool(items)
+
+
+def delete_button(key: str, question: str) -> bool:
+    asking = st.popover(
+        tr("Delete"), icon=":material/delete:", key=f"delete-{key}", type="tertiary"
+    )
+    with asking:
+        st.text(question)
+        return st.button(tr("Delete for good"), key=f"confirm-{key}", type="primary")
