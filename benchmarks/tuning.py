@@ -14,17 +14,19 @@ from benchmarks.models import MODELS
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", choices=MODELS)
-    parser.add_argument("variants", nargs="*", help="NAME=VALUE pairs. threads=N sets the threads.")
+    parser.add_argument(
+        "variants", nargs="*", help="NAME=VALUE pairs. Engine settings such as threads work too."
+    )
     parser.add_argument("--rounds", type=int, default=12)
     parser.add_argument("--many", action="store_true", help="Also measure eight users.")
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     with ExitStack() as stack:
         ours, spec = abreast(entry_for(arguments.model), stack)
         peers = []
         for variant in ["", *arguments.variants]:
             changes = dict(pair.split("=", 1) for pair in variant.split())
-            threads = {"threads": int(changes.get("threads", spec["threads"]))}
+            engine = spec | {k: type(spec[k])(v) for k, v in changes.items() if k in spec}
             env = runtime.serving_environment() | changes
             name = variant or "bare tuned engine"
-            peers.append(child(name, "bare", spec | threads, env, stack, arguments.many))
+            peers.append(child(name, "bare", engine, env, stack, arguments.many))
         race([*peers, ours if arguments.many else replace(ours, users=(1,))], arguments.rounds)

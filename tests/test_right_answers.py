@@ -70,6 +70,16 @@ def test_dashinfer_equals_transformers(models, name):
         assert max(r.first_token_at for r in batched) < min(r.last_token_at for r in batched)
 
 
+@pytest.mark.parametrize("name", ["tiny", "sharded"])
+def test_long_prompts_are_right_with_either_kind_of_attention(models, name):
+    prompts = [" ".join(PROMPTS[2].split()[n % 15] for n in range(words)) for words in (166, 700)]
+    wanted = expected(getattr(models, name), prompts)
+    with closing(Registry()) as registry:
+        model = entry(getattr(models, name), context=1024)
+        started = [start(registry, model, prompt, **GREEDY) for prompt in prompts]
+        assert seen([finish(*pair) for pair in started]) == wanted
+
+
 def test_qwen2_with_large_biases_is_right_on_any_cpu(models):
     alone, batched = alone_and_batched(entry(models.large_biases))
     if "avx512f" in machine.cpu_flags():

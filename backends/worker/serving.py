@@ -1,8 +1,5 @@
 """A worker's request loop, the same for every local engine."""
 
-import ctypes
-import queue
-import sys
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -13,6 +10,7 @@ from backends.contract import Chunk, Done, Event, FinishReason, Request, Started
 from backends.exact_prompts import ExactPrompts
 from backends.prompts import Prompter
 from backends.worker.channel import Channel
+from backends.worker.memory import Housekeeper
 from backends.worker.text import Detokenizer, StopTexts
 from catalog.settings import Generation
 from common import clock
@@ -20,7 +18,6 @@ from common.errors import UserError, explain
 from common.i18n import msg
 from common.jobs import Job
 
-IDLE_S = 2.0
 # Below this, dividing by the temperature can overflow, and the choice is greedy anyway.
 GREEDY_BELOW = 1e-3
 
@@ -34,11 +31,6 @@ class TokenEngine(Protocol):
         """Yield new token ids until `limit`, cancellation, or the generator's closing."""
 
 
-def return_freed_memory() -> None:
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
-
-
 class Server:
     def __init__(
         self, engine: TokenEngine, prompter: Prompter, spec: dict[str, Any], channel: Channel
@@ -48,19 +40,13 @@ class Server:
         # The pool is the queue: a request inside the engine's own queue could not be stopped.
         self.pool = ThreadPoolExecutor(spec["max_batch"])
         self.requests: dict[int, tuple[Job, Future[None]]] = {}
+        self._housekeeper = Housekeeper()
         self._exact_prompts = lru_cache(1)(partial(ExactPrompts, prompter))
 
     def serve(self) -> NoReturn:
-        return_freed_memory()
         self.channel.send({"result": {"thinking": self.prompter.can_switch_thinking}})
         while True:
-            try:
-                message = self.channel.inbox.get(timeout=IDLE_S if self.requests else None)
-            except queue.Empty:
-                self._forget_finished()
-                if not self.requests:
-                    return_freed_memory()
-                continue
+            message = self.channel.inbox.get()
             self._forget_finished()
             if message.get("cancel"):
                 self._cancel(message["id"])
@@ -100,7 +86,9 @@ class Server:
     def _answer(self, message: dict[str, Any], job: Job) -> None:
         with self._reporting_failure(message["id"]):
             request = Request(message["messages"], Generation.model_validate(message["generation"]))
-            self._send(message["id"], Done(self._generate(message["id"], request, job)))
+            with self._housekeeper.request():
+                reason = self._generate(message["id"], request, job)
+            self._send(message["id"], Done(reason))
 
     def _generate(self, request_id: int, request: Request, job: Job) -> FinishReason:
         started, settings = clock.now(), request.generation

@@ -1,0 +1,69 @@
+"""Speed tests on a known clock."""
+
+import threading
+from itertools import count
+
+from backends.contract import Chunk, Done, Started
+from common import clock
+from common.errors import UserError
+from common.i18n import msg
+from compare.speed.grid import Grid
+from compare.speed.plan import Plan
+from history.records import Record
+from history.runs import Round, Run, Workload
+
+
+def run_to_end(workspace, models="a", grid=None, **plan):
+    grid = grid or Grid((20,), (4,), (1,), rounds=2)
+    test = workspace.speed_tests.start(Plan(tuple(models), grid, **plan), workspace.catalog())
+    assert test.job.wait(600) and test.job.error is None
+    return test.run
+
+
+def play(scripted, monkeypatch, scripts):
+    """Prompt n follows `scripts[n]`: its start, its (time, tokens) chunks, and when it fails.
+
+    All is submitted at 1000. Only the thread of a request that fails sees time pass.
+    """
+    own = threading.local()
+    monkeypatch.setattr(clock, "now", lambda: 1000 + getattr(own, "passed", 0))
+
+    def script(self, request, job):
+        tokens, number = map(int, request.messages[-1]["content"].split())
+        started, chunks, *failure = scripts[number]
+        yield Started(1000 + started, tokens, request.generation.max_new_tokens)
+        yield from (Chunk(1000 + at, size, "x" * size) for at, size in chunks)
+        if failure:
+            own.passed = failure[0]
+            raise UserError(msg("The engine fell over."))
+        yield Done("length")
+
+    scripted.script = script
+
+
+def made_round(model, workload, wait, pace, failed=0):
+    """Every user waits `wait` seconds, and then gets `pace` tokens a second."""
+    sent, out, users = workload = Workload(*workload)
+    records = [Record(model, model, "scripted", submitted_at=0, ended_at=0) for _ in range(users)]
+    for record in records[:failed]:
+        record.finish_reason, record.error = "error", msg("The engine fell over.")
+    for record in records[failed:]:
+        record.finish_reason, record.started_at, record.first_token_at = "length", 0, wait
+        record.prompt_tokens, record.output_tokens, record.chunks = sent, out, out
+        record.last_token_at, record.load_s = wait + (out - 1) / pace, 2.0
+        record.rss_mb, record.peak_rss_mb = 500.0, 700.0
+    return Round(model, workload, records)
+
+
+_moments = count(1_700_000_000, 3600)
+
+
+def made_run(rounds, labels=None, **facts):
+    models = {
+        one.model: {"label": (labels or {}).get(one.model, one.model), "backend": "scripted"}
+        for one in rounds
+    }
+    grid = {name: sorted({getattr(r.workload, name) for r in rounds}) for name in Workload._fields}
+    plan = {"models": list(models), "grid": {**grid, "rounds": 1}}
+    facts = {"machine": {"cpu": "One"}, "versions": {"torch": "2"}, "status": "finished"} | facts
+    return Run("local", plan, models=models, rounds=rounds, created_at=next(_moments), **facts)
