@@ -10,8 +10,8 @@ from common.jobs import Job
 
 TOLERATED_CORES = 0.2
 SPARE_SHARE = 0.25  # Of the CPUs that the engine has no thread on.
-TICKS_S = 0.05  # The system counts in hundredths, so a short span can be off by this much.
-QUIET_WINDOW_S = 0.3
+TICK_S = 0.01  # The system counts CPU time in these, so a short span can be off by a few.
+QUIET_WINDOW_S = 0.1
 
 
 def _busy_s(cpus: Collection[int] | None = None) -> float:
@@ -44,14 +44,14 @@ class OtherLoad:
             return None, False
         others = max(0.0, now - self._before)
         spare = max(0, len(self._cpus) - self._backend.built_with["threads"])
-        tolerated = (TOLERATED_CORES + SPARE_SHARE * spare) * elapsed + TICKS_S
+        tolerated = (TOLERATED_CORES + SPARE_SHARE * spare) * elapsed + 5 * TICK_S
         return others / elapsed, others > tolerated
 
 
-def wait_for_quiet(job: Job, at_most_s: float) -> None:
+def wait_for_quiet(job: Job, lasting_s: float, at_most_s: float) -> None:
     deadline, calm = time.perf_counter() + at_most_s, 0
     tolerated = TOLERATED_CORES * max(1, (psutil.cpu_count() or 1) / 4) * QUIET_WINDOW_S
-    while calm < 2 and time.perf_counter() < deadline:
+    while calm * QUIET_WINDOW_S < lasting_s and time.perf_counter() < deadline:
         before = _busy_s()
         job.pause(QUIET_WINDOW_S)
-        calm = calm + 1 if _busy_s() - before <= tolerated else 0
+        calm = calm + 1 if _busy_s() - before <= tolerated + TICK_S else 0

@@ -89,7 +89,7 @@ def child(
 
     def answer(users: int) -> list[Timed]:
         prompts = [chance.choices(range(100, 49_000), k=TOKENS_IN) for _ in range(users)]
-        process.send({"prompts": prompts, "limit": TOKENS_OUT})
+        process.send({"prompts": prompts, "limit": spec.get("tokens_out", TOKENS_OUT)})
         return list(map(Timed._make, process.result(Job(), waiting)))
 
     memory = psutil.Process(process.pid).memory_info
@@ -134,7 +134,8 @@ def race(peers: list[Peer], rounds: int) -> None:
                     for figure, value in _figures(peer.answer(users)).items():
                         figures[figure][peer.name].append(value)
     time.sleep(3)
-    figures["resident MB"] |= {peer.name: [peer.resident() / MB] for peer in peers}
+    if all(peer.resident() for peer in peers):
+        figures["resident MB"] |= {peer.name: [peer.resident() / MB] for peer in peers}
     for figure, by_peer in figures.items():
         print(figure)
         for peer in peers:

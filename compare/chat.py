@@ -10,6 +10,7 @@ from typing import Any
 
 from backends.contract import ChatMessage
 from backends.kinds import BACKENDS, required_keys
+from backends.other_load import wait_for_quiet
 from backends.registry import Registry
 from catalog.overrides import with_overrides
 from catalog.schema import Catalog, Entry
@@ -22,6 +23,7 @@ from history.conversations import Conversations, StoredConversation
 from history.records import LOCAL_OWNER, Record, new_id
 
 TITLE_LENGTH = 120
+DRAWN_WITHIN_S = 0.7
 
 
 @dataclass
@@ -73,6 +75,7 @@ class Conversation:
         self.turns: list[Turn] = []
         self._starting = threading.Lock()  # Two tabs may hold one conversation.
         self._saving = threading.Lock()
+        self.drawn: threading.Event | None = None  # A page sets it, once it has drawn the turn.
 
     @classmethod
     def restore(
@@ -144,6 +147,7 @@ class Conversation:
         return with_system_prompt(entry, messages)
 
     def _start(self, entries: Mapping[str, Entry], together: bool) -> None:
+        self._await_redraw()
         turn, tasks = self.turns[-1], []
         for seat_id, entry in entries.items():
             record = new_record(entry, turn.prompt)
@@ -162,10 +166,19 @@ class Conversation:
             else:
                 _wait_for_turn(task, peers)
             with self._registry.use(task.entry, job) as backend:
+                if self.drawn and backend.local and not together:
+                    # A browser on this machine would otherwise draw on the first token's time.
+                    self.drawn.wait(DRAWN_WITHIN_S)
+                    wait_for_quiet(job, lasting_s=0.1, at_most_s=DRAWN_WITHIN_S)
                 answer(backend, task.entry, task.messages, task.record, job)
+        self._await_redraw()
         with self._saving:
             if task.record.conversation_id == self.id:
                 self._save(task.record)
+
+    def _await_redraw(self) -> None:
+        if self.drawn:
+            self.drawn.clear()
 
     def _load_with(self, task: _Task, peers: list[_Task]) -> None:
         """All load before any starts. None holds its engine meanwhile, in case not all fit."""

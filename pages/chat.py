@@ -1,5 +1,7 @@
 """Chat: one prompt, and up to four models answering side by side."""
 
+import threading
+
 import streamlit as st
 
 from catalog.schema import Catalog, Entry
@@ -23,6 +25,7 @@ SUGGESTIONS = (
 def show() -> None:
     catalog = session.catalog()
     conversation = session.conversation(catalog)
+    drawn = conversation.drawn = conversation.drawn or threading.Event()
     waiting: list[str] = st.session_state.setdefault("waiting_prompts", [])
     if waiting and not conversation.running:
         _ask(conversation, waiting.pop(0), catalog)
@@ -36,7 +39,7 @@ def show() -> None:
     _prompt_box(conversation, waiting)
     outlooks = session.workspace().outlooks
     if was_running:
-        follow(live, until=lambda: not conversation.running)
+        follow(live, until=lambda: not conversation.running, laid_out=drawn.set)
     elif awaited:
         follow([], until=lambda: any(outlooks.get(entry) for entry in awaited))
 

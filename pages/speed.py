@@ -12,7 +12,7 @@ from compare.speed.runner import SpeedTest
 from compare.wording import UNFINISHED_RUNS, run_text
 from history.runs import Run
 from ui import session
-from ui.live import LivePart, draw_progress, follow
+from ui.live import follow, live_progress
 from ui.speed.form import choose_plan, draw_forecast
 from ui.speed.results import draw_results
 from ui.text import plain
@@ -75,17 +75,11 @@ def _running(test: SpeedTest, catalog: Catalog) -> None:
     job, run = test.job, test.watch()
     st.query_params["run"] = run.id
 
-    def draw() -> None:
-        if job.cancelled:
-            st.caption(tr("Stopping…"))
-        elif progress := job.progress:
-            draw_progress(progress)
-
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"**{plain(run_text(run))}**")
             st.button(tr("Cancel"), icon=":material/stop:", on_click=job.cancel)
-        progress_bar = LivePart(job, lambda: (job.progress, job.cancelled), draw)
+        progress_bar = live_progress(job)
         st.caption(tr("You may close this tab. For true figures, leave the machine alone."))
     draw_results([run], list(catalog.models))
     follow([progress_bar], until=lambda: len(test.watch().rounds) != len(run.rounds))

@@ -1,22 +1,32 @@
 """Redrawing parts of a page while background jobs run. The jobs never call Streamlit."""
 
 import itertools
+import logging
 import time
 from collections.abc import Callable, Sequence
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from common.i18n import tr
 from common.jobs import Job, Progress
 from compare.wording import progress_text
 from ui.text import plain
 
 REDRAW_S = 0.3  # A browser on the same machine draws with the CPU that the models are timed on.
 
+# The fragment below may tick once more after its rerun. That is no news for the user's terminal.
+logging.getLogger("streamlit.runtime.app_session").addFilter(
+    lambda record: "does not exist anymore" not in record.getMessage()
+)
+
 
 class LivePart:
     """A place on the page, drawn again whenever `state` returns something new."""
 
-    def __init__(self, job: Job, state: Callable[[], object], draw: Callable[[], None]) -> None:
+    def __init__(
+        self, job: Job, state: Callable[[], object], draw: Callable[[DeltaGenerator], None]
+    ) -> None:
         self.job, self._state, self._draw = job, state, draw
         self._slot = st.empty()
         self._drawn: object = self
@@ -25,18 +35,22 @@ class LivePart:
     def refresh(self) -> None:
         if (state := self._state()) != self._drawn:
             self._drawn = state
-            with self._slot.container():
-                self._draw()
+            self._draw(self._slot)
 
 
-def follow(parts: Sequence[LivePart], until: Callable[[], bool] = lambda: False) -> None:
+def follow(
+    parts: Sequence[LivePart],
+    until: Callable[[], bool] = lambda: False,
+    laid_out: Callable[[], None] = lambda: None,
+) -> None:
     """The last thing on a page. It reruns the page once a job ends, or `until` holds."""
     jobs = [part.job for part in parts]
     if st.session_state.pop("laid_out_for", None) != jobs:
         _come_back_to_loop(jobs)
         return
+    laid_out()
     while not until() and not any(part.job.finished for part in parts):
-        time.sleep(REDRAW_S)
+        (jobs[0].wait if jobs else time.sleep)(REDRAW_S)
         st.session_state.get("any")  # Any look at the state lets Streamlit act on a click.
         for part in parts:
             part.refresh()
@@ -59,7 +73,20 @@ def _come_back_to_loop(jobs: list[Job]) -> None:
     rerun_on_first_tick()
 
 
-def draw_progress(progress: Progress) -> None:
+def live_progress(job: Job) -> LivePart:
+    def draw(slot: DeltaGenerator) -> None:
+        if job.cancelled:
+            slot.caption(tr("Stopping…"))
+        elif progress := job.progress:
+            with slot.container():
+                _draw_progress(progress)
+        else:
+            slot.empty()
+
+    return LivePart(job, lambda: (job.progress, job.cancelled), draw)
+
+
+def _draw_progress(progress: Progress) -> None:
     if progress.total:
         st.progress(min(progress.done / progress.total, 1.0), plain(progress_text(progress)))
     else:

@@ -15,6 +15,7 @@ _SVG = (
 _CSS = """<style>
 [data-testid=stStatusWidget] {display: none}
 [data-testid=stMainBlockContainer] {padding-top: 4.5rem}
+[data-testid=stProgress] * {transition: none !important}
 </style>"""
 
 

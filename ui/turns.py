@@ -3,13 +3,14 @@
 from collections.abc import Callable
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from catalog.schema import Catalog
 from common.i18n import tr
 from compare import wording
 from compare.chat import Conversation, Reply, Seat, Turn
 from history.records import Record
-from ui.live import LivePart, draw_progress
+from ui.live import LivePart, live_progress
 from ui.text import plain, rich
 from ui.turn_chart import turn_chart
 from ui.widgets import fold
@@ -64,7 +65,7 @@ def _turn(conversation: Conversation, number: int, catalog: Catalog) -> list[Liv
                     else None
                 )
                 if reply.running:
-                    live.append(_running(reply))
+                    live += _running(reply)
                 else:
                     _finished(reply.record, retry)
         if not live:
@@ -80,29 +81,27 @@ def _retry(conversation: Conversation, seat: Seat, catalog: Catalog) -> Callable
     return retry
 
 
-def _heading(record: Record) -> None:
-    st.markdown(f"**{plain(record.label.strip())}** &nbsp; :gray[:small[{plain(record.backend)}]]")
+def _heading(record: Record, slot: DeltaGenerator) -> None:
+    slot.markdown(
+        f"**{plain(record.label.strip())}** &nbsp; :gray[:small[{plain(record.backend)}]]"
+    )
 
 
-def _running(reply: Reply) -> LivePart:
+def _running(reply: Reply) -> list[LivePart]:
     record, job = reply.record, reply.job
     assert job
 
-    def draw() -> None:
-        _heading(record)
-        if job.cancelled:
-            st.caption(tr("Stopping…"))
-        elif progress := job.progress:
-            draw_progress(progress)
-        if record.text:
-            st.markdown(rich(record.text), anchors=False)
+    def draw_text(slot: DeltaGenerator) -> None:
+        slot.markdown(rich(record.text), anchors=False)
 
-    return LivePart(job, lambda: (len(record.text), job.progress, job.cancelled), draw)
+    with st.container():  # The text is redrawn alone, as each redraw takes CPU from the model.
+        heading = LivePart(job, lambda: record.backend, lambda slot: _heading(record, slot))
+        return [heading, LivePart(job, lambda: len(record.text), draw_text), live_progress(job)]
 
 
 def _finished(record: Record, retry: Callable[[], None] | None) -> None:
     with st.container():  # As in a running reply, so that its text stays in place.
-        _heading(record)
+        _heading(record, st.empty())
         if record.text:
             st.markdown(rich(record.text), anchors=False)
     if record.error:

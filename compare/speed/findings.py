@@ -1,7 +1,6 @@
 """What the figures mean, in plain sentences."""
 
 from collections import Counter
-from collections.abc import Iterator
 from itertools import combinations, pairwise, takewhile
 
 import numpy as np
@@ -37,11 +36,7 @@ def findings(series: list[Series], focus: Workload, limits: Limits) -> list[Mess
     reruns = [(a, b) for a, b in combinations(ranked, 2) if a.model == b.model]
     return [
         *(_comparison(fast, slow, focus) for fast, slow in reruns or pairwise(ranked)),
-        *(
-            joined(*said)
-            for one in series
-            if (said := [*_reading(one, focus), *_capacity(one, focus, limits)])
-        ),
+        *(_verdict(one, focus, limits) for one in series if one.answered(focus)),
     ]
 
 
@@ -79,22 +74,23 @@ def _comparison(fast: Series, slow: Series, focus: Workload) -> Message:
     )
 
 
-def _reading(one: Series, focus: Workload) -> Iterator[Message]:
-    if focus not in one.cells or not (rate := _rate(one.cells[focus])):
-        return
-    times, wait = rate / READING_TOKENS_PER_S, one.cells[focus].spread(metrics.ttft_s).p50 or 0
-    if times < 0.9:
-        pace = msg("more slowly than people read ({share:.0%} of their pace)", share=times)
-    elif times < 1.2:
-        pace = msg("about as fast as people read")
+def _verdict(one: Series, focus: Workload, limits: Limits) -> Message:
+    cell = one.cells[focus]
+    values = {"model": one.name, "wait": cell.spread(metrics.ttft_s).p50 or 0}
+    if rate := _rate(cell):
+        pace = _against_reading(rate / READING_TOKENS_PER_S)
+        opening = msg("{model} begins after {wait:.2f} s, and writes {pace}.", pace=pace, **values)
     else:
-        pace = msg("{times:.1f} times as fast as people read", times=times)
-    yield msg(
-        "{model} begins after {wait:.2f} s, and writes {pace}.",
-        model=one.name,
-        wait=wait,
-        pace=pace,
-    )
+        opening = msg("{model} begins after {wait:.2f} s.", **values)
+    return joined(opening, _capacity_text(one.along("users", focus), limits))
+
+
+def _against_reading(times: float) -> Message:
+    if times < 0.9:
+        return msg("more slowly than people read ({share:.0%} of their pace)", share=times)
+    if times < 1.2:
+        return msg("about as fast as people read")
+    return msg("{times:.1f} times as fast as people read", times=times)
 
 
 def capacity(cells: list[Cell], limits: Limits) -> tuple[int, Cell | None]:
@@ -103,34 +99,27 @@ def capacity(cells: list[Cell], limits: Limits) -> tuple[int, Cell | None]:
     return held[-1].workload.users if held else 0, next(iter(cells[len(held) :]), None)
 
 
-def _capacity(one: Series, focus: Workload, limits: Limits) -> Iterator[Message]:
-    cells = one.along("users", focus)
-    if not any(cell.good for cell in cells):
-        return
+def _capacity_text(cells: list[Cell], limits: Limits) -> Message:
     users, broken = capacity(cells, limits)
-    values = {"model": one.name, "users": users}
     if broken is None and users == 1:
-        yield msg("{model} keeps your limits for one user. More were not tried.", **values)
-    elif broken is None:
-        yield msg(
-            "{model} holds at least {users} simultaneous users within your limits. "
-            "More were not tried.",
+        return msg("It keeps your limits for one user. More were not tried.")
+    if broken is None:
+        return msg(
+            "It holds at least {users} simultaneous users within your limits. More were not tried.",
+            users=users,
+        )
+    values = {"more": broken.workload.users, "reason": _reason(broken, limits)}
+    if users > 1:
+        return msg(
+            "It holds {users} simultaneous users within your limits. With {more}, {reason}.",
+            users=users,
             **values,
         )
-    else:
-        values |= {"more": broken.workload.users, "reason": _reason(broken, limits)}
-        if users > 1:
-            yield msg(
-                "{model} holds {users} simultaneous users within your limits. "
-                "With {more}, {reason}.",
-                **values,
-            )
-        elif users:
-            yield msg("{model} holds one user within your limits. With {more}, {reason}.", **values)
-        elif broken.workload.users == 1:
-            yield msg("{model} misses your limits even for one user: {reason}.", **values)
-        else:
-            yield msg("{model} misses your limits with {more} users: {reason}.", **values)
+    if users:
+        return msg("It holds one user within your limits. With {more}, {reason}.", **values)
+    if broken.workload.users == 1:
+        return msg("It misses your limits even for one user: {reason}.", reason=values["reason"])
+    return msg("It misses your limits with {more} users: {reason}.", **values)
 
 
 def _reason(cell: Cell, limits: Limits) -> Message:

@@ -26,7 +26,6 @@ from history.runs import Run, Runs, Workload
 
 # A browser on this machine needs the CPU to draw charts, so a watched test pauses for that.
 DRAW_EVERY_S = 10
-DRAW_WITHIN_S = 6
 WATCHED_FOR_S = 3
 
 
@@ -89,7 +88,7 @@ class SpeedTest:
         if first_pair or perf_counter() - self._shown_at > DRAW_EVERY_S:
             self._rounds_shown = len(self.run.rounds)
             if perf_counter() - self._watched_at < WATCHED_FOR_S:
-                wait_for_quiet(job, DRAW_WITHIN_S)
+                wait_for_quiet(job, lasting_s=0.6, at_most_s=6)
             self._shown_at = perf_counter()
 
     def _save(self) -> None:

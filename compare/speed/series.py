@@ -16,6 +16,9 @@ class Series:
     cells: dict[Workload, Cell]
     run_number: int = 0  # 1 for the second of two overlaid runs.
 
+    def answered(self, workload: Workload) -> bool:
+        return workload in self.cells and bool(self.cells[workload].good)
+
     def along(self, axis: str, focus: Workload) -> list[Cell]:
         """The cells that differ from `focus` on this axis alone."""
         held = {axis: getattr(focus, axis)}
@@ -45,6 +48,6 @@ def plainest(series: list[Series]) -> Workload:
     """The lightest workload among those that the most models have figures for."""
 
     def answered(workload: Workload) -> int:
-        return sum(bool(one.cells[workload].good) for one in series if workload in one.cells)
+        return sum(one.answered(workload) for one in series)
 
     return min(workloads_in(series), key=lambda w: (-answered(w), w.output_tokens < 2, w.users, w))

@@ -27,7 +27,7 @@ def rows_at(series: list[Series], workload: Workload, catalogue: Sequence[str]) 
     return [
         Row(label(one.name), colour_of(one.model, catalogue), one.cells[workload])
         for one in series
-        if workload in one.cells and one.cells[workload].good
+        if one.answered(workload)
     ]
 
 
@@ -121,7 +121,7 @@ def timeline(rows: list[Row]) -> Chart:
         shown += [(row, n, record, zero) for n, record in list(enumerate(ordered, 1))[::stride]]
     phases: tuple[tuple[str, str, str, dict[str, object]], ...] = (
         (tr("In the queue"), "submitted_at", "started_at", {"opacity": 0.25}),
-        (tr("Reading prompts"), "started_at", "first_token_at", {"pattern_shape": "x"}),
+        (tr("Reading prompts"), "started_at", "first_token_at", {"marker_pattern_shape": "x"}),
         (tr("Answering"), "first_token_at", "last_token_at", {}),
     )
     traces = []
@@ -136,8 +136,9 @@ def timeline(rows: list[Row]) -> Chart:
                 x=[max(0, finish - begin) for begin, finish, _ in spans],
                 y=[f"{row.name} #{number}" for row, number, *_ in shown],
                 orientation="h",
-                marker={"color": [row.colour for row, *_ in shown], **look},
+                marker_color=[row.colour for row, *_ in shown],
                 hovertemplate="%{base:.2f} – %{x:.2f}",
+                **look,
             )
         )
     chart = figure(traces, tr("Seconds"), rows=len(shown))
@@ -151,16 +152,17 @@ def timeline(rows: list[Row]) -> Chart:
 
 def memory(rows: list[Row]) -> Chart:
     peaks = [row.cell.peak_rss_mb for row in rows]
-    shared = {"showlegend": True, "insidetextanchor": "end"}
+    shared = {"showlegend": True, "textposition": "outside", "cliponaxis": False}
     traces = [
         _bars(rows, [row.cell.rss_mb for row in rows], ",.0f", name=tr("After the work"), **shared),
-        _bars(rows, peaks, ",.0f", name=tr("Peak"), marker_opacity=0.45, **shared),
+        _bars(rows, peaks, ",.0f", name=tr("Peak"), opacity=0.55, **shared),
     ]
     note = tr(
         "The engine's memory at {workload}. Its peak includes loading.",
         workload=workload_text(rows[0].cell.workload),
     )
-    return Chart("memory", tr("Memory"), note, figure(traces, tr("MB"), rows=len(rows)))
+    chart = figure(traces, tr("MB"), rows=len(rows)).update_layout(margin_r=40)
+    return Chart("memory", tr("Memory"), note, chart)
 
 
 def load_time(rows: list[Row]) -> Chart:

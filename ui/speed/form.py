@@ -103,7 +103,7 @@ def draw_forecast(plan: Plan, catalog: Catalog) -> list[Entry]:
         st.caption(" ".join([*lines, tr("Chat on local models waits meanwhile.")]))
     for forecast in forecasts:
         if forecast.problem:
-            st.warning(
-                plain(f"{forecast.entry.name}: {forecast.problem}"), icon=":material/warning:"
-            )
+            name, problem = forecast.entry.name, str(forecast.problem)
+            named = problem if problem.startswith(name) else f"{name}: {problem}"
+            st.warning(plain(named), icon=":material/warning:")
     return []
