@@ -4,13 +4,14 @@ Run from the checkout: python -m benchmarks.first_use smollm2-1.7b --contexts 20
 """
 
 import argparse
+import multiprocessing
 import resource
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from backends.contract import Request
-from backends.dashinfer import conversion, runtime
+from backends.dashinfer import conversion
 from backends.hubs.sources import obtain
 from catalog.schema import Entry
 from catalog.settings import Generation
@@ -22,7 +23,6 @@ from compare.workspace import Workspace
 
 def measure_conversion(entry: Entry) -> None:
     checkpoint = obtain(entry, Job())
-    runtime.install(Job())
     with TemporaryDirectory(dir=cache_folder()) as scratch:
         started = time.perf_counter()
         conversion.convert(checkpoint, Path(scratch, "model"), Job())
@@ -57,7 +57,11 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     workspace = Workspace()
     entry = workspace.catalog().entry(arguments.model)
-    measure_conversion(entry)
+    workspace.registry.fetch(entry, Job())
+    # In a child, as the peak counts every process that this one has ever waited for.
+    converting = multiprocessing.get_context("fork").Process(target=measure_conversion, args=[entry])
+    converting.start()
+    converting.join()
     for context in arguments.contexts:
         measure_memory(workspace, entry.with_values({"engine": {"context_length": context}}))
     workspace.close()
