@@ -10,19 +10,22 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
+from common import clock
 from common.errors import explain
 
 PR_SET_PDEATHSIG = 1
+# Each wake of the parent takes a core from the engine, whose threads then all wait.
+GATHER_S = 0.15
 
 
 class Channel:
     def __init__(self) -> None:
         # Engines print to standard output, so the protocol moves off it.
-        self._out = os.fdopen(os.dup(1), "wb")
+        self._out = os.fdopen(os.dup(1), "wb", buffering=2**16)
         os.dup2(2, 1)
         self._in = os.fdopen(os.dup(0), "rb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        self._sending = threading.Lock()
+        self._sending, self._flushed_at = threading.Lock(), 0.0
         self.inbox: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -33,11 +36,13 @@ class Channel:
         finally:
             os._exit(0)  # The parent is gone.
 
-    def send(self, message: Mapping[str, Any]) -> None:
+    def send(self, message: Mapping[str, Any], more_follow: bool = False) -> None:
         line = json.dumps(message).encode() + b"\n"
         with self._sending:
             self._out.write(line)
-            self._out.flush()
+            if not more_follow or clock.now() - self._flushed_at > GATHER_S:
+                self._out.flush()
+                self._flushed_at = clock.now()
 
     def progress(self, done: float, total: float) -> None:
         self.send({"done": done, "total": total})

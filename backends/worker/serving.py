@@ -80,8 +80,9 @@ class Server:
             messages = self._exact_prompts(seed, thinking).make(tokens, number)
             self.channel.send({"id": request_id, "messages": messages})
 
-    def _send(self, request_id: int, event: Event) -> None:
-        self.channel.send({"id": request_id, "event": type(event).__name__, "fields": vars(event)})
+    def _send(self, request_id: int, event: Event, more_follow: bool = False) -> None:
+        message = {"id": request_id, "event": type(event).__name__, "fields": vars(event)}
+        self.channel.send(message, more_follow)
 
     def _answer(self, message: dict[str, Any], job: Job) -> None:
         with self._reporting_failure(message["id"]):
@@ -105,7 +106,7 @@ class Server:
         end_tokens = set() if settings.ignore_eos else self.prompter.end_tokens
         reason: FinishReason | None = None
         with closing(self.engine.generate(prompt.ids, left, settings, job)) as steps:
-            for tokens in steps:
+            for step, tokens in enumerate(steps):
                 at, count, text = clock.now(), 0, ""
                 for token in tokens:
                     count, left = count + 1, left - 1
@@ -114,7 +115,7 @@ class Server:
                     if token in end_tokens or stops.found or not left:
                         reason = "stop" if token in end_tokens or stops.found else "length"
                         break
-                self._send(request_id, Chunk(at, count, text))
+                self._send(request_id, Chunk(at, count, text), more_follow=step > 0)
                 if reason or job.cancelled:
                     break
         if stops.held:
