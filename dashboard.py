@@ -5,8 +5,10 @@ from starlette.middleware import Middleware
 
 from common.errors import explain
 from common.i18n import tr
-from pages import chat, history, speed
+from pages import chat, history, models, settings, speed
 from ui.headers import NoOutsideContent
+from ui.language import language_switch
+from ui.saving import dismiss
 from ui.session import lifespan
 from ui.style import dress_page
 from ui.text import plain
@@ -14,9 +16,12 @@ from ui.text import plain
 
 def main() -> None:
     dress_page()
+    language_switch()
     listed = {
         "chat": (chat.show, tr("Chat"), "forum"),
         "speed": (speed.show, tr("Speed"), "speed"),
+        "models": (models.show, tr("Models"), "deployed_code"),
+        "settings": (settings.show, tr("Settings"), "tune"),
         "history": (history.show, tr("History"), "history"),
     }
     st.session_state.pages = {
@@ -24,6 +29,9 @@ def main() -> None:
         for path, (show, title, icon) in listed.items()
     }
     page = st.navigation(list(st.session_state.pages.values()), position="top")
+    if st.session_state.get("last_page") != page.url_path:
+        st.session_state.last_page = page.url_path
+        dismiss()
     try:
         page.run()
     except Exception as error:

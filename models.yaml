@@ -1,5 +1,6 @@
 # The models that Abreast offers. Run `abreast check` after an edit.
-# docs/settings.md explains every key.
+# docs/settings.md explains every key, and the Settings page edits them.
+# yaml-language-server: $schema=docs/models.schema.json
 version: 1
 
 defaults:                       # every model inherits these

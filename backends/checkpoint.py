@@ -12,7 +12,8 @@ from typing import Any
 from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 
-from catalog.settings import Generation
+from catalog.addresses import gguf_remedy
+from catalog.settings import Engine, Generation
 from common.errors import UserError
 from common.folders import cache_folder, write_atomically
 from common.i18n import msg
@@ -22,6 +23,8 @@ from common.units import MB
 WEIGHTS, WEIGHTS_INDEX = "model.safetensors", "model.safetensors.index.json"
 # The first set of files that a model has is its tokenizer.
 TOKENIZERS = (("tokenizer.json",), ("tokenizer.model",), ("vocab.json", "merges.txt"))
+# The settings that `generation_config.json` may give.
+CHECKPOINT_KEYS = ("temperature", "top_p", "top_k", "repetition_penalty", "max_new_tokens")
 
 
 def damaged(file: Path) -> UserError:
@@ -60,7 +63,7 @@ def generation_defaults(folder: Path) -> dict[str, Any]:
     if written.get("do_sample") is False:
         written["temperature"] = 0
     defaults: dict[str, Any] = {}
-    for key in ("temperature", "top_p", "top_k", "repetition_penalty", "max_new_tokens"):
+    for key in CHECKPOINT_KEYS:
         with suppress(KeyError, ValidationError):  # Out of range: the built-in value stands.
             defaults |= Generation.model_validate({key: written[key]}).given()
     return defaults
@@ -97,6 +100,9 @@ class Shape:
             max_positions=size("max_position_embeddings") or size("n_positions"),
         )
 
+    def context(self, engine: Engine) -> int:
+        return min(engine.context_length, self.max_positions or engine.context_length)
+
     def kv_values(self, tokens: int) -> int:
         return 2 * self.layers * self.kv_heads * self.head_dim * tokens
 
@@ -132,6 +138,8 @@ class Checkpoint:
                     folder=self.folder,
                 )
             )
+        if self.missing() and any(self.folder.glob("*.gguf")):
+            raise UserError(gguf_remedy())
         if missing := self.missing():
             raise UserError(
                 msg(

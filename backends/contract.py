@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, Protocol, TypedDict
 from catalog.schema import Entry
 from catalog.settings import Engine, Generation
 from common.errors import UserError
-from common.i18n import Message
+from common.i18n import Message, msg
 from common.jobs import Job
 
 FinishReason = Literal["stop", "length", "cancelled", "error"]
@@ -69,9 +69,22 @@ class Needs:
     download: int = 0
     disk: dict[Path, int] = field(default_factory=dict)  # Still to be written, by folder.
     peak_memory: int = 0  # To load, and to answer one request that fills the context.
-    per_request: int = 0  # More, for each further request at the same time.
     parameters: int = 0
     longest_context: int = 0  # In tokens. 0 where it is not known.
+    folder: Path | None = None  # Where the model's small files are.
+
+
+@dataclass(frozen=True)
+class Stored:
+    """Files that Abreast put on disk for a model, and can make or fetch again."""
+
+    what: Message
+    folder: Path
+    files: tuple[Path, ...]
+
+    @property
+    def size(self) -> int:
+        return sum(file.lstat().st_size for file in self.files)
 
 
 @dataclass(frozen=True)
@@ -90,6 +103,7 @@ class Backend(ABC):
     required_key: ClassVar[str] = "source"
     honours: ClassVar[frozenset[str]]  # Names of generation and engine settings.
     local: ClassVar[bool] = True  # Whether it works on this machine's CPU.
+    checks_itself: ClassVar[bool] = False
     fallback: ClassVar[str | None] = None
 
     def __init__(self, entry: Entry) -> None:
@@ -102,6 +116,27 @@ class Backend(ABC):
     def needs(self, job: Job) -> Needs:
         """Fetches no weights. May raise `Unavailable`, as may `fetch` and `load`."""
         return Needs()
+
+    def memory_with(self, engine: Engine, requests: int) -> int:
+        """The peak with other settings, and that many full contexts. Quick, after `needs`."""
+        return 0
+
+    def caveats(self, entry: Entry) -> dict[str, Message]:
+        """By name, the settings that would not act as written. It knows more after `needs`."""
+        unheeded = {*Generation.model_fields, *Engine.model_fields} - self.honours
+        return dict.fromkeys(unheeded, msg("{backend} ignores this setting.", backend=self.name))
+
+    def stored(self) -> list[Stored]:
+        """Makes no network call, and nor do `reads` and `self_check`."""
+        return []
+
+    def reads(self) -> set[Path]:
+        """The real paths of the large files that it needs, whoever put them there."""
+        return set()
+
+    def self_check(self) -> bool | None:
+        """Whether it passed. None before it has run."""
+        return None
 
     def fetch(self, job: Job, detail: Message) -> None:  # noqa: B027 (optional)
         """Download whatever is missing, showing `detail`. Other models may load meanwhile."""

@@ -3,12 +3,19 @@
 import sys
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from backends import machine
+from backends.chat_template import (
+    can_switch_thinking,
+    never_ends_its_turn,
+    require_chat_model,
+    template_of,
+)
 from backends.checkpoint import Checkpoint, Shape, generation_defaults
-from backends.contract import Backend, ChatMessage, Event, Memory, Request, Room
-from backends.hubs.sources import Survey, obtain, survey
+from backends.contract import Backend, ChatMessage, Event, Memory, Request, Room, Stored
+from backends.hubs.sources import Survey, downloaded_weights, obtain, survey
 from backends.worker_link import WorkerLink
 from catalog.schema import Entry
 from catalog.settings import Engine, Generation
@@ -19,10 +26,17 @@ from common.jobs import Job
 from common.units import size_text
 
 ALL_SETTINGS = frozenset(Generation.model_fields) | frozenset(Engine.model_fields)
+# A reply records the values that these really had.
+LOWERED_TO_FIT = ("context_length", "threads", "precision")
+BASE_MODEL = msg(
+    "This looks like a base model, which continues text and does not answer questions. "
+    "Use its Instruct or Chat version."
+)
 
 
 class LocalBackend(Backend):
     checkpoint: Checkpoint
+    surveyed: Survey | None = None
 
     def __init__(self, entry: Entry) -> None:
         super().__init__(entry)
@@ -30,17 +44,43 @@ class LocalBackend(Backend):
         self._stamp = ""
 
     @abstractmethod
-    def precision(self) -> str:
+    def precision(self, engine: Engine) -> str:
         """The precision that it will really use."""
 
     def survey(self, job: Job) -> Survey:
-        model = survey(self.entry, job)
+        self.surveyed = model = survey(self.entry, job)
+        require_chat_model(model.folder)
+        if never_ends_its_turn(model.folder) and BASE_MODEL not in self.notices:
+            self.notices.append(BASE_MODEL)
         self.checkpoint_defaults = model.generation_defaults
         return model
 
-    def context_length(self, shape: Shape) -> int:
-        asked = self.entry.engine.context_length
-        return min(asked, shape.max_positions or asked)
+    def caveats(self, entry: Entry) -> dict[str, Message]:
+        found, engine = {}, entry.engine
+        if self.surveyed and not can_switch_thinking(template_of(self.surveyed.folder)):
+            found["thinking"] = msg("This model has no reasoning to switch on or off.")
+        shape = Shape.of(self.surveyed.config if self.surveyed else {})
+        if shape.context(engine) < engine.context_length:
+            most = shape.max_positions
+            found["context_length"] = msg("This model holds {most} tokens at most.", most=most)
+        if engine.precision not in ("auto", self.precision(engine)):
+            found["precision"] = msg("This CPU has no bfloat16, so float32 is used.")
+        try:
+            if engine.threads not in ("auto", threads := machine.placement(engine).threads):
+                found["threads"] = msg("Only {count} can be used here.", count=threads)
+        except UserError as error:
+            found["cpus"] = error.message
+        if sys.platform != "linux":
+            found["cpus"] = msg("Only Linux can pin a model to CPUs.")
+        return found | super().caveats(entry)
+
+    def stored(self) -> list[Stored]:
+        return list(downloaded_weights(self.entry))
+
+    def reads(self) -> set[Path]:
+        brought = self.entry.source.get("path")
+        files = [file for stored in self.stored() for file in stored.files]
+        return {file.resolve() for file in (*files, *(Path(brought).glob("*") if brought else ()))}
 
     def fetch(self, job: Job, detail: Message) -> None:
         self.checkpoint = obtain(self.entry, job, detail)
@@ -52,11 +92,11 @@ class LocalBackend(Backend):
         asked, placement = self.entry.engine, machine.placement(self.entry.engine)
         self.checkpoint_defaults = generation_defaults(self.checkpoint.folder)
         self.built_with = {
-            "context_length": self.context_length(Shape.of(self.checkpoint.config)),
+            "context_length": Shape.of(self.checkpoint.config).context(asked),
             "max_batch": asked.max_batch,
             "threads": placement.threads,
             "cpus": placement.cpus,
-            "precision": self.precision(),
+            "precision": self.precision(asked),
             "device": asked.device if "device" in self.honours else "cpu",
         }
         for key in self._lowered():
@@ -76,7 +116,7 @@ class LocalBackend(Backend):
 
     def _lowered(self) -> list[str]:
         asked = self.entry.engine.given()
-        keys = (key for key in ("context_length", "threads", "precision") if key in asked)
+        keys = (key for key in LOWERED_TO_FIT if key in asked)
         return [key for key in keys if asked[key] not in ("auto", self.built_with[key])]
 
     def ignored(self, generation: Generation) -> list[str]:

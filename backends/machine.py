@@ -99,6 +99,13 @@ def _cpu_list(file: Path) -> set[int]:
     return set(Engine.model_validate({"cpus": _read(file)}).cpus)
 
 
+def numa_nodes() -> dict[int, set[int]]:
+    """The CPUs of each that this process may use. A machine that names none is one node."""
+    files, allowed = sorted(ROOT.glob("sys/devices/system/node/node*/cpulist")), allowed_cpus()
+    nodes = {int(file.parent.name[4:]): _cpu_list(file) & allowed for file in files}
+    return {number: cpus for number, cpus in nodes.items() if cpus} or {0: allowed}
+
+
 def _physical_cores(cpus: set[int]) -> int:
     if sys.platform != "linux":
         return psutil.cpu_count(logical=False) or len(cpus)
@@ -126,8 +133,7 @@ def placement(engine: Engine) -> Placement:
                 )
             )
     else:
-        nodes = sorted(ROOT.glob("sys/devices/system/node/node*/cpulist"))
-        cpus = max((_cpu_list(node) & allowed for node in nodes), key=len, default=set()) or allowed
+        cpus = max(numa_nodes().values(), key=len)
         if engine.threads != "auto" and engine.threads > len(cpus):
             cpus = allowed
     if engine.threads != "auto":

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from backends.contract import Backend, Needs, Unavailable
 from backends.kinds import BACKENDS
 from catalog.schema import Entry
+from catalog.settings import Engine
 from common.errors import UserError
 from common.i18n import Message, joined, msg
 from common.jobs import Job
@@ -41,6 +42,8 @@ class Preview:
     disks: list[Disk]
     free_memory: int
     checkpoint_defaults: dict[str, Any]
+    memory_with: Callable[[Engine, int], int]
+    caveats: Callable[[Entry], dict[str, Message]]
 
     def summary(self) -> Message:
         memory = msg(
@@ -102,7 +105,8 @@ def preview(backend: Backend, free_memory: int, job: Job) -> Preview:
         if size:
             disks[device] = Disk(folder, size, shutil.disk_usage(existing).free)
     used, defaults = list(disks.values()), backend.checkpoint_defaults
-    return Preview(backend.name, backend.notices, needs, used, free_memory, defaults)
+    what_if = backend.memory_with, backend.caveats
+    return Preview(backend.name, backend.notices, needs, used, free_memory, defaults, *what_if)
 
 
 def require_fit(entry: Entry, seen: Preview, job: Job) -> None:

@@ -6,12 +6,13 @@ import uuid
 from bisect import bisect_left
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from tokenizers import Tokenizer
 
+from backends.chat_template import can_switch_thinking, template_of
 from backends.checkpoint import Checkpoint, damaged, read_json
 from backends.contract import ChatMessage
 from common.errors import UserError
@@ -57,8 +58,8 @@ class Prompter:
         added = tokenizer.get_added_tokens_decoder().values()
         special = "|".join(re.escape(token.content) for token in added if token.special)
         self._special = re.compile(special or "(?!)")
-        source = _template_source(checkpoint, settings)
-        self.can_switch_thinking = "enable_thinking" in source
+        source = template_of(checkpoint.folder)
+        self.can_switch_thinking = can_switch_thinking(source)
         try:
             self._template = _environment().from_string(source)
         except TemplateError as error:
@@ -111,23 +112,6 @@ class Prompter:
     def _tokens(self, text: str) -> list[int]:
         pieces = (self.tokenizer.encode(p, add_special_tokens=False) for p in text.split(_SEAM))
         return [token for piece in pieces for token in piece.ids]
-
-
-def _template_source(checkpoint: Checkpoint, settings: dict[str, Any]) -> str:
-    if checkpoint.has("chat_template.jinja"):
-        return (checkpoint.folder / "chat_template.jinja").read_text(encoding="utf-8")
-    template = settings.get("chat_template")
-    if isinstance(template, list):
-        template = {item["name"]: item["template"] for item in template}.get("default")
-    if not isinstance(template, str) or not template:
-        raise UserError(
-            msg(
-                "The model in {folder} has no chat template, so it is not made for chat. "
-                "Use its Instruct or Chat version.",
-                folder=checkpoint.folder,
-            )
-        )
-    return template
 
 
 def _environment() -> ImmutableSandboxedEnvironment:

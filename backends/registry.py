@@ -23,7 +23,8 @@ DEFAULT_BUDGET_SHARE = 0.9
 
 def engine_key(entry: Entry) -> str:
     """What an engine is built from. A sampling change leaves it alone."""
-    return entry.model_dump_json(exclude={"label", "licence", "system_prompt", "generation"})
+    unread = {"label", "licence", "system_prompt", "generation", "di_config"}
+    return entry.model_dump_json(exclude=unread)
 
 
 def memory_budget() -> int:
@@ -60,6 +61,7 @@ class Registry:
         self._load_lock = threading.Lock()  # Two loads at once would count the same free memory.
         self._slots: dict[str, _Slot] = {}  # Least recently used first.
         self._retired: set[_Slot] = set()  # Replaced, and still finishing their requests.
+        self._failures: dict[str, Exception] = {}  # Of each key's last load.
 
     @contextmanager
     def use(self, entry: Entry, job: Job) -> Iterator[Backend]:
@@ -89,6 +91,36 @@ class Registry:
     def loaded(self, entry: Entry) -> Backend | None:
         slot = self._slots.get(engine_key(entry))
         return slot.backend if slot and slot.backend and slot.backend.usable else None
+
+    def loading(self, entry: Entry) -> Job | None:
+        slot = self._slots.get(engine_key(entry))
+        return slot.loading if slot and not slot.loading.finished else None
+
+    def failure(self, entry: Entry) -> Exception | None:
+        return self._failures.get(engine_key(entry))
+
+    def forget_failure(self, entry: Entry) -> None:
+        self._failures.pop(engine_key(entry), None)
+
+    def engine_of(self, entry: Entry) -> Backend | None:
+        """What holds memory for this model, even if its settings have changed since."""
+        with self._lock:
+            held = (slot.backend for slot in self._slots_of(entry))
+            return next((backend for backend in held if backend and backend.usable), None)
+
+    def unload(self, entry: Entry) -> None:
+        with self._lock:
+            if any(slot.users for slot in self._slots_of(entry)):
+                raise UserError(
+                    msg("{model} is in use. Wait until it has finished.", model=entry.name)
+                )
+            for slot in self._slots_of(entry):
+                self._retire(slot)
+            self.forget_failure(entry)
+
+    def _slots_of(self, entry: Entry) -> list[_Slot]:
+        key, slots = engine_key(entry), (*self._slots.values(), *self._retired)
+        return [slot for slot in slots if slot.key == key or entry.id in slot.model_ids]
 
     def capacity(self) -> int:
         """The memory that a model could have, once the others made way."""
@@ -178,7 +210,12 @@ class Registry:
                     else:
                         slot.backend = backend
 
-        with_fallback(entry, load)
+        self.forget_failure(entry)
+        try:
+            with_fallback(entry, load)
+        except Exception as error:
+            self._failures[slot.key] = error
+            raise
 
     @contextmanager
     def _turn_to_load(self, job: Job) -> Iterator[None]:

@@ -7,12 +7,15 @@ import argparse
 import multiprocessing
 import resource
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from backends.contract import Request
 from backends.dashinfer import conversion
 from backends.hubs.sources import obtain
+from backends.kinds import required_keys
+from catalog.overrides import parse_assignments, with_overrides
 from catalog.schema import Entry
 from catalog.settings import Generation
 from common.folders import cache_folder
@@ -33,33 +36,43 @@ def measure_conversion(entry: Entry) -> None:
 
 
 def measure_memory(workspace: Workspace, entry: Entry) -> None:
-    estimate = workspace.registry.preview(entry, Job()).needs.peak_memory
+    estimate = workspace.registry.preview(entry, Job()).memory_with
     with workspace.registry.use(entry, Job()) as backend:
         loaded = backend.memory()
         words = entry.engine.context_length - 100
         settings = Generation(max_new_tokens=48, ignore_eos=True, seed=0)
         request = Request([{"role": "user", "content": " the" * words}], settings)
-        list(backend.stream(request, Job()))
-        used = backend.memory()
-    assert loaded and used
-    print(
-        f"{backend.name} {backend.built_with['precision']}, "
-        f"context {entry.engine.context_length}: resident {loaded.resident / MB:.0f} MB, "
-        f"peak {used.peak / MB:.0f} MB after a full context, estimated {estimate / MB:.0f} MB",
-        flush=True,
-    )
+        assert loaded
+        print(
+            f"{backend.name} {backend.built_with['precision']}, "
+            f"context {entry.engine.context_length}: resident {loaded.resident / MB:.0f} MB"
+        )
+        for requests in sorted({1, entry.engine.max_batch}):
+            with ThreadPoolExecutor(requests) as pool:
+                list(pool.map(lambda _: list(backend.stream(request, Job())), range(requests)))
+            used, estimated = backend.memory(), estimate(entry.engine, requests)
+            assert used
+            print(
+                f"  full contexts: {requests}, peak {used.peak / MB:.0f} MB, "
+                f"estimated {estimated / MB:.0f} MB ({estimated / used.peak - 1:+.0%})",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("--contexts", type=int, nargs="*", default=[])
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     arguments = parser.parse_args()
     workspace = Workspace()
     entry = workspace.catalog().entry(arguments.model)
+    entry = with_overrides(entry, parse_assignments(arguments.set), required_keys())
     workspace.registry.fetch(entry, Job())
     # In a child, as the peak counts every process that this one has ever waited for.
-    converting = multiprocessing.get_context("fork").Process(target=measure_conversion, args=[entry])
+    converting = multiprocessing.get_context("fork").Process(
+        target=measure_conversion, args=[entry]
+    )
     converting.start()
     converting.join()
     for context in arguments.contexts:

@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
-from ruamel.yaml.reader import ReaderError
+from ruamel.yaml.reader import Reader, ReaderError
 
 from catalog.mistakes import KeyPath
 from common.i18n import Message, msg
@@ -104,12 +104,26 @@ def parse(content: bytes) -> Document:
     except MaxDepthExceededError as error:
         raise Unreadable([(error.problem_mark.line + 1, _too_intricate())]) from None
     except MarkedYAMLError as error:
-        text = content.decode(yaml.reader.encoding or "utf-8", errors="replace")
+        text = content.decode(encoding_of(content), errors="replace")
         raise Unreadable(typing_slips(text) or [_syntax(error)]) from None
     document = Document()
     if root is not None:
         document.data = document._plain(root, ())
     return document
+
+
+def value_at(data: Any, path: KeyPath) -> Any:
+    for key in path:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def encoding_of(content: bytes) -> str:
+    """As YAML's reader decides it, from the first two bytes."""
+    try:
+        return Reader(content[:2]).encoding or "utf-8"
+    except ReaderError:  # They end inside a UTF-8 character.
+        return "utf-8"
 
 
 def typing_slips(text: str) -> list[tuple[int, Message]]:

@@ -1,6 +1,7 @@
 """Validation failures in plain words, each with its remedy."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import get_args
 
@@ -9,6 +10,7 @@ from pydantic_core import ErrorDetails
 
 from catalog.schema import Entry, Place
 from catalog.settings import Engine, Generation, Invalid, Section
+from common.errors import UserError
 from common.i18n import Message, joined, msg
 
 KeyPath = tuple[str, ...]
@@ -52,6 +54,15 @@ def mistakes(
         else:
             wrong = msg("{key} cannot be “{value}”.", key=key, value=str(detail["input"])[:60])
             yield path, joined(wrong, _remedy(detail, key))
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """For values that come from no file, and so have no line."""
+    try:
+        yield
+    except ValidationError as error:
+        raise UserError(joined(*(problem for _, problem in mistakes(error)))) from None
 
 
 def _remedy(detail: ErrorDetails, key: str) -> Message:

@@ -3,12 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from pydantic import ValidationError
-
-from catalog.mistakes import SECTIONS, keys_of, mistakes, unknown_backend, unknown_key
+from catalog.mistakes import SECTIONS, explained, keys_of, unknown_backend, unknown_key
 from catalog.schema import BackendNeeds, Entry
 from common.errors import UserError
-from common.i18n import joined, msg
+from common.i18n import msg
 
 # Each setting's bare name, and its section if it has one.
 SECTION_OF: dict[str, str | None] = {
@@ -40,10 +38,8 @@ def with_overrides(entry: Entry, overrides: Mapping[str, Any], backends: Backend
             raise UserError(unknown_key(key, SECTION_OF))
         section = SECTION_OF[key]
         (values.setdefault(section, {}) if section else values)[key] = value
-    try:
+    with explained():
         changed = entry.with_values(values)
-    except ValidationError as error:
-        raise UserError(joined(*(problem for _, problem in mistakes(error)))) from None
     if changed.backend not in backends:
         raise UserError(unknown_backend(changed.backend, backends))
     return changed

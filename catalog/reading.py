@@ -9,13 +9,14 @@ from pydantic import ValidationError
 
 from catalog.document import Document, Unreadable, parse
 from catalog.mistakes import SECTIONS, KeyPath, keys_of, mistakes, unknown_backend, unknown_key
-from catalog.schema import VERSION, BackendNeeds, Catalog, Defaults, Entry, overlay
+from catalog.schema import VERSION, BackendNeeds, Catalog, Defaults, Entry, Scope, overlay
 from common.errors import UserError
 from common.folders import APP_FOLDER, data_folder, write_atomically
 from common.i18n import Message, msg
 
 MAX_BYTES = 256 * 1024
 MAX_PROBLEMS_SHOWN = 50
+ID = r"\w[\w.:/+@ -]{0,99}"
 SHIPPED = APP_FOLDER / "models.yaml"
 
 S = TypeVar("S", bound=Defaults)
@@ -44,36 +45,47 @@ def find_catalog(chosen: Path | None = None) -> Path:
 
 
 def read_catalog(file: Path, backends: BackendNeeds) -> Catalog:
+    return parse_catalog(read_content(file), file, backends)
+
+
+def read_content(file: Path) -> bytes:
+    """No more of it than shows that it is past the limit."""
     if not file.is_file():
         raise UserError(
             msg("There is no catalogue at {file}. Check --catalog or ABREAST_CATALOG.", file=file)
         )
     with file.open("rb") as stream:
-        return parse_catalog(stream.read(MAX_BYTES + 1), file, backends)
+        return stream.read(MAX_BYTES + 1)
+
+
+def too_large(file: Path) -> UserError:
+    return UserError(
+        msg(
+            "{file} is larger than {limit} KB, the limit for a catalogue. Shorten it.",
+            file=file,
+            limit=MAX_BYTES // 1024,
+        )
+    )
 
 
 def parse_catalog(content: bytes, file: Path, backends: BackendNeeds) -> Catalog:
     if len(content) > MAX_BYTES:
-        raise UserError(
-            msg(
-                "{file} is larger than {limit} KB, the limit for a catalogue. Shorten it.",
-                file=file,
-                limit=MAX_BYTES // 1024,
-            )
-        )
+        raise too_large(file)
     try:
         document = parse(content)
-        models = _Checker(document, file.parent, backends).models()
+        checker = _Checker(document, file.parent, backends)
+        models = checker.models()
     except Unreadable as error:
         raise BrokenCatalog(file, error.problems) from None
     if document.problems:
         raise BrokenCatalog(file, document.problems)
-    return Catalog(file, models)
+    return Catalog(file, models, content, document.data, checker.own)
 
 
 class _Checker:
     def __init__(self, document: Document, folder: Path, backends: BackendNeeds) -> None:
         self.document, self.folder, self.backends = document, folder, backends
+        self.own: dict[Scope, dict[str, Any]] = {}
 
     def refuse(self, path: KeyPath, problem: Message) -> None:
         self.document.problems.append((self.document.line_of(path), problem))
@@ -84,6 +96,7 @@ class _Checker:
         for key in top.keys() - (known := ("version", "defaults", "models")):
             self.refuse((key,), unknown_key(key, known))
         defaults = self.section(Defaults, ("defaults",), top.get("defaults")) or Defaults()
+        self.own[None] = defaults.given()
         if not isinstance(listed := top.get("models"), dict) or not listed:
             self.refuse(("models",), msg("List at least one model under “models:”, by its id."))
             return {}
@@ -104,7 +117,7 @@ class _Checker:
 
     def entry(self, model_id: str, written: Any, defaults: Defaults) -> Entry | None:
         path = ("models", model_id)
-        if not re.fullmatch(r"\w[\w.:/+@ -]{0,99}", model_id):
+        if not re.fullmatch(ID, model_id):
             self.refuse(path, msg("Write the id in letters, digits, dots and hyphens, up to 100."))
         if isinstance(written, dict):
             self.check_backend(path, written)
@@ -112,6 +125,7 @@ class _Checker:
                 self.refuse((*path, "id"), unknown_key("id", keys_of(Entry)))
         if (entry := self.section(Entry, path, written)) is None:
             return None
+        self.own[model_id] = entry.given()
         values = overlay(defaults.given(), entry.given())
         if "path" in entry.source:
             values["source"] = {"path": str(self.folder / os.path.expanduser(entry.source["path"]))}

@@ -19,6 +19,7 @@ VERSION = 1
 Place = Literal["modelscope", "huggingface", "path"]
 # Each backend's name, and the entry key that it cannot do without.
 BackendNeeds = Mapping[str, str]
+Scope = str | None  # A model's id, or None for the defaults.
 
 
 class Defaults(Section):
@@ -54,6 +55,12 @@ class Entry(Defaults):
         "Trust the model's code",
         "Let transformers run Python code that comes with the model. "
         "Turn it on only for a publisher that you trust.",
+    )
+    di_config: Text | None = setting(
+        None,
+        "Imported di_config.json",
+        "The file that this entry came from, as JSON text. Only an export reads it, "
+        "to give back the keys that Abreast does not use.",
     )
 
     @field_validator("source")
@@ -98,6 +105,9 @@ def overlay(base: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]
 class Catalog:
     file: Path
     models: dict[str, Entry]
+    content: bytes
+    written: dict[str, Any]  # As plain data, in which every scalar is text.
+    own: dict[Scope, dict[str, Any]]  # The values that each gives itself, with their types.
 
     def names(self) -> dict[str, str]:
         """By id. Where two models share a name, each has its id added."""

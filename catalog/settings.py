@@ -28,8 +28,17 @@ class Section(BaseModel):
         return self.model_dump(exclude_unset=True)
 
 
-def setting(default: Any, label: str, explanation: str, **rules: Any) -> Any:
-    return Field(default, title=label, description=explanation, **rules)
+def setting(
+    default: Any, label: str, explanation: str, higher: str = "", lower: str = "", **rules: Any
+) -> Any:
+    """`higher` and `lower` say what raising and lowering it does."""
+    effects: dict[str, Any] = {"higher": higher, "lower": lower} if higher else {}
+    return Field(default, title=label, description=explanation, json_schema_extra=effects, **rules)
+
+
+def effects(field: FieldInfo) -> dict[str, Message]:
+    written = field.json_schema_extra if isinstance(field.json_schema_extra, dict) else {}
+    return {direction: msg(str(text)) for direction, text in written.items()}
 
 
 def limits(field: FieldInfo) -> tuple[Any, Any]:
@@ -87,46 +96,55 @@ class Generation(Section):
     max_new_tokens: int = setting(
         512,
         "Answer length",
-        "The most tokens in one answer. A token is about three quarters of an English word, "
-        "or one Chinese character.",
+        "The most tokens in one answer. A token is about three quarters of an English word, or "
+        "one Chinese character.",
+        higher="Long answers can finish, and take longer.",
+        lower="Answers are cut off sooner.",
         ge=1,
         le=1_048_576,
     )
     temperature: float = setting(
         0.7,
         "Temperature",
-        "How adventurous the wording is. At 0 the model always picks the likeliest word; "
-        "higher values give more variety and more mistakes.",
+        "How adventurous the wording is. At 0 the model always picks the likeliest word.",
+        higher="More variety, and more mistakes.",
+        lower="Steadier and more predictable answers.",
         ge=0,
         le=2,
     )
     top_p: float = setting(
         1.0,
         "Top-p",
-        "Choose only among the likeliest words that together reach this probability. "
-        "Lower is more focused, and 1 turns it off.",
+        "Choose only among the likeliest words that together reach this probability. 1 turns it"
+        " off.",
+        higher="Rarer words get a chance.",
+        lower="The wording is more focused.",
         ge=0.01,
         le=1,
     )
     top_k: int = setting(
         50,
         "Top-k",
-        "Choose only among this many of the likeliest words. Lower is more focused. "
-        "0 turns it off, which is slower.",
+        "Choose only among this many of the likeliest words. 0 turns it off, which is slower.",
+        higher="Rarer words get a chance.",
+        lower="The wording is more focused.",
         ge=0,
     )
     repetition_penalty: float = setting(
         1.0,
         "Repetition penalty",
         "Above 1, words that are already in the conversation become less likely. 1 turns it off.",
+        higher="Fewer repeats, though too much spoils the grammar.",
+        lower="The model repeats itself more readily.",
         ge=0.1,
         le=5,
     )
     presence_penalty: float = setting(
         0.0,
         "Presence penalty",
-        "Above 0, a word that is already in the conversation loses a fixed amount, "
-        "which nudges the model to new topics.",
+        "Above 0, a word that is already in the conversation loses a fixed amount.",
+        higher="The model moves on to new topics.",
+        lower="The model stays with the same words.",
         ge=-2,
         le=2,
     )
@@ -134,6 +152,8 @@ class Generation(Section):
         0.0,
         "Frequency penalty",
         "Above 0, a word loses more each time that the answer uses it.",
+        higher="Much-used words are avoided.",
+        lower="The model repeats itself more readily.",
         ge=-2,
         le=2,
     )
@@ -169,16 +189,18 @@ class Engine(Section):
     context_length: int = setting(
         2048,
         "Context length",
-        "How many tokens of conversation and answer the model holds at once. "
-        "More remembers more, and takes more memory and a longer load.",
+        "How many tokens of conversation and answer the model holds at once.",
+        higher="It remembers more, takes more memory and loads more slowly.",
+        lower="It forgets old turns sooner, and takes less memory.",
         ge=16,
         le=1_048_576,
     )
     max_batch: int = setting(
         8,
         "Simultaneous requests",
-        "How many requests the model answers at once. The rest wait in a queue. "
-        "Each takes some memory.",
+        "How many requests the model answers at once. The rest wait in a queue.",
+        higher="Fewer people wait, and it takes more memory.",
+        lower="People queue sooner, and it takes less memory.",
         ge=1,
         le=256,
     )
@@ -187,6 +209,8 @@ class Engine(Section):
         "Threads",
         "How many CPU cores the model uses. auto takes the physical cores of one NUMA node, "
         "within any container limit.",
+        higher="Faster, up to the number of physical cores.",
+        lower="Slower, and leaves cores for other work.",
     )
     precision: Annotated[Literal["auto", "bfloat16", "float32"], AnyCase] = setting(
         "auto",

@@ -1,18 +1,24 @@
 """The `abreast` command."""
 
 import io
+import os
 import sys
 
 import typer
 
-from cli import ask, bench, terminal, ui, upkeep
+from cli import ask, bench, terminal, transfer, ui, upkeep
 from cli.terminal import CatalogOption
 from common.errors import UserError, explain
+from common.i18n import language, language_for
 from common.logs import log_to_file
+
+LANGUAGE_VARIABLES = ("ABREAST_LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (ui.ui, ask.ask, bench.bench, upkeep.check, upkeep.setup, upkeep.doctor):
     app.command()(command)
+app.command("import")(transfer.import_file)
+app.command()(transfer.export)
 
 
 @app.callback(invoke_without_command=True)
@@ -24,6 +30,7 @@ def abreast(context: typer.Context, catalog: CatalogOption = None) -> None:
 
 
 def run() -> None:
+    language.set(language_for(next(filter(None, map(os.environ.get, LANGUAGE_VARIABLES)), None)))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -4,7 +4,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -31,7 +31,12 @@ def _made(root: str, parts: tuple[str, ...]) -> Path:
 def write_atomically(file: Path, content: bytes) -> None:
     draft = file.with_name(f".{file.name}.{uuid.uuid4().hex}")
     try:
-        draft.write_bytes(content)
+        with draft.open("wb") as stream:
+            with suppress(OSError):  # A new file has no mode to keep.
+                shutil.copymode(file, draft)
+            stream.write(content)
+            stream.flush()
+            os.fsync(stream.fileno())
         draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)

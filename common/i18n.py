@@ -8,8 +8,14 @@ from pathlib import Path
 from typing import Any
 
 LOCALES = Path(__file__).with_name("locales")
+LANGUAGES = {"en": "English", "zh-CN": "中文"}
 
 language: ContextVar[str] = ContextVar("language", default="en")
+
+
+def language_for(locale: str | None) -> str:
+    """The nearest that there is to a browser's `zh-TW` or a terminal's `zh_CN.UTF-8`."""
+    return next((code for code in LANGUAGES if code[:2] == (locale or "")[:2].lower()), "en")
 
 
 @cache

@@ -4,6 +4,7 @@ import threading
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -40,7 +41,8 @@ class Job:
         self._on_cancel: list[Callable[[], object]] = []
 
     def start(self, work: Callable[[Self], object]) -> Self:
-        threading.Thread(target=self.run, args=(work,), daemon=True).start()
+        in_this_language = copy_context().run
+        threading.Thread(target=in_this_language, args=(self.run, work), daemon=True).start()
         return self
 
     def run(self, work: Callable[[Self], object]) -> None:

@@ -5,7 +5,6 @@ import time
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import partial
-from itertools import takewhile
 from typing import Any
 
 from backends.contract import ChatMessage
@@ -102,7 +101,7 @@ class Conversation:
 
     def ask(self, prompt: str, catalog: Catalog, together: bool = False) -> Turn:
         """Start a reply in every seat, and return at once."""
-        _require_text(prompt)
+        require_text(prompt)
         with self._starting:
             self._require_idle()
             entries = {seat.id: self.entry_for(seat, catalog) for seat in self.seats}
@@ -164,7 +163,7 @@ class Conversation:
             if together:
                 self._load_with(task, peers)
             else:
-                _wait_for_turn(task, peers)
+                wait_for_turn(job, [peer.job for peer in peers[: peers.index(task)]])
             with self._registry.use(task.entry, job) as backend:
                 if self.drawn and backend.local and not together:
                     # A browser on this machine would otherwise draw on the first token's time.
@@ -208,15 +207,15 @@ class Conversation:
             record.notices.append(joined(msg("This reply was not saved."), explain(error)))
 
 
-def _wait_for_turn(task: _Task, peers: list[_Task]) -> None:
-    for earlier in takewhile(lambda peer: peer is not task, peers):
-        task.job.report(msg("Waiting for its turn, so that the figures are fair"))
-        while not earlier.job.wait(POLL_S):
-            task.job.check()
-    task.job.check()
+def wait_for_turn(job: Job, earlier: list[Job]) -> None:
+    for other in earlier:
+        job.report(msg("Waiting for its turn, so that the figures are fair"))
+        while not other.wait(POLL_S):
+            job.check()
+    job.check()
 
 
-def _require_text(prompt: str) -> None:
+def require_text(prompt: str) -> None:
     if not prompt.strip():
         raise UserError(msg("The prompt is empty. Type a question."))
     try:

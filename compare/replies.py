@@ -25,11 +25,15 @@ def with_system_prompt(entry: Entry, messages: list[ChatMessage]) -> list[ChatMe
     return system + messages if entry.system_prompt.strip() else messages
 
 
+def draw_seed() -> int:
+    return secrets.randbits(31)
+
+
 def generation_for(entry: Entry, backend: Backend) -> Generation:
     """The entry's settings over the checkpoint's, with a seed drawn if none is set."""
     values = backend.checkpoint_defaults | entry.generation.given()
     if values.get("seed") is None:
-        values["seed"] = secrets.randbits(31)
+        values["seed"] = draw_seed()
     return Generation.model_validate(values)
 
 

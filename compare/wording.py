@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from backends.local import LOWERED_TO_FIT
+from catalog.fields import FIELDS, label_of, value_text
 from common.i18n import Message, msg, tr
 from common.jobs import Progress
 from common.units import size_text
@@ -116,6 +118,18 @@ def remarks(record: Record) -> list[Message]:
         return record.notices
     ignored = msg("Not applied here: {settings}.", settings=", ".join(record.ignored))
     return [*record.notices, ignored]
+
+
+def settings_used(record: Record) -> list[tuple[str, str]]:
+    """As the engine got them, after the checkpoint's values and any cut to fit."""
+    system = (m["content"] for m in record.messages[:1] if m["role"] == "system")
+    rows = []
+    for key, value in {"system_prompt": next(system, ""), **record.settings}.items():
+        text = value_text(key, value)
+        if key in record.ignored and key not in LOWERED_TO_FIT:
+            text = msg("{value} (not applied)", value=text)
+        rows.append((f"{label_of(key)} ({key})" if key in FIELDS else key, str(text)))
+    return rows
 
 
 def progress_text(progress: Progress) -> str:

@@ -3,13 +3,14 @@
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from backends.kinds import required_keys
 from backends.registry import Registry
-from catalog.reading import find_catalog, read_catalog
+from catalog.reading import find_catalog
 from catalog.schema import Catalog
 from common.folders import data_folder
 from compare.chat import Conversation, Seat
+from compare.models.shelf import Shelf
 from compare.outlooks import Outlooks
+from compare.settings.keeper import Keeper
 from compare.speed.runner import SpeedTests
 from history.conversations import Conversations
 from history.database import Database
@@ -25,19 +26,14 @@ class Workspace:
         self.conversations = Conversations(self.database)
         self.speed_tests = SpeedTests(self.registry, Runs(self.database))
         self.outlooks = Outlooks(self.registry)
-        self.last_good_catalog: Catalog | None = None
-        self._catalog_stamp: tuple[int, int] | None = None
+        self.keeper = Keeper(self.catalog_file, self.database)
+        self.shelf = Shelf(self.registry, self.outlooks)
         # A reloaded tab finds its conversation here, with any reply that is still being written.
         self._open: WeakValueDictionary[str, Conversation] = WeakValueDictionary()
 
     def catalog(self) -> Catalog:
         """The file as it is now."""
-        stat = self.catalog_file.stat() if self.catalog_file.exists() else None
-        stamp = (stat.st_ctime_ns, stat.st_size) if stat else None
-        if self.last_good_catalog is None or stamp != self._catalog_stamp:
-            self.last_good_catalog = read_catalog(self.catalog_file, required_keys())
-            self._catalog_stamp = stamp
-        return self.last_good_catalog
+        return self.keeper.read()
 
     def new_conversation(
         self, seats: list[Seat], system_prompt: str | None = None, owner: str = LOCAL_OWNER
@@ -63,6 +59,7 @@ class Workspace:
     def close(self) -> None:
         """Stop what is running, and give it a moment to store what it has."""
         self.speed_tests.close()
+        self.shelf.close()
         for conversation in list(self._open.values()):
             conversation.stop()
             conversation.wait(timeout=3)

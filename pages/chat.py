@@ -9,6 +9,7 @@ from common.errors import UserError
 from common.i18n import msg, tr
 from compare.chat import Conversation
 from ui import session
+from ui.catalogue import current_catalog
 from ui.live import follow
 from ui.seats import add_seat, draw_seats
 from ui.text import plain
@@ -23,7 +24,7 @@ SUGGESTIONS = (
 
 
 def show() -> None:
-    catalog = session.catalog()
+    catalog = current_catalog()
     conversation = session.conversation(catalog)
     drawn = conversation.drawn = conversation.drawn or threading.Event()
     waiting: list[str] = st.session_state.setdefault("waiting_prompts", [])

@@ -3,14 +3,14 @@
 import streamlit as st
 
 from common.i18n import tr
-from ui import session
+from ui.catalogue import current_catalog
 from ui.stored.conversations import draw_conversations
 from ui.stored.runs import draw_runs
 from ui.stored.timings import draw_timings
 
 
 def show() -> None:
-    catalog = session.catalog()
+    catalog = current_catalog()
     views = {
         tr("Conversations"): draw_conversations,
         tr("Speed tests"): draw_runs,

@@ -12,6 +12,7 @@ from compare.speed.runner import SpeedTest
 from compare.wording import UNFINISHED_RUNS, run_text
 from history.runs import Run
 from ui import session
+from ui.catalogue import current_catalog
 from ui.live import follow, live_progress
 from ui.speed.form import choose_plan, draw_forecast
 from ui.speed.results import draw_results
@@ -20,7 +21,7 @@ from ui.widgets import fold
 
 
 def show() -> None:
-    catalog, workspace = session.catalog(), session.workspace()
+    catalog, workspace = current_catalog(), session.workspace()
     if test := workspace.speed_tests.running:
         _running(test, catalog)
         return

@@ -1,4 +1,4 @@
-"""Writes docs/settings.md from the settings' definitions: python -m scripts.settings_reference"""
+"""Writes docs/settings.md and the JSON Schema: python -m scripts.settings_reference"""
 
 import json
 from collections.abc import Iterator
@@ -8,8 +8,9 @@ from pydantic.fields import FieldInfo
 from backends.kinds import BACKENDS
 from catalog.mistakes import SECTIONS
 from catalog.schema import Entry
-from catalog.settings import Section, limits
+from catalog.settings import Section, effects, limits
 from common.folders import APP_FOLDER
+from scripts import json_schema
 
 FILE = APP_FOLDER / "docs" / "settings.md"
 OPENING = """# Settings
@@ -29,6 +30,7 @@ def _row(key: str, field: FieldInfo, in_section: bool) -> str:
     span = "" if least is None else f"{least} or more" if most is None else f"{least} to {most}"
     deaf = [name for name, kind in BACKENDS.items() if in_section and key not in kind.honours]
     note = f" Ignored by {', '.join(deaf)}." if deaf else ""
+    note = "".join(f" *{way.title()}:* {text}" for way, text in effects(field).items()) + note
     return f"| `{key}` | {default} | {span} | **{field.title}.** {field.description}{note} |"
 
 
@@ -49,3 +51,4 @@ def reference() -> str:
 
 if __name__ == "__main__":
     FILE.write_text(reference(), encoding="utf-8")
+    json_schema.FILE.write_text(json_schema.schema(), encoding="utf-8")

@@ -6,10 +6,13 @@ from contextlib import closing
 import pytest
 from hypothesis import settings
 
+from backends.hubs import sources
+from backends.hubs.huggingface import constants
 from backends.kinds import BACKENDS
 from compare.workspace import Workspace
 from tests import checkpoints
 from tests.browser import ROOT, chromium
+from tests.hub_server import UNNEEDED, Hub, files_in
 from tests.scripted import ScriptedBackend
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -28,6 +31,7 @@ def private_machine():
         patch.setenv("ABREAST_CACHE", str(cache))
         patch.setenv("TMPDIR", scratch)  # Keeps a real Abreast's work out of these timings.
         patch.setattr(tempfile, "tempdir", scratch)
+        patch.setenv("ABREAST_LANGUAGE", "en")
         for name in ("ABREAST_CATALOG", "ABREAST_MEMORY_GB"):
             patch.delenv(name, raising=False)
         yield
@@ -58,6 +62,20 @@ def empty_cache(tmp_path, monkeypatch, private_machine):
 @pytest.fixture(scope="session")
 def models(tmp_path_factory, private_machine):
     return checkpoints.Models(tmp_path_factory.mktemp("models") / "模型 folder")
+
+
+@pytest.fixture
+def hubs(models, tmp_path, monkeypatch):
+    files = files_in(models.tiny) | UNNEEDED
+    assert models.sharded  # Made before the real hub's cache is swapped out.
+    with closing(Hub(dict(files))) as scope, closing(Hub(dict(files))) as face:
+        monkeypatch.setenv("MODELSCOPE_ENDPOINT", scope.url)
+        monkeypatch.setenv("MODELSCOPE_CACHE", str(tmp_path / "魔搭 cache"))
+        monkeypatch.setenv("MODELSCOPE_HOME", str(tmp_path / "modelscope"))
+        monkeypatch.setenv("HF_ENDPOINT", face.url)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub cache"))
+        monkeypatch.setattr(sources, "_listings", {})
+        yield {"modelscope": scope, "huggingface": face}
 
 
 @pytest.fixture

@@ -9,6 +9,11 @@ from urllib.parse import parse_qs, urlsplit
 
 MODEL = "owner/model"
 COMMIT = "c" * 40
+UNNEEDED = {"README.md": b"hello", "onnx/model.onnx": b"x", "pytorch_model.bin": b"x", "a.py": b""}
+
+
+def files_in(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
 class Hub(ThreadingHTTPServer):
@@ -27,6 +32,9 @@ class Hub(ThreadingHTTPServer):
         self.past_half.set()
         self.ended = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def replace(self, name, body):
+        self.files[name], self.hashes[name] = body, hashlib.sha256(body).hexdigest()
 
     def close(self):
         self.ended.set()

@@ -35,6 +35,9 @@ class ScriptedBackend(Backend):
     def needs(self, job):
         return Needs(peak_memory=self.size)
 
+    def memory_with(self, engine, requests):
+        return self.size
+
     def load(self, job, room):
         require_room(self.size, room, job)
         self.log.append(("load", self.entry.id))

@@ -3,35 +3,15 @@ from contextlib import closing
 import pytest
 
 from backends.hubs import reach, sources
-from backends.hubs.huggingface import constants
 from backends.registry import Registry
 from catalog.schema import Entry
 from common.errors import UserError, explain
 from common.jobs import Job
 from tests.asking import reply
 from tests.browser import free_port, wait_for
-from tests.hub_server import MODEL, Hub
+from tests.hub_server import MODEL, Hub, files_in
 
-UNNEEDED = {"README.md": b"hello", "onnx/model.onnx": b"x", "pytorch_model.bin": b"x", "a.py": b""}
 either_hub = pytest.mark.parametrize("place", ["modelscope", "huggingface"])
-
-
-def files_in(folder):
-    return {file.name: file.read_bytes() for file in folder.iterdir()}
-
-
-@pytest.fixture
-def hubs(models, tmp_path, monkeypatch):
-    files = files_in(models.tiny) | UNNEEDED
-    assert models.sharded  # Made before the real hub's cache is swapped out.
-    with closing(Hub(dict(files))) as scope, closing(Hub(dict(files))) as face:
-        monkeypatch.setenv("MODELSCOPE_ENDPOINT", scope.url)
-        monkeypatch.setenv("MODELSCOPE_CACHE", str(tmp_path / "魔搭 cache"))
-        monkeypatch.setenv("MODELSCOPE_HOME", str(tmp_path / "modelscope"))
-        monkeypatch.setenv("HF_ENDPOINT", face.url)
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub cache"))
-        monkeypatch.setattr(sources, "_listings", {})
-        yield {"modelscope": scope, "huggingface": face}
 
 
 def on(*places, name=MODEL, **more):

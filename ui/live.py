@@ -3,7 +3,8 @@
 import itertools
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -11,6 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 from common.i18n import tr
 from common.jobs import Job, Progress
 from compare.wording import progress_text
+from ui import session
 from ui.text import plain
 
 REDRAW_S = 0.3  # A browser on the same machine draws with the CPU that the models are timed on.
@@ -55,6 +57,17 @@ def follow(
         for part in parts:
             part.refresh()
     st.rerun()
+
+
+@contextmanager
+def kept_current() -> Iterator[list[LivePart]]:
+    """Around a page. It follows the parts added, and reruns as more is known about a model."""
+    outlooks = session.workspace().outlooks
+    parts: list[LivePart] = []
+    seen = outlooks.answered()
+    yield parts
+    if parts or outlooks.asked != seen:
+        follow(parts, until=lambda: outlooks.answered() != seen)
 
 
 def _come_back_to_loop(jobs: list[Job]) -> None:

@@ -6,14 +6,17 @@ from typing import Any
 import streamlit as st
 
 from backends.preview import LIGHTER
+from catalog.fields import checked, label_of
 from catalog.schema import Catalog, Entry
 from catalog.settings import Generation
+from common.errors import UserError
 from common.i18n import tr
 from common.units import size_text
 from compare.chat import Conversation, Seat
 from compare.outlooks import Outlook
 from ui import session
-from ui.settings_widgets import number_setting
+from ui.language import use_language
+from ui.settings_widgets import explanation, setting_widget
 from ui.text import plain
 
 TEMPORARY = ("temperature", "top_p", "max_new_tokens", "seed")
@@ -35,7 +38,9 @@ def draw_seats(conversation: Conversation, catalog: Catalog) -> list[Entry]:
                 _settings(conversation, seat, entry, outlook)
                 _remove_button(conversation, seat)
             if seat.overrides:
-                st.caption(plain(" · ".join(f"{k} = {v}" for k, v in seat.overrides.items())))
+                st.caption(
+                    plain(" · ".join(f"{label_of(k)} = {v}" for k, v in seat.overrides.items()))
+                )
             if session.workspace().registry.loaded(entry) or conversation.running:
                 continue
             if outlook:
@@ -78,9 +83,14 @@ def _settings(
     conversation: Conversation, seat: Seat, entry: Entry, outlook: Outlook | None
 ) -> None:
     def change(name: str, value: Any) -> None:
-        seat.overrides[name] = value
+        use_language()
         if value is None:
-            del seat.overrides[name]
+            seat.overrides.pop(name, None)
+            return
+        try:
+            seat.overrides[name] = checked(name, value)
+        except UserError as error:
+            st.toast(plain(error.message), icon=":material/error:")
 
     def copy_to_all() -> None:
         mine = {key: value for key, value in seat.overrides.items() if key in TEMPORARY}
@@ -95,7 +105,8 @@ def _settings(
     with st.popover("", icon=":material/tune:", help=help_text, key=f"settings-{seat.id}"):
         st.caption(tr("For this column only. The catalogue does not change."))
         for name in TEMPORARY:
-            number_setting(name, getattr(values, name), f"{name}-{seat.id}", partial(change, name))
+            value, key, hint = getattr(values, name), f"{name}-{seat.id}", plain(explanation(name))
+            setting_widget(name, value, key, partial(change, name), help=hint)
         with st.container(horizontal=True):
             st.button(tr("Use in all columns"), key=f"copy-{seat.id}", on_click=copy_to_all)
             st.button(tr("Reset"), key=f"reset-{seat.id}", on_click=lambda: seat.overrides.clear())

@@ -8,8 +8,7 @@ from dataclasses import replace
 import streamlit as st
 
 from catalog.schema import Catalog
-from common.errors import UserError, explain
-from common.i18n import tr
+from common.errors import UserError
 from common.logs import log_to_file
 from compare.chat import Conversation, Seat
 from compare.speed.plan import Plan
@@ -48,18 +47,6 @@ async def lifespan(_: object) -> AsyncIterator[None]:
 
 def owner() -> str:
     return LOCAL_OWNER
-
-
-def catalog() -> Catalog:
-    """A file that breaks while the dashboard runs leaves it on the last good version."""
-    try:
-        return workspace().catalog()
-    except (UserError, OSError) as error:
-        if (last_good := workspace().last_good_catalog) is None:
-            raise
-        meanwhile = tr("Until that is mended, the last good version is in use.")
-        st.warning(plain(f"{explain(error)}\n{meanwhile}"), icon=":material/warning:")
-        return last_good
 
 
 def conversation(models: Catalog) -> Conversation:

@@ -1,28 +1,78 @@
 """A widget for a setting, from its one definition."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 import streamlit as st
 
-from catalog.settings import Generation, limits
-from common.i18n import tr
+from backends.kinds import BACKENDS
+from catalog.fields import FIELDS, cpu_ranges, label_of
+from catalog.settings import MAX_SEED, effects, limits
+from common.i18n import msg, tr
+
+STEPS = {"max_new_tokens": 128, "context_length": 1024}
+BLANKS = {
+    "seed": msg("New for each reply"),
+    "stop": msg("One on each line"),
+    "source": msg("A hub id, a model's address or a folder"),
+}
+THREE_WAYS = {"unset": None, "on": True, "off": False}
 
 
-def number_setting(name: str, value: Any, key: str, on_change: Callable[[Any], None]) -> None:
-    field = Generation.model_fields[name]
-    least, most = limits(field)
-    shared: dict[str, Any] = {
-        "label": tr(field.title or name),
-        "help": tr(field.description or ""),
-        "key": key,
-        "on_change": lambda: on_change(st.session_state[key]),
-    }
-    st.session_state[key] = value
-    if field.annotation is float:
-        st.slider(min_value=float(least), max_value=float(most), step=0.01, **shared)
-    else:
-        blank = tr("New for each reply") if name == "seed" else None
-        st.number_input(
-            min_value=least, max_value=most, value=None, step=1, placeholder=blank, **shared
+def explanation(name: str) -> str:
+    said = effects(FIELDS[name])
+    both = [tr("Higher: {higher} Lower: {lower}", **said)] if said else []
+    return "\n".join([tr(FIELDS[name].description or ""), *both])
+
+
+def setting_widget(
+    name: str, value: Any, key: str, on_change: Callable[[Any], None], **shared: Any
+) -> None:
+    """It always shows `value`. `on_change` gets None for a blank, and checks what it gets."""
+    kind = FIELDS[name].annotation
+
+    def send(convert: Callable[[Any], Any] = lambda typed: typed) -> dict[str, Any]:
+        told = {"on_change": lambda: on_change(convert(st.session_state[key]))}
+        return {"label": str(label_of(name)), "key": key, **told, **shared}
+
+    blank = str(BLANKS[name]) if name in BLANKS else None
+    st.session_state[key] = _shown(name, value)
+    if kind is float:
+        least, most = map(float, limits(FIELDS[name]))
+        st.slider(min_value=least, max_value=most, step=0.01, **send())
+    elif kind in (int, int | None):
+        st.number_input(value=None, step=STEPS.get(name, 1), placeholder=blank, **send())
+    elif kind is bool:
+        st.toggle(**send())
+    elif kind == bool | None:
+        words = {"unset": tr("The model decides"), "on": tr("on"), "off": tr("off")}
+        st.segmented_control(
+            options=words, format_func=words.__getitem__, required=True, **send(THREE_WAYS.get)
         )
+    elif name == "backend" or get_origin(kind) is Literal:
+        st.segmented_control(options=get_args(kind) or list(BACKENDS), required=True, **send())
+    elif name == "stop":
+        st.text_area(placeholder=blank, **send(_stop_texts))
+    elif name == "system_prompt":
+        st.text_area(**send())
+    else:
+        st.text_input(placeholder=blank, **send(lambda typed: typed.strip() or None))
+
+
+def _shown(name: str, value: Any) -> Any:
+    kind = FIELDS[name].annotation
+    if kind == bool | None:
+        return next(word for word, meant in THREE_WAYS.items() if meant is value)
+    if kind in (int, int | None):
+        return value and min(value, MAX_SEED)
+    if kind in (float, bool):
+        return kind(value)
+    if name == "stop":
+        return "\n".join(text.replace("\n", "\\n") for text in value)
+    if name == "source":
+        return next(iter(value.values()), "")
+    return cpu_ranges(value) if name == "cpus" else str(value or "")
+
+
+def _stop_texts(typed: str) -> list[str]:
+    return [line.replace("\\n", "\n") for line in typed.split("\n") if line]

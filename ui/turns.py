@@ -3,15 +3,12 @@
 from collections.abc import Callable
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from catalog.schema import Catalog
 from common.i18n import tr
-from compare import wording
-from compare.chat import Conversation, Reply, Seat, Turn
-from history.records import Record
-from ui.live import LivePart, live_progress
-from ui.text import plain, rich
+from compare.chat import Conversation, Seat, Turn
+from ui.live import LivePart
+from ui.replies import draw_reply
 from ui.turn_chart import turn_chart
 from ui.widgets import fold
 
@@ -64,10 +61,7 @@ def _turn(conversation: Conversation, number: int, catalog: Catalog) -> list[Liv
                     if may_retry and seat_id in seats
                     else None
                 )
-                if reply.running:
-                    live += _running(reply)
-                else:
-                    _finished(reply.record, retry)
+                live += draw_reply(reply, retry)
         if not live:
             _chart(turn, number, catalog)
     return live
@@ -79,55 +73,6 @@ def _retry(conversation: Conversation, seat: Seat, catalog: Catalog) -> Callable
             conversation.retry(seat, catalog)
 
     return retry
-
-
-def _heading(record: Record, slot: DeltaGenerator) -> None:
-    slot.markdown(
-        f"**{plain(record.label.strip())}** &nbsp; :gray[:small[{plain(record.backend)}]]"
-    )
-
-
-def _running(reply: Reply) -> list[LivePart]:
-    record, job = reply.record, reply.job
-    assert job
-
-    def draw_text(slot: DeltaGenerator) -> None:
-        slot.markdown(rich(record.text), anchors=False)
-
-    with st.container():  # The text is redrawn alone, as each redraw takes CPU from the model.
-        heading = LivePart(job, lambda: record.backend, lambda slot: _heading(record, slot))
-        return [heading, LivePart(job, lambda: len(record.text), draw_text), live_progress(job)]
-
-
-def _finished(record: Record, retry: Callable[[], None] | None) -> None:
-    with st.container():  # As in a running reply, so that its text stays in place.
-        _heading(record, st.empty())
-        if record.text:
-            st.markdown(rich(record.text), anchors=False)
-    if record.error:
-        st.error(plain(record.error), icon=":material/error:")
-    for remark in wording.remarks(record):
-        st.caption(f":material/info: {plain(remark)}")
-    with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
-        for fact in wording.facts(record):
-            st.caption(fact.text, help=fact.explanation, width="content")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if retry:
-            icon = ":material/refresh:"
-            st.button(
-                tr("Retry"), icon=icon, type="tertiary", key=f"retry-{record.id}", on_click=retry
-            )
-        if record.text:
-            _raw_view(record)
-
-
-def _raw_view(record: Record) -> None:
-    label, icon = tr("Raw text"), ":material/content_copy:"
-    view = st.popover(label, icon=icon, type="tertiary", key=f"raw-{record.id}", on_change="rerun")
-    if view.open:
-        with view:
-            st.code(record.text, language=None, wrap_lines=True)
-            st.caption(plain(", ".join(f"{k} = {v}" for k, v in record.settings.items())))
 
 
 def _chart(turn: Turn, number: int, catalog: Catalog) -> None:

@@ -1,9 +1,9 @@
 """Small pieces that several pages use."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import copy_context
 from itertools import zip_longest
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -21,6 +21,15 @@ def fold(label: str, key: str) -> DeltaGenerator | None:
     """An expander, given only while it is open, so that what it hides costs nothing."""
     expander = st.expander(label, key=key, on_change="rerun")
     return expander if expander.open else None
+
+
+def grid(items: Sequence[T], columns: int, gap: Literal["small", "large"] = "small") -> Iterator[T]:
+    """Row by row. Each item is given while its cell is the place being drawn in."""
+    for first in range(0, len(items), columns):
+        row = items[first : first + columns]
+        for item, cell in zip(row, st.columns(columns, gap=gap), strict=False):
+            with cell:
+                yield item
 
 
 def draw_charts(charts: Sequence[Chart]) -> None:

@@ -5,34 +5,40 @@ from pathlib import Path
 
 from backends import machine, transformers
 from backends.checkpoint import Shape
-from backends.contract import Needs, Room, Unavailable
+from backends.contract import Needs, Room, Stored, Unavailable
 from backends.dashinfer import conversion, runtime, selfcheck
 from backends.dashinfer.support import machine_obstacle, model_obstacle
-from backends.hubs.sources import Survey
+from backends.hubs.sources import Survey, on_disk
 from backends.local import ALL_SETTINGS, LocalBackend, require_room
 from backends.process import Died
+from catalog.settings import Engine
 from common.folders import cache_folder
 from common.i18n import Message, joined, msg
 from common.jobs import Job
 from common.units import MB
 
 LIBRARIES = 130 * MB
+# Fitted to measured peaks. The float32 file is loaded whole, and partly freed as it is packed.
+WEIGHTS_SHARE = {"bfloat16": 0.75, "float32": 1.0}
+SCRATCH = 170 * MB
 
 
-def peak_memory(shape: Shape, context: int) -> int:
+def peak_memory(shape: Shape, precision: str, context: int, requests: int = 1) -> int:
     attention = (shape.heads + 1) * context * context  # Each head's scores, and the mask.
     activations = 4 * context * shape.intermediate
-    working = 4 * (shape.kv_values(context) + attention + activations)
-    return LIBRARIES + conversion.converted_size(shape) + working
+    working = 4 * (requests * shape.kv_values(context) + attention + activations)
+    file = conversion.converted_size(shape)
+    return LIBRARIES + max(file, int(WEIGHTS_SHARE[precision] * file) + SCRATCH + working)
 
 
 class DashInferBackend(LocalBackend):
     name = "dashinfer"
     honours = ALL_SETTINGS - {"frequency_penalty", "device"}
+    checks_itself = True
     fallback = transformers.TransformersBackend.name
 
-    def precision(self) -> str:
-        wanted = self.entry.engine.precision != "float32"
+    def precision(self, engine: Engine) -> str:
+        wanted = engine.precision != "float32"
         return "bfloat16" if wanted and machine.has_bfloat16() else "float32"
 
     def _supported_model(self, job: Job) -> Survey:
@@ -47,8 +53,10 @@ class DashInferBackend(LocalBackend):
             raise Unavailable(msg("DashInfer cannot run a model's own Python code."))
         return model
 
-    def _peak_memory(self, shape: Shape) -> int:
-        return peak_memory(shape, self.context_length(shape))
+    def memory_with(self, engine: Engine, requests: int) -> int:
+        assert self.surveyed
+        shape = Shape.of(self.surveyed.config)
+        return peak_memory(shape, self.precision(engine), shape.context(engine), requests)
 
     def needs(self, job: Job) -> Needs:
         model = self._supported_model(job)
@@ -61,9 +69,24 @@ class DashInferBackend(LocalBackend):
         disk = {cache_folder(): to_write + (0 if runtime.installed() else runtime.DISK)}
         if model.download_folder:
             disk[model.download_folder] = model.download
-        per_request = 4 * shape.kv_values(self.context_length(shape))
-        peak = self._peak_memory(shape)
-        return Needs(model.download, disk, peak, per_request, model.parameters, shape.max_positions)
+        peak = self.memory_with(self.entry.engine, 1)
+        return Needs(
+            model.download, disk, peak, model.parameters, shape.max_positions, model.folder
+        )
+
+    def _converted(self) -> Path | None:
+        digest = checkpoint.known_digest() if (checkpoint := on_disk(self.entry)) else None
+        return conversion.folder_for(digest) if digest else None
+
+    def stored(self) -> list[Stored]:
+        if not ((folder := self._converted()) and folder.is_dir()):
+            return super().stored()
+        converted = Stored(msg("The copy converted for DashInfer"), folder, tuple(folder.iterdir()))
+        return [converted, *super().stored()]
+
+    def self_check(self) -> bool | None:
+        verdict = selfcheck.remembered(folder) if (folder := self._converted()) else None
+        return verdict.passed if verdict else None
 
     def fetch(self, job: Job, detail: Message) -> None:
         super().fetch(job, detail)
@@ -79,14 +102,14 @@ class DashInferBackend(LocalBackend):
                 conversion.convert(self.checkpoint, converted, job)
             if not selfcheck.remembered(converted):
                 self._check(converted, job, room)
-        require_room(self._peak_memory(shape), room, job)
+        require_room(self.memory_with(self.entry.engine, 1), room, job)
         spec = {"converted": str(converted)}
         self.start_worker("dashinfer_engine", spec, runtime.serving_environment(), job)
 
     def _check(self, converted: Path, job: Job, room: Room) -> None:
         model = self.survey(job)
         reference = transformers.peak_memory(model, "float32", selfcheck.CONTEXT)
-        engine = peak_memory(Shape.of(model.config), selfcheck.CONTEXT)
+        engine = peak_memory(Shape.of(model.config), "float32", selfcheck.CONTEXT)
         if not room.make_room(max(reference, engine), job):
             unchecked = msg(
                 "This model is unchecked: there was too little memory to compare DashInfer's "

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -48,6 +48,9 @@ class HuggingFaceRepo(Repo):
     def cached_folder(self) -> Path | None:
         config = try_to_load_from_cache(self.name, "config.json", self.cache(), self.revision)
         return Path(config).parent if isinstance(config, str) else None
+
+    def unfinished(self, cached_folder: Path) -> Iterable[Path]:
+        return (cached_folder.parents[1] / "blobs").glob("*.partial")
 
     def probe(self) -> None:
         if constants.HF_HUB_OFFLINE:

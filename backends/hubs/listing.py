@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from backends.chat_template import require_chat_model
 from backends.checkpoint import WEIGHTS, WEIGHTS_INDEX, read_json, shard_names, tokenizer_names
 from backends.hubs.repo import HubFailure, Repo
 from common.i18n import msg
@@ -20,6 +21,7 @@ OPTIONAL = (
 
 @dataclass(frozen=True)
 class Listing:
+    folder: Path
     config: dict[str, Any]
     # Weights come last, so a folder that has them has the optional files too.
     sizes: dict[str, int]
@@ -34,16 +36,19 @@ def list_files(repo: Repo, with_code: bool) -> Listing:
 
     if not exists("config.json"):
         raise repo.not_found()
-    config = read_json(_fetch(repo, "config.json"))
+    config = read_json(config_file := _fetch(repo, "config.json"))
+    folder = config_file.parent
     names = ["config.json", *filter(exists, OPTIONAL), *tokenizer_names(exists)]
-    if "generation_config.json" in names:  # Pages show its values before the download.
-        _fetch(repo, "generation_config.json")
+    for name in filter(exists, OPTIONAL):  # Pages show what they say before the download.
+        _fetch(repo, name)
     if with_code:
-        names += _code_files(repo, [config, *_tokenizer_config(repo, names)])
+        names += _code_files(repo, [config, read_json(folder / "tokenizer_config.json")])
     if not exists(WEIGHTS) and exists(WEIGHTS_INDEX):
         names += [WEIGHTS_INDEX, *shard_names(_fetch(repo, WEIGHTS_INDEX))]
     else:
         names.append(WEIGHTS)
+    if not all(map(exists, names)):  # The better reason, where both hold.
+        require_chat_model(folder)
     if missing := [name for name in names if not exists(name)]:
         raise HubFailure(
             msg(
@@ -53,15 +58,11 @@ def list_files(repo: Repo, with_code: bool) -> Listing:
                 files=", ".join(missing),
             )
         )
-    return Listing(config, {name: size(name) or 0 for name in names})
+    return Listing(folder, config, {name: size(name) or 0 for name in names})
 
 
 def _fetch(repo: Repo, name: str) -> Path:
     return repo.fetch(name, lambda _: None)
-
-
-def _tokenizer_config(repo: Repo, names: list[str]) -> list[dict[str, Any]]:
-    return [read_json(_fetch(repo, name)) for name in names if name == "tokenizer_config.json"]
 
 
 def named_code(configs: list[dict[str, Any]]) -> list[str]:

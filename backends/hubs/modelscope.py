@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -46,6 +46,9 @@ class ModelScopeRepo(Repo):
             )
         except (errors.CacheNotFound, errors.InvalidParameter):
             return None
+
+    def unfinished(self, cached_folder: Path) -> Iterable[Path]:
+        return cached_folder.glob("*.safetensors.incomplete")
 
     def probe(self) -> None:
         url = f"{self.endpoint()}/api/v1/models/{self.name}/repo/files"

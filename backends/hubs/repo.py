@@ -1,7 +1,7 @@
 """One model on one hub."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import ClassVar
 
@@ -39,6 +39,10 @@ class Repo(ABC):
     @abstractmethod
     def cached_folder(self) -> Path | None:
         """Whatever is on disk, complete or not. Makes no network call."""
+
+    @abstractmethod
+    def unfinished(self, cached_folder: Path) -> Iterable[Path]:
+        """What cancelled downloads have left, to resume from."""
 
     @abstractmethod
     def probe(self) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from backends.checkpoint import Checkpoint, generation_defaults
+from backends.contract import Stored
 from backends.hubs.listing import Listing, list_files, named_code
 from backends.hubs.reach import require_answer, was_silent
 from backends.hubs.repo import HubFailure, Repo
@@ -26,6 +27,7 @@ _listings: dict[tuple[object, ...], Listing] = {}
 class Survey:
     """What is known of a model before its weights are fetched."""
 
+    folder: Path  # It has the small files, at least.
     config: dict[str, Any]
     sizes: dict[str, int]
     generation_defaults: dict[str, Any]
@@ -67,20 +69,32 @@ def on_disk(entry: Entry) -> Checkpoint | None:
     return None
 
 
+def downloaded_weights(entry: Entry) -> Iterator[Stored]:
+    """Whole or begun. The small files are left out, as they describe the model to its card."""
+    for repo in () if "path" in entry.source else _repos(entry):
+        if folder := repo.cached_folder():
+            whole = [file for file in Checkpoint(folder).weight_files if file.exists()]
+            # Hugging Face's files are links to blobs.
+            files = {*whole, *(file.resolve() for file in whole), *repo.unfinished(folder)}
+            if files:
+                what = msg("The weights downloaded from {hub}", hub=repo.hub)
+                yield Stored(what, folder, tuple(files))
+
+
 def survey(entry: Entry, job: Job) -> Survey:
     if checkpoint := on_disk(entry):
         checkpoint.verify()
         files = (file for file in checkpoint.folder.iterdir() if file.is_file())
         kept = (f for f in files if f in checkpoint.weight_files or f.suffix != ".safetensors")
         sizes = {file.name: file.stat().st_size for file in kept}
-        return Survey(checkpoint.config, sizes, generation_defaults(checkpoint.folder), checkpoint)
+        defaults = generation_defaults(checkpoint.folder)
+        return Survey(checkpoint.folder, checkpoint.config, sizes, defaults, checkpoint)
 
     def ask(repo: Repo, listing: Listing) -> Survey:
-        folder = repo.cached_folder()
-        absent = (n for n in listing.sizes if not (folder and (folder / n).exists()))
-        download = sum(listing.sizes[name] for name in absent)
-        defaults = generation_defaults(folder) if folder else {}
-        return Survey(listing.config, listing.sizes, defaults, None, download, repo.cache())
+        folder, sizes = listing.folder, listing.sizes
+        download = sum(size for name, size in sizes.items() if not (folder / name).exists())
+        defaults = generation_defaults(folder)
+        return Survey(folder, listing.config, sizes, defaults, None, download, repo.cache())
 
     return _from_first_hub(entry, job, ask)
 
@@ -122,7 +136,7 @@ def _from_first_hub(entry: Entry, job: Job, use: Callable[[Repo, Listing], T]) -
         key = (repo.endpoint(), repo.name, repo.revision, entry.trust_remote_code)
         try:
             require_answer(repo)
-            if key not in _listings:
+            if key not in _listings or not _listings[key].folder.exists():
                 with _download_lock(repo, job):
                     _listings[key] = list_files(repo, entry.trust_remote_code)
             return use(repo, _listings[key])

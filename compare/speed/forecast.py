@@ -71,7 +71,7 @@ def forecast(
         return Forecast(entry, problem=outlook.problem)
     needs = outlook.preview.needs
     at_once = min(max(grid.users), entry.engine.max_batch)
-    memory = needs.peak_memory + needs.per_request * (at_once - 1)
+    memory = outlook.preview.memory_with(entry.engine, at_once)
     if problem := _obstacle(needs, grid, memory, outlook.preview.free_memory):
         return Forecast(entry, problem=problem)
     alike = [record for record in earlier if record.backend == outlook.preview.backend]

@@ -1,0 +1,89 @@
+"""From what a user pastes (a hub id, a model's web address or a folder) to an entry's source."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Container
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from common.errors import UserError
+from common.i18n import Message, msg
+
+HUB_ID = r"\w[\w.-]*/\w[\w.-]*"
+HOSTS = {
+    **dict.fromkeys(("huggingface.co", "hf.co", "hf-mirror.com"), "huggingface"),
+    **dict.fromkeys(("modelscope.cn", "modelscope.ai"), "modelscope"),
+}
+NOT_MODELS = ("datasets", "spaces", "studios", "collections", "papers", "docs", "organization")
+MAX_LENGTH = 1000
+
+
+def gguf_remedy() -> Message:
+    return msg(
+        "This is a GGUF model, which is llama.cpp's and Ollama's format. Abreast needs the "
+        "original in safetensors format: usually the same name without “-GGUF”."
+    )
+
+
+def locate(typed: str, folder: Path) -> dict[str, Any]:
+    """The entry's `source` and any `revision`. A relative path starts at `folder`."""
+    text = typed.strip().strip("\"'“”‘’<>").strip()
+    if not text or len(text) > MAX_LENGTH or not text.isprintable():
+        raise _not_understood(text)
+    if text.lower().endswith(".gguf"):
+        raise UserError(gguf_remedy())
+    place = Path(os.path.abspath(folder / os.path.expanduser(text)))
+    if os.path.exists(place) or re.match(r"[/~]|\.\.?/|[A-Za-z]:\\", text):
+        if not os.path.exists(place):
+            missing = msg(
+                "There is no folder {folder} on the machine that runs Abreast.", folder=place
+            )
+            raise UserError(missing)
+        return {"source": {"path": str(place if place.is_dir() else place.parent)}}
+    located = _on_a_hub(unicodedata.normalize("NFKC", text))
+    if any(re.search(r"\bgguf\b", name, re.IGNORECASE) for name in located["source"].values()):
+        raise UserError(gguf_remedy())
+    return located
+
+
+def _on_a_hub(text: str) -> dict[str, Any]:
+    try:
+        address = urlsplit(text if "://" in text else f"//{text}")
+    except ValueError:
+        raise _not_understood(text) from None
+    if (hub := HOSTS.get((address.hostname or "").removeprefix("www."))) is None:
+        if re.fullmatch(HUB_ID, name := text.rstrip("/")):
+            return {"source": {"modelscope": name, "huggingface": name}}
+        raise _not_understood(text)
+    if address.path.lower().endswith(".gguf"):
+        raise UserError(gguf_remedy())
+    parts = [unquote(part) for part in address.path.removeprefix("/models/").split("/") if part]
+    name = "/".join(parts[:2]).removesuffix(".git")
+    if not re.fullmatch(HUB_ID, name) or parts[0] in NOT_MODELS:
+        raise UserError(msg("That is not a model's page. Open the model, and copy its address."))
+    names_revision = parts[3:] and parts[2] in ("tree", "blob", "resolve")
+    if names_revision and parts[3] not in ("main", "master"):
+        return {"source": {hub: name}, "revision": parts[3]}
+    return {"source": {hub: name}}
+
+
+def _not_understood(text: str) -> UserError:
+    return UserError(
+        msg(
+            "“{text}” is not a model's id, address or folder. Write an id such as "
+            "Qwen/Qwen2.5-0.5B-Instruct, or paste the address from ModelScope or Hugging Face.",
+            text=text[:80],
+        )
+    )
+
+
+def name_in(source: dict[Any, str]) -> str:
+    return Path(next(iter(source.values()))).name
+
+
+def free_id(name: str, taken: Container[str]) -> str:
+    stem = re.sub(r"[^\w.]+", "-", name.lower()).strip("-.")[:80] or "model"
+    candidates = (stem if number == 1 else f"{stem}-{number}" for number in range(1, 2**31))
+    return next(candidate for candidate in candidates if candidate not in taken)

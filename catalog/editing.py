@@ -1,0 +1,159 @@
+"""Changing one value in a YAML text. Every other line stays as it was written.
+
+ruamel.yaml's own round trip would re-indent lists, re-space braces and move comments.
+"""
+
+import io
+import re
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from catalog.document import parse, value_at
+from catalog.layout import Span, lay_out
+from catalog.mistakes import KeyPath
+
+
+def edited(text: str, path: KeyPath, value: Any) -> str:
+    """None removes the key."""
+    if value is not None:
+        return _set(text, path, value)
+    text = _unset(text, path)
+    # What an alias brings in cannot be removed, but a blank hides it.
+    return text if _written(text, path) is None else _set(text, path, None)
+
+
+def _written(text: str, path: KeyPath) -> Any:
+    return value_at(parse(text.encode()).data, path)
+
+
+def _set(text: str, path: KeyPath, value: Any) -> str:
+    mapping = lay_out(text)
+    for depth, name in enumerate(path, 1):
+        if name not in mapping.pairs:
+            return _added(text, mapping, name, _with(text, path, depth, value), depth)
+        key, held = mapping.pairs[name]
+        if depth < len(path) and held.is_mapping:
+            mapping = held
+        elif depth < len(path) and held.is_alias and _written(text, path[:depth]):
+            own_copy = f"{{<<: {text[held.start : held.end]} }}"  # The others keep their values.
+            return _set(text[: held.start] + own_copy + text[held.end :], path, value)
+        else:
+            break
+    return _replaced(text, mapping, key, held, _with(text, path, depth, value))
+
+
+def _with(text: str, path: KeyPath, depth: int, value: Any) -> Any:
+    """The section at `depth`, with the value set. A section of its own hides one merged in."""
+    for level in reversed(range(depth, len(path))):
+        value = {**_typed(_written(text, path[:level]) or {}), path[level]: value}
+    return value
+
+
+def _typed(written: Any) -> Any:
+    if isinstance(written, dict):
+        return {key: _typed(value) for key, value in written.items()}
+    if isinstance(written, str) and re.fullmatch(r"-?[\d.]{1,16}|true|false", written):
+        loaded = YAML(typ="safe", pure=True).load(written)
+        return loaded if str(loaded).lower() == written else written
+    return written
+
+
+def _replaced(text: str, mapping: Span, key: Span, held: Span, value: Any) -> str:
+    after_key = key.end + text[key.end : held.start].find(":") + 1
+    anchor = f"&{held.anchor} " if held.anchor else ""
+    if isinstance(value, dict) and not (mapping.in_brackets or held.in_brackets or anchor):
+        lines = _block(value, key.column + 2, _newline(text))
+        end = _line_end(text, held.end)
+        return text[:after_key] + text[held.end : end] + lines + text[end:]
+    new = anchor + _inline(value, held.quote)
+    if held.start == held.end or (held.children and not held.in_brackets):
+        colon = "" if text[after_key - 1] == ":" else ":"
+        return f"{text[:after_key]}{colon} {new}{text[held.end :]}"
+    return text[: held.start] + new + _comment_in_place(text[held.end :], held, new)
+
+
+def _comment_in_place(rest: str, old: Span, new: str) -> str:
+    """Comments that are lined up in a column stay so."""
+    if not (gap := re.match(r"  +(?=#)", rest)):
+        return rest
+    return " " * max(2, gap.end() + old.end - old.start - len(new)) + rest[gap.end() :]
+
+
+def _added(text: str, mapping: Span, name: str, value: Any, depth: int) -> str:
+    if mapping.in_brackets:
+        place = mapping.children[-1].end if mapping.children else mapping.end - 1
+        comma = " , " if mapping.children and text[place - 1] == ":" else ", "
+        pair = _inline({name: value})[1:-1]
+        return text[:place] + (comma if mapping.children else "") + pair + text[place:]
+    place, newline = _line_end(text, mapping.end), _newline(text)
+    is_entry = depth == 2 and isinstance(value, dict) and "backend" in value
+    lines = newline * is_entry + _block({name: value}, mapping.children[0].column, newline)
+    return text[:place] + lines + text[place:]
+
+
+def _unset(text: str, path: KeyPath) -> str:
+    parent = mapping = lay_out(text)
+    for name in path[:-1]:
+        if name not in mapping.pairs or not mapping.pairs[name][1].is_mapping:
+            return text
+        parent, mapping = mapping, mapping.pairs[name][1]
+    if path[-1] not in mapping.pairs:
+        return text
+    key, held = mapping.pairs[path[-1]]
+    if len(mapping.pairs) == 1 and path[1:]:
+        heading = parent.pairs[path[-2]][0]
+        remarked = "#" in text[heading.end : key.start] + text[held.end : _line_end(text, held.end)]
+        if not (mapping.anchor or "<<" in parent.pairs or remarked):
+            return _unset(text, path[:-1])
+        if not mapping.in_brackets and mapping.anchor:  # Its aliases need a section to stay.
+            place = mapping.start + len(mapping.anchor) + 1
+            return f"{text[:place]} {{}}{_without_lines(text, key, held)[place:]}"
+    if not mapping.in_brackets:
+        return _without_lines(text, key, held)
+    if comma := re.match(r"\s*, *", text[held.end :]):
+        return text[: key.start] + text[held.end + comma.end() :]
+    return re.sub(r" ?,\s*\Z", "", text[: key.start]) + text[held.end :]
+
+
+def _without_lines(text: str, key: Span, held: Span) -> str:
+    before = text[: key.start - key.column]
+    after = re.sub(r"\A\r?\n", "", text[_line_end(text, held.end) :])
+    if re.search(r"\n\r?\n\Z", before) and re.match(
+        r"\r?\n|\Z", after
+    ):  # One blank line is enough.
+        before = re.sub(r"\r?\n\Z", "", before)
+    return before + after
+
+
+def _newline(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
+
+
+def _line_end(text: str, place: int) -> int:
+    return place + len(re.split(r"[\r\n]", text[place:], maxsplit=1)[0])
+
+
+def _block(values: dict[str, Any], column: int, newline: str) -> str:
+    def line(key: str, value: Any) -> str:
+        nested = isinstance(value, dict) and value
+        rest = _block(value, column + 2, newline) if nested else f" {_inline(value)}"
+        return f"{newline}{' ' * column}{_inline(key)}:{rest}"
+
+    return "".join(line(key, value) for key, value in values.items())
+
+
+def _inline(value: Any, quote: str | None = None) -> str:
+    """On one line, and safe inside braces too."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_inline(k)}: {_inline(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_inline, value))}]"
+    if quote and isinstance(value, int | float):
+        return f"{quote}{_inline(value)}{quote}"
+    yaml, out = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.default_flow_style, yaml.width = True, 2**30
+    if isinstance(value, str):  # Line breaks and the like stay on one line only as escapes.
+        yaml.representer.default_style = quote if value.isprintable() else '"'
+    yaml.dump([value], out)
+    return out.getvalue().strip()[1:-1]

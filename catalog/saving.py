@@ -1,0 +1,134 @@
+"""Writing `models.yaml`: atomically, and never over an edit that was made elsewhere."""
+
+import errno
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from pathlib import Path
+from typing import Any
+
+from catalog.document import Unreadable, encoding_of, parse, value_at
+from catalog.editing import edited
+from catalog.mistakes import KeyPath
+from common.errors import UserError
+from common.folders import write_atomically
+from common.i18n import Message, msg
+
+
+class Conflict(UserError):
+    pass
+
+
+@dataclass(frozen=True)
+class Edit:
+    path: KeyPath
+    value: Any  # None removes it.
+    seen: Any = None  # What stood there, in `Catalog.written`, when the user decided.
+
+
+def with_edits(content: bytes, edits: Iterable[Edit]) -> bytes:
+    """In the file's own encoding."""
+    encoding, data = encoding_of(content), parse(content).data
+    text = content.decode(encoding)
+    for edit in edits:
+        in_removed_model = edit.path[0] == "models" and edit.path[2:]
+        if value_at(data, edit.path) != edit.seen or (
+            in_removed_model and value_at(data, edit.path[:2]) is None
+        ):
+            raise Conflict(
+                msg(
+                    "{key} has just been changed elsewhere, so nothing was saved. "
+                    "Look at it, and try again.",
+                    key=".".join(edit.path),
+                )
+            )
+        try:
+            text = edited(text, edit.path, edit.value)
+            parse(text.encode())
+        except Unreadable:
+            raise UserError(
+                msg(
+                    "Other lines of the catalogue refer to {key} by an alias. "
+                    "Make this change under Settings, YAML.",
+                    key=".".join(edit.path),
+                )
+            ) from None
+    return text.encode(encoding)
+
+
+def merged(base: bytes, mine: bytes, theirs: bytes) -> bytes:
+    """Two changes to `base` together, where they touch different lines."""
+    if base in (mine, theirs) or mine == theirs:
+        return mine if base == theirs else theirs
+    lines = _lines(base)
+    hunks = sorted(_hunks(lines, _lines(mine)) | _hunks(lines, _lines(theirs)), reverse=True)
+    next_start, next_end = len(lines) + 1, 0
+    for start, end, new in hunks:
+        if end > next_start or (start, end) == (next_start, next_end):
+            raise Conflict(
+                msg(
+                    "Line {line} has been changed elsewhere meanwhile, so nothing was saved. "
+                    "Start again from the file as it is now.",
+                    line=next_start + 1,
+                )
+            )
+        lines[start:end] = new
+        next_start, next_end = start, end
+    return in_the_form_of(theirs, "".join(lines))
+
+
+def text_of(content: bytes) -> str:
+    """For showing and editing: no byte-order mark, and plain line ends."""
+    text = content.decode(encoding_of(content), errors="replace")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def in_the_form_of(original: bytes, text: str) -> bytes:
+    """With the original's encoding, byte-order mark and line ends."""
+    encoding = encoding_of(original)
+    model = original.decode(encoding, errors="replace")
+    text = text.replace("\n", "\r\n") if "\r\n" in model else text
+    return ("\ufeff" * model.startswith("\ufeff") + text).encode(encoding)
+
+
+def _lines(content: bytes) -> list[str]:
+    return [f"{line}\n" for line in text_of(content).removesuffix("\n").split("\n")]
+
+
+def _hunks(base: list[str], other: list[str]) -> set[tuple[int, int, tuple[str, ...]]]:
+    changes = SequenceMatcher(None, base, other).get_opcodes()
+    return {(i, j, tuple(other[k:m])) for kind, i, j, k, m in changes if kind != "equal"}
+
+
+def why_read_only(file: Path) -> Message | None:
+    """A rename would replace a read-only file without complaint, so its mode is read too."""
+    real = file.resolve()
+    guarded = real.exists() and not (os.access(real, os.W_OK) and real.stat().st_mode & 0o222)
+    if not guarded and os.access(real.parent, os.W_OK):
+        return None
+    return msg(
+        "{path} is read-only, so changes can be tried but not saved. Ask whoever runs Abreast to "
+        "allow writing there, or to start it with --catalog and a copy of the catalogue.",
+        path=real if guarded else real.parent,
+    )
+
+
+def write(file: Path, content: bytes) -> None:
+    """The caller holds the catalogue's lock."""
+    if reason := why_read_only(file):
+        raise UserError(reason)
+    real = file.resolve()
+    for leftover in real.parent.glob(f".{real.name}.{'[0-9a-f]' * 32}"):  # Of a killed save.
+        leftover.unlink(missing_ok=True)
+    try:
+        write_atomically(real, content)
+    except OSError as error:
+        if error.errno != errno.EBUSY:
+            raise
+        mounted = msg(
+            "{file} is mounted as a single file, which cannot be replaced safely. "
+            "Mount its folder instead.",
+            file=real,
+        )
+        raise UserError(mounted) from None

@@ -1,0 +1,81 @@
+"""`abreast import` and `abreast export`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from catalog.addresses import locate
+from catalog.di_config.file import MAX_BYTES
+from catalog.di_config.importing import Import
+from catalog.fields import value_text
+from cli import terminal
+from cli.terminal import CatalogOption
+from common.errors import UserError
+from common.i18n import joined, msg, tr
+from common.jobs import Job
+from compare.models import transfer
+from compare.models.entries import adding
+from compare.outlooks import outlook_of
+
+
+def import_file(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="DashInfer's di_config.json.")],
+    model_id: Annotated[
+        str | None, typer.Option("--id", help="The new model's id. By default, from its name.")
+    ] = None,
+    source: Annotated[
+        str | None,
+        typer.Option(metavar="HUB_ID_OR_FOLDER", help="By default, guessed from model_name."),
+    ] = None,
+    catalog: CatalogOption = None,
+) -> None:
+    """Explain a di_config.json, and add it to the catalogue as a model."""
+    with file.expanduser().open("rb") as stream:
+        read = transfer.read_import(stream.read(MAX_BYTES + 1))
+    with terminal.workspace_for(context, catalog) as workspace:
+        listed = workspace.catalog()
+        for row in read.rows:
+            terminal.show(f"{row.key} = {row.value}\n    {row.meaning}\n    -> {row.outcome}")
+        for warning in read.warnings:
+            terminal.show(f"!!  {warning}")
+        values = transfer.imported_values(read, _located(read, source))
+        workspace.keeper.edit([edit := adding(listed, values, model_id)])
+    terminal.show(
+        tr(
+            "Added “{model}” to {file}, from {source}.",
+            model=edit.path[-1],
+            file=listed.file,
+            source=value_text("source", values["source"]),
+        )
+    )
+
+
+def _located(read: Import, source: str | None) -> dict[str, Any]:
+    if source is None and read.suggestion.source:
+        return {"source": read.suggestion.source}
+    if source is None and sys.stdin.isatty():
+        terminal.note(read.suggestion.remark)
+        source = typer.prompt(tr("The model's id, address or folder"), err=True)
+    if source is None:
+        remedy = msg("Nothing was added. Give its hub id or folder with --source.")
+        raise UserError(joined(read.suggestion.remark, remedy))
+    return locate(source, Path.cwd())
+
+
+def export(
+    context: typer.Context,
+    model_id: Annotated[str, typer.Argument(metavar="ID", help="The model's id.")],
+    catalog: CatalogOption = None,
+) -> None:
+    """Print a model's settings as a di_config.json."""
+    with terminal.workspace_for(context, catalog) as workspace:
+        entry, preview = workspace.catalog().entry(model_id), None
+        if transfer.needs_preview(entry):
+            preview = outlook_of(workspace.registry, entry, Job()).preview
+    made = transfer.export(entry, preview)
+    terminal.show(made.content.decode(), end="")
+    for note in made.notes:
+        terminal.note(note)

@@ -1,0 +1,86 @@
+"""The catalogue file of a running Abreast: read when it changes, saved safely, versions kept."""
+
+import hashlib
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from backends.kinds import required_keys
+from catalog import saving
+from catalog.reading import MAX_BYTES, parse_catalog, read_content, too_large
+from catalog.schema import Catalog
+from common.errors import UserError
+from common.folders import data_folder
+from history.catalog_versions import CatalogVersions, Version
+from history.database import Database
+
+
+@dataclass(frozen=True)
+class Saved:
+    before: bytes
+    after: bytes
+
+
+class Keeper:
+    def __init__(self, file: Path, database: Database) -> None:
+        self.file, self.versions = file, CatalogVersions(database, file)
+        self.last_good: Catalog | None = None
+        self._lock = threading.RLock()
+
+    def read(self) -> Catalog:
+        """The file as it is now."""
+        with self._lock:
+            content = read_content(self.file)
+            if self.last_good is None or content != self.last_good.content:
+                self.last_good = self.parse(content)
+                with suppress(UserError):  # An unusable history must not stop a chat.
+                    self.versions.keep(content, "found")
+            return self.last_good
+
+    def parse(self, content: bytes) -> Catalog:
+        return parse_catalog(content, self.file, required_keys())
+
+    def content(self) -> bytes:
+        """Whether it is valid or not."""
+        return read_content(self.file) if self.file.exists() else b""
+
+    def fall_back_on(self, version: Version) -> None:
+        """While the file is broken. It is left as it is."""
+        self.last_good = self.parse(version.content)
+
+    def edit(self, edits: Sequence[saving.Edit]) -> Saved:
+        return self._save(lambda now: saving.with_edits(self.parse(now).content, edits))
+
+    def replace(self, seen: bytes, wanted: bytes) -> Saved:
+        """Go from `seen` to `wanted`, and keep whatever else has changed since."""
+        return self._save(lambda now: saving.merged(seen, wanted, now))
+
+    def undo(self, saved: Saved) -> Saved:
+        return self.replace(saved.after, saved.before)
+
+    def _save(self, change: Callable[[bytes], bytes]) -> Saved:
+        name = hashlib.sha256(bytes(self.file.resolve())).hexdigest()[:16]
+        with self._lock, FileLock(data_folder("locks") / name):
+            before = None
+            while before != (now := self.content()):  # An editor takes no lock, so look again.
+                before, new = now, self.parse(change(now))
+                self._keep_outgoing(before)
+            saving.write(self.file, new.content)
+            self.last_good = new
+            self.versions.keep(new.content, "saved")
+        return Saved(now, new.content)
+
+    def _keep_outgoing(self, content: bytes) -> None:
+        if len(content) > MAX_BYTES:  # Only its beginning was read, so it could not be kept.
+            raise too_large(self.file)
+        if content:
+            try:
+                self.parse(content)
+            except UserError:
+                self.versions.keep(content, "broken")
+            else:
+                self.versions.keep(content, "found")

@@ -1,0 +1,49 @@
+"""Every version of a catalogue that Abreast saved or found."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from history.database import Database
+
+# `broken` is a file that could not be read, kept before something replaced it.
+Origin = Literal["saved", "found", "broken"]
+
+
+@dataclass(frozen=True)
+class Version:
+    id: int
+    created_at: float
+    origin: Origin
+    content: bytes
+
+
+class CatalogVersions:
+    def __init__(self, database: Database, file: Path) -> None:
+        self._database, self._file = database, str(file.resolve())
+
+    def keep(self, content: bytes, origin: Origin) -> None:
+        """Unless it is the latest already."""
+        with self._database.transaction() as connection:
+            connection.execute(
+                """INSERT INTO catalog_versions (file, created_at, origin, content)
+                SELECT :file, :now, :origin, :content WHERE :content IS NOT
+                (SELECT content FROM catalog_versions WHERE file = :file ORDER BY id DESC LIMIT 1)
+                """,
+                {"file": self._file, "now": time.time(), "origin": origin, "content": content},
+            )
+
+    def latest(self, limit: int, offset: int = 0) -> list[Version]:
+        return self._select("ORDER BY id DESC LIMIT ? OFFSET ?", limit, offset)
+
+    def last_good(self, before: Version | None = None) -> Version | None:
+        rest = "AND origin != 'broken' AND id < ? ORDER BY id DESC LIMIT 1"
+        return next(iter(self._select(rest, before.id if before else 2**62)), None)
+
+    def _select(self, rest: str, *values: int) -> list[Version]:
+        query = (
+            f"SELECT id, created_at, origin, content FROM catalog_versions WHERE file = ? {rest}"
+        )
+        with self._database.transaction() as connection:
+            return [Version(*row) for row in connection.execute(query, (self._file, *values))]

@@ -1,0 +1,59 @@
+"""The JSON Schema of `models.yaml` for editors, from the settings' definitions."""
+
+import json
+from typing import Any
+
+from backends.kinds import BACKENDS
+from catalog.schema import VERSION, Defaults, Entry
+from catalog.settings import Engine, Generation, Section, effects
+from common.folders import APP_FOLDER
+
+FILE = APP_FOLDER / "docs" / "models.schema.json"
+_TEXT = {"type": "string"}
+# What the validators take, where that is more than the type that they give.
+AS_WRITTEN: dict[str, dict[str, Any]] = {
+    "backend": {"enum": list(BACKENDS)},
+    "engine": {"$ref": "#/definitions/Engine"},
+    "generation": {"$ref": "#/definitions/Generation"},
+    "source": {
+        "type": "object",
+        "properties": dict.fromkeys(("modelscope", "huggingface", "path"), _TEXT),
+        "additionalProperties": False,
+    },
+    "stop": {"anyOf": [_TEXT, {"type": "array", "items": _TEXT, "maxItems": 16}]},
+    "cpus": {"type": ["string", "integer", "array"]},
+    "threads": {"anyOf": [{"const": "auto"}, {"type": "integer", "minimum": 1, "maximum": 1024}]},
+}
+
+
+def _section(section: type[Section]) -> dict[str, Any]:
+    generated, properties = section.model_json_schema()["properties"], {}
+    for key, field in section.model_fields.items():
+        if field.exclude:
+            continue
+        rules = {k: v for k, v in generated[key].items() if k not in ("higher", "lower")}
+        properties[key] = dict(AS_WRITTEN.get(key, rules))
+        if field.title:
+            said = (f"{way.title()}: {text}" for way, text in effects(field).items())
+            properties[key] |= {"title": field.title}
+            properties[key] |= {"description": " ".join([field.description or "", *said])}
+    required = {"required": ["backend"]} if section is Entry else {}
+    return {"type": "object", "properties": properties, "additionalProperties": False, **required}
+
+
+def schema() -> str:
+    models = {"type": "object", "minProperties": 1, "propertyNames": {"maxLength": 100}}
+    whole = {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "Abreast's models.yaml",
+        "type": "object",
+        "properties": {
+            "version": {"const": VERSION},
+            "defaults": {"$ref": "#/definitions/Defaults"},
+            "models": {**models, "additionalProperties": {"$ref": "#/definitions/Entry"}},
+        },
+        "required": ["models"],
+        "additionalProperties": False,
+        "definitions": {s.__name__: _section(s) for s in (Defaults, Entry, Generation, Engine)},
+    }
+    return json.dumps(whole, indent=2, ensure_ascii=False) + "\n"

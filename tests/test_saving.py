@@ -1,0 +1,307 @@
+"""Saving `models.yaml`: only the edited lines, atomically, and never over another's edit."""
+
+import random
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from difflib import ndiff
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as some
+
+from catalog.document import parse, value_at
+from catalog.editing import edited
+from catalog.reading import SHIPPED, BrokenCatalog
+from catalog.saving import Conflict, Edit, merged, text_of
+from common.errors import UserError
+from compare.settings.changes import changes
+from compare.settings.draft import Draft
+from compare.settings.keeper import Keeper
+from history.database import MIGRATIONS, Database
+from tests.browser import ROOT
+
+WRITTEN = """\
+---
+# 我的模型
+version: 1
+defaults:
+    system_prompt: |
+        Be brief.
+        Be kind.
+
+    generation: { max_new_tokens: 64 ,top_p: "0.9" }   # for all
+models:
+    a: &base
+        backend: 'dashinfer'     # the fast one
+        source: {path: here}
+        engine: &roomy
+            context_length: 4096  # enough
+        generation:
+            temperature: &warm 0.7
+            stop:
+                - END
+                - FIN
+
+    # Like a.
+    b:
+        <<: *base
+        label:
+    c:
+        backend: transformers
+        source:
+            huggingface: owner/name
+        engine: *roomy
+        generation:   # nothing yet
+"""
+
+
+def at(dotted):
+    return tuple(dotted.split("."))
+
+
+def changed_lines(before, after):
+    lines = ndiff(before.splitlines(), after.splitlines())
+    return [line[0] + line[2:].strip() for line in lines if line[0] in "+-"]
+
+
+@pytest.fixture
+def keeper(tmp_path):
+    (file := tmp_path / "目录" / "models.yaml").parent.mkdir()
+    file.write_text(WRITTEN, "utf-8")
+    return Keeper(file, Database(tmp_path / "history.sqlite3"))
+
+
+def save(keeper, scope, seen=None, **values):
+    draft = Draft(scope)
+    for key, value in values.items():
+        draft.change(key, value, seen or keeper.read())
+    return keeper.edit(list(draft.edits.values()))
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "lines"),
+    [
+        ("models.a.backend", "transformers", ["+backend: 'transformers'  # the fast one"]),
+        ("models.a.engine.context_length", 512, ["+context_length: 512   # enough"]),
+        ("models.a.generation.temperature", 0.2, ["+temperature: &warm 0.2"]),
+        ("models.a.generation.top_k", 5, ["+top_k: 5"]),
+        ("models.a.generation.stop", ("X", "a: b"), ["+stop: [X, 'a: b']"]),
+        ("models.b.label", "007", ["+label: '007'"]),
+        ("models.c.generation.seed", 1, ["+seed: 1"]),
+        ("models.c.engine.max_batch", 2, ["+engine: {<<: *roomy, max_batch: 2 }"]),
+        ("models.b.engine.max_batch", 2, ["+engine:", "+context_length: 4096", "+max_batch: 2"]),
+        ("defaults.system_prompt", "一\n二", ['+system_prompt: "一\\n二"']),
+        (
+            "defaults.generation.top_p",
+            0.5,
+            ['+generation: { max_new_tokens: 64 ,top_p: "0.5" }   # for all'],
+        ),
+        ("defaults.generation.max_new_tokens", None, ['+generation: { top_p: "0.9" }   # for all']),
+        ("models.a.generation.stop", None, []),
+    ],
+)
+def test_an_edit_writes_only_its_own_lines(path, value, lines):
+    difference = changed_lines(WRITTEN, edited(WRITTEN, at(path), value))
+    assert [line for line in difference if line[0] == "+"] == lines
+    assert len(difference) - len(lines) <= 3
+
+
+def as_text(value):
+    if isinstance(value, list):
+        return list(map(as_text, value))
+    return value if isinstance(value, str | None) else str(value).lower()
+
+
+def flat(data, path=()):
+    if not isinstance(data, dict):
+        return {} if data is None else {path: data}
+    return {k: v for key, value in data.items() for k, v in flat(value, (*path, key)).items()}
+
+
+SETTINGS = ["system_prompt", "engine.context_length", "engine.cpus", "generation.temperature"]
+SETTINGS += ["generation.stop", "generation.top_p", "generation.max_new_tokens"]
+TEXTS = some.text(" \n\t\r:-[]{}&*!|>'\"#%@,?<~0a：\\\x85\u2028\ufeff😀", max_size=8)
+VALUES = (
+    some.none() | some.booleans() | some.integers(0, 99) | TEXTS | some.lists(TEXTS, max_size=2)
+)
+STYLES = [WRITTEN, WRITTEN.replace("\n", "\r\n"), WRITTEN.rstrip()]
+STYLES += ['{"models": {"a": {"engine": {}}, "b": {"label": "x"},\n "c": {"engine": {"cpus": 1}}}}']
+SCOPES = some.sampled_from(["defaults", "models.a", "models.b", "models.c"])
+
+
+@given(
+    some.sampled_from(STYLES),
+    some.lists(some.tuples(SCOPES, some.sampled_from(SETTINGS), VALUES), max_size=6),
+)
+def test_any_edits_give_just_those_values_and_keep_the_other_comments(text, edits):
+    remarks = [
+        r for r in ("# 我的模型", "# the fast one", "# Like a.", "# nothing yet") if r in text
+    ]
+    for scope, setting, value in edits:
+        path, before = at(f"{scope}.{setting}"), flat(parse(text.encode()).data)
+        text = edited(text, path, value)
+        document = parse(text.encode())
+        assert (value_at(document.data, path), document.problems) == (as_text(value), [])
+        after = flat(document.data)
+        others = {key for key in before.keys() | after.keys() if before.get(key) != after.get(key)}
+        # Only a's lines are shared, and then only that one setting may follow.
+        assert all(key == path or (scope == "models.a" and key[2:] == path[2:]) for key in others)
+    assert all(remark in text for remark in remarks)
+
+
+def test_setting_and_resetting_gives_the_file_back():
+    text = SHIPPED.read_text("utf-8")
+    new = {"backend": "dashinfer", "source": {"path": "/我的 模型"}}
+    for path, value in [
+        (("models", "qwen2.5-3b", "generation", "top_k"), 5),
+        (("defaults", "engine", "threads"), 2),
+        (("models", "new"), new),
+    ]:
+        assert edited(edited(text, path, value), path, None) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+def test_the_encoding_and_line_ends_stay(keeper, encoding):
+    def stored(text):
+        return ("\ufeff" * (encoding == "utf-16-be") + text.replace("\n", "\r\n")).encode(encoding)
+
+    keeper.file.write_bytes(stored(WRITTEN))
+    save(keeper, "c", label="丙")
+    assert keeper.file.read_bytes() == stored(WRITTEN + "        label: 丙\n")
+
+
+def test_a_link_and_the_files_mode_stay(keeper, tmp_path):
+    keeper.file.chmod(0o640)
+    (link := tmp_path / "link.yaml").symlink_to(keeper.file)
+    save(Keeper(link, Database(tmp_path / "other.sqlite3")), "c", top_k=3)
+    assert link.is_symlink() and keeper.file.stat().st_mode & 0o777 == 0o640
+    assert keeper.read().models["c"].generation.top_k == 3
+
+
+def test_edits_to_different_settings_merge_and_one_setting_conflicts(keeper):
+    seen = keeper.read()
+    keeper.file.write_text(WRITTEN.replace("64", "99").replace("# Like a.", "# Mine."), "utf-8")
+    save(keeper, None, seen, top_p=0.5)  # On the very line that was edited.
+    assert keeper.read().own[None]["generation"] == {"max_new_tokens": 99, "top_p": 0.5}
+    before = keeper.file.read_bytes()
+    with pytest.raises(Conflict, match="max_new_tokens"):
+        save(keeper, None, seen, top_k=1, max_new_tokens=5)
+    assert keeper.file.read_bytes() == before and b"# Mine." in before
+
+
+def test_a_model_removed_elsewhere_is_not_brought_back(keeper):
+    seen = keeper.read()
+    keeper.edit([Edit(("models", "c"), None, seen.written["models"]["c"])])
+    with pytest.raises(Conflict):
+        save(keeper, "c", seen, top_k=1)
+
+
+def test_what_others_refer_to_is_not_removed(keeper):
+    with pytest.raises(UserError, match="by an alias"):
+        keeper.edit([Edit(("models", "a"), None, keeper.read().written["models"]["a"])])
+    assert keeper.file.read_text("utf-8") == WRITTEN
+
+
+def test_saves_at_the_same_moment_all_arrive(keeper, tmp_path):
+    values = {"top_k": 3, "seed": 4, "threads": 1, "label": "x", "top_p": 0.5, "max_batch": 2}
+
+    def from_another_tab(key):
+        own = Keeper(keeper.file, Database(tmp_path / "history.sqlite3"))
+        save(own, "c", seen, **{key: values[key]})
+
+    seen = keeper.read()
+    with ThreadPoolExecutor(len(values)) as pool:
+        list(pool.map(from_another_tab, values))
+    assert {
+        path[-1]: value for path, value in flat(keeper.read().own["c"]).items()
+    }.items() >= values.items()
+
+
+def test_whole_texts_merge_by_line():
+    assert merged(b"a\nb\nc\n", b"A\nb\nc\n", b"a\r\nb\r\nc\r\nd\r\n") == b"A\r\nb\r\nc\r\nd\r\n"
+    assert merged(b"a\nb\n", b"A\nb\n", b"a\nB\n") == b"A\nB\n"
+    for mine, theirs in [(b"a\nX\n", b"a\nY\n"), (b"a\n", b"a\nY\n"), (b"a\nb\nX\n", b"a\nb\nY\n")]:
+        with pytest.raises(Conflict, match=r"Line [23]"):
+            merged(b"a\nb\n", mine, theirs)
+
+
+def test_every_version_is_kept_and_undo_spares_later_changes(keeper):
+    first = save(keeper, "a", temperature=0.1)
+    keeper.file.write_text(text_of(first.after).replace("Be kind", "Be fair"), "utf-8")
+    keeper.undo(first)
+    assert keeper.file.read_text("utf-8") == WRITTEN.replace("Be kind", "Be fair")
+    versions = keeper.versions.latest(10)
+    assert [version.origin for version in versions] == ["saved", "found", "saved", "found"]
+    keeper.replace(keeper.content(), versions[-1].content)
+    assert keeper.file.read_text("utf-8") == WRITTEN
+
+
+def test_a_broken_file_is_not_edited_and_is_kept_when_replaced(keeper, tmp_path):
+    seen, broken = keeper.read(), WRITTEN.replace("4096", "4,096")
+    keeper.file.write_text(broken, "utf-8")
+    with pytest.raises(BrokenCatalog, match="Line 15"):
+        save(keeper, "c", seen, top_k=1)
+    restarted = Keeper(keeper.file, Database(tmp_path / "history.sqlite3"))
+    with pytest.raises(BrokenCatalog):
+        restarted.replace(restarted.content(), b"models: 1")
+    assert keeper.file.read_text("utf-8") == broken
+    restarted.replace(restarted.content(), restarted.versions.last_good().content)
+    assert keeper.file.read_text("utf-8") == WRITTEN
+    kept = restarted.versions.latest(2)[1]
+    assert (kept.origin, kept.content) == ("broken", broken.encode())
+
+
+def test_a_read_only_file_is_explained(keeper):
+    keeper.file.chmod(0o444)
+    with pytest.raises(UserError, match=r"read-only.*--catalog"):
+        save(keeper, "c", top_k=1)
+    assert keeper.file.read_text("utf-8") == WRITTEN
+
+
+def test_a_kill_leaves_the_old_file_or_the_new(keeper):
+    texts = [(WRITTEN + f"# {letter * 200_000}\n").encode() for letter in "xy"]
+    for number, text in enumerate(texts):
+        keeper.file.with_name(str(number)).write_bytes(text)
+    script = """
+import itertools, sys
+from pathlib import Path
+from catalog.saving import write
+file = Path(sys.argv[1])
+for text in itertools.cycle([file.with_name(name).read_bytes() for name in "01"]):
+    write(file, text)
+    print(flush=True)
+"""
+    chance = random.Random(0)
+    for _ in range(6):
+        command = [sys.executable, "-c", script, keeper.file]
+        with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as saver:
+            assert saver.stdout.readline()
+            time.sleep(chance.uniform(0, 0.03))
+            saver.kill()
+        assert keeper.file.read_bytes() in texts
+    save(keeper, "c", top_k=1)
+    assert sorted(file.name for file in keeper.file.parent.iterdir()) == ["0", "1", "models.yaml"]
+
+
+def test_changes_are_told_in_plain_words(keeper):
+    old = keeper.read()
+    save(keeper, "c", context_length=1024, ignore_eos=True, max_new_tokens=64)
+    assert list(map(str, changes(old, keeper.read()))) == [
+        "c: Answer length stays 64, and is now set here.",
+        "c: Always write to full length goes from off to on.",
+        "c: Context length goes from 4096 to 1024. "
+        "It forgets old turns sooner, and takes less memory.",
+    ]
+
+
+def test_a_history_from_before_versions_were_kept_opens(keeper, tmp_path, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr("history.database.MIGRATIONS", MIGRATIONS[:1])
+        with Database(tmp_path / "history.sqlite3").transaction() as connection:
+            connection.execute("INSERT INTO conversations VALUES ('1', 'me', 'Hi', '', '[]', 0, 0)")
+    save(keeper, "c", top_k=1)
+    with Database(tmp_path / "history.sqlite3").transaction() as connection:
+        assert connection.execute("SELECT title FROM conversations").fetchone()[0] == "Hi"
+    assert len(keeper.versions.latest(9)) == 2

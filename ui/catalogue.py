@@ -1,0 +1,63 @@
+"""The catalogue for a page, and the ways back when its file is broken."""
+
+from contextlib import suppress
+
+import streamlit as st
+
+from catalog.reading import SHIPPED
+from catalog.schema import Catalog
+from common.errors import UserError, explain
+from common.i18n import Message, tr
+from compare.wording import moment_text
+from ui import session
+from ui.saving import announce_saved, draw_notice, guarded
+from ui.settings.yaml_view import draw_yaml
+from ui.text import plain
+
+
+def current_catalog() -> Catalog:
+    keeper = session.workspace().keeper
+    try:
+        return keeper.read()
+    except (UserError, OSError) as error:
+        problem = explain(error)
+    if keeper.last_good is None:
+        _offer_a_way_in(problem)
+        st.stop()
+    meanwhile = tr("Until that is mended, the last good version is in use.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.warning(plain(f"{problem}\n{meanwhile}"), icon=":material/warning:")
+        _put_back_button(tr("Put the last good version back"), keeper.last_good.content)
+    return keeper.last_good
+
+
+def _offer_a_way_in(problem: Message) -> None:
+    keeper, good = session.workspace().keeper, None
+    st.error(plain(problem), icon=":material/error:")
+    with suppress(UserError):
+        good = keeper.versions.last_good()
+    with st.container(horizontal=True):
+        if good:
+            st.button(
+                tr("Use the last good version ({time}) for now", time=moment_text(good.created_at)),
+                type="primary",
+                help=tr("The file stays as it is."),
+                on_click=guarded(keeper.fall_back_on),
+                args=(good,),
+            )
+            _put_back_button(tr("Put the last good version back"), good.content)
+        else:
+            _put_back_button(tr("Start again from Abreast's own catalogue"), SHIPPED.read_bytes())
+    draw_yaml()
+    draw_notice()
+
+
+def _put_back_button(label: str, content: bytes) -> None:
+    keeper = session.workspace().keeper
+    with suppress(OSError):  # A file that cannot be read is not to be replaced.
+        broken = keeper.content()
+        st.button(
+            label,
+            help=tr("The broken file is kept under Settings, Versions."),
+            on_click=guarded(lambda: announce_saved(keeper.replace(broken, content))),
+        )

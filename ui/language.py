@@ -1,0 +1,45 @@
+"""The page's language: the browser's at first, then whichever the user switched to."""
+
+import json
+
+import streamlit as st
+
+from common.i18n import LANGUAGES, language, language_for, tr
+
+COOKIE = "abreast_language"
+COOKIE_AGE_S = 400 * 24 * 3600  # The most that browsers allow.
+_SCRIPT = """<script>
+document.documentElement.lang = {code};
+if ({chosen}) document.cookie = "{cookie}=" + {code} + "; max-age={age}; path=/; SameSite=Lax";
+</script>"""
+# Streamlit's own few words are English only.
+_UPLOADER = """<style>
+[data-testid=InputInstructions], [data-testid=stFileUploaderDropzoneInstructions] {{display: none}}
+[data-testid=stFileUploaderDropzone] [data-testid=stBaseButton-secondary] p {{font-size: 0}}
+[data-testid=stFileUploaderDropzone] [data-testid=stBaseButton-secondary] p::after {{
+  content: {label}; font-size: .875rem}}
+</style>"""
+
+
+def use_language() -> str:
+    """Callbacks run before the page, in a thread that has no language yet. They call this too."""
+    asked = st.session_state.get("language") or st.context.cookies.get(COOKIE) or st.context.locale
+    language.set(code := language_for(asked))
+    return code
+
+
+def language_switch() -> None:
+    def switch() -> None:
+        st.session_state.language = other
+
+    code = use_language()
+    other = next(other for other in LANGUAGES if other != code)
+    with st.container(key="language-switch"):
+        st.button(LANGUAGES[other], icon=":material/translate:", type="tertiary", on_click=switch)
+        chosen = json.dumps("language" in st.session_state)
+        script = _SCRIPT.format(
+            code=json.dumps(code), chosen=chosen, cookie=COOKIE, age=COOKIE_AGE_S
+        )
+        st.html(script, unsafe_allow_javascript=True)
+    label = json.dumps(tr("Choose a file, or drop it here"), ensure_ascii=False)
+    st.html(_UPLOADER.format(label=label))

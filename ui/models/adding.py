@@ -1,0 +1,59 @@
+"""Adding a model by its id, address or folder."""
+
+from typing import Any
+
+import streamlit as st
+
+from catalog.addresses import locate, name_in
+from catalog.schema import Catalog
+from common.errors import UserError
+from common.i18n import msg, tr
+from compare.models.entries import adding, candidate, new_values
+from ui import session
+from ui.models.needs import draw_needs
+from ui.saving import announce_saved, guarded
+from ui.text import plain
+
+ADDRESS, NAME = "new-address", "new-name"
+
+
+def draw_adding(catalog: Catalog) -> None:
+    with st.container(border=True, key="adding"):
+        with (
+            st.form("adding-form", border=False),
+            st.container(horizontal=True, vertical_alignment="bottom"),
+        ):
+            typed = st.text_input(
+                f"**{tr('Add a model')}**",
+                placeholder=tr(
+                    "Qwen/Qwen2.5-14B-Instruct, a ModelScope or Hugging Face address, or a folder"
+                ),
+                key=ADDRESS,
+            )
+            st.form_submit_button(tr("Look it up"), icon=":material/search:")
+        if typed.strip():
+            try:
+                _offer(locate(typed, catalog.file.parent), catalog)
+            except UserError as error:
+                st.error(plain(error.message), icon=":material/error:")
+
+
+def _offer(located: dict[str, Any], catalog: Catalog) -> None:
+    outlook = draw_needs(candidate(catalog, new_values(located)))
+    if not (outlook and outlook.preview):
+        return
+    places = located["source"].items()
+    if same := [e.name for e in catalog.models.values() if e.source.items() & places]:
+        st.caption(plain(tr("The catalogue has it already, as {model}.", model=same[0])))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.text_input(tr("Name"), placeholder=name_in(located["source"]), key=NAME, width=360)
+        st.button(tr("Add"), icon=":material/add:", type="primary", on_click=_add, args=(located,))
+
+
+@guarded
+def _add(located: dict[str, Any]) -> None:
+    workspace = session.workspace()
+    if st.session_state[ADDRESS]:  # A double click arrives twice.
+        edit = adding(workspace.catalog(), new_values(located, st.session_state[NAME]))
+        announce_saved(workspace.keeper.edit([edit]), msg("Saved. Its card is the last one."))
+        st.session_state.update({ADDRESS: "", NAME: ""})

@@ -1,0 +1,139 @@
+"""One model's card."""
+
+from collections.abc import Callable, Iterator
+
+import streamlit as st
+
+from backends.kinds import BACKENDS
+from catalog.schema import Catalog, Entry
+from common.i18n import Message, msg, tr
+from common.units import size_text
+from compare.models.entries import duplicating
+from compare.models.shelf import Status
+from compare.models.space import stored_for
+from compare.outlooks import Outlook
+from ui import session
+from ui.live import LivePart, live_progress
+from ui.models.deleting import ask_to_delete, draw_question
+from ui.models.needs import parameters_text
+from ui.saving import announce_saved, guarded
+from ui.settings.di_config import TAB
+from ui.settings.editor import SCOPE
+from ui.text import plain
+
+STATES = {
+    "not downloaded": (msg("Not downloaded"), "gray"),
+    "downloading": (msg("Downloading"), "orange"),
+    "ready": (msg("Ready"), "blue"),
+    "loading": (msg("Loading"), "orange"),
+    "loaded": (msg("Loaded"), "green"),
+    "failed": (msg("Failed"), "red"),
+}
+UNKNOWN = msg("not known")
+
+
+def draw_card(entry: Entry, catalog: Catalog) -> list[LivePart]:
+    workspace = session.workspace()
+    status, outlook = workspace.shelf.status(entry), workspace.outlooks.get(entry)
+    state, colour = STATES[status.state]
+    with st.container(border=True, key=f"card-{entry.id}", height="stretch", gap="xsmall"):
+        name = plain(catalog.names()[entry.id].strip())
+        st.markdown(f"**{name}** &nbsp; :{colour}-badge[{state}]")
+        if draw_question(entry, catalog):
+            return []
+        facts = (
+            f":gray[{label}] &nbsp; {plain(text)}" for label, text in _facts(entry, status, outlook)
+        )
+        st.markdown("  \n".join(f":small[{fact}]" for fact in facts))
+        _problems(status, outlook)
+        live = [live_progress(status.job)] if status.job else []
+        with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
+            _main_button(entry, status)
+            if st.button(tr("Settings"), key=f"settings-{entry.id}"):
+                st.session_state.update({SCOPE: entry.id, TAB: tr("Settings")})
+                session.go_to("settings")
+            _more(entry, catalog)
+    return live
+
+
+def _facts(entry: Entry, status: Status, outlook: Outlook | None) -> Iterator[tuple[str, object]]:
+    seen = outlook.preview if outlook else None
+    unknown = UNKNOWN if outlook else "…"
+    yield tr("Size"), parameters_text(seen.needs.parameters) if seen else unknown
+    yield tr("Licence"), entry.licence or tr("not stated")
+    yield tr("Engine"), (engine := status.engine or (seen.backend if seen else entry.backend))
+    if status.self_check is None:
+        yield (
+            tr("Self-check"),
+            tr("not run yet") if BACKENDS[engine].checks_itself else tr("not needed"),
+        )
+    else:
+        yield tr("Self-check"), tr("passed") if status.self_check else tr("not passed")
+    yield tr("Disk"), _disk(entry, sum(seen.needs.disk.values()) if seen else 0)
+    memory = (
+        [msg("about {size} at its peak", size=size_text(seen.needs.peak_memory))] if seen else []
+    )
+    if status.memory:
+        memory.insert(0, msg("{size} now", size=size_text(status.memory.resident)))
+    yield tr("Memory"), " · ".join(map(str, memory)) or unknown
+    yield tr("Fits this machine"), (tr("no") if seen.shortage() else tr("yes")) if seen else unknown
+
+
+def _disk(entry: Entry, to_come: int) -> str:
+    parts: list[Message] = []
+    if used := sum(stored.size for stored in stored_for(entry)):
+        parts.append(msg("{size} used", size=size_text(used)))
+    if to_come:
+        parts.append(msg("{size} still needed", size=size_text(to_come)))
+    return " · ".join(map(str, parts)) or tr("none used")
+
+
+def _problems(status: Status, outlook: Outlook | None) -> None:
+    expected = outlook.problem if outlook else None
+    if status.state == "failed" and (problem := status.problem or expected):
+        st.error(plain(problem))
+    elif expected and status.state != "loaded":
+        st.markdown(f":orange[:small[{plain(expected)}]]")
+    for notice in outlook.preview.notices if outlook and outlook.preview else ():
+        st.caption(plain(notice))
+
+
+def _main_button(entry: Entry, status: Status) -> None:
+    shelf, key = session.workspace().shelf, f"main-{entry.id}-{status.state}"
+    if status.job:
+        st.button(
+            tr("Cancel"), key=key, disabled=not status.cancellable, on_click=status.job.cancel
+        )
+        return
+    if status.state == "loaded":
+        label, hint, action = tr("Unload"), tr("Gives its memory back."), guarded(shelf.unload)
+    elif status.on_disk or "path" in entry.source:
+        label, hint, action = (
+            tr("Load"),
+            tr("Spares the first reply that wait."),
+            guarded(shelf.load),
+        )
+    else:
+        label, hint, action = tr("Download"), None, guarded(shelf.download)
+    st.button(label, key=key, help=hint, on_click=action, args=(entry,))
+
+
+def _more(entry: Entry, catalog: Catalog) -> None:
+    @guarded
+    def duplicate() -> None:
+        saved = session.workspace().keeper.edit([duplicating(catalog, entry.id)])
+        announce_saved(saved, msg("Saved. Its card is the last one."))
+
+    actions: dict[str, Callable[[], None]] = {
+        tr("Duplicate"): duplicate,
+        tr("Free disk space"): lambda: ask_to_delete(entry, removing=False),
+        tr("Remove"): lambda: ask_to_delete(entry, removing=True),
+    }
+    key = f"more-{entry.id}"
+    st.menu_button(
+        tr("More"),
+        list(actions),
+        type="tertiary",
+        key=key,
+        on_click=lambda: actions[st.session_state[key]](),
+    )

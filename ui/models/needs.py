@@ -1,0 +1,37 @@
+"""What a model would get and need here, before its weights are fetched."""
+
+import streamlit as st
+
+from backends.preview import Preview
+from catalog.schema import Entry
+from common.i18n import Message, joined, msg, tr
+from common.units import size_text
+from compare.outlooks import Outlook
+from ui import session
+from ui.text import plain
+
+
+def parameters_text(count: int) -> Message:
+    if count >= 995 * 10**6:
+        return msg("{count:.1f}B parameters", count=count / 10**9)
+    return msg("{count:.0f}M parameters", count=count / 10**6)
+
+
+def draw_needs(entry: Entry) -> Outlook | None:
+    outlook = session.workspace().outlooks.get(entry)
+    if outlook is None:
+        st.caption(f":material/hourglass_top: {tr('Reading its description…')}")
+        return None
+    if outlook.preview:
+        st.markdown(plain(_summary(outlook.preview)))
+    if outlook.problem:
+        st.warning(plain(outlook.problem), icon=":material/warning:")
+    return outlook
+
+
+def _summary(seen: Preview) -> Message:
+    size = parameters_text(seen.needs.parameters)
+    lines = [msg("It has {size}, and will run on {engine}.", size=size, engine=seen.backend)]
+    if seen.needs.download:
+        lines.append(msg("The download is {size}.", size=size_text(seen.needs.download)))
+    return joined(*lines, seen.summary(), *seen.notices)

@@ -1,0 +1,82 @@
+"""One reply: its text, its figures, and the settings that the engine got."""
+
+from collections.abc import Callable
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from common.i18n import tr
+from compare import wording
+from compare.chat import Reply
+from history.records import Record
+from ui.live import LivePart, live_progress
+from ui.text import plain, rich
+from ui.widgets import text_table
+
+
+def draw_reply(reply: Reply, retry: Callable[[], None] | None = None) -> list[LivePart]:
+    if reply.running:
+        return _running(reply)
+    _finished(reply.record, retry)
+    return []
+
+
+def _heading(record: Record, slot: DeltaGenerator) -> None:
+    slot.markdown(
+        f"**{plain(record.label.strip())}** &nbsp; :gray[:small[{plain(record.backend)}]]"
+    )
+
+
+def _running(reply: Reply) -> list[LivePart]:
+    record, job = reply.record, reply.job
+    assert job
+
+    def draw_text(slot: DeltaGenerator) -> None:
+        slot.markdown(rich(record.text), anchors=False)
+
+    with st.container():  # The text is redrawn alone, as each redraw takes CPU from the model.
+        heading = LivePart(job, lambda: record.backend, lambda slot: _heading(record, slot))
+        return [heading, LivePart(job, lambda: len(record.text), draw_text), live_progress(job)]
+
+
+def _finished(record: Record, retry: Callable[[], None] | None) -> None:
+    with st.container():  # As in a running reply, so that its text stays in place.
+        _heading(record, st.empty())
+        if record.text:
+            st.markdown(rich(record.text), anchors=False)
+    if record.error:
+        st.error(plain(record.error), icon=":material/error:")
+    for remark in wording.remarks(record):
+        st.caption(f":material/info: {plain(remark)}")
+    with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
+        for fact in wording.facts(record):
+            st.caption(fact.text, help=fact.explanation, width="content")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if retry:
+            icon = ":material/refresh:"
+            st.button(
+                tr("Retry"), icon=icon, type="tertiary", key=f"retry-{record.id}", on_click=retry
+            )
+        if record.text:
+            _raw_view(record)
+        if record.submitted_at is not None:
+            _settings_view(record)
+
+
+def _raw_view(record: Record) -> None:
+    label, icon = tr("Raw text"), ":material/content_copy:"
+    view = st.popover(label, icon=icon, type="tertiary", key=f"raw-{record.id}", on_change="rerun")
+    if view.open:
+        with view:
+            st.code(record.text, language=None, wrap_lines=True)
+
+
+def _settings_view(record: Record) -> None:
+    label, icon, key = tr("Settings used"), ":material/tune:", f"used-{record.id}"
+    view = st.popover(label, icon=icon, type="tertiary", key=key, on_change="rerun")
+    if view.open:
+        with view:
+            headings = (tr("Setting"), tr("Value"))
+            text_table(
+                [dict(zip(headings, row, strict=True)) for row in wording.settings_used(record)]
+            )

@@ -1,0 +1,72 @@
+"""Editing one model or the defaults: the form or the trial, and the review under it."""
+
+import streamlit as st
+
+from catalog.saving import why_read_only
+from catalog.schema import Catalog, Scope
+from common.errors import UserError
+from common.i18n import tr
+from compare.settings.cost import surveyed_as
+from compare.settings.draft import Draft
+from compare.settings.values import Values
+from ui import session
+from ui.live import LivePart
+from ui.settings.form import Form
+from ui.settings.review import draw_review
+from ui.settings.trial import draw_trial, end_trial
+from ui.text import plain
+
+SCOPE = "settings-scope"
+DEFAULTS = "*"  # No model's id.
+
+
+def chosen_scope(catalog: Catalog) -> Scope:
+    if st.session_state.get(SCOPE) not in (DEFAULTS, *catalog.models):
+        st.session_state[SCOPE] = session.usual_models(catalog)[0]
+    return None if (chosen := st.session_state[SCOPE]) == DEFAULTS else str(chosen)
+
+
+def draw_editor(saved: Catalog) -> list[LivePart]:
+    workspace, scope = session.workspace(), chosen_scope(saved)
+    drafts: dict[Scope, Draft] = st.session_state.setdefault("drafts", {})
+    draft = drafts.setdefault(scope, Draft(scope))
+    try:
+        proposed = draft.proposed(saved, workspace.keeper)
+    except UserError as error:
+        st.error(plain(error.message), icon=":material/error:")
+        st.button(tr("Discard"), on_click=draft.edits.clear)
+        return []
+    if read_only := why_read_only(saved.file):
+        st.info(plain(read_only), icon=":material/lock:")
+    live = []
+    if st.session_state.get("trying") and draft.edits:
+        live = draw_trial(scope, saved, proposed)
+    else:
+        end_trial()
+        _scope_choice(saved, [other for other in drafts.values() if other is not draft])
+        preview = None
+        if scope and (outlook := workspace.outlooks.get(surveyed_as(saved, proposed, scope))):
+            preview = outlook.preview
+        Form(draft, saved, Values(proposed, scope, preview)).draw()
+    if draft.edits:
+        draw_review(draft, saved, proposed, read_only is not None)
+    return live
+
+
+def _scope_choice(catalog: Catalog, other_drafts: list[Draft]) -> None:
+    def choose() -> None:
+        st.session_state[SCOPE] = st.session_state["scope-choice"]
+
+    names = {DEFAULTS: tr("All models (the defaults)")} | catalog.names()
+    st.session_state["scope-choice"] = st.session_state[SCOPE]
+    st.selectbox(
+        tr("Settings of"),
+        names,
+        format_func=names.__getitem__,
+        key="scope-choice",
+        on_change=choose,
+        width=360,
+    )
+    unsaved = [draft.scope or DEFAULTS for draft in other_drafts if draft.edits]
+    if listed := ", ".join(names[scope] for scope in unsaved if scope in names):
+        st.caption(plain(tr("Changes not saved yet: {models}.", models=listed)))

@@ -1,0 +1,133 @@
+"""The settings of one model or the defaults: first what most people want, then the rest."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from catalog.fields import label_of, names_in, technical_name, value_text
+from catalog.schema import Catalog
+from common.errors import UserError
+from common.i18n import Message, msg, tr
+from compare.settings.draft import STYLES, Draft
+from compare.settings.values import Values
+from ui.saving import dismiss
+from ui.settings_widgets import explanation, setting_widget
+from ui.text import plain
+from ui.widgets import fold, grid
+
+EVERYDAY = {
+    "max_new_tokens": msg("Answer length"),
+    "context_length": msg("How much of the conversation is remembered"),
+    "max_batch": msg("How many people at once"),
+}
+STYLE_NAMES = {"precise": msg("Precise"), "balanced": msg("Balanced"), "creative": msg("Creative")}
+ORIGINS = {
+    "model": msg("Set for this model"),
+    "defaults": msg("From the defaults"),
+    "checkpoint": msg("From the model's own files"),
+    "built-in": msg("Abreast's built-in value"),
+}
+NOT_TYPED_IN = ("di_config",)
+REQUIRED = ("backend", "source")
+
+
+class Form:
+    def __init__(self, draft: Draft, saved: Catalog, values: Values) -> None:
+        """`values` are as they would be after a save."""
+        self.draft, self.saved, self.values = draft, saved, values
+        self.caveats = values.caveats()
+        self.errors: dict[str, Message] = st.session_state.pop("setting-errors", {})
+
+    def draw(self) -> None:
+        for name in grid(["style", *EVERYDAY], columns=2, gap="large"):
+            self._style() if name == "style" else self._setting(name)
+        if advanced := fold(tr("Advanced"), "advanced"):
+            names = (n for n in names_in(self.draft.scope) if n not in (*EVERYDAY, *NOT_TYPED_IN))
+            with advanced:
+                for name in grid(list(names), columns=2, gap="large"):
+                    self._setting(name)
+
+    def _key(self, name: str) -> str:
+        return f"value-{self.draft.scope or ''}/{name}"
+
+    def _change(self, name: str, typed: Any) -> None:
+        dismiss()
+        try:
+            self.draft.change(name, typed, self.saved)
+        except UserError as error:
+            st.session_state["setting-errors"] = {name: error.message}
+
+    def _style(self) -> None:
+        key, temperature = self._key("style"), self.values["temperature"]
+        st.session_state[key] = next((s for s in STYLES if STYLES[s] == temperature), None)
+        with st.container(key="setting-style"):
+            st.segmented_control(
+                f"**{tr('Style')}**",
+                STYLES,
+                format_func={s: str(name) for s, name in STYLE_NAMES.items()}.__getitem__,
+                key=key,
+                required=True,
+                on_change=lambda: self._change("temperature", STYLES[st.session_state[key]]),
+            )
+            st.caption(
+                tr(
+                    "Precise suits facts and code. Creative suits ideas and stories, and makes "
+                    "more mistakes. This sets the temperature, which is now {value}.",
+                    value=value_text("temperature", temperature),
+                )
+            )
+            self._footer("temperature", "style")
+
+    def _setting(self, name: str) -> None:
+        value, change = self.values[name], partial(self._change, name)
+        with st.container(key=f"setting-{name}"):
+            shown = f"**{EVERYDAY.get(name) or label_of(name)}**"
+            setting_widget(name, value, self._key(name), change, label=shown)
+            st.caption(plain("\n".join([*_in_other_words(name, value), explanation(name)])))
+            self._footer(name, name)
+
+    def _footer(self, name: str, key: str) -> None:
+        if name in self.errors:
+            st.error(plain(self.errors[name]), icon=":material/error:")
+        notes = [self.caveats[name]] if name in self.caveats else []
+        if others := self.values.overriding(name):
+            notes.append(
+                msg("These have a value of their own: {models}.", models=", ".join(others))
+            )
+        for note in notes:
+            st.markdown(f":orange[:small[:material/info: {plain(note)}]]")
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            colour = "blue" if self.values.is_own(name) else "gray"
+            unsaved = f" :orange-badge[{tr('Not saved')}]" if name in self.draft.edits else ""
+            origin = f":{colour}-badge[{plain(self._origin(name))}]{unsaved}"
+            st.markdown(f":gray[:small[{plain(technical_name(name))}]] {origin}", width="content")
+            if self.values.is_own(name) and name not in REQUIRED:
+                st.button(
+                    tr("Reset"),
+                    icon=":material/restart_alt:",
+                    type="tertiary",
+                    key=f"reset-{key}",
+                    on_click=self._change,
+                    args=(name, None),
+                )
+
+    def _origin(self, name: str) -> Message:
+        if self.values.may_come_from_checkpoint(name):
+            return msg("Built in, unless the model's files say otherwise")
+        return ORIGINS[self.values.lookup(name)[1]]
+
+
+def _in_other_words(name: str, value: Any) -> list[str]:
+    if name == "source":
+        return [str(value_text(name, value))]
+    if name not in ("max_new_tokens", "context_length"):
+        return []
+    words = max(1, round(value * 0.75))
+    return [
+        tr(
+            "About {words:,} English words, or {count:,} Chinese characters.",
+            words=words,
+            count=value,
+        )
+    ]

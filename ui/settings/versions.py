@@ -1,0 +1,71 @@
+"""The catalogue's kept versions, each with what it changed."""
+
+from functools import partial
+
+import streamlit as st
+
+from catalog.saving import text_of
+from common.errors import UserError
+from common.i18n import Message, msg, tr
+from compare.settings.changes import changes
+from compare.settings.keeper import Saved
+from compare.wording import moment_text
+from history.catalog_versions import Version
+from ui import session
+from ui.saving import announce_saved, bullets, guarded
+from ui.text import plain
+from ui.widgets import paged
+
+ORIGINS = {
+    "saved": msg("Saved in Abreast"),
+    "found": msg("Written outside Abreast"),
+    "broken": msg("A broken file, which was replaced"),
+}
+
+
+def draw_versions() -> None:
+    keeper = session.workspace().keeper
+    st.caption(tr("Undo takes back one change. Restore goes back to a whole version."))
+    paged("versions-page", keeper.versions.latest, partial(_row, now=keeper.content()))
+
+
+def _row(version: Version, now: bytes) -> None:
+    keeper = session.workspace().keeper
+    usable = version.origin != "broken"
+    earlier = keeper.versions.last_good(before=version) if usable else None
+    with st.container(border=True, key=f"version-{version.id}"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            heading = f"**{moment_text(version.created_at)}** · {plain(ORIGINS[version.origin])}"
+            same = f" :green-badge[{tr('Same as now')}]" if version.content == now else ""
+            st.markdown(heading + same, width="stretch")
+            if earlier and earlier.content != version.content:
+                change = Saved(earlier.content, version.content)
+                st.button(tr("Undo"), key=f"undo-{version.id}", on_click=_undo, args=(change,))
+            if usable and not same:
+                wanted = (now, version.content)
+                st.button(
+                    tr("Restore"), key=f"restore-{version.id}", on_click=_restore, args=wanted
+                )
+            view = st.popover("YAML", type="tertiary", key=f"view-{version.id}", on_change="rerun")
+            if view.open:
+                view.code(text_of(version.content), language="yaml")
+        if earlier:
+            st.markdown(bullets(_changes(earlier, version)))
+
+
+def _changes(earlier: Version, version: Version) -> list[Message]:
+    parse = session.workspace().keeper.parse
+    try:
+        return changes(parse(earlier.content), parse(version.content))
+    except UserError as error:  # It may name a backend that is gone.
+        return [error.message]
+
+
+@guarded
+def _undo(change: Saved) -> None:
+    announce_saved(session.workspace().keeper.undo(change), msg("Undone."))
+
+
+@guarded
+def _restore(seen: bytes, wanted: bytes) -> None:
+    announce_saved(session.workspace().keeper.replace(seen, wanted), msg("Restored."))

@@ -1,0 +1,75 @@
+"""The catalogue's own text, checked before it is saved."""
+
+from contextlib import suppress
+
+import streamlit as st
+
+from catalog.saving import in_the_form_of, text_of
+from common.errors import UserError
+from common.i18n import tr
+from compare.settings.changes import changes
+from compare.settings.cost import refusal
+from ui import session
+from ui.saving import announce_saved, bullets, guarded
+from ui.text import plain
+
+TEXT, BASE = "yaml-text", "yaml-base"
+
+
+def draw_yaml() -> None:
+    workspace, state = session.workspace(), st.session_state
+    now = workspace.keeper.content()
+    if BASE not in state or TEXT not in state or not _is_edited():
+        state[BASE], state[TEXT] = now, text_of(now)
+    st.text_area(
+        plain(workspace.catalog_file),
+        key=TEXT,
+        height=460,
+        persist_state="session",
+        help=tr("It is checked when you click outside it, and saved only if it is valid."),
+    )
+    if _is_edited():
+        _draw_check(changed_elsewhere=now != state[BASE])
+    with st.container(horizontal=True):
+        st.button(tr("Save"), type="primary", key="yaml-save", on_click=_save)
+        st.button(tr("Discard"), key="yaml-discard", on_click=_discard)
+
+
+def _is_edited() -> bool:
+    return bool(st.session_state[TEXT] != text_of(st.session_state[BASE]))
+
+
+def _typed() -> bytes:
+    return in_the_form_of(st.session_state[BASE], st.session_state[TEXT])
+
+
+def _draw_check(changed_elsewhere: bool) -> None:
+    workspace = session.workspace()
+    try:
+        new = workspace.keeper.parse(_typed())
+    except UserError as error:
+        st.error(plain(error.message), icon=":material/error:")
+        return
+    with suppress(UserError):  # A broken file has no values to compare with.
+        old = workspace.keeper.parse(st.session_state[BASE])
+        st.markdown(bullets(changes(old, new, workspace.outlooks.known), most=20))
+        if refused := refusal(old, new, workspace.outlooks):
+            st.error(plain(refused), icon=":material/error:")
+    if changed_elsewhere:
+        st.info(tr("The file has changed elsewhere meanwhile. Saving keeps both changes."))
+
+
+@guarded
+def _save() -> None:
+    workspace = session.workspace()
+    if not _is_edited():
+        return
+    new, old = workspace.keeper.parse(_typed()), workspace.keeper.last_good
+    if old and (refused := refusal(old, new, workspace.outlooks)):
+        raise UserError(refused)
+    announce_saved(workspace.keeper.replace(st.session_state[BASE], new.content))
+    _discard()
+
+
+def _discard() -> None:
+    st.session_state.pop(BASE, None)
