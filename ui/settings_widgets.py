@@ -21,7 +21,7 @@ THREE_WAYS = {"unset": None, "on": True, "off": False}
 
 def explanation(name: str) -> str:
     said = effects(FIELDS[name])
-    both = [tr("Higher: {higher} Lower: {lower}", **said)] if said else []
+    both = [tr("Higher: {higher}\nLower: {lower}", **said)] if said else []
     return "\n".join([tr(FIELDS[name].description or ""), *both])
 
 

@@ -16,7 +16,7 @@ _CSS = """<style>
 [data-testid=stStatusWidget] {display: none}
 [data-testid=stMainBlockContainer] {padding-top: 4.5rem}
 [data-testid=stProgress] * {transition: none !important}
-.st-key-language-switch {position: fixed; top: .9rem; right: 3.5rem; z-index: 999991; width: auto}
+.st-key-language-switch {position: fixed; top: .7rem; right: 3.5rem; z-index: 999991; width: auto}
 .st-key-review-lines {max-height: 28vh; overflow-y: auto}
 .st-key-review-lines > * {flex-shrink: 0}
 .st-key-yaml-text textarea {font-family: monospace; font-size: .85rem; white-space: pre}

@@ -92,6 +92,9 @@ def _problems(status: Status, outlook: Outlook | None) -> None:
     expected = outlook.problem if outlook else None
     if status.state == "failed" and (problem := status.problem or expected):
         st.error(plain(problem))
+    elif expected and outlook and not outlook.preview:  # Often the same on every card.
+        with st.expander(tr("Its files cannot be reached"), icon=":material/warning:"):
+            st.caption(plain(expected))
     elif expected and status.state != "loaded":
         st.markdown(f":orange[:small[{plain(expected)}]]")
     for notice in outlook.preview.notices if outlook and outlook.preview else ():
