@@ -68,8 +68,8 @@ def value_text(key: str, value: Any) -> Message:
     if isinstance(value, bool):
         return msg("on") if value else msg("off")
     if isinstance(value, dict):
-        value = ", ".join(f"{place}: {name}" for place, name in value.items())
-    elif isinstance(value, list | tuple):
+        return msg("{text}", text=", ".join(f"{place}: {name}" for place, name in value.items()))
+    if isinstance(value, list | tuple):
         value = cpu_ranges(tuple(value)) if key == "cpus" else ", ".join(map(repr, value))
     text = f"{value:g}" if isinstance(value, float) else str(value)
     return (

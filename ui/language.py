@@ -12,12 +12,14 @@ _SCRIPT = """<script>
 document.documentElement.lang = {code};
 if ({chosen}) document.cookie = "{cookie}=" + {code} + "; max-age={age}; path=/; SameSite=Lax";
 </script>"""
-# Streamlit's own few words are English only.
-_UPLOADER = """<style>
+# Streamlit's own few words are English only, and its menu on a phone has none.
+_OWN_WORDS = """<style>
 [data-testid=InputInstructions], [data-testid=stFileUploaderDropzoneInstructions] {{display: none}}
 [data-testid=stFileUploaderDropzone] [data-testid=stBaseButton-secondary] p {{font-size: 0}}
 [data-testid=stFileUploaderDropzone] [data-testid=stBaseButton-secondary] p::after {{
-  content: {label}; font-size: .875rem}}
+  content: {upload}; font-size: .875rem}}
+[data-testid=stExpandSidebarButton] {{width: auto}}
+[data-testid=stExpandSidebarButton]::after {{content: {menu}; font-size: .875rem}}
 </style>"""
 
 
@@ -41,5 +43,5 @@ def language_switch() -> None:
             code=json.dumps(code), chosen=chosen, cookie=COOKIE, age=COOKIE_AGE_S
         )
         st.html(script, unsafe_allow_javascript=True)
-    label = json.dumps(tr("Choose a file, or drop it here"), ensure_ascii=False)
-    st.html(_UPLOADER.format(label=label))
+    words = {"upload": tr("Choose a file, or drop it here"), "menu": tr("Menu")}
+    st.html(_OWN_WORDS.format(**{key: f'"{text}"' for key, text in words.items()}))

@@ -20,8 +20,8 @@ class Draft:
 
     def change(self, key: str, typed: Any, seen: Catalog) -> None:
         """None resets it. `seen` is the saved catalogue that the user was looking at."""
-        if key == "source" and typed is not None:
-            located = locate(typed, seen.file.parent)
+        if key == "source":
+            located = locate(typed or "", seen.file.parent)
             self.change("revision", located.get("revision"), seen)
             typed = located["source"]
         value = None if typed is None else checked(key, typed)

@@ -24,17 +24,17 @@ def draw_di_config(catalog: Catalog) -> None:
     bringing, taking = st.columns([2, 1], gap="large")
     with bringing:
         content = _brought()
-    with taking:
-        _export(catalog)
     if not content:
+        with taking:
+            _export(catalog)
         return
     try:
         read = transfer.read_import(content)
     except UserError as error:
         st.error(plain(error.message), icon=":material/error:")
         return
-    if read.warnings:
-        st.warning(bullets(read.warnings, most=30), icon=":material/warning:")
+    for warning in read.warnings:
+        st.warning(plain(warning), icon=":material/warning:")
     with st.container(border=True):
         _add(read, catalog)
     _explain(read)
@@ -62,33 +62,36 @@ def _explain(read: Import) -> None:
 
 
 def _add(read: Import, catalog: Catalog) -> None:
-    suggested = next(iter(read.suggestion.source.values()), "")
-    typed = st.text_input(
-        tr("Which model is this file for?"),
-        suggested,
-        placeholder=tr("A hub id, a model's address or a folder"),
-    )
-    st.caption(plain(read.suggestion.remark))
-
-    def values() -> dict[str, Any]:
-        as_suggested = suggested and typed == suggested
-        located = (
-            {"source": read.suggestion.source}
-            if as_suggested
-            else locate(typed, catalog.file.parent)
-        )
-        return transfer.imported_values(read, located)
-
+    values = None
     try:
-        ready = values() if typed.strip() else None
-        if ready:
-            draw_needs(candidate(catalog, ready))
+        if located := _which_model(read, catalog):
+            draw_needs(candidate(catalog, values := transfer.imported_values(read, located)))
     except UserError as error:
         st.error(plain(error.message), icon=":material/error:")
-        ready = None
-    st.button(
-        tr("Add it as a model"), type="primary", disabled=not ready, on_click=_import, args=(ready,)
+        values = None
+    label = tr("Add it as a model")
+    st.button(label, type="primary", disabled=not values, on_click=_import, args=(values,))
+
+
+def _which_model(read: Import, catalog: Catalog) -> dict[str, Any] | None:
+    suggested = next(iter(read.suggestion.source.values()), "")
+    hint = tr("A hub id, a model's address or a folder")
+    st.caption(plain(read.suggestion.remark))
+    typed = st.text_input(tr("Which model is this file for?"), suggested, placeholder=hint).strip()
+    if typed and typed == suggested:
+        return {"source": read.suggestion.source}
+    if typed:
+        return locate(typed, catalog.file.parent)
+    names = catalog.names()
+    model = st.selectbox(
+        tr("Or the same one as"),
+        names,
+        None,
+        format_func=names.__getitem__,
+        placeholder=tr("A model in the catalogue"),
     )
+    own = catalog.own[model] if model else {}
+    return {key: own[key] for key in ("source", "revision", "licence") if key in own} or None
 
 
 @guarded

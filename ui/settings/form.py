@@ -120,7 +120,7 @@ class Form:
 
 def _in_other_words(name: str, value: Any) -> list[str]:
     if name == "source":
-        return [str(value_text(name, value))]
+        return [f"{place}: {where}" for place, where in value.items()]
     if name not in ("max_new_tokens", "context_length"):
         return []
     words = max(1, round(value * 0.75))

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from common.i18n import tr
 from compare import metrics
-from compare.speed.cells import READING_TOKENS_PER_S, Cell, Metric, successes
+from compare.speed.cells import READING_TOKENS_PER_S, Cell, Metric, Spread, successes
 from compare.speed.series import Series
 from compare.wording import workload_text
 from history.runs import Workload
@@ -53,7 +53,9 @@ def speed(rows: list[Row]) -> Chart:
         rows,
         middles,
         ".1f",
-        y=[f"{row.name}<br>n={len(s)}" for row, s in zip(rows, spreads, strict=True)],
+        y=[f"{row.name}<br>{_median_text(s)}" for row, s in zip(rows, spreads, strict=True)],
+        texttemplate="",  # Stripes and whiskers would hide a figure on the bar.
+        width=min(0.8, 0.25 * len(rows)),
         error_x=whiskers(middles, spreads) | {"color": GUIDE["color"]},
         marker_pattern_shape=["/" if row.cell.contended else "" for row in rows],
     )
@@ -69,6 +71,12 @@ def speed(rows: list[Row]) -> Chart:
     )
     note = tr("More is better. The median of n requests, with the lowest and highest.")
     return Chart("speed", tr("Writing speed"), note, chart)
+
+
+def _median_text(spread: Spread) -> str:
+    return (
+        f"n={len(spread)}" if spread.p50 is None else f"<b>{spread.p50:.1f}</b> (n={len(spread)})"
+    )
 
 
 def distribution(rows: list[Row], key: str, title: str, metric: Metric) -> Chart:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from datetime import timedelta
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -33,6 +34,16 @@ def draw_timings(catalog: Catalog) -> None:
         return
     speed = _figure(lines, lambda point: point.decode_tokens_per_s, tr("Tokens/s"), catalog)
     wait = _figure(lines, lambda point: point.ttft_s, tr("Seconds"), catalog)
+    starts, margin = (
+        [point.start for line in lines for point in line.points],
+        timedelta(seconds=step),
+    )
+    for chart in (speed, wait):  # In digits, which need no translation.
+        chart.update_xaxes(
+            range=[min(starts) - margin, max(starts) + margin],
+            tickformat="%H:%M<br>%m-%d" if step == HOUR else "%Y-%m-%d",
+            nticks=6,
+        )
     draw_charts(
         [
             Chart("daily-speed", tr("Writing speed"), str(NOTES[step]), speed),
