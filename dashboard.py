@@ -3,13 +3,14 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
+from api.routes import Api
 from common.errors import explain
 from common.i18n import tr
 from pages import chat, history, models, settings, speed
 from ui.headers import NoOutsideContent
 from ui.language import language_switch
 from ui.saving import dismiss
-from ui.session import lifespan
+from ui.session import lifespan, workspace
 from ui.style import dress_page
 from ui.text import plain
 
@@ -39,4 +40,9 @@ def main() -> None:
 
 
 # Passing a function keeps Streamlit from serving the files in pages/ on their own.
-app = st.App(main, lifespan=lifespan, middleware=[Middleware(NoOutsideContent)])
+app = st.App(
+    main,
+    routes=Api(workspace).routes(),
+    lifespan=lifespan,
+    middleware=[Middleware(NoOutsideContent)],
+)

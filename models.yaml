@@ -15,7 +15,7 @@ models:
   qwen2.5-0.5b:
     label: Qwen2.5 0.5B
     licence: Apache-2.0
-    backend: dashinfer          # or transformers
+    backend: dashinfer          # or transformers; for servers, see docs/servers.md
     source:                     # tried in this order; or `path: FOLDER`
       modelscope: Qwen/Qwen2.5-0.5B-Instruct
       huggingface: Qwen/Qwen2.5-0.5B-Instruct
@@ -51,6 +51,20 @@ models:
     source:
       modelscope: Qwen/Qwen2-7B-Instruct
       huggingface: Qwen/Qwen2-7B-Instruct
+
+  # It reasons before it answers, which takes many tokens. DashInfer cannot run it.
+  qwen3-0.6b:
+    label: Qwen3 0.6B
+    licence: Apache-2.0
+    backend: transformers
+    source:
+      modelscope: Qwen/Qwen3-0.6B
+      huggingface: Qwen/Qwen3-0.6B
+    engine:
+      context_length: 4096
+    generation:
+      thinking: true
+      max_new_tokens: 2048
 
   # Small and quick to try. They know little Chinese.
   smollm2-135m:

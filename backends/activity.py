@@ -102,6 +102,10 @@ def _admitted(kind: str, job: Job) -> Iterator[None]:
         job.pause(random.uniform(0, POLL_S))
 
 
+def held_by_a_speed_test() -> bool:
+    return any(_others("alone", team=""))
+
+
 def sharing(job: Job) -> AbstractContextManager[None]:
     """Leave to load and use local engines. It waits while another team is `alone`."""
     return _admitted("share", job)

@@ -129,8 +129,7 @@ class Checkpoint:
         needed = ["config.json", *tokenizer_names(self.has), *weights]
         return [name for name in needed if not self.has(name)]
 
-    def verify(self) -> None:
-        """Engines abort on a truncated file, so it is caught here."""
+    def require_folder(self) -> None:
         if not self.folder.is_dir():
             raise UserError(
                 msg(
@@ -138,6 +137,10 @@ class Checkpoint:
                     folder=self.folder,
                 )
             )
+
+    def verify(self) -> None:
+        """Engines abort on a truncated file, so it is caught here."""
+        self.require_folder()
         if self.missing() and any(self.folder.glob("*.gguf")):
             raise UserError(gguf_remedy())
         if missing := self.missing():

@@ -4,15 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Protocol, TypedDict
+from typing import Any, ClassVar, Protocol, TypedDict
 
+from backends.events import Event
+from catalog.fields import FIELDS, value_in
 from catalog.schema import Entry
 from catalog.settings import Engine, Generation
 from common.errors import UserError
 from common.i18n import Message, msg
 from common.jobs import Job
+from common.units import size_text
 
-FinishReason = Literal["stop", "length", "cancelled", "error"]
+SETTINGS = frozenset(FIELDS) - {"label", "licence", "backend", "system_prompt", "di_config"}
 
 
 class ChatMessage(TypedDict):
@@ -24,38 +27,8 @@ class ChatMessage(TypedDict):
 class Request:
     messages: list[ChatMessage]
     generation: Generation
-
-
-# A stream is Started, any number of Chunks, then Done. A failure is a raised UserError.
-# Each `at` is read from `common.clock`, as near to the engine as the backend can get.
-
-
-@dataclass(frozen=True)
-class Started:
-    """The request has left the queue."""
-
-    at: float
-    prompt_tokens: int
-    max_new_tokens: int  # After any cut to fit the context.
-    dropped_messages: int = 0  # The oldest ones, after the system prompt.
-
-
-@dataclass(frozen=True)
-class Chunk:
-    """Text may lag behind its tokens, while a character or a stop text is incomplete."""
-
-    at: float
-    tokens: int
-    text: str = ""
-    reasoning: str = ""
-
-
-@dataclass(frozen=True)
-class Done:
-    finish_reason: FinishReason
-
-
-Event = Started | Chunk | Done
+    measuring: bool = False  # A benchmark's request is never retried.
+    may_rearrange: bool = True  # Old turns may be dropped, and text moved to the reasoning.
 
 
 class Unavailable(UserError):
@@ -98,10 +71,23 @@ class Room(Protocol):
         """Unload idle engines until `size` bytes are free. False if they never can be."""
 
 
+def require_room(size: int, room: Room, job: Job) -> None:
+    if not room.make_room(size, job):
+        raise UserError(
+            msg(
+                "Loading needs about {size} of memory, and that much is not free. "
+                "Close other programs, lower context_length, or pick a smaller model.",
+                size=size_text(size),
+            )
+        )
+
+
 class Backend(ABC):
     name: ClassVar[str]
-    required_key: ClassVar[str] = "source"
-    honours: ClassVar[frozenset[str]]  # Names of generation and engine settings.
+    needs_one_of: ClassVar[tuple[str, ...]] = ("source", "adapter")
+    also_one_of: ClassVar[tuple[str, ...]] = ()
+    dialects: ClassVar[tuple[str, ...]] = ()
+    honours: ClassVar[frozenset[str]]  # Of `SETTINGS`.
     local: ClassVar[bool] = True  # Whether it works on this machine's CPU.
     checks_itself: ClassVar[bool] = False
     fallback: ClassVar[str | None] = None
@@ -113,6 +99,13 @@ class Backend(ABC):
         self.built_with: dict[str, Any] = {}  # The engine settings in force, with `auto` decided.
         self.load_s: float | None = None  # Without any work that only a first use needs.
 
+    def tell(self, *notices: Message) -> None:
+        self.notices += [notice for notice in notices if notice not in self.notices]
+
+    def present(self) -> bool:
+        """Whether nothing is left to download. Makes no network call."""
+        return True
+
     def needs(self, job: Job) -> Needs:
         """Fetches no weights. May raise `Unavailable`, as may `fetch` and `load`."""
         return Needs()
@@ -123,8 +116,9 @@ class Backend(ABC):
 
     def caveats(self, entry: Entry) -> dict[str, Message]:
         """By name, the settings that would not act as written. It knows more after `needs`."""
-        unheeded = {*Generation.model_fields, *Engine.model_fields} - self.honours
-        return dict.fromkeys(unheeded, msg("{backend} ignores this setting.", backend=self.name))
+        return dict.fromkeys(
+            SETTINGS - self.honours, msg("{backend} ignores this setting.", backend=self.name)
+        )
 
     def stored(self) -> list[Stored]:
         """Makes no network call, and nor do `reads` and `self_check`."""
@@ -146,7 +140,7 @@ class Backend(ABC):
 
     @abstractmethod
     def stream(self, request: Request, job: Job) -> Iterator[Event]:
-        """Cancelling the job ends the stream with `Done("cancelled")`."""
+        """Cancelling the job ends the stream with `Done("cancelled")`, or `Cancelled`."""
 
     @abstractmethod
     def exact_prompt(self, tokens: int, seed: int, number: int) -> list[ChatMessage]:
@@ -171,8 +165,11 @@ class Backend(ABC):
         """What tells these weights from another version of them."""
         return {"revision": self.entry.revision}
 
-    def ignored(self, generation: Generation) -> list[str]:
+    def ignored(self, entry: Entry, generation: Generation) -> list[str]:
         """The settings that were changed from their default, and have no effect here."""
-        asked = generation.model_dump() | self.entry.engine.model_dump()
-        neutral = Generation().model_dump() | Engine().model_dump()
-        return [key for key in asked if key not in self.honours and asked[key] != neutral[key]]
+        asked = entry.model_dump() | {"generation": generation.model_dump()}
+        unheeded = (key for key in FIELDS if key in SETTINGS - self.honours)
+        return [key for key in unheeded if value_in(asked, key) != FIELDS[key].default]
+
+    def settings_used(self, generation: Generation) -> dict[str, Any]:
+        return generation.model_dump(mode="json") | self.built_with

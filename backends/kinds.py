@@ -2,13 +2,22 @@
 
 from backends.contract import Backend
 from backends.dashinfer.backend import DashInferBackend
+from backends.remote.generate import LightLlmBackend, TgiBackend
+from backends.remote.openai import OpenAIBackend
 from backends.transformers import TransformersBackend
+from catalog.schema import Rules
 
 BACKENDS: dict[str, type[Backend]] = {
     DashInferBackend.name: DashInferBackend,
     TransformersBackend.name: TransformersBackend,
+    OpenAIBackend.name: OpenAIBackend,
+    TgiBackend.name: TgiBackend,
+    LightLlmBackend.name: LightLlmBackend,
 }
 
 
-def required_keys() -> dict[str, str]:
-    return {name: backend.required_key for name, backend in BACKENDS.items()}
+def required_keys() -> dict[str, Rules]:
+    return {
+        name: Rules(tuple(filter(None, (kind.needs_one_of, kind.also_one_of))), kind.dialects)
+        for name, kind in BACKENDS.items()
+    }

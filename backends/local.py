@@ -7,15 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from backends import machine
-from backends.chat_template import (
-    can_switch_thinking,
-    never_ends_its_turn,
-    require_chat_model,
-    template_of,
-)
+from backends.chat_template import can_switch_thinking, doubts, format_for, require_a_writer
 from backends.checkpoint import Checkpoint, Shape, generation_defaults
-from backends.contract import Backend, ChatMessage, Event, Memory, Request, Room, Stored
-from backends.hubs.sources import Survey, downloaded_weights, obtain, survey
+from backends.contract import SETTINGS, Backend, ChatMessage, Memory, Request, Stored
+from backends.events import Event
+from backends.hubs.sources import Survey
+from backends.weights import Weights
 from backends.worker_link import WorkerLink
 from catalog.schema import Entry
 from catalog.settings import Engine, Generation
@@ -23,42 +20,42 @@ from common import clock
 from common.errors import UserError
 from common.i18n import Message, msg
 from common.jobs import Job
-from common.units import size_text
 
-ALL_SETTINGS = frozenset(Generation.model_fields) | frozenset(Engine.model_fields)
+ALL_SETTINGS = SETTINGS - {"url", "remote_model", "api_key_env", "dialect", "timeout_s"}
 # A reply records the values that these really had.
 LOWERED_TO_FIT = ("context_length", "threads", "precision")
-BASE_MODEL = msg(
-    "This looks like a base model, which continues text and does not answer questions. "
-    "Use its Instruct or Chat version."
-)
 
 
 class LocalBackend(Backend):
-    checkpoint: Checkpoint
+    checkpoint: Checkpoint  # With any adapter merged in.
     surveyed: Survey | None = None
 
     def __init__(self, entry: Entry) -> None:
         super().__init__(entry)
+        self.weights = Weights(entry)
         self._worker: WorkerLink | None = None
-        self._stamp = ""
 
     @abstractmethod
     def precision(self, engine: Engine) -> str:
         """The precision that it will really use."""
 
     def survey(self, job: Job) -> Survey:
-        self.surveyed = model = survey(self.entry, job)
-        require_chat_model(model.folder)
-        if never_ends_its_turn(model.folder) and BASE_MODEL not in self.notices:
-            self.notices.append(BASE_MODEL)
+        self.surveyed = model = self.weights.survey(job)
+        require_a_writer(model.folder)
+        format_for(self.entry.chat_format, model.folder)
+        if not self.entry.adapter:  # An adapter may be just what teaches a base model to chat.
+            self.tell(*doubts(self.entry.chat_format, model.folder))
         self.checkpoint_defaults = model.generation_defaults
         return model
 
     def caveats(self, entry: Entry) -> dict[str, Message]:
         found, engine = {}, entry.engine
-        if self.surveyed and not can_switch_thinking(template_of(self.surveyed.folder)):
-            found["thinking"] = msg("This model has no reasoning to switch on or off.")
+        if self.surveyed:
+            chat_format = format_for(self.entry.chat_format, self.surveyed.folder)
+            if not can_switch_thinking(chat_format):
+                found["thinking"] = msg("This model has no reasoning to switch on or off.")
+            if chat_format.default_system is None:
+                found["system_prompt"] = msg("This prompt format has no place for it.")
         shape = Shape.of(self.surveyed.config if self.surveyed else {})
         if shape.context(engine) < engine.context_length:
             most = shape.max_positions
@@ -74,17 +71,18 @@ class LocalBackend(Backend):
             found["cpus"] = msg("Only Linux can pin a model to CPUs.")
         return found | super().caveats(entry)
 
+    def present(self) -> bool:
+        return self.weights.present()
+
     def stored(self) -> list[Stored]:
-        return list(downloaded_weights(self.entry))
+        return self.weights.stored()
 
     def reads(self) -> set[Path]:
-        brought = self.entry.source.get("path")
         files = [file for stored in self.stored() for file in stored.files]
-        return {file.resolve() for file in (*files, *(Path(brought).glob("*") if brought else ()))}
+        return {file.resolve() for file in (*files, *self.weights.brought())}
 
     def fetch(self, job: Job, detail: Message) -> None:
-        self.checkpoint = obtain(self.entry, job, detail)
-        self._stamp = self.checkpoint.stamp()
+        self.weights.fetch(job, detail)
 
     def start_worker(
         self, module: str, spec: Mapping[str, Any], env: Mapping[str, str], job: Job
@@ -109,7 +107,8 @@ class LocalBackend(Backend):
                     asked=getattr(asked, key),
                 )
             )
-        whole_spec = {**self.built_with, **spec, "checkpoint": str(self.checkpoint.folder)}
+        model = {"checkpoint": str(self.checkpoint.folder), "chat_format": self.entry.chat_format}
+        whole_spec = {**self.built_with, **spec, **model}
         started = clock.now()
         self._worker = WorkerLink(module, whole_spec, env, job)
         self.load_s = clock.now() - started
@@ -119,11 +118,13 @@ class LocalBackend(Backend):
         keys = (key for key in LOWERED_TO_FIT if key in asked)
         return [key for key in keys if asked[key] not in ("auto", self.built_with[key])]
 
-    def ignored(self, generation: Generation) -> list[str]:
+    def ignored(self, entry: Entry, generation: Generation) -> list[str]:
         assert self._worker
-        ignored = super().ignored(generation) + self._lowered()
+        ignored = super().ignored(entry, generation) + self._lowered()
         if generation.thinking is not None and not self._worker.abilities["thinking"]:
             ignored.append("thinking")
+        if entry.system_prompt and not self._worker.abilities["system_prompt"]:
+            ignored.append("system_prompt")
         if self.entry.engine.cpus and sys.platform != "linux":
             ignored.append("cpus")
         return ignored
@@ -139,7 +140,7 @@ class LocalBackend(Backend):
     @property
     def usable(self) -> bool:
         running = self._worker is not None and self._worker.child.alive
-        return running and self.checkpoint.stamp() == self._stamp
+        return running and self.weights.unchanged()
 
     def memory(self) -> Memory | None:
         return self._worker.memory() if self._worker else None
@@ -155,14 +156,3 @@ class LocalBackend(Backend):
     def close(self) -> None:
         if self._worker:
             self._worker.close()
-
-
-def require_room(size: int, room: Room, job: Job) -> None:
-    if not room.make_room(size, job):
-        raise UserError(
-            msg(
-                "Loading needs about {size} of memory, and that much is not free. "
-                "Close other programs, lower context_length, or pick a smaller model.",
-                size=size_text(size),
-            )
-        )

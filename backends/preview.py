@@ -46,6 +46,8 @@ class Preview:
     caveats: Callable[[Entry], dict[str, Message]]
 
     def summary(self) -> Message:
+        if not self.needs.peak_memory:
+            return msg("It runs on a server, and takes no memory here.")
         memory = msg(
             "Needs about {needed} of memory ({free} free).",
             needed=size_text(self.needs.peak_memory),

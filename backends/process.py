@@ -24,6 +24,9 @@ log = logging.getLogger(__name__)
 # Linux signals a child when the *thread* that started it ends, so a lasting one starts them all.
 _starter = ThreadPoolExecutor(max_workers=1, thread_name_prefix="starter")
 
+# For a child that imports transformers.
+QUIET = {"HF_HUB_DISABLE_PROGRESS_BARS": "1", "TOKENIZERS_PARALLELISM": "false"}
+
 
 class Died(UserError):
     pass

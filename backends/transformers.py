@@ -1,16 +1,16 @@
 """The transformers backend: slower than DashInfer, and runs nearly any chat model anywhere."""
 
-from backends import machine
+from backends import machine, quantised
 from backends.checkpoint import Shape
-from backends.contract import Needs, Room
+from backends.contract import Needs, Room, require_room
 from backends.hubs.sources import Survey
-from backends.local import ALL_SETTINGS, LocalBackend, require_room
+from backends.local import ALL_SETTINGS, LocalBackend
+from backends.process import QUIET
 from catalog.settings import Engine
 from common.jobs import Job
 from common.units import MB
 
 LIBRARIES = 450 * MB
-QUIET = {"HF_HUB_DISABLE_PROGRESS_BARS": "1", "TOKENIZERS_PARALLELISM": "false"}
 WIDTHS = {"float32": 4, "bfloat16": 2}
 
 
@@ -32,7 +32,8 @@ class TransformersBackend(LocalBackend):
 
     def needs(self, job: Job) -> Needs:
         model = self.survey(job)
-        disk = {model.download_folder: model.download} if model.download_folder else {}
+        quantised.require_packages(model.config)
+        disk = self.weights.disk(model)
         peak, longest = self.memory_with(self.entry.engine, 1), Shape.of(model.config).max_positions
         return Needs(model.download, disk, peak, model.parameters, longest, model.folder)
 
@@ -42,6 +43,7 @@ class TransformersBackend(LocalBackend):
         return peak_memory(self.surveyed, self.precision(engine), tokens, requests)
 
     def load(self, job: Job, room: Room) -> None:
+        self.checkpoint = self.weights.prepare(job, room)
         require_room(self.needs(job).peak_memory, room, job)
         spec = {"trust_remote_code": self.entry.trust_remote_code}
         self.start_worker("transformers_engine", spec, QUIET, job)

@@ -12,9 +12,10 @@ from typing import Any
 
 import psutil
 
-from backends.contract import ChatMessage, Chunk, Done, Event, Memory, Request, Started
+from backends.contract import ChatMessage, Memory, Request
+from backends.events import Chunk, Done, Event, Started
 from backends.process import Child
-from common.errors import UserError
+from common.errors import BadRequest, UserError
 from common.i18n import Message, msg
 from common.jobs import Job, Progress
 
@@ -60,7 +61,8 @@ class WorkerLink:
 
         def receive() -> Any:
             if "error" in (message := inbox.get()):
-                raise UserError(Message.from_json(message["error"]))
+                kind = BadRequest if message.get("bad_request") else UserError
+                raise kind(Message.from_json(message["error"]))
             return message
 
         self.child.send({"id": number, **question})
@@ -71,7 +73,7 @@ class WorkerLink:
 
     def stream(self, request: Request, job: Job) -> Iterator[Event]:
         generation = request.generation.model_dump()
-        with self._exchange(messages=request.messages, generation=generation) as (number, receive):
+        with self._exchange(**vars(request) | {"generation": generation}) as (number, receive):
             cancel = partial(self.child.send, {"id": number, "cancel": True})
             event = None
             try:

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from catalog.locations import HUB_ID
 from common.errors import UserError
 from common.i18n import Message, msg
 
-HUB_ID = r"\w[\w.-]*/\w[\w.-]*"
 HOSTS = {
     **dict.fromkeys(("huggingface.co", "hf.co", "hf-mirror.com"), "huggingface"),
     **dict.fromkeys(("modelscope.cn", "modelscope.ai"), "modelscope"),

@@ -1,14 +1,15 @@
 """Validation failures in plain words, each with its remedy."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
-from typing import get_args
+from typing import Any, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from catalog.schema import Entry, Place
+from catalog.locations import SECRET_PRONE, Place
+from catalog.schema import BackendNeeds, Entry
 from catalog.settings import Engine, Generation, Invalid, Section
 from common.errors import UserError
 from common.i18n import Message, joined, msg
@@ -39,6 +40,29 @@ def unknown_backend(name: str, known: Iterable[str]) -> Message:
     return msg("“{name}” is not a backend. Use one of: {known}.", name=name, known=", ".join(known))
 
 
+def unmet(
+    values: Mapping[str, Any], name: str, backends: BackendNeeds
+) -> Iterator[tuple[KeyPath, Message]]:
+    """What the backend of that name finds wrong with an entry's values."""
+    if (rules := backends.get(name.strip().lower())) is None:
+        yield ("backend",), unknown_backend(name, backends)
+        return
+    for group in rules.needs:
+        if not any(map(values.get, group)):
+            yield (), msg("“{key}” is missing. Add it.", key="” / “".join(group))
+    dialect = values.get("dialect")
+    if (
+        isinstance(dialect, str)
+        and rules.dialects
+        and dialect.strip().lower() not in rules.dialects
+    ):
+        wrong = msg("{key} cannot be “{value}”.", key="dialect", value=dialect[:60])
+        yield (
+            ("dialect",),
+            joined(wrong, msg("Use one of: {known}.", known=", ".join(rules.dialects))),
+        )
+
+
 def mistakes(
     error: ValidationError, model: type[Section] = Entry
 ) -> Iterator[tuple[KeyPath, Message]]:
@@ -52,7 +76,8 @@ def mistakes(
         elif detail["type"] == "missing":
             yield path, msg("“{key}” is missing. Add it.", key=key)
         else:
-            wrong = msg("{key} cannot be “{value}”.", key=key, value=str(detail["input"])[:60])
+            shown = "…" if key in SECRET_PRONE else str(detail["input"])[:60]
+            wrong = msg("{key} cannot be “{value}”.", key=key, value=shown)
             yield path, joined(wrong, _remedy(detail, key))
 
 

@@ -3,15 +3,17 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from catalog.mistakes import SECTIONS, explained, keys_of, unknown_backend, unknown_key
+from catalog.mistakes import SECTIONS, explained, keys_of, unknown_key, unmet
 from catalog.schema import BackendNeeds, Entry
 from common.errors import UserError
-from common.i18n import msg
+from common.i18n import joined, msg
 
 # Each setting's bare name, and its section if it has one.
 SECTION_OF: dict[str, str | None] = {
     "system_prompt": None,
     "backend": None,
+    "chat_format": None,
+    "timeout_s": None,
     **{key: name for name, section in SECTIONS.items() for key in keys_of(section)},
 }
 
@@ -40,6 +42,6 @@ def with_overrides(entry: Entry, overrides: Mapping[str, Any], backends: Backend
         (values.setdefault(section, {}) if section else values)[key] = value
     with explained():
         changed = entry.with_values(values)
-    if changed.backend not in backends:
-        raise UserError(unknown_backend(changed.backend, backends))
+    if problems := [problem for _, problem in unmet(changed.given(), changed.backend, backends)]:
+        raise UserError(joined(*problems))
     return changed

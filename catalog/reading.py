@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from catalog.document import Document, Unreadable, parse
-from catalog.mistakes import SECTIONS, KeyPath, keys_of, mistakes, unknown_backend, unknown_key
+from catalog.mistakes import SECTIONS, KeyPath, keys_of, mistakes, unknown_key, unmet
 from catalog.schema import VERSION, BackendNeeds, Catalog, Defaults, Entry, Scope, overlay
 from common.errors import UserError
 from common.folders import APP_FOLDER, data_folder, write_atomically
@@ -125,20 +125,22 @@ class _Checker:
                 self.refuse((*path, "id"), unknown_key("id", keys_of(Entry)))
         if (entry := self.section(Entry, path, written)) is None:
             return None
-        self.own[model_id] = entry.given()
         values = overlay(defaults.given(), entry.given())
-        if "path" in entry.source:
-            values["source"] = {"path": str(self.folder / os.path.expanduser(entry.source["path"]))}
+        for key in values.keys() & {"source", "adapter"}:
+            values[key] = self.placed(values[key], bare=isinstance(written[key], str))
+        moved = {"adapter": values["adapter"]} if isinstance(written.get("adapter"), str) else {}
+        self.own[model_id] = entry.given() | moved
         return Entry.model_validate({**values, "id": model_id})
 
+    def placed(self, source: dict[str, str], bare: bool) -> dict[str, str]:
+        """A relative path starts at the catalogue. A bare `a/b` is a folder if there is one."""
+        folder = self.folder / os.path.expanduser(next(iter(source.values()), ""))
+        return {"path": str(folder)} if "path" in source or (bare and folder.is_dir()) else source
+
     def check_backend(self, path: KeyPath, written: dict[str, Any]) -> None:
-        if not isinstance(name := written.get("backend"), str):
-            return
-        needed = self.backends.get(name.strip().lower())
-        if needed is None:
-            self.refuse((*path, "backend"), unknown_backend(name, self.backends))
-        elif not _without_blanks(written.get(needed)):
-            self.refuse(path, msg("“{key}” is missing. Add it.", key=needed))
+        if isinstance(name := written.get("backend"), str):
+            for inner, problem in unmet(_without_blanks(written), name, self.backends):
+                self.refuse((*path, *inner), problem)
 
     def section(self, model: type[S], path: KeyPath, written: Any) -> S | None:
         if not isinstance(written, dict | None):

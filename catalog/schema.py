@@ -6,20 +6,31 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
+from catalog.chat_formats import CHAT_FORMATS
+from catalog.locations import Place, as_source, usable_source, usable_url, variable_name
 from catalog.settings import AnyCase, Engine, Generation, Invalid, Section, Text, setting
 from common.errors import UserError
 from common.i18n import msg
 
 VERSION = 1
 
-Place = Literal["modelscope", "huggingface", "path"]
-# Each backend's name, and the entry key that it cannot do without.
-BackendNeeds = Mapping[str, str]
+Source = Annotated[dict[Annotated[Place, AnyCase], Text], AfterValidator(usable_source)]
 Scope = str | None  # A model's id, or None for the defaults.
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What a backend asks of its entries."""
+
+    needs: tuple[tuple[str, ...], ...]  # One key, at least, of each group.
+    dialects: tuple[str, ...] = ()
+
+
+BackendNeeds = Mapping[str, Rules]
 
 
 class Defaults(Section):
@@ -41,11 +52,11 @@ class Entry(Defaults):
     label: Text = setting("", "Name", "What pages call the model. Left empty, it is the id.")
     licence: Text = setting("", "Licence", "The terms of the weights, shown before a download.")
     backend: Annotated[str, AnyCase] = setting(..., "Backend", "The engine that runs the model.")
-    source: dict[Annotated[Place, AnyCase], Text] = setting(
+    source: Source = setting(
         {},
         "Source",
         "Where the weights come from: modelscope and huggingface ids, tried in the order "
-        "written, or the path of a folder.",
+        "written, or the path of a folder. For a server, only the tokenizer is taken.",
     )
     revision: Text | None = setting(
         None, "Revision", "A branch, tag or commit on the hub. Left empty, it is the main branch."
@@ -56,6 +67,44 @@ class Entry(Defaults):
         "Let transformers run Python code that comes with the model. "
         "Turn it on only for a publisher that you trust.",
     )
+    adapter: Annotated[Source, BeforeValidator(as_source)] = setting(
+        {},
+        "Adapter",
+        "A LoRA fine-tune, as a hub id or a folder. It is merged into the model. "
+        "With no source, the base model is the one that the adapter names.",
+    )
+    chat_format: Text | None = setting(
+        None,
+        "Prompt format",
+        "For a model with no chat template: chatml, chatglm2, chatglm3, llama2, baichuan, "
+        "wizardlm, wizardcode, or a Jinja template of your own.",
+    )
+    url: Annotated[Text, AfterValidator(usable_url)] | None = setting(
+        None, "Server address", "Where the server listens, such as http://127.0.0.1:8000/v1."
+    )
+    remote_model: Text | None = setting(
+        None, "Model on the server", "The server's name for it. Needed where it has several."
+    )
+    api_key_env: Annotated[Text, AfterValidator(variable_name)] | None = setting(
+        None,
+        "Key's variable",
+        "The name of the environment variable that holds the server's key. "
+        "The key itself is never written down.",
+    )
+    dialect: Annotated[Text, AnyCase] | None = setting(
+        None,
+        "Dialect",
+        "Which kind of server it is, as their parameters differ. Left empty, it is detected.",
+    )
+    timeout_s: float | None = setting(
+        None,
+        "Timeout",
+        "How many seconds the server may stay silent. Left empty, it is 120.",
+        higher="A busy server gets more time.",
+        lower="A dead server is noticed sooner.",
+        ge=0.1,
+        le=86_400,
+    )
     di_config: Text | None = setting(
         None,
         "Imported di_config.json",
@@ -63,15 +112,15 @@ class Entry(Defaults):
         "to give back the keys that Abreast does not use.",
     )
 
-    @field_validator("source")
+    @field_validator("chat_format")
     @classmethod
-    def _usable_source(cls, source: dict[Place, str]) -> dict[Place, str]:
-        if "path" in source and len(source) > 1:
-            raise Invalid(msg("Give either a path or hub ids, not both."))
-        for place, name in source.items():
-            if place != "path" and not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name):
-                raise Invalid(msg("“{name}” is not a hub id. Write it as owner/name.", name=name))
-        return source
+    def _usable_format(cls, written: str | None) -> str | None:
+        if written is None or "{{" in written:
+            return written
+        if (name := written.strip().lower()) in CHAT_FORMATS:
+            return name
+        known = ", ".join(CHAT_FORMATS)
+        raise Invalid(msg("Use one of: {known}; or write a Jinja template.", known=known))
 
     @field_validator("revision")
     @classmethod

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from cli import ask, bench, terminal, transfer, ui, upkeep
+from cli import ask, bench, serve, terminal, transfer, ui, upkeep
 from cli.terminal import CatalogOption
 from common.errors import UserError, explain
 from common.i18n import language, language_for
@@ -15,7 +15,15 @@ from common.logs import log_to_file
 LANGUAGE_VARIABLES = ("ABREAST_LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (ui.ui, ask.ask, bench.bench, upkeep.check, upkeep.setup, upkeep.doctor):
+for command in (
+    ui.ui,
+    ask.ask,
+    bench.bench,
+    serve.serve,
+    upkeep.check,
+    upkeep.setup,
+    upkeep.doctor,
+):
     app.command()(command)
 app.command("import")(transfer.import_file)
 app.command()(transfer.export)

@@ -1,7 +1,6 @@
 """`abreast ui`."""
 
 import os
-import socket
 import sys
 from typing import Annotated
 
@@ -9,12 +8,10 @@ import typer
 
 from catalog.reading import find_catalog
 from cli import terminal
+from cli.listening import listening_socket, require_loopback
 from cli.terminal import CatalogOption
-from common.errors import UserError
 from common.folders import APP_FOLDER
-from common.i18n import msg, tr
-
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
+from common.i18n import tr
 
 
 def ui(
@@ -26,16 +23,10 @@ def ui(
     catalog: CatalogOption = None,
 ) -> None:
     """Open the dashboard. This is the default command."""
-    if host not in LOOPBACK:
-        raise UserError(
-            msg(
-                "The dashboard has no sign-in, so it listens on this machine only. From another, "
-                "use a tunnel: ssh -L 8501:127.0.0.1:8501 SERVER"
-            )
-        )
+    require_loopback(host, port or 8501)
     options = [f"--server.address={host}"]
     if port:
-        _require_free(host, port)
+        listening_socket(host, port).close()
         options.append(f"--server.port={port}")
     os.environ["ABREAST_CATALOG"] = str(find_catalog(catalog or context.obj))
     terminal.note(tr("Press Ctrl-C to stop."))
@@ -44,17 +35,3 @@ def ui(
 
     sys.argv = ["streamlit", "run", str(APP_FOLDER / "dashboard.py"), *options]
     streamlit(prog_name="streamlit")
-
-
-def _require_free(host: str, port: int) -> None:
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        socket.create_server((host, port), family=family).close()
-    except OSError as error:
-        raise UserError(
-            msg(
-                "Port {port} cannot be used ({detail}). Choose another with --port.",
-                port=port,
-                detail=os.strerror(error.errno or 0),
-            )
-        ) from None

@@ -1,4 +1,4 @@
-"""The one error type that users see."""
+"""The error types that users see."""
 
 import errno
 import logging
@@ -14,6 +14,10 @@ class UserError(Exception):
     def __init__(self, message: Message) -> None:
         super().__init__(message)
         self.message = message
+
+
+class BadRequest(UserError):
+    """The request is at fault, and the model is not."""
 
 
 def explain(error: Exception) -> Message:

@@ -12,7 +12,8 @@ from backends.dashinfer import runtime
 from backends.dashinfer.support import machine_obstacle
 from backends.hubs.reach import require_answer
 from backends.hubs.repo import HubFailure
-from backends.hubs.sources import on_disk, repo_at
+from backends.hubs.sources import repo_at
+from backends.kinds import BACKENDS
 from catalog.schema import Catalog, Entry
 from catalog.settings import Engine
 from common.errors import UserError, explain
@@ -136,8 +137,10 @@ def _model(workspace: Workspace, entry: Entry) -> Finding:
     try:
         seen = workspace.registry.preview(entry, Job())
     except Exception as error:
-        unknown = msg("Asks for {backend}; its files cannot be read yet.", backend=entry.backend)
+        unknown = msg("Asks for {backend}, and cannot be reached yet.", backend=entry.backend)
         return Finding(entry.id, unknown, explain(error))
-    where = msg("On disk.") if on_disk(entry) else msg("Not downloaded yet.")
+    where = (
+        msg("Ready.") if BACKENDS[entry.backend](entry).present() else msg("Not downloaded yet.")
+    )
     engine = joined(*seen.notices) if seen.notices else msg("Gets {engine}.", engine=seen.backend)
     return Finding(entry.id, joined(engine, where, seen.summary()), seen.shortage())

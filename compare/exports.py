@@ -99,6 +99,7 @@ def conversation_text(stored: StoredConversation, records: Iterable[Record]) -> 
             facts = " · ".join(fact.text for fact in wording.facts(reply))
             lines = [
                 f"== {reply.label} ({reply.backend}) ==",
+                reply.reasoning and f"[{tr('Reasoning')}]\n{reply.reasoning}\n",
                 reply.text,
                 reply.error,
                 f"-- {facts}",

@@ -28,7 +28,7 @@ def total_s(record: Record) -> float | None:
 def decode_tokens_per_s(record: Record | Timing) -> float | None:
     """The pace after the first token, which is the prompt's cost and not the answer's."""
     writing = _span(record.first_token_at, record.last_token_at)
-    if record.output_tokens < 2 or record.chunks < 2 or not writing:
+    if not record.output_tokens or record.output_tokens < 2 or record.chunks < 2 or not writing:
         return None
     return (record.output_tokens - 1) / writing
 

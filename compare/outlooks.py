@@ -41,7 +41,7 @@ class _Inquiry:
 
 
 def _weights(entry: Entry) -> str:
-    return entry.model_dump_json(include={"source", "revision"})
+    return entry.model_dump_json(include={"source", "revision", "adapter", "url"})
 
 
 class Outlooks:

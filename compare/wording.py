@@ -86,13 +86,15 @@ def facts(record: Record) -> list[Fact]:
                 tr("How fast the answer was written. People read about 5 tokens a second."),
             )
         )
-    if record.prompt_tokens is not None:
+    if record.reasoning:
+        found.append(_price_of_reasoning(record))
+    if record.prompt_tokens is not None or record.output_tokens:
         found.append(
             Fact(
                 tr(
                     "Tokens: {sent} in, {out} out",
-                    sent=record.prompt_tokens,
-                    out=record.output_tokens,
+                    sent=_count(record.prompt_tokens),
+                    out=_count(record.output_tokens),
                 ),
                 tr(
                     "In counts the system prompt and the earlier turns too. A token is about "
@@ -112,12 +114,37 @@ def facts(record: Record) -> list[Fact]:
     return found
 
 
+def _count(tokens: int | None) -> object:
+    return "?" if tokens is None else tokens
+
+
+def _price_of_reasoning(record: Record) -> Fact:
+    wait = metrics.first_answer_s(record)
+    parts = (
+        [tr("Reasoning: {count} tokens", count=record.reasoning_tokens)]
+        if record.reasoning_tokens
+        else []
+    )
+    parts += [] if wait is None else [tr("Answer began after {time}", time=seconds_text(wait))]
+    return Fact(
+        " · ".join(parts) or tr("Reasoning"),
+        tr("What the reasoning cost. Its tokens count towards the answer length."),
+    )
+
+
 def remarks(record: Record) -> list[Message]:
     """What the user should know about how this reply came about."""
-    if not record.ignored:
-        return record.notices
-    ignored = msg("Not applied here: {settings}.", settings=", ".join(record.ignored))
-    return [*record.notices, ignored]
+    found = list(record.notices)
+    if record.ignored:
+        found.append(msg("Not applied here: {settings}.", settings=", ".join(record.ignored)))
+    if record.output_tokens is None and record.finish_reason in ("stop", "length"):
+        found.append(
+            msg(
+                "The server sent no token counts, so there is no speed. "
+                "Name its tokenizer in source."
+            )
+        )
+    return found
 
 
 def settings_used(record: Record) -> list[tuple[str, str]]:

@@ -60,7 +60,8 @@ MIGRATIONS = (
         backend TEXT NOT NULL,
         finish_reason TEXT,
         prompt_tokens INTEGER,
-        output_tokens INTEGER NOT NULL,
+        output_tokens INTEGER,
+        reasoning_tokens INTEGER,
         chunks INTEGER NOT NULL,
         submitted_at REAL,
         started_at REAL,
@@ -80,7 +81,8 @@ MIGRATIONS = (
         ignored TEXT NOT NULL,
         notices TEXT NOT NULL,
         settings TEXT NOT NULL,
-        messages TEXT NOT NULL
+        messages TEXT NOT NULL,
+        sent_prompt TEXT NOT NULL
     );
     CREATE INDEX requests_by_conversation ON requests (conversation_id, turn);
     CREATE INDEX requests_by_run ON requests (run_id, round);

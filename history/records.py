@@ -34,7 +34,8 @@ class Record:
     finish_reason: str | None = None  # None until it ends.
     error: Message | None = None
     prompt_tokens: int | None = None
-    output_tokens: int = 0
+    output_tokens: int | None = 0  # None where a server does not say.
+    reasoning_tokens: int | None = None
     chunks: int = 0
 
     # Readings of `common.clock`. Only their differences mean anything.
@@ -55,6 +56,7 @@ class Record:
     ignored: list[str] = field(default_factory=list)
     notices: list[Message] = field(default_factory=list)
     messages: list[Any] = field(default_factory=list)  # As sent, after any were dropped.
+    sent_prompt: str = ""  # With the template applied, or the body that a server got.
 
 
 class Timing(NamedTuple):
@@ -63,7 +65,7 @@ class Timing(NamedTuple):
     created_at: float
     model: str
     backend: str
-    output_tokens: int
+    output_tokens: int | None
     chunks: int
     submitted_at: float | None
     first_token_at: float | None

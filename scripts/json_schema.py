@@ -10,16 +10,19 @@ from common.folders import APP_FOLDER
 
 FILE = APP_FOLDER / "docs" / "models.schema.json"
 _TEXT = {"type": "string"}
+_SOURCE = {
+    "type": "object",
+    "properties": dict.fromkeys(("modelscope", "huggingface", "path"), _TEXT),
+    "additionalProperties": False,
+}
 # What the validators take, where that is more than the type that they give.
 AS_WRITTEN: dict[str, dict[str, Any]] = {
     "backend": {"enum": list(BACKENDS)},
     "engine": {"$ref": "#/definitions/Engine"},
     "generation": {"$ref": "#/definitions/Generation"},
-    "source": {
-        "type": "object",
-        "properties": dict.fromkeys(("modelscope", "huggingface", "path"), _TEXT),
-        "additionalProperties": False,
-    },
+    "source": _SOURCE,
+    "adapter": {"anyOf": [_TEXT, _SOURCE]},
+    "dialect": {"enum": [name for kind in BACKENDS.values() for name in kind.dialects]},
     "stop": {"anyOf": [_TEXT, {"type": "array", "items": _TEXT, "maxItems": 16}]},
     "cpus": {"type": ["string", "integer", "array"]},
     "threads": {"anyOf": [{"const": "auto"}, {"type": "integer", "minimum": 1, "maximum": 1024}]},

@@ -22,14 +22,14 @@ These are the keys of a model in [the catalogue](catalogue.md). `defaults` takes
 """
 
 
-def _row(key: str, field: FieldInfo, in_section: bool) -> str:
+def _row(key: str, field: FieldInfo) -> str:
     default = "required" if field.is_required() else ""
     if not default and field.default not in (None, "", (), {}):
         default = f"`{json.dumps(field.default).strip(chr(34))}`"
     least, most = limits(field)
     span = "" if least is None else f"{least} or more" if most is None else f"{least} to {most}"
-    deaf = [name for name, kind in BACKENDS.items() if in_section and key not in kind.honours]
-    note = f" Ignored by {', '.join(deaf)}." if deaf else ""
+    heeding = [name for name, kind in BACKENDS.items() if key in kind.honours]
+    note = f" Backends: {', '.join(heeding)}." if 0 < len(heeding) < len(BACKENDS) else ""
     note = "".join(f" *{way.title()}:* {text}" for way, text in effects(field).items()) + note
     return f"| `{key}` | {default} | {span} | **{field.title}.** {field.description}{note} |"
 
@@ -40,7 +40,7 @@ def _table(heading: str, section: type[Section]) -> Iterator[str]:
         yield f"{section.__doc__}\n"
     yield "| Key | Default | Range | Meaning |\n|---|---|---|---|"
     fields = section.model_fields.items()
-    yield from (_row(key, field, section is not Entry) for key, field in fields if field.title)
+    yield from (_row(key, field) for key, field in fields if field.title)
     yield ""
 
 

@@ -12,6 +12,7 @@ SOURCE = (
     "dashboard.py",
     "cli",
     "pages",
+    "api",
     "ui",
     "compare",
     "history",

@@ -3,8 +3,9 @@
 import threading
 from typing import ClassVar
 
-from backends.contract import Backend, Chunk, Done, Memory, Needs, Started
-from backends.local import ALL_SETTINGS, require_room
+from backends.contract import Backend, Memory, Needs, require_room
+from backends.events import Chunk, Done, Started
+from backends.local import ALL_SETTINGS
 from common import clock
 from common.units import MB
 

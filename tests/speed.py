@@ -3,7 +3,7 @@
 import threading
 from itertools import count
 
-from backends.contract import Chunk, Done, Started
+from backends.events import Chunk, Done, Started
 from common import clock
 from common.errors import UserError
 from common.i18n import msg

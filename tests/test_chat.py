@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from backends.contract import Chunk, Done, Started
+from backends.events import Chunk, Done, Started
 from common import clock
 from common.errors import UserError
 from common.i18n import msg

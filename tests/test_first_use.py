@@ -152,6 +152,10 @@ def test_a_truncated_file_is_named(copy, registry, name):
 def test_a_missing_folder_file_or_template_is_named(copy, registry, tmp_path):
     assert "nowhere does not exist" in str(reply(registry, entry(tmp_path / "nowhere")).error)
     edit_json(copy / "tokenizer_config.json", chat_template=None)
+    assert "format (chatml) is used" in str(
+        reply(registry, entry(copy), max_new_tokens=1).notices[0]
+    )
+    edit_json(copy / "config.json", model_type="mistral")
     assert "no chat template" in str(reply(registry, entry(copy)).error)
     (copy / "model.safetensors").unlink()
     assert "lacks model.safetensors" in str(reply(registry, entry(copy)).error)

@@ -97,6 +97,7 @@ def rewrite(hub, name, **changes):
 def test_a_model_not_for_chat_is_told_before_its_weights(
     workspace, hubs, place, name, changes, words
 ):
+    rewrite(hubs[place], "config.json", model_type="gpt2")  # Of no family that has a format.
     rewrite(hubs[place], name, **changes)
     assert words in str(look_up(workspace, {place: MODEL}).problem)
     assert not any(name.endswith(".safetensors") for name, _ in hubs[place].sent)

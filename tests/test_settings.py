@@ -245,5 +245,6 @@ def test_no_setting_is_left_untested():
         "cpus",
     }
     here |= {"precision", "thinking", "ignore_eos", "label", "licence", "backend", "source"}
-    elsewhere = {"device", "revision", "trust_remote_code", "di_config"}
+    elsewhere = {"device", "revision", "trust_remote_code", "di_config", "adapter", "chat_format"}
+    elsewhere |= {"url", "remote_model", "api_key_env", "dialect", "timeout_s"}
     assert FIELDS.keys() == here | elsewhere

@@ -173,7 +173,7 @@ def test_a_model_is_added_fetched_loaded_copied_and_removed(browser, models, tmp
         expect(part(page, "card-own")).to_contain_text("*own* [x](y)")
 
         def look_up(text):
-            page.get_by_label("Add a model").fill(text)
+            page.get_by_label("A hub id").fill(text)
             button(page, "Look it up").click()
 
         def more(card, action):

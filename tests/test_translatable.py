@@ -14,7 +14,7 @@ SHOWING |= {"header", "subheader", "expander", "popover", "selectbox", "slider",
 SHOWING |= {"text_area", "text_input", "chat_input", "toast", "form_submit_button", "checkbox"}
 SHOWING |= {"segmented_control", "multiselect", "radio", "toggle", "download_button", "metric"}
 SHOWING |= {"file_uploader", "badge", "menu_button"}
-SAME_IN_ANY_LANGUAGE = ("YAML",)
+SAME_IN_ANY_LANGUAGE = ("YAML", "http://127.0.0.1:8000/v1")
 
 
 def calls(*folders):
@@ -40,7 +40,9 @@ def test_no_page_shows_a_bare_string():
 def test_templates_are_not_built_at_run_time():
     built = [
         (file, call.lineno)
-        for file, call in calls("ui", "pages", "cli", "compare", "history", "backends", "catalog")
+        for file, call in calls(
+            "ui", "pages", "api", "cli", "compare", "history", "backends", "catalog"
+        )
         if getattr(call.func, "id", None) in ("tr", "msg")
         and isinstance(call.args[0], ast.JoinedStr | ast.BinOp)
     ]

@@ -1,6 +1,7 @@
 """One reply: its text, its figures, and the settings that the engine got."""
 
 from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -12,6 +13,8 @@ from history.records import Record
 from ui.live import LivePart, live_progress
 from ui.text import plain, rich
 from ui.widgets import text_table
+
+REASONING_SHOWN = 200
 
 
 def draw_reply(reply: Reply, retry: Callable[[], None] | None = None) -> list[LivePart]:
@@ -27,6 +30,17 @@ def _heading(record: Record, slot: DeltaGenerator) -> None:
     )
 
 
+def _reasoning(record: Record, slot: DeltaGenerator) -> None:
+    """While it is being written, only its end shows. Once the answer begins, it is folded."""
+    if not record.reasoning:
+        slot.empty()
+    elif record.text or record.ended_at:
+        slot.expander(tr("Reasoning"), icon=":material/psychology:").text(record.reasoning)
+    else:
+        latest = " ".join(record.reasoning[-REASONING_SHOWN:].split())
+        slot.caption(f":material/psychology: {tr('Reasoning')}… {plain(latest)}")
+
+
 def _running(reply: Reply) -> list[LivePart]:
     record, job = reply.record, reply.job
     assert job
@@ -36,12 +50,21 @@ def _running(reply: Reply) -> list[LivePart]:
 
     with st.container():  # The text is redrawn alone, as each redraw takes CPU from the model.
         heading = LivePart(job, lambda: record.backend, lambda slot: _heading(record, slot))
-        return [heading, LivePart(job, lambda: len(record.text), draw_text), live_progress(job)]
+        reasoning = LivePart(
+            job, lambda: (len(record.reasoning), bool(record.text)), partial(_reasoning, record)
+        )
+        return [
+            heading,
+            reasoning,
+            LivePart(job, lambda: len(record.text), draw_text),
+            live_progress(job),
+        ]
 
 
 def _finished(record: Record, retry: Callable[[], None] | None) -> None:
     with st.container():  # As in a running reply, so that its text stays in place.
         _heading(record, st.empty())
+        _reasoning(record, st.empty())
         if record.text:
             st.markdown(rich(record.text), anchors=False)
     if record.error:
@@ -58,17 +81,17 @@ def _finished(record: Record, retry: Callable[[], None] | None) -> None:
                 tr("Retry"), icon=icon, type="tertiary", key=f"retry-{record.id}", on_click=retry
             )
         if record.text:
-            _raw_view(record)
+            _text_view(tr("Raw text"), "content_copy", f"raw-{record.id}", record.text)
         if record.submitted_at is not None:
             _settings_view(record)
+        if record.sent_prompt:
+            _text_view(tr("Prompt sent"), "code", f"sent-{record.id}", record.sent_prompt)
 
 
-def _raw_view(record: Record) -> None:
-    label, icon = tr("Raw text"), ":material/content_copy:"
-    view = st.popover(label, icon=icon, type="tertiary", key=f"raw-{record.id}", on_change="rerun")
+def _text_view(label: str, icon: str, key: str, text: str) -> None:
+    view = st.popover(label, icon=f":material/{icon}:", type="tertiary", key=key, on_change="rerun")
     if view.open:
-        with view:
-            st.code(record.text, language=None, wrap_lines=True)
+        view.code(text, language=None, wrap_lines=True)
 
 
 def _settings_view(record: Record) -> None:

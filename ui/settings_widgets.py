@@ -5,7 +5,6 @@ from typing import Any, Literal, get_args, get_origin
 
 import streamlit as st
 
-from backends.kinds import BACKENDS
 from catalog.fields import FIELDS, cpu_ranges, label_of
 from catalog.settings import MAX_SEED, effects, limits
 from common.i18n import msg, tr
@@ -14,7 +13,7 @@ STEPS = {"max_new_tokens": 128, "context_length": 1024}
 BLANKS = {
     "seed": msg("New for each reply"),
     "stop": msg("One on each line"),
-    "source": msg("A hub id, a model's address or a folder"),
+    **dict.fromkeys(("source", "adapter"), msg("A hub id, a model's address or a folder")),
 }
 THREE_WAYS = {"unset": None, "on": True, "off": False}
 
@@ -26,7 +25,12 @@ def explanation(name: str) -> str:
 
 
 def setting_widget(
-    name: str, value: Any, key: str, on_change: Callable[[Any], None], **shared: Any
+    name: str,
+    value: Any,
+    key: str,
+    on_change: Callable[[Any], None],
+    choices: list[str] | None = None,
+    **shared: Any,
 ) -> None:
     """It always shows `value`. `on_change` gets None for a blank, and checks what it gets."""
     kind = FIELDS[name].annotation
@@ -49,12 +53,15 @@ def setting_widget(
         st.segmented_control(
             options=words, format_func=words.__getitem__, required=True, **send(THREE_WAYS.get)
         )
-    elif name == "backend" or get_origin(kind) is Literal:
-        st.segmented_control(options=get_args(kind) or list(BACKENDS), required=True, **send())
+    elif choices or get_origin(kind) is Literal:
+        st.session_state[key] = value if value in (options := choices or get_args(kind)) else None
+        st.segmented_control(options=options, required=name != "dialect", **send())
     elif name == "stop":
         st.text_area(placeholder=blank, **send(_stop_texts))
     elif name == "system_prompt":
         st.text_area(**send())
+    elif name == "chat_format":
+        st.text_area(**send(lambda typed: typed if typed.strip() else None))
     else:
         st.text_input(placeholder=blank, **send(lambda typed: typed.strip() or None))
 
@@ -69,7 +76,7 @@ def _shown(name: str, value: Any) -> Any:
         return kind(value)
     if name == "stop":
         return "\n".join(text.replace("\n", "\\n") for text in value)
-    if name == "source":
+    if name in ("source", "adapter"):
         return next(iter(value.values()), "")
     return cpu_ranges(value) if name == "cpus" else str(value or "")
 

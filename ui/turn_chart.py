@@ -13,7 +13,7 @@ from ui.charting import colour_of, label
 
 def turn_chart(records: list[Record], catalogue: Iterable[str]) -> go.Figure | None:
     repeated = Counter(record.label for record in records)
-    several_engines = len({record.backend for record in records if record.output_tokens}) > 1
+    several_engines = len({record.backend for record in records if record.chunks}) > 1
     timed = {
         _name(record, place if repeated[record.label] > 1 else None, several_engines): record
         for place, record in enumerate(records, 1)

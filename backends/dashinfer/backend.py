@@ -5,11 +5,11 @@ from pathlib import Path
 
 from backends import machine, transformers
 from backends.checkpoint import Shape
-from backends.contract import Needs, Room, Stored, Unavailable
+from backends.contract import Needs, Room, Stored, Unavailable, require_room
 from backends.dashinfer import conversion, runtime, selfcheck
 from backends.dashinfer.support import machine_obstacle, model_obstacle
-from backends.hubs.sources import Survey, on_disk
-from backends.local import ALL_SETTINGS, LocalBackend, require_room
+from backends.hubs.sources import Survey
+from backends.local import ALL_SETTINGS, LocalBackend
 from backends.process import Died
 from catalog.settings import Engine
 from common.folders import cache_folder
@@ -19,16 +19,18 @@ from common.units import MB
 
 LIBRARIES = 130 * MB
 # Fitted to measured peaks. The float32 file is loaded whole, and partly freed as it is packed.
-WEIGHTS_SHARE = {"bfloat16": 0.75, "float32": 1.0}
-SCRATCH = 170 * MB
+HELD_WHILE_PACKING = 0.75
+PACKING = 170 * MB
 
 
 def peak_memory(shape: Shape, precision: str, context: int, requests: int = 1) -> int:
-    attention = (shape.heads + 1) * context * context  # Each head's scores, and the mask.
+    scores = 4 * (shape.heads + 1) * context * context  # Each head's, and the mask.
     activations = 4 * context * shape.intermediate
-    working = 4 * (requests * shape.kv_values(context) + attention + activations)
+    working = 4 * (requests * shape.kv_values(context) + activations)
     file = conversion.converted_size(shape)
-    return LIBRARIES + max(file, int(WEIGHTS_SHARE[precision] * file) + SCRATCH + working)
+    if precision == "float32":  # The flash kernel leaves the scores' workspace untouched.
+        return LIBRARIES + file + working + (0 if "avx512f" in machine.cpu_flags() else scores)
+    return LIBRARIES + max(file, int(HELD_WHILE_PACKING * file) + PACKING + working + scores)
 
 
 class DashInferBackend(LocalBackend):
@@ -62,20 +64,18 @@ class DashInferBackend(LocalBackend):
         model = self._supported_model(job)
         shape = Shape.of(model.config)
         to_write = conversion.converted_size(shape)
-        if model.checkpoint and (digest := model.checkpoint.known_digest()):
-            converted = conversion.folder_for(digest)
+        if converted := self._converted():
             _require_no_failure(selfcheck.remembered(converted))
             to_write = 0 if conversion.is_whole(converted) else to_write
         disk = {cache_folder(): to_write + (0 if runtime.installed() else runtime.DISK)}
-        if model.download_folder:
-            disk[model.download_folder] = model.download
+        disk |= self.weights.disk(model)
         peak = self.memory_with(self.entry.engine, 1)
         return Needs(
             model.download, disk, peak, model.parameters, shape.max_positions, model.folder
         )
 
     def _converted(self) -> Path | None:
-        digest = checkpoint.known_digest() if (checkpoint := on_disk(self.entry)) else None
+        digest = checkpoint.known_digest() if (checkpoint := self.weights.ready()) else None
         return conversion.folder_for(digest) if digest else None
 
     def stored(self) -> list[Stored]:
@@ -93,6 +93,7 @@ class DashInferBackend(LocalBackend):
         runtime.install(job)
 
     def load(self, job: Job, room: Room) -> None:
+        self.checkpoint = self.weights.prepare(job, room)
         shape = Shape.of(self.checkpoint.config)
         converted = conversion.folder_for(self.checkpoint.digest(job))
         with job.locking(converted, msg("Waiting for another Abreast to prepare this model")):

@@ -8,9 +8,8 @@ from pathlib import Path
 from backends import machine
 from backends.checkpoint import Checkpoint, Shape, read_json
 from backends.dashinfer import runtime
-from backends.process import run_task
+from backends.process import QUIET, run_task
 from backends.prompts import read_tokenizer
-from backends.transformers import QUIET
 from common.folders import cache_folder, write_atomically
 from common.i18n import Message, joined, msg
 from common.jobs import Job, Progress

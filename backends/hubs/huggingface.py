@@ -45,9 +45,9 @@ class HuggingFaceRepo(Repo):
     def cache(cls) -> Path:
         return Path(constants.HF_HUB_CACHE)
 
-    def cached_folder(self) -> Path | None:
-        config = try_to_load_from_cache(self.name, "config.json", self.cache(), self.revision)
-        return Path(config).parent if isinstance(config, str) else None
+    def cached_folder(self, holding: str = "config.json") -> Path | None:
+        file = try_to_load_from_cache(self.name, holding, self.cache(), self.revision)
+        return Path(file).parents[holding.count("/")] if isinstance(file, str) else None
 
     def unfinished(self, cached_folder: Path) -> Iterable[Path]:
         return (cached_folder.parents[1] / "blobs").glob("*.partial")

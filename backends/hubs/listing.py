@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from backends.chat_template import require_chat_model
+from backends.chat_template import require_a_writer
 from backends.checkpoint import WEIGHTS, WEIGHTS_INDEX, read_json, shard_names, tokenizer_names
 from backends.hubs.repo import HubFailure, Repo
 from common.i18n import msg
@@ -16,6 +16,7 @@ OPTIONAL = (
     "tokenizer_config.json",
     "special_tokens_map.json",
     "chat_template.jinja",
+    "configuration.json",
 )
 
 
@@ -48,7 +49,7 @@ def list_files(repo: Repo, with_code: bool) -> Listing:
     else:
         names.append(WEIGHTS)
     if not all(map(exists, names)):  # The better reason, where both hold.
-        require_chat_model(folder)
+        require_a_writer(folder)
     if missing := [name for name in names if not exists(name)]:
         raise HubFailure(
             msg(
@@ -59,6 +60,16 @@ def list_files(repo: Repo, with_code: bool) -> Listing:
             )
         )
     return Listing(folder, config, {name: size(name) or 0 for name in names})
+
+
+def fetch_small_files(repo: Repo) -> Path:
+    """All that a prompt needs, for a model whose weights are on a server."""
+    if repo.size("config.json") is None:
+        raise repo.not_found()
+    for name in ("tokenizer.json", *OPTIONAL):
+        if repo.size(name) is not None:
+            _fetch(repo, name)
+    return _fetch(repo, "config.json").parent
 
 
 def _fetch(repo: Repo, name: str) -> Path:

@@ -39,7 +39,7 @@ class ModelScopeRepo(Repo):
     def _branch(self) -> str:
         return self.revision or "master"
 
-    def cached_folder(self) -> Path | None:
+    def cached_folder(self, holding: str = "config.json") -> Path | None:
         try:
             return self._api.download_repo(
                 self.name, "model", revision=self._branch, local_files_only=True

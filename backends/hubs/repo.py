@@ -37,7 +37,7 @@ class Repo(ABC):
     def cache(cls) -> Path: ...
 
     @abstractmethod
-    def cached_folder(self) -> Path | None:
+    def cached_folder(self, holding: str = "config.json") -> Path | None:
         """Whatever is on disk, complete or not. Makes no network call."""
 
     @abstractmethod

@@ -1,7 +1,7 @@
 """From an entry's `source` to a checkpoint on disk."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 
 from backends.checkpoint import Checkpoint, generation_defaults
 from backends.contract import Stored
-from backends.hubs.listing import Listing, list_files, named_code
+from backends.hubs.listing import Listing, fetch_small_files, list_files, named_code
 from backends.hubs.reach import require_answer, was_silent
 from backends.hubs.repo import HubFailure, Repo
+from catalog.locations import Place
 from catalog.schema import Entry
 from common.errors import UserError
 from common.folders import cache_folder
@@ -31,7 +32,6 @@ class Survey:
     config: dict[str, Any]
     sizes: dict[str, int]
     generation_defaults: dict[str, Any]
-    checkpoint: Checkpoint | None = None  # Set when all of it is on disk.
     download: int = 0
     download_folder: Path | None = None
 
@@ -53,8 +53,12 @@ def repo_at(place: str, name: str, revision: str | None = None) -> Repo:
     return HuggingFaceRepo(name, revision)
 
 
+def repos_in(source: dict[Place, str], revision: str | None = None) -> Iterator[Repo]:
+    return (repo_at(place, name, revision) for place, name in source.items())
+
+
 def _repos(entry: Entry) -> Iterator[Repo]:
-    return (repo_at(place, name, entry.revision) for place, name in entry.source.items())
+    return repos_in(entry.source, entry.revision)
 
 
 def on_disk(entry: Entry) -> Checkpoint | None:
@@ -88,15 +92,15 @@ def survey(entry: Entry, job: Job) -> Survey:
         kept = (f for f in files if f in checkpoint.weight_files or f.suffix != ".safetensors")
         sizes = {file.name: file.stat().st_size for file in kept}
         defaults = generation_defaults(checkpoint.folder)
-        return Survey(checkpoint.folder, checkpoint.config, sizes, defaults, checkpoint)
+        return Survey(checkpoint.folder, checkpoint.config, sizes, defaults)
 
     def ask(repo: Repo, listing: Listing) -> Survey:
         folder, sizes = listing.folder, listing.sizes
         download = sum(size for name, size in sizes.items() if not (folder / name).exists())
         defaults = generation_defaults(folder)
-        return Survey(folder, listing.config, sizes, defaults, None, download, repo.cache())
+        return Survey(folder, listing.config, sizes, defaults, download, repo.cache())
 
-    return _from_first_hub(entry, job, ask)
+    return _with_listing(entry, job, ask)
 
 
 def obtain(entry: Entry, job: Job, detail: Message | None = None) -> Checkpoint:
@@ -108,46 +112,70 @@ def obtain(entry: Entry, job: Job, detail: Message | None = None) -> Checkpoint:
             job.progress = Progress(step, earlier + length, total, in_bytes=True, detail=detail)
             job.check()
 
-        with _download_lock(repo, job):
+        with download_lock(repo, job):
             for name, size in listing.sizes.items():
                 on_bytes(0)
                 file = repo.fetch(name, on_bytes)
                 earlier += size
         return Checkpoint(file.parent)
 
-    checkpoint = on_disk(entry) or _from_first_hub(entry, job, download)
+    checkpoint = on_disk(entry) or _with_listing(entry, job, download)
     checkpoint.verify()
     return checkpoint
 
 
 @contextmanager
-def _download_lock(repo: Repo, job: Job) -> Iterator[None]:
+def download_lock(repo: Repo, job: Job) -> Iterator[None]:
     name = hashlib.sha256(f"{repo.hub} {repo.name}".encode()).hexdigest()[:16]
     with job.locking(cache_folder("locks") / name, msg("Waiting for another download of it")):
         yield
 
 
-def _from_first_hub(entry: Entry, job: Job, use: Callable[[Repo, Listing], T]) -> T:
+def small_files(entry: Entry, job: Job) -> Path:
+    if "path" in entry.source:
+        Checkpoint(folder := Path(entry.source["path"])).require_folder()
+        return folder
+    for repo in _repos(entry):
+        cached = repo.cached_folder()
+        if cached and all(map(Checkpoint(cached).has, ("config.json", "tokenizer.json"))):
+            return cached
+
+    def fetch(repo: Repo) -> Path:
+        with download_lock(repo, job):
+            return fetch_small_files(repo)
+
+    return from_first_hub(entry.name, _repos(entry), job, fetch)
+
+
+def _with_listing(entry: Entry, job: Job, use: Callable[[Repo, Listing], T]) -> T:
+    def listed(repo: Repo) -> T:
+        key = (repo.endpoint(), repo.name, repo.revision, entry.trust_remote_code)
+        try:
+            if key not in _listings or not _listings[key].folder.exists():
+                with download_lock(repo, job):
+                    _listings[key] = list_files(repo, entry.trust_remote_code)
+            return use(repo, _listings[key])
+        except HubFailure:
+            _listings.pop(key, None)
+            raise
+
+    return from_first_hub(entry.name, _repos(entry), job, listed)
+
+
+def from_first_hub(name: str, hubs: Iterable[Repo], job: Job, use: Callable[[Repo], T]) -> T:
     failures: list[Message] = []
-    repos = sorted(_repos(entry), key=was_silent)
+    repos = sorted(hubs, key=was_silent)
     for repo in repos:
         job.check()
         job.report(msg("Asking {hub}", hub=repo.hub))
-        key = (repo.endpoint(), repo.name, repo.revision, entry.trust_remote_code)
         try:
             require_answer(repo)
-            if key not in _listings or not _listings[key].folder.exists():
-                with _download_lock(repo, job):
-                    _listings[key] = list_files(repo, entry.trust_remote_code)
-            return use(repo, _listings[key])
+            return use(repo)
         except HubFailure as failure:
-            _listings.pop(key, None)
             failures.append(failure.message)
     remedy = msg(
         "Check the network and the model's id, name a mirror in {variables}, "
         "or copy the model here and use source.path.",
         variables=" / ".join(repo.endpoint_variable for repo in repos),
     )
-    raise UserError(
-        joined(msg("{model} cannot be downloaded.", model=entry.name), *failures, remedy)
-    )
+    raise UserError(joined(msg("{model} cannot be downloaded.", model=name), *failures, remedy))

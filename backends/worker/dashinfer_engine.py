@@ -119,7 +119,7 @@ class DashInferEngine:
 
 def serve(spec: dict[str, Any], parent: channel.Channel) -> NoReturn:
     checkpoint = Checkpoint(Path(spec["checkpoint"]))
-    prompter = Prompter(checkpoint, read_tokenizer(checkpoint))
+    prompter = Prompter(checkpoint, read_tokenizer(checkpoint), spec["chat_format"])
     vocabulary = Shape.of(checkpoint.config).vocabulary
     valid = sorted(token for token in prompter.end_tokens if 0 <= token < vocabulary)
     Server(DashInferEngine(spec, valid[-1] if valid else None), prompter, spec, parent).serve()

@@ -6,7 +6,8 @@ from contextlib import closing, contextmanager
 from functools import lru_cache, partial
 from typing import Any, NoReturn, Protocol
 
-from backends.contract import Chunk, Done, Event, FinishReason, Request, Started
+from backends.contract import Request
+from backends.events import Chunk, Done, Event, FinishReason, Started
 from backends.exact_prompts import ExactPrompts
 from backends.prompts import Prompter
 from backends.worker.channel import Channel
@@ -14,7 +15,7 @@ from backends.worker.memory import Housekeeper
 from backends.worker.text import Detokenizer, StopTexts
 from catalog.settings import Generation
 from common import clock
-from common.errors import UserError, explain
+from common.errors import BadRequest, UserError, explain
 from common.i18n import msg
 from common.jobs import Job
 
@@ -44,7 +45,9 @@ class Server:
         self._exact_prompts = lru_cache(1)(partial(ExactPrompts, prompter))
 
     def serve(self) -> NoReturn:
-        self.channel.send({"result": {"thinking": self.prompter.can_switch_thinking}})
+        has_system = self.prompter.format.default_system is not None
+        abilities = {"thinking": self.prompter.can_switch_thinking, "system_prompt": has_system}
+        self.channel.send({"result": abilities})
         while True:
             message = self.channel.inbox.get()
             self._forget_finished()
@@ -71,7 +74,8 @@ class Server:
         try:
             yield
         except Exception as error:
-            self.channel.send({"id": request_id, "error": explain(error).to_json()})
+            told = {"error": explain(error).to_json(), "bad_request": isinstance(error, BadRequest)}
+            self.channel.send({"id": request_id, **told})
 
     def _exact_prompt(
         self, request_id: int, tokens: int, seed: int, number: int, thinking: bool | None
@@ -86,7 +90,8 @@ class Server:
 
     def _answer(self, message: dict[str, Any], job: Job) -> None:
         with self._reporting_failure(message["id"]):
-            request = Request(message["messages"], Generation.model_validate(message["generation"]))
+            settings = Generation.model_validate(message["generation"])
+            request = Request(message["messages"], settings, may_rearrange=message["may_rearrange"])
             with self._housekeeper.request():
                 reason = self._generate(message["id"], request, job)
             self._send(message["id"], Done(reason))
@@ -94,15 +99,26 @@ class Server:
     def _generate(self, request_id: int, request: Request, job: Job) -> FinishReason:
         started, settings = clock.now(), request.generation
         prompt = self.prompter.fit(
-            request.messages, self.context, settings.max_new_tokens, settings.thinking
+            request.messages,
+            self.context,
+            settings.max_new_tokens,
+            settings.thinking,
+            request.may_rearrange,
         )
         if not prompt.ids or max(prompt.ids) >= self.engine.vocabulary:
             raise UserError(
                 msg("The model's tokenizer does not match its weights. Get a fresh copy of it.")
             )
         left = min(settings.max_new_tokens, self.context - len(prompt.ids))
-        self._send(request_id, Started(started, len(prompt.ids), left, prompt.dropped_messages))
-        characters, stops = Detokenizer(self.prompter.tokenizer), StopTexts(settings.stop)
+        self._send(
+            request_id,
+            Started(started, len(prompt.ids), left, prompt.dropped_messages, prompt.text),
+        )
+        end_texts = () if settings.ignore_eos else self.prompter.end_texts
+        characters, stops = (
+            Detokenizer(self.prompter.tokenizer),
+            StopTexts(settings.stop + end_texts),
+        )
         end_tokens = set() if settings.ignore_eos else self.prompter.end_tokens
         reason: FinishReason | None = None
         with closing(self.engine.generate(prompt.ids, left, settings, job)) as steps:

@@ -35,13 +35,13 @@ class StopTexts:
     def __init__(self, stops: Sequence[str]) -> None:
         self._stops = stops
         self.held = ""
-        self.found = False
+        self.found = ""  # The stop text, once one has come.
 
     def push(self, text: str) -> str:
         text = self.held + text
-        if places := [place for stop in self._stops if (place := text.find(stop)) >= 0]:
-            self.found, self.held = True, ""
-            return text[: min(places)]
+        if places := [(place, stop) for stop in self._stops if (place := text.find(stop)) >= 0]:
+            (first, self.found), self.held = min(places), ""
+            return text[:first]
         starts = (n for n in range(len(text)) if any(s.startswith(text[n:]) for s in self._stops))
         keep = next(starts, len(text))
         self.held = text[keep:]

@@ -56,7 +56,9 @@ class TransformersEngine:
                     "Install a CUDA build of torch and its driver, or set device to cpu."
                 )
             )
-        self._model = _load(transformers.AutoModelForCausalLM, spec, dtype=spec["precision"])
+        self._model = load_pretrained(
+            transformers.AutoModelForCausalLM, spec, dtype=spec["precision"]
+        )
         self._model.to(spec["device"]).eval()
         self.vocabulary: int = self._model.get_input_embeddings().num_embeddings
         accepted = inspect.signature(self._model.forward).parameters
@@ -95,7 +97,7 @@ class TransformersEngine:
             return
 
 
-def _load(auto_class: Any, spec: dict[str, Any], **options: object) -> Any:
+def load_pretrained(auto_class: Any, spec: dict[str, Any], **options: object) -> Any:
     try:
         return auto_class.from_pretrained(
             spec["checkpoint"], trust_remote_code=spec["trust_remote_code"], **options
@@ -116,11 +118,18 @@ def _load(auto_class: Any, spec: dict[str, Any], **options: object) -> Any:
 
 def serve(spec: dict[str, Any], parent: channel.Channel) -> NoReturn:
     checkpoint = Checkpoint(Path(spec["checkpoint"]))
+    tokenizer: Any
     if checkpoint.has("tokenizer.json"):
         tokenizer = read_tokenizer(checkpoint)
     else:
-        tokenizer = _load(transformers.AutoTokenizer, spec).backend_tokenizer
-    prompter = Prompter(checkpoint, tokenizer)
+        loaded = load_pretrained(transformers.AutoTokenizer, spec)
+        if (tokenizer := getattr(loaded, "backend_tokenizer", None)) is None:
+            raise UserError(
+                msg(
+                    "This model's tokenizer exists only as Python code. Run it on a server instead."
+                )
+            )
+    prompter = Prompter(checkpoint, tokenizer, spec["chat_format"])
     Server(TransformersEngine(spec), prompter, spec, parent).serve()
 
 

@@ -11,7 +11,15 @@ from catalog.di_config.meaning import AS_THEY_ARE, PROMPT_ALLOWANCE, Host, meani
 from catalog.fields import FIELDS, label_of
 from common.i18n import Message, msg
 
-UNSAYABLE = ("system_prompt", "frequency_penalty", "stop", "thinking", "device")
+UNSAYABLE = (
+    "system_prompt",
+    "frequency_penalty",
+    "stop",
+    "thinking",
+    "device",
+    "adapter",
+    "chat_format",
+)
 
 
 @dataclass(frozen=True)

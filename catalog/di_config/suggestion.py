@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from catalog.addresses import HUB_ID
 from catalog.di_config.file import DiConfig
+from catalog.locations import HUB_ID
 from common.i18n import Message, msg
 
 PLACEHOLDER = r"\W*(your|my)[-_ ].*|.*(placeholder|xxx|你的|<|\{).*|model[-_ ]?name|\W*"

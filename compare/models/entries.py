@@ -16,7 +16,7 @@ FIRST_CHOICE = "dashinfer"  # It falls back by itself where it cannot run.
 
 def new_values(located: dict[str, Any], label: str = "") -> dict[str, Any]:
     return {
-        "label": label.strip() or name_in(located["source"]),
+        "label": label.strip() or name_in(located.get("adapter") or located["source"]),
         "backend": FIRST_CHOICE,
         **located,
     }

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from backends.contract import Memory
-from backends.hubs.sources import on_disk
 from backends.kinds import BACKENDS
 from backends.registry import Registry, engine_key
 from catalog.schema import Entry
@@ -40,9 +39,8 @@ class Shelf:
         own = self._jobs.get(engine_key(entry))
         job = own if own and not own.finished else self._registry.loading(entry)
         try:
-            checkpoint = on_disk(entry)
-            present = checkpoint is not None and not checkpoint.missing()
-            checked = BACKENDS[entry.backend](entry).self_check() if present else None
+            backend = BACKENDS[entry.backend](entry)
+            checked = backend.self_check() if (present := backend.present()) else None
         except (UserError, OSError) as error:
             return Status("failed", problem=explain(error))
         if job:
@@ -54,7 +52,7 @@ class Shelf:
             )
         if failure := self._registry.failure(entry) or (own.error if own else None):
             return Status("failed", present, problem=explain(failure), self_check=checked)
-        if checkpoint and not present:  # A folder that the user brought: nothing can be fetched.
+        if not present and "path" in entry.source and not entry.adapter:  # Nothing can be fetched.
             return Status("failed")
         return Status("ready" if present else "not downloaded", present, self_check=checked)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from backends import machine
 from backends.checkpoint import CHECKPOINT_KEYS, Checkpoint
+from backends.kinds import BACKENDS
 from backends.preview import Preview
 from catalog.addresses import name_in
 from catalog.di_config import exporting, importing
@@ -40,6 +41,8 @@ def needs_preview(entry: Entry) -> bool:
 
 
 def export(entry: Entry, preview: Preview | None) -> exporting.Export:
+    if not BACKENDS[entry.backend].local:
+        raise UserError(msg("This model runs on a server, so it has no di_config.json."))
     given, notes = entry.given(), []
     if preview is None and needs_preview(entry):
         notes.append(
@@ -75,5 +78,7 @@ def _new_file(entry: Entry, model: Checkpoint | None, notes: list[Message]) -> D
             )
         )
     ends = sorted(model.end_tokens(), reverse=True) if model else []
-    name = re.sub(r"[^\w.-]+", "-", name_in(entry.source))  # The helper names its files after it.
+    name = re.sub(
+        r"[^\w.-]+", "-", name_in(entry.adapter or entry.source)
+    )  # The helper names its files after it.
     return exporting.new_file(name, GRAPHS[kind], ends)

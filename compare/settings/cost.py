@@ -52,7 +52,8 @@ def _cost(old: Entry, new: Entry, outlook: Outlook | None, alone: bool) -> Cost:
         return Cost(new.name, msg("Finding out what this model needs…"))
     if (seen := outlook.preview) is None:
         return Cost(new.name, msg("Its memory is not known, as its files cannot be read."))
-    needed = _peak(seen, new.engine)
+    if not (needed := _peak(seen, new.engine)):
+        return Cost(new.name, seen.summary())
     text = msg(
         "Needs up to {needed} of memory, when every request fills the context ({free} free).",
         needed=size_text(needed),

@@ -8,7 +8,10 @@ from catalog.document import value_at
 from catalog.fields import checked, cpu_ranges, path_of, value_in
 from catalog.saving import Edit, with_edits
 from catalog.schema import Catalog, Scope
+from common.errors import UserError
+from common.i18n import msg
 from compare.settings.keeper import Keeper
+from compare.settings.values import Values
 
 STYLES = {"precise": 0.2, "balanced": 0.7, "creative": 1.1}  # Temperatures.
 
@@ -20,14 +23,18 @@ class Draft:
 
     def change(self, key: str, typed: Any, seen: Catalog) -> None:
         """None resets it. `seen` is the saved catalogue that the user was looking at."""
-        if key == "source":
-            located = locate(typed or "", seen.file.parent)
+        if key == "source" and typed:
+            located = locate(typed, seen.file.parent)
             self.change("revision", located.get("revision"), seen)
             typed = located["source"]
+        if key == "adapter" and typed:
+            typed = locate(typed, seen.file.parent)["source"]
         value = None if typed is None else checked(key, typed)
         if value == value_in(seen.own[self.scope], key):
             self.drop(key)
             return
+        if value is None and not Values(seen, self.scope).can_reset(key):
+            raise UserError(msg("“{key}” is missing. Add it.", key=key))
         path = path_of(self.scope, key)
         written = self.edits[key].seen if key in self.edits else value_at(seen.written, path)
         self.edits[key] = Edit(

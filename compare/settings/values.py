@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from backends.checkpoint import CHECKPOINT_KEYS
-from backends.kinds import BACKENDS
+from backends.contract import SETTINGS, Backend
+from backends.kinds import BACKENDS, required_keys
 from backends.preview import Preview
 from catalog.fields import FIELDS, value_in
+from catalog.mistakes import unmet
 from catalog.schema import Catalog, Scope
+from catalog.settings import Generation
 from common.i18n import Message, msg
 
 Origin = Literal["model", "defaults", "checkpoint", "built-in"]
@@ -39,6 +42,37 @@ class Values:
     def is_own(self, key: str) -> bool:
         return value_in(self.catalog.own[self.scope], key) is not None
 
+    @property
+    def _kind(self) -> type[Backend] | None:
+        return BACKENDS[self.catalog.models[self.scope].backend] if self.scope else None
+
+    def applies(self, key: str) -> bool:
+        """False for what belongs to another sort of backend: an address, or a server's threads."""
+        if self._kind is None or self.is_own(key) or key in Generation.model_fields:
+            return True
+        alike = (
+            kind
+            for kind in BACKENDS.values()
+            if kind is self._kind or (kind.local and self._kind.local)
+        )
+        return key not in SETTINGS or any(key in kind.honours for kind in alike)
+
+    def choices(self, key: str) -> list[str] | None:
+        """Where they depend on the entry."""
+        if self.scope and key == "backend":
+            given, rules = self.catalog.models[self.scope].given(), required_keys()
+            same_place = (
+                n for n, kind in BACKENDS.items() if self._kind and kind.local == self._kind.local
+            )
+            return [name for name in same_place if not any(unmet(given, name, rules))]
+        return list(self._kind.dialects) if self._kind and key == "dialect" else None
+
+    def can_reset(self, key: str) -> bool:
+        if not (self.is_own(key) and self.scope):
+            return self.is_own(key)
+        without = {**self.catalog.own[self.scope], key: None}
+        return key != "backend" and not any(unmet(without, self["backend"], required_keys()))
+
     def caveats(self) -> dict[str, Message]:
         return _made_pointless(self) | self._unheeded()
 
@@ -53,6 +87,7 @@ class Values:
             for name, entry in one_of_each.items()
             for key, caveat in BACKENDS[name](entry).caveats(entry).items()
             if key not in BACKENDS[name].honours
+            and (BACKENDS[name].local or key in Generation.model_fields)
         }
 
     def overriding(self, key: str) -> list[str]:

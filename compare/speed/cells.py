@@ -76,7 +76,8 @@ def wall_s(one: Round) -> float:
 def throughput(rounds: list[Round]) -> float | None:
     good = successes(record for one in rounds for record in one.records)
     wall = sum(map(wall_s, rounds))
-    return sum(record.output_tokens for record in good) / wall if good and wall else None
+    counts = [record.output_tokens for record in good if record.output_tokens is not None]
+    return sum(counts) / wall if good and wall and len(counts) == len(good) else None
 
 
 @dataclass

@@ -31,6 +31,8 @@ class Pace:
 
     @classmethod
     def guessed(cls, entry: Entry, parameters: int) -> "Pace":
+        if not parameters:
+            return cls(1 / 2000, 1 / 40)  # A server, of which nothing is known.
         threads = machine.placement(entry.engine).threads
         halved = entry.engine.precision != "float32" and machine.has_bfloat16()
         weights = parameters * (2 if halved else 4)

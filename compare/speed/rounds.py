@@ -74,7 +74,7 @@ class Contestant:
 
         def ask(messages: list[ChatMessage], record: Record, user: Job) -> None:
             with job.on_cancel(user.cancel), outcome_in(record):
-                answer(backend, entry, messages, record, user)
+                answer(backend, entry, messages, record, user, measuring=True)
 
         records = [new_record(entry, "") for _ in prompts]
         other_load = OtherLoad(backend)

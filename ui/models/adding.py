@@ -10,6 +10,7 @@ from common.errors import UserError
 from common.i18n import msg, tr
 from compare.models.entries import adding, candidate, new_values
 from ui import session
+from ui.models.adding_server import draw_adding_server
 from ui.models.needs import draw_needs
 from ui.saving import announce_saved, guarded
 from ui.text import plain
@@ -19,34 +20,54 @@ ADDRESS, NAME = "new-address", "new-name"
 
 def draw_adding(catalog: Catalog) -> None:
     with st.container(border=True, key="adding"):
-        with (
-            st.form("adding-form", border=False),
-            st.container(horizontal=True, vertical_alignment="bottom"),
-        ):
-            typed = st.text_input(
-                f"**{tr('Add a model')}**",
-                placeholder=tr(
-                    "Qwen/Qwen2.5-14B-Instruct, a ModelScope or Hugging Face address, or a folder"
-                ),
-                key=ADDRESS,
-            )
-            st.form_submit_button(tr("Look it up"), icon=":material/search:")
-        if typed.strip():
+        kinds = {
+            "model": tr("Add a model"),
+            "adapter": tr("Add a LoRA adapter"),
+            "server": tr("Add a server"),
+        }
+        kind = st.segmented_control(
+            tr("What to add"),
+            kinds,
+            format_func=kinds.__getitem__,
+            default="model",
+            required=True,
+            key="adding-kind",
+            label_visibility="collapsed",
+        )
+        if kind == "server":
+            draw_adding_server(catalog)
+        elif typed := _address(kind == "adapter"):
             try:
-                _offer(locate(typed, catalog.file.parent), catalog)
+                located = locate(typed, catalog.file.parent)
+                _offer({"adapter": located["source"]} if kind == "adapter" else located, catalog)
             except UserError as error:
                 st.error(plain(error.message), icon=":material/error:")
+
+
+def _address(of_adapter: bool) -> str:
+    example = tr("Qwen/Qwen2.5-14B-Instruct, a ModelScope or Hugging Face address, or a folder")
+    with (
+        st.form("adding-form", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        label = tr("A hub id, a model's address or a folder")
+        typed = st.text_input(label, placeholder=None if of_adapter else example, key=ADDRESS)
+        st.form_submit_button(tr("Look it up"), icon=":material/search:")
+    return typed.strip()
 
 
 def _offer(located: dict[str, Any], catalog: Catalog) -> None:
     outlook = draw_needs(candidate(catalog, new_values(located)))
     if not (outlook and outlook.preview):
         return
-    places = located["source"].items()
-    if same := [e.name for e in catalog.models.values() if e.source.items() & places]:
+    key = "source" if "source" in located else "adapter"
+    places = located[key].items()
+    if same := [
+        e.name for e in catalog.models.values() if (e.adapter or e.source).items() & places
+    ]:
         st.caption(plain(tr("The catalogue has it already, as {model}.", model=same[0])))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.text_input(tr("Name"), placeholder=name_in(located["source"]), key=NAME, width=360)
+        st.text_input(tr("Name"), placeholder=name_in(located[key]), key=NAME, width=360)
         st.button(tr("Add"), icon=":material/add:", type="primary", on_click=_add, args=(located,))
 
 

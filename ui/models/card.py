@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import streamlit as st
 
 from backends.kinds import BACKENDS
+from catalog.addresses import name_in
 from catalog.schema import Catalog, Entry
 from common.i18n import Message, msg, tr
 from common.units import size_text
@@ -35,6 +36,8 @@ UNKNOWN = msg("not known")
 def draw_card(entry: Entry, catalog: Catalog) -> list[LivePart]:
     workspace = session.workspace()
     status, outlook = workspace.shelf.status(entry), workspace.outlooks.get(entry)
+    if not (local := BACKENDS[entry.backend].local):
+        status = _of_a_server(outlook)
     state, colour = STATES[status.state]
     with st.container(border=True, key=f"card-{entry.id}", height="stretch", gap="xsmall"):
         name = plain(catalog.names()[entry.id].strip())
@@ -48,7 +51,12 @@ def draw_card(entry: Entry, catalog: Catalog) -> list[LivePart]:
         _problems(status, outlook)
         live = [live_progress(status.job)] if status.job else []
         with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
-            _main_button(entry, status)
+            if local:
+                _main_button(entry, status)
+            else:
+                st.button(
+                    tr("Test again"), key=f"test-{entry.id}", on_click=workspace.outlooks.refresh
+                )
             if st.button(tr("Settings"), key=f"settings-{entry.id}"):
                 st.session_state.update({SCOPE: entry.id, TAB: tr("Settings")})
                 session.go_to("settings")
@@ -56,9 +64,23 @@ def draw_card(entry: Entry, catalog: Catalog) -> list[LivePart]:
     return live
 
 
+def _of_a_server(outlook: Outlook | None) -> Status:
+    if outlook is None:
+        return Status("loading")
+    return Status("failed", problem=outlook.problem) if outlook.problem else Status("ready")
+
+
 def _facts(entry: Entry, status: Status, outlook: Outlook | None) -> Iterator[tuple[str, object]]:
     seen = outlook.preview if outlook else None
     unknown = UNKNOWN if outlook else "…"
+    if entry.url and not BACKENDS[entry.backend].local:
+        yield tr("Engine"), entry.backend
+        yield tr("Server address"), entry.url
+        yield tr("Model on the server"), entry.remote_model or tr("not stated")
+        yield tr("Licence"), entry.licence or tr("not stated")
+        return
+    if entry.adapter:
+        yield tr("Adapter"), name_in(entry.adapter)
     yield tr("Size"), parameters_text(seen.needs.parameters) if seen else unknown
     yield tr("Licence"), entry.licence or tr("not stated")
     yield tr("Engine"), (engine := status.engine or (seen.backend if seen else entry.backend))

@@ -29,7 +29,6 @@ ORIGINS = {
     "built-in": msg("Abreast's built-in value"),
 }
 NOT_TYPED_IN = ("di_config",)
-REQUIRED = ("backend", "source")
 
 
 class Form:
@@ -40,12 +39,12 @@ class Form:
         self.errors: dict[str, Message] = st.session_state.pop("setting-errors", {})
 
     def draw(self) -> None:
-        for name in grid(["style", *EVERYDAY], columns=2, gap="large"):
+        for name in grid(["style", *filter(self.values.applies, EVERYDAY)], columns=2, gap="large"):
             self._style() if name == "style" else self._setting(name)
         if advanced := fold(tr("Advanced"), "advanced"):
             names = (n for n in names_in(self.draft.scope) if n not in (*EVERYDAY, *NOT_TYPED_IN))
             with advanced:
-                for name in grid(list(names), columns=2, gap="large"):
+                for name in grid(list(filter(self.values.applies, names)), columns=2, gap="large"):
                     self._setting(name)
 
     def _key(self, name: str) -> str:
@@ -83,7 +82,9 @@ class Form:
         value, change = self.values[name], partial(self._change, name)
         with st.container(key=f"setting-{name}"):
             shown = f"**{EVERYDAY.get(name) or label_of(name)}**"
-            setting_widget(name, value, self._key(name), change, label=shown)
+            setting_widget(
+                name, value, self._key(name), change, self.values.choices(name), label=shown
+            )
             st.caption(plain("\n".join([*_in_other_words(name, value), explanation(name)])))
             self._footer(name, name)
 
@@ -102,7 +103,7 @@ class Form:
             unsaved = f" :orange-badge[{tr('Not saved')}]" if name in self.draft.edits else ""
             origin = f":{colour}-badge[{plain(self._origin(name))}]{unsaved}"
             st.markdown(f":gray[:small[{plain(technical_name(name))}]] {origin}", width="content")
-            if self.values.is_own(name) and name not in REQUIRED:
+            if self.values.can_reset(name):
                 st.button(
                     tr("Reset"),
                     icon=":material/restart_alt:",
@@ -119,7 +120,7 @@ class Form:
 
 
 def _in_other_words(name: str, value: Any) -> list[str]:
-    if name == "source":
+    if name in ("source", "adapter"):
         return [f"{place}: {where}" for place, where in value.items()]
     if name not in ("max_new_tokens", "context_length"):
         return []

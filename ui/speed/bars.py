@@ -10,6 +10,7 @@ from compare import metrics
 from compare.speed.cells import READING_TOKENS_PER_S, Cell, Metric, Spread, successes
 from compare.speed.series import Series
 from compare.wording import workload_text
+from history.records import Record
 from history.runs import Workload
 from ui.charting import GUIDE, Chart, colour_of, figure, label, whiskers
 
@@ -118,6 +119,11 @@ def distribution(rows: list[Row], key: str, title: str, metric: Metric) -> Chart
     return Chart(key, title, note, chart)
 
 
+def _moment(record: Record, name: str) -> float:
+    """A server does not say when its queue ended, so all of its wait shows as reading."""
+    return getattr(record, name) or record.submitted_at or 0
+
+
 def timeline(rows: list[Row]) -> Chart:
     """Each model's last round, from the moment that it was sent."""
     shown = []
@@ -134,9 +140,7 @@ def timeline(rows: list[Row]) -> Chart:
     )
     traces = []
     for name, start, end, look in phases:
-        spans = [
-            (getattr(r, start) or zero, getattr(r, end) or zero, zero) for *_, r, zero in shown
-        ]
+        spans = [(_moment(r, start), _moment(r, end), zero) for *_, r, zero in shown]
         traces.append(
             go.Bar(
                 name=name,

@@ -1,0 +1,47 @@
+"""A reply's stream: Started, any Chunks and Usages, then Done. A failure is a raised UserError.
+
+Each `at` is read from `common.clock`, as near to the engine as the backend can get.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+FinishReason = Literal["stop", "length", "cancelled", "error"]
+
+
+@dataclass(frozen=True)
+class Started:
+    """The request has left the queue. A server does not say when."""
+
+    at: float | None
+    prompt_tokens: int | None
+    max_new_tokens: int  # After any cut to fit the context.
+    dropped_messages: int = 0  # The oldest ones, after the system prompt.
+    prompt: str = ""  # Exactly as it was sent.
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Text may lag behind its tokens, while a character or a stop text is incomplete."""
+
+    at: float
+    tokens: int | None  # None for some, but nobody knows how many.
+    text: str = ""
+    reasoning: str = ""
+
+
+@dataclass(frozen=True)
+class Usage:
+    """The counts so far, from a backend whose chunks have none."""
+
+    prompt_tokens: int | None = None
+    output_tokens: int | None = None
+    reasoning_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class Done:
+    finish_reason: FinishReason
+
+
+Event = Started | Chunk | Usage | Done

@@ -1,0 +1,207 @@
+"""Loopback stand-ins for model servers. Each refuses what the real one refuses."""
+
+import json
+import select
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+WORDS = ["One", " two", " 三", "\u2028four", " five"]
+PROMPT_TOKENS = 11
+HANG, CUT = object(), object()  # In a script: say nothing more, or drop the connection.
+
+
+class StandIn(ThreadingHTTPServer):
+    daemon_threads, request_queue_size = True, 128
+    suffix, route = "", "/generate_stream"
+
+    def __init__(self, key=None):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}{self.suffix}"
+        self.key, self.bodies, self.headers, self.connections = key, [], [], set()
+        self.scripts = []  # For the next requests: a list of events, or (status, body, headers).
+        self.step_s = 0.002
+        self.hung, self.left = threading.Event(), threading.Event()
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def close(self):
+        self.shutdown()
+        self.server_close()
+
+
+def written(limit, stops):
+    """The words, and why they end. A stop text stays in them."""
+    for count in range(1, min(limit, len(WORDS)) + 1):
+        if any(stop in "".join(WORDS[:count]) for stop in stops):
+            return WORDS[:count], "stop_sequence"
+    return WORDS[:limit], "length" if limit <= len(WORDS) else "eos_token"
+
+
+class Tgi(StandIn):
+    def describe(self, path):
+        return {"model_id": "owner/model", "max_stop_sequences": 4} if path == "/info" else None
+
+    def answer(self, body):
+        given = body["parameters"]
+        valid = [
+            body["inputs"],
+            None not in given.values(),
+            given.get("temperature", 1) > 0,
+            0 < given.get("top_p", 0.5) < 1,
+            given.get("top_k", 1) >= 1,
+            len(given.get("stop", [])) <= 4,
+        ]
+        if not all(valid):
+            return [{"error": "Input validation error", "error_type": "validation"}]
+        self.sampled = given["do_sample"] or bool(given.keys() & {"top_p", "top_k"})
+        words, reason = written(given["max_new_tokens"], given.get("stop", []))
+        tokens = [{"text": word, "special": False} for word in words]
+        tokens += [{"text": "</s>", "special": True}] * (reason == "eos_token")
+        events = [
+            {"index": n, "token": token, "details": None} for n, token in enumerate(tokens, 1)
+        ]
+        counts = {"generated_tokens": len(tokens), "input_length": PROMPT_TOKENS}
+        events[-1]["details"] = (
+            {"finish_reason": reason, **counts} if given.get("details") else None
+        )
+        return events
+
+
+class LightLlm(StandIn):
+    tgi_mode = False
+
+    def describe(self, path):
+        return {"model_name": "model"} if path == "/get_model_name" else None
+
+    def answer(self, body):
+        given = body["parameters"]
+        valid = [
+            given["temperature"] >= 0,
+            0 < given["top_p"] <= 1,
+            given["top_k"] == -1 or given["top_k"] >= 1,
+            given["repetition_penalty"] >= 1,
+            min(given["presence_penalty"], given["frequency_penalty"]) >= 0,
+            len(given["stop_sequences"]) <= 10,
+        ]
+        if not all(valid):
+            return 417, {"message": "invalid sampling parameter"}, {}
+        self.sampled = given["do_sample"]
+        words, reason = written(given["max_new_tokens"], given["stop_sequences"])
+        tokens = [{"text": word, "special": False} for word in words]
+        tokens += [{"text": "</s>", "special": True}] * (reason == "eos_token")
+        events = [
+            {
+                "token": token | {"count_output_tokens": n, "prompt_tokens": PROMPT_TOKENS},
+                "generated_text": None,
+                "finished": False,
+            }
+            for n, token in enumerate(tokens, 1)
+        ]
+        events[-1] |= {
+            "finished": True,
+            "finish_reason": "length" if reason == "length" else "stop",
+        }
+        events[-1]["generated_text"] = "".join(words) if self.tgi_mode else None
+        return events
+
+
+class LightLlmAsTgi(LightLlm):
+    tgi_mode = True
+
+
+def delta(reason=None, **fields):
+    return {"choices": [{"index": 0, "delta": fields, "finish_reason": reason}]}
+
+
+def usage(sent, out):
+    return {"choices": [], "usage": {"prompt_tokens": sent, "completion_tokens": out}}
+
+
+class OpenAi(StandIn):
+    """Its chunks hold two tokens each, so counting them would be wrong."""
+
+    suffix, route = "/v1", "/v1/chat/completions"
+    owner, models = "vllm", ("big",)
+
+    def describe(self, path):
+        listed = [{"id": model, "owned_by": self.owner} for model in self.models]
+        return {"data": listed} if path == "/v1/models" else None
+
+    def answer(self, body):
+        if None in body.values() or (self.owner == "sglang" and body.get("top_k") == 0):
+            return 400, {"object": "error", "message": "invalid value"}, {}
+        self.sampled = body["temperature"] > 0
+        limit = body.get("max_tokens") or body["max_completion_tokens"]
+        sent = 7 + len(body["messages"][-1]["content"].split())
+        if body.get("ignore_eos"):
+            pairs = [delta(content=" ab")] * ((limit + 1) // 2)
+            return [*pairs, delta("length"), usage(sent, limit), "[DONE]"]
+        words, reason = written(limit, body.get("stop", []))
+        pairs = [delta(content="".join(words[n : n + 2])) for n in range(0, len(words), 2)]
+        end = delta("length" if reason == "length" else "stop")
+        count = len(words) + (reason == "eos_token")
+        return [delta(role="assistant", content=None), *pairs, end, usage(sent, count), "[DONE]"]
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
+    def log_message(self, *_):
+        pass
+
+    def admitted(self):
+        self.server.headers.append(dict(self.headers))
+        sent = self.headers.get("Authorization")
+        if self.server.key and sent != f"Bearer {self.server.key}":
+            self.whole(401, {"error": {"message": f"Incorrect key: {sent}"}}, {})
+            return False
+        return True
+
+    def do_GET(self):
+        if self.admitted():
+            described = self.server.describe(self.path)
+            self.whole(200 if described else 404, described or {"detail": "Not Found"}, {})
+
+    def do_POST(self):
+        server = self.server
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if not self.admitted():
+            return
+        server.bodies.append(body)
+        server.connections.add(self.client_address)
+        if self.path != server.route:
+            self.whole(404, {"detail": "Not Found"}, {})
+        elif isinstance(script := (server.scripts or [None]).pop(0) or server.answer(body), tuple):
+            self.whole(*script)
+        else:
+            with suppress(OSError):
+                self.stream(script)
+
+    def whole(self, status, body, headers):
+        content = json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in {"Content-Length": len(content), **headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(content)
+
+    def stream(self, events):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        started = time.perf_counter()
+        for number, event in enumerate(events, 1):
+            if event is HANG:
+                self.server.hung.set()
+                select.select([self.connection], [], [], 60)
+                self.server.left.set()
+            if event in (HANG, CUT):
+                self.close_connection = True
+                return
+            time.sleep(max(0, started + number * self.server.step_s - time.perf_counter()))
+            data = event if isinstance(event, str) else json.dumps(event, ensure_ascii=False)
+            line = f": keep-alive\n\ndata:{' ' * (number % 2)}{data}\n\n".encode()
+            self.wfile.write(b"%x\r\n%b\r\n" % (len(line), line))
+        self.wfile.write(b"0\r\n\r\n")

@@ -1,0 +1,90 @@
+"""Adding a model that runs on a server, by the server's address."""
+
+from typing import Any
+
+import streamlit as st
+
+from backends.kinds import BACKENDS
+from backends.remote.discovery import Server, discover
+from catalog.addresses import locate
+from catalog.chat_formats import CHAT_FORMATS
+from catalog.fields import FIELDS
+from catalog.schema import Catalog
+from common.errors import UserError
+from common.i18n import msg, tr
+from common.jobs import Job
+from compare.models.entries import adding
+from ui import session
+from ui.saving import announce_saved, guarded
+from ui.text import plain
+
+FOUND = "server-found"
+
+
+def draw_adding_server(catalog: Catalog) -> None:
+    with (
+        st.form("server-form", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        address = st.text_input(tr("Server address"), placeholder="http://127.0.0.1:8000/v1")
+        variable = st.text_input(
+            tr("Key's variable, if it wants a key"),
+            help=tr(FIELDS["api_key_env"].description or ""),
+        )
+        testing = st.form_submit_button(tr("Test the connection"), icon=":material/cable:")
+    if testing:
+        st.session_state.pop(FOUND, None)
+        try:
+            with st.spinner(tr("Connecting to the server")):
+                st.session_state[FOUND] = discover(address, variable, Job())
+        except UserError as error:
+            st.error(plain(error.message), icon=":material/error:")
+    if server := st.session_state.get(FOUND):
+        _offer(server, catalog)
+
+
+def _offer(server: Server, catalog: Catalog) -> None:
+    backend = BACKENDS[server.values["backend"]]
+    found = tr(
+        "Connected ({backend}). Models: {count}.", backend=backend.name, count=len(server.models)
+    )
+    st.success(plain(f"{found} {server.remark or ''}"), icon=":material/check:")
+    if not server.models:
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        model = st.selectbox(tr("Model on the server"), server.models)
+        values = {"label": model.rstrip("/").rpartition("/")[2][:80], **server.values}
+        values |= {"remote_model": model} if "remote_model" in backend.honours else {}
+        prompting = _prompting(model, catalog) if backend.also_one_of else {}
+        ready = prompting is not None
+        st.button(
+            tr("Add"),
+            icon=":material/add:",
+            type="primary",
+            key="add-server",
+            disabled=not ready,
+            on_click=_add,
+            args=(values | (prompting or {}),),
+        )
+
+
+def _prompting(model: str, catalog: Catalog) -> dict[str, Any] | None:
+    """This kind of server takes finished prompts, so Abreast has to know their format."""
+    formats = {"": tr("The model's own template")} | {name: name for name in CHAT_FORMATS}
+    if chosen := st.selectbox(tr("Prompt format"), formats, format_func=formats.__getitem__):
+        return {"chat_format": chosen}
+    hint = tr("A hub id, a model's address or a folder")
+    typed = st.text_input(tr("Where its tokenizer is"), model, placeholder=hint)
+    try:
+        return locate(typed, catalog.file.parent)
+    except UserError as error:
+        st.caption(plain(error.message))
+        return None
+
+
+@guarded
+def _add(values: dict[str, Any]) -> None:
+    workspace = session.workspace()
+    if st.session_state.pop(FOUND, None):  # A double click arrives twice.
+        saved = workspace.keeper.edit([adding(workspace.catalog(), values)])
+        announce_saved(saved, msg("Saved. Its card is the last one."))
