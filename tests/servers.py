@@ -159,14 +159,16 @@ class Handler(BaseHTTPRequestHandler):
         return True
 
     def do_GET(self):
-        if self.admitted():
-            described = self.server.describe(self.path)
-            self.whole(200 if described else 404, described or {"detail": "Not Found"}, {})
+        described = self.server.describe(self.path)  # To anyone, as TGI and llama.cpp do.
+        self.whole(200 if described else 404, described or {"detail": "Not Found"}, {})
 
     def do_POST(self):
         server = self.server
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if not self.admitted():
+            return
+        if not body:
+            self.whole(422, {"error": "empty"}, {})
             return
         server.bodies.append(body)
         server.connections.add(self.client_address)

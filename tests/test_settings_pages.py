@@ -12,6 +12,7 @@ from tests.browser import button, choose, dashboard, open_page, send, settle, tu
 from tests.checkpoints import described, write_catalog
 from tests.di_configs import changed, encoded
 from tests.hub_server import MODEL, Hub, files_in
+from tests.servers import OpenAi, delta, usage
 
 PLAIN = """\
 # Ours.
@@ -209,3 +210,43 @@ def test_a_model_is_added_fetched_loaded_copied_and_removed(browser, models, tmp
         expect(page.get_by_role("combobox")).to_have_value("model")
         choose(page, page.get_by_role("combobox"), "All models (the defaults)")
         expect(part(page, "setting-context_length")).to_contain_text("a value of their own")
+
+
+def test_a_server_is_added_and_reasons_beside_a_local_model(browser, models, tmp_path):
+    catalog = write_catalog(
+        tmp_path, {"tiny": described(models.tiny, generation={"max_new_tokens": 4})}
+    )
+    with (
+        closing(OpenAi(key="right")) as far,
+        dashboard(catalog, GOOD="right", BAD="wrong") as server,
+    ):
+        page = open_page(browser, f"{server.url}/models")
+        page.get_by_text("Add a server").click()
+        page.get_by_label("Server address").fill(f"127.0.0.1:{far.server_port}")
+        for variable, said in (("BAD", "refused the key"), ("GOOD", "lacked /v1")):
+            page.get_by_role("textbox", name="Key's variable").fill(variable)
+            button(page, "Test the connection").click()
+            expect(part(page, "adding")).to_contain_text(said)
+        button(page, "Add").click()
+        expect(part(page, "card-big")).to_contain_text("Ready")
+        button(part(page, "card-big"), "Settings").click()
+        page.get_by_text("Advanced").click()
+        expect(part(page, "setting-timeout_s")).to_be_visible()
+        expect(part(page, "setting-threads")).to_have_count(0)
+        part(page, "setting-dialect").get_by_text("ollama").click()
+        expect(part(page, "setting-top_k")).to_contain_text("does not apply this setting")
+        button(page, "Save").click()
+        expect(part(page, "notice")).to_contain_text("Dialect goes from not set to ollama")
+
+        pieces = ("<thi", "nk>Let me *see*", ".</think>", "\n\nIt is 4.")
+        far.scripts = [[*(delta(content=piece) for piece in pieces), delta("stop"), usage(9, 12)]]
+        go(page, "Chat")
+        send(page, "What is 2 + 2?")
+        expect(button(turn(page, 0), "Retry")).to_have_count(2)
+        expect(turn(page, 0)).to_contain_text("Answer began after")
+        expect(page.get_by_text("It is 4.")).to_be_visible()
+        expect(page.get_by_text("Let me *see*.")).to_be_hidden()
+        turn(page, 0).locator("summary").click()
+        expect(page.get_by_text("Let me *see*.")).to_be_visible()
+        button(turn(page, 0), "Prompt sent").first.click()
+        expect(page.get_by_test_id("stPopoverBody")).to_contain_text("<|im_start|>user")

@@ -46,6 +46,8 @@ def setting_widget(
         st.slider(min_value=least, max_value=most, step=0.01, **send())
     elif kind in (int, int | None):
         st.number_input(value=None, step=STEPS.get(name, 1), placeholder=blank, **send())
+    elif kind == float | None:
+        st.number_input(value=None, step=10.0, format="%g", **send())
     elif kind is bool:
         st.toggle(**send())
     elif kind == bool | None:
@@ -72,6 +74,8 @@ def _shown(name: str, value: Any) -> Any:
         return next(word for word, meant in THREE_WAYS.items() if meant is value)
     if kind in (int, int | None):
         return value and min(value, MAX_SEED)
+    if kind == float | None:
+        return value
     if kind in (float, bool):
         return kind(value)
     if name == "stop":

@@ -34,7 +34,6 @@ REMOTE_SETTINGS = frozenset(Generation.model_fields) | {
 
 @dataclass(frozen=True)
 class Call:
-    path: str
     body: dict[str, Any]
     shown: str  # What a reply shows as its prompt.
     stops: tuple[str, ...]  # All that end the answer. Each is also looked for here.
@@ -55,6 +54,7 @@ class Piece:
 
 class RemoteBackend(Backend):
     local = False
+    route: ClassVar[str]
     needs_one_of: ClassVar[tuple[str, ...]] = ("url",)
 
     def __init__(self, entry: Entry) -> None:
@@ -157,7 +157,7 @@ class RemoteBackend(Backend):
         yield Done("stop" if stops.found or not reason else reason)
 
     def _pieces(self, call: Call, job: Job, retry: bool) -> Iterator[tuple[float, Piece]]:
-        with closing(self.connection.events(call.path, call.body, job, retry)) as events:
+        with closing(self.connection.events(self.route, call.body, job, retry)) as events:
             for at, event in events:
                 try:
                     piece = Piece(last=True) if event is None else self.read(event)

@@ -5,11 +5,13 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
+from backends.remote.backend import RemoteBackend
 from backends.remote.connection import Connection
-from backends.remote.failures import NoSuchRoute
+from backends.remote.failures import KeyRefused, NoSuchRoute
 from backends.remote.generate import LightLlmBackend, TgiBackend
 from backends.remote.openai import OpenAIBackend, listed_models
 from catalog.fields import checked
+from common.errors import UserError
 from common.i18n import Message, msg
 from common.jobs import Job
 
@@ -28,19 +30,25 @@ def discover(address: str, key_variable: str, job: Job) -> Server:
     url = checked("url", re.sub(ROUTE, "", address if "://" in address else f"http://{address}"))
     key = {"api_key_env": checked("api_key_env", key_variable)} if key_variable.strip() else {}
     with closing(Connection(url, key.get("api_key_env"))) as connection:
-        if not url.endswith("/v1"):  # First, as some servers list models without it, but no more.
-            with suppress(NoSuchRoute):
-                models = list(listed_models(connection, job, "/v1"))
-                added = msg("The address lacked /v1, so that was added.")
-                return Server(
-                    {"backend": OpenAIBackend.name, "url": f"{url}/v1", **key}, models, added
-                )
+        backend, prefix, models = _identify(connection, job)
+        try:  # Many list their models to anyone, so an empty request tests the key.
+            list(connection.events(prefix + backend.route, {}, job, retry=False))
+        except KeyRefused:
+            raise
+        except UserError:
+            pass
+    added = msg("The address lacked /v1, so that was added.") if prefix else None
+    return Server({"backend": backend.name, "url": url + prefix, **key}, models, added)
+
+
+def _identify(connection: Connection, job: Job) -> tuple[type[RemoteBackend], str, list[str]]:
+    # With /v1 first, as some servers list their models without it, and do no more.
+    for prefix in ("",) if connection.url.endswith("/v1") else ("/v1", ""):
         with suppress(NoSuchRoute):
-            models = list(listed_models(connection, job))
-            return Server({"backend": OpenAIBackend.name, "url": url, **key}, models)
-        for backend, field in ((TgiBackend, "model_id"), (LightLlmBackend, "model_name")):
-            with suppress(NoSuchRoute):
-                info = connection.describe(backend.info_route, job)
-                if isinstance(info, dict) and field in info:
-                    return Server({"backend": backend.name, "url": url, **key}, [str(info[field])])
-        raise connection.explain.stranger()
+            return OpenAIBackend, prefix, list(listed_models(connection, job, prefix))
+    for backend, field in ((TgiBackend, "model_id"), (LightLlmBackend, "model_name")):
+        with suppress(NoSuchRoute):
+            info = connection.describe(backend.info_route, job)
+            if isinstance(info, dict) and field in info:
+                return backend, "", [str(info[field])]
+    raise connection.explain.stranger()

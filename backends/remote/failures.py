@@ -17,6 +17,10 @@ class Busy(UserError):
     """Worth another try."""
 
 
+class KeyRefused(UserError):
+    pass
+
+
 class NoSuchRoute(UserError):
     """Something answers there, but not as this kind of server does."""
 
@@ -31,7 +35,7 @@ class Explainer:
             said = _message_in(json.loads(body)) or said
         detail = self._safe(f"HTTP {code} {said}")
         if code in (401, 403):
-            return UserError(self._key_refused())
+            return KeyRefused(self._key_refused())
         if response.is_redirect:
             target = self._safe(response.headers.get("location", "").partition("?")[0])
             moved = msg(

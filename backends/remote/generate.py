@@ -26,6 +26,7 @@ ENDINGS: dict[str, FinishReason] = {
 
 class _GenerateBackend(RemoteBackend):
     also_one_of = ("source", "chat_format")
+    route = "/generate_stream"
     info_route: ClassVar[str]
     most_stops: int
     formatter: Formatter | None = None
@@ -59,7 +60,7 @@ class _GenerateBackend(RemoteBackend):
         stops = (*(() if settings.ignore_eos else self.formatter.format.ends), *settings.stop)
         sent = stops[: self.most_stops]
         body = {"inputs": prompt, "parameters": self.parameters(settings, list(sent))}
-        return Call("/generate_stream", body, prompt, stops, sent, prompt)
+        return Call(body, prompt, stops, sent, prompt)
 
     def _piece(self, token: dict[str, Any], usage: Usage, reason: str | None) -> Piece:
         if reason and reason not in ENDINGS:

@@ -34,6 +34,7 @@ def listed_models(connection: Connection, job: Job, prefix: str = "") -> dict[st
 
 class OpenAIBackend(RemoteBackend):
     name = "openai"
+    route = "/chat/completions"
     honours = REMOTE_SETTINGS | {"remote_model", "dialect"}
     dialects = tuple(DIALECTS)
 
@@ -93,7 +94,7 @@ class OpenAIBackend(RemoteBackend):
             body[dialect.no_prefix_cache] = False
         body = {key: value for key, value in body.items() if value is not None}
         shown = json.dumps(body, ensure_ascii=False, indent=2)  # The server applies the template.
-        return Call("/chat/completions", body, shown, settings.stop, stops)
+        return Call(body, shown, settings.stop, stops)
 
     def _extensions(self, settings: Generation) -> dict[str, Any]:
         dialect, dropped = self._dialect, self.dropped(settings)
