@@ -14,6 +14,8 @@ from tests.asking import reply, user
 from tests.checkpoints import edit_json, entry, write_catalog
 from tests.hub_server import MODEL, files_in
 
+pytestmark = pytest.mark.filterwarnings("ignore:Model has `tie_word_embeddings")  # As meant.
+
 PROMPT, TOKENS = "Tell me about Paris.", 16
 GREEDY = {"temperature": 0, "max_new_tokens": TOKENS, "ignore_eos": True}
 

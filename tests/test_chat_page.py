@@ -61,7 +61,7 @@ def test_two_dashinfer_models_chat_stop_and_go_on(browser, models, tmp_path, hom
 
         page.locator('[class*="st-key-settings-"] button:visible').first.click()
         page.get_by_role("slider", name="Top-p").press("ArrowLeft")
-        expect(page.get_by_text("top_p = 0.99")).to_be_visible()
+        expect(page.get_by_text("Top-p = 0.99")).to_be_visible()
         page.reload()
         expect(column(page, 0, 0)).to_contain_text("Paris")
         button(page, "Stop").click()

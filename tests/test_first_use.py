@@ -13,6 +13,7 @@ from backends import process
 from backends.checkpoint import Checkpoint, Shape
 from backends.dashinfer import backend as dashinfer
 from backends.dashinfer import conversion, runtime, selfcheck, support
+from backends.kinds import required_keys
 from backends.preview import LIGHTER
 from backends.registry import Registry
 from catalog.overrides import with_overrides
@@ -117,7 +118,7 @@ def test_where_float32_does_not_fit_bfloat16_is_offered(models):
     model = entry(models.medium)
     with closing(Registry(budget=1400 * MB)) as registry:
         assert "precision=bfloat16" in str(reply(registry, model).error)
-        lighter = with_overrides(model, LIGHTER, {"transformers": "source"})
+        lighter = with_overrides(model, LIGHTER, required_keys())
         record = reply(registry, lighter, max_new_tokens=2)
     assert record.output_tokens == 2 and record.peak_rss_mb < 1400
     with closing(Registry(budget=500 * MB)) as registry:

@@ -101,10 +101,10 @@ def test_only_an_engine_setting_reloads(workspace):
 
 
 def test_what_cannot_fit_is_refused_with_the_largest_that_can(workspace):
-    workspace.registry.budget = GB // 2
+    workspace.registry.budget = GB // 5
     workspace.outlooks.refresh()
     saved, outlooks = workspace.catalog(), workspace.outlooks
-    wait_for(lambda: outlooks.get(saved.models["m"]).preview.free_memory == GB // 2)
+    wait_for(lambda: outlooks.get(saved.models["m"]).preview.free_memory == GB // 5)
 
     def cost_of(context):
         return costs(saved, proposed(workspace, "m", context_length=context)[1], outlooks)[0]

@@ -15,7 +15,7 @@ from tests.hub_server import MODEL, Hub, files_in
 from tests.servers import OpenAi, delta, usage
 
 PLAIN = """\
-# Ours.
+defaults: {{engine: {{precision: float32}}}}  # Ours.
 models:
   tiny:
     backend: dashinfer   # fast
@@ -117,7 +117,7 @@ def test_in_chinese_import_make_precise_try_save_see_and_undo(browser, models, t
 
 def test_refusals_other_edits_and_a_broken_file(browser, models, tmp_path):
     catalog = plain_catalog(tmp_path, models)
-    with dashboard(catalog, ABREAST_MEMORY_GB="0.5") as server:
+    with dashboard(catalog, ABREAST_MEMORY_GB="0.2") as server:
         page = open_page(browser, f"{server.url}/settings")
         context = part(page, "setting-context_length")
         expect(context).to_contain_text("Set for this model")

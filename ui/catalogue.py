@@ -18,7 +18,7 @@ from ui.text import plain
 def current_catalog() -> Catalog:
     keeper = session.workspace().keeper
     try:
-        return keeper.read()
+        return keeper.read_and_keep()
     except (UserError, OSError) as error:
         problem = explain(error)
     if keeper.last_good is None:

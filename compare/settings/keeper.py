@@ -29,6 +29,7 @@ class Keeper:
     def __init__(self, file: Path, database: Database) -> None:
         self.file, self.versions = file, CatalogVersions(database, file)
         self.last_good: Catalog | None = None
+        self._kept: Catalog | None = None
         self._lock = threading.RLock()
 
     def read(self) -> Catalog:
@@ -37,9 +38,16 @@ class Keeper:
             content = read_content(self.file)
             if self.last_good is None or content != self.last_good.content:
                 self.last_good = self.parse(content)
-                with suppress(UserError):  # An unusable history must not stop a chat.
-                    self.versions.keep(content, "found")
             return self.last_good
+
+    def read_and_keep(self) -> Catalog:
+        """For the dashboard, which offers the last good version should the file break."""
+        with self._lock:
+            if (catalog := self.read()) is not self._kept:
+                self._kept = catalog
+                with suppress(UserError):  # An unusable history must not stop a chat.
+                    self.versions.keep(catalog.content, "found")
+            return catalog
 
     def parse(self, content: bytes) -> Catalog:
         return parse_catalog(content, self.file, required_keys())

@@ -74,7 +74,8 @@ class Values:
         return key != "backend" and not any(unmet(without, self["backend"], required_keys()))
 
     def caveats(self) -> dict[str, Message]:
-        return _made_pointless(self) | self._unheeded()
+        found = _made_pointless(self) | self._unheeded()
+        return {key: caveat for key, caveat in found.items() if self.applies(key)}
 
     def _unheeded(self) -> dict[str, Message]:
         if self.scope:
