@@ -9,7 +9,7 @@ install: $(BIN)/abreast
 
 test: .venv/dev-installed
 	bash scripts/install-browser.sh
-	$(BIN)/python -m pytest --numprocesses=2 --dist=loadfile
+	$(BIN)/python -m pytest
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

@@ -7,6 +7,7 @@ import typer
 from catalog.overrides import parse_assignments
 from cli import terminal
 from cli.terminal import CatalogOption, JsonOption, ModelsOption, SetOption
+from common.i18n import tr
 from common.jobs import POLL_S
 from compare import metrics, wording
 from compare.chat import Reply, Seat
@@ -47,6 +48,8 @@ def _follow(reply: Reply, replies: list[Reply], quiet: bool) -> None:
     terminal.watch(jobs, until=lambda: not reply.running or (record.text and not quiet))
     if not quiet and not (record.error and not record.text):
         terminal.show(f"== {record.label} ({record.backend}) ==")
+        if record.reasoning:
+            terminal.note(f"[{tr('Reasoning')}] {record.reasoning}\n")
         while reply.job and not reply.job.wait(POLL_S):
             new = record.text[shown:]
             terminal.show(new, end="")

@@ -77,6 +77,8 @@ def answer(
                     Progress(msg("Reading the prompt")) if isinstance(event, Started) else None
                 )
                 recorder.note(event)
+                if record.reasoning and not record.text:
+                    job.report(msg("Reasoning"))
                 on_change()
         finally:
             record.ended_at, record.contended = clock.now(), bool(work and work.contended)

@@ -5,20 +5,16 @@ import shutil
 from functools import cached_property
 from pathlib import Path
 
-from filelock import FileLock
-
 from backends.hubs.sources import obtain
 from catalog.schema import Entry
 from common.jobs import Job
-from tests.browser import ROOT
 
 TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
 
 
 def smollm(size):
     source = {"huggingface": f"HuggingFaceTB/SmolLM2-{size}-Instruct"}
-    with FileLock(ROOT / ".test_cache" / "download.lock"):  # Test processes share the hub's cache.
-        return obtain(Entry(backend="dashinfer", source=source), Job()).folder
+    return obtain(Entry(backend="dashinfer", source=source), Job()).folder
 
 
 def described(folder, backend="dashinfer", context=256, **more):

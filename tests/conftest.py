@@ -1,13 +1,12 @@
+import hashlib
 import os
 import shutil
-import sys
 import tempfile
 from contextlib import closing
 
 import pytest
 from hypothesis import settings
 
-from backends import machine
 from backends.hubs import sources
 from backends.hubs.huggingface import constants
 from backends.kinds import BACKENDS
@@ -21,38 +20,18 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-ALL_CPUS = sorted(machine.allowed_cpus())
-
-
-def keep_to(cpus):
-    if sys.platform == "linux":
-        os.sched_setaffinity(0, cpus)
-
-
 @pytest.fixture(scope="session", autouse=True)
-def own_cpus(worker_id):
-    """Engines that spin on the same cores all but stop each other, so test processes share none."""
-    processes = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
-    first = 0 if worker_id == "master" else int(worker_id.removeprefix("gw"))
-    keep_to(cpus := ALL_CPUS[first::processes] or ALL_CPUS)
-    return cpus
-
-
-@pytest.fixture
-def all_cpus(own_cpus):
-    keep_to(ALL_CPUS)
-    yield
-    keep_to(own_cpus)
-
-
-@pytest.fixture(scope="session", autouse=True)
-def private_machine(worker_id):
-    """Only DashInfer's runtime lasts between runs, so no old conversion can hide a fault."""
-    cache = ROOT / ".test_cache" / f"缓存 {worker_id}"
+def private_machine():
+    """Conversions last between runs only while their code is the same, so none hides a fault."""
+    cache = ROOT / ".test_cache" / "缓存 cache"
     cache.mkdir(parents=True, exist_ok=True)
+    code = [*sorted(ROOT.glob("backends/**/*.py")), *sorted(ROOT.glob("requirements*.txt"))]
+    made_by = cache / hashlib.sha256(b"".join(file.read_bytes() for file in code)).hexdigest()
+    kept = ("runtime", "converted", "self-checks") if made_by.exists() else ("runtime",)
     for folder in cache.iterdir():
-        if folder.name != "runtime":
+        if folder.name not in kept:
             shutil.rmtree(folder)
+    made_by.mkdir()
     with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as scratch:
         patch.setenv("ABREAST_CACHE", str(cache))
         patch.setenv("TMPDIR", scratch)  # Keeps a real Abreast's work out of these timings.
@@ -61,7 +40,6 @@ def private_machine(worker_id):
         for name in ("ABREAST_CATALOG", "ABREAST_MEMORY_GB"):
             patch.delenv(name, raising=False)
         yield
-    shutil.rmtree(cache / "converted", ignore_errors=True)
 
 
 @pytest.fixture(autouse=True)

@@ -71,7 +71,7 @@ def test_dashinfer_equals_transformers(models, name):
 
 
 @pytest.mark.parametrize("name", ["tiny", "sharded"])
-def test_long_prompts_are_right_with_either_kind_of_attention(models, name, all_cpus):
+def test_long_prompts_are_right_with_either_kind_of_attention(models, name):
     prompts = [" ".join(PROMPTS[2].split()[n % 15] for n in range(words)) for words in (166, 700)]
     wanted = expected(getattr(models, name), prompts)
     with closing(Registry()) as registry:

@@ -239,7 +239,7 @@ def test_every_version_is_kept_and_undo_spares_later_changes(keeper):
 
 
 def test_a_broken_file_is_not_edited_and_is_kept_when_replaced(keeper, tmp_path):
-    seen, broken = keeper.read(), WRITTEN.replace("4096", "4,096")
+    seen, broken = keeper.read_and_keep(), WRITTEN.replace("4096", "4,096")
     keeper.file.write_text(broken, "utf-8")
     with pytest.raises(BrokenCatalog, match="Line 15"):
         save(keeper, "c", seen, top_k=1)

@@ -21,6 +21,7 @@ from tests.asking import abreast, finish, reply, start
 from tests.browser import free_port, wait_for
 from tests.checkpoints import write_catalog
 from tests.servers import CUT, HANG, WORDS, LightLlm, LightLlmAsTgi, OpenAi, Tgi, delta, usage
+from ui.speed.report import report
 
 KINDS = {OpenAi: "openai", Tgi: "tgi", LightLlm: "lightllm", LightLlmAsTgi: "lightllm"}
 KEY = "sk-very-secret-0123456789"
@@ -198,6 +199,7 @@ def test_a_benchmark_is_exact_where_it_can_be_and_never_retries(serve, tmp_path)
     assert (inexact["exact"], inexact["errors"], len(free.bodies)) == (False, 1, 2 + 128)
     assert len({body["messages"][0]["content"] for body in forced.bodies}) == len(forced.bodies)
     assert len(forced.connections) <= 64
+    assert b"some lengths could not be forced" in report(test.run, Limits(), list(entries))
 
 
 def test_the_key_is_sent_and_appears_nowhere_else(serve, tmp_path, home, monkeypatch):
@@ -262,3 +264,12 @@ def test_reasoning_in_a_field_of_its_own(serve, registry, field):
     record = reply(registry, on(server))
     assert (record.reasoning, record.text) == ("Hm.", "Yes")
     assert record.first_token_at < record.first_answer_at == record.last_token_at
+
+
+def test_a_server_that_numbers_its_tokens_prices_tagged_reasoning(serve, registry):
+    texts = ["<think>", "Hm", "</think>", "Yes"]
+    events = [{"index": n, "token": {"text": text}} for n, text in enumerate(texts, 1)]
+    events[-1]["details"] = {"finish_reason": "length", "generated_tokens": 4, "input_length": 9}
+    (server := serve(Tgi)).scripts = [events]
+    record = reply(registry, on(server))
+    assert (record.text, record.reasoning_tokens, record.output_tokens) == ("Yes", 3, 4)

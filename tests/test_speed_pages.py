@@ -28,6 +28,7 @@ def fill(page, label, text):
 
 
 def downloaded(page, name, folder):
+    settle(page)  # A rerun gives each download a new id.
     with page.expect_download() as download:
         button(page, name).click()
     download.value.save_as(file := folder / download.value.suggested_filename)

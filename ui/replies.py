@@ -38,7 +38,7 @@ def _reasoning(record: Record, slot: DeltaGenerator) -> None:
         slot.expander(tr("Reasoning"), icon=":material/psychology:").text(record.reasoning)
     else:
         latest = " ".join(record.reasoning[-REASONING_SHOWN:].split())
-        slot.caption(f":material/psychology: {tr('Reasoning')}… {plain(latest)}")
+        slot.caption(f":material/psychology: {plain(latest)}")
 
 
 def _running(reply: Reply) -> list[LivePart]:

@@ -133,15 +133,18 @@ class RemoteBackend(Backend):
         call = self.call_for(request)
         yield Started(None, None, request.generation.max_new_tokens, prompt=call.shown)
         job.report(msg("Waiting for the server"))
-        stops, usage, written = StopTexts(call.stops), Usage(), []
+        stops, usage, counted = StopTexts(call.stops), Usage(), 0
+        pieces: list[Piece] = []
         reason: FinishReason | None = None
         failure: BaseException | None = None
         try:
             for at, piece in self._pieces(call, job, retry=not request.measuring):
                 usage, reason = piece.usage or usage, piece.finish_reason or reason
                 if (piece.text or piece.reasoning) and not stops.found:
-                    written += [piece.reasoning, piece.text]
-                    yield Chunk(at, None, stops.push(piece.text), piece.reasoning)
+                    pieces.append(piece)
+                    so_far = piece.usage.output_tokens if piece.usage else None
+                    new, counted = so_far and so_far - counted, so_far or counted
+                    yield Chunk(at, new or None, stops.push(piece.text), piece.reasoning)
                 if stops.found and stops.found not in call.sent_stops:
                     usage = usage if piece.usage else Usage(usage.prompt_tokens)
                     break
@@ -149,7 +152,7 @@ class RemoteBackend(Backend):
             failure = None if reason and not job.cancelled else error  # Only the counts were lost.
         if stops.held:
             yield Chunk(0, 0, stops.held)
-        yield self._counted(usage, call, "".join(written))
+        yield self._counted(usage, call, pieces)
         if failure:
             raise failure
         if not (reason or stops.found):
@@ -167,16 +170,18 @@ class RemoteBackend(Backend):
                 if piece.last:
                     return
 
-    def _counted(self, usage: Usage, call: Call, written: str) -> Usage:
+    def _counted(self, usage: Usage, call: Call, pieces: list[Piece]) -> Usage:
         """The server's counts, else the tokenizer's. Events are never counted."""
         if (tokenizer := self.tokenizer) is None:
             return usage
         sent, out = usage.prompt_tokens, usage.output_tokens
         if sent is None and call.prompt is not None:
             sent = len(tokenizer.encode(call.prompt))
-        if out is None:
-            out = len(tokenizer.encode(written, add_special_tokens=False))
-        return Usage(sent, out, usage.reasoning_tokens)
+        texts = "".join(p.reasoning for p in pieces), "".join(p.text for p in pieces)
+        thought, said = (len(tokenizer.encode(text, add_special_tokens=False)) for text in texts)
+        return Usage(
+            sent, thought + said if out is None else out, usage.reasoning_tokens or thought or None
+        )
 
     def exact_prompt(self, tokens: int, seed: int, number: int) -> list[ChatMessage]:
         return self._filler.make(tokens, seed, number)
