@@ -48,6 +48,7 @@ def bench(tokens_in: int) -> tuple[float, float]:
 
 def compare(program: str, port: int, tokenizer: str, scratch: Path, rounds: int) -> None:
     pairs = defaultdict(list)
+    guidellm(program, port, tokenizer, scratch)  # Its first request waits for the load.
     for _ in range(rounds):
         tokens_in, *theirs = guidellm(program, port, tokenizer, scratch)
         for figure, *pair in zip(
