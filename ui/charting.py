@@ -9,9 +9,19 @@ import plotly.graph_objects as go
 
 from compare.speed.cells import Spread
 
-# Okabe and Ito's palette, then one of Paul Tol's: told apart with any colour vision, on a light
+# Okabe and Ito's palette, with two of Paul Tol's: told apart with any colour vision, on a light
 # or a dark page.
-PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#999999", "#56B4E9", "#D55E00", "#999933")
+PALETTE = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#CC79A7",
+    "#999999",
+    "#999933",
+    "#56B4E9",
+    "#D55E00",
+    "#AA4499",
+)
 GUIDE = {"color": "#888888", "dash": "dot", "width": 1}
 
 
