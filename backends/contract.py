@@ -121,12 +121,16 @@ class Backend(ABC):
         )
 
     def stored(self) -> list[Stored]:
-        """Makes no network call, and nor do `reads` and `self_check`."""
+        """Makes no network call, and nor do `reads`, `stamp` and `self_check`."""
         return []
 
     def reads(self) -> set[Path]:
         """The real paths of the large files that it needs, whoever put them there."""
         return set()
+
+    def stamp(self) -> str | None:
+        """Changes whenever the weights may have. None where they are not on this disk."""
+        return None
 
     def self_check(self) -> bool | None:
         """Whether it passed. None before it has run."""

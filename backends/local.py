@@ -74,6 +74,9 @@ class LocalBackend(Backend):
     def present(self) -> bool:
         return self.weights.present()
 
+    def stamp(self) -> str | None:
+        return self.weights.stamp()
+
     def stored(self) -> list[Stored]:
         return self.weights.stored()
 

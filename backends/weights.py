@@ -81,6 +81,11 @@ class Weights:
         has_adapter = not entry.adapter or (adapter and adapter.weights)
         return bool(base and not base.missing() and has_adapter)
 
+    def stamp(self) -> str | None:
+        entry, adapter = self._on_disk()
+        base = sources.on_disk(entry)
+        return base.stamp() + (adapter.stamp() if adapter else "") if base else None
+
     def ready(self) -> Checkpoint | None:
         """What an engine would load, if it is on disk."""
         entry, adapter = self._on_disk()

@@ -31,8 +31,9 @@ class Progress:
 
 
 class Job:
-    def __init__(self, team: str | None = None) -> None:
+    def __init__(self, team: str | None = None, owner: str = "") -> None:
         self.team = team or uuid.uuid4().hex  # Shared by the jobs of one measurement.
+        self.owner = owner  # Whose it is, so that a queue can give each user a turn.
         self.progress: Progress | None = None
         self.error: Exception | None = None
         self._cancelled = threading.Event()

@@ -10,10 +10,10 @@ import streamlit as st
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.logs import log_to_file
+from compare.access import User
 from compare.chat import Conversation, Seat
 from compare.speed.plan import Plan
 from compare.workspace import Workspace
-from history.records import LOCAL_OWNER
 from ui.text import plain
 
 MAX_COLUMNS = 4
@@ -45,8 +45,12 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     close_workspace()
 
 
+def user() -> User:
+    return User()
+
+
 def owner() -> str:
-    return LOCAL_OWNER
+    return user().id
 
 
 def conversation(models: Catalog) -> Conversation:
