@@ -6,7 +6,7 @@ from starlette.middleware import Middleware
 from api.routes import Api
 from common.errors import explain
 from common.i18n import tr
-from pages import chat, history, models, settings, speed
+from pages import chat, choose, history, models, settings, speed
 from ui.headers import NoOutsideContent
 from ui.language import language_switch
 from ui.saving import dismiss
@@ -21,6 +21,7 @@ def main() -> None:
     listed = {
         "chat": (chat.show, tr("Chat"), "forum"),
         "speed": (speed.show, tr("Speed"), "speed"),
+        "choose": (choose.show, tr("Choose"), "fact_check"),
         "models": (models.show, tr("Models"), "deployed_code"),
         "settings": (settings.show, tr("Settings"), "tune"),
         "history": (history.show, tr("History"), "history"),

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from cli import ask, bench, serve, terminal, transfer, ui, upkeep
+from cli import ask, bench, evaluate, serve, terminal, transfer, ui, upkeep
 from cli.terminal import CatalogOption
 from common.errors import UserError, explain
 from common.i18n import language, language_for
@@ -25,6 +25,7 @@ for command in (
     upkeep.doctor,
 ):
     app.command()(command)
+app.command("eval")(evaluate.evaluate)
 app.command("import")(transfer.import_file)
 app.command()(transfer.export)
 

@@ -8,6 +8,7 @@ from catalog.reading import find_catalog
 from catalog.schema import Catalog
 from common.folders import data_folder
 from compare.chat import Conversation, Seat
+from compare.choice.runner import Evaluations
 from compare.models.shelf import Shelf
 from compare.outlooks import Outlooks
 from compare.settings.keeper import Keeper
@@ -25,6 +26,7 @@ class Workspace:
         self.database = Database(data_folder() / "history.sqlite3")
         self.conversations = Conversations(self.database)
         self.speed_tests = SpeedTests(self.registry, Runs(self.database))
+        self.evaluations = Evaluations(self.speed_tests, self.database)
         self.outlooks = Outlooks(self.registry)
         self.keeper = Keeper(self.catalog_file, self.database)
         self.shelf = Shelf(self.registry, self.outlooks)
@@ -58,6 +60,7 @@ class Workspace:
 
     def close(self) -> None:
         """Stop what is running, and give it a moment to store what it has."""
+        self.evaluations.close()
         self.speed_tests.close()
         self.shelf.close()
         for conversation in list(self._open.values()):

@@ -10,10 +10,10 @@ import streamlit as st
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.logs import log_to_file
-from compare.access import User
 from compare.chat import Conversation, Seat
 from compare.speed.plan import Plan
 from compare.workspace import Workspace
+from ui.signin import user
 from ui.text import plain
 
 MAX_COLUMNS = 4
@@ -43,10 +43,6 @@ def close_workspace() -> None:
 async def lifespan(_: object) -> AsyncIterator[None]:
     yield
     close_workspace()
-
-
-def user() -> User:
-    return User()
 
 
 def owner() -> str:

@@ -1,0 +1,7 @@
+"""Who is at this browser."""
+
+from compare.access import User
+
+
+def user() -> User:
+    return User()
