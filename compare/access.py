@@ -1,10 +1,16 @@
 """Who is asking, and what they may do."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from catalog.fields import FIELDS, label_of
+from catalog.settings import Generation
 from common.errors import UserError
 from common.i18n import msg
 from history.records import LOCAL_OWNER
+
+# Any other setting, and so any new one, is the admins'.
+MEMBER_SETTINGS = frozenset({*Generation.model_fields, "system_prompt", "context_length"})
 
 
 @dataclass(frozen=True)
@@ -21,3 +27,21 @@ class User:
     def require_control(self, owner: str) -> None:
         if not self.controls(owner):
             raise UserError(msg("Only whoever started this, or an admin, can stop or delete it."))
+
+    def require_admin(self) -> None:
+        if not self.admin:
+            raise UserError(msg("Only an admin can do this. Sign in with the admin password."))
+
+    def may_change(self, setting_name: str) -> bool:
+        return self.admin or setting_name in MEMBER_SETTINGS
+
+    def require_may_change(self, setting_names: Iterable[str]) -> None:
+        """By bare name, as in `catalog.fields.FIELDS`."""
+        for name in setting_names:
+            if not self.may_change(name):
+                raise UserError(
+                    msg(
+                        "Only an admin can change “{setting}”. Sign in with the admin password.",
+                        setting=label_of(name) if name in FIELDS else name,
+                    )
+                )
