@@ -17,6 +17,7 @@ from catalog.settings import Invalid, whole_characters
 from common.errors import UserError, explain
 from common.i18n import joined, msg
 from common.jobs import POLL_S, Job
+from compare.access import User
 from compare.replies import answer, new_record, outcome_in, with_system_prompt
 from history.conversations import Conversations, StoredConversation
 from history.records import LOCAL_OWNER, Record, new_id
@@ -84,7 +85,7 @@ class Conversation:
         conversation = cls(registry, store, seats, stored.system_prompt, stored.owner)
         conversation.id, conversation.created_at = stored.id, stored.created_at
         order = {seat.id: place for place, seat in enumerate(seats)}
-        records = store.records(stored.id)
+        records = store.records(stored.id, User(stored.owner))
         for record in sorted(records, key=lambda r: (r.turn, order.get(r.seat or "", len(order)))):
             while len(conversation.turns) <= (record.turn or 0):
                 conversation.turns.append(Turn(record.prompt))

@@ -7,16 +7,18 @@ from backends.registry import Registry
 from catalog.reading import find_catalog
 from catalog.schema import Catalog
 from common.folders import data_folder
+from compare.access import User
 from compare.chat import Conversation, Seat
 from compare.choice.runner import Evaluations
 from compare.models.shelf import Shelf
 from compare.outlooks import Outlooks
 from compare.settings.keeper import Keeper
 from compare.speed.runner import SpeedTests
-from history.conversations import Conversations
+from history.conversations import Conversations, owners_for
 from history.database import Database
-from history.records import LOCAL_OWNER
 from history.runs import Runs
+
+AT_THE_MACHINE = User()
 
 
 class Workspace:
@@ -38,25 +40,29 @@ class Workspace:
         return self.keeper.read()
 
     def new_conversation(
-        self, seats: list[Seat], system_prompt: str | None = None, owner: str = LOCAL_OWNER
+        self, seats: list[Seat], system_prompt: str | None = None, user: User = AT_THE_MACHINE
     ) -> Conversation:
-        conversation = Conversation(self.registry, self.conversations, seats, system_prompt, owner)
+        conversation = Conversation(
+            self.registry, self.conversations, seats, system_prompt, user.id
+        )
         self._open[conversation.id] = conversation
         return conversation
 
-    def conversation(self, conversation_id: str, owner: str = LOCAL_OWNER) -> Conversation | None:
-        if (live := self._open.get(conversation_id)) and live.owner == owner:
+    def conversation(
+        self, conversation_id: str, user: User = AT_THE_MACHINE
+    ) -> Conversation | None:
+        if (live := self._open.get(conversation_id)) and live.owner in owners_for(user):
             return live
-        if stored := self.conversations.get(conversation_id, owner):
+        if stored := self.conversations.get(conversation_id, user):
             restored = Conversation.restore(self.registry, self.conversations, stored)
             return self._open.setdefault(conversation_id, restored)
         return None
 
-    def delete_conversation(self, conversation_id: str, owner: str = LOCAL_OWNER) -> None:
-        if (live := self._open.get(conversation_id)) and live.owner == owner:
+    def delete_conversation(self, conversation_id: str, user: User = AT_THE_MACHINE) -> None:
+        if (live := self._open.get(conversation_id)) and live.owner in owners_for(user):
             live.forget()  # Or a tab that has it open would store it again.
             self._open[live.id] = self._open.pop(conversation_id)
-        self.conversations.delete(conversation_id, owner)
+        self.conversations.delete(conversation_id, user)
 
     def close(self) -> None:
         """Stop what is running, and give it a moment to store what it has."""

@@ -5,11 +5,26 @@ import re
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from history import requests
 from history.database import Database
-from history.records import Record, Timing
+from history.records import LOCAL_OWNER, Record, Timing
+
+
+class Reader(Protocol):
+    """A `compare.access.User`."""
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def admin(self) -> bool: ...
+
+
+def owners_for(user: Reader) -> tuple[str, str]:
+    """Whose conversations they see: their own, and for an admin those of the machine itself."""
+    return user.id, LOCAL_OWNER if user.admin else user.id
 
 
 @dataclass(frozen=True)
@@ -42,14 +57,14 @@ class Conversations:
             )
             requests.insert(connection, [record])
 
-    def get(self, conversation_id: str, owner: str) -> StoredConversation | None:
-        query = "SELECT * FROM conversations WHERE id = ? AND owner = ?"
+    def get(self, conversation_id: str, user: Reader) -> StoredConversation | None:
+        query = "SELECT * FROM conversations WHERE id = ? AND owner IN (?, ?)"
         with self._database.transaction() as connection:
-            row = connection.execute(query, (conversation_id, owner)).fetchone()
+            row = connection.execute(query, (conversation_id, *owners_for(user))).fetchone()
         return _from_row(row) if row else None
 
     def latest(
-        self, owner: str, limit: int, offset: int = 0, words: Sequence[str] = ()
+        self, user: Reader, limit: int, offset: int = 0, words: Sequence[str] = ()
     ) -> list[StoredConversation]:
         """Those in which every word occurs. By substring, as Chinese has no spaces."""
         holds_word = r"""AND EXISTS (
@@ -57,32 +72,35 @@ class Conversations:
             AND (prompt LIKE ?{n} ESCAPE '\' OR text LIKE ?{n} ESCAPE '\'
                 OR label LIKE ?{n} ESCAPE '\')
         )"""
-        filters = "".join(holds_word.format(n=4 + place) for place in range(len(words)))
-        query = f"""SELECT * FROM conversations WHERE owner = ?1 {filters}
-            ORDER BY updated_at DESC LIMIT ?2 OFFSET ?3"""
+        filters = "".join(holds_word.format(n=5 + place) for place in range(len(words)))
+        query = f"""SELECT * FROM conversations WHERE owner IN (?1, ?2) {filters}
+            ORDER BY updated_at DESC LIMIT ?3 OFFSET ?4"""
         patterns = ["%" + re.sub(r"[%_\\]", r"\\\g<0>", word) + "%" for word in words]
         with self._database.transaction() as connection:
-            rows = connection.execute(query, (owner, limit, offset, *patterns))
+            rows = connection.execute(query, (*owners_for(user), limit, offset, *patterns))
             return list(map(_from_row, rows))
 
-    def timings(self, owner: str, since: float) -> list[Timing]:
+    def timings(self, user: Reader, since: float) -> list[Timing]:
         """Of replies that ran to their end with the CPU to themselves, oldest first."""
         columns = ", ".join(f"requests.{name}" for name in Timing._fields)
         query = f"""SELECT {columns} FROM requests INDEXED BY fair_chat_timings
             WHERE conversation_id IS NOT NULL AND created_at >= ?
             AND NOT contended AND finish_reason IN ('stop', 'length')
-            AND conversation_id IN (SELECT id FROM conversations WHERE owner = ?)
+            AND conversation_id IN (SELECT id FROM conversations WHERE owner IN (?, ?))
             ORDER BY created_at"""
         with self._database.transaction() as connection:
-            return list(map(Timing._make, connection.execute(query, (since, owner))))
+            return list(map(Timing._make, connection.execute(query, (since, *owners_for(user)))))
 
-    def delete(self, conversation_id: str, owner: str) -> None:
-        query = "DELETE FROM conversations WHERE id = ? AND owner = ?"
+    def delete(self, conversation_id: str, user: Reader) -> None:
+        query = "DELETE FROM conversations WHERE id = ? AND owner IN (?, ?)"
         with self._database.transaction() as connection:
-            connection.execute(query, (conversation_id, owner))
+            connection.execute(query, (conversation_id, *owners_for(user)))
 
-    def records(self, conversation_id: str) -> list[Record]:
+    def records(self, conversation_id: str, user: Reader) -> list[Record]:
         """In order. A retried reply comes after the one that it replaced."""
-        query = "SELECT * FROM requests WHERE conversation_id = ? ORDER BY turn, rowid"
+        query = """SELECT requests.* FROM requests JOIN conversations ON conversations.id = ?
+            WHERE conversation_id = conversations.id AND owner IN (?, ?)
+            ORDER BY turn, requests.rowid"""
         with self._database.transaction() as connection:
-            return list(map(requests.from_row, connection.execute(query, (conversation_id,))))
+            rows = connection.execute(query, (conversation_id, *owners_for(user)))
+            return list(map(requests.from_row, rows))

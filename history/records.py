@@ -1,5 +1,7 @@
 """The one record of a request. Every figure is computed from it."""
 
+import hashlib
+import json
 import time
 import uuid
 from dataclasses import dataclass, field
@@ -12,6 +14,11 @@ LOCAL_OWNER = "local"
 
 def new_id() -> str:
     return uuid.uuid4().hex
+
+
+def digest(*values: object) -> str:
+    """Equal for equal plain data, and tells nothing of it."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:32]
 
 
 @dataclass
@@ -52,6 +59,8 @@ class Record:
     peak_rss_mb: float | None = None
 
     seed: int | None = None
+    asked_tokens: int | None = None  # The answer length, before any cut to fit the context.
+    origin: str | None = None  # A digest of the entry's source, adapter and prompt format.
     settings: dict[str, Any] = field(default_factory=dict)  # As the engine got them.
     ignored: list[str] = field(default_factory=list)
     notices: list[Message] = field(default_factory=list)

@@ -10,6 +10,7 @@ from common import clock
 from common.errors import UserError
 from common.i18n import msg
 from compare import metrics
+from compare.access import User
 from compare.chat import Seat
 from compare.workspace import Workspace
 from history import database
@@ -124,8 +125,8 @@ def test_a_conversation_comes_back_whole_after_a_restart(chat, scripted_workspac
     assert chat.wait(60)
     with closing(Workspace(scripted_workspace.catalog_file)) as later:
         restored = later.conversation(chat.id)
-        assert later.conversation(chat.id, owner="someone else") is None
-        assert replaced in later.conversations.records(chat.id)
+        assert later.conversation(chat.id, User("someone else", admin=False)) is None
+        assert replaced in later.conversations.records(chat.id, User())
     assert (restored.seats, restored.system_prompt) == (chat.seats, "Be kind.")
 
     def records(conversation):
@@ -142,7 +143,7 @@ def test_errors_are_stored_so_that_they_can_be_translated(chat, scripted, script
 
     scripted.load = fail
     chat.say("hi")
-    stored = scripted_workspace.conversations.records(chat.id)[0]
+    stored = scripted_workspace.conversations.records(chat.id, User())[0]
     assert (stored.error, str(stored.error), contents(stored)) == (
         error,
         "Outer: 3 {x}",
@@ -169,9 +170,9 @@ def test_the_schema_is_versioned(chat, scripted_workspace, monkeypatch):
     chat.say("hi")
     known = database.MIGRATIONS
     monkeypatch.setattr(database, "MIGRATIONS", (*known, "ALTER TABLE requests ADD COLUMN new"))
-    assert len(scripted_workspace.conversations.records(chat.id)) == 2
+    assert len(scripted_workspace.conversations.records(chat.id, User())) == 2
     with closing(sqlite3.connect(scripted_workspace.database.file)) as connection:
         assert connection.execute("PRAGMA user_version").fetchone() == (len(known) + 1,)
     monkeypatch.setattr(database, "MIGRATIONS", known)
     with pytest.raises(UserError, match="A newer Abreast"):
-        scripted_workspace.conversations.records(chat.id)
+        scripted_workspace.conversations.records(chat.id, User())

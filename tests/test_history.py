@@ -5,6 +5,7 @@ import json
 import pytest
 
 from compare import exports
+from compare.access import User
 from compare.chat import Seat
 from compare.trends import DAY, trends
 from history.records import Timing
@@ -13,7 +14,7 @@ from tests.speed import run_to_end
 
 
 def chat(workspace, *prompts, owner="local"):
-    conversation = workspace.new_conversation([Seat("a"), Seat("b")], owner=owner)
+    conversation = workspace.new_conversation([Seat("a"), Seat("b")], user=User(owner))
     for prompt in prompts:
         conversation.ask(prompt, workspace.catalog())
         assert conversation.wait(60)
@@ -37,13 +38,13 @@ def test_a_search_takes_its_words_as_text(scripted_workspace, words, titles):
     for prompts in (["介绍长城"], ["100% sure", "and later"], ["a_b", "c\\d"]):
         chat(scripted_workspace, *prompts)
     chat(scripted_workspace, "长城 100% a_b", owner="another")
-    found = scripted_workspace.conversations.latest("local", 10, words=words.split())
+    found = scripted_workspace.conversations.latest(User(), 10, words=words.split())
     assert [stored.title for stored in found] == titles
 
 
 def test_exports_hold_the_whole_conversation(scripted_workspace):
     store, made = scripted_workspace.conversations, chat(scripted_workspace, "你好", "again")
-    stored, records = store.get(made.id, "local"), store.records(made.id)
+    stored, records = store.get(made.id, User()), store.records(made.id, User())
     text = exports.conversation_text(stored, records).decode()
     assert (
         text.count("== You ==") == 2 and "== b (scripted) ==\nb says 你好\n-- First token" in text
@@ -60,9 +61,7 @@ def test_a_deleted_conversation_is_gone_even_in_mid_reply(scripted_workspace, sc
     scripted_workspace.delete_conversation(old_id := doomed.id)
     assert all(reply.job.wait(60) for reply in replies)
     assert scripted_workspace.conversation(old_id) is None and doomed.turns == []
-    assert [stored.id for stored in scripted_workspace.conversations.latest("local", 9)] == [
-        kept.id
-    ]
+    assert [stored.id for stored in scripted_workspace.conversations.latest(User(), 9)] == [kept.id]
     assert b"secret" not in scripted_workspace.database.file.read_bytes()
 
 
@@ -82,7 +81,7 @@ def test_chat_timings_leave_out_what_is_not_fair_or_not_chat(scripted_workspace)
     with scripted_workspace.database.transaction() as connection:
         connection.execute("UPDATE requests SET contended = 1 WHERE text = 'a says one'")
         connection.execute("UPDATE requests SET finish_reason = 'error' WHERE text = 'a says two'")
-    assert [t.model for t in scripted_workspace.conversations.timings("local", 0)] == ["b", "b"]
+    assert [t.model for t in scripted_workspace.conversations.timings(User(), 0)] == ["b", "b"]
 
 
 def test_a_trend_has_each_days_median():

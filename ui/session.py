@@ -54,9 +54,9 @@ def conversation(models: Catalog) -> Conversation:
     if "conversation" not in st.session_state:
         found = None
         with suppress(UserError):  # An unusable history must not stop a chat.
-            found = workspace().conversation(st.query_params.get("chat", ""), owner())
+            found = workspace().conversation(st.query_params.get("chat", ""), user())
         st.session_state.conversation = found or workspace().new_conversation(
-            [Seat(model) for model in usual_models(models)], owner=owner()
+            [Seat(model) for model in usual_models(models)], user=user()
         )
     current: Conversation = st.session_state.conversation
     if current.turns and st.query_params.get("chat") != current.id:
@@ -90,7 +90,7 @@ def start_afresh(system_prompt: str | None) -> None:
     old: Conversation = st.session_state.conversation
     old.stop()
     seats = [replace(seat, overrides=dict(seat.overrides)) for seat in old.seats]
-    st.session_state.conversation = workspace().new_conversation(seats, system_prompt, owner())
+    st.session_state.conversation = workspace().new_conversation(seats, system_prompt, user())
     st.session_state.waiting_prompts = []
 
 
@@ -98,6 +98,6 @@ def usual_models(models: Catalog) -> list[str]:
     """The models of the last conversation, else the catalogue's first two."""
     used: list[str] = []
     with suppress(UserError):
-        for latest in workspace().conversations.latest(owner(), limit=1):
+        for latest in workspace().conversations.latest(user(), limit=1):
             used = [seat["model"] for seat in latest.seats if seat["model"] in models.models]
     return used[:MAX_COLUMNS] or list(models.models)[:2]

@@ -12,6 +12,7 @@ from compare.wording import moment_text
 from history.conversations import StoredConversation
 from history.records import Record
 from ui import session
+from ui.signin import user
 from ui.text import plain
 from ui.widgets import delete_button, in_this_language, paged
 
@@ -21,7 +22,7 @@ Export = Callable[[StoredConversation, Iterable[Record]], bytes]
 
 
 def draw_conversations(catalog: Catalog) -> None:
-    store, owner = session.workspace().conversations, session.owner()
+    store, reader = session.workspace().conversations, user()
     words = st.text_input(
         tr("Search"),
         placeholder=tr("Search questions, answers and model names"),
@@ -33,7 +34,7 @@ def draw_conversations(catalog: Catalog) -> None:
     ).split()
     found = paged(
         f"conversations-page-{words}",
-        lambda limit, offset: store.latest(owner, limit, offset, words),
+        lambda limit, offset: store.latest(reader, limit, offset, words),
         lambda stored: _row(stored, catalog),
     )
     if not found and words:
@@ -57,15 +58,15 @@ def _row(stored: StoredConversation, catalog: Catalog) -> None:
             _download(tr("Text"), "txt", exports.conversation_text, stored)
             _download(tr("Everything (JSON)"), "json", exports.conversation_json, stored)
         if delete_button(stored.id, tr("Delete this conversation and its timings?")):
-            session.workspace().delete_conversation(stored.id, session.owner())
+            session.workspace().delete_conversation(stored.id, user())
             st.rerun()
 
 
 def _download(name: str, suffix: str, export: Export, stored: StoredConversation) -> None:
-    store = session.workspace().conversations
+    store, reader = session.workspace().conversations, user()
     st.download_button(
         name,
-        in_this_language(lambda: export(stored, store.records(stored.id))),
+        in_this_language(lambda: export(stored, store.records(stored.id, reader))),
         f"abreast-chat-{datetime.fromtimestamp(stored.created_at):%Y%m%d-%H%M}.{suffix}",
         key=f"{suffix}-{stored.id}",
         on_click="ignore",

@@ -13,6 +13,7 @@ from compare.speed.cells import Spread
 from compare.trends import DAY, HOUR, WEEK, Point, Trend, trends
 from ui import session
 from ui.charting import Chart, colour_of, figure, label
+from ui.signin import user
 from ui.widgets import draw_charts
 
 PERIODS = {7: msg("Week"), 30: msg("Month"), 365: msg("Year"), 0: msg("All")}
@@ -28,7 +29,7 @@ def draw_timings(catalog: Catalog) -> None:
         tr("Period"), PERIODS, format_func=lambda d: str(PERIODS[d]), default=30, required=True
     )
     since = time.time() - days * DAY if days else 0
-    step, lines = trends(session.workspace().conversations.timings(session.owner(), since))
+    step, lines = trends(session.workspace().conversations.timings(user(), since))
     if not lines:
         st.info(tr("No reply in this period has fair timings. Chat a little, and come back."))
         return
