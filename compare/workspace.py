@@ -17,6 +17,7 @@ from compare.speed.runner import SpeedTests
 from history.conversations import Conversations, owners_for
 from history.database import Database
 from history.runs import Runs
+from history.votes import Votes
 
 AT_THE_MACHINE = User()
 
@@ -27,6 +28,7 @@ class Workspace:
         self.registry = Registry()
         self.database = Database(data_folder() / "history.sqlite3")
         self.conversations = Conversations(self.database)
+        self.votes = Votes(self.database)
         self.speed_tests = SpeedTests(self.registry, Runs(self.database))
         self.evaluations = Evaluations(self.speed_tests, self.database)
         self.outlooks = Outlooks(self.registry)

@@ -1,9 +1,13 @@
-"""History: stored conversations, speed tests and chat timings."""
+"""History: stored conversations, speed tests, chat timings and ratings."""
+
+from collections.abc import Callable
 
 import streamlit as st
 
+from catalog.schema import Catalog
 from common.i18n import tr
 from ui.catalogue import current_catalog
+from ui.ratings import draw_ratings
 from ui.stored.conversations import draw_conversations
 from ui.stored.runs import draw_runs
 from ui.stored.timings import draw_timings
@@ -11,10 +15,11 @@ from ui.stored.timings import draw_timings
 
 def show() -> None:
     catalog = current_catalog()
-    views = {
+    views: dict[str, Callable[[Catalog], None]] = {
         tr("Conversations"): draw_conversations,
         tr("Speed tests"): draw_runs,
         tr("Chat timings"): draw_timings,
+        tr("Ratings"): lambda _: draw_ratings(),
     }
     tabs = st.tabs(list(views), key="history-tab", on_change="rerun")
     for tab, draw in zip(tabs, views.values(), strict=True):

@@ -1,0 +1,110 @@
+"""Stored votes. They name answers by id and hold no text, so everyone may see the ratings."""
+
+import json
+import time
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, Literal, NamedTuple
+
+from history.database import Database
+from history.records import digest
+
+Outcome = Literal["first", "second", "tie", "neither"]
+
+
+@dataclass(frozen=True)
+class Contestant:
+    """A model with its settings."""
+
+    model: str
+    label: str
+    settings: dict[str, Any]
+
+    @property
+    def id(self) -> str:
+        return digest(self.model, self.settings)
+
+
+class Pair(NamedTuple):
+    """What a ballot says of two answers, in the order of their ids."""
+
+    first_answer: str
+    second_answer: str
+    first: str  # The contestants' ids.
+    second: str
+    outcome: Outcome
+
+
+class Ballot(NamedTuple):
+    """One person's one choice, among two to four answers."""
+
+    blind: bool
+    pairs: list[Pair]
+
+
+_PAIR = ", ".join(Pair._fields)
+
+
+class Votes:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(
+        self, voter: str, comparison: str, ballot: Ballot, contestants: Iterable[Contestant]
+    ) -> None:
+        """A voter's first word on a comparison stands, and on any pair within it."""
+        with self._database.transaction() as connection:
+            connection.executemany(  # As a write, it makes a second tab wait before it looks.
+                """INSERT INTO contestants VALUES (?, ?, ?, ?)
+                ON CONFLICT (id) DO UPDATE SET label = excluded.label""",
+                [(one.id, one.model, one.label, json.dumps(one.settings)) for one in contestants],
+            )
+            earlier = "SELECT 1 FROM votes WHERE voter = ? AND ballot = ?"
+            if not connection.execute(earlier, (voter, comparison)).fetchone():
+                shared = comparison, voter, time.time(), ballot.blind
+                connection.executemany(
+                    "INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                    [(*shared, *pair) for pair in ballot.pairs],
+                )
+
+    def get(self, voter: str, comparison: str) -> Ballot | None:
+        query = f"SELECT blind, {_PAIR} FROM votes WHERE voter = ? AND ballot = ?"
+        with self._database.transaction() as connection:
+            rows = connection.execute(query, (voter, comparison)).fetchall()
+        return Ballot(bool(rows[0][0]), [Pair(*row[1:]) for row in rows]) if rows else None
+
+    def pairs_decided_by(self, voter: str) -> set[tuple[str, str]]:
+        query = "SELECT first_answer, second_answer FROM votes WHERE voter = ?"
+        with self._database.transaction() as connection:
+            return {(first, second) for first, second in connection.execute(query, (voter,))}
+
+    def ballots(self, answer_ids: Collection[str] | None = None) -> list[Ballot]:
+        """Everyone's, or those on these answers."""
+        query = f"SELECT voter, ballot, blind, {_PAIR} FROM votes ORDER BY voter, ballot"
+        with self._database.transaction() as connection:
+            rows = connection.execute(query).fetchall()
+        if answer_ids is not None:
+            wanted = set(answer_ids)
+            rows = [row for row in rows if wanted.issuperset(row[3:5])]
+        return [
+            Ballot(bool(blind), [Pair(*row[3:]) for row in its_rows])
+            for (_, _, blind), its_rows in groupby(rows, key=lambda row: row[:3])
+        ]
+
+    def contestants(self) -> dict[str, Contestant]:
+        """By id, oldest first."""
+        with self._database.transaction() as connection:
+            rows = connection.execute("SELECT * FROM contestants ORDER BY rowid").fetchall()
+        return {
+            row["id"]: Contestant(row["model"], row["label"], json.loads(row["settings"]))
+            for row in rows
+        }
+
+    def delete(self, voter: str) -> None:
+        with self._database.transaction() as connection:
+            connection.execute("DELETE FROM votes WHERE voter = ?", (voter,))
+            connection.execute(
+                """DELETE FROM contestants
+                WHERE id NOT IN (SELECT first FROM votes UNION SELECT second FROM votes)"""
+            )

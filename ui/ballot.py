@@ -1,0 +1,55 @@
+"""What every vote shows: answers with no name, the choices, and what was chosen."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import streamlit as st
+
+from common.i18n import tr
+from compare.contestants import contestant_of
+from compare.votes import NEITHER, TIE, Choice, is_whole
+from history.records import Record
+from ui.text import plain, rich
+from ui.toasts import toasting
+
+
+def draw_nameless(letter: str, record: Record) -> None:
+    """The text alone. Reasoning, figures, notices and errors would each tell the model."""
+    st.markdown(f"**{tr('Answer {letter}', letter=letter)}**")
+    if not is_whole(record):
+        st.caption(tr("No whole answer came. The reason will show with the names."))
+    elif record.text:
+        st.markdown(rich(record.text), anchors=False)
+    else:
+        st.caption(tr("The answer is empty."))
+
+
+def draw_choices(
+    key: str, names: Mapping[str, str], vote: Callable[[Choice], object], quiet: bool = False
+) -> None:
+    """`names` says what to call each answer, by its id. No id reaches the browser."""
+    labels = {answer: tr("{name} is better", name=plain(name)) for answer, name in names.items()}
+    labels |= {TIE: tr("Tie"), NEITHER: tr("Neither is good")}
+    for place, (choice, label) in enumerate(labels.items()):
+        st.button(
+            label,
+            key=f"vote-{key}-{place}",
+            type="tertiary" if quiet else "secondary",
+            icon=f":material/{ {TIE: 'balance', NEITHER: 'thumb_down'}.get(choice, 'thumb_up') }:",
+            on_click=toasting(vote),
+            args=(choice,),
+        )
+
+
+def draw_chosen(
+    choice: Choice, blind: bool, names: Mapping[str, str], answers: Sequence[Record]
+) -> None:
+    drawn = {TIE: tr("Tie"), NEITHER: tr("Neither is good")}
+    said = drawn.get(choice) or tr("{name} is better", name=names[choice])
+    lines = [
+        tr("Your blind vote: {choice}.", choice=said)
+        if blind
+        else tr("Your vote, with names showing: {choice}.", choice=said)
+    ]
+    if len({contestant_of(answer).id for answer in answers}) == 1:
+        lines.append(tr("It moves no rating, as the model and its settings were the same."))
+    st.caption(f":material/how_to_vote: {plain(' '.join(lines))}", width="content")

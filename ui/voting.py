@@ -1,0 +1,90 @@
+"""Blind votes on the answers of a run, one pair at a time."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+
+import streamlit as st
+
+from common.i18n import tr
+from compare.contestants import system_prompt_of
+from compare.votes import Booth, vote_of
+from history.records import Record
+from ui import session
+from ui.ballot import draw_choices, draw_chosen, draw_nameless
+from ui.signin import user
+from ui.text import plain, rich
+
+LETTERS = "AB"
+
+
+@dataclass
+class _Sitting:
+    """How far this tab has come."""
+
+    pair: list[Record] | None = None
+    number: int = 0  # In the widgets' keys, so that a double click cannot reach the next pair.
+    skipped: set[frozenset[str]] = field(default_factory=set)
+
+    def move_on(self) -> None:
+        self.pair, self.number = None, self.number + 1
+
+    def skip(self) -> None:
+        self.skipped.add(frozenset(answer.id for answer in self.pair or ()))
+        self.move_on()
+
+
+def vote_on_answers(
+    scope: str, answers: Sequence[Sequence[Record]], names_seen: Collection[str] = ()
+) -> None:
+    """`answers` has each question's records, and `names_seen` the ids of those seen named."""
+    booth = Booth(session.workspace().votes, user(), answers, names_seen)
+    sitting: _Sitting = st.session_state.setdefault(f"sitting-{scope}", _Sitting())
+    on_offer = {answer.id for answer in chain.from_iterable(answers)}
+    if sitting.pair and not on_offer.issuperset(answer.id for answer in sitting.pair):
+        sitting.move_on()
+    sitting.pair = sitting.pair or booth.next_pair(sitting.skipped)
+    key = f"{scope}-{sitting.number}"
+    with st.container(key=f"voting-{scope}"):
+        if sitting.pair:
+            _pair(key, booth, sitting, sitting.pair)
+        elif sitting.skipped:
+            st.info(tr("Only the pairs that you skipped are left."))
+            st.button(tr("Show them again"), key=f"again-{key}", on_click=sitting.skipped.clear)
+        else:
+            st.info(tr("No pair is left to vote on. A pair is two whole answers to one question."))
+
+
+def _pair(key: str, booth: Booth, sitting: _Sitting, pair: list[Record]) -> None:
+    voted = vote_of(booth.store, booth.user, pair)
+    with st.chat_message("user", avatar=":material/person:"):
+        if len(shared := set(map(system_prompt_of, pair))) == 1 and any(shared):
+            st.caption(
+                plain(tr("{setting}: {value}", setting=tr("System prompt"), value=min(shared)))
+            )
+        st.text(pair[0].prompt)
+    for letter, answer, column in zip(LETTERS, pair, st.columns(2, border=True), strict=True):
+        with column:
+            if voted:
+                st.markdown(f"**{letter} · {plain(answer.label.strip())}**")
+                st.markdown(rich(answer.text), anchors=False)
+            else:
+                draw_nameless(letter, answer)
+    letters = {answer.id: letter for letter, answer in zip(LETTERS, pair, strict=True)}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if voted:
+            st.button(tr("Next pair"), key=f"next-{key}", type="primary", on_click=sitting.move_on)
+            draw_chosen(*voted, letters, pair)
+            return
+        draw_choices(key, letters, lambda choice: booth.cast(pair, choice))
+        st.button(tr("Skip"), key=f"skip-{key}", type="tertiary", on_click=sitting.skip)
+    blind, named = map(len, booth.open_pairs())
+    st.caption(
+        tr("Blind pairs left: {count}. The names show after you vote.", count=blind)
+        if booth.is_blind(pair)
+        else tr(
+            "You have seen one of these answers beside its name, so this vote is kept with "
+            "those cast with names showing. Such pairs left: {count}.",
+            count=named,
+        )
+    )
