@@ -1,6 +1,16 @@
 """Stored sets of questions. A change makes a new version, and the old ones stay."""
 
-from dataclasses import dataclass
+import json
+import time
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
+
+from common.errors import UserError
+from common.i18n import msg
+from history.database import Database
+from history.records import new_id
+
+MAX_NAME = 80
 
 
 @dataclass(frozen=True)
@@ -17,3 +27,66 @@ class QuestionSet:
     name: str
     cases: tuple[Case, ...]
     version: int = 0  # 0 for one that is not stored, such as a file's.
+
+
+class Version(NamedTuple):
+    name: str
+    version: int
+    owner: str
+    created_at: float
+    size: int
+
+
+class Deleter(Protocol):
+    def require_control(self, owner: str) -> None: ...
+
+
+class QuestionSets:
+    """Shared by all users. A version belongs to whoever saved it."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def save(self, questions: QuestionSet, owner: str) -> QuestionSet:
+        """As the next version of its name, unless the newest has the very same cases."""
+        name = " ".join(questions.name.split())[:MAX_NAME].strip()
+        if not name or not questions.cases:
+            raise UserError(msg("A set needs a name and at least one question."))
+        cases = json.dumps([vars(case) for case in questions.cases], ensure_ascii=False)
+        with self._database.transaction() as connection:
+            connection.execute("BEGIN IMMEDIATE")  # Or two savers would take one number.
+            version, unchanged = connection.execute(
+                """SELECT version, cases = ? FROM question_sets WHERE name = ?
+                ORDER BY version DESC LIMIT 1""",
+                (cases, name),
+            ).fetchone() or (0, False)
+            if not unchanged:
+                version += 1
+                connection.execute(
+                    "INSERT INTO question_sets VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    (new_id(), name, version, owner, time.time(), len(questions.cases), cases),
+                )
+        return replace(questions, name=name, version=version)
+
+    def versions(self) -> list[Version]:
+        """Of every set, newest first."""
+        query = f"""SELECT {", ".join(Version._fields)} FROM question_sets WHERE size > 0
+            ORDER BY rowid DESC"""
+        with self._database.transaction() as connection:
+            return list(map(Version._make, connection.execute(query)))
+
+    def get(self, name: str, version: int) -> QuestionSet | None:
+        query = "SELECT cases FROM question_sets WHERE name = ? AND version = ? AND size > 0"
+        with self._database.transaction() as connection:
+            row = connection.execute(query, (name, version)).fetchone()
+        if row is None:
+            return None
+        return QuestionSet(name, tuple(Case(**case) for case in json.loads(row["cases"])), version)
+
+    def delete(self, name: str, version: int, user: Deleter) -> None:
+        """Its number stays taken, so that a run's "version 2" never comes to mean another."""
+        which, key = "WHERE name = ? AND version = ?", (name, version)
+        with self._database.transaction() as connection:
+            if row := connection.execute(f"SELECT owner FROM question_sets {which}", key).fetchone():
+                user.require_control(row["owner"])
+                connection.execute(f"UPDATE question_sets SET size = 0, cases = '[]' {which}", key)

@@ -1,0 +1,89 @@
+"""From the cells of a row to a case that can be run, within the limits of a set."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+from common.errors import UserError
+from common.i18n import Message, msg
+from common.units import MB
+from compare.questions import checks
+from history.question_sets import Case
+
+T = TypeVar("T")
+
+MAX_BYTES = 20 * MB
+MAX_CASES = 20_000
+MAX_CELL = 100_000
+MAX_COLUMNS = 100
+HEADER_WITHIN = 30  # Rows that are not empty.
+
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+
+
+class Row(NamedTuple):
+    number: int  # As a spreadsheet or an editor shows it.
+    cells: list[str]
+
+
+class BadRow(UserError):
+    def __init__(self, number: int, fault: Message) -> None:
+        super().__init__(msg("Row {row}: {fault}", row=number, fault=fault))
+
+
+def limited(rows: Iterable[T], most: int = MAX_CASES + HEADER_WITHIN) -> list[T]:
+    """Reads no further than it takes to refuse."""
+    if len(kept := list(islice(rows, most + 1))) > most:
+        raise UserError(
+            msg("There are more than {most:,} questions. Split them into sets.", most=MAX_CASES)
+        )
+    return kept
+
+
+def long_cell() -> Message:
+    return msg("A cell has more than {most:,} characters. Shorten it.", most=MAX_CELL)
+
+
+def cases_from(rows: Iterable[tuple[int, Mapping[str, str | None]]]) -> tuple[Case, ...]:
+    """Each row has its number, and its cells by a case's fields and `tolerance`."""
+
+    def made() -> Iterator[Case]:
+        for number, cells in rows:
+            try:
+                if case := _case(cells):
+                    yield case
+            except UserError as error:
+                raise BadRow(number, error.message) from error
+
+    return tuple(limited(made(), MAX_CASES))
+
+
+def _case(cells: Mapping[str, str | None]) -> Case | None:
+    given = {name: text for name, cell in cells.items() if cell and (text := _cleaned(cell))}
+    expected = given.get("expected")
+    if "prompt" not in given:
+        if expected:
+            raise UserError(msg("There is an answer with no question. Add one, or delete the row."))
+        return None
+    if "tolerance" in given and checks.standard_form(given.get("check", "number")) == "number":
+        given["check"] = f"number ±{given['tolerance'].lstrip('±')}"
+    written = given.get("check", "contains" if expected else checks.OPEN)
+    check = checks.standard_form(written) or written
+    case = Case(
+        given["prompt"],
+        expected,
+        None if check == checks.OPEN else check,
+        given.get("system_prompt"),
+        given.get("category"),
+    )
+    checks.describe(case)
+    return case
+
+
+def _cleaned(cell: str) -> str:
+    if len(cell) > MAX_CELL:
+        raise UserError(long_cell())
+    if _NOT_TEXT.search(cell):
+        raise UserError(msg("A cell holds something that is not text. Type it again."))
+    return cell.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").strip()

@@ -1,0 +1,56 @@
+"""A set of questions while someone edits it in a table."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from common.errors import UserError
+from common.i18n import Message
+from compare.questions.cases import cases_from
+from compare.questions.checks import OPEN
+from history.question_sets import Case, QuestionSet
+
+Cells = Mapping[str, str | None]
+
+
+class Draft:
+    def __init__(self, original: QuestionSet, name: str | None = None) -> None:
+        self.original = original
+        self.name = name or original.name  # What it would be saved as.
+        self._is_new = not original.version and self.name == original.name
+        self.reset()
+
+    def reset(self) -> None:
+        self.rows: list[Cells] = [_cells(case) for case in self.original.cases]
+        self.edited = False
+        self.fault: Message | None = None
+        self.questions: QuestionSet | None = self.original if self.original.cases else None
+
+    def edit(self, numbered: Iterable[tuple[int, Cells]]) -> None:
+        """The rows are kept even where they are not valid, so that they can be mended."""
+        rows = list(numbered)
+        try:
+            cases = cases_from(rows)
+        except UserError as error:
+            self.edited, self.fault, self.questions = True, error.message, None
+        else:
+            self.edited, self.fault = cases != self.original.cases, None
+            changed = QuestionSet(self.name, cases) if self.edited else self.original
+            self.questions = changed if cases else None
+        self.rows = [cells for _, cells in rows]
+
+    def rename(self, name: str) -> None:
+        self.name = name.strip() or self.name
+        if self.questions and (self.edited or self._is_new):
+            self.questions = replace(self.questions, name=self.name)
+
+    def orphan(self) -> None:
+        """Its stored version was deleted."""
+        self.original = replace(self.original, version=0)
+        if not self.edited:
+            self.questions = self.original
+
+
+def _cells(case: Case) -> Cells:
+    """With no check, an answer that is typed in later gets the default one."""
+    check, _, tolerance = (case.check or (OPEN if case.expected else "")).partition(" ±")
+    return vars(case) | {"check": check or None, "tolerance": tolerance}

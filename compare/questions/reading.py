@@ -1,0 +1,101 @@
+"""A file of questions, as people save it, read into cases."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path, PurePath
+
+from charset_normalizer import from_bytes
+
+from common.errors import UserError, explain
+from common.i18n import msg
+from common.units import size_text
+from compare.questions.cases import MAX_BYTES, Row, cases_from
+from compare.questions.choices import LETTERS
+from compare.questions.columns import FIELDS, find_columns, find_header
+from compare.questions.text_files import is_json, json_rows, text_rows
+from history.question_sets import Case
+
+# Among all that there are, a short GBK file is taken for something else.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp1252"]
+
+_BINARY = re.compile(r"\A%PDF-|\A\{\\rtf|[\x00-\x08\x0e-\x19]")
+
+
+def read_file(path: Path, columns: Mapping[str, str] = {}) -> tuple[Case, ...]:
+    try:
+        _require_size(path.stat().st_size)
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)  # A pipe has no size.
+    except OSError as error:
+        raise UserError(explain(error)) from error
+    return read_cases(path.name, content, columns)
+
+
+def read_cases(name: str, content: bytes, columns: Mapping[str, str] = {}) -> tuple[Case, ...]:
+    """`columns` settles what is ambiguous. Its keys are those of `columns.FLAGS`."""
+    _require_size(len(content))
+    header, body = _table(PurePath(name).suffix.lower(), content, columns)
+    places = find_columns(header, body, columns) if body else {}
+    if cases := cases_from((row.number, _fields(row, places)) for row in body):
+        return cases
+    raise UserError(msg("There are no questions in it. Put one in each row."))
+
+
+def _require_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise UserError(
+            msg("The file is larger than {most}. Split it into sets.", most=size_text(MAX_BYTES))
+        )
+
+
+def _table(suffix: str, content: bytes, columns: Mapping[str, str]) -> tuple[Row | None, list[Row]]:
+    if content.startswith(b"PK\x03\x04"):
+        from compare.questions.workbooks import workbook_rows  # openpyxl is slow to import.
+
+        rows = workbook_rows(content, columns)
+    elif is_json(suffix, text := _text(suffix, content)):
+        rows = json_rows(text)
+        return (rows[0] if rows else None), rows[1:]
+    else:
+        rows = text_rows(suffix, text, columns)
+    if header := find_header(rows, columns):
+        # Where files were joined, their header comes again.
+        rows = [row for row in rows if row.number > header.number and row.cells != header.cells]
+    return header, rows
+
+
+def _text(suffix: str, content: bytes) -> str:
+    if suffix in (".xls", ".xlsx") or content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise UserError(
+            msg(
+                "This is an old Excel file, a damaged one, or one with a password. "
+                "Save it as XLSX with no password, or as CSV."
+            )
+        )
+    decoded = from_bytes(content, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+    if decoded is None or _BINARY.search(text := str(decoded)):
+        raise UserError(
+            msg("This file cannot be read as text. Save it as XLSX, or as CSV in UTF-8.")
+        )
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _fields(row: Row, places: Mapping[str, int]) -> dict[str, str]:
+    """Options join the question."""
+    cells = {name: row.cells[p].strip() if p < len(row.cells) else "" for name, p in places.items()}
+    fields = {name: cells.get(name, "") for name in (*FIELDS, "tolerance")}
+    if (options := _options(cells)) and fields["prompt"]:
+        fields["prompt"] += f"\n{options}"
+    return fields
+
+
+def _options(cells: Mapping[str, str]) -> str:
+    lettered = {letter: cells[letter] for letter in LETTERS if cells.get(letter)}
+    with suppress(ValueError, RecursionError):
+        if isinstance(listed := json.loads(cells.get("options", "")), list) and len(listed) <= len(
+            LETTERS
+        ):
+            lettered = dict(zip(LETTERS, listed, strict=False))
+    return "\n".join(f"{k}. {text}" for k, text in lettered.items()) or cells.get("options", "")

@@ -1,0 +1,196 @@
+"""Questions that the user brings: typed, uploaded, or from a conversation."""
+
+from functools import partial
+from pathlib import PurePath
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from common.errors import UserError
+from common.i18n import tr
+from common.units import MB, size_text
+from compare.questions.cases import MAX_BYTES, MAX_CASES, cases_from
+from compare.questions.columns import FIELDS, NONE, WhichColumns, WhichSheet, title_of
+from compare.questions.draft import Draft
+from compare.questions.reading import read_cases
+from compare.wording import moment_text
+from history.question_sets import QuestionSet
+from ui import session
+from ui.questions.state import Intake, Picked, showing
+from ui.saving import guarded
+from ui.signin import user
+from ui.text import plain
+
+CONVERSATIONS = 100
+
+
+def draw_typed(state: Picked) -> Draft | None:
+    @guarded
+    def take(text: str) -> None:
+        state.typed = Intake(content=text.encode("utf-8-sig", "replace") if text.strip() else b"")
+        _read(state, state.typed)
+
+    intake = state.typed
+    intake.draft = intake.draft or (None if intake.content else Draft(_nothing()))
+    st.text_area(
+        tr("Your questions"),
+        placeholder=tr(
+            "One question on each line, or rows copied from a spreadsheet. "
+            "You can add the expected answers in the table below."
+        ),
+        label_visibility="collapsed",
+        disabled=bool(intake.draft and intake.draft.edited),  # It would replace the edits.
+        **showing("text", intake.content.decode("utf-8-sig"), take),
+    )
+    if not intake.content and intake.draft and not intake.draft.edited:
+        st.button(tr("Use these questions"))  # A click anywhere sends the text.
+    return _draw_outcome(state, intake)
+
+
+def draw_upload(state: Picked) -> Draft | None:
+    @guarded
+    def take() -> None:
+        file: UploadedFile | None = st.session_state["questions-file"]
+        state.file = Intake(file.name, file.getvalue()) if file else Intake()
+        _read(state, state.file)
+
+    st.file_uploader(
+        tr("A file of questions"),
+        label_visibility="collapsed",
+        max_upload_size=MAX_BYTES // MB + 1,  # In smaller megabytes than ours.
+        key="questions-file",
+        on_change=take,
+    )
+    if not state.file.draft:
+        st.caption(
+            tr(
+                "XLSX, CSV, TSV, JSONL or plain lines, up to {size} and {most:,} questions. "
+                "Head the columns “question” and “answer”.",
+                size=size_text(MAX_BYTES),
+                most=MAX_CASES,
+            )
+        )
+    return _draw_outcome(state, state.file)
+
+
+def draw_conversations(state: Picked) -> Draft | None:
+    store = session.workspace().conversations
+    listed = {one.id: one for one in store.latest(user(), CONVERSATIONS)}
+
+    @guarded
+    def take(chosen: str) -> None:
+        one, state.chat = listed[chosen], Intake(chosen)
+        prompts = dict.fromkeys(record.prompt for record in store.records(chosen, user()))
+        rows = ({"prompt": prompt, "system_prompt": one.system_prompt} for prompt in prompts)
+        try:
+            state.chat.draft = Draft(QuestionSet(one.title, cases_from(enumerate(rows, 1))))
+        except UserError as error:
+            state.chat.fault = error.message
+        state.table_open = True
+
+    if not listed:
+        st.info(tr("You have no conversations yet. What you ask in Chat can be used here."))
+        return None
+    st.selectbox(
+        tr("Conversation"),
+        list(listed),
+        index=None,
+        format_func=lambda key: f"{listed[key].title} · {moment_text(listed[key].updated_at)}",
+        placeholder=tr("Pick a conversation"),
+        label_visibility="collapsed",
+        **showing("chat", state.chat.name if state.chat.name in listed else None, take),
+    )
+    st.caption(tr("Each of your messages becomes a question, and is asked on its own."))
+    return _draw_outcome(state, state.chat)
+
+
+def _nothing() -> QuestionSet:
+    return QuestionSet(tr("My questions"), ())
+
+
+def _read(state: Picked, intake: Intake) -> None:
+    intake.draft = intake.fault = None
+    if not intake.content and not intake.name:
+        return
+    try:
+        cases = read_cases(intake.name, intake.content, intake.columns)
+    except WhichSheet as question:
+        intake.which_sheet = question
+    except WhichColumns as question:
+        intake.fault = question.cause if intake.which_columns else None
+        intake.which_columns = intake.which_columns or question
+    except UserError as error:
+        intake.fault = error.message
+    else:
+        name = PurePath(intake.name).stem.strip() or tr("My questions")
+        intake.draft, state.table_open = Draft(QuestionSet(name, cases)), True
+
+
+def _draw_outcome(state: Picked, intake: Intake) -> Draft | None:
+    if not (intake.draft and intake.draft.edited):
+        if intake.which_sheet:
+            _ask_sheet(state, intake, intake.which_sheet)
+        if intake.which_columns:
+            _ask_columns(state, intake, intake.which_columns)
+    if intake.fault:
+        st.error(plain(intake.fault), icon=":material/error:")
+    return intake.draft
+
+
+def _ask_sheet(state: Picked, intake: Intake, question: WhichSheet) -> None:
+    @guarded
+    def take(sheet: str | None) -> None:
+        intake.columns, intake.which_columns = {"sheet": sheet} if sheet else {}, None
+        _read(state, intake)
+
+    st.selectbox(
+        tr("Which sheet has the questions?"),
+        question.sheets,
+        index=None,
+        placeholder=tr("Pick a sheet"),
+        width=380,
+        **showing("sheet", intake.columns.get("sheet"), take),
+    )
+
+
+def _ask_columns(state: Picked, intake: Intake, question: WhichColumns) -> None:
+    top, answers = question.top, intake.columns
+    labels = {NONE: tr("No column")} | {
+        str(number): f"{number}: {' '.join(cell.split())[:40]}"
+        for number, cell in enumerate(top.cells, 1)
+    }
+    guess = {"prompt": 0} | ({} if question.guess else {"expected": 1}) | question.guess
+    for field in FIELDS:
+        place = str(guess.get(field, -1) + 1)
+        answers.setdefault(field, place if place in labels else NONE)
+    answers.setdefault("header", str(top.number) if question.has_header else NONE)
+
+    def answer(field: str, value: str) -> None:
+        answers[field], intake.draft = value, None
+
+    with st.container(border=True):
+        st.markdown(plain(question.cause))
+        for field, cell in zip(FIELDS, st.columns(len(FIELDS)), strict=True):
+            cell.selectbox(
+                str(title_of(field)),
+                [key for key in labels if field != "prompt" or key != NONE],
+                format_func=labels.__getitem__,
+                **showing(f"column-{field}", answers[field], partial(answer, field)),
+            )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button(
+                tr("Use these columns"),
+                type="primary",
+                disabled=bool(intake.draft),
+                on_click=guarded(_read),
+                args=(state, intake),
+            )
+            if not question.has_header:
+                st.checkbox(
+                    tr("Row {row} is a header, and not a question", row=top.number),
+                    **showing(
+                        "header",
+                        answers["header"] != NONE,
+                        lambda ticked: answer("header", str(top.number) if ticked else NONE),
+                    ),
+                )

@@ -1,0 +1,80 @@
+"""What this browser has picked, typed and edited. No widget holds it, so it outlives them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import streamlit as st
+
+from common.i18n import Message, language
+from compare.questions.columns import WhichColumns, WhichSheet
+from compare.questions.draft import Draft
+from history.question_sets import QuestionSet, QuestionSets
+from ui import session
+
+Source = Literal["sets", "typed", "file", "chat"]
+
+
+@dataclass
+class Intake:
+    """Text or a file that was given, with what came of reading it."""
+
+    name: str = ""
+    content: bytes = b""
+    columns: dict[str, str] = field(default_factory=dict)
+    which_sheet: WhichSheet | None = None
+    which_columns: WhichColumns | None = None
+    fault: Message | None = None
+    draft: Draft | None = None
+
+
+@dataclass
+class Picked:
+    source: Source = "sets"
+    # A stored set, or a starter as version 0. None is the starter in the page's language.
+    name: str | None = None
+    version: int = 0
+    drafts: dict[tuple[str, int], Draft] = field(default_factory=dict)
+    typed: Intake = field(default_factory=Intake)
+    file: Intake = field(default_factory=Intake)
+    chat: Intake = field(default_factory=Intake)
+    table_open: bool = False
+
+    def select(self, name: str, version: int) -> None:
+        self.source, self.name, self.version = "sets", name, version
+        self.drafts = {key: draft for key, draft in self.drafts.items() if draft.edited}
+
+    def select_saved(self, saved: QuestionSet) -> None:
+        self.select(saved.name, saved.version)
+        self.drafts.setdefault((saved.name, saved.version), Draft(saved))
+
+
+def picked() -> Picked:
+    """The address names a stored set, so a reloaded tab comes back to it."""
+    if "questions" not in st.session_state:
+        version = st.query_params.get("version", "")[:9]
+        st.session_state.questions = Picked(
+            name=st.query_params.get("set"), version=int(version) if version.isdecimal() else 0
+        )
+    state: Picked = st.session_state.questions
+    return state
+
+
+def write_address(state: Picked) -> None:
+    name = state.name if state.source == "sets" else None
+    for key, value in (("set", name), ("version", name and state.version)):
+        if not value:
+            st.query_params.pop(key, None)
+        elif st.query_params.get(key) != str(value):
+            st.query_params[key] = str(value)
+
+
+def store() -> QuestionSets:
+    return QuestionSets(session.workspace().database)
+
+
+def showing(name: str, value: object, change: Callable[[Any], object]) -> dict[str, Any]:
+    """The arguments for a widget that shows `value`, and reports a new one to `change`."""
+    key = f"questions-{name}-{language.get()}"  # Streamlit remembers a choice by its label.
+    st.session_state[key] = value
+    return {"key": key, "on_change": lambda: change(st.session_state[key])}
