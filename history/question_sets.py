@@ -87,6 +87,8 @@ class QuestionSets:
         """Its number stays taken, so that a run's "version 2" never comes to mean another."""
         which, key = "WHERE name = ? AND version = ?", (name, version)
         with self._database.transaction() as connection:
-            if row := connection.execute(f"SELECT owner FROM question_sets {which}", key).fetchone():
+            if row := connection.execute(
+                f"SELECT owner FROM question_sets {which}", key
+            ).fetchone():
                 user.require_control(row["owner"])
                 connection.execute(f"UPDATE question_sets SET size = 0, cases = '[]' {which}", key)

@@ -76,7 +76,9 @@ class WhichSheet(Ambiguous):
 class WhichColumns(Ambiguous):
     """`top` is the header, or else the first row."""
 
-    def __init__(self, cause: Message, field: str, top: Row, has_header: bool, guess: Mapping[str, int]) -> None:
+    def __init__(
+        self, cause: Message, field: str, top: Row, has_header: bool, guess: Mapping[str, int]
+    ) -> None:
         remedy = msg(
             "Name it with {flag}: by its header, by its number where there is no header, "
             "or as none. Row {row} has: {names}.",
@@ -153,7 +155,11 @@ def find_columns(
         return {"prompt": min(filled)}
     if "prompt" not in found:
         raise WhichColumns(
-            msg("It is not clear which column has the questions."), "prompt", top, bool(header), found
+            msg("It is not clear which column has the questions."),
+            "prompt",
+            top,
+            bool(header),
+            found,
         )
     if doubled:
         cause = msg('More than one column could be "{field}".', field=title_of(doubled[0]))
@@ -177,7 +183,9 @@ def _named(name: str, field: str, names: Sequence[str], top: Row) -> int | None:
         return None
     if not same and 0 < _place(name) <= len(top.cells):
         return _place(name) - 1
-    raise WhichColumns(msg('"{name}" does not name one column.', name=name[:60]), field, top, bool(names), {})
+    raise WhichColumns(
+        msg('"{name}" does not name one column.', name=name[:60]), field, top, bool(names), {}
+    )
 
 
 def _place(name: str) -> int:

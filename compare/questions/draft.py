@@ -14,9 +14,10 @@ Cells = Mapping[str, str | None]
 
 class Draft:
     def __init__(self, original: QuestionSet, name: str | None = None) -> None:
+        """`name` is for an edited copy, where that must not pass for the original."""
         self.original = original
         self.name = name or original.name  # What it would be saved as.
-        self._is_new = not original.version and self.name == original.name
+        self._named_for_good = bool(original.version or name)
         self.reset()
 
     def reset(self) -> None:
@@ -40,8 +41,12 @@ class Draft:
 
     def rename(self, name: str) -> None:
         self.name = name.strip() or self.name
-        if self.questions and (self.edited or self._is_new):
-            self.questions = replace(self.questions, name=self.name)
+        if not self._named_for_good:
+            self.original = replace(self.original, name=self.name)
+        if self.questions:
+            self.questions = (
+                replace(self.questions, name=self.name) if self.edited else self.original
+            )
 
     def orphan(self) -> None:
         """Its stored version was deleted."""

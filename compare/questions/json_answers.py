@@ -42,7 +42,7 @@ def schema_from(expected: str) -> Schema:
         if all(f'"{word}Properties"' in json.dumps(given) for word in ("pattern", "unevaluated")):
             # Together they match patterns where no time limit reaches.
             raise ValueError("patternProperties + unevaluatedProperties")
-        dialect = validators.validator_for(given, default=Draft202012Validator)
+        dialect: Any = validators.validator_for(given, default=Draft202012Validator)
         dialect.check_schema(given, format_checker=None)
         _prepare(given, Registry().resolver_with_root(DRAFT202012.create_resource(given)))
     except Unresolvable as error:

@@ -133,7 +133,7 @@ def _spelled(words: str) -> Fraction:
         return _spelled(over) / _spelled(under)
     if "点" in words:
         whole, decimals = words.split("点")
-        return _spelled(whole) + _spelled(decimals) / 10 ** len(decimals)
+        return _spelled(whole) + _spelled(decimals) / Fraction(10) ** len(decimals)
     if all(character in DIGITS for character in words):  # Digit by digit, as years are.
         return Fraction("".join(str(_VALUES[character]) for character in words))
     if regex.search(f"[百千万][{DIGITS}]$", words):  # 一百五 is 150.

@@ -25,7 +25,7 @@ def draw_sets(state: Picked) -> Draft:
     except UserError as error:  # The starters need no history.
         st.warning(plain(error.message))
         stored = []
-    newest = {name: 0 for name in _STARTERS} | {one.name: one.version for one in reversed(stored)}
+    newest = dict.fromkeys(_STARTERS, 0) | {one.name: one.version for one in reversed(stored)}
     draft = _draft(state, stored)
     name = draft.original.name
     versions = {one.version: one for one in stored if one.name == name}
@@ -89,7 +89,9 @@ def _draw_delete(state: Picked, versions: dict[int, Version]) -> None:
     one = versions[state.version]
     if not user().controls(one.owner):
         reason = tr("Only whoever saved this version, or an admin, can delete it.")
-        st.button(tr("Delete"), icon=":material/delete:", type="tertiary", disabled=True, help=reason)
+        st.button(
+            tr("Delete"), icon=":material/delete:", type="tertiary", disabled=True, help=reason
+        )
     elif delete_button(
         f"questions-{one.created_at}",
         tr("Delete version {number} of this set, for everyone?", number=one.version),

@@ -56,7 +56,7 @@ def draw_table(draft: Draft) -> None:
 
 
 def _frame(rows: list[Cells]) -> Any:
-    import pandas as pd
+    import pandas as pd  # type: ignore[import-untyped, unused-ignore]
 
     index = pd.RangeIndex(1, len(rows) + 1)
     return pd.DataFrame(rows, index=index, columns=list(COLUMNS), dtype="string")
