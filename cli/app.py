@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from cli import ask, bench, evaluate, serve, terminal, transfer, ui, upkeep
+from cli import ask, backup, bench, evaluate, serve, terminal, transfer, ui, upkeep
 from cli.terminal import CatalogOption
 from common.errors import UserError, explain
 from common.i18n import language, language_for
@@ -23,6 +23,8 @@ for command in (
     upkeep.check,
     upkeep.setup,
     upkeep.doctor,
+    backup.backup,
+    backup.restore,
 ):
     app.command()(command)
 app.command("eval")(evaluate.evaluate)

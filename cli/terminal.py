@@ -46,6 +46,7 @@ _told: set[str] = set()
 def workspace_for(context: typer.Context, catalog: Path | None) -> Iterator[Workspace]:
     """`--catalog` may come before or after the command's name."""
     with closing(Workspace(catalog or context.obj)) as workspace:
+        workspace.database.tell = note
         yield workspace
 
 

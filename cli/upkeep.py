@@ -80,6 +80,7 @@ def doctor(
     """Report on this machine and each model, with a remedy for each problem."""
     rows = []
     with terminal.workspace_for(context, catalog) as workspace:
+        workspace.database.tell = None  # A finding says it.
         for finding in examine(workspace):
             remedy = str(finding.remedy) if finding.remedy else None
             rows.append({"topic": finding.topic, "status": str(finding.status), "remedy": remedy})

@@ -4,6 +4,7 @@ import errno
 import logging
 
 from common.i18n import Message, msg
+from common.logs import without_secrets
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +25,7 @@ def explain(error: Exception) -> Message:
     """What to tell a user about any failure. Only the log gets a traceback."""
     if isinstance(error, UserError):
         return error.message
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return msg("The disk is full ({detail}). Free some space and try again.", detail=error)
     if isinstance(error, OSError) and error.filename:
         return msg(
@@ -37,5 +38,5 @@ def explain(error: Exception) -> Message:
     log.error("Unexpected failure", exc_info=error)
     return msg(
         "Something unexpected went wrong ({detail}). Try again, or run `abreast doctor`.",
-        detail=f"{type(error).__name__}: {error}"[:500],
+        detail=without_secrets(f"{type(error).__name__}: {error}")[:500],
     )

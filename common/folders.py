@@ -1,15 +1,18 @@
-"""Where Abreast keeps things."""
+"""Where Abreast keeps things, and how it replaces them so that a kill leaves no half."""
 
 import os
 import shutil
-import uuid
+import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
+import psutil
 
 APP_FOLDER = Path(__file__).resolve().parents[1]
+DRAFTS = ".abreast-draft-"
 
 
 def data_folder(*parts: str) -> Path:
@@ -28,18 +31,58 @@ def _made(root: str, parts: tuple[str, ...]) -> Path:
     return folder
 
 
-def write_atomically(file: Path, content: bytes) -> None:
-    draft = file.with_name(f".{file.name}.{uuid.uuid4().hex}")
+def aside_name(file: Path, reason: str) -> Path:
+    """An unused name beside it, as `history.damaged-20260131-120000.sqlite3`."""
+    stem = f"{file.stem}.{reason}-{time.strftime('%Y%m%d-%H%M%S')}"
+    while any(other.name.startswith(f"{stem}.") for other in file.parent.iterdir()):
+        stem += "+"
+    return file.with_stem(stem)
+
+
+@contextmanager
+def drafts_in(folder: Path) -> Iterator[Path]:
+    """A private place for files that are renamed into `folder` once they are whole."""
+    remove_abandoned_drafts(folder)
     try:
-        with draft.open("wb") as stream:
-            with suppress(OSError):  # A new file has no mode to keep.
-                shutil.copymode(file, draft)
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(file)
+        drafts = tempfile.mkdtemp(prefix=f"{DRAFTS}{os.getpid()}-", dir=folder)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(folder)) from None
+    try:
+        yield Path(drafts)
     finally:
-        draft.unlink(missing_ok=True)
+        shutil.rmtree(drafts, ignore_errors=True)
+
+
+def remove_abandoned_drafts(folder: Path) -> None:
+    """Those of a process that was killed. A later one may have its id, as in a container."""
+    for drafts in folder.glob(f"{DRAFTS}*-*"):
+        with suppress(OSError, ValueError, psutil.AccessDenied):
+            if not _running_since(int(drafts.name.split("-")[2]), drafts.stat().st_mtime):
+                shutil.rmtree(drafts)
+
+
+def _running_since(pid: int, moment: float) -> bool:
+    try:
+        process = psutil.Process(pid)
+        return process.status() != psutil.STATUS_ZOMBIE and process.create_time() <= moment + 1
+    except psutil.NoSuchProcess:
+        return False
+
+
+def finish_draft(draft: Path, mode_of: Path | None = None) -> Path:
+    """Make sure that the disk has it, so that a power cut cannot leave an empty file."""
+    with draft.open("ab") as stream:
+        os.fsync(stream.fileno())
+    if mode_of and mode_of.exists():
+        with suppress(OSError):  # Not every file system has modes.
+            shutil.copymode(mode_of, draft)
+    return draft
+
+
+def write_atomically(file: Path, content: bytes) -> None:
+    with drafts_in(file.parent) as drafts:
+        (draft := drafts / file.name).write_bytes(content)
+        finish_draft(draft, mode_of=file).replace(file)
 
 
 @contextmanager

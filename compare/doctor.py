@@ -23,6 +23,7 @@ from common.jobs import Job
 from common.units import GB, size_text
 from compare.environment import hardware
 from compare.workspace import Workspace
+from history.database import Database, damage_notice
 
 ENOUGH_MEMORY = 4 * GB
 ENOUGH_DISK = 5 * GB
@@ -36,7 +37,8 @@ class Finding:
 
 
 def examine(workspace: Workspace) -> Iterator[Finding]:
-    yield from (_python(), _cpu(), _memory(workspace), _disk(), _runtime(), _history(workspace))
+    yield from (_python(), _cpu(), _memory(workspace), _disk(), _runtime())
+    yield _history(workspace.database)
     try:
         catalog = workspace.catalog()
     except (UserError, OSError) as error:
@@ -106,12 +108,16 @@ def _runtime() -> Finding:
     return Finding("DashInfer", msg("Not installed yet."), remedy)
 
 
-def _history(workspace: Workspace) -> Finding:
+def _history(database: Database) -> Finding:
+    topic = tr("History and logs")
     try:
-        with workspace.database.transaction():
-            return Finding(tr("History and logs"), msg("{file}", file=data_folder()))
-    except (UserError, OSError) as error:
-        return Finding(tr("History and logs"), msg("Not usable."), explain(error))
+        database.set_aside_if_damaged()
+        with database.transaction():
+            unseen = database.unseen_copies()
+    except UserError as error:
+        return Finding(topic, msg("Not usable."), error.message)
+    status = msg("{file}", file=data_folder())
+    return Finding(topic, status, damage_notice(unseen[-1]) if unseen else None)
 
 
 def _hubs_in(catalog: Catalog) -> list[str]:

@@ -34,6 +34,12 @@ class CatalogVersions:
                 {"file": self._file, "now": time.time(), "origin": origin, "content": content},
             )
 
+    def take_over(self, former_name: str) -> None:
+        """The versions that this catalogue had in another place, such as on another machine."""
+        query = "UPDATE catalog_versions SET file = ? WHERE file = ?"
+        with self._database.transaction() as connection:
+            connection.execute(query, (self._file, former_name))
+
     def latest(self, limit: int, offset: int = 0) -> list[Version]:
         return self._select("ORDER BY id DESC LIMIT ? OFFSET ?", limit, offset)
 

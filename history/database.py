@@ -1,50 +1,81 @@
-"""The SQLite file, and the migrations that bring any earlier one up to date."""
+"""The SQLite file: brought up to date when it is old, and set aside when it is damaged."""
 
+import logging
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from filelock import FileLock
 
-from common.errors import UserError
-from common.i18n import msg
+from common.errors import UserError, explain
+from common.folders import aside_name, data_folder
+from common.i18n import Message, msg
+from common.units import MB
+from history import files
+
+log = logging.getLogger(__name__)
 
 # A file's `user_version` is how many of these it has had. Add one; never edit a released one.
 MIGRATIONS = tuple(
     file.read_text("utf-8") for file in sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 )
+# Reading a larger one through would slow every start, so its damage shows when a query meets it.
+CHECKED_AT_FIRST_USE = 32 * MB
+UNSEEN = ".unseen"  # An empty file beside a damaged history, until its notice has been closed.
+
+
+def history_file() -> Path:
+    return data_folder() / "history.sqlite3"
 
 
 class Database:
     def __init__(self, file: Path) -> None:
         self.file = file
+        self.tell: Callable[[Message], object] | None = None  # Of a history that it sets aside.
+        self._checked = False
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """A connection of its own, so that any thread may call."""
         try:
-            with closing(sqlite3.connect(self.file, timeout=30)) as connection:
-                connection.row_factory = sqlite3.Row
-                connection.execute("PRAGMA foreign_keys = ON")
-                connection.execute("PRAGMA secure_delete = ON")
-                if self._version(connection) < len(MIGRATIONS):
-                    self._migrate(connection)
-                with connection:
-                    yield connection
+            with ExitStack() as held, self._open(held) as connection:
+                yield connection
         except sqlite3.Error as error:
-            raise UserError(
-                msg(
-                    "The history in {file} cannot be used ({detail}). "
-                    "Check its disk and permissions; if it is damaged, move it away.",
-                    file=self.file,
-                    detail=error,
-                )
-            ) from error
+            if files.means_damage(error) and self.set_aside_if_damaged():
+                started = msg("The history was damaged, so a new one has been started. Try again.")
+                raise UserError(started) from error
+            raise unusable(self.file, error) from error
+
+    def _open(self, held: ExitStack) -> sqlite3.Connection:
+        try:
+            try:
+                return held.enter_context(self._connection())
+            except sqlite3.Error as error:
+                if not files.means_damage(error):
+                    raise
+            self.set_aside_if_damaged()
+            return held.enter_context(self._connection())
+        except OSError as error:
+            raise UserError(explain(error)) from error
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        with files.in_place(self.file), closing(files.connect(self.file)) as connection:
+            outdated = self._version(connection) < len(MIGRATIONS)
+            files.read_tables(connection)  # Damage that shows here costs no request.
+            if not self._checked and self.file.stat().st_size <= CHECKED_AT_FIRST_USE:
+                files.require_whole(connection)
+            self._checked = True
+            connection.row_factory = sqlite3.Row
+            connection.execute("PRAGMA foreign_keys = ON")
+            connection.execute("PRAGMA secure_delete = ON")
+            if outdated:
+                self._migrate(connection)
+            yield connection
 
     def _version(self, connection: sqlite3.Connection) -> int:
-        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
-        if version > len(MIGRATIONS):
+        if (version := files.version_of(connection)) > len(MIGRATIONS):
             raise UserError(
                 msg("A newer Abreast wrote the history in {file}. Upgrade Abreast.", file=self.file)
             )
@@ -52,9 +83,69 @@ class Database:
 
     def _migrate(self, connection: sqlite3.Connection) -> None:
         # A lock of our own, as SQLite does not wait for its turn to change the journal mode.
-        with FileLock(f"{self.file}.lock"):
+        with FileLock(files.beside(self.file, ".lock")):
             connection.execute("PRAGMA journal_mode = WAL")
             for done in range(self._version(connection), len(MIGRATIONS)):
                 connection.executescript(
                     f"BEGIN; {MIGRATIONS[done]}; PRAGMA user_version = {done + 1}; COMMIT"
                 )
+
+    def _is_damaged(self) -> bool:
+        """Reads all of it. One that cannot be read for another reason is not damaged."""
+        try:
+            with closing(files.connect(self.file)) as connection:
+                self._version(connection)
+                files.require_whole(connection)
+        except sqlite3.Error as error:
+            return files.means_damage(error)
+        return False
+
+    def set_aside_if_damaged(self) -> bool:
+        """Whether it has now been set aside, by this call or by one that came just before."""
+        known = self.damaged_copies()
+        try:
+            with files.in_place(self.file, alone=True):
+                if self._is_damaged():
+                    kept = aside_name(self.file, "damaged")
+                    files.beside(kept, UNSEEN).touch()
+                    files.move(self.file, kept)
+                    log.warning("The history was damaged, and is now %s", kept)
+                    if self.tell:
+                        self.tell(damage_notice(kept))
+        except OSError as error:
+            raise UserError(explain(error)) from error
+        return self.damaged_copies() != known
+
+    def damaged_copies(self) -> list[Path]:
+        return sorted(self.file.parent.glob(f"{self.file.stem}.damaged-*{self.file.suffix}"))
+
+    def unseen_copies(self) -> list[Path]:
+        return [kept for kept in self.damaged_copies() if files.beside(kept, UNSEEN).exists()]
+
+    def mark_seen(self, kept: Path) -> None:
+        files.beside(kept, UNSEEN).unlink(missing_ok=True)
+
+
+def damage_notice(kept: Path) -> Message:
+    return msg(
+        "The history was damaged, so a new one has been started. The damaged one is kept as "
+        "{file}. To bring back a backup, run `abreast restore FILE`.",
+        file=kept,
+    )
+
+
+def unusable(file: Path, error: sqlite3.Error) -> UserError:
+    if files.cause_of(error) == sqlite3.SQLITE_BUSY:
+        return files.busy(file)
+    if files.cause_of(error) == sqlite3.SQLITE_FULL:
+        return UserError(
+            msg("The disk is full ({detail}). Free some space and try again.", detail=file)
+        )
+    return UserError(
+        msg(
+            "The history in {file} cannot be used ({detail}). "
+            "Check that its disk has room, and that Abreast may write there.",
+            file=file,
+            detail=error,
+        )
+    )

@@ -48,7 +48,8 @@ pip_install() { .venv/bin/python -m pip install --disable-pip-version-check "$@"
 
 pip_install --quiet "$(grep '^pip==' requirements.txt)"
 # The ordinary build of torch brings gigabytes of CUDA libraries.
-pip_install --no-deps --retries 0 --timeout 10 --index-url https://download.pytorch.org/whl/cpu \
+pip_install --no-deps --retries 0 --timeout 10 \
+    --index-url "${TORCH_INDEX_URL:-https://download.pytorch.org/whl/cpu}" \
     "$(grep '^torch==' requirements.txt)" 2>/dev/null ||
     echo "PyTorch's CPU build is out of reach, so the ordinary, larger one is installed."
 pip_install -r requirements.txt -e .

@@ -1,0 +1,42 @@
+"""Filling a history, reading all of it back, and a disk that is full."""
+
+import resource
+import sqlite3
+from contextlib import closing, contextmanager
+
+from compare.access import User
+from compare.chat import Seat
+
+
+def chat(workspace, prompt, model="a"):
+    """The stored record of one new conversation's reply."""
+    conversation = workspace.new_conversation([Seat(model)])
+    (reply,) = conversation.ask(prompt, workspace.catalog()).replies.values()
+    assert conversation.wait(120)
+    return reply.record
+
+
+def titles(workspace):
+    return sorted(stored.title for stored in workspace.conversations.latest(User(), 1000))
+
+
+def dump(file):
+    with closing(sqlite3.connect(file)) as connection:
+        assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        assert connection.execute("PRAGMA foreign_key_check").fetchall() == []
+        return list(connection.iterdump())
+
+
+def leftovers(*folders):
+    return [found for folder in folders for found in folder.rglob(".abreast-draft*")]
+
+
+@contextmanager
+def files_limited_to(size):
+    """The kernel refuses to write past it, here and in any child, as it would on a full disk."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)

@@ -1,0 +1,30 @@
+"""Saying that a damaged history was set aside, on every page, until that has been seen."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from common.i18n import tr
+from history.database import damage_notice
+from ui import session
+from ui.saving import guarded
+from ui.signin import user
+from ui.text import plain
+
+
+def draw_history_notice() -> None:
+    closed: set[Path] = st.session_state.setdefault("closed_history_notices", set())
+    for kept in session.workspace().database.unseen_copies():
+        if kept not in closed:
+            key = f"damaged-{kept.name}"
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.warning(plain(damage_notice(kept)), icon=":material/warning:")
+                st.button(tr("Close"), key, type="tertiary", on_click=_close, args=(kept,))
+
+
+@guarded
+def _close(kept: Path) -> None:
+    """An admin closes it for everyone, so that a member cannot keep it from them."""
+    st.session_state.closed_history_notices.add(kept)
+    if user().admin:
+        session.workspace().database.mark_seen(kept)
