@@ -1,9 +1,11 @@
 """Saying that a damaged history was set aside, on every page, until that has been seen."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import streamlit as st
 
+from common.errors import UserError
 from common.i18n import tr
 from history.database import damage_notice
 from ui import session
@@ -13,8 +15,11 @@ from ui.text import plain
 
 
 def draw_history_notice() -> None:
+    database = session.workspace().database
+    with suppress(UserError), database.transaction():  # Or the page would find the damage too late.
+        pass
     closed: set[Path] = st.session_state.setdefault("closed_history_notices", set())
-    for kept in session.workspace().database.unseen_copies():
+    for kept in database.unseen_copies():
         if kept not in closed:
             key = f"damaged-{kept.name}"
             with st.container(horizontal=True, vertical_alignment="center"):
