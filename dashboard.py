@@ -7,17 +7,24 @@ from api.routes import Api
 from common.errors import explain
 from common.i18n import tr
 from pages import chat, choose, history, models, settings, speed
+from ui.gate import Gate
 from ui.headers import NoOutsideContent
-from ui.language import language_switch
+from ui.language import language_switch, use_language
 from ui.saving import dismiss
-from ui.session import lifespan, workspace
+from ui.session import workspace
+from ui.signin import sign_out_button, stop_if_signed_out
+from ui.startup import exit_if_unsafe, lifespan
 from ui.style import dress_page
 from ui.text import plain
 
 
 def main() -> None:
     dress_page()
-    language_switch()
+    use_language()
+    stop_if_signed_out()
+    with st.container(key="language-switch", horizontal=True, gap="xsmall"):
+        sign_out_button()
+        language_switch()
     listed = {
         "chat": (chat.show, tr("Chat"), "forum"),
         "speed": (speed.show, tr("Speed"), "speed"),
@@ -40,10 +47,12 @@ def main() -> None:
         st.error(plain(explain(error)), icon=":material/error:")
 
 
+api_routes = Api(workspace, on_dashboard=True).routes()
 # Passing a function keeps Streamlit from serving the files in pages/ on their own.
 app = st.App(
     main,
-    routes=Api(workspace).routes(),
+    routes=api_routes,
     lifespan=lifespan,
-    middleware=[Middleware(NoOutsideContent)],
+    middleware=[Middleware(NoOutsideContent), Middleware(Gate, self_guarded=api_routes)],
 )
+exit_if_unsafe()  # After `st.App`, which tells Streamlit where its config file is.

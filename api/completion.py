@@ -13,11 +13,13 @@ from catalog.schema import Entry
 from common.jobs import Job
 from compare.replies import answer, new_record, with_system_prompt
 
+OWNER = "api"  # In a model's queue, all who hold the one key count as one user.
+
 
 class Completion:
     def __init__(self, entry: Entry, asked: Asked) -> None:
         self._entry, self._asked = entry.with_values({"generation": asked.settings}), asked
-        self._record, self.job = new_record(entry, ""), Job()
+        self._record, self.job = new_record(entry, ""), Job(owner=OWNER)
         self._loop, self._changed = asyncio.get_running_loop(), asyncio.Event()
 
     def run(self, registry: Registry) -> None:

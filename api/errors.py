@@ -7,8 +7,18 @@ from starlette.responses import JSONResponse
 from common.errors import BadRequest, UserError, explain
 from common.i18n import Message
 
-TYPES = {403: "permission_error", 429: "rate_limit_error", 500: "server_error", 503: "server_error"}
-RETRY_AFTER_S = 5
+TYPES = {
+    401: "authentication_error",
+    403: "permission_error",
+    429: "rate_limit_error",
+    500: "server_error",
+    503: "server_error",
+}
+HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "5"},
+    503: {"Retry-After": "5"},
+}
 
 
 class ApiError(UserError):
@@ -30,5 +40,4 @@ class ApiError(UserError):
         return {"error": {"message": said, "type": kind, "param": self.param, "code": self.code}}
 
     def response(self) -> JSONResponse:
-        later = {"Retry-After": str(RETRY_AFTER_S)} if self.status in (429, 503) else {}
-        return JSONResponse(self.body(), self.status, later)
+        return JSONResponse(self.body(), self.status, HEADERS.get(self.status))

@@ -6,7 +6,6 @@ import threading
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
@@ -15,12 +14,12 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from api.asking import read_request
+from api.callers import Callers
 from api.completion import Completion
 from api.errors import ApiError
 from backends import activity
 from backends.kinds import BACKENDS
 from catalog.schema import Catalog, Entry
-from common.addresses import is_loopback
 from common.errors import UserError
 from common.i18n import msg
 from common.units import MB
@@ -33,18 +32,30 @@ Endpoint = Callable[[Request], Awaitable[Response]]
 
 
 class Api:
-    def __init__(self, workspace: Callable[[], Workspace]) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Callable[[], Workspace], on_dashboard: bool = False) -> None:
+        self._workspace, self._callers = workspace, Callers(on_dashboard)
         self._lock, self._at_work = threading.Lock(), Counter[str]()
 
     def routes(self) -> list[Route]:
         return [
-            Route("/health", _guarded(self._health)),
-            Route("/v1/models", _guarded(self._models)),
-            Route("/v1/models/{model:path}", _guarded(self._models)),
-            Route("/v1/chat/completions", _guarded(self._complete), methods=["POST"]),
-            Route("/v1/{other:path}", _guarded(_not_found), methods=["GET", "POST"]),
+            Route("/health", self._health),
+            Route("/v1/models", self._guarded(self._models)),
+            Route("/v1/models/{model:path}", self._guarded(self._models)),
+            Route("/v1/chat/completions", self._guarded(self._complete), methods=["POST"]),
+            Route("/v1/{other:path}", self._guarded(_not_found), methods=["GET", "POST"]),
         ]
+
+    def _guarded(self, endpoint: Endpoint) -> Endpoint:
+        async def respond(request: Request) -> Response:
+            try:
+                await self._callers.admit(request)
+                return await endpoint(request)
+            except ClientDisconnect:
+                return Response(status_code=400)
+            except Exception as error:
+                return ApiError.of(error).response()
+
+        return respond
 
     async def _health(self, _: Request) -> Response:
         return JSONResponse({"status": "ok"})
@@ -135,28 +146,3 @@ async def _json_of(request: Request) -> object:
 
 async def _not_found(_: Request) -> Response:
     raise ApiError(404, msg("Abreast offers GET /v1/models and POST /v1/chat/completions only."))
-
-
-def _guarded(endpoint: Endpoint) -> Endpoint:
-    async def respond(request: Request) -> Response:
-        try:
-            _require_this_machine(request)
-            return await endpoint(request)
-        except ClientDisconnect:
-            return Response(status_code=400)
-        except Exception as error:
-            return ApiError.of(error).response()
-
-    return respond
-
-
-def _require_this_machine(request: Request) -> None:
-    """A web page elsewhere can make a browser call this machine, but not hide that it did."""
-    places = [f"//{request.headers.get('host', '')}", *request.headers.getlist("origin")]
-    with suppress(ValueError):
-        hosts = [request.client and request.client.host, *(urlsplit(p).hostname for p in places)]
-        if all(map(is_loopback, hosts)):
-            return
-    raise ApiError(
-        403, msg("This API has no sign-in, so it answers only this machine, by a loopback name.")
-    )

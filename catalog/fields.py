@@ -41,6 +41,11 @@ def value_in(values: Mapping[str, Any], key: str) -> Any:
     return value_at(values, _PATHS[key])
 
 
+def differing(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    """The settings that two entries' values give differently. The order of hubs counts."""
+    return [key for key in FIELDS if repr(value_in(old, key)) != repr(value_in(new, key))]
+
+
 def nested(values: Mapping[str, Any]) -> dict[str, Any]:
     """Values by bare name, as an entry holds them."""
     entry: dict[str, Any] = {}

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from catalog.settings import Invalid
 from common.i18n import msg
+from common.passwords import SECRET_VARIABLES
 
 Place = Literal["modelscope", "huggingface", "path"]
 HUB_ID = r"\w[\w.-]*/\w[\w.-]*"
@@ -54,6 +55,14 @@ def variable_name(name: str) -> str:
             msg(
                 "Write the name of an environment variable, such as CLUSTER_API_KEY, and not the "
                 "key itself. Set that variable before you start Abreast."
+            )
+        )
+    if name.upper() in SECRET_VARIABLES:
+        raise Invalid(
+            msg(
+                "{name} guards this Abreast, and is never sent to a server. "
+                "Put the server's key in another variable.",
+                name=name,
             )
         )
     return name

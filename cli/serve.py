@@ -5,16 +5,20 @@ from typing import Annotated
 import typer
 
 from cli import terminal
-from cli.listening import listening_socket, require_loopback
+from cli.listening import listening_socket
 from cli.terminal import CatalogOption
+from common.addresses import address_to_open
 from common.i18n import tr
+from common.passwords import API_KEY, require_secret_beyond_loopback
 
 SHUTDOWN_S = 3
 
 
 def serve(
     context: typer.Context,
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Beyond loopback, set ABREAST_API_KEY.")
+    ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
     catalog: CatalogOption = None,
 ) -> None:
@@ -24,17 +28,14 @@ def serve(
 
     from api.routes import Api
 
-    require_loopback(host, port)
+    require_secret_beyond_loopback(host, API_KEY)
     with (
         terminal.workspace_for(context, catalog) as workspace,
         listening_socket(host, port) as socket,
     ):
         workspace.catalog()
         app = Starlette(routes=Api(lambda: workspace).routes())
-        shown = f"[{host}]" if ":" in host else host
-        terminal.note(tr("The API is at {url}.", url=f"http://{shown}:{port}/v1"))
+        terminal.note(tr("The API is at {url}.", url=f"http://{address_to_open(host, port)}/v1"))
         terminal.note(tr("Press Ctrl-C to stop."))
-        config = uvicorn.Config(
-            app, log_level="warning", proxy_headers=False, timeout_graceful_shutdown=SHUTDOWN_S
-        )
+        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=SHUTDOWN_S)
         uvicorn.Server(config).run([socket])

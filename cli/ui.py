@@ -8,25 +8,28 @@ import typer
 
 from catalog.reading import find_catalog
 from cli import terminal
-from cli.listening import listening_socket, require_loopback
+from cli.listening import listening_socket
 from cli.terminal import CatalogOption
 from common.folders import APP_FOLDER
 from common.i18n import tr
+from common.passwords import require_safe_dashboard
 
 
 def ui(
     context: typer.Context,
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Beyond loopback, set ABREAST_PASSWORD.")
+    ] = "127.0.0.1",
     port: Annotated[
         int | None, typer.Option(min=1, max=65535, help="By default, the first free one from 8501.")
     ] = None,
     catalog: CatalogOption = None,
 ) -> None:
     """Open the dashboard. This is the default command."""
-    require_loopback(host, port or 8501)
+    require_safe_dashboard(host)
+    listening_socket(host, port or 0).close()
     options = [f"--server.address={host}"]
     if port:
-        listening_socket(host, port).close()
         options.append(f"--server.port={port}")
     os.environ["ABREAST_CATALOG"] = str(find_catalog(catalog or context.obj))
     terminal.note(tr("Press Ctrl-C to stop."))

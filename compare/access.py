@@ -11,6 +11,8 @@ from history.records import LOCAL_OWNER
 
 # Any other setting, and so any new one, is the admins'.
 MEMBER_SETTINGS = frozenset({*Generation.model_fields, "system_prompt", "context_length"})
+ADMINS_ONLY = msg("Only an admin can do this. Sign in with the admin password.")
+NOT_YOURS = msg("Only whoever started this, or an admin, can stop or delete it.")
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,11 @@ class User:
 
     def require_control(self, owner: str) -> None:
         if not self.controls(owner):
-            raise UserError(msg("Only whoever started this, or an admin, can stop or delete it."))
+            raise UserError(NOT_YOURS)
 
     def require_admin(self) -> None:
         if not self.admin:
-            raise UserError(msg("Only an admin can do this. Sign in with the admin password."))
+            raise UserError(ADMINS_ONLY)
 
     def may_change(self, setting_name: str) -> bool:
         return self.admin or setting_name in MEMBER_SETTINGS
@@ -45,3 +47,6 @@ class User:
                         setting=label_of(name) if name in FIELDS else name,
                     )
                 )
+
+
+AT_THE_MACHINE = User()

@@ -7,6 +7,7 @@ import streamlit as st
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.i18n import tr
+from compare.access import NOT_YOURS
 from compare.speed.plan import Plan
 from compare.speed.runner import SpeedTest
 from compare.wording import UNFINISHED_RUNS, run_text
@@ -14,6 +15,8 @@ from history.runs import Run
 from ui import session
 from ui.catalogue import current_catalog
 from ui.live import follow, live_progress
+from ui.saving import guarded
+from ui.signin import user
 from ui.speed.form import choose_plan, draw_forecast
 from ui.speed.results import draw_results
 from ui.text import plain
@@ -79,7 +82,10 @@ def _running(test: SpeedTest, catalog: Catalog) -> None:
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"**{plain(run_text(run))}**")
-            st.button(tr("Cancel"), icon=":material/stop:", on_click=job.cancel)
+            cancel, theirs = guarded(lambda: test.cancel(user())), not user().controls(run.owner)
+            st.button(tr("Cancel"), icon=":material/stop:", disabled=theirs, on_click=cancel)
+        if theirs:
+            st.caption(f":material/lock: {NOT_YOURS}")
         progress_bar = live_progress(job)
         st.caption(tr("You may close this tab. For true figures, leave the machine alone."))
     draw_results([run], list(catalog.models))

@@ -73,7 +73,7 @@ def test_ctrl_c_keeps_the_text_so_far():
         ("check --catalog absent.yaml", "no catalogue at"),
         ("--catalog absent.yaml check", "no catalogue at"),
         ("setup -m tinny", "no model “tinny”"),
-        ("ui --host 0.0.0.0", "this machine only"),
+        ("ui --host 0.0.0.0", "ABREAST_PASSWORD"),
     ],
 )
 def test_a_bad_call_exits_with_2(arguments, words):

@@ -12,6 +12,7 @@ from catalog.fields import FIELDS
 from common.errors import UserError
 from common.jobs import Job
 from common.units import GB
+from compare.access import User
 from compare.chat import Seat
 from compare.settings.cost import costs, refusal
 from compare.settings.draft import Draft
@@ -131,7 +132,7 @@ def test_a_trial_shares_its_seed_and_saves_nothing(workspace):
     old, new = tried(max_new_tokens=8)
     assert old.seed == new.seed and old.text.startswith(new.text) and new.output_tokens == 8
     assert old.last_token_at < new.submitted_at
-    assert workspace.keeper.content() == before and workspace.conversations.latest("local", 1) == []
+    assert workspace.keeper.content() == before and workspace.conversations.latest(User(), 1) == []
 
 
 @pytest.fixture(scope="module", params=["dashinfer", "transformers"])

@@ -8,10 +8,12 @@ from catalog.reading import SHIPPED
 from catalog.schema import Catalog
 from common.errors import UserError, explain
 from common.i18n import Message, tr
+from compare.access import ADMINS_ONLY
 from compare.wording import moment_text
 from ui import session
-from ui.saving import announce_saved, draw_notice, guarded
+from ui.saving import announce_saved, author, draw_notice, guarded
 from ui.settings.yaml_view import draw_yaml
+from ui.signin import user
 from ui.text import plain
 
 
@@ -53,11 +55,15 @@ def _offer_a_way_in(problem: Message) -> None:
 
 
 def _put_back_button(label: str, content: bytes) -> None:
-    keeper = session.workspace().keeper
+    keeper, kept = (
+        session.workspace().keeper,
+        tr("The broken file is kept under Settings, Versions."),
+    )
     with suppress(OSError):  # A file that cannot be read is not to be replaced.
         broken = keeper.content()
         st.button(
             label,
-            help=tr("The broken file is kept under Settings, Versions."),
-            on_click=guarded(lambda: announce_saved(keeper.replace(broken, content))),
+            help=kept if user().admin else str(ADMINS_ONLY),
+            disabled=not user().admin,
+            on_click=guarded(lambda: announce_saved(author().restore(broken, content))),
         )

@@ -14,6 +14,7 @@ if ({chosen}) document.cookie = "{cookie}=" + {code} + "; max-age={age}; path=/;
 </script>"""
 # Streamlit's own few words are English only, and its menu on a phone has none.
 _OWN_WORDS = """<style>
+.st-key-language-switch > :has(script) {{display: none}}
 [data-testid=InputInstructions], [data-testid=stFileUploaderDropzoneInstructions] {{display: none}}
 [data-testid=stFileUploaderDropzone] [data-testid=stBaseButton-secondary] p {{font-size: 0}}
 [data-testid=stFileUploaderDropzone] [data-testid=stBaseButton-secondary] p::after {{
@@ -36,12 +37,9 @@ def language_switch() -> None:
 
     code = use_language()
     other = next(other for other in LANGUAGES if other != code)
-    with st.container(key="language-switch"):
-        st.button(LANGUAGES[other], icon=":material/translate:", type="tertiary", on_click=switch)
-        chosen = json.dumps("language" in st.session_state)
-        script = _SCRIPT.format(
-            code=json.dumps(code), chosen=chosen, cookie=COOKIE, age=COOKIE_AGE_S
-        )
-        st.html(script, unsafe_allow_javascript=True)
+    st.button(LANGUAGES[other], icon=":material/translate:", type="tertiary", on_click=switch)
+    chosen = json.dumps("language" in st.session_state)
+    script = _SCRIPT.format(code=json.dumps(code), chosen=chosen, cookie=COOKIE, age=COOKIE_AGE_S)
+    st.html(script, unsafe_allow_javascript=True)
     words = {"upload": tr("Choose a file, or drop it here"), "menu": tr("Menu")}
     st.html(_OWN_WORDS.format(**{key: f'"{text}"' for key, text in words.items()}))

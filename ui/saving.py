@@ -8,10 +8,12 @@ import streamlit as st
 
 from common.errors import UserError, explain
 from common.i18n import Message, msg, tr
+from compare.settings.author import Author
 from compare.settings.changes import changes
 from compare.settings.keeper import Saved
 from ui import session
 from ui.language import use_language
+from ui.signin import user
 from ui.text import plain
 
 P = ParamSpec("P")
@@ -38,6 +40,12 @@ def guarded(action: Callable[P, object]) -> Callable[P, None]:
             st.session_state.notice = _Notice([explain(error)], failed=True)
 
     return call
+
+
+def author() -> Author:
+    """Pages save through this, and never through the keeper itself."""
+    workspace = session.workspace()
+    return Author(user(), workspace.keeper, workspace.registry)
 
 
 def announce(*lines: Message) -> None:
@@ -85,4 +93,4 @@ def draw_notice() -> None:
 
 @guarded
 def _undo(saved: Saved) -> None:
-    announce_saved(session.workspace().keeper.undo(saved), msg("Undone."))
+    announce_saved(author().undo(saved), msg("Undone."))

@@ -1,7 +1,76 @@
-"""Who is at this browser."""
+"""Who is at this browser, and signing out. `ui/gate.py` has let them in."""
 
+import streamlit as st
+
+from common.errors import UserError
+from common.i18n import Message, msg, tr
+from common.passwords import ADMIN_PASSWORD, has_sign_in, secret_in
 from compare.access import User
+from ui.tickets import tickets
+
+USER = "signed-in-user"
+SIGNED_OUT = msg("You are signed out. Reload the page to sign in.")
+# At once, unless that has just been tried: a page must not reload without end.
+_RELOAD = """<script>
+if (!(Date.now() - sessionStorage.abreastReloaded < 2000)) {
+  sessionStorage.abreastReloaded = Date.now();
+  location.reload();
+}
+</script>"""
+_ICON_ALONE = """<style>
+@media (max-width: 920px) {.st-key-sign-out p {font-size: 0}}
+.st-key-sign-out {margin-right: .4rem}
+</style>"""
 
 
 def user() -> User:
-    return User()
+    if (found := _signed_in() if has_sign_in() else User()) is None:
+        raise UserError(SIGNED_OUT)
+    return found
+
+
+def _signed_in() -> User | None:
+    if cookies := st.context.cookies:  # There are none while the connection is down.
+        ticket = tickets().read(cookies)
+        if ticket and st.session_state.get(USER, ticket.user) != ticket.user:
+            st.session_state.clear()  # A tab that reconnects must not bring another role's state.
+        st.session_state[USER] = ticket and ticket.user
+    found: User | None = st.session_state.get(USER)
+    return found
+
+
+def stop_if_signed_out() -> None:
+    if has_sign_in() and _signed_in() is None:
+        st.info(str(SIGNED_OUT), icon=":material/lock:")
+        st.html(_RELOAD, unsafe_allow_javascript=True)
+        st.stop()
+
+
+def sign_out_button() -> None:
+    if not has_sign_in():
+        return
+    st.html(_ICON_ALONE)  # On a narrow screen, the words would cover the menu.
+    role = tr("You are signed in as an admin.") if user().admin else tr("You are a member.")
+    st.button(
+        tr("Sign out"),
+        icon=":material/logout:",
+        type="tertiary",
+        help=role if secret_in(ADMIN_PASSWORD) else None,
+        key="sign-out",
+        on_click=lambda: tickets().end(st.context.cookies),
+    )
+
+
+def admins_only() -> bool:
+    """Whether the controls that follow are to be disabled. If so, it says why."""
+    if locked := not user().admin:
+        reason = tr(
+            "Only an admin can do this, as it can run code, reach an address or read a file. "
+            "Sign in with the admin password."
+        )
+        st.caption(f":material/lock: {reason}")
+    return locked
+
+
+def locked_button(label: str, reason: Message, key: str, icon: str | None = None) -> None:
+    st.button(label, key=key, help=str(reason), icon=icon, type="tertiary", disabled=True)

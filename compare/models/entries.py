@@ -3,15 +3,29 @@
 import re
 from typing import Any
 
-from catalog.addresses import free_id, name_in
+from backends.remote.discovery import Server, discover
+from catalog.addresses import free_id, locate, name_in
 from catalog.mistakes import explained
 from catalog.reading import ID
 from catalog.saving import Edit
 from catalog.schema import Catalog, Entry, overlay
 from common.errors import UserError
 from common.i18n import msg, tr
+from common.jobs import Job
+from compare.access import User
 
 FIRST_CHOICE = "dashinfer"  # It falls back by itself where it cannot run.
+
+
+def look_up(typed: str, catalog: Catalog, user: User) -> dict[str, Any]:
+    """Even before anything is saved, this looks at the machine's folders."""
+    user.require_admin()
+    return locate(typed, catalog.file.parent)
+
+
+def probe(address: str, key_variable: str, user: User) -> Server:
+    user.require_admin()
+    return discover(address, key_variable, Job(owner=user.id))
 
 
 def new_values(located: dict[str, Any], label: str = "") -> dict[str, Any]:

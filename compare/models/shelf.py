@@ -12,6 +12,7 @@ from catalog.schema import Entry
 from common.errors import UserError, explain
 from common.i18n import Message, msg
 from common.jobs import Job
+from compare.access import AT_THE_MACHINE, User
 from compare.outlooks import Outlooks
 
 State = Literal["not downloaded", "downloading", "ready", "loading", "loaded", "failed"]
@@ -56,15 +57,20 @@ class Shelf:
             return Status("failed")
         return Status("ready" if present else "not downloaded", present, self_check=checked)
 
-    def download(self, entry: Entry) -> Job:
-        return self._start(entry, lambda job: self._registry.fetch(entry, job))
+    def download(self, entry: Entry, user: User = AT_THE_MACHINE) -> Job:
+        return self._start(entry, user, lambda job: self._registry.fetch(entry, job))
 
-    def load(self, entry: Entry) -> Job:
+    def load(self, entry: Entry, user: User = AT_THE_MACHINE) -> Job:
         def load(job: Job) -> None:
             with self._registry.use(entry, job):
                 pass
 
-        return self._start(entry, load)
+        return self._start(entry, user, load)
+
+    def cancel(self, entry: Entry, user: User) -> None:
+        if job := self._jobs.get(engine_key(entry)):
+            user.require_control(job.owner)
+            job.cancel()
 
     def unload(self, entry: Entry) -> None:
         with self._lock:
@@ -79,7 +85,7 @@ class Shelf:
         for job in list(self._jobs.values()):
             job.cancel()
 
-    def _start(self, entry: Entry, work: Callable[[Job], None]) -> Job:
+    def _start(self, entry: Entry, user: User, work: Callable[[Job], None]) -> Job:
         def work_and_look_again(job: Job) -> None:
             try:
                 self._registry.forget_failure(entry)
@@ -90,5 +96,5 @@ class Shelf:
         with self._lock:
             job = self._jobs.get(key := engine_key(entry))
             if job is None or job.finished:
-                job = self._jobs[key] = Job().start(work_and_look_again)
+                job = self._jobs[key] = Job(owner=user.id).start(work_and_look_again)
             return job

@@ -8,6 +8,7 @@ from backends.contract import Stored
 from backends.kinds import BACKENDS
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
+from compare.access import AT_THE_MACHINE, User
 from compare.models.shelf import Shelf
 
 
@@ -43,8 +44,9 @@ def belongings(entry: Entry, catalog: Catalog) -> list[Belonging]:
     return found
 
 
-def free_space(entry: Entry, catalog: Catalog, shelf: Shelf) -> int:
+def free_space(entry: Entry, catalog: Catalog, shelf: Shelf, user: User = AT_THE_MACHINE) -> int:
     """Returns the bytes that were freed."""
+    user.require_admin()
     shelf.unload(entry)
     going = [one for one in belongings(entry, catalog) if not one.needed_by]
     for one in going:

@@ -3,14 +3,18 @@
 from bisect import bisect_left
 from dataclasses import dataclass, field
 
+from backends.contract import Backend
+from backends.kinds import BACKENDS
 from backends.preview import Preview
-from backends.registry import engine_key
+from backends.registry import Registry, engine_key
 from catalog.fields import FIELDS, label_of
 from catalog.schema import Catalog, Entry
 from catalog.settings import Engine, limits
+from common.errors import UserError
 from common.i18n import Message, joined, msg
+from common.jobs import Job
 from common.units import size_text
-from compare.outlooks import Outlook, Outlooks
+from compare.outlooks import Outlook, Outlooks, outlook_of
 
 SIZES = ("context_length", "max_batch")
 
@@ -45,6 +49,22 @@ def costs(old: Catalog, new: Catalog, outlooks: Outlooks) -> list[Cost]:
 def refusal(old: Catalog, new: Catalog, outlooks: Outlooks) -> Message | None:
     reasons = [cost.refusal for cost in costs(old, new, outlooks) if cost.refused]
     return joined(*reasons) if reasons else None
+
+
+def require_fit_if_larger(old: Entry, new: Entry, registry: Registry) -> None:
+    """It reads only this machine's files. A model still to be fetched is checked at that time."""
+    larger = any(getattr(new.engine, key) > getattr(old.engine, key) for key in SIZES)
+    if larger and (backend := BACKENDS[new.backend](new)).local and _is_here(backend):
+        cost = _cost(old, new, outlook_of(registry, new, Job()), alone=True)
+        if cost.refused:
+            raise UserError(cost.refusal)
+
+
+def _is_here(backend: Backend) -> bool:
+    try:
+        return backend.present()
+    except (UserError, OSError):  # Then it cannot be loaded either.
+        return False
 
 
 def _cost(old: Entry, new: Entry, outlook: Outlook | None, alone: bool) -> Cost:

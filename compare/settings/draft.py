@@ -10,6 +10,7 @@ from catalog.saving import Edit, with_edits
 from catalog.schema import Catalog, Scope
 from common.errors import UserError
 from common.i18n import msg
+from compare.access import AT_THE_MACHINE, User
 from compare.settings.keeper import Keeper
 from compare.settings.values import Values
 
@@ -19,10 +20,13 @@ STYLES = {"precise": 0.2, "balanced": 0.7, "creative": 1.1}  # Temperatures.
 @dataclass
 class Draft:
     scope: Scope
+    user: User = AT_THE_MACHINE
     edits: dict[str, Edit] = field(default_factory=dict)  # By the setting's name.
+    _last: tuple[Catalog, list[Edit], Catalog] | None = None  # Pages ask on every rerun.
 
     def change(self, key: str, typed: Any, seen: Catalog) -> None:
         """None resets it. `seen` is the saved catalogue that the user was looking at."""
+        self.user.require_may_change([key])
         if key == "source" and typed:
             located = locate(typed, seen.file.parent)
             self.change("revision", located.get("revision"), seen)
@@ -57,5 +61,7 @@ class Draft:
         """The catalogue as a save would leave it, with all that its aliases spread."""
         if not self.edits:
             return saved
-        edits = (replace(e, seen=value_at(saved.written, e.path)) for e in self.edits.values())
-        return keeper.parse(with_edits(saved.content, edits))
+        edits = [replace(e, seen=value_at(saved.written, e.path)) for e in self.edits.values()]
+        if not (self._last and self._last[0] is saved and self._last[1] == edits):
+            self._last = saved, edits, keeper.parse(with_edits(saved.content, edits))
+        return self._last[2]

@@ -18,6 +18,9 @@ from common.folders import data_folder
 from history.catalog_versions import CatalogVersions, Version
 from history.database import Database
 
+# It raises to refuse a save. The old catalogue is None where the file is broken.
+Approval = Callable[[Catalog | None, Catalog], None]
+
 
 @dataclass(frozen=True)
 class Saved:
@@ -60,35 +63,34 @@ class Keeper:
         """While the file is broken. It is left as it is."""
         self.last_good = self.parse(version.content)
 
-    def edit(self, edits: Sequence[saving.Edit]) -> Saved:
-        return self._save(lambda now: saving.with_edits(self.parse(now).content, edits))
+    def edit(self, edits: Sequence[saving.Edit], approve: Approval | None = None) -> Saved:
+        return self._save(lambda now: saving.with_edits(self.parse(now).content, edits), approve)
 
-    def replace(self, seen: bytes, wanted: bytes) -> Saved:
+    def replace(self, seen: bytes, wanted: bytes, approve: Approval | None = None) -> Saved:
         """Go from `seen` to `wanted`, and keep whatever else has changed since."""
-        return self._save(lambda now: saving.merged(seen, wanted, now))
+        return self._save(lambda now: saving.merged(seen, wanted, now), approve)
 
     def undo(self, saved: Saved) -> Saved:
         return self.replace(saved.after, saved.before)
 
-    def _save(self, change: Callable[[bytes], bytes]) -> Saved:
+    def _save(self, change: Callable[[bytes], bytes], approve: Approval | None) -> Saved:
         name = hashlib.sha256(bytes(self.file.resolve())).hexdigest()[:16]
         with self._lock, FileLock(data_folder("locks") / name):
             before = None
             while before != (now := self.content()):  # An editor takes no lock, so look again.
-                before, new = now, self.parse(change(now))
-                self._keep_outgoing(before)
+                before, new, old = now, self.parse(change(now)), self._outgoing(now)
+                if approve:
+                    approve(old, new)
+                if now:
+                    self.versions.keep(now, "found" if old else "broken")
             saving.write(self.file, new.content)
             self.last_good = new
             self.versions.keep(new.content, "saved")
         return Saved(now, new.content)
 
-    def _keep_outgoing(self, content: bytes) -> None:
+    def _outgoing(self, content: bytes) -> Catalog | None:
         if len(content) > MAX_BYTES:  # Only its beginning was read, so it could not be kept.
             raise too_large(self.file)
-        if content:
-            try:
-                self.parse(content)
-            except UserError:
-                self.versions.keep(content, "broken")
-            else:
-                self.versions.keep(content, "found")
+        with suppress(UserError):
+            return self.parse(content)
+        return None

@@ -5,13 +5,23 @@ from functools import partial
 from backends.registry import Registry
 from catalog.schema import Entry
 from common.jobs import Job
+from compare.access import AT_THE_MACHINE, User
 from compare.chat import Reply, require_text, wait_for_turn
 from compare.replies import answer, draw_seed, new_record, outcome_in, with_system_prompt
+from compare.settings.author import require_may_run
 
 
 class Trial:
-    def __init__(self, registry: Registry, saved: Entry, proposed: Entry, prompt: str) -> None:
+    def __init__(
+        self,
+        registry: Registry,
+        saved: Entry,
+        proposed: Entry,
+        prompt: str,
+        user: User = AT_THE_MACHINE,
+    ) -> None:
         require_text(prompt)
+        require_may_run(user, saved, proposed, registry)
         self._registry, self.prompt, self.entries = registry, prompt, (saved, proposed)
         seeds = (entry.generation.seed for entry in (proposed, saved))
         self.seed = next((seed for seed in seeds if seed is not None), draw_seed())
@@ -19,7 +29,7 @@ class Trial:
         for entry in self.entries:
             earlier = [reply.job for reply in self.replies if reply.job]
             self.replies.append(reply := Reply(new_record(entry, prompt)))
-            reply.job = Job().start(partial(self._reply, entry, reply, earlier))
+            reply.job = Job(owner=user.id).start(partial(self._reply, entry, reply, earlier))
 
     @property
     def running(self) -> bool:

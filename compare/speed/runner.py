@@ -15,6 +15,7 @@ from common.errors import UserError, explain
 from common.i18n import joined, msg
 from common.jobs import Cancelled, Job, Progress
 from compare import environment
+from compare.access import AT_THE_MACHINE, User
 from compare.outlooks import Outlook, outlook_of
 from compare.speed.forecast import Forecast, fitting_together, forecast
 from compare.speed.grid import Grid
@@ -36,7 +37,7 @@ class SpeedTest:
         self._tests, self._plan, self._entries = tests, plan, entries
         models = {entry.id: {"label": entry.name, "backend": entry.backend} for entry in entries}
         self.run = Run(owner, asdict(plan), environment.hardware(), environment.versions(), models)
-        self.job = Job(team=self.run.id)
+        self.job = Job(team=self.run.id, owner=owner)
         self._rounds_shown = 0
         self._shown_at = self._watched_at = -float("inf")
 
@@ -46,6 +47,10 @@ class SpeedTest:
         if self.job.finished:
             return self.run
         return replace(self.run, rounds=self.run.rounds[: self._rounds_shown])
+
+    def cancel(self, user: User) -> None:
+        user.require_control(self.run.owner)
+        self.job.cancel()
 
     def work(self, job: Job) -> None:
         try:
@@ -165,7 +170,8 @@ class SpeedTests:
             return self.last.watch()
         return self.store.get(run_id)
 
-    def delete(self, run: Run) -> None:
+    def delete(self, run: Run, user: User = AT_THE_MACHINE) -> None:
+        user.require_control(run.owner)
         if run.status == "running":
             raise UserError(msg("This test is still running. Cancel it first."))
         self.store.delete(run.id)

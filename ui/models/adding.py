@@ -4,15 +4,16 @@ from typing import Any
 
 import streamlit as st
 
-from catalog.addresses import locate, name_in
+from catalog.addresses import name_in
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import msg, tr
-from compare.models.entries import adding, candidate, new_values
+from compare.models.entries import adding, candidate, look_up, new_values
 from ui import session
 from ui.models.adding_server import draw_adding_server
 from ui.models.needs import draw_needs
-from ui.saving import announce_saved, guarded
+from ui.saving import announce_saved, author, guarded
+from ui.signin import admins_only, user
 from ui.text import plain
 
 ADDRESS, NAME = "new-address", "new-name"
@@ -20,6 +21,7 @@ ADDRESS, NAME = "new-address", "new-name"
 
 def draw_adding(catalog: Catalog) -> None:
     with st.container(border=True, key="adding"):
+        locked = admins_only()
         kinds = {
             "model": tr("Add a model"),
             "adapter": tr("Add a LoRA adapter"),
@@ -33,26 +35,29 @@ def draw_adding(catalog: Catalog) -> None:
             required=True,
             key="adding-kind",
             label_visibility="collapsed",
+            disabled=locked,
         )
         if kind == "server":
             draw_adding_server(catalog)
-        elif typed := _address(kind == "adapter"):
+        elif typed := _address(kind == "adapter", locked):
             try:
-                located = locate(typed, catalog.file.parent)
+                located = look_up(typed, catalog, user())
                 _offer({"adapter": located["source"]} if kind == "adapter" else located, catalog)
             except UserError as error:
                 st.error(plain(error.message), icon=":material/error:")
 
 
-def _address(of_adapter: bool) -> str:
+def _address(of_adapter: bool, locked: bool) -> str:
     example = tr("Qwen/Qwen2.5-14B-Instruct, a ModelScope or Hugging Face address, or a folder")
     with (
         st.form("adding-form", border=False),
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
         label = tr("A hub id, a model's address or a folder")
-        typed = st.text_input(label, placeholder=None if of_adapter else example, key=ADDRESS)
-        st.form_submit_button(tr("Look it up"), icon=":material/search:")
+        typed = st.text_input(
+            label, placeholder=None if of_adapter else example, key=ADDRESS, disabled=locked
+        )
+        st.form_submit_button(tr("Look it up"), icon=":material/search:", disabled=locked)
     return typed.strip()
 
 
@@ -73,8 +78,7 @@ def _offer(located: dict[str, Any], catalog: Catalog) -> None:
 
 @guarded
 def _add(located: dict[str, Any]) -> None:
-    workspace = session.workspace()
     if st.session_state[ADDRESS]:  # A double click arrives twice.
-        edit = adding(workspace.catalog(), new_values(located, st.session_state[NAME]))
-        announce_saved(workspace.keeper.edit([edit]), msg("Saved. Its card is the last one."))
+        edit = adding(session.workspace().catalog(), new_values(located, st.session_state[NAME]))
+        announce_saved(author().edit([edit]), msg("Saved. Its card is the last one."))
         st.session_state.update({ADDRESS: "", NAME: ""})

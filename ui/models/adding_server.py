@@ -5,17 +5,16 @@ from typing import Any
 import streamlit as st
 
 from backends.kinds import BACKENDS
-from backends.remote.discovery import Server, discover
-from catalog.addresses import locate
+from backends.remote.discovery import Server
 from catalog.chat_formats import CHAT_FORMATS
 from catalog.fields import FIELDS
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import msg, tr
-from common.jobs import Job
-from compare.models.entries import adding
+from compare.models.entries import adding, look_up, probe
 from ui import session
-from ui.saving import announce_saved, guarded
+from ui.saving import announce_saved, author, guarded
+from ui.signin import user
 from ui.text import plain
 
 FOUND = "server-found"
@@ -36,7 +35,7 @@ def draw_adding_server(catalog: Catalog) -> None:
         st.session_state.pop(FOUND, None)
         try:
             with st.spinner(tr("Connecting to the server")):
-                st.session_state[FOUND] = discover(address, variable, Job())
+                st.session_state[FOUND] = probe(address, variable, user())
         except UserError as error:
             st.error(plain(error.message), icon=":material/error:")
     if server := st.session_state.get(FOUND):
@@ -76,7 +75,7 @@ def _prompting(model: str, catalog: Catalog) -> dict[str, Any] | None:
     hint = tr("A hub id, a model's address or a folder")
     typed = st.text_input(tr("Where its tokenizer is"), model, placeholder=hint)
     try:
-        return locate(typed, catalog.file.parent)
+        return look_up(typed, catalog, user())
     except UserError as error:
         st.caption(plain(error.message))
         return None
@@ -84,7 +83,6 @@ def _prompting(model: str, catalog: Catalog) -> dict[str, Any] | None:
 
 @guarded
 def _add(values: dict[str, Any]) -> None:
-    workspace = session.workspace()
     if st.session_state.pop(FOUND, None):  # A double click arrives twice.
-        saved = workspace.keeper.edit([adding(workspace.catalog(), values)])
+        saved = author().edit([adding(session.workspace().catalog(), values)])
         announce_saved(saved, msg("Saved. Its card is the last one."))

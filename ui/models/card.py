@@ -9,6 +9,7 @@ from catalog.addresses import name_in
 from catalog.schema import Catalog, Entry
 from common.i18n import Message, msg, tr
 from common.units import size_text
+from compare.access import NOT_YOURS
 from compare.models.entries import duplicating
 from compare.models.shelf import Status
 from compare.models.space import stored_for
@@ -17,9 +18,10 @@ from ui import session
 from ui.live import LivePart, live_progress
 from ui.models.deleting import ask_to_delete, draw_question
 from ui.models.needs import parameters_text
-from ui.saving import announce_saved, guarded
+from ui.saving import announce_saved, author, guarded
 from ui.settings.di_config import TAB
 from ui.settings.editor import SCOPE
+from ui.signin import user
 from ui.text import plain
 
 STATES = {
@@ -126,27 +128,28 @@ def _problems(status: Status, outlook: Outlook | None) -> None:
 def _main_button(entry: Entry, status: Status) -> None:
     shelf, key = session.workspace().shelf, f"main-{entry.id}-{status.state}"
     if status.job:
+        theirs = not user().controls(status.job.owner)
         st.button(
-            tr("Cancel"), key=key, disabled=not status.cancellable, on_click=status.job.cancel
+            tr("Cancel"),
+            key=key,
+            help=str(NOT_YOURS) if theirs else None,
+            disabled=theirs or not status.cancellable,
+            on_click=guarded(lambda: shelf.cancel(entry, user())),
         )
-        return
-    if status.state == "loaded":
-        label, hint, action = tr("Unload"), tr("Gives its memory back."), guarded(shelf.unload)
+    elif status.state == "loaded":
+        unload = guarded(lambda: shelf.unload(entry))
+        st.button(tr("Unload"), key=key, help=tr("Gives its memory back."), on_click=unload)
     elif status.on_disk or "path" in entry.source:
-        label, hint, action = (
-            tr("Load"),
-            tr("Spares the first reply that wait."),
-            guarded(shelf.load),
-        )
+        load = guarded(lambda: shelf.load(entry, user()))
+        st.button(tr("Load"), key=key, help=tr("Spares the first reply that wait."), on_click=load)
     else:
-        label, hint, action = tr("Download"), None, guarded(shelf.download)
-    st.button(label, key=key, help=hint, on_click=action, args=(entry,))
+        st.button(tr("Download"), key=key, on_click=guarded(lambda: shelf.download(entry, user())))
 
 
 def _more(entry: Entry, catalog: Catalog) -> None:
     @guarded
     def duplicate() -> None:
-        saved = session.workspace().keeper.edit([duplicating(catalog, entry.id)])
+        saved = author().edit([duplicating(catalog, entry.id)])
         announce_saved(saved, msg("Saved. Its card is the last one."))
 
     actions: dict[str, Callable[[], None]] = {
@@ -160,5 +163,7 @@ def _more(entry: Entry, catalog: Catalog) -> None:
         list(actions),
         type="tertiary",
         key=key,
+        help=None if user().admin else tr("Only an admin can duplicate or delete models."),
+        disabled=not user().admin,
         on_click=lambda: actions[st.session_state[key]](),
     )

@@ -8,7 +8,8 @@ from common.units import size_text
 from compare.models.entries import removing
 from compare.models.space import belongings, free_space
 from ui import session
-from ui.saving import announce, announce_saved, guarded
+from ui.saving import announce, announce_saved, author, guarded
+from ui.signin import user
 from ui.text import plain
 
 QUESTION = "deleting"
@@ -70,10 +71,10 @@ def _delete(entry: Entry, catalog: Catalog, remove: bool, with_files: bool) -> N
     edits = [removing(catalog, entry.id)] if remove else []
     workspace.shelf.unload(entry)
     # The entry goes first: if that is refused, its files are still there.
-    saved = workspace.keeper.edit(edits) if edits else None
+    saved = author().edit(edits) if edits else None
     freed = []
     if with_files:
-        size = free_space(entry, workspace.catalog(), workspace.shelf)
+        size = free_space(entry, workspace.catalog(), workspace.shelf, user())
         freed.append(msg("Freed {size}.", size=size_text(size)))
         workspace.outlooks.refresh()
     if saved:

@@ -4,17 +4,17 @@ from typing import Any
 
 import streamlit as st
 
-from catalog.addresses import locate
 from catalog.di_config.importing import Import
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import msg, tr
 from compare.models import transfer
-from compare.models.entries import adding, candidate
+from compare.models.entries import adding, candidate, look_up
 from ui import session
 from ui.models.needs import draw_needs
-from ui.saving import announce_saved, bullets, guarded
+from ui.saving import announce_saved, author, bullets, guarded
 from ui.settings.editor import SCOPE, chosen_scope
+from ui.signin import admins_only, user
 from ui.text import plain
 
 TAB = "settings-tab"
@@ -44,10 +44,13 @@ def _brought() -> bytes:
     number = st.session_state.get("imports", 0)  # New keys are the way to empty these widgets.
     st.subheader(tr("Import"), anchor=False)
     label = tr("Bring DashInfer's di_config.json, and read what each line means.")
-    if file := st.file_uploader(label, key=f"upload-{number}", max_upload_size=1):
-        return file.getvalue() or b" "
-    pasted = st.text_area(tr("Or paste it"), key=f"pasted-{number}", persist_state="session")
-    return pasted.encode() if pasted.strip() else b""
+    locked = admins_only()
+    if file := st.file_uploader(label, key=f"upload-{number}", max_upload_size=1, disabled=locked):
+        return b"" if locked else file.getvalue() or b" "
+    pasted = st.text_area(
+        tr("Or paste it"), key=f"pasted-{number}", persist_state="session", disabled=locked
+    )
+    return pasted.encode() if pasted.strip() and not locked else b""
 
 
 def _explain(read: Import) -> None:
@@ -81,7 +84,7 @@ def _which_model(read: Import, catalog: Catalog) -> dict[str, Any] | None:
     if typed and typed == suggested:
         return {"source": read.suggestion.source}
     if typed:
-        return locate(typed, catalog.file.parent)
+        return look_up(typed, catalog, user())
     names = catalog.names()
     model = st.selectbox(
         tr("Or the same one as"),
@@ -96,9 +99,8 @@ def _which_model(read: Import, catalog: Catalog) -> dict[str, Any] | None:
 
 @guarded
 def _import(values: dict[str, Any]) -> None:
-    workspace = session.workspace()
-    edit = adding(workspace.catalog(), values)
-    announce_saved(workspace.keeper.edit([edit]), msg("Imported. These are its settings."))
+    edit = adding(session.workspace().catalog(), values)
+    announce_saved(author().edit([edit]), msg("Imported. These are its settings."))
     imports = st.session_state.get("imports", 0) + 1
     st.session_state.update({SCOPE: edit.path[-1], TAB: tr("Settings"), "imports": imports})
 

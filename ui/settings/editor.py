@@ -14,6 +14,7 @@ from ui.live import LivePart
 from ui.settings.form import Form
 from ui.settings.review import draw_review
 from ui.settings.trial import draw_trial, end_trial
+from ui.signin import user
 from ui.text import plain
 
 SCOPE = "settings-scope"
@@ -29,7 +30,7 @@ def chosen_scope(catalog: Catalog) -> Scope:
 def draw_editor(saved: Catalog) -> list[LivePart]:
     workspace, scope = session.workspace(), chosen_scope(saved)
     drafts: dict[Scope, Draft] = st.session_state.setdefault("drafts", {})
-    draft = drafts.setdefault(scope, Draft(scope))
+    draft = drafts.setdefault(scope, Draft(scope, user()))
     try:
         proposed = draft.proposed(saved, workspace.keeper)
     except UserError as error:

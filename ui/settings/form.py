@@ -82,8 +82,12 @@ class Form:
         value, change = self.values[name], partial(self._change, name)
         with st.container(key=f"setting-{name}"):
             shown = f"**{EVERYDAY.get(name) or label_of(name)}**"
+            options: dict[str, Any] = {
+                "label": shown,
+                "disabled": not self.draft.user.may_change(name),
+            }
             setting_widget(
-                name, value, self._key(name), change, self.values.choices(name), label=shown
+                name, value, self._key(name), change, self.values.choices(name), **options
             )
             st.caption(plain("\n".join([*_in_other_words(name, value), explanation(name)])))
             self._footer(name, name)
@@ -98,6 +102,9 @@ class Form:
             )
         for note in notes:
             st.markdown(f":orange[:small[:material/info: {plain(note)}]]")
+        if locked := not self.draft.user.may_change(name):
+            reason = tr("Only an admin can change this, as it affects the whole server.")
+            st.markdown(f":gray[:small[:material/lock: {reason}]]")
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             colour = "blue" if self.values.is_own(name) else "gray"
             unsaved = f" :orange-badge[{tr('Not saved')}]" if name in self.draft.edits else ""
@@ -109,6 +116,7 @@ class Form:
                     icon=":material/restart_alt:",
                     type="tertiary",
                     key=f"reset-{key}",
+                    disabled=locked,
                     on_click=self._change,
                     args=(name, None),
                 )

@@ -10,7 +10,7 @@ from compare.settings.changes import changes, spread_by_aliases
 from compare.settings.cost import Cost, costs, refusal
 from compare.settings.draft import Draft
 from ui import session
-from ui.saving import announce_saved, bullets, guarded
+from ui.saving import announce_saved, author, bullets, guarded
 from ui.settings.trial import begin_trial
 from ui.text import plain
 
@@ -80,5 +80,5 @@ def _save(draft: Draft) -> None:
     if refused := refusal(saved, draft.proposed(saved, workspace.keeper), workspace.outlooks):
         raise UserError(refused)
     if draft.edits:
-        announce_saved(workspace.keeper.edit(list(draft.edits.values())))
+        announce_saved(author().edit(list(draft.edits.values())))
         draft.edits.clear()

@@ -9,6 +9,7 @@ from ui import session
 from ui.live import LivePart
 from ui.replies import draw_reply
 from ui.saving import guarded
+from ui.signin import user
 
 EXAMPLE = msg("Suggest three names for a bakery, and say why each fits.")
 
@@ -24,7 +25,7 @@ def draw_trial(scope: Scope, saved: Catalog, proposed: Catalog) -> list[LivePart
         if trial:
             trial.stop()
         prompt = st.session_state["trial-prompt"].strip() or str(EXAMPLE)
-        st.session_state.trial = Trial(session.workspace().registry, *entries, prompt)
+        st.session_state.trial = Trial(session.workspace().registry, *entries, prompt, user())
 
     with (
         st.form("trial-form", border=False),

@@ -1,5 +1,6 @@
 """The catalogue's kept versions, each with what it changed."""
 
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
@@ -7,12 +8,14 @@ import streamlit as st
 from catalog.saving import text_of
 from common.errors import UserError
 from common.i18n import Message, msg, tr
+from compare.access import ADMINS_ONLY
 from compare.settings.changes import changes
 from compare.settings.keeper import Saved
 from compare.wording import moment_text
 from history.catalog_versions import Version
 from ui import session
-from ui.saving import announce_saved, bullets, guarded
+from ui.saving import announce_saved, author, bullets, guarded
+from ui.signin import user
 from ui.text import plain
 from ui.widgets import paged
 
@@ -39,18 +42,28 @@ def _row(version: Version, now: bytes) -> None:
             same = f" :green-badge[{tr('Same as now')}]" if version.content == now else ""
             st.markdown(heading + same, width="stretch")
             if earlier and earlier.content != version.content:
-                change = Saved(earlier.content, version.content)
-                st.button(tr("Undo"), key=f"undo-{version.id}", on_click=_undo, args=(change,))
+                undo = partial(_undo, Saved(earlier.content, version.content))
+                _button(tr("Undo"), f"undo-{version.id}", version.content, earlier.content, undo)
             if usable and not same:
-                wanted = (now, version.content)
-                st.button(
-                    tr("Restore"), key=f"restore-{version.id}", on_click=_restore, args=wanted
-                )
-            view = st.popover("YAML", type="tertiary", key=f"view-{version.id}", on_change="rerun")
-            if view.open:
+                restore = partial(_restore, now, version.content)
+                _button(tr("Restore"), f"restore-{version.id}", now, version.content, restore)
+            view = st.popover(
+                "YAML",
+                type="tertiary",
+                key=f"view-{version.id}",
+                on_change="rerun",
+                disabled=(hidden := not (usable or user().admin)),  # It may hold a pasted key.
+            )
+            if view.open and not hidden:
                 view.code(text_of(version.content), language="yaml")
         if earlier:
             st.markdown(bullets(_changes(earlier, version)))
+
+
+def _button(label: str, key: str, old: bytes, new: bytes, action: Callable[[], None]) -> None:
+    allowed = author().may_go(old, new)
+    reason = None if allowed else str(ADMINS_ONLY)
+    st.button(label, key=key, help=reason, disabled=not allowed, on_click=action)
 
 
 def _changes(earlier: Version, version: Version) -> list[Message]:
@@ -63,9 +76,9 @@ def _changes(earlier: Version, version: Version) -> list[Message]:
 
 @guarded
 def _undo(change: Saved) -> None:
-    announce_saved(session.workspace().keeper.undo(change), msg("Undone."))
+    announce_saved(author().undo(change), msg("Undone."))
 
 
 @guarded
 def _restore(seen: bytes, wanted: bytes) -> None:
-    announce_saved(session.workspace().keeper.replace(seen, wanted), msg("Restored."))
+    announce_saved(author().restore(seen, wanted), msg("Restored."))

@@ -10,7 +10,8 @@ from common.i18n import tr
 from compare.settings.changes import changes
 from compare.settings.cost import refusal
 from ui import session
-from ui.saving import announce_saved, bullets, guarded
+from ui.saving import announce_saved, author, bullets, guarded
+from ui.signin import admins_only
 from ui.text import plain
 
 TEXT, BASE = "yaml-text", "yaml-base"
@@ -18,21 +19,24 @@ TEXT, BASE = "yaml-text", "yaml-base"
 
 def draw_yaml() -> None:
     workspace, state = session.workspace(), st.session_state
-    now = workspace.keeper.content()
+    now, good = workspace.keeper.content(), workspace.keeper.last_good
+    if locked := admins_only():  # A broken file may hold a key that was pasted by mistake.
+        now = good.content if good else b""
     if BASE not in state or TEXT not in state or not _is_edited():
         state[BASE], state[TEXT] = now, text_of(now)
     st.text_area(
         plain(workspace.catalog_file),
         key=TEXT,
         height=460,
+        disabled=locked,
         persist_state="session",
         help=tr("It is checked when you click outside it, and saved only if it is valid."),
     )
     if _is_edited():
         _draw_check(changed_elsewhere=now != state[BASE])
     with st.container(horizontal=True):
-        st.button(tr("Save"), type="primary", key="yaml-save", on_click=_save)
-        st.button(tr("Discard"), key="yaml-discard", on_click=_discard)
+        st.button(tr("Save"), type="primary", key="yaml-save", disabled=locked, on_click=_save)
+        st.button(tr("Discard"), key="yaml-discard", disabled=locked, on_click=_discard)
 
 
 def _is_edited() -> bool:
@@ -67,7 +71,7 @@ def _save() -> None:
     new, old = workspace.keeper.parse(_typed()), workspace.keeper.last_good
     if old and (refused := refusal(old, new, workspace.outlooks)):
         raise UserError(refused)
-    announce_saved(workspace.keeper.replace(st.session_state[BASE], new.content))
+    announce_saved(author().rewrite(st.session_state[BASE], new.content))
     _discard()
 
 

@@ -1,0 +1,64 @@
+"""Saving the catalogue for a user. Whatever made the new text, what it changes is what counts."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from backends.registry import Registry
+from catalog.fields import differing
+from catalog.saving import Edit
+from catalog.schema import Catalog, Entry
+from common.errors import UserError
+from compare.access import ADMINS_ONLY, User
+from compare.settings.cost import require_fit_if_larger
+from compare.settings.keeper import Keeper, Saved
+
+
+@dataclass(frozen=True)
+class Author:
+    user: User
+    keeper: Keeper
+    registry: Registry
+
+    def edit(self, edits: Sequence[Edit]) -> Saved:
+        return self.keeper.edit(edits, self._approve)
+
+    def restore(self, seen: bytes, version: bytes) -> Saved:
+        return self.keeper.replace(seen, version, self._approve)
+
+    def undo(self, saved: Saved) -> Saved:
+        return self.restore(saved.after, saved.before)
+
+    def rewrite(self, seen: bytes, typed: bytes) -> Saved:
+        self.user.require_admin()
+        return self.keeper.replace(seen, typed)
+
+    def may_go(self, old: bytes, new: bytes) -> bool:
+        """By role alone, for a page to disable what would be refused."""
+        with suppress(UserError):
+            if not self.user.admin:
+                self._require_role(self.keeper.parse(old), self.keeper.parse(new))
+            return True
+        return False
+
+    def _approve(self, old: Catalog | None, new: Catalog) -> None:
+        if self.user.admin:
+            return
+        if old is None:  # A broken file may be an admin's work in progress.
+            raise UserError(ADMINS_ONLY)
+        self._require_role(old, new)
+        for model, entry in new.models.items():
+            require_may_run(self.user, old.models[model], entry, self.registry)
+
+    def _require_role(self, old: Catalog, new: Catalog) -> None:
+        if list(old.models) != list(new.models):
+            self.user.require_admin()
+        for scope, values in new.own.items():
+            self.user.require_may_change(differing(old.own[scope], values))
+
+
+def require_may_run(user: User, saved: Entry, changed: Entry, registry: Registry) -> None:
+    """A member changes only members' settings, and not so that the model outgrows the memory."""
+    if not user.admin:
+        user.require_may_change(differing(saved.given(), changed.given()))
+        require_fit_if_larger(saved, changed, registry)

@@ -1,0 +1,127 @@
+"""A shared dashboard in Chromium, as members and an admin see it."""
+
+import sqlite3
+from contextlib import closing
+
+import httpx2
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from tests.asking import user
+from tests.browser import button, dashboard, open_page, settle
+from tests.checkpoints import described, write_catalog
+from tests.sharing import ADMIN, KEY, MEMBER, SECRETS, enter, signed_in
+from tests.test_settings_pages import go, part, tab, type_in
+from tests.test_speed_pages import fill
+from ui.tickets import BROWSER_COOKIE, user_id
+
+
+@pytest.fixture(scope="module")
+def team(models, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("team")
+    catalog = write_catalog(folder, {"tiny": described(models.tiny)})
+    with dashboard(catalog, ABREAST_HOME=str(folder), **SECRETS) as server:
+        server.home, server.catalog = folder, catalog
+        yield server
+
+
+def browser_cookie(page):
+    return next(c["value"] for c in page.context.cookies() if c["name"] == BROWSER_COOKIE)
+
+
+def test_a_deep_link_a_reload_and_signing_out_of_every_tab(browser, team):
+    page = open_page(browser, f"{team.url}/settings?kept=1")
+    enter(page, "wrong")
+    expect(page.get_by_role("alert")).to_contain_text("not the password")
+    enter(page, MEMBER)
+    expect(page.get_by_text("Settings of")).to_be_visible()
+    assert page.url.endswith("/settings?kept=1") and "abreast_" not in page.evaluate(
+        "document.cookie"
+    )
+    page.reload()
+    expect(page.get_by_text("Settings of")).to_be_visible()
+    first, other_tab = browser_cookie(page), page.context.new_page()
+    other_tab.goto(f"{team.url}/settings")
+    expect(other_tab.get_by_text("Settings of")).to_be_visible()
+    button(page, "Sign out").click()
+    expect(page.get_by_label("Password")).to_be_visible()
+    tab(other_tab, "YAML")
+    expect(other_tab.get_by_label("Password")).to_be_visible()
+    button(page, "中文").click()
+    expect(page.locator("html")).to_have_attribute("lang", "zh-CN")
+    enter(page, ADMIN)
+    tab(page, "YAML")
+    expect(part(page, "yaml-text").locator("textarea")).to_be_enabled()
+    assert browser_cookie(page) == first
+    page.context.close()
+
+
+def test_a_member_saves_what_is_theirs_and_sees_the_rest_locked(browser, team):
+    admin = signed_in(browser, f"{team.url}/settings", ADMIN)
+    type_in(part(admin, "setting-max_batch").locator("input"), 4)
+    button(part(admin, "review"), "Save").click()
+    expect(part(admin, "notice")).to_contain_text("Saved")
+    admin.context.close()
+
+    page = signed_in(browser, f"{team.url}/settings", MEMBER)
+    expect(part(page, "setting-max_batch")).to_contain_text("Only an admin")
+    expect(part(page, "setting-max_batch").locator("input")).to_be_disabled()
+    expect(button(part(page, "setting-max_batch"), "Reset")).to_be_disabled()
+    type_in(part(page, "setting-context_length").locator("input"), 512)
+    button(part(page, "review"), "Save").click()
+    expect(part(page, "notice")).to_contain_text("256 to 512")
+    assert '"context_length": 512' in team.catalog.read_text("utf-8")
+    tab(page, "Versions")
+    expect(button(part(page, "version-3"), "Undo")).to_be_enabled()
+    expect(button(part(page, "version-2"), "Undo")).to_be_disabled()
+    expect(button(part(page, "version-2"), "Restore")).to_be_enabled()
+    expect(button(part(page, "version-1"), "Restore")).to_be_disabled()
+    tab(page, "YAML")
+    expect(part(page, "yaml-text").locator("textarea")).to_be_disabled()
+    tab(page, "di_config.json")
+    expect(page.get_by_label("Or paste it")).to_be_disabled()
+    settle(page)
+    with page.expect_download() as download:
+        button(page, "Download di_config.json").click()
+    assert b"engine_config" in download.value.path().read_bytes()
+    assert httpx2.get(download.value.url).status_code == 401
+    go(page, "Models")
+    expect(part(page, "adding")).to_contain_text("Only an admin")
+    expect(button(page, "Look it up")).to_be_disabled()
+    expect(part(page, "more-tiny").get_by_role("button")).to_be_disabled()
+    page.context.close()
+
+
+def test_a_run_is_shared_and_only_its_starter_stops_it(browser, team):
+    mine, theirs = (signed_in(browser, f"{team.url}/speed", MEMBER) for _ in range(2))
+    mine.get_by_text("Custom").click()
+    fill(mine, "Rounds", "100")
+    settle(mine)
+    button(mine, "Start").click()
+    expect(button(mine, "Cancel")).to_be_enabled()
+    theirs.reload()
+    expect(button(theirs, "Cancel")).to_be_disabled()
+    expect(theirs.get_by_text("Only whoever started this")).to_be_visible()
+    button(mine, "Cancel").click()
+    expect(button(theirs, "Repeat")).to_be_visible()
+    with closing(sqlite3.connect(team.home / "history.sqlite3")) as history:
+        stored = history.execute("SELECT owner, status FROM runs").fetchall()
+    assert stored == [(user_id(browser_cookie(mine)), "cancelled")]
+    for page, may_delete in ((theirs, False), (mine, True)):
+        go(page, "History")
+        tab(page, "Speed tests")
+        expect(page.locator("[class*=st-key-run-]")).to_be_visible()
+        delete = page.locator("[class*=st-key-delete-] button:visible")
+        expect(delete).to_be_enabled(enabled=may_delete)
+        page.context.close()
+
+
+def test_the_key_opens_the_dashboards_api_and_no_secret_reaches_a_worker(team):
+    url = f"{team.url}/v1/chat/completions"
+    asked = {"model": "tiny", "messages": [user("Hello")], "max_tokens": 2}
+    assert httpx2.post(url, json=asked).status_code == 401
+    reply = httpx2.post(url, json=asked, headers={"Authorization": f"Bearer {KEY}"}, timeout=300)
+    assert reply.json()["usage"]["completion_tokens"] == 2
+    workers = psutil.Process(team.pid).children(recursive=True)
+    assert workers and not any(SECRETS.keys() & worker.environ().keys() for worker in workers)

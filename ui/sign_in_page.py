@@ -1,0 +1,37 @@
+"""The sign-in page. It is plain HTML, as nothing of Streamlit is served to a stranger."""
+
+from contextvars import copy_context
+from html import escape
+from pathlib import Path
+from string import Template
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse
+
+from common.i18n import LANGUAGES, Message, language, language_for, tr
+from ui.language import COOKIE, COOKIE_AGE_S
+
+PAGE = Template((Path(__file__).with_name("templates") / "sign_in.html").read_text("utf-8"))
+
+
+def sign_in_page(
+    request: Request, status: int = 200, problem: Message | None = None
+) -> HTMLResponse:
+    code = language_for(request.cookies.get(COOKIE) or request.headers.get("accept-language"))
+    headers = {"Cache-Control": "no-store", "X-Frame-Options": "SAMEORIGIN"}
+    return HTMLResponse(copy_context().run(_written, code, problem), status, headers)
+
+
+def _written(code: str, problem: Message | None) -> str:
+    language.set(code)
+    other = next(other for other in LANGUAGES if other != code)
+    words = {
+        "code": code,
+        "about": tr("Sign in with your team's password, or the admin password."),
+        "password": tr("Password"),
+        "sign_in": tr("Sign in"),
+        "problem": str(problem or ""),
+        "other": LANGUAGES[other],
+        "other_cookie": f"{COOKIE}={other}; max-age={COOKIE_AGE_S}; path=/; SameSite=Lax",
+    }
+    return PAGE.substitute({key: escape(text) for key, text in words.items()})
