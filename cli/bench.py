@@ -1,7 +1,6 @@
 """`abreast bench`."""
 
 import math
-import os
 import sys
 from dataclasses import replace
 from functools import partial
@@ -9,14 +8,12 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich import box
-from rich.console import Console
-from rich.table import Table
 
 from catalog.overrides import parse_assignments
 from catalog.schema import Catalog
 from catalog.settings import MAX_SEED
 from cli import terminal
+from cli.outputs import require_writable, table_text
 from cli.terminal import CatalogOption, JsonOption, ModelsOption, SetOption
 from common.errors import UserError
 from common.folders import write_atomically
@@ -84,7 +81,7 @@ def bench(
     grid, limits = _grid(preset, typed, rounds), _limits(max_wait, min_speed)
     plan = Plan(tuple(models), grid, parse_assignments(assignments or []), raise_limits, seed)
     for file in files or []:
-        _require_writable(file)
+        require_writable(file, EXPORTS)
     with terminal.workspace_for(context, catalog) as workspace:
         listed = workspace.catalog()
         run = _run(workspace, _agreed(plan, listed), listed)
@@ -125,13 +122,6 @@ def _limits(max_wait: float, min_speed: float) -> Limits:
     return Limits(max_wait, min_speed)
 
 
-def _require_writable(file: Path) -> None:
-    if file.suffix.lower() not in EXPORTS:
-        raise UserError(msg("{file} must end in .csv, .json or .html.", file=file))
-    if file.is_dir() or not os.access(file.parent, os.W_OK):
-        raise UserError(msg("{file} cannot be written. Check that its folder exists.", file=file))
-
-
 def _agreed(plan: Plan, catalog: Catalog) -> Plan:
     shortfalls, interactive = plan.shortfalls(catalog), sys.stdin.isatty() and sys.stderr.isatty()
     if not (interactive or plan.raise_limits):
@@ -165,16 +155,8 @@ def _run(workspace: Workspace, plan: Plan, catalog: Catalog) -> Run:
 def _show(run: Run, limits: Limits) -> None:
     if not (series := series_of(run)):
         return
-    rows = table(series, limits)
-    drawn = Table(*(heading.replace(" ", "\n", 1) for heading in rows[0]), box=box.SIMPLE_HEAD)
-    drawn.collapse_padding, drawn.pad_edge = True, False
-    for row in rows:
-        drawn.add_row(*row.values())
-    console = Console(width=400, markup=False, emoji=False, color_system=None)
-    with console.capture() as captured:  # At full width: a cut figure would be a wrong one.
-        console.print(drawn)
     focus = plainest(series)
-    terminal.show(f"{captured.get().rstrip()}\n\n{footnote(limits)}\n")
+    terminal.show(f"{table_text(table(series, limits), narrow=True)}\n\n{footnote(limits)}\n")
     if sentences := findings(series, focus, limits):
         terminal.show(tr("At {workload}:", workload=workload_text(focus)))
         terminal.show("\n".join(f"- {sentence}" for sentence in sentences))

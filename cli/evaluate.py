@@ -1,5 +1,164 @@
 """`abreast eval`."""
 
+import re
+import unicodedata
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
 
-def evaluate() -> None:
+import typer
+
+from backends.kinds import required_keys
+from catalog.fields import checked
+from catalog.overrides import parse_assignments, with_overrides
+from catalog.settings import MAX_SEED
+from cli import terminal
+from cli.outputs import require_writable
+from cli.terminal import CatalogOption, JsonOption, SetOption
+from cli.verdicts import export, show_cases, show_verdict
+from common.errors import UserError
+from common.folders import write_atomically
+from common.i18n import msg, tr
+from common.jobs import Job
+from compare.choice import tables
+from compare.choice.brief import Brief
+from compare.choice.estimate import estimate
+from compare.choice.needs import Needs
+from compare.choice.runner import afresh
+from compare.choice.verdict import Verdict
+from compare.outlooks import outlook_of
+from compare.questions.reading import read_file
+from compare.workspace import Workspace
+from history.question_sets import QuestionSet
+from history.records import LOCAL_OWNER
+
+EXPORTS = (".csv", ".xlsx", ".json", ".html")
+
+
+def _column(flag: str, what: str) -> Any:
+    return typer.Option(flag, metavar="COLUMN", help=f"The heading or number of {what}.")
+
+
+def evaluate(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="Questions: CSV, TSV, XLSX, JSONL or plain lines.")],
+    models: Annotated[
+        list[str] | None,
+        typer.Option("--model", "-m", metavar="ID", help="A model's id. May be repeated."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print the cases as read, and ask no model.")
+    ] = False,
+    pass_rate: Annotated[
+        str | None,
+        typer.Option("--min-pass-rate", metavar="RATE", help="What you need. Default: 80%."),
+    ] = None,
+    fail_under: Annotated[
+        str | None,
+        typer.Option(metavar="RATE", help="Exit with 1 if a model passes less, as in 80% or 0.8."),
+    ] = None,
+    max_wait: Annotated[
+        float | None, typer.Option(help="Your limit on the seconds to the first token.")
+    ] = None,
+    min_speed: Annotated[
+        float | None, typer.Option(help="Your limit on each user's tokens a second.")
+    ] = None,
+    users: Annotated[int, typer.Option(help="How many people ask at once.")] = 1,
+    max_memory: Annotated[float | None, typer.Option(help="The memory to spare, in GB.")] = None,
+    judge: Annotated[
+        str | None, typer.Option(metavar="ID", help="A model to judge the open questions.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, max=MAX_SEED, help="For every answer.")] = 0,
+    reuse: Annotated[
+        bool | None,
+        typer.Option(
+            "--reuse/--fresh",
+            help="Use all that is stored for these settings, or nothing. "
+            "Default: only what an unfinished run of the same call left.",
+        ),
+    ] = None,
+    prompt_column: Annotated[str | None, _column("--prompt-column", "the questions")] = None,
+    expected_column: Annotated[str | None, _column("--expected-column", "the answers")] = None,
+    check_column: Annotated[str | None, _column("--check-column", "the checks")] = None,
+    system_column: Annotated[str | None, _column("--system-column", "system prompts")] = None,
+    category_column: Annotated[str | None, _column("--category-column", "categories")] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="A workbook's sheet.")] = None,
+    outputs: Annotated[
+        list[Path] | None,
+        typer.Option("--export", metavar="FILE", help="Also write .html, .xlsx, .csv or .json."),
+    ] = None,
+    assignments: SetOption = None,
+    as_json: JsonOption = False,
+    catalog: CatalogOption = None,
+) -> None:
     """Score models on your own questions, and name the one to run."""
+    columns = {"prompt": prompt_column, "expected": expected_column, "check": check_column}
+    columns |= {"system_prompt": system_column, "category": category_column, "sheet": sheet}
+    cases = read_file(file, {key: name for key, name in columns.items() if name is not None})
+    if dry_run:
+        show_cases(cases, as_json)
+        return
+    if not models:
+        raise UserError(msg("Name a model with -m, or add --dry-run to see the cases as read."))
+    floor = None if fail_under is None else _rate("--fail-under", fail_under)
+    if floor is not None and not any(case.check for case in cases):
+        raise UserError(msg("--fail-under needs questions with expected answers. Add some."))
+    needed = floor if pass_rate is None else _rate("--min-pass-rate", pass_rate)
+    needs = Needs(
+        Needs.pass_rate if needed is None else needed, max_wait, min_speed, max_memory, users
+    )
+    for output in outputs or []:
+        require_writable(output, EXPORTS)
+        if output.resolve() == file.resolve():
+            raise UserError(msg("{file} holds the questions. Export to another file.", file=file))
+    overrides = parse_assignments(assignments or [])
+    seed = checked("seed", overrides.pop("seed", seed))
+    with terminal.workspace_for(context, catalog) as workspace:
+        listed = workspace.catalog()
+        entries = (with_overrides(listed.entry(m), overrides, required_keys()) for m in models)
+        brief = Brief(QuestionSet(file.name, cases), tuple(entries), needs, seed=seed)
+        verdict = _run(
+            workspace, replace(brief, judge=listed.entry(judge) if judge else None), reuse
+        )
+    show_verdict(verdict, as_json)
+    for output in outputs or []:
+        write_atomically(output, export(output.suffix.lower(), verdict, list(listed.models)))
+    raise typer.Exit(_exit_status(verdict, floor))
+
+
+def _rate(flag: str, typed: str) -> float:
+    """80%, 80 and 0.8 are the same."""
+    found = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*(%?)\s*", unicodedata.normalize("NFKC", typed))
+    if not found or (value := float(found[1])) > 100:
+        raise UserError(msg("{flag} must be a share, such as 80% or 0.8.", flag=flag))
+    return value / 100 if found[2] or value > 1 else value
+
+
+def _run(workspace: Workspace, brief: Brief, reuse: bool | None) -> Verdict:
+    evaluations, archive = workspace.evaluations, workspace.evaluations.archive
+    since = {None: None, True: {}, False: afresh("answers", "speed")}[reuse]
+    evaluation = evaluations.draft(brief, LOCAL_OWNER, since)
+    before = archive.evidence(evaluation)
+    if kept := sum(len(card.marks) - len(card.unsettled) for card in before.cards):
+        terminal.note(tr("Answers kept from before: {count}. --fresh asks again.", count=kept))
+    outlooks = {entry.id: outlook_of(workspace.registry, entry, Job()) for entry in brief.everyone}
+    if left := estimate(brief, before, outlooks, archive, workspace.speed_tests):
+        terminal.note(left.describe())
+    run = evaluations.start(brief, evaluation)
+    terminal.on_interrupt(run.job.cancel)
+    terminal.watch({"eval": run.job}, until=partial(run.job.wait, 0))
+    return Verdict.of(archive.evidence(evaluation, own_only=True), brief.needs, archive)
+
+
+def _exit_status(verdict: Verdict, floor: float | None) -> int:
+    status = verdict.evidence.evaluation.status
+    if status == "cancelled":
+        return terminal.INTERRUPTED
+    cards = verdict.evidence.cards
+    below = [c for c in cards if floor and c.rate and c.rate.share < floor - 1e-12]
+    for card in below:
+        rate = tables.rate_text(card.rate)
+        terminal.note(tr("{model} is below --fail-under: {rate}.", model=card.model.id, rate=rate))
+    failed = status == "failed" or any(mark.record.error for c in cards for mark in c.answered)
+    return terminal.MODEL_FAILED if below or failed else 0

@@ -2,8 +2,91 @@
 
 import streamlit as st
 
+from catalog.schema import Catalog
 from common.i18n import tr
+from compare.choice import tables
+from compare.choice.brief import Brief
+from compare.choice.cautions import UNFINISHED, changes_since
+from compare.choice.needs import Needs
+from compare.choice.verdict import Verdict
+from compare.wording import moment_text
+from history.evaluations import Evaluation
+from ui import session
+from ui.catalogue import current_catalog
+from ui.choose.form import USUAL_NEEDS, choose_models, state_needs
+from ui.choose.measuring import draw_button, draw_progress
+from ui.choose.results import draw_results, evidence_for
+from ui.live import kept_current
+from ui.questions.picker import pick_questions
+from ui.saving import draw_notice
+from ui.signin import user
+from ui.text import plain
 
 
 def show() -> None:
+    catalog, evaluations = current_catalog(), session.workspace().evaluations
+    running = evaluations.running
+    with kept_current() as live:
+        if stored := evaluations.archive.evaluations.get(st.query_params.get("run", "")):
+            _stored(stored, catalog)
+        else:
+            brief = _steps(catalog)
+            with st.container():
+                live += draw_progress(running) if running else []
+            # Drawing results would take CPU from the user's own speed test.
+            if brief and not (running and running.evaluation.owner == user().id):
+                _present(brief, catalog, may_start=not running)
+        draw_notice()
+
+
+def _step(number: int, heading: str) -> None:
+    st.markdown(f"**{number}\\. {heading}**")
+
+
+def _steps(catalog: Catalog) -> Brief | None:
+    last = session.workspace().evaluations.archive.evaluations.last_by(user().id)
     st.subheader(tr("Which model should I run?"), anchor=False)
+    _step(1, tr("Your questions"))
+    with st.container():
+        questions = pick_questions()
+    _step(2, tr("The models to try"))
+    entries, judge = choose_models(catalog, questions, last)
+    _step(3, tr("What you need"))
+    needs = state_needs(Needs(**last.needs) if last else USUAL_NEEDS, "need")
+    return Brief(questions, entries, needs, judge) if questions and entries else None
+
+
+def _present(brief: Brief, catalog: Catalog, may_start: bool) -> None:
+    workspace = session.workspace()
+    known = {entry.id: workspace.outlooks.get(entry) for entry in brief.everyone}
+    outlooks = {model: outlook for model, outlook in known.items() if outlook}
+    if len(outlooks) < len(known):
+        st.caption(tr("Finding out how long this takes…"))
+        return
+    draft = workspace.evaluations.draft(brief, user().id, since={})
+    for model in draft.models:
+        seen = outlooks[model.id].preview
+        model.parameters = seen.needs.parameters if seen else 0
+    evidence = evidence_for(draft)
+    with st.container():
+        if may_start:
+            draw_button(brief, evidence, outlooks)
+        if draft.problem:
+            st.error(plain(draft.problem), icon=":material/error:")
+    if any(card.answered or card.model.problem for card in evidence.cards):
+        verdict = Verdict.of(evidence, brief.needs, workspace.evaluations.archive)
+        draw_results(verdict, list(catalog.models))
+
+
+def _stored(evaluation: Evaluation, catalog: Catalog) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        heading = f"{moment_text(evaluation.created_at)} · {tables.title(evaluation)}"
+        st.markdown(f"**{plain(heading)}**")
+        st.button(tr("New choice"), icon=":material/add:", on_click=st.query_params.clear)
+    notes = [UNFINISHED.get(evaluation.status), evaluation.problem]
+    for note in filter(None, [*notes, *changes_since(evaluation, catalog)]):
+        st.warning(plain(note), icon=":material/warning:")
+    needs = state_needs(Needs(**evaluation.needs), f"need-{evaluation.id}")
+    evidence = evidence_for(evaluation, own_only=True)
+    verdict = Verdict.of(evidence, needs, session.workspace().evaluations.archive)
+    draw_results(verdict, list(catalog.models))

@@ -10,6 +10,7 @@ from hypothesis import settings
 from backends.hubs import sources
 from backends.hubs.huggingface import constants
 from backends.kinds import BACKENDS
+from common.passwords import SECRET_VARIABLES
 from compare.workspace import Workspace
 from tests import checkpoints
 from tests.browser import ROOT, chromium
@@ -37,7 +38,7 @@ def private_machine():
         patch.setenv("TMPDIR", scratch)  # Keeps a real Abreast's work out of these timings.
         patch.setattr(tempfile, "tempdir", scratch)
         patch.setenv("ABREAST_LANGUAGE", "en")
-        for name in ("ABREAST_CATALOG", "ABREAST_MEMORY_GB"):
+        for name in ("ABREAST_CATALOG", "ABREAST_MEMORY_GB", *SECRET_VARIABLES):
             patch.delenv(name, raising=False)
         yield
 

@@ -1,6 +1,6 @@
 """Small pieces that several pages use."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import copy_context
 from itertools import zip_longest
 from typing import Literal, TypeVar
@@ -51,6 +51,19 @@ def in_this_language(make: Callable[[], bytes]) -> Callable[[], bytes]:
     """Streamlit makes a download in another thread."""
     context = copy_context()
     return lambda: context.copy().run(make)
+
+
+def download_buttons(stem: str, files: Iterable[tuple[str, str, Callable[[], bytes]]]) -> None:
+    """Each file is a label, a suffix, and what makes it on a click."""
+    with st.container(horizontal=True):
+        for name, suffix, make in files:
+            st.download_button(
+                name,
+                in_this_language(make),
+                f"{stem}.{suffix}",
+                icon=":material/download:",
+                on_click="ignore",
+            )
 
 
 def paged(key: str, fetch: Callable[[int, int], list[T]], draw: Callable[[T], None]) -> bool:

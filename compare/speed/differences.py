@@ -9,13 +9,13 @@ from history.runs import Run
 ABSENT = "–"
 
 
-def _flat(values: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+def flat(values: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     for key, value in values.items():
         if isinstance(value, Mapping):
-            yield from _flat(value)
+            yield from flat(value)
         elif isinstance(value, list | tuple):
             yield key, ", ".join(map(str, value))
-        elif value is not None:
+        elif value is not None and key != "setup":  # A fingerprint tells a reader nothing.
             yield key, str(value)
 
 
@@ -27,7 +27,7 @@ def conditions(run: Run, models: Mapping[str, object] | None = None) -> dict[tup
         (tr("Versions"), run.versions),
         *((model, facts) for model, facts in run.models.items() if not models or model in models),
     ]
-    return {(topic, key): value for topic, values in topics for key, value in _flat(values)}
+    return {(topic, key): value for topic, values in topics for key, value in flat(values)}
 
 
 def differences(first: Run, second: Run) -> list[tuple[str, str, str, str]]:

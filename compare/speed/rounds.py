@@ -11,6 +11,7 @@ from common.errors import UserError, explain
 from common.i18n import Message, msg
 from common.jobs import Job
 from compare.replies import answer, generation_for, new_record, outcome_in
+from compare.setups import speed_setup
 from compare.speed.forecast import Forecast
 from compare.speed.plan import SET_BY_THE_TEST
 from history.records import Record
@@ -89,6 +90,7 @@ class Contestant:
         return {
             "backend": backend.name,
             "source": self.entry.source,
+            "setup": speed_setup(self.entry),
             **backend.provenance(job),
             "settings": backend.built_with | sampling,
         }

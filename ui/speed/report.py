@@ -1,12 +1,8 @@
 """A speed test as one HTML file that needs no network."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
-import jinja2
-from plotly.offline import get_plotlyjs
-
-from common.i18n import language, tr
+from common.i18n import tr
 from compare.speed.cells import Limits
 from compare.speed.differences import conditions
 from compare.speed.findings import cautions, findings
@@ -14,9 +10,8 @@ from compare.speed.series import plainest, series_of
 from compare.speed.table import footnote, table
 from compare.wording import UNFINISHED_RUNS, run_text, workload_text
 from history.runs import Run, Workload
+from ui.reports import render
 from ui.speed.charts import charts
-
-TEMPLATE = Path(__file__).with_name("report.html")
 
 
 def report(
@@ -24,20 +19,15 @@ def report(
 ) -> bytes:
     series = series_of(run)
     focus = focus or (plainest(series) if series else None)
-    drawn = charts(series, focus, limits, catalogue) if focus else []
-    for chart in drawn:
-        chart.figure.update_layout(template="plotly_white")
-    page: str = jinja2.Template(TEMPLATE.read_text(encoding="utf-8"), autoescape=True).render(
-        language=language.get(),
+    return render(
+        "speed.html",
+        charts=charts(series, focus, limits, catalogue) if focus else [],
         title=tr("Speed test: {run}", run=run_text(run)),
         focus=tr("At {workload}:", workload=workload_text(focus)) if focus else "",
         findings=findings(series, focus, limits) if focus else [],
         cautions=filter(None, [UNFINISHED_RUNS.get(run.status), *cautions(series)]),
-        charts=drawn,
         headings=(tr("All figures"), tr("Machine, versions and settings")),
         rows=table(series, limits),
         footnote=footnote(limits),
         conditions=conditions(run),
-        plotly=get_plotlyjs(),
     )
-    return page.encode()

@@ -19,7 +19,7 @@ from history.runs import Run, Workload
 from ui.speed.charts import charts
 from ui.speed.report import report
 from ui.text import plain
-from ui.widgets import draw_charts, fold, in_this_language, text_table
+from ui.widgets import download_buttons, draw_charts, fold, text_table
 
 
 def draw_results(runs: Sequence[Run], catalogue: Sequence[str]) -> None:
@@ -101,12 +101,4 @@ def _downloads(run: Run, limits: Limits, catalogue: Sequence[str], focus: Worklo
         (tr("Figures (CSV)"), "csv", partial(exports.run_csv, run, limits)),
         (tr("Every request (JSON)"), "json", partial(exports.run_json, run, limits)),
     )
-    with st.container(horizontal=True):
-        for name, suffix, make in files:
-            st.download_button(
-                name,
-                in_this_language(make),
-                f"{stem}.{suffix}",
-                icon=":material/download:",
-                on_click="ignore",
-            )
+    download_buttons(stem, files)

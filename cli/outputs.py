@@ -1,0 +1,33 @@
+"""Tables for the terminal, and the files that `--export` names."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from common.errors import UserError
+from common.i18n import msg
+
+
+def table_text(rows: list[dict[str, str]], narrow: bool = False) -> str:
+    """At full width, as a cut figure would be a wrong one. `narrow` breaks the headings."""
+    headings = (heading.replace(" ", "\n", int(narrow)) for heading in rows[0])
+    drawn = Table(*headings, box=box.SIMPLE_HEAD, collapse_padding=narrow, pad_edge=False)
+    for row in rows:
+        drawn.add_row(*row.values())
+    console = Console(width=400, markup=False, emoji=False, color_system=None)
+    with console.capture() as captured:
+        console.print(drawn)
+    return captured.get().rstrip()
+
+
+def require_writable(file: Path, suffixes: Sequence[str]) -> None:
+    """Before the work, so that none of it is wasted."""
+    if file.suffix.lower() not in suffixes:
+        known = ", ".join(suffixes)
+        raise UserError(msg("{file} must end in one of: {known}.", file=file, known=known))
+    if file.is_dir() or not os.access(file.parent, os.W_OK):
+        raise UserError(msg("{file} cannot be written. Check that its folder exists.", file=file))

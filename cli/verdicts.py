@@ -1,0 +1,61 @@
+"""Cases and verdicts, for the terminal and for files."""
+
+from collections.abc import Iterable, Sequence
+
+from cli import terminal
+from cli.outputs import table_text
+from common.i18n import tr
+from compare.choice import comparisons, exports, sentences, tables
+from compare.choice.cautions import UNFINISHED, cautions
+from compare.choice.verdict import Verdict
+from compare.exports import as_json
+from compare.questions.checks import describe
+from history.question_sets import Case
+
+
+def show_cases(cases: Sequence[Case], in_json: bool) -> None:
+    if in_json:
+        terminal.show_json(list(map(vars, cases)))
+        return
+    for number, case in enumerate(cases, 1):
+        more = ((tr("System prompt"), case.system_prompt), (tr("Category"), case.category))
+        lines = [f"{number}. {case.prompt}", f"-> {describe(case)}"]
+        lines += [f"{name}: {text}" for name, text in more if text]
+        terminal.show("\n".join(lines).replace("\n", "\n   "))
+
+
+def _bullets(lines: Iterable[object]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def show_verdict(verdict: Verdict, in_json: bool) -> None:
+    evidence, evaluation = verdict.evidence, verdict.evidence.evaluation
+    if in_json:
+        terminal.show_json(exports.document(verdict))
+    else:
+        categories = tables.by_category(evidence)
+        parts = [
+            table_text(tables.figures(verdict)),
+            table_text(categories) if len(categories) > 1 else "",
+            str(tables.BRACKETS),
+            _bullets(comparisons.paired(evidence)),
+            _bullets(comparisons.judged(evidence)),
+            f"{sentences.needs_text(verdict.needs)}\n{_bullets(sentences.outcomes(verdict))}",
+            "\n".join(map(str, [sentences.headline(verdict), *sentences.doubts(verdict)])),
+        ]
+        terminal.show("\n\n".join(filter(None, parts)))
+    problems = [f"{model.id}: {model.problem}" for model in evaluation.entrants if model.problem]
+    for remark in filter(None, [*cautions(verdict), *problems, evaluation.problem]):
+        terminal.note(remark)
+    if unfinished := UNFINISHED.get(evaluation.status):
+        terminal.note(f"{unfinished} {tr('The same command carries on from here.')}")
+
+
+def export(suffix: str, verdict: Verdict, catalogue: Sequence[str]) -> bytes:
+    if suffix == ".html":
+        from ui.choose.report import report  # Late: little else needs Plotly.
+
+        return report(verdict, catalogue)
+    if suffix == ".json":
+        return as_json(exports.document(verdict))
+    return exports.grid_xlsx(verdict) if suffix == ".xlsx" else exports.grid_csv(verdict.evidence)

@@ -1,0 +1,101 @@
+"""Putting many questions to one model, several at once, and keeping each answer as it ends."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+
+from backends.contract import ChatMessage
+from backends.kinds import BACKENDS
+from backends.preview import Preview
+from backends.registry import Registry
+from catalog.schema import Entry
+from common.errors import BadRequest, UserError
+from common.jobs import Job
+from compare.replies import answer, new_record, outcome_in, with_system_prompt
+from history.answers import Answer
+from history.question_sets import Case
+
+AT_ONCE_ON_A_SERVER = 4
+FAILURES_IN_A_ROW = 3
+
+Keep = Callable[[Case, Answer], None]
+
+
+def batch_size(entry: Entry, seen: Preview) -> int:
+    """As many as the engine decodes together, and as fit into memory with full contexts."""
+    kind = BACKENDS[seen.backend]
+    if not kind.local:
+        return AT_ONCE_ON_A_SERVER
+    sizes = range(entry.engine.max_batch if "max_batch" in kind.honours else 1, 1, -1)
+    return next((n for n in sizes if seen.memory_with(entry.engine, n) <= seen.free_memory), 1)
+
+
+class Examiner:
+    def __init__(self, registry: Registry, entry: Entry, seed: int, keep: Keep) -> None:
+        self._registry, self._keep = registry, keep
+        self._entry = entry.with_values({"generation": {"seed": seed}})
+        self._lock = threading.Lock()
+
+    def ask_all(self, cases: Sequence[Case], at_once: int, job: Job) -> None:
+        """Raises once the model fails again and again. What was answered stays kept."""
+        with self._registry.use(self._entry, job):
+            pass
+        waiting = list(cases)
+        while waiting and at_once > 1:
+            if not (waiting := self._ask(waiting, at_once, job)):
+                return
+            at_once = 1  # The crowd itself may be what failed them.
+        self._ask(waiting, 1, job, last_try=True)
+
+    def _ask(self, cases: list[Case], at_once: int, job: Job, last_try: bool = False) -> list[Case]:
+        """Returns those that failed, or that were not tried as too many had."""
+        waiting, failed = cases[::-1], list[Case]()
+        streak: list[Answer] = []
+
+        def work(worker: Job) -> None:
+            while len(streak) < FAILURES_IN_A_ROW:
+                with self._lock:
+                    if not waiting:
+                        return
+                    case = waiting.pop()
+                given = self._answer(case, worker)
+                with self._lock:
+                    if given.settled or last_try:
+                        self._keep(case, given)
+                    if given.settled:
+                        streak.clear()
+                    else:
+                        streak.append(given)
+                        failed.append(case)
+
+        with ExitStack() as stack:
+            workers = [Job(job.team, job.owner) for _ in range(at_once)]
+            for worker in workers:
+                stack.enter_context(job.on_cancel(worker.cancel))
+                worker.start(work)
+            for worker in workers:
+                worker.wait()
+        job.check()
+        if error := next((worker.error for worker in workers if worker.error), None):
+            raise error
+        if last_try and streak and (waiting or len(streak) == len(cases)):
+            assert streak[-1].record.error
+            raise UserError(streak[-1].record.error)
+        return failed + waiting[::-1]
+
+    def _answer(self, case: Case, job: Job) -> Answer:
+        entry, refused = self._entry, False
+        if case.system_prompt is not None:
+            entry = entry.with_values({"system_prompt": case.system_prompt})
+        question: list[ChatMessage] = [{"role": "user", "content": case.prompt}]
+        record = new_record(entry, case.prompt)
+        with outcome_in(record), self._registry.use(entry, job) as backend:
+            try:
+                answer(backend, entry, with_system_prompt(entry, question), record, job)
+            except BadRequest:  # Such as too long a question. Asking again would change nothing.
+                refused = True
+                raise
+        if record.finish_reason == "cancelled":
+            job.cancel()
+            job.check()
+        return Answer(record, settled=refused or not record.error)

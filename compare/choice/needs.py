@@ -1,0 +1,74 @@
+"""What the user needs of a model, and the speed test that can tell."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from backends.kinds import BACKENDS
+from catalog.schema import Entry
+from common.errors import UserError
+from common.i18n import msg
+from compare.speed.grid import AXES, Grid
+from history.question_sets import Case
+
+Need = Literal["pass_rate", "wait_s", "tokens_per_s", "memory_gb"]
+AT_LEAST: tuple[Need, ...] = ("pass_rate", "tokens_per_s")
+
+ANSWER_TOKENS = 64
+ROUNDS = 5
+TEMPLATE_TOKENS = 30
+# A few lengths only, so that a small edit of the questions needs no new speed test.
+PROMPT_LENGTHS = sorted(base * 2**step for base in (64, 96) for step in range(11))
+
+
+@dataclass(frozen=True)
+class Needs:
+    """None is no limit."""
+
+    pass_rate: float = 0.8
+    wait_s: float | None = None
+    tokens_per_s: float | None = None
+    memory_gb: float | None = None
+    users: int = 1
+
+    def __post_init__(self) -> None:
+        AXES["users"].checked(self.users)
+        limits = (self.wait_s, self.tokens_per_s, self.memory_gb)
+        if not all(limit is None or 0 < limit < math.inf for limit in limits):
+            raise UserError(
+                msg("The wait, the speed and the memory must be numbers above 0, or be left out.")
+            )
+
+    @property
+    def limits(self) -> dict[Need, float]:
+        stated: dict[Any, float] = {k: v for k, v in vars(self).items() if v is not None}
+        return {need: limit for need, limit in stated.items() if need != "users"}
+
+    @property
+    def timed(self) -> bool:
+        """Whether they call for a speed test."""
+        return len(self.limits) > 1 or self.users > 1
+
+    def grid(self, input_tokens: int) -> Grid:
+        return Grid((input_tokens,), (ANSWER_TOKENS,), (self.users,), ROUNDS)
+
+
+def rough_tokens(*texts: str | None) -> int:
+    """A token is about four bytes of English, or one Chinese character."""
+    text = "".join(filter(None, texts))
+    wide = (len(text.encode(errors="replace")) - len(text)) // 2
+    return TEMPLATE_TOKENS + wide + (len(text) - wide) // 4
+
+
+def prompt_length(cases: Sequence[Case], entries: Sequence[Entry]) -> int:
+    """As long as 19 questions in 20, as far as every model's context allows."""
+    usual = max((entry.system_prompt for entry in entries), key=len)
+    lengths = [rough_tokens(case.prompt, case.system_prompt or usual) for case in cases]
+    long = np.percentile(lengths, 95)
+    wanted = next((length for length in PROMPT_LENGTHS if length >= long), PROMPT_LENGTHS[-1])
+    limited = (e for e in entries if "context_length" in BACKENDS[e.backend].honours)
+    room = [entry.engine.context_length - ANSWER_TOKENS for entry in limited]
+    return max(AXES["input_tokens"].least, min([wanted, *room]))

@@ -1,0 +1,78 @@
+"""Models' answers to questions. Any evaluation with the same setup and question may use one."""
+
+import json
+import time
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from history import requests
+from history.database import Database
+from history.records import Record
+
+
+@dataclass(frozen=True)
+class Answer:
+    record: Record
+    settled: bool = True  # False after a failure that asking again might mend.
+    overrules: dict[str, bool | None] = field(default_factory=dict)  # By criterion.
+
+
+class Answers:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, evaluation_id: str, setup: str, question: str, answer: Answer) -> None:
+        record = answer.record
+        with self._database.transaction() as connection:
+            requests.insert(connection, [record])
+            row = (record.id, setup, question, answer.settled)
+            connection.execute("INSERT INTO answers VALUES (?, ?, ?, ?)", row)
+            link = (evaluation_id, record.id)
+            connection.execute("INSERT INTO evaluation_answers VALUES (?, ?)", link)
+
+    def adopt(self, evaluation_id: str, answers: Iterable[Answer]) -> None:
+        with self._database.transaction() as connection:
+            connection.executemany(
+                "INSERT OR IGNORE INTO evaluation_answers VALUES (?, ?)",
+                ((evaluation_id, answer.record.id) for answer in answers),
+            )
+
+    def find(
+        self, setup: str, questions: Collection[str], since: float = 0, within: str | None = None
+    ) -> dict[str, Answer]:
+        """By question, the latest of each. `within` names the evaluation that must hold it."""
+        found = """FROM answers JOIN requests USING (id) {overrules}
+            WHERE setup = :setup AND question IN (SELECT value FROM json_each(:questions))
+            AND requests.created_at >= :since AND (:within IS NULL OR EXISTS (
+                SELECT 1 FROM evaluation_answers WHERE evaluation_id = :within AND answer_id = id
+            ))"""
+        values = {"setup": setup, "since": since, "within": within}
+        values["questions"] = json.dumps(list(questions))
+        with self._database.transaction() as connection:
+            query = f"SELECT * {found.format(overrules='')} ORDER BY settled, answers.rowid"
+            latest = {
+                row["question"]: Answer(requests.from_row(row), bool(row["settled"]))
+                for row in connection.execute(query, values)
+            }
+            joined = found.format(overrules="JOIN overrules ON overrules.answer_id = id")
+            query = f"SELECT question, id, criterion, passed {joined} ORDER BY overrules.rowid"
+            for question, answer_id, criterion, passed in connection.execute(query, values):
+                if (answer := latest.get(question)) and answer.record.id == answer_id:
+                    answer.overrules[criterion] = None if passed is None else bool(passed)
+        return latest
+
+    def overrule(self, answer_id: str, criterion: str, passed: bool | None, owner: str) -> None:
+        """None gives the word back to the check."""
+        with self._database.transaction() as connection:
+            connection.execute(
+                "INSERT INTO overrules SELECT id, ?, ?, ?, ? FROM answers WHERE id = ?",
+                (criterion, passed, owner, time.time(), answer_id),
+            )
+
+    def revision(self) -> tuple[object, ...]:
+        """Changes whenever what `find` gives may have."""
+        query = """SELECT (SELECT count(*) FROM evaluation_answers),
+            (SELECT id FROM answers ORDER BY rowid DESC LIMIT 1),
+            (SELECT count(*) FROM overrules)"""
+        with self._database.transaction() as connection:
+            return tuple(connection.execute(query).fetchone())

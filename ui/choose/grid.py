@@ -1,0 +1,128 @@
+"""Questions by models, a page at a time, with the full answers and a way to overrule a check."""
+
+import math
+
+import streamlit as st
+
+from common.i18n import tr
+from compare.choice.evidence import Evidence
+from compare.choice.marks import Mark, criterion
+from compare.choice.tables import mark_text
+from compare.questions.checks import describe
+from compare.wording import remarks
+from history.question_sets import Case
+from ui import session
+from ui.saving import guarded
+from ui.signin import user
+from ui.text import plain, rich
+from ui.widgets import PAGE_SIZE
+
+PREVIEW = 160
+LOOKS = {True: ("green", "check"), False: ("red", "close"), None: ("gray", "remove")}
+
+
+def seen_with_names() -> set[str]:
+    """The answers that this grid has shown here. A vote on one of them is not blind."""
+    seen: set[str] = st.session_state.setdefault("answers-seen", set())
+    return seen
+
+
+def _short(text: str) -> str:
+    line = " ".join(text[: 4 * PREVIEW].split())
+    return plain(line if len(line) <= PREVIEW else f"{line[:PREVIEW]}…")
+
+
+def draw_grid(evidence: Evidence) -> None:
+    numbers = _page_of(evidence)
+    if not numbers:
+        st.caption(tr("There are no such questions."))
+        return
+    widths = [1.2] + [1] * len(evidence.cards)
+    headings = [tr("Question"), *(card.model.label for card in evidence.cards)]
+    for column, heading in zip(st.columns(widths), headings, strict=True):
+        column.markdown(f"**{plain(heading.strip())}**")
+    for number in numbers:
+        case = evidence.evaluation.cases[number]
+        with st.container(key=f"line-case-{number}"):
+            question, *cells = st.columns(widths)
+            check = _short(str(describe(case)))
+            question.markdown(f"{number + 1}\\. {_short(case.prompt)}  \n:gray[:small[{check}]]")
+            for place, (cell, card) in enumerate(zip(cells, evidence.cards, strict=True)):
+                with cell, st.container(gap=None):
+                    _cell(case, card.marks[number], f"{number}-{place}")
+
+
+def _page_of(evidence: Evidence) -> list[int]:
+    cards, everything = evidence.cards, range(len(evidence.evaluation.cases))
+
+    def any_mark(number: int, name: str, value: bool) -> bool:
+        return any(
+            mark and getattr(mark, name) is value for mark in (c.marks[number] for c in cards)
+        )
+
+    filters = {
+        "all": (tr("All"), lambda _: True),
+        "disagree": (tr("Models disagree"), evidence.disagree),
+        "failed": (tr("Some model failed"), lambda n: any_mark(n, "passed", False)),
+        "cut": (tr("Cut off"), lambda n: any_mark(n, "cut_off", True)),
+    }
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen = st.segmented_control(
+            tr("Show"),
+            filters,
+            format_func=lambda name: filters[name][0],
+            default="all",
+            required=True,
+            key="grid-filter",
+            persist_state="session",
+        )
+        numbers = list(filter(filters[chosen][1], everything))
+        pages, page = math.ceil(len(numbers) / PAGE_SIZE), 1
+        if pages > 1:
+            label, key = tr("Page (of {count})", count=pages), f"grid-page-{chosen}"
+            st.session_state[key] = min(pages, st.session_state.get(key, 1))
+            page = st.number_input(label, 1, pages, key=key, width=170)
+    return numbers[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
+
+
+def _cell(case: Case, mark: Mark | None, key: str) -> None:
+    if mark is None:
+        st.caption(mark_text(mark))
+        return
+    seen_with_names().add(mark.record.id)
+    colour, icon = LOOKS[mark.passed]
+    label = f":{colour}[:material/{icon}: {mark_text(mark)}]"
+    view = st.popover(label, type="tertiary", key=f"answer-{key}", on_change="rerun")
+    st.caption(_short(mark.reply))
+    if view.open:
+        with view:
+            _whole(case, mark, key)
+
+
+def _whole(case: Case, mark: Mark, key: str) -> None:
+    @guarded
+    def overrule(passed: bool | None) -> None:
+        answers = session.workspace().evaluations.archive.answers
+        answers.overrule(record.id, criterion(case), passed, user().id)
+
+    record = mark.record
+    choices = [(tr("Mark as right"), True), (tr("Mark as wrong"), False)]
+    choices = [choice for choice in choices if choice[1] is not mark.passed]
+    with st.container(horizontal=True):
+        if mark.overruled is not None:
+            st.button(tr("Take my mark back"), key=f"unmark-{key}", on_click=overrule, args=(None,))
+        else:
+            for text, passed in choices:
+                st.button(text, key=f"mark-{key}-{passed}", on_click=overrule, args=(passed,))
+    if not case.check:
+        st.caption(tr("An open question counts once it is marked for every model."))
+    st.text(case.prompt)
+    st.caption(plain(describe(case)))
+    if record.reasoning:
+        st.expander(tr("Reasoning, which is not scored")).text(record.reasoning)
+    with st.container(border=True):
+        st.markdown(rich(record.text), anchors=False)
+    if mark.problem:
+        st.error(plain(mark.problem), icon=":material/error:")
+    for remark in remarks(record):
+        st.caption(f":material/info: {plain(remark)}")

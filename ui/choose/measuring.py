@@ -1,0 +1,82 @@
+"""The button that measures what is missing, and the progress of a run."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from common.i18n import tr
+from compare.choice.brief import Brief
+from compare.choice.estimate import estimate
+from compare.choice.evidence import Evidence
+from compare.choice.runner import EvaluationRun, afresh
+from compare.choice.tables import title
+from compare.outlooks import Outlook
+from ui import session
+from ui.live import LivePart, live_progress
+from ui.questions.picker import keep
+from ui.saving import guarded
+from ui.signin import user
+from ui.text import plain
+
+
+@guarded
+def _start(brief: Brief, *again: str) -> None:
+    evaluations = session.workspace().evaluations
+    brief = replace(brief, questions=keep(brief.questions))
+    evaluations.start(brief, evaluations.draft(brief, user().id, afresh(*again)))
+
+
+def draw_button(brief: Brief, evidence: Evidence, outlooks: Mapping[str, Outlook]) -> None:
+    evaluations = session.workspace().evaluations
+    left = estimate(brief, evidence, outlooks, evaluations.archive, evaluations.speed_tests)
+    begun = any(card.answered for card in evidence.cards)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if left:
+            st.button(
+                tr("Measure what is missing") if begun else tr("Measure"),
+                icon=":material/play_arrow:",
+                type="primary",
+                on_click=_start,
+                args=(brief,),
+            )
+            st.caption(plain(left.describe()))
+        else:
+            st.caption(tr("All is measured, with these settings and weights, on this machine."))
+        if begun:
+            _again_button(tr("Ask again"), brief, "answers")
+        if begun and brief.needs.timed:
+            _again_button(tr("Measure the speed again"), brief, "speed")
+    for entry in brief.everyone:
+        if left and (problem := outlooks[entry.id].problem):
+            named = str(problem).startswith(entry.name)
+            st.warning(plain(problem if named else f"{entry.name}: {problem}"))
+
+
+def _again_button(text: str, brief: Brief, what: str) -> None:
+    st.button(text, icon=":material/refresh:", type="tertiary", on_click=_start, args=(brief, what))
+
+
+def draw_progress(run: EvaluationRun) -> list[LivePart]:
+    evaluation, mine = run.evaluation, user().controls(run.evaluation.owner)
+
+    def heading(slot: DeltaGenerator) -> None:
+        number = max(1, run.model_number)
+        turn = tr("Model {number} of {count}", number=number, count=len(evaluation.entrants))
+        model = evaluation.entrants[number - 1].label
+        slot.markdown(f"**{plain(title(evaluation))}** · {turn}: {plain(model)}")
+
+    with st.container(border=True, key="measuring"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            top = LivePart(run.job, lambda: run.model_number, heading)
+            st.button(
+                tr("Stop"),
+                icon=":material/stop:",
+                disabled=not mine,
+                help=None if mine else tr("Someone else started this. Yours can follow it."),
+                on_click=guarded(lambda: session.workspace().evaluations.stop(user())),
+            )
+        parts = [top, live_progress(run.job)]
+        st.caption(tr("You may close this tab. Finished answers are kept, even if you stop."))
+    return parts

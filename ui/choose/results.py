@@ -1,0 +1,109 @@
+"""The verdict, its evidence and its downloads."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+
+import streamlit as st
+
+from common.i18n import tr
+from compare.choice import comparisons, exports, sentences, tables
+from compare.choice.cautions import cautions
+from compare.choice.evidence import Evidence
+from compare.choice.verdict import Verdict
+from history.evaluations import Evaluation
+from ui import session
+from ui.choose.chart import trade_offs
+from ui.choose.grid import draw_grid, seen_with_names
+from ui.choose.report import report
+from ui.ratings import draw_ratings
+from ui.text import plain
+from ui.voting import vote_on_answers
+from ui.widgets import download_buttons, draw_charts, fold, text_table
+
+
+def evidence_for(evaluation: Evaluation, own_only: bool = False) -> Evidence:
+    """Kept between reruns, as many thousand answers take a while to read and check."""
+    archive = session.workspace().evaluations.archive
+    stable = replace(evaluation, cases=(), id="", created_at=0, needs={})
+    key = stable, own_only and evaluation.id, archive.answers.revision()
+    if st.session_state.get("evidence-key") != key:
+        st.session_state["evidence"] = archive.evidence(evaluation, own_only)
+        st.session_state["evidence-key"] = key
+    evidence: Evidence = st.session_state["evidence"]
+    return evidence
+
+
+def _bullets(lines: Iterable[object]) -> None:
+    if text := "\n".join(f"- {plain(line)}" for line in lines):
+        st.markdown(text)
+
+
+def draw_results(verdict: Verdict, catalogue: Sequence[str]) -> None:
+    evidence = verdict.evidence
+    with st.container(border=True, key="verdict"):
+        sure = verdict.winner and not verdict.provisional
+        box = st.success if sure else st.info if verdict.winner else st.warning
+        box(f"**{plain(sentences.headline(verdict))}**")
+        for doubt in sentences.doubts(verdict):
+            st.caption(plain(doubt))
+        text_table(tables.figures(verdict))
+        _bullets(sentences.outcomes(verdict))
+        if told := list(cautions(verdict)):
+            st.caption("  \n".join(f":material/info: {plain(caution)}" for caution in told))
+        _downloads(verdict, catalogue)
+    views = {
+        tr("Chart"): partial(_chart, verdict, catalogue),
+        tr("Scores"): partial(_scores, evidence),
+        tr("Answers"): partial(draw_grid, evidence),
+        tr("Blind votes"): partial(_votes, evidence),
+    }
+    if evidence.evaluation.judge:
+        views[tr("Model-judged")] = partial(_judged, evidence)
+    tabs = st.tabs(list(views), key="choose-tab", on_change="rerun")
+    for tab, draw in zip(tabs, views.values(), strict=True):
+        if tab.open:
+            with tab:
+                draw()
+
+
+def _chart(verdict: Verdict, catalogue: Sequence[str]) -> None:
+    if charts := trade_offs(verdict, catalogue):
+        draw_charts(charts)
+    else:
+        st.caption(tr("The chart needs a model with both a pass rate and a measured speed."))
+    if opened := fold(tr("How it was measured"), "sources"):
+        with opened:
+            _bullets(tables.sources(verdict))
+
+
+def _scores(evidence: Evidence) -> None:
+    text_table(tables.by_category(evidence))
+    st.caption(str(tables.BRACKETS))
+    _bullets(comparisons.paired(evidence))
+
+
+def _votes(evidence: Evidence) -> None:
+    if len(evidence.cards) < 2:
+        st.caption(tr("A vote needs the answers of two models."))
+        return
+    rows = zip(*(card.marks for card in evidence.cards), strict=True)
+    answers = [[mark.record for mark in row if mark and not mark.record.error] for row in rows]
+    vote_on_answers(evidence.evaluation.brief, answers, seen_with_names())
+    draw_ratings({record.id for row in answers for record in row})
+
+
+def _judged(evidence: Evidence) -> None:
+    note, *tallies = comparisons.judged(evidence)
+    st.caption(plain(note))
+    _bullets(tallies)
+
+
+def _downloads(verdict: Verdict, catalogue: Sequence[str]) -> None:
+    files = (
+        (tr("Report (HTML)"), "html", partial(report, verdict, catalogue)),
+        (tr("Answers (Excel)"), "xlsx", partial(exports.grid_xlsx, verdict)),
+        (tr("Answers (CSV)"), "csv", partial(exports.grid_csv, verdict.evidence)),
+    )
+    download_buttons(f"abreast-choice-{datetime.now():%Y%m%d}", files)

@@ -1,0 +1,34 @@
+"""The list of stored evaluations."""
+
+import streamlit as st
+
+from catalog.schema import Catalog
+from common.i18n import tr
+from compare.choice.cautions import UNFINISHED
+from compare.choice.tables import title
+from compare.wording import moment_text
+from history.evaluations import Evaluation
+from ui import session
+from ui.signin import user
+from ui.text import plain
+from ui.widgets import delete_button, paged
+
+
+def draw_evaluations(_: Catalog) -> None:
+    store = session.workspace().evaluations.archive.evaluations
+    if not paged("evaluations-page", store.latest, _row):
+        st.info(tr("Runs from the Choose page and `abreast eval` will be listed here."))
+
+
+def _row(evaluation: Evaluation) -> None:
+    key, labels = evaluation.id, ", ".join(model.label for model in evaluation.models)
+    heading = f"{moment_text(evaluation.created_at)} · {title(evaluation)}"
+    details = f"{labels} {UNFINISHED.get(evaluation.status, '')}".strip()
+    with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"run-{key}"):
+        st.markdown(f"{plain(heading)}  \n:gray[:small[{plain(details)}]]", width="stretch")
+        if st.button(tr("Open"), key=f"open-{key}"):
+            session.go_to("choose", run=key)
+        may_delete = evaluation.status != "running" and user().controls(evaluation.owner)
+        if may_delete and delete_button(key, tr("Delete this run and its answers?")):
+            session.workspace().evaluations.delete(evaluation, user())
+            st.rerun()
