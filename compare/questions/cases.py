@@ -19,6 +19,7 @@ MAX_CELL = 100_000
 MAX_COLUMNS = 100
 HEADER_WITHIN = 30  # Rows that are not empty.
 
+_LIST_OF_TEXTS = re.compile(r'\["[^"]*"(, ?"[^"]*")*\]')
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
@@ -68,6 +69,13 @@ def _case(cells: Mapping[str, str | None]) -> Case | None:
         return None
     if "tolerance" in given and checks.standard_form(given.get("check", "number")) == "number":
         given["check"] = f"number ±{given['tolerance'].lstrip('±')}"
+    if "check" not in given and _LIST_OF_TEXTS.fullmatch(expected or ""):
+        raise UserError(
+            msg(
+                "The expected answer is a list. Name its check: json for that very list, "
+                "or regex with one|other for any of them."
+            )
+        )
     written = given.get("check", "contains" if expected else checks.OPEN)
     check = checks.standard_form(written) or written
     case = Case(

@@ -27,7 +27,7 @@ _KINDS = {
     for spelling in spellings.split("|")
 }
 _WRITTEN = regex.compile(
-    r"(?P<name>[\p{L}\s_-]+?)"
+    r"(?P<name>\p{L}[\p{L}\s_-]*?(?<!-))"
     r"(?:(?:[\s:=(,~±]|\+/?-|within|tolerance|tol|误差|容差)*+"
     r"(?P<tolerance>(?:\d*[.,])?\d+(?:e-?\d\d?)? ?%?)\)?)?"
 )
@@ -66,7 +66,7 @@ def _check(case: Case) -> _Check:
     if kind == OPEN:
         raise UserError(
             msg(
-                '"{check}" is not a check. Use contains, equals, number, number ±0.5, choice, '
+                "“{check}” is not a check. Use contains, equals, number, number ±0.5, choice, "
                 "regex, json or open.",
                 check=(case.check or "")[:60],
             )
@@ -95,7 +95,7 @@ def _number(question: str, expected: str, tolerance: str) -> _Check:
     if len(wanted := numbers.numbers_in(expected)) != 1:
         raise UserError(
             msg(
-                '"{expected}" is not one number. Write it like 1400 or 3.14, or use another check.',
+                "“{expected}” is not one number. Write it like 1400 or 3.14, or use another check.",
                 expected=expected[:60],
             )
         )
@@ -114,7 +114,7 @@ def _choice(question: str, expected: str) -> _Check:
     if not (right := choices.right_letters(expected, options)):
         raise UserError(
             msg(
-                '"{expected}" is not one of the options. List them in the question as A. B. C., '
+                "“{expected}” is not one of the options. List them in the question as A. B. C., "
                 "and expect a letter.",
                 expected=expected[:60],
             )

@@ -78,12 +78,21 @@ def picked_letters(answer: str, options: dict[str, str]) -> frozenset[str]:
     only = _ONLY_LETTERS.fullmatch(first)
     if only and _letters(only) <= offered and not _ONLY_LETTERS.fullmatch(rest):
         return _letters(only)
-    text = _REJECTED.sub(" ", text)
+    text = _REJECTED.sub(" ", _without_the_list(text, options))
     labels = [label[1].upper() for line in text.splitlines() if (label := _leading_label(line))]
     named_first = _capitals(text.partition("\n")[0]) & offered
     if len(labels) == 1 and _leading_label(text) and len(named_first) <= 1:
         return frozenset(labels)
     return (_capitals(text) & offered) or frozenset(_by_text(text, options))
+
+
+def _without_the_list(text: str, options: dict[str, str]) -> str:
+    """An answer may copy out every option before it picks one."""
+    copied = options_in(text)
+    if len(options) < 2 or copied != options:
+        return text
+    last = [label for label in _LABEL.finditer(text) if label[1].upper() == max(options)]
+    return text[last[0].end() :].strip().partition("\n")[2] or text
 
 
 def _leading_label(line: str) -> regex.Match[str] | None:

@@ -106,9 +106,22 @@ def known_names(row: Row, columns: Mapping[str, str]) -> int:
     asked = {_key(name) for field, name in columns.items() if field in FIELDS and not _place(name)}
     meant = [meaning for cell in cells if (meaning := _meaning(cell)) and meaning[0] in FIELDS]
     fields = {field for field, _ in meant}
-    if all(rank for _, rank in meant) and len(fields) < 2 and "prompt" not in fields:
-        fields.clear()  # An answer of "A" makes no header.
+    if len(fields) == 1 and not _is_telling(row, *min(meant, key=lambda meaning: meaning[1])):
+        fields.clear()
     return len(fields) + 2 * len((asked - {NONE, ""}) & set(map(_key, cells)))
+
+
+def _is_telling(row: Row, field: str, rank: int) -> bool:
+    """Whether one known name makes a header. An answer of "A" or "system" does not."""
+    if field == "prompt":
+        return rank == 0 or row.number == 1
+    return (field, rank) == ("expected", 0) and sum(map(bool, row.cells)) > 1
+
+
+def standard_name(name: str) -> str:
+    """One for all the spellings of a field."""
+    field, rank = _meaning(name) or ("", 1)
+    return field if field in FIELDS and rank == 0 else name
 
 
 def find_header(rows: Sequence[Row], columns: Mapping[str, str]) -> Row | None:
@@ -162,7 +175,7 @@ def find_columns(
             found,
         )
     if doubled:
-        cause = msg('More than one column could be "{field}".', field=title_of(doubled[0]))
+        cause = msg("More than one column could be “{field}”.", field=title_of(doubled[0]))
         raise WhichColumns(cause, doubled[0], top, bool(header), found)
     if unknown and "expected" not in (*found, *asked) and "prompt" not in asked:
         cause = msg("It is not clear whether a column has the expected answers.")
@@ -184,7 +197,7 @@ def _named(name: str, field: str, names: Sequence[str], top: Row) -> int | None:
     if not same and 0 < _place(name) <= len(top.cells):
         return _place(name) - 1
     raise WhichColumns(
-        msg('"{name}" does not name one column.', name=name[:60]), field, top, bool(names), {}
+        msg("“{name}” does not name one column.", name=name[:60]), field, top, bool(names), {}
     )
 
 

@@ -70,7 +70,7 @@ def final_number(text: str, question: str) -> Number | None:
         if stated := _stated(regex.split("[=≈]|等于", _without_asides(sentence))[-1]):
             hedged = any(regex.search(r"(\bor|或者?)\s*$", found.before) for found in stated[1:2])
             return None if hedged else stated[0].number
-    first_line = text.partition("\n")[0].strip(" .!")
+    first_line = text.partition("\n")[0].rstrip(" .!")
     if _NUMBER.fullmatch(first_line) and (stated := _stated(first_line)):
         return stated[0].number
     sentences = [_find(_without_asides(part)) for part in reversed(_SENTENCE_END.split(text))]

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from math import inf
 from pathlib import Path, PurePath
 
 from charset_normalizer import from_bytes
@@ -14,11 +15,13 @@ from common.units import size_text
 from compare.questions.cases import MAX_BYTES, Row, cases_from
 from compare.questions.choices import LETTERS
 from compare.questions.columns import FIELDS, find_columns, find_header
-from compare.questions.text_files import is_json, json_rows, text_rows
+from compare.questions.json_files import is_json, json_rows
+from compare.questions.text_files import text_rows
 from history.question_sets import Case
 
 # Among all that there are, a short GBK file is taken for something else.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp1252"]
+# Only with ASCII listed does the library settle for a UTF-8 that reads well.
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "gb18030", "cp1252"]
 
 _BINARY = re.compile(r"\A%PDF-|\A\{\\rtf|[\x00-\x08\x0e-\x19]")
 
@@ -36,7 +39,27 @@ def read_file(path: Path, columns: Mapping[str, str] = {}) -> tuple[Case, ...]:
 def read_cases(name: str, content: bytes, columns: Mapping[str, str] = {}) -> tuple[Case, ...]:
     """`columns` settles what is ambiguous. Its keys are those of `columns.FLAGS`."""
     _require_size(len(content))
-    header, body = _table(PurePath(name).suffix.lower(), content, columns)
+    suffix = PurePath(name).suffix.lower()
+    if not content.startswith(b"PK\x03\x04"):
+        return read_text(_decoded(suffix, content), columns, suffix)
+    from compare.questions.workbooks import workbook_rows  # openpyxl is slow to import.
+
+    return _cases(workbook_rows(content, columns), columns)
+
+
+def read_text(text: str, columns: Mapping[str, str] = {}, suffix: str = "") -> tuple[Case, ...]:
+    _require_size(len(text))
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if is_json(suffix, text):
+        return _cases(json_rows(text), {**columns, "header": "1"})
+    return _cases(text_rows(suffix, text, columns), columns)
+
+
+def _cases(rows: list[Row], columns: Mapping[str, str]) -> tuple[Case, ...]:
+    header = find_header(rows, columns) if rows else None
+    body = rows[rows.index(header) + 1 :] if header else rows
+    if header and len(header.cells) > 1:  # Where files were joined, their header comes again.
+        body = [row for row in body if row.cells != header.cells]
     places = find_columns(header, body, columns) if body else {}
     if cases := cases_from((row.number, _fields(row, places)) for row in body):
         return cases
@@ -50,23 +73,7 @@ def _require_size(size: int) -> None:
         )
 
 
-def _table(suffix: str, content: bytes, columns: Mapping[str, str]) -> tuple[Row | None, list[Row]]:
-    if content.startswith(b"PK\x03\x04"):
-        from compare.questions.workbooks import workbook_rows  # openpyxl is slow to import.
-
-        rows = workbook_rows(content, columns)
-    elif is_json(suffix, text := _text(suffix, content)):
-        rows = json_rows(text)
-        return (rows[0] if rows else None), rows[1:]
-    else:
-        rows = text_rows(suffix, text, columns)
-    if header := find_header(rows, columns):
-        # Where files were joined, their header comes again.
-        rows = [row for row in rows if row.number > header.number and row.cells != header.cells]
-    return header, rows
-
-
-def _text(suffix: str, content: bytes) -> str:
+def _decoded(suffix: str, content: bytes) -> str:
     if suffix in (".xls", ".xlsx") or content.startswith(b"\xd0\xcf\x11\xe0"):
         raise UserError(
             msg(
@@ -74,12 +81,19 @@ def _text(suffix: str, content: bytes) -> str:
                 "Save it as XLSX with no password, or as CSV."
             )
         )
-    decoded = from_bytes(content, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+    # Questions can be short or full of symbols, so no text counts as too odd.
+    decoded = from_bytes(
+        content,
+        cp_isolation=ENCODINGS,
+        preemptive_behaviour=False,
+        threshold=inf,
+        language_threshold=1,
+    ).best()
     if decoded is None or _BINARY.search(text := str(decoded)):
         raise UserError(
             msg("This file cannot be read as text. Save it as XLSX, or as CSV in UTF-8.")
         )
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text
 
 
 def _fields(row: Row, places: Mapping[str, int]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The rows of a text: CSV, TSV, JSON Lines or plain lines."""
+"""The rows of a text: CSV, TSV or plain lines."""
 
 import csv
 import io
@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
-from typing import Any
 
 from common.i18n import msg
 from compare.questions.cases import HEADER_WITHIN, MAX_COLUMNS, BadRow, Row, limited, long_cell
@@ -17,12 +16,6 @@ _DELIMITERS = "\t;,"  # The rarest in sentences wins a tie.
 _TYPED_DELIMITERS = "|，；"  # Believed only where they split a header.
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _QUOTE_INSIDE_CELL = re.compile(r'(?:^|\t)"(?:[^"\t\n]|"")*+"[^\t\n]', re.MULTILINE)
-_BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\ufeff]*")
-
-
-def is_json(suffix: str, text: str) -> bool:
-    opens_so = re.match(r'\s*+(\[\s*+)?\{\s*+"[^"\n]*"\s*:', text)
-    return suffix in (".jsonl", ".ndjson", ".json") or bool(opens_so)
 
 
 def text_rows(suffix: str, text: str, columns: Mapping[str, str]) -> list[Row]:
@@ -105,43 +98,3 @@ def _lines(text: str, quoted: bool) -> Iterator[Row]:
         return _split(text, "\x1f")
     lines = enumerate(io.StringIO(text), 1)
     return (Row(number, [line]) for number, line in lines if line.strip())
-
-
-def json_rows(text: str) -> list[Row]:
-    """The first row holds the keys. Besides one object a line, it reads a list of them."""
-    objects = limited(_objects(text))
-    keys = list(dict.fromkeys(key for _, found in objects for key in found))[:MAX_COLUMNS]
-    rows = [Row(number, [_cell(found.get(key)) for key in keys]) for number, found in objects]
-    return [Row(1, keys), *rows] if rows else []
-
-
-class _AsWritten(float):
-    """So that 1.10 stays 1.10."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-
-
-def _objects(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    decoder = json.JSONDecoder(parse_float=_AsWritten, strict=False)
-    line, start, end = 1, 0, 0
-    while (gap := _BETWEEN_OBJECTS.match(text, end)) and gap.end() < len(text):
-        line, start = line + text.count("\n", start, gap.end()), gap.end()
-        try:
-            found, end = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError) as error:
-            detail = getattr(error, "msg", type(error).__name__)
-            fault = msg("It is not valid JSON ({detail}). Correct it.", detail=detail)
-            raise BadRow(line, fault) from error
-        if not isinstance(found, dict | str):
-            example = '{"prompt": "…", "expected": "…"}'
-            raise BadRow(line, msg("Write each line like {example}.", example=example))
-        yield line, found if isinstance(found, dict) else {"prompt": found}
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, _AsWritten):
-        return value.text
-    if value is None or isinstance(value, str):
-        return value or ""
-    return json.dumps(value, ensure_ascii=False)

@@ -14,7 +14,7 @@ UNSIGNED = r"(?:(?:\d{1,3}(?:,\d{3})++(?!\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+)(?:e
 
 _TOKEN = regex.compile(
     rf"""
-      (?P<number>(?:{MINUS}\p{{Sc}}?)?{UNSIGNED}(?:[.:/]\d+)*[万亿]*)
+      (?P<number>(?:{MINUS}\p{{Sc}}?)?{UNSIGNED}(?:[.:/^]\d+|\ +\d/\d(?!\d))*[万亿]*)
     | {CHINESE_NUMBER}
     | (?:twen|thir|for|fif|six|seven|eigh|nine)ty[-\ ](?:one|two|three|four|five|six|seven|eight|nine)\b
     | {LETTER}[{LETTER}\d]*(?:'t\b|(?:\+\+|\#)(?!{LETTER}))?
@@ -40,7 +40,7 @@ _REWRITES = [
         (r"^\s*+\$++([^$]++)\$++(?=\W*$)", r"\1"),
     )
 ]
-_PUNCTUATION = regex.compile(r"[\p{P}--[%‰]]|[~>]", regex.V1)
+_PUNCTUATION = regex.compile(r"[\p{P}--[%‰]]|~", regex.V1)
 
 
 def tidied(text: str) -> str:

@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import closing
-from datetime import datetime, time, timedelta
+from datetime import datetime, time
 from decimal import ROUND_HALF_UP, Context, Decimal
 from itertools import islice
 from typing import Any
@@ -66,7 +66,7 @@ def _sheet(book: Any, columns: Mapping[str, str]) -> Any:
             for key, sheet in zip(keys, book.worksheets, strict=True):
                 if str(key) == asked.casefold():
                     return sheet
-        raise WhichSheet(msg('There is no sheet "{name}".', name=asked[:60]), names)
+        raise WhichSheet(msg("There is no sheet “{name}”.", name=asked[:60]), names)
     shown = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
     tops = {sheet.title: top for sheet in shown if (top := [*islice(_rows(sheet), HEADER_WITHIN)])}
     by_name = {field: name for field, name in columns.items() if field != "header"}
@@ -139,8 +139,9 @@ def _shown(cell: Any) -> str:
             return _number(Decimal(f"{value:.15g}" if value % 1 else value), cell.number_format)
         case datetime() if value.time() == time():
             return value.date().isoformat()
-        case datetime() | time() | timedelta():
-            return str(value) if "s" in cell.number_format else re.sub(r":00$", "", str(value))
+        case datetime() | time():
+            text = str(value) if "s" in cell.number_format else str(value).removesuffix(":00")
+            return text if "hh" in cell.number_format else text.removeprefix("0")
     return str(value).replace("_x000D_", "\r")
 
 

@@ -12,7 +12,7 @@ from common.units import MB, size_text
 from compare.questions.cases import MAX_BYTES, MAX_CASES, cases_from
 from compare.questions.columns import FIELDS, NONE, WhichColumns, WhichSheet, title_of
 from compare.questions.draft import Draft
-from compare.questions.reading import read_cases
+from compare.questions.reading import read_cases, read_text
 from compare.wording import moment_text
 from history.question_sets import QuestionSet
 from ui import session
@@ -27,7 +27,7 @@ CONVERSATIONS = 100
 def draw_typed(state: Picked) -> Draft | None:
     @guarded
     def take(text: str) -> None:
-        state.typed = Intake(content=text.encode("utf-8-sig", "replace") if text.strip() else b"")
+        state.typed = Intake(content=text if text.strip() else "")
         _read(state, state.typed)
 
     intake = state.typed
@@ -40,7 +40,7 @@ def draw_typed(state: Picked) -> Draft | None:
         ),
         label_visibility="collapsed",
         disabled=bool(intake.draft and intake.draft.edited),  # It would replace the edits.
-        **showing("text", intake.content.decode("utf-8-sig"), take),
+        **showing("text", intake.content, take),
     )
     if not intake.content and intake.draft and not intake.draft.edited:
         st.button(tr("Use these questions"))  # A click anywhere sends the text.
@@ -113,7 +113,10 @@ def _read(state: Picked, intake: Intake) -> None:
     if not intake.content and not intake.name:
         return
     try:
-        cases = read_cases(intake.name, intake.content, intake.columns)
+        if isinstance(intake.content, str):
+            cases = read_text(intake.content, intake.columns)
+        else:
+            cases = read_cases(intake.name, intake.content, intake.columns)
     except WhichSheet as question:
         intake.which_sheet = question
     except WhichColumns as question:

@@ -20,7 +20,7 @@ class Intake:
     """Text or a file that was given, with what came of reading it."""
 
     name: str = ""
-    content: bytes = b""
+    content: bytes | str = ""
     columns: dict[str, str] = field(default_factory=dict)
     which_sheet: WhichSheet | None = None
     which_columns: WhichColumns | None = None
