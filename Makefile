@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: run test lint install
+.PHONY: run test lint check-wheel install
 
 run: install
 	$(BIN)/abreast ui
@@ -10,6 +10,10 @@ install: $(BIN)/abreast
 test: .venv/dev-installed
 	bash scripts/install-browser.sh
 	$(BIN)/python -m pytest
+
+check-wheel: .venv/dev-installed
+	bash scripts/install-browser.sh
+	$(BIN)/python -m pytest tests/wheel_check.py
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .
