@@ -4,7 +4,7 @@ import errno
 import logging
 
 from common.i18n import Message, msg
-from common.logs import without_secrets
+from common.logs import redacted
 
 log = logging.getLogger(__name__)
 
@@ -38,5 +38,5 @@ def explain(error: Exception) -> Message:
     log.error("Unexpected failure", exc_info=error)
     return msg(
         "Something unexpected went wrong ({detail}). Try again, or run `abreast doctor`.",
-        detail=without_secrets(f"{type(error).__name__}: {error}")[:500],
+        detail=redacted(f"{type(error).__name__}: {error}")[:500],
     )

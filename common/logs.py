@@ -23,7 +23,7 @@ CREDENTIAL = re.compile(
 )
 
 
-def without_secrets(text: str) -> str:
+def redacted(text: str) -> str:
     """A catalogue can name any variable as a key, so all but short values and paths are hidden."""
     names = {
         form: f"${name}"
@@ -44,16 +44,16 @@ def _forms(value: str) -> tuple[str, ...]:
     return value, repr(value)[1:-1], repr(raw)[2:-1], quote(raw, safe="")
 
 
-class _RecordWithoutSecrets(logging.LogRecord):
+class _RedactedRecord(logging.LogRecord):
     """Cleaned when it is made, which covers what Streamlit and uvicorn print too."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         with suppress(TypeError, ValueError):  # Its handler reports a bad format.
-            if (clean := without_secrets(text := self.getMessage())) != text:
+            if (clean := redacted(text := self.getMessage())) != text:
                 self.msg, self.args = clean, ()
         if self.exc_info:
-            self.exc_text = without_secrets(logging.Formatter().formatException(self.exc_info))
+            self.exc_text = redacted(logging.Formatter().formatException(self.exc_info))
 
 
 class _SharedFile(RotatingFileHandler):
@@ -72,7 +72,7 @@ class _SharedFile(RotatingFileHandler):
 @cache
 def log_to_file() -> None:
     logging.raiseExceptions = False  # A full disk must not print tracebacks about the log.
-    logging.setLogRecordFactory(_RecordWithoutSecrets)
+    logging.setLogRecordFactory(_RedactedRecord)
     try:
         file = data_folder("logs") / "abreast.log"
         handler: logging.Handler = _SharedFile(

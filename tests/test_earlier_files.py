@@ -87,7 +87,7 @@ def test_a_backup_from_before_an_upgrade_restores_with_todays_schema(workspace, 
     with Database(tmp_path / "new.sqlite3").transaction():
         pass
     restored, new = (
-        [line.split() for line in dump(file) if line.startswith("CREATE")]
+        ["".join(line.split()) for line in dump(file) if line.startswith("CREATE")]
         for file in (history_file(), tmp_path / "new.sqlite3")
     )
     assert restored == new and (contents.conversations, contents.speed_tests) == (1, 1)

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from common.errors import explain
-from common.logs import without_secrets
+from common.logs import redacted
 from tests.browser import ROOT
 from tests.stored import files_limited_to
 
@@ -79,7 +79,7 @@ for value in map(os.environ.get, {list(secrets)}):
 def test_credentials_from_elsewhere_are_known_by_their_form(text, clean, monkeypatch):
     monkeypatch.setenv("PWD", str(ROOT))
     monkeypatch.setenv("TOKENIZERS_PARALLELISM", "false")
-    assert without_secrets(text) == (clean or text)
+    assert redacted(text) == (clean or text)
 
 
 def test_an_unexpected_failure_shows_users_no_secret(monkeypatch):
