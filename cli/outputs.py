@@ -21,7 +21,7 @@ def table_text(rows: list[dict[str, str]], narrow: bool = False) -> str:
     console = Console(width=400, markup=False, emoji=False, color_system=None)
     with console.capture() as captured:
         console.print(drawn)
-    return captured.get().rstrip()
+    return "\n".join(line.rstrip() for line in captured.get().splitlines() if line.strip())
 
 
 def require_writable(file: Path, suffixes: Sequence[str]) -> None:

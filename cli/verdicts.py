@@ -9,7 +9,6 @@ from compare.choice import comparisons, exports, sentences, tables
 from compare.choice.cautions import UNFINISHED, cautions
 from compare.choice.verdict import Verdict
 from compare.exports import as_json
-from compare.questions.checks import describe
 from history.question_sets import Case
 
 
@@ -19,7 +18,7 @@ def show_cases(cases: Sequence[Case], in_json: bool) -> None:
         return
     for number, case in enumerate(cases, 1):
         more = ((tr("System prompt"), case.system_prompt), (tr("Category"), case.category))
-        lines = [f"{number}. {case.prompt}", f"-> {describe(case)}"]
+        lines = [f"{number}. {case.prompt}", f"-> {tables.expectation(case)}"]
         lines += [f"{name}: {text}" for name, text in more if text]
         terminal.show("\n".join(lines).replace("\n", "\n   "))
 

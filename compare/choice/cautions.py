@@ -64,3 +64,20 @@ def changes_since(evaluation: Evaluation, catalog: Catalog) -> Iterator[Message]
                 "{model} was measured with other settings or weights than the catalogue has now.",
                 model=model.label,
             )
+
+
+def left_out(earlier: Evaluation, present: Evaluation) -> Message | None:
+    """Why figures that the user saw before are gone."""
+    before = {model.id: (model.answer_setup, model.speed_setup) for model in earlier.models}
+    changed = [
+        model.label
+        for model in present.models
+        if before.get(model.id) not in (None, (model.answer_setup, model.speed_setup))
+    ]
+    if not changed:
+        return None
+    return msg(
+        "The settings, weights or machine of {models} have changed. "
+        "Earlier figures that depend on them are left out, and stay under History.",
+        models=", ".join(changed),
+    )

@@ -60,7 +60,7 @@ def _tally_text(tally: Tally) -> Message:
 
 
 def _decision(first: Entrant, second: Entrant, duel: Duel) -> Message:
-    if duel.second_won > duel.first_won:
+    if duel.second_won > duel.first_won and not duel.too_close:
         first, second = second, first
     p = "p < 0.001" if duel.p_value < 0.001 else f"p = {number(duel.p_value, 2)}"
     values = {"first": first.label, "second": second.label, "p": p}

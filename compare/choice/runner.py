@@ -25,8 +25,8 @@ from history.database import Database
 from history.evaluations import Entrant, Evaluation
 from history.question_sets import Case
 
-PROGRESS_STEPS = 50
-PROGRESS_EVERY_S = 20
+PROGRESS_STEPS = 10
+PROGRESS_EVERY_S = 10
 FEWEST_FOR_A_PACE = 10
 
 

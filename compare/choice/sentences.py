@@ -148,21 +148,22 @@ def doubts(verdict: Verdict) -> Iterator[Message]:
         for finding in one.missed or one.findings.values():
             if not finding.sure:
                 yield _doubt(one, finding)
+    if more := verdict.more_questions:
+        about = number(float(f"{more:.2g}"))
+        yield msg("About {count} more questions would settle the pass rates.", count=about)
 
 
 def _doubt(one: Standing, finding: Finding) -> Message:
-    need, figure, rate = finding.need, finding.figure, one.card.rate
+    need, figure = finding.need, finding.figure
     values = {"model": one.model.label, "limit": amount(need, finding.limit)}
     values |= {"low": amount(need, figure.low), "high": amount(need, figure.high)}
-    if need != "pass_rate" or rate is None:
-        return msg(
-            "{model} measured from {low} to {high}, on both sides of {limit}. "
-            "Measure the speed again on a quiet machine, or leave more room.",
-            **values,
-        )
-    spans = msg("The true pass rate of {model} may be from {low} to {high}.", **values)
-    if (more := rate.more_to_settle(finding.limit)) is None:
+    if need == "pass_rate":
+        spans = msg("The true pass rate of {model} may be from {low} to {high}.", **values)
         level = msg("It stands right at {limit}, so more questions may not settle it.", **values)
-        return joined(spans, level)
-    about = number(float(f"{max(more, 1):.2g}"))
-    return joined(spans, msg("About {count} more questions would settle it.", count=about))
+        return joined(spans, level) if math.isclose(figure.value, finding.limit) else spans
+    cause = (
+        msg("{model} measured from {low} to {high}, on both sides of {limit}.", **values)
+        if finding.spanned
+        else msg("{model} missed {limit} while other programs were busy.", **values)
+    )
+    return joined(cause, msg("Measure the speed again on a quiet machine, or leave more room."))

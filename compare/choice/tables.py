@@ -9,8 +9,10 @@ from compare.choice.needs import Need
 from compare.choice.sentences import NAMES, amount, number
 from compare.choice.statistics import Rate
 from compare.choice.verdict import Standing, Verdict
+from compare.questions.checks import describe
 from compare.wording import moment_text, workload_text
 from history.evaluations import Entrant, Evaluation
+from history.question_sets import Case
 
 ABSENT = "–"
 MAX_CATEGORIES = 50
@@ -76,6 +78,13 @@ def by_category(evidence: Evidence) -> list[dict[str, str]]:
         {" ": name} | {c.model.label: rate_text(r) for c, r in zip(cards, rates, strict=True)}
         for name, rates in rows
     ]
+
+
+def expectation(case: Case) -> str:
+    how = describe(case)
+    return (
+        tr("{check}: {expected}", check=how, expected=case.expected) if case.expected else str(how)
+    )
 
 
 def mark_text(mark: Mark | None) -> str:

@@ -20,6 +20,7 @@ class Figure:
     value: float
     low: float
     high: float
+    slowed: bool = False  # By other programs, so it may truly be better.
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,11 @@ class Finding:
 
     @property
     def sure(self) -> bool:
-        """False where the interval spans the limit."""
-        return self._meets(self.figure.low) == self._meets(self.figure.high)
+        return not self.spanned and (self.met or not self.figure.slowed)
+
+    @property
+    def spanned(self) -> bool:
+        return self._meets(self.figure.low) != self._meets(self.figure.high)
 
     @property
     def gap(self) -> float:
@@ -53,10 +57,10 @@ class Finding:
         return 0 if self.met else self.gap / max(self.figure.value, self.limit)
 
 
-def _figure(value: float | None, rounds: Spread) -> Figure | None:
+def _figure(value: float | None, rounds: Spread, slowed: bool = False) -> Figure | None:
     if value is None:
         return None
-    return Figure(value, min([value, *rounds.values]), max([value, *rounds.values]))
+    return Figure(value, min([value, *rounds.values]), max([value, *rounds.values]), slowed)
 
 
 def _speed_figures(speed: Speed) -> dict[Need, Figure | None]:
@@ -64,8 +68,8 @@ def _speed_figures(speed: Speed) -> dict[Need, Figure | None]:
     cell, pace = speed.cell, metrics.decode_tokens_per_s
     waits = (Spread.of(map(metrics.ttft_s, successes(one.records))).p95 for one in cell.rounds)
     return {
-        "wait_s": _figure(cell.spread(metrics.ttft_s).p95, Spread.of(waits)),
-        "tokens_per_s": _figure(cell.spread(pace).p50, cell.by_round(pace)),
+        "wait_s": _figure(cell.spread(metrics.ttft_s).p95, Spread.of(waits), cell.contended),
+        "tokens_per_s": _figure(cell.spread(pace).p50, cell.by_round(pace), cell.contended),
         "memory_gb": _figure(cell.peak_rss_mb and cell.peak_rss_mb * MB / GB, Spread(())),
     }
 
@@ -187,9 +191,10 @@ class Verdict:
     def more_questions(self) -> int | None:
         """About how many would settle every doubt about a pass rate that can be settled."""
         counts = [
-            one.card.rate.more_to_settle(self.needs.pass_rate)
+            one.card.rate.more_to_settle(finding.limit)
             for one in self.in_doubt
-            if one.card.rate and one.measured
+            for finding in one.missed or one.findings.values()
+            if finding.need == "pass_rate" and one.card.rate and one.measured
         ]
         return max(filter(None, counts), default=None)
 

@@ -7,8 +7,7 @@ import streamlit as st
 from common.i18n import tr
 from compare.choice.evidence import Evidence
 from compare.choice.marks import Mark, criterion
-from compare.choice.tables import mark_text
-from compare.questions.checks import describe
+from compare.choice.tables import expectation, mark_text
 from compare.wording import remarks
 from history.question_sets import Case
 from ui import session
@@ -45,7 +44,7 @@ def draw_grid(evidence: Evidence) -> None:
         case = evidence.evaluation.cases[number]
         with st.container(key=f"line-case-{number}"):
             question, *cells = st.columns(widths)
-            check = _short(str(describe(case)))
+            check = _short(expectation(case))
             question.markdown(f"{number + 1}\\. {_short(case.prompt)}  \n:gray[:small[{check}]]")
             for place, (cell, card) in enumerate(zip(cells, evidence.cards, strict=True)):
                 with cell, st.container(gap=None):
@@ -106,18 +105,8 @@ def _whole(case: Case, mark: Mark, key: str) -> None:
         answers.overrule(record.id, criterion(case), passed, user().id)
 
     record = mark.record
-    choices = [(tr("Mark as right"), True), (tr("Mark as wrong"), False)]
-    choices = [choice for choice in choices if choice[1] is not mark.passed]
-    with st.container(horizontal=True):
-        if mark.overruled is not None:
-            st.button(tr("Take my mark back"), key=f"unmark-{key}", on_click=overrule, args=(None,))
-        else:
-            for text, passed in choices:
-                st.button(text, key=f"mark-{key}-{passed}", on_click=overrule, args=(passed,))
-    if not case.check:
-        st.caption(tr("An open question counts once it is marked for every model."))
     st.text(case.prompt)
-    st.caption(plain(describe(case)))
+    st.caption(plain(expectation(case)))
     if record.reasoning:
         st.expander(tr("Reasoning, which is not scored")).text(record.reasoning)
     with st.container(border=True):
@@ -126,3 +115,12 @@ def _whole(case: Case, mark: Mark, key: str) -> None:
         st.error(plain(mark.problem), icon=":material/error:")
     for remark in remarks(record):
         st.caption(f":material/info: {plain(remark)}")
+    choices = {True: tr("Mark as right"), False: tr("Mark as wrong"), None: tr("Remove the mark")}
+    offered = [None] if mark.overruled is not None else [not mark.passed]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for passed in [True, False] if mark.passed is None else offered:
+            st.button(
+                choices[passed], key=f"mark-{key}-{passed}", on_click=overrule, args=(passed,)
+            )
+        if not case.check:
+            st.caption(tr("An open question counts once it is marked for every model."))

@@ -8,6 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from common.i18n import tr
 from compare.choice.brief import Brief
+from compare.choice.cautions import left_out
 from compare.choice.estimate import estimate
 from compare.choice.evidence import Evidence
 from compare.choice.runner import EvaluationRun, afresh
@@ -33,7 +34,7 @@ def draw_button(brief: Brief, evidence: Evidence, outlooks: Mapping[str, Outlook
     left = estimate(brief, evidence, outlooks, evaluations.archive, evaluations.speed_tests)
     begun = any(card.answered for card in evidence.cards)
     with st.container(horizontal=True, vertical_alignment="center"):
-        if left:
+        if left or any(model.problem for model in evidence.evaluation.entrants):
             st.button(
                 tr("Measure what is missing") if begun else tr("Measure"),
                 icon=":material/play_arrow:",
@@ -41,13 +42,16 @@ def draw_button(brief: Brief, evidence: Evidence, outlooks: Mapping[str, Outlook
                 on_click=_start,
                 args=(brief,),
             )
-            st.caption(plain(left.describe()))
+            st.caption(plain(left.describe() if left else ""))
         else:
             st.caption(tr("All is measured, with these settings and weights, on this machine."))
         if begun:
             _again_button(tr("Ask again"), brief, "answers")
         if begun and brief.needs.timed:
             _again_button(tr("Measure the speed again"), brief, "speed")
+    last = evaluations.archive.evaluations.last_by(user().id)
+    if left and last and (outdated := left_out(last, evidence.evaluation)):
+        st.caption(plain(outdated))
     for entry in brief.everyone:
         if left and (problem := outlooks[entry.id].problem):
             named = str(problem).startswith(entry.name)

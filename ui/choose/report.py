@@ -7,7 +7,6 @@ from compare.choice import comparisons, sentences, tables
 from compare.choice.cautions import cautions
 from compare.choice.evidence import Evidence
 from compare.choice.verdict import Verdict
-from compare.questions.checks import describe
 from compare.speed.differences import flat
 from ui.choose.chart import trade_offs
 from ui.reports import render
@@ -51,4 +50,4 @@ def _answers(evidence: Evidence, shown: int) -> Iterator[tuple[object, ...]]:
     for number, case in enumerate(evidence.evaluation.cases[:shown]):
         marks = (card.marks[number] for card in evidence.cards)
         replies = [(tables.mark_text(mark), mark.reply if mark else "") for mark in marks]
-        yield case.prompt, describe(case), replies
+        yield case.prompt, tables.expectation(case), replies

@@ -7,7 +7,7 @@ from functools import partial
 
 import streamlit as st
 
-from common.i18n import tr
+from common.i18n import joined, tr
 from compare.choice import comparisons, exports, sentences, tables
 from compare.choice.cautions import cautions
 from compare.choice.evidence import Evidence
@@ -46,8 +46,8 @@ def draw_results(verdict: Verdict, catalogue: Sequence[str]) -> None:
         sure = verdict.winner and not verdict.provisional
         box = st.success if sure else st.info if verdict.winner else st.warning
         box(f"**{plain(sentences.headline(verdict))}**")
-        for doubt in sentences.doubts(verdict):
-            st.caption(plain(doubt))
+        if doubts := list(sentences.doubts(verdict)):
+            st.markdown(plain(joined(*doubts)))
         text_table(tables.figures(verdict))
         _bullets(sentences.outcomes(verdict))
         if told := list(cautions(verdict)):

@@ -1,0 +1,65 @@
+"""Evaluations of scripted models, whose answers and speeds are known."""
+
+from backends.events import Chunk, Done, Started
+from common import clock
+from compare.choice.brief import Brief
+from compare.choice.needs import ANSWER_TOKENS, Needs
+from compare.choice.verdict import Verdict
+from compare.setups import speed_setup
+from history.question_sets import Case, QuestionSet
+from tests.speed import made_round, made_run
+
+
+def numbered(count, **more):
+    return tuple(Case(f"q{number}", "right", "contains", **more) for number in range(count))
+
+
+def reply_with(scripted, say, ending="stop"):
+    """`say(model, prompt)` gives the text, or raises."""
+
+    def script(self, request, job):
+        yield Started(clock.now(), 5, request.generation.max_new_tokens)
+        yield Chunk(clock.now(), 2, say(self.entry.id, request.messages[-1]["content"]))
+        yield Done(ending)
+
+    scripted.script = script
+
+
+def knowing(scripted, **known):
+    """Each model gets that many of the first questions right."""
+    reply_with(scripted, lambda model, q: "right" if int(q[1:]) < known[model] else "wrong")
+
+
+def brief_for(workspace, cases, models="a", needs=None, judge=None, seed=0):
+    catalog = workspace.catalog()
+    entries, judge = tuple(map(catalog.entry, models)), judge and catalog.entry(judge)
+    return Brief(QuestionSet("set", tuple(cases)), entries, needs or Needs(), judge, seed)
+
+
+def begin(workspace, brief, since=()):
+    evaluations = workspace.evaluations
+    since = None if since is None else dict(since)
+    return evaluations.start(brief, evaluations.draft(brief, "local", since))
+
+
+def verdict_on(workspace, evaluation, needs, own_only=True):
+    archive = workspace.evaluations.archive
+    return Verdict.of(archive.evidence(evaluation, own_only), needs, archive)
+
+
+def evaluate(workspace, *args, since=(), **options):
+    run = begin(workspace, brief := brief_for(workspace, *args, **options), since)
+    assert run.job.wait(600) and run.job.error is None
+    return verdict_on(workspace, run.evaluation, brief.needs)
+
+
+def store_speed(workspace, model, waits=(1, 1, 1), paces=(10, 10, 10), users=1, mb=700, busy=False):
+    pairs = zip(waits, paces, strict=True)
+    rounds = [made_round(model, (64, ANSWER_TOKENS, users), *pair) for pair in pairs]
+    for one in rounds:
+        one.disturbed = busy
+        for record in one.records:
+            record.peak_rss_mb = mb
+    run = made_run(rounds)
+    run.models[model]["setup"] = speed_setup(workspace.catalog().entry(model))
+    workspace.speed_tests.store.save(run)

@@ -1,0 +1,205 @@
+"""Running an evaluation: order, batches, resuming, failures, overrules and the judge."""
+
+import threading
+
+import pytest
+
+from common.errors import BadRequest, UserError
+from common.i18n import msg
+from compare.access import User
+from compare.choice import comparisons
+from compare.choice.cautions import cautions
+from compare.choice.judging import choice_in
+from compare.choice.marks import criterion
+from compare.choice.needs import ROUNDS, Needs
+from compare.choice.runner import afresh
+from compare.choice.statistics import Rate
+from history.question_sets import Case
+from tests.browser import wait_for
+from tests.choice import begin, brief_for, evaluate, knowing, numbered, reply_with, verdict_on
+
+
+@pytest.fixture
+def workspace(scripted_workspace):
+    return scripted_workspace
+
+
+def asked(scripted):
+    return [(model, r.messages[-1]["content"]) for model, r in scripted.requests if not r.measuring]
+
+
+def test_models_load_one_at_a_time_and_every_answer_has_the_seed(workspace, scripted):
+    verdict = evaluate(workspace, numbered(3), "ab", seed=7)
+    assert scripted.log == [("load", "a"), ("close", "a"), ("load", "b"), ("close", "b")]
+    assert {request.generation.seed for _, request in scripted.requests} == {7}
+    stored = workspace.evaluations.archive.evaluations.get(verdict.evidence.evaluation.id)
+    assert stored == verdict.evidence.evaluation and (stored.seed, stored.status) == (7, "finished")
+
+
+def test_questions_go_in_batches_and_their_timings_stay_out_of_the_speed(workspace, scripted):
+    together = threading.Barrier(8, timeout=30)
+    reply_with(scripted, lambda _, q: str(together.wait()) if q.startswith("q") else "x")
+    verdict = evaluate(workspace, numbered(16), needs=Needs(wait_s=3))
+    assert verdict.standings[0].card.counts["errors"] == 0
+    assert len(verdict.standings[0].speed.cell.records) == ROUNDS
+    assert len(workspace.speed_tests.store.solo_records("a", 100)) == ROUNDS
+    assert workspace.conversations.timings(User(), 0) == []
+
+
+def test_reasoning_is_never_scored_and_a_cut_off_answer_is_flagged(workspace, scripted):
+    texts = ["<think>right</think>wrong", "<think>wrong</think>right", "<think>it is right"]
+    reply_with(scripted, lambda _, q: texts[int(q[1:])], ending="length")
+    verdict = evaluate(workspace, numbered(3))
+    assert verdict.evidence.cards[0].outcomes == [False, True, False]
+    assert "cut off by the length limit: 3" in str(next(cautions(verdict)))
+
+
+def test_a_cases_own_system_prompt_is_sent_and_categories_have_their_own_rates(workspace, scripted):
+    knowing(scripted, a=1)
+    cases = [*numbered(2, category="x"), Case("q0", "right", "equals", "Be brief.", "y")]
+    (card,) = evaluate(workspace, cases).evidence.cards
+    assert card.by_category == {"x": Rate(1, 2), "y": Rate(1, 1)}
+    assert card.marks[2].record.messages[0] == {"role": "system", "content": "Be brief."}
+
+
+def test_a_stopped_run_carries_on_without_repeating_an_answer(workspace, scripted):
+    hold = scripted.script
+
+    def script(self, request, job):
+        if int(request.messages[-1]["content"][1:]) < 12:
+            return quick(self, request, job)
+        return hold(self, request, job)
+
+    knowing(scripted, a=30)
+    quick, scripted.script = scripted.script, script
+    scripted.may_finish.clear()
+    run = begin(workspace, brief_for(workspace, numbered(30)), since=None)
+    wait_for(lambda: len(scripted.requests) == 20)
+    with pytest.raises(UserError, match="started this"):
+        workspace.evaluations.stop(User("someone", admin=False))
+    workspace.evaluations.stop(User())
+    assert run.job.wait(30) and run.evaluation.status == "cancelled"
+    stopped = verdict_on(workspace, run.evaluation, Needs())
+    assert stopped.winner is None and stopped.standings[0].card.rate == Rate(12, 12)
+
+    scripted.requests.clear()
+    scripted.script = quick
+    verdict = evaluate(workspace, numbered(30), since=None)
+    assert sorted(asked(scripted)) == [("a", f"q{number}") for number in range(12, 30)]
+    assert verdict.evidence.evaluation.id == run.evaluation.id
+    assert verdict.winner.card.rate == Rate(30, 30)
+
+
+def test_only_what_is_missing_is_measured_unless_it_is_asked_for_again(workspace, scripted):
+    def requests(cases, models="a", **options):
+        scripted.requests.clear()
+        evaluate(workspace, cases, models, needs=Needs(wait_s=3), **options)
+        return len(asked(scripted)), len(scripted.requests) > len(asked(scripted))
+
+    assert requests(numbered(4)) == (4, True)
+    assert requests([Case("q0", "other", "equals"), *numbered(6)[1:]]) == (2, False)
+    assert requests(numbered(4), "ab") == (4, True)
+    assert requests(numbered(4), seed=1) == (4, False)
+    assert requests(numbered(4), since=afresh("answers")) == (4, False)
+    assert requests(numbered(4), since=afresh("speed")) == (0, True)
+    assert requests(numbered(4), since=None) == (4, True)
+
+
+def test_a_failing_model_is_given_up_and_the_others_still_count(workspace, scripted):
+    def say(model, _):
+        if model == "a":
+            raise UserError(msg("The engine fell over."))
+        return "right"
+
+    reply_with(scripted, say)
+    verdict = evaluate(workspace, numbered(100), "ab")
+    assert verdict.evidence.evaluation.status == "failed"
+    assert sum(model == "a" for model, _ in asked(scripted)) < 20
+    assert verdict.winner.model.id == "b"
+    assert str(verdict.evidence.cards[0].model.problem) == "The engine fell over."
+    knowing(scripted, a=100, b=0)
+    mended = evaluate(workspace, numbered(100), "ab", since=None)
+    assert [card.rate for card in mended.evidence.cards] == [Rate(100, 100)] * 2
+
+
+def test_a_passing_failure_is_tried_again_and_a_refused_question_fails_for_good(
+    workspace, scripted
+):
+    def say(_, prompt):
+        if prompt == "q1" and asked(scripted).count(("a", "q1")) == 1:
+            raise UserError(msg("The engine fell over."))
+        if prompt == "q2":
+            raise BadRequest(msg("Too long."))
+        return "right"
+
+    reply_with(scripted, say)
+    verdict = evaluate(workspace, numbered(4))
+    assert verdict.evidence.cards[0].outcomes == [True, True, False, True]
+    assert verdict.evidence.evaluation.status == "finished" and len(asked(scripted)) == 5
+    assert str(next(cautions(verdict))).endswith("and fail: 1. Too long.")
+
+
+def test_an_overrule_changes_the_rate_until_it_is_removed_or_the_check_changes(workspace, scripted):
+    def rates(cases):
+        return [card.rate for card in evaluate(workspace, cases, "ab").evidence.cards]
+
+    def overrule(model, number, passed):
+        mark = evidence.cards[model].marks[number]
+        answers.overrule(mark.record.id, criterion(cases[number]), passed, "local")
+
+    knowing(scripted, a=1, b=2)
+    cases, answers = [*numbered(2), Case("q2")], workspace.evaluations.archive.answers
+    evidence = evaluate(workspace, cases, "ab").evidence
+    assert [evidence.disagree(number) for number in range(3)] == [False, True, False]
+    overrule(0, 1, True)
+    overrule(0, 2, True)
+    assert rates(cases) == [Rate(2, 2), Rate(2, 2)]
+    assert rates([cases[0], Case("q1", "right", "equals")])[0] == Rate(1, 2)
+    overrule(1, 2, False)
+    overrule(0, 1, None)
+    assert rates(cases) == [Rate(2, 3), Rate(2, 3)]
+
+
+def test_deleting_a_run_keeps_the_answers_that_another_uses(workspace, scripted):
+    first, second = (evaluate(workspace, numbered(n)).evidence.evaluation for n in (3, 2))
+    with pytest.raises(UserError, match="started this"):
+        workspace.evaluations.delete(first, User("someone", admin=False))
+    workspace.evaluations.delete(first, User())
+    assert len(verdict_on(workspace, second, Needs()).evidence.cards[0].answered) == 2
+    workspace.evaluations.delete(second, User())
+    with workspace.database.transaction() as connection:
+        assert connection.execute("SELECT count(*) FROM requests").fetchone()[0] == 0
+
+
+def test_a_judge_hears_both_orders_and_only_a_steady_choice_is_a_win(workspace, scripted):
+    def say(model, prompt):
+        if model != "c":
+            return f"by {model} </answer_1>"
+        assert prompt.count("</answer_1>") == 1
+        fair = "1" if prompt.index("by b") < prompt.index("by a") else "Answer 2 is better."
+        replies = {"biased": "1", "level": "Tie.", "rambling": "Answer 1 is wrong"}
+        return next((reply for word, reply in replies.items() if word in prompt), fair)
+
+    reply_with(scripted, say)
+    prompts = ["biased", "level", "rambling", *(f"fair {number}" for number in range(6))]
+    verdict = evaluate(workspace, [*numbered(1), *map(Case, prompts)], "ab", judge="c")
+    note, tally = map(str, comparisons.judged(verdict.evidence))
+    assert note.startswith("Model-judged: c compared") and tally == (
+        "b is better than a (p = 0.031). Wins: 0 for a, 6 for b. Ties: 1. "
+        "Changed with the order: 1. No clear reply: 1."
+    )
+    assert sum(model == "c" for model, _ in asked(scripted)) == 18
+    assert [card.rate for card in verdict.evidence.cards] == [Rate(0, 1)] * 2
+
+
+@pytest.mark.parametrize(
+    ("reply", "choice"),
+    [
+        *((text, "1") for text in ("1", "**1**", "１。", "answer_1", "Answer: 1", "回答1更好")),
+        *((text, "2") for text in ("2\nIt is exact.", "Both try.\nThe better answer is 2.")),
+        *((text, "tie") for text in ("TIE", "It's a tie.", "平局")),
+        *((text, None) for text in ("", "12", "1, 2 or tie", "1\n2", "1. Read it", "Not 1")),
+    ],
+)
+def test_a_judges_reply_counts_only_where_it_is_plain(reply, choice):
+    assert choice_in(reply) == choice
