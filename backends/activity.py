@@ -11,12 +11,13 @@ import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import psutil
 
 from common.i18n import msg
-from common.jobs import POLL_S, Job
+from common.jobs import POLL_S, Job, Progress
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,17 @@ def _started(pid: int) -> int | None:
 
 def this_process() -> str:
     """A name that no later process with the same id shares."""
-    return f"{os.getpid()}_{_started(os.getpid())}"
+    return _name_of(os.getpid())
+
+
+@cache
+def _name_of(pid: int) -> str:
+    return f"{pid}_{_started(pid)}"
 
 
 def is_running(process: str) -> bool:
+    if process == this_process():  # Asked for every pair of requests at work.
+        return True
     pid, started = map(int, process.split("_"))
     found = _started(pid)
     return found is not None and abs(found - started) <= 1
@@ -68,6 +76,11 @@ def _others(kind: str, team: str) -> Iterator[Path]:
         else:
             with suppress(OSError):
                 file.unlink()
+
+
+def forget_the_dead() -> None:
+    with suppress(OSError):  # Whatever needs the folder will say so.
+        list(_others("*", team=""))
 
 
 def _mark(file: Path) -> None:
@@ -97,7 +110,8 @@ def _admitted(kind: str, job: Job) -> Iterator[None]:
                 yield
                 return
         while any(_others("alone", job.team)):
-            job.report(msg("Waiting: a speed test has this machine to itself until it ends"))
+            step = msg("Waiting: a speed test has this machine to itself until it ends")
+            job.progress = Progress(step, queued=True)
             job.pause(5 * POLL_S)
         job.pause(random.uniform(0, POLL_S))
 

@@ -1,12 +1,12 @@
 """LoRA adapters in PEFT's or SWIFT's layout: finding one, and the base model that it names."""
 
-import hashlib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from backends import fingerprints
 from backends.checkpoint import read_json
 from backends.hubs.repo import HubFailure, Repo
 from backends.hubs.sources import download_lock, from_first_hub, repos_in
@@ -40,9 +40,7 @@ class Adapter:
     def stamp(self) -> str:
         """Changes whenever the adapter may have."""
         files = [self.config_file, self.weights, *(self.root / name for name in TOKENIZER_FILES)]
-        stats = [(file.resolve(), file.stat()) for file in files if file and file.exists()]
-        facts = [(str(file), s.st_size, s.st_mtime_ns, s.st_ctime_ns) for file, s in stats]
-        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+        return fingerprints.stamp(filter(None, files))
 
     def require_lora(self) -> None:
         config = read_json(self.config_file)

@@ -1,6 +1,5 @@
 """A model's files in a folder, and what they say about it."""
 
-import hashlib
 import json
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,17 +11,24 @@ from typing import Any
 from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 
+from backends import fingerprints
 from catalog.addresses import gguf_remedy
 from catalog.settings import Engine, Generation
 from common.errors import UserError
-from common.folders import cache_folder, write_atomically
 from common.i18n import msg
-from common.jobs import Job, Progress
-from common.units import MB
+from common.jobs import Job
 
 WEIGHTS, WEIGHTS_INDEX = "model.safetensors", "model.safetensors.index.json"
 # The first set of files that a model has is its tokenizer.
 TOKENIZERS = (("tokenizer.json",), ("tokenizer.model",), ("vocab.json", "merges.txt"))
+# What a model may have beside its config, tokenizer and weights.
+OPTIONAL_FILES = (
+    "generation_config.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "chat_template.jinja",
+    "configuration.json",
+)
 # The settings that `generation_config.json` may give.
 CHECKPOINT_KEYS = ("temperature", "top_p", "top_k", "repetition_penalty", "max_new_tokens")
 
@@ -160,32 +166,20 @@ class Checkpoint:
                 raise damaged(file) from None
 
     def stamp(self) -> str:
-        """Changes whenever the config or the weights may have."""
-        files = [self.folder / "config.json", *self.weight_files]
-        stats = [(file.resolve(), file.stat()) for file in files if file.exists()]
-        facts = [(str(file), s.st_size, s.st_mtime_ns, s.st_ctime_ns) for file, s in stats]
-        return hashlib.sha256(repr(facts).encode()).hexdigest()
+        """Changes whenever a file that shapes the answers may have."""
+        small = ("config.json", *OPTIONAL_FILES, *tokenizer_names(self.has))
+        return fingerprints.stamp([*(self.folder / name for name in small), *self.weight_files])
 
     def known_digest(self) -> str | None:
-        note = cache_folder("digests") / self.stamp()
-        return note.read_text() if note.exists() else None
+        hashes = list(map(fingerprints.known_sha256, self.weight_files))
+        return self._digest_of(hashes) if all(hashes) else None
 
     def digest(self, job: Job) -> str:
-        """A hash of the config and the weights. They are read once for each stamp."""
-        if known := self.known_digest():
-            return known
-        stamp, done = self.stamp(), 0
-        digest = hashlib.sha256(json.dumps(self.config, sort_keys=True).encode())
-        total = sum(file.stat().st_size for file in self.weight_files)
-        for file in self.weight_files:
-            with file.open("rb") as stream:
-                while block := stream.read(16 * MB):
-                    job.check()
-                    digest.update(block)
-                    done += len(block)
-                    job.progress = Progress(msg("Reading the weights"), done, total, in_bytes=True)
-        write_atomically(cache_folder("digests") / stamp, digest.hexdigest()[:32].encode())
-        return digest.hexdigest()[:32]
+        """A hash of the config and the weights, wherever they lie."""
+        return self._digest_of([fingerprints.sha256(file, job) for file in self.weight_files])
+
+    def _digest_of(self, hashes: list[str | None]) -> str:
+        return fingerprints.name_for(json.dumps(self.config, sort_keys=True), hashes)
 
     def end_tokens(self) -> set[int]:
         tokens: set[int] = set()

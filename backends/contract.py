@@ -1,5 +1,6 @@
 """What every backend offers. Callers use this, and never ask which backend they have."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypedDict
 
 from backends.events import Event
+from backends.queueing import FairQueue
 from catalog.fields import FIELDS, value_in
 from catalog.schema import Entry
 from catalog.settings import Engine, Generation
@@ -16,6 +18,8 @@ from common.jobs import Job
 from common.units import size_text
 
 SETTINGS = frozenset(FIELDS) - {"label", "licence", "backend", "system_prompt", "di_config"}
+# Below this, dividing by the temperature can overflow, and the choice is greedy anyway.
+GREEDY_BELOW = 1e-3
 
 
 class ChatMessage(TypedDict):
@@ -98,6 +102,10 @@ class Backend(ABC):
         self.checkpoint_defaults: dict[str, Any] = {}
         self.built_with: dict[str, Any] = {}  # The engine settings in force, with `auto` decided.
         self.load_s: float | None = None  # Without any work that only a first use needs.
+        self.queue = FairQueue(  # Without `max_batch`, the queueing is left to a server.
+            entry.engine.max_batch if "max_batch" in self.honours else math.inf,
+            lambda place: msg("Waiting for the model: number {place} in its queue", place=place),
+        )
 
     def tell(self, *notices: Message) -> None:
         self.notices += [notice for notice in notices if notice not in self.notices]
@@ -129,7 +137,7 @@ class Backend(ABC):
         return set()
 
     def stamp(self) -> str | None:
-        """Changes whenever the weights may have. None where they are not on this disk."""
+        """Changes whenever the model's files may have. None unless all are on this disk."""
         return None
 
     def self_check(self) -> bool | None:
@@ -137,7 +145,7 @@ class Backend(ABC):
         return None
 
     def fetch(self, job: Job, detail: Message) -> None:  # noqa: B027 (optional)
-        """Download whatever is missing, showing `detail`. Other models may load meanwhile."""
+        """Download what a local model lacks, showing `detail`. Others may load meanwhile."""
 
     @abstractmethod
     def load(self, job: Job, room: Room) -> None: ...

@@ -1,9 +1,11 @@
 """This machine's CPU and memory, as far as a container lets this process use them."""
 
+import math
 import os
 import platform
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -13,8 +15,11 @@ import psutil
 from catalog.settings import Engine
 from common.errors import UserError
 from common.i18n import msg
+from common.units import GB
 
 ROOT = Path("/")
+BUDGET_VARIABLE = "ABREAST_MEMORY_GB"
+DEFAULT_BUDGET_SHARE = 0.9
 
 
 def _read(path: Path) -> str:
@@ -75,6 +80,18 @@ def memory() -> MachineMemory:
         total = min(total, int(limit))
         free = min(free, int(limit) - int(used or 0) + file_cache)
     return MachineMemory(total, max(min(free, total), 0))
+
+
+def memory_budget() -> int:
+    """What all loaded models may hold together."""
+    if not (written := os.environ.get(BUDGET_VARIABLE)):
+        return int(memory().total * DEFAULT_BUDGET_SHARE)
+    with suppress(ValueError):
+        if 0 < float(written) < math.inf:
+            return int(float(written) * GB)
+    raise UserError(
+        msg("{name} must be a number of gigabytes, such as 12 or 7.5.", name=BUDGET_VARIABLE)
+    )
 
 
 def cpu_quota() -> float | None:

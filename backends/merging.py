@@ -20,7 +20,7 @@ def peak_memory(parameters: int) -> int:
 
 
 def folder_for(base: Checkpoint, adapter: Adapter) -> Path:
-    return cache_folder("merged") / f"{base.stamp()[:16]}-{adapter.stamp()}"
+    return cache_folder("merged") / f"{base.stamp()[:16]}-{adapter.stamp()[:16]}"
 
 
 def merge(base: Checkpoint, adapter: Adapter, spec: dict[str, Any], job: Job) -> None:

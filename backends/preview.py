@@ -44,7 +44,6 @@ class Preview:
     checkpoint_defaults: dict[str, Any]
     memory_with: Callable[[Engine, int], int]
     caveats: Callable[[Entry], dict[str, Message]]
-    stamp: Callable[[], str | None]
 
     def summary(self) -> Message:
         if not self.needs.peak_memory:
@@ -108,7 +107,7 @@ def preview(backend: Backend, free_memory: int, job: Job) -> Preview:
         if size:
             disks[device] = Disk(folder, size, shutil.disk_usage(existing).free)
     used, defaults = list(disks.values()), backend.checkpoint_defaults
-    asking = backend.memory_with, backend.caveats, backend.stamp
+    asking = backend.memory_with, backend.caveats
     return Preview(backend.name, backend.notices, needs, used, free_memory, defaults, *asking)
 
 

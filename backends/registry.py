@@ -1,24 +1,20 @@
 """One cached engine per model, loaded once, within a memory budget."""
 
-import math
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 
-from backends import activity, machine
+from backends import activity, leftovers, machine
 from backends.contract import Backend
 from backends.kinds import BACKENDS
+from backends.load_failures import LoadFailures
 from backends.preview import Preview, preview, require_fit, with_fallback
+from backends.queueing import FairQueue
 from catalog.schema import Entry
 from common.errors import UserError
 from common.i18n import joined, msg
 from common.jobs import POLL_S, Job
-from common.units import GB
-
-BUDGET_VARIABLE = "ABREAST_MEMORY_GB"
-DEFAULT_BUDGET_SHARE = 0.9
 
 
 def engine_key(entry: Entry) -> str:
@@ -27,26 +23,13 @@ def engine_key(entry: Entry) -> str:
     return entry.model_dump_json(exclude=unread)
 
 
-def memory_budget() -> int:
-    if not (written := os.environ.get(BUDGET_VARIABLE)):
-        return int(machine.memory().total * DEFAULT_BUDGET_SHARE)
-    try:
-        if 0 < float(written) < math.inf:
-            return int(float(written) * GB)
-    except ValueError:
-        pass
-    raise UserError(
-        msg("{name} must be a number of gigabytes, such as 12 or 7.5.", name=BUDGET_VARIABLE)
-    )
-
-
 @dataclass(eq=False)
 class _Slot:
     key: str
     loading: Job
     model_ids: set[str] = field(default_factory=set)
     backend: Backend | None = None
-    users: int = 0
+    users: list[str] = field(default_factory=list)  # Each one's team.
 
     @property
     def resident(self) -> int:
@@ -56,21 +39,27 @@ class _Slot:
 
 class Registry:
     def __init__(self, budget: int | None = None) -> None:
-        self.budget = budget or memory_budget()
+        self.budget = budget or machine.memory_budget()
         self._lock = threading.RLock()
-        self._load_lock = threading.Lock()  # Two loads at once would count the same free memory.
+        # Two loads at once would count the same free memory.
+        self._loads = FairQueue(1, lambda _: msg("Waiting for another model to load"))
         self._slots: dict[str, _Slot] = {}  # Least recently used first.
         self._retired: set[_Slot] = set()  # Replaced, and still finishing their requests.
-        self._failures: dict[str, Exception] = {}  # Of each key's last load.
+        self._short_of_memory = False  # A load is waiting for engines that are in use.
+        self._failures = LoadFailures()
+        leftovers.remove_drafts()
+        activity.forget_the_dead()
 
     @contextmanager
     def use(self, entry: Entry, job: Job) -> Iterator[Backend]:
         """The entry's engine, which stays loaded throughout the block."""
         # Before taking hold of anything that a speed test might wait for in its turn.
         with activity.sharing(job) if BACKENDS[entry.backend].local else nullcontext():
-            slot = self._join(entry, job)
+            before = job.progress
+            while (slot := self._join(entry, job)) is None:
+                job.report(msg("Waiting for memory, until another model has had its turn"))
+                job.pause()
             try:
-                before = job.progress
                 while not slot.loading.wait(POLL_S):
                     job.progress = slot.loading.progress
                     job.check()
@@ -79,7 +68,7 @@ class Registry:
                     raise slot.loading.error or UserError(msg("The load was stopped. Try again."))
                 yield slot.backend
             finally:
-                self._leave(slot)
+                self._leave(slot, job)
 
     def fetch(self, entry: Entry, job: Job) -> None:
         """Download what `use` would, and load nothing."""
@@ -97,10 +86,10 @@ class Registry:
         return slot.loading if slot and not slot.loading.finished else None
 
     def failure(self, entry: Entry) -> Exception | None:
-        return self._failures.get(engine_key(entry))
+        return self._failures.last(engine_key(entry))
 
     def forget_failure(self, entry: Entry) -> None:
-        self._failures.pop(engine_key(entry), None)
+        self._failures.forget(engine_key(entry))
 
     def engine_of(self, entry: Entry) -> Backend | None:
         """What holds memory for this model, even if its settings have changed since."""
@@ -128,18 +117,22 @@ class Registry:
             return min(self.budget, machine.memory().free + self._resident())
 
     def make_room(self, size: int, job: Job) -> bool:
-        while True:
-            with self._lock:
-                if size <= min(self.budget - self._resident(), machine.memory().free):
-                    return True
-                if size > self.capacity():
-                    return False
-                idle = (slot for slot in self._slots.values() if slot.resident and not slot.users)
-                if oldest := next(idle, None):
-                    self._retire(oldest)
-                    continue
-            job.report(msg("Waiting for memory, until another model has finished"))
-            job.pause()
+        try:
+            while True:
+                with self._lock:
+                    if size <= min(self.budget - self._resident(), machine.memory().free):
+                        return True
+                    if size > self.capacity():
+                        return False
+                    idle = (s for s in self._slots.values() if s.resident and not s.users)
+                    if oldest := next(idle, None):
+                        self._retire(oldest)
+                        continue
+                    self._short_of_memory = True
+                job.report(msg("Waiting for memory, until another model has finished"))
+                job.pause()
+        finally:
+            self._short_of_memory = False
 
     def close(self) -> None:
         with self._lock:
@@ -155,10 +148,13 @@ class Registry:
     def _resident(self) -> int:
         return sum(slot.resident for slot in (*self._slots.values(), *self._retired))
 
-    def _join(self, entry: Entry, job: Job) -> _Slot:
+    def _join(self, entry: Entry, job: Job) -> _Slot | None:
+        """None while its engine has to fall idle, or a steady stream would keep others out."""
         key = engine_key(entry)
         with self._lock:
             slot = self._slots.get(key)
+            if self._short_of_memory and slot and slot.resident and job.team not in slot.users:
+                return None
             if slot and slot.loading.finished and not (slot.backend and slot.backend.usable):
                 self._retire(slot)
             for other in list(self._slots.values()):  # The same model, as it was set up before.
@@ -167,15 +163,15 @@ class Registry:
                     if not other.model_ids:
                         self._retire(other)
             if (slot := self._slots.get(key)) is None:
-                new = slot = self._slots[key] = _Slot(key, Job(job.team))
+                new = slot = self._slots[key] = _Slot(key, Job(job.team, job.owner))
                 slot.loading.start(lambda loading: self._load(entry, new, loading))
             slot.model_ids.add(entry.id)
-            slot.users += 1
+            slot.users.append(job.team)
             return slot
 
-    def _leave(self, slot: _Slot) -> None:
+    def _leave(self, slot: _Slot, job: Job) -> None:
         with self._lock:
-            slot.users -= 1
+            slot.users.remove(job.team)
             if self._slots.get(slot.key) is slot and (slot.backend or slot.users):
                 self._slots[slot.key] = self._slots.pop(slot.key)
             else:
@@ -201,8 +197,7 @@ class Registry:
 
     def _load(self, entry: Entry, slot: _Slot, job: Job) -> None:
         def load(backend: Backend) -> None:
-            self._fetch(backend, job)
-            with self._turn_to_load(job) if backend.local else nullcontext():
+            with self._fetched_and_alone(backend, job) if backend.local else nullcontext():
                 backend.load(job, self)
                 with self._lock:  # Counted, or gone, before the next load looks for room.
                     if job.cancelled:
@@ -210,20 +205,11 @@ class Registry:
                     else:
                         slot.backend = backend
 
-        self.forget_failure(entry)
-        try:
+        with self._failures.attempt(slot.key):
             with_fallback(entry, load)
-        except Exception as error:
-            self._failures[slot.key] = error
-            raise
 
     @contextmanager
-    def _turn_to_load(self, job: Job) -> Iterator[None]:
-        while not self._load_lock.acquire(timeout=POLL_S):
-            job.report(msg("Waiting for another model to load"))
-            job.check()
-        try:
-            with activity.working(job):
-                yield
-        finally:
-            self._load_lock.release()
+    def _fetched_and_alone(self, backend: Backend, job: Job) -> Iterator[None]:
+        self._fetch(backend, job)
+        with self._loads.turn(job), activity.working(job):
+            yield

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from backends import adapters, merging, quantised
+from backends import adapters, leftovers, merging, quantised
 from backends.adapters import Adapter
 from backends.checkpoint import Checkpoint
 from backends.contract import Room, Stored, require_room
@@ -14,6 +14,17 @@ from common.errors import UserError
 from common.folders import cache_folder
 from common.i18n import Message, msg
 from common.jobs import Job
+
+
+def _stamp(base: Checkpoint, adapter: Adapter | None) -> str:
+    return base.stamp() + (adapter.stamp() if adapter else "")
+
+
+def _is_whole(merged: Checkpoint) -> bool:
+    with suppress(UserError):
+        merged.verify()
+        return True
+    return False
 
 
 class Weights:
@@ -46,15 +57,16 @@ class Weights:
     def fetch(self, job: Job, detail: Message) -> None:
         self._adapter = adapters.obtain(self._entry, job, True) if self._entry.adapter else None
         self._base = sources.obtain(adapters.with_base(self._entry, self._adapter), job, detail)
-        self._fetched_as = self._stamp()
+        self._fetched_as = _stamp(self._base, self._adapter)
 
     def prepare(self, job: Job, room: Room) -> Checkpoint:
         """After `fetch`."""
         if self._adapter is None:
             return self._base
         folder = merging.folder_for(self._base, self._adapter)
+        leftovers.supersede(self._entry, folder)
         with job.locking(folder, msg("Waiting for another Abreast to prepare this model")):
-            if Checkpoint(folder).missing():
+            if not _is_whole(Checkpoint(folder)):
                 require_room(merging.peak_memory(self.survey(job).parameters), room, job)
                 spec = {"trust_remote_code": self._entry.trust_remote_code}
                 merging.merge(self._base, self._adapter, spec, job)
@@ -62,10 +74,9 @@ class Weights:
         return Checkpoint(folder)
 
     def unchanged(self) -> bool:
-        return self._stamp() == self._fetched_as
-
-    def _stamp(self) -> str:
-        return self._base.stamp() + (self._adapter.stamp() if self._adapter else "")
+        with suppress(OSError):
+            return _stamp(self._base, self._adapter) == self._fetched_as
+        return False
 
     # The rest make no network call.
 
@@ -82,9 +93,11 @@ class Weights:
         return bool(base and not base.missing() and has_adapter)
 
     def stamp(self) -> str | None:
-        entry, adapter = self._on_disk()
-        base = sources.on_disk(entry)
-        return base.stamp() + (adapter.stamp() if adapter else "") if base else None
+        with suppress(UserError, OSError):  # A load reports what is damaged.
+            entry, adapter = self._on_disk()
+            if self.present() and (base := sources.on_disk(entry)):
+                return _stamp(base, adapter)
+        return None
 
     def ready(self) -> Checkpoint | None:
         """What an engine would load, if it is on disk."""

@@ -4,7 +4,7 @@ import itertools
 import queue
 import re
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -12,14 +12,19 @@ from typing import Any
 
 import psutil
 
+from backends import watchdog
 from backends.contract import ChatMessage, Memory, Request
 from backends.events import Chunk, Done, Event, Started
 from backends.process import Child
 from common.errors import BadRequest, UserError
 from common.i18n import Message, msg
-from common.jobs import Job, Progress
+from common.jobs import POLL_S, Cancelled, Job, Progress
 
 EVENTS: dict[str, type[Event]] = {kind.__name__: kind for kind in (Started, Chunk, Done)}
+CANCEL = {"cancel": True}
+IDLE_AFTER_CANCEL_S = 2  # Then nobody waits any longer for the worker to confirm it.
+
+Inbox = queue.SimpleQueue[dict[str, Any]]
 
 
 class WorkerLink:
@@ -34,7 +39,7 @@ class WorkerLink:
             self.child.close()
             raise
         self._ids = itertools.count()
-        self._inboxes: dict[int, queue.SimpleQueue[dict[str, Any]]] = {}
+        self._inboxes: dict[int, Inbox] = {}
         self._death: dict[str, Any] | None = None
         self._closing = False
         threading.Thread(target=self._route, daemon=True).start()
@@ -52,42 +57,52 @@ class WorkerLink:
             inbox.put(self._death)
 
     @contextmanager
-    def _exchange(self, **question: object) -> Iterator[tuple[int, Callable[[], Any]]]:
-        """Gives the question's id, and a function that waits for its next answer."""
+    def _exchange(self, **question: object) -> Iterator[tuple[int, Inbox]]:
+        """Gives the question's id, and where its answers arrive."""
         number = next(self._ids)
-        inbox = self._inboxes[number] = queue.SimpleQueue()
+        inbox = self._inboxes[number] = Inbox()
         if self._death:
             inbox.put(self._death)
-
-        def receive() -> Any:
-            if "error" in (message := inbox.get()):
-                kind = BadRequest if message.get("bad_request") else UserError
-                raise kind(Message.from_json(message["error"]))
-            return message
-
         self.child.send({"id": number, **question})
         try:
-            yield number, receive
+            yield number, inbox
         finally:
             del self._inboxes[number]
 
+    def _receive(self, inbox: Inbox, busy_s: float, cancelled: bool = False) -> dict[str, Any]:
+        with self.child.watchdog.awaiting(busy_s):
+            while True:
+                try:
+                    message = inbox.get(timeout=POLL_S if cancelled else None)
+                    break
+                except queue.Empty:
+                    if self.child.watchdog.idle_s >= IDLE_AFTER_CANCEL_S:
+                        raise Cancelled from None
+        if "error" in message:
+            kind = BadRequest if message.get("bad_request") else UserError
+            raise kind(Message.from_json(message["error"]))
+        return message
+
     def stream(self, request: Request, job: Job) -> Iterator[Event]:
-        generation = request.generation.model_dump()
-        with self._exchange(**vars(request) | {"generation": generation}) as (number, receive):
-            cancel = partial(self.child.send, {"id": number, "cancel": True})
-            event = None
+        question = vars(request) | {"generation": request.generation.model_dump()}
+        event, cancelled = None, False
+        # Whoever cancels only leaves word here: writing to a worker that hangs could block.
+        with self._exchange(**question) as (id_, inbox), job.on_cancel(partial(inbox.put, CANCEL)):
             try:
-                with job.on_cancel(cancel):
-                    while not isinstance(event, Done):
-                        message = receive()
+                while not isinstance(event, Done):
+                    busy_s = watchdog.STEP_S if isinstance(event, Chunk) else watchdog.LONG_WORK_S
+                    if (message := self._receive(inbox, busy_s, cancelled)) is CANCEL:
+                        cancelled = True
+                        self.child.send({"id": id_, **CANCEL})
+                    else:
                         yield (event := EVENTS[message["event"]](**message["fields"]))
             finally:
-                if not isinstance(event, Done):
-                    cancel()
+                if not (cancelled or isinstance(event, Done)):
+                    self.child.send({"id": id_, **CANCEL})
 
     def exact_prompt(self, *arguments: int | bool | None) -> list[ChatMessage]:
-        with self._exchange(exact_prompt=arguments) as (_, receive):
-            return list(receive()["messages"])
+        with self._exchange(exact_prompt=arguments) as (_, inbox):
+            return list(self._receive(inbox, watchdog.STEP_S)["messages"])
 
     def cpu_seconds(self) -> float | None:
         try:

@@ -28,6 +28,7 @@ class Progress:
     in_bytes: bool = False
     detail: Message | None = None
     counts_itself: bool = False  # The step's own words say how far it is.
+    queued: bool = False  # A wait for other people, which tells nothing of the model.
 
 
 class Job:

@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext
 
 from backends import activity
 from backends.contract import Backend, ChatMessage, Request
-from backends.events import Started
+from backends.events import Event, Started
 from catalog.schema import Entry
 from catalog.settings import Generation
 from common import clock
@@ -15,7 +15,7 @@ from common.i18n import msg
 from common.jobs import Cancelled, Job, Progress
 from common.units import MB
 from compare.recording import Recorder
-from history.records import Record
+from history.records import Record, digest
 
 
 def new_record(entry: Entry, prompt: str) -> Record:
@@ -61,6 +61,10 @@ def answer(
 ) -> None:
     """Fill `record` as the reply streams. `manner` has the `Request`'s flags."""
     request = Request(messages, generation_for(entry, backend), **manner)
+    record.asked_tokens = request.generation.max_new_tokens
+    record.origin = digest(
+        entry.source, entry.revision, entry.adapter, entry.chat_format, entry.url
+    )
     record.backend, record.load_s, record.messages = backend.name, backend.load_s, messages
     record.settings, record.notices = (
         backend.settings_used(request.generation),
@@ -69,17 +73,13 @@ def answer(
     recorder = Recorder(record, request)
     with activity.working(job) if backend.local else nullcontext() as work:
         job.check()
-        job.report(msg("Waiting for a free place in the model's queue"))
         record.submitted_at = clock.now()
         try:
-            for event in backend.stream(request, job):
-                job.progress = (
-                    Progress(msg("Reading the prompt")) if isinstance(event, Started) else None
-                )
-                recorder.note(event)
-                if record.reasoning and not record.text:
-                    job.report(msg("Reasoning"))
-                on_change()
+            with backend.queue.turn(job):
+                for event in backend.stream(request, job):
+                    recorder.note(event)
+                    job.progress = _progress(event, record)
+                    on_change()
         finally:
             record.ended_at, record.contended = clock.now(), bool(work and work.contended)
             recorder.flush()
@@ -88,6 +88,12 @@ def answer(
         raise UserError(msg("The engine ended the answer early. Try again."))
     if memory := backend.memory():
         record.rss_mb, record.peak_rss_mb = memory.resident / MB, memory.peak / MB
+
+
+def _progress(event: Event, record: Record) -> Progress | None:
+    if record.reasoning and not record.text:
+        return Progress(msg("Reasoning"))
+    return Progress(msg("Reading the prompt")) if isinstance(event, Started) else None
 
 
 def _note_ignored(backend: Backend, entry: Entry, request: Request, record: Record) -> None:

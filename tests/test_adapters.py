@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from backends.adapters import Adapter
+from backends.dashinfer import selfcheck
 from backends.registry import Registry
 from compare.models.space import belongings, free_space
 from compare.workspace import Workspace
@@ -95,6 +96,18 @@ def test_swifts_own_layout(models, tiny_lora, tmp_path):
     with workspace_with(tmp_path, adapter={"path": "swift"}, backend="transformers") as workspace:
         record = answer(workspace)
     assert (record.error, record.text) == (None, expected)
+
+
+def test_a_retrained_adapter_replaces_what_the_old_one_left(
+    models, tmp_path, empty_cache, monkeypatch
+):
+    monkeypatch.setattr(selfcheck, "remembered", lambda _: selfcheck.Verdict(0))
+    with workspace_with(tmp_path, adapter={"path": "lora"}) as workspace:
+        for spread in (0.1, 0.3):
+            expected = trained(models.tiny, tmp_path / "lora", spread, target_modules=["v_proj"])
+            assert answer(workspace).text == expected.replace("\ufffd", "")
+            for kind in ("merged", "converted"):
+                assert len(list(empty_cache.glob(f"{kind}/*/"))) == 1
 
 
 def test_an_adapter_on_a_hub_and_then_with_no_network(hubs, tiny_lora, tmp_path):

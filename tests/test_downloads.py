@@ -108,12 +108,34 @@ def test_a_full_disk_is_named(hubs, place):
     sources.survey(on(place), Job())
     folder = sources.repo_at(place, MODEL).cached_folder()
     blob = folder.parents[1] / "blobs" / f"{hubs[place].hashes['model.safetensors']}.partial"
-    (blob if place == "huggingface" else folder / "model.safetensors.incomplete").symlink_to(
-        "/dev/full"
-    )
+    draft = blob if place == "huggingface" else folder / "model.safetensors.incomplete"
+    draft.symlink_to("/dev/full")
     with pytest.raises(OSError) as failure:
         sources.obtain(on(place), Job())
     assert "disk is full" in str(explain(failure.value))
+    draft.unlink(missing_ok=True)
+    assert not sources.obtain(on(place), Job()).missing()
+
+
+@either_hub
+@pytest.mark.parametrize("damage", [lambda b: b[:-20], lambda b: b[:-1] + b"!"], ids=["cut", "hit"])
+def test_a_file_damaged_since_its_download_is_fetched_again(hubs, models, place, damage):
+    folder = sources.obtain(on(place), Job()).folder
+    for name in ("model.safetensors", "tokenizer.json", "config.json", "generation_config.json"):
+        (folder / name).write_bytes(damage((folder / name).read_bytes()))
+        hubs[place].sent.clear()
+        sources.survey(on(place), Job())
+        assert files_in(sources.obtain(on(place), Job()).folder) == files_in(models.tiny)
+        assert hubs[place].sent == [(name, 0)]
+
+
+def test_without_a_hub_a_damaged_file_is_named_and_left(hubs, monkeypatch):
+    file = sources.obtain(on("huggingface"), Job()).weight_files[0]
+    file.write_bytes(file.read_bytes()[:-1] + b"!")
+    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{free_port()}")
+    with pytest.raises(UserError, match=r"cut short or damaged.*did not answer"):
+        sources.obtain(on("huggingface"), Job())
+    assert file.exists()
 
 
 def test_code_is_fetched_only_when_trusted(hubs, models, monkeypatch):

@@ -1,6 +1,7 @@
 """From files to an engine: what is refused, what is cached, and what falls back."""
 
 import json
+import os
 import shutil
 import sys
 from contextlib import closing
@@ -80,12 +81,31 @@ def test_conversion_and_check_happen_once_for_each_set_of_weights(
         assert reply(other, entry(copy), max_new_tokens=2).backend == "dashinfer"
         assert started == ["convert", "reference", "dashinfer_probe", "dashinfer_engine"]
 
-    started.clear()
-    for file in empty_cache.glob("converted/*/model.ditensors"):
-        file.write_bytes(file.read_bytes()[:1000])
-    with closing(Registry()) as registry:
-        assert reply(registry, entry(copy), max_new_tokens=2).output_tokens == 2
-    assert started == ["convert", "dashinfer_engine"]
+    assert len(list(empty_cache.glob("converted/*/model.dimodel"))) == 2  # Each is still needed.
+
+
+def test_a_damaged_conversion_is_made_again(models, empty_cache, started, monkeypatch):
+    monkeypatch.setattr(selfcheck, "remembered", lambda _: selfcheck.Verdict(0))
+
+    def after(change):
+        for file in empty_cache.glob("converted/*/model.ditensors"):
+            change(file)
+        started.clear()
+        with closing(Registry()) as registry:
+            text = reply(registry, entry(models.tiny), max_new_tokens=8, temperature=0).text
+        return text, "convert" in started
+
+    def overwrite(file):
+        before = file.stat()
+        with file.open("r+b") as stream:
+            stream.seek(before.st_size // 2)
+            stream.write(b"\xff" * 64)
+        os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+    right, _ = after(Path.touch)
+    assert right and after(Path.touch) == (right, False)
+    assert after(overwrite) == (right, True)
+    assert after(lambda file: os.truncate(file, 1000)) == (right, True)
 
 
 def test_a_cancelled_conversion_leaves_nothing(models, empty_cache, registry):
@@ -139,15 +159,32 @@ def test_a_disk_that_fills_while_converting_is_named(models, empty_cache, regist
         (Path(spec["converted"]) / "model.dimodel").symlink_to("/dev/full")
         return process.run_task(module, spec, *rest)
 
-    monkeypatch.setattr(conversion, "run_task", run_with_no_space)
-    assert "disk is full" in str(reply(registry, entry(models.tiny)).error)
+    monkeypatch.setattr(selfcheck, "remembered", lambda _: selfcheck.Verdict(0))
+    with monkeypatch.context() as patch:
+        patch.setattr(conversion, "run_task", run_with_no_space)
+        assert "disk is full" in str(reply(registry, entry(models.tiny)).error)
     assert not [path for path in empty_cache.glob("converted/*") if path.is_dir()]
+    assert reply(registry, entry(models.tiny), max_new_tokens=2).output_tokens == 2
 
 
 @pytest.mark.parametrize("name", ["model.safetensors", "config.json", "tokenizer.json"])
 def test_a_truncated_file_is_named(copy, registry, name):
     (copy / name).write_bytes((copy / name).read_bytes()[:-20])
     assert f"{name} is cut short" in str(reply(registry, entry(copy)).error)
+
+
+def test_the_stamp_follows_every_file_that_shapes_an_answer(copy):
+    stamp = dashinfer.DashInferBackend(entry(copy)).stamp
+    seen = [stamp()]
+    Checkpoint(copy).digest(Job())
+    assert seen == [stamp()]
+    names = ("generation_config.json", "tokenizer.json", "chat_template.jinja", "model.safetensors")
+    for name in names:
+        (copy / name).write_text("{}")
+        seen.append(stamp())
+    assert all(seen) and len(set(seen)) == 5
+    (copy / "model.safetensors").rename(copy / "model.safetensors.index.json")
+    assert stamp() is None
 
 
 def test_a_missing_folder_file_or_template_is_named(copy, registry, tmp_path):

@@ -1,6 +1,7 @@
 import random
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import accumulate
 
 import pytest
@@ -26,7 +27,7 @@ def registry(scripted):
 def test_many_callers_share_one_load_and_one_may_leave(registry, scripted):
     scripted.may_load.clear()
     leaver, *others = (start(registry, A, "hi") for _ in range(5))
-    wait_for(lambda: scripted.log and sum(slot.users for slot in registry._slots.values()) == 5)
+    wait_for(lambda: scripted.log and sum(len(s.users) for s in registry._slots.values()) == 5)
     leaver[0].cancel()
     assert finish(*leaver).finish_reason == "cancelled"
     scripted.may_load.set()
@@ -58,6 +59,45 @@ def test_an_engine_in_use_is_waited_for(registry, scripted):
     assert ("close", "a") not in scripted.log
 
 
+def test_a_steady_stream_cannot_keep_another_model_from_loading(scripted):
+    with closing(Registry(budget=15 * MB)) as room_for_one:
+        with room_for_one.use(A, holder := Job()):
+            other, record = start(room_for_one, B, "hi")
+            wait_for(lambda: other.progress and "has finished" in str(other.progress.step))
+            later, later_record = start(room_for_one, A, "hi")
+            wait_for(lambda: later.progress and "had its turn" in str(later.progress.step))
+            leaver = start(room_for_one, A, "hi")
+            leaver[0].cancel()
+            assert finish(*leaver).finish_reason == "cancelled"
+            with room_for_one.use(A, Job(holder.team)):  # Or it would wait for itself.
+                pass
+        assert finish(other, record).text == "b says hi"
+        assert finish(later, later_record).text == "a says hi"
+        assert [model for action, model in scripted.log if action == "load"] == ["a", "b", "a"]
+
+
+def test_a_load_that_stops_waiting_for_memory_holds_nobody_up(scripted):
+    with closing(Registry(budget=15 * MB)) as room_for_one, room_for_one.use(A, Job()):
+        other, _ = start(room_for_one, B, "hi")
+        wait_for(lambda: other.progress and "has finished" in str(other.progress.step))
+        other.cancel()
+        assert reply(room_for_one, A, "hi").text == "a says hi"
+        assert scripted.log == [("load", "a")]
+
+
+def test_a_reply_outlasts_changed_settings_and_an_unload(registry, scripted):
+    scripted.may_finish.clear()
+    job, record = start(registry, A, "hi")
+    wait_for(lambda: record.text)
+    with pytest.raises(UserError, match="in use"):
+        registry.unload(A)
+    with registry.use(A.with_values({"engine": {"context_length": 99}}), Job()):
+        assert scripted.log == [("load", "a"), ("load", "a")]
+    scripted.may_finish.set()
+    assert finish(job, record).text == "a says hi"
+    assert scripted.log[2:] == [("close", "a")]
+
+
 def test_a_model_past_the_budget_is_refused_and_unloads_nothing(registry, scripted, monkeypatch):
     reply(registry, A)
     registry.loaded(A).size = 10 * MB
@@ -76,19 +116,38 @@ def test_a_failed_load_is_tried_again(registry, scripted, monkeypatch):
     assert reply(registry, A).finish_reason == "stop"
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_use_keeps_the_budget_and_leaks_nothing(registry, scripted, seed):
+    """The scripted backend fails a reply whose engine is closed under it."""
+    script, load = scripted.script, scripted.load
+
+    def slowly(self, request, job):
+        for event in script(self, request, job):
+            time.sleep(0.002)
+            yield event
+
+    def load_slowly(self, job, room):
+        load(self, job, room)
+        time.sleep(0.003)
+
+    scripted.script, scripted.load = slowly, load_slowly
+
     def use(number):
         chance = random.Random(seed * 1000 + number)
-        model = chance.choice([A, B, C, A.with_values({"engine": {"max_batch": 2}})])
+        model = chance.choice([A, B, C, A.with_values({"engine": {"max_batch": 1}})])
         job, record = start(registry, model, str(number))
+        time.sleep(chance.uniform(0, 0.01))
+        if chance.random() < 0.3:
+            with suppress(UserError):
+                registry.unload(chance.choice([A, B, C]))
         if chance.random() < 0.3:
             job.cancel()
-        finish(job, record)
-        return record.finish_reason == "cancelled" or record.text == f"{model.id} says {number}"
+        stopped = finish(job, record).finish_reason == "cancelled" and job.cancelled
+        return stopped or (record.text, record.error) == (f"{model.id} says {number}", None)
 
     with ThreadPoolExecutor(6) as pool:
         assert all(pool.map(use, range(60)))
+    assert not registry._retired and not any(slot.users for slot in registry._slots.values())
     registry.close()
 
     def loaded_over_time():

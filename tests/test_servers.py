@@ -66,6 +66,13 @@ def test_text_counts_and_endings_are_the_servers(serve, registry, kind):
 
 
 @every_kind
+def test_a_load_asks_the_server_about_itself_once(serve, registry, kind):
+    server, asked = serve(kind), []
+    server.describe = lambda path: asked.append(path) or kind.describe(server, path)
+    assert reply(registry, on(server)).finish_reason == "stop" and len(asked) == 1
+
+
+@every_kind
 @pytest.mark.parametrize(
     "edge",
     [{"temperature": 0}, {"top_p": 1, "top_k": 0}, {"temperature": 1, "top_k": 10**12}],

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from backends import machine, transformers
+from backends import leftovers, machine, transformers
 from backends.checkpoint import Shape
 from backends.contract import Needs, Room, Stored, Unavailable, require_room
 from backends.dashinfer import conversion, runtime, selfcheck
@@ -66,7 +66,7 @@ class DashInferBackend(LocalBackend):
         to_write = conversion.converted_size(shape)
         if converted := self._converted():
             _require_no_failure(selfcheck.remembered(converted))
-            to_write = 0 if conversion.is_whole(converted) else to_write
+            to_write = 0 if converted.is_dir() else to_write
         disk = {cache_folder(): to_write + (0 if runtime.installed() else runtime.DISK)}
         disk |= self.weights.disk(model)
         peak = self.memory_with(self.entry.engine, 1)
@@ -96,16 +96,22 @@ class DashInferBackend(LocalBackend):
         self.checkpoint = self.weights.prepare(job, room)
         shape = Shape.of(self.checkpoint.config)
         converted = conversion.folder_for(self.checkpoint.digest(job))
+        leftovers.supersede(self.entry, converted)
         with job.locking(converted, msg("Waiting for another Abreast to prepare this model")):
             _require_no_failure(selfcheck.remembered(converted))
-            if not conversion.is_whole(converted):
+            if not conversion.is_whole(converted, job):
+                shutil.rmtree(converted, ignore_errors=True)  # The disk need not hold both.
                 require_room(conversion.peak_memory(shape), room, job)
                 conversion.convert(self.checkpoint, converted, job)
             if not selfcheck.remembered(converted):
                 self._check(converted, job, room)
         require_room(self.memory_with(self.entry.engine, 1), room, job)
         spec = {"converted": str(converted)}
-        self.start_worker("dashinfer_engine", spec, runtime.serving_environment(), job)
+        try:
+            self.start_worker("dashinfer_engine", spec, runtime.serving_environment(), job)
+        except Died:
+            conversion.doubt(converted)  # The engine aborts on a damaged file.
+            raise
 
     def _check(self, converted: Path, job: Job, room: Room) -> None:
         model = self.survey(job)
@@ -123,7 +129,7 @@ class DashInferBackend(LocalBackend):
             verdict = selfcheck.run(self.checkpoint, converted, place, job)
         except Died as death:  # Not remembered: it may have been a passing lack of memory.
             crashed = msg("DashInfer's self-check did not finish.")
-            raise Unavailable(joined(crashed, death.message)) from None
+            raise Unavailable(joined(crashed, death.cause)) from None
         if not verdict.passed:
             shutil.rmtree(converted)  # Gigabytes that this machine cannot use.
         _require_no_failure(verdict)

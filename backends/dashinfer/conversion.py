@@ -1,11 +1,14 @@
 """The cache of converted models, keyed by their weights."""
 
 import errno
+import json
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from backends import fingerprints
 from backends.checkpoint import Checkpoint, Shape
 from backends.dashinfer import runtime
 from backends.dashinfer.support import rope_settings
@@ -18,6 +21,7 @@ from common.units import MB
 # Raise this when a change here alters the files that are written.
 FORMAT = 1
 FILES = ("model.dimodel", "model.ditensors")
+HASHES = "sha256.json"
 
 
 def converted_size(shape: Shape) -> int:
@@ -35,15 +39,20 @@ def folder_for(digest: str) -> Path:
     return cache_folder("converted") / f"{digest}-{runtime.folder().name}-{FORMAT}"
 
 
-def _sizes(folder: Path) -> str:
-    return " ".join(str((folder / name).stat().st_size) for name in FILES)
+def _hashes(folder: Path, job: Job) -> str:
+    return json.dumps({name: fingerprints.sha256(folder / name, job) for name in FILES})
 
 
-def is_whole(folder: Path) -> bool:
-    try:
-        return (folder / "sizes").read_text() == _sizes(folder)
-    except FileNotFoundError:
-        return False
+def is_whole(folder: Path, job: Job) -> bool:
+    """It reads the files only if they have been touched, or doubted, since it last did."""
+    with suppress(FileNotFoundError):
+        return (folder / HASHES).read_bytes() == _hashes(folder, job).encode()
+    return False
+
+
+def doubt(folder: Path) -> None:
+    for name in FILES:
+        fingerprints.forget_sha256(folder / name)
 
 
 def recipe(checkpoint: Checkpoint) -> dict[str, Any]:
@@ -77,4 +86,5 @@ def convert(checkpoint: Checkpoint, folder: Path, job: Job) -> None:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder.parent))
         if (draft / "model.ditensors").stat().st_size < size:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder.parent))
-        (draft / "sizes").write_text(_sizes(draft))
+    # After the move, as a remembered hash goes by the path. Until then it is not whole.
+    (folder / HASHES).write_text(_hashes(folder, job))

@@ -46,7 +46,8 @@ def install(job: Job) -> None:
             arguments += ["--only-binary=:all:", "--no-input", "--disable-pip-version-check"]
             arguments += ["--retries=2", "-r", str(REQUIREMENTS)]
             progress = Progress(step, in_bytes=True)
-            if complaint := run_task("install", {"arguments": arguments}, {}, job, progress):
+            spec = {"arguments": arguments}
+            if complaint := run_task("install", spec, {}, job, progress, may_idle=True):
                 raise Unavailable(
                     msg(
                         "DashInfer could not be installed ({detail}). "

@@ -1,6 +1,5 @@
 """Compares DashInfer with transformers, because the engine can be wrong without any error."""
 
-import hashlib
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from backends import machine
 from backends.checkpoint import Checkpoint, Shape, read_json
 from backends.dashinfer import runtime
+from backends.fingerprints import name_for
 from backends.process import QUIET, run_task
 from backends.prompts import read_tokenizer
 from common.folders import cache_folder, write_atomically
@@ -58,8 +58,8 @@ def compare(reference: TopTokens, engine: TopTokens) -> Verdict:
 
 def _note(converted: Path) -> Path:
     """The folder's name stands for the weights and the runtime."""
-    facts = repr([converted.name, sorted(machine.cpu_flags()), PROMPTS])
-    return cache_folder("self-checks") / f"{hashlib.sha256(facts.encode()).hexdigest()[:32]}.json"
+    name = name_for(converted.name, sorted(machine.cpu_flags()), PROMPTS)
+    return cache_folder("self-checks") / f"{name}.json"
 
 
 def remembered(converted: Path) -> Verdict | None:

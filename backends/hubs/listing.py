@@ -7,17 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from backends.chat_template import require_a_writer
-from backends.checkpoint import WEIGHTS, WEIGHTS_INDEX, read_json, shard_names, tokenizer_names
+from backends.checkpoint import (
+    OPTIONAL_FILES,
+    WEIGHTS,
+    WEIGHTS_INDEX,
+    read_json,
+    shard_names,
+    tokenizer_names,
+)
 from backends.hubs.repo import HubFailure, Repo
 from common.i18n import msg
-
-OPTIONAL = (
-    "generation_config.json",
-    "tokenizer_config.json",
-    "special_tokens_map.json",
-    "chat_template.jinja",
-    "configuration.json",
-)
 
 
 @dataclass(frozen=True)
@@ -39,8 +38,8 @@ def list_files(repo: Repo, with_code: bool) -> Listing:
         raise repo.not_found()
     config = read_json(config_file := _fetch(repo, "config.json"))
     folder = config_file.parent
-    names = ["config.json", *filter(exists, OPTIONAL), *tokenizer_names(exists)]
-    for name in filter(exists, OPTIONAL):  # Pages show what they say before the download.
+    names = ["config.json", *filter(exists, OPTIONAL_FILES), *tokenizer_names(exists)]
+    for name in filter(exists, OPTIONAL_FILES):  # Pages show what they say before the download.
         _fetch(repo, name)
     if with_code:
         names += _code_files(repo, [config, read_json(folder / "tokenizer_config.json")])
@@ -66,7 +65,7 @@ def fetch_small_files(repo: Repo) -> Path:
     """All that a prompt needs, for a model whose weights are on a server."""
     if repo.size("config.json") is None:
         raise repo.not_found()
-    for name in ("tokenizer.json", *OPTIONAL):
+    for name in ("tokenizer.json", *OPTIONAL_FILES):
         if repo.size(name) is not None:
             _fetch(repo, name)
     return _fetch(repo, "config.json").parent

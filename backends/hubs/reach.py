@@ -1,10 +1,10 @@
 """Which hubs answer. A silent one is remembered, so that it costs its seconds once."""
 
-import hashlib
 import time
 from contextlib import suppress
 from pathlib import Path
 
+from backends.fingerprints import name_for
 from backends.hubs.repo import ANSWER_WITHIN_S, HubFailure, Repo
 from common.folders import cache_folder
 from common.jobs import Job
@@ -13,7 +13,7 @@ REMEMBER_SILENCE_S = 3600
 
 
 def _note(repo: Repo) -> Path:
-    return cache_folder("silent-hubs") / hashlib.sha256(repo.endpoint().encode()).hexdigest()[:16]
+    return cache_folder("silent-hubs") / name_for(repo.endpoint())
 
 
 def was_silent(repo: Repo) -> bool:

@@ -1,14 +1,15 @@
 """From an entry's `source` to a checkpoint on disk."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from backends.checkpoint import Checkpoint, generation_defaults
+from backends.checkpoint import Checkpoint, damaged, generation_defaults
 from backends.contract import Stored
+from backends.fingerprints import name_for
+from backends.hubs import integrity
 from backends.hubs.listing import Listing, fetch_small_files, list_files, named_code
 from backends.hubs.reach import require_answer, was_silent
 from backends.hubs.repo import HubFailure, Repo
@@ -85,14 +86,33 @@ def downloaded_weights(entry: Entry) -> Iterator[Stored]:
                 yield Stored(what, folder, tuple(files))
 
 
+def _damaged_download(entry: Entry, job: Job) -> Path | None:
+    """A damaged file, in or before the copy that `on_disk` would give."""
+    for repo in () if "path" in entry.source else _repos(entry):
+        if folder := repo.cached_folder():
+            if files := integrity.damaged_files(folder, job):
+                return files[0]
+            if not Checkpoint(folder).missing():
+                break
+    return None
+
+
+def _survey_on_disk(checkpoint: Checkpoint) -> Survey:
+    checkpoint.verify()
+    files = (file for file in checkpoint.folder.iterdir() if file.is_file())
+    kept = (f for f in files if f in checkpoint.weight_files or f.suffix != ".safetensors")
+    sizes = {file.name: file.stat().st_size for file in kept}
+    defaults = generation_defaults(checkpoint.folder)
+    return Survey(checkpoint.folder, checkpoint.config, sizes, defaults)
+
+
 def survey(entry: Entry, job: Job) -> Survey:
-    if checkpoint := on_disk(entry):
-        checkpoint.verify()
-        files = (file for file in checkpoint.folder.iterdir() if file.is_file())
-        kept = (f for f in files if f in checkpoint.weight_files or f.suffix != ".safetensors")
-        sizes = {file.name: file.stat().st_size for file in kept}
-        defaults = generation_defaults(checkpoint.folder)
-        return Survey(checkpoint.folder, checkpoint.config, sizes, defaults)
+    try:
+        if checkpoint := on_disk(entry):
+            return _survey_on_disk(checkpoint)
+    except UserError:
+        if not _damaged_download(entry, job):  # Which the hub can mend.
+            raise
 
     def ask(repo: Repo, listing: Listing) -> Survey:
         folder, sizes = listing.folder, listing.sizes
@@ -117,16 +137,18 @@ def obtain(entry: Entry, job: Job, detail: Message | None = None) -> Checkpoint:
                 on_bytes(0)
                 file = repo.fetch(name, on_bytes)
                 earlier += size
+            integrity.remember(file.parent, listing.sizes, job)
         return Checkpoint(file.parent)
 
-    checkpoint = on_disk(entry) or _with_listing(entry, job, download)
+    checkpoint = None if _damaged_download(entry, job) else on_disk(entry)
+    checkpoint = checkpoint or _with_listing(entry, job, download)
     checkpoint.verify()
     return checkpoint
 
 
 @contextmanager
 def download_lock(repo: Repo, job: Job) -> Iterator[None]:
-    name = hashlib.sha256(f"{repo.hub} {repo.name}".encode()).hexdigest()[:16]
+    name = name_for(repo.hub, repo.name)
     with job.locking(cache_folder("locks") / name, msg("Waiting for another download of it")):
         yield
 
@@ -151,6 +173,10 @@ def _with_listing(entry: Entry, job: Job, use: Callable[[Repo, Listing], T]) -> 
     def listed(repo: Repo) -> T:
         key = (repo.endpoint(), repo.name, repo.revision, entry.trust_remote_code)
         try:
+            if (folder := repo.cached_folder()) and integrity.damaged_files(folder, job):
+                _listings.pop(key, None)
+                with download_lock(repo, job):  # Only now that it can be fetched again.
+                    integrity.discard_damaged(folder, job)
             if key not in _listings or not _listings[key].folder.exists():
                 with download_lock(repo, job):
                     _listings[key] = list_files(repo, entry.trust_remote_code)
@@ -159,7 +185,12 @@ def _with_listing(entry: Entry, job: Job, use: Callable[[Repo, Listing], T]) -> 
             _listings.pop(key, None)
             raise
 
-    return from_first_hub(entry.name, _repos(entry), job, listed)
+    try:
+        return from_first_hub(entry.name, _repos(entry), job, listed)
+    except UserError as failure:
+        if file := _damaged_download(entry, job):
+            raise UserError(joined(damaged(file).message, failure.message)) from None
+        raise
 
 
 def from_first_hub(name: str, hubs: Iterable[Repo], job: Job, use: Callable[[Repo], T]) -> T:

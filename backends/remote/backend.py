@@ -30,6 +30,12 @@ REMOTE_SETTINGS = frozenset(Generation.model_fields) | {
     "source",
     "revision",
 }
+ENDINGS: dict[str, FinishReason] = {
+    "length": "length",
+    "stop": "stop",
+    "eos_token": "stop",
+    "stop_sequence": "stop",
+}
 
 
 @dataclass(frozen=True)
@@ -79,6 +85,12 @@ class RemoteBackend(Backend):
     def dropped(self, generation: Generation) -> set[str]:
         """The settings that the server does not get, or would pass over, at these values."""
 
+    def ending(self, reason: str | None) -> FinishReason | None:
+        """Any other reason, such as `abort`, is the server's failure."""
+        if reason and reason not in ENDINGS:
+            self.connection.explain.require_no_error({"error": f"finish_reason {reason}"})
+        return ENDINGS.get(reason or "")
+
     def needs(self, job: Job) -> Needs:
         with closing(self):
             self._connect(job)
@@ -96,7 +108,7 @@ class RemoteBackend(Backend):
         if entry.source:
             self.folder = small_files(entry, job)
             self.checkpoint_defaults = generation_defaults(self.folder)
-            if self.tokenizer is None and Checkpoint(self.folder).has("tokenizer.json"):
+            if Checkpoint(self.folder).has("tokenizer.json"):
                 self.tokenizer = read_tokenizer(Checkpoint(self.folder))
         job.report(msg("Connecting to the server"))
         self.connection = Connection(entry.url or "", entry.api_key_env, entry.timeout_s)

@@ -5,23 +5,14 @@ from contextlib import suppress
 from typing import Any, ClassVar
 
 from backends.chat_template import doubts
-from backends.contract import Request
-from backends.events import FinishReason, Usage
+from backends.contract import GREEDY_BELOW, Request
+from backends.events import Usage
 from backends.prompts import Formatter
 from backends.remote.backend import REMOTE_SETTINGS, Call, Piece, RemoteBackend, count_in, text_in
 from backends.remote.failures import Busy, NoSuchRoute
 from catalog.schema import Entry
 from catalog.settings import Generation
 from common.jobs import Job
-
-# Below this, a server's division by the temperature can overflow, and the choice is greedy anyway.
-GREEDY_BELOW = 1e-3
-ENDINGS: dict[str, FinishReason] = {
-    "length": "length",
-    "eos_token": "stop",
-    "stop_sequence": "stop",
-    "stop": "stop",
-}
 
 
 class _GenerateBackend(RemoteBackend):
@@ -63,10 +54,8 @@ class _GenerateBackend(RemoteBackend):
         return Call(body, prompt, stops, sent, prompt)
 
     def _piece(self, token: dict[str, Any], usage: Usage, reason: str | None) -> Piece:
-        if reason and reason not in ENDINGS:
-            self.connection.explain.require_no_error({"error": f"finish_reason {reason}"})
         text = "" if token.get("special") else text_in(token, "text")
-        return Piece(text, "", usage, ENDINGS.get(reason or ""), last=bool(reason))
+        return Piece(text, "", usage, self.ending(reason), last=bool(reason))
 
 
 class TgiBackend(_GenerateBackend):
@@ -145,9 +134,8 @@ class LightLlmBackend(_GenerateBackend):
 
     def read(self, event: dict[str, Any]) -> Piece:
         token, details = event["token"], event.get("details") or {}
-        self._seen_tgi_mode |= (
-            event.get("generated_text") is not None
-        )  # Native mode never sends it.
+        # Native mode never sends it.
+        self._seen_tgi_mode |= event.get("generated_text") is not None
         written = count_in(details, "generated_tokens") or count_in(token, "count_output_tokens")
         usage = Usage(
             count_in(token, "prompt_tokens") or count_in(details, "prompt_tokens"), written

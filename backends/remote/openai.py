@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from backends.contract import Request
-from backends.events import FinishReason, Usage
+from backends.events import Usage
 from backends.remote.backend import REMOTE_SETTINGS, Call, Piece, RemoteBackend, count_in, text_in
 from backends.remote.connection import Connection
 from backends.remote.dialects import DIALECTS, OWNERS, UNKNOWN, Dialect
@@ -14,13 +14,6 @@ from catalog.settings import Generation
 from common.errors import UserError
 from common.i18n import msg
 from common.jobs import Job
-
-ENDINGS: dict[str, FinishReason] = {
-    "stop": "stop",
-    "eos_token": "stop",
-    "stop_sequence": "stop",
-    "length": "length",
-}
 
 
 def listed_models(connection: Connection, job: Job, prefix: str = "") -> dict[str, str]:
@@ -125,7 +118,5 @@ class OpenAIBackend(RemoteBackend):
                 count_in(counts, "completion_tokens"),
                 thought or None,
             )
-        if reason and reason not in ENDINGS:
-            self.connection.explain.require_no_error({"error": f"finish_reason {reason}"})
         reasoning = text_in(delta, "reasoning_content", "reasoning")
-        return Piece(text_in(delta, "content"), reasoning, usage, ENDINGS.get(reason or ""))
+        return Piece(text_in(delta, "content"), reasoning, usage, self.ending(reason))

@@ -11,9 +11,10 @@ from typing import Any, NoReturn
 import numpy as np
 
 from backends.checkpoint import Checkpoint, Shape
+from backends.contract import GREEDY_BELOW
 from backends.prompts import MIN_ANSWER_ROOM, Prompter, read_tokenizer
 from backends.worker import channel
-from backends.worker.serving import GREEDY_BELOW, Server
+from backends.worker.serving import Server
 from catalog.settings import Generation
 from common.errors import UserError
 from common.i18n import msg

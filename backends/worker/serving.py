@@ -10,17 +10,14 @@ from backends.contract import Request
 from backends.events import Chunk, Done, Event, FinishReason, Started
 from backends.exact_prompts import ExactPrompts
 from backends.prompts import Prompter
-from backends.worker.channel import Channel
+from backends.worker.channel import Channel, told
 from backends.worker.memory import Housekeeper
 from backends.worker.text import Detokenizer, StopTexts
 from catalog.settings import Generation
 from common import clock
-from common.errors import BadRequest, UserError, explain
+from common.errors import UserError
 from common.i18n import msg
 from common.jobs import Job
-
-# Below this, dividing by the temperature can overflow, and the choice is greedy anyway.
-GREEDY_BELOW = 1e-3
 
 
 class TokenEngine(Protocol):
@@ -38,7 +35,7 @@ class Server:
     ) -> None:
         self.engine, self.prompter, self.channel = engine, prompter, channel
         self.context: int = spec["context_length"]
-        # The pool is the queue: a request inside the engine's own queue could not be stopped.
+        # The parent queues. This is the bound, as one in the engine's queue could not be stopped.
         self.pool = ThreadPoolExecutor(spec["max_batch"])
         self.requests: dict[int, tuple[Job, Future[None]]] = {}
         self._housekeeper = Housekeeper()
@@ -74,8 +71,7 @@ class Server:
         try:
             yield
         except Exception as error:
-            told = {"error": explain(error).to_json(), "bad_request": isinstance(error, BadRequest)}
-            self.channel.send({"id": request_id, **told})
+            self.channel.send({"id": request_id, **told(error)})
 
     def _exact_prompt(
         self, request_id: int, tokens: int, seed: int, number: int, thinking: bool | None

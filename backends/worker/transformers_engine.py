@@ -10,9 +10,10 @@ import torch
 import transformers
 
 from backends.checkpoint import Checkpoint
+from backends.contract import GREEDY_BELOW
 from backends.prompts import Prompter, read_tokenizer
 from backends.worker import channel
-from backends.worker.serving import GREEDY_BELOW, Server
+from backends.worker.serving import Server
 from catalog.settings import Generation
 from common.errors import UserError
 from common.i18n import msg
@@ -69,9 +70,8 @@ class TransformersEngine:
         for module in self._model.modules():  # Stop acts between layers, even in a long prompt.
             if type(module).__name__ in (self._model._no_split_modules or ()):
                 module.register_forward_pre_hook(lambda *_: self._current.check())
-        list(
-            self.generate([0] * 8, 2, Generation(), Job())
-        )  # Warm up, off the first reply's clock.
+        # Warm up, off the first reply's clock.
+        list(self.generate([0] * 8, 2, Generation(), Job()))
 
     def generate(
         self, prompt: list[int], limit: int, settings: Generation, job: Job
@@ -103,6 +103,8 @@ def load_pretrained(auto_class: Any, spec: dict[str, Any], **options: object) ->
             spec["checkpoint"], trust_remote_code=spec["trust_remote_code"], **options
         )
     except (ValueError, ImportError, KeyError, RuntimeError) as error:
+        if shortage := channel.shortage_behind(error):
+            raise shortage from None
         if "trust_remote_code" in str(error):
             needs_code = msg(
                 "This model runs Python code of its own. If you trust its publisher, "

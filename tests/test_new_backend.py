@@ -1,0 +1,63 @@
+"""The backend in docs/backends.md, with nothing else changed, through the whole product."""
+
+import re
+from contextlib import closing
+
+import openai
+import pytest
+
+from backends.kinds import BACKENDS
+from compare.chat import Seat
+from compare.speed.cells import Limits, cells_of
+from compare.speed.grid import Grid
+from compare.speed.plan import Plan
+from compare.workspace import Workspace
+from tests.asking import user
+from tests.browser import ROOT
+from tests.test_api import in_this_process
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    page = (ROOT / "docs" / "backends.md").read_text("utf-8")
+    the_class, registration, catalog = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)
+    monkeypatch.setitem(BACKENDS, "parrot", None)  # So that it goes again.
+    exec(the_class + registration, {"BACKENDS": BACKENDS})
+    (tmp_path / "models.yaml").write_text(catalog)
+    with closing(Workspace(tmp_path / "models.yaml")) as opened:
+        yield opened
+
+
+def test_it_chats_and_its_reply_is_stored(workspace):
+    conversation = workspace.new_conversation([Seat("polly", {"top_k": 3})])
+    (reply,) = conversation.ask("Pieces of eight", workspace.catalog()).replies.values()
+    assert conversation.wait(60)
+    record = reply.record
+    assert (record.backend, record.text, record.output_tokens) == ("parrot", "Pieces of eight ", 3)
+    assert record.ignored == ["top_k"]
+    assert workspace.shelf.status(workspace.catalog().entry("polly")).state == "loaded"
+    with workspace.database.transaction() as connection:
+        assert [row[0] for row in connection.execute("SELECT text FROM requests")] == [record.text]
+
+
+def test_it_takes_a_speed_test(workspace):
+    plan = Plan(("polly",), Grid((40,), (8,), (1, 12), rounds=2))
+    test = workspace.speed_tests.start(plan, workspace.catalog())
+    assert test.job.wait(120) and test.run.status == "finished"
+    rows = [cell.row(Limits()) for cell in cells_of(test.run)]
+    assert [(row["requests"], row["errors"], row["exact"]) for row in rows] == [
+        (2, 0, True),
+        (24, 0, True),
+    ]
+    assert all(0 < row["decode_tokens_per_s"] <= 1000 for row in rows)
+
+
+def test_it_answers_through_the_api(workspace):
+    with in_this_process(workspace) as port:
+        client = openai.OpenAI(base_url=f"http://127.0.0.1:{port}/v1", api_key="none")
+        asked = {"model": "polly", "messages": [user("Pieces of eight")], "max_tokens": 2}
+        (choice,) = client.chat.completions.create(**asked).choices
+        chunks = client.chat.completions.create(**asked, stream=True)
+        streamed = "".join(chunk.choices[0].delta.content or "" for chunk in chunks)
+    assert (choice.message.content, choice.finish_reason) == (streamed, "length")
+    assert streamed == "Pieces of "
