@@ -83,6 +83,9 @@ def evaluate(
     check_column: Annotated[str | None, _column("--check-column", "the checks")] = None,
     system_column: Annotated[str | None, _column("--system-column", "system prompts")] = None,
     category_column: Annotated[str | None, _column("--category-column", "categories")] = None,
+    header_row: Annotated[
+        str | None, typer.Option(metavar="N", help="The row with the columns' names, or none.")
+    ] = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="A workbook's sheet.")] = None,
     outputs: Annotated[
         list[Path] | None,
@@ -94,7 +97,8 @@ def evaluate(
 ) -> None:
     """Score models on your own questions, and name the one to run."""
     columns = {"prompt": prompt_column, "expected": expected_column, "check": check_column}
-    columns |= {"system_prompt": system_column, "category": category_column, "sheet": sheet}
+    columns |= {"system_prompt": system_column, "category": category_column}
+    columns |= {"header": header_row, "sheet": sheet}
     cases = read_file(file, {key: name for key, name in columns.items() if name is not None})
     if dry_run:
         show_cases(cases, as_json)

@@ -53,7 +53,8 @@ def choice_in(text: str) -> str | None:
 
 
 def _hearing(case: Case, *answers: str) -> Case:
-    question = "\n\n".join(filter(None, [case.system_prompt, case.prompt]))
+    reference = case.expected and f"A good answer, for reference: {case.expected}"
+    question = "\n\n".join(filter(None, [case.system_prompt, case.prompt, reference]))
     texts = (_OUR_TAGS.sub("&lt;", text) for text in (question, *answers))
     return Case(PROMPT.format(*texts), system_prompt=INSTRUCTIONS)
 

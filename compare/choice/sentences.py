@@ -11,7 +11,7 @@ from compare.wording import users_text
 NAMES: dict[Need, Message] = {
     "pass_rate": msg("Pass rate"),
     "wait_s": msg("Wait for the first word"),
-    "tokens_per_s": msg("Speed"),
+    "tokens_per_s": msg("Writing speed"),
     "memory_gb": msg("Memory"),
 }
 
