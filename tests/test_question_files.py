@@ -113,6 +113,8 @@ def test_a_table_as_people_save_it(encoding, delimiter):
         ("a.txt", "Define this\nanswer\nx", [("Define this", None), ("answer", None), ("x", None)]),
         ("a.txt", "Why?\nquestion\n", [("Why?", None), ("question", None)]),
         ("a.txt", "{x} is what?\n", [("{x} is what?", None)]),
+        ("", 'prompt\texpected\n"Who said\n""Hi"" first?"\tMe', [('Who said\n"Hi" first?', "Me")]),
+        ("", "```csv\nprompt,expected\na,1\n```\n", [("a", "1")]),
         ("", "问题，答案\n一加一？，二\n", [("一加一？", "二")]),
         ("", "| Question | Answer |\n|---|---|\n| a, b | 1 |\n", [("a, b", "1")]),
         (
@@ -169,7 +171,7 @@ def test_every_field_and_the_checks_standard_form():
         Case("JSON?", None, "json"),
     )
     assert read_text("prompt,expected,type\na,b,regex")[0].check == "regex"
-    assert read_text("prompt,expected,type\na,b,maths")[0].category == "maths"
+    assert {case.category for case in read_text("prompt,type\na,Maths\nb,maths.")} == {"Maths"}
 
 
 @pytest.mark.parametrize(

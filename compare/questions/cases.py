@@ -1,6 +1,7 @@
 """From the cells of a row to a case that can be run, within the limits of a set."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -49,10 +50,12 @@ def long_cell() -> Message:
 def cases_from(rows: Iterable[tuple[int, Mapping[str, str | None]]]) -> tuple[Case, ...]:
     """Each row has its number, and its cells by a case's fields and `tolerance`."""
 
+    categories: dict[str, str] = {}
+
     def made() -> Iterator[Case]:
         for number, cells in rows:
             try:
-                if case := _case(cells):
+                if case := _case(cells, categories):
                     yield case
             except UserError as error:
                 raise BadRow(number, error.message) from error
@@ -60,7 +63,7 @@ def cases_from(rows: Iterable[tuple[int, Mapping[str, str | None]]]) -> tuple[Ca
     return tuple(limited(made(), MAX_CASES))
 
 
-def _case(cells: Mapping[str, str | None]) -> Case | None:
+def _case(cells: Mapping[str, str | None], categories: dict[str, str]) -> Case | None:
     given = {name: text for name, cell in cells.items() if cell and (text := _cleaned(cell))}
     expected = given.get("expected")
     if "prompt" not in given:
@@ -76,6 +79,9 @@ def _case(cells: Mapping[str, str | None]) -> Case | None:
                 "or regex with one|other for any of them."
             )
         )
+    if category := given.get("category"):  # "Maths" and "maths" get one pass rate.
+        key = unicodedata.normalize("NFKC", category).casefold().rstrip(".。")
+        category = categories.setdefault(key, category)
     written = given.get("check", "contains" if expected else checks.OPEN)
     check = checks.standard_form(written) or written
     case = Case(
@@ -83,7 +89,7 @@ def _case(cells: Mapping[str, str | None]) -> Case | None:
         expected,
         None if check == checks.OPEN else check,
         given.get("system_prompt"),
-        given.get("category"),
+        category,
     )
     checks.describe(case)
     return case

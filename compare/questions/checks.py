@@ -50,7 +50,9 @@ def describe(case: Case) -> Message:
 
 def standard_form(written: str) -> str | None:
     """`数字 误差0.5` is `number ±0.5`. None for what is no check."""
-    found = _WRITTEN.fullmatch(unicodedata.normalize("NFKC", written[:100]).casefold().strip())
+    found = _WRITTEN.fullmatch(
+        unicodedata.normalize("NFKC", written[:100]).casefold().strip(" .。\n")
+    )
     if not found or not (kind := _KINDS.get(regex.sub(r"[\s_-]", "", found["name"]))):
         return None
     if not found["tolerance"]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from common.i18n import msg
 from compare.questions.cases import MAX_COLUMNS, BadRow, Row, limited
-from compare.questions.columns import standard_name
+from compare.questions.headers import standard_name
 
 _LIST = re.compile(r"\s*+\[\s*+[{\]]")
 _BETWEEN_ITEMS = re.compile(r"[\s,\[\]]*")

@@ -14,7 +14,8 @@ from common.i18n import msg
 from common.units import size_text
 from compare.questions.cases import MAX_BYTES, Row, cases_from
 from compare.questions.choices import LETTERS
-from compare.questions.columns import FIELDS, find_columns, find_header
+from compare.questions.columns import find_columns
+from compare.questions.headers import FIELDS, find_header
 from compare.questions.json_files import is_json, json_rows
 from compare.questions.text_files import text_rows
 from history.question_sets import Case
@@ -23,6 +24,7 @@ from history.question_sets import Case
 # Only with ASCII listed does the library settle for a UTF-8 that reads well.
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "gb18030", "cp1252"]
 
+_FENCED = re.compile(r"\s*+```\w*(\n.*\n)```\s*", re.DOTALL)
 _BINARY = re.compile(r"\A%PDF-|\A\{\\rtf|[\x00-\x08\x0e-\x19]")
 
 
@@ -50,6 +52,8 @@ def read_cases(name: str, content: bytes, columns: Mapping[str, str] = {}) -> tu
 def read_text(text: str, columns: Mapping[str, str] = {}, suffix: str = "") -> tuple[Case, ...]:
     _require_size(len(text))
     text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if fenced := _FENCED.fullmatch(text):  # As copied from a chat.
+        text = fenced[1]
     if is_json(suffix, text):
         return _cases(json_rows(text), {**columns, "header": "1"})
     return _cases(text_rows(suffix, text, columns), columns)

@@ -10,11 +10,12 @@ from itertools import islice
 
 from common.i18n import msg
 from compare.questions.cases import HEADER_WITHIN, MAX_COLUMNS, BadRow, Row, limited, long_cell
-from compare.questions.columns import find_header, known_names
+from compare.questions.headers import find_header, known_names
 
 _DELIMITERS = "\t;,"  # The rarest in sentences wins a tie.
 _TYPED_DELIMITERS = "|，；"  # Believed only where they split a header.
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+_QUOTED_CELL = re.compile(r'(?<![^\t\n])"(?:[^"]++|"")*+"(?![^\t\n])')
 _QUOTE_INSIDE_CELL = re.compile(r'(?:^|\t)"(?:[^"\t\n]|"")*+"[^\t\n]', re.MULTILINE)
 
 
@@ -65,8 +66,7 @@ def _top(text: str, delimiter: str) -> list[Row]:
 
 
 def _split(text: str, delimiter: str) -> Iterator[Row]:
-    # Many programs write tabs with no quoting, and then a quote is just a character.
-    literal = delimiter == "\t" and _QUOTE_INSIDE_CELL.search(text)
+    literal = delimiter == "\t" and _has_no_quoting(text)
     reader = csv.reader(
         io.StringIO(text),
         delimiter=delimiter,
@@ -86,6 +86,11 @@ def _split(text: str, delimiter: str) -> Iterator[Row]:
             'Close it, and write a quote inside a cell as "".'
         )
         raise BadRow(number + 1, long_cell() if _too_long(error, text) else fault) from error
+
+
+def _has_no_quoting(text: str) -> bool:
+    """Many programs write tabs so, and then a quote is just a character."""
+    return bool(_QUOTE_INSIDE_CELL.search(_QUOTED_CELL.sub("", text)))
 
 
 def _too_long(error: csv.Error, text: str) -> bool:

@@ -10,8 +10,9 @@ from common.errors import UserError
 from common.i18n import tr
 from common.units import MB, size_text
 from compare.questions.cases import MAX_BYTES, MAX_CASES, cases_from
-from compare.questions.columns import FIELDS, NONE, WhichColumns, WhichSheet, title_of
+from compare.questions.columns import WhichColumns, WhichSheet, title_of
 from compare.questions.draft import Draft
+from compare.questions.headers import FIELDS, NONE
 from compare.questions.reading import read_cases, read_text
 from compare.wording import moment_text
 from history.question_sets import QuestionSet

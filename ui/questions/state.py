@@ -76,5 +76,6 @@ def store() -> QuestionSets:
 def showing(name: str, value: object, change: Callable[[Any], object]) -> dict[str, Any]:
     """The arguments for a widget that shows `value`, and reports a new one to `change`."""
     key = f"questions-{name}-{language.get()}"  # Streamlit remembers a choice by its label.
-    st.session_state[key] = value
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value  # On every run, that would wipe what is half typed.
     return {"key": key, "on_change": lambda: change(st.session_state[key])}

@@ -83,10 +83,10 @@ def _columns() -> dict[str, Any]:
     }
     text = st.column_config.TextColumn
     return {
-        "prompt": text(str(title_of("prompt")), width="large"),
+        "prompt": text(str(title_of("prompt")), width=350),
         "expected": text(
             str(title_of("expected")),
-            width="medium",
+            width=180,
             help=tr("Leave it empty for an open question, which no check scores."),
         ),
         "check": st.column_config.SelectboxColumn(
@@ -97,7 +97,7 @@ def _columns() -> dict[str, Any]:
             help=tr("Left empty, a reply passes if it contains the expected answer."),
         ),
         "tolerance": text(
-            tr("Tolerance"), width=90, help=tr("How far off a number may be, such as 0.5 or 2%.")
+            tr("Tolerance"), width=100, help=tr("How far off a number may be, such as 0.5 or 2%.")
         ),
         "category": text(str(title_of("category"))),
         "system_prompt": text(str(title_of("system_prompt"))),

@@ -1,0 +1,109 @@
+"""The names that people give their columns, and which row of a table holds them."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from common.errors import UserError
+from common.i18n import msg
+from compare.questions.cases import HEADER_WITHIN, MAX_COLUMNS, Row
+
+NONE = "none"
+FIELDS = ("prompt", "expected", "check", "system_prompt", "category")
+# The second names of each count only where there is none of the first.
+NAMES = {
+    "prompt": (
+        "prompt question userprompt questiontext 问题 問題 题目 題目 提示词 提问 题干 问题内容",
+        "q input query instruction problem user 输入 问 指令 提示",
+    ),
+    "expected": (
+        "expected answer expectedanswer expectedoutput expectedresult expectedresponse "
+        "correctanswer referenceanswer groundtruth "
+        "答案 标准答案 参考答案 正确答案 预期答案 期望答案 预期 期望 预期输出 期望输出 预期结果",
+        "a output target reference response completion ideal gold solution 回答 输出 答",
+    ),
+    "check": (
+        "check checktype checker 检查 检查方式 检查方法 评分方式 判分方式 匹配方式 校验 校验方式",
+        "scoring scorer grader match matchtype 判定方式",
+    ),
+    "system_prompt": ("system systemprompt systemmessage 系统提示词 系统提示 系统", ""),
+    "category": (
+        "category categorie 类别 類別 分类",
+        "topic subject tag group type 类型 主题 题型",
+    ),
+    "tolerance": ("tolerance 容差 误差 允许误差", ""),
+    "options": ("option choice 选项", ""),
+    "aside": (
+        "id no nr number index row note comment remark source author date difficulty "
+        "序号 编号 题号 备注 说明 来源 作者 日期 难度",
+        "",
+    ),
+}
+_MEANINGS = {
+    name: (field, rank)
+    for field, ranks in NAMES.items()
+    for rank, names in enumerate(ranks)
+    for name in names.split()
+}
+
+
+def known_names(row: Row, columns: Mapping[str, str]) -> int:
+    """How much it looks like a header."""
+    cells = [cell for cell in row.cells if len(cell) < 200]
+    asked = {
+        key_of(name) for field, name in columns.items() if field in FIELDS and not place_of(name)
+    }
+    meant = [meaning for cell in cells if (meaning := meaning_of(cell)) and meaning[0] in FIELDS]
+    fields = {field for field, _ in meant}
+    if len(fields) == 1 and not _is_telling(row, *min(meant, key=lambda meaning: meaning[1])):
+        fields.clear()
+    return len(fields) + 2 * len((asked - {NONE, ""}) & set(map(key_of, cells)))
+
+
+def _is_telling(row: Row, field: str, rank: int) -> bool:
+    """Whether one known name makes a header. An answer of "A" or "system" does not."""
+    if field == "prompt":
+        return rank == 0 or row.number == 1
+    return (field, rank) == ("expected", 0) and sum(map(bool, row.cells)) > 1
+
+
+def standard_name(name: str) -> str:
+    """One for all the spellings of a field."""
+    field, rank = meaning_of(name) or ("", 1)
+    return field if field in FIELDS and rank == 0 else name
+
+
+def find_header(rows: Sequence[Row], columns: Mapping[str, str]) -> Row | None:
+    if (number := columns.get("header")) is not None:
+        found = next((row for row in rows if str(row.number) == number.strip()), None)
+        if not found and number.strip() not in ("0", NONE):
+            raise UserError(msg("Row {row} is empty, so it is not the header.", row=number[:20]))
+        return found
+    best, most, below_data = None, 0, False
+    for row in rows[:HEADER_WITHIN]:
+        # Below what may be a question, one telling word is more likely to be a question too.
+        if (count := known_names(row, columns)) > max(most, below_data):
+            best, most = row, count
+        below_data |= any(cell.rstrip().endswith(("?", "？")) for cell in row.cells)
+    return best
+
+
+def place_of(name: str) -> int:
+    """Of a number or a spreadsheet's letter, from 1. Otherwise 0."""
+    if re.fullmatch("[A-Za-z]", name):
+        return ord(name.upper()) - ord("A") + 1
+    return int(name) if re.fullmatch("[0-9]{1,3}", name) and int(name) <= MAX_COLUMNS else 0
+
+
+def key_of(name: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+@lru_cache(maxsize=1024)
+def meaning_of(name: str) -> tuple[str, int] | None:
+    """Also of `Questions`, `Answer (optional)` and `问题/Question`."""
+    for key in map(key_of, (name, re.split(r"[(（\[/\n]", name.strip())[0])):
+        if meaning := _MEANINGS.get(key) or (len(key) > 3 and _MEANINGS.get(key.removesuffix("s"))):
+            return meaning
+    return None
