@@ -9,6 +9,7 @@ from common.i18n import tr
 from pages import chat, choose, history, models, settings, speed
 from ui.gate import Gate
 from ui.headers import NoOutsideContent
+from ui.history_notice import draw_history_notice
 from ui.language import language_switch, use_language
 from ui.saving import dismiss
 from ui.session import workspace
@@ -42,6 +43,7 @@ def main() -> None:
         st.session_state.last_page = page.url_path
         dismiss()
     try:
+        draw_history_notice()
         page.run()
     except Exception as error:
         st.error(plain(explain(error)), icon=":material/error:")

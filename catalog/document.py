@@ -15,6 +15,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.reader import Reader, ReaderError
 
 from catalog.mistakes import KeyPath
+from catalog.settings import BROKEN_CHARACTER
 from common.i18n import Message, msg
 
 MAX_VALUES = 50_000
@@ -61,7 +62,7 @@ class Document:
             return [self._plain(item, (*path, str(index)), depth + 1) for index, item in items]
         if isinstance(node, MappingNode):
             return self._mapping(node, path, depth + 1)
-        return None if node.tag == NULL else node.value
+        return None if node.tag == NULL else _text(node)
 
     def _mapping(self, node: MappingNode, path: KeyPath, depth: int) -> dict[str, Any]:
         merged: dict[str, Any] = {}
@@ -77,7 +78,7 @@ class Document:
                         self.problems.append((line, msg("“<<” needs the alias of a section.")))
             elif not isinstance(key_node, ScalarNode):
                 self.problems.append((line, msg("A name is missing before the colon.")))
-            elif (key := key_node.value) in own:
+            elif (key := _text(key_node)) in own:
                 twice = msg(
                     "“{key}” is already on line {first}. Keep one of the two.",
                     key=key,
@@ -93,6 +94,14 @@ class Document:
         return merged | own
 
 
+def _text(node: Node) -> str:
+    """JSON escapes an emoji as two halves, which YAML leaves apart."""
+    try:
+        return str(node.value).encode("utf-16", "surrogatepass").decode("utf-16")
+    except UnicodeError:
+        raise Unreadable([(node.start_mark.line + 1, BROKEN_CHARACTER)]) from None
+
+
 def parse(content: bytes) -> Document:
     yaml = YAML(typ="safe", pure=True)
     yaml.max_depth = MAX_DEPTH
@@ -106,6 +115,8 @@ def parse(content: bytes) -> Document:
     except MarkedYAMLError as error:
         text = content.decode(encoding_of(content), errors="replace")
         raise Unreadable(typing_slips(text) or [_syntax(error)]) from None
+    except (AssertionError, OverflowError, ValueError) as error:  # A bad %YAML line or \U escape.
+        raise Unreadable([(yaml.reader.line + 1, _not_yaml(error))]) from None
     document = Document()
     if root is not None:
         document.data = document._plain(root, ())
@@ -139,10 +150,14 @@ def _syntax(error: MarkedYAMLError) -> tuple[int, Message]:
     # An unclosed quote or a missing colon is noticed late, and its context marks the cause.
     noticed_late = "scanning" in (error.context or "") and error.context_mark
     mark = error.context_mark if noticed_late else error.problem_mark
-    return mark.line + 1, msg(
+    return mark.line + 1, _not_yaml(error.problem)
+
+
+def _not_yaml(detail: object) -> Message:
+    return msg(
         "This is not valid YAML ({detail}). Check the indentation, colons, quotes and brackets, "
         "and use spaces, not tabs.",
-        detail=error.problem,
+        detail=detail,
     )
 
 

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 from urllib.parse import urlsplit
 
-from catalog.settings import Invalid
+from catalog.settings import BROKEN_CHARACTER, Invalid
 from common.i18n import msg
 from common.passwords import SECRET_VARIABLES
 
@@ -18,6 +18,8 @@ def usable_source(source: dict[Place, str]) -> dict[Place, str]:
     if "path" in source and len(source) > 1:
         raise Invalid(msg("Give either a path or hub ids, not both."))
     for place, name in source.items():
+        if "\0" in name:
+            raise Invalid(BROKEN_CHARACTER)
         if place != "path" and not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name):
             raise Invalid(msg("“{name}” is not a hub id. Write it as owner/name.", name=name))
     return source

@@ -135,7 +135,11 @@ class _Checker:
     def placed(self, source: dict[str, str], bare: bool) -> dict[str, str]:
         """A relative path starts at the catalogue. A bare `a/b` is a folder if there is one."""
         folder = self.folder / os.path.expanduser(next(iter(source.values()), ""))
-        return {"path": str(folder)} if "path" in source or (bare and folder.is_dir()) else source
+        return (
+            {"path": str(folder)}
+            if "path" in source or (bare and os.path.isdir(folder))
+            else source
+        )
 
     def check_backend(self, path: KeyPath, written: dict[str, Any]) -> None:
         if isinstance(name := written.get("backend"), str):

@@ -119,8 +119,6 @@ def write(file: Path, content: bytes) -> None:
     if reason := why_read_only(file):
         raise UserError(reason)
     real = file.resolve()
-    for leftover in real.parent.glob(f".{real.name}.{'[0-9a-f]' * 32}"):  # Of a killed save.
-        leftover.unlink(missing_ok=True)
     try:
         write_atomically(real, content)
     except OSError as error:

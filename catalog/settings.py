@@ -10,6 +10,7 @@ from common.i18n import Message, msg
 
 MAX_CPU_NUMBER = 4095
 MAX_SEED = 2**53 - 1  # The largest whole number that a browser holds exactly.
+BROKEN_CHARACTER = msg("The text holds a broken character. Type it again, in UTF-8.")
 
 
 class Invalid(ValueError):
@@ -81,7 +82,7 @@ def _cpus(value: object) -> object:
 
 def whole_characters(text: str) -> str:
     if re.search("[\ud800-\udfff]", text):
-        raise Invalid(msg("The text holds a broken character. Type it again, in UTF-8."))
+        raise Invalid(BROKEN_CHARACTER)
     return text
 
 

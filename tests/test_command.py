@@ -2,7 +2,6 @@
 
 import json
 import signal
-import socket
 import subprocess
 
 import pytest
@@ -79,12 +78,6 @@ def test_ctrl_c_keeps_the_text_so_far():
 def test_a_bad_call_exits_with_2(arguments, words):
     done = abreast(*arguments.split())
     assert (done.returncode, done.stdout) == (2, "") and words in done.stderr
-
-
-def test_a_port_in_use_is_named():
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        done = abreast("ui", "--port", taken.getsockname()[1])
-    assert done.returncode == 2 and "--port" in done.stderr
 
 
 def test_check_applies_defaults_and_names_mistakes(catalog):

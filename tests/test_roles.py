@@ -86,7 +86,7 @@ def test_no_way_leads_a_member_to_an_admins_setting(workspace, key):
     refused(workspace, lambda: member.undo(saved))
     author(workspace, ADMIN).undo(saved)
     refused(workspace, lambda: member.restore(saved.before, saved.after))
-    assert not member.may_go(saved.before, saved.after)
+    assert not member.may_go(old, workspace.keeper.parse(saved.after))
 
 
 def test_nor_do_the_defaults_an_alias_or_the_order_of_hubs(workspace):

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.asking import user
-from tests.browser import button, dashboard, open_page, settle
+from tests.browser import button, dashboard, free_port, open_page, settle
 from tests.checkpoints import described, write_catalog
 from tests.sharing import ADMIN, KEY, MEMBER, SECRETS, enter, signed_in
 from tests.test_settings_pages import go, part, tab, type_in
@@ -125,3 +125,18 @@ def test_the_key_opens_the_dashboards_api_and_no_secret_reaches_a_worker(team):
     assert reply.json()["usage"]["completion_tokens"] == 2
     workers = psutil.Process(team.pid).children(recursive=True)
     assert workers and not any(SECRETS.keys() & worker.environ().keys() for worker in workers)
+
+
+def test_a_restart_signs_nobody_out_until_the_password_changes(browser, models, tmp_path):
+    catalog, port = write_catalog(tmp_path, {"tiny": described(models.tiny)}), free_port()
+    with dashboard(catalog, port=port, ABREAST_PASSWORD=MEMBER) as server:
+        page = signed_in(browser, f"{server.url}/models", MEMBER)
+    with dashboard(catalog, port=port, ABREAST_PASSWORD=MEMBER):
+        page.reload()
+        expect(button(page, "Look it up")).to_be_enabled()  # With one password, all are admins.
+        settle(page)
+    with dashboard(catalog, port=port, ABREAST_ADMIN_PASSWORD=ADMIN):
+        expect(page.get_by_label("Password")).to_be_visible()
+        enter(page, ADMIN)
+        expect(button(page, "Look it up")).to_be_enabled()
+    page.context.close()

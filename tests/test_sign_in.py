@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import pytest
+from streamlit.testing.v1 import AppTest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
@@ -63,15 +64,21 @@ def connects(server, host, **headers):
         ([ABREAST, "ui"], {PASSWORD: ADMIN, ADMIN_PASSWORD: ADMIN}, ADMIN_PASSWORD),
         ([ABREAST, "serve", "--host", "::"], {PASSWORD: MEMBER, API_KEY: ""}, API_KEY),
         ([*STREAMLIT_RUN, "--server.address=0.0.0.0"], {}, PASSWORD),
+        ([*STREAMLIT_RUN, "--server.address="], {}, PASSWORD),
         (STREAMLIT_RUN, {"STREAMLIT_SERVER_ADDRESS": "0.0.0.0"}, PASSWORD),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_an_unsafe_start_exits_with_2(command, env, named):
     env = {**os.environ, "STREAMLIT_SERVER_PORT": str(free_port()), **env}
     done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=120)
     assert done.returncode == 2 and named in done.stderr and "Traceback" not in done.stderr
     assert ADMIN not in done.stderr
+
+
+def test_a_page_run_on_its_own_shows_nothing():
+    ran = [AppTest.from_file(page, default_timeout=120).run() for page in ROOT.glob("pages/*.py")]
+    assert ran and not any(page.main.children or page.sidebar.children for page in ran)
 
 
 @pytest.mark.parametrize("command", ["ui", "serve"])

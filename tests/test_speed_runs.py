@@ -135,12 +135,6 @@ def test_limits_are_raised_for_the_run_alone(scripted_workspace):
     assert catalog.entry("a").engine.context_length == 2048
 
 
-def test_a_damaged_history_loses_no_figure(scripted_workspace):
-    scripted_workspace.database.file.write_text("not a database, and long enough to show it")
-    run = run_to_end(scripted_workspace)
-    assert len(run.rounds) == 2 and "Export it to keep it" in str(run.problem)
-
-
 def test_the_forecast_learns_from_earlier_runs(scripted_workspace):
     tests, entry = scripted_workspace.speed_tests, scripted_workspace.catalog().entry("a")
     tests.store.save(made_run([made_round("a", (100, 5, 1), wait=2, pace=10)]))

@@ -87,10 +87,10 @@ def draw_notice() -> None:
         else:
             st.success(text, icon=":material/check:")
         if notice.saved:
-            st.button(tr("Undo"), icon=":material/undo:", on_click=_undo, args=(notice.saved,))
+            st.button(tr("Undo"), icon=":material/undo:", on_click=undo, args=(notice.saved,))
         st.button(tr("Close"), type="tertiary", on_click=dismiss)
 
 
 @guarded
-def _undo(saved: Saved) -> None:
+def undo(saved: Saved) -> None:
     announce_saved(author().undo(saved), msg("Undone."))

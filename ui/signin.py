@@ -17,6 +17,14 @@ if (!(Date.now() - sessionStorage.abreastReloaded < 2000)) {
   location.reload();
 }
 </script>"""
+# A tab that has lost its connection and its ticket would only say "401", for ever.
+_WATCH = """<script>
+window.abreastWatch ??= setInterval(async () => {
+  if (document.querySelector("[data-test-connection-state=CONNECTED]")) return;
+  const answer = await fetch("_stcore/host-config").catch(() => null);
+  if (answer?.status === 401) location.reload();
+}, 2000);
+</script>"""
 _ICON_ALONE = """<style>
 @media (max-width: 920px) {.st-key-sign-out p {font-size: 0}}
 .st-key-sign-out {margin-right: .4rem}
@@ -49,6 +57,7 @@ def stop_if_signed_out() -> None:
 def sign_out_button() -> None:
     if not has_sign_in():
         return
+    st.html(_WATCH, unsafe_allow_javascript=True)
     st.html(_ICON_ALONE)  # On a narrow screen, the words would cover the menu.
     role = tr("You are signed in as an admin.") if user().admin else tr("You are a member.")
     st.button(

@@ -33,11 +33,10 @@ class Author:
         self.user.require_admin()
         return self.keeper.replace(seen, typed)
 
-    def may_go(self, old: bytes, new: bytes) -> bool:
+    def may_go(self, old: Catalog, new: Catalog) -> bool:
         """By role alone, for a page to disable what would be refused."""
         with suppress(UserError):
-            if not self.user.admin:
-                self._require_role(self.keeper.parse(old), self.keeper.parse(new))
+            self._require_role(old, new)
             return True
         return False
 

@@ -14,7 +14,7 @@ from catalog import saving
 from catalog.reading import MAX_BYTES, parse_catalog, read_content, too_large
 from catalog.schema import Catalog
 from common.errors import UserError
-from common.folders import data_folder
+from common.folders import data_folder, remove_abandoned_drafts
 from history.catalog_versions import CatalogVersions, Version
 from history.database import Database
 
@@ -34,6 +34,7 @@ class Keeper:
         self.last_good: Catalog | None = None
         self._kept: Catalog | None = None
         self._lock = threading.RLock()
+        remove_abandoned_drafts(file.resolve().parent)
 
     def read(self) -> Catalog:
         """The file as it is now."""
@@ -70,9 +71,6 @@ class Keeper:
         """Go from `seen` to `wanted`, and keep whatever else has changed since."""
         return self._save(lambda now: saving.merged(seen, wanted, now), approve)
 
-    def undo(self, saved: Saved) -> Saved:
-        return self.replace(saved.after, saved.before)
-
     def _save(self, change: Callable[[bytes], bytes], approve: Approval | None) -> Saved:
         name = hashlib.sha256(bytes(self.file.resolve())).hexdigest()[:16]
         with self._lock, FileLock(data_folder("locks") / name):
@@ -85,7 +83,8 @@ class Keeper:
                     self.versions.keep(now, "found" if old else "broken")
             saving.write(self.file, new.content)
             self.last_good = new
-            self.versions.keep(new.content, "saved")
+            with suppress(UserError):  # It is saved by now, and a later read keeps it as found.
+                self.versions.keep(new.content, "saved")
         return Saved(now, new.content)
 
     def _outgoing(self, content: bytes) -> Catalog | None:

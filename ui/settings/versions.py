@@ -1,11 +1,13 @@
 """The catalogue's kept versions, each with what it changed."""
 
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
+from functools import cache, partial
 
 import streamlit as st
 
 from catalog.saving import text_of
+from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import Message, msg, tr
 from compare.access import ADMINS_ONLY
@@ -14,10 +16,12 @@ from compare.settings.keeper import Saved
 from compare.wording import moment_text
 from history.catalog_versions import Version
 from ui import session
-from ui.saving import announce_saved, author, bullets, guarded
+from ui.saving import announce_saved, author, bullets, guarded, undo
 from ui.signin import user
 from ui.text import plain
 from ui.widgets import paged
+
+Parse = Callable[[bytes], Catalog]
 
 ORIGINS = {
     "saved": msg("Saved in Abreast"),
@@ -29,10 +33,11 @@ ORIGINS = {
 def draw_versions() -> None:
     keeper = session.workspace().keeper
     st.caption(tr("Undo takes back one change. Restore goes back to a whole version."))
-    paged("versions-page", keeper.versions.latest, partial(_row, now=keeper.content()))
+    row = partial(_row, now=keeper.content(), parse=cache(keeper.parse))  # Rows share versions.
+    paged("versions-page", keeper.versions.latest, row)
 
 
-def _row(version: Version, now: bytes) -> None:
+def _row(version: Version, now: bytes, parse: Parse) -> None:
     keeper = session.workspace().keeper
     usable = version.origin != "broken"
     earlier = keeper.versions.last_good(before=version) if usable else None
@@ -42,11 +47,13 @@ def _row(version: Version, now: bytes) -> None:
             same = f" :green-badge[{tr('Same as now')}]" if version.content == now else ""
             st.markdown(heading + same, width="stretch")
             if earlier and earlier.content != version.content:
-                undo = partial(_undo, Saved(earlier.content, version.content))
-                _button(tr("Undo"), f"undo-{version.id}", version.content, earlier.content, undo)
+                take_back = partial(undo, Saved(earlier.content, version.content))
+                allowed = _may_go(version.content, earlier.content, parse)
+                _button(tr("Undo"), f"undo-{version.id}", allowed, take_back)
             if usable and not same:
                 restore = partial(_restore, now, version.content)
-                _button(tr("Restore"), f"restore-{version.id}", now, version.content, restore)
+                allowed = _may_go(now, version.content, parse)
+                _button(tr("Restore"), f"restore-{version.id}", allowed, restore)
             view = st.popover(
                 "YAML",
                 type="tertiary",
@@ -57,26 +64,25 @@ def _row(version: Version, now: bytes) -> None:
             if view.open and not hidden:
                 view.code(text_of(version.content), language="yaml")
         if earlier:
-            st.markdown(bullets(_changes(earlier, version)))
+            st.markdown(bullets(_changes(earlier, version, parse)))
 
 
-def _button(label: str, key: str, old: bytes, new: bytes, action: Callable[[], None]) -> None:
-    allowed = author().may_go(old, new)
+def _may_go(old: bytes, new: bytes, parse: Parse) -> bool:
+    with suppress(UserError):
+        return author().may_go(parse(old), parse(new))
+    return user().admin
+
+
+def _button(label: str, key: str, allowed: bool, action: Callable[[], None]) -> None:
     reason = None if allowed else str(ADMINS_ONLY)
     st.button(label, key=key, help=reason, disabled=not allowed, on_click=action)
 
 
-def _changes(earlier: Version, version: Version) -> list[Message]:
-    parse = session.workspace().keeper.parse
+def _changes(earlier: Version, version: Version, parse: Parse) -> list[Message]:
     try:
         return changes(parse(earlier.content), parse(version.content))
     except UserError as error:  # It may name a backend that is gone.
         return [error.message]
-
-
-@guarded
-def _undo(change: Saved) -> None:
-    announce_saved(author().undo(change), msg("Undone."))
 
 
 @guarded
