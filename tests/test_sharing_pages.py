@@ -8,13 +8,13 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from compare.tickets import BROWSER_COOKIE, user_id
 from tests.asking import user
 from tests.browser import button, dashboard, free_port, open_page, settle
 from tests.checkpoints import described, write_catalog
 from tests.sharing import ADMIN, KEY, MEMBER, SECRETS, enter, signed_in
 from tests.test_settings_pages import go, part, tab, type_in
 from tests.test_speed_pages import fill
-from ui.tickets import BROWSER_COOKIE, user_id
 
 
 @pytest.fixture(scope="module")

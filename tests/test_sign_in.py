@@ -14,14 +14,14 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from common.passwords import ADMIN_PASSWORD, API_KEY, PASSWORD
+from compare import tickets
 from compare.access import User
+from compare.tickets import Tickets, user_id
 from tests.asking import abreast
 from tests.browser import ABREAST, ROOT, dashboard, free_port, wait_for
 from tests.checkpoints import write_catalog
 from tests.sharing import ADMIN, KEY, MEMBER, SECRETS
 from tests.test_api import is_up
-from ui import tickets
-from ui.tickets import Tickets, user_id
 
 STREAMLIT_RUN = [sys.executable, "-m", "streamlit", "run", str(ROOT / "dashboard.py")]
 FAR = {"far": {"backend": "openai", "url": "http://127.0.0.1:9/v1"}}

@@ -6,7 +6,7 @@ from common.errors import UserError
 from common.i18n import Message, msg, tr
 from common.passwords import ADMIN_PASSWORD, has_sign_in, secret_in
 from compare.access import User
-from ui.tickets import tickets
+from compare.tickets import tickets
 
 USER = "signed-in-user"
 SIGNED_OUT = msg("You are signed out. Reload the page to sign in.")
