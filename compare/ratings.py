@@ -91,7 +91,7 @@ def _league(kinds: tuple[tuple[Verdicts, int], ...], resamples: int) -> League:
         points += AVERAGE - points.mean(axis=1, keepdims=True)
         fitted, resampled, tail = points[0], points[1:], (1 - CONFIDENCE) / 2
         bounds = np.quantile(resampled, (tail, 1 - tail), axis=0)
-        ratings = {name: Rating(fitted[n], *bounds[:, n]) for n, name in enumerate(rated)}
+        ratings = dict(zip(rated, map(Rating, fitted.tolist(), *bounds.tolist()), strict=True))
         best = int(fitted.argmax())
         lead = np.quantile(resampled[:, [best]] - resampled, tail, axis=0)
         close = [rated[n] for n in np.argsort(-fitted) if n != best and lead[n] <= 0]
@@ -121,16 +121,18 @@ def _fits(
     # A perfect record has no finite fit, and evalica then rates everyone the same. So imagined
     # ties are added, one for each contestant but the first, spread over the pairs that met.
     imagined = np.full(len(duels), (len(names) - 1) / len(duels))
-    winners, losers = zip(*duels, strict=True)
-    index, outcomes = evalica.indexing(names, names)[2], [evalica.Winner.X] * len(duels)
+    winners, losers = np.array([[names.index(name) for name in duel] for duel in duels]).T
+    index = evalica.indexing(range(len(names)), [])[2]  # By number, which is several times faster.
+    outcomes = [evalica.Winner.X] * len(duels)
 
     def fit(counts: NDArray[np.float64], imagined: NDArray[np.float64]) -> NDArray[np.float64]:
         wins = np.bincount(to_duel, counts[of_kind] * amount, len(duels)) + imagined.clip(1e-6)
         result = evalica.bradley_terry(winners, losers, outcomes, index, wins.tolist(), limit=2000)
-        return np.asarray(POINTS_FOR_TEN_TO_ONE * np.log10(result.scores[index].to_numpy()))
+        strengths = result.scores.to_numpy()[np.argsort(result.scores.index.to_numpy())]
+        return np.asarray(POINTS_FOR_TEN_TO_ONE * np.log10(strengths))
 
     # Random weights, not redrawn ballots: those could part the league, and would give ten wins
-    # out of ten an interval of no width. Seeded, so that the same votes show the same figures.
-    weigh = np.random.default_rng(0).gamma
+    # out of ten an interval of no width. Seeded by the votes, so a reload changes nothing.
+    weigh = np.random.default_rng(counts.astype(int)).gamma
     resampled = (fit(weigh(counts), weigh(imagined)) for _ in range(resamples))
     return np.array([fit(counts, imagined), *resampled])

@@ -9,9 +9,11 @@ from common.i18n import Message, msg, tr
 from common.jobs import Progress
 from common.units import size_text
 from compare import metrics
+from compare.contestants import system_prompt_of
 from history.records import Record
 from history.runs import Run, Workload
 
+INTERRUPTED = msg("Abreast was closed during this reply. Retry it, or go on with a new prompt.")
 ENDINGS = {
     "stop": (msg("Finished"), msg("The model ended its answer, or reached a stop text.")),
     "length": (
@@ -19,6 +21,7 @@ ENDINGS = {
         msg("The answer was cut off. Raise the answer length to get the rest."),
     ),
     "cancelled": (msg("Stopped"), msg("You stopped it. The text so far is kept.")),
+    "interrupted": (msg("Interrupted"), INTERRUPTED),
     "error": (msg("Failed"), msg("Something went wrong. The message says what to do.")),
 }
 
@@ -135,6 +138,8 @@ def _price_of_reasoning(record: Record) -> Fact:
 def remarks(record: Record) -> list[Message]:
     """What the user should know about how this reply came about."""
     found = list(record.notices)
+    if record.finish_reason == "interrupted":
+        found.append(INTERRUPTED)
     if record.ignored:
         found.append(msg("Not applied here: {settings}.", settings=", ".join(record.ignored)))
     if record.output_tokens is None and record.finish_reason in ("stop", "length"):
@@ -149,9 +154,8 @@ def remarks(record: Record) -> list[Message]:
 
 def settings_used(record: Record) -> list[tuple[str, str]]:
     """As the engine got them, after the checkpoint's values and any cut to fit."""
-    system = (m["content"] for m in record.messages[:1] if m["role"] == "system")
     rows = []
-    for key, value in {"system_prompt": next(system, ""), **record.settings}.items():
+    for key, value in {"system_prompt": system_prompt_of(record), **record.settings}.items():
         text = value_text(key, value)
         if key in record.ignored and key not in LOWERED_TO_FIT:
             text = msg("{value} (not applied)", value=text)

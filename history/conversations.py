@@ -38,6 +38,14 @@ class StoredConversation:
     updated_at: float
 
 
+@dataclass
+class Blind:
+    """Of a turn whose answers were shown without their names."""
+
+    sides: list[str]  # Seat ids, from left to right.
+    revealed: bool = False
+
+
 def _from_row(row: sqlite3.Row) -> StoredConversation:
     return StoredConversation(**{**row, "seats": json.loads(row["seats"])})
 
@@ -46,7 +54,10 @@ class Conversations:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add_reply(self, conversation: StoredConversation, record: Record) -> None:
+    def save(
+        self, conversation: StoredConversation, records: Sequence[Record], blind: Blind | None
+    ) -> None:
+        """With replies of one turn, finished or not."""
         row = vars(conversation) | {"seats": json.dumps(conversation.seats)}
         with self._database.transaction() as connection:
             connection.execute(
@@ -55,7 +66,14 @@ class Conversations:
                 ON CONFLICT (id) DO UPDATE SET seats = :seats, updated_at = :updated_at""",
                 row,
             )
-            requests.insert(connection, [record])
+            requests.keep(connection, records)
+            if blind:
+                connection.execute(
+                    """INSERT INTO blind_turns VALUES (?, ?, ?, ?)
+                    ON CONFLICT (conversation_id, turn)
+                    DO UPDATE SET revealed = revealed OR excluded.revealed""",
+                    (conversation.id, records[0].turn, json.dumps(blind.sides), blind.revealed),
+                )
 
     def get(self, conversation_id: str, user: Reader) -> StoredConversation | None:
         query = "SELECT * FROM conversations WHERE id = ? AND owner IN (?, ?)"
@@ -96,11 +114,38 @@ class Conversations:
         with self._database.transaction() as connection:
             connection.execute(query, (conversation_id, *owners_for(user)))
 
+    def delete_all(self, user: Reader) -> None:
+        with self._database.transaction() as connection:
+            connection.execute("DELETE FROM conversations WHERE owner IN (?, ?)", owners_for(user))
+
+    def count(self, user: Reader) -> int:
+        query = "SELECT count(*) FROM conversations WHERE owner IN (?, ?)"
+        with self._database.transaction() as connection:
+            return int(connection.execute(query, owners_for(user)).fetchone()[0])
+
     def records(self, conversation_id: str, user: Reader) -> list[Record]:
         """In order. A retried reply comes after the one that it replaced."""
-        query = """SELECT requests.* FROM requests JOIN conversations ON conversations.id = ?
-            WHERE conversation_id = conversations.id AND owner IN (?, ?)
-            ORDER BY turn, requests.rowid"""
+        return self.contents(conversation_id, user)[0]
+
+    def contents(self, conversation_id: str, user: Reader) -> tuple[list[Record], dict[int, Blind]]:
+        """The records, and the blind turns by number."""
+        theirs = """conversation_id = (
+            SELECT id FROM conversations WHERE id = ? AND owner IN (?, ?))"""
+        asked = conversation_id, *owners_for(user)
         with self._database.transaction() as connection:
-            rows = connection.execute(query, (conversation_id, *owners_for(user)))
-            return list(map(requests.from_row, rows))
+            connection.execute("BEGIN")  # One view, in which no blind turn lacks its veil.
+            query = f"SELECT * FROM requests WHERE {theirs} ORDER BY turn, rowid"
+            records = list(map(requests.from_row, connection.execute(query, asked)))
+            query = f"SELECT turn, sides, revealed FROM blind_turns WHERE {theirs}"
+            return records, {
+                turn: Blind(json.loads(sides), bool(revealed))
+                for turn, sides, revealed in connection.execute(query, asked)
+            }
+
+    def interrupted(self, conversation: StoredConversation) -> bool:
+        """Whether any reply was, and has not been retried since."""
+        query = """SELECT max(rowid), finish_reason, process FROM requests
+            WHERE conversation_id = ? GROUP BY turn, seat"""
+        with self._database.transaction() as connection:
+            rows = connection.execute(query, (conversation.id,))
+            return "interrupted" in map(requests.finish_reason, rows)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
+from backends import activity
 from common.i18n import Message
 from history.records import Record
 
@@ -16,6 +17,24 @@ JSON_COLUMNS = ("error", "ignored", "notices", "settings", "messages")
 def insert(connection: sqlite3.Connection, records: Iterable[Record]) -> None:
     names, slots = ", ".join(COLUMNS), ", ".join(f":{name}" for name in COLUMNS)
     connection.executemany(f"INSERT INTO requests ({names}) VALUES ({slots})", map(_row, records))
+
+
+def keep(connection: sqlite3.Connection, records: Iterable[Record]) -> None:
+    """As they are now, finished or not. One stored before keeps its place."""
+    names = [*COLUMNS, "process"]
+    changes = ", ".join(f"{name} = :{name}" for name in names if name != "id")
+    connection.executemany(
+        f"""INSERT INTO requests ({", ".join(names)}) VALUES (:{", :".join(names)})
+        ON CONFLICT (id) DO UPDATE SET {changes}""",
+        (_row(record) | {"process": activity.this_process()} for record in records),
+    )
+
+
+def finish_reason(row: sqlite3.Row) -> str | None:
+    if row["finish_reason"] is None and row["process"] and not activity.is_running(row["process"]):
+        return "interrupted"
+    reason: str | None = row["finish_reason"]
+    return reason
 
 
 def _row(record: Record) -> dict[str, Any]:
@@ -32,4 +51,5 @@ def from_row(row: sqlite3.Row) -> Record:
     values["error"] = values["error"] and Message.from_json(values["error"])
     values["notices"] = [Message.from_json(notice) for notice in values["notices"]]
     values["contended"] = bool(values["contended"])
+    values["finish_reason"] = finish_reason(row)
     return Record(**values)

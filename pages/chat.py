@@ -5,14 +5,15 @@ import threading
 import streamlit as st
 
 from catalog.schema import Catalog, Entry
-from common.errors import UserError
 from common.i18n import msg, tr
 from compare.chat import Conversation
 from ui import session
 from ui.catalogue import current_catalog
 from ui.live import follow
-from ui.seats import add_seat, draw_seats
+from ui.seats import add_seat, draw_seats, mend_seats
+from ui.signin import user
 from ui.text import plain
+from ui.toasts import toasting
 from ui.turns import draw_turns
 
 SUGGESTIONS = (
@@ -27,6 +28,7 @@ def show() -> None:
     catalog = current_catalog()
     conversation = session.conversation(catalog)
     drawn = conversation.drawn = conversation.drawn or threading.Event()
+    mend_seats(conversation, catalog)
     waiting: list[str] = st.session_state.setdefault("waiting_prompts", [])
     if waiting and not conversation.running:
         _ask(conversation, waiting.pop(0), catalog)
@@ -45,11 +47,9 @@ def show() -> None:
         follow([], until=lambda: any(outlooks.get(entry) for entry in awaited))
 
 
+@toasting
 def _ask(conversation: Conversation, prompt: str, catalog: Catalog) -> None:
-    try:
-        conversation.ask(prompt, catalog, together=st.session_state.get("order") == "together")
-    except UserError as error:
-        st.toast(plain(error.message), icon=":material/error:")
+    conversation.ask(prompt, catalog, st.session_state.get("order") == "together", user())
 
 
 def _toolbar(conversation: Conversation, catalog: Catalog) -> None:
@@ -71,6 +71,7 @@ def _toolbar(conversation: Conversation, catalog: Catalog) -> None:
             else tr("One at a time, for fair figures."),
             help=tr("Models that answer at the same time share the CPU, and slow each other."),
         )
+        _blind_switch(conversation)
         st.button(
             tr("Add a column"),
             icon=":material/add:",
@@ -87,6 +88,23 @@ def _toolbar(conversation: Conversation, catalog: Catalog) -> None:
             on_click=session.start_afresh,
             args=(conversation.system_prompt,),
         )
+
+
+def _blind_switch(conversation: Conversation) -> None:
+    def switch() -> None:
+        conversation.blind = st.session_state.blind
+
+    st.session_state.blind = conversation.blind and len(conversation.seats) > 1
+    st.toggle(
+        tr("Blind"),
+        key="blind",
+        help=tr(
+            "Hide the names and shuffle the answers until you vote. It takes two columns or "
+            "more. The ratings are on the History page."
+        ),
+        disabled=len(conversation.seats) < 2,
+        on_change=switch,
+    )
 
 
 def _system_prompt(conversation: Conversation, catalog: Catalog) -> None:

@@ -1,4 +1,4 @@
-"""History: stored conversations, speed tests, chat timings and ratings."""
+"""History: stored conversations, speed tests, evaluations, chat timings and ratings."""
 
 from collections.abc import Callable
 
@@ -9,6 +9,7 @@ from common.i18n import tr
 from ui.catalogue import current_catalog
 from ui.ratings import draw_ratings
 from ui.stored.conversations import draw_conversations
+from ui.stored.evaluations import draw_evaluations
 from ui.stored.runs import draw_runs
 from ui.stored.timings import draw_timings
 
@@ -18,6 +19,7 @@ def show() -> None:
     views: dict[str, Callable[[Catalog], None]] = {
         tr("Conversations"): draw_conversations,
         tr("Speed tests"): draw_runs,
+        tr("Evaluations"): draw_evaluations,
         tr("Chat timings"): draw_timings,
         tr("Ratings"): lambda _: draw_ratings(),
     }

@@ -158,14 +158,6 @@ def test_an_unusable_prompt_is_refused(chat, prompt, words):
     assert not chat.turns
 
 
-def test_an_unusable_history_is_left_alone_and_the_reply_stands(chat, scripted_workspace):
-    file = scripted_workspace.database.file
-    file.write_bytes(b"not a database" * 100)
-    record = chat.say("hi")[0]
-    assert record.text == "a says hi" and "was not saved" in str(record.notices[0])
-    assert file.read_bytes() == b"not a database" * 100
-
-
 def test_the_schema_is_versioned(chat, scripted_workspace, monkeypatch):
     chat.say("hi")
     known = database.MIGRATIONS

@@ -16,7 +16,7 @@ from tests.speed import run_to_end
 def chat(workspace, *prompts, owner="local"):
     conversation = workspace.new_conversation([Seat("a"), Seat("b")], user=User(owner))
     for prompt in prompts:
-        conversation.ask(prompt, workspace.catalog())
+        conversation.ask(prompt, workspace.catalog(), user=User(owner))
         assert conversation.wait(60)
     return conversation
 

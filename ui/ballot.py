@@ -12,10 +12,12 @@ from ui.text import plain, rich
 from ui.toasts import toasting
 
 
-def draw_nameless(letter: str, record: Record) -> None:
+def draw_nameless(letter: str, record: Record | None) -> None:
     """The text alone. Reasoning, figures, notices and errors would each tell the model."""
     st.markdown(f"**{tr('Answer {letter}', letter=letter)}**")
-    if not is_whole(record):
+    if record is None:
+        st.caption("…")
+    elif not is_whole(record):
         st.caption(tr("No whole answer came. The reason will show with the names."))
     elif record.text:
         st.markdown(rich(record.text), anchors=False)

@@ -17,31 +17,39 @@ from ui.widgets import text_table
 REASONING_SHOWN = 200
 
 
-def draw_reply(reply: Reply, retry: Callable[[], None] | None = None) -> list[LivePart]:
+def draw_reply(
+    reply: Reply,
+    retry: Callable[[], None] | None = None,
+    letter: str = "",  # What it was called while its name was hidden.
+    prompt_sent: bool = True,
+) -> list[LivePart]:
     if reply.running:
-        return _running(reply)
-    _finished(reply.record, retry)
+        return _running(reply, letter)
+    _finished(reply.record, letter)
+    if reply.elsewhere:
+        st.caption(tr("Another Abreast is still writing this. Reload to see more."))
+    else:
+        _actions(reply.record, retry, prompt_sent)
     return []
 
 
-def _heading(record: Record, slot: DeltaGenerator) -> None:
-    slot.markdown(
-        f"**{plain(record.label.strip())}** &nbsp; :gray[:small[{plain(record.backend)}]]"
-    )
+def _heading(record: Record, letter: str, slot: DeltaGenerator) -> None:
+    name = " · ".join(filter(None, (letter, record.label.strip())))
+    slot.markdown(f"**{plain(name)}** &nbsp; :gray[:small[{plain(record.backend)}]]")
 
 
 def _reasoning(record: Record, slot: DeltaGenerator) -> None:
     """While it is being written, only its end shows. Once the answer begins, it is folded."""
     if not record.reasoning:
         slot.empty()
-    elif record.text or record.ended_at:
+    elif record.text or record.ended_at or record.finish_reason:
         slot.expander(tr("Reasoning"), icon=":material/psychology:").text(record.reasoning)
     else:
         latest = " ".join(record.reasoning[-REASONING_SHOWN:].split())
         slot.caption(f":material/psychology: {plain(latest)}")
 
 
-def _running(reply: Reply) -> list[LivePart]:
+def _running(reply: Reply, letter: str) -> list[LivePart]:
     record, job = reply.record, reply.job
     assert job
 
@@ -49,7 +57,7 @@ def _running(reply: Reply) -> list[LivePart]:
         slot.markdown(rich(record.text), anchors=False)
 
     with st.container():  # The text is redrawn alone, as each redraw takes CPU from the model.
-        heading = LivePart(job, lambda: record.backend, lambda slot: _heading(record, slot))
+        heading = LivePart(job, lambda: record.backend, partial(_heading, record, letter))
         reasoning = LivePart(
             job, lambda: (len(record.reasoning), bool(record.text)), partial(_reasoning, record)
         )
@@ -61,9 +69,9 @@ def _running(reply: Reply) -> list[LivePart]:
         ]
 
 
-def _finished(record: Record, retry: Callable[[], None] | None) -> None:
+def _finished(record: Record, letter: str) -> None:
     with st.container():  # As in a running reply, so that its text stays in place.
-        _heading(record, st.empty())
+        _heading(record, letter, st.empty())
         _reasoning(record, st.empty())
         if record.text:
             st.markdown(rich(record.text), anchors=False)
@@ -74,6 +82,9 @@ def _finished(record: Record, retry: Callable[[], None] | None) -> None:
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         for fact in wording.facts(record):
             st.caption(fact.text, help=fact.explanation, width="content")
+
+
+def _actions(record: Record, retry: Callable[[], None] | None, prompt_sent: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if retry:
             icon = ":material/refresh:"
@@ -84,7 +95,7 @@ def _finished(record: Record, retry: Callable[[], None] | None) -> None:
             _text_view(tr("Raw text"), "content_copy", f"raw-{record.id}", record.text)
         if record.submitted_at is not None:
             _settings_view(record)
-        if record.sent_prompt:
+        if record.sent_prompt and prompt_sent:
             _text_view(tr("Prompt sent"), "code", f"sent-{record.id}", record.sent_prompt)
 
 

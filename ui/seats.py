@@ -13,23 +13,44 @@ from common.errors import UserError
 from common.i18n import tr
 from common.units import size_text
 from compare.chat import Conversation, Seat
+from compare.chat_seats import mend
 from compare.outlooks import Outlook
 from ui import session
 from ui.language import use_language
 from ui.settings_widgets import explanation, setting_widget
 from ui.text import plain
+from ui.widgets import fold
 
 TEMPORARY = ("temperature", "top_p", "max_new_tokens", "seed")
 
 
+def mend_seats(conversation: Conversation, catalog: Catalog) -> None:
+    """After a change to the catalogue. What it took is shown through the next turn."""
+    if told := [line for seat in conversation.seats for line in mend(seat, catalog)]:
+        st.session_state.mended = conversation.id, len(conversation.turns), told
+
+
 def draw_seats(conversation: Conversation, catalog: Catalog) -> list[Entry]:
     """Returns the entries whose outlook is still being found."""
+    with st.container():
+        mended, at, told = st.session_state.get("mended", (None, 0, []))
+        if mended == conversation.id and len(conversation.turns) <= at + 1:
+            st.warning(plain("\n".join(map(str, told))), icon=":material/info:")
+    turns = conversation.turns
+    if not (conversation.blind and turns) and not any(turn.veiled for turn in turns):
+        return _columns(conversation, catalog)
+    # Above shuffled answers, they would look like their headings.
+    label = tr("Models taking part ({count})", count=len(conversation.seats))
+    if opened := fold(label, f"seats-{conversation.id}"):
+        with opened:
+            st.caption(tr("The answers of a blind turn are not in this order."))
+            return _columns(conversation, catalog)
+    return []
+
+
+def _columns(conversation: Conversation, catalog: Catalog) -> list[Entry]:
     awaited = []
     for seat, column in zip(conversation.seats, st.columns(len(conversation.seats)), strict=True):
-        if seat.model not in catalog.models:  # Removed from the file since it was chosen.
-            gone = tr("{model} is no longer in the catalogue. Pick another.", model=seat.model)
-            st.toast(plain(gone), icon=":material/info:")
-            seat.model = next(iter(catalog.models))
         entry = conversation.entry_for(seat, catalog)
         outlook = session.workspace().outlooks.get(entry)
         with column:

@@ -9,6 +9,7 @@ import streamlit as st
 
 from catalog.schema import Catalog
 from common.errors import UserError
+from common.i18n import tr
 from common.logs import log_to_file
 from compare.chat import Conversation, Seat
 from compare.speed.plan import Plan
@@ -51,14 +52,19 @@ def owner() -> str:
 
 def conversation(models: Catalog) -> Conversation:
     """The address names it, so a reloaded tab comes back to it."""
-    if "conversation" not in st.session_state:
+    held: Conversation | None = st.session_state.get("conversation")
+    if held is None or not held.belongs_to(user()):  # An admin may have signed out since.
         found = None
         with suppress(UserError):  # An unusable history must not stop a chat.
             found = workspace().conversation(st.query_params.get("chat", ""), user())
+        if not found and st.query_params.get("chat"):
+            lost = tr("That conversation was deleted, or belongs to another browser.")
+            st.toast(lost, icon=":material/info:", duration="long")
         st.session_state.conversation = found or workspace().new_conversation(
             [Seat(model) for model in usual_models(models)], user=user()
         )
     current: Conversation = st.session_state.conversation
+    current.catch_up()
     if current.turns and st.query_params.get("chat") != current.id:
         st.query_params["chat"] = current.id
     elif not current.turns and "chat" in st.query_params:
@@ -90,7 +96,8 @@ def start_afresh(system_prompt: str | None) -> None:
     old: Conversation = st.session_state.conversation
     old.stop()
     seats = [replace(seat, overrides=dict(seat.overrides)) for seat in old.seats]
-    st.session_state.conversation = workspace().new_conversation(seats, system_prompt, user())
+    new = st.session_state.conversation = workspace().new_conversation(seats, system_prompt, user())
+    new.blind = old.blind
     st.session_state.waiting_prompts = []
 
 

@@ -1,15 +1,20 @@
 """The turns of a conversation: prompts, replies and their figures."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import streamlit as st
 
 from catalog.schema import Catalog
 from common.i18n import tr
-from compare.chat import Conversation, Seat, Turn
-from ui.live import LivePart
+from compare.chat import Conversation, Seat
+from compare.chat_turns import Turn
+from ui.ballot import draw_nameless
+from ui.live import LivePart, live_progress
 from ui.replies import draw_reply
+from ui.signin import user
+from ui.toasts import toasting
 from ui.turn_chart import turn_chart
+from ui.turn_vote import draw_vote
 from ui.widgets import fold
 
 RECENT_TURNS = 3  # Each turn on the page slows every redraw, so older ones are folded.
@@ -17,17 +22,20 @@ TURNS_PER_PAGE = 5
 
 
 def draw_turns(conversation: Conversation, catalog: Catalog) -> list[LivePart]:
-    folded = max(0, len(conversation.turns) - RECENT_TURNS)
+    turns = conversation.turns
+    folded = max(0, len(turns) - RECENT_TURNS)
     with st.container():
         if folded:
-            _earlier_turns(conversation, folded, catalog)
+            for number in _earlier_turns(conversation, folded):
+                _turn(conversation, turns, number, catalog)
     live = []
-    for number in range(folded, len(conversation.turns)):
-        live += _turn(conversation, number, catalog)
+    for number in range(folded, len(turns)):
+        live += _turn(conversation, turns, number, catalog)
     return live
 
 
-def _earlier_turns(conversation: Conversation, count: int, catalog: Catalog) -> None:
+def _earlier_turns(conversation: Conversation, count: int) -> Iterator[int]:
+    """Those to draw, each given while the fold is the place being drawn in."""
     label = tr("Earlier turns ({count})", count=count)
     if opened := fold(label, f"earlier-{conversation.id}"):
         with opened:
@@ -40,41 +48,65 @@ def _earlier_turns(conversation: Conversation, count: int, catalog: Catalog) -> 
                     format_func=lambda turns: f"{turns[0] + 1}–{turns[-1] + 1}",
                     width=200,
                 )
-            for number in page:
-                _turn(conversation, number, catalog)
+            yield from page
 
 
-def _turn(conversation: Conversation, number: int, catalog: Catalog) -> list[LivePart]:
-    turn, live = conversation.turns[number], []
-    seats = {seat.id: seat for seat in conversation.seats}
-    may_retry = turn is conversation.turns[-1] and not conversation.running
+def _turn(
+    conversation: Conversation, turns: list[Turn], number: int, catalog: Catalog
+) -> list[LivePart]:
+    if not (turn := turns[number]).replies:  # Lost to a full disk, or with a damaged history.
+        return []
     with st.container(key=f"turn-{number}"):
         with st.chat_message("user", avatar=":material/person:"):
             st.text(turn.prompt)
-        replies = list(turn.replies.items())
-        for (seat_id, reply), column in zip(
-            replies, st.columns(len(replies), border=True), strict=True
-        ):
-            with column:
-                retry = (
-                    _retry(conversation, seats[seat_id], catalog)
-                    if may_retry and seat_id in seats
-                    else None
-                )
-                live += draw_reply(reply, retry)
-        if not live:
-            _chart(turn, number, catalog)
+        unfinished = turn.unfinished  # Asked first, as it may end between the two.
+        if turn.veiled:
+            live = _nameless(turn, unfinished)
+        else:
+            live = _named(conversation, turns, number, catalog)
+        if not (live or unfinished):
+            draw_vote(conversation, turn, number)
+            if not turn.veiled:
+                _chart(turn, number, catalog)
+    return live
+
+
+def _nameless(turn: Turn, unfinished: bool) -> list[LivePart]:
+    """Nothing shows until all have ended, as a model's pace would tell it."""
+    sides = turn.by_side().values()
+    for (letter, reply), column in zip(sides, st.columns(len(sides), border=True), strict=True):
+        with column:
+            draw_nameless(letter, None if unfinished else reply.record)
+    if unfinished and not turn.job:
+        st.caption(tr("Another Abreast is still writing this. Reload to see more."))
+    return [live_progress(turn.job)] if unfinished and turn.job else []
+
+
+def _named(
+    conversation: Conversation, turns: list[Turn], number: int, catalog: Catalog
+) -> list[LivePart]:
+    sides, live = turns[number].by_side(), []
+    may_retry = number == len(turns) - 1 and not conversation.running
+    seats = {seat.id: seat for seat in conversation.seats if may_retry}
+    after_a_veil = any(turn.veiled for turn in turns[:number])
+    columns = st.columns(len(sides), border=True)
+    for (seat_id, (letter, reply)), column in zip(sides.items(), columns, strict=True):
+        with column:
+            retry = _retry(conversation, seats[seat_id], catalog) if seat_id in seats else None
+            live += draw_reply(reply, retry, letter, prompt_sent=not after_a_veil)
     return live
 
 
 def _retry(conversation: Conversation, seat: Seat, catalog: Catalog) -> Callable[[], None]:
+    @toasting
     def retry() -> None:
         if not conversation.running:  # A double click arrives twice.
-            conversation.retry(seat, catalog)
+            conversation.retry(seat, catalog, user())
 
     return retry
 
 
 def _chart(turn: Turn, number: int, catalog: Catalog) -> None:
-    if chart := turn_chart([reply.record for reply in turn.replies.values()], catalog.models):
+    records = [reply.record for _, reply in turn.by_side().values()]
+    if chart := turn_chart(records, catalog.models):
         st.plotly_chart(chart, key=f"chart-{number}", config={"displayModeBar": False})

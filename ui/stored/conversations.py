@@ -8,7 +8,7 @@ import streamlit as st
 from catalog.schema import Catalog
 from common.i18n import tr
 from compare import exports
-from compare.wording import moment_text
+from compare.wording import INTERRUPTED, moment_text
 from history.conversations import StoredConversation
 from history.records import Record
 from ui import session
@@ -41,16 +41,40 @@ def draw_conversations(catalog: Catalog) -> None:
         st.info(tr("No conversation has all of those words."))
     elif not found:
         st.info(tr("Your conversations will be listed here."))
+    _delete_all(store.count(reader))
+
+
+def _delete_all(count: int) -> None:
+    workspace, times = session.workspace(), st.session_state.setdefault("histories-deleted", 0)
+    if not count and not workspace.votes.pairs_decided_by(user().id):
+        return
+    label, key = tr("Delete all my history"), f"delete-history-{times}"  # A new key closes it.
+    with st.popover(label, icon=":material/delete_forever:", type="tertiary", key=key):
+        st.text(
+            tr(
+                "Delete all your conversations ({count}) and their timings? Speed tests and "
+                "question sets are shared, and stay.",
+                count=count,
+            )
+        )
+        votes_too = st.checkbox(tr("Take my votes out of the ratings too"), key=f"votes-{key}")
+        if st.button(tr("Delete for good"), key=f"confirm-{key}", type="primary"):
+            workspace.delete_history(user(), votes_too)
+            st.session_state["histories-deleted"] += 1
+            st.rerun()
 
 
 def _row(stored: StoredConversation, catalog: Catalog) -> None:
     names = catalog.names()
     models = ", ".join(names.get(seat["model"], seat["model"]) for seat in stored.seats)
     details = plain(f"{moment_text(stored.updated_at)} · {models}")
+    interrupted = session.workspace().conversations.interrupted(stored)
     with st.container(
         border=True, horizontal=True, vertical_alignment="center", key=f"conversation-{stored.id}"
     ):
         st.markdown(f"{plain(stored.title)}  \n:gray[:small[{details}]]", width="stretch")
+        if interrupted:
+            st.badge(tr("Interrupted"), color="orange", help=str(INTERRUPTED))
         help_text = tr("Read it, or go on with it, in Chat.")
         if st.button(tr("Open"), key=f"open-{stored.id}", help=help_text):
             session.open_conversation(stored.id)
@@ -63,10 +87,10 @@ def _row(stored: StoredConversation, catalog: Catalog) -> None:
 
 
 def _download(name: str, suffix: str, export: Export, stored: StoredConversation) -> None:
-    store, reader = session.workspace().conversations, user()
+    workspace, reader = session.workspace(), user()
     st.download_button(
         name,
-        in_this_language(lambda: export(stored, store.records(stored.id, reader))),
+        in_this_language(lambda: export(stored, workspace.records_to_export(stored, reader))),
         f"abreast-chat-{datetime.fromtimestamp(stored.created_at):%Y%m%d-%H%M}.{suffix}",
         key=f"{suffix}-{stored.id}",
         on_click="ignore",

@@ -1,0 +1,101 @@
+"""Running the replies of one turn, one after another or together."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from backends.contract import ChatMessage
+from backends.kinds import BACKENDS
+from backends.other_load import wait_for_quiet
+from backends.registry import Registry
+from catalog.schema import Entry
+from common.i18n import msg
+from common.jobs import POLL_S, Job, Progress
+from compare.replies import answer, outcome_in
+from history.records import Record
+
+DRAWN_WITHIN_S = 0.7
+KEEP_EVERY_S = 5
+
+
+@dataclass(eq=False)
+class Task:
+    entry: Entry
+    messages: list[ChatMessage]
+    record: Record
+    job: Job
+    loaded: threading.Event = field(default_factory=threading.Event)
+
+
+@dataclass
+class Answering:
+    registry: Registry
+    tasks: Sequence[Task]
+    together: bool
+    drawn: threading.Event | None  # A page sets it, once it has drawn the turn.
+    keep: Callable[[list[Record]], None]  # Called now and then, with the text so far.
+    finish: Callable[[Record], None]
+
+    def start(self, watching: Job) -> None:
+        local = [task for task in self.tasks if BACKENDS[task.entry.backend].local]
+        for task in self.tasks:
+            task.job.start(partial(self._reply, task, local if task in local else [task]))
+        watching.start(self._watch)
+
+    def _reply(self, task: Task, peers: list[Task], job: Job) -> None:
+        with outcome_in(task.record):
+            if self.together:
+                self._load_with(task, peers)
+            else:
+                wait_for_turn(job, [peer.job for peer in peers[: peers.index(task)]])
+            with self.registry.use(task.entry, job) as backend:
+                if self.drawn and backend.local and not self.together:
+                    # A browser on this machine would otherwise draw on the first token's time.
+                    self.drawn.wait(DRAWN_WITHIN_S)
+                    wait_for_quiet(job, lasting_s=0.1, at_most_s=DRAWN_WITHIN_S)
+                answer(backend, task.entry, task.messages, task.record, job)
+        self.finish(task.record)
+
+    def _load_with(self, task: Task, peers: list[Task]) -> None:
+        """All load before any starts. None holds its engine meanwhile, in case not all fit."""
+        try:
+            with self.registry.use(task.entry, task.job):
+                pass
+        finally:
+            task.loaded.set()
+        for peer in peers:
+            while not peer.loaded.wait(POLL_S):
+                task.job.report(msg("Waiting for another model to load"))
+                task.job.check()
+
+    def _watch(self, job: Job) -> None:
+        """In a thread of its own, so that the disk never delays a timed reply."""
+        kept_at = time.monotonic()
+        while running := [task for task in self.tasks if not task.job.finished]:
+            job.progress = nameless([task.job.progress for task in running])
+            if running[0].job.cancelled:
+                job.cancel()  # Which the page shows as stopping.
+            if time.monotonic() - kept_at > KEEP_EVERY_S:
+                kept_at = time.monotonic()
+                self.keep([t.record for t in running if t.record.text or t.record.reasoning])
+            running[0].job.wait(POLL_S)
+
+
+def nameless(reports: Sequence[Progress | None]) -> Progress:
+    """Only what is no model's doing: a queue, or bytes to fetch."""
+    for report in filter(None, reports):
+        if report.queued:
+            return report
+        if report.in_bytes:
+            return replace(report, step=msg("Getting a model ready"), detail=None)
+    return Progress(msg("The models are at work. Their answers will appear together"))
+
+
+def wait_for_turn(job: Job, earlier: list[Job]) -> None:
+    for other in earlier:
+        job.report(msg("Waiting for its turn, so that the figures are fair"))
+        while not other.wait(POLL_S):
+            job.check()
+    job.check()

@@ -1,0 +1,72 @@
+"""A conversation's columns: who may set them how, and what a changed catalogue does to them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from backends.kinds import required_keys
+from backends.preview import LIGHTER
+from backends.registry import Registry
+from catalog.overrides import with_overrides
+from catalog.schema import Catalog, Entry
+from common.errors import UserError
+from common.i18n import Message, joined, msg
+from compare.access import User
+from compare.settings.author import require_may_run
+from history.records import new_id
+
+
+@dataclass
+class Seat:
+    """A column: a model, and the settings changed for it alone."""
+
+    model: str
+    overrides: dict[str, Any] = field(default_factory=dict)
+    id: str = field(default_factory=new_id)
+
+
+def entry_in(seat: Seat, catalog: Catalog, system_prompt: str | None = None) -> Entry:
+    shared = {} if system_prompt is None else {"system_prompt": system_prompt}
+    return with_overrides(catalog.entry(seat.model), shared | seat.overrides, required_keys())
+
+
+def require_allowed(seat: Seat, catalog: Catalog, user: User, registry: Registry) -> None:
+    """Anyone may take the offer of a lighter engine, which reads and reaches nothing new."""
+    offered = LIGHTER if LIGHTER.items() <= seat.overrides.items() else {}
+    user.require_may_change(name for name in seat.overrides if name not in offered)
+    unchanged = entry_in(Seat(seat.model, dict(offered)), catalog)
+    require_may_run(user, unchanged, entry_in(seat, catalog), registry)
+
+
+def mend(seat: Seat, catalog: Catalog) -> list[Message]:
+    """Make it usable with the catalogue as it is now, and say what that took."""
+    told = []
+    if seat.model not in catalog.models:
+        gone, seat.model = seat.model, next(iter(catalog.models))
+        told.append(
+            msg(
+                "{model} is no longer in the catalogue, so its column now has {other}. "
+                "You can pick another.",
+                model=gone,
+                other=catalog.names()[seat.model],
+            )
+        )
+        seat.overrides = {k: v for k, v in seat.overrides.items() if k not in LIGHTER}
+    try:
+        entry_in(seat, catalog)
+    except UserError as error:
+        seat.overrides = {}
+        reset = msg(
+            "A column's own settings no longer suit {model}, and were reset.",
+            model=catalog.names()[seat.model],
+        )
+        told.append(joined(reset, error.message))
+    return told
+
+
+def change_since(before: Catalog, now: Catalog, model: str) -> list[Message]:
+    """What to say under a reply that began with the one and ended with the other."""
+    if model not in now.models:
+        return [msg("This model left the catalogue during the reply, which went on unchanged.")]
+    if now.models[model].given() != before.models[model].given():
+        return [msg("The settings changed during this reply. They apply from the next one.")]
+    return []

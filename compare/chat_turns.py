@@ -1,0 +1,105 @@
+"""The turns of a conversation, and what a blind turn keeps back until it is voted on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from string import ascii_uppercase
+
+from common.i18n import tr
+from common.jobs import Job
+from compare.votes import is_whole
+from history.conversations import Blind, StoredConversation
+from history.records import Record
+
+
+@dataclass
+class Reply:
+    record: Record
+    job: Job | None = None  # None when it comes from the history.
+
+    @property
+    def running(self) -> bool:
+        return self.job is not None and not self.job.finished
+
+    @property
+    def elsewhere(self) -> bool:
+        """Whether another process was writing it when it was read."""
+        return self.job is None and self.record.finish_reason is None
+
+
+@dataclass
+class Turn:
+    prompt: str
+    replies: dict[str, Reply] = field(default_factory=dict)  # By seat id.
+    blind: Blind | None = None
+    job: Job | None = None  # Lasts as long as any reply. Its progress tells nothing of a model.
+
+    @property
+    def unfinished(self) -> bool:
+        return any(reply.running or reply.elsewhere for reply in self.replies.values())
+
+    @property
+    def veiled(self) -> bool:
+        """Whether its names are hidden. They show by themselves where no vote is possible."""
+        if self.blind is None or self.blind.revealed:
+            return False
+        return self.unfinished or len(self.to_vote_on()) > 1
+
+    def by_side(self) -> dict[str, tuple[str, Reply]]:
+        """By seat id, from left to right. In a blind turn each has a letter."""
+        if self.blind is None:
+            return {seat: ("", reply) for seat, reply in self.replies.items()}
+        sides = zip(self.blind.sides, ascii_uppercase, strict=False)
+        return {seat: (side, self.replies[seat]) for seat, side in sides if seat in self.replies}
+
+    def to_vote_on(self) -> list[Record]:
+        records = (reply.record for _, reply in self.by_side().values())
+        return [] if self.unfinished else list(filter(is_whole, records))
+
+
+def turns_from(
+    stored: StoredConversation, records: Sequence[Record], blind: Mapping[int, Blind]
+) -> list[Turn]:
+    turns: list[Turn] = []
+    order = {seat["id"]: place for place, seat in enumerate(stored.seats)}
+    for record in sorted(records, key=lambda r: (r.turn, order.get(r.seat or "", len(order)))):
+        while len(turns) <= (record.turn or 0):
+            turns.append(Turn(record.prompt, blind=blind.get(len(turns))))
+        turns[-1].replies[record.seat or ""] = Reply(record)
+    return turns
+
+
+def _without_earlier_turns(record: Record) -> Record:
+    """What a model was sent holds its earlier answers, so it would name those of a blind turn."""
+    return replace(
+        record, sent_prompt="", messages=[m for m in record.messages if m["role"] == "system"]
+    )
+
+
+def disclosed(turns: Sequence[Turn], records: Sequence[Record]) -> list[Record]:
+    """The records as an export may show them."""
+    veiled = {number: turn for number, turn in enumerate(turns) if turn.veiled}
+    first = min(veiled, default=len(turns))
+    shown = [
+        record if (record.turn or 0) < first else _without_earlier_turns(record)
+        for record in records
+        if record.turn not in veiled
+    ]
+    for number, turn in veiled.items():
+        asked_at = min(reply.record.created_at for reply in turn.replies.values())
+        whole = turn.to_vote_on()
+        shown += [
+            Record(
+                model="",
+                label=tr("Answer {letter}", letter=letter),
+                backend=tr("hidden until the vote"),
+                id=f"{number}{letter}",
+                created_at=asked_at,
+                conversation_id=reply.record.conversation_id,
+                turn=number,
+                prompt=turn.prompt,
+                text=reply.record.text if reply.record in whole else "",
+                output_tokens=None,
+            )
+            for letter, reply in turn.by_side().values()
+        ]
+    return sorted(shown, key=lambda record: record.turn or 0)

@@ -1,0 +1,56 @@
+"""The vote under a turn of a conversation."""
+
+from collections import Counter
+
+import streamlit as st
+
+from common.errors import UserError
+from common.i18n import tr
+from compare.chat import Conversation
+from compare.chat_turns import Turn
+from compare.votes import Choice, cast, vote_of
+from ui import session
+from ui.ballot import draw_choices, draw_chosen
+from ui.signin import user
+
+
+def draw_vote(conversation: Conversation, turn: Turn, number: int) -> None:
+    if len(answers := turn.to_vote_on()) < 2:
+        return
+    store, veiled = session.workspace().votes, turn.veiled
+
+    def vote(choice: Choice) -> None:
+        # Veiled now, not when this was drawn: another tab may have shown the names since.
+        cast(store, user(), answers, choice, blind=turn.veiled)
+        conversation.reveal(turn)
+
+    try:
+        voted = vote_of(store, user(), answers)
+    except UserError:  # An unusable history must not stop a chat.
+        voted = None
+    key = f"{conversation.id}-{number}"
+    with st.container(horizontal=True, vertical_alignment="center", key=f"ballot-{number}"):
+        if voted and not veiled:
+            draw_chosen(*voted, _names(turn), answers)
+            return
+        draw_choices(key, _names(turn), vote, quiet=not veiled)
+        if veiled:
+            st.button(
+                tr("Show the names"),
+                key=f"reveal-{key}",
+                type="tertiary",
+                help=tr("A vote after that is kept apart from the blind ones."),
+                on_click=conversation.reveal,
+                args=(turn,),
+            )
+
+
+def _names(turn: Turn) -> dict[str, str]:
+    """By record id, as the turn's chart has them, or by letter."""
+    sides, whole = turn.by_side().values(), turn.to_vote_on()
+    repeated = Counter(reply.record.label for _, reply in sides)
+    return {
+        record.id: letter or (f"{place}. " * (repeated[record.label] > 1) + record.label)
+        for place, (letter, reply) in enumerate(sides, 1)
+        if (record := reply.record) in whole
+    }
