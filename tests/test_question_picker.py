@@ -4,7 +4,9 @@ import re
 
 import pytest
 from playwright.sync_api import expect
+from streamlit.testing.v1 import AppTest
 
+from compare.access import User
 from history.conversations import Conversations, StoredConversation
 from history.database import Database
 from history.question_sets import Case, QuestionSet, QuestionSets
@@ -12,6 +14,7 @@ from history.records import LOCAL_OWNER, Record
 from tests.browser import button, choose, dashboard, open_page, settle
 from tests.checkpoints import write_catalog
 from tests.test_question_files import workbook
+from ui import session
 
 
 @pytest.fixture(scope="module")
@@ -136,9 +139,19 @@ def test_a_conversation_gives_each_of_its_messages_once(page, server):
     page.get_by_text("From a conversation").click()
     box(page, "chat").click()
     page.get_by_role("option", name="Travel").click()
+    shows(page, "Questions: 2 (")
+    table = page.get_by_test_id("stDataFrame")
+    table.hover()
+    table.get_by_role("button", name="Add row").click()
+    settle(page)
+    edit(page, 3, "How?", x=200)
+    shows(page, "Questions: 3 (")
+    table.locator(".dvn-scroller").click(position={"x": 16, "y": 35 * 2 + 17}, delay=60)
+    table.get_by_role("button", name="Delete row").click()
+    shows(page, "Questions: 2 (")
     press(page, "Save the set")
     expect(page).to_have_url(re.compile("set=Travel"))
-    cases = tuple(Case(prompt, system_prompt="Be brief.") for prompt in ("Where?", "When?"))
+    cases = (Case("Where?", system_prompt="Be brief."), Case("How?"))
     assert server.sets.get("Travel", 1).cases == cases
 
 
@@ -151,3 +164,30 @@ def test_the_starter_follows_the_language_and_a_lost_set_is_said(page, server):
     expect(box(page, "set")).to_have_value("English starter (model-written)")
     page.goto(f"{server.url}/choose?set=gone&version=99999999999999999999999")
     shows(page, "That set of questions is no longer stored")
+
+
+def picking_and_keeping():
+    import streamlit as st
+
+    from ui.questions.picker import keep, pick_questions
+
+    st.session_state.shown = shown = pick_questions()
+    st.button("Run", key="run", on_click=keep, args=(shown,))
+
+
+def test_starting_a_run_stores_what_is_unsaved(scripted_workspace, monkeypatch):
+    monkeypatch.setattr(session, "_workspace", scripted_workspace)
+    sets = QuestionSets(scripted_workspace.database)
+    app = AppTest.from_function(picking_and_keeping, default_timeout=60).run()
+    app.button("run").click().run()
+    assert sets.versions() == []  # A starter needs no storing.
+    app.segmented_control[0].set_value("typed").run()
+    assert app.session_state.shown is None
+    typed = app.text_area[0].input("Why?").run().session_state.shown
+    assert typed == QuestionSet("My questions", (Case("Why?"),))
+    assert app.run().session_state.shown is typed
+    kept = app.button("run").click().run().session_state.shown
+    assert kept == sets.get("My questions", 1) and kept.cases == typed.cases
+
+    sets.delete("My questions", 1, User())  # As if in another browser.
+    assert app.run().session_state.shown == typed

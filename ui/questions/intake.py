@@ -10,14 +10,14 @@ from common.errors import UserError
 from common.i18n import tr
 from common.units import MB, size_text
 from compare.questions.cases import MAX_BYTES, MAX_CASES, cases_from
-from compare.questions.columns import WhichColumns, WhichSheet, title_of
+from compare.questions.columns import WhichColumns, WhichSheet
 from compare.questions.draft import Draft
-from compare.questions.headers import FIELDS, NONE
 from compare.questions.reading import read_cases, read_text
 from compare.wording import moment_text
 from history.question_sets import QuestionSet
 from ui import session
-from ui.questions.state import Intake, Picked, showing
+from ui.questions.asking import ask_columns, ask_sheet
+from ui.questions.state import Intake, Picked, choosing, showing
 from ui.saving import guarded
 from ui.signin import user
 from ui.text import plain
@@ -35,6 +35,7 @@ def draw_typed(state: Picked) -> Draft | None:
     intake.draft = intake.draft or (None if intake.content else Draft(_nothing()))
     st.text_area(
         tr("Your questions"),
+        intake.content,
         placeholder=tr(
             "One question on each line, or rows copied from a spreadsheet. "
             "You can add the expected answers in the table below."
@@ -94,12 +95,10 @@ def draw_conversations(state: Picked) -> Draft | None:
         return None
     st.selectbox(
         tr("Conversation"),
-        list(listed),
-        index=None,
         format_func=lambda key: f"{listed[key].title} · {moment_text(listed[key].updated_at)}",
         placeholder=tr("Pick a conversation"),
         label_visibility="collapsed",
-        **showing("chat", state.chat.name if state.chat.name in listed else None, take),
+        **choosing("chat", listed, state.chat.name, take),
     )
     st.caption(tr("Each of your messages becomes a question, and is asked on its own."))
     return _draw_outcome(state, state.chat)
@@ -131,70 +130,12 @@ def _read(state: Picked, intake: Intake) -> None:
 
 
 def _draw_outcome(state: Picked, intake: Intake) -> Draft | None:
+    read = partial(guarded(_read), state, intake)
     if not (intake.draft and intake.draft.edited):
         if intake.which_sheet:
-            _ask_sheet(state, intake, intake.which_sheet)
+            ask_sheet(intake, intake.which_sheet, read)
         if intake.which_columns:
-            _ask_columns(state, intake, intake.which_columns)
+            ask_columns(intake, intake.which_columns, read)
     if intake.fault:
         st.error(plain(intake.fault), icon=":material/error:")
     return intake.draft
-
-
-def _ask_sheet(state: Picked, intake: Intake, question: WhichSheet) -> None:
-    @guarded
-    def take(sheet: str | None) -> None:
-        intake.columns, intake.which_columns = {"sheet": sheet} if sheet else {}, None
-        _read(state, intake)
-
-    st.selectbox(
-        tr("Which sheet has the questions?"),
-        question.sheets,
-        index=None,
-        placeholder=tr("Pick a sheet"),
-        width=380,
-        **showing("sheet", intake.columns.get("sheet"), take),
-    )
-
-
-def _ask_columns(state: Picked, intake: Intake, question: WhichColumns) -> None:
-    top, answers = question.top, intake.columns
-    labels = {NONE: tr("No column")} | {
-        str(number): f"{number}: {' '.join(cell.split())[:40]}"
-        for number, cell in enumerate(top.cells, 1)
-    }
-    guess = {"prompt": 0} | ({} if question.guess else {"expected": 1}) | question.guess
-    for field in FIELDS:
-        place = str(guess.get(field, -1) + 1)
-        answers.setdefault(field, place if place in labels else NONE)
-    answers.setdefault("header", str(top.number) if question.has_header else NONE)
-
-    def answer(field: str, value: str) -> None:
-        answers[field], intake.draft = value, None
-
-    with st.container(border=True):
-        st.markdown(plain(question.cause))
-        for field, cell in zip(FIELDS, st.columns(len(FIELDS)), strict=True):
-            cell.selectbox(
-                str(title_of(field)),
-                [key for key in labels if field != "prompt" or key != NONE],
-                format_func=labels.__getitem__,
-                **showing(f"column-{field}", answers[field], partial(answer, field)),
-            )
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.button(
-                tr("Use these columns"),
-                type="primary",
-                disabled=bool(intake.draft),
-                on_click=guarded(_read),
-                args=(state, intake),
-            )
-            if not question.has_header:
-                st.checkbox(
-                    tr("Row {row} is a header, and not a question", row=top.number),
-                    **showing(
-                        "header",
-                        answers["header"] != NONE,
-                        lambda ticked: answer("header", str(top.number) if ticked else NONE),
-                    ),
-                )

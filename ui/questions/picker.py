@@ -29,6 +29,7 @@ def pick_questions() -> QuestionSet | None:
         tr("Where the questions come from"),
         list(sources),
         format_func=lambda source: sources[source][0],
+        default=state.source,
         required=True,
         label_visibility="collapsed",
         **showing("source", state.source, partial(setattr, state, "source")),
@@ -61,6 +62,7 @@ def _draw_draft(state: Picked, draft: Draft) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.toggle(
             tr("Show and edit"),
+            state.table_open,
             **showing("open", state.table_open, partial(setattr, state, "table_open")),
         )
         if draft.questions:
@@ -93,6 +95,7 @@ def _draw_saving(state: Picked, draft: Draft) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.text_input(
             tr("Name of the set"),
+            draft.name[:MAX_NAME],
             max_chars=MAX_NAME,
             label_visibility="collapsed",
             icon=":material/label:",

@@ -11,7 +11,7 @@ from compare.questions.draft import Draft
 from compare.questions.starters import NAMES, starter
 from compare.wording import moment_text
 from history.question_sets import QuestionSet, Version
-from ui.questions.state import Picked, showing, store
+from ui.questions.state import Picked, choosing, store
 from ui.signin import user
 from ui.text import plain
 from ui.widgets import delete_button
@@ -28,23 +28,22 @@ def draw_sets(state: Picked) -> Draft:
     newest = dict.fromkeys(_STARTERS, 0) | {one.name: one.version for one in reversed(stored)}
     draft = _draft(state, stored)
     name = draft.original.name
+    names = dict.fromkeys([*_STARTERS, *(one.name for one in stored), name])
     versions = {one.version: one for one in stored if one.name == name}
     with st.container(horizontal=True, vertical_alignment="center"):
         st.selectbox(
             tr("Set of questions"),
-            list(dict.fromkeys([*_STARTERS, *(one.name for one in stored), name])),
             label_visibility="collapsed",
             width=380,
-            **showing("set", name, lambda new: state.select(new, newest.get(new, 0))),
+            **choosing("set", names, name, lambda new: state.select(new, newest.get(new, 0))),
         )
         if state.version in versions:
             st.selectbox(
                 tr("Version"),
-                list(versions),
                 format_func=lambda number: _version_text(versions[number]),
                 label_visibility="collapsed",
                 width=280,
-                **showing("version", state.version, partial(state.select, name)),
+                **choosing("version", versions, state.version, partial(state.select, name)),
             )
             _draw_delete(state, versions)
     return draft

@@ -1,8 +1,8 @@
 """What this browser has picked, typed and edited. No widget holds it, so it outlives them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import streamlit as st
 
@@ -10,8 +10,10 @@ from common.i18n import Message, language
 from compare.questions.columns import WhichColumns, WhichSheet
 from compare.questions.draft import Draft
 from history.question_sets import QuestionSet, QuestionSets
+from history.records import new_id
 from ui import session
 
+T = TypeVar("T")
 Source = Literal["sets", "typed", "file", "chat"]
 
 
@@ -74,8 +76,32 @@ def store() -> QuestionSets:
 
 
 def showing(name: str, value: object, change: Callable[[Any], object]) -> dict[str, Any]:
-    """The arguments for a widget that shows `value`, and reports a new one to `change`."""
-    key = f"questions-{name}-{language.get()}"  # Streamlit remembers a choice by its label.
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value  # On every run, that would wipe what is half typed.
-    return {"key": key, "on_change": lambda: change(st.session_state[key])}
+    """The arguments for a widget whose default is `value`, and that reports to `change`.
+
+    A widget that shows something else is replaced. Setting it through the session's state would
+    reach the browser only once, and be lost with a run that is cut short.
+    """
+    keys: dict[tuple[str, str], str] = st.session_state.setdefault("questions_widgets", {})
+    which = (name, language.get())  # Streamlit remembers a choice by its label.
+    if which not in keys or st.session_state.get(keys[which], value) != value:
+        keys[which] = f"questions-{name}-{new_id()}"
+    key = keys[which]
+
+    def report() -> None:
+        if (new := st.session_state[key]) is not None:
+            change(new)
+
+    return {"key": key, "on_change": report}
+
+
+def choosing(
+    name: str, options: Iterable[T], value: T | None, change: Callable[[T], object]
+) -> dict[str, Any]:
+    """The same for a select box."""
+    listed = list(options)
+    index = next((place for place, option in enumerate(listed) if option == value), None)
+    return {
+        "options": listed,
+        "index": index,
+        **showing(name, None if index is None else value, change),
+    }
