@@ -7,13 +7,13 @@ from api.routes import Api
 from common.errors import explain
 from common.i18n import tr
 from pages import chat, choose, history, models, settings, speed
-from ui.gate import Gate
 from ui.headers import NoOutsideContent
 from ui.history_notice import draw_history_notice
 from ui.language import language_switch, use_language
-from ui.saving import dismiss
+from ui.notices import dismiss
 from ui.session import workspace
-from ui.signin import sign_out_button, stop_if_signed_out
+from ui.sign_in.gate import Gate
+from ui.sign_in.identity import sign_out_button, stop_if_signed_out
 from ui.startup import exit_if_unsafe, lifespan
 from ui.style import dress_page
 from ui.text import plain

@@ -32,7 +32,7 @@ from common.i18n import msg
 from common.jobs import Job, Progress
 from common.units import GB, MB
 from compare.speed.forecast import Forecast
-from compare.speed.rounds import Contestant
+from compare.speed.rounds import TimedModel
 from history.records import Record
 from history.runs import Workload
 
@@ -65,11 +65,11 @@ def abreast(entry: Entry, stack: ExitStack) -> tuple[Peer, dict[str, Any]]:
     registry = stack.enter_context(closing(Registry()))
     with registry.use(entry, Job()) as backend:
         assert backend.name == "dashinfer", backend.notices
-    contestant = Contestant(Forecast(entry), registry, seed=0)
+    timed = TimedModel(Forecast(entry), registry, seed=0)
 
     def answer(users: int) -> list[Timed]:
         workload = Workload(TOKENS_IN, TOKENS_OUT, users)
-        return list(map(timed, contestant.round(workload, Job()).records))
+        return list(map(timed, timed.round(workload, Job()).records))
 
     def resident() -> int:
         return memory.resident if (memory := backend.memory()) else 0

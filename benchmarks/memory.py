@@ -9,7 +9,7 @@ from backends.registry import Registry
 from benchmarks.engines import entry_for
 from common.jobs import Job
 from compare.speed.forecast import Forecast
-from compare.speed.rounds import Contestant
+from compare.speed.rounds import TimedModel
 from history.runs import Workload
 
 STRETCH = 100
@@ -19,13 +19,13 @@ if __name__ == "__main__":
     parser.add_argument("--prompts", type=int, default=1000)
     arguments, chance = parser.parse_args(), random.Random(0)
     with closing(Registry()) as registry:
-        contestant = Contestant(Forecast(entry_for("135m", context_length=512)), registry, seed=0)
+        timed = TimedModel(Forecast(entry_for("135m", context_length=512)), registry, seed=0)
         for done in range(STRETCH, arguments.prompts + 1, STRETCH):
             sizes: list[float] = []
             while len(sizes) < STRETCH:
                 users = min(chance.choice((1, 1, 2, 4, 8)), STRETCH - len(sizes))
                 workload = Workload(chance.randint(31, 500), chance.randint(2, 8), users)
-                records = contestant.round(workload, Job()).records
+                records = timed.round(workload, Job()).records
                 assert not any(record.error for record in records)
                 sizes += [max(records, key=lambda r: r.ended_at or 0).rss_mb or 0] * users
             print(f"to {done}: median {median(sizes):.0f} MB, most {max(sizes):.0f} MB", flush=True)

@@ -10,7 +10,8 @@ from cli.terminal import CatalogOption, JsonOption, ModelsOption, SetOption
 from common.i18n import tr
 from common.jobs import POLL_S
 from compare import metrics, wording
-from compare.chat import Reply, Seat
+from compare.chat.seats import Seat
+from compare.chat.turns import Reply
 from history.records import Record
 
 

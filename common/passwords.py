@@ -4,7 +4,6 @@ import hashlib
 import hmac
 import os
 import unicodedata
-from collections.abc import Mapping
 
 from common.addresses import is_loopback
 from common.errors import UserError
@@ -17,11 +16,6 @@ SECRET_VARIABLES = (PASSWORD, ADMIN_PASSWORD, API_KEY)
 def secret_in(variable: str) -> str:
     """Empty where it is unset or blank."""
     return os.environ.get(variable, "").strip()
-
-
-def without_secrets(environment: Mapping[str, str]) -> dict[str, str]:
-    """For a child process, which may run a model's own code."""
-    return {name: value for name, value in environment.items() if name not in SECRET_VARIABLES}
 
 
 def fingerprint(text: str) -> bytes:

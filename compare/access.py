@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from catalog.fields import FIELDS, label_of
 from catalog.settings import Generation
 from common.errors import UserError
-from common.i18n import msg
+from common.i18n import Message, msg
 from history.records import LOCAL_OWNER
 
 # Any other setting, and so any new one, is the admins'.
@@ -25,6 +25,9 @@ class User:
     def controls(self, owner: str) -> bool:
         """Whether they may stop or delete what `owner` started."""
         return self.admin or self.id == owner
+
+    def refusal(self, owner: str) -> Message | None:
+        return None if self.controls(owner) else NOT_YOURS
 
     def require_control(self, owner: str) -> None:
         if not self.controls(owner):

@@ -1,20 +1,15 @@
 """Fingerprints of all that a figure depends on. Figures are reused only where these are equal."""
 
-import hashlib
-import json
 from typing import Any
 
 from backends.kinds import BACKENDS
 from catalog.schema import Entry
 from compare import environment
 from compare.speed.plan import SET_BY_THE_TEST
+from history.records import digest
 
 NO_EFFECT = {"label", "licence", "di_config", "api_key_env", "timeout_s"}
 SPEED_ONLY = ("max_batch", "threads", "cpus")
-
-
-def digest(*facts: object) -> str:
-    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def settings_of(entry: Entry) -> dict[str, Any]:

@@ -7,9 +7,10 @@ from weakref import WeakValueDictionary
 from backends.registry import Registry
 from catalog.reading import find_catalog
 from catalog.schema import Catalog
-from compare.access import User
-from compare.chat import AT_THE_MACHINE, Conversation, Seat
-from compare.chat_turns import disclosed, turns_from
+from compare.access import AT_THE_MACHINE, User
+from compare.chat.conversation import Conversation
+from compare.chat.seats import Seat
+from compare.chat.turns import disclosed, turns_from
 from compare.choice.runner import Evaluations
 from compare.models.shelf import Shelf
 from compare.outlooks import Outlooks

@@ -6,15 +6,15 @@ import streamlit as st
 
 from catalog.schema import Catalog, Entry
 from common.i18n import msg, tr
-from compare.chat import Conversation
+from compare.chat.conversation import Conversation
 from ui import session
 from ui.catalogue import current_catalog
+from ui.chat.seats import add_seat, draw_seats, mend_seats
+from ui.chat.turns import draw_turns
 from ui.live import follow
-from ui.seats import add_seat, draw_seats, mend_seats
-from ui.signin import user
+from ui.notices import toasting
+from ui.sign_in.identity import user
 from ui.text import plain
-from ui.toasts import toasting
-from ui.turns import draw_turns
 
 SUGGESTIONS = (
     msg("Explain in three sentences why the sky is blue."),

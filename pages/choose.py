@@ -17,9 +17,9 @@ from ui.choose.form import USUAL_NEEDS, choose_models, state_needs
 from ui.choose.measuring import draw_button, draw_progress
 from ui.choose.results import draw_results, evidence_for
 from ui.live import kept_current
+from ui.notices import draw_notice
 from ui.questions.picker import pick_questions
-from ui.saving import draw_notice
-from ui.signin import user
+from ui.sign_in.identity import user
 from ui.text import plain
 
 

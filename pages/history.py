@@ -7,11 +7,11 @@ import streamlit as st
 from catalog.schema import Catalog
 from common.i18n import tr
 from ui.catalogue import current_catalog
-from ui.ratings import draw_ratings
 from ui.stored.conversations import draw_conversations
 from ui.stored.evaluations import draw_evaluations
 from ui.stored.runs import draw_runs
 from ui.stored.timings import draw_timings
+from ui.votes.ratings import draw_ratings
 
 
 def show() -> None:

@@ -9,7 +9,7 @@ from ui.catalogue import current_catalog
 from ui.live import kept_current
 from ui.models.adding import draw_adding
 from ui.models.card import draw_card
-from ui.saving import draw_notice
+from ui.notices import draw_notice
 from ui.widgets import grid
 
 

@@ -5,7 +5,7 @@ import streamlit as st
 from common.i18n import tr
 from ui.catalogue import current_catalog
 from ui.live import kept_current
-from ui.saving import draw_notice
+from ui.notices import draw_notice
 from ui.settings.di_config import TAB, draw_di_config
 from ui.settings.editor import draw_editor
 from ui.settings.versions import draw_versions

@@ -15,8 +15,8 @@ from history.runs import Run
 from ui import session
 from ui.catalogue import current_catalog
 from ui.live import follow, live_progress
-from ui.saving import guarded
-from ui.signin import user
+from ui.notices import toasting
+from ui.sign_in.identity import user
 from ui.speed.form import choose_plan, draw_forecast
 from ui.speed.results import draw_results
 from ui.text import plain
@@ -82,7 +82,7 @@ def _running(test: SpeedTest, catalog: Catalog) -> None:
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"**{plain(run_text(run))}**")
-            cancel, theirs = guarded(lambda: test.cancel(user())), not user().controls(run.owner)
+            cancel, theirs = toasting(lambda: test.cancel(user())), not user().controls(run.owner)
             st.button(tr("Cancel"), icon=":material/stop:", disabled=theirs, on_click=cancel)
         if theirs:
             st.caption(f":material/lock: {NOT_YOURS}")

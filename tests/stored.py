@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing, contextmanager
 
 from compare.access import User
-from compare.chat import Seat
+from compare.chat.seats import Seat
 
 
 def chat(workspace, prompt, model="a"):

@@ -11,7 +11,7 @@ from common.errors import UserError
 from common.i18n import msg
 from compare import metrics
 from compare.access import User
-from compare.chat import Seat
+from compare.chat.seats import Seat
 from compare.workspace import Workspace
 from history import database
 from tests.browser import wait_for

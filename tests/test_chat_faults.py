@@ -5,10 +5,9 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from compare import chat_replies
 from compare.access import User
-from compare.chat import Seat
-from compare.chat_seats import mend
+from compare.chat import answering
+from compare.chat.seats import Seat, mend
 from compare.workspace import Workspace
 from tests.browser import button, dashboard, open_page, send, turn, wait_for
 from tests.checkpoints import described, write_catalog
@@ -75,7 +74,7 @@ def test_the_prompt_is_stored_before_any_model_has_loaded(scripted_workspace, sc
 
 
 def test_closing_interrupts_a_reply_and_a_retry_mends_it(scripted_workspace, scripted, monkeypatch):
-    monkeypatch.setattr(chat_replies, "KEEP_EVERY_S", 0)
+    monkeypatch.setattr(answering, "KEEP_EVERY_S", 0)
     scripted.may_finish.clear()
     with closing(Workspace(scripted_workspace.catalog_file)) as earlier:
         conversation = earlier.new_conversation([Seat("a")])

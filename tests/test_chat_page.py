@@ -9,7 +9,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from compare.chat import Seat
+from compare.chat.seats import Seat
 from tests.browser import (
     ROOT,
     button,

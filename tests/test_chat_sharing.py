@@ -9,8 +9,7 @@ from playwright.sync_api import expect
 from backends.preview import LIGHTER
 from common.errors import UserError
 from compare.access import User
-from compare.chat import Seat
-from compare.chat_seats import require_allowed
+from compare.chat.seats import Seat, require_allowed
 from compare.workspace import Workspace
 from tests import sharing
 from tests.browser import button, dashboard, send, turn, wait_for

@@ -6,7 +6,7 @@ import pytest
 
 from compare import exports
 from compare.access import User
-from compare.chat import Seat
+from compare.chat.seats import Seat
 from compare.trends import DAY, trends
 from history.records import Timing
 from tests.browser import wait_for

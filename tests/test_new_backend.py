@@ -7,7 +7,7 @@ import openai
 import pytest
 
 from backends.kinds import BACKENDS
-from compare.chat import Seat
+from compare.chat.seats import Seat
 from compare.speed.cells import Limits, cells_of
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan

@@ -16,7 +16,7 @@ from backends.prompts import Formatter, Prompter, read_tokenizer
 from backends.registry import Registry
 from common.errors import UserError
 from compare import metrics, wording
-from compare.chat import Seat
+from compare.chat.seats import Seat
 from compare.reasoning import ReasoningSplitter
 from tests.asking import reply, user
 from tests.checkpoints import edit_json, entry

@@ -12,7 +12,7 @@ from catalog.schema import Entry
 from common.errors import UserError
 from common.jobs import Job
 from compare import exports, metrics, wording
-from compare.chat import Seat
+from compare.chat.seats import Seat
 from compare.speed.cells import Limits, cells_of
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan

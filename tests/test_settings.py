@@ -13,7 +13,7 @@ from common.errors import UserError
 from common.jobs import Job
 from common.units import GB
 from compare.access import User
-from compare.chat import Seat
+from compare.chat.seats import Seat
 from compare.settings.cost import costs, refusal
 from compare.settings.draft import Draft
 from compare.settings.trial import Trial

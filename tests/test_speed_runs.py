@@ -18,7 +18,7 @@ from backends.prompts import Prompter, read_tokenizer
 from common.errors import UserError
 from common.jobs import Job
 from common.units import MB
-from compare.chat import Seat
+from compare.chat.seats import Seat
 from compare.outlooks import outlook_of
 from compare.speed.cells import cells_of
 from compare.speed.grid import Grid

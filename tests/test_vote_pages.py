@@ -137,8 +137,8 @@ RUN_PAGE = """
 import sys
 sys.path.insert(0, {root!r})
 from history.records import Record
-from ui.ratings import draw_ratings
-from ui.voting import vote_on_answers
+from ui.votes.ratings import draw_ratings
+from ui.votes.booth import vote_on_answers
 
 answers = [
     [

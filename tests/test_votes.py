@@ -16,8 +16,8 @@ from common.i18n import msg
 from common.jobs import Progress
 from compare import exports
 from compare.access import User
-from compare.chat import Seat
-from compare.chat_replies import nameless
+from compare.chat.answering import nameless
+from compare.chat.seats import Seat
 from compare.contestants import contestant_of, names_of
 from compare.votes import NEITHER, TIE, Booth, cast, vote_of
 from compare.workspace import Workspace

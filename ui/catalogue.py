@@ -11,9 +11,10 @@ from common.i18n import Message, tr
 from compare.access import ADMINS_ONLY
 from compare.wording import moment_text
 from ui import session
-from ui.saving import announce_saved, author, draw_notice, guarded
+from ui.notices import draw_notice, guarded
+from ui.saving import announce_saved, author
 from ui.settings.yaml_view import draw_yaml
-from ui.signin import user
+from ui.sign_in.identity import user
 from ui.text import plain
 
 

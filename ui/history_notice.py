@@ -9,8 +9,8 @@ from common.errors import UserError
 from common.i18n import tr
 from history.database import damage_notice
 from ui import session
-from ui.saving import guarded
-from ui.signin import user
+from ui.notices import guarded
+from ui.sign_in.identity import user
 from ui.text import plain
 
 

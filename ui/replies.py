@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from common.i18n import tr
 from compare import wording
-from compare.chat import Reply
+from compare.chat.turns import Reply
 from history.records import Record
 from ui.live import LivePart, live_progress
 from ui.text import plain, rich

@@ -1,8 +1,7 @@
 """What pages share: the process's workspace, and this browser's conversation."""
 
 import threading
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 
 import streamlit as st
@@ -11,11 +10,12 @@ from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import tr
 from common.logs import log_to_file
-from compare.chat import Conversation, Seat
+from compare.chat.conversation import Conversation
+from compare.chat.seats import Seat
 from compare.speed.plan import Plan
 from compare.workspace import Workspace
-from ui.signin import user
-from ui.text import plain
+from ui.notices import toast
+from ui.sign_in.identity import user
 
 MAX_COLUMNS = 4
 
@@ -38,16 +38,6 @@ def close_workspace() -> None:
         if _workspace:
             _workspace.close()
         _workspace = None
-
-
-@asynccontextmanager
-async def lifespan(_: object) -> AsyncIterator[None]:
-    yield
-    close_workspace()
-
-
-def owner() -> str:
-    return user().id
 
 
 def conversation(models: Catalog) -> Conversation:
@@ -84,9 +74,9 @@ def open_conversation(conversation_id: str) -> None:
 
 def start_speed_test(plan: Plan, models: Catalog) -> None:
     try:
-        test = workspace().speed_tests.start(plan, models, owner())
+        test = workspace().speed_tests.start(plan, models, user().id)
     except UserError as error:
-        st.toast(plain(error.message), icon=":material/error:", duration="long")
+        toast(error.message)
     else:
         go_to("speed", run=test.run.id)
 

@@ -23,11 +23,11 @@ def exit_if_unsafe() -> None:
 
 
 @asynccontextmanager
-async def lifespan(app: object) -> AsyncIterator[None]:
+async def lifespan(_: object) -> AsyncIterator[None]:
     log_to_file()
     scheme = "https" if st.get_option("server.sslCertFile") else "http"
     address = address_to_open(st.get_option("server.address"), st.get_option("server.port"))
     url = f"{scheme}://{address}/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
     print(tr("The dashboard is at {url}", url=url), flush=True)
-    async with session.lifespan(app):
-        yield
+    yield
+    session.close_workspace()

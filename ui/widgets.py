@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import copy_context
 from itertools import zip_longest
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from common.i18n import tr
+from common.i18n import Message, tr
 from ui.charting import Chart
 from ui.text import plain
 
@@ -84,10 +84,11 @@ def paged(key: str, fetch: Callable[[int, int], list[T]], draw: Callable[[T], No
     return bool(items)
 
 
-def delete_button(key: str, question: str) -> bool:
-    asking = st.popover(
-        tr("Delete"), icon=":material/delete:", key=f"delete-{key}", type="tertiary"
-    )
-    with asking:
+def delete_button(key: str, question: str, refusal: Message | None = None) -> bool:
+    """With a `refusal`, it is disabled and says why."""
+    look: dict[str, Any] = {"icon": ":material/delete:", "key": f"delete-{key}", "type": "tertiary"}
+    if refusal:
+        return st.button(tr("Delete"), help=str(refusal), disabled=True, **look)
+    with st.popover(tr("Delete"), **look):
         st.text(question)
         return st.button(tr("Delete for good"), key=f"confirm-{key}", type="primary")

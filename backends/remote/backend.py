@@ -30,7 +30,7 @@ REMOTE_SETTINGS = frozenset(Generation.model_fields) | {
     "source",
     "revision",
 }
-ENDINGS: dict[str, FinishReason] = {
+FINISH_REASONS: dict[str, FinishReason] = {
     "length": "length",
     "stop": "stop",
     "eos_token": "stop",
@@ -87,9 +87,9 @@ class RemoteBackend(Backend):
 
     def ending(self, reason: str | None) -> FinishReason | None:
         """Any other reason, such as `abort`, is the server's failure."""
-        if reason and reason not in ENDINGS:
+        if reason and reason not in FINISH_REASONS:
             self.connection.explain.require_no_error({"error": f"finish_reason {reason}"})
-        return ENDINGS.get(reason or "")
+        return FINISH_REASONS.get(reason or "")
 
     def needs(self, job: Job) -> Needs:
         with closing(self):

@@ -10,10 +10,11 @@ from common.i18n import msg
 from compare import environment
 from compare.choice.judging import as_judge
 from compare.choice.needs import Needs, prompt_length
-from compare.setups import answer_setup, digest, settings_of, speed_setup
+from compare.setups import answer_setup, settings_of, speed_setup
 from compare.speed.plan import MAX_MODELS
 from history.evaluations import Entrant, Evaluation
 from history.question_sets import QuestionSet
+from history.records import digest
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,10 @@ from common.errors import UserError
 from common.i18n import Message
 from compare.choice.statistics import Rate
 from compare.questions.checks import passes
-from compare.setups import digest
 from history.answers import Answer
 from history.evaluations import Entrant
 from history.question_sets import Case
-from history.records import Record
+from history.records import Record, digest
 
 
 def question_key(case: Case, seed: int) -> str:

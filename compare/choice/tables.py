@@ -27,7 +27,7 @@ def title(evaluation: Evaluation) -> str:
     return tr("{name}, version {version}", name=evaluation.name, version=evaluation.version)
 
 
-def size_text(model: Entrant) -> str:
+def _parameters(model: Entrant) -> str:
     if not model.parameters:
         return tr("unknown")
     unit, letter = (1e9, "B") if model.parameters >= 1e9 else (1e6, "M")
@@ -59,7 +59,7 @@ def figures(verdict: Verdict) -> list[dict[str, str]]:
     return [
         {
             tr("Model"): one.model.label,
-            tr("Parameters"): size_text(one.model),
+            tr("Parameters"): _parameters(one.model),
             **{str(NAMES[n]): figure_text(one, n) for n in NAMES if timed or n == "pass_rate"},
         }
         for one in verdict.standings

@@ -6,7 +6,9 @@ from backends.registry import Registry
 from catalog.schema import Entry
 from common.jobs import Job
 from compare.access import AT_THE_MACHINE, User
-from compare.chat import Reply, require_text, wait_for_turn
+from compare.chat.answering import wait_for_turn
+from compare.chat.conversation import require_text
+from compare.chat.turns import Reply
 from compare.replies import answer, draw_seed, new_record, outcome_in, with_system_prompt
 from compare.settings.author import require_may_run
 

@@ -20,7 +20,7 @@ from history.runs import Round, Workload
 WARM_UP_TOKENS = 8
 
 
-class Contestant:
+class TimedModel:
     def __init__(self, forecast: Forecast, registry: Registry, seed: int) -> None:
         self.forecast, self.entry = forecast, forecast.entry
         self._registry, self._seed = registry, seed

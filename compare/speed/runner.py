@@ -20,7 +20,7 @@ from compare.outlooks import Outlook, outlook_of
 from compare.speed.forecast import Forecast, fitting_together, forecast
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
-from compare.speed.rounds import Contestant
+from compare.speed.rounds import TimedModel
 from compare.wording import duration_text, workload_text
 from history.records import LOCAL_OWNER, Record
 from history.runs import Run, Runs, Workload
@@ -67,25 +67,25 @@ class SpeedTest:
         registry, grid = self._tests.registry, self._plan.grid
         outlooks = [(entry, outlook_of(registry, entry, job)) for entry in self._entries]
         forecasts = [self._tests.forecast(entry, grid, outlook) for entry, outlook in outlooks]
-        field = {f.entry.id: Contestant(f, registry, self._plan.seed) for f in forecasts}
-        for contestant in field.values():  # Before the lock, as others may chat meanwhile.
-            contestant.download(job)
+        field = {f.entry.id: TimedModel(f, registry, self._plan.seed) for f in forecasts}
+        for timed in field.values():  # Before the lock, as others may chat meanwhile.
+            timed.download(job)
         local = any(BACKENDS[entry.backend].local for entry in self._entries)
         with activity.alone(job) if local else nullcontext():
             groups = fitting_together(forecasts, registry.capacity())
             teams = [[field[model.entry.id] for model in group] for group in groups]
             countdown = _Countdown([turn for team in teams for turn in _turns(team, grid)])
             for team in teams:
-                for contestant in team:
-                    contestant.get_ready(grid.workloads[0], job)
-                for contestant, workload in _turns(team, grid):
-                    contestant.get_ready(workload, job)
-                    job.progress = countdown.progress(contestant, workload)
+                for timed in team:
+                    timed.get_ready(grid.workloads[0], job)
+                for timed, workload in _turns(team, grid):
+                    timed.get_ready(workload, job)
+                    job.progress = countdown.progress(timed, workload)
                     self._let_pages_draw(job)
                     started = perf_counter()
-                    self.run.rounds.append(contestant.round(workload, job))
-                    countdown.count(contestant, workload, perf_counter() - started)
-                    self.run.models[contestant.entry.id] |= contestant.facts
+                    self.run.rounds.append(timed.round(workload, job))
+                    countdown.count(timed, workload, perf_counter() - started)
+                    self.run.models[timed.entry.id] |= timed.facts
                     self._save()
 
     def _let_pages_draw(self, job: Job) -> None:
@@ -104,29 +104,29 @@ class SpeedTest:
             self.run.problem = joined(unsaved, explain(error))
 
 
-def _turns(team: list[Contestant], grid: Grid) -> Iterator[tuple[Contestant, Workload]]:
+def _turns(team: list[TimedModel], grid: Grid) -> Iterator[tuple[TimedModel, Workload]]:
     """The models alternate, and another goes first each time, so that drift hits all alike."""
     for number in range(grid.rounds):
         first = number % len(team)
         for workload in grid.workloads:
-            for contestant in team[first:] + team[:first]:
-                yield contestant, workload
+            for timed in team[first:] + team[:first]:
+                yield timed, workload
 
 
 class _Countdown:
     """The forecast for the rounds to come, corrected by how the earlier ones went."""
 
-    def __init__(self, turns: list[tuple[Contestant, Workload]]) -> None:
+    def __init__(self, turns: list[tuple[TimedModel, Workload]]) -> None:
         self._total, self._done = len(turns), 0
         self._left_s = sum(who.forecast.pace.seconds(workload) for who, workload in turns)
         self._forecast_s = self._taken_s = 0.0
 
-    def count(self, who: Contestant, workload: Workload, taken_s: float) -> None:
+    def count(self, who: TimedModel, workload: Workload, taken_s: float) -> None:
         forecast_s = who.forecast.pace.seconds(workload)
         self._done, self._left_s = self._done + 1, self._left_s - forecast_s
         self._forecast_s, self._taken_s = self._forecast_s + forecast_s, self._taken_s + taken_s
 
-    def progress(self, who: Contestant, workload: Workload) -> Progress:
+    def progress(self, who: TimedModel, workload: Workload) -> Progress:
         correction = self._taken_s / self._forecast_s if self._forecast_s else 1
         step = msg(
             "Step {step} of {steps}. {model}: {workload}. About {time} left",

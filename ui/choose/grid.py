@@ -11,8 +11,8 @@ from compare.choice.tables import expectation, mark_text
 from compare.wording import remarks
 from history.question_sets import Case
 from ui import session
-from ui.saving import guarded
-from ui.signin import user
+from ui.notices import guarded
+from ui.sign_in.identity import user
 from ui.text import plain, rich
 from ui.widgets import PAGE_SIZE
 

@@ -16,9 +16,9 @@ from compare.choice.tables import title
 from compare.outlooks import Outlook
 from ui import session
 from ui.live import LivePart, live_progress
+from ui.notices import guarded
 from ui.questions.picker import keep
-from ui.saving import guarded
-from ui.signin import user
+from ui.sign_in.identity import user
 from ui.text import plain
 
 

@@ -17,9 +17,9 @@ from ui import session
 from ui.choose.chart import trade_offs
 from ui.choose.grid import draw_grid, seen_with_names
 from ui.choose.report import report
-from ui.ratings import draw_ratings
 from ui.text import plain
-from ui.voting import vote_on_answers
+from ui.votes.booth import vote_on_answers
+from ui.votes.ratings import draw_ratings
 from ui.widgets import download_buttons, draw_charts, fold, text_table
 
 

@@ -12,8 +12,9 @@ from compare.models.entries import adding, candidate, look_up, new_values
 from ui import session
 from ui.models.adding_server import draw_adding_server
 from ui.models.needs import draw_needs
-from ui.saving import announce_saved, author, guarded
-from ui.signin import admins_only, user
+from ui.notices import guarded
+from ui.saving import announce_saved, author
+from ui.sign_in.identity import admins_only, user
 from ui.text import plain
 
 ADDRESS, NAME = "new-address", "new-name"

@@ -13,8 +13,9 @@ from common.errors import UserError
 from common.i18n import msg, tr
 from compare.models.entries import adding, look_up, probe
 from ui import session
-from ui.saving import announce_saved, author, guarded
-from ui.signin import user
+from ui.notices import guarded
+from ui.saving import announce_saved, author
+from ui.sign_in.identity import user
 from ui.text import plain
 
 FOUND = "server-found"

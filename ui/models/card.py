@@ -18,10 +18,11 @@ from ui import session
 from ui.live import LivePart, live_progress
 from ui.models.deleting import ask_to_delete, draw_question
 from ui.models.needs import parameters_text
-from ui.saving import announce_saved, author, guarded
+from ui.notices import guarded
+from ui.saving import announce_saved, author
 from ui.settings.di_config import TAB
 from ui.settings.editor import SCOPE
-from ui.signin import user
+from ui.sign_in.identity import user
 from ui.text import plain
 
 STATES = {

@@ -8,8 +8,9 @@ from common.units import size_text
 from compare.models.entries import removing
 from compare.models.space import belongings, free_space
 from ui import session
-from ui.saving import announce, announce_saved, author, guarded
-from ui.signin import user
+from ui.notices import announce, guarded
+from ui.saving import announce_saved, author
+from ui.sign_in.identity import user
 from ui.text import plain
 
 QUESTION = "deleting"

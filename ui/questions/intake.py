@@ -16,10 +16,10 @@ from compare.questions.reading import read_cases, read_text
 from compare.wording import moment_text
 from history.question_sets import QuestionSet
 from ui import session
+from ui.notices import guarded
 from ui.questions.asking import ask_columns, ask_sheet
 from ui.questions.state import Intake, Picked, choosing, showing
-from ui.saving import guarded
-from ui.signin import user
+from ui.sign_in.identity import user
 from ui.text import plain
 
 CONVERSATIONS = 100

@@ -12,7 +12,7 @@ from compare.questions.starters import NAMES, starter
 from compare.wording import moment_text
 from history.question_sets import QuestionSet, Version
 from ui.questions.state import Picked, choosing, store
-from ui.signin import user
+from ui.sign_in.identity import user
 from ui.text import plain
 from ui.widgets import delete_button
 
@@ -86,15 +86,10 @@ def _version_text(one: Version) -> str:
 
 def _draw_delete(state: Picked, versions: dict[int, Version]) -> None:
     one = versions[state.version]
-    if not user().controls(one.owner):
-        reason = tr("Only whoever saved this version, or an admin, can delete it.")
-        st.button(
-            tr("Delete"), icon=":material/delete:", type="tertiary", disabled=True, help=reason
-        )
-    elif delete_button(
-        f"questions-{one.created_at}",
-        tr("Delete version {number} of this set, for everyone?", number=one.version),
-    ):
+    question = tr("Delete version {number} of this set, for everyone?", number=one.version)
+    theirs = msg("Only whoever saved this version, or an admin, can delete it.")
+    refusal = None if user().controls(one.owner) else theirs
+    if delete_button(f"questions-{one.created_at}", question, refusal):
         store().delete(one.name, one.version, user())
         del state.drafts[one.name, one.version]
         left = versions.keys() - {one.version}

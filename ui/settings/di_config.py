@@ -12,9 +12,10 @@ from compare.models import transfer
 from compare.models.entries import adding, candidate, look_up
 from ui import session
 from ui.models.needs import draw_needs
-from ui.saving import announce_saved, author, bullets, guarded
+from ui.notices import bullets, guarded
+from ui.saving import announce_saved, author
 from ui.settings.editor import SCOPE, chosen_scope
-from ui.signin import admins_only, user
+from ui.sign_in.identity import admins_only, user
 from ui.text import plain
 
 TAB = "settings-tab"

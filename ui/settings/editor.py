@@ -14,7 +14,7 @@ from ui.live import LivePart
 from ui.settings.form import Form
 from ui.settings.review import draw_review
 from ui.settings.trial import draw_trial, end_trial
-from ui.signin import user
+from ui.sign_in.identity import user
 from ui.text import plain
 
 SCOPE = "settings-scope"

@@ -11,7 +11,7 @@ from common.errors import UserError
 from common.i18n import Message, msg, tr
 from compare.settings.draft import STYLES, Draft
 from compare.settings.values import Values
-from ui.saving import dismiss
+from ui.notices import dismiss
 from ui.settings_widgets import explanation, setting_widget
 from ui.text import plain
 from ui.widgets import fold, grid

@@ -10,7 +10,8 @@ from compare.settings.changes import changes, spread_by_aliases
 from compare.settings.cost import Cost, costs, refusal
 from compare.settings.draft import Draft
 from ui import session
-from ui.saving import announce_saved, author, bullets, guarded
+from ui.notices import bullets, guarded
+from ui.saving import announce_saved, author
 from ui.settings.trial import begin_trial
 from ui.text import plain
 

@@ -7,9 +7,9 @@ from common.i18n import msg, tr
 from compare.settings.trial import Trial
 from ui import session
 from ui.live import LivePart
+from ui.notices import guarded
 from ui.replies import draw_reply
-from ui.saving import guarded
-from ui.signin import user
+from ui.sign_in.identity import user
 
 EXAMPLE = msg("Suggest three names for a bakery, and say why each fits.")
 

@@ -16,8 +16,9 @@ from compare.settings.keeper import Saved
 from compare.wording import moment_text
 from history.catalog_versions import Version
 from ui import session
-from ui.saving import announce_saved, author, bullets, guarded, undo
-from ui.signin import user
+from ui.notices import bullets, guarded
+from ui.saving import announce_saved, author, undo
+from ui.sign_in.identity import user
 from ui.text import plain
 from ui.widgets import paged
 

@@ -10,8 +10,9 @@ from common.i18n import tr
 from compare.settings.changes import changes
 from compare.settings.cost import refusal
 from ui import session
-from ui.saving import announce_saved, author, bullets, guarded
-from ui.signin import admins_only
+from ui.notices import bullets, guarded
+from ui.saving import announce_saved, author
+from ui.sign_in.identity import admins_only
 from ui.text import plain
 
 TEXT, BASE = "yaml-text", "yaml-base"

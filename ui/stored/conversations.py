@@ -12,7 +12,7 @@ from compare.wording import INTERRUPTED, moment_text
 from history.conversations import StoredConversation
 from history.records import Record
 from ui import session
-from ui.signin import user
+from ui.sign_in.identity import user
 from ui.text import plain
 from ui.widgets import delete_button, in_this_language, paged
 

@@ -9,7 +9,7 @@ from compare.choice.tables import title
 from compare.wording import moment_text
 from history.evaluations import Evaluation
 from ui import session
-from ui.signin import user
+from ui.sign_in.identity import user
 from ui.text import plain
 from ui.widgets import delete_button, paged
 
@@ -28,7 +28,7 @@ def _row(evaluation: Evaluation) -> None:
         st.markdown(f"{plain(heading)}  \n:gray[:small[{plain(details)}]]", width="stretch")
         if st.button(tr("Open"), key=f"open-{key}"):
             session.go_to("choose", run=key)
-        may_delete = evaluation.status != "running" and user().controls(evaluation.owner)
-        if may_delete and delete_button(key, tr("Delete this run and its answers?")):
+        question, refusal = tr("Delete this run and its answers?"), user().refusal(evaluation.owner)
+        if evaluation.status != "running" and delete_button(key, question, refusal):
             session.workspace().evaluations.delete(evaluation, user())
             st.rerun()

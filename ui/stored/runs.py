@@ -4,14 +4,13 @@ import streamlit as st
 
 from catalog.schema import Catalog
 from common.i18n import tr
-from compare.access import NOT_YOURS
 from compare.speed.differences import differences
 from compare.speed.plan import Plan
 from compare.speed.series import RUN_LETTERS
 from compare.wording import UNFINISHED_RUNS, run_text
 from history.runs import Run
 from ui import session
-from ui.signin import locked_button, user
+from ui.sign_in.identity import user
 from ui.speed.results import draw_results
 from ui.text import plain
 from ui.widgets import delete_button, paged, text_table
@@ -56,9 +55,8 @@ def _row(run: Run, ticked: list[str], catalog: Catalog) -> None:
             tr("Repeat"), icon=":material/refresh:", type="tertiary", key=f"again-{run.id}"
         ):
             session.start_speed_test(plan, catalog)
-        if not user().controls(run.owner):
-            locked_button(tr("Delete"), NOT_YOURS, f"delete-{run.id}", icon=":material/delete:")
-        elif run.status != "running" and delete_button(run.id, tr("Delete this test's figures?")):
+        question = tr("Delete this test's figures?")
+        if run.status != "running" and delete_button(run.id, question, user().refusal(run.owner)):
             session.workspace().speed_tests.delete(run, user())
             st.rerun()
 

@@ -13,7 +13,7 @@ from compare.speed.cells import Spread
 from compare.trends import DAY, HOUR, WEEK, Point, Trend, trends
 from ui import session
 from ui.charting import Chart, colour_of, figure, label
-from ui.signin import user
+from ui.sign_in.identity import user
 from ui.widgets import draw_charts
 
 PERIODS = {7: msg("Week"), 30: msg("Month"), 365: msg("Year"), 0: msg("All")}

@@ -8,8 +8,8 @@ from common.i18n import tr
 from compare.contestants import contestant_of
 from compare.votes import NEITHER, TIE, Choice, is_whole
 from history.records import Record
+from ui.notices import toasting
 from ui.text import plain, rich
-from ui.toasts import toasting
 
 
 def draw_nameless(letter: str, record: Record | None) -> None:

@@ -9,14 +9,13 @@ from backends.preview import LIGHTER
 from catalog.fields import checked, label_of
 from catalog.schema import Catalog, Entry
 from catalog.settings import Generation
-from common.errors import UserError
 from common.i18n import tr
 from common.units import size_text
-from compare.chat import Conversation, Seat
-from compare.chat_seats import mend
+from compare.chat.conversation import Conversation
+from compare.chat.seats import Seat, mend
 from compare.outlooks import Outlook
 from ui import session
-from ui.language import use_language
+from ui.notices import toasting
 from ui.settings_widgets import explanation, setting_widget
 from ui.text import plain
 from ui.widgets import fold
@@ -103,15 +102,12 @@ def _model_choice(seat: Seat, catalog: Catalog) -> None:
 def _settings(
     conversation: Conversation, seat: Seat, entry: Entry, outlook: Outlook | None
 ) -> None:
+    @toasting
     def change(name: str, value: Any) -> None:
-        use_language()
         if value is None:
             seat.overrides.pop(name, None)
-            return
-        try:
+        else:
             seat.overrides[name] = checked(name, value)
-        except UserError as error:
-            st.toast(plain(error.message), icon=":material/error:")
 
     def copy_to_all() -> None:
         mine = {key: value for key, value in seat.overrides.items() if key in TEMPORARY}

@@ -11,9 +11,9 @@ from compare.contestants import system_prompt_of
 from compare.votes import Booth, vote_of
 from history.records import Record
 from ui import session
-from ui.ballot import draw_choices, draw_chosen, draw_nameless
-from ui.signin import user
+from ui.sign_in.identity import user
 from ui.text import plain, rich
+from ui.votes.ballot import draw_choices, draw_chosen, draw_nameless
 
 LETTERS = "AB"
 

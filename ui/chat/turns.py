@@ -6,15 +6,16 @@ import streamlit as st
 
 from catalog.schema import Catalog
 from common.i18n import tr
-from compare.chat import Conversation, Seat
-from compare.chat_turns import Turn
-from ui.ballot import draw_nameless
+from compare.chat.conversation import Conversation
+from compare.chat.seats import Seat
+from compare.chat.turns import Turn
+from ui.chat.chart import turn_chart
+from ui.chat.vote import draw_vote
 from ui.live import LivePart, live_progress
+from ui.notices import toasting
 from ui.replies import draw_reply
-from ui.signin import user
-from ui.toasts import toasting
-from ui.turn_chart import turn_chart
-from ui.turn_vote import draw_vote
+from ui.sign_in.identity import user
+from ui.votes.ballot import draw_nameless
 from ui.widgets import fold
 
 RECENT_TURNS = 3  # Each turn on the page slows every redraw, so older ones are folded.

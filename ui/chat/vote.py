@@ -6,12 +6,12 @@ import streamlit as st
 
 from common.errors import UserError
 from common.i18n import tr
-from compare.chat import Conversation
-from compare.chat_turns import Turn
+from compare.chat.conversation import Conversation
+from compare.chat.turns import Turn
 from compare.votes import Choice, cast, vote_of
 from ui import session
-from ui.ballot import draw_choices, draw_chosen
-from ui.signin import user
+from ui.sign_in.identity import user
+from ui.votes.ballot import draw_choices, draw_chosen
 
 
 def draw_vote(conversation: Conversation, turn: Turn, number: int) -> None:

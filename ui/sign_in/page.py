@@ -11,7 +11,7 @@ from starlette.responses import HTMLResponse
 from common.i18n import LANGUAGES, Message, language, language_for, tr
 from ui.language import COOKIE, COOKIE_AGE_S
 
-PAGE = Template((Path(__file__).with_name("templates") / "sign_in.html").read_text("utf-8"))
+PAGE = Template((Path(__file__).parents[1] / "templates" / "sign_in.html").read_text("utf-8"))
 
 
 def sign_in_page(

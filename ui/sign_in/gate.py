@@ -20,7 +20,7 @@ from common.passwords import ADMIN_PASSWORD, PASSWORD, has_sign_in, secret_in
 from compare.guesses import Guesses, TooManyGuesses
 from compare.tickets import BROWSER_COOKIE, TICKET_AGE_S, tickets
 from ui.language import COOKIE_AGE_S
-from ui.sign_in_page import sign_in_page
+from ui.sign_in.page import sign_in_page
 
 MAX_FORM = 16 * 1024
 NOT_A_PAGE = re.compile(r"/(_stcore|media|static|component)/")

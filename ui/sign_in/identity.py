@@ -1,9 +1,9 @@
-"""Who is at this browser, and signing out. `ui/gate.py` has let them in."""
+"""Who is at this browser, and signing out. `ui/sign_in/gate.py` has let them in."""
 
 import streamlit as st
 
 from common.errors import UserError
-from common.i18n import Message, msg, tr
+from common.i18n import msg, tr
 from common.passwords import ADMIN_PASSWORD, has_sign_in, secret_in
 from compare.access import User
 from compare.tickets import tickets
@@ -79,7 +79,3 @@ def admins_only() -> bool:
         )
         st.caption(f":material/lock: {reason}")
     return locked
-
-
-def locked_button(label: str, reason: Message, key: str, icon: str | None = None) -> None:
-    st.button(label, key=key, help=str(reason), icon=icon, type="tertiary", disabled=True)

@@ -15,18 +15,15 @@ from catalog.settings import Invalid, whole_characters
 from common.errors import UserError, explain
 from common.i18n import joined, msg
 from common.jobs import Job
-from compare.access import User
-from compare.chat_replies import Answering, Task, wait_for_turn
-from compare.chat_seats import Seat, change_since, entry_in, require_allowed
-from compare.chat_turns import Reply, Turn, turns_from
+from compare.access import AT_THE_MACHINE, User
+from compare.chat.answering import Answering, Task
+from compare.chat.seats import Seat, change_since, entry_in, require_allowed
+from compare.chat.turns import Reply, Turn, turns_from
 from compare.replies import new_record, with_system_prompt
 from history.conversations import Blind, Conversations, StoredConversation, owners_for
 from history.records import Record, new_id
 
-__all__ = ["AT_THE_MACHINE", "Conversation", "Reply", "Seat", "require_text", "wait_for_turn"]
-
 TITLE_LENGTH = 120
-AT_THE_MACHINE = User()
 
 
 class Conversation:
