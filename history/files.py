@@ -62,10 +62,10 @@ def means_damage(error: sqlite3.Error) -> bool:
 def read_tables(connection: sqlite3.Connection) -> list[str]:
     """Their names. It has SQLite read the schema, which any query would."""
     try:
-        found = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+        found = connection.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'")
     except UnicodeDecodeError:  # SQLite's complaint quoted the damaged schema.
         raise Damaged("the schema is not text") from None
-    return [name for (name,) in found]
+    return [name for name, _ in found]  # Decoding the SQL finds a damaged column name.
 
 
 def require_whole(connection: sqlite3.Connection) -> None:

@@ -114,7 +114,7 @@ def test_two_browsers_queue_for_one_engine_and_keep_their_own(browser, models, t
             expect(button(member, "Stop")).to_be_visible()
             member.wait_for_timeout(1500)  # It waits for the page to be drawn.
             send(admin, "Named")
-            expect(turn(admin, 0)).to_contain_text("place 1")
+            expect(turn(admin, 0)).to_contain_text("number 1 in its queue")
             button(admin, "Stop").click()
             expect(turn(admin, 0)).to_contain_text("Stopped")
             button(admin, "Add a column").click()
@@ -122,7 +122,7 @@ def test_two_browsers_queue_for_one_engine_and_keep_their_own(browser, models, t
             admin.get_by_text("Blind", exact=True).click()
             expect(admin.get_by_text("Models taking part (2)")).to_be_visible()
             send(admin, "Blind")
-            expect(turn(admin, 1)).to_contain_text("place 1")
+            expect(turn(admin, 1)).to_contain_text("number 1 in its queue")
         finally:
             worker.resume()
         button(turn(admin, 1), "Tie").click()

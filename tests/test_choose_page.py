@@ -12,7 +12,7 @@ ROWS = [
     ("Question", "Answer"),
     ("What is the capital of France?", "Paris"),
     ("What is the capital of Japan?", "Tokyo"),
-    ("What is the capital of Italy?", "Rome"),
+    ("What is the capital of Germany?", "Berlin"),
     ("What is my secret number? ![x](http://127.0.0.1:9/x)", "007"),
 ]
 

@@ -57,9 +57,10 @@ def test_a_kill_during_a_speed_test_and_a_save(browser, catalog, stored, tmp_pat
     with dashboard(catalog, PYTHONPATH=str(tmp_path)) as server:
         page = open_page(browser, f"{server.url}/speed")
         page.get_by_text("Custom").click()
+        estimate = page.get_by_text("Takes about").inner_text()
         (rounds := page.get_by_label("Rounds", exact=True)).fill("100")
         rounds.blur()
-        expect(page.get_by_text("Rounds: 100")).to_be_visible()
+        expect(page.get_by_text("Takes about")).not_to_have_text(estimate)
         button(page, "Start").click()
         (run,) = wait_for(lambda: runs.latest(1))
         page.goto(f"{server.url}/settings")

@@ -52,6 +52,7 @@ DAMAGE = {
     "half": lambda whole: whole[: len(whole) // 2],
     "the middle": in_the_middle,
     "the schema": lambda whole: whole.replace(b"CREATE TABLE runs", b"CREATE \xffABLE runs"),
+    "a column's name": lambda whole: whole.replace(b"finish_reason", b"finish_r\xffason"),
     "a text": lambda whole: whole.replace(b"saved", b"sav\xffd", 1),
     "the version": lambda whole: whole[:60] + b"\xff" * 4 + whole[64:],
 }
