@@ -163,6 +163,11 @@ def settings_used(record: Record) -> list[tuple[str, str]]:
     return rows
 
 
+def about_model(name: str, note: object) -> str:
+    """The note, with the model's name before it unless it is in it."""
+    return str(note) if name in str(note) else tr("{model}: {note}", model=name, note=note)
+
+
 def progress_text(progress: Progress) -> str:
     if not (progress.in_bytes and progress.total):
         return str(progress.step)

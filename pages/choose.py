@@ -14,7 +14,7 @@ from history.evaluations import Evaluation
 from ui import session
 from ui.catalogue import current_catalog
 from ui.choose.form import USUAL_NEEDS, choose_models, state_needs
-from ui.choose.measuring import draw_button, draw_progress
+from ui.choose.measuring import draw_button, draw_missing_step, draw_progress
 from ui.choose.results import draw_results, evidence_for
 from ui.live import kept_current
 from ui.notices import draw_notice
@@ -53,7 +53,12 @@ def _steps(catalog: Catalog) -> Brief | None:
     entries, judge = choose_models(catalog, questions, last)
     _step(3, tr("What you need"))
     needs = state_needs(Needs(**last.needs) if last else USUAL_NEEDS, "need")
-    return Brief(questions, entries, needs, judge) if questions and entries else None
+    if questions and entries:
+        return Brief(questions, entries, needs, judge)
+    draw_missing_step(
+        tr("Choose the models to compare") if questions else tr("Add questions first")
+    )
+    return None
 
 
 def _present(brief: Brief, catalog: Catalog, may_start: bool) -> None:

@@ -9,7 +9,7 @@ from backends.checkpoint import Checkpoint
 from backends.prompts import Prompter, read_tokenizer
 from backends.worker.text import Detokenizer, StopTexts
 from tests.asking import user
-from ui.text import rich
+from ui.text import plain, rich
 
 TEXTS = some.text(some.sampled_from("ab .\n汉字鱻😀👩‍💻é𠮷"), max_size=30)
 
@@ -73,6 +73,12 @@ def test_the_prompt_is_the_one_that_transformers_builds(prompter, models):
 )
 def test_code_is_left_alone(code):
     assert rich(f"Look\n\n{code}") == f"Look\n\n{code}"
+
+
+@pytest.mark.parametrize("shown", [plain, rich])
+def test_a_link_ends_where_the_chinese_goes_on(shown):
+    page = MarkdownIt().renderInline(shown("见（https://a.test/b_c?d=1）没有响应。"))
+    assert page == '见（<a href="https://a.test/b_c?d=1">https://a.test/b_c?d=1</a>）没有响应。'
 
 
 @given(

@@ -8,6 +8,10 @@ from markdown_it import MarkdownIt
 JOINER = "\u2060"
 _SWAPPED = re.compile(r":(?=[\w+/-]+:)|(?<!\S)(?:<(?=->?\s|=\s)|-(?=>\s|-\s)|[>~](?==\s))")
 
+# Left bare, such an address becomes a link that runs on through the Chinese sentence.
+_URL_BEFORE_CHINESE = r"(?<![(<])https?://[-\w./:?=&%#~+]{1,500}(?=[（）、，。；：！？”])"
+_PLAIN = re.compile(rf"(?P<url>{_URL_BEFORE_CHINESE})|[!-/:-@\[-`{{-~]", re.ASCII)
+
 _blocks = MarkdownIt("commonmark", {"html": False}).disable("inline")
 # Bounded, so that an opener with no closer costs little.
 _INLINE = re.compile(
@@ -18,16 +22,16 @@ _INLINE = re.compile(
     | \\\((?P<parentheses>[^\n]{1,500}?)\\\)
     | (?P<escaped>\\[^\w\s])
     | (?<![0-9A-Za-z])\$(?P<dollar>[^\s$](?:[^$\n]{0,500}[^\s$\\])?)\$(?!\d)
-    | (?P<url>https?://[^\s<>`$\[\]!]+)
     | (?P<stray>\$|(?<=!)\[|:(?=[^\s|:-])|\\(?=[\[(]))
-    """,
+    """
+    rf"| (?P<ended>{_URL_BEFORE_CHINESE}) | (?P<url>https?://[^\s<>`$\[\]!]+)",
     re.VERBOSE | re.DOTALL,
 )
 
 
 def plain(text: object) -> str:
     """Markdown that shows exactly this text."""
-    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", _unswapped(str(text)))
+    escaped = _PLAIN.sub(lambda m: f"<{m[0]}>" if m["url"] else f"\\{m[0]}", _unswapped(str(text)))
     return escaped.replace("\n", "  \n")
 
 
@@ -65,6 +69,8 @@ def _rewritten(found: re.Match[str]) -> str:
     if found["stray"]:
         swapped = _SWAPPED.match(found.string, found.start())
         return f"\\{found[0]}{JOINER if swapped else ''}"
+    if found["ended"]:
+        return f"<{found[0]}>"
     if formula := found["brackets"] or found["dollars"]:
         line = found.string[found.string.rfind("\n", 0, found.start()) + 1 : found.start()]
         ends_line = re.compile(r"[ \t]*(\n|$)").match(found.string, found.end())

@@ -14,6 +14,7 @@ from compare.choice.evidence import Evidence
 from compare.choice.runner import EvaluationRun, afresh
 from compare.choice.tables import title
 from compare.outlooks import Outlook
+from compare.wording import about_model
 from ui import session
 from ui.live import LivePart, live_progress
 from ui.notices import guarded
@@ -52,10 +53,16 @@ def draw_button(brief: Brief, evidence: Evidence, outlooks: Mapping[str, Outlook
     last = evaluations.archive.evaluations.last_by(user().id)
     if left and last and (outdated := left_out(last, evidence.evaluation)):
         st.caption(plain(outdated))
+    told_below = {card.model.id for card in evidence.cards if card.model.problem}
     for entry in brief.everyone:
-        if left and (problem := outlooks[entry.id].problem):
-            named = str(problem).startswith(entry.name)
-            st.warning(plain(problem if named else f"{entry.name}: {problem}"))
+        if left and entry.id not in told_below and (problem := outlooks[entry.id].problem):
+            st.warning(plain(about_model(entry.name, problem)), icon=":material/warning:")
+
+
+def draw_missing_step(hint: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button(tr("Measure"), icon=":material/play_arrow:", disabled=True)
+        st.caption(hint)
 
 
 def _again_button(text: str, brief: Brief, what: str) -> None:

@@ -8,7 +8,7 @@ from common.i18n import tr
 from common.units import size_text
 from compare.speed.grid import AXES, PRESETS, ROUNDS, Grid
 from compare.speed.plan import MAX_MODELS, Plan
-from compare.wording import duration_text
+from compare.wording import about_model, duration_text
 from ui import session
 from ui.text import plain
 
@@ -103,7 +103,6 @@ def draw_forecast(plan: Plan, catalog: Catalog) -> list[Entry]:
         st.caption(" ".join([*lines, tr("Chat on local models waits meanwhile.")]))
     for forecast in forecasts:
         if forecast.problem:
-            name, problem = forecast.entry.name, str(forecast.problem)
-            named = problem if problem.startswith(name) else f"{name}: {problem}"
+            named = about_model(forecast.entry.name, forecast.problem)
             st.warning(plain(named), icon=":material/warning:")
     return []

@@ -23,7 +23,7 @@ def draw_evaluations(_: Catalog) -> None:
 def _row(evaluation: Evaluation) -> None:
     key, labels = evaluation.id, ", ".join(model.label for model in evaluation.models)
     heading = f"{moment_text(evaluation.created_at)} · {title(evaluation)}"
-    details = f"{labels} {UNFINISHED.get(evaluation.status, '')}".strip()
+    details = f"{labels} · {note}" if (note := UNFINISHED.get(evaluation.status)) else labels
     with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"run-{key}"):
         st.markdown(f"{plain(heading)}  \n:gray[:small[{plain(details)}]]", width="stretch")
         if st.button(tr("Open"), key=f"open-{key}"):
