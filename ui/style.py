@@ -21,6 +21,8 @@ _CSS = """<style>
 .st-key-review-lines > * {flex-shrink: 0}
 .st-key-yaml-text textarea {font-family: monospace; font-size: .85rem; white-space: pre}
 [class*=st-key-line-] {border-top: 1px solid #8884; padding-top: .5rem; overflow-wrap: anywhere}
+@media (width > 640px) {[class*=st-key-grid-cell-] > :first-child {display: none}}
+@media (width <= 640px) {.st-key-grid-headings {display: none}}
 [class*=st-key-setting-] {gap: .3rem; margin-bottom: .8rem}
 [data-testid=stBottomBlockContainer]:has(.st-key-review, .st-key-notice) {padding-bottom: 1rem}
 </style>"""

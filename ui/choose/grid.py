@@ -38,7 +38,8 @@ def draw_grid(evidence: Evidence) -> None:
         return
     widths = [1.2] + [1] * len(evidence.cards)
     headings = [tr("Question"), *(card.model.label for card in evidence.cards)]
-    for column, heading in zip(st.columns(widths), headings, strict=True):
+    top = st.container(key="grid-headings")
+    for column, heading in zip(top.columns(widths), headings, strict=True):
         column.markdown(f"**{plain(heading.strip())}**")
     for number in numbers:
         case = evidence.evaluation.cases[number]
@@ -47,7 +48,8 @@ def draw_grid(evidence: Evidence) -> None:
             check = _short(expectation(case))
             question.markdown(f"{number + 1}\\. {_short(case.prompt)}  \n:gray[:small[{check}]]")
             for place, (cell, card) in enumerate(zip(cells, evidence.cards, strict=True)):
-                with cell, st.container(gap=None):
+                with cell, st.container(gap=None, key=f"grid-cell-{number}-{place}"):
+                    st.markdown(f"**{plain(card.model.label.strip())}**")  # Shown on a phone.
                     _cell(case, card.marks[number], f"{number}-{place}")
 
 
