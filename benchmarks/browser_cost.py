@@ -16,9 +16,10 @@ from backends.prompts import Prompter, read_tokenizer
 from benchmarks.engines import TOKENS_IN, TOKENS_OUT, Peer, abreast, child, entry_for, race, timed
 from benchmarks.models import MODELS
 from benchmarks.peers.serving import Timed
+from compare.access import User
 from history.conversations import Conversations
 from history.database import Database
-from history.records import LOCAL_OWNER
+from history.records import Record
 from tests.browser import button, chromium, dashboard, open_page, send, settle, turn
 from tests.checkpoints import write_catalog
 
@@ -34,17 +35,21 @@ def in_a_browser(model: str, tokens_out: int, stack: ExitStack) -> Peer:
     (prompt,) = ExactPrompts(Prompter(checkpoint, read_tokenizer(checkpoint)), 0).make(TOKENS_IN, 0)
     store = Conversations(Database(home / "history.sqlite3"))
 
+    def finished() -> list[Record]:
+        chats = store.latest(User(), 1)
+        return [r for chat in chats for r in store.records(chat.id, User()) if r.finish_reason]
+
     def answer(_: int) -> list[Timed]:
-        before = store.latest(LOCAL_OWNER, 1)
+        before = finished()
         send(page, prompt["content"])
-        while (latest := store.latest(LOCAL_OWNER, 1)) == before:
+        while (records := finished()) in (before, []):
             time.sleep(0.5)  # Playwright's own waiting would take CPU from the model.
         button(turn(page, 0), "Retry").wait_for()
         button(page, "Clear").click()
         turn(page, 0).wait_for(state="detached")
         settle(page)
         time.sleep(1)
-        return list(map(timed, store.records(latest[0].id)))
+        return list(map(timed, records))
 
     return Peer("Abreast in a browser", answer, lambda: 0)
 

@@ -24,7 +24,7 @@ ENGINES = ("dashinfer", "transformers")  # A column each.
 TOKENS = 6
 PATIENCE_S = 600
 STORED = """SELECT owner, prompt, text, started_at - submitted_at FROM requests
-JOIN conversations ON conversations.id = conversation_id"""
+JOIN conversations ON conversations.id = conversation_id WHERE finish_reason IS NOT NULL"""
 
 
 def stored(home: Path) -> list[tuple[str, str, str, float | None]]:

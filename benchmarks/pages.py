@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Page
 
 from benchmarks.engines import entry_for
+from compare.access import User
 from history import requests
 from history.conversations import Conversations
 from history.database import Database
@@ -86,7 +87,7 @@ def chat(page: Page, url: str, store: Conversations) -> None:
         pressed = time.perf_counter()
         button(page, "Stop").click()
         turn(page, number).get_by_text("Stopped").nth(1).wait_for()
-        records = store.records(store.latest(LOCAL_OWNER, 1)[0].id)
+        records = store.records(store.latest(User(), 1)[0].id, User())
         ended = max(record.ended_at or 0 for record in records)
         print(f"from the click on Stop until the engine has ended: {ended - pressed:.2f} s")
 

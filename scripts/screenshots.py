@@ -5,7 +5,8 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Page, expect
 
 from common.folders import APP_FOLDER
-from tests.browser import button, choose, chromium, dashboard, open_page, send, settle, turn
+from tests.browser import button, chromium, dashboard, open_page, send, settle, turn
+from tests.browser import choose as pick
 
 MODELS = ("SmolLM2 135M", "SmolLM2 360M")
 FIRST_USE_MS = 600_000
@@ -13,7 +14,7 @@ FIRST_USE_MS = 600_000
 
 def chat(page: Page) -> None:
     for place, model in enumerate(MODELS):
-        choose(page, page.get_by_role("combobox").nth(place), model)
+        pick(page, page.get_by_role("combobox").nth(place), model)
         expect(page.get_by_role("combobox").nth(place)).to_have_value(model)
     send(page, "Explain in two sentences why the sky is blue.")
     chart = turn(page, 0).get_by_test_id("stPlotlyChart")
@@ -24,6 +25,18 @@ def speed(page: Page) -> None:
     page.get_by_role("link", name="Speed").click()
     button(page, "Start").click()
     button(page, "Repeat").wait_for(timeout=FIRST_USE_MS)
+
+
+def choose(page: Page) -> None:
+    page.get_by_role("link", name="Choose").click()
+    (box := page.get_by_role("spinbutton", name="Right answers")).fill("30")
+    box.press("Enter")
+    settle(page)
+    button(page, "Measure").click()
+    page.get_by_text("All is measured").wait_for(timeout=FIRST_USE_MS)
+    page.locator(".st-key-chart-trade-offs .point").first.wait_for()
+    page.locator(".st-key-verdict").evaluate("verdict => verdict.scrollIntoView()")
+    page.mouse.wheel(0, -70)  # From under the header.
 
 
 def settings(page: Page) -> None:
@@ -42,7 +55,7 @@ if __name__ == "__main__":
         chromium() as browser,
     ):
         page = open_page(browser, server.url, height=960)
-        for scene in (chat, speed, settings):
+        for scene in (chat, speed, choose, settings):
             scene(page)
             settle(page)
             page.wait_for_timeout(3000)  # The charts are drawn last.

@@ -1,6 +1,7 @@
 """How fast a secret can be guessed, on a clock that jumps instead of waiting."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from selectors import DefaultSelector
 
 import pytest
@@ -31,7 +32,8 @@ def run(monkeypatch):
         start = selector.now
         return await asyncio.gather(*tries, return_exceptions=True), selector.now - start
 
-    yield lambda *tries: loop.run_until_complete(together(tries))
+    with ThreadPoolExecutor(1) as thread:  # Playwright may have a loop running in this one.
+        yield lambda *tries: thread.submit(loop.run_until_complete, together(tries)).result()
     loop.close()
 
 

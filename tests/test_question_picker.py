@@ -135,7 +135,7 @@ def test_a_conversation_gives_each_of_its_messages_once(page, server):
     chat = StoredConversation("c", LOCAL_OWNER, "Travel", "Be brief.", [], 0, 0)
     for turn, prompt in ((0, "Where?"), (0, "Where?"), (1, "When?")):
         record = Record("m", "M", "openai", conversation_id="c", turn=turn, prompt=prompt)
-        Conversations(server.database).add_reply(chat, record)
+        Conversations(server.database).save(chat, [record], blind=None)
     page.get_by_text("From a conversation").click()
     box(page, "chat").click()
     page.get_by_role("option", name="Travel").click()

@@ -12,6 +12,7 @@ from catalog.schema import Entry
 from common.errors import UserError
 from common.jobs import Job
 from compare import exports, metrics, wording
+from compare.access import User
 from compare.chat.seats import Seat
 from compare.speed.cells import Limits, cells_of
 from compare.speed.grid import Grid
@@ -224,7 +225,8 @@ def test_the_key_is_sent_and_appears_nowhere_else(serve, tmp_path, home, monkeyp
     with closing(Workspace(catalog)) as workspace:
         store = workspace.conversations
         files = [
-            exports.conversation_json(c, store.records(c.id)) for c in store.latest("local", 9)
+            exports.conversation_json(c, store.records(c.id, User()))
+            for c in store.latest(User(), 9)
         ]
     files += [file.read_bytes() for file in home.rglob("*") if file.is_file()]
     files += [(call.stdout + call.stderr).encode() for call in calls]

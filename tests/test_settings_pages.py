@@ -6,6 +6,7 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 
+from compare.access import User
 from history.conversations import Conversations
 from history.database import Database
 from tests.browser import button, choose, dashboard, open_page, send, settle, turn
@@ -99,7 +100,7 @@ def test_in_chinese_import_make_precise_try_save_see_and_undo(browser, models, t
         expect(page.get_by_role("row", name="温度")).to_contain_text("0.2")
         page.keyboard.press("Escape")
         store = Conversations(Database(home / "history.sqlite3"))
-        record = store.records(store.latest("local", 1)[0].id)[-1]
+        record = store.records(store.latest(User(), 1)[0].id, User())[-1]
         assert (record.backend, record.settings["temperature"]) == ("dashinfer", 0.2)
 
         go(page, "设置")
