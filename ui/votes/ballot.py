@@ -16,7 +16,7 @@ def draw_nameless(letter: str, record: Record | None) -> None:
     """The text alone. Reasoning, figures, notices and errors would each tell the model."""
     st.markdown(f"**{tr('Answer {letter}', letter=letter)}**")
     if record is None:
-        st.caption("…")
+        st.caption(tr("On its way…"))
     elif not is_whole(record):
         st.caption(tr("No whole answer came. The reason will show with the names."))
     elif record.text:
