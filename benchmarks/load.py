@@ -15,7 +15,7 @@ from catalog.schema import Entry
 from common.units import MB
 from tests.asking import reply
 
-REPEATS = 8
+REPEATS = 12
 SAMPLE_S = 0.5
 # How far the last quarter's most may pass the earlier ones': as a share, and outright.
 TOLERATED_SHARE, TOLERATED = 0.05, (10, 4, 4)
@@ -32,20 +32,26 @@ def described(backend: str, tokens: int) -> dict[str, Any]:
     }
 
 
-def prompt_of(word: str) -> str:
-    return f" {word}" * REPEATS
+def prompt_of(word: str, repeats: int = REPEATS) -> str:
+    # With no other token in it, the model could not tell a run of one word from that word alone.
+    return "Words:" + f" {word}" * repeats
 
 
 def echoed_words(count: int, tokens: int) -> list[str]:
     """Words that the model, asked alone, goes on repeating. So each reply shows whose it is."""
     tokenizer, found = read_tokenizer(Checkpoint(smollm())), []
     entry = Entry.model_validate(described("dashinfer", tokens))
+
+    def echoes(word: str, repeats: int) -> bool:
+        record = reply(registry, entry, prompt_of(word, repeats))
+        assert (record.error, record.backend) == (None, "dashinfer"), record.notices
+        return record.text == f" {word}" * tokens
+
     with closing(Registry()) as registry:
         for token in range(2000, 49_000):
             if (text := tokenizer.decode([token]))[0] == " " and text[1:].isalpha() and text[5:]:
-                record = reply(registry, entry, prompt_of(text[1:]))
-                assert (record.error, record.backend) == (None, "dashinfer"), record.notices
-                found += [text[1:]] * (record.text == text * tokens)
+                # Half as many must do too, so that a batch's rounding cannot tip the choice.
+                found += [text[1:]] * (echoes(text[1:], REPEATS // 2) and echoes(text[1:], REPEATS))
             if len(found) == count:
                 return found
     raise ValueError(f"There are only {len(found)} such words.")
