@@ -38,20 +38,21 @@ def prompt_of(word: str, repeats: int = REPEATS) -> str:
 
 
 def echoed_words(count: int, tokens: int) -> list[str]:
-    """Words that the model, asked alone, goes on repeating. So each reply shows whose it is."""
+    """Words that both engines, asked alone, go on repeating. So each reply shows whose it is."""
     tokenizer, found = read_tokenizer(Checkpoint(smollm())), []
-    entry = Entry.model_validate(described("dashinfer", tokens))
+    # Half as many must do too, so that a batch's rounding is unlikely to tip the choice.
+    trials = (("dashinfer", REPEATS // 2), ("dashinfer", REPEATS), ("transformers", REPEATS))
 
-    def echoes(word: str, repeats: int) -> bool:
+    def echoes(word: str, backend: str, repeats: int) -> bool:
+        entry = Entry.model_validate({"id": backend, **described(backend, tokens)})
         record = reply(registry, entry, prompt_of(word, repeats))
-        assert (record.error, record.backend) == (None, "dashinfer"), record.notices
+        assert (record.error, record.backend) == (None, backend), record.notices
         return record.text == f" {word}" * tokens
 
     with closing(Registry()) as registry:
         for token in range(2000, 49_000):
             if (text := tokenizer.decode([token]))[0] == " " and text[1:].isalpha() and text[5:]:
-                # Half as many must do too, so that a batch's rounding cannot tip the choice.
-                found += [text[1:]] * (echoes(text[1:], REPEATS // 2) and echoes(text[1:], REPEATS))
+                found += [text[1:]] * all(echoes(text[1:], *trial) for trial in trials)
             if len(found) == count:
                 return found
     raise ValueError(f"There are only {len(found)} such words.")
