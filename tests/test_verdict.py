@@ -67,6 +67,7 @@ def test_it_is_provisional_where_the_winners_or_a_smaller_models_interval_spans_
         "The true pass rate of a may be from 27.6% to 53.8%.",
         "About 47 more questions would settle the pass rates.",
     ]
+    assert said(judge(0.787))[-1] == "One more question may settle the pass rates."
     assert "more questions may not settle it" in said(judge(0.9))[-1]
     assert "from 14 tokens/s to 16 tokens/s" in said(judge(0.7, tokens_per_s=14.5))[1]
     assert not judge(0.5, memory_gb=0.5).provisional  # No pass rate would let a through.

@@ -148,7 +148,9 @@ def doubts(verdict: Verdict) -> Iterator[Message]:
         for finding in one.missed or one.findings.values():
             if not finding.sure:
                 yield _doubt(one, finding)
-    if more := verdict.more_questions:
+    if (more := verdict.more_questions) == 1:
+        yield msg("One more question may settle the pass rates.")
+    elif more:
         about = number(float(f"{more:.2g}"))
         yield msg("About {count} more questions would settle the pass rates.", count=about)
 
