@@ -6,6 +6,7 @@ import streamlit as st
 
 from catalog.schema import Catalog, Entry
 from common.i18n import msg, tr
+from compare.access import User
 from compare.chat.conversation import Conversation
 from ui import session
 from ui.catalogue import current_catalog
@@ -31,7 +32,7 @@ def show() -> None:
     mend_seats(conversation, catalog)
     waiting: list[str] = st.session_state.setdefault("waiting_prompts", [])
     if waiting and not conversation.running:
-        _ask(conversation, waiting.pop(0), catalog)
+        _ask(conversation, waiting, catalog, st.session_state.get("order") == "together", user())
         st.rerun()
     was_running = conversation.running
     _toolbar(conversation, catalog)
@@ -48,8 +49,11 @@ def show() -> None:
 
 
 @toasting
-def _ask(conversation: Conversation, prompt: str, catalog: Catalog) -> None:
-    conversation.ask(prompt, catalog, st.session_state.get("order") == "together", user())
+def _ask(
+    conversation: Conversation, waiting: list[str], catalog: Catalog, together: bool, asker: User
+) -> None:
+    # A click can end this run at any look at the state, so the prompt is taken only after the last.
+    conversation.ask(waiting.pop(0), catalog, together, asker)
 
 
 def _toolbar(conversation: Conversation, catalog: Catalog) -> None:
