@@ -60,7 +60,9 @@ def _with_limit(chart: go.Figure, limit: float) -> go.Figure:
     """Left out where it is so far above the figures that it would flatten them."""
     if limit > 1.5 * max((y for trace in chart.data for y in trace.y), default=0):
         return chart
-    return chart.add_hline(limit, line=GUIDE, annotation_text=tr("your limit"))
+    # On the left, as the lines come near the limit on the right.
+    label = {"annotation_text": tr("your limit"), "annotation_position": "top left"}
+    return chart.add_hline(limit, line=GUIDE, **label)
 
 
 def first_token(
