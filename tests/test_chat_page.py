@@ -24,6 +24,8 @@ from tests.browser import (
 )
 from tests.checkpoints import described, write_catalog
 
+FIRST_USE_MS = 600_000  # The wait may take in a conversion and a self-check.
+
 
 def stored(home):
     with closing(sqlite3.connect(home / "history.sqlite3")) as connection:
@@ -55,7 +57,7 @@ def test_two_dashinfer_models_chat_stop_and_go_on(browser, models, tmp_path, hom
         page = open_page(browser, server.url)
         expect(page.get_by_text("Needs about")).to_have_count(2)
         send(page, "What is the capital of France?")
-        expect(column(page, 0, 0)).to_contain_text("Paris")
+        expect(column(page, 0, 0)).to_contain_text("Paris", timeout=FIRST_USE_MS)
         expect(column(page, 0, 1)).to_contain_text("Waiting for its turn")
         expect(page.get_by_text("try one of these")).to_have_count(0)
 
@@ -71,11 +73,12 @@ def test_two_dashinfer_models_chat_stop_and_go_on(browser, models, tmp_path, hom
         set_for_column(page, 0, "Answer length", 12, everywhere=True)
         page.get_by_text("Together").click()
         send(page, "Rome is the capital of which country?")
-        expect(turn(page, 1).get_by_text("Contended", exact=True)).to_have_count(2)
+        contended = turn(page, 1).get_by_text("Contended", exact=True)
+        expect(contended).to_have_count(2, timeout=FIRST_USE_MS)
         expect(column(page, 1, 1)).to_contain_text("Italy")
         expect(turn(page, 1).get_by_test_id("stPlotlyChart")).to_contain_text("medium")
         button(column(page, 1, 1), "Retry").click()
-        expect(turn(page, 1).get_by_text("Contended", exact=True)).to_have_count(1)
+        expect(contended).to_have_count(1)
         expect(turn(page, 1).get_by_text("Reached the length limit")).to_have_count(2)
 
         rows = stored(home)

@@ -67,7 +67,7 @@ def test_nothing_tells_the_model_before_the_vote(site):
     assert servers[2].hung.wait(60)
     page.reload()
     expect(turn(page, 0)).to_contain_text("will appear together")
-    expect(columns(page, 0)).to_have_text([re.compile(f"^Answer {side}…$") for side in "ABC"])
+    expect(columns(page, 0)).to_have_text([f"Answer {side}On its way…" for side in "ABC"])
     assert not TELLING.search(page.locator("body").inner_html())
     button(page, "Stop").click()
     expect(turn(page, 0)).to_contain_text("No whole answer came")
