@@ -54,7 +54,7 @@ if __name__ == "__main__":
         dashboard(APP_FOLDER / "models.yaml", ABREAST_HOME=home) as server,
         chromium() as browser,
     ):
-        page = open_page(browser, server.url, height=960)
+        page = open_page(browser, server.url, height=1040)
         for scene in (chat, speed, choose, settings):
             scene(page)
             settle(page)
