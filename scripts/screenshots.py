@@ -5,11 +5,10 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Page, expect
 
 from common.folders import APP_FOLDER
-from tests.browser import button, chromium, dashboard, open_page, send, settle, turn
+from tests.browser import FIRST_USE_MS, button, chromium, dashboard, open_page, send, settle, turn
 from tests.browser import choose as pick
 
 MODELS = ("SmolLM2 135M", "SmolLM2 360M")
-FIRST_USE_MS = 600_000
 
 
 def chat(page: Page) -> None:

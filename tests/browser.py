@@ -25,6 +25,7 @@ QUIET = [
     "--disable-sync",
 ]
 expect.set_options(timeout=60_000)
+FIRST_USE_MS = 600_000  # For a wait that may take in a download, a conversion and a self-check.
 
 
 def free_port():

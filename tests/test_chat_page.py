@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from compare.chat.seats import Seat
 from tests.browser import (
+    FIRST_USE_MS,
     ROOT,
     button,
     choose,
@@ -23,8 +24,6 @@ from tests.browser import (
     wait_for,
 )
 from tests.checkpoints import described, write_catalog
-
-FIRST_USE_MS = 600_000  # The wait may take in a conversion and a self-check.
 
 
 def stored(home):

@@ -12,7 +12,7 @@ from compare.access import User
 from compare.chat.seats import Seat, require_allowed
 from compare.workspace import Workspace
 from tests import sharing
-from tests.browser import button, dashboard, send, turn, wait_for
+from tests.browser import FIRST_USE_MS, button, dashboard, send, turn, wait_for
 from tests.checkpoints import described, write_catalog
 
 MACHINE, ADMIN, OTHER_ADMIN = User(), User("admin"), User("other admin")
@@ -102,7 +102,7 @@ def test_two_browsers_queue_for_one_engine_and_keep_their_own(browser, models, t
     with dashboard(write_catalog(tmp_path, {"tiny": entry}), **sharing.SECRETS) as server:
         member = sharing.signed_in(browser, server.url, sharing.MEMBER)
         send(member, "A private matter")
-        expect(turn(member, 0)).to_contain_text("Reached the length limit", timeout=600_000)
+        expect(turn(member, 0)).to_contain_text("Reached the length limit", timeout=FIRST_USE_MS)
         admin = sharing.signed_in(browser, member.url, sharing.ADMIN)
         expect(admin.get_by_text("belongs to another browser")).to_be_visible()
         assert "private matter" not in admin.content()

@@ -3,7 +3,7 @@
 from openpyxl import Workbook, load_workbook
 from playwright.sync_api import expect
 
-from tests.browser import button, dashboard, open_page, settle
+from tests.browser import FIRST_USE_MS, button, dashboard, open_page, settle
 from tests.checkpoints import described, write_catalog
 
 ROWS = [
@@ -50,7 +50,9 @@ def test_from_a_spreadsheet_to_a_verdict(models, browser, tmp_path):
         page.reload()
 
         verdict = page.locator(".st-key-verdict")
-        expect(verdict).to_contain_text("Provisional: Run Small, the smallest", timeout=600_000)
+        expect(verdict).to_contain_text(
+            "Provisional: Run Small, the smallest", timeout=FIRST_USE_MS
+        )
         expect(verdict).to_contain_text("✓ 75% (3/4; 30–95%)")
         expect(verdict).to_contain_text("Medium: Meets every need too, but is no smaller.")
         expect(page.get_by_text("All is measured")).to_be_visible()
