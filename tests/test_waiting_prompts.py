@@ -1,0 +1,37 @@
+"""A click can end a script run at any look at the session's state. No prompt may be lost to it."""
+
+import itertools
+
+import streamlit as st
+from streamlit.testing.v1 import AppTest
+
+from ui import session
+
+
+def chat_page():
+    from pages import chat
+
+    chat.show()
+
+
+def test_a_prompt_is_asked_once_wherever_the_run_is_ended(scripted_workspace, monkeypatch):
+    monkeypatch.setattr(session, "_workspace", scripted_workspace)
+    look_up = type(st.session_state).__getitem__
+
+    def look_up_or_end(state, key):
+        if next(looks) == ended_at:
+            ended_while_waiting.append(bool(waiting))
+            st.rerun()
+        return look_up(state, key)
+
+    monkeypatch.setattr(type(st.session_state), "__getitem__", look_up_or_end)
+    for ended_at in itertools.count():
+        looks, waiting, ended_while_waiting = itertools.count(), ["Why?"], []
+        app = AppTest.from_function(chat_page, default_timeout=60)
+        app.session_state.waiting_prompts = waiting
+        conversation = app.run().session_state.conversation
+        assert [turn.prompt for turn in conversation.turns] == ["Why?"], ended_at
+        assert conversation.wait(60)
+        if ended_while_waiting != [True]:
+            break
+    assert ended_at > 0
