@@ -2,9 +2,13 @@
 
 from openpyxl import Workbook, load_workbook
 from playwright.sync_api import expect
+from streamlit.testing.v1 import AppTest
 
+from compare.choice.runner import EvaluationRun
+from history.question_sets import Case
 from tests.browser import FIRST_USE_MS, button, dashboard, open_page, settle
 from tests.checkpoints import described, write_catalog
+from tests.choice import brief_for
 
 ROWS = [
     ("Capitals, <b>first</b> try",),
@@ -84,3 +88,21 @@ def test_from_a_spreadsheet_to_a_verdict(models, browser, tmp_path):
         button(page, "Open").click()
         expect(verdict).to_contain_text("Provisional: Run Small")
         page.context.close()
+
+
+def progress_of(run):
+    from ui.choose.measuring import draw_progress
+
+    draw_progress(run)
+
+
+def test_the_judge_is_not_counted_among_the_models(scripted_workspace):
+    brief = brief_for(scripted_workspace, [Case("Why?")], "ab", judge="c")
+    evaluations, headings = scripted_workspace.evaluations, []
+    draft = evaluations.draft(brief, "local", since={})
+    run = EvaluationRun(brief, draft, evaluations.archive, evaluations.speed_tests)
+    for number in (1, 2, 3):
+        run.model_number = number
+        app = AppTest.from_function(progress_of, args=(run,), default_timeout=60).run()
+        headings.append(app.markdown[0].value.split(" · ")[-1])
+    assert headings == ["Model 1 of 2: a", "Model 2 of 2: b", "The judge: c"]

@@ -61,11 +61,11 @@ def test_it_is_provisional_where_the_winners_or_a_smaller_models_interval_spans_
     assert said(judge(0.8)) == [
         "Provisional: Run c, the smallest model that meets every need.",
         "The true pass rate of c may be from 78.6% to 95.7%.",
-        "About 12 more questions would settle the pass rates.",
+        "If the pass rates hold, about 12 more questions settle it.",
     ]
     assert said(judge(0.5))[1:] == [
         "The true pass rate of a may be from 27.6% to 53.8%.",
-        "About 47 more questions would settle the pass rates.",
+        "If the pass rates hold, about 47 more questions settle it.",
     ]
     assert said(judge(0.787))[-1] == "One more question may settle the pass rates."
     assert "more questions may not settle it" in said(judge(0.9))[-1]

@@ -152,7 +152,7 @@ def doubts(verdict: Verdict) -> Iterator[Message]:
         yield msg("One more question may settle the pass rates.")
     elif more:
         about = number(float(f"{more:.2g}"))
-        yield msg("About {count} more questions would settle the pass rates.", count=about)
+        yield msg("If the pass rates hold, about {count} more questions settle it.", count=about)
 
 
 def _doubt(one: Standing, finding: Finding) -> Message:

@@ -74,9 +74,13 @@ def draw_progress(run: EvaluationRun) -> list[LivePart]:
 
     def heading(slot: DeltaGenerator) -> None:
         number = max(1, run.model_number)
-        turn = tr("Model {number} of {count}", number=number, count=len(evaluation.entrants))
-        model = evaluation.entrants[number - 1].label
-        slot.markdown(f"**{plain(title(evaluation))}** · {turn}: {plain(model)}")
+        model = evaluation.entrants[number - 1]
+        turn = (
+            tr("The judge")
+            if model is evaluation.judge
+            else tr("Model {number} of {count}", number=number, count=len(evaluation.models))
+        )
+        slot.markdown(f"**{plain(title(evaluation))}** · {turn}: {plain(model.label)}")
 
     with st.container(border=True, key="measuring"):
         with st.container(horizontal=True, vertical_alignment="center"):
