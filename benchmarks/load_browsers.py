@@ -13,7 +13,7 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from playwright.sync_api import Page
+from playwright.sync_api import Page, expect
 
 from benchmarks.load import Watch, described, echoed_words, prompt_of
 from tests.browser import button, chromium, dashboard, send, turn
@@ -65,7 +65,13 @@ def wrong_in_history(asked: list[list[str]], home: Path) -> int:
     return sum(replies not in found for replies in expected)
 
 
-def run(browsers: int, turns: int, home: Path) -> bool:
+def clear(pages: list[Page]) -> None:
+    for page in pages:
+        button(page, "Clear").click()
+        expect(button(page, "Retry")).to_have_count(0, timeout=1000 * PATIENCE_S)
+
+
+def run(browsers: int, turns: int, clear_after: int, home: Path) -> bool:
     words = echoed_words(browsers * turns, TOKENS)
     catalog = write_catalog(home, {engine: described(engine, TOKENS) for engine in ENGINES})
     shared = dashboard(catalog, ABREAST_HOME=str(home), ABREAST_PASSWORD=MEMBER)
@@ -79,7 +85,10 @@ def run(browsers: int, turns: int, home: Path) -> bool:
         with (watch := Watch(server.pid)).sampling():
             started, wrong = time.perf_counter(), 0
             for number in range(turns):
-                wrong += wrong_on_pages(pages, words[number * browsers :][:browsers], number, home)
+                if number and number % clear_after == 0:
+                    clear(pages)
+                asked = words[number * browsers :][:browsers]
+                wrong += wrong_on_pages(pages, asked, number % clear_after, home)
             took_s = time.perf_counter() - started
         mixed_up = wrong_in_history([words[n::browsers] for n in range(browsers)], home)
         print(f"\n{browsers} browsers, {turns} turns of {len(ENGINES)} columns, in {took_s:.0f} s:")
@@ -92,7 +101,9 @@ def run(browsers: int, turns: int, home: Path) -> bool:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--browsers", type=int, default=20)
-    parser.add_argument("--turns", type=int, default=8)
+    parser.add_argument("--turns", type=int, default=24)
+    parser.add_argument("--clear-after", type=int, help="turns in one conversation (default: all)")
     arguments = parser.parse_args()
+    clear_after = arguments.clear_after or arguments.turns
     with TemporaryDirectory() as home:
-        sys.exit(0 if run(arguments.browsers, arguments.turns, Path(home)) else 1)
+        sys.exit(0 if run(arguments.browsers, arguments.turns, clear_after, Path(home)) else 1)
