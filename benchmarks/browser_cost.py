@@ -20,7 +20,7 @@ from compare.access import User
 from history.conversations import Conversations
 from history.database import Database
 from history.records import Record
-from tests.browser import button, chromium, dashboard, open_page, send, settle, turn
+from tests.browser import button, chromium, clear_chat, dashboard, open_page, send, settle, turn
 from tests.checkpoints import write_catalog
 
 
@@ -45,8 +45,7 @@ def in_a_browser(model: str, tokens_out: int, stack: ExitStack) -> Peer:
         while (records := finished()) in (before, []):
             time.sleep(0.5)  # Playwright's own waiting would take CPU from the model.
         button(turn(page, 0), "Retry").wait_for()
-        button(page, "Clear").click()
-        turn(page, 0).wait_for(state="detached")
+        clear_chat(page)
         settle(page)
         time.sleep(1)
         return list(map(timed, records))

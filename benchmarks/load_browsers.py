@@ -13,10 +13,10 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from playwright.sync_api import Page, expect
+from playwright.sync_api import Page
 
 from benchmarks.load import Watch, described, echoed_words, prompt_of
-from tests.browser import button, chromium, dashboard, send, turn
+from tests.browser import button, chromium, clear_chat, dashboard, send, turn
 from tests.checkpoints import write_catalog
 from tests.sharing import MEMBER, signed_in
 
@@ -65,12 +65,6 @@ def wrong_in_history(asked: list[list[str]], home: Path) -> int:
     return sum(replies not in found for replies in expected)
 
 
-def clear(pages: list[Page]) -> None:
-    for page in pages:
-        button(page, "Clear").click()
-        expect(button(page, "Retry")).to_have_count(0, timeout=1000 * PATIENCE_S)
-
-
 def run(browsers: int, turns: int, clear_after: int, home: Path) -> bool:
     words = echoed_words(browsers * turns, TOKENS)
     catalog = write_catalog(home, {engine: described(engine, TOKENS) for engine in ENGINES})
@@ -86,7 +80,8 @@ def run(browsers: int, turns: int, clear_after: int, home: Path) -> bool:
             started, wrong = time.perf_counter(), 0
             for number in range(turns):
                 if number and number % clear_after == 0:
-                    clear(pages)
+                    for page in pages:
+                        clear_chat(page)
                 asked = words[number * browsers :][:browsers]
                 wrong += wrong_on_pages(pages, asked, number % clear_after, home)
             took_s = time.perf_counter() - started

@@ -111,6 +111,11 @@ def turn(page, number):
     return page.locator(f".st-key-turn-{number}")
 
 
+def clear_chat(page):
+    button(page, "Clear").click()
+    page.locator("[class*='st-key-turn-']").first.wait_for(state="detached")
+
+
 def choose(page, box, label):
     box.click()
     page.get_by_role("option", name=label, exact=True).click()
