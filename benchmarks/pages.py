@@ -15,7 +15,7 @@ from history import requests
 from history.conversations import Conversations
 from history.database import Database
 from history.records import LOCAL_OWNER, Record
-from tests.browser import button, chromium, dashboard, open_page, send, settle, turn
+from tests.browser import button, chromium, clear_chat, dashboard, open_page, send, settle, turn
 from tests.checkpoints import write_catalog
 
 REPLIES, YEAR = 100_000, 365 * 24 * 3600
@@ -77,7 +77,7 @@ def chat(page: Page, url: str, store: Conversations) -> None:
             page.get_by_text("Together").click()
             page.get_by_text("will be marked as contended").wait_for()
             settle(page)
-    button(page, "Clear").click()
+    clear_chat(page)
     page.get_by_text("In turn").click()
     for number in range(3):
         send(page, "Tell me a story.")
