@@ -6,16 +6,33 @@ from contextlib import closing
 
 import pytest
 
-from compare import exports, metrics
+from backends import machine
+from backends.weights import Weights
+from compare import environment, exports, metrics
 from compare.access import User
 from compare.backup import back_up, restore
+from compare.choice.brief import Brief
+from compare.choice.cautions import changes_since, left_out
+from compare.choice.verdict import Verdict
 from compare.speed.cells import Limits
 from compare.workspace import Workspace
 from history.database import Database, history_file
+from history.question_sets import QuestionSet
+from scripts.fill_history import reopened, shown
 from tests.browser import ROOT
 from tests.stored import dump
 
 EARLIER = sorted((ROOT / "tests" / "earlier").iterdir())
+with_evaluations = pytest.mark.parametrize(
+    "printed",
+    [
+        folder
+        for folder in EARLIER
+        if "history" in json.loads((folder / "printed.json").read_bytes())
+    ],
+    ids=lambda folder: folder.name,
+    indirect=True,
+)
 
 
 @pytest.fixture(params=EARLIER, ids=lambda folder: folder.name)
@@ -39,8 +56,14 @@ def workspace(printed, tmp_path):
 
 def assert_still_says(now, then):
     """Later versions may only add to it."""
-    now = json.loads(json.dumps(now))
-    assert {key: now[key] for key in then} == {k: pytest.approx(v) for k, v in then.items()}
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert_still_says(now[key], value)
+    elif isinstance(then, list):
+        for pair in zip(now, then, strict=True):
+            assert_still_says(*pair)
+    else:
+        assert now == pytest.approx(then)
 
 
 def test_its_conversation_reads_the_same_and_goes_on(workspace, printed, scripted):
@@ -79,7 +102,7 @@ def test_its_catalogue_means_the_same_and_has_its_versions(workspace, printed):
     assert list(workspace.keeper.parse(found.content).models) == ["small", "lost"]
 
 
-def test_a_backup_from_before_an_upgrade_restores_with_todays_schema(workspace, tmp_path):
+def test_a_backup_from_before_an_upgrade_restores_with_todays_schema(workspace, printed, tmp_path):
     places, before = (workspace.catalog_file, history_file()), dump(history_file())
     back_up(*places, tmp_path / "old.zip")
     assert dump(history_file()) == before
@@ -90,4 +113,47 @@ def test_a_backup_from_before_an_upgrade_restores_with_todays_schema(workspace, 
         ["".join(line.split()) for line in dump(file) if line.startswith("CREATE")]
         for file in (history_file(), tmp_path / "new.sqlite3")
     )
-    assert restored == new and (contents.conversations, contents.speed_tests) == (1, 1)
+    tests = len(printed["history"]["shown"]["speed_tests"]) if "history" in printed else 1
+    assert restored == new and (contents.conversations, contents.speed_tests) == (1, tests)
+
+
+@with_evaluations
+def test_its_verdicts_ratings_question_sets_and_exports_are_the_same(workspace, printed):
+    then = printed["history"]["shown"]
+    assert_still_says(shown(workspace), then)
+    timed = then["evaluations"][-1]["json"]  # What makes that worth comparing.
+    assert timed["needs"]["wait_s"] and timed["results"][0]["overruled"] and timed["model_judged"]
+    assert all(rating for _, rating in then["ratings"]) and len(then["question_sets"]) == 2
+
+
+@pytest.fixture
+def draft_like(workspace, printed, monkeypatch):
+    """Gives a stored evaluation's evidence, and a new one's on the same weights and machine."""
+    then = printed["history"]["shown"]["evaluations"][-1]["json"]
+    monkeypatch.setattr(Weights, "stamp", lambda _: printed["history"]["stamp"])
+    monkeypatch.setattr(environment, "hardware", lambda: then["machine"])
+    monkeypatch.setattr(environment, "versions", lambda: then["versions"])
+    used = printed["bench"]["models"]["small"]["settings"]
+    monkeypatch.setattr(machine, "has_bfloat16", lambda: used["precision"] == "bfloat16")
+
+    def draft(place):
+        evaluations, catalog = workspace.evaluations, workspace.catalog()
+        old = reopened(workspace, evaluations.archive.evaluations.latest(9)[place].id)
+        stored = old.evidence.evaluation
+        entries = tuple(catalog.entry(model.id) for model in stored.models)
+        judge = stored.judge and catalog.entry(stored.judge.id)
+        brief = Brief(QuestionSet("again", stored.cases), entries, old.needs, judge, stored.seed)
+        evidence = evaluations.archive.evidence(evaluations.draft(brief, "local", {}))
+        return old, Verdict.of(evidence, old.needs, evaluations.archive)
+
+    return draft
+
+
+@with_evaluations
+def test_its_answers_overrule_and_speeds_are_used_again(draft_like, workspace):
+    old, new = draft_like(-1)
+    assert not new.evidence.unheard and not any(card.unsettled for card in new.evidence.cards)
+    for before, now in zip(old.standings, new.standings, strict=True):
+        assert (now.card.marks, now.speed) == (before.card.marks, before.speed) and now.speed
+    assert not list(changes_since(old.evidence.evaluation, workspace.catalog()))
+    assert not left_out(old.evidence.evaluation, new.evidence.evaluation)

@@ -1,0 +1,91 @@
+"""Stores what only a page can, and prints what the history then shows. See earlier_files.py.
+
+It runs inside the commit whose files are being written, so it may use only what that commit has.
+"""
+
+import io
+import json
+from contextlib import closing
+from dataclasses import asdict
+from typing import Any
+
+from openpyxl import load_workbook
+
+from backends.kinds import BACKENDS
+from compare import exports
+from compare.access import User
+from compare.choice import exports as evaluation_exports
+from compare.choice.marks import criterion
+from compare.choice.needs import Needs
+from compare.choice.verdict import Verdict
+from compare.contestants import names_of
+from compare.ratings import leagues
+from compare.speed.cells import Limits
+from compare.votes import TIE, cast
+from compare.workspace import Workspace
+from history.question_sets import QuestionSet, QuestionSets
+
+
+def reopened(workspace: Workspace, evaluation_id: str) -> Verdict:
+    archive = workspace.evaluations.archive
+    evaluation = archive.evaluations.get(evaluation_id)
+    assert evaluation
+    return Verdict.of(archive.evidence(evaluation, True), Needs(**evaluation.needs), archive)
+
+
+def fill(workspace: Workspace) -> None:
+    first = workspace.evaluations.archive.evaluations.latest(99)[-1]
+    evidence = reopened(workspace, first.id).evidence
+    cases, mark = evidence.evaluation.cases, evidence.cards[0].marks[0]
+    assert mark
+    answers = workspace.evaluations.archive.answers
+    answers.overrule(mark.record.id, criterion(cases[0]), not mark.passed, "a member")
+    for number, marks in enumerate(zip(*(card.marks for card in evidence.cards), strict=True)):
+        pair = [mark.record for mark in marks if mark]
+        choice = TIE if number == 1 else pair[number % 4 == 0].id
+        cast(workspace.votes, User("a member"), pair, choice, blind=True)
+    for version in (cases[:2], cases):
+        QuestionSets(workspace.database).save(QuestionSet("首都", version), "a member")
+
+
+def _evaluation(verdict: Verdict) -> dict[str, Any]:
+    book = load_workbook(io.BytesIO(evaluation_exports.grid_xlsx(verdict)))
+    return {
+        "json": evaluation_exports.document(verdict),
+        "csv": evaluation_exports.grid_csv(verdict.evidence).decode(),
+        "xlsx": {sheet.title: list(sheet.values) for sheet in book},
+    }
+
+
+def shown(workspace: Workspace) -> dict[str, Any]:
+    """Every verdict, rating and export, as plain data."""
+    tests, sets = workspace.speed_tests.store, QuestionSets(workspace.database)
+    evaluations = workspace.evaluations.archive.evaluations.latest(99)
+    runs = filter(None, (tests.get(run.id) for run in tests.latest(99)))
+    chats = [
+        (stored, workspace.records_to_export(stored, User()))
+        for stored in workspace.conversations.latest(User(), 99)
+    ]
+    found = {
+        "evaluations": [_evaluation(reopened(workspace, one.id)) for one in evaluations],
+        "speed_tests": [json.loads(exports.run_json(run, Limits())) for run in runs],
+        "conversations": [json.loads(exports.conversation_json(*chat)) for chat in chats],
+        "transcripts": [exports.conversation_text(*chat).decode() for chat in chats],
+        "ratings": [
+            [one.tally, one.rating and asdict(one.rating)]
+            for group in leagues(workspace.votes.ballots())
+            for one in group.standings
+        ],
+        "rated": names_of(workspace.votes.contestants(), workspace.catalog().models),
+        "question_sets": [
+            [*version, vars(sets.get(version.name, version.version))] for version in sets.versions()
+        ],
+    }
+    return dict(json.loads(json.dumps(found, default=vars)))
+
+
+if __name__ == "__main__":
+    with closing(Workspace()) as opened:
+        fill(opened)
+        small = opened.catalog().entry("small")
+        print(json.dumps({"shown": shown(opened), "stamp": BACKENDS[small.backend](small).stamp()}))
