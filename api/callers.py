@@ -2,11 +2,12 @@
 
 from starlette.requests import Request
 
+from access.guesses import Guesses, TooManyGuesses
+from access.passwords import has_sign_in, secret_in
 from api.errors import ApiError
 from common.addresses import is_loopback, names_loopback
 from common.i18n import msg
-from common.passwords import API_KEY, has_sign_in, secret_in
-from compare.guesses import Guesses, TooManyGuesses
+from common.secret_names import API_KEY
 
 
 class Callers:

@@ -17,13 +17,13 @@ from api.asking import read_request
 from api.callers import Callers
 from api.completion import Completion
 from api.errors import ApiError
-from backends import activity
+from backends.host import activity
 from backends.kinds import BACKENDS
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.i18n import msg
 from common.units import MB
-from compare.workspace import Workspace
+from manage.workspace import Workspace
 
 MAX_BODY = 8 * MB
 MAX_WAITING = 64  # For each model, beyond its `max_batch`.

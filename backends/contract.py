@@ -16,6 +16,7 @@ from common.errors import UserError
 from common.i18n import Message, msg
 from common.jobs import Job
 from common.units import size_text
+from weights.stored import Stored
 
 SETTINGS = frozenset(FIELDS) - {"label", "licence", "backend", "system_prompt", "di_config"}
 # Below this, dividing by the temperature can overflow, and the choice is greedy anyway.
@@ -49,19 +50,6 @@ class Needs:
     parameters: int = 0
     longest_context: int = 0  # In tokens. 0 where it is not known.
     folder: Path | None = None  # Where the model's small files are.
-
-
-@dataclass(frozen=True)
-class Stored:
-    """Files that Abreast put on disk for a model, and can make or fetch again."""
-
-    what: Message
-    folder: Path
-    files: tuple[Path, ...]
-
-    @property
-    def size(self) -> int:
-        return sum(file.lstat().st_size for file in self.files)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from backends.contract import Backend
 from backends.dashinfer.backend import DashInferBackend
 from backends.remote.generate import LightLlmBackend, TgiBackend
 from backends.remote.openai import OpenAIBackend
-from backends.transformers import TransformersBackend
+from backends.transformers.backend import TransformersBackend
 from catalog.schema import Rules
 
 BACKENDS: dict[str, type[Backend]] = {

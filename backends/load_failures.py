@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from backends.process import Died
+from backends.local.process import Died
 from common import clock
 from common.errors import UserError
 from common.i18n import joined, msg

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 
-from backends import activity, leftovers, machine
 from backends.contract import Backend
+from backends.host import activity, machine
 from backends.kinds import BACKENDS
 from backends.load_failures import LoadFailures
 from backends.preview import Preview, preview, require_fit, with_fallback
@@ -15,6 +15,7 @@ from catalog.schema import Entry
 from common.errors import UserError
 from common.i18n import joined, msg
 from common.jobs import POLL_S, Job
+from weights import leftovers
 
 
 def engine_key(entry: Entry) -> str:

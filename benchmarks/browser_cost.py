@@ -9,19 +9,19 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from backends.checkpoint import Checkpoint
+from access.roles import User
 from backends.dashinfer import runtime
-from backends.exact_prompts import ExactPrompts
-from backends.prompts import Prompter, read_tokenizer
+from backends.prompts.exact_prompts import ExactPrompts
+from backends.prompts.prompter import Prompter, read_tokenizer
 from benchmarks.engines import TOKENS_IN, TOKENS_OUT, Peer, abreast, child, entry_for, race, timed
 from benchmarks.models import MODELS
 from benchmarks.peers.serving import Timed
-from compare.access import User
 from history.conversations import Conversations
 from history.database import Database
 from history.records import Record
 from tests.browser import button, chromium, clear_chat, dashboard, open_page, send, settle, turn
 from tests.checkpoints import write_catalog
+from weights.checkpoint import Checkpoint
 
 
 def in_a_browser(model: str, tokens_out: int, stack: ExitStack) -> Peer:

@@ -19,10 +19,9 @@ from typing import Any
 import numpy as np
 import psutil
 
-from backends import machine
-from backends.checkpoint import Checkpoint
 from backends.dashinfer import conversion, runtime
-from backends.process import Child
+from backends.host import machine
+from backends.local.process import Child
 from backends.registry import Registry
 from benchmarks.models import MODELS, write_gguf
 from benchmarks.peers.serving import SAMPLING, Timed
@@ -35,6 +34,7 @@ from compare.speed.forecast import Forecast
 from compare.speed.rounds import TimedModel
 from history.records import Record
 from history.runs import Workload
+from weights.checkpoint import Checkpoint
 
 TOKENS_IN, TOKENS_OUT, MANY = 128, 48, 8
 

@@ -13,7 +13,6 @@ from tempfile import TemporaryDirectory
 
 from backends.contract import Request
 from backends.dashinfer import conversion
-from backends.hubs.sources import obtain
 from backends.kinds import required_keys
 from catalog.overrides import parse_assignments, with_overrides
 from catalog.schema import Entry
@@ -21,7 +20,8 @@ from catalog.settings import Generation
 from common.folders import cache_folder
 from common.jobs import Job
 from common.units import MB
-from compare.workspace import Workspace
+from manage.workspace import Workspace
+from weights.hubs.sources import obtain
 
 
 def measure_conversion(entry: Entry) -> None:

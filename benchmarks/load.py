@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from backends.checkpoint import Checkpoint
-from backends.prompts import read_tokenizer
+from backends.prompts.prompter import read_tokenizer
 from backends.registry import Registry
 from benchmarks.models import smollm
 from catalog.schema import Entry
 from common.units import MB
 from tests.asking import reply
+from weights.checkpoint import Checkpoint
 
 REPEATS = 12
 SAMPLE_S = 0.5

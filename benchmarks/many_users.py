@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from compare.speed.cells import Limits, cells_of
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
-from compare.workspace import Workspace
+from manage.workspace import Workspace
 from tests.checkpoints import write_catalog
 from tests.servers import OpenAi, delta, usage
 

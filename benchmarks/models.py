@@ -3,12 +3,12 @@
 import shutil
 from pathlib import Path
 
-from backends.checkpoint import Checkpoint, Shape
 from backends.dashinfer.support import rope_settings
-from backends.hubs.sources import obtain
 from catalog.schema import Entry
 from common.folders import building, cache_folder
 from common.jobs import Job
+from weights.checkpoint import Checkpoint, Shape
+from weights.hubs.sources import obtain
 
 
 def smollm() -> Path:

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Page
 
+from access.roles import User
 from benchmarks.engines import entry_for
-from compare.access import User
 from history import requests
 from history.conversations import Conversations
 from history.database import Database

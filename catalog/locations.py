@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from catalog.settings import BROKEN_CHARACTER, Invalid
 from common.i18n import msg
-from common.passwords import SECRET_VARIABLES
+from common.secret_names import SECRET_VARIABLES
 
 Place = Literal["modelscope", "huggingface", "path"]
 HUB_ID = r"\w[\w.-]*/\w[\w.-]*"

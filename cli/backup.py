@@ -11,8 +11,8 @@ from cli import terminal
 from cli.terminal import CatalogOption
 from common.errors import UserError
 from common.i18n import tr
-from compare import backup as backups
 from history.database import history_file
+from manage import backup as backups
 
 FileArgument = Annotated[Path, typer.Argument(metavar="FILE", help="The backup, a zip file.")]
 

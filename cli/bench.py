@@ -28,8 +28,8 @@ from compare.speed.plan import Plan
 from compare.speed.series import plainest, series_of
 from compare.speed.table import footnote, table
 from compare.wording import duration_text, workload_text
-from compare.workspace import Workspace
 from history.runs import Run
+from manage.workspace import Workspace
 
 DEFAULT_GRID = Grid((128, 1200), (128,), (1, 2, 4, 8), rounds=3)
 EXPORTS = (".csv", ".json", ".html")

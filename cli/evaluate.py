@@ -21,17 +21,17 @@ from common.errors import UserError
 from common.folders import write_atomically
 from common.i18n import msg, tr
 from common.jobs import Job
-from compare.choice import tables
-from compare.choice.brief import Brief
-from compare.choice.estimate import estimate
-from compare.choice.needs import Needs
-from compare.choice.runner import afresh
-from compare.choice.verdict import Verdict
+from compare.evaluation import tables
+from compare.evaluation.brief import Brief
+from compare.evaluation.estimate import estimate
+from compare.evaluation.needs import Needs
+from compare.evaluation.runner import afresh
+from compare.evaluation.verdict import Verdict
 from compare.outlooks import outlook_of
 from compare.questions.reading import read_file
-from compare.workspace import Workspace
 from history.question_sets import QuestionSet
 from history.records import LOCAL_OWNER
+from manage.workspace import Workspace
 
 EXPORTS = (".csv", ".xlsx", ".json", ".html")
 

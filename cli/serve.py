@@ -4,12 +4,13 @@ from typing import Annotated
 
 import typer
 
+from access.passwords import require_secret_beyond_loopback
 from cli import terminal
 from cli.listening import listening_socket
 from cli.terminal import CatalogOption
 from common.addresses import address_to_open
 from common.i18n import tr
-from common.passwords import API_KEY, require_secret_beyond_loopback
+from common.secret_names import API_KEY
 
 SHUTDOWN_S = 3
 

@@ -17,7 +17,7 @@ from rich.progress import Progress as Bars
 from common.jobs import POLL_S, Job, Progress
 from common.units import size_text
 from compare.wording import progress_text
-from compare.workspace import Workspace
+from manage.workspace import Workspace
 
 MODEL_FAILED, BAD_CALL, INTERRUPTED = 1, 2, 130
 

@@ -15,9 +15,9 @@ from cli.terminal import CatalogOption
 from common.errors import UserError
 from common.i18n import joined, msg, tr
 from common.jobs import Job
-from compare.models import transfer
-from compare.models.entries import adding
 from compare.outlooks import outlook_of
+from manage.models import transfer
+from manage.models.entries import adding
 
 
 def import_file(

@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
+from access.passwords import require_safe_dashboard
 from catalog.reading import find_catalog
 from cli import terminal
 from cli.listening import listening_socket
 from cli.terminal import CatalogOption
 from common.folders import APP_FOLDER
 from common.i18n import tr
-from common.passwords import require_safe_dashboard
 
 
 def ui(

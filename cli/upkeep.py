@@ -16,7 +16,7 @@ from cli.terminal import CatalogOption, JsonOption
 from common.errors import explain
 from common.i18n import tr
 from common.jobs import Job
-from compare.doctor import examine
+from manage.doctor import examine
 
 
 def check(

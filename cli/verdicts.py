@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from cli import terminal
 from cli.outputs import table_text
 from common.i18n import tr
-from compare.choice import comparisons, exports, sentences, tables
-from compare.choice.cautions import UNFINISHED, cautions
-from compare.choice.verdict import Verdict
+from compare.evaluation import comparisons, exports, sentences, tables
+from compare.evaluation.cautions import UNFINISHED, cautions
+from compare.evaluation.verdict import Verdict
 from compare.exports import as_json
 from history.question_sets import Case
 

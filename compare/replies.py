@@ -4,9 +4,9 @@ import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 
-from backends import activity
 from backends.contract import Backend, ChatMessage, Request
 from backends.events import Event, Started
+from backends.host import activity
 from catalog.schema import Entry
 from catalog.settings import Generation
 from common import clock

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from backends.host import environment
 from backends.kinds import BACKENDS
 from catalog.schema import Entry
-from compare import environment
 from compare.speed.plan import SET_BY_THE_TEST
 from history.records import digest
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from backends.local import LOWERED_TO_FIT
+from backends.local.backend import LOWERED_TO_FIT
 from catalog.fields import FIELDS, label_of, value_text
 from common.i18n import Message, msg, tr
 from common.jobs import Progress
 from common.units import size_text
 from compare import metrics
-from compare.contestants import system_prompt_of
+from compare.votes.contestants import system_prompt_of
 from history.records import Record
 from history.runs import Run, Workload
 

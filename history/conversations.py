@@ -13,7 +13,7 @@ from history.records import LOCAL_OWNER, Record, Timing
 
 
 class Reader(Protocol):
-    """A `compare.access.User`."""
+    """A `access.roles.User`."""
 
     @property
     def id(self) -> str: ...

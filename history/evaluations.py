@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from backends import activity
+from backends.host import activity
 from common.i18n import Message
 from history.database import Database
 from history.question_sets import Case

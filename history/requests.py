@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
-from backends import activity
+from backends.host import activity
 from common.i18n import Message
 from history.records import Record
 

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from backends import activity
+from backends.host import activity
 from common.i18n import Message
 from history import requests
 from history.database import Database

@@ -4,9 +4,9 @@ import threading
 
 import streamlit as st
 
+from access.roles import User
 from catalog.schema import Catalog, Entry
 from common.i18n import msg, tr
-from compare.access import User
 from compare.chat.conversation import Conversation
 from ui import session
 from ui.catalogue import current_catalog

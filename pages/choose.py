@@ -4,21 +4,21 @@ import streamlit as st
 
 from catalog.schema import Catalog
 from common.i18n import tr
-from compare.choice import tables
-from compare.choice.brief import Brief
-from compare.choice.cautions import UNFINISHED, changes_since
-from compare.choice.needs import Needs
-from compare.choice.verdict import Verdict
+from compare.evaluation import tables
+from compare.evaluation.brief import Brief
+from compare.evaluation.cautions import UNFINISHED, changes_since
+from compare.evaluation.needs import Needs
+from compare.evaluation.verdict import Verdict
 from compare.wording import moment_text
 from history.evaluations import Evaluation
 from ui import session
 from ui.catalogue import current_catalog
 from ui.choose.form import USUAL_NEEDS, choose_models, state_needs
 from ui.choose.measuring import draw_button, draw_missing_step, draw_progress
+from ui.choose.questions.picker import pick_questions
 from ui.choose.results import draw_results, evidence_for
 from ui.live import kept_current
 from ui.notices import draw_notice
-from ui.questions.picker import pick_questions
 from ui.sign_in.identity import user
 from ui.text import plain
 

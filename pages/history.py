@@ -7,10 +7,10 @@ import streamlit as st
 from catalog.schema import Catalog
 from common.i18n import tr
 from ui.catalogue import current_catalog
-from ui.stored.conversations import draw_conversations
-from ui.stored.evaluations import draw_evaluations
-from ui.stored.runs import draw_runs
-from ui.stored.timings import draw_timings
+from ui.history.conversations import draw_conversations
+from ui.history.evaluations import draw_evaluations
+from ui.history.runs import draw_runs
+from ui.history.timings import draw_timings
 from ui.votes.ratings import draw_ratings
 
 

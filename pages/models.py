@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from backends import machine
+from backends.host import machine
 from common.i18n import tr
 from common.units import size_text
 from ui.catalogue import current_catalog

@@ -4,10 +4,10 @@ from contextlib import suppress
 
 import streamlit as st
 
+from access.roles import NOT_YOURS
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.i18n import tr
-from compare.access import NOT_YOURS
 from compare.speed.plan import Plan
 from compare.speed.runner import SpeedTest
 from compare.wording import UNFINISHED_RUNS, run_text

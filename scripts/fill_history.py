@@ -11,19 +11,19 @@ from typing import Any
 
 from openpyxl import load_workbook
 
+from access.roles import User
 from backends.kinds import BACKENDS
 from compare import exports
-from compare.access import User
-from compare.choice import exports as evaluation_exports
-from compare.choice.marks import criterion
-from compare.choice.needs import Needs
-from compare.choice.verdict import Verdict
-from compare.contestants import names_of
-from compare.ratings import leagues
+from compare.evaluation import exports as evaluation_exports
+from compare.evaluation.marks import criterion
+from compare.evaluation.needs import Needs
+from compare.evaluation.verdict import Verdict
 from compare.speed.cells import Limits
-from compare.votes import TIE, cast
-from compare.workspace import Workspace
+from compare.votes.casting import TIE, cast
+from compare.votes.contestants import names_of
+from compare.votes.ratings import leagues
 from history.question_sets import QuestionSet, QuestionSets
+from manage.workspace import Workspace
 
 
 def reopened(workspace: Workspace, evaluation_id: str) -> Verdict:

@@ -2,24 +2,15 @@
 
 import ast
 import json
+import tomllib
 
 from catalog.fields import FIELDS
 from catalog.settings import effects
 from common.folders import APP_FOLDER
 from common.i18n import LANGUAGES, translations
 
-SOURCE = (
-    "dashboard.py",
-    "cli",
-    "pages",
-    "api",
-    "ui",
-    "compare",
-    "history",
-    "backends",
-    "catalog",
-    "common",
-)
+_SETTINGS = tomllib.loads((APP_FOLDER / "pyproject.toml").read_text("utf-8"))
+SOURCE: list[str] = _SETTINGS["tool"]["mypy"]["files"]
 
 
 def texts() -> list[str]:

@@ -5,9 +5,9 @@ import shutil
 from functools import cached_property
 from pathlib import Path
 
-from backends.hubs.sources import obtain
 from catalog.schema import Entry
 from common.jobs import Job
+from weights.hubs.sources import obtain
 
 TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
 

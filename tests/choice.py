@@ -2,9 +2,9 @@
 
 from backends.events import Chunk, Done, Started
 from common import clock
-from compare.choice.brief import Brief
-from compare.choice.needs import ANSWER_TOKENS, Needs
-from compare.choice.verdict import Verdict
+from compare.evaluation.brief import Brief
+from compare.evaluation.needs import ANSWER_TOKENS, Needs
+from compare.evaluation.verdict import Verdict
 from compare.setups import speed_setup
 from history.question_sets import Case, QuestionSet
 from tests.speed import made_round, made_run

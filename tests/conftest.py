@@ -7,15 +7,15 @@ from contextlib import closing
 import pytest
 from hypothesis import settings
 
-from backends.hubs import sources
-from backends.hubs.huggingface import constants
 from backends.kinds import BACKENDS
-from common.passwords import SECRET_VARIABLES
-from compare.workspace import Workspace
+from common.secret_names import SECRET_VARIABLES
+from manage.workspace import Workspace
 from tests import checkpoints
 from tests.browser import ROOT, chromium
 from tests.hub_server import UNNEEDED, Hub, files_in
 from tests.scripted import ScriptedBackend
+from weights.hubs import sources
+from weights.hubs.huggingface import constants
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from backends.contract import Backend, Memory, Needs, require_room
 from backends.events import Chunk, Done, Started
-from backends.local import ALL_SETTINGS
+from backends.local.backend import ALL_SETTINGS
 from common import clock
 from common.units import MB
 

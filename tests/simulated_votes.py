@@ -2,7 +2,7 @@
 
 from itertools import combinations
 
-from compare.ratings import AVERAGE, leagues
+from compare.votes.ratings import AVERAGE, leagues
 from history.votes import Ballot, Pair
 
 

@@ -4,7 +4,7 @@ import resource
 import sqlite3
 from contextlib import closing, contextmanager
 
-from compare.access import User
+from access.roles import User
 from compare.chat.seats import Seat
 
 

@@ -6,14 +6,14 @@ from contextlib import closing
 
 import pytest
 
-from backends.adapters import Adapter
 from backends.dashinfer import selfcheck
 from backends.registry import Registry
-from compare.models.space import belongings, free_space
-from compare.workspace import Workspace
+from manage.models.space import belongings, free_space
+from manage.workspace import Workspace
 from tests.asking import reply, user
 from tests.checkpoints import edit_json, entry, write_catalog
 from tests.hub_server import MODEL, files_in
+from weights.adapters import Adapter
 
 pytestmark = pytest.mark.filterwarnings("ignore:Model has `tie_word_embeddings")  # As meant.
 

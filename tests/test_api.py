@@ -13,8 +13,8 @@ import uvicorn
 from starlette.applications import Starlette
 
 from api import routes
-from backends import activity
 from backends.events import Chunk, Started
+from backends.host import activity
 from common.errors import UserError
 from common.i18n import msg
 from common.jobs import Job

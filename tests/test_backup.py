@@ -10,9 +10,9 @@ from random import Random
 import pytest
 
 from common.errors import UserError, explain
-from compare.backup import back_up, restore
-from compare.workspace import Workspace
 from history.database import MIGRATIONS
+from manage.backup import back_up, restore
+from manage.workspace import Workspace
 from tests.asking import abreast
 from tests.speed import made_round, made_run, run_to_end
 from tests.stored import chat, dump, files_limited_to, leftovers, titles

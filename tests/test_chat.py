@@ -5,15 +5,15 @@ from contextlib import closing
 
 import pytest
 
+from access.roles import User
 from backends.events import Chunk, Done, Started
 from common import clock
 from common.errors import UserError
 from common.i18n import msg
 from compare import metrics
-from compare.access import User
 from compare.chat.seats import Seat
-from compare.workspace import Workspace
 from history import database
+from manage.workspace import Workspace
 from tests.browser import wait_for
 
 

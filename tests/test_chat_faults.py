@@ -5,10 +5,10 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from compare.access import User
+from access.roles import User
 from compare.chat import answering
 from compare.chat.seats import Seat, mend
-from compare.workspace import Workspace
+from manage.workspace import Workspace
 from tests.browser import button, dashboard, open_page, send, turn, wait_for
 from tests.checkpoints import described, write_catalog
 from tests.servers import HANG, OpenAi, delta

@@ -6,11 +6,11 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from access.roles import User
 from backends.preview import LIGHTER
 from common.errors import UserError
-from compare.access import User
 from compare.chat.seats import Seat, require_allowed
-from compare.workspace import Workspace
+from manage.workspace import Workspace
 from tests import sharing
 from tests.browser import FIRST_USE_MS, button, dashboard, send, turn, wait_for
 from tests.checkpoints import described, write_catalog

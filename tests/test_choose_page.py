@@ -4,7 +4,7 @@ from openpyxl import Workbook, load_workbook
 from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
-from compare.choice.runner import EvaluationRun
+from compare.evaluation.runner import EvaluationRun
 from history.question_sets import Case
 from tests.browser import FIRST_USE_MS, button, dashboard, open_page, settle
 from tests.checkpoints import described, write_catalog

@@ -11,7 +11,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from compare.workspace import Workspace
+from manage.workspace import Workspace
 from tests.asking import abreast
 from tests.browser import button, dashboard, has_ended, open_page, send, settle, turn, wait_for
 from tests.checkpoints import described, write_catalog

@@ -11,7 +11,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as some
 
-from backends.checkpoint import Checkpoint
 from backends.dashinfer import conversion, runtime
 from catalog.di_config.importing import read_import
 from catalog.di_config.keys import KEYS
@@ -20,11 +19,12 @@ from catalog.fields import value_in
 from catalog.schema import Entry
 from common.errors import UserError
 from common.jobs import Job
-from compare.models import transfer
-from compare.workspace import Workspace
+from manage.models import transfer
+from manage.workspace import Workspace
 from tests.asking import abreast, reply
 from tests.checkpoints import described, write_catalog
 from tests.di_configs import USUAL, changed, encoded
+from weights.checkpoint import Checkpoint
 
 HOST = Host(has_bfloat16=True, is_arm=False, cpus=8, nodes={0: {0, 1, 2, 3}, 1: {4, 5, 6, 7}})
 

@@ -2,7 +2,6 @@ from contextlib import closing
 
 import pytest
 
-from backends.hubs import reach, sources
 from backends.registry import Registry
 from catalog.schema import Entry
 from common.errors import UserError, explain
@@ -10,6 +9,7 @@ from common.jobs import Job
 from tests.asking import reply
 from tests.browser import free_port, wait_for
 from tests.hub_server import MODEL, Hub, files_in
+from weights.hubs import reach, sources
 
 either_hub = pytest.mark.parametrize("place", ["modelscope", "huggingface"])
 

@@ -6,21 +6,21 @@ from contextlib import closing
 
 import pytest
 
-from backends import machine
-from backends.weights import Weights
-from compare import environment, exports, metrics
-from compare.access import User
-from compare.backup import back_up, restore
-from compare.choice.brief import Brief
-from compare.choice.cautions import changes_since, left_out
-from compare.choice.verdict import Verdict
+from access.roles import User
+from backends.host import environment, machine
+from compare import exports, metrics
+from compare.evaluation.brief import Brief
+from compare.evaluation.cautions import changes_since, left_out
+from compare.evaluation.verdict import Verdict
 from compare.speed.cells import Limits
-from compare.workspace import Workspace
 from history.database import Database, history_file
 from history.question_sets import QuestionSet
+from manage.backup import back_up, restore
+from manage.workspace import Workspace
 from scripts.fill_history import reopened, shown
 from tests.browser import ROOT
 from tests.stored import dump
+from weights.model import Weights
 
 EARLIER = sorted((ROOT / "tests" / "earlier").iterdir())
 with_evaluations = pytest.mark.parametrize(

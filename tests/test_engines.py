@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
-from backends import machine
+from backends.host import machine
 from backends.registry import Registry
 from compare import metrics
 from tests.asking import finish, reply, start, user
@@ -181,7 +181,7 @@ def test_a_worker_that_holds_the_gil_ends_with_its_parent(models):
     def loading():
         for child in psutil.Process(parent.pid).children():
             with suppress(psutil.Error):
-                serving = "backends.worker.dashinfer_engine" in child.cmdline()
+                serving = "backends.dashinfer.worker.engine" in child.cmdline()
                 if serving and child.memory_info().rss > 400 * 2**20:
                     return child
         return None

@@ -4,16 +4,16 @@ import threading
 
 import pytest
 
+from access.roles import User
 from common.errors import BadRequest, UserError
 from common.i18n import msg
-from compare.access import User
-from compare.choice import comparisons
-from compare.choice.cautions import cautions
-from compare.choice.judging import choice_in
-from compare.choice.marks import criterion
-from compare.choice.needs import ROUNDS, Needs
-from compare.choice.runner import afresh
-from compare.choice.statistics import Rate
+from compare.evaluation import comparisons
+from compare.evaluation.cautions import cautions
+from compare.evaluation.judging import choice_in
+from compare.evaluation.marks import criterion
+from compare.evaluation.needs import ROUNDS, Needs
+from compare.evaluation.runner import afresh
+from compare.evaluation.statistics import Rate
 from history.question_sets import Case
 from tests.browser import wait_for
 from tests.choice import begin, brief_for, evaluate, knowing, numbered, reply_with, verdict_on

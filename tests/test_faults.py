@@ -10,9 +10,10 @@ import psutil
 import pytest
 from filelock import FileLock
 
-from backends import load_failures, watchdog, worker_link
+from backends import load_failures
 from backends.dashinfer import selfcheck
-from backends.process import Child, Died, run_task
+from backends.local import watchdog, worker_link
+from backends.local.process import Child, Died, run_task
 from backends.registry import Registry
 from common import clock
 from common.i18n import msg
@@ -23,7 +24,7 @@ from tests.checkpoints import described, entry, write_catalog
 from tests.hub_server import MODEL, files_in
 
 ENDLESS = {"max_new_tokens": 4000, "ignore_eos": True}
-CONVERTER, ENGINE = "backends.worker.convert", "backends.worker.dashinfer_engine"
+CONVERTER, ENGINE = "backends.dashinfer.worker.convert", "backends.dashinfer.worker.engine"
 
 
 @pytest.fixture
@@ -179,7 +180,7 @@ def test_one_that_crashes_on_every_start_is_given_longer_pauses(
 def test_a_worker_out_of_memory_says_so_and_is_the_kernels_first_choice(registry, models):
     model = entry(models.tiny, "transformers", context=4096)
     assert reply(registry, model, max_new_tokens=2).output_tokens == 2
-    process = worker("backends.worker.transformers_engine")
+    process = worker("backends.transformers.worker.engine")
     assert goes_first_when_memory_runs_out(process)
     process.rlimit(resource.RLIMIT_DATA, (process.memory_info().data // 2, -1))
     error = str(reply(registry, model, " the" * 4000).error)
@@ -214,10 +215,10 @@ def test_workers_leave_no_thread_or_file_open():
     def held():
         return psutil.Process().num_threads(), psutil.Process().num_fds()
 
-    Child("convert", {}, {}).close()
+    Child("backends.dashinfer.worker.convert", {}, {}).close()
     before = held()
     for _ in range(10):
-        Child("convert", {}, {}).close()
+        Child("backends.dashinfer.worker.convert", {}, {}).close()
     wait_for(lambda: all(now <= then for now, then in zip(held(), before, strict=True)), 30)
 
 

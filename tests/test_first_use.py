@@ -10,11 +10,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from backends import process
-from backends.checkpoint import Checkpoint, Shape
 from backends.dashinfer import backend as dashinfer
 from backends.dashinfer import conversion, runtime, selfcheck, support
 from backends.kinds import required_keys
+from backends.local import process
 from backends.preview import LIGHTER
 from backends.registry import Registry
 from catalog.overrides import with_overrides
@@ -24,6 +23,7 @@ from common.units import GB, MB
 from tests.asking import finish, reply, start
 from tests.browser import wait_for
 from tests.checkpoints import edit_json, entry
+from weights.checkpoint import Checkpoint, Shape
 
 QWEN_7B = {
     "model_type": "qwen2",
@@ -56,7 +56,7 @@ def started(monkeypatch):
     names, original = [], process.Child.__init__
 
     def noting(self, module, *rest):
-        names.append(module)
+        names.append(module.removeprefix("backends.").replace(".worker.", " "))
         original(self, module, *rest)
 
     monkeypatch.setattr(process.Child, "__init__", noting)
@@ -72,14 +72,23 @@ def test_conversion_and_check_happen_once_for_each_set_of_weights(
             start(other, entry(copy), "Hi", max_new_tokens=2),
         ]
         assert [finish(*pair).output_tokens for pair in both] == [2, 2]
-        assert started == ["convert", "reference", "dashinfer_probe"] + ["dashinfer_engine"] * 2
+        assert (
+            started
+            == ["dashinfer convert", "transformers reference", "dashinfer probe"]
+            + ["dashinfer engine"] * 2
+        )
 
         started.clear()
         with (copy / "model.safetensors").open("r+b") as weights:  # Retrained, at the same size.
             weights.seek(-2, 2)
             weights.write(b"\x80\x3e")
         assert reply(other, entry(copy), max_new_tokens=2).backend == "dashinfer"
-        assert started == ["convert", "reference", "dashinfer_probe", "dashinfer_engine"]
+        assert started == [
+            "dashinfer convert",
+            "transformers reference",
+            "dashinfer probe",
+            "dashinfer engine",
+        ]
 
     assert len(list(empty_cache.glob("converted/*/model.dimodel"))) == 2  # Each is still needed.
 
@@ -93,7 +102,7 @@ def test_a_damaged_conversion_is_made_again(models, empty_cache, started, monkey
         started.clear()
         with closing(Registry()) as registry:
             text = reply(registry, entry(models.tiny), max_new_tokens=8, temperature=0).text
-        return text, "convert" in started
+        return text, "dashinfer convert" in started
 
     def overwrite(file):
         before = file.stat()
@@ -118,12 +127,12 @@ def test_a_cancelled_conversion_leaves_nothing(models, empty_cache, registry):
 
 def test_a_failed_check_is_remembered(models, empty_cache, monkeypatch, started):
     monkeypatch.setattr(selfcheck, "TOLERANCE", -1)
-    for expected in (["convert", "reference", "dashinfer_probe"], []):
+    for expected in (["dashinfer convert", "transformers reference", "dashinfer probe"], []):
         started.clear()
         with closing(Registry()) as registry:
             record = reply(registry, entry(models.tiny), max_new_tokens=2)
         assert record.backend == "transformers" and "self-check" in str(record.notices[0])
-        assert started == [*expected, "transformers_engine"]
+        assert started == [*expected, "transformers engine"]
 
 
 def test_too_little_memory_for_the_check_is_said(models, empty_cache, monkeypatch, started):
@@ -131,7 +140,7 @@ def test_too_little_memory_for_the_check_is_said(models, empty_cache, monkeypatc
     with closing(Registry(budget=1 * GB)) as registry:
         record = reply(registry, entry(models.tiny), max_new_tokens=2)
     assert record.backend == "dashinfer" and "unchecked" in str(record.notices[0])
-    assert "reference" not in started
+    assert "transformers reference" not in started
 
 
 def test_where_float32_does_not_fit_bfloat16_is_offered(models):

@@ -6,10 +6,11 @@ from selectors import DefaultSelector
 
 import pytest
 
+from access import guesses
+from access.guesses import Guesses, TooManyGuesses
+from access.passwords import matches
 from common import clock
-from common.passwords import PASSWORD, matches
-from compare import guesses
-from compare.guesses import Guesses, TooManyGuesses
+from common.secret_names import PASSWORD
 
 
 class JumpingSelector(DefaultSelector):

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from access.roles import User
 from compare import exports
-from compare.access import User
 from compare.chat.seats import Seat
-from compare.trends import DAY, trends
+from compare.chat.trends import DAY, trends
 from history.records import Timing
 from tests.browser import wait_for
 from tests.speed import run_to_end

@@ -2,9 +2,9 @@
 
 from filelock import FileLock
 
-from backends.leftovers import supersede
 from common.folders import cache_folder
 from tests.checkpoints import entry
+from weights.leftovers import supersede
 
 
 def test_a_folder_goes_once_no_weights_give_it_and_nobody_is_building_it(tmp_path, monkeypatch):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from backends import machine
+from backends.host import machine
 from catalog.settings import Engine
 from common.errors import UserError
 from common.units import MB

@@ -9,10 +9,10 @@ import pytest
 from catalog.addresses import locate
 from common.errors import UserError
 from common.jobs import Job
-from compare.models.entries import adding, candidate, duplicating, new_values, removing
-from compare.models.space import belongings, free_space
 from compare.outlooks import outlook_of
-from compare.workspace import Workspace
+from manage.models.entries import adding, candidate, duplicating, new_values, removing
+from manage.models.space import belongings, free_space
+from manage.workspace import Workspace
 from tests.browser import wait_for
 from tests.checkpoints import described, write_catalog
 from tests.hub_server import MODEL, files_in

@@ -11,7 +11,7 @@ from compare.chat.seats import Seat
 from compare.speed.cells import Limits, cells_of
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
-from compare.workspace import Workspace
+from manage.workspace import Workspace
 from tests.asking import user
 from tests.browser import ROOT
 from tests.test_api import in_this_process

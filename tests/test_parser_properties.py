@@ -16,7 +16,7 @@ from catalog.fields import FIELDS, nested, path_of
 from catalog.reading import parse_catalog
 from catalog.saving import Edit, with_edits
 from common.errors import UserError
-from compare.models import entries, transfer
+from manage.models import entries, transfer
 
 TEXTS = some.text(max_size=6) | some.text("01.-,e_~/ \0\n{}²٣\ud800", max_size=6)
 TEXTS |= some.sampled_from(["auto", "true", "openai", "http://a", "o/n", "~nobody", "9" * 5000])

@@ -9,10 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as some
 
-from backends.chat_template import family_format
-from backends.checkpoint import Checkpoint
 from backends.events import Chunk, Done, Started, Usage
-from backends.prompts import Formatter, Prompter, read_tokenizer
+from backends.prompts.prompter import Formatter, Prompter, read_tokenizer
 from backends.registry import Registry
 from common.errors import UserError
 from compare import metrics, wording
@@ -20,6 +18,8 @@ from compare.chat.seats import Seat
 from compare.reasoning import ReasoningSplitter
 from tests.asking import reply, user
 from tests.checkpoints import edit_json, entry
+from weights.chat_template import family_format
+from weights.checkpoint import Checkpoint
 
 TURNS = [user("U1"), {"role": "assistant", "content": "A1"}, user("U2")]
 SYSTEM = [{"role": "system", "content": "S"}]

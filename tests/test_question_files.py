@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
+from access.roles import User
 from common.errors import UserError
-from compare.access import User
 from compare.questions.cases import MAX_BYTES, MAX_CASES, MAX_CELL
 from compare.questions.columns import Ambiguous
 from compare.questions.reading import read_cases, read_file, read_text

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
-from compare.access import User
+from access.roles import User
 from history.conversations import Conversations, StoredConversation
 from history.database import Database
 from history.question_sets import Case, QuestionSet, QuestionSets
@@ -169,7 +169,7 @@ def test_the_starter_follows_the_language_and_a_lost_set_is_said(page, server):
 def picking_and_keeping():
     import streamlit as st
 
-    from ui.questions.picker import keep, pick_questions
+    from ui.choose.questions.picker import keep, pick_questions
 
     st.session_state.shown = shown = pick_questions()
     st.button("Run", key="run", on_click=keep, args=(shown,))

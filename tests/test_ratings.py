@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
-from compare.ratings import leagues
+from compare.votes.ratings import leagues
 from history.votes import Ballot, Pair
 from tests.simulated_votes import covered, drawn, ratings, simulated, won
 

@@ -4,14 +4,14 @@ from contextlib import closing
 
 import pytest
 
-from backends import machine
-from backends.checkpoint import Checkpoint
 from backends.dashinfer import conversion, runtime, selfcheck
+from backends.host import machine
 from backends.registry import Registry
 from catalog.settings import Engine
 from common.jobs import Job
 from tests.asking import finish, reply, start, user
 from tests.checkpoints import entry
+from weights.checkpoint import Checkpoint
 
 PROMPTS = (
     "Explain why the sky is blue.",

@@ -4,19 +4,19 @@ from contextlib import closing
 
 import pytest
 
+from access.roles import User
 from catalog.fields import FIELDS, path_of
 from catalog.saving import Edit
 from common.errors import UserError
 from common.units import GB
-from compare.access import User
-from compare.models import entries
-from compare.models.space import free_space
-from compare.settings.author import Author
-from compare.settings.draft import Draft
-from compare.settings.trial import Trial
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
-from compare.workspace import Workspace
+from manage.models import entries
+from manage.models.space import free_space
+from manage.settings.author import Author
+from manage.settings.draft import Draft
+from manage.settings.trial import Trial
+from manage.workspace import Workspace
 from tests.browser import wait_for
 from tests.checkpoints import described, write_catalog
 

@@ -11,10 +11,10 @@ import pytest
 from catalog.reading import BrokenCatalog
 from catalog.saving import Conflict, Edit, merged, text_of
 from common.errors import UserError
-from compare.settings.changes import changes
-from compare.settings.draft import Draft
-from compare.settings.keeper import Keeper
 from history.database import MIGRATIONS, Database
+from manage.settings.changes import changes
+from manage.settings.draft import Draft
+from manage.settings.keeper import Keeper
 from tests.browser import ROOT
 from tests.test_editing import WRITTEN, flat
 

@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from access.roles import User
 from backends.registry import Registry
 from backends.remote import connection
 from backends.remote.discovery import discover
@@ -12,12 +13,11 @@ from catalog.schema import Entry
 from common.errors import UserError
 from common.jobs import Job
 from compare import exports, metrics, wording
-from compare.access import User
 from compare.chat.seats import Seat
 from compare.speed.cells import Limits, cells_of
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
-from compare.workspace import Workspace
+from manage.workspace import Workspace
 from tests.asking import abreast, finish, reply, start
 from tests.browser import free_port, wait_for
 from tests.checkpoints import write_catalog

@@ -7,19 +7,19 @@ from contextlib import closing
 import psutil
 import pytest
 
-from backends import machine
+from access.roles import User
+from backends.host import machine
 from catalog.fields import FIELDS
 from common.errors import UserError
 from common.jobs import Job
 from common.units import GB
-from compare.access import User
 from compare.chat.seats import Seat
-from compare.settings.cost import costs, refusal
-from compare.settings.draft import Draft
-from compare.settings.trial import Trial
-from compare.settings.values import Values
+from compare.cost import costs, refusal
 from compare.wording import settings_used
-from compare.workspace import Workspace
+from manage.settings.draft import Draft
+from manage.settings.trial import Trial
+from manage.settings.values import Values
+from manage.workspace import Workspace
 from tests.browser import wait_for
 from tests.checkpoints import described, write_catalog
 

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 
-from compare.access import User
+from access.roles import User
 from history.conversations import Conversations
 from history.database import Database
 from tests.browser import button, choose, dashboard, open_page, send, settle, turn

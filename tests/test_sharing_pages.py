@@ -8,7 +8,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from compare.tickets import BROWSER_COOKIE, user_id
+from access.tickets import BROWSER_COOKIE, user_id
 from tests.asking import user
 from tests.browser import button, dashboard, free_port, open_page, settle
 from tests.checkpoints import described, write_catalog

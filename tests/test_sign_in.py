@@ -13,10 +13,10 @@ from streamlit.testing.v1 import AppTest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from common.passwords import ADMIN_PASSWORD, API_KEY, PASSWORD
-from compare import tickets
-from compare.access import User
-from compare.tickets import Tickets, user_id
+from access import tickets
+from access.roles import User
+from access.tickets import Tickets, user_id
+from common.secret_names import ADMIN_PASSWORD, API_KEY, PASSWORD
 from tests.asking import abreast
 from tests.browser import ABREAST, ROOT, dashboard, free_port, wait_for
 from tests.checkpoints import write_catalog

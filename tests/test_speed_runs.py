@@ -11,10 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as some
 from transformers import AutoTokenizer
 
-from backends import activity, machine
-from backends.checkpoint import Checkpoint
-from backends.exact_prompts import ExactPrompts
-from backends.prompts import Prompter, read_tokenizer
+from backends.host import activity, machine
+from backends.prompts.exact_prompts import ExactPrompts
+from backends.prompts.prompter import Prompter, read_tokenizer
 from common.errors import UserError
 from common.jobs import Job
 from common.units import MB
@@ -23,11 +22,12 @@ from compare.outlooks import outlook_of
 from compare.speed.cells import cells_of
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
-from compare.workspace import Workspace
+from manage.workspace import Workspace
 from tests.asking import abreast, user
 from tests.browser import ABREAST, ROOT, wait_for
 from tests.checkpoints import described, write_catalog
 from tests.speed import made_round, made_run, run_to_end
+from weights.checkpoint import Checkpoint
 
 ONE_CELL = Grid((20,), (4,), (1,), rounds=2)
 
@@ -76,7 +76,7 @@ def test_a_test_waits_for_chat_and_chat_waits_for_it(scripted_workspace, scripte
 
 def test_the_lock_dies_with_its_process():
     script = (
-        "from backends.activity import alone; from common.jobs import Job\n"
+        "from backends.host.activity import alone; from common.jobs import Job\n"
         "with alone(Job()): print(flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

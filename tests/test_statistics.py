@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom
 
-from compare.choice.statistics import Duel, Rate
+from compare.evaluation.statistics import Duel, Rate
 
 
 @pytest.mark.parametrize(

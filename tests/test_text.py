@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as some
 from markdown_it import MarkdownIt
 
-from backends.checkpoint import Checkpoint
-from backends.prompts import Prompter, read_tokenizer
+from backends.prompts.prompter import Prompter, read_tokenizer
 from backends.worker.text import Detokenizer, StopTexts
 from tests.asking import user
 from ui.text import plain, rich
+from weights.checkpoint import Checkpoint
 
 TEXTS = some.text(some.sampled_from("ab .\n汉字鱻😀👩‍💻é𠮷"), max_size=30)
 

@@ -6,7 +6,7 @@ import re
 from string import Formatter
 
 from common import i18n
-from scripts.texts import texts
+from scripts.texts import SOURCE, texts
 from tests.browser import ROOT
 
 SHOWING = {"button", "caption", "markdown", "text", "error", "warning", "info", "success", "title"}
@@ -40,9 +40,7 @@ def test_no_page_shows_a_bare_string():
 def test_templates_are_not_built_at_run_time():
     built = [
         (file, call.lineno)
-        for file, call in calls(
-            "ui", "pages", "api", "cli", "compare", "history", "backends", "catalog"
-        )
+        for file, call in calls(*SOURCE)
         if getattr(call.func, "id", None) in ("tr", "msg")
         and isinstance(call.args[0], ast.JoinedStr | ast.BinOp)
     ]

@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from backends import contract
-from compare import environment
-from compare.choice import sentences, tables
-from compare.choice.cautions import cautions, changes_since, left_out
-from compare.choice.needs import Needs, prompt_length
+from backends.host import environment
+from compare.evaluation import sentences, tables
+from compare.evaluation.cautions import cautions, changes_since, left_out
+from compare.evaluation.needs import Needs, prompt_length
 from history.question_sets import Case
 from tests.checkpoints import write_catalog
 from tests.choice import brief_for, evaluate, knowing, numbered, store_speed, verdict_on

@@ -7,10 +7,10 @@ from contextlib import ExitStack, closing
 import pytest
 from playwright.sync_api import expect
 
-from compare.access import User
-from compare.votes import TIE, cast
-from compare.workspace import Workspace
+from access.roles import User
+from compare.votes.casting import TIE, cast
 from history.records import Record
+from manage.workspace import Workspace
 from tests.browser import ROOT, button, dashboard, open_page, send, settle, turn
 from tests.checkpoints import write_catalog
 from tests.servers import HANG, OpenAi, delta, usage

@@ -9,19 +9,19 @@ from itertools import permutations
 
 import pytest
 
+from access.roles import User
 from backends.events import Chunk, Done, Started
 from common import clock
 from common.errors import UserError
 from common.i18n import msg
 from common.jobs import Progress
 from compare import exports
-from compare.access import User
 from compare.chat.answering import nameless
 from compare.chat.seats import Seat
-from compare.contestants import contestant_of, names_of
-from compare.votes import NEITHER, TIE, Booth, cast, vote_of
-from compare.workspace import Workspace
+from compare.votes.casting import NEITHER, TIE, Booth, cast, vote_of
+from compare.votes.contestants import contestant_of, names_of
 from history.records import Record
+from manage.workspace import Workspace
 from tests.browser import wait_for
 
 ME, YOU = User(), User("you", admin=False)

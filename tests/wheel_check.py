@@ -62,7 +62,7 @@ def test_installed_elsewhere_it_draws_every_page_and_answers_on_dashinfer(
         with urlopen(request, timeout=600) as response:
             assert json.load(response)["usage"]["completion_tokens"] == 4
         (worker,) = psutil.Process(server.pid).children()
-        assert "backends.worker.dashinfer_engine" in worker.cmdline()
+        assert "backends.dashinfer.worker.engine" in worker.cmdline()
         assert worker.environ()["PYTHONPATH"].endswith(str(packages / "abreast"))
 
         page = open_page(browser, server.url, locale="zh-CN")

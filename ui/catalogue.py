@@ -4,11 +4,11 @@ from contextlib import suppress
 
 import streamlit as st
 
+from access.roles import ADMINS_ONLY
 from catalog.reading import SHIPPED
 from catalog.schema import Catalog
 from common.errors import UserError, explain
 from common.i18n import Message, tr
-from compare.access import ADMINS_ONLY
 from compare.wording import moment_text
 from ui import session
 from ui.notices import draw_notice, guarded

@@ -4,9 +4,9 @@ from functools import partial
 
 from common.errors import UserError
 from common.i18n import Message, msg
-from compare.settings.author import Author
-from compare.settings.changes import changes
-from compare.settings.keeper import Saved
+from manage.settings.author import Author
+from manage.settings.changes import changes
+from manage.settings.keeper import Saved
 from ui import session
 from ui.notices import announce, guarded
 from ui.sign_in.identity import user

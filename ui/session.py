@@ -13,7 +13,7 @@ from common.logs import log_to_file
 from compare.chat.conversation import Conversation
 from compare.chat.seats import Seat
 from compare.speed.plan import Plan
-from compare.workspace import Workspace
+from manage.workspace import Workspace
 from ui.notices import toast
 from ui.sign_in.identity import user
 

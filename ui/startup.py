@@ -6,11 +6,11 @@ from contextlib import asynccontextmanager
 
 import streamlit as st
 
+from access.passwords import require_safe_dashboard
 from common.addresses import address_to_open
 from common.errors import UserError
 from common.i18n import tr
 from common.logs import log_to_file
-from common.passwords import require_safe_dashboard
 from ui import session
 
 

@@ -3,19 +3,23 @@
 import shutil
 from pathlib import Path
 
-from backends import leftovers, machine, transformers
-from backends.checkpoint import Shape
-from backends.contract import Needs, Room, Stored, Unavailable, require_room
+from backends.contract import Needs, Room, Unavailable, require_room
 from backends.dashinfer import conversion, runtime, selfcheck
 from backends.dashinfer.support import machine_obstacle, model_obstacle
-from backends.hubs.sources import Survey
-from backends.local import ALL_SETTINGS, LocalBackend
-from backends.process import Died
+from backends.host import machine
+from backends.local import merging
+from backends.local.backend import ALL_SETTINGS, LocalBackend
+from backends.local.process import Died
+from backends.transformers import backend as transformers
 from catalog.settings import Engine
 from common.folders import cache_folder
 from common.i18n import Message, joined, msg
 from common.jobs import Job
 from common.units import MB
+from weights import leftovers
+from weights.checkpoint import Shape
+from weights.hubs.sources import Survey
+from weights.stored import Stored
 
 LIBRARIES = 130 * MB
 # Fitted to measured peaks. The float32 file is loaded whole, and partly freed as it is packed.
@@ -93,7 +97,7 @@ class DashInferBackend(LocalBackend):
         runtime.install(job)
 
     def load(self, job: Job, room: Room) -> None:
-        self.checkpoint = self.weights.prepare(job, room)
+        self.checkpoint = merging.prepare(self.weights, job, room)
         shape = Shape.of(self.checkpoint.config)
         converted = conversion.folder_for(self.checkpoint.digest(job))
         leftovers.supersede(self.entry, converted)
@@ -108,7 +112,9 @@ class DashInferBackend(LocalBackend):
         require_room(self.memory_with(self.entry.engine, 1), room, job)
         spec = {"converted": str(converted)}
         try:
-            self.start_worker("dashinfer_engine", spec, runtime.serving_environment(), job)
+            self.start_worker(
+                "backends.dashinfer.worker.engine", spec, runtime.serving_environment(), job
+            )
         except Died:
             conversion.doubt(converted)  # The engine aborts on a damaged file.
             raise

@@ -8,15 +8,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from backends import fingerprints
-from backends.checkpoint import Checkpoint, Shape
 from backends.dashinfer import runtime
 from backends.dashinfer.support import rope_settings
-from backends.process import run_task
+from backends.local.process import run_task
 from common.folders import building, cache_folder
 from common.i18n import msg
 from common.jobs import Job, Progress
 from common.units import MB
+from weights import fingerprints
+from weights.checkpoint import Checkpoint, Shape
 
 # Raise this when a change here alters the files that are written.
 FORMAT = 1
@@ -79,7 +79,9 @@ def convert(checkpoint: Checkpoint, folder: Path, job: Job) -> None:
         spec = recipe(checkpoint) | {"converted": str(draft)}
         progress = Progress(msg("Converting for DashInfer, once"))
         try:
-            run_task("convert", spec, runtime.environment(), job, progress)
+            run_task(
+                "backends.dashinfer.worker.convert", spec, runtime.environment(), job, progress
+            )
         finally:
             # The converter does not notice a failed write.
             if shutil.disk_usage(draft).free < MB:

@@ -5,9 +5,9 @@ import os
 import platform
 from pathlib import Path
 
-from backends import machine
 from backends.contract import Unavailable
-from backends.process import run_task
+from backends.host import machine
+from backends.local.process import run_task
 from common.folders import APP_FOLDER, building, cache_folder
 from common.i18n import msg
 from common.jobs import Job, Progress
@@ -47,7 +47,9 @@ def install(job: Job) -> None:
             arguments += ["--retries=2", "-r", str(REQUIREMENTS)]
             progress = Progress(step, in_bytes=True)
             spec = {"arguments": arguments}
-            if complaint := run_task("install", spec, {}, job, progress, may_idle=True):
+            if complaint := run_task(
+                "backends.dashinfer.worker.install", spec, {}, job, progress, may_idle=True
+            ):
                 raise Unavailable(
                     msg(
                         "DashInfer could not be installed ({detail}). "

@@ -4,15 +4,15 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from backends import machine
-from backends.checkpoint import Checkpoint, Shape, read_json
 from backends.dashinfer import runtime
-from backends.fingerprints import name_for
-from backends.process import QUIET, run_task
-from backends.prompts import read_tokenizer
+from backends.host import machine
+from backends.local.process import QUIET, run_task
+from backends.prompts.prompter import read_tokenizer
 from common.folders import cache_folder, write_atomically
 from common.i18n import Message, joined, msg
 from common.jobs import Job, Progress
+from weights.checkpoint import Checkpoint, Shape, read_json
+from weights.fingerprints import name_for
 
 TOLERANCE = 0.01
 CONTEXT = 256
@@ -82,8 +82,10 @@ def run(checkpoint: Checkpoint, converted: Path, place: machine.Placement, job: 
         "precision": "float32",
     }
     progress = Progress(msg("Checking DashInfer's answers against a reference, once"))
-    reference = run_task("reference", spec, QUIET, job, progress)
-    engine = run_task("dashinfer_probe", spec, runtime.serving_environment(), job, progress)
+    reference = run_task("backends.transformers.worker.reference", spec, QUIET, job, progress)
+    engine = run_task(
+        "backends.dashinfer.worker.probe", spec, runtime.serving_environment(), job, progress
+    )
     verdict = compare(reference, engine)
     write_atomically(_note(converted), json.dumps(asdict(verdict)).encode())
     return verdict

@@ -5,9 +5,9 @@ import sys
 from dataclasses import astuple
 from typing import Any
 
-from backends import machine
-from backends.checkpoint import Shape
+from backends.host import machine
 from common.i18n import Message, msg
+from weights.checkpoint import Shape
 
 MODEL_TYPES = ("qwen2", "llama", "mistral")  # Qwen1.5 and Qwen2.5 are of type qwen2.
 

@@ -9,11 +9,9 @@ from typing import Any, ClassVar
 
 from tokenizers import Tokenizer
 
-from backends.checkpoint import Checkpoint, generation_defaults
 from backends.contract import Backend, ChatMessage, Needs, Request, Room
 from backends.events import Chunk, Done, Event, FinishReason, Started, Usage
-from backends.hubs.sources import small_files
-from backends.prompts import read_tokenizer
+from backends.prompts.prompter import read_tokenizer
 from backends.remote.connection import Connection
 from backends.remote.filler import Filler
 from backends.worker.text import StopTexts
@@ -22,6 +20,8 @@ from catalog.settings import Generation
 from common.errors import UserError
 from common.i18n import Message, msg
 from common.jobs import Cancelled, Job
+from weights.checkpoint import Checkpoint, generation_defaults
+from weights.hubs.sources import small_files
 
 REMOTE_SETTINGS = frozenset(Generation.model_fields) | {
     "url",

@@ -4,15 +4,15 @@ from abc import abstractmethod
 from contextlib import suppress
 from typing import Any, ClassVar
 
-from backends.chat_template import doubts
 from backends.contract import GREEDY_BELOW, Request
 from backends.events import Usage
-from backends.prompts import Formatter
+from backends.prompts.prompter import Formatter
 from backends.remote.backend import REMOTE_SETTINGS, Call, Piece, RemoteBackend, count_in, text_in
 from backends.remote.failures import Busy, NoSuchRoute
 from catalog.schema import Entry
 from catalog.settings import Generation
 from common.jobs import Job
+from weights.chat_template import doubts
 
 
 class _GenerateBackend(RemoteBackend):

@@ -12,11 +12,11 @@ import transformers
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from backends.checkpoint import damaged, read_json
 from backends.worker import channel
-from backends.worker.transformers_engine import load_pretrained
+from backends.worker.pretrained import load_pretrained
 from common.errors import UserError
 from common.i18n import msg
+from weights.checkpoint import damaged, read_json
 
 PREFIX = "base_model.model."
 

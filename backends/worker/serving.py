@@ -8,8 +8,8 @@ from typing import Any, NoReturn, Protocol
 
 from backends.contract import Request
 from backends.events import Chunk, Done, Event, FinishReason, Started
-from backends.exact_prompts import ExactPrompts
-from backends.prompts import Prompter
+from backends.prompts.exact_prompts import ExactPrompts
+from backends.prompts.prompter import Prompter
 from backends.worker.channel import Channel, told
 from backends.worker.memory import Housekeeper
 from backends.worker.text import Detokenizer, StopTexts

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from backends.worker.dashinfer_engine import DashInferEngine
+from backends.dashinfer.worker.engine import DashInferEngine
 from backends.worker.memory import return_freed_memory
 from benchmarks.peers.serving import SAMPLING, Answer, one_thread_each, serve
 from catalog.settings import Generation

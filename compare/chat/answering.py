@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from backends.contract import ChatMessage
+from backends.host.other_load import wait_for_quiet
 from backends.kinds import BACKENDS
-from backends.other_load import wait_for_quiet
 from backends.registry import Registry
 from catalog.schema import Entry
 from common.i18n import msg

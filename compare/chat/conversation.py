@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 
+from access.roles import AT_THE_MACHINE, User
 from backends.contract import ChatMessage
 from backends.registry import Registry
 from catalog.schema import Catalog, Entry
@@ -15,7 +16,6 @@ from catalog.settings import Invalid, whole_characters
 from common.errors import UserError, explain
 from common.i18n import joined, msg
 from common.jobs import Job
-from compare.access import AT_THE_MACHINE, User
 from compare.chat.answering import Answering, Task
 from compare.chat.seats import Seat, change_since, entry_in, require_allowed
 from compare.chat.turns import Reply, Turn, turns_from

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from access.roles import User
 from backends.kinds import required_keys
 from backends.preview import LIGHTER
 from backends.registry import Registry
@@ -10,8 +11,7 @@ from catalog.overrides import with_overrides
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.i18n import Message, joined, msg
-from compare.access import User
-from compare.settings.author import require_may_run
+from compare.cost import require_may_run
 from history.records import new_id
 
 

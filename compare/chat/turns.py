@@ -6,7 +6,7 @@ from string import ascii_uppercase
 
 from common.i18n import tr
 from common.jobs import Job
-from compare.votes import is_whole
+from compare.votes.casting import is_whole
 from history.conversations import Blind, StoredConversation
 from history.records import Record
 

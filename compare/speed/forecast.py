@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from statistics import median
 
-from backends import machine
 from backends.contract import Needs
+from backends.host import machine
 from catalog.schema import Entry
 from common.i18n import Message, msg
 from common.units import GB, size_text

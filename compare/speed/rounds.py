@@ -5,7 +5,7 @@ from functools import partial
 from itertools import count
 
 from backends.contract import Backend, ChatMessage
-from backends.other_load import OtherLoad
+from backends.host.other_load import OtherLoad
 from backends.registry import Registry
 from common.errors import UserError, explain
 from common.i18n import Message, msg

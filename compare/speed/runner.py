@@ -6,16 +6,15 @@ from contextlib import nullcontext, suppress
 from dataclasses import asdict, replace
 from time import perf_counter
 
-from backends import activity
+from access.roles import AT_THE_MACHINE, User
+from backends.host import activity, environment
+from backends.host.other_load import wait_for_quiet
 from backends.kinds import BACKENDS
-from backends.other_load import wait_for_quiet
 from backends.registry import Registry
 from catalog.schema import Catalog, Entry
 from common.errors import UserError, explain
 from common.i18n import joined, msg
 from common.jobs import Cancelled, Job, Progress
-from compare import environment
-from compare.access import AT_THE_MACHINE, User
 from compare.outlooks import Outlook, outlook_of
 from compare.speed.forecast import Forecast, fitting_together, forecast
 from compare.speed.grid import Grid

@@ -8,7 +8,7 @@ from common.errors import UserError
 from common.i18n import tr
 from compare.chat.conversation import Conversation
 from compare.chat.turns import Turn
-from compare.votes import Choice, cast, vote_of
+from compare.votes.casting import Choice, cast, vote_of
 from ui import session
 from ui.sign_in.identity import user
 from ui.votes.ballot import draw_choices, draw_chosen

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import plotly.graph_objects as go
 
 from common.i18n import tr
-from compare.choice.sentences import NAMES, amount
-from compare.choice.tables import figure_text
-from compare.choice.verdict import Standing, Verdict
+from compare.evaluation.sentences import NAMES, amount
+from compare.evaluation.tables import figure_text
+from compare.evaluation.verdict import Standing, Verdict
 from ui.charting import GUIDE, Chart, colour_of, figure, label
 
 LARGEST, SMALLEST, UNKNOWN = 46, 7, 16  # Diameters, in pixels.

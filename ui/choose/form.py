@@ -6,7 +6,7 @@ import streamlit as st
 
 from catalog.schema import Catalog, Entry
 from common.i18n import tr
-from compare.choice.needs import Needs
+from compare.evaluation.needs import Needs
 from compare.speed.cells import Limits
 from compare.speed.grid import AXES
 from compare.speed.plan import MAX_MODELS

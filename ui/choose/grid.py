@@ -5,9 +5,9 @@ import math
 import streamlit as st
 
 from common.i18n import tr
-from compare.choice.evidence import Evidence
-from compare.choice.marks import Mark, criterion
-from compare.choice.tables import expectation, mark_text
+from compare.evaluation.evidence import Evidence
+from compare.evaluation.marks import Mark, criterion
+from compare.evaluation.tables import expectation, mark_text
 from compare.wording import remarks
 from history.question_sets import Case
 from ui import session

@@ -7,18 +7,18 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from common.i18n import tr
-from compare.choice.brief import Brief
-from compare.choice.cautions import left_out
-from compare.choice.estimate import estimate
-from compare.choice.evidence import Evidence
-from compare.choice.runner import EvaluationRun, afresh
-from compare.choice.tables import title
+from compare.evaluation.brief import Brief
+from compare.evaluation.cautions import left_out
+from compare.evaluation.estimate import estimate
+from compare.evaluation.evidence import Evidence
+from compare.evaluation.runner import EvaluationRun, afresh
+from compare.evaluation.tables import title
 from compare.outlooks import Outlook
 from compare.wording import about_model
 from ui import session
+from ui.choose.questions.picker import keep
 from ui.live import LivePart, live_progress
 from ui.notices import guarded
-from ui.questions.picker import keep
 from ui.sign_in.identity import user
 from ui.text import plain
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from common.i18n import tr
-from compare.choice import comparisons, sentences, tables
-from compare.choice.cautions import cautions
-from compare.choice.evidence import Evidence
-from compare.choice.verdict import Verdict
+from compare.evaluation import comparisons, sentences, tables
+from compare.evaluation.cautions import cautions
+from compare.evaluation.evidence import Evidence
+from compare.evaluation.verdict import Verdict
 from compare.speed.differences import flat
 from ui.choose.chart import trade_offs
 from ui.reports import render

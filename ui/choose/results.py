@@ -8,10 +8,10 @@ from functools import partial
 import streamlit as st
 
 from common.i18n import joined, tr
-from compare.choice import comparisons, exports, sentences, tables
-from compare.choice.cautions import cautions
-from compare.choice.evidence import Evidence
-from compare.choice.verdict import Verdict
+from compare.evaluation import comparisons, exports, sentences, tables
+from compare.evaluation.cautions import cautions
+from compare.evaluation.evidence import Evidence
+from compare.evaluation.verdict import Verdict
 from history.evaluations import Evaluation
 from ui import session
 from ui.choose.chart import trade_offs

@@ -8,7 +8,7 @@ from catalog.addresses import name_in
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import msg, tr
-from compare.models.entries import adding, candidate, look_up, new_values
+from manage.models.entries import adding, candidate, look_up, new_values
 from ui import session
 from ui.models.adding_server import draw_adding_server
 from ui.models.needs import draw_needs

@@ -11,7 +11,7 @@ from catalog.fields import FIELDS
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import msg, tr
-from compare.models.entries import adding, look_up, probe
+from manage.models.entries import adding, look_up, probe
 from ui import session
 from ui.notices import guarded
 from ui.saving import announce_saved, author

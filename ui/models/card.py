@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterator
 
 import streamlit as st
 
+from access.roles import NOT_YOURS
 from backends.kinds import BACKENDS
 from catalog.addresses import name_in
 from catalog.schema import Catalog, Entry
 from common.i18n import Message, msg, tr
 from common.units import size_text
-from compare.access import NOT_YOURS
-from compare.models.entries import duplicating
-from compare.models.shelf import Status
-from compare.models.space import stored_for
 from compare.outlooks import Outlook
+from manage.models.entries import duplicating
+from manage.models.shelf import Status
+from manage.models.space import stored_for
 from ui import session
 from ui.live import LivePart, live_progress
 from ui.models.deleting import ask_to_delete, draw_question

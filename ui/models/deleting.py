@@ -5,8 +5,8 @@ import streamlit as st
 from catalog.schema import Catalog, Entry
 from common.i18n import msg, tr
 from common.units import size_text
-from compare.models.entries import removing
-from compare.models.space import belongings, free_space
+from manage.models.entries import removing
+from manage.models.space import belongings, free_space
 from ui import session
 from ui.notices import announce, guarded
 from ui.saving import announce_saved, author

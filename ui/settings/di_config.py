@@ -8,8 +8,8 @@ from catalog.di_config.importing import Import
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import msg, tr
-from compare.models import transfer
-from compare.models.entries import adding, candidate, look_up
+from manage.models import transfer
+from manage.models.entries import adding, candidate, look_up
 from ui import session
 from ui.models.needs import draw_needs
 from ui.notices import bullets, guarded

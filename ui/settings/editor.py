@@ -6,9 +6,9 @@ from catalog.saving import why_read_only
 from catalog.schema import Catalog, Scope
 from common.errors import UserError
 from common.i18n import tr
-from compare.settings.cost import surveyed_as
-from compare.settings.draft import Draft
-from compare.settings.values import Values
+from compare.cost import surveyed_as
+from manage.settings.draft import Draft
+from manage.settings.values import Values
 from ui import session
 from ui.live import LivePart
 from ui.settings.form import Form

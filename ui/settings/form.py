@@ -9,8 +9,8 @@ from catalog.fields import label_of, names_in, technical_name, value_text
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import Message, msg, tr
-from compare.settings.draft import STYLES, Draft
-from compare.settings.values import Values
+from manage.settings.draft import STYLES, Draft
+from manage.settings.values import Values
 from ui.notices import dismiss
 from ui.settings_widgets import explanation, setting_widget
 from ui.text import plain

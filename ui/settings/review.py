@@ -6,9 +6,9 @@ from catalog.fields import label_of, value_in, value_text
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import msg, tr
-from compare.settings.changes import changes, spread_by_aliases
-from compare.settings.cost import Cost, costs, refusal
-from compare.settings.draft import Draft
+from compare.cost import Cost, costs, refusal
+from manage.settings.changes import changes, spread_by_aliases
+from manage.settings.draft import Draft
 from ui import session
 from ui.notices import bullets, guarded
 from ui.saving import announce_saved, author

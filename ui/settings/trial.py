@@ -4,7 +4,7 @@ import streamlit as st
 
 from catalog.schema import Catalog, Scope
 from common.i18n import msg, tr
-from compare.settings.trial import Trial
+from manage.settings.trial import Trial
 from ui import session
 from ui.live import LivePart
 from ui.notices import guarded

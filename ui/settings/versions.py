@@ -6,15 +6,15 @@ from functools import cache, partial
 
 import streamlit as st
 
+from access.roles import ADMINS_ONLY
 from catalog.saving import text_of
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import Message, msg, tr
-from compare.access import ADMINS_ONLY
-from compare.settings.changes import changes
-from compare.settings.keeper import Saved
 from compare.wording import moment_text
 from history.catalog_versions import Version
+from manage.settings.changes import changes
+from manage.settings.keeper import Saved
 from ui import session
 from ui.notices import bullets, guarded
 from ui.saving import announce_saved, author, undo

@@ -7,8 +7,8 @@ import streamlit as st
 from catalog.saving import in_the_form_of, text_of
 from common.errors import UserError
 from common.i18n import tr
-from compare.settings.changes import changes
-from compare.settings.cost import refusal
+from compare.cost import refusal
+from manage.settings.changes import changes
 from ui import session
 from ui.notices import bullets, guarded
 from ui.saving import announce_saved, author

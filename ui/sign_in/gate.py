@@ -14,11 +14,12 @@ from starlette.routing import BaseRoute, Match
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from access.guesses import Guesses, TooManyGuesses
+from access.passwords import has_sign_in, secret_in
+from access.tickets import BROWSER_COOKIE, TICKET_AGE_S, tickets
 from common.addresses import is_loopback, names_loopback
 from common.i18n import msg, tr
-from common.passwords import ADMIN_PASSWORD, PASSWORD, has_sign_in, secret_in
-from compare.guesses import Guesses, TooManyGuesses
-from compare.tickets import BROWSER_COOKIE, TICKET_AGE_S, tickets
+from common.secret_names import ADMIN_PASSWORD, PASSWORD
 from ui.language import COOKIE_AGE_S
 from ui.sign_in.page import sign_in_page
 

@@ -2,11 +2,12 @@
 
 import streamlit as st
 
+from access.passwords import has_sign_in, secret_in
+from access.roles import User
+from access.tickets import tickets
 from common.errors import UserError
 from common.i18n import msg, tr
-from common.passwords import ADMIN_PASSWORD, has_sign_in, secret_in
-from compare.access import User
-from compare.tickets import tickets
+from common.secret_names import ADMIN_PASSWORD
 
 USER = "signed-in-user"
 SIGNED_OUT = msg("You are signed out. Reload the page to sign in.")

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 import streamlit as st
 
 from common.i18n import tr
-from compare.contestants import contestant_of
-from compare.votes import NEITHER, TIE, Choice, is_whole
+from compare.votes.casting import NEITHER, TIE, Choice, is_whole
+from compare.votes.contestants import contestant_of
 from history.records import Record
 from ui.notices import toasting
 from ui.text import plain, rich

@@ -7,8 +7,8 @@ from itertools import chain
 import streamlit as st
 
 from common.i18n import tr
-from compare.contestants import system_prompt_of
-from compare.votes import Booth, vote_of
+from compare.votes.casting import Booth, vote_of
+from compare.votes.contestants import system_prompt_of
 from history.records import Record
 from ui import session
 from ui.sign_in.identity import user

@@ -7,8 +7,8 @@ import streamlit as st
 
 from catalog.schema import Entry
 from common.i18n import tr
-from compare.contestants import names_of
-from compare.ratings import ENOUGH_VOTES, League, Standing, leagues
+from compare.votes.contestants import names_of
+from compare.votes.ratings import ENOUGH_VOTES, League, Standing, leagues
 from history.votes import Ballot, Contestant
 from ui import session
 from ui.charting import colour_of, figure, label

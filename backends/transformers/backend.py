@@ -1,0 +1,51 @@
+"""The transformers backend: slower than DashInfer, and runs nearly any chat model anywhere."""
+
+from backends.contract import Needs, Room, require_room
+from backends.host import machine
+from backends.local import merging
+from backends.local.backend import ALL_SETTINGS, LocalBackend
+from backends.local.process import QUIET
+from backends.transformers import quantised
+from catalog.settings import Engine
+from common.jobs import Job
+from common.units import MB
+from weights.checkpoint import Shape
+from weights.hubs.sources import Survey
+
+LIBRARIES = 450 * MB
+WIDTHS = {"float32": 4, "bfloat16": 2}
+
+
+def peak_memory(model: Survey, precision: str, tokens: int, requests: int = 1) -> int:
+    """Without the mapped file of a checkpoint that is being widened: the system takes that back."""
+    shape = Shape.of(model.config)
+    working = requests * shape.kv_values(tokens) + 4 * tokens * shape.intermediate
+    return LIBRARIES + WIDTHS[precision] * (model.parameters + working)
+
+
+class TransformersBackend(LocalBackend):
+    name = "transformers"
+    honours = ALL_SETTINGS
+
+    def precision(self, engine: Engine) -> str:
+        if engine.precision != "auto":
+            return engine.precision
+        return "bfloat16" if engine.device == "cuda" or machine.has_bfloat16() else "float32"
+
+    def needs(self, job: Job) -> Needs:
+        model = self.survey(job)
+        quantised.require_packages(model.config)
+        disk = self.weights.disk(model)
+        peak, longest = self.memory_with(self.entry.engine, 1), Shape.of(model.config).max_positions
+        return Needs(model.download, disk, peak, model.parameters, longest, model.folder)
+
+    def memory_with(self, engine: Engine, requests: int) -> int:
+        assert self.surveyed
+        tokens = Shape.of(self.surveyed.config).context(engine)
+        return peak_memory(self.surveyed, self.precision(engine), tokens, requests)
+
+    def load(self, job: Job, room: Room) -> None:
+        self.checkpoint = merging.prepare(self.weights, job, room)
+        require_room(self.needs(job).peak_memory, room, job)
+        spec = {"trust_remote_code": self.entry.trust_remote_code}
+        self.start_worker("backends.transformers.worker.engine", spec, QUIET, job)

@@ -1,0 +1,83 @@
+"""What a reader must know before trusting an evaluation's figures."""
+
+from collections.abc import Iterator
+from statistics import median
+
+from backends.host import environment
+from catalog.schema import Catalog
+from common.i18n import Message, joined, msg
+from compare.evaluation.sentences import amount
+from compare.evaluation.verdict import Standing, Verdict
+from compare.setups import answer_setup, speed_setup
+from history.evaluations import Evaluation
+
+UNFINISHED = {
+    "running": msg("Still running."),
+    "cancelled": msg("Stopped early. The finished answers are kept."),
+    "interrupted": msg("Abreast was closed during this run. The finished answers are kept."),
+    "failed": msg("Not everything could be measured. The finished answers are kept."),
+}
+
+
+def cautions(verdict: Verdict) -> Iterator[Message]:
+    for one in verdict.standings:
+        for caution in _cautions(one):
+            yield msg("{model}: {remark}", model=one.model.label, remark=caution)
+
+
+def _cautions(one: Standing) -> Iterator[Message]:
+    card = one.card
+    if count := card.counts["cut_off"]:
+        yield msg(
+            "Answers cut off by the length limit: {count}. They are scored as they stand.",
+            count=count,
+        )
+    if (count := card.counts["errors"]) and not one.problem:
+        first = next(mark.problem for mark in card.answered if mark.problem)
+        yield joined(
+            msg("Questions that ended in an error, and fail: {count}.", count=count), first
+        )
+    if count := card.counts["overruled"]:
+        yield msg("Answers that a person marked: {count}.", count=count)
+    if card.backend != one.model.backend:
+        yield msg("It ran on {ran}, not {named}.", ran=card.backend, named=one.model.backend)
+    if one.speed and one.speed.cell.contended:
+        yield msg("Other programs were busy during its speed test, so it may be faster than shown.")
+    reasoned = [m.record.reasoning_tokens or 0 for m in card.answered if m.record.reasoning]
+    if any(reasoned) and (pace := one.figures.get("tokens_per_s")):
+        wait = amount("wait_s", median(reasoned) / pace.value)
+        yield msg("It reasons first, which adds about {time} before the answer itself.", time=wait)
+
+
+def changes_since(evaluation: Evaluation, catalog: Catalog) -> Iterator[Message]:
+    if (evaluation.machine, evaluation.versions) != (
+        environment.hardware(),
+        environment.versions(),
+    ):
+        yield msg("This was measured on another machine, or with other versions of the software.")
+        return
+    for model in evaluation.models:
+        entry = catalog.models.get(model.id)
+        now = entry and (answer_setup(entry), speed_setup(entry))
+        if now != (model.answer_setup, model.speed_setup):
+            yield msg(
+                "{model} was measured with other settings or weights than the catalogue has now.",
+                model=model.label,
+            )
+
+
+def left_out(earlier: Evaluation, present: Evaluation) -> Message | None:
+    """Why figures that the user saw before are gone."""
+    before = {model.id: (model.answer_setup, model.speed_setup) for model in earlier.models}
+    changed = [
+        model.label
+        for model in present.models
+        if before.get(model.id) not in (None, (model.answer_setup, model.speed_setup))
+    ]
+    if not changed:
+        return None
+    return msg(
+        "The settings, weights or machine of {models} have changed. "
+        "Earlier figures that depend on them are left out, and stay under History.",
+        models=", ".join(changed),
+    )

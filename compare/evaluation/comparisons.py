@@ -1,0 +1,69 @@
+"""One model against another in plain words: by the checks, and by a judge."""
+
+from common.i18n import Message, joined, msg
+from compare.evaluation.evidence import Evidence
+from compare.evaluation.judging import Tally
+from compare.evaluation.sentences import number
+from compare.evaluation.statistics import Duel
+from history.evaluations import Entrant
+
+
+def paired(evidence: Evidence) -> list[Message]:
+    return [_duel_text(*duel) for duel in evidence.duels]
+
+
+def judged(evidence: Evidence) -> list[Message]:
+    """First who judged, then each pair. Empty with no judge."""
+    evaluation = evidence.evaluation
+    if not (judge := evaluation.judge):
+        return []
+    notes = [
+        msg(
+            "Model-judged: {judge} compared the answers to the open questions, in both orders. "
+            "This is no person's vote, and no part of the verdict.",
+            judge=judge.label,
+        )
+    ]
+    if judge.id in (model.id for model in evaluation.models):
+        notes.append(msg("It judged its own answers too, and may favour them."))
+    if judge.problem:
+        notes += [msg("The judge failed."), judge.problem]
+    elif not evidence.tallies:
+        notes.append(msg("It has not judged any yet."))
+    return [joined(*notes), *map(_tally_text, evidence.tallies)]
+
+
+def _duel_text(first: Entrant, second: Entrant, duel: Duel) -> Message:
+    counts = msg(
+        "Questions that only {first} passed: {won}. Only {second}: {lost}.",
+        first=first.label,
+        second=second.label,
+        won=duel.first_won,
+        lost=duel.second_won,
+    )
+    return joined(_decision(first, second, duel), counts)
+
+
+def _tally_text(tally: Tally) -> Message:
+    counts = msg(
+        "Wins: {won} for {first}, {lost} for {second}. Ties: {tie}. "
+        "Changed with the order: {order}. No clear reply: {unreadable}.",
+        first=tally.first.label,
+        second=tally.second.label,
+        won=tally.rulings["first"],
+        lost=tally.rulings["second"],
+        tie=tally.rulings["tie"],
+        order=tally.rulings["order"],
+        unreadable=tally.rulings["unreadable"],
+    )
+    return joined(_decision(tally.first, tally.second, tally.duel), counts)
+
+
+def _decision(first: Entrant, second: Entrant, duel: Duel) -> Message:
+    if duel.second_won > duel.first_won and not duel.too_close:
+        first, second = second, first
+    p = "p < 0.001" if duel.p_value < 0.001 else f"p = {number(duel.p_value, 2)}"
+    values = {"first": first.label, "second": second.label, "p": p}
+    if duel.too_close:
+        return msg("{first} against {second}: too close to call ({p}).", **values)
+    return msg("{first} is better than {second} ({p}).", **values)

@@ -1,0 +1,93 @@
+"""What an evaluation has still to do, and about how long that takes."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import mean
+
+from catalog.schema import Entry
+from common.i18n import Message, joined, msg
+from common.units import size_text
+from compare.evaluation.asking import batch_size
+from compare.evaluation.brief import Brief
+from compare.evaluation.evidence import Archive, Evidence
+from compare.evaluation.needs import rough_tokens
+from compare.outlooks import Outlook
+from compare.speed.runner import SpeedTests
+from compare.wording import duration_text
+from history.runs import Workload
+
+USUAL_ANSWER_TOKENS = 60  # Until the model's own answers tell.
+RULING_TOKENS = 8
+
+
+@dataclass
+class Estimate:
+    answers: int = 0
+    rulings: int = 0
+    speed_tests: int = 0
+    seconds: float = 0
+    download: int = 0
+
+    def __bool__(self) -> bool:
+        return bool(self.answers or self.rulings or self.speed_tests)
+
+    def describe(self) -> Message:
+        counts = (
+            (msg("Answers to get: {count}.", count=self.answers), self.answers),
+            (msg("Speed tests: {count}.", count=self.speed_tests), self.speed_tests),
+            (msg("Questions to the judge: {count}.", count=self.rulings), self.rulings),
+            (msg("Takes about {time}.", time=duration_text(self.seconds)), self.seconds),
+            (msg("Downloading {size} comes on top.", size=size_text(self.download)), self.download),
+        )
+        return joined(*(text for text, count in counts if count))
+
+
+def estimate(
+    brief: Brief,
+    evidence: Evidence,
+    outlooks: Mapping[str, Outlook],
+    archive: Archive,
+    tests: SpeedTests,
+) -> Estimate:
+    left, grid = Estimate(), brief.needs.grid(evidence.evaluation.input_tokens)
+
+    def count(entry: Entry, prompts: Sequence[int], answer_tokens: float, timed: bool) -> None:
+        seen = outlooks[entry.id].preview
+        if not seen or not (prompts or timed):
+            return
+        forecast = tests.forecast(entry, grid, outlooks[entry.id])
+        left.download += forecast.download
+        left.seconds += forecast.seconds(grid) if timed else forecast.load_s
+        if prompts:
+            at_once = min(batch_size(entry, seen), len(prompts))
+            out = min(round(answer_tokens), entry.generation.max_new_tokens)
+            batch = Workload(round(mean(prompts)), out, at_once)
+            left.seconds += math.ceil(len(prompts) / at_once) * forecast.pace.seconds(batch)
+
+    for entry, card in zip(brief.entries, evidence.cards, strict=True):
+        timed = archive.speed_missing(evidence.evaluation, card.model, brief.needs)
+        prompts = [rough_tokens(case.prompt, case.system_prompt) for case in card.unsettled]
+        known = [mark.record.output_tokens for mark in card.answered if mark.record.output_tokens]
+        count(entry, prompts, mean(known) if known else USUAL_ANSWER_TOKENS, timed)
+        left.answers += len(prompts)
+        left.speed_tests += timed
+    if brief.judge:
+        prompts = _hearings(evidence)
+        count(brief.judge, prompts, RULING_TOKENS, timed=False)
+        left.rulings = len(prompts)
+    return left
+
+
+def _hearings(evidence: Evidence) -> list[int]:
+    """The lengths of the judge's prompts, also for the answers that are still to come."""
+    prompts = [rough_tokens(case.prompt, case.system_prompt) for case in evidence.unheard]
+    models = len(evidence.cards)
+    for case, *marks in zip(
+        evidence.evaluation.cases, *(c.marks for c in evidence.cards), strict=True
+    ):
+        if not case.check:
+            there = sum(mark is not None for mark in marks)
+            to_come = models * (models - 1) - there * (there - 1)
+            prompts += [rough_tokens(case.prompt) + 4 * USUAL_ANSWER_TOKENS] * to_come
+    return prompts

@@ -1,0 +1,165 @@
+"""An evaluation as JSON, and its grid of answers as a spreadsheet."""
+
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from common.i18n import tr
+from compare.evaluation import sentences, tables
+from compare.evaluation.cautions import cautions
+from compare.evaluation.evidence import Evidence
+from compare.evaluation.marks import Mark, Scorecard
+from compare.evaluation.statistics import Duel, Rate
+from compare.evaluation.verdict import Standing, Verdict
+from compare.exports import as_csv
+
+CELL_LENGTH = 32_767  # Excel's limit.
+# What XML cannot hold, and an underscore that Excel would take for the start of such an escape.
+_ESCAPED_IN_XLSX = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+
+def _text(message: object) -> str | None:
+    return None if message is None else str(message)
+
+
+def _rate(rate: Rate | None) -> dict[str, Any]:
+    if rate is None:
+        return {"passed": 0, "scored": 0, "pass_rate": None, "interval": None}
+    return asdict(rate) | {"pass_rate": rate.share, "interval": list(rate.interval)}
+
+
+def _result(number: int, card: Scorecard, mark: Mark) -> dict[str, Any]:
+    record = mark.record
+    return {
+        "case": number + 1,
+        **vars(card.cases[number]),
+        "model": card.model.id,
+        "backend": record.backend,
+        "text": record.text,
+        "reasoning": record.reasoning,
+        "passed": mark.passed,
+        "overruled": mark.overruled is not None,
+        "cut_off": mark.cut_off,
+        "finish_reason": record.finish_reason,
+        "output_tokens": record.output_tokens,
+        "seed": record.seed,
+        "error": _text(mark.problem),
+    }
+
+
+def _summary(one: Standing, verdict: Verdict) -> dict[str, Any]:
+    card, model = one.card, one.model
+    timed = {need: one.figures.get(need) for need in sentences.NAMES if need != "pass_rate"}
+    return {
+        "model": model.id,
+        "label": model.label,
+        "backend": card.backend,
+        "parameters": model.parameters or None,
+        **_rate(card.rate),
+        **card.counts,
+        "categories": {name: _rate(rate) for name, rate in card.by_category.items() if name},
+        **{need: figure and figure.value for need, figure in timed.items()},
+        "speed_run_id": one.speed.run.id if one.speed else None,
+        "meets_needs": one.qualifies,
+        "missed": [
+            {"need": miss.need, "value": miss.figure.value, "limit": miss.limit, "by": miss.gap}
+            for miss in one.missed
+        ],
+        "outcome": str(sentences.outcome(one, verdict)),
+        "settings": model.settings,
+        "error": _text(one.problem),
+    }
+
+
+def _duel(first: str, second: str, duel: Duel) -> dict[str, Any]:
+    decision = {"p_value": duel.p_value, "too_close_to_call": duel.too_close}
+    return {"first": first, "second": second, **asdict(duel), **decision}
+
+
+def document(verdict: Verdict) -> dict[str, Any]:
+    """What `abreast eval --json` prints."""
+    evidence, evaluation = verdict.evidence, verdict.evidence.evaluation
+    standings = {one.model.id: one for one in verdict.standings}
+    judge = evaluation.judge
+    return {
+        "run_id": evaluation.id,
+        "status": evaluation.status,
+        "seed": evaluation.seed,
+        "machine": evaluation.machine,
+        "versions": evaluation.versions,
+        "needs": asdict(verdict.needs),
+        "results": [
+            _result(number, card, mark)
+            for number in range(len(evaluation.cases))
+            for card in evidence.cards
+            if (mark := card.marks[number])
+        ],
+        "summary": [_summary(standings[model.id], verdict) for model in evaluation.models],
+        "comparisons": [_duel(a.id, b.id, duel) for a, b, duel in evidence.duels],
+        "model_judged": [
+            _duel(t.first.id, t.second.id, t.duel)
+            | {"judge": judge.id, "order": t.rulings["order"]}
+            | {"unreadable": t.rulings["unreadable"]}
+            for t in evidence.tallies
+            if judge
+        ],
+        "verdict": {
+            "model": verdict.winner.model.id if verdict.winner else None,
+            "nearest": verdict.nearest.model.id if verdict.nearest else None,
+            "provisional": verdict.provisional,
+            "more_questions": verdict.more_questions,
+            "sentence": str(sentences.headline(verdict)),
+            "doubts": list(map(str, sentences.doubts(verdict))),
+            "cautions": list(map(str, cautions(verdict))),
+        },
+    }
+
+
+def _grid(evidence: Evidence) -> Iterator[dict[str, Any]]:
+    """The first headings are those of a question file, so that it can be read in again."""
+    for number, case in enumerate(evidence.evaluation.cases):
+        row = {name: value or "" for name, value in vars(case).items()}
+        for card in evidence.cards:
+            mark, model = card.marks[number], card.model.label
+            row[tr("{model}: result", model=model)] = tables.mark_text(mark)
+            row[tr("{model}: reply", model=model)] = mark.reply if mark else ""
+        yield row
+
+
+def grid_csv(evidence: Evidence) -> bytes:
+    return as_csv(list(_grid(evidence)))
+
+
+def grid_xlsx(verdict: Verdict) -> bytes:
+    from openpyxl import Workbook  # Late: little else needs it.
+    from openpyxl.styles import Alignment, Font
+
+    book, wrapped, bold = Workbook(), Alignment(vertical="top", wrap_text=True), Font(bold=True)
+    book.remove(book.worksheets[0])
+    for name, rows in (
+        (tr("Answers"), list(_grid(verdict.evidence))),
+        (tr("Verdict"), _verdict_rows(verdict)),
+    ):
+        sheet = book.create_sheet(name)
+        sheet.freeze_panes = "B2"
+        for line, row in enumerate([rows[0], *map(dict.values, rows)], 1):
+            for column, text in enumerate(row, 1):
+                cell = sheet.cell(line, column, _cell_text(text))
+                cell.data_type = "s"  # Or a text that begins with = would be a formula.
+                cell.alignment, cell.quotePrefix = wrapped, True
+        for heading in sheet[1]:
+            heading.font, sheet.column_dimensions[heading.column_letter].width = bold, 32
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def _verdict_rows(verdict: Verdict) -> list[dict[str, Any]]:
+    pairs = zip(tables.figures(verdict), verdict.standings, strict=True)
+    return [row | {tr("Verdict"): str(sentences.outcome(one, verdict))} for row, one in pairs]
+
+
+def _cell_text(text: str) -> str:
+    escaped = _ESCAPED_IN_XLSX.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+    return escaped if len(escaped) <= CELL_LENGTH else escaped[: CELL_LENGTH - 1] + "…"

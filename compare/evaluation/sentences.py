@@ -1,0 +1,171 @@
+"""A verdict and its evidence in plain words, for the page, the report and the terminal."""
+
+import math
+from collections.abc import Iterator
+
+from common.i18n import Message, joined, msg
+from compare.evaluation.needs import AT_LEAST, Need, Needs
+from compare.evaluation.verdict import Finding, Standing, Verdict
+from compare.wording import users_text
+
+NAMES: dict[Need, Message] = {
+    "pass_rate": msg("Pass rate"),
+    "wait_s": msg("Wait for the first word"),
+    "tokens_per_s": msg("Writing speed"),
+    "memory_gb": msg("Memory"),
+}
+
+
+def number(value: float, digits: int = 3) -> str:
+    """To so many significant digits, and never with an exponent."""
+    places = max(0, digits - 1 - math.floor(math.log10(value))) if value else 0
+    text = f"{value:.{places}f}"
+    return text.rstrip("0").rstrip(".") if places else text
+
+
+def amount(need: Need, value: float) -> Message:
+    if need == "pass_rate":
+        return msg("{number}%", number=number(value * 100))
+    if need == "wait_s":
+        return msg("{number} s", number=number(value))
+    if need == "memory_gb":
+        return msg("{number} GB", number=number(value))
+    return msg("{number} tokens/s", number=number(value))
+
+
+def _listed(first: Message, *rest: Message) -> Message:
+    for following in rest:
+        first = msg("{first}, and {second}", first=first, second=following)
+    return first
+
+
+def needs_text(needs: Needs) -> Message:
+    def wanted(need: Need, limit: Message) -> Message:
+        return {
+            "pass_rate": msg("at least {limit} of the questions right", limit=limit),
+            "wait_s": msg("the first word within {limit}", limit=limit),
+            "tokens_per_s": msg("at least {limit}", limit=limit),
+            "memory_gb": msg("at most {limit} of memory", limit=limit),
+        }[need]
+
+    parts = [wanted(need, amount(need, limit)) for need, limit in needs.limits.items()]
+    if needs.timed:
+        parts.append(msg("with {users} at once", users=users_text(needs.users)))
+    text = parts[0]
+    for part in parts[1:]:
+        text = msg("{first}; {second}", first=text, second=part)
+    return msg("Needed: {needs}.", needs=text)
+
+
+def headline(verdict: Verdict) -> Message:
+    if winner := verdict.winner:
+        name = winner.model.label
+        if winner.model.local:
+            said = msg("Run {model}, the smallest model that meets every need.", model=name)
+        else:
+            said = msg(
+                "Use {model}, which meets every need on a server of unknown size.", model=name
+            )
+    elif nearest := verdict.nearest:
+        said = msg(
+            "No model meets every need; {model} is the nearest, and would if you {relax}.",
+            model=nearest.model.label,
+            relax=_listed(*map(_relaxed, nearest.missed)),
+        )
+    elif not verdict.standings[0].limits:
+        return msg("There is no verdict, as no question has an expected answer.")
+    else:
+        return msg("There is no verdict yet, as no model is fully measured.")
+    return msg("Provisional: {verdict}", verdict=said) if verdict.provisional else said
+
+
+def _relaxed(miss: Finding) -> Message:
+    """Rounded the safe way, so that typing this limit does let the model through."""
+    value = miss.figure.value
+    step = 10.0 ** (math.floor(math.log10(value)) - 1) if value else 1
+    steps = round(value / step, 6)
+    limit = amount(miss.need, step * (math.floor if miss.need in AT_LEAST else math.ceil)(steps))
+    return {
+        "pass_rate": msg("accept a pass rate of {limit}", limit=limit),
+        "wait_s": msg("accept a wait of {limit}", limit=limit),
+        "tokens_per_s": msg("accept a speed of {limit}", limit=limit),
+        "memory_gb": msg("spare {limit} of memory", limit=limit),
+    }[miss.need]
+
+
+def miss_text(miss: Finding) -> Message:
+    has, limit = amount(miss.need, miss.figure.value), amount(miss.need, miss.limit)
+    values = {"has": has, "limit": limit, "gap": amount(miss.need, miss.gap)}
+    points = values | {"gap": number(miss.gap * 100)}
+    return {
+        "pass_rate": msg("Passes {has}, which is {gap} points short of {limit}.", **points),
+        "wait_s": msg("Begins after {has}, which is {gap} later than {limit}.", **values),
+        "tokens_per_s": msg("Writes {has}, which is {gap} short of {limit}.", **values),
+        "memory_gb": msg("Takes {has} of memory, which is {gap} over {limit}.", **values),
+    }[miss.need]
+
+
+def outcome(one: Standing, verdict: Verdict) -> Message:
+    """Why this model is, or is not, the one."""
+    card, total = one.card, len(one.card.marks)
+    if one.problem:
+        return joined(msg("It could not be measured."), one.problem)
+    if not card.answered and not one.speed:
+        return msg("Not measured yet.")
+    said = [miss_text(miss) for miss in one.missed]
+    if len(card.answered) < total:
+        done = len(card.answered)
+        said.append(msg("Only {done} of {total} questions are answered.", done=done, total=total))
+    if unknown := [need for need in one.unknown if need != "pass_rate"]:
+        if one.speed:
+            said.append(msg("{figure}: the server gives no way to tell.", figure=NAMES[unknown[0]]))
+        else:
+            said.append(msg("Its speed is not measured yet for these needs."))
+    if said or not verdict.winner:
+        return joined(*said) if said else msg("No need could be checked.")
+    if one is verdict.winner:
+        return msg("Meets every need.")
+    if not one.model.local:
+        return msg("Meets every need too, on a server of unknown size.")
+    return msg("Meets every need too, but is no smaller.")
+
+
+def outcomes(verdict: Verdict) -> Iterator[Message]:
+    for one in verdict.standings:
+        yield msg("{model}: {remark}", model=one.model.label, remark=outcome(one, verdict))
+
+
+def doubts(verdict: Verdict) -> Iterator[Message]:
+    """Why it is provisional, and what would settle it."""
+    if not verdict.provisional:
+        return
+    if not verdict.scored:
+        yield msg("No question has an expected answer, so quality played no part. Add some.")
+    for one in verdict.in_doubt:
+        if not one.measured or one.card.unsettled:
+            yield msg("{model} is not fully measured, and might do.", model=one.model.label)
+            continue
+        for finding in one.missed or one.findings.values():
+            if not finding.sure:
+                yield _doubt(one, finding)
+    if (more := verdict.more_questions) == 1:
+        yield msg("One more question may settle the pass rates.")
+    elif more:
+        about = number(float(f"{more:.2g}"))
+        yield msg("If the pass rates hold, about {count} more questions settle it.", count=about)
+
+
+def _doubt(one: Standing, finding: Finding) -> Message:
+    need, figure = finding.need, finding.figure
+    values = {"model": one.model.label, "limit": amount(need, finding.limit)}
+    values |= {"low": amount(need, figure.low), "high": amount(need, figure.high)}
+    if need == "pass_rate":
+        spans = msg("The true pass rate of {model} may be from {low} to {high}.", **values)
+        level = msg("It stands right at {limit}, so more questions may not settle it.", **values)
+        return joined(spans, level) if math.isclose(figure.value, finding.limit) else spans
+    cause = (
+        msg("{model} measured from {low} to {high}, on both sides of {limit}.", **values)
+        if finding.spanned
+        else msg("{model} missed {limit} while other programs were busy.", **values)
+    )
+    return joined(cause, msg("Measure the speed again on a quiet machine, or leave more room."))

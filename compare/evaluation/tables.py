@@ -1,0 +1,133 @@
+"""A verdict's figures as rows of text, and where they came from."""
+
+from collections.abc import Iterator
+
+from common.i18n import Message, msg, tr
+from compare.evaluation.evidence import Evidence
+from compare.evaluation.marks import Mark
+from compare.evaluation.needs import Need
+from compare.evaluation.sentences import NAMES, amount, number
+from compare.evaluation.statistics import Rate
+from compare.evaluation.verdict import Standing, Verdict
+from compare.questions.checks import describe
+from compare.wording import moment_text, workload_text
+from history.evaluations import Entrant, Evaluation
+from history.question_sets import Case
+
+ABSENT = "–"
+MAX_CATEGORIES = 50
+BRACKETS = msg(
+    "In brackets: questions passed, and the range that holds the true pass rate 19 times in 20."
+)
+
+
+def title(evaluation: Evaluation) -> str:
+    if not evaluation.version:
+        return evaluation.name
+    return tr("{name}, version {version}", name=evaluation.name, version=evaluation.version)
+
+
+def _parameters(model: Entrant) -> str:
+    if not model.parameters:
+        return tr("unknown")
+    unit, letter = (1e9, "B") if model.parameters >= 1e9 else (1e6, "M")
+    return f"{number(model.parameters / unit)}{letter}"
+
+
+def rate_text(rate: Rate | None) -> str:
+    if rate is None:
+        return ABSENT
+    low, high = rate.interval
+    share = amount("pass_rate", rate.share)
+    return f"{share} ({rate.passed}/{rate.scored}; {low * 100:.0f}–{high:.0%})"
+
+
+def figure_text(one: Standing, need: Need) -> str:
+    if need == "memory_gb" and not one.model.local:
+        return tr("unknown")
+    if need not in one.figures:
+        return ABSENT
+    finding = one.findings.get(need)
+    sign = "" if finding is None else "✓ " if finding.met else "✗ "
+    if need == "pass_rate":
+        return sign + rate_text(one.card.rate)
+    return f"{sign}{amount(need, one.figures[need].value)}"
+
+
+def figures(verdict: Verdict) -> list[dict[str, str]]:
+    timed = verdict.needs.timed or any(one.speed for one in verdict.standings)
+    return [
+        {
+            tr("Model"): one.model.label,
+            tr("Parameters"): _parameters(one.model),
+            **{str(NAMES[n]): figure_text(one, n) for n in NAMES if timed or n == "pass_rate"},
+        }
+        for one in verdict.standings
+    ]
+
+
+def by_category(evidence: Evidence) -> list[dict[str, str]]:
+    """The largest categories, in the order of the questions."""
+    cards = evidence.cards
+    sizes = {name: rate.scored for card in cards for name, rate in card.by_category.items()}
+    largest = set(sorted(sizes, key=lambda name: -sizes[name])[:MAX_CATEGORIES])
+    names = [name for name in sizes if name in largest] if any(sizes) else []
+    rows = [(tr("All questions"), [card.rate for card in cards])]
+    rows += [(n or tr("No category"), [card.by_category.get(n) for card in cards]) for n in names]
+    return [
+        {" ": name} | {c.model.label: rate_text(r) for c, r in zip(cards, rates, strict=True)}
+        for name, rates in rows
+    ]
+
+
+def expectation(case: Case) -> str:
+    how = describe(case)
+    return (
+        tr("{check}: {expected}", check=how, expected=case.expected) if case.expected else str(how)
+    )
+
+
+def mark_text(mark: Mark | None) -> str:
+    if mark is None:
+        return tr("Not answered")
+    words = {True: tr("Pass"), False: tr("Fail"), None: tr("Open question")}[mark.passed]
+    flags = (
+        (tr("marked by a person"), mark.overruled is not None),
+        (tr("cut off"), mark.cut_off),
+        (tr("error"), mark.problem),
+    )
+    return " · ".join([words, *(flag for flag, applies in flags if applies)])
+
+
+def _period(times: list[float]) -> str:
+    return " – ".join(dict.fromkeys(map(moment_text, (min(times), max(times)))))
+
+
+def sources(verdict: Verdict) -> Iterator[Message]:
+    evaluation = verdict.evidence.evaluation
+    yield msg(
+        "Questions: {title} ({count}). Seed: {seed}. Machine: {cpu}, {cpus} CPUs.",
+        title=title(evaluation),
+        count=len(evaluation.cases),
+        seed=evaluation.seed,
+        cpu=evaluation.machine["cpu"],
+        cpus=evaluation.machine["usable_cpus"],
+    )
+    yield BRACKETS
+    if speed := next((one.speed for one in verdict.standings if one.speed), None):
+        yield msg(
+            "Speed test: {workload}. The wait is what 19 requests in 20 stay under, the speed is "
+            "each person's median, and the memory is the peak.",
+            workload=workload_text(speed.cell.workload),
+        )
+    for one in verdict.standings:
+        if one.card.answered:
+            yield msg(
+                "{model} on {backend}. Answers: {answered}. Speed test: {timed}.",
+                model=one.model.label,
+                backend=one.card.backend,
+                answered=_period([mark.record.created_at for mark in one.card.answered]),
+                timed=moment_text(one.speed.run.created_at) if one.speed else ABSENT,
+            )
+    if not all(model.local for model in evaluation.models):
+        yield msg("A server's weights cannot be seen from here. If they changed, ask again.")

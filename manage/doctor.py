@@ -1,0 +1,152 @@
+"""Checks of this machine, each problem with its remedy."""
+
+import platform
+import shutil
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+from backends.dashinfer import runtime
+from backends.dashinfer.support import machine_obstacle
+from backends.host import machine
+from backends.host.environment import hardware
+from backends.kinds import BACKENDS
+from catalog.schema import Catalog, Entry
+from catalog.settings import Engine
+from common.errors import UserError, explain
+from common.folders import cache_folder, data_folder
+from common.i18n import Message, joined, msg, tr
+from common.jobs import Job
+from common.units import GB, size_text
+from history.database import Database, damage_notice
+from manage.workspace import Workspace
+from weights.hubs.reach import require_answer
+from weights.hubs.repo import HubFailure
+from weights.hubs.sources import repo_at
+
+ENOUGH_MEMORY = 4 * GB
+ENOUGH_DISK = 5 * GB
+
+
+@dataclass(frozen=True)
+class Finding:
+    topic: str
+    status: Message
+    remedy: Message | None = None  # Set when there is a problem.
+
+
+def examine(workspace: Workspace) -> Iterator[Finding]:
+    yield from (_python(), _cpu(), _memory(workspace), _disk(), _runtime())
+    yield _history(workspace.database)
+    try:
+        catalog = workspace.catalog()
+    except (UserError, OSError) as error:
+        yield Finding(tr("Catalogue"), msg("Not usable."), explain(error))
+        return
+    yield Finding(tr("Catalogue"), msg("{file}", file=catalog.file))
+    with ThreadPoolExecutor(8) as pool:  # So that silent hubs cost their seconds side by side.
+        yield from pool.map(partial(_hub, catalog), _hubs_in(catalog))
+        yield from pool.map(partial(_model, workspace), catalog.models.values())
+
+
+def _python() -> Finding:
+    status = msg("{version}", version=f"{platform.python_version()}, {platform.platform()}")
+    if obstacle := machine_obstacle():
+        slower = msg(
+            "Models will run on transformers, at about half the speed. "
+            "For DashInfer, use Linux and Python 3.11."
+        )
+        return Finding("Python", status, joined(obstacle, slower))
+    return Finding("Python", status)
+
+
+def _cpu() -> Finding:
+    status = msg(
+        "{name}; threads: {threads}; features: {features}",
+        name=machine.cpu_name(),
+        threads=machine.placement(Engine()).threads,
+        features=", ".join(hardware()["features"]) or "-",
+    )
+    if "avx2" in machine.cpu_flags() and "avx512f" not in machine.cpu_flags():
+        remedy = msg(
+            "Without AVX-512, some models fail DashInfer's self-check and run on transformers. "
+            "Their answers stay right. For full speed, use a CPU with AVX-512 BF16."
+        )
+        return Finding("CPU", status, remedy)
+    return Finding("CPU", status)
+
+
+def _memory(workspace: Workspace) -> Finding:
+    memory = machine.memory()
+    status = msg(
+        "{free} free of {total}; models may use {budget}",
+        free=size_text(memory.free),
+        total=size_text(memory.total),
+        budget=size_text(workspace.registry.budget),
+    )
+    low = msg("Only the smallest models fit. Close other programs, or give it more memory.")
+    return Finding(tr("Memory"), status, low if memory.free < ENOUGH_MEMORY else None)
+
+
+def _disk() -> Finding:
+    try:
+        free = shutil.disk_usage(cache_folder()).free
+    except OSError as error:
+        return Finding(tr("Disk"), msg("Not usable."), explain(error))
+    status = msg("{free} free at {folder}", free=size_text(free), folder=cache_folder())
+    low = msg("Free some space, or point ABREAST_CACHE at a larger disk.")
+    return Finding(tr("Disk"), status, low if free < ENOUGH_DISK else None)
+
+
+def _runtime() -> Finding:
+    if machine_obstacle():
+        return Finding("DashInfer", msg("Cannot run here."))
+    if runtime.installed():
+        return Finding("DashInfer", msg("Installed in {folder}", folder=runtime.folder()))
+    remedy = msg("It installs on first use. To do that now, run `abreast setup`.")
+    return Finding("DashInfer", msg("Not installed yet."), remedy)
+
+
+def _history(database: Database) -> Finding:
+    topic = tr("History and logs")
+    try:
+        database.set_aside_if_damaged()
+        with database.transaction():
+            unseen = database.unseen_copies()
+    except UserError as error:
+        return Finding(topic, msg("Not usable."), error.message)
+    status = msg("{file}", file=data_folder())
+    return Finding(topic, status, damage_notice(unseen[-1]) if unseen else None)
+
+
+def _hubs_in(catalog: Catalog) -> list[str]:
+    places = (place for entry in catalog.models.values() for place in entry.source)
+    return [place for place in dict.fromkeys(places) if place != "path"]
+
+
+def _hub(catalog: Catalog, place: str) -> Finding:
+    names = (n for e in catalog.models.values() for at, n in e.source.items() if at == place)
+    repo = repo_at(place, next(names))
+    try:
+        require_answer(repo)
+    except HubFailure as failure:
+        remedy = msg(
+            "Check the network, or name a mirror in {variable}. Downloaded models still work.",
+            variable=repo.endpoint_variable,
+        )
+        return Finding(repo.hub, failure.message, remedy)
+    return Finding(repo.hub, msg("Answers at {url}", url=repo.endpoint()))
+
+
+def _model(workspace: Workspace, entry: Entry) -> Finding:
+    try:
+        seen = workspace.registry.preview(entry, Job())
+    except Exception as error:
+        unknown = msg("Asks for {backend}, and cannot be reached yet.", backend=entry.backend)
+        return Finding(entry.id, unknown, explain(error))
+    where = (
+        msg("Ready.") if BACKENDS[entry.backend](entry).present() else msg("Not downloaded yet.")
+    )
+    engine = joined(*seen.notices) if seen.notices else msg("Gets {engine}.", engine=seen.backend)
+    return Finding(entry.id, joined(engine, where, seen.summary()), seen.shortage())

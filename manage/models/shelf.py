@@ -1,0 +1,100 @@
+"""Each model's state on this machine, and the jobs that download and load it ahead of a chat."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from access.roles import AT_THE_MACHINE, User
+from backends.contract import Memory
+from backends.kinds import BACKENDS
+from backends.registry import Registry, engine_key
+from catalog.schema import Entry
+from common.errors import UserError, explain
+from common.i18n import Message, msg
+from common.jobs import Job
+from compare.outlooks import Outlooks
+
+State = Literal["not downloaded", "downloading", "ready", "loading", "loaded", "failed"]
+
+
+@dataclass(frozen=True)
+class Status:
+    state: State
+    on_disk: bool = False
+    job: Job | None = None  # What is at work on it.
+    cancellable: bool = False  # A chat's load is stopped from that chat.
+    problem: Message | None = None
+    memory: Memory | None = None
+    engine: str | None = None  # The backend that is loaded.
+    self_check: bool | None = None
+
+
+class Shelf:
+    def __init__(self, registry: Registry, outlooks: Outlooks) -> None:
+        self._registry, self._outlooks = registry, outlooks
+        self._lock = threading.Lock()
+        self._jobs: dict[str, Job] = {}  # By engine key, so that mended settings clear a failure.
+
+    def status(self, entry: Entry) -> Status:
+        own = self._jobs.get(engine_key(entry))
+        job = own if own and not own.finished else self._registry.loading(entry)
+        try:
+            backend = BACKENDS[entry.backend](entry)
+            checked = backend.self_check() if (present := backend.present()) else None
+        except (UserError, OSError) as error:
+            return Status("failed", problem=explain(error))
+        if job:
+            state: State = "loading" if present else "downloading"
+            return Status(state, present, job, cancellable=job is own, self_check=checked)
+        if engine := self._registry.engine_of(entry):
+            return Status(
+                "loaded", present, memory=engine.memory(), engine=engine.name, self_check=checked
+            )
+        if failure := self._registry.failure(entry) or (own.error if own else None):
+            return Status("failed", present, problem=explain(failure), self_check=checked)
+        if not present and "path" in entry.source and not entry.adapter:  # Nothing can be fetched.
+            return Status("failed")
+        return Status("ready" if present else "not downloaded", present, self_check=checked)
+
+    def download(self, entry: Entry, user: User = AT_THE_MACHINE) -> Job:
+        return self._start(entry, user, lambda job: self._registry.fetch(entry, job))
+
+    def load(self, entry: Entry, user: User = AT_THE_MACHINE) -> Job:
+        def load(job: Job) -> None:
+            with self._registry.use(entry, job):
+                pass
+
+        return self._start(entry, user, load)
+
+    def cancel(self, entry: Entry, user: User) -> None:
+        if job := self._jobs.get(engine_key(entry)):
+            user.require_control(job.owner)
+            job.cancel()
+
+    def unload(self, entry: Entry) -> None:
+        with self._lock:
+            if (job := self._jobs.get(engine_key(entry))) and not job.finished:
+                raise UserError(
+                    msg("{model} is being prepared. Cancel that first.", model=entry.name)
+                )
+            self._registry.unload(entry)
+            self._jobs.pop(engine_key(entry), None)
+
+    def close(self) -> None:
+        for job in list(self._jobs.values()):
+            job.cancel()
+
+    def _start(self, entry: Entry, user: User, work: Callable[[Job], None]) -> Job:
+        def work_and_look_again(job: Job) -> None:
+            try:
+                self._registry.forget_failure(entry)
+                work(job)
+            finally:
+                self._outlooks.refresh()
+
+        with self._lock:
+            job = self._jobs.get(key := engine_key(entry))
+            if job is None or job.finished:
+                job = self._jobs[key] = Job(owner=user.id).start(work_and_look_again)
+            return job

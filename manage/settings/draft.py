@@ -1,0 +1,67 @@
+"""Changes to one model or the defaults that have not been saved yet."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from access.roles import AT_THE_MACHINE, User
+from catalog.addresses import locate
+from catalog.document import value_at
+from catalog.fields import checked, cpu_ranges, path_of, value_in
+from catalog.saving import Edit, with_edits
+from catalog.schema import Catalog, Scope
+from common.errors import UserError
+from common.i18n import msg
+from manage.settings.keeper import Keeper
+from manage.settings.values import Values
+
+STYLES = {"precise": 0.2, "balanced": 0.7, "creative": 1.1}  # Temperatures.
+
+
+@dataclass
+class Draft:
+    scope: Scope
+    user: User = AT_THE_MACHINE
+    edits: dict[str, Edit] = field(default_factory=dict)  # By the setting's name.
+    _last: tuple[Catalog, list[Edit], Catalog] | None = None  # Pages ask on every rerun.
+
+    def change(self, key: str, typed: Any, seen: Catalog) -> None:
+        """None resets it. `seen` is the saved catalogue that the user was looking at."""
+        self.user.require_may_change([key])
+        if key == "source" and typed:
+            located = locate(typed, seen.file.parent)
+            self.change("revision", located.get("revision"), seen)
+            typed = located["source"]
+        if key == "adapter" and typed:
+            typed = locate(typed, seen.file.parent)["source"]
+        value = None if typed is None else checked(key, typed)
+        if value == value_in(seen.own[self.scope], key):
+            self.drop(key)
+            return
+        if value is None and not Values(seen, self.scope).can_reset(key):
+            raise UserError(msg("“{key}” is missing. Add it.", key=key))
+        path = path_of(self.scope, key)
+        written = self.edits[key].seen if key in self.edits else value_at(seen.written, path)
+        self.edits[key] = Edit(
+            path, cpu_ranges(value) if key == "cpus" and value else value, written
+        )
+
+    def drop(self, key: str) -> None:
+        self.edits.pop(key, None)
+
+    def conflicts(self, saved: Catalog) -> list[str]:
+        """The settings that were changed elsewhere too."""
+        edits = self.edits.items()
+        return [key for key, edit in edits if value_at(saved.written, edit.path) != edit.seen]
+
+    def insist(self, key: str, saved: Catalog) -> None:
+        if edit := self.edits.get(key):
+            self.edits[key] = replace(edit, seen=value_at(saved.written, edit.path))
+
+    def proposed(self, saved: Catalog, keeper: Keeper) -> Catalog:
+        """The catalogue as a save would leave it, with all that its aliases spread."""
+        if not self.edits:
+            return saved
+        edits = [replace(e, seen=value_at(saved.written, e.path)) for e in self.edits.values()]
+        if not (self._last and self._last[0] is saved and self._last[1] == edits):
+            self._last = saved, edits, keeper.parse(with_edits(saved.content, edits))
+        return self._last[2]

@@ -1,0 +1,52 @@
+"""One prompt with the saved and the proposed settings, on the same seed. Nothing is stored."""
+
+from functools import partial
+
+from access.roles import AT_THE_MACHINE, User
+from backends.registry import Registry
+from catalog.schema import Entry
+from common.jobs import Job
+from compare.chat.answering import wait_for_turn
+from compare.chat.conversation import require_text
+from compare.chat.turns import Reply
+from compare.cost import require_may_run
+from compare.replies import answer, draw_seed, new_record, outcome_in, with_system_prompt
+
+
+class Trial:
+    def __init__(
+        self,
+        registry: Registry,
+        saved: Entry,
+        proposed: Entry,
+        prompt: str,
+        user: User = AT_THE_MACHINE,
+    ) -> None:
+        require_text(prompt)
+        require_may_run(user, saved, proposed, registry)
+        self._registry, self.prompt, self.entries = registry, prompt, (saved, proposed)
+        seeds = (entry.generation.seed for entry in (proposed, saved))
+        self.seed = next((seed for seed in seeds if seed is not None), draw_seed())
+        self.replies: list[Reply] = []
+        for entry in self.entries:
+            earlier = [reply.job for reply in self.replies if reply.job]
+            self.replies.append(reply := Reply(new_record(entry, prompt)))
+            reply.job = Job(owner=user.id).start(partial(self._reply, entry, reply, earlier))
+
+    @property
+    def running(self) -> bool:
+        return any(reply.running for reply in self.replies)
+
+    def stop(self) -> None:
+        for reply in reversed(self.replies):
+            if reply.job:
+                reply.job.cancel()
+
+    def _reply(self, entry: Entry, reply: Reply, earlier: list[Job], job: Job) -> None:
+        if entry.generation.seed is None:  # Otherwise the seed itself may be what is tried.
+            entry = entry.with_values({"generation": {"seed": self.seed}})
+        messages = with_system_prompt(entry, [{"role": "user", "content": self.prompt}])
+        with outcome_in(reply.record):
+            wait_for_turn(job, earlier)
+            with self._registry.use(entry, job) as backend:
+                answer(backend, entry, messages, reply.record, job)

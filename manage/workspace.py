@@ -1,0 +1,107 @@
+"""What a process shares between its pages or commands: catalogue, engines and history."""
+
+import threading
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from access.roles import AT_THE_MACHINE, User
+from backends.registry import Registry
+from catalog.reading import find_catalog
+from catalog.schema import Catalog
+from compare.chat.conversation import Conversation
+from compare.chat.seats import Seat
+from compare.chat.turns import disclosed, turns_from
+from compare.evaluation.runner import Evaluations
+from compare.outlooks import Outlooks
+from compare.speed.runner import SpeedTests
+from history.conversations import Conversations, StoredConversation
+from history.database import Database, history_file
+from history.records import Record
+from history.runs import Runs
+from history.votes import Votes
+from manage.models.shelf import Shelf
+from manage.settings.keeper import Keeper
+
+
+class Workspace:
+    def __init__(self, catalog_file: Path | None = None) -> None:
+        self.catalog_file = find_catalog(catalog_file)
+        self.registry = Registry()
+        self.database = Database(history_file())
+        self.conversations = Conversations(self.database)
+        self.votes = Votes(self.database)
+        self.speed_tests = SpeedTests(self.registry, Runs(self.database))
+        self.evaluations = Evaluations(self.speed_tests, self.database)
+        self.outlooks = Outlooks(self.registry)
+        self.keeper = Keeper(self.catalog_file, self.database)
+        self.shelf = Shelf(self.registry, self.outlooks)
+        # A reloaded tab finds its conversation here, with any reply that is still being written.
+        self._open: WeakValueDictionary[str, Conversation] = WeakValueDictionary()
+        self._opening = threading.Lock()
+
+    def catalog(self) -> Catalog:
+        """The file as it is now."""
+        return self.keeper.read()
+
+    def new_conversation(
+        self, seats: list[Seat], system_prompt: str | None = None, user: User = AT_THE_MACHINE
+    ) -> Conversation:
+        conversation = Conversation(self.registry, self.conversations, self.catalog, user.id)
+        conversation.seats, conversation.system_prompt = seats, system_prompt
+        with self._opening:
+            self._open[conversation.id] = conversation
+        return conversation
+
+    def conversation(
+        self, conversation_id: str, user: User = AT_THE_MACHINE
+    ) -> Conversation | None:
+        """None for another's, as for one that never was."""
+        if (live := self._open.get(conversation_id)) and live.belongs_to(user):
+            return live
+        if stored := self.conversations.get(conversation_id, user):
+            found = Conversation(self.registry, self.conversations, self.catalog, stored.owner)
+            found.restore(stored)
+            with self._opening:
+                return self._open.setdefault(conversation_id, found)
+        return None
+
+    def records_to_export(self, stored: StoredConversation, user: User) -> list[Record]:
+        records, blind = self.conversations.contents(stored.id, user)
+        return disclosed(turns_from(stored, records, blind), records)
+
+    def delete_conversation(self, conversation_id: str, user: User = AT_THE_MACHINE) -> None:
+        if (live := self._open.get(conversation_id)) and live.belongs_to(user):
+            self._forget(live)
+        self.conversations.delete(conversation_id, user)
+
+    def delete_history(self, user: User, votes_too: bool = False) -> None:
+        """Every conversation that they can see."""
+        for live in self._live():
+            if live.belongs_to(user):
+                self._forget(live)
+        self.conversations.delete_all(user)
+        if votes_too:
+            self.votes.delete(user.id)
+
+    def _forget(self, live: Conversation) -> None:
+        """Or a tab that has it open would store it again."""
+        old_id = live.id
+        live.forget()
+        with self._opening:
+            self._open.pop(old_id, None)
+            self._open[live.id] = live
+
+    def _live(self) -> list[Conversation]:
+        with self._opening:
+            return list(self._open.values())
+
+    def close(self) -> None:
+        """Stop what is running, and give it a moment to store what it has."""
+        self.evaluations.close()
+        self.speed_tests.close()
+        self.shelf.close()
+        for conversation in self._live():
+            conversation.close()
+        for conversation in self._live():
+            conversation.wait(timeout=3)
+        self.registry.close()

@@ -1,0 +1,34 @@
+"""The list of stored evaluations."""
+
+import streamlit as st
+
+from catalog.schema import Catalog
+from common.i18n import tr
+from compare.evaluation.cautions import UNFINISHED
+from compare.evaluation.tables import title
+from compare.wording import moment_text
+from history.evaluations import Evaluation
+from ui import session
+from ui.sign_in.identity import user
+from ui.text import plain
+from ui.widgets import delete_button, paged
+
+
+def draw_evaluations(_: Catalog) -> None:
+    store = session.workspace().evaluations.archive.evaluations
+    if not paged("evaluations-page", store.latest, _row):
+        st.info(tr("Runs from the Choose page and `abreast eval` will be listed here."))
+
+
+def _row(evaluation: Evaluation) -> None:
+    key, labels = evaluation.id, ", ".join(model.label for model in evaluation.models)
+    heading = f"{moment_text(evaluation.created_at)} · {title(evaluation)}"
+    details = f"{labels} · {note}" if (note := UNFINISHED.get(evaluation.status)) else labels
+    with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"run-{key}"):
+        st.markdown(f"{plain(heading)}  \n:gray[:small[{plain(details)}]]", width="stretch")
+        if st.button(tr("Open"), key=f"open-{key}"):
+            session.go_to("choose", run=key)
+        question, refusal = tr("Delete this run and its answers?"), user().refusal(evaluation.owner)
+        if evaluation.status != "running" and delete_button(key, question, refusal):
+            session.workspace().evaluations.delete(evaluation, user())
+            st.rerun()

@@ -1,0 +1,90 @@
+"""Everyday chat timings over time."""
+
+import time
+from collections.abc import Callable
+from datetime import timedelta
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from catalog.schema import Catalog
+from common.i18n import msg, tr
+from compare.chat.trends import DAY, HOUR, WEEK, Point, Trend, trends
+from compare.speed.cells import Spread
+from ui import session
+from ui.charting import Chart, colour_of, figure, label
+from ui.sign_in.identity import user
+from ui.widgets import draw_charts
+
+PERIODS = {7: msg("Week"), 30: msg("Month"), 365: msg("Year"), 0: msg("All")}
+NOTES = {
+    HOUR: msg("Each hour's median. Whiskers span the middle half of its replies."),
+    DAY: msg("Each day's median. Whiskers span the middle half of its replies."),
+    WEEK: msg("Each week's median. Whiskers span the middle half of its replies."),
+}
+
+
+def draw_timings(catalog: Catalog) -> None:
+    days = st.segmented_control(
+        tr("Period"), PERIODS, format_func=lambda d: str(PERIODS[d]), default=30, required=True
+    )
+    since = time.time() - days * DAY if days else 0
+    step, lines = trends(session.workspace().conversations.timings(user(), since))
+    if not lines:
+        st.info(tr("No reply in this period has fair timings. Chat a little, and come back."))
+        return
+    speed = _figure(lines, lambda point: point.decode_tokens_per_s, tr("Tokens/s"), catalog)
+    wait = _figure(lines, lambda point: point.ttft_s, tr("Seconds"), catalog)
+    starts, margin = (
+        [point.start for line in lines for point in line.points],
+        timedelta(seconds=step),
+    )
+    for chart in (speed, wait):  # In digits, which need no translation.
+        chart.update_xaxes(
+            range=[min(starts) - margin, max(starts) + margin],
+            tickformat="%H:%M<br>%m-%d" if step == HOUR else "%Y-%m-%d",
+            nticks=6,
+        )
+    draw_charts(
+        [
+            Chart("daily-speed", tr("Writing speed"), str(NOTES[step]), speed),
+            Chart("daily-wait", tr("Time to first token"), str(NOTES[step]), wait),
+        ]
+    )
+    st.caption(
+        tr(
+            "Stopped, failed and contended replies are left out. Chat prompts vary in length, "
+            "so compare models on the Speed page."
+        )
+    )
+
+
+def _figure(
+    lines: list[Trend], metric: Callable[[Point], Spread], unit: str, catalog: Catalog
+) -> go.Figure:
+    several_engines, names, traces = len({line.backend for line in lines}) > 1, catalog.names(), []
+    for number, line in enumerate(lines):
+        points = {point.start: spread for point in line.points if (spread := metric(point))}
+        quartiles = [[s.percentile(share) or 0 for share in (25, 50, 75)] for s in points.values()]
+        notes = [line.backend] * several_engines + [f"n={sum(map(len, points.values()))}"]
+        colour = colour_of(line.model, catalog.models)
+        again = any(earlier.model == line.model for earlier in lines[:number])
+        traces.append(
+            go.Scatter(
+                name=label(f"{names.get(line.model, line.model)} ({', '.join(notes)})"),
+                x=list(points),
+                y=[middle for _, middle, _ in quartiles],
+                error_y={
+                    "array": [high - middle for _, middle, high in quartiles],
+                    "arrayminus": [middle - low for low, middle, _ in quartiles],
+                    "color": colour,
+                    "thickness": 1,
+                    "width": 0,
+                },
+                mode="lines+markers",
+                line={"color": colour, "dash": "dash" if again else "solid"},
+                customdata=list(map(len, points.values())),
+                hovertemplate="%{x}: %{y:.2f} (n=%{customdata})<extra></extra>",
+            )
+        )
+    return figure(traces, "", unit).update_layout(showlegend=True, height=400)

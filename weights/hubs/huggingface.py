@@ -1,0 +1,142 @@
+"""Hugging Face, file by file, because some mirrors serve no listing."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # Read at import.
+
+import httpx2
+from huggingface_hub import (
+    HfFileMetadata,
+    constants,
+    get_hf_file_metadata,
+    get_session,
+    hf_hub_download,
+    hf_hub_url,
+    try_to_load_from_cache,
+)
+from huggingface_hub.errors import (
+    GatedRepoError,
+    HfHubHTTPError,
+    LocalEntryNotFoundError,
+    OfflineModeIsEnabled,
+)
+from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+
+from common.i18n import msg
+from weights.hubs.repo import ANSWER_WITHIN_S, HubFailure, OnBytes, Repo
+
+# A mirror may be slow to describe a large file that it does not hold yet.
+IDLE_S = max(60, constants.HF_HUB_DOWNLOAD_TIMEOUT)
+
+
+class HuggingFaceRepo(Repo):
+    hub = "Hugging Face"
+    endpoint_variable = "HF_ENDPOINT"
+
+    @classmethod
+    def endpoint(cls) -> str:
+        return os.environ.get(cls.endpoint_variable, constants.ENDPOINT).rstrip("/")
+
+    @classmethod
+    def cache(cls) -> Path:
+        return Path(constants.HF_HUB_CACHE)
+
+    def cached_folder(self, holding: str = "config.json") -> Path | None:
+        file = try_to_load_from_cache(self.name, holding, self.cache(), self.revision)
+        return Path(file).parents[holding.count("/")] if isinstance(file, str) else None
+
+    def unfinished(self, cached_folder: Path) -> Iterable[Path]:
+        return (cached_folder.parents[1] / "blobs").glob("*.partial")
+
+    def probe(self) -> None:
+        if constants.HF_HUB_OFFLINE:
+            raise HubFailure(msg("HF_HUB_OFFLINE is set, so Hugging Face was not asked."))
+        url = self._url("config.json")
+        get_session().head(url, timeout=ANSWER_WITHIN_S, follow_redirects=False)
+
+    def _url(self, file: str) -> str:
+        return hf_hub_url(self.name, file, revision=self.revision, endpoint=self.endpoint())
+
+    def _metadata(self, file: str) -> HfFileMetadata:
+        return get_hf_file_metadata(self._url(file), timeout=IDLE_S, endpoint=self.endpoint())
+
+    def size(self, file: str) -> int | None:
+        with self._failures():
+            try:
+                return self._metadata(file).size or 0
+            except HfHubHTTPError as error:
+                # Mirrors send a bare 404, without the header that names what is missing.
+                if error.response.status_code == 404:
+                    return None
+                raise
+
+    def fetch(self, file: str, on_bytes: OnBytes) -> Path:
+        with self._failures():
+            # `hf_hub_download` cannot resume, but it does adopt a blob that is already there.
+            metadata = self._metadata(file)
+            blobs = self.cache() / f"models--{self.name.replace('/', '--')}" / "blobs"
+            etag = metadata.etag or ""
+            if etag.isalnum() and metadata.size and not (blobs / etag).exists():
+                blobs.mkdir(parents=True, exist_ok=True)
+                self._download(file, blobs / etag, metadata.size, on_bytes)
+            linked = hf_hub_download(
+                self.name,
+                file,
+                revision=self.revision,
+                cache_dir=self.cache(),
+                endpoint=self.endpoint(),
+            )
+            return Path(linked)
+
+    def _download(self, file: str, blob: Path, size: int, on_bytes: OnBytes) -> None:
+        partial = blob.with_suffix(".partial")
+        partial.touch()
+        while (before := partial.stat().st_size) < size:
+            try:
+                self._append(file, partial, on_bytes)
+            except httpx2.TransportError:
+                if partial.stat().st_size <= before:
+                    raise
+            if partial.stat().st_size <= before:
+                break
+        with partial.open("rb") as stream:  # A large file's name in the cache is its SHA-256.
+            whole = len(blob.name) != 64 or (
+                hashlib.file_digest(stream, "sha256").hexdigest() == blob.name
+            )
+        if not whole or partial.stat().st_size != size:
+            partial.unlink()
+            raise HubFailure(msg("{file} arrived damaged from {hub}.", file=file, hub=self.hub))
+        partial.replace(blob)
+
+    def _append(self, file: str, partial: Path, on_bytes: OnBytes) -> None:
+        headers = build_hf_headers() | {"Accept-Encoding": "identity"}
+        if start := partial.stat().st_size:
+            headers["Range"] = f"bytes={start}-"
+        with get_session().stream(
+            "GET", self._url(file), headers=headers, follow_redirects=True, timeout=IDLE_S
+        ) as response:
+            response.raise_for_status()
+            with partial.open("ab" if response.status_code == 206 else "wb") as out:
+                for block in response.iter_bytes():
+                    out.write(block)
+                    on_bytes(out.tell())
+
+    @contextmanager
+    def _failures(self) -> Iterator[None]:
+        try:
+            yield
+        except GatedRepoError:
+            gated = msg(
+                "“{name}” needs you to accept its terms on Hugging Face, and to set HF_TOKEN.",
+                name=self.name,
+            )
+            raise HubFailure(gated) from None
+        except HfHubHTTPError as error:
+            unknown = error.response.status_code in (401, 403, 404)
+            raise (self.not_found() if unknown else self.failed(error)) from None
+        except (httpx2.HTTPError, LocalEntryNotFoundError, OfflineModeIsEnabled) as error:
+            raise self.failed(error) from None

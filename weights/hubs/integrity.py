@@ -1,0 +1,40 @@
+"""Finding the files of a download that have been damaged since."""
+
+import json
+import logging
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from common.folders import cache_folder, write_atomically
+from common.jobs import Job
+from weights.checkpoint import read_json
+from weights.fingerprints import name_for, sha256
+
+log = logging.getLogger(__name__)
+
+
+def _note(folder: Path) -> Path:
+    return cache_folder("downloads") / name_for(str(folder))
+
+
+def remember(folder: Path, names: Iterable[str], job: Job) -> None:
+    """Straight after the download, which the hub's client has checked."""
+    hashes = {name: sha256(folder / name, job) for name in names}
+    write_atomically(_note(folder), json.dumps(hashes).encode())
+
+
+def damaged_files(folder: Path, job: Job) -> list[Path]:
+    """It reads only those that have been touched since it last did."""
+    # Hugging Face names a large file after its SHA-256, whoever downloaded it.
+    blobs = {file.name: file.resolve().name for file in folder.glob("*.safetensors")}
+    named = {name: blob for name, blob in blobs.items() if re.fullmatch("[0-9a-f]{64}", blob)}
+    hashes = {folder / name: whole for name, whole in (read_json(_note(folder)) | named).items()}
+    return [file for file, whole in hashes.items() if file.is_file() and sha256(file, job) != whole]
+
+
+def discard_damaged(folder: Path, job: Job) -> None:
+    for file in damaged_files(folder, job):
+        log.warning("%s is damaged, and will be downloaded again", file)
+        file.resolve().unlink()
+        file.unlink(missing_ok=True)
