@@ -81,13 +81,13 @@ class Api:
         return _Stream(completion) if asked.stream else JSONResponse(completion.whole())
 
     def _catalog(self) -> Catalog:
-        keeper = self._workspace().keeper
+        catalog_store = self._workspace().catalog_store
         try:
-            return keeper.read()
+            return catalog_store.read()
         except UserError:
-            if keeper.last_good is None:
+            if catalog_store.last_good is None:
                 raise
-            return keeper.last_good
+            return catalog_store.last_good
 
     def _start(self, entry: Entry, completion: Completion) -> None:
         if BACKENDS[entry.backend].local and activity.held_by_a_speed_test():

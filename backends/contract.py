@@ -41,7 +41,7 @@ class Unavailable(UserError):
 
 
 @dataclass(frozen=True)
-class Needs:
+class Footprint:
     """What loading will take, in bytes, and the size of the model."""
 
     download: int = 0
@@ -102,16 +102,16 @@ class Backend(ABC):
         """Whether nothing is left to download. Makes no network call."""
         return True
 
-    def needs(self, job: Job) -> Needs:
+    def footprint(self, job: Job) -> Footprint:
         """Fetches no weights. May raise `Unavailable`, as may `fetch` and `load`."""
-        return Needs()
+        return Footprint()
 
     def memory_with(self, engine: Engine, requests: int) -> int:
-        """The peak with other settings, and that many full contexts. Quick, after `needs`."""
+        """The peak with other settings, and that many full contexts. Quick, after `footprint`."""
         return 0
 
     def caveats(self, entry: Entry) -> dict[str, Message]:
-        """By name, the settings that would not act as written. It knows more after `needs`."""
+        """By name, the settings that would not act as written. It knows more after `footprint`."""
         return dict.fromkeys(
             SETTINGS - self.honours, msg("{backend} ignores this setting.", backend=self.name)
         )

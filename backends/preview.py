@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from backends.contract import Backend, Needs, Unavailable
+from backends.contract import Backend, Footprint, Unavailable
 from backends.kinds import BACKENDS
 from catalog.schema import Entry
 from catalog.settings import Engine
@@ -38,7 +38,7 @@ class Disk:
 class Preview:
     backend: str
     notices: list[Message]
-    needs: Needs
+    footprint: Footprint
     disks: list[Disk]
     free_memory: int
     checkpoint_defaults: dict[str, Any]
@@ -46,11 +46,11 @@ class Preview:
     caveats: Callable[[Entry], dict[str, Message]]
 
     def summary(self) -> Message:
-        if not self.needs.peak_memory:
+        if not self.footprint.peak_memory:
             return msg("It runs on a server, and takes no memory here.")
         memory = msg(
             "Needs about {needed} of memory ({free} free).",
-            needed=size_text(self.needs.peak_memory),
+            needed=size_text(self.footprint.peak_memory),
             free=size_text(self.free_memory),
         )
         disks = (
@@ -73,11 +73,11 @@ class Preview:
                     needed=size_text(disk.needed),
                     free=size_text(disk.free),
                 )
-        if self.needs.peak_memory > self.free_memory:
+        if self.footprint.peak_memory > self.free_memory:
             return msg(
                 "This needs about {needed} of memory, and {free} is free. "
                 "Lower context_length, or pick a smaller model.",
-                needed=size_text(self.needs.peak_memory),
+                needed=size_text(self.footprint.peak_memory),
                 free=size_text(self.free_memory),
             )
         return None
@@ -98,9 +98,9 @@ def with_fallback(entry: Entry, use: Callable[[Backend], T]) -> T:
 
 
 def preview(backend: Backend, free_memory: int, job: Job) -> Preview:
-    needs = backend.needs(job)
+    footprint = backend.footprint(job)
     disks: dict[int, Disk] = {}
-    for folder, size in needs.disk.items():
+    for folder, size in footprint.disk.items():
         existing = next(place for place in (folder, *folder.parents) if place.exists())
         device = existing.stat().st_dev
         size += disks[device].needed if device in disks else 0
@@ -108,7 +108,7 @@ def preview(backend: Backend, free_memory: int, job: Job) -> Preview:
             disks[device] = Disk(folder, size, shutil.disk_usage(existing).free)
     used, defaults = list(disks.values()), backend.checkpoint_defaults
     asking = backend.memory_with, backend.caveats
-    return Preview(backend.name, backend.notices, needs, used, free_memory, defaults, *asking)
+    return Preview(backend.name, backend.notices, footprint, used, free_memory, defaults, *asking)
 
 
 def require_fit(entry: Entry, seen: Preview, job: Job) -> None:

@@ -30,10 +30,10 @@ from common.folders import cache_folder
 from common.i18n import msg
 from common.jobs import Job, Progress
 from common.units import GB, MB
-from compare.speed.forecast import Forecast
-from compare.speed.rounds import TimedModel
+from compare.speed.estimate import SpeedEstimate
+from compare.speed.rounds import TimedVariant
 from history.records import Record
-from history.runs import Workload
+from history.speed_tests import Workload
 from weights.checkpoint import Checkpoint
 
 TOKENS_IN, TOKENS_OUT, MANY = 128, 48, 8
@@ -65,7 +65,7 @@ def abreast(entry: Entry, stack: ExitStack) -> tuple[Peer, dict[str, Any]]:
     registry = stack.enter_context(closing(Registry()))
     with registry.use(entry, Job()) as backend:
         assert backend.name == "dashinfer", backend.notices
-    timed = TimedModel(Forecast(entry), registry, seed=0)
+    timed = TimedVariant(SpeedEstimate(entry), registry, seed=0)
 
     def answer(users: int) -> list[Timed]:
         workload = Workload(TOKENS_IN, TOKENS_OUT, users)

@@ -8,9 +8,9 @@ from statistics import median
 from backends.registry import Registry
 from benchmarks.engines import entry_for
 from common.jobs import Job
-from compare.speed.forecast import Forecast
-from compare.speed.rounds import TimedModel
-from history.runs import Workload
+from compare.speed.estimate import SpeedEstimate
+from compare.speed.rounds import TimedVariant
+from history.speed_tests import Workload
 
 STRETCH = 100
 
@@ -19,7 +19,7 @@ if __name__ == "__main__":
     parser.add_argument("--prompts", type=int, default=1000)
     arguments, chance = parser.parse_args(), random.Random(0)
     with closing(Registry()) as registry:
-        timed = TimedModel(Forecast(entry_for("135m", context_length=512)), registry, seed=0)
+        timed = TimedVariant(SpeedEstimate(entry_for("135m", context_length=512)), registry, seed=0)
         for done in range(STRETCH, arguments.prompts + 1, STRETCH):
             sizes: list[float] = []
             while len(sizes) < STRETCH:

@@ -19,7 +19,7 @@ from tests.browser import button, chromium, clear_chat, dashboard, open_page, se
 from tests.checkpoints import write_catalog
 
 REPLIES, YEAR = 100_000, 365 * 24 * 3600
-SEATS = '[{"model": "a", "id": "a"}, {"model": "b", "id": "b"}]'
+COLUMNS = '[{"model": "a", "id": "a"}, {"model": "b", "id": "b"}]'
 
 
 def fill(database: Database) -> None:
@@ -29,7 +29,7 @@ def fill(database: Database) -> None:
     with database.transaction() as connection:
         for number, turns in enumerate(lengths):
             at = time.time() - YEAR * number / len(lengths)
-            row = (str(number), LOCAL_OWNER, f"Chat {number}", None, SEATS, at, at)
+            row = (str(number), LOCAL_OWNER, f"Chat {number}", None, COLUMNS, at, at)
             connection.execute("INSERT INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?)", row)
             for place in range(2 * turns):
                 model, text = "ab"[place % 2], " ".join(chance.choices(words, k=90))

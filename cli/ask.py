@@ -10,7 +10,7 @@ from cli.terminal import CatalogOption, JsonOption, ModelsOption, SetOption
 from common.i18n import tr
 from common.jobs import POLL_S
 from compare import metrics, wording
-from compare.chat.seats import Seat
+from compare.chat.columns import Column
 from compare.chat.turns import Reply
 from history.records import Record
 
@@ -29,7 +29,7 @@ def ask(
     """Put one question to one or more models."""
     overrides = parse_assignments(assignments or [])
     with terminal.workspace_for(context, catalog) as workspace:
-        conversation = workspace.new_conversation([Seat(model, overrides) for model in models])
+        conversation = workspace.new_conversation([Column(model, overrides) for model in models])
         replies = list(conversation.ask(prompt, workspace.catalog(), together).replies.values())
         terminal.on_interrupt(conversation.stop)
         for reply in replies:

@@ -20,7 +20,7 @@ from common.folders import write_atomically
 from common.i18n import msg, tr
 from common.jobs import Job
 from compare import exports
-from compare.outlooks import outlook_of
+from compare.previews import outlook_of
 from compare.speed.cells import Limits, cells_of
 from compare.speed.findings import cautions, findings
 from compare.speed.grid import AXES, PRESETS, Grid
@@ -28,7 +28,7 @@ from compare.speed.plan import Plan
 from compare.speed.series import plainest, series_of
 from compare.speed.table import footnote, table
 from compare.wording import duration_text, workload_text
-from history.runs import Run
+from history.speed_tests import SpeedTest
 from manage.workspace import Workspace
 
 DEFAULT_GRID = Grid((128, 1200), (128,), (1, 2, 4, 8), rounds=3)
@@ -138,11 +138,11 @@ def _agreed(plan: Plan, catalog: Catalog) -> Plan:
     return plan
 
 
-def _run(workspace: Workspace, plan: Plan, catalog: Catalog) -> Run:
+def _run(workspace: Workspace, plan: Plan, catalog: Catalog) -> SpeedTest:
     tests, seconds = workspace.speed_tests, 0.0
     for entry in plan.entries(catalog):
         outlook = outlook_of(workspace.registry, entry, Job())
-        seconds += tests.forecast(entry, plan.grid, outlook).seconds(plan.grid)
+        seconds += tests.estimate(entry, plan.grid, outlook).seconds(plan.grid)
     terminal.note(
         f"{plan.grid.describe()} {tr('Takes about {time}.', time=duration_text(seconds))}"
     )
@@ -152,7 +152,7 @@ def _run(workspace: Workspace, plan: Plan, catalog: Catalog) -> Run:
     return test.run
 
 
-def _show(run: Run, limits: Limits) -> None:
+def _show(run: SpeedTest, limits: Limits) -> None:
     if not (series := series_of(run)):
         return
     focus = plainest(series)
@@ -162,7 +162,7 @@ def _show(run: Run, limits: Limits) -> None:
         terminal.show("\n".join(f"- {sentence}" for sentence in sentences))
 
 
-def _export(suffix: str, run: Run, limits: Limits, catalog: Catalog) -> bytes:
+def _export(suffix: str, run: SpeedTest, limits: Limits, catalog: Catalog) -> bytes:
     if suffix == ".html":
         from ui.speed.report import report  # Late: no other command needs Plotly.
 

@@ -22,12 +22,12 @@ from common.folders import write_atomically
 from common.i18n import msg, tr
 from common.jobs import Job
 from compare.evaluation import tables
-from compare.evaluation.brief import Brief
 from compare.evaluation.estimate import estimate
 from compare.evaluation.needs import Needs
-from compare.evaluation.runner import afresh
+from compare.evaluation.run import afresh
+from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.verdict import Verdict
-from compare.outlooks import outlook_of
+from compare.previews import outlook_of
 from compare.questions.reading import read_file
 from history.question_sets import QuestionSet
 from history.records import LOCAL_OWNER
@@ -121,9 +121,9 @@ def evaluate(
     with terminal.workspace_for(context, catalog) as workspace:
         listed = workspace.catalog()
         entries = (with_overrides(listed.entry(m), overrides, required_keys()) for m in models)
-        brief = Brief(QuestionSet(file.name, cases), tuple(entries), needs, seed=seed)
+        spec = EvaluationSpec(QuestionSet(file.name, cases), tuple(entries), needs, seed=seed)
         verdict = _run(
-            workspace, replace(brief, judge=listed.entry(judge) if judge else None), reuse
+            workspace, replace(spec, judge=listed.entry(judge) if judge else None), reuse
         )
     show_verdict(verdict, as_json)
     for output in outputs or []:
@@ -139,20 +139,20 @@ def _rate(flag: str, typed: str) -> float:
     return value / 100 if found[2] or value > 1 else value
 
 
-def _run(workspace: Workspace, brief: Brief, reuse: bool | None) -> Verdict:
-    evaluations, archive = workspace.evaluations, workspace.evaluations.archive
+def _run(workspace: Workspace, spec: EvaluationSpec, reuse: bool | None) -> Verdict:
+    evaluations, store = workspace.evaluations, workspace.evaluations.store
     since = {None: None, True: {}, False: afresh("answers", "speed")}[reuse]
-    evaluation = evaluations.draft(brief, LOCAL_OWNER, since)
-    before = archive.evidence(evaluation)
+    evaluation = evaluations.draft(spec, LOCAL_OWNER, since)
+    before = store.evidence(evaluation)
     if kept := sum(len(card.marks) - len(card.unsettled) for card in before.cards):
         terminal.note(tr("Answers kept from before: {count}. --fresh asks again.", count=kept))
-    outlooks = {entry.id: outlook_of(workspace.registry, entry, Job()) for entry in brief.everyone}
-    if left := estimate(brief, before, outlooks, archive, workspace.speed_tests):
+    outlooks = {entry.id: outlook_of(workspace.registry, entry, Job()) for entry in spec.everyone}
+    if left := estimate(spec, before, outlooks, store, workspace.speed_tests):
         terminal.note(left.describe())
-    run = evaluations.start(brief, evaluation)
+    run = evaluations.start(spec, evaluation)
     terminal.on_interrupt(run.job.cancel)
     terminal.watch({"eval": run.job}, until=partial(run.job.wait, 0))
-    return Verdict.of(archive.evidence(evaluation, own_only=True), brief.needs, archive)
+    return Verdict.of(store.evidence(evaluation, own_only=True), spec.needs, store)
 
 
 def _exit_status(verdict: Verdict, floor: float | None) -> int:

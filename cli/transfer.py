@@ -15,7 +15,7 @@ from cli.terminal import CatalogOption
 from common.errors import UserError
 from common.i18n import joined, msg, tr
 from common.jobs import Job
-from compare.outlooks import outlook_of
+from compare.previews import outlook_of
 from manage.models import transfer
 from manage.models.entries import adding
 
@@ -42,7 +42,7 @@ def import_file(
         for warning in read.warnings:
             terminal.show(f"!!  {warning}")
         values = transfer.imported_values(read, _located(read, source))
-        workspace.keeper.edit([edit := adding(listed, values, model_id)])
+        workspace.catalog_store.edit([edit := adding(listed, values, model_id)])
     terminal.show(
         tr(
             "Added “{model}” to {file}, from {source}.",

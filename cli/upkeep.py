@@ -81,11 +81,13 @@ def doctor(
     rows = []
     with terminal.workspace_for(context, catalog) as workspace:
         workspace.database.tell = None  # A finding says it.
-        for finding in examine(workspace):
-            remedy = str(finding.remedy) if finding.remedy else None
-            rows.append({"topic": finding.topic, "status": str(finding.status), "remedy": remedy})
+        for diagnosis in examine(workspace):
+            remedy = str(diagnosis.remedy) if diagnosis.remedy else None
+            rows.append(
+                {"topic": diagnosis.topic, "status": str(diagnosis.status), "remedy": remedy}
+            )
             if not as_json:
-                terminal.show(f"{'!!' if remedy else 'ok'}  {finding.topic}: {finding.status}")
+                terminal.show(f"{'!!' if remedy else 'ok'}  {diagnosis.topic}: {diagnosis.status}")
                 terminal.show(f"    -> {remedy}\n" if remedy else "", end="")
     if as_json:
         terminal.show_json({"findings": rows})

@@ -43,7 +43,7 @@ def show_verdict(verdict: Verdict, in_json: bool) -> None:
             "\n".join(map(str, [sentences.headline(verdict), *sentences.doubts(verdict)])),
         ]
         terminal.show("\n\n".join(filter(None, parts)))
-    problems = [f"{model.id}: {model.problem}" for model in evaluation.entrants if model.problem]
+    problems = [f"{model.id}: {model.problem}" for model in evaluation.with_judge if model.problem]
     for remark in filter(None, [*cautions(verdict), *problems, evaluation.problem]):
         terminal.note(remark)
     if unfinished := UNFINISHED.get(evaluation.status):

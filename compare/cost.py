@@ -15,7 +15,7 @@ from common.errors import UserError
 from common.i18n import Message, joined, msg
 from common.jobs import Job
 from common.units import size_text
-from compare.outlooks import Outlook, Outlooks, outlook_of
+from compare.previews import Outlook, Outlooks, outlook_of
 
 SIZES = ("context_length", "max_batch")
 
@@ -35,7 +35,7 @@ class Cost:
         return msg("{model} would not fit. {reason}", model=self.model, reason=self.text)
 
 
-def surveyed_as(old: Catalog, new: Catalog, model: str) -> Entry:
+def previewed_as(old: Catalog, new: Catalog, model: str) -> Entry:
     """Engine settings do not change what a model's files say, so no hub is asked again."""
     return new.models[model].model_copy(update={"engine": old.models[model].engine})
 
@@ -44,7 +44,7 @@ def costs(old: Catalog, new: Catalog, outlooks: Outlooks) -> list[Cost]:
     pairs = [(old.models[model], new.models[model]) for model in new.models if model in old.models]
     reloading = [(a, b) for a, b in pairs if engine_key(a) != engine_key(b)]
     alone = len(reloading) == 1
-    return [_cost(a, b, outlooks.get(surveyed_as(old, new, a.id)), alone) for a, b in reloading]
+    return [_cost(a, b, outlooks.get(previewed_as(old, new, a.id)), alone) for a, b in reloading]
 
 
 def refusal(old: Catalog, new: Catalog, outlooks: Outlooks) -> Message | None:
@@ -89,7 +89,7 @@ def _cost(old: Entry, new: Entry, outlook: Outlook | None, alone: bool) -> Cost:
     ]
     text = joined(text, *remedies or [msg("That does not fit this machine.")])
     # A step towards fitting is let through, and a model that nobody has fetched holds up no others.
-    worse, matters = needed > _peak(seen, old.engine), alone or not seen.needs.download
+    worse, matters = needed > _peak(seen, old.engine), alone or not seen.footprint.download
     return Cost(new.name, text, fits=False, refused=worse and matters, largest=largest)
 
 

@@ -15,7 +15,7 @@ from compare import metrics, wording
 from compare.speed.cells import Limits, cells_of
 from history.conversations import StoredConversation
 from history.records import Record
-from history.runs import Run
+from history.speed_tests import SpeedTest
 
 
 def as_json(content: object) -> bytes:
@@ -49,7 +49,7 @@ def _request(record: Record) -> dict[str, Any]:
     return fields | readable | metrics.of(record)
 
 
-def run_summary(run: Run, limits: Limits) -> dict[str, Any]:
+def run_summary(run: SpeedTest, limits: Limits) -> dict[str, Any]:
     """What `abreast bench --json` prints."""
     return {
         "run_id": run.id,
@@ -64,7 +64,7 @@ def run_summary(run: Run, limits: Limits) -> dict[str, Any]:
     }
 
 
-def run_json(run: Run, limits: Limits) -> bytes:
+def run_json(run: SpeedTest, limits: Limits) -> bytes:
     rounds = [
         {
             "model": one.model,
@@ -77,7 +77,7 @@ def run_json(run: Run, limits: Limits) -> bytes:
     return as_json(run_summary(run, limits) | {"rounds": rounds})
 
 
-def run_csv(run: Run, limits: Limits) -> bytes:
+def run_csv(run: SpeedTest, limits: Limits) -> bytes:
     rows = (cell.row(limits) for cell in cells_of(run))
     return as_csv([{"label": run.models[row["model"]]["label"], **row} for row in rows])
 

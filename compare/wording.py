@@ -9,9 +9,9 @@ from common.i18n import Message, msg, tr
 from common.jobs import Progress
 from common.units import size_text
 from compare import metrics
-from compare.votes.contestants import system_prompt_of
+from compare.votes.rated import system_prompt_of
 from history.records import Record
-from history.runs import Run, Workload
+from history.speed_tests import SpeedTest, Workload
 
 INTERRUPTED = msg("Abreast was closed during this reply. Retry it, or go on with a new prompt.")
 ENDINGS = {
@@ -65,7 +65,7 @@ def moment_text(timestamp: float) -> str:
     return f"{datetime.fromtimestamp(timestamp):%Y-%m-%d %H:%M}"
 
 
-def run_text(run: Run) -> str:
+def run_text(run: SpeedTest) -> str:
     labels = ", ".join(model["label"] for model in run.models.values())
     return f"{moment_text(run.created_at)} · {labels}"
 

@@ -33,7 +33,7 @@ class StoredConversation:
     owner: str
     title: str
     system_prompt: str | None
-    seats: list[dict[str, Any]]
+    seats: list[dict[str, Any]]  # Its columns, under the name that exports have.
     created_at: float
     updated_at: float
 
@@ -42,7 +42,7 @@ class StoredConversation:
 class Blind:
     """Of a turn whose answers were shown without their names."""
 
-    sides: list[str]  # Seat ids, from left to right.
+    sides: list[str]  # Column ids, from left to right.
     revealed: bool = False
 
 
@@ -133,7 +133,7 @@ class Conversations:
             SELECT id FROM conversations WHERE id = ? AND owner IN (?, ?))"""
         asked = conversation_id, *owners_for(user)
         with self._database.transaction() as connection:
-            connection.execute("BEGIN")  # One view, in which no blind turn lacks its veil.
+            connection.execute("BEGIN")  # One view, in which no blind turn has its names showing.
             query = f"SELECT * FROM requests WHERE {theirs} ORDER BY turn, rowid"
             records = list(map(requests.from_row, connection.execute(query, asked)))
             query = f"SELECT turn, sides, revealed FROM blind_turns WHERE {theirs}"

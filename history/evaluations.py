@@ -11,13 +11,13 @@ from common.i18n import Message
 from history.database import Database
 from history.question_sets import Case
 from history.records import new_id
-from history.runs import Status, Workload
+from history.speed_tests import Status, Workload
 
 JSON_COLUMNS = ("problem", "since", "needs", "models", "judge", "machine", "versions", "cases")
 
 
 @dataclass
-class Entrant:
+class EvaluatedVariant:
     """A model as it took part."""
 
     id: str
@@ -43,8 +43,8 @@ class Evaluation:
     input_tokens: int  # The prompt length at which speed is measured.
     since: dict[str, float]  # Older "answers", or an older "speed", are not used.
     needs: dict[str, Any]
-    models: list[Entrant]
-    judge: Entrant | None
+    models: list[EvaluatedVariant]
+    judge: EvaluatedVariant | None
     machine: dict[str, Any]
     versions: dict[str, str]
     id: str = field(default_factory=new_id)
@@ -54,7 +54,7 @@ class Evaluation:
     problem: Message | None = None
 
     @property
-    def entrants(self) -> list[Entrant]:
+    def with_judge(self) -> list[EvaluatedVariant]:
         return [*self.models, self.judge] if self.judge else self.models
 
 
@@ -73,8 +73,8 @@ def _with_problem(values: dict[str, Any]) -> dict[str, Any]:
 def _from_row(row: sqlite3.Row) -> Evaluation:
     values = _with_problem({**row, **{name: json.loads(row[name]) for name in JSON_COLUMNS}})
     values["cases"] = tuple(Case(**case) for case in values["cases"])
-    values["models"] = [Entrant(**_with_problem(model)) for model in values["models"]]
-    values["judge"] = values["judge"] and Entrant(**_with_problem(values["judge"]))
+    values["models"] = [EvaluatedVariant(**_with_problem(model)) for model in values["models"]]
+    values["judge"] = values["judge"] and EvaluatedVariant(**_with_problem(values["judge"]))
     if values["status"] == "running" and not activity.is_running(values["process"]):
         values["status"] = "interrupted"
     return Evaluation(**values)
@@ -104,16 +104,16 @@ class EvaluationStore:
         query = f"{LISTED} FROM evaluations ORDER BY created_at DESC LIMIT ? OFFSET ?"
         return self._select(query, limit, offset)
 
-    def last_of(self, brief: str) -> Evaluation | None:
+    def last_of(self, spec: str) -> Evaluation | None:
         query = f"{LISTED} FROM evaluations WHERE brief = ? ORDER BY created_at DESC LIMIT 1"
-        return next(iter(self._select(query, brief)), None)
+        return next(iter(self._select(query, spec)), None)
 
     def last_by(self, owner: str) -> Evaluation | None:
         query = f"{LISTED} FROM evaluations WHERE owner = ? ORDER BY created_at DESC LIMIT 1"
         return next(iter(self._select(query, owner)), None)
 
     def speed_run(
-        self, model: Entrant, workload: Workload, rounds: int, since: float
+        self, model: EvaluatedVariant, workload: Workload, rounds: int, since: float
     ) -> str | None:
         """The speed test that it names if that fits, else the latest one of the same setup."""
         query = """SELECT runs.id FROM runs, json_each(runs.models) AS facts

@@ -29,7 +29,7 @@ class QuestionSet:
     version: int = 0  # 0 for one that is not stored, such as a file's.
 
 
-class Version(NamedTuple):
+class SetVersion(NamedTuple):
     name: str
     version: int
     owner: str
@@ -68,12 +68,12 @@ class QuestionSets:
                 )
         return replace(questions, name=name, version=version)
 
-    def versions(self) -> list[Version]:
+    def versions(self) -> list[SetVersion]:
         """Of every set, newest first."""
-        query = f"""SELECT {", ".join(Version._fields)} FROM question_sets WHERE size > 0
+        query = f"""SELECT {", ".join(SetVersion._fields)} FROM question_sets WHERE size > 0
             ORDER BY rowid DESC"""
         with self._database.transaction() as connection:
-            return list(map(Version._make, connection.execute(query)))
+            return list(map(SetVersion._make, connection.execute(query)))
 
     def get(self, name: str, version: int) -> QuestionSet | None:
         query = "SELECT cases FROM question_sets WHERE name = ? AND version = ? AND size > 0"

@@ -31,7 +31,7 @@ class Record:
 
     conversation_id: str | None = None
     turn: int | None = None
-    seat: str | None = None
+    seat: str | None = None  # Its column's id, under the name that exports have.
     run_id: str | None = None
     round: int | None = None
 

@@ -14,7 +14,7 @@ Outcome = Literal["first", "second", "tie", "neither"]
 
 
 @dataclass(frozen=True)
-class Contestant:
+class RatedVariant:
     """A model with its settings."""
 
     model: str
@@ -27,16 +27,16 @@ class Contestant:
 
 
 class Pair(NamedTuple):
-    """What a ballot says of two answers, in the order of their ids."""
+    """What a vote says of two answers, in the order of their ids."""
 
     first_answer: str
     second_answer: str
-    first: str  # The contestants' ids.
+    first: str  # The rated variants' ids.
     second: str
     outcome: Outcome
 
 
-class Ballot(NamedTuple):
+class Vote(NamedTuple):
     """One person's one choice, among two to four answers."""
 
     blind: bool
@@ -51,35 +51,38 @@ class Votes:
         self._database = database
 
     def add(
-        self, voter: str, comparison: str, ballot: Ballot, contestants: Iterable[Contestant]
+        self, voter: str, comparison: str, vote: Vote, rated_variants: Iterable[RatedVariant]
     ) -> None:
         """A voter's first word on a comparison stands, and on any pair within it."""
         with self._database.transaction() as connection:
             connection.executemany(  # As a write, it makes a second tab wait before it looks.
                 """INSERT INTO contestants VALUES (?, ?, ?, ?)
                 ON CONFLICT (id) DO UPDATE SET label = excluded.label""",
-                [(one.id, one.model, one.label, json.dumps(one.settings)) for one in contestants],
+                [
+                    (one.id, one.model, one.label, json.dumps(one.settings))
+                    for one in rated_variants
+                ],
             )
             earlier = "SELECT 1 FROM votes WHERE voter = ? AND ballot = ?"
             if not connection.execute(earlier, (voter, comparison)).fetchone():
-                shared = comparison, voter, time.time(), ballot.blind
+                shared = comparison, voter, time.time(), vote.blind
                 connection.executemany(
                     "INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-                    [(*shared, *pair) for pair in ballot.pairs],
+                    [(*shared, *pair) for pair in vote.pairs],
                 )
 
-    def get(self, voter: str, comparison: str) -> Ballot | None:
+    def get(self, voter: str, comparison: str) -> Vote | None:
         query = f"SELECT blind, {_PAIR} FROM votes WHERE voter = ? AND ballot = ?"
         with self._database.transaction() as connection:
             rows = connection.execute(query, (voter, comparison)).fetchall()
-        return Ballot(bool(rows[0][0]), [Pair(*row[1:]) for row in rows]) if rows else None
+        return Vote(bool(rows[0][0]), [Pair(*row[1:]) for row in rows]) if rows else None
 
     def pairs_decided_by(self, voter: str) -> set[tuple[str, str]]:
         query = "SELECT first_answer, second_answer FROM votes WHERE voter = ?"
         with self._database.transaction() as connection:
             return {(first, second) for first, second in connection.execute(query, (voter,))}
 
-    def ballots(self, answer_ids: Collection[str] | None = None) -> list[Ballot]:
+    def all(self, answer_ids: Collection[str] | None = None) -> list[Vote]:
         """Everyone's, or those on these answers."""
         query = f"SELECT voter, ballot, blind, {_PAIR} FROM votes ORDER BY voter, ballot"
         with self._database.transaction() as connection:
@@ -88,16 +91,16 @@ class Votes:
             wanted = set(answer_ids)
             rows = [row for row in rows if wanted.issuperset(row[3:5])]
         return [
-            Ballot(bool(blind), [Pair(*row[3:]) for row in its_rows])
+            Vote(bool(blind), [Pair(*row[3:]) for row in its_rows])
             for (_, _, blind), its_rows in groupby(rows, key=lambda row: row[:3])
         ]
 
-    def contestants(self) -> dict[str, Contestant]:
+    def rated_variants(self) -> dict[str, RatedVariant]:
         """By id, oldest first."""
         with self._database.transaction() as connection:
             rows = connection.execute("SELECT * FROM contestants ORDER BY rowid").fetchall()
         return {
-            row["id"]: Contestant(row["model"], row["label"], json.loads(row["settings"]))
+            row["id"]: RatedVariant(row["model"], row["label"], json.loads(row["settings"]))
             for row in rows
         }
 

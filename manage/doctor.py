@@ -30,38 +30,38 @@ ENOUGH_DISK = 5 * GB
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     topic: str
     status: Message
     remedy: Message | None = None  # Set when there is a problem.
 
 
-def examine(workspace: Workspace) -> Iterator[Finding]:
+def examine(workspace: Workspace) -> Iterator[Diagnosis]:
     yield from (_python(), _cpu(), _memory(workspace), _disk(), _runtime())
     yield _history(workspace.database)
     try:
         catalog = workspace.catalog()
     except (UserError, OSError) as error:
-        yield Finding(tr("Catalogue"), msg("Not usable."), explain(error))
+        yield Diagnosis(tr("Catalogue"), msg("Not usable."), explain(error))
         return
-    yield Finding(tr("Catalogue"), msg("{file}", file=catalog.file))
+    yield Diagnosis(tr("Catalogue"), msg("{file}", file=catalog.file))
     with ThreadPoolExecutor(8) as pool:  # So that silent hubs cost their seconds side by side.
         yield from pool.map(partial(_hub, catalog), _hubs_in(catalog))
         yield from pool.map(partial(_model, workspace), catalog.models.values())
 
 
-def _python() -> Finding:
+def _python() -> Diagnosis:
     status = msg("{version}", version=f"{platform.python_version()}, {platform.platform()}")
     if obstacle := machine_obstacle():
         slower = msg(
             "Models will run on transformers, at about half the speed. "
             "For DashInfer, use Linux and Python 3.11."
         )
-        return Finding("Python", status, joined(obstacle, slower))
-    return Finding("Python", status)
+        return Diagnosis("Python", status, joined(obstacle, slower))
+    return Diagnosis("Python", status)
 
 
-def _cpu() -> Finding:
+def _cpu() -> Diagnosis:
     status = msg(
         "{name}; threads: {threads}; features: {features}",
         name=machine.cpu_name(),
@@ -73,11 +73,11 @@ def _cpu() -> Finding:
             "Without AVX-512, some models fail DashInfer's self-check and run on transformers. "
             "Their answers stay right. For full speed, use a CPU with AVX-512 BF16."
         )
-        return Finding("CPU", status, remedy)
-    return Finding("CPU", status)
+        return Diagnosis("CPU", status, remedy)
+    return Diagnosis("CPU", status)
 
 
-def _memory(workspace: Workspace) -> Finding:
+def _memory(workspace: Workspace) -> Diagnosis:
     memory = machine.memory()
     status = msg(
         "{free} free of {total}; models may use {budget}",
@@ -86,38 +86,38 @@ def _memory(workspace: Workspace) -> Finding:
         budget=size_text(workspace.registry.budget),
     )
     low = msg("Only the smallest models fit. Close other programs, or give it more memory.")
-    return Finding(tr("Memory"), status, low if memory.free < ENOUGH_MEMORY else None)
+    return Diagnosis(tr("Memory"), status, low if memory.free < ENOUGH_MEMORY else None)
 
 
-def _disk() -> Finding:
+def _disk() -> Diagnosis:
     try:
         free = shutil.disk_usage(cache_folder()).free
     except OSError as error:
-        return Finding(tr("Disk"), msg("Not usable."), explain(error))
+        return Diagnosis(tr("Disk"), msg("Not usable."), explain(error))
     status = msg("{free} free at {folder}", free=size_text(free), folder=cache_folder())
     low = msg("Free some space, or point ABREAST_CACHE at a larger disk.")
-    return Finding(tr("Disk"), status, low if free < ENOUGH_DISK else None)
+    return Diagnosis(tr("Disk"), status, low if free < ENOUGH_DISK else None)
 
 
-def _runtime() -> Finding:
+def _runtime() -> Diagnosis:
     if machine_obstacle():
-        return Finding("DashInfer", msg("Cannot run here."))
+        return Diagnosis("DashInfer", msg("Cannot run here."))
     if runtime.installed():
-        return Finding("DashInfer", msg("Installed in {folder}", folder=runtime.folder()))
+        return Diagnosis("DashInfer", msg("Installed in {folder}", folder=runtime.folder()))
     remedy = msg("It installs on first use. To do that now, run `abreast setup`.")
-    return Finding("DashInfer", msg("Not installed yet."), remedy)
+    return Diagnosis("DashInfer", msg("Not installed yet."), remedy)
 
 
-def _history(database: Database) -> Finding:
+def _history(database: Database) -> Diagnosis:
     topic = tr("History and logs")
     try:
         database.set_aside_if_damaged()
         with database.transaction():
             unseen = database.unseen_copies()
     except UserError as error:
-        return Finding(topic, msg("Not usable."), error.message)
+        return Diagnosis(topic, msg("Not usable."), error.message)
     status = msg("{file}", file=data_folder())
-    return Finding(topic, status, damage_notice(unseen[-1]) if unseen else None)
+    return Diagnosis(topic, status, damage_notice(unseen[-1]) if unseen else None)
 
 
 def _hubs_in(catalog: Catalog) -> list[str]:
@@ -125,7 +125,7 @@ def _hubs_in(catalog: Catalog) -> list[str]:
     return [place for place in dict.fromkeys(places) if place != "path"]
 
 
-def _hub(catalog: Catalog, place: str) -> Finding:
+def _hub(catalog: Catalog, place: str) -> Diagnosis:
     names = (n for e in catalog.models.values() for at, n in e.source.items() if at == place)
     repo = repo_at(place, next(names))
     try:
@@ -135,18 +135,18 @@ def _hub(catalog: Catalog, place: str) -> Finding:
             "Check the network, or name a mirror in {variable}. Downloaded models still work.",
             variable=repo.endpoint_variable,
         )
-        return Finding(repo.hub, failure.message, remedy)
-    return Finding(repo.hub, msg("Answers at {url}", url=repo.endpoint()))
+        return Diagnosis(repo.hub, failure.message, remedy)
+    return Diagnosis(repo.hub, msg("Answers at {url}", url=repo.endpoint()))
 
 
-def _model(workspace: Workspace, entry: Entry) -> Finding:
+def _model(workspace: Workspace, entry: Entry) -> Diagnosis:
     try:
         seen = workspace.registry.preview(entry, Job())
     except Exception as error:
         unknown = msg("Asks for {backend}, and cannot be reached yet.", backend=entry.backend)
-        return Finding(entry.id, unknown, explain(error))
+        return Diagnosis(entry.id, unknown, explain(error))
     where = (
         msg("Ready.") if BACKENDS[entry.backend](entry).present() else msg("Not downloaded yet.")
     )
     engine = joined(*seen.notices) if seen.notices else msg("Gets {engine}.", engine=seen.backend)
-    return Finding(entry.id, joined(engine, where, seen.summary()), seen.shortage())
+    return Diagnosis(entry.id, joined(engine, where, seen.summary()), seen.shortage())

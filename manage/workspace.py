@@ -8,19 +8,19 @@ from access.roles import AT_THE_MACHINE, User
 from backends.registry import Registry
 from catalog.reading import find_catalog
 from catalog.schema import Catalog
+from compare.chat.columns import Column
 from compare.chat.conversation import Conversation
-from compare.chat.seats import Seat
 from compare.chat.turns import disclosed, turns_from
-from compare.evaluation.runner import Evaluations
-from compare.outlooks import Outlooks
-from compare.speed.runner import SpeedTests
+from compare.evaluation.run import Evaluations
+from compare.previews import Outlooks
+from compare.speed.run import SpeedTests
 from history.conversations import Conversations, StoredConversation
 from history.database import Database, history_file
 from history.records import Record
-from history.runs import Runs
+from history.speed_tests import SpeedTestStore
 from history.votes import Votes
-from manage.models.shelf import Shelf
-from manage.settings.keeper import Keeper
+from manage.models.status import ModelManager
+from manage.settings.catalog_store import CatalogStore
 
 
 class Workspace:
@@ -30,24 +30,24 @@ class Workspace:
         self.database = Database(history_file())
         self.conversations = Conversations(self.database)
         self.votes = Votes(self.database)
-        self.speed_tests = SpeedTests(self.registry, Runs(self.database))
+        self.speed_tests = SpeedTests(self.registry, SpeedTestStore(self.database))
         self.evaluations = Evaluations(self.speed_tests, self.database)
         self.outlooks = Outlooks(self.registry)
-        self.keeper = Keeper(self.catalog_file, self.database)
-        self.shelf = Shelf(self.registry, self.outlooks)
+        self.catalog_store = CatalogStore(self.catalog_file, self.database)
+        self.model_manager = ModelManager(self.registry, self.outlooks)
         # A reloaded tab finds its conversation here, with any reply that is still being written.
         self._open: WeakValueDictionary[str, Conversation] = WeakValueDictionary()
         self._opening = threading.Lock()
 
     def catalog(self) -> Catalog:
         """The file as it is now."""
-        return self.keeper.read()
+        return self.catalog_store.read()
 
     def new_conversation(
-        self, seats: list[Seat], system_prompt: str | None = None, user: User = AT_THE_MACHINE
+        self, columns: list[Column], system_prompt: str | None = None, user: User = AT_THE_MACHINE
     ) -> Conversation:
         conversation = Conversation(self.registry, self.conversations, self.catalog, user.id)
-        conversation.seats, conversation.system_prompt = seats, system_prompt
+        conversation.columns, conversation.system_prompt = columns, system_prompt
         with self._opening:
             self._open[conversation.id] = conversation
         return conversation
@@ -99,7 +99,7 @@ class Workspace:
         """Stop what is running, and give it a moment to store what it has."""
         self.evaluations.close()
         self.speed_tests.close()
-        self.shelf.close()
+        self.model_manager.close()
         for conversation in self._live():
             conversation.close()
         for conversation in self._live():

@@ -10,7 +10,7 @@ from common.i18n import msg, tr
 from compare.chat.conversation import Conversation
 from ui import session
 from ui.catalogue import current_catalog
-from ui.chat.seats import add_seat, draw_seats, mend_seats
+from ui.chat.columns import add_column, draw_columns, mend_columns
 from ui.chat.turns import draw_turns
 from ui.live import follow
 from ui.notices import toasting
@@ -29,14 +29,14 @@ def show() -> None:
     catalog = current_catalog()
     conversation = session.conversation(catalog)
     drawn = conversation.drawn = conversation.drawn or threading.Event()
-    mend_seats(conversation, catalog)
+    mend_columns(conversation, catalog)
     waiting: list[str] = st.session_state.setdefault("waiting_prompts", [])
     if waiting and not conversation.running:
         _ask(conversation, waiting, catalog, st.session_state.get("order") == "together", user())
         st.rerun()
     was_running = conversation.running
     _toolbar(conversation, catalog)
-    awaited = draw_seats(conversation, catalog)
+    awaited = draw_columns(conversation, catalog)
     live = draw_turns(conversation, catalog)
     if not conversation.turns:
         _suggestions(waiting)
@@ -79,8 +79,8 @@ def _toolbar(conversation: Conversation, catalog: Catalog) -> None:
         st.button(
             tr("Add a column"),
             icon=":material/add:",
-            disabled=len(conversation.seats) >= session.MAX_COLUMNS,
-            on_click=add_seat,
+            disabled=len(conversation.columns) >= session.MAX_COLUMNS,
+            on_click=add_column,
             args=(conversation, catalog),
         )
         _system_prompt(conversation, catalog)
@@ -98,7 +98,7 @@ def _blind_switch(conversation: Conversation) -> None:
     def switch() -> None:
         conversation.blind = st.session_state.blind
 
-    st.session_state.blind = conversation.blind and len(conversation.seats) > 1
+    st.session_state.blind = conversation.blind and len(conversation.columns) > 1
     st.toggle(
         tr("Blind"),
         key="blind",
@@ -106,7 +106,7 @@ def _blind_switch(conversation: Conversation) -> None:
             "Hide the names and shuffle the answers until you vote. It takes two columns or "
             "more. The ratings are on the History page."
         ),
-        disabled=len(conversation.seats) < 2,
+        disabled=len(conversation.columns) < 2,
         on_change=switch,
     )
 
@@ -114,7 +114,7 @@ def _blind_switch(conversation: Conversation) -> None:
 def _system_prompt(conversation: Conversation, catalog: Catalog) -> None:
     field, key = Entry.model_fields["system_prompt"], f"system-{conversation.id}"
     shown = conversation.system_prompt
-    if shown is None and (first := catalog.models.get(conversation.seats[0].model)):
+    if shown is None and (first := catalog.models.get(conversation.columns[0].model)):
         shown = first.system_prompt
     popover = st.popover(tr("System prompt"), icon=":material/assignment:", key=f"edit-{key}")
     with popover, st.form(f"form-{key}", border=False):

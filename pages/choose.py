@@ -5,9 +5,9 @@ import streamlit as st
 from catalog.schema import Catalog
 from common.i18n import tr
 from compare.evaluation import tables
-from compare.evaluation.brief import Brief
 from compare.evaluation.cautions import UNFINISHED, changes_since
 from compare.evaluation.needs import Needs
+from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.verdict import Verdict
 from compare.wording import moment_text
 from history.evaluations import Evaluation
@@ -27,15 +27,15 @@ def show() -> None:
     catalog, evaluations = current_catalog(), session.workspace().evaluations
     running = evaluations.running
     with kept_current() as live:
-        if stored := evaluations.archive.evaluations.get(st.query_params.get("run", "")):
+        if stored := evaluations.store.evaluations.get(st.query_params.get("run", "")):
             _stored(stored, catalog)
         else:
-            brief = _steps(catalog)
+            spec = _steps(catalog)
             with st.container():
                 live += draw_progress(running) if running else []
             # Drawing results would take CPU from the user's own speed test.
-            if brief and not (running and running.evaluation.owner == user().id):
-                _present(brief, catalog, may_start=not running)
+            if spec and not (running and running.evaluation.owner == user().id):
+                _present(spec, catalog, may_start=not running)
         draw_notice()
 
 
@@ -43,8 +43,8 @@ def _step(number: int, heading: str) -> None:
     st.markdown(f"**{number}\\. {heading}**")
 
 
-def _steps(catalog: Catalog) -> Brief | None:
-    last = session.workspace().evaluations.archive.evaluations.last_by(user().id)
+def _steps(catalog: Catalog) -> EvaluationSpec | None:
+    last = session.workspace().evaluations.store.evaluations.last_by(user().id)
     st.subheader(tr("Which model should I run?"), anchor=False)
     _step(1, tr("Your questions"))
     with st.container():
@@ -54,32 +54,32 @@ def _steps(catalog: Catalog) -> Brief | None:
     _step(3, tr("What you need"))
     needs = state_needs(Needs(**last.needs) if last else USUAL_NEEDS, "need")
     if questions and entries:
-        return Brief(questions, entries, needs, judge)
+        return EvaluationSpec(questions, entries, needs, judge)
     draw_missing_step(
         tr("Choose the models to compare") if questions else tr("Add questions first")
     )
     return None
 
 
-def _present(brief: Brief, catalog: Catalog, may_start: bool) -> None:
+def _present(spec: EvaluationSpec, catalog: Catalog, may_start: bool) -> None:
     workspace = session.workspace()
-    known = {entry.id: workspace.outlooks.get(entry) for entry in brief.everyone}
+    known = {entry.id: workspace.outlooks.get(entry) for entry in spec.everyone}
     outlooks = {model: outlook for model, outlook in known.items() if outlook}
     if len(outlooks) < len(known):
         st.caption(tr("Finding out how long this takes…"))
         return
-    draft = workspace.evaluations.draft(brief, user().id, since={})
+    draft = workspace.evaluations.draft(spec, user().id, since={})
     for model in draft.models:
         seen = outlooks[model.id].preview
-        model.parameters = seen.needs.parameters if seen else 0
+        model.parameters = seen.footprint.parameters if seen else 0
     evidence = evidence_for(draft)
     with st.container():
         if may_start:
-            draw_button(brief, evidence, outlooks)
+            draw_button(spec, evidence, outlooks)
         if draft.problem:
             st.error(plain(draft.problem), icon=":material/error:")
     if any(card.answered or card.model.problem for card in evidence.cards):
-        verdict = Verdict.of(evidence, brief.needs, workspace.evaluations.archive)
+        verdict = Verdict.of(evidence, spec.needs, workspace.evaluations.store)
         draw_results(verdict, list(catalog.models))
 
 
@@ -93,5 +93,5 @@ def _stored(evaluation: Evaluation, catalog: Catalog) -> None:
         st.warning(plain(note), icon=":material/warning:")
     needs = state_needs(Needs(**evaluation.needs), f"need-{evaluation.id}")
     evidence = evidence_for(evaluation, own_only=True)
-    verdict = Verdict.of(evidence, needs, session.workspace().evaluations.archive)
+    verdict = Verdict.of(evidence, needs, session.workspace().evaluations.store)
     draw_results(verdict, list(catalog.models))

@@ -9,7 +9,7 @@ from common.i18n import tr
 from ui.catalogue import current_catalog
 from ui.history.conversations import draw_conversations
 from ui.history.evaluations import draw_evaluations
-from ui.history.runs import draw_runs
+from ui.history.speed_tests import draw_speed_tests
 from ui.history.timings import draw_timings
 from ui.votes.ratings import draw_ratings
 
@@ -18,7 +18,7 @@ def show() -> None:
     catalog = current_catalog()
     views: dict[str, Callable[[Catalog], None]] = {
         tr("Conversations"): draw_conversations,
-        tr("Speed tests"): draw_runs,
+        tr("Speed tests"): draw_speed_tests,
         tr("Evaluations"): draw_evaluations,
         tr("Chat timings"): draw_timings,
         tr("Ratings"): lambda _: draw_ratings(),

@@ -9,15 +9,15 @@ from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.i18n import tr
 from compare.speed.plan import Plan
-from compare.speed.runner import SpeedTest
+from compare.speed.run import SpeedRun
 from compare.wording import UNFINISHED_RUNS, run_text
-from history.runs import Run
+from history.speed_tests import SpeedTest
 from ui import session
 from ui.catalogue import current_catalog
 from ui.live import follow, live_progress
 from ui.notices import toasting
 from ui.sign_in.identity import user
-from ui.speed.form import choose_plan, draw_forecast
+from ui.speed.form import choose_plan, draw_estimate
 from ui.speed.results import draw_results
 from ui.text import plain
 from ui.widgets import fold
@@ -43,7 +43,7 @@ def show() -> None:
         follow([], until=lambda: any(map(workspace.outlooks.get, awaited)))
 
 
-def _run_to_show() -> Run | None:
+def _run_to_show() -> SpeedTest | None:
     """The one that the address names, else the latest."""
     tests = session.workspace().speed_tests
     with suppress(UserError):  # An unusable history must not stop a new test.
@@ -56,14 +56,14 @@ def _run_to_show() -> Run | None:
 
 def _new_test(catalog: Catalog) -> list[Entry]:
     plan = choose_plan(catalog)
-    awaited = draw_forecast(plan, catalog) if plan else []
+    awaited = draw_estimate(plan, catalog) if plan else []
     start = st.button(tr("Start"), icon=":material/play_arrow:", type="primary", disabled=not plan)
     if start and plan:
         session.start_speed_test(plan, catalog)
     return awaited
 
 
-def _heading(run: Run, catalog: Catalog) -> None:
+def _heading(run: SpeedTest, catalog: Catalog) -> None:
     plan = Plan.from_json(run.plan)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{plain(run_text(run))}**  \n:gray[:small[{plan.grid.describe()}]]")
@@ -75,7 +75,7 @@ def _heading(run: Run, catalog: Catalog) -> None:
         st.error(plain(run.problem), icon=":material/error:")
 
 
-def _running(test: SpeedTest, catalog: Catalog) -> None:
+def _running(test: SpeedRun, catalog: Catalog) -> None:
     job, run = test.job, test.watch()
     st.query_params["run"] = run.id
 

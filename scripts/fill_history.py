@@ -20,25 +20,25 @@ from compare.evaluation.needs import Needs
 from compare.evaluation.verdict import Verdict
 from compare.speed.cells import Limits
 from compare.votes.casting import TIE, cast
-from compare.votes.contestants import names_of
-from compare.votes.ratings import leagues
+from compare.votes.rated import names_of
+from compare.votes.ratings import rating_groups
 from history.question_sets import QuestionSet, QuestionSets
 from manage.workspace import Workspace
 
 
 def reopened(workspace: Workspace, evaluation_id: str) -> Verdict:
-    archive = workspace.evaluations.archive
-    evaluation = archive.evaluations.get(evaluation_id)
+    store = workspace.evaluations.store
+    evaluation = store.evaluations.get(evaluation_id)
     assert evaluation
-    return Verdict.of(archive.evidence(evaluation, True), Needs(**evaluation.needs), archive)
+    return Verdict.of(store.evidence(evaluation, True), Needs(**evaluation.needs), store)
 
 
 def fill(workspace: Workspace) -> None:
-    first = workspace.evaluations.archive.evaluations.latest(99)[-1]
+    first = workspace.evaluations.store.evaluations.latest(99)[-1]
     evidence = reopened(workspace, first.id).evidence
     cases, mark = evidence.evaluation.cases, evidence.cards[0].marks[0]
     assert mark
-    answers = workspace.evaluations.archive.answers
+    answers = workspace.evaluations.store.answers
     answers.overrule(mark.record.id, criterion(cases[0]), not mark.passed, "a member")
     for number, marks in enumerate(zip(*(card.marks for card in evidence.cards), strict=True)):
         pair = [mark.record for mark in marks if mark]
@@ -60,7 +60,7 @@ def _evaluation(verdict: Verdict) -> dict[str, Any]:
 def shown(workspace: Workspace) -> dict[str, Any]:
     """Every verdict, rating and export, as plain data."""
     tests, sets = workspace.speed_tests.store, QuestionSets(workspace.database)
-    evaluations = workspace.evaluations.archive.evaluations.latest(99)
+    evaluations = workspace.evaluations.store.evaluations.latest(99)
     runs = filter(None, (tests.get(run.id) for run in tests.latest(99)))
     chats = [
         (stored, workspace.records_to_export(stored, User()))
@@ -73,10 +73,10 @@ def shown(workspace: Workspace) -> dict[str, Any]:
         "transcripts": [exports.conversation_text(*chat).decode() for chat in chats],
         "ratings": [
             [one.tally, one.rating and asdict(one.rating)]
-            for group in leagues(workspace.votes.ballots())
-            for one in group.standings
+            for group in rating_groups(workspace.votes.all())
+            for one in group.rows
         ],
-        "rated": names_of(workspace.votes.contestants(), workspace.catalog().models),
+        "rated": names_of(workspace.votes.rated_variants(), workspace.catalog().models),
         "question_sets": [
             [*version, vars(sets.get(version.name, version.version))] for version in sets.versions()
         ],

@@ -3,7 +3,7 @@
 import threading
 from typing import ClassVar
 
-from backends.contract import Backend, Memory, Needs, require_room
+from backends.contract import Backend, Footprint, Memory, require_room
 from backends.events import Chunk, Done, Started
 from backends.local.backend import ALL_SETTINGS
 from common import clock
@@ -33,8 +33,8 @@ class ScriptedBackend(Backend):
 
     closed = False
 
-    def needs(self, job):
-        return Needs(peak_memory=self.size)
+    def footprint(self, job):
+        return Footprint(peak_memory=self.size)
 
     def memory_with(self, engine, requests):
         return self.size

@@ -10,7 +10,7 @@ from common.i18n import msg
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
 from history.records import Record
-from history.runs import Round, Run, Workload
+from history.speed_tests import Round, SpeedTest, Workload
 
 
 def run_to_end(workspace, models="a", grid=None, **plan):
@@ -66,4 +66,6 @@ def made_run(rounds, labels=None, **facts):
     grid = {name: sorted({getattr(r.workload, name) for r in rounds}) for name in Workload._fields}
     plan = {"models": list(models), "grid": {**grid, "rounds": 1}}
     facts = {"machine": {"cpu": "One"}, "versions": {"torch": "2"}, "status": "finished"} | facts
-    return Run("local", plan, models=models, rounds=rounds, created_at=next(_moments), **facts)
+    return SpeedTest(
+        "local", plan, models=models, rounds=rounds, created_at=next(_moments), **facts
+    )

@@ -5,12 +5,12 @@ import sqlite3
 from contextlib import closing, contextmanager
 
 from access.roles import User
-from compare.chat.seats import Seat
+from compare.chat.columns import Column
 
 
 def chat(workspace, prompt, model="a"):
     """The stored record of one new conversation's reply."""
-    conversation = workspace.new_conversation([Seat(model)])
+    conversation = workspace.new_conversation([Column(model)])
     (reply,) = conversation.ask(prompt, workspace.catalog()).replies.values()
     assert conversation.wait(120)
     return reply.record

@@ -8,7 +8,7 @@ import pytest
 
 from backends.dashinfer import selfcheck
 from backends.registry import Registry
-from manage.models.space import belongings, free_space
+from manage.models.space import free_space, model_files
 from manage.workspace import Workspace
 from tests.asking import reply, user
 from tests.checkpoints import edit_json, entry, write_catalog
@@ -58,8 +58,8 @@ def test_a_lora_for_smollm_matches_peft_on_dashinfer_and_differs_from_its_base(m
         record, tuned = answer(workspace), workspace.catalog().entry("tuned")
         assert (record.error, record.backend, record.text) == (None, "dashinfer", expected)
         assert reply(workspace.registry, entry(models.small), PROMPT, **GREEDY).text != expected
-        assert len(belongings(tuned, workspace.catalog())) == 2  # Merged, and converted.
-        assert free_space(tuned, workspace.catalog(), workspace.shelf) > 10**9
+        assert len(model_files(tuned, workspace.catalog())) == 2  # Merged, and converted.
+        assert free_space(tuned, workspace.catalog(), workspace.model_manager) > 10**9
     assert (tmp_path / "我的 lora" / "adapter_model.safetensors").exists()
 
 
@@ -101,7 +101,7 @@ def test_swifts_own_layout(models, tiny_lora, tmp_path):
 def test_a_retrained_adapter_replaces_what_the_old_one_left(
     models, tmp_path, empty_cache, monkeypatch
 ):
-    monkeypatch.setattr(selfcheck, "remembered", lambda _: selfcheck.Verdict(0))
+    monkeypatch.setattr(selfcheck, "remembered", lambda _: selfcheck.CheckResult(0))
     with workspace_with(tmp_path, adapter={"path": "lora"}) as workspace:
         for spread in (0.1, 0.3):
             expected = trained(models.tiny, tmp_path / "lora", spread, target_modules=["v_proj"])
@@ -117,10 +117,10 @@ def test_an_adapter_on_a_hub_and_then_with_no_network(hubs, tiny_lora, tmp_path)
         tmp_path, adapter={"huggingface": MODEL}, backend="transformers"
     ) as workspace:
         tuned = workspace.catalog().entry("tuned")
-        assert workspace.shelf.status(tuned).state == "not downloaded"
-        assert workspace.shelf.download(tuned).wait(120)
+        assert workspace.model_manager.status(tuned).state == "not downloaded"
+        assert workspace.model_manager.download(tuned).wait(120)
         hubs["huggingface"].silent = True
-        assert workspace.shelf.status(tuned).state == "ready"
+        assert workspace.model_manager.status(tuned).state == "ready"
         assert answer(workspace).text == tiny_lora[1]
 
 

@@ -22,7 +22,7 @@ from tests.stored import chat, dump, files_limited_to, leftovers, titles
 def live(scripted_workspace):
     chat(scripted_workspace, "长城")
     run_to_end(scripted_workspace)
-    scripted_workspace.keeper.read_and_keep()
+    scripted_workspace.catalog_store.read_and_keep()
     return scripted_workspace
 
 
@@ -49,7 +49,7 @@ def test_the_commands_carry_everything_to_another_machine(live, home, tmp_path, 
     catalog = (home / "models.yaml").read_bytes() + "# 我的\n".encode()
     (home / "models.yaml").write_bytes(catalog)
     with closing(Workspace()) as first:
-        first.keeper.read_and_keep()
+        first.catalog_store.read_and_keep()
     done = abreast("backup", "备份.zip")
     assert (done.returncode, done.stderr) == (0, "")
     assert "conversations: 1; speed tests: 1" in done.stdout
@@ -61,7 +61,9 @@ def test_the_commands_carry_everything_to_another_machine(live, home, tmp_path, 
     monkeypatch.setenv("ABREAST_HOME", str(tmp_path / "new home"))
     assert abreast("restore", "备份.zip").returncode == 0
     with closing(Workspace()) as second:
-        assert second.catalog().content == second.keeper.versions.last_good().content == catalog
+        assert (
+            second.catalog().content == second.catalog_store.versions.last_good().content == catalog
+        )
         assert titles(second) == ["长城"]
         run = live.speed_tests.store.latest(1)[0]
         assert second.speed_tests.get(run.id) == live.speed_tests.store.get(run.id)
@@ -71,7 +73,7 @@ def test_a_restore_keeps_the_present_files_and_a_running_abreast_goes_on(live, p
     catalog, history = places
     then = catalog.read_bytes(), dump(history)
     chat(live, "later")
-    live.keeper.replace(then[0], then[0] + b"\n# later\n")
+    live.catalog_store.replace(then[0], then[0] + b"\n# later\n")
     now = catalog.read_bytes(), dump(history)
     _, (kept_catalog, kept_history) = restore(backup, *places)
     assert (catalog.read_bytes(), dump(history)) == then

@@ -11,7 +11,7 @@ from common import clock
 from common.errors import UserError
 from common.i18n import msg
 from compare import metrics
-from compare.chat.seats import Seat
+from compare.chat.columns import Column
 from history import database
 from manage.workspace import Workspace
 from tests.browser import wait_for
@@ -19,7 +19,7 @@ from tests.browser import wait_for
 
 @pytest.fixture
 def chat(scripted_workspace):
-    conversation = scripted_workspace.new_conversation([Seat("a"), Seat("b")], "Be kind.")
+    conversation = scripted_workspace.new_conversation([Column("a"), Column("b")], "Be kind.")
 
     def ask(prompt, wait=True, **options):
         turn = conversation.ask(prompt, scripted_workspace.catalog(), **options)
@@ -95,7 +95,10 @@ def test_stop_keeps_the_text_and_the_chat_goes_on(chat, scripted):
 
 
 def test_one_model_in_two_columns_with_its_own_settings(chat, scripted):
-    chat.seats = [Seat("a", {"temperature": 0}), Seat("a", {"seed": 7, "frequency_penalty": 1})]
+    chat.columns = [
+        Column("a", {"temperature": 0}),
+        Column("a", {"seed": 7, "frequency_penalty": 1}),
+    ]
     first, second = chat.say("hi")
     assert [(r.generation.temperature, r.generation.seed) for _, r in scripted.requests] == [
         (0, first.seed),
@@ -118,16 +121,16 @@ def test_a_failure_keeps_its_text_and_spares_the_other_column(chat, scripted):
 
 
 def test_a_conversation_comes_back_whole_after_a_restart(chat, scripted_workspace):
-    chat.seats[1].overrides["temperature"] = 0.1
+    chat.columns[1].overrides["temperature"] = 0.1
     chat.say("'; DROP TABLE requests; -- 你好 😀")
     replaced = chat.say("two")[0]
-    chat.retry(chat.seats[0], scripted_workspace.catalog())
+    chat.retry(chat.columns[0], scripted_workspace.catalog())
     assert chat.wait(60)
     with closing(Workspace(scripted_workspace.catalog_file)) as later:
         restored = later.conversation(chat.id)
         assert later.conversation(chat.id, User("someone else", admin=False)) is None
         assert replaced in later.conversations.records(chat.id, User())
-    assert (restored.seats, restored.system_prompt) == (chat.seats, "Be kind.")
+    assert (restored.columns, restored.system_prompt) == (chat.columns, "Be kind.")
 
     def records(conversation):
         return [[reply.record for reply in turn.replies.values()] for turn in conversation.turns]

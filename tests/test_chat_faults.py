@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from access.roles import User
 from compare.chat import answering
-from compare.chat.seats import Seat, mend
+from compare.chat.columns import Column, mend
 from manage.workspace import Workspace
 from tests.browser import button, dashboard, open_page, send, turn, wait_for
 from tests.checkpoints import described, write_catalog
@@ -25,7 +25,7 @@ def test_a_killed_dashboard_leaves_its_reply_interrupted_and_no_other(browser, t
         catalog = write_catalog(tmp_path, {"far": {"backend": "openai", "url": server.url}})
         server.scripts = [[delta(content="Elsewhere"), HANG], [delta(content="Half of it"), HANG]]
         with closing(Workspace(catalog)) as other:
-            alive = other.new_conversation([Seat("far")])
+            alive = other.new_conversation([Column("far")])
             (reply,) = alive.ask("Still going", other.catalog()).replies.values()
             wait_for(lambda: reply.record.text)
             with dashboard(catalog) as killed:
@@ -68,7 +68,7 @@ def test_a_killed_dashboard_leaves_its_reply_interrupted_and_no_other(browser, t
 
 def test_the_prompt_is_stored_before_any_model_has_loaded(scripted_workspace, scripted):
     scripted.may_load.clear()
-    conversation = scripted_workspace.new_conversation([Seat("a"), Seat("b")])
+    conversation = scripted_workspace.new_conversation([Column("a"), Column("b")])
     conversation.ask("hi", scripted_workspace.catalog())
     assert endings(scripted_workspace, conversation.id) == [("", None)] * 2
 
@@ -77,7 +77,7 @@ def test_closing_interrupts_a_reply_and_a_retry_mends_it(scripted_workspace, scr
     monkeypatch.setattr(answering, "KEEP_EVERY_S", 0)
     scripted.may_finish.clear()
     with closing(Workspace(scripted_workspace.catalog_file)) as earlier:
-        conversation = earlier.new_conversation([Seat("a")])
+        conversation = earlier.new_conversation([Column("a")])
         conversation.ask("hi", earlier.catalog())
         wait_for(lambda: endings(earlier, conversation.id) == [("a says ", None)])
     workspace, store = scripted_workspace, scripted_workspace.conversations
@@ -85,7 +85,7 @@ def test_closing_interrupts_a_reply_and_a_retry_mends_it(scripted_workspace, scr
     assert store.interrupted(stored := store.get(conversation.id, User()))
     scripted.may_finish.set()
     again = workspace.conversation(conversation.id)
-    again.retry(again.seats[0], workspace.catalog())
+    again.retry(again.columns[0], workspace.catalog())
     assert again.wait(60) and not store.interrupted(stored)
 
 
@@ -99,12 +99,12 @@ def test_a_real_reply_outlasts_a_change_to_the_catalogue(models, tmp_path, chang
         return write_catalog(tmp_path, {name: entry})
 
     with closing(Workspace(written("first", 1024, 600))) as workspace:
-        long, other = (workspace.new_conversation([Seat("first")]) for _ in range(2))
-        with workspace.keeper._lock:  # The reply cannot be done before the file has changed.
+        long, other = (workspace.new_conversation([Column("first")]) for _ in range(2))
+        with workspace.catalog_store._lock:  # The reply cannot be done before the file has changed.
             (reply,) = long.ask("hi", workspace.catalog()).replies.values()
             wait_for(lambda: reply.record.text or reply.record.error, seconds=600)
             written("first" if change == "settings" else "second", 256, 4)
-            told = [mend(one.seats[0], workspace.catalog()) for one in (long, other)]
+            told = [mend(one.columns[0], workspace.catalog()) for one in (long, other)]
             other.ask("meanwhile", workspace.catalog())
         assert long.wait(600) and other.wait(600)
         assert ("no longer in the catalogue" in "".join(map(str, told[0]))) == (change == "removal")
@@ -123,14 +123,14 @@ def test_a_real_reply_outlasts_a_change_to_the_catalogue(models, tmp_path, chang
 def test_a_column_whose_settings_no_longer_fit_is_reset(tmp_path):
     served = {"a": {"backend": "openai", "url": "http://127.0.0.1:9/v1"}}
     with closing(Workspace(write_catalog(tmp_path, served))) as workspace:
-        seat = Seat("a", {"backend": "transformers"})
-        (told,) = mend(seat, workspace.catalog())
-    assert "were reset" in str(told) and seat.overrides == {}
+        column = Column("a", {"backend": "transformers"})
+        (told,) = mend(column, workspace.catalog())
+    assert "were reset" in str(told) and column.overrides == {}
 
 
 def test_a_conversation_goes_on_in_a_new_history(scripted_workspace):
     workspace = scripted_workspace
-    conversation = workspace.new_conversation([Seat("a")])
+    conversation = workspace.new_conversation([Column("a")])
     for prompt in ("lost with the old file", "kept"):
         workspace.conversations.delete(conversation.id, User())
         assert conversation.ask(prompt, workspace.catalog()).job.wait(60)

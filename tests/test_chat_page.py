@@ -9,7 +9,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from compare.chat.seats import Seat
+from compare.chat.columns import Column
 from tests.browser import (
     FIRST_USE_MS,
     ROOT,
@@ -170,7 +170,7 @@ graph TD; A@{ img: "http://127.0.0.1:9/d.png" }
 
 @pytest.fixture
 def long_chat(scripted_workspace):
-    conversation = scripted_workspace.new_conversation([Seat("a")])
+    conversation = scripted_workspace.new_conversation([Column("a")])
     for prompt in [*(f"number {n}." for n in range(49)), HOSTILE]:
         conversation.ask(prompt, scripted_workspace.catalog())
         assert conversation.wait(60)

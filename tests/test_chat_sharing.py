@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from access.roles import User
 from backends.preview import LIGHTER
 from common.errors import UserError
-from compare.chat.seats import Seat, require_allowed
+from compare.chat.columns import Column, require_allowed
 from manage.workspace import Workspace
 from tests import sharing
 from tests.browser import FIRST_USE_MS, button, dashboard, send, turn, wait_for
@@ -21,7 +21,7 @@ EVERYONE = (MACHINE, ADMIN, OTHER_ADMIN, MEMBER, OTHER_MEMBER)
 
 
 def chat(workspace, user, **overrides):
-    conversation = workspace.new_conversation([Seat("a", overrides)], user=user)
+    conversation = workspace.new_conversation([Column("a", overrides)], user=user)
     conversation.ask(f"from {user.id}", workspace.catalog(), user=user)
     assert conversation.wait(60)
     return conversation
@@ -41,7 +41,7 @@ def test_a_conversation_opens_only_for_its_browser(scripted_workspace, owner, re
         with pytest.raises(UserError, match="another browser"):
             made.ask("mine now", workspace.catalog(), user=user)
         with pytest.raises(UserError, match="another browser"):
-            made.retry(made.seats[0], workspace.catalog(), user)
+            made.retry(made.columns[0], workspace.catalog(), user)
     with closing(Workspace(workspace.catalog_file)) as restarted:
         for user in EVERYONE:
             ways_in = (
@@ -64,19 +64,19 @@ def test_a_conversation_opens_only_for_its_browser(scripted_workspace, owner, re
 def test_a_members_column_takes_only_harmless_settings(scripted_workspace, scripted, overrides):
     workspace = scripted_workspace
     made = chat(workspace, MEMBER, temperature=0, system_prompt="Be brief.", context_length=64)
-    made.seats[0].overrides |= overrides
+    made.columns[0].overrides |= overrides
     with pytest.raises(UserError, match="Only an admin"):
         made.ask("again", workspace.catalog(), user=MEMBER)
     with pytest.raises(UserError, match="Only an admin"):
-        made.retry(made.seats[0], workspace.catalog(), MEMBER)
+        made.retry(made.columns[0], workspace.catalog(), MEMBER)
     assert len(scripted.requests) == len(made.turns) == 1
 
 
 def test_the_lighter_offer_lets_nothing_else_in(scripted_workspace):
     asking = scripted_workspace.catalog(), MEMBER, scripted_workspace.registry
-    require_allowed(Seat("a", dict(LIGHTER)), *asking)
+    require_allowed(Column("a", dict(LIGHTER)), *asking)
     with pytest.raises(UserError, match="Only an admin"):
-        require_allowed(Seat("a", LIGHTER | {"chat_format": "chatml"}), *asking)
+        require_allowed(Column("a", LIGHTER | {"chat_format": "chatml"}), *asking)
 
 
 def test_a_reply_queues_under_whoever_asked(scripted_workspace):

@@ -4,11 +4,11 @@ from openpyxl import Workbook, load_workbook
 from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
-from compare.evaluation.runner import EvaluationRun
+from compare.evaluation.run import EvaluationRun
 from history.question_sets import Case
 from tests.browser import FIRST_USE_MS, button, dashboard, open_page, settle
 from tests.checkpoints import described, write_catalog
-from tests.choice import brief_for
+from tests.evaluating import spec_for
 
 ROWS = [
     ("Capitals, <b>first</b> try",),
@@ -97,10 +97,10 @@ def progress_of(run):
 
 
 def test_the_judge_is_not_counted_among_the_models(scripted_workspace):
-    brief = brief_for(scripted_workspace, [Case("Why?")], "ab", judge="c")
+    spec = spec_for(scripted_workspace, [Case("Why?")], "ab", judge="c")
     evaluations, headings = scripted_workspace.evaluations, []
-    draft = evaluations.draft(brief, "local", since={})
-    run = EvaluationRun(brief, draft, evaluations.archive, evaluations.speed_tests)
+    draft = evaluations.draft(spec, "local", since={})
+    run = EvaluationRun(spec, draft, evaluations.store, evaluations.speed_tests)
     for number in (1, 2, 3):
         run.model_number = number
         app = AppTest.from_function(progress_of, args=(run,), default_timeout=60).run()

@@ -231,14 +231,14 @@ def test_on_a_full_disk_a_speed_test_keeps_its_figures(scripted_workspace):
 
 
 def test_on_a_full_disk_a_save_leaves_the_catalogue_as_it_was(scripted_workspace, tmp_path):
-    keeper = scripted_workspace.keeper
-    before = keeper.read_and_keep().content
+    catalog_store = scripted_workspace.catalog_store
+    before = catalog_store.read_and_keep().content
     wanted = before + b"\n# " + b"x" * 100_000 + b"\n"
     with files_limited_to(70_000), pytest.raises(OSError) as failure:
-        keeper.replace(before, wanted)
+        catalog_store.replace(before, wanted)
     assert "The disk is full" in str(explain(failure.value))
-    assert keeper.content() == before and leftovers(tmp_path) == []
-    assert keeper.replace(before, wanted).after == keeper.content() != before
+    assert catalog_store.content() == before and leftovers(tmp_path) == []
+    assert catalog_store.replace(before, wanted).after == catalog_store.content() != before
 
 
 def test_a_failed_migration_changes_nothing_and_is_tried_again(file, monkeypatch):

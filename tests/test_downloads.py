@@ -24,7 +24,7 @@ def test_only_needed_files_are_fetched_and_then_no_network_is_used(hubs, models,
         seen = registry.preview(on(place), Job())
         assert not any(name.endswith(".safetensors") for name, _ in hubs[place].sent)
         weights = (models.tiny / "model.safetensors").stat().st_size
-        assert weights < seen.needs.download < 1.3 * weights
+        assert weights < seen.footprint.download < 1.3 * weights
         assert "of memory" in str(seen.summary()) and "of disk" in str(seen.summary())
         assert reply(registry, on(place), max_new_tokens=2).output_tokens == 2
     assert sorted(name for name, _ in hubs[place].sent) == sorted(files_in(models.tiny))
@@ -77,11 +77,11 @@ def test_a_damaged_download_is_not_kept(hubs):
 @pytest.mark.parametrize("order", [("modelscope", "huggingface"), ("huggingface", "modelscope")])
 def test_hubs_are_tried_in_order_and_a_silent_one_costs_once(hubs, order, monkeypatch):
     first, second = (hubs[place] for place in order)
-    sources.survey(on(*order), Job())
+    sources.inspect(on(*order), Job())
     assert first.requests and not second.requests
     monkeypatch.setattr(reach, "ANSWER_WITHIN_S", 1)
     first.silent, first.requests = True, 0
-    sources.survey(on(*order), Job())
+    sources.inspect(on(*order), Job())
     assert not sources.obtain(on(*order), Job()).missing()
     assert first.requests == 1
 
@@ -105,7 +105,7 @@ def test_each_hubs_failure_is_named_and_a_later_try_works(hubs, monkeypatch):
 
 @either_hub
 def test_a_full_disk_is_named(hubs, place):
-    sources.survey(on(place), Job())
+    sources.inspect(on(place), Job())
     folder = sources.repo_at(place, MODEL).cached_folder()
     blob = folder.parents[1] / "blobs" / f"{hubs[place].hashes['model.safetensors']}.partial"
     draft = blob if place == "huggingface" else folder / "model.safetensors.incomplete"
@@ -124,7 +124,7 @@ def test_a_file_damaged_since_its_download_is_fetched_again(hubs, models, place,
     for name in ("model.safetensors", "tokenizer.json", "config.json", "generation_config.json"):
         (folder / name).write_bytes(damage((folder / name).read_bytes()))
         hubs[place].sent.clear()
-        sources.survey(on(place), Job())
+        sources.inspect(on(place), Job())
         assert files_in(sources.obtain(on(place), Job()).folder) == files_in(models.tiny)
         assert hubs[place].sent == [(name, 0)]
 

@@ -9,8 +9,8 @@ import pytest
 from access.roles import User
 from backends.host import environment, machine
 from compare import exports, metrics
-from compare.evaluation.brief import Brief
 from compare.evaluation.cautions import changes_since, left_out
+from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.verdict import Verdict
 from compare.speed.cells import Limits
 from history.database import Database, history_file
@@ -73,8 +73,8 @@ def test_its_conversation_reads_the_same_and_goes_on(workspace, printed, scripte
         record = reply.record
         now = vars(record) | metrics.of(record) | {"error": record.error and str(record.error)}
         assert_still_says(now, then)
-    text = workspace.keeper.content().replace(b"dashinfer\n", b"scripted\n")
-    workspace.keeper.replace(workspace.keeper.content(), text)
+    text = workspace.catalog_store.content().replace(b"dashinfer\n", b"scripted\n")
+    workspace.catalog_store.replace(workspace.catalog_store.content(), text)
     conversation.ask("again", workspace.catalog())
     assert conversation.wait(60)
     records = workspace.conversations.records(stored.id, User())
@@ -97,9 +97,9 @@ def test_its_catalogue_means_the_same_and_has_its_versions(workspace, printed):
         for section in ("engine", "generation"):
             assert_still_says(now[section], then.pop(section))
         assert_still_says(now, then)
-    saved, found = workspace.keeper.versions.latest(9)
+    saved, found = workspace.catalog_store.versions.latest(9)
     assert saved.content == catalog.content
-    assert list(workspace.keeper.parse(found.content).models) == ["small", "lost"]
+    assert list(workspace.catalog_store.parse(found.content).models) == ["small", "lost"]
 
 
 def test_a_backup_from_before_an_upgrade_restores_with_todays_schema(workspace, printed, tmp_path):
@@ -138,13 +138,15 @@ def draft_like(workspace, printed, monkeypatch):
 
     def draft(place):
         evaluations, catalog = workspace.evaluations, workspace.catalog()
-        old = reopened(workspace, evaluations.archive.evaluations.latest(9)[place].id)
+        old = reopened(workspace, evaluations.store.evaluations.latest(9)[place].id)
         stored = old.evidence.evaluation
         entries = tuple(catalog.entry(model.id) for model in stored.models)
         judge = stored.judge and catalog.entry(stored.judge.id)
-        brief = Brief(QuestionSet("again", stored.cases), entries, old.needs, judge, stored.seed)
-        evidence = evaluations.archive.evidence(evaluations.draft(brief, "local", {}))
-        return old, Verdict.of(evidence, old.needs, evaluations.archive)
+        spec = EvaluationSpec(
+            QuestionSet("again", stored.cases), entries, old.needs, judge, stored.seed
+        )
+        evidence = evaluations.store.evidence(evaluations.draft(spec, "local", {}))
+        return old, Verdict.of(evidence, old.needs, evaluations.store)
 
     return draft
 
@@ -152,8 +154,8 @@ def draft_like(workspace, printed, monkeypatch):
 @with_evaluations
 def test_its_answers_overrule_and_speeds_are_used_again(draft_like, workspace):
     old, new = draft_like(-1)
-    assert not new.evidence.unheard and not any(card.unsettled for card in new.evidence.cards)
-    for before, now in zip(old.standings, new.standings, strict=True):
+    assert not new.evidence.unjudged and not any(card.unsettled for card in new.evidence.cards)
+    for before, now in zip(old.assessments, new.assessments, strict=True):
         assert (now.card.marks, now.speed) == (before.card.marks, before.speed) and now.speed
     assert not list(changes_since(old.evidence.evaluation, workspace.catalog()))
     assert not left_out(old.evidence.evaluation, new.evidence.evaluation)

@@ -12,11 +12,11 @@ from compare.evaluation.cautions import cautions
 from compare.evaluation.judging import choice_in
 from compare.evaluation.marks import criterion
 from compare.evaluation.needs import ROUNDS, Needs
-from compare.evaluation.runner import afresh
+from compare.evaluation.run import afresh
 from compare.evaluation.statistics import Rate
 from history.question_sets import Case
 from tests.browser import wait_for
-from tests.choice import begin, brief_for, evaluate, knowing, numbered, reply_with, verdict_on
+from tests.evaluating import begin, evaluate, knowing, numbered, reply_with, spec_for, verdict_on
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def test_models_load_one_at_a_time_and_every_answer_has_the_seed(workspace, scri
     verdict = evaluate(workspace, numbered(3), "ab", seed=7)
     assert scripted.log == [("load", "a"), ("close", "a"), ("load", "b"), ("close", "b")]
     assert {request.generation.seed for _, request in scripted.requests} == {7}
-    stored = workspace.evaluations.archive.evaluations.get(verdict.evidence.evaluation.id)
+    stored = workspace.evaluations.store.evaluations.get(verdict.evidence.evaluation.id)
     assert stored == verdict.evidence.evaluation and (stored.seed, stored.status) == (7, "finished")
 
 
@@ -40,8 +40,8 @@ def test_questions_go_in_batches_and_their_timings_stay_out_of_the_speed(workspa
     together = threading.Barrier(8, timeout=30)
     reply_with(scripted, lambda _, q: str(together.wait()) if q.startswith("q") else "x")
     verdict = evaluate(workspace, numbered(16), needs=Needs(wait_s=3))
-    assert verdict.standings[0].card.counts["errors"] == 0
-    assert len(verdict.standings[0].speed.cell.records) == ROUNDS
+    assert verdict.assessments[0].card.counts["errors"] == 0
+    assert len(verdict.assessments[0].speed.cell.records) == ROUNDS
     assert len(workspace.speed_tests.store.solo_records("a", 100)) == ROUNDS
     assert workspace.conversations.timings(User(), 0) == []
 
@@ -73,14 +73,14 @@ def test_a_stopped_run_carries_on_without_repeating_an_answer(workspace, scripte
     knowing(scripted, a=30)
     quick, scripted.script = scripted.script, script
     scripted.may_finish.clear()
-    run = begin(workspace, brief_for(workspace, numbered(30)), since=None)
+    run = begin(workspace, spec_for(workspace, numbered(30)), since=None)
     wait_for(lambda: len(scripted.requests) == 20)
     with pytest.raises(UserError, match="started this"):
         workspace.evaluations.stop(User("someone", admin=False))
     workspace.evaluations.stop(User())
     assert run.job.wait(30) and run.evaluation.status == "cancelled"
     stopped = verdict_on(workspace, run.evaluation, Needs())
-    assert stopped.winner is None and stopped.standings[0].card.rate == Rate(12, 12)
+    assert stopped.winner is None and stopped.assessments[0].card.rate == Rate(12, 12)
 
     scripted.requests.clear()
     scripted.script = quick
@@ -148,7 +148,7 @@ def test_an_overrule_changes_the_rate_until_it_is_removed_or_the_check_changes(w
         answers.overrule(mark.record.id, criterion(cases[number]), passed, "local")
 
     knowing(scripted, a=1, b=2)
-    cases, answers = [*numbered(2), Case("q2")], workspace.evaluations.archive.answers
+    cases, answers = [*numbered(2), Case("q2")], workspace.evaluations.store.answers
     evidence = evaluate(workspace, cases, "ab").evidence
     assert [evidence.disagree(number) for number in range(3)] == [False, True, False]
     overrule(0, 1, True)

@@ -80,7 +80,7 @@ def drafts(cache):
 
 
 def test_killed_while_converting_and_then_while_loading(registry, tiny, empty_cache, monkeypatch):
-    monkeypatch.setattr(selfcheck, "remembered", lambda _: selfcheck.Verdict(0))
+    monkeypatch.setattr(selfcheck, "remembered", lambda _: selfcheck.CheckResult(0))
     for module in (CONVERTER, ENGINE):
         asked = start(registry, tiny, "Hello")
         worker(module).kill()
@@ -125,11 +125,11 @@ def test_stop_does_not_wait_for_a_worker_that_hangs(registry, tiny, monkeypatch)
 
 MISBEHAVING = """
 import time
-from backends.worker.serving import Server
+from backends.worker.serving import RequestLoop
 def spin(seconds):
     end = time.monotonic() + seconds
     while time.monotonic() < end: pass
-real = Server._send
+real = RequestLoop._send
 def send(self, number, event, *rest, **more):
     real(self, number, event, *rest, **more)
     if type(event).__name__ == "Started":
@@ -137,7 +137,7 @@ def send(self, number, event, *rest, **more):
         if "sleep" in self.manner: time.sleep(3600)
         if "slow" in self.manner: spin(4)
     elif "spin" in self.manner: spin(3600)
-Server._send = send
+RequestLoop._send = send
 """
 
 

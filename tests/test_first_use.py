@@ -94,7 +94,7 @@ def test_conversion_and_check_happen_once_for_each_set_of_weights(
 
 
 def test_a_damaged_conversion_is_made_again(models, empty_cache, started, monkeypatch):
-    monkeypatch.setattr(selfcheck, "remembered", lambda _: selfcheck.Verdict(0))
+    monkeypatch.setattr(selfcheck, "remembered", lambda _: selfcheck.CheckResult(0))
 
     def after(change):
         for file in empty_cache.glob("converted/*/model.ditensors"):
@@ -168,7 +168,7 @@ def test_a_disk_that_fills_while_converting_is_named(models, empty_cache, regist
         (Path(spec["converted"]) / "model.dimodel").symlink_to("/dev/full")
         return process.run_task(module, spec, *rest)
 
-    monkeypatch.setattr(selfcheck, "remembered", lambda _: selfcheck.Verdict(0))
+    monkeypatch.setattr(selfcheck, "remembered", lambda _: selfcheck.CheckResult(0))
     with monkeypatch.context() as patch:
         patch.setattr(conversion, "run_task", run_with_no_space)
         assert "disk is full" in str(reply(registry, entry(models.tiny)).error)

@@ -6,7 +6,7 @@ import pytest
 
 from access.roles import User
 from compare import exports
-from compare.chat.seats import Seat
+from compare.chat.columns import Column
 from compare.chat.trends import DAY, trends
 from history.records import Timing
 from tests.browser import wait_for
@@ -14,7 +14,7 @@ from tests.speed import run_to_end
 
 
 def chat(workspace, *prompts, owner="local"):
-    conversation = workspace.new_conversation([Seat("a"), Seat("b")], user=User(owner))
+    conversation = workspace.new_conversation([Column("a"), Column("b")], user=User(owner))
     for prompt in prompts:
         conversation.ask(prompt, workspace.catalog(), user=User(owner))
         assert conversation.wait(60)

@@ -9,9 +9,9 @@ import pytest
 from catalog.addresses import locate
 from common.errors import UserError
 from common.jobs import Job
-from compare.outlooks import outlook_of
+from compare.previews import outlook_of
 from manage.models.entries import adding, candidate, duplicating, new_values, removing
-from manage.models.space import belongings, free_space
+from manage.models.space import free_space, model_files
 from manage.workspace import Workspace
 from tests.browser import wait_for
 from tests.checkpoints import described, write_catalog
@@ -73,7 +73,7 @@ def workspace(models, tmp_path, empty_cache):
 
 def add(workspace, source, **more):
     values = new_values({"source": source, "engine": {"context_length": 64}, **more})
-    workspace.keeper.edit([edit := adding(workspace.catalog(), values)])
+    workspace.catalog_store.edit([edit := adding(workspace.catalog(), values)])
     return workspace.catalog().entry(edit.path[-1])
 
 
@@ -115,55 +115,61 @@ def test_a_base_model_and_a_gguf_folder_are_noticed(workspace, hubs, tmp_path):
 
 @either_hub
 def test_a_model_goes_through_its_states_and_its_space_is_freed(workspace, hubs, place):
-    shelf, entry = workspace.shelf, add(workspace, {place: MODEL})
-    assert (entry.id, shelf.status(entry).state) == ("model", "not downloaded")
+    manager, entry = workspace.model_manager, add(workspace, {place: MODEL})
+    assert (entry.id, manager.status(entry).state) == ("model", "not downloaded")
     hubs[place].past_half.clear()
-    job = shelf.download(entry)
+    job = manager.download(entry)
     wait_for(lambda: job.progress and job.progress.in_bytes and job.progress.done > 5_000_000)
-    assert shelf.status(entry).state == "downloading"
+    assert manager.status(entry).state == "downloading"
     with pytest.raises(UserError, match="Cancel that first"):
-        free_space(entry, workspace.catalog(), shelf)
+        free_space(entry, workspace.catalog(), manager)
     job.cancel()
     hubs[place].past_half.set()
-    assert job.wait(60) and shelf.status(entry).state == "not downloaded"
-    assert free_space(entry, workspace.catalog(), shelf) > 1_000_000  # The part that had arrived.
-    assert shelf.download(entry).wait(300)
-    assert (shelf.status(entry).state, shelf.status(entry).self_check) == ("ready", None)
-    assert shelf.load(entry).wait(300)
-    status = shelf.status(entry)
+    assert job.wait(60) and manager.status(entry).state == "not downloaded"
+    assert free_space(entry, workspace.catalog(), manager) > 1_000_000  # The part that had arrived.
+    assert manager.download(entry).wait(300)
+    assert (manager.status(entry).state, manager.status(entry).self_check) == ("ready", None)
+    assert manager.load(entry).wait(300)
+    status = manager.status(entry)
     assert (status.state, status.engine, status.self_check) == ("loaded", "dashinfer", True)
     with workspace.registry.use(entry, Job()), pytest.raises(UserError, match="in use"):
-        shelf.unload(entry)
-    converted, weights = belongings(entry, workspace.catalog())
-    assert free_space(entry, workspace.catalog(), shelf) == converted.size + weights.size
+        manager.unload(entry)
+    converted, weights = model_files(entry, workspace.catalog())
+    assert free_space(entry, workspace.catalog(), manager) == converted.size + weights.size
     assert not any(file.exists() for one in (converted, weights) for file in one.stored.files)
-    assert shelf.status(entry).state == "not downloaded" and not workspace.registry.engine_of(entry)
+    assert manager.status(entry).state == "not downloaded" and not workspace.registry.engine_of(
+        entry
+    )
 
 
 def test_what_is_shared_or_the_users_own_stays(workspace, hubs, models, tmp_path):
-    shelf, fetched = workspace.shelf, add(workspace, {"huggingface": MODEL})
+    manager, fetched = workspace.model_manager, add(workspace, {"huggingface": MODEL})
     own = workspace.catalog().entry("own")
-    assert shelf.load(fetched).wait(300) and shelf.load(own).wait(300)
+    assert manager.load(fetched).wait(300) and manager.load(own).wait(300)
 
     def needed_by(entry):
-        return [one.needed_by for one in belongings(entry, workspace.catalog())]
+        return [one.needed_by for one in model_files(entry, workspace.catalog())]
 
     assert needed_by(fetched) == [["own"], []]  # The same weights convert once.
     inside = add(
-        workspace, {"path": str(belongings(fetched, workspace.catalog())[1].stored.folder)}
+        workspace, {"path": str(model_files(fetched, workspace.catalog())[1].stored.folder)}
     )
     assert needed_by(fetched)[1] == [inside.name] and len(needed_by(inside)) == 1
-    assert [free_space(e, workspace.catalog(), shelf) for e in (fetched, inside, own)] == [0, 0, 0]
+    assert [free_space(e, workspace.catalog(), manager) for e in (fetched, inside, own)] == [
+        0,
+        0,
+        0,
+    ]
     for entry in (fetched, inside):
-        workspace.keeper.edit([removing(workspace.catalog(), entry.id)])
-    assert free_space(own, workspace.catalog(), shelf) > 0
+        workspace.catalog_store.edit([removing(workspace.catalog(), entry.id)])
+    assert free_space(own, workspace.catalog(), manager) > 0
     assert files_in(tmp_path / "own") == files_in(models.tiny)
     with pytest.raises(UserError, match="one model at least"):
         removing(workspace.catalog(), "own")
 
 
 def test_a_failure_says_why_and_a_copy_is_a_model_of_its_own(workspace, tmp_path):
-    workspace.keeper.edit([duplicating(workspace.catalog(), "own")])
+    workspace.catalog_store.edit([duplicating(workspace.catalog(), "own")])
     own, copy = workspace.catalog().models.values()
     assert (copy.id, copy.label, copy.engine, copy.source) == (
         "own-copy",
@@ -172,6 +178,6 @@ def test_a_failure_says_why_and_a_copy_is_a_model_of_its_own(workspace, tmp_path
         own.source,
     )
     (tmp_path / "own" / "model.safetensors").write_bytes(b"cut")
-    assert workspace.shelf.load(own).wait(60)
-    status = workspace.shelf.status(own)
+    assert workspace.model_manager.load(own).wait(60)
+    status = workspace.model_manager.status(own)
     assert status.state == "failed" and "cut short" in str(status.problem)

@@ -7,7 +7,7 @@ import openai
 import pytest
 
 from backends.kinds import BACKENDS
-from compare.chat.seats import Seat
+from compare.chat.columns import Column
 from compare.speed.cells import Limits, cells_of
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
@@ -29,13 +29,13 @@ def workspace(tmp_path, monkeypatch):
 
 
 def test_it_chats_and_its_reply_is_stored(workspace):
-    conversation = workspace.new_conversation([Seat("polly", {"top_k": 3})])
+    conversation = workspace.new_conversation([Column("polly", {"top_k": 3})])
     (reply,) = conversation.ask("Pieces of eight", workspace.catalog()).replies.values()
     assert conversation.wait(60)
     record = reply.record
     assert (record.backend, record.text, record.output_tokens) == ("parrot", "Pieces of eight ", 3)
     assert record.ignored == ["top_k"]
-    assert workspace.shelf.status(workspace.catalog().entry("polly")).state == "loaded"
+    assert workspace.model_manager.status(workspace.catalog().entry("polly")).state == "loaded"
     with workspace.database.transaction() as connection:
         assert [row[0] for row in connection.execute("SELECT text FROM requests")] == [record.text]
 

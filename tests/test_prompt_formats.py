@@ -14,7 +14,7 @@ from backends.prompts.prompter import Formatter, Prompter, read_tokenizer
 from backends.registry import Registry
 from common.errors import UserError
 from compare import metrics, wording
-from compare.chat.seats import Seat
+from compare.chat.columns import Column
 from compare.reasoning import ReasoningSplitter
 from tests.asking import reply, user
 from tests.checkpoints import edit_json, entry
@@ -132,7 +132,7 @@ def test_however_the_tags_are_cut_the_result_is_the_same(case, cuts):
 
 def ask(workspace, scripted, *events):
     scripted.script = lambda *_: iter(events)
-    conversation = workspace.new_conversation([Seat("a")])
+    conversation = workspace.new_conversation([Column("a")])
     for prompt in ("First", "Second"):
         conversation.ask(prompt, workspace.catalog())
         assert conversation.wait(60)

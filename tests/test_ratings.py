@@ -9,18 +9,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
-from compare.votes.ratings import leagues
-from history.votes import Ballot, Pair
+from compare.votes.ratings import rating_groups
+from history.votes import Pair, Vote
 from tests.simulated_votes import covered, drawn, ratings, simulated, won
 
 POINTS = {"a": 850, "b": 950, "c": 1050, "d": 1150}
 SCALE = 400 / np.log(10)
 
 
-def fitted_by_scipy(ballots, imagined_ties):
+def fitted_by_scipy(votes, imagined_ties):
     """By maximising the likelihood outright. The imagined ties are for each pair that met."""
     wins = np.zeros((4, 4))
-    for _, _, first, second, outcome in (pair for ballot in ballots for pair in ballot.pairs):
+    for _, _, first, second, outcome in (pair for vote in votes for pair in vote.pairs):
         i, j, share = "abcd".index(first), "abcd".index(second), 1 if outcome == "first" else 0.5
         wins[i, j] += share
         wins[j, i] += 1 - share
@@ -33,7 +33,7 @@ def fitted_by_scipy(ballots, imagined_ties):
 
 
 @pytest.mark.parametrize(
-    ("ballots", "imagined_ties", "within"),
+    ("votes", "imagined_ties", "within"),
     [
         (simulated(POINTS, 60, Random(0), ties=0.2), 3 / 6, 0.01),
         (simulated(POINTS, 40, Random(1), columns=3), 3 / 6, 0.01),
@@ -42,9 +42,9 @@ def fitted_by_scipy(ballots, imagined_ties):
     ],
     ids=["ties", "three columns", "perfect records in a chain", "plain maximum likelihood"],
 )
-def test_the_fit_agrees_with_scipy(ballots, imagined_ties, within):
-    found = {name: rating.value for name, rating in ratings(ballots, resamples=2).items()}
-    assert found == pytest.approx(fitted_by_scipy(ballots, imagined_ties), abs=within)
+def test_the_fit_agrees_with_scipy(votes, imagined_ties, within):
+    found = {name: rating.value for name, rating in ratings(votes, resamples=2).items()}
+    assert found == pytest.approx(fitted_by_scipy(votes, imagined_ties), abs=within)
 
 
 @pytest.mark.parametrize(("wins", "losses"), [(7, 5), (30, 10), (10, 0)])
@@ -67,25 +67,25 @@ def test_the_order_is_recovered(columns):
 def test_intervals_cover_about_as_often_as_they_claim(columns, ties):
     random, hits = Random(0), []
     for _ in range(80):
-        ballots = simulated(POINTS, 100, random, columns, ties)
-        hits += covered(POINTS, ratings(ballots, resamples=200))
+        votes = simulated(POINTS, 100, random, columns, ties)
+        hits += covered(POINTS, ratings(votes, resamples=200))
     assert len(hits) == 320 and 0.91 <= np.mean(hits) <= 0.98
 
 
 def test_a_lead_is_called_only_when_it_is_clear():
-    (close,) = leagues([won("a", "b")] * 7 + [won("b", "a")] * 5 + [won("b", "c")] * 20)
-    (clear,) = leagues([won("a", "b")] * 18 + [won("b", "a")] * 2)
-    (level,) = leagues([drawn("a", "b", outcome="neither")] * 10)
+    (close,) = rating_groups([won("a", "b")] * 7 + [won("b", "a")] * 5 + [won("b", "c")] * 20)
+    (clear,) = rating_groups([won("a", "b")] * 18 + [won("b", "a")] * 2)
+    (level,) = rating_groups([drawn("a", "b", outcome="neither")] * 10)
     assert (close.close_to_first, clear.close_to_first) == (["b"], [])
     assert len(level.close_to_first) == 1
-    assert [one.rating.value for one in level.standings] == pytest.approx([1000, 1000])
+    assert [one.rating.value for one in level.rows] == pytest.approx([1000, 1000])
 
 
 def test_too_few_votes_give_counts_and_no_rating():
-    ballots = [won("a", "b")] * 8 + [drawn("a", "b")]
-    assert ratings(ballots) == {}
-    (league,) = leagues([*ballots, won("c", "a", "b")])
-    assert [(s.contestant, s.tally, bool(s.rating)) for s in league.standings] == [
+    votes = [won("a", "b")] * 8 + [drawn("a", "b")]
+    assert ratings(votes) == {}
+    (group,) = rating_groups([*votes, won("c", "a", "b")])
+    assert [(s.variant, s.tally, bool(s.rating)) for s in group.rows] == [
         ("a", Counter(won=8, tie=1, lost=1), True),
         ("b", Counter(lost=9, tie=1), True),
         ("c", Counter(won=1), False),
@@ -93,9 +93,11 @@ def test_too_few_votes_give_counts_and_no_rating():
 
 
 def test_models_that_never_met_are_not_compared():
-    large, small = leagues([won("x", "y"), *[won("a", "b"), won("c", "b")] * 2, won("z", "z")])
-    assert {one.contestant for one in large.standings} == set("abc")
-    assert {one.contestant for one in small.standings} == set("xy")
+    large, small = rating_groups(
+        [won("x", "y"), *[won("a", "b"), won("c", "b")] * 2, won("z", "z")]
+    )
+    assert {one.variant for one in large.rows} == set("abc")
+    assert {one.variant for one in small.rows} == set("xy")
     assert (large.never_met, small.never_met) == ([("a", "c")], [])
 
 
@@ -106,14 +108,14 @@ NAMES, OUTCOMES = st.sampled_from("abcde"), st.sampled_from(["first", "second", 
 @given(st.lists(st.tuples(NAMES, NAMES, OUTCOMES, st.integers(1, 30)), max_size=8))
 def test_any_votes_give_finite_ratings_whatever_their_order_and_sides(votes):
     other_side = {"first": "second", "second": "first"}
-    cast = [Ballot(True, [Pair("1", "2", *vote)]) for *vote, times in votes for _ in range(times)]
+    cast = [Vote(True, [Pair("1", "2", *vote)]) for *vote, times in votes for _ in range(times)]
     mirrored = [
-        Ballot(True, [Pair("1", "2", p.second, p.first, other_side.get(p.outcome, p.outcome))])
+        Vote(True, [Pair("1", "2", p.second, p.first, other_side.get(p.outcome, p.outcome))])
         for (_, (p,)) in reversed(cast)
     ]
-    found = leagues(cast, resamples=20)
-    assert found == leagues(mirrored, resamples=20)
-    for league in found:
-        rated = [one.rating for one in league.standings if one.rating]
+    found = rating_groups(cast, resamples=20)
+    assert found == rating_groups(mirrored, resamples=20)
+    for group in found:
+        rated = [one.rating for one in group.rows if one.rating]
         assert np.isfinite([list(vars(rating).values()) for rating in rated]).all()
         assert sum(rating.value for rating in rated) == pytest.approx(1000 * len(rated))

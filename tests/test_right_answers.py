@@ -97,7 +97,7 @@ def test_an_unsupported_architecture_falls_back_and_says_why(models):
     assert seen(alone) == seen(batched) == expected(models.qwen3)
 
 
-def verdict(folder, cache):
+def result(folder, cache):
     checkpoint, converted = Checkpoint(folder), cache / "faulty"
     conversion.convert(checkpoint, converted, Job())
     return selfcheck.run(checkpoint, converted, machine.placement(Engine()), Job())
@@ -107,14 +107,14 @@ def verdict(folder, cache):
 def test_the_self_check_catches_a_lost_rope_base(models, empty_cache, monkeypatch, fault):
     recipe = conversion.recipe
     monkeypatch.setattr(conversion, "recipe", lambda checkpoint: recipe(checkpoint) | fault)
-    assert not verdict(models.small, empty_cache).passed
+    assert not result(models.small, empty_cache).passed
 
 
 def test_the_self_check_catches_the_prefill_softmax(models, empty_cache, monkeypatch):
     untuned = runtime.serving_environment()
     untuned.pop("AS_FLASH_THRESH", None)
     monkeypatch.setattr(runtime, "serving_environment", lambda: untuned)
-    assert not verdict(models.large_biases, empty_cache).passed
+    assert not result(models.large_biases, empty_cache).passed
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from compare.speed.grid import Grid
 from compare.speed.plan import Plan
 from manage.models import entries
 from manage.models.space import free_space
-from manage.settings.author import Author
+from manage.settings.catalog_editor import CatalogEditor
 from manage.settings.draft import Draft
 from manage.settings.trial import Trial
 from manage.workspace import Workspace
@@ -47,20 +47,20 @@ def workspace(scripted_workspace):
     return scripted_workspace
 
 
-def author(workspace, user):
-    return Author(user, workspace.keeper, workspace.registry)
+def catalog_editor(workspace, user):
+    return CatalogEditor(user, workspace.catalog_store, workspace.registry)
 
 
 def edit(workspace, user, scope, key, value):
     seen = workspace.catalog().written["models"].get(scope, {}).get(key)
-    return author(workspace, user).edit([Edit(path_of(scope, key), value, seen)])
+    return catalog_editor(workspace, user).edit([Edit(path_of(scope, key), value, seen)])
 
 
 def refused(workspace, action, words="Only an admin"):
-    before = workspace.keeper.content()
+    before = workspace.catalog_store.content()
     with pytest.raises(UserError, match=words):
         action()
-    assert workspace.keeper.content() == before
+    assert workspace.catalog_store.content() == before
 
 
 def test_every_setting_has_its_role():
@@ -72,34 +72,34 @@ def test_a_member_changes_and_undoes_members_settings(workspace, scope):
     for key, value in MEMBERS.items():
         saved = edit(workspace, MEMBER, scope, key, value)
         assert saved.after != saved.before
-        assert author(workspace, MEMBER).undo(saved).after == WRITTEN.encode()
+        assert catalog_editor(workspace, MEMBER).undo(saved).after == WRITTEN.encode()
 
 
 @pytest.mark.parametrize("key", ADMINS)
 def test_no_way_leads_a_member_to_an_admins_setting(workspace, key):
-    member, old = author(workspace, MEMBER), workspace.catalog()
+    member, old = catalog_editor(workspace, MEMBER), workspace.catalog()
     refused(workspace, lambda: edit(workspace, MEMBER, "b", key, ADMINS[key]))
     refused(workspace, lambda: Draft("b", MEMBER).change(key, ADMINS[key], old))
     saved = edit(workspace, ADMIN, "b", key, ADMINS[key])
     tried = old.models["b"], workspace.catalog().models["b"]
     refused(workspace, lambda: Trial(workspace.registry, *tried, "Hi", MEMBER))
     refused(workspace, lambda: member.undo(saved))
-    author(workspace, ADMIN).undo(saved)
+    catalog_editor(workspace, ADMIN).undo(saved)
     refused(workspace, lambda: member.restore(saved.before, saved.after))
-    assert not member.may_go(old, workspace.keeper.parse(saved.after))
+    assert not member.may_go(old, workspace.catalog_store.parse(saved.after))
 
 
 def test_nor_do_the_defaults_an_alias_or_the_order_of_hubs(workspace):
-    member, now = author(workspace, MEMBER), WRITTEN.encode()
+    member, now = catalog_editor(workspace, MEMBER), WRITTEN.encode()
     refused(workspace, lambda: edit(workspace, MEMBER, None, "threads", 1), "“Threads”")
     refused(workspace, lambda: edit(workspace, MEMBER, "a", "system_prompt", "x"), "“Source”")
     swapped = now.replace(b"modelscope: o/a, huggingface", b"huggingface: o/a, modelscope")
     refused(workspace, lambda: member.restore(now, swapped), "“Source”")
-    assert not workspace.keeper.versions.latest(1)
+    assert not workspace.catalog_store.versions.latest(1)
 
 
 def test_adding_deleting_probing_and_raw_text_are_the_admins(workspace):
-    member, catalog, now = author(workspace, MEMBER), workspace.catalog(), WRITTEN.encode()
+    member, catalog, now = catalog_editor(workspace, MEMBER), workspace.catalog(), WRITTEN.encode()
     new = entries.new_values({"source": {"path": "x"}})
     for action in (
         lambda: member.edit([entries.adding(catalog, new)]),
@@ -108,19 +108,19 @@ def test_adding_deleting_probing_and_raw_text_are_the_admins(workspace):
         lambda: member.rewrite(now, now + b"# A remark.\n"),
         lambda: entries.look_up("folder", catalog, MEMBER),
         lambda: entries.probe("127.0.0.1:9", "", MEMBER),
-        lambda: free_space(catalog.models["a"], catalog, workspace.shelf, MEMBER),
+        lambda: free_space(catalog.models["a"], catalog, workspace.model_manager, MEMBER),
     ):
         refused(workspace, action)
     workspace.catalog_file.write_text("models: [")
     refused(workspace, lambda: member.restore(b"models: [", now))
-    assert author(workspace, ADMIN).restore(b"models: [", now).after == now
+    assert catalog_editor(workspace, ADMIN).restore(b"models: [", now).after == now
 
 
 def test_a_members_context_length_has_to_fit(models, tmp_path):
     file = write_catalog(tmp_path, {"m": described(models.tiny)})
     with closing(Workspace(file)) as workspace:
         workspace.registry.budget = GB // 5
-        member, entry = author(workspace, MEMBER), workspace.catalog().models["m"]
+        member, entry = catalog_editor(workspace, MEMBER), workspace.catalog().models["m"]
         path, huge = path_of("m", "context_length"), {"engine": {"context_length": 10**6}}
         refused(workspace, lambda: member.edit([Edit(path, 10**6, "256")]), "at most")
         tried = entry, entry.with_values(huge)
@@ -147,10 +147,10 @@ def test_only_its_starter_or_an_admin_stops_or_deletes_a_run(workspace, scripted
 
 def test_only_its_starter_or_an_admin_cancels_a_load(workspace, scripted):
     scripted.may_load.clear()
-    job = workspace.shelf.load(entry := workspace.catalog().models["a"], MEMBER)
-    refused(workspace, lambda: workspace.shelf.cancel(entry, OTHER), "Only whoever started")
+    job = workspace.model_manager.load(entry := workspace.catalog().models["a"], MEMBER)
+    refused(workspace, lambda: workspace.model_manager.cancel(entry, OTHER), "Only whoever started")
     assert not job.cancelled
-    workspace.shelf.cancel(entry, MEMBER)
+    workspace.model_manager.cancel(entry, MEMBER)
     assert job.wait(60) and job.cancelled
 
 

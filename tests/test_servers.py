@@ -13,7 +13,7 @@ from catalog.schema import Entry
 from common.errors import UserError
 from common.jobs import Job
 from compare import exports, metrics, wording
-from compare.chat.seats import Seat
+from compare.chat.columns import Column
 from compare.speed.cells import Limits, cells_of
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
@@ -189,7 +189,7 @@ def test_a_remote_column_does_not_wait_for_a_local_one(serve, scripted, tmp_path
     }
     scripted.may_finish.clear()
     with closing(Workspace(write_catalog(tmp_path, entries))) as workspace:
-        conversation = workspace.new_conversation([Seat("near"), Seat("far")])
+        conversation = workspace.new_conversation([Column("near"), Column("far")])
         near, far = conversation.ask("Hi", workspace.catalog()).replies.values()
         assert far.job.wait(60) and near.running and not far.record.contended
 

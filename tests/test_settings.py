@@ -13,7 +13,7 @@ from catalog.fields import FIELDS
 from common.errors import UserError
 from common.jobs import Job
 from common.units import GB
-from compare.chat.seats import Seat
+from compare.chat.columns import Column
 from compare.cost import costs, refusal
 from compare.wording import settings_used
 from manage.settings.draft import Draft
@@ -30,20 +30,22 @@ def proposed(workspace, scope, **values):
     draft, saved = Draft(scope), workspace.catalog()
     for key, value in values.items():
         draft.change(key, value, saved)
-    return draft, draft.proposed(saved, workspace.keeper)
+    return draft, draft.proposed(saved, workspace.catalog_store)
 
 
 def save(workspace, scope, **values):
-    return workspace.keeper.edit(list(proposed(workspace, scope, **values)[0].edits.values()))
+    return workspace.catalog_store.edit(
+        list(proposed(workspace, scope, **values)[0].edits.values())
+    )
 
 
-def ask(workspace, seats=1, prompt="Hello"):
-    conversation = workspace.new_conversation([Seat("m") for _ in range(seats)])
-    turn = conversation.ask(prompt, workspace.catalog(), together=seats > 1)
+def ask(workspace, columns=1, prompt="Hello"):
+    conversation = workspace.new_conversation([Column("m") for _ in range(columns)])
+    turn = conversation.ask(prompt, workspace.catalog(), together=columns > 1)
     assert conversation.wait(300)
     records = [reply.record for reply in turn.replies.values()]
     assert not any(record.error for record in records), records[0].error
-    return records[0] if seats == 1 else records
+    return records[0] if columns == 1 else records
 
 
 @pytest.fixture
@@ -132,7 +134,10 @@ def test_a_trial_shares_its_seed_and_saves_nothing(workspace):
     old, new = tried(max_new_tokens=8)
     assert old.seed == new.seed and old.text.startswith(new.text) and new.output_tokens == 8
     assert old.last_token_at < new.submitted_at
-    assert workspace.keeper.content() == before and workspace.conversations.latest(User(), 1) == []
+    assert (
+        workspace.catalog_store.content() == before
+        and workspace.conversations.latest(User(), 1) == []
+    )
 
 
 @pytest.fixture(scope="module", params=["dashinfer", "transformers"])
@@ -203,7 +208,7 @@ def test_saved_engine_settings_reload_and_act(fresh):
         "precision": "bfloat16",
     }
     save(workspace, "m", **engine, max_new_tokens=99, ignore_eos=True)
-    first, second = sorted(ask(workspace, seats=2), key=lambda record: record.started_at)
+    first, second = sorted(ask(workspace, columns=2), key=lambda record: record.started_at)
     assert first.prompt_tokens + first.output_tokens == 64
     assert second.started_at >= first.last_token_at
     assert first.settings.items() >= (engine | ({} if halved else {"precision": "float32"})).items()
@@ -230,7 +235,7 @@ def test_the_remaining_settings_act(models, tmp_path):
         save(opened, "m", backend="transformers", source=str(models.sharded))
         assert ask(opened).backend == "transformers"
         assert (
-            opened.registry.preview(opened.catalog().models["m"], Job()).needs.folder
+            opened.registry.preview(opened.catalog().models["m"], Job()).footprint.folder
             == models.sharded
         )
 

@@ -17,8 +17,8 @@ from backends.prompts.prompter import Prompter, read_tokenizer
 from common.errors import UserError
 from common.jobs import Job
 from common.units import MB
-from compare.chat.seats import Seat
-from compare.outlooks import outlook_of
+from compare.chat.columns import Column
+from compare.previews import outlook_of
 from compare.speed.cells import cells_of
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
@@ -58,7 +58,7 @@ def test_models_that_do_not_fit_together_run_one_after_the_other(scripted_worksp
 def test_a_test_waits_for_chat_and_chat_waits_for_it(scripted_workspace, scripted):
     catalog = scripted_workspace.catalog()
     scripted.may_finish.clear()
-    before, during = (scripted_workspace.new_conversation([Seat(model)]) for model in "bc")
+    before, during = (scripted_workspace.new_conversation([Column(model)]) for model in "bc")
     before.ask("first", catalog)
     wait_for(lambda: scripted.requests)
     test = start(scripted_workspace, "ac")
@@ -135,13 +135,13 @@ def test_limits_are_raised_for_the_run_alone(scripted_workspace):
     assert catalog.entry("a").engine.context_length == 2048
 
 
-def test_the_forecast_learns_from_earlier_runs(scripted_workspace):
+def test_the_estimate_learns_from_earlier_runs(scripted_workspace):
     tests, entry = scripted_workspace.speed_tests, scripted_workspace.catalog().entry("a")
     tests.store.save(made_run([made_round("a", (100, 5, 1), wait=2, pace=10)]))
     outlook = outlook_of(scripted_workspace.registry, entry, Job())
     grid = Grid((200,), (30,), (1,), rounds=3)
-    forecast = tests.forecast(entry, grid, outlook)
-    assert forecast.seconds(grid) - forecast.load_s == pytest.approx(3 * (4 + 3))
+    estimate = tests.estimate(entry, grid, outlook)
+    assert estimate.seconds(grid) - estimate.load_s == pytest.approx(3 * (4 + 3))
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom
 
-from compare.evaluation.statistics import Duel, Rate
+from compare.evaluation.statistics import PairedTest, Rate
 
 
 @pytest.mark.parametrize(
@@ -35,13 +35,15 @@ def test_intervals_cover_the_true_rate_about_19_times_in_20():
 def test_the_paired_test_is_mcnemars_exact_one(won, lost, level):
     first = [True] * won + [False] * lost + [True] * level + [None, True]
     second = [False] * won + [True] * lost + [True] * level + [True, None]
-    duel = Duel.of(first, second)
-    assert duel == Duel(won, lost, level)
-    assert duel.p_value == pytest.approx(min(1, 2 * binom.cdf(min(won, lost), won + lost, 0.5)))
+    paired_test = PairedTest.of(first, second)
+    assert paired_test == PairedTest(won, lost, level)
+    assert paired_test.p_value == pytest.approx(
+        min(1, 2 * binom.cdf(min(won, lost), won + lost, 0.5))
+    )
 
 
 def test_five_wins_to_none_are_too_close_to_call_and_six_are_not():
-    assert Duel(5, 0, 100).too_close and not Duel(0, 6, 100).too_close
+    assert PairedTest(5, 0, 100).too_close and not PairedTest(0, 6, 100).too_close
 
 
 @pytest.mark.parametrize(("passed", "limit"), [(9, 0.8), (7, 0.8), (10, 0.9), (0, 0.1), (5, 0.45)])

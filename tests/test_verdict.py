@@ -11,7 +11,7 @@ from compare.evaluation.cautions import cautions, changes_since, left_out
 from compare.evaluation.needs import Needs, prompt_length
 from history.question_sets import Case
 from tests.checkpoints import write_catalog
-from tests.choice import brief_for, evaluate, knowing, numbered, store_speed, verdict_on
+from tests.evaluating import evaluate, knowing, numbered, spec_for, store_speed, verdict_on
 from ui.choose.chart import trade_offs
 
 SIZES = {"a": 500_000_000, "b": 3_000_000_000, "c": 1_500_000_000}
@@ -19,7 +19,7 @@ SIZES = {"a": 500_000_000, "b": 3_000_000_000, "c": 1_500_000_000}
 
 @pytest.fixture
 def workspace(scripted, scripted_workspace):
-    scripted.needs = lambda self, job: contract.Needs(parameters=SIZES[self.entry.id])
+    scripted.footprint = lambda self, job: contract.Footprint(parameters=SIZES[self.entry.id])
     return scripted_workspace
 
 
@@ -108,9 +108,9 @@ def test_figures_of_other_settings_weights_or_machines_are_left_out_and_that_is_
     def known(**changes):
         described = {"backend": "scripted", "source": {"path": "a"}, **changes}
         write_catalog(tmp_path, {"a": described})
-        brief = brief_for(workspace, numbered(50), needs=Needs(wait_s=3))
-        draft = workspace.evaluations.draft(brief, "local", {})
-        (one,) = verdict_on(workspace, draft, brief.needs, own_only=False).standings
+        spec = spec_for(workspace, numbered(50), needs=Needs(wait_s=3))
+        draft = workspace.evaluations.draft(spec, "local", {})
+        (one,) = verdict_on(workspace, draft, spec.needs, own_only=False).assessments
         assert bool(left_out(earlier, draft)) != bool(one.card.answered and one.speed)
         return bool(one.card.answered), bool(one.speed)
 
@@ -132,10 +132,10 @@ def test_figures_of_other_settings_weights_or_machines_are_left_out_and_that_is_
 def test_a_server_takes_part_with_its_memory_unknown_and_comes_after_local_models(judge):
     def with_a_server(*needs):
         verdict = judge(*needs)
-        server = verdict.standings[1]
+        server = verdict.assessments[1]
         server.card.model = replace(server.model, local=False, parameters=0)
         del server.figures["memory_gb"]
-        verdict.standings.sort(key=lambda one: one.size)
+        verdict.assessments.sort(key=lambda one: one.size)
         return verdict
 
     assert with_a_server(0.7, 3).winner.model.id == "b"

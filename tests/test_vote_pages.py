@@ -130,7 +130,7 @@ def test_nothing_tells_the_model_before_the_vote(site):
     assert workspace.conversations.count(User()) == 1
     button(body, "Delete for good").click()
     expect(page.get_by_text("Your conversations will be listed here.")).to_be_visible()
-    assert len(workspace.votes.ballots()) == 13
+    assert len(workspace.votes.all()) == 13
 
 
 RUN_PAGE = """
@@ -138,7 +138,7 @@ import sys
 sys.path.insert(0, {root!r})
 from history.records import Record
 from ui.votes.ratings import draw_ratings
-from ui.votes.booth import vote_on_answers
+from ui.votes.pairwise_vote import vote_on_answers
 
 answers = [
     [
@@ -158,22 +158,22 @@ def test_a_runs_answers_are_voted_on_pair_by_pair(site, tmp_path):
     (script := tmp_path / "run_page.py").write_text(RUN_PAGE.format(root=str(ROOT)))
     options = ("--server.address=127.0.0.1", "--browser.gatherUsageStats=false")
     page, _ = serve([sys.executable, "-m", "streamlit", "run", script, *options])
-    booth = page.locator(".st-key-voting-run")
-    expect(booth).to_contain_text("Blind pairs left: 1.")
-    assert "Question 0" in booth.inner_text() and not TELLING.search(page.content())
-    button(booth, "Skip").click()
-    expect(booth).to_contain_text("You have seen one of these")
-    button(booth, "Neither is good").click()
-    expect(booth).to_contain_text("with names showing: Neither is good.")
-    button(booth, "Next pair").click()
-    button(booth, "Show them again").click()
-    expect(booth).to_contain_text("Question 0")
-    left = booth.get_by_test_id("stColumn").first
+    voting = page.locator(".st-key-voting-run")
+    expect(voting).to_contain_text("Blind pairs left: 1.")
+    assert "Question 0" in voting.inner_text() and not TELLING.search(page.content())
+    button(voting, "Skip").click()
+    expect(voting).to_contain_text("You have seen one of these")
+    button(voting, "Neither is good").click()
+    expect(voting).to_contain_text("with names showing: Neither is good.")
+    button(voting, "Next pair").click()
+    button(voting, "Show them again").click()
+    expect(voting).to_contain_text("Question 0")
+    left = voting.get_by_test_id("stColumn").first
     winner = "Bison" if "5 letters" in left.inner_text() else "Alpaca"
-    button(booth, "A is better").click()
+    button(voting, "A is better").click()
     expect(left).to_contain_text(f"A · {winner}")
     row = page.locator(".st-key-ratings-blind-run").get_by_role("row").filter(has_text=winner)
     expect(row).to_have_text(re.compile(r"11000$"))
-    button(booth, "Next pair").click()
-    expect(booth).to_contain_text("No pair is left")
-    assert sorted(ballot.blind for ballot in workspace.votes.ballots()) == [False, True]
+    button(voting, "Next pair").click()
+    expect(voting).to_contain_text("No pair is left")
+    assert sorted(vote.blind for vote in workspace.votes.all()) == [False, True]

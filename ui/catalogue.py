@@ -12,40 +12,40 @@ from common.i18n import Message, tr
 from compare.wording import moment_text
 from ui import session
 from ui.notices import draw_notice, guarded
-from ui.saving import announce_saved, author
+from ui.saving import announce_saved, catalog_editor
 from ui.settings.yaml_view import draw_yaml
 from ui.sign_in.identity import user
 from ui.text import plain
 
 
 def current_catalog() -> Catalog:
-    keeper = session.workspace().keeper
+    catalog_store = session.workspace().catalog_store
     try:
-        return keeper.read_and_keep()
+        return catalog_store.read_and_keep()
     except (UserError, OSError) as error:
         problem = explain(error)
-    if keeper.last_good is None:
+    if catalog_store.last_good is None:
         _offer_a_way_in(problem)
         st.stop()
     meanwhile = tr("Until that is mended, the last good version is in use.")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.warning(plain(f"{problem}\n{meanwhile}"), icon=":material/warning:")
-        _put_back_button(tr("Put the last good version back"), keeper.last_good.content)
-    return keeper.last_good
+        _put_back_button(tr("Put the last good version back"), catalog_store.last_good.content)
+    return catalog_store.last_good
 
 
 def _offer_a_way_in(problem: Message) -> None:
-    keeper, good = session.workspace().keeper, None
+    catalog_store, good = session.workspace().catalog_store, None
     st.error(plain(problem), icon=":material/error:")
     with suppress(UserError):
-        good = keeper.versions.last_good()
+        good = catalog_store.versions.last_good()
     with st.container(horizontal=True):
         if good:
             st.button(
                 tr("Use the last good version ({time}) for now", time=moment_text(good.created_at)),
                 type="primary",
                 help=tr("The file stays as it is."),
-                on_click=guarded(keeper.fall_back_on),
+                on_click=guarded(catalog_store.fall_back_on),
                 args=(good,),
             )
             _put_back_button(tr("Put the last good version back"), good.content)
@@ -56,15 +56,15 @@ def _offer_a_way_in(problem: Message) -> None:
 
 
 def _put_back_button(label: str, content: bytes) -> None:
-    keeper, kept = (
-        session.workspace().keeper,
+    catalog_store, kept = (
+        session.workspace().catalog_store,
         tr("The broken file is kept under Settings, Versions."),
     )
     with suppress(OSError):  # A file that cannot be read is not to be replaced.
-        broken = keeper.content()
+        broken = catalog_store.content()
         st.button(
             label,
             help=kept if user().admin else str(ADMINS_ONLY),
             disabled=not user().admin,
-            on_click=guarded(lambda: announce_saved(author().restore(broken, content))),
+            on_click=guarded(lambda: announce_saved(catalog_editor().restore(broken, content))),
         )

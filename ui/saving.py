@@ -4,25 +4,25 @@ from functools import partial
 
 from common.errors import UserError
 from common.i18n import Message, msg
-from manage.settings.author import Author
+from manage.settings.catalog_editor import CatalogEditor
+from manage.settings.catalog_store import Saved
 from manage.settings.changes import changes
-from manage.settings.keeper import Saved
 from ui import session
 from ui.notices import announce, guarded
 from ui.sign_in.identity import user
 
 
-def author() -> Author:
-    """Pages save through this, and never through the keeper itself."""
+def catalog_editor() -> CatalogEditor:
+    """Pages save through this, and never through the store itself."""
     workspace = session.workspace()
-    return Author(user(), workspace.keeper, workspace.registry)
+    return CatalogEditor(user(), workspace.catalog_store, workspace.registry)
 
 
 def announce_saved(saved: Saved, heading: Message | None = None, *more: Message) -> None:
     workspace = session.workspace()
-    new = workspace.keeper.parse(saved.after)
+    new = workspace.catalog_store.parse(saved.after)
     try:
-        told = changes(workspace.keeper.parse(saved.before), new, workspace.outlooks.known)
+        told = changes(workspace.catalog_store.parse(saved.before), new, workspace.outlooks.known)
     except UserError:  # What it replaced was broken, which is nothing to go back to.
         announce(
             msg("The catalogue works again. The broken file is kept under Settings, Versions.")
@@ -34,4 +34,4 @@ def announce_saved(saved: Saved, heading: Message | None = None, *more: Message)
 
 @guarded
 def undo(saved: Saved) -> None:
-    announce_saved(author().undo(saved), msg("Undone."))
+    announce_saved(catalog_editor().undo(saved), msg("Undone."))

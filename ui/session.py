@@ -10,8 +10,8 @@ from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import tr
 from common.logs import log_to_file
+from compare.chat.columns import Column
 from compare.chat.conversation import Conversation
-from compare.chat.seats import Seat
 from compare.speed.plan import Plan
 from manage.workspace import Workspace
 from ui.notices import toast
@@ -51,7 +51,7 @@ def conversation(models: Catalog) -> Conversation:
             lost = tr("That conversation was deleted, or belongs to another browser.")
             st.toast(lost, icon=":material/info:", duration="long")
         st.session_state.conversation = found or workspace().new_conversation(
-            [Seat(model) for model in usual_models(models)], user=user()
+            [Column(model) for model in usual_models(models)], user=user()
         )
     current: Conversation = st.session_state.conversation
     current.catch_up()
@@ -85,8 +85,10 @@ def start_afresh(system_prompt: str | None) -> None:
     """The same columns with no history. The old conversation stays stored."""
     old: Conversation = st.session_state.conversation
     old.stop()
-    seats = [replace(seat, overrides=dict(seat.overrides)) for seat in old.seats]
-    new = st.session_state.conversation = workspace().new_conversation(seats, system_prompt, user())
+    columns = [replace(column, overrides=dict(column.overrides)) for column in old.columns]
+    new = st.session_state.conversation = workspace().new_conversation(
+        columns, system_prompt, user()
+    )
     new.blind = old.blind
     st.session_state.waiting_prompts = []
 
@@ -96,5 +98,5 @@ def usual_models(models: Catalog) -> list[str]:
     used: list[str] = []
     with suppress(UserError):
         for latest in workspace().conversations.latest(user(), limit=1):
-            used = [seat["model"] for seat in latest.seats if seat["model"] in models.models]
+            used = [column["model"] for column in latest.seats if column["model"] in models.models]
     return used[:MAX_COLUMNS] or list(models.models)[:2]

@@ -12,7 +12,7 @@ from weights import adapters
 from weights.adapters import Adapter
 from weights.checkpoint import Checkpoint, quantisation_of
 from weights.hubs import sources
-from weights.hubs.sources import Survey
+from weights.hubs.sources import WeightsInfo
 from weights.stored import Stored
 
 MERGED_WIDTH = 4  # In bytes. With fewer, a small adapter's changes would be rounded away.
@@ -33,10 +33,10 @@ class Weights:
         self.adapter: Adapter | None = None
         self._fetched_as = ""
 
-    def survey(self, job: Job) -> Survey:
+    def inspect(self, job: Job) -> WeightsInfo:
         """Of the base model, whose shape an adapter does not change."""
         adapter = adapters.obtain(self.entry, job, False) if self.entry.adapter else None
-        model = sources.survey(adapters.with_base(self.entry, adapter), job)
+        model = sources.inspect(adapters.with_base(self.entry, adapter), job)
         if adapter and quantisation_of(model.config):
             raise UserError(
                 msg(
@@ -46,7 +46,7 @@ class Weights:
             )
         return model
 
-    def disk(self, model: Survey) -> dict[Path, int]:
+    def disk(self, model: WeightsInfo) -> dict[Path, int]:
         """What is still to be written, by folder."""
         disk = {model.download_folder: model.download} if model.download_folder else {}
         if self.entry.adapter and not self.ready():
@@ -67,7 +67,7 @@ class Weights:
 
     def _on_disk(self) -> tuple[Entry, Adapter | None]:
         adapter = adapters.on_disk(self.entry) if self.entry.adapter else None
-        with suppress(UserError):  # It names no base, which a survey reports.
+        with suppress(UserError):  # It names no base, which `inspect` reports.
             return adapters.with_base(self.entry, adapter), adapter
         return self.entry, adapter
 

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from backends.contract import Needs, Room, Unavailable, require_room
+from backends.contract import Footprint, Room, Unavailable, require_room
 from backends.dashinfer import conversion, runtime, selfcheck
 from backends.dashinfer.support import machine_obstacle, model_obstacle
 from backends.host import machine
@@ -18,7 +18,7 @@ from common.jobs import Job
 from common.units import MB
 from weights import leftovers
 from weights.checkpoint import Shape
-from weights.hubs.sources import Survey
+from weights.hubs.sources import WeightsInfo
 from weights.stored import Stored
 
 LIBRARIES = 130 * MB
@@ -47,10 +47,10 @@ class DashInferBackend(LocalBackend):
         wanted = engine.precision != "float32"
         return "bfloat16" if wanted and machine.has_bfloat16() else "float32"
 
-    def _supported_model(self, job: Job) -> Survey:
+    def _supported_model(self, job: Job) -> WeightsInfo:
         if obstacle := machine_obstacle():
             raise Unavailable(obstacle)
-        model = self.survey(job)
+        model = self.inspect(job)
         if obstacle := model_obstacle(model.config):
             raise Unavailable(obstacle)
         if "tokenizer.json" not in model.sizes:
@@ -60,11 +60,11 @@ class DashInferBackend(LocalBackend):
         return model
 
     def memory_with(self, engine: Engine, requests: int) -> int:
-        assert self.surveyed
-        shape = Shape.of(self.surveyed.config)
+        assert self.inspected
+        shape = Shape.of(self.inspected.config)
         return peak_memory(shape, self.precision(engine), shape.context(engine), requests)
 
-    def needs(self, job: Job) -> Needs:
+    def footprint(self, job: Job) -> Footprint:
         model = self._supported_model(job)
         shape = Shape.of(model.config)
         to_write = conversion.converted_size(shape)
@@ -74,7 +74,7 @@ class DashInferBackend(LocalBackend):
         disk = {cache_folder(): to_write + (0 if runtime.installed() else runtime.DISK)}
         disk |= self.weights.disk(model)
         peak = self.memory_with(self.entry.engine, 1)
-        return Needs(
+        return Footprint(
             model.download, disk, peak, model.parameters, shape.max_positions, model.folder
         )
 
@@ -89,8 +89,8 @@ class DashInferBackend(LocalBackend):
         return [converted, *super().stored()]
 
     def self_check(self) -> bool | None:
-        verdict = selfcheck.remembered(folder) if (folder := self._converted()) else None
-        return verdict.passed if verdict else None
+        result = selfcheck.remembered(folder) if (folder := self._converted()) else None
+        return result.passed if result else None
 
     def fetch(self, job: Job, detail: Message) -> None:
         super().fetch(job, detail)
@@ -120,7 +120,7 @@ class DashInferBackend(LocalBackend):
             raise
 
     def _check(self, converted: Path, job: Job, room: Room) -> None:
-        model = self.survey(job)
+        model = self.inspect(job)
         reference = transformers.peak_memory(model, "float32", selfcheck.CONTEXT)
         engine = peak_memory(Shape.of(model.config), "float32", selfcheck.CONTEXT)
         if not room.make_room(max(reference, engine), job):
@@ -132,15 +132,15 @@ class DashInferBackend(LocalBackend):
             return
         try:
             place = machine.placement(self.entry.engine)
-            verdict = selfcheck.run(self.checkpoint, converted, place, job)
+            result = selfcheck.run(self.checkpoint, converted, place, job)
         except Died as death:  # Not remembered: it may have been a passing lack of memory.
             crashed = msg("DashInfer's self-check did not finish.")
             raise Unavailable(joined(crashed, death.cause)) from None
-        if not verdict.passed:
+        if not result.passed:
             shutil.rmtree(converted)  # Gigabytes that this machine cannot use.
-        _require_no_failure(verdict)
+        _require_no_failure(result)
 
 
-def _require_no_failure(verdict: selfcheck.Verdict | None) -> None:
-    if verdict and not verdict.passed:
-        raise Unavailable(verdict.failure())
+def _require_no_failure(result: selfcheck.CheckResult | None) -> None:
+    if result and not result.passed:
+        raise Unavailable(result.failure())

@@ -33,7 +33,7 @@ TopTokens = list[list[tuple[int, float]]]
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CheckResult:
     # The largest gap in log-probability. None when a token was not even in the engine's top ten.
     gap: float | None
 
@@ -48,12 +48,12 @@ class Verdict:
         return joined(failed, msg("Some models need a CPU with AVX-512, which this one lacks."))
 
 
-def compare(reference: TopTokens, engine: TopTokens) -> Verdict:
+def compare(reference: TopTokens, engine: TopTokens) -> CheckResult:
     """By token id, as near ties swap ranks."""
     gaps = []
     for expected, found in zip(reference, map(dict, engine), strict=True):
         gaps += [abs(found.get(token, float("nan")) - value) for token, value in expected]
-    return Verdict(max(gaps) if all(gap < float("inf") for gap in gaps) else None)
+    return CheckResult(max(gaps) if all(gap < float("inf") for gap in gaps) else None)
 
 
 def _note(converted: Path) -> Path:
@@ -62,12 +62,12 @@ def _note(converted: Path) -> Path:
     return cache_folder("self-checks") / f"{name}.json"
 
 
-def remembered(converted: Path) -> Verdict | None:
+def remembered(converted: Path) -> CheckResult | None:
     noted = read_json(_note(converted))
-    return Verdict(**noted) if noted else None
+    return CheckResult(**noted) if noted else None
 
 
-def run(checkpoint: Checkpoint, converted: Path, place: machine.Placement, job: Job) -> Verdict:
+def run(checkpoint: Checkpoint, converted: Path, place: machine.Placement, job: Job) -> CheckResult:
     """Both in float32, and one after the other, so that memory holds one at a time."""
     tokenizer, shape = read_tokenizer(checkpoint), Shape.of(checkpoint.config)
     longest = min(CONTEXT, shape.max_positions or CONTEXT) - 2
@@ -86,6 +86,6 @@ def run(checkpoint: Checkpoint, converted: Path, place: machine.Placement, job: 
     engine = run_task(
         "backends.dashinfer.worker.probe", spec, runtime.serving_environment(), job, progress
     )
-    verdict = compare(reference, engine)
-    write_atomically(_note(converted), json.dumps(asdict(verdict)).encode())
-    return verdict
+    result = compare(reference, engine)
+    write_atomically(_note(converted), json.dumps(asdict(result)).encode())
+    return result

@@ -18,7 +18,7 @@ from common.i18n import Message, msg
 from common.jobs import Job
 from weights.chat_template import can_switch_thinking, doubts, format_for, require_a_writer
 from weights.checkpoint import Checkpoint, Shape, generation_defaults
-from weights.hubs.sources import Survey
+from weights.hubs.sources import WeightsInfo
 from weights.model import Weights
 from weights.stored import Stored
 
@@ -29,7 +29,7 @@ LOWERED_TO_FIT = ("context_length", "threads", "precision")
 
 class LocalBackend(Backend):
     checkpoint: Checkpoint  # With any adapter merged in.
-    surveyed: Survey | None = None
+    inspected: WeightsInfo | None = None
 
     def __init__(self, entry: Entry) -> None:
         super().__init__(entry)
@@ -40,8 +40,8 @@ class LocalBackend(Backend):
     def precision(self, engine: Engine) -> str:
         """The precision that it will really use."""
 
-    def survey(self, job: Job) -> Survey:
-        self.surveyed = model = self.weights.survey(job)
+    def inspect(self, job: Job) -> WeightsInfo:
+        self.inspected = model = self.weights.inspect(job)
         require_a_writer(model.folder)
         format_for(self.entry.chat_format, model.folder)
         if not self.entry.adapter:  # An adapter may be just what teaches a base model to chat.
@@ -51,13 +51,13 @@ class LocalBackend(Backend):
 
     def caveats(self, entry: Entry) -> dict[str, Message]:
         found, engine = {}, entry.engine
-        if self.surveyed:
-            chat_format = format_for(self.entry.chat_format, self.surveyed.folder)
+        if self.inspected:
+            chat_format = format_for(self.entry.chat_format, self.inspected.folder)
             if not can_switch_thinking(chat_format):
                 found["thinking"] = msg("This model has no reasoning to switch on or off.")
             if chat_format.default_system is None:
                 found["system_prompt"] = msg("This prompt format has no place for it.")
-        shape = Shape.of(self.surveyed.config if self.surveyed else {})
+        shape = Shape.of(self.inspected.config if self.inspected else {})
         if shape.context(engine) < engine.context_length:
             most = shape.max_positions
             found["context_length"] = msg("This model holds {most} tokens at most.", most=most)

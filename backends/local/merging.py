@@ -57,7 +57,7 @@ def prepare(weights: Weights, job: Job, room: Room) -> Checkpoint:
     leftovers.supersede(weights.entry, folder)
     with job.locking(folder, msg("Waiting for another Abreast to prepare this model")):
         if not _is_whole(Checkpoint(folder)):
-            require_room(peak_memory(weights.survey(job).parameters), room, job)
+            require_room(peak_memory(weights.inspect(job).parameters), room, job)
             spec = {"trust_remote_code": weights.entry.trust_remote_code}
             merge(weights.base, weights.adapter, spec, job)
     Checkpoint(folder).verify()

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from tokenizers import Tokenizer
 
-from backends.contract import Backend, ChatMessage, Needs, Request, Room
+from backends.contract import Backend, ChatMessage, Footprint, Request, Room
 from backends.events import Chunk, Done, Event, FinishReason, Started, Usage
 from backends.prompts.prompter import read_tokenizer
 from backends.remote.connection import Connection
@@ -91,10 +91,10 @@ class RemoteBackend(Backend):
             self.connection.explain.require_no_error({"error": f"finish_reason {reason}"})
         return FINISH_REASONS.get(reason or "")
 
-    def needs(self, job: Job) -> Needs:
+    def footprint(self, job: Job) -> Footprint:
         with closing(self):
             self._connect(job)
-        return Needs(folder=self.folder)
+        return Footprint(folder=self.folder)
 
     def load(self, job: Job, room: Room) -> None:
         try:

@@ -1,6 +1,6 @@
 """The transformers backend: slower than DashInfer, and runs nearly any chat model anywhere."""
 
-from backends.contract import Needs, Room, require_room
+from backends.contract import Footprint, Room, require_room
 from backends.host import machine
 from backends.local import merging
 from backends.local.backend import ALL_SETTINGS, LocalBackend
@@ -10,13 +10,13 @@ from catalog.settings import Engine
 from common.jobs import Job
 from common.units import MB
 from weights.checkpoint import Shape
-from weights.hubs.sources import Survey
+from weights.hubs.sources import WeightsInfo
 
 LIBRARIES = 450 * MB
 WIDTHS = {"float32": 4, "bfloat16": 2}
 
 
-def peak_memory(model: Survey, precision: str, tokens: int, requests: int = 1) -> int:
+def peak_memory(model: WeightsInfo, precision: str, tokens: int, requests: int = 1) -> int:
     """Without the mapped file of a checkpoint that is being widened: the system takes that back."""
     shape = Shape.of(model.config)
     working = requests * shape.kv_values(tokens) + 4 * tokens * shape.intermediate
@@ -32,20 +32,20 @@ class TransformersBackend(LocalBackend):
             return engine.precision
         return "bfloat16" if engine.device == "cuda" or machine.has_bfloat16() else "float32"
 
-    def needs(self, job: Job) -> Needs:
-        model = self.survey(job)
+    def footprint(self, job: Job) -> Footprint:
+        model = self.inspect(job)
         quantised.require_packages(model.config)
         disk = self.weights.disk(model)
         peak, longest = self.memory_with(self.entry.engine, 1), Shape.of(model.config).max_positions
-        return Needs(model.download, disk, peak, model.parameters, longest, model.folder)
+        return Footprint(model.download, disk, peak, model.parameters, longest, model.folder)
 
     def memory_with(self, engine: Engine, requests: int) -> int:
-        assert self.surveyed
-        tokens = Shape.of(self.surveyed.config).context(engine)
-        return peak_memory(self.surveyed, self.precision(engine), tokens, requests)
+        assert self.inspected
+        tokens = Shape.of(self.inspected.config).context(engine)
+        return peak_memory(self.inspected, self.precision(engine), tokens, requests)
 
     def load(self, job: Job, room: Room) -> None:
         self.checkpoint = merging.prepare(self.weights, job, room)
-        require_room(self.needs(job).peak_memory, room, job)
+        require_room(self.footprint(job).peak_memory, room, job)
         spec = {"trust_remote_code": self.entry.trust_remote_code}
         self.start_worker("backends.transformers.worker.engine", spec, QUIET, job)

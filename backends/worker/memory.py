@@ -19,7 +19,7 @@ def return_freed_memory() -> None:
         trim(0)
 
 
-class Housekeeper:
+class MemoryTrimmer:
     """Returns what a long prompt or a crowd left behind, once no request is running."""
 
     def __init__(self) -> None:

@@ -11,7 +11,7 @@ from backends.events import Chunk, Done, Event, FinishReason, Started
 from backends.prompts.exact_prompts import ExactPrompts
 from backends.prompts.prompter import Prompter
 from backends.worker.channel import Channel, told
-from backends.worker.memory import Housekeeper
+from backends.worker.memory import MemoryTrimmer
 from backends.worker.text import Detokenizer, StopTexts
 from catalog.settings import Generation
 from common import clock
@@ -29,7 +29,7 @@ class TokenEngine(Protocol):
         """Yield new token ids until `limit`, cancellation, or the generator's closing."""
 
 
-class Server:
+class RequestLoop:
     def __init__(
         self, engine: TokenEngine, prompter: Prompter, spec: dict[str, Any], channel: Channel
     ) -> None:
@@ -38,7 +38,7 @@ class Server:
         # The parent queues. This is the bound, as one in the engine's queue could not be stopped.
         self.pool = ThreadPoolExecutor(spec["max_batch"])
         self.requests: dict[int, tuple[Job, Future[None]]] = {}
-        self._housekeeper = Housekeeper()
+        self._trimmer = MemoryTrimmer()
         self._exact_prompts = lru_cache(1)(partial(ExactPrompts, prompter))
 
     def serve(self) -> NoReturn:
@@ -88,7 +88,7 @@ class Server:
         with self._reporting_failure(message["id"]):
             settings = Generation.model_validate(message["generation"])
             request = Request(message["messages"], settings, may_rearrange=message["may_rearrange"])
-            with self._housekeeper.request():
+            with self._trimmer.request():
                 reason = self._generate(message["id"], request, job)
             self._send(message["id"], Done(reason))
 

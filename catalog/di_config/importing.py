@@ -14,7 +14,7 @@ from common.i18n import Message, joined, msg
 
 
 @dataclass(frozen=True)
-class Row:
+class ExplainedKey:
     key: str
     value: Message
     meaning: Message
@@ -26,7 +26,7 @@ class Row:
 class Import:
     name: str  # Empty for a placeholder.
     suggestion: Suggestion
-    rows: list[Row]
+    rows: list[ExplainedKey]
     warnings: list[Message]
     values: dict[str, Any]  # The entry, but for its label, backend and source.
 
@@ -45,10 +45,10 @@ def read_import(content: bytes, host: Host) -> Import:
     return Import(real_name(config), suggestion, rows, faults(config, meaning, host), values)
 
 
-def _row(name: str, config: DiConfig, meaning: Meaning, suggestion: Suggestion) -> Row:
+def _row(name: str, config: DiConfig, meaning: Meaning, suggestion: Suggestion) -> ExplainedKey:
     key = KEYS.get(name)
     if key is None or ("." in name and name in config.data):
-        return Row(
+        return ExplainedKey(
             name,
             _shown(config.written()[name]),
             msg("Not a key of DashInfer's usual file."),
@@ -59,15 +59,19 @@ def _row(name: str, config: DiConfig, meaning: Meaning, suggestion: Suggestion) 
     if config.given(name) is None:
         value = msg("not given, so DashInfer's default: {value}", value=value)
     if key.instead:
-        return Row(name, value, key.meaning, joined(msg("No effect here."), key.instead), False)
+        return ExplainedKey(
+            name, value, key.meaning, joined(msg("No effect here."), key.instead), False
+        )
     if key.setting in ("label", "source"):
-        return Row(name, value, key.meaning, suggestion.remark, used=bool(suggestion.source))
+        return ExplainedKey(
+            name, value, key.meaning, suggestion.remark, used=bool(suggestion.source)
+        )
     setting = key.setting or ""
     sentences = [meaning.remarks[setting]] if setting in meaning.remarks else []
     if used := setting in meaning.settings:
         new = value_text(setting, meaning.settings[setting])
         sentences.insert(0, msg("“{setting}” becomes {new}.", setting=label_of(setting), new=new))
-    return Row(name, value, key.meaning, joined(*sentences), used)
+    return ExplainedKey(name, value, key.meaning, joined(*sentences), used)
 
 
 def _shown(value: Any) -> Message:

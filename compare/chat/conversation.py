@@ -17,7 +17,7 @@ from common.errors import UserError, explain
 from common.i18n import joined, msg
 from common.jobs import Job
 from compare.chat.answering import Answering, Task
-from compare.chat.seats import Seat, change_since, entry_in, require_allowed
+from compare.chat.columns import Column, change_since, entry_in, require_allowed
 from compare.chat.turns import Reply, Turn, turns_from
 from compare.replies import new_record, with_system_prompt
 from history.conversations import Blind, Conversations, StoredConversation, owners_for
@@ -32,7 +32,7 @@ class Conversation:
     ) -> None:
         self._registry, self._store, self._catalog_now = registry, store, catalog
         self.id, self.created_at, self.owner = new_id(), time.time(), owner
-        self.seats: list[Seat] = []
+        self.columns: list[Column] = []
         self.system_prompt: str | None = None  # None leaves each model its own.
         self.blind = False  # For the next turns.
         self.turns: list[Turn] = []
@@ -43,7 +43,7 @@ class Conversation:
 
     def restore(self, stored: StoredConversation) -> None:
         self.id, self.created_at = stored.id, stored.created_at
-        self.seats = [Seat(**seat) for seat in stored.seats]
+        self.columns = [Column(**column) for column in stored.seats]
         self.system_prompt = stored.system_prompt
         self.turns = turns_from(stored, *self._store.contents(stored.id, User(stored.owner)))
         self.blind = bool(self.turns and self.turns[-1].blind)
@@ -62,27 +62,27 @@ class Conversation:
     def belongs_to(self, user: User) -> bool:
         return self.owner in owners_for(user)
 
-    def entry_for(self, seat: Seat, catalog: Catalog) -> Entry:
-        return entry_in(seat, catalog, self.system_prompt)
+    def entry_for(self, column: Column, catalog: Catalog) -> Entry:
+        return entry_in(column, catalog, self.system_prompt)
 
     def ask(
         self, prompt: str, catalog: Catalog, together: bool = False, user: User = AT_THE_MACHINE
     ) -> Turn:
-        """Start a reply in every seat, and return at once."""
+        """Start a reply in every column, and return at once."""
         require_text(prompt)
         with self._starting:
-            entries = self._entries(self.seats, catalog, user)
+            entries = self._entries(self.columns, catalog, user)
             turn = Turn(prompt)
             if self.blind and len(entries) > 1:
                 turn.blind = Blind(random.sample(list(entries), len(entries)))
             self._start([*self.turns, turn], entries, catalog, together, user)
         return turn
 
-    def retry(self, seat: Seat, catalog: Catalog, user: User = AT_THE_MACHINE) -> None:
-        """Answer the last prompt again in one seat, with its present model and settings."""
+    def retry(self, column: Column, catalog: Catalog, user: User = AT_THE_MACHINE) -> None:
+        """Answer the last prompt again in one column, with its present model and settings."""
         with self._starting:
-            entries = self._entries([seat], catalog, user)
-            self.reveal(self.turns[-1])  # Whoever picks a seat knows which answer is whose.
+            entries = self._entries([column], catalog, user)
+            self.reveal(self.turns[-1])  # Whoever picks a column knows which answer is whose.
             self._start(self.turns, entries, catalog, False, user)
 
     def reveal(self, turn: Turn) -> None:
@@ -112,14 +112,14 @@ class Conversation:
         replies = [reply for turn in self.turns[-1:] for reply in list(turn.replies.values())]
         return [reply.job for reply in replies if reply.job]
 
-    def _entries(self, seats: Sequence[Seat], catalog: Catalog, user: User) -> dict[str, Entry]:
+    def _entries(self, columns: Sequence[Column], catalog: Catalog, user: User) -> dict[str, Entry]:
         if not self.belongs_to(user):
             raise UserError(msg("This conversation belongs to another browser. Start a new one."))
         if self.running:
             raise UserError(msg("The models are still answering. Wait, or press Stop."))
-        for seat in seats:
-            require_allowed(seat, catalog, user, self._registry)
-        return {seat.id: self.entry_for(seat, catalog) for seat in seats}
+        for column in columns:
+            require_allowed(column, catalog, user, self._registry)
+        return {column.id: self.entry_for(column, catalog) for column in columns}
 
     def _start(
         self,
@@ -131,20 +131,20 @@ class Conversation:
     ) -> None:
         self._await_redraw()
         turn, tasks = turns[-1], []
-        for seat_id, entry in entries.items():
+        for column_id, entry in entries.items():
             record = new_record(entry, turn.prompt)
-            record.conversation_id, record.turn, record.seat = self.id, len(turns) - 1, seat_id
-            messages = with_system_prompt(entry, _messages(turns, seat_id))
+            record.conversation_id, record.turn, record.seat = self.id, len(turns) - 1, column_id
+            messages = with_system_prompt(entry, _messages(turns, column_id))
             tasks.append(task := Task(entry, messages, record, Job(owner=user.id)))
             record.messages, record.settings = messages, entry.generation.given()
-            turn.replies[seat_id] = Reply(record, task.job)
+            turn.replies[column_id] = Reply(record, task.job)
         turn.job, self.turns = Job(), turns  # Only now, as another tab may be drawing them.
         self._keep([task.record for task in tasks])  # So that no kill loses the prompt.
         finish = partial(self._finish, turn, catalog)
         Answering(self._registry, tasks, together, self.drawn, self._keep, finish).start(turn.job)
 
     def _finish(self, turn: Turn, catalog: Catalog, record: Record) -> None:
-        if not turn.veiled:  # Which is drawn only once, at its end.
+        if not turn.names_hidden:  # Which is drawn only once, at its end.
             self._await_redraw()
         if self._closing and record.finish_reason == "cancelled":
             record.finish_reason = "interrupted"
@@ -174,16 +174,16 @@ class Conversation:
             owner=self.owner,
             title=" ".join(self.turns[0].prompt[: 2 * TITLE_LENGTH].split())[:TITLE_LENGTH],
             system_prompt=self.system_prompt,
-            seats=[asdict(seat) for seat in self.seats],
+            seats=[asdict(column) for column in self.columns],
             created_at=self.created_at,
             updated_at=time.time(),
         )
 
 
-def _messages(turns: Sequence[Turn], seat_id: str) -> list[ChatMessage]:
+def _messages(turns: Sequence[Turn], column_id: str) -> list[ChatMessage]:
     messages: list[ChatMessage] = []
     for turn in turns[:-1]:
-        if (reply := turn.replies.get(seat_id)) and reply.record.text:
+        if (reply := turn.replies.get(column_id)) and reply.record.text:
             messages.append({"role": "user", "content": turn.prompt})
             messages.append({"role": "assistant", "content": reply.record.text})
     return [*messages, {"role": "user", "content": turns[-1].prompt}]

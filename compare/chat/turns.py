@@ -29,7 +29,7 @@ class Reply:
 @dataclass
 class Turn:
     prompt: str
-    replies: dict[str, Reply] = field(default_factory=dict)  # By seat id.
+    replies: dict[str, Reply] = field(default_factory=dict)  # By column id.
     blind: Blind | None = None
     job: Job | None = None  # Lasts as long as any reply. Its progress tells nothing of a model.
 
@@ -38,18 +38,20 @@ class Turn:
         return any(reply.running or reply.elsewhere for reply in self.replies.values())
 
     @property
-    def veiled(self) -> bool:
+    def names_hidden(self) -> bool:
         """Whether its names are hidden. They show by themselves where no vote is possible."""
         if self.blind is None or self.blind.revealed:
             return False
         return self.unfinished or len(self.to_vote_on()) > 1
 
     def by_side(self) -> dict[str, tuple[str, Reply]]:
-        """By seat id, from left to right. In a blind turn each has a letter."""
+        """By column id, from left to right. In a blind turn each has a letter."""
         if self.blind is None:
-            return {seat: ("", reply) for seat, reply in self.replies.items()}
+            return {column: ("", reply) for column, reply in self.replies.items()}
         sides = zip(self.blind.sides, ascii_uppercase, strict=False)
-        return {seat: (side, self.replies[seat]) for seat, side in sides if seat in self.replies}
+        return {
+            column: (side, self.replies[column]) for column, side in sides if column in self.replies
+        }
 
     def to_vote_on(self) -> list[Record]:
         records = (reply.record for _, reply in self.by_side().values())
@@ -60,7 +62,7 @@ def turns_from(
     stored: StoredConversation, records: Sequence[Record], blind: Mapping[int, Blind]
 ) -> list[Turn]:
     turns: list[Turn] = []
-    order = {seat["id"]: place for place, seat in enumerate(stored.seats)}
+    order = {column["id"]: place for place, column in enumerate(stored.seats)}
     for record in sorted(records, key=lambda r: (r.turn, order.get(r.seat or "", len(order)))):
         while len(turns) <= (record.turn or 0):
             turns.append(Turn(record.prompt, blind=blind.get(len(turns))))
@@ -77,14 +79,14 @@ def _without_earlier_turns(record: Record) -> Record:
 
 def disclosed(turns: Sequence[Turn], records: Sequence[Record]) -> list[Record]:
     """The records as an export may show them."""
-    veiled = {number: turn for number, turn in enumerate(turns) if turn.veiled}
-    first = min(veiled, default=len(turns))
+    names_hidden = {number: turn for number, turn in enumerate(turns) if turn.names_hidden}
+    first = min(names_hidden, default=len(turns))
     shown = [
         record if (record.turn or 0) < first else _without_earlier_turns(record)
         for record in records
-        if record.turn not in veiled
+        if record.turn not in names_hidden
     ]
-    for number, turn in veiled.items():
+    for number, turn in names_hidden.items():
         asked_at = min(reply.record.created_at for reply in turn.replies.values())
         whole = turn.to_vote_on()
         shown += [

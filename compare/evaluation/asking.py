@@ -30,7 +30,7 @@ def batch_size(entry: Entry, seen: Preview) -> int:
     return next((n for n in sizes if seen.memory_with(entry.engine, n) <= seen.free_memory), 1)
 
 
-class Examiner:
+class Asker:
     def __init__(self, registry: Registry, entry: Entry, seed: int, keep: Keep) -> None:
         self._registry, self._keep = registry, keep
         self._entry = entry.with_values({"generation": {"seed": seed}})

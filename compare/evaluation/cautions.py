@@ -7,7 +7,7 @@ from backends.host import environment
 from catalog.schema import Catalog
 from common.i18n import Message, joined, msg
 from compare.evaluation.sentences import amount
-from compare.evaluation.verdict import Standing, Verdict
+from compare.evaluation.verdict import Assessment, Verdict
 from compare.setups import answer_setup, speed_setup
 from history.evaluations import Evaluation
 
@@ -20,12 +20,12 @@ UNFINISHED = {
 
 
 def cautions(verdict: Verdict) -> Iterator[Message]:
-    for one in verdict.standings:
+    for one in verdict.assessments:
         for caution in _cautions(one):
             yield msg("{model}: {remark}", model=one.model.label, remark=caution)
 
 
-def _cautions(one: Standing) -> Iterator[Message]:
+def _cautions(one: Assessment) -> Iterator[Message]:
     card = one.card
     if count := card.counts["cut_off"]:
         yield msg(

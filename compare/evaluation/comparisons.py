@@ -4,12 +4,12 @@ from common.i18n import Message, joined, msg
 from compare.evaluation.evidence import Evidence
 from compare.evaluation.judging import Tally
 from compare.evaluation.sentences import number
-from compare.evaluation.statistics import Duel
-from history.evaluations import Entrant
+from compare.evaluation.statistics import PairedTest
+from history.evaluations import EvaluatedVariant
 
 
 def paired(evidence: Evidence) -> list[Message]:
-    return [_duel_text(*duel) for duel in evidence.duels]
+    return [_paired_text(*paired_test) for paired_test in evidence.paired_tests]
 
 
 def judged(evidence: Evidence) -> list[Message]:
@@ -33,15 +33,17 @@ def judged(evidence: Evidence) -> list[Message]:
     return [joined(*notes), *map(_tally_text, evidence.tallies)]
 
 
-def _duel_text(first: Entrant, second: Entrant, duel: Duel) -> Message:
+def _paired_text(
+    first: EvaluatedVariant, second: EvaluatedVariant, paired_test: PairedTest
+) -> Message:
     counts = msg(
         "Questions that only {first} passed: {won}. Only {second}: {lost}.",
         first=first.label,
         second=second.label,
-        won=duel.first_won,
-        lost=duel.second_won,
+        won=paired_test.first_won,
+        lost=paired_test.second_won,
     )
-    return joined(_decision(first, second, duel), counts)
+    return joined(_decision(first, second, paired_test), counts)
 
 
 def _tally_text(tally: Tally) -> Message:
@@ -56,14 +58,16 @@ def _tally_text(tally: Tally) -> Message:
         order=tally.rulings["order"],
         unreadable=tally.rulings["unreadable"],
     )
-    return joined(_decision(tally.first, tally.second, tally.duel), counts)
+    return joined(_decision(tally.first, tally.second, tally.paired_test), counts)
 
 
-def _decision(first: Entrant, second: Entrant, duel: Duel) -> Message:
-    if duel.second_won > duel.first_won and not duel.too_close:
+def _decision(
+    first: EvaluatedVariant, second: EvaluatedVariant, paired_test: PairedTest
+) -> Message:
+    if paired_test.second_won > paired_test.first_won and not paired_test.too_close:
         first, second = second, first
-    p = "p < 0.001" if duel.p_value < 0.001 else f"p = {number(duel.p_value, 2)}"
+    p = "p < 0.001" if paired_test.p_value < 0.001 else f"p = {number(paired_test.p_value, 2)}"
     values = {"first": first.label, "second": second.label, "p": p}
-    if duel.too_close:
+    if paired_test.too_close:
         return msg("{first} against {second}: too close to call ({p}).", **values)
     return msg("{first} is better than {second} ({p}).", **values)

@@ -9,20 +9,20 @@ from catalog.schema import Entry
 from common.i18n import Message, joined, msg
 from common.units import size_text
 from compare.evaluation.asking import batch_size
-from compare.evaluation.brief import Brief
-from compare.evaluation.evidence import Archive, Evidence
+from compare.evaluation.evidence import Evidence, EvidenceStore
 from compare.evaluation.needs import rough_tokens
-from compare.outlooks import Outlook
-from compare.speed.runner import SpeedTests
+from compare.evaluation.spec import EvaluationSpec
+from compare.previews import Outlook
+from compare.speed.run import SpeedTests
 from compare.wording import duration_text
-from history.runs import Workload
+from history.speed_tests import Workload
 
 USUAL_ANSWER_TOKENS = 60  # Until the model's own answers tell.
 RULING_TOKENS = 8
 
 
 @dataclass
-class Estimate:
+class EvaluationEstimate:
     answers: int = 0
     rulings: int = 0
     speed_tests: int = 0
@@ -44,44 +44,44 @@ class Estimate:
 
 
 def estimate(
-    brief: Brief,
+    spec: EvaluationSpec,
     evidence: Evidence,
     outlooks: Mapping[str, Outlook],
-    archive: Archive,
+    store: EvidenceStore,
     tests: SpeedTests,
-) -> Estimate:
-    left, grid = Estimate(), brief.needs.grid(evidence.evaluation.input_tokens)
+) -> EvaluationEstimate:
+    left, grid = EvaluationEstimate(), spec.needs.grid(evidence.evaluation.input_tokens)
 
     def count(entry: Entry, prompts: Sequence[int], answer_tokens: float, timed: bool) -> None:
         seen = outlooks[entry.id].preview
         if not seen or not (prompts or timed):
             return
-        forecast = tests.forecast(entry, grid, outlooks[entry.id])
-        left.download += forecast.download
-        left.seconds += forecast.seconds(grid) if timed else forecast.load_s
+        estimate = tests.estimate(entry, grid, outlooks[entry.id])
+        left.download += estimate.download
+        left.seconds += estimate.seconds(grid) if timed else estimate.load_s
         if prompts:
             at_once = min(batch_size(entry, seen), len(prompts))
             out = min(round(answer_tokens), entry.generation.max_new_tokens)
             batch = Workload(round(mean(prompts)), out, at_once)
-            left.seconds += math.ceil(len(prompts) / at_once) * forecast.pace.seconds(batch)
+            left.seconds += math.ceil(len(prompts) / at_once) * estimate.pace.seconds(batch)
 
-    for entry, card in zip(brief.entries, evidence.cards, strict=True):
-        timed = archive.speed_missing(evidence.evaluation, card.model, brief.needs)
+    for entry, card in zip(spec.entries, evidence.cards, strict=True):
+        timed = store.speed_missing(evidence.evaluation, card.model, spec.needs)
         prompts = [rough_tokens(case.prompt, case.system_prompt) for case in card.unsettled]
         known = [mark.record.output_tokens for mark in card.answered if mark.record.output_tokens]
         count(entry, prompts, mean(known) if known else USUAL_ANSWER_TOKENS, timed)
         left.answers += len(prompts)
         left.speed_tests += timed
-    if brief.judge:
-        prompts = _hearings(evidence)
-        count(brief.judge, prompts, RULING_TOKENS, timed=False)
+    if spec.judge:
+        prompts = _judge_cases(evidence)
+        count(spec.judge, prompts, RULING_TOKENS, timed=False)
         left.rulings = len(prompts)
     return left
 
 
-def _hearings(evidence: Evidence) -> list[int]:
+def _judge_cases(evidence: Evidence) -> list[int]:
     """The lengths of the judge's prompts, also for the answers that are still to come."""
-    prompts = [rough_tokens(case.prompt, case.system_prompt) for case in evidence.unheard]
+    prompts = [rough_tokens(case.prompt, case.system_prompt) for case in evidence.unjudged]
     models = len(evidence.cards)
     for case, *marks in zip(
         evidence.evaluation.cases, *(c.marks for c in evidence.cards), strict=True

@@ -5,23 +5,23 @@ from functools import cached_property
 from itertools import combinations
 
 from compare.evaluation import judging
-from compare.evaluation.judging import Match
+from compare.evaluation.judging import JudgedPair
 from compare.evaluation.marks import Scorecard, question_key, scorecards
 from compare.evaluation.needs import Needs
-from compare.evaluation.statistics import Duel
+from compare.evaluation.statistics import PairedTest
 from compare.speed.cells import Cell, cells_of
 from history.answers import Answer, Answers
 from history.database import Database
-from history.evaluations import Entrant, Evaluation, EvaluationStore
+from history.evaluations import EvaluatedVariant, Evaluation, EvaluationStore
 from history.question_sets import Case
-from history.runs import Run, Runs
+from history.speed_tests import SpeedTest, SpeedTestStore
 
 FEWEST_ROUNDS = 3
 
 
 @dataclass(frozen=True)
 class Speed:
-    run: Run
+    run: SpeedTest
     cell: Cell
 
 
@@ -29,35 +29,35 @@ class Speed:
 class Evidence:
     evaluation: Evaluation
     cards: list[Scorecard]
-    matches: list[Match]
+    judged_pairs: list[JudgedPair]
 
     @cached_property
-    def duels(self) -> list[tuple[Entrant, Entrant, Duel]]:
+    def paired_tests(self) -> list[tuple[EvaluatedVariant, EvaluatedVariant, PairedTest]]:
         scored = [card for card in self.cards if card.rate]
         pairs = combinations(scored, 2)
-        return [(a.model, b.model, Duel.of(a.outcomes, b.outcomes)) for a, b in pairs]
+        return [(a.model, b.model, PairedTest.of(a.outcomes, b.outcomes)) for a, b in pairs]
 
     @cached_property
     def tallies(self) -> list[judging.Tally]:
-        return judging.tallies(self.matches)
+        return judging.tallies(self.judged_pairs)
 
     @property
-    def unheard(self) -> list[Case]:
+    def unjudged(self) -> list[Case]:
         """What the judge has still to be asked."""
-        heard = (zip(match.hearings, match.replies, strict=True) for match in self.matches)
-        return [case for pairs in heard for case, reply in pairs if not (reply and reply.settled)]
+        asked = (zip(pair.judge_cases, pair.replies, strict=True) for pair in self.judged_pairs)
+        return [case for pairs in asked for case, reply in pairs if not (reply and reply.settled)]
 
     def disagree(self, number: int) -> bool:
         marks = (card.marks[number] for card in self.cards)
         return {True, False} <= {mark.passed for mark in marks if mark}
 
 
-class Archive:
+class EvidenceStore:
     """Finds the evidence in the history."""
 
     def __init__(self, database: Database) -> None:
         self.evaluations, self.answers = EvaluationStore(database), Answers(database)
-        self._runs = Runs(database)
+        self._runs = SpeedTestStore(database)
 
     def evidence(self, evaluation: Evaluation, own_only: bool = False) -> Evidence:
         """With every answer that it may use, or with only those that it did use."""
@@ -66,22 +66,26 @@ class Archive:
             (m, self.answers_to(list(cases), m, evaluation, within)) for m in evaluation.models
         ]
         cards = scorecards(cases, found)
-        matches = list(judging.matches(cards)) if evaluation.judge else []
+        judged_pairs = list(judging.judged_pairs(cards)) if evaluation.judge else []
         if evaluation.judge:
-            hearings = [case for match in matches for case in match.hearings]
-            replies = iter(self.answers_to(hearings, evaluation.judge, evaluation, within))
-            for match in matches:
-                match.replies = next(replies), next(replies)
-        return Evidence(evaluation, cards, matches)
+            judge_cases = [case for pair in judged_pairs for case in pair.judge_cases]
+            replies = iter(self.answers_to(judge_cases, evaluation.judge, evaluation, within))
+            for pair in judged_pairs:
+                pair.replies = next(replies), next(replies)
+        return Evidence(evaluation, cards, judged_pairs)
 
     def answers_to(
-        self, cases: list[Case], model: Entrant, evaluation: Evaluation, within: str | None = None
+        self,
+        cases: list[Case],
+        model: EvaluatedVariant,
+        evaluation: Evaluation,
+        within: str | None = None,
     ) -> list[Answer | None]:
         keys = [question_key(case, evaluation.seed) for case in cases]
         since = evaluation.since.get("answers", 0)
         return list(map(self.answers.find(model.answer_setup, keys, since, within).get, keys))
 
-    def speed(self, evaluation: Evaluation, model: Entrant, needs: Needs) -> Speed | None:
+    def speed(self, evaluation: Evaluation, model: EvaluatedVariant, needs: Needs) -> Speed | None:
         workload = needs.grid(evaluation.input_tokens).workloads[0]
         since = evaluation.since.get("speed", 0)
         run = self._runs.get(
@@ -91,6 +95,6 @@ class Archive:
             return None
         return Speed(run, {(c.model, c.workload): c for c in cells_of(run)}[model.id, workload])
 
-    def speed_missing(self, evaluation: Evaluation, model: Entrant, needs: Needs) -> bool:
+    def speed_missing(self, evaluation: Evaluation, model: EvaluatedVariant, needs: Needs) -> bool:
         speed = self.speed(evaluation, model, needs)
         return needs.timed and not (speed and not speed.cell.errors)

@@ -11,8 +11,8 @@ from compare.evaluation import sentences, tables
 from compare.evaluation.cautions import cautions
 from compare.evaluation.evidence import Evidence
 from compare.evaluation.marks import Mark, Scorecard
-from compare.evaluation.statistics import Duel, Rate
-from compare.evaluation.verdict import Standing, Verdict
+from compare.evaluation.statistics import PairedTest, Rate
+from compare.evaluation.verdict import Assessment, Verdict
 from compare.exports import as_csv
 
 CELL_LENGTH = 32_767  # Excel's limit.
@@ -49,7 +49,7 @@ def _result(number: int, card: Scorecard, mark: Mark) -> dict[str, Any]:
     }
 
 
-def _summary(one: Standing, verdict: Verdict) -> dict[str, Any]:
+def _summary(one: Assessment, verdict: Verdict) -> dict[str, Any]:
     card, model = one.card, one.model
     timed = {need: one.figures.get(need) for need in sentences.NAMES if need != "pass_rate"}
     return {
@@ -73,15 +73,15 @@ def _summary(one: Standing, verdict: Verdict) -> dict[str, Any]:
     }
 
 
-def _duel(first: str, second: str, duel: Duel) -> dict[str, Any]:
-    decision = {"p_value": duel.p_value, "too_close_to_call": duel.too_close}
-    return {"first": first, "second": second, **asdict(duel), **decision}
+def _paired_test(first: str, second: str, paired_test: PairedTest) -> dict[str, Any]:
+    decision = {"p_value": paired_test.p_value, "too_close_to_call": paired_test.too_close}
+    return {"first": first, "second": second, **asdict(paired_test), **decision}
 
 
 def document(verdict: Verdict) -> dict[str, Any]:
     """What `abreast eval --json` prints."""
     evidence, evaluation = verdict.evidence, verdict.evidence.evaluation
-    standings = {one.model.id: one for one in verdict.standings}
+    assessments = {one.model.id: one for one in verdict.assessments}
     judge = evaluation.judge
     return {
         "run_id": evaluation.id,
@@ -96,10 +96,12 @@ def document(verdict: Verdict) -> dict[str, Any]:
             for card in evidence.cards
             if (mark := card.marks[number])
         ],
-        "summary": [_summary(standings[model.id], verdict) for model in evaluation.models],
-        "comparisons": [_duel(a.id, b.id, duel) for a, b, duel in evidence.duels],
+        "summary": [_summary(assessments[model.id], verdict) for model in evaluation.models],
+        "comparisons": [
+            _paired_test(a.id, b.id, paired_test) for a, b, paired_test in evidence.paired_tests
+        ],
         "model_judged": [
-            _duel(t.first.id, t.second.id, t.duel)
+            _paired_test(t.first.id, t.second.id, t.paired_test)
             | {"judge": judge.id, "order": t.rulings["order"]}
             | {"unreadable": t.rulings["unreadable"]}
             for t in evidence.tallies
@@ -156,7 +158,7 @@ def grid_xlsx(verdict: Verdict) -> bytes:
 
 
 def _verdict_rows(verdict: Verdict) -> list[dict[str, Any]]:
-    pairs = zip(tables.figures(verdict), verdict.standings, strict=True)
+    pairs = zip(tables.figures(verdict), verdict.assessments, strict=True)
     return [row | {tr("Verdict"): str(sentences.outcome(one, verdict))} for row, one in pairs]
 
 

@@ -10,9 +10,9 @@ from typing import Literal
 
 from catalog.schema import Entry
 from compare.evaluation.marks import Scorecard
-from compare.evaluation.statistics import Duel
+from compare.evaluation.statistics import PairedTest
 from history.answers import Answer
-from history.evaluations import Entrant
+from history.evaluations import EvaluatedVariant
 from history.question_sets import Case
 
 Ruling = Literal["first", "second", "tie", "order", "unreadable"]
@@ -52,7 +52,7 @@ def choice_in(text: str) -> str | None:
     return found.pop() if len(found) == 1 else None
 
 
-def _hearing(case: Case, *answers: str) -> Case:
+def _judge_case(case: Case, *answers: str) -> Case:
     reference = case.expected and f"A good answer, for reference: {case.expected}"
     question = "\n\n".join(filter(None, [case.system_prompt, case.prompt, reference]))
     texts = (_OUR_TAGS.sub("&lt;", text) for text in (question, *answers))
@@ -60,13 +60,13 @@ def _hearing(case: Case, *answers: str) -> Case:
 
 
 @dataclass
-class Match:
+class JudgedPair:
     """Two models' answers to one question."""
 
     number: int
-    first: Entrant
-    second: Entrant
-    hearings: tuple[Case, Case]  # The first model's answer first, then second.
+    first: EvaluatedVariant
+    second: EvaluatedVariant
+    judge_cases: tuple[Case, Case]  # The first model's answer first, then second.
     replies: tuple[Answer | None, ...] = (None, None)
 
     @property
@@ -83,32 +83,32 @@ class Match:
         return "unreadable" if None in said else agreed.get(said, "order")
 
 
-def matches(cards: Sequence[Scorecard]) -> Iterator[Match]:
+def judged_pairs(cards: Sequence[Scorecard]) -> Iterator[JudgedPair]:
     for first, second in combinations(cards, 2):
         rows = zip(first.cases, first.marks, second.marks, strict=True)
         for number, (case, one, other) in enumerate(rows):
             if not case.check and one and other and not (one.problem or other.problem):
                 texts = one.record.text, other.record.text
-                hearings = _hearing(case, *texts), _hearing(case, *texts[::-1])
-                yield Match(number, first.model, second.model, hearings)
+                judge_cases = _judge_case(case, *texts), _judge_case(case, *texts[::-1])
+                yield JudgedPair(number, first.model, second.model, judge_cases)
 
 
 @dataclass(frozen=True)
 class Tally:
-    first: Entrant
-    second: Entrant
+    first: EvaluatedVariant
+    second: EvaluatedVariant
     rulings: Counter[Ruling]
 
     @property
-    def duel(self) -> Duel:
+    def paired_test(self) -> PairedTest:
         count = self.rulings
-        return Duel(count["first"], count["second"], count["tie"] + count["order"])
+        return PairedTest(count["first"], count["second"], count["tie"] + count["order"])
 
 
-def tallies(heard: Sequence[Match]) -> list[Tally]:
+def tallies(pairs: Sequence[JudgedPair]) -> list[Tally]:
     found: dict[tuple[str, str], Tally] = {}
-    for match in heard:
-        if ruling := match.ruling:
-            new = Tally(match.first, match.second, Counter())
-            found.setdefault((match.first.id, match.second.id), new).rulings[ruling] += 1
+    for pair in pairs:
+        if ruling := pair.ruling:
+            new = Tally(pair.first, pair.second, Counter())
+            found.setdefault((pair.first.id, pair.second.id), new).rulings[ruling] += 1
     return list(found.values())

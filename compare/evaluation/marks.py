@@ -9,7 +9,7 @@ from common.i18n import Message
 from compare.evaluation.statistics import Rate
 from compare.questions.checks import passes
 from history.answers import Answer
-from history.evaluations import Entrant
+from history.evaluations import EvaluatedVariant
 from history.question_sets import Case
 from history.records import Record, digest
 
@@ -67,7 +67,7 @@ class Mark:
 
 @dataclass
 class Scorecard:
-    model: Entrant
+    model: EvaluatedVariant
     cases: tuple[Case, ...]
     marks: list[Mark | None]  # By question. None until it is answered.
     outcomes: list[bool | None]  # Of the marks that count.
@@ -110,7 +110,7 @@ class Scorecard:
 
 
 def scorecards(
-    cases: tuple[Case, ...], answers: list[tuple[Entrant, list[Answer | None]]]
+    cases: tuple[Case, ...], answers: list[tuple[EvaluatedVariant, list[Answer | None]]]
 ) -> list[Scorecard]:
     """An open question counts once people have marked it for every model, and not before."""
     marks = [

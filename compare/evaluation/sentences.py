@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from common.i18n import Message, joined, msg
 from compare.evaluation.needs import AT_LEAST, Need, Needs
-from compare.evaluation.verdict import Finding, Standing, Verdict
+from compare.evaluation.verdict import Assessment, NeedCheck, Verdict
 from compare.wording import users_text
 
 NAMES: dict[Need, Message] = {
@@ -72,14 +72,14 @@ def headline(verdict: Verdict) -> Message:
             model=nearest.model.label,
             relax=_listed(*map(_relaxed, nearest.missed)),
         )
-    elif not verdict.standings[0].limits:
+    elif not verdict.assessments[0].limits:
         return msg("There is no verdict, as no question has an expected answer.")
     else:
         return msg("There is no verdict yet, as no model is fully measured.")
     return msg("Provisional: {verdict}", verdict=said) if verdict.provisional else said
 
 
-def _relaxed(miss: Finding) -> Message:
+def _relaxed(miss: NeedCheck) -> Message:
     """Rounded the safe way, so that typing this limit does let the model through."""
     value = miss.figure.value
     step = 10.0 ** (math.floor(math.log10(value)) - 1) if value else 1
@@ -93,7 +93,7 @@ def _relaxed(miss: Finding) -> Message:
     }[miss.need]
 
 
-def miss_text(miss: Finding) -> Message:
+def miss_text(miss: NeedCheck) -> Message:
     has, limit = amount(miss.need, miss.figure.value), amount(miss.need, miss.limit)
     values = {"has": has, "limit": limit, "gap": amount(miss.need, miss.gap)}
     points = values | {"gap": number(miss.gap * 100)}
@@ -105,7 +105,7 @@ def miss_text(miss: Finding) -> Message:
     }[miss.need]
 
 
-def outcome(one: Standing, verdict: Verdict) -> Message:
+def outcome(one: Assessment, verdict: Verdict) -> Message:
     """Why this model is, or is not, the one."""
     card, total = one.card, len(one.card.marks)
     if one.problem:
@@ -131,7 +131,7 @@ def outcome(one: Standing, verdict: Verdict) -> Message:
 
 
 def outcomes(verdict: Verdict) -> Iterator[Message]:
-    for one in verdict.standings:
+    for one in verdict.assessments:
         yield msg("{model}: {remark}", model=one.model.label, remark=outcome(one, verdict))
 
 
@@ -145,9 +145,9 @@ def doubts(verdict: Verdict) -> Iterator[Message]:
         if not one.measured or one.card.unsettled:
             yield msg("{model} is not fully measured, and might do.", model=one.model.label)
             continue
-        for finding in one.missed or one.findings.values():
-            if not finding.sure:
-                yield _doubt(one, finding)
+        for check in one.missed or one.checks.values():
+            if not check.sure:
+                yield _doubt(one, check)
     if (more := verdict.more_questions) == 1:
         yield msg("One more question may settle the pass rates.")
     elif more:
@@ -155,17 +155,17 @@ def doubts(verdict: Verdict) -> Iterator[Message]:
         yield msg("If the pass rates hold, about {count} more questions settle it.", count=about)
 
 
-def _doubt(one: Standing, finding: Finding) -> Message:
-    need, figure = finding.need, finding.figure
-    values = {"model": one.model.label, "limit": amount(need, finding.limit)}
+def _doubt(one: Assessment, check: NeedCheck) -> Message:
+    need, figure = check.need, check.figure
+    values = {"model": one.model.label, "limit": amount(need, check.limit)}
     values |= {"low": amount(need, figure.low), "high": amount(need, figure.high)}
     if need == "pass_rate":
         spans = msg("The true pass rate of {model} may be from {low} to {high}.", **values)
         level = msg("It stands right at {limit}, so more questions may not settle it.", **values)
-        return joined(spans, level) if math.isclose(figure.value, finding.limit) else spans
+        return joined(spans, level) if math.isclose(figure.value, check.limit) else spans
     cause = (
         msg("{model} measured from {low} to {high}, on both sides of {limit}.", **values)
-        if finding.spanned
+        if check.spanned
         else msg("{model} missed {limit} while other programs were busy.", **values)
     )
     return joined(cause, msg("Measure the speed again on a quiet machine, or leave more room."))

@@ -50,7 +50,7 @@ class Rate:
 
 
 @dataclass(frozen=True)
-class Duel:
+class PairedTest:
     """Two models on the same questions. Only those on which they differ tell them apart."""
 
     first_won: int
@@ -58,7 +58,7 @@ class Duel:
     level: int
 
     @classmethod
-    def of(cls, first: Iterable[bool | None], second: Iterable[bool | None]) -> "Duel":
+    def of(cls, first: Iterable[bool | None], second: Iterable[bool | None]) -> "PairedTest":
         pairs = [pair for pair in zip(first, second, strict=True) if None not in pair]
         won, lost = pairs.count((True, False)), pairs.count((False, True))
         return cls(won, lost, len(pairs) - won - lost)

@@ -8,10 +8,10 @@ from compare.evaluation.marks import Mark
 from compare.evaluation.needs import Need
 from compare.evaluation.sentences import NAMES, amount, number
 from compare.evaluation.statistics import Rate
-from compare.evaluation.verdict import Standing, Verdict
+from compare.evaluation.verdict import Assessment, Verdict
 from compare.questions.checks import describe
 from compare.wording import moment_text, workload_text
-from history.evaluations import Entrant, Evaluation
+from history.evaluations import EvaluatedVariant, Evaluation
 from history.question_sets import Case
 
 ABSENT = "–"
@@ -27,7 +27,7 @@ def title(evaluation: Evaluation) -> str:
     return tr("{name}, version {version}", name=evaluation.name, version=evaluation.version)
 
 
-def _parameters(model: Entrant) -> str:
+def _parameters(model: EvaluatedVariant) -> str:
     if not model.parameters:
         return tr("unknown")
     unit, letter = (1e9, "B") if model.parameters >= 1e9 else (1e6, "M")
@@ -42,27 +42,27 @@ def rate_text(rate: Rate | None) -> str:
     return f"{share} ({rate.passed}/{rate.scored}; {low * 100:.0f}–{high:.0%})"
 
 
-def figure_text(one: Standing, need: Need) -> str:
+def figure_text(one: Assessment, need: Need) -> str:
     if need == "memory_gb" and not one.model.local:
         return tr("unknown")
     if need not in one.figures:
         return ABSENT
-    finding = one.findings.get(need)
-    sign = "" if finding is None else "✓ " if finding.met else "✗ "
+    check = one.checks.get(need)
+    sign = "" if check is None else "✓ " if check.met else "✗ "
     if need == "pass_rate":
         return sign + rate_text(one.card.rate)
     return f"{sign}{amount(need, one.figures[need].value)}"
 
 
 def figures(verdict: Verdict) -> list[dict[str, str]]:
-    timed = verdict.needs.timed or any(one.speed for one in verdict.standings)
+    timed = verdict.needs.timed or any(one.speed for one in verdict.assessments)
     return [
         {
             tr("Model"): one.model.label,
             tr("Parameters"): _parameters(one.model),
             **{str(NAMES[n]): figure_text(one, n) for n in NAMES if timed or n == "pass_rate"},
         }
-        for one in verdict.standings
+        for one in verdict.assessments
     ]
 
 
@@ -114,13 +114,13 @@ def sources(verdict: Verdict) -> Iterator[Message]:
         cpus=evaluation.machine["usable_cpus"],
     )
     yield BRACKETS
-    if speed := next((one.speed for one in verdict.standings if one.speed), None):
+    if speed := next((one.speed for one in verdict.assessments if one.speed), None):
         yield msg(
             "Speed test: {workload}. The wait is what 19 requests in 20 stay under, the speed is "
             "each person's median, and the memory is the peak.",
             workload=workload_text(speed.cell.workload),
         )
-    for one in verdict.standings:
+    for one in verdict.assessments:
         if one.card.answered:
             yield msg(
                 "{model} on {backend}. Answers: {answered}. Speed test: {timed}.",

@@ -8,11 +8,11 @@ from functools import cached_property
 from common.i18n import Message
 from common.units import GB, MB
 from compare import metrics
-from compare.evaluation.evidence import Archive, Evidence, Speed
+from compare.evaluation.evidence import Evidence, EvidenceStore, Speed
 from compare.evaluation.marks import Scorecard
 from compare.evaluation.needs import AT_LEAST, Need, Needs
 from compare.speed.cells import Spread, successes
-from history.evaluations import Entrant
+from history.evaluations import EvaluatedVariant
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Finding:
+class NeedCheck:
     """One figure against one need."""
 
     need: Need
@@ -75,7 +75,7 @@ def _speed_figures(speed: Speed) -> dict[Need, Figure | None]:
 
 
 @dataclass
-class Standing:
+class Assessment:
     """How one model does against the needs."""
 
     card: Scorecard
@@ -83,7 +83,7 @@ class Standing:
     limits: Mapping[Need, float]
 
     @property
-    def model(self) -> Entrant:
+    def model(self) -> EvaluatedVariant:
         return self.card.model
 
     @cached_property
@@ -97,19 +97,19 @@ class Standing:
         return {need: figure for need, figure in found.items() if figure}
 
     @cached_property
-    def findings(self) -> dict[Need, Finding]:
+    def checks(self) -> dict[Need, NeedCheck]:
         known = (need for need in self.limits if need in self.figures)
-        return {need: Finding(need, self.figures[need], self.limits[need]) for need in known}
+        return {need: NeedCheck(need, self.figures[need], self.limits[need]) for need in known}
 
     @property
-    def missed(self) -> list[Finding]:
-        return [finding for finding in self.findings.values() if not finding.met]
+    def missed(self) -> list[NeedCheck]:
+        return [check for check in self.checks.values() if not check.met]
 
     @property
     def unknown(self) -> list[Need]:
         """The needs with no figure. A server's memory is not this machine's to spare."""
         exempt = () if self.model.local else ("memory_gb",)
-        return [need for need in self.limits if need not in (*self.findings, *exempt)]
+        return [need for need in self.limits if need not in (*self.checks, *exempt)]
 
     @property
     def problem(self) -> Message | None:
@@ -142,42 +142,42 @@ class Standing:
 class Verdict:
     evidence: Evidence
     needs: Needs
-    standings: list[Standing]  # Smallest first.
+    assessments: list[Assessment]  # Smallest first.
 
     @classmethod
-    def of(cls, evidence: Evidence, needs: Needs, archive: Archive) -> "Verdict":
+    def of(cls, evidence: Evidence, needs: Needs, store: EvidenceStore) -> "Verdict":
         limits = needs.limits
         if not any(case.check for case in evidence.evaluation.cases) and not any(
             card.rate for card in evidence.cards
         ):
             del limits["pass_rate"]
-        standings = [
-            Standing(card, archive.speed(evidence.evaluation, card.model, needs), limits)
+        assessments = [
+            Assessment(card, store.speed(evidence.evaluation, card.model, needs), limits)
             for card in evidence.cards
         ]
-        return cls(evidence, needs, sorted(standings, key=lambda standing: standing.size))
+        return cls(evidence, needs, sorted(assessments, key=lambda assessment: assessment.size))
 
     @property
     def scored(self) -> bool:
-        return "pass_rate" in self.standings[0].limits
+        return "pass_rate" in self.assessments[0].limits
 
     @cached_property
-    def winner(self) -> Standing | None:
-        return next((one for one in self.standings if one.qualifies and one.limits), None)
+    def winner(self) -> Assessment | None:
+        return next((one for one in self.assessments if one.qualifies and one.limits), None)
 
     @cached_property
-    def nearest(self) -> Standing | None:
+    def nearest(self) -> Assessment | None:
         """Where none qualifies."""
-        missing = [] if self.winner else [s for s in self.standings if s.measured and s.missed]
+        missing = [] if self.winner else [s for s in self.assessments if s.measured and s.missed]
         return min(missing, key=lambda s: sum(m.shortfall for m in s.missed), default=None)
 
     @cached_property
-    def in_doubt(self) -> list[Standing]:
+    def in_doubt(self) -> list[Assessment]:
         """The models of which a closer look might change the answer."""
-        doubted: list[Standing] = []
-        for one in self.standings:
+        doubted: list[Assessment] = []
+        for one in self.assessments:
             if one is self.winner:
-                sure = all(finding.sure for finding in one.findings.values())
+                sure = all(check.sure for check in one.checks.values())
                 return doubted if sure and self.scored else [*doubted, one]
             if not one.ruled_out:
                 doubted.append(one)
@@ -191,21 +191,23 @@ class Verdict:
     def more_questions(self) -> int | None:
         """About how many would settle every doubt about a pass rate that can be settled."""
         counts = [
-            one.card.rate.more_to_settle(finding.limit)
+            one.card.rate.more_to_settle(check.limit)
             for one in self.in_doubt
-            for finding in one.missed or one.findings.values()
-            if finding.need == "pass_rate" and one.card.rate and one.measured
+            for check in one.missed or one.checks.values()
+            if check.need == "pass_rate" and one.card.rate and one.measured
         ]
         return max(filter(None, counts), default=None)
 
     @property
-    def placed(self) -> list[Standing]:
+    def placed(self) -> list[Assessment]:
         """Those with both a whole score and a speed."""
         both = {"tokens_per_s", "pass_rate"}
-        return [s for s in self.standings if both <= s.figures.keys() and None not in s.card.marks]
+        return [
+            s for s in self.assessments if both <= s.figures.keys() and None not in s.card.marks
+        ]
 
     @property
-    def best_trade_offs(self) -> list[Standing]:
+    def best_trade_offs(self) -> list[Assessment]:
         """Those that no other beats in both quality and speed. Slowest first."""
         points = [
             (one.figures["tokens_per_s"].value, one.figures["pass_rate"].value, one)

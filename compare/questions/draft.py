@@ -12,7 +12,7 @@ from history.question_sets import Case, QuestionSet
 Cells = Mapping[str, str | None]
 
 
-class Draft:
+class QuestionDraft:
     def __init__(self, original: QuestionSet, name: str | None = None) -> None:
         """`name` is for an edited copy, where that must not pass for the original."""
         self.original = original

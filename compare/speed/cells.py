@@ -9,7 +9,7 @@ import numpy as np
 
 from compare import metrics
 from history.records import Record
-from history.runs import Round, Run, Workload
+from history.speed_tests import Round, SpeedTest, Workload
 
 READING_TOKENS_PER_S = 5
 FIRM_P95_SAMPLES = 20  # With fewer, p95 is little more than the worst that was seen.
@@ -158,7 +158,7 @@ class Cell:
         }
 
 
-def cells_of(run: Run) -> list[Cell]:
+def cells_of(run: SpeedTest) -> list[Cell]:
     """By model in the order asked for, then by workload."""
     found: dict[tuple[str, Workload], Cell] = {}
     for one in run.rounds:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from common.i18n import tr
-from history.runs import Run
+from history.speed_tests import SpeedTest
 
 ABSENT = "–"
 
@@ -19,7 +19,9 @@ def flat(values: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield key, str(value)
 
 
-def conditions(run: Run, models: Mapping[str, object] | None = None) -> dict[tuple[str, str], str]:
+def conditions(
+    run: SpeedTest, models: Mapping[str, object] | None = None
+) -> dict[tuple[str, str], str]:
     """Each value, by its topic and name."""
     topics = [
         (tr("Test"), {key: value for key, value in run.plan.items() if key != "overrides"}),
@@ -30,7 +32,7 @@ def conditions(run: Run, models: Mapping[str, object] | None = None) -> dict[tup
     return {(topic, key): value for topic, values in topics for key, value in flat(values)}
 
 
-def differences(first: Run, second: Run) -> list[tuple[str, str, str, str]]:
+def differences(first: SpeedTest, second: SpeedTest) -> list[tuple[str, str, str, str]]:
     """Topic, name and both values. A model that only one run has shows under the test's models."""
     one, other = conditions(first, second.models), conditions(second, first.models)
     return [

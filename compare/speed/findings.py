@@ -10,7 +10,7 @@ from compare import metrics
 from compare.speed.cells import READING_TOKENS_PER_S, Cell, Limits, Spread
 from compare.speed.series import Series
 from compare.wording import workload_text
-from history.runs import Workload
+from history.speed_tests import Workload
 
 SIGNIFICANCE = 0.05
 LEAST_NOISE = 0.01  # A few rounds can agree by luck more closely than any machine repeats.

@@ -7,7 +7,7 @@ from itertools import product
 
 from common.errors import UserError
 from common.i18n import Message, msg
-from history.runs import Workload
+from history.speed_tests import Workload
 
 MAX_CELLS = 100
 MAX_REQUESTS = 5_000  # For one model. Each needs an opening word of its own.

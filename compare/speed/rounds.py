@@ -12,20 +12,20 @@ from common.i18n import Message, msg
 from common.jobs import Job
 from compare.replies import answer, generation_for, new_record, outcome_in
 from compare.setups import speed_setup
-from compare.speed.forecast import Forecast
+from compare.speed.estimate import SpeedEstimate
 from compare.speed.plan import SET_BY_THE_TEST
 from history.records import Record
-from history.runs import Round, Workload
+from history.speed_tests import Round, Workload
 
 WARM_UP_TOKENS = 8
 
 
-class TimedModel:
-    def __init__(self, forecast: Forecast, registry: Registry, seed: int) -> None:
-        self.forecast, self.entry = forecast, forecast.entry
+class TimedVariant:
+    def __init__(self, estimate: SpeedEstimate, registry: Registry, seed: int) -> None:
+        self.estimate, self.entry = estimate, estimate.entry
         self._registry, self._seed = registry, seed
         self.facts: dict[str, object] = {}  # What the run stores about it, once it has loaded.
-        self._failure = forecast.problem  # Once set, it is not tried again.
+        self._failure = estimate.problem  # Once set, it is not tried again.
         self._warm: Backend | None = None
         self._numbers = count()
 

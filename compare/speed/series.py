@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from compare.speed.cells import Cell, cells_of
-from history.runs import Run, Workload
+from history.speed_tests import SpeedTest, Workload
 
 RUN_LETTERS = "AB"
 
@@ -25,7 +25,7 @@ class Series:
         return [cell for load, cell in self.cells.items() if load._replace(**held) == focus]
 
 
-def series_of(*runs: Run) -> list[Series]:
+def series_of(*runs: SpeedTest) -> list[Series]:
     cells = [cells_of(run) for run in runs]
     engines = {cell.backend for listed in cells for cell in listed if cell.good}
     found = []

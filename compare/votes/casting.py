@@ -9,9 +9,9 @@ from itertools import chain, combinations
 from access.roles import User
 from common.errors import UserError
 from common.i18n import msg
-from compare.votes.contestants import contestant_of, system_prompt_of
+from compare.votes.rated import rated_variant, system_prompt_of
 from history.records import Record, digest
-from history.votes import Ballot, Outcome, Pair, Votes
+from history.votes import Outcome, Pair, Vote, Votes
 
 TIE, NEITHER = "tie", "neither"
 Choice = str  # The id of the best answer, or one of those two.
@@ -35,26 +35,26 @@ def cast(
     ids = sorted({answer.id for answer in answers if is_whole(answer)})
     if len(ids) < max(2, len(answers)) or choice not in (*ids, *DRAWS):
         raise UserError(msg("These answers have changed. Look at them again, and then vote."))
-    rated = {a.id: contestant_of(a, a.model in prompted_per_question) for a in answers}
+    rated = {a.id: rated_variant(a, a.model in prompted_per_question) for a in answers}
     pairs = []
     for first, second in combinations(ids, 2):
         outcomes: dict[Choice, Outcome] = {first: "first", second: "second", **DRAWS}
         if outcome := outcomes.get(choice):
             pairs.append(Pair(first, second, rated[first].id, rated[second].id, outcome))
-    store.add(user.id, digest(ids), Ballot(blind, pairs), rated.values())
+    store.add(user.id, digest(ids), Vote(blind, pairs), rated.values())
 
 
 def vote_of(store: Votes, user: User, answers: Sequence[Record]) -> tuple[Choice, bool] | None:
     """What they chose among these answers, and whether blind."""
-    if not (ballot := store.get(user.id, digest(sorted(answer.id for answer in answers)))):
+    if not (vote := store.get(user.id, digest(sorted(answer.id for answer in answers)))):
         return None
-    pair = ballot.pairs[0]
+    pair = vote.pairs[0]
     winners = {"first": pair.first_answer, "second": pair.second_answer}
-    return winners.get(pair.outcome, pair.outcome), ballot.blind
+    return winners.get(pair.outcome, pair.outcome), vote.blind
 
 
 @dataclass(frozen=True)
-class Booth:
+class PairwiseVoting:
     """One user's voting on the answers of a run."""
 
     store: Votes

@@ -8,12 +8,12 @@ from access.roles import AT_THE_MACHINE, User
 from backends.kinds import BACKENDS
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
-from manage.models.shelf import Shelf
+from manage.models.status import ModelManager
 from weights.stored import Stored
 
 
 @dataclass(frozen=True)
-class Belonging:
+class ModelFiles:
     stored: Stored
     size: int
     needed_by: list[str]  # The other models' names. It stays while there are any.
@@ -28,7 +28,7 @@ def stored_for(entry: Entry) -> list[Stored]:
     return list(found.values())
 
 
-def belongings(entry: Entry, catalog: Catalog) -> list[Belonging]:
+def model_files(entry: Entry, catalog: Catalog) -> list[ModelFiles]:
     needs = {}
     for model, name in catalog.names().items():
         if model != entry.id:
@@ -39,16 +39,18 @@ def belongings(entry: Entry, catalog: Catalog) -> list[Belonging]:
     for stored in stored_for(entry):
         files = {file.resolve() for file in stored.files}
         found.append(
-            Belonging(stored, stored.size, [name for name in needs if files & needs[name]])
+            ModelFiles(stored, stored.size, [name for name in needs if files & needs[name]])
         )
     return found
 
 
-def free_space(entry: Entry, catalog: Catalog, shelf: Shelf, user: User = AT_THE_MACHINE) -> int:
+def free_space(
+    entry: Entry, catalog: Catalog, manager: ModelManager, user: User = AT_THE_MACHINE
+) -> int:
     """Returns the bytes that were freed."""
     user.require_admin()
-    shelf.unload(entry)
-    going = [one for one in belongings(entry, catalog) if not one.needed_by]
+    manager.unload(entry)
+    going = [one for one in model_files(entry, catalog) if not one.needed_by]
     for one in going:
         for file in one.stored.files:
             file.unlink(missing_ok=True)

@@ -51,7 +51,7 @@ def export(entry: Entry, preview: Preview | None) -> exporting.Export:
                 "and the sampling values."
             )
         )
-    model = Checkpoint(preview.needs.folder) if preview and preview.needs.folder else None
+    model = Checkpoint(preview.footprint.folder) if preview and preview.footprint.folder else None
     inherited = {key: field.default for key, field in FIELDS.items()}
     inherited |= preview.checkpoint_defaults if preview else {}
     own = {key: value for key in FIELDS if (value := value_in(given, key)) is not None}

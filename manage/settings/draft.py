@@ -11,7 +11,7 @@ from catalog.saving import Edit, with_edits
 from catalog.schema import Catalog, Scope
 from common.errors import UserError
 from common.i18n import msg
-from manage.settings.keeper import Keeper
+from manage.settings.catalog_store import CatalogStore
 from manage.settings.values import Values
 
 STYLES = {"precise": 0.2, "balanced": 0.7, "creative": 1.1}  # Temperatures.
@@ -57,11 +57,11 @@ class Draft:
         if edit := self.edits.get(key):
             self.edits[key] = replace(edit, seen=value_at(saved.written, edit.path))
 
-    def proposed(self, saved: Catalog, keeper: Keeper) -> Catalog:
+    def proposed(self, saved: Catalog, catalog_store: CatalogStore) -> Catalog:
         """The catalogue as a save would leave it, with all that its aliases spread."""
         if not self.edits:
             return saved
         edits = [replace(e, seen=value_at(saved.written, e.path)) for e in self.edits.values()]
         if not (self._last and self._last[0] is saved and self._last[1] == edits):
-            self._last = saved, edits, keeper.parse(with_edits(saved.content, edits))
+            self._last = saved, edits, catalog_store.parse(with_edits(saved.content, edits))
         return self._last[2]

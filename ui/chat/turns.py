@@ -6,8 +6,8 @@ import streamlit as st
 
 from catalog.schema import Catalog
 from common.i18n import tr
+from compare.chat.columns import Column
 from compare.chat.conversation import Conversation
-from compare.chat.seats import Seat
 from compare.chat.turns import Turn
 from ui.chat.chart import turn_chart
 from ui.chat.vote import draw_vote
@@ -15,7 +15,7 @@ from ui.live import LivePart, live_progress
 from ui.notices import toasting
 from ui.replies import draw_reply
 from ui.sign_in.identity import user
-from ui.votes.ballot import draw_nameless
+from ui.votes.choices import draw_nameless
 from ui.widgets import fold
 
 RECENT_TURNS = 3  # Each turn on the page slows every redraw, so older ones are folded.
@@ -61,13 +61,13 @@ def _turn(
         with st.chat_message("user", avatar=":material/person:"):
             st.text(turn.prompt)
         unfinished = turn.unfinished  # Asked first, as it may end between the two.
-        if turn.veiled:
+        if turn.names_hidden:
             live = _nameless(turn, unfinished)
         else:
             live = _named(conversation, turns, number, catalog)
         if not (live or unfinished):
             draw_vote(conversation, turn, number)
-            if not turn.veiled:
+            if not turn.names_hidden:
                 _chart(turn, number, catalog)
     return live
 
@@ -75,8 +75,8 @@ def _turn(
 def _nameless(turn: Turn, unfinished: bool) -> list[LivePart]:
     """Nothing shows until all have ended, as a model's pace would tell it."""
     sides = turn.by_side().values()
-    for (letter, reply), column in zip(sides, st.columns(len(sides), border=True), strict=True):
-        with column:
+    for (letter, reply), cell in zip(sides, st.columns(len(sides), border=True), strict=True):
+        with cell:
             draw_nameless(letter, None if unfinished else reply.record)
     if unfinished and not turn.job:
         st.caption(tr("Another Abreast is still writing this. Reload to see more."))
@@ -88,21 +88,23 @@ def _named(
 ) -> list[LivePart]:
     sides, live = turns[number].by_side(), []
     may_retry = number == len(turns) - 1 and not conversation.running
-    seats = {seat.id: seat for seat in conversation.seats if may_retry}
-    after_a_veil = any(turn.veiled for turn in turns[:number])
-    columns = st.columns(len(sides), border=True)
-    for (seat_id, (letter, reply)), column in zip(sides.items(), columns, strict=True):
-        with column:
-            retry = _retry(conversation, seats[seat_id], catalog) if seat_id in seats else None
-            live += draw_reply(reply, retry, letter, prompt_sent=not after_a_veil)
+    columns = {column.id: column for column in conversation.columns if may_retry}
+    after_hidden_names = any(turn.names_hidden for turn in turns[:number])
+    cells = st.columns(len(sides), border=True)
+    for (column_id, (letter, reply)), cell in zip(sides.items(), cells, strict=True):
+        with cell:
+            retry = (
+                _retry(conversation, columns[column_id], catalog) if column_id in columns else None
+            )
+            live += draw_reply(reply, retry, letter, prompt_sent=not after_hidden_names)
     return live
 
 
-def _retry(conversation: Conversation, seat: Seat, catalog: Catalog) -> Callable[[], None]:
+def _retry(conversation: Conversation, column: Column, catalog: Catalog) -> Callable[[], None]:
     @toasting
     def retry() -> None:
         if not conversation.running:  # A double click arrives twice.
-            conversation.retry(seat, catalog, user())
+            conversation.retry(column, catalog, user())
 
     return retry
 

@@ -11,17 +11,17 @@ from compare.chat.turns import Turn
 from compare.votes.casting import Choice, cast, vote_of
 from ui import session
 from ui.sign_in.identity import user
-from ui.votes.ballot import draw_choices, draw_chosen
+from ui.votes.choices import draw_choices, draw_chosen
 
 
 def draw_vote(conversation: Conversation, turn: Turn, number: int) -> None:
     if len(answers := turn.to_vote_on()) < 2:
         return
-    store, veiled = session.workspace().votes, turn.veiled
+    store, names_hidden = session.workspace().votes, turn.names_hidden
 
     def vote(choice: Choice) -> None:
-        # Veiled now, not when this was drawn: another tab may have shown the names since.
-        cast(store, user(), answers, choice, blind=turn.veiled)
+        # Hidden now, not when this was drawn: another tab may have shown the names since.
+        cast(store, user(), answers, choice, blind=turn.names_hidden)
         conversation.reveal(turn)
 
     try:
@@ -29,12 +29,12 @@ def draw_vote(conversation: Conversation, turn: Turn, number: int) -> None:
     except UserError:  # An unusable history must not stop a chat.
         voted = None
     key = f"{conversation.id}-{number}"
-    with st.container(horizontal=True, vertical_alignment="center", key=f"ballot-{number}"):
-        if voted and not veiled:
+    with st.container(horizontal=True, vertical_alignment="center", key=f"votes-{number}"):
+        if voted and not names_hidden:
             draw_chosen(*voted, _names(turn), answers)
             return
-        draw_choices(key, _names(turn), vote, quiet=not veiled)
-        if veiled:
+        draw_choices(key, _names(turn), vote, quiet=not names_hidden)
+        if names_hidden:
             st.button(
                 tr("Show the names"),
                 key=f"reveal-{key}",

@@ -8,13 +8,13 @@ import plotly.graph_objects as go
 from common.i18n import tr
 from compare.evaluation.sentences import NAMES, amount
 from compare.evaluation.tables import figure_text
-from compare.evaluation.verdict import Standing, Verdict
+from compare.evaluation.verdict import Assessment, Verdict
 from ui.charting import GUIDE, Chart, colour_of, figure, label
 
 LARGEST, SMALLEST, UNKNOWN = 46, 7, 16  # Diameters, in pixels.
 
 
-def _place(one: Standing) -> tuple[float, float]:
+def _place(one: Assessment) -> tuple[float, float]:
     return one.figures["tokens_per_s"].value, 100 * one.figures["pass_rate"].value
 
 
@@ -56,7 +56,7 @@ def trade_offs(verdict: Verdict, catalogue: Sequence[str]) -> list[Chart]:
     return [Chart("trade-offs", tr("Quality against speed"), note, drawn)]
 
 
-def _bubble(one: Standing, most_memory: float, colour: str) -> go.Scatter:
+def _bubble(one: Assessment, most_memory: float, colour: str) -> go.Scatter:
     (pace, share), rate = _place(one), one.figures["pass_rate"]
     memory, name = one.figures.get("memory_gb"), label(one.model.label)
     size = max(SMALLEST, LARGEST * math.sqrt(memory.value / most_memory)) if memory else UNKNOWN

@@ -103,7 +103,7 @@ def _cell(case: Case, mark: Mark | None, key: str) -> None:
 def _whole(case: Case, mark: Mark, key: str) -> None:
     @guarded
     def overrule(passed: bool | None) -> None:
-        answers = session.workspace().evaluations.archive.answers
+        answers = session.workspace().evaluations.store.answers
         answers.overrule(record.id, criterion(case), passed, user().id)
 
     record = mark.record

@@ -7,13 +7,13 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from common.i18n import tr
-from compare.evaluation.brief import Brief
 from compare.evaluation.cautions import left_out
 from compare.evaluation.estimate import estimate
 from compare.evaluation.evidence import Evidence
-from compare.evaluation.runner import EvaluationRun, afresh
+from compare.evaluation.run import EvaluationRun, afresh
+from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.tables import title
-from compare.outlooks import Outlook
+from compare.previews import Outlook
 from compare.wording import about_model
 from ui import session
 from ui.choose.questions.picker import keep
@@ -24,37 +24,37 @@ from ui.text import plain
 
 
 @guarded
-def _start(brief: Brief, *again: str) -> None:
+def _start(spec: EvaluationSpec, *again: str) -> None:
     evaluations = session.workspace().evaluations
-    brief = replace(brief, questions=keep(brief.questions))
-    evaluations.start(brief, evaluations.draft(brief, user().id, afresh(*again)))
+    spec = replace(spec, questions=keep(spec.questions))
+    evaluations.start(spec, evaluations.draft(spec, user().id, afresh(*again)))
 
 
-def draw_button(brief: Brief, evidence: Evidence, outlooks: Mapping[str, Outlook]) -> None:
+def draw_button(spec: EvaluationSpec, evidence: Evidence, outlooks: Mapping[str, Outlook]) -> None:
     evaluations = session.workspace().evaluations
-    left = estimate(brief, evidence, outlooks, evaluations.archive, evaluations.speed_tests)
+    left = estimate(spec, evidence, outlooks, evaluations.store, evaluations.speed_tests)
     begun = any(card.answered for card in evidence.cards)
     with st.container(horizontal=True, vertical_alignment="center"):
-        if left or any(model.problem for model in evidence.evaluation.entrants):
+        if left or any(model.problem for model in evidence.evaluation.with_judge):
             st.button(
                 tr("Measure what is missing") if begun else tr("Measure"),
                 icon=":material/play_arrow:",
                 type="primary",
                 on_click=_start,
-                args=(brief,),
+                args=(spec,),
             )
             st.caption(plain(left.describe() if left else ""))
         else:
             st.caption(tr("All is measured, with these settings and weights, on this machine."))
         if begun:
-            _again_button(tr("Ask again"), brief, "answers")
-        if begun and brief.needs.timed:
-            _again_button(tr("Measure the speed again"), brief, "speed")
-    last = evaluations.archive.evaluations.last_by(user().id)
+            _again_button(tr("Ask again"), spec, "answers")
+        if begun and spec.needs.timed:
+            _again_button(tr("Measure the speed again"), spec, "speed")
+    last = evaluations.store.evaluations.last_by(user().id)
     if left and last and (outdated := left_out(last, evidence.evaluation)):
         st.caption(plain(outdated))
     told_below = {card.model.id for card in evidence.cards if card.model.problem}
-    for entry in brief.everyone:
+    for entry in spec.everyone:
         if left and entry.id not in told_below and (problem := outlooks[entry.id].problem):
             st.warning(plain(about_model(entry.name, problem)), icon=":material/warning:")
 
@@ -65,8 +65,8 @@ def draw_missing_step(hint: str) -> None:
         st.caption(hint)
 
 
-def _again_button(text: str, brief: Brief, what: str) -> None:
-    st.button(text, icon=":material/refresh:", type="tertiary", on_click=_start, args=(brief, what))
+def _again_button(text: str, spec: EvaluationSpec, what: str) -> None:
+    st.button(text, icon=":material/refresh:", type="tertiary", on_click=_start, args=(spec, what))
 
 
 def draw_progress(run: EvaluationRun) -> list[LivePart]:
@@ -74,7 +74,7 @@ def draw_progress(run: EvaluationRun) -> list[LivePart]:
 
     def heading(slot: DeltaGenerator) -> None:
         number = max(1, run.model_number)
-        model = evaluation.entrants[number - 1]
+        model = evaluation.with_judge[number - 1]
         turn = (
             tr("The judge")
             if model is evaluation.judge

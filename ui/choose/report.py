@@ -16,7 +16,7 @@ MAX_QUESTIONS = 200
 
 def report(verdict: Verdict, catalogue: Sequence[str]) -> bytes:
     evidence, evaluation = verdict.evidence, verdict.evidence.evaluation
-    topics = [(model.label, model.settings) for model in evaluation.entrants]
+    topics = [(model.label, model.settings) for model in evaluation.with_judge]
     topics += [(tr("Machine"), evaluation.machine), (tr("Versions"), evaluation.versions)]
     shown, total = min(MAX_QUESTIONS, len(evaluation.cases)), len(evaluation.cases)
     return render(
@@ -30,7 +30,7 @@ def report(verdict: Verdict, catalogue: Sequence[str]) -> bytes:
         outcomes=sentences.outcomes(verdict),
         cautions=cautions(verdict),
         categories=tables.by_category(evidence),
-        duels=comparisons.paired(evidence),
+        paired_tests=comparisons.paired(evidence),
         judged=comparisons.judged(evidence),
         sources=tables.sources(verdict),
         conditions=[(topic, *fact) for topic, facts in topics for fact in flat(facts) if fact[1]],

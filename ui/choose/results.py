@@ -18,18 +18,18 @@ from ui.choose.chart import trade_offs
 from ui.choose.grid import draw_grid, seen_with_names
 from ui.choose.report import report
 from ui.text import plain
-from ui.votes.booth import vote_on_answers
+from ui.votes.pairwise_vote import vote_on_answers
 from ui.votes.ratings import draw_ratings
 from ui.widgets import download_buttons, draw_charts, fold, text_table
 
 
 def evidence_for(evaluation: Evaluation, own_only: bool = False) -> Evidence:
     """Kept between reruns, as many thousand answers take a while to read and check."""
-    archive = session.workspace().evaluations.archive
+    store = session.workspace().evaluations.store
     stable = replace(evaluation, cases=(), id="", created_at=0, needs={})
-    key = stable, own_only and evaluation.id, archive.answers.revision()
+    key = stable, own_only and evaluation.id, store.answers.revision()
     if st.session_state.get("evidence-key") != key:
-        st.session_state["evidence"] = archive.evidence(evaluation, own_only)
+        st.session_state["evidence"] = store.evidence(evaluation, own_only)
         st.session_state["evidence-key"] = key
     evidence: Evidence = st.session_state["evidence"]
     return evidence

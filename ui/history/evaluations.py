@@ -15,7 +15,7 @@ from ui.widgets import delete_button, paged
 
 
 def draw_evaluations(_: Catalog) -> None:
-    store = session.workspace().evaluations.archive.evaluations
+    store = session.workspace().evaluations.store.evaluations
     if not paged("evaluations-page", store.latest, _row):
         st.info(tr("Runs from the Choose page and `abreast eval` will be listed here."))
 

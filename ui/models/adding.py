@@ -11,9 +11,9 @@ from common.i18n import msg, tr
 from manage.models.entries import adding, candidate, look_up, new_values
 from ui import session
 from ui.models.adding_server import draw_adding_server
-from ui.models.needs import draw_needs
+from ui.models.preview import draw_preview
 from ui.notices import guarded
-from ui.saving import announce_saved, author
+from ui.saving import announce_saved, catalog_editor
 from ui.sign_in.identity import admins_only, user
 from ui.text import plain
 
@@ -63,7 +63,7 @@ def _address(of_adapter: bool, locked: bool) -> str:
 
 
 def _offer(located: dict[str, Any], catalog: Catalog) -> None:
-    outlook = draw_needs(candidate(catalog, new_values(located)))
+    outlook = draw_preview(candidate(catalog, new_values(located)))
     if not (outlook and outlook.preview):
         return
     key = "source" if "source" in located else "adapter"
@@ -81,5 +81,5 @@ def _offer(located: dict[str, Any], catalog: Catalog) -> None:
 def _add(located: dict[str, Any]) -> None:
     if st.session_state[ADDRESS]:  # A double click arrives twice.
         edit = adding(session.workspace().catalog(), new_values(located, st.session_state[NAME]))
-        announce_saved(author().edit([edit]), msg("Saved. Its card is the last one."))
+        announce_saved(catalog_editor().edit([edit]), msg("Saved. Its card is the last one."))
         st.session_state.update({ADDRESS: "", NAME: ""})

@@ -14,7 +14,7 @@ from common.i18n import msg, tr
 from manage.models.entries import adding, look_up, probe
 from ui import session
 from ui.notices import guarded
-from ui.saving import announce_saved, author
+from ui.saving import announce_saved, catalog_editor
 from ui.sign_in.identity import user
 from ui.text import plain
 
@@ -85,5 +85,5 @@ def _prompting(model: str, catalog: Catalog) -> dict[str, Any] | None:
 @guarded
 def _add(values: dict[str, Any]) -> None:
     if st.session_state.pop(FOUND, None):  # A double click arrives twice.
-        saved = author().edit([adding(session.workspace().catalog(), values)])
+        saved = catalog_editor().edit([adding(session.workspace().catalog(), values)])
         announce_saved(saved, msg("Saved. Its card is the last one."))

@@ -10,16 +10,16 @@ from catalog.addresses import name_in
 from catalog.schema import Catalog, Entry
 from common.i18n import Message, msg, tr
 from common.units import size_text
-from compare.outlooks import Outlook
+from compare.previews import Outlook
 from manage.models.entries import duplicating
-from manage.models.shelf import Status
 from manage.models.space import stored_for
+from manage.models.status import Status
 from ui import session
 from ui.live import LivePart, live_progress
 from ui.models.deleting import ask_to_delete, draw_question
-from ui.models.needs import parameters_text
+from ui.models.preview import parameters_text
 from ui.notices import guarded
-from ui.saving import announce_saved, author
+from ui.saving import announce_saved, catalog_editor
 from ui.settings.di_config import TAB
 from ui.settings.editor import SCOPE
 from ui.sign_in.identity import user
@@ -38,7 +38,7 @@ UNKNOWN = msg("not known")
 
 def draw_card(entry: Entry, catalog: Catalog) -> list[LivePart]:
     workspace = session.workspace()
-    status, outlook = workspace.shelf.status(entry), workspace.outlooks.get(entry)
+    status, outlook = workspace.model_manager.status(entry), workspace.outlooks.get(entry)
     if not (local := BACKENDS[entry.backend].local):
         status = _of_a_server(outlook)
     state, colour = STATES[status.state]
@@ -84,7 +84,7 @@ def _facts(entry: Entry, status: Status, outlook: Outlook | None) -> Iterator[tu
         return
     if entry.adapter:
         yield tr("Adapter"), name_in(entry.adapter)
-    yield tr("Size"), parameters_text(seen.needs.parameters) if seen else unknown
+    yield tr("Size"), parameters_text(seen.footprint.parameters) if seen else unknown
     yield tr("Licence"), entry.licence or tr("not stated")
     yield tr("Engine"), (engine := status.engine or (seen.backend if seen else entry.backend))
     if status.self_check is None:
@@ -94,9 +94,11 @@ def _facts(entry: Entry, status: Status, outlook: Outlook | None) -> Iterator[tu
         )
     else:
         yield tr("Self-check"), tr("passed") if status.self_check else tr("not passed")
-    yield tr("Disk"), _disk(entry, sum(seen.needs.disk.values()) if seen else 0)
+    yield tr("Disk"), _disk(entry, sum(seen.footprint.disk.values()) if seen else 0)
     memory = (
-        [msg("about {size} at its peak", size=size_text(seen.needs.peak_memory))] if seen else []
+        [msg("about {size} at its peak", size=size_text(seen.footprint.peak_memory))]
+        if seen
+        else []
     )
     if status.memory:
         memory.insert(0, msg("{size} now", size=size_text(status.memory.resident)))
@@ -127,7 +129,7 @@ def _problems(status: Status, outlook: Outlook | None) -> None:
 
 
 def _main_button(entry: Entry, status: Status) -> None:
-    shelf, key = session.workspace().shelf, f"main-{entry.id}-{status.state}"
+    manager, key = session.workspace().model_manager, f"main-{entry.id}-{status.state}"
     if status.job:
         theirs = not user().controls(status.job.owner)
         st.button(
@@ -135,22 +137,24 @@ def _main_button(entry: Entry, status: Status) -> None:
             key=key,
             help=str(NOT_YOURS) if theirs else None,
             disabled=theirs or not status.cancellable,
-            on_click=guarded(lambda: shelf.cancel(entry, user())),
+            on_click=guarded(lambda: manager.cancel(entry, user())),
         )
     elif status.state == "loaded":
-        unload = guarded(lambda: shelf.unload(entry))
+        unload = guarded(lambda: manager.unload(entry))
         st.button(tr("Unload"), key=key, help=tr("Gives its memory back."), on_click=unload)
     elif status.on_disk or "path" in entry.source:
-        load = guarded(lambda: shelf.load(entry, user()))
+        load = guarded(lambda: manager.load(entry, user()))
         st.button(tr("Load"), key=key, help=tr("Spares the first reply that wait."), on_click=load)
     else:
-        st.button(tr("Download"), key=key, on_click=guarded(lambda: shelf.download(entry, user())))
+        st.button(
+            tr("Download"), key=key, on_click=guarded(lambda: manager.download(entry, user()))
+        )
 
 
 def _more(entry: Entry, catalog: Catalog) -> None:
     @guarded
     def duplicate() -> None:
-        saved = author().edit([duplicating(catalog, entry.id)])
+        saved = catalog_editor().edit([duplicating(catalog, entry.id)])
         announce_saved(saved, msg("Saved. Its card is the last one."))
 
     actions: dict[str, Callable[[], None]] = {

@@ -6,10 +6,10 @@ from catalog.schema import Catalog, Entry
 from common.i18n import msg, tr
 from common.units import size_text
 from manage.models.entries import removing
-from manage.models.space import belongings, free_space
+from manage.models.space import free_space, model_files
 from ui import session
 from ui.notices import announce, guarded
-from ui.saving import announce_saved, author
+from ui.saving import announce_saved, catalog_editor
 from ui.sign_in.identity import user
 from ui.text import plain
 
@@ -44,7 +44,7 @@ def draw_question(entry: Entry, catalog: Catalog) -> bool:
 
 
 def _draw_files(entry: Entry, catalog: Catalog) -> bool:
-    found = belongings(entry, catalog)
+    found = model_files(entry, catalog)
     for one in found:
         values = {"what": one.stored.what, "size": size_text(one.size)}
         if one.needed_by:
@@ -70,12 +70,12 @@ def _delete(entry: Entry, catalog: Catalog, remove: bool, with_files: bool) -> N
     _answered()
     workspace = session.workspace()
     edits = [removing(catalog, entry.id)] if remove else []
-    workspace.shelf.unload(entry)
+    workspace.model_manager.unload(entry)
     # The entry goes first: if that is refused, its files are still there.
-    saved = author().edit(edits) if edits else None
+    saved = catalog_editor().edit(edits) if edits else None
     freed = []
     if with_files:
-        size = free_space(entry, workspace.catalog(), workspace.shelf, user())
+        size = free_space(entry, workspace.catalog(), workspace.model_manager, user())
         freed.append(msg("Freed {size}.", size=size_text(size)))
         workspace.outlooks.refresh()
     if saved:

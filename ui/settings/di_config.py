@@ -11,9 +11,9 @@ from common.i18n import msg, tr
 from manage.models import transfer
 from manage.models.entries import adding, candidate, look_up
 from ui import session
-from ui.models.needs import draw_needs
+from ui.models.preview import draw_preview
 from ui.notices import bullets, guarded
-from ui.saving import announce_saved, author
+from ui.saving import announce_saved, catalog_editor
 from ui.settings.editor import SCOPE, chosen_scope
 from ui.sign_in.identity import admins_only, user
 from ui.text import plain
@@ -69,7 +69,7 @@ def _add(read: Import, catalog: Catalog) -> None:
     values = None
     try:
         if located := _which_model(read, catalog):
-            draw_needs(candidate(catalog, values := transfer.imported_values(read, located)))
+            draw_preview(candidate(catalog, values := transfer.imported_values(read, located)))
     except UserError as error:
         st.error(plain(error.message), icon=":material/error:")
         values = None
@@ -101,7 +101,7 @@ def _which_model(read: Import, catalog: Catalog) -> dict[str, Any] | None:
 @guarded
 def _import(values: dict[str, Any]) -> None:
     edit = adding(session.workspace().catalog(), values)
-    announce_saved(author().edit([edit]), msg("Imported. These are its settings."))
+    announce_saved(catalog_editor().edit([edit]), msg("Imported. These are its settings."))
     imports = st.session_state.get("imports", 0) + 1
     st.session_state.update({SCOPE: edit.path[-1], TAB: tr("Settings"), "imports": imports})
 

@@ -6,7 +6,7 @@ from catalog.saving import why_read_only
 from catalog.schema import Catalog, Scope
 from common.errors import UserError
 from common.i18n import tr
-from compare.cost import surveyed_as
+from compare.cost import previewed_as
 from manage.settings.draft import Draft
 from manage.settings.values import Values
 from ui import session
@@ -32,7 +32,7 @@ def draw_editor(saved: Catalog) -> list[LivePart]:
     drafts: dict[Scope, Draft] = st.session_state.setdefault("drafts", {})
     draft = drafts.setdefault(scope, Draft(scope, user()))
     try:
-        proposed = draft.proposed(saved, workspace.keeper)
+        proposed = draft.proposed(saved, workspace.catalog_store)
     except UserError as error:
         st.error(plain(error.message), icon=":material/error:")
         st.button(tr("Discard"), on_click=draft.edits.clear)
@@ -46,7 +46,7 @@ def draw_editor(saved: Catalog) -> list[LivePart]:
         end_trial()
         _scope_choice(saved, [other for other in drafts.values() if other is not draft])
         preview = None
-        if scope and (outlook := workspace.outlooks.get(surveyed_as(saved, proposed, scope))):
+        if scope and (outlook := workspace.outlooks.get(previewed_as(saved, proposed, scope))):
             preview = outlook.preview
         Form(draft, saved, Values(proposed, scope, preview)).draw()
     if draft.edits:

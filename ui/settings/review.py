@@ -11,7 +11,7 @@ from manage.settings.changes import changes, spread_by_aliases
 from manage.settings.draft import Draft
 from ui import session
 from ui.notices import bullets, guarded
-from ui.saving import announce_saved, author
+from ui.saving import announce_saved, catalog_editor
 from ui.settings.trial import begin_trial
 from ui.text import plain
 
@@ -78,8 +78,10 @@ def _save(draft: Draft) -> None:
     workspace = session.workspace()
     saved = workspace.catalog()
     # Again, as a typed value and the click on Save can arrive together.
-    if refused := refusal(saved, draft.proposed(saved, workspace.keeper), workspace.outlooks):
+    if refused := refusal(
+        saved, draft.proposed(saved, workspace.catalog_store), workspace.outlooks
+    ):
         raise UserError(refused)
     if draft.edits:
-        announce_saved(author().edit(list(draft.edits.values())))
+        announce_saved(catalog_editor().edit(list(draft.edits.values())))
         draft.edits.clear()

@@ -13,11 +13,11 @@ from common.errors import UserError
 from common.i18n import Message, msg, tr
 from compare.wording import moment_text
 from history.catalog_versions import Version
+from manage.settings.catalog_store import Saved
 from manage.settings.changes import changes
-from manage.settings.keeper import Saved
 from ui import session
 from ui.notices import bullets, guarded
-from ui.saving import announce_saved, author, undo
+from ui.saving import announce_saved, catalog_editor, undo
 from ui.sign_in.identity import user
 from ui.text import plain
 from ui.widgets import paged
@@ -32,16 +32,18 @@ ORIGINS = {
 
 
 def draw_versions() -> None:
-    keeper = session.workspace().keeper
+    catalog_store = session.workspace().catalog_store
     st.caption(tr("Undo takes back one change. Restore goes back to a whole version."))
-    row = partial(_row, now=keeper.content(), parse=cache(keeper.parse))  # Rows share versions.
-    paged("versions-page", keeper.versions.latest, row)
+    row = partial(
+        _row, now=catalog_store.content(), parse=cache(catalog_store.parse)
+    )  # Rows share versions.
+    paged("versions-page", catalog_store.versions.latest, row)
 
 
 def _row(version: Version, now: bytes, parse: Parse) -> None:
-    keeper = session.workspace().keeper
+    catalog_store = session.workspace().catalog_store
     usable = version.origin != "broken"
-    earlier = keeper.versions.last_good(before=version) if usable else None
+    earlier = catalog_store.versions.last_good(before=version) if usable else None
     with st.container(border=True, key=f"version-{version.id}"):
         with st.container(horizontal=True, vertical_alignment="center"):
             heading = f"**{moment_text(version.created_at)}** · {plain(ORIGINS[version.origin])}"
@@ -70,7 +72,7 @@ def _row(version: Version, now: bytes, parse: Parse) -> None:
 
 def _may_go(old: bytes, new: bytes, parse: Parse) -> bool:
     with suppress(UserError):
-        return author().may_go(parse(old), parse(new))
+        return catalog_editor().may_go(parse(old), parse(new))
     return user().admin
 
 
@@ -88,4 +90,4 @@ def _changes(earlier: Version, version: Version, parse: Parse) -> list[Message]:
 
 @guarded
 def _restore(seen: bytes, wanted: bytes) -> None:
-    announce_saved(author().restore(seen, wanted), msg("Restored."))
+    announce_saved(catalog_editor().restore(seen, wanted), msg("Restored."))

@@ -11,7 +11,7 @@ from compare.cost import refusal
 from manage.settings.changes import changes
 from ui import session
 from ui.notices import bullets, guarded
-from ui.saving import announce_saved, author
+from ui.saving import announce_saved, catalog_editor
 from ui.sign_in.identity import admins_only
 from ui.text import plain
 
@@ -20,7 +20,7 @@ TEXT, BASE = "yaml-text", "yaml-base"
 
 def draw_yaml() -> None:
     workspace, state = session.workspace(), st.session_state
-    now, good = workspace.keeper.content(), workspace.keeper.last_good
+    now, good = workspace.catalog_store.content(), workspace.catalog_store.last_good
     if locked := admins_only():  # A broken file may hold a key that was pasted by mistake.
         now = good.content if good else b""
     if BASE not in state or TEXT not in state or not _is_edited():
@@ -51,12 +51,12 @@ def _typed() -> bytes:
 def _draw_check(changed_elsewhere: bool) -> None:
     workspace = session.workspace()
     try:
-        new = workspace.keeper.parse(_typed())
+        new = workspace.catalog_store.parse(_typed())
     except UserError as error:
         st.error(plain(error.message), icon=":material/error:")
         return
     with suppress(UserError):  # A broken file has no values to compare with.
-        old = workspace.keeper.parse(st.session_state[BASE])
+        old = workspace.catalog_store.parse(st.session_state[BASE])
         st.markdown(bullets(changes(old, new, workspace.outlooks.known), most=20))
         if refused := refusal(old, new, workspace.outlooks):
             st.error(plain(refused), icon=":material/error:")
@@ -69,10 +69,10 @@ def _save() -> None:
     workspace = session.workspace()
     if not _is_edited():
         return
-    new, old = workspace.keeper.parse(_typed()), workspace.keeper.last_good
+    new, old = workspace.catalog_store.parse(_typed()), workspace.catalog_store.last_good
     if old and (refused := refusal(old, new, workspace.outlooks)):
         raise UserError(refused)
-    announce_saved(author().rewrite(st.session_state[BASE], new.content))
+    announce_saved(catalog_editor().rewrite(st.session_state[BASE], new.content))
     _discard()
 
 

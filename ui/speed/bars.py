@@ -11,28 +11,28 @@ from compare.speed.cells import READING_TOKENS_PER_S, Cell, Metric, Spread, succ
 from compare.speed.series import Series
 from compare.wording import workload_text
 from history.records import Record
-from history.runs import Workload
+from history.speed_tests import Workload
 from ui.charting import GUIDE, Chart, colour_of, figure, label, whiskers
 
 MOST_TIMELINE_ROWS = 64
 
 
 @dataclass(frozen=True)
-class Row:
+class ChartRow:
     name: str
     colour: str
     cell: Cell
 
 
-def rows_at(series: list[Series], workload: Workload, catalogue: Sequence[str]) -> list[Row]:
+def rows_at(series: list[Series], workload: Workload, catalogue: Sequence[str]) -> list[ChartRow]:
     return [
-        Row(label(one.name), colour_of(one.model, catalogue), one.cells[workload])
+        ChartRow(label(one.name), colour_of(one.model, catalogue), one.cells[workload])
         for one in series
         if one.answered(workload)
     ]
 
 
-def _bars(rows: list[Row], values: list[float | None], digits: str, **more: object) -> go.Bar:
+def _bars(rows: list[ChartRow], values: list[float | None], digits: str, **more: object) -> go.Bar:
     bars = go.Bar(
         x=values,
         y=[row.name for row in rows],
@@ -47,7 +47,7 @@ def _bars(rows: list[Row], values: list[float | None], digits: str, **more: obje
     return bars.update(**more)
 
 
-def speed(rows: list[Row]) -> Chart:
+def speed(rows: list[ChartRow]) -> Chart:
     spreads = [row.cell.spread(metrics.decode_tokens_per_s) for row in rows]
     middles = [spread.p50 for spread in spreads]
     bars = _bars(
@@ -80,7 +80,7 @@ def _median_text(spread: Spread) -> str:
     )
 
 
-def distribution(rows: list[Row], key: str, title: str, metric: Metric) -> Chart:
+def distribution(rows: list[ChartRow], key: str, title: str, metric: Metric) -> Chart:
     traces = []
     for place, row in enumerate(rows):
         spread = row.cell.spread(metric)
@@ -124,7 +124,7 @@ def _moment(record: Record, name: str) -> float:
     return getattr(record, name) or record.submitted_at or 0
 
 
-def timeline(rows: list[Row]) -> Chart:
+def timeline(rows: list[ChartRow]) -> Chart:
     """Each model's last round, from the moment that it was sent."""
     shown = []
     for row in rows:
@@ -162,7 +162,7 @@ def timeline(rows: list[Row]) -> Chart:
     return Chart("timeline", tr("Request timeline"), note, chart)
 
 
-def memory(rows: list[Row]) -> Chart:
+def memory(rows: list[ChartRow]) -> Chart:
     peaks = [row.cell.peak_rss_mb for row in rows]
     shared = {"showlegend": True, "textposition": "outside", "cliponaxis": False}
     traces = [
@@ -177,7 +177,7 @@ def memory(rows: list[Row]) -> Chart:
     return Chart("memory", tr("Memory"), note, chart)
 
 
-def load_time(rows: list[Row]) -> Chart:
+def load_time(rows: list[ChartRow]) -> Chart:
     bars = _bars(rows, [row.cell.load_s for row in rows], ".1f")
     note = tr("One load, without downloading or converting. No other figure includes it.")
     return Chart("load", tr("Load time"), note, figure([bars], tr("Seconds"), rows=len(rows)))

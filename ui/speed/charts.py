@@ -6,7 +6,7 @@ from common.i18n import tr
 from compare import metrics
 from compare.speed.cells import Limits
 from compare.speed.series import Series, workloads_in
-from history.runs import Workload
+from history.speed_tests import Workload
 from ui.charting import Chart
 from ui.speed import bars, lines
 

@@ -88,21 +88,21 @@ def _grid() -> Grid:
     return Grid(**{key: AXES[key].parse(text) for key, text in typed.items()}, rounds=rounds)
 
 
-def draw_forecast(plan: Plan, catalog: Catalog) -> list[Entry]:
+def draw_estimate(plan: Plan, catalog: Catalog) -> list[Entry]:
     """Returns the entries whose outlook is still being found."""
     workspace = session.workspace()
     outlooks = [(entry, workspace.outlooks.get(entry)) for entry in plan.entries(catalog)]
     if awaited := [entry for entry, outlook in outlooks if not outlook]:
         st.caption(tr("Finding out how long this takes…"))
         return awaited
-    forecasts = [workspace.speed_tests.forecast(e, plan.grid, seen) for e, seen in outlooks if seen]
-    if seconds := sum(forecast.seconds(plan.grid) for forecast in forecasts):
+    estimates = [workspace.speed_tests.estimate(e, plan.grid, seen) for e, seen in outlooks if seen]
+    if seconds := sum(estimate.seconds(plan.grid) for estimate in estimates):
         lines = [tr("Takes about {time}.", time=duration_text(seconds))]
-        if download := sum(forecast.download for forecast in forecasts):
+        if download := sum(estimate.download for estimate in estimates):
             lines.append(tr("Downloading {size} comes on top.", size=size_text(download)))
         st.caption(" ".join([*lines, tr("Chat on local models waits meanwhile.")]))
-    for forecast in forecasts:
-        if forecast.problem:
-            named = about_model(forecast.entry.name, forecast.problem)
+    for estimate in estimates:
+        if estimate.problem:
+            named = about_model(estimate.entry.name, estimate.problem)
             st.warning(plain(named), icon=":material/warning:")
     return []

@@ -9,7 +9,7 @@ from common.i18n import tr
 from compare import metrics
 from compare.speed.cells import Cell, Limits, Metric, Spread, throughput
 from compare.speed.series import Series
-from history.runs import Workload
+from history.speed_tests import Workload
 from ui.charting import GUIDE, Chart, colour_of, figure, label, whiskers
 
 # A cell's figure, and the samples behind it.

@@ -9,13 +9,13 @@ from compare.speed.findings import cautions, findings
 from compare.speed.series import plainest, series_of
 from compare.speed.table import footnote, table
 from compare.wording import UNFINISHED_RUNS, run_text, workload_text
-from history.runs import Run, Workload
+from history.speed_tests import SpeedTest, Workload
 from ui.reports import render
 from ui.speed.charts import charts
 
 
 def report(
-    run: Run, limits: Limits, catalogue: Sequence[str], focus: Workload | None = None
+    run: SpeedTest, limits: Limits, catalogue: Sequence[str], focus: Workload | None = None
 ) -> bytes:
     series = series_of(run)
     focus = focus or (plainest(series) if series else None)

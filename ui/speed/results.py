@@ -15,14 +15,14 @@ from compare.speed.grid import AXES
 from compare.speed.series import Series, plainest, series_of, workloads_in
 from compare.speed.table import footnote, table
 from compare.wording import workload_text
-from history.runs import Run, Workload
+from history.speed_tests import SpeedTest, Workload
 from ui.speed.charts import charts
 from ui.speed.report import report
 from ui.text import plain
 from ui.widgets import download_buttons, draw_charts, fold, text_table
 
 
-def draw_results(runs: Sequence[Run], catalogue: Sequence[str]) -> None:
+def draw_results(runs: Sequence[SpeedTest], catalogue: Sequence[str]) -> None:
     if not (series := series_of(*runs)):
         return
     key = "-".join(run.id for run in runs)
@@ -86,7 +86,7 @@ def _limits() -> Limits:
     return Limits(wait, pace)
 
 
-def _conditions(run: Run) -> None:
+def _conditions(run: SpeedTest) -> None:
     if opened := fold(tr("Machine, versions and settings"), "conditions"):
         headings = (tr("Topic"), tr("Name"), tr("Value"))
         facts = ((*key, value) for key, value in conditions(run).items())
@@ -94,7 +94,7 @@ def _conditions(run: Run) -> None:
             text_table([dict(zip(headings, fact, strict=True)) for fact in facts])
 
 
-def _downloads(run: Run, limits: Limits, catalogue: Sequence[str], focus: Workload) -> None:
+def _downloads(run: SpeedTest, limits: Limits, catalogue: Sequence[str], focus: Workload) -> None:
     stem = f"abreast-speed-{datetime.fromtimestamp(run.created_at):%Y%m%d-%H%M}"
     files = (
         (tr("Report (HTML)"), "html", partial(report, run, limits, catalogue, focus)),

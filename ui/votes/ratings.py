@@ -7,9 +7,9 @@ import streamlit as st
 
 from catalog.schema import Entry
 from common.i18n import tr
-from compare.votes.contestants import names_of
-from compare.votes.ratings import ENOUGH_VOTES, League, Standing, leagues
-from history.votes import Ballot, Contestant
+from compare.votes.rated import names_of
+from compare.votes.ratings import ENOUGH_VOTES, RatingGroup, RatingRow, rating_groups
+from history.votes import RatedVariant, Vote
 from ui import session
 from ui.charting import colour_of, figure, label
 from ui.text import plain
@@ -21,8 +21,8 @@ MOST_PAIRS_NAMED = 6
 def draw_ratings(record_ids: Collection[str] | None = None) -> None:
     """From all votes, or from those on these answers."""
     workspace = session.workspace()
-    ballots, contestants = workspace.votes.ballots(record_ids), workspace.votes.contestants()
-    if not ballots:
+    votes, rated_variants = workspace.votes.all(record_ids), workspace.votes.rated_variants()
+    if not votes:
         st.info(
             tr("Nobody has voted yet. In Chat, turn on Blind, ask a question and pick an answer.")
             if record_ids is None
@@ -30,31 +30,31 @@ def draw_ratings(record_ids: Collection[str] | None = None) -> None:
         )
         return
     kinds = {True: tr("Blind votes"), False: tr("Votes with names showing")}
-    entries = workspace.keeper.last_good.models if workspace.keeper.last_good else {}
+    entries = workspace.catalog_store.last_good.models if workspace.catalog_store.last_good else {}
     for blind, title in kinds.items():
-        of_kind = [ballot for ballot in ballots if ballot.blind == blind]
+        of_kind = [vote for vote in votes if vote.blind == blind]
         if of_kind or blind:
             with st.container(
                 key=f"ratings-{'blind' if blind else 'named'}{'-run' * bool(record_ids)}"
             ):
                 st.subheader(f"{title} ({len(of_kind)})", anchor=False)
-                _kind(of_kind, blind, contestants, entries, everything=record_ids is None)
+                _kind(of_kind, blind, rated_variants, entries, everything=record_ids is None)
 
 
 def _kind(
-    ballots: list[Ballot],
+    votes: list[Vote],
     blind: bool,
-    contestants: Mapping[str, Contestant],
+    rated_variants: Mapping[str, RatedVariant],
     entries: Mapping[str, Entry],
     everything: bool,
 ) -> None:
     if not blind:
         st.caption(tr("Kept apart, as a known name sways a vote."))
-    if not (found := leagues(ballots)):
+    if not (found := rating_groups(votes)):
         st.info(tr("No vote has compared two different models or settings yet."))
         return
-    rated = {standing.contestant for league in found for standing in league.standings}
-    taking_part = {key: one for key, one in contestants.items() if key in rated}
+    rated = {row.variant for group in found for row in group.rows}
+    taking_part = {key: one for key, one in rated_variants.items() if key in rated}
     names = names_of(taking_part, entries)
     colours = {key: colour_of(one.model, entries) for key, one in taking_part.items()}
     if len(found) > 1:
@@ -65,26 +65,26 @@ def _kind(
                 count=len(found),
             )
         )
-    for number, league in enumerate(found):
+    for number, group in enumerate(found):
         with st.container(border=True):
-            _league(league, names, colours, key=f"ratings-{everything}-{blind}-{number}")
+            _group(group, names, colours, key=f"ratings-{everything}-{blind}-{number}")
     models = {one.model for one in taking_part.values()}
     if everything and blind and (idle := [e.name for e in entries.values() if e.id not in models]):
         st.caption(plain(tr("No blind votes yet: {models}.", models=", ".join(idle))))
 
 
-def _league(league: League, names: dict[str, str], colours: dict[str, str], key: str) -> None:
-    st.markdown(plain(_finding(league, names)))
-    text_table([_row(standing, names) for standing in league.standings])
-    if league.standings[0].rating:
-        st.plotly_chart(_chart(league, names, colours), key=key, config={"displayModeBar": False})
+def _group(group: RatingGroup, names: dict[str, str], colours: dict[str, str], key: str) -> None:
+    st.markdown(plain(_finding(group, names)))
+    text_table([_row(row, names) for row in group.rows])
+    if group.rows[0].rating:
+        st.plotly_chart(_chart(group, names, colours), key=key, config={"displayModeBar": False})
         st.caption(
             tr(
                 "The average is 1000. A lead of 100 means being preferred about 64% of the time. "
                 "Whiskers are 95% intervals."
             )
         )
-    if pairs := league.never_met:
+    if pairs := group.never_met:
         listed = [tr("{one} and {other}", one=names[a], other=names[b]) for a, b in pairs]
         more = len(pairs) - MOST_PAIRS_NAMED
         said = tr(
@@ -94,23 +94,23 @@ def _league(league: League, names: dict[str, str], colours: dict[str, str], key:
         st.caption(plain(f"{said} {tr('And {count} more.', count=more)}" if more > 0 else said))
 
 
-def _finding(league: League, names: dict[str, str]) -> str:
-    first = league.standings[0]
+def _finding(group: RatingGroup, names: dict[str, str]) -> str:
+    first = group.rows[0]
     if not first.rating:
         return tr(
             "Too few votes for ratings. Two models need {count} votes each.", count=ENOUGH_VOTES
         )
-    if league.close_to_first:
-        close = ", ".join(names[key] for key in (first.contestant, *league.close_to_first))
+    if group.close_to_first:
+        close = ", ".join(names[key] for key in (first.variant, *group.close_to_first))
         return tr("Too close to call: {models}. More votes may settle it.", models=close)
-    return tr("{model} is clearly ahead of the other rated models.", model=names[first.contestant])
+    return tr("{model} is clearly ahead of the other rated models.", model=names[first.variant])
 
 
-def _row(standing: Standing, names: dict[str, str]) -> dict[str, str]:
-    rating, tally = standing.rating, standing.tally
+def _row(row: RatingRow, names: dict[str, str]) -> dict[str, str]:
+    rating, tally = row.rating, row.tally
     unrated = tr("Too few votes") if tally.total() < ENOUGH_VOTES else tr("No rated rival")
     return {
-        tr("Model"): names[standing.contestant],
+        tr("Model"): names[row.variant],
         tr("Rating"): f"{rating.value:.0f}" if rating else unrated,
         tr("95% interval"): f"{rating.low:.0f} – {rating.high:.0f}" if rating else "",
         tr("Votes"): str(tally.total()),
@@ -121,21 +121,21 @@ def _row(standing: Standing, names: dict[str, str]) -> dict[str, str]:
     }
 
 
-def _chart(league: League, names: dict[str, str], colours: dict[str, str]) -> go.Figure:
+def _chart(group: RatingGroup, names: dict[str, str], colours: dict[str, str]) -> go.Figure:
     traces = [
         go.Scatter(
             x=[rating.value],
-            y=[label(names[standing.contestant])],
+            y=[label(names[row.variant])],
             error_x={
                 "array": [max(0, rating.high - rating.value)],
                 "arrayminus": [max(0, rating.value - rating.low)],
             },
             mode="markers",
-            marker={"color": colours[standing.contestant], "size": 11},
+            marker={"color": colours[row.variant], "size": 11},
             hovertemplate="%{y}: %{x:.0f}<extra></extra>",
         )
-        for standing in league.standings
-        if (rating := standing.rating)
+        for row in group.rows
+        if (rating := row.rating)
     ]
     chart = figure(traces, tr("Rating"), rows=len(traces)).update_layout(showlegend=False)
     return chart.update_xaxes(rangemode="normal")

@@ -26,7 +26,7 @@ _listings: dict[tuple[object, ...], Listing] = {}
 
 
 @dataclass(frozen=True)
-class Survey:
+class WeightsInfo:
     """What is known of a model before its weights are fetched."""
 
     folder: Path  # It has the small files, at least.
@@ -97,28 +97,28 @@ def _damaged_download(entry: Entry, job: Job) -> Path | None:
     return None
 
 
-def _survey_on_disk(checkpoint: Checkpoint) -> Survey:
+def _inspect_on_disk(checkpoint: Checkpoint) -> WeightsInfo:
     checkpoint.verify()
     files = (file for file in checkpoint.folder.iterdir() if file.is_file())
     kept = (f for f in files if f in checkpoint.weight_files or f.suffix != ".safetensors")
     sizes = {file.name: file.stat().st_size for file in kept}
     defaults = generation_defaults(checkpoint.folder)
-    return Survey(checkpoint.folder, checkpoint.config, sizes, defaults)
+    return WeightsInfo(checkpoint.folder, checkpoint.config, sizes, defaults)
 
 
-def survey(entry: Entry, job: Job) -> Survey:
+def inspect(entry: Entry, job: Job) -> WeightsInfo:
     try:
         if checkpoint := on_disk(entry):
-            return _survey_on_disk(checkpoint)
+            return _inspect_on_disk(checkpoint)
     except UserError:
         if not _damaged_download(entry, job):  # Which the hub can mend.
             raise
 
-    def ask(repo: Repo, listing: Listing) -> Survey:
+    def ask(repo: Repo, listing: Listing) -> WeightsInfo:
         folder, sizes = listing.folder, listing.sizes
         download = sum(size for name, size in sizes.items() if not (folder / name).exists())
         defaults = generation_defaults(folder)
-        return Survey(folder, listing.config, sizes, defaults, download, repo.cache())
+        return WeightsInfo(folder, listing.config, sizes, defaults, download, repo.cache())
 
     return _with_listing(entry, job, ask)
 

@@ -13,7 +13,7 @@ import numpy as np
 from backends.contract import GREEDY_BELOW
 from backends.prompts.prompter import MIN_ANSWER_ROOM, Prompter, read_tokenizer
 from backends.worker import channel
-from backends.worker.serving import Server
+from backends.worker.serving import RequestLoop
 from catalog.settings import Generation
 from common.errors import UserError
 from common.i18n import msg
@@ -123,7 +123,7 @@ def serve(spec: dict[str, Any], parent: channel.Channel) -> NoReturn:
     prompter = Prompter(checkpoint, read_tokenizer(checkpoint), spec["chat_format"])
     vocabulary = Shape.of(checkpoint.config).vocabulary
     valid = sorted(token for token in prompter.end_tokens if 0 <= token < vocabulary)
-    Server(DashInferEngine(spec, valid[-1] if valid else None), prompter, spec, parent).serve()
+    RequestLoop(DashInferEngine(spec, valid[-1] if valid else None), prompter, spec, parent).serve()
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from backends.contract import GREEDY_BELOW
 from backends.prompts.prompter import Prompter, read_tokenizer
 from backends.worker import channel
 from backends.worker.pretrained import load_pretrained
-from backends.worker.serving import Server
+from backends.worker.serving import RequestLoop
 from catalog.settings import Generation
 from common.errors import UserError
 from common.i18n import msg
@@ -112,7 +112,7 @@ def serve(spec: dict[str, Any], parent: channel.Channel) -> NoReturn:
                 )
             )
     prompter = Prompter(checkpoint, tokenizer, spec["chat_format"])
-    Server(TransformersEngine(spec), prompter, spec, parent).serve()
+    RequestLoop(TransformersEngine(spec), prompter, spec, parent).serve()
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from common.i18n import tr
 from common.units import MB, size_text
 from compare.questions.cases import MAX_BYTES, MAX_CASES, cases_from
 from compare.questions.columns import WhichColumns, WhichSheet
-from compare.questions.draft import Draft
+from compare.questions.draft import QuestionDraft
 from compare.questions.reading import read_cases, read_text
 from compare.wording import moment_text
 from history.question_sets import QuestionSet
@@ -25,14 +25,14 @@ from ui.text import plain
 CONVERSATIONS = 100
 
 
-def draw_typed(state: Picked) -> Draft | None:
+def draw_typed(state: Picked) -> QuestionDraft | None:
     @guarded
     def take(text: str) -> None:
         state.typed = Intake(content=text if text.strip() else "")
         _read(state, state.typed)
 
     intake = state.typed
-    intake.draft = intake.draft or (None if intake.content else Draft(_nothing()))
+    intake.draft = intake.draft or (None if intake.content else QuestionDraft(_nothing()))
     st.text_area(
         tr("Your questions"),
         intake.content,
@@ -49,7 +49,7 @@ def draw_typed(state: Picked) -> Draft | None:
     return _draw_outcome(state, intake)
 
 
-def draw_upload(state: Picked) -> Draft | None:
+def draw_upload(state: Picked) -> QuestionDraft | None:
     @guarded
     def take() -> None:
         file: UploadedFile | None = st.session_state["questions-file"]
@@ -75,7 +75,7 @@ def draw_upload(state: Picked) -> Draft | None:
     return _draw_outcome(state, state.file)
 
 
-def draw_conversations(state: Picked) -> Draft | None:
+def draw_conversations(state: Picked) -> QuestionDraft | None:
     store = session.workspace().conversations
     listed = {one.id: one for one in store.latest(user(), CONVERSATIONS)}
 
@@ -85,7 +85,7 @@ def draw_conversations(state: Picked) -> Draft | None:
         prompts = dict.fromkeys(record.prompt for record in store.records(chosen, user()))
         rows = ({"prompt": prompt, "system_prompt": one.system_prompt} for prompt in prompts)
         try:
-            state.chat.draft = Draft(QuestionSet(one.title, cases_from(enumerate(rows, 1))))
+            state.chat.draft = QuestionDraft(QuestionSet(one.title, cases_from(enumerate(rows, 1))))
         except UserError as error:
             state.chat.fault = error.message
         state.table_open = True
@@ -126,10 +126,10 @@ def _read(state: Picked, intake: Intake) -> None:
         intake.fault = error.message
     else:
         name = PurePath(intake.name).stem.strip() or tr("My questions")
-        intake.draft, state.table_open = Draft(QuestionSet(name, cases)), True
+        intake.draft, state.table_open = QuestionDraft(QuestionSet(name, cases)), True
 
 
-def _draw_outcome(state: Picked, intake: Intake) -> Draft | None:
+def _draw_outcome(state: Picked, intake: Intake) -> QuestionDraft | None:
     read = partial(guarded(_read), state, intake)
     if not (intake.draft and intake.draft.edited):
         if intake.which_sheet:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from common.errors import UserError
 from common.i18n import tr
-from compare.questions.draft import Draft
+from compare.questions.draft import QuestionDraft
 from compare.questions.starters import NAMES
 from history.question_sets import MAX_NAME, QuestionSet
 from ui.choose.questions import intake, sets
@@ -51,14 +51,14 @@ def keep(questions: QuestionSet) -> QuestionSet:
     elif questions.name in NAMES.values():
         state.select(questions.name, 0)
     else:
-        draft: Draft | None = st.session_state.get("questions_draft")
+        draft: QuestionDraft | None = st.session_state.get("questions_draft")
         shown = draft if draft and draft.questions is questions else None
         questions = sets.save(state, shown, questions)
     write_address(state)
     return questions
 
 
-def _draw_draft(state: Picked, draft: Draft) -> None:
+def _draw_draft(state: Picked, draft: QuestionDraft) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.toggle(
             tr("Show and edit"),
@@ -90,7 +90,7 @@ def _summary(questions: QuestionSet) -> str:
     return f"{counts} · {tr('Not saved yet')}" if _is_unsaved(questions) else counts
 
 
-def _draw_saving(state: Picked, draft: Draft) -> None:
+def _draw_saving(state: Picked, draft: QuestionDraft) -> None:
     is_next = draft.original.version and draft.name == draft.original.name
     with st.container(horizontal=True, vertical_alignment="center"):
         st.text_input(

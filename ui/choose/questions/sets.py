@@ -7,10 +7,10 @@ import streamlit as st
 
 from common.errors import UserError
 from common.i18n import language, msg, tr
-from compare.questions.draft import Draft
+from compare.questions.draft import QuestionDraft
 from compare.questions.starters import NAMES, starter
 from compare.wording import moment_text
-from history.question_sets import QuestionSet, Version
+from history.question_sets import QuestionSet, SetVersion
 from ui.choose.questions.state import Picked, choosing, store
 from ui.sign_in.identity import user
 from ui.text import plain
@@ -19,7 +19,7 @@ from ui.widgets import delete_button
 _STARTERS = {name: code for code, name in NAMES.items()}
 
 
-def draw_sets(state: Picked) -> Draft:
+def draw_sets(state: Picked) -> QuestionDraft:
     try:
         stored = store().versions()
     except UserError as error:  # The starters need no history.
@@ -49,7 +49,7 @@ def draw_sets(state: Picked) -> Draft:
     return draft
 
 
-def save(state: Picked, draft: Draft | None, questions: QuestionSet) -> QuestionSet:
+def save(state: Picked, draft: QuestionDraft | None, questions: QuestionSet) -> QuestionSet:
     """The edits now live in the new version, so the one they were made on is as it was."""
     if " ".join(questions.name.split()) in _STARTERS:
         raise UserError(msg("That name belongs to a starter set. Choose another."))
@@ -60,14 +60,14 @@ def save(state: Picked, draft: Draft | None, questions: QuestionSet) -> Question
     return saved
 
 
-def _draft(state: Picked, stored: list[Version]) -> Draft:
+def _draft(state: Picked, stored: list[SetVersion]) -> QuestionDraft:
     name = state.name or NAMES[language.get()]
     key = (name, state.version)
     if key not in state.drafts:
         if name in _STARTERS:  # Once edited, it is no longer a model's work.
-            state.drafts[key] = Draft(starter(_STARTERS[name]), tr("My questions"))
+            state.drafts[key] = QuestionDraft(starter(_STARTERS[name]), tr("My questions"))
         elif stored and (found := store().get(*key)):
-            state.drafts[key] = Draft(found)
+            state.drafts[key] = QuestionDraft(found)
         else:
             st.warning(tr("That set of questions is no longer stored. Pick another."))
             state.name, state.version = None, 0
@@ -80,11 +80,11 @@ def _draft(state: Picked, stored: list[Version]) -> Draft:
     return draft
 
 
-def _version_text(one: Version) -> str:
+def _version_text(one: SetVersion) -> str:
     return tr("Version {number}, {moment}", number=one.version, moment=moment_text(one.created_at))
 
 
-def _draw_delete(state: Picked, versions: dict[int, Version]) -> None:
+def _draw_delete(state: Picked, versions: dict[int, SetVersion]) -> None:
     one = versions[state.version]
     question = tr("Delete version {number} of this set, for everyone?", number=one.version)
     theirs = msg("Only whoever saved this version, or an admin, can delete it.")

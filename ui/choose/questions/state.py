@@ -8,7 +8,7 @@ import streamlit as st
 
 from common.i18n import Message, language
 from compare.questions.columns import WhichColumns, WhichSheet
-from compare.questions.draft import Draft
+from compare.questions.draft import QuestionDraft
 from history.question_sets import QuestionSet, QuestionSets
 from history.records import new_id
 from ui import session
@@ -27,7 +27,7 @@ class Intake:
     which_sheet: WhichSheet | None = None
     which_columns: WhichColumns | None = None
     fault: Message | None = None
-    draft: Draft | None = None
+    draft: QuestionDraft | None = None
 
 
 @dataclass
@@ -36,7 +36,7 @@ class Picked:
     # A stored set, or a starter as version 0. None is the starter in the page's language.
     name: str | None = None
     version: int = 0
-    drafts: dict[tuple[str, int], Draft] = field(default_factory=dict)
+    drafts: dict[tuple[str, int], QuestionDraft] = field(default_factory=dict)
     typed: Intake = field(default_factory=Intake)
     file: Intake = field(default_factory=Intake)
     chat: Intake = field(default_factory=Intake)
@@ -48,7 +48,7 @@ class Picked:
 
     def select_saved(self, saved: QuestionSet) -> None:
         self.select(saved.name, saved.version)
-        self.drafts.setdefault((saved.name, saved.version), Draft(saved))
+        self.drafts.setdefault((saved.name, saved.version), QuestionDraft(saved))
 
 
 def picked() -> Picked:

@@ -8,7 +8,7 @@ import streamlit as st
 
 from common.i18n import language, tr
 from compare.questions.columns import title_of
-from compare.questions.draft import Cells, Draft
+from compare.questions.draft import Cells, QuestionDraft
 from history.records import new_id
 
 COLUMNS = ("prompt", "expected", "check", "tolerance", "category", "system_prompt")
@@ -26,7 +26,7 @@ class _Table:
     key: str = field(default_factory=lambda: f"questions-table-{new_id()}")
 
 
-def draw_table(draft: Draft) -> None:
+def draw_table(draft: QuestionDraft) -> None:
     table: _Table | None = st.session_state.get("questions_table")
     if (
         table is None

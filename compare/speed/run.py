@@ -15,32 +15,34 @@ from catalog.schema import Catalog, Entry
 from common.errors import UserError, explain
 from common.i18n import joined, msg
 from common.jobs import Cancelled, Job, Progress
-from compare.outlooks import Outlook, outlook_of
-from compare.speed.forecast import Forecast, fitting_together, forecast
+from compare.previews import Outlook, outlook_of
+from compare.speed.estimate import SpeedEstimate, estimate, fitting_together
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
-from compare.speed.rounds import TimedModel
+from compare.speed.rounds import TimedVariant
 from compare.wording import duration_text, workload_text
 from history.records import LOCAL_OWNER, Record
-from history.runs import Run, Runs, Workload
+from history.speed_tests import SpeedTest, SpeedTestStore, Workload
 
 # A browser on this machine needs the CPU to draw charts, so a watched test pauses for that.
 DRAW_EVERY_S = 10
 WATCHED_FOR_S = 3
 
 
-class SpeedTest:
+class SpeedRun:
     def __init__(
         self, tests: "SpeedTests", plan: Plan, entries: list[Entry], owner: str = LOCAL_OWNER
     ) -> None:
         self._tests, self._plan, self._entries = tests, plan, entries
         models = {entry.id: {"label": entry.name, "backend": entry.backend} for entry in entries}
-        self.run = Run(owner, asdict(plan), environment.hardware(), environment.versions(), models)
+        self.run = SpeedTest(
+            owner, asdict(plan), environment.hardware(), environment.versions(), models
+        )
         self.job = Job(team=self.run.id, owner=owner)
         self._rounds_shown = 0
         self._shown_at = self._watched_at = -float("inf")
 
-    def watch(self) -> Run:
+    def watch(self) -> SpeedTest:
         """The run as a page should draw it now. It changes only while no round is timed."""
         self._watched_at = perf_counter()
         if self.job.finished:
@@ -65,13 +67,13 @@ class SpeedTest:
     def _measure(self, job: Job) -> None:
         registry, grid = self._tests.registry, self._plan.grid
         outlooks = [(entry, outlook_of(registry, entry, job)) for entry in self._entries]
-        forecasts = [self._tests.forecast(entry, grid, outlook) for entry, outlook in outlooks]
-        field = {f.entry.id: TimedModel(f, registry, self._plan.seed) for f in forecasts}
+        estimates = [self._tests.estimate(entry, grid, outlook) for entry, outlook in outlooks]
+        field = {f.entry.id: TimedVariant(f, registry, self._plan.seed) for f in estimates}
         for timed in field.values():  # Before the lock, as others may chat meanwhile.
             timed.download(job)
         local = any(BACKENDS[entry.backend].local for entry in self._entries)
         with activity.alone(job) if local else nullcontext():
-            groups = fitting_together(forecasts, registry.capacity())
+            groups = fitting_together(estimates, registry.capacity())
             teams = [[field[model.entry.id] for model in group] for group in groups]
             countdown = _Countdown([turn for team in teams for turn in _turns(team, grid)])
             for team in teams:
@@ -103,7 +105,7 @@ class SpeedTest:
             self.run.problem = joined(unsaved, explain(error))
 
 
-def _turns(team: list[TimedModel], grid: Grid) -> Iterator[tuple[TimedModel, Workload]]:
+def _turns(team: list[TimedVariant], grid: Grid) -> Iterator[tuple[TimedVariant, Workload]]:
     """The models alternate, and another goes first each time, so that drift hits all alike."""
     for number in range(grid.rounds):
         first = number % len(team)
@@ -113,20 +115,20 @@ def _turns(team: list[TimedModel], grid: Grid) -> Iterator[tuple[TimedModel, Wor
 
 
 class _Countdown:
-    """The forecast for the rounds to come, corrected by how the earlier ones went."""
+    """The estimate for the rounds to come, corrected by how the earlier ones went."""
 
-    def __init__(self, turns: list[tuple[TimedModel, Workload]]) -> None:
+    def __init__(self, turns: list[tuple[TimedVariant, Workload]]) -> None:
         self._total, self._done = len(turns), 0
-        self._left_s = sum(who.forecast.pace.seconds(workload) for who, workload in turns)
-        self._forecast_s = self._taken_s = 0.0
+        self._left_s = sum(who.estimate.pace.seconds(workload) for who, workload in turns)
+        self._estimated_s = self._taken_s = 0.0
 
-    def count(self, who: TimedModel, workload: Workload, taken_s: float) -> None:
-        forecast_s = who.forecast.pace.seconds(workload)
-        self._done, self._left_s = self._done + 1, self._left_s - forecast_s
-        self._forecast_s, self._taken_s = self._forecast_s + forecast_s, self._taken_s + taken_s
+    def count(self, who: TimedVariant, workload: Workload, taken_s: float) -> None:
+        estimated_s = who.estimate.pace.seconds(workload)
+        self._done, self._left_s = self._done + 1, self._left_s - estimated_s
+        self._estimated_s, self._taken_s = self._estimated_s + estimated_s, self._taken_s + taken_s
 
-    def progress(self, who: TimedModel, workload: Workload) -> Progress:
-        correction = self._taken_s / self._forecast_s if self._forecast_s else 1
+    def progress(self, who: TimedVariant, workload: Workload) -> Progress:
+        correction = self._taken_s / self._estimated_s if self._estimated_s else 1
         step = msg(
             "Step {step} of {steps}. {model}: {workload}. About {time} left",
             step=self._done + 1,
@@ -141,35 +143,35 @@ class _Countdown:
 class SpeedTests:
     """This process's speed tests, one at a time, and the stored ones."""
 
-    def __init__(self, registry: Registry, store: Runs) -> None:
+    def __init__(self, registry: Registry, store: SpeedTestStore) -> None:
         self.registry, self.store = registry, store
-        self.last: SpeedTest | None = None
+        self.last: SpeedRun | None = None
         self._starting = threading.Lock()
 
     @property
-    def running(self) -> SpeedTest | None:
+    def running(self) -> SpeedRun | None:
         return self.last if self.last and not self.last.job.finished else None
 
-    def forecast(self, entry: Entry, grid: Grid, outlook: Outlook) -> Forecast:
+    def estimate(self, entry: Entry, grid: Grid, outlook: Outlook) -> SpeedEstimate:
         earlier: list[Record] = []
         with suppress(UserError):  # An unusable history must not stop a test.
             earlier = self.store.solo_records(entry.id, limit=12)
-        return forecast(entry, grid, outlook, earlier, bool(self.registry.loaded(entry)))
+        return estimate(entry, grid, outlook, earlier, bool(self.registry.loaded(entry)))
 
-    def start(self, plan: Plan, catalog: Catalog, owner: str = LOCAL_OWNER) -> SpeedTest:
+    def start(self, plan: Plan, catalog: Catalog, owner: str = LOCAL_OWNER) -> SpeedRun:
         with self._starting:
             if self.running:
                 raise UserError(msg("A speed test is running. Wait for it, or cancel it."))
-            self.last = test = SpeedTest(self, plan, plan.entries(catalog), owner)
+            self.last = test = SpeedRun(self, plan, plan.entries(catalog), owner)
             test.job.start(test.work)
         return test
 
-    def get(self, run_id: str) -> Run | None:
+    def get(self, run_id: str) -> SpeedTest | None:
         if self.last and self.last.run.id == run_id:
             return self.last.watch()
         return self.store.get(run_id)
 
-    def delete(self, run: Run, user: User = AT_THE_MACHINE) -> None:
+    def delete(self, run: SpeedTest, user: User = AT_THE_MACHINE) -> None:
         user.require_control(run.owner)
         if run.status == "running":
             raise UserError(msg("This test is still running. Cancel it first."))

@@ -16,7 +16,7 @@ from history.records import new_id
 
 
 @dataclass
-class Seat:
+class Column:
     """A column: a model, and the settings changed for it alone."""
 
     model: str
@@ -24,40 +24,40 @@ class Seat:
     id: str = field(default_factory=new_id)
 
 
-def entry_in(seat: Seat, catalog: Catalog, system_prompt: str | None = None) -> Entry:
+def entry_in(column: Column, catalog: Catalog, system_prompt: str | None = None) -> Entry:
     shared = {} if system_prompt is None else {"system_prompt": system_prompt}
-    return with_overrides(catalog.entry(seat.model), shared | seat.overrides, required_keys())
+    return with_overrides(catalog.entry(column.model), shared | column.overrides, required_keys())
 
 
-def require_allowed(seat: Seat, catalog: Catalog, user: User, registry: Registry) -> None:
+def require_allowed(column: Column, catalog: Catalog, user: User, registry: Registry) -> None:
     """Anyone may take the offer of a lighter engine, which reads and reaches nothing new."""
-    offered = LIGHTER if LIGHTER.items() <= seat.overrides.items() else {}
-    user.require_may_change(name for name in seat.overrides if name not in offered)
-    unchanged = entry_in(Seat(seat.model, dict(offered)), catalog)
-    require_may_run(user, unchanged, entry_in(seat, catalog), registry)
+    offered = LIGHTER if LIGHTER.items() <= column.overrides.items() else {}
+    user.require_may_change(name for name in column.overrides if name not in offered)
+    unchanged = entry_in(Column(column.model, dict(offered)), catalog)
+    require_may_run(user, unchanged, entry_in(column, catalog), registry)
 
 
-def mend(seat: Seat, catalog: Catalog) -> list[Message]:
+def mend(column: Column, catalog: Catalog) -> list[Message]:
     """Make it usable with the catalogue as it is now, and say what that took."""
     told = []
-    if seat.model not in catalog.models:
-        gone, seat.model = seat.model, next(iter(catalog.models))
+    if column.model not in catalog.models:
+        gone, column.model = column.model, next(iter(catalog.models))
         told.append(
             msg(
                 "{model} is no longer in the catalogue, so its column now has {other}. "
                 "You can pick another.",
                 model=gone,
-                other=catalog.names()[seat.model],
+                other=catalog.names()[column.model],
             )
         )
-        seat.overrides = {k: v for k, v in seat.overrides.items() if k not in LIGHTER}
+        column.overrides = {k: v for k, v in column.overrides.items() if k not in LIGHTER}
     try:
-        entry_in(seat, catalog)
+        entry_in(column, catalog)
     except UserError as error:
-        seat.overrides = {}
+        column.overrides = {}
         reset = msg(
             "A column's own settings no longer suit {model}, and were reset.",
-            model=catalog.names()[seat.model],
+            model=catalog.names()[column.model],
         )
         told.append(joined(reset, error.message))
     return told

@@ -11,27 +11,27 @@ from catalog.saving import Edit
 from catalog.schema import Catalog
 from common.errors import UserError
 from compare.cost import require_may_run
-from manage.settings.keeper import Keeper, Saved
+from manage.settings.catalog_store import CatalogStore, Saved
 
 
 @dataclass(frozen=True)
-class Author:
+class CatalogEditor:
     user: User
-    keeper: Keeper
+    catalog_store: CatalogStore
     registry: Registry
 
     def edit(self, edits: Sequence[Edit]) -> Saved:
-        return self.keeper.edit(edits, self._approve)
+        return self.catalog_store.edit(edits, self._approve)
 
     def restore(self, seen: bytes, version: bytes) -> Saved:
-        return self.keeper.replace(seen, version, self._approve)
+        return self.catalog_store.replace(seen, version, self._approve)
 
     def undo(self, saved: Saved) -> Saved:
         return self.restore(saved.after, saved.before)
 
     def rewrite(self, seen: bytes, typed: bytes) -> Saved:
         self.user.require_admin()
-        return self.keeper.replace(seen, typed)
+        return self.catalog_store.replace(seen, typed)
 
     def may_go(self, old: Catalog, new: Catalog) -> bool:
         """By role alone, for a page to disable what would be refused."""

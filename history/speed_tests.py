@@ -34,7 +34,7 @@ class Round:
 
 
 @dataclass
-class Run:
+class SpeedTest:
     owner: str
     plan: dict[str, Any]
     machine: dict[str, Any]
@@ -48,19 +48,19 @@ class Run:
     rounds: list[Round] = field(default_factory=list)  # Left empty in a listing.
 
 
-def _from_row(row: sqlite3.Row) -> Run:
-    run = Run(**{**row, **{name: json.loads(row[name]) for name in JSON_COLUMNS}})
+def _from_row(row: sqlite3.Row) -> SpeedTest:
+    run = SpeedTest(**{**row, **{name: json.loads(row[name]) for name in JSON_COLUMNS}})
     run.problem = Message.from_json(json.loads(row["problem"])) if run.problem else None
     if run.status == "running" and not activity.is_running(run.process):
         run.status = "interrupted"
     return run
 
 
-class Runs:
+class SpeedTestStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def save(self, run: Run) -> None:
+    def save(self, run: SpeedTest) -> None:
         """Store its state, and those of its rounds that are not stored yet."""
         row = vars(run) | {
             name: json.dumps(getattr(run, name), default=Message.to_json) for name in JSON_COLUMNS
@@ -84,7 +84,7 @@ class Runs:
                     record.run_id, record.round = run.id, number
                 requests.insert(connection, new.records)
 
-    def get(self, run_id: str) -> Run | None:
+    def get(self, run_id: str) -> SpeedTest | None:
         with self._database.transaction() as connection:
             connection.execute("BEGIN")  # One view of a run that may be growing.
             row = connection.execute("SELECT * FROM runs WHERE id = ?", (run_id,)).fetchone()
@@ -101,7 +101,7 @@ class Runs:
                 run.rounds[row["round"]].records.append(requests.from_row(row))
         return run
 
-    def latest(self, limit: int, offset: int = 0) -> list[Run]:
+    def latest(self, limit: int, offset: int = 0) -> list[SpeedTest]:
         query = "SELECT * FROM runs ORDER BY created_at DESC LIMIT ? OFFSET ?"
         with self._database.transaction() as connection:
             return list(map(_from_row, connection.execute(query, (limit, offset))))

@@ -13,7 +13,7 @@ from catalog.schema import Entry
 from common.errors import UserError, explain
 from common.i18n import Message, msg
 from common.jobs import Job
-from compare.outlooks import Outlooks
+from compare.previews import Outlooks
 
 State = Literal["not downloaded", "downloading", "ready", "loading", "loaded", "failed"]
 
@@ -30,7 +30,7 @@ class Status:
     self_check: bool | None = None
 
 
-class Shelf:
+class ModelManager:
     def __init__(self, registry: Registry, outlooks: Outlooks) -> None:
         self._registry, self._outlooks = registry, outlooks
         self._lock = threading.Lock()

@@ -11,9 +11,9 @@ from catalog.schema import Catalog, Entry
 from catalog.settings import Generation
 from common.i18n import tr
 from common.units import size_text
+from compare.chat.columns import Column, mend
 from compare.chat.conversation import Conversation
-from compare.chat.seats import Seat, mend
-from compare.outlooks import Outlook
+from compare.previews import Outlook
 from ui import session
 from ui.notices import toasting
 from ui.settings_widgets import explanation, setting_widget
@@ -23,72 +23,74 @@ from ui.widgets import fold
 TEMPORARY = ("temperature", "top_p", "max_new_tokens", "seed")
 
 
-def mend_seats(conversation: Conversation, catalog: Catalog) -> None:
+def mend_columns(conversation: Conversation, catalog: Catalog) -> None:
     """After a change to the catalogue. What it took is shown through the next turn."""
-    if told := [line for seat in conversation.seats for line in mend(seat, catalog)]:
+    if told := [line for column in conversation.columns for line in mend(column, catalog)]:
         st.session_state.mended = conversation.id, len(conversation.turns), told
 
 
-def draw_seats(conversation: Conversation, catalog: Catalog) -> list[Entry]:
+def draw_columns(conversation: Conversation, catalog: Catalog) -> list[Entry]:
     """Returns the entries whose outlook is still being found."""
     with st.container():
         mended, at, told = st.session_state.get("mended", (None, 0, []))
         if mended == conversation.id and len(conversation.turns) <= at + 1:
             st.warning(plain("\n".join(map(str, told))), icon=":material/info:")
     turns = conversation.turns
-    if not (conversation.blind and turns) and not any(turn.veiled for turn in turns):
-        return _columns(conversation, catalog)
+    if not (conversation.blind and turns) and not any(turn.names_hidden for turn in turns):
+        return _heads(conversation, catalog)
     # Above shuffled answers, they would look like their headings.
-    label = tr("Models taking part ({count})", count=len(conversation.seats))
-    if opened := fold(label, f"seats-{conversation.id}"):
+    label = tr("Models taking part ({count})", count=len(conversation.columns))
+    if opened := fold(label, f"columns-{conversation.id}"):
         with opened:
             st.caption(tr("The answers of a blind turn are not in this order."))
-            return _columns(conversation, catalog)
+            return _heads(conversation, catalog)
     return []
 
 
-def _columns(conversation: Conversation, catalog: Catalog) -> list[Entry]:
+def _heads(conversation: Conversation, catalog: Catalog) -> list[Entry]:
     awaited = []
-    for seat, column in zip(conversation.seats, st.columns(len(conversation.seats)), strict=True):
-        entry = conversation.entry_for(seat, catalog)
+    for column, cell in zip(
+        conversation.columns, st.columns(len(conversation.columns)), strict=True
+    ):
+        entry = conversation.entry_for(column, catalog)
         outlook = session.workspace().outlooks.get(entry)
-        with column:
+        with cell:
             with st.container(horizontal=True, wrap=False, gap="xsmall"):
-                _model_choice(seat, catalog)
-                _settings(conversation, seat, entry, outlook)
-                _remove_button(conversation, seat)
-            if seat.overrides:
+                _model_choice(column, catalog)
+                _settings(conversation, column, entry, outlook)
+                _remove_button(conversation, column)
+            if column.overrides:
                 st.caption(
-                    plain(" · ".join(f"{label_of(k)} = {v}" for k, v in seat.overrides.items()))
+                    plain(" · ".join(f"{label_of(k)} = {v}" for k, v in column.overrides.items()))
                 )
             if session.workspace().registry.loaded(entry) or conversation.running:
                 continue
             if outlook:
-                _expectations(seat, entry, outlook)
+                _expectations(column, entry, outlook)
             else:
                 st.caption(tr("Finding out what this model needs…"))
                 awaited.append(entry)
     return awaited
 
 
-def add_seat(conversation: Conversation, catalog: Catalog) -> None:
-    seated = [seat.model for seat in conversation.seats]
+def add_column(conversation: Conversation, catalog: Catalog) -> None:
+    shown = [column.model for column in conversation.columns]
     ids = list(catalog.models)
-    after_last = ids.index(seated[-1]) + 1 if seated[-1] in ids else 0
-    unseated = (model for model in ids[after_last:] + ids[:after_last] if model not in seated)
-    if len(seated) < session.MAX_COLUMNS:
-        conversation.seats.append(Seat(next(unseated, ids[0])))
+    after_last = ids.index(shown[-1]) + 1 if shown[-1] in ids else 0
+    unshown = (model for model in ids[after_last:] + ids[:after_last] if model not in shown)
+    if len(shown) < session.MAX_COLUMNS:
+        conversation.columns.append(Column(next(unshown, ids[0])))
 
 
-def _model_choice(seat: Seat, catalog: Catalog) -> None:
-    key = f"model-{seat.id}"
+def _model_choice(column: Column, catalog: Catalog) -> None:
+    key = f"model-{column.id}"
 
     def choose() -> None:
-        seat.model = st.session_state[key]
-        seat.overrides = {k: v for k, v in seat.overrides.items() if k in TEMPORARY}
+        column.model = st.session_state[key]
+        column.overrides = {k: v for k, v in column.overrides.items() if k in TEMPORARY}
 
     shown = catalog.names()
-    st.session_state[key] = seat.model
+    st.session_state[key] = column.model
     st.selectbox(
         tr("Model"),
         shown,
@@ -100,18 +102,18 @@ def _model_choice(seat: Seat, catalog: Catalog) -> None:
 
 
 def _settings(
-    conversation: Conversation, seat: Seat, entry: Entry, outlook: Outlook | None
+    conversation: Conversation, column: Column, entry: Entry, outlook: Outlook | None
 ) -> None:
     @toasting
     def change(name: str, value: Any) -> None:
         if value is None:
-            seat.overrides.pop(name, None)
+            column.overrides.pop(name, None)
         else:
-            seat.overrides[name] = checked(name, value)
+            column.overrides[name] = checked(name, value)
 
     def copy_to_all() -> None:
-        mine = {key: value for key, value in seat.overrides.items() if key in TEMPORARY}
-        for other in conversation.seats:
+        mine = {key: value for key, value in column.overrides.items() if key in TEMPORARY}
+        for other in conversation.columns:
             other.overrides = {
                 k: v for k, v in other.overrides.items() if k not in TEMPORARY
             } | mine
@@ -119,36 +121,42 @@ def _settings(
     defaults = outlook.preview.checkpoint_defaults if outlook and outlook.preview else {}
     values = Generation.model_validate(defaults | entry.generation.given())
     help_text = tr("Settings for this column")
-    with st.popover("", icon=":material/tune:", help=help_text, key=f"settings-{seat.id}"):
+    with st.popover("", icon=":material/tune:", help=help_text, key=f"settings-{column.id}"):
         st.caption(tr("For this column only. The catalogue does not change."))
         for name in TEMPORARY:
-            value, key, hint = getattr(values, name), f"{name}-{seat.id}", plain(explanation(name))
+            value, key, hint = (
+                getattr(values, name),
+                f"{name}-{column.id}",
+                plain(explanation(name)),
+            )
             setting_widget(name, value, key, partial(change, name), help=hint)
         with st.container(horizontal=True):
-            st.button(tr("Use in all columns"), key=f"copy-{seat.id}", on_click=copy_to_all)
-            st.button(tr("Reset"), key=f"reset-{seat.id}", on_click=lambda: seat.overrides.clear())
+            st.button(tr("Use in all columns"), key=f"copy-{column.id}", on_click=copy_to_all)
+            st.button(
+                tr("Reset"), key=f"reset-{column.id}", on_click=lambda: column.overrides.clear()
+            )
 
 
-def _remove_button(conversation: Conversation, seat: Seat) -> None:
+def _remove_button(conversation: Conversation, column: Column) -> None:
     def remove() -> None:
-        others = [other for other in conversation.seats if other.id != seat.id]
-        conversation.seats = others or conversation.seats
+        others = [other for other in conversation.columns if other.id != column.id]
+        conversation.columns = others or conversation.columns
 
     st.button(
         "",
         icon=":material/close:",
         help=tr("Remove this column"),
-        key=f"remove-{seat.id}",
-        disabled=len(conversation.seats) == 1 or conversation.running,
+        key=f"remove-{column.id}",
+        disabled=len(conversation.columns) == 1 or conversation.running,
         on_click=remove,
     )
 
 
-def _expectations(seat: Seat, entry: Entry, outlook: Outlook) -> None:
+def _expectations(column: Column, entry: Entry, outlook: Outlook) -> None:
     if seen := outlook.preview:
         lines = [str(notice) for notice in seen.notices]
-        if seen.needs.download:
-            size = size_text(seen.needs.download)
+        if seen.footprint.download:
+            size = size_text(seen.footprint.download)
             lines.append(tr("Your first message downloads it ({size}).", size=size))
             lines += [tr("Licence: {licence}.", licence=entry.licence)] if entry.licence else []
         st.caption(plain(" ".join([*lines, str(seen.summary())])))
@@ -157,6 +165,6 @@ def _expectations(seat: Seat, entry: Entry, outlook: Outlook) -> None:
     if outlook.lighter_fits:
         st.button(
             tr("Use transformers in bfloat16"),
-            key=f"lighter-{seat.id}",
-            on_click=lambda: seat.overrides.update(LIGHTER),
+            key=f"lighter-{column.id}",
+            on_click=lambda: column.overrides.update(LIGHTER),
         )

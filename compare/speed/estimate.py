@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from statistics import median
 
-from backends.contract import Needs
+from backends.contract import Footprint
 from backends.host import machine
 from catalog.schema import Entry
 from common.i18n import Message, msg
 from common.units import GB, size_text
 from compare import metrics
-from compare.outlooks import Outlook
+from compare.previews import Outlook
 from compare.speed.grid import Grid
 from history.records import Record
-from history.runs import Workload
+from history.speed_tests import Workload
 
 # A first guess, for one thread of a recent server in bfloat16. A model's own runs replace it.
 BYTES_PER_S = 11 * GB
@@ -52,7 +52,7 @@ class Pace:
 
 
 @dataclass(frozen=True)
-class Forecast:
+class SpeedEstimate:
     """For one model."""
 
     entry: Entry
@@ -66,29 +66,29 @@ class Forecast:
         return self.load_s + grid.rounds * sum(map(self.pace.seconds, grid.workloads))
 
 
-def forecast(
+def estimate(
     entry: Entry, grid: Grid, outlook: Outlook, earlier: list[Record], loaded: bool
-) -> Forecast:
+) -> SpeedEstimate:
     if outlook.problem or not outlook.preview:
-        return Forecast(entry, problem=outlook.problem)
-    needs = outlook.preview.needs
+        return SpeedEstimate(entry, problem=outlook.problem)
+    footprint = outlook.preview.footprint
     at_once = min(max(grid.users), entry.engine.max_batch)
     memory = outlook.preview.memory_with(entry.engine, at_once)
-    if problem := _obstacle(needs, grid, memory, outlook.preview.free_memory):
-        return Forecast(entry, problem=problem)
+    if problem := _obstacle(footprint, grid, memory, outlook.preview.free_memory):
+        return SpeedEstimate(entry, problem=problem)
     alike = [record for record in earlier if record.backend == outlook.preview.backend]
-    pace = Pace.measured(alike) or Pace.guessed(entry, needs.parameters)
+    pace = Pace.measured(alike) or Pace.guessed(entry, footprint.parameters)
     warm_up = entry.engine.context_length * pace.reading
-    load_s = 0 if loaded else warm_up + 4 * needs.parameters / LOADED_BYTES_PER_S
-    return Forecast(entry, pace, load_s, memory, needs.download)
+    load_s = 0 if loaded else warm_up + 4 * footprint.parameters / LOADED_BYTES_PER_S
+    return SpeedEstimate(entry, pace, load_s, memory, footprint.download)
 
 
-def _obstacle(needs: Needs, grid: Grid, memory: int, free: int) -> Message | None:
-    if needs.longest_context and grid.context_length > needs.longest_context:
+def _obstacle(footprint: Footprint, grid: Grid, memory: int, free: int) -> Message | None:
+    if footprint.longest_context and grid.context_length > footprint.longest_context:
         return msg(
             "This model holds {most} tokens at most, and the test needs {needed}. "
             "Choose shorter lengths.",
-            most=needs.longest_context,
+            most=footprint.longest_context,
             needed=grid.context_length,
         )
     if memory > free:
@@ -101,10 +101,10 @@ def _obstacle(needs: Needs, grid: Grid, memory: int, free: int) -> Message | Non
     return None
 
 
-def fitting_together(forecasts: list[Forecast], capacity: int) -> list[list[Forecast]]:
+def fitting_together(estimates: list[SpeedEstimate], capacity: int) -> list[list[SpeedEstimate]]:
     """Groups that can stay loaded side by side, and so take turns round by round."""
-    groups: list[list[Forecast]] = []
-    for model in forecasts:
+    groups: list[list[SpeedEstimate]] = []
+    for model in estimates:
         fitting = (g for g in groups if sum(m.memory for m in (*g, model)) <= capacity)
         if (group := next(fitting, None)) is None:
             groups.append(group := [])

@@ -6,7 +6,7 @@ from backends.preview import Preview
 from catalog.schema import Entry
 from common.i18n import Message, joined, msg, tr
 from common.units import size_text
-from compare.outlooks import Outlook
+from compare.previews import Outlook
 from ui import session
 from ui.text import plain
 
@@ -17,7 +17,7 @@ def parameters_text(count: int) -> Message:
     return msg("{count:.0f}M parameters", count=count / 10**6)
 
 
-def draw_needs(entry: Entry) -> Outlook | None:
+def draw_preview(entry: Entry) -> Outlook | None:
     outlook = session.workspace().outlooks.get(entry)
     if outlook is None:
         st.caption(f":material/hourglass_top: {tr('Reading its description…')}")
@@ -30,8 +30,8 @@ def draw_needs(entry: Entry) -> Outlook | None:
 
 
 def _summary(seen: Preview) -> Message:
-    size = parameters_text(seen.needs.parameters)
+    size = parameters_text(seen.footprint.parameters)
     lines = [msg("It has {size}, and will run on {engine}.", size=size, engine=seen.backend)]
-    if seen.needs.download:
-        lines.append(msg("The download is {size}.", size=size_text(seen.needs.download)))
+    if seen.footprint.download:
+        lines.append(msg("The download is {size}.", size=size_text(seen.footprint.download)))
     return joined(*lines, seen.summary(), *seen.notices)

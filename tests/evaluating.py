@@ -2,8 +2,8 @@
 
 from backends.events import Chunk, Done, Started
 from common import clock
-from compare.evaluation.brief import Brief
 from compare.evaluation.needs import ANSWER_TOKENS, Needs
+from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.verdict import Verdict
 from compare.setups import speed_setup
 from history.question_sets import Case, QuestionSet
@@ -30,27 +30,27 @@ def knowing(scripted, **known):
     reply_with(scripted, lambda model, q: "right" if int(q[1:]) < known[model] else "wrong")
 
 
-def brief_for(workspace, cases, models="a", needs=None, judge=None, seed=0):
+def spec_for(workspace, cases, models="a", needs=None, judge=None, seed=0):
     catalog = workspace.catalog()
     entries, judge = tuple(map(catalog.entry, models)), judge and catalog.entry(judge)
-    return Brief(QuestionSet("set", tuple(cases)), entries, needs or Needs(), judge, seed)
+    return EvaluationSpec(QuestionSet("set", tuple(cases)), entries, needs or Needs(), judge, seed)
 
 
-def begin(workspace, brief, since=()):
+def begin(workspace, spec, since=()):
     evaluations = workspace.evaluations
     since = None if since is None else dict(since)
-    return evaluations.start(brief, evaluations.draft(brief, "local", since))
+    return evaluations.start(spec, evaluations.draft(spec, "local", since))
 
 
 def verdict_on(workspace, evaluation, needs, own_only=True):
-    archive = workspace.evaluations.archive
-    return Verdict.of(archive.evidence(evaluation, own_only), needs, archive)
+    store = workspace.evaluations.store
+    return Verdict.of(store.evidence(evaluation, own_only), needs, store)
 
 
 def evaluate(workspace, *args, since=(), **options):
-    run = begin(workspace, brief := brief_for(workspace, *args, **options), since)
+    run = begin(workspace, spec := spec_for(workspace, *args, **options), since)
     assert run.job.wait(600) and run.job.error is None
-    return verdict_on(workspace, run.evaluation, brief.needs)
+    return verdict_on(workspace, run.evaluation, spec.needs)
 
 
 def store_speed(workspace, model, waits=(1, 1, 1), paces=(10, 10, 10), users=1, mb=700, busy=False):

@@ -7,19 +7,19 @@ from itertools import chain
 import streamlit as st
 
 from common.i18n import tr
-from compare.votes.casting import Booth, vote_of
-from compare.votes.contestants import system_prompt_of
+from compare.votes.casting import PairwiseVoting, vote_of
+from compare.votes.rated import system_prompt_of
 from history.records import Record
 from ui import session
 from ui.sign_in.identity import user
 from ui.text import plain, rich
-from ui.votes.ballot import draw_choices, draw_chosen, draw_nameless
+from ui.votes.choices import draw_choices, draw_chosen, draw_nameless
 
 LETTERS = "AB"
 
 
 @dataclass
-class _Sitting:
+class _Position:
     """How far this tab has come."""
 
     pair: list[Record] | None = None
@@ -38,25 +38,25 @@ def vote_on_answers(
     scope: str, answers: Sequence[Sequence[Record]], names_seen: Collection[str] = ()
 ) -> None:
     """`answers` has each question's records, and `names_seen` the ids of those seen named."""
-    booth = Booth(session.workspace().votes, user(), answers, names_seen)
-    sitting: _Sitting = st.session_state.setdefault(f"sitting-{scope}", _Sitting())
+    voting = PairwiseVoting(session.workspace().votes, user(), answers, names_seen)
+    position: _Position = st.session_state.setdefault(f"sitting-{scope}", _Position())
     on_offer = {answer.id for answer in chain.from_iterable(answers)}
-    if sitting.pair and not on_offer.issuperset(answer.id for answer in sitting.pair):
-        sitting.move_on()
-    sitting.pair = sitting.pair or booth.next_pair(sitting.skipped)
-    key = f"{scope}-{sitting.number}"
+    if position.pair and not on_offer.issuperset(answer.id for answer in position.pair):
+        position.move_on()
+    position.pair = position.pair or voting.next_pair(position.skipped)
+    key = f"{scope}-{position.number}"
     with st.container(key=f"voting-{scope}"):
-        if sitting.pair:
-            _pair(key, booth, sitting, sitting.pair)
-        elif sitting.skipped:
+        if position.pair:
+            _pair(key, voting, position, position.pair)
+        elif position.skipped:
             st.info(tr("Only the pairs that you skipped are left."))
-            st.button(tr("Show them again"), key=f"again-{key}", on_click=sitting.skipped.clear)
+            st.button(tr("Show them again"), key=f"again-{key}", on_click=position.skipped.clear)
         else:
             st.info(tr("No pair is left to vote on. A pair is two whole answers to one question."))
 
 
-def _pair(key: str, booth: Booth, sitting: _Sitting, pair: list[Record]) -> None:
-    voted = vote_of(booth.store, booth.user, pair)
+def _pair(key: str, voting: PairwiseVoting, position: _Position, pair: list[Record]) -> None:
+    voted = vote_of(voting.store, voting.user, pair)
     with st.chat_message("user", avatar=":material/person:"):
         if len(shared := set(map(system_prompt_of, pair))) == 1 and any(shared):
             st.caption(
@@ -73,15 +73,15 @@ def _pair(key: str, booth: Booth, sitting: _Sitting, pair: list[Record]) -> None
     letters = {answer.id: letter for letter, answer in zip(LETTERS, pair, strict=True)}
     with st.container(horizontal=True, vertical_alignment="center"):
         if voted:
-            st.button(tr("Next pair"), key=f"next-{key}", type="primary", on_click=sitting.move_on)
+            st.button(tr("Next pair"), key=f"next-{key}", type="primary", on_click=position.move_on)
             draw_chosen(*voted, letters, pair)
             return
-        draw_choices(key, letters, lambda choice: booth.cast(pair, choice))
-        st.button(tr("Skip"), key=f"skip-{key}", type="tertiary", on_click=sitting.skip)
-    blind, named = map(len, booth.open_pairs())
+        draw_choices(key, letters, lambda choice: voting.cast(pair, choice))
+        st.button(tr("Skip"), key=f"skip-{key}", type="tertiary", on_click=position.skip)
+    blind, named = map(len, voting.open_pairs())
     st.caption(
         tr("Blind pairs left: {count}. The names show after you vote.", count=blind)
-        if booth.is_blind(pair)
+        if voting.is_blind(pair)
         else tr(
             "You have seen one of these answers beside its name, so this vote is kept with "
             "those cast with names showing. Such pairs left: {count}.",

@@ -12,13 +12,13 @@ from compare.evaluation.judging import as_judge
 from compare.evaluation.needs import Needs, prompt_length
 from compare.setups import answer_setup, settings_of, speed_setup
 from compare.speed.plan import MAX_MODELS
-from history.evaluations import Entrant, Evaluation
+from history.evaluations import EvaluatedVariant, Evaluation
 from history.question_sets import QuestionSet
 from history.records import digest
 
 
 @dataclass(frozen=True)
-class Brief:
+class EvaluationSpec:
     questions: QuestionSet
     entries: tuple[Entry, ...]
     needs: Needs
@@ -55,15 +55,15 @@ class Brief:
             input_tokens=prompt_length(cases, self.entries),
             since=dict(since),
             needs=asdict(self.needs),
-            models=[_entrant(entry, names.count(entry.name) > 1) for entry in self.entries],
-            judge=_entrant(self.judge) if self.judge else None,
+            models=[_evaluated(entry, names.count(entry.name) > 1) for entry in self.entries],
+            judge=_evaluated(self.judge) if self.judge else None,
             machine=environment.hardware(),
             versions=environment.versions(),
         )
 
 
-def _entrant(entry: Entry, name_shared: bool = False) -> Entrant:
-    return Entrant(
+def _evaluated(entry: Entry, name_shared: bool = False) -> EvaluatedVariant:
+    return EvaluatedVariant(
         id=entry.id,
         label=f"{entry.name} ({entry.id})" if name_shared else entry.name,
         backend=entry.backend,

@@ -9,7 +9,7 @@ from catalog.schema import Entry
 from catalog.settings import Generation
 from common.i18n import tr
 from history.records import Record, digest
-from history.votes import Contestant
+from history.votes import RatedVariant
 
 # Not the seed, which is drawn anew, nor threads and the like, which only change the speed.
 SHAPING = {*Generation.model_fields, "context_length", "precision", "remote_model"} - {"seed"}
@@ -22,7 +22,7 @@ def system_prompt_of(record: Record) -> str:
     return next((m["content"] for m in record.messages[:1] if m["role"] == "system"), "")
 
 
-def contestant_of(record: Record, system_prompt_per_question: bool = False) -> Contestant:
+def rated_variant(record: Record, system_prompt_per_question: bool = False) -> RatedVariant:
     applied = SHAPING - (set(record.ignored) - set(LOWERED_TO_FIT))
     settings = {"backend": record.backend} | {
         key: value for key, value in record.settings.items() if key in applied
@@ -33,24 +33,28 @@ def contestant_of(record: Record, system_prompt_per_question: bool = False) -> C
     settings |= {key: digest(settings[key]) if settings.get(key) else None for key in DIGESTED}
     if system_prompt_per_question:
         settings["system_prompt"] = PER_QUESTION
-    return Contestant(record.model, record.label, settings)
+    return RatedVariant(record.model, record.label, settings)
 
 
-def names_of(contestants: Mapping[str, Contestant], entries: Mapping[str, Entry]) -> dict[str, str]:
+def names_of(
+    rated_variants: Mapping[str, RatedVariant], entries: Mapping[str, Entry]
+) -> dict[str, str]:
     """By id. A model that takes part more than once has the settings that differ added."""
     versions, labels = defaultdict(list), {}
-    for one in contestants.values():
+    for one in rated_variants.values():
         versions[one.model].append(one)
         labels[one.model] = entries[one.model].name if one.model in entries else one.label
     names = {}
-    for key, one in contestants.items():
+    for key, one in rated_variants.items():
         notes = [one.model] if list(labels.values()).count(labels[one.model]) > 1 else []
         notes += _differences(one, versions[one.model], entries.get(one.model))
         names[key] = f"{labels[one.model]} ({' · '.join(notes)})" if notes else labels[one.model]
     return names
 
 
-def _differences(one: Contestant, versions: Sequence[Contestant], entry: Entry | None) -> list[str]:
+def _differences(
+    one: RatedVariant, versions: Sequence[RatedVariant], entry: Entry | None
+) -> list[str]:
     notes = []
     for key in dict.fromkeys(key for version in versions for key in version.settings):
         values, value = [version.settings.get(key) for version in versions], one.settings.get(key)

@@ -12,17 +12,17 @@ from catalog.schema import Entry
 from common.errors import UserError, explain
 from common.i18n import joined, msg
 from common.jobs import Cancelled, Job, Progress
-from compare.evaluation.asking import Examiner, batch_size
-from compare.evaluation.brief import Brief
-from compare.evaluation.evidence import Archive
+from compare.evaluation.asking import Asker, batch_size
+from compare.evaluation.evidence import EvidenceStore
 from compare.evaluation.marks import question_key
+from compare.evaluation.spec import EvaluationSpec
 from compare.setups import answer_setup, speed_setup
 from compare.speed.plan import Plan
-from compare.speed.runner import SpeedTest, SpeedTests
+from compare.speed.run import SpeedRun, SpeedTests
 from compare.wording import duration_text
 from history.answers import Answer
 from history.database import Database
-from history.evaluations import Entrant, Evaluation
+from history.evaluations import EvaluatedVariant, Evaluation
 from history.question_sets import Case
 
 PROGRESS_STEPS = 10
@@ -37,46 +37,46 @@ def afresh(*what: str) -> dict[str, float]:
 
 class EvaluationRun:
     def __init__(
-        self, brief: Brief, evaluation: Evaluation, archive: Archive, tests: SpeedTests
+        self, spec: EvaluationSpec, evaluation: Evaluation, store: EvidenceStore, tests: SpeedTests
     ) -> None:
-        self.evaluation, self._brief = evaluation, brief
-        self._archive, self._tests, self._registry = archive, tests, tests.registry
+        self.evaluation, self._spec = evaluation, spec
+        self._store, self._tests, self._registry = store, tests, tests.registry
         self.job = Job(evaluation.id, evaluation.owner)
         self.model_number = 0  # Of the one at work. The judge comes last.
 
     def work(self, job: Job) -> None:
         evaluation = self.evaluation
         try:
-            for entry, model in zip(self._brief.everyone, evaluation.entrants, strict=True):
+            for entry, model in zip(self._spec.everyone, evaluation.with_judge, strict=True):
                 self.model_number += 1
                 self._take_turn(entry, model, job)
-                self._archive.evaluations.save(evaluation)
-            evidence = self._archive.evidence(evaluation, own_only=True)
-            whole = not evidence.unheard and not any(card.unsettled for card in evidence.cards)
-            failed = any(model.problem for model in evaluation.entrants)
+                self._store.evaluations.save(evaluation)
+            evidence = self._store.evidence(evaluation, own_only=True)
+            whole = not evidence.unjudged and not any(card.unsettled for card in evidence.cards)
+            failed = any(model.problem for model in evaluation.with_judge)
             evaluation.status = "finished" if whole and not failed else "failed"
         except Cancelled:
             evaluation.status = "cancelled"
         except Exception as error:
             evaluation.status, evaluation.problem = "failed", explain(error)
         try:
-            self._archive.evaluations.save(evaluation)
+            self._store.evaluations.save(evaluation)
         except (UserError, OSError) as error:
             evaluation.status, evaluation.problem = "failed", explain(error)
 
-    def _take_turn(self, entry: Entry, model: Entrant, job: Job) -> None:
+    def _take_turn(self, entry: Entry, model: EvaluatedVariant, job: Job) -> None:
         evaluation, was_loaded = self.evaluation, self._registry.loaded(entry)
         judging, model.problem = model is evaluation.judge, None
         try:
             seen = self._registry.preview(entry, job)
-            model.parameters = seen.needs.parameters
-            if seen.needs.download:
+            model.parameters = seen.footprint.parameters
+            if seen.footprint.download:
                 self._registry.fetch(entry, job)
             model.answer_setup, model.speed_setup = answer_setup(entry), speed_setup(entry)
-            self._archive.evaluations.save(evaluation)
-            if not judging and self._brief.needs.timed:
+            self._store.evaluations.save(evaluation)
+            if not judging and self._spec.needs.timed:
                 self._measure_speed(entry, model, job)
-            self._ask(entry, model, self._hearings() if judging else evaluation.cases, seen, job)
+            self._ask(entry, model, self._judge_cases() if judging else evaluation.cases, seen, job)
         except Exception as error:
             model.problem = explain(error)
         finally:
@@ -87,28 +87,33 @@ class EvaluationRun:
         with suppress(UserError):  # Someone is chatting with it.
             self._registry.unload(entry)
 
-    def _hearings(self) -> tuple[Case, ...]:
-        matches = self._archive.evidence(self.evaluation, own_only=True).matches
-        return tuple(case for match in matches for case in match.hearings)
+    def _judge_cases(self) -> tuple[Case, ...]:
+        judged_pairs = self._store.evidence(self.evaluation, own_only=True).judged_pairs
+        return tuple(case for pair in judged_pairs for case in pair.judge_cases)
 
-    def _measure_speed(self, entry: Entry, model: Entrant, job: Job) -> None:
-        evaluation, needs = self.evaluation, self._brief.needs
-        if self._archive.speed_missing(evaluation, model, needs):
+    def _measure_speed(self, entry: Entry, model: EvaluatedVariant, job: Job) -> None:
+        evaluation, needs = self.evaluation, self._spec.needs
+        if self._store.speed_missing(evaluation, model, needs):
             self._unload(entry)  # A worker's peak memory would include its earlier work.
             plan = Plan((entry.id,), needs.grid(evaluation.input_tokens), seed=evaluation.seed)
-            test = SpeedTest(self._tests, plan, [entry], evaluation.owner)
+            test = SpeedRun(self._tests, plan, [entry], evaluation.owner)
             test.work(job)
             job.check()
             errors = (record.error for one in test.run.rounds for record in one.records)
             model.problem = test.run.problem or next(filter(None, errors), None)
-        speed = self._archive.speed(evaluation, model, needs)
+        speed = self._store.speed(evaluation, model, needs)
         model.speed_run = speed.run.id if speed else None
 
     def _ask(
-        self, entry: Entry, model: Entrant, cases: tuple[Case, ...], seen: Preview, job: Job
+        self,
+        entry: Entry,
+        model: EvaluatedVariant,
+        cases: tuple[Case, ...],
+        seen: Preview,
+        job: Job,
     ) -> None:
-        evaluation, answers = self.evaluation, self._archive.answers
-        known = self._archive.answers_to(list(cases), model, evaluation)
+        evaluation, answers = self.evaluation, self._store.answers
+        known = self._store.answers_to(list(cases), model, evaluation)
         answers.adopt(evaluation.id, filter(None, known))
         pairs = zip(cases, known, strict=True)
         waiting = {question_key(c, evaluation.seed): c for c, a in pairs if not (a and a.settled)}
@@ -121,8 +126,8 @@ class EvaluationRun:
             answers.add(evaluation.id, model.answer_setup, key, answer)
             counter.count()
 
-        examiner = Examiner(self._registry, entry, evaluation.seed, keep)
-        examiner.ask_all(list(waiting.values()), batch_size(entry, seen), job)
+        asker = Asker(self._registry, entry, evaluation.seed, keep)
+        asker.ask_all(list(waiting.values()), batch_size(entry, seen), job)
 
 
 class _Counter:
@@ -156,7 +161,7 @@ class Evaluations:
     """This process's evaluations, one at a time, and the stored ones."""
 
     def __init__(self, speed_tests: SpeedTests, database: Database) -> None:
-        self.speed_tests, self.archive = speed_tests, Archive(database)
+        self.speed_tests, self.store = speed_tests, EvidenceStore(database)
         self.last: EvaluationRun | None = None
         self._starting = threading.Lock()
 
@@ -164,28 +169,30 @@ class Evaluations:
     def running(self) -> EvaluationRun | None:
         return self.last if self.last and not self.last.job.finished else None
 
-    def draft(self, brief: Brief, owner: str, since: Mapping[str, float] | None) -> Evaluation:
-        """It carries on from an unfinished one with the same brief, unless `since` rules it out.
+    def draft(
+        self, spec: EvaluationSpec, owner: str, since: Mapping[str, float] | None
+    ) -> Evaluation:
+        """It carries on from an unfinished one with the same spec, unless `since` rules it out.
 
         None takes nothing that was measured before, except by such an unfinished one.
         """
-        evaluation = brief.evaluation(owner, afresh("answers", "speed") if since is None else since)
-        earlier = self.archive.evaluations.last_of(evaluation.brief)
+        evaluation = spec.evaluation(owner, afresh("answers", "speed") if since is None else since)
+        earlier = self.store.evaluations.last_of(evaluation.brief)
         if earlier and earlier.status not in ("finished", "running") and not since:
             evaluation.id, evaluation.problem = earlier.id, earlier.problem
             evaluation.since = earlier.since if since is None else {}
-            problems = {model.answer_setup: model.problem for model in earlier.entrants}
-            for model in evaluation.entrants:
+            problems = {model.answer_setup: model.problem for model in earlier.with_judge}
+            for model in evaluation.with_judge:
                 model.problem = problems.get(model.answer_setup)
         return evaluation
 
-    def start(self, brief: Brief, evaluation: Evaluation) -> EvaluationRun:
+    def start(self, spec: EvaluationSpec, evaluation: Evaluation) -> EvaluationRun:
         with self._starting:
             if self.running:
                 raise UserError(msg("An evaluation is running. Wait for it, or stop it."))
             evaluation.problem = None
-            self.archive.evaluations.save(evaluation)
-            self.last = run = EvaluationRun(brief, evaluation, self.archive, self.speed_tests)
+            self.store.evaluations.save(evaluation)
+            self.last = run = EvaluationRun(spec, evaluation, self.store, self.speed_tests)
             run.job.start(run.work)
         return run
 
@@ -198,7 +205,7 @@ class Evaluations:
         user.require_control(evaluation.owner)
         if evaluation.status == "running" or self.running:  # It may be about to use the answers.
             raise UserError(msg("An evaluation is running. Wait for it, or stop it."))
-        self.archive.evaluations.delete(evaluation.id)
+        self.store.evaluations.delete(evaluation.id)
 
     def close(self) -> None:
         if run := self.running:

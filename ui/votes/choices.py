@@ -6,7 +6,7 @@ import streamlit as st
 
 from common.i18n import tr
 from compare.votes.casting import NEITHER, TIE, Choice, is_whole
-from compare.votes.contestants import contestant_of
+from compare.votes.rated import rated_variant
 from history.records import Record
 from ui.notices import toasting
 from ui.text import plain, rich
@@ -52,6 +52,6 @@ def draw_chosen(
         if blind
         else tr("Your vote, with names showing: {choice}.", choice=said)
     ]
-    if len({contestant_of(answer).id for answer in answers}) == 1:
+    if len({rated_variant(answer).id for answer in answers}) == 1:
         lines.append(tr("It moves no rating, as the model and its settings were the same."))
     st.caption(f":material/how_to_vote: {plain(' '.join(lines))}", width="content")

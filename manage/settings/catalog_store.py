@@ -28,7 +28,7 @@ class Saved:
     after: bytes
 
 
-class Keeper:
+class CatalogStore:
     def __init__(self, file: Path, database: Database) -> None:
         self.file, self.versions = file, CatalogVersions(database, file)
         self.last_good: Catalog | None = None

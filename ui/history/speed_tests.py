@@ -8,7 +8,7 @@ from compare.speed.differences import differences
 from compare.speed.plan import Plan
 from compare.speed.series import RUN_LETTERS
 from compare.wording import UNFINISHED_RUNS, run_text
-from history.runs import Run
+from history.speed_tests import SpeedTest
 from ui import session
 from ui.sign_in.identity import user
 from ui.speed.results import draw_results
@@ -16,7 +16,7 @@ from ui.text import plain
 from ui.widgets import delete_button, paged, text_table
 
 
-def draw_runs(catalog: Catalog) -> None:
+def draw_speed_tests(catalog: Catalog) -> None:
     tests = session.workspace().speed_tests
     ticked: list[str] = st.session_state.setdefault("ticked_runs", [])
     runs = [run for run in map(tests.get, ticked) if run]
@@ -34,7 +34,7 @@ def draw_runs(catalog: Catalog) -> None:
         st.info(tr("Tests from the Speed page and `abreast bench` will be listed here."))
 
 
-def _row(run: Run, ticked: list[str], catalog: Catalog) -> None:
+def _row(run: SpeedTest, ticked: list[str], catalog: Catalog) -> None:
     plan, key = Plan.from_json(run.plan), f"tick-{run.id}"
     details = f"{plan.grid.describe()} {UNFINISHED_RUNS.get(run.status, '')}".strip()
     with st.container(
@@ -61,7 +61,7 @@ def _row(run: Run, ticked: list[str], catalog: Catalog) -> None:
             st.rerun()
 
 
-def _overlay(runs: list[Run], catalog: Catalog) -> None:
+def _overlay(runs: list[SpeedTest], catalog: Catalog) -> None:
     lines = (
         f"**{name}** {plain(run_text(run))}" for name, run in zip(RUN_LETTERS, runs, strict=True)
     )
