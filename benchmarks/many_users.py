@@ -40,9 +40,9 @@ if __name__ == "__main__":
         catalog = write_catalog(Path(home), {"m": {"backend": "openai", "url": urls.get()}})
         with closing(Workspace(catalog)) as workspace:
             plan = Plan(("m",), Grid((128,), (TOKENS,), (1, 64), rounds=5))
-            test = workspace.speed_tests.start(plan, workspace.catalog())
+            test = workspace.runner.start(workspace.speed_tests.prepare(plan, workspace.catalog()))
             test.job.wait()
-    for row in (cell.row(Limits()) for cell in cells_of(test.run)):
+    for row in (cell.row(Limits()) for cell in cells_of(test.result)):
         print(
             f"users: {row['users']}, errors: {row['errors']}, "
             f"first token {row['ttft_p50_s']:.3f} s (p95 {row['ttft_p95_s']:.3f}; true {STEP_S}), "

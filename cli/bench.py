@@ -3,7 +3,6 @@
 import math
 import sys
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -146,10 +145,7 @@ def _run(workspace: Workspace, plan: Plan, catalog: Catalog) -> SpeedTest:
     terminal.note(
         f"{plan.grid.describe()} {tr('Takes about {time}.', time=duration_text(seconds))}"
     )
-    test = tests.start(plan, catalog)
-    terminal.on_interrupt(test.job.cancel)
-    terminal.watch({"bench": test.job}, until=partial(test.job.wait, 0))
-    return test.run
+    return terminal.run_to_end("bench", workspace, tests.prepare(plan, catalog))
 
 
 def _show(run: SpeedTest, limits: Limits) -> None:

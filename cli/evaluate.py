@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,7 +23,7 @@ from common.jobs import Job
 from compare.evaluation import tables
 from compare.evaluation.estimate import estimate
 from compare.evaluation.needs import Needs
-from compare.evaluation.run import afresh
+from compare.evaluation.run import EvaluationRun, afresh
 from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.verdict import Verdict
 from compare.previews import outlook_of
@@ -149,9 +148,7 @@ def _run(workspace: Workspace, spec: EvaluationSpec, reuse: bool | None) -> Verd
     outlooks = {entry.id: outlook_of(workspace.registry, entry, Job()) for entry in spec.everyone}
     if left := estimate(spec, before, outlooks, store, workspace.speed_tests):
         terminal.note(left.describe())
-    run = evaluations.start(spec, evaluation)
-    terminal.on_interrupt(run.job.cancel)
-    terminal.watch({"eval": run.job}, until=partial(run.job.wait, 0))
+    terminal.run_to_end("eval", workspace, EvaluationRun(evaluations, spec, evaluation))
     return Verdict.of(store.evidence(evaluation, own_only=True), spec.needs, store)
 
 

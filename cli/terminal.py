@@ -16,6 +16,7 @@ from rich.progress import Progress as Bars
 
 from common.jobs import POLL_S, Job, Progress
 from common.units import size_text
+from compare.runner import Result, Run
 from compare.wording import progress_text
 from manage.workspace import Workspace
 
@@ -71,6 +72,12 @@ def on_interrupt(stop: Callable[[], object]) -> None:
         stop()
 
     signal.signal(signal.SIGINT, handle)
+
+
+def run_to_end(name: str, workspace: Workspace, run: Run[Result]) -> Result:
+    on_interrupt(workspace.runner.start(run).job.cancel)
+    watch({name: run.job}, until=lambda: run.job.finished)
+    return run.result
 
 
 def watch(jobs: Mapping[str, Job], until: Callable[[], object]) -> None:

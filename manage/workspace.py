@@ -13,6 +13,7 @@ from compare.chat.conversation import Conversation
 from compare.chat.turns import disclosed, turns_from
 from compare.evaluation.run import Evaluations
 from compare.previews import Outlooks
+from compare.runner import Runner
 from compare.speed.run import SpeedTests
 from history.conversations import Conversations, StoredConversation
 from history.database import Database, history_file
@@ -30,8 +31,9 @@ class Workspace:
         self.database = Database(history_file())
         self.conversations = Conversations(self.database)
         self.votes = Votes(self.database)
-        self.speed_tests = SpeedTests(self.registry, SpeedTestStore(self.database))
-        self.evaluations = Evaluations(self.speed_tests, self.database)
+        self.runner = Runner()
+        self.speed_tests = SpeedTests(self.registry, SpeedTestStore(self.database), self.runner)
+        self.evaluations = Evaluations(self.speed_tests, self.database, self.runner)
         self.outlooks = Outlooks(self.registry)
         self.catalog_store = CatalogStore(self.catalog_file, self.database)
         self.model_manager = ModelManager(self.registry, self.outlooks)
@@ -97,8 +99,7 @@ class Workspace:
 
     def close(self) -> None:
         """Stop what is running, and give it a moment to store what it has."""
-        self.evaluations.close()
-        self.speed_tests.close()
+        self.runner.close()
         self.model_manager.close()
         for conversation in self._live():
             conversation.close()

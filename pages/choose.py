@@ -7,6 +7,7 @@ from common.i18n import tr
 from compare.evaluation import tables
 from compare.evaluation.cautions import UNFINISHED, changes_since
 from compare.evaluation.needs import Needs
+from compare.evaluation.run import EvaluationRun
 from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.verdict import Verdict
 from compare.wording import moment_text
@@ -25,7 +26,7 @@ from ui.text import plain
 
 def show() -> None:
     catalog, evaluations = current_catalog(), session.workspace().evaluations
-    running = evaluations.running
+    running = session.workspace().runner.running(EvaluationRun)
     with kept_current() as live:
         if stored := evaluations.store.evaluations.get(st.query_params.get("run", "")):
             _stored(stored, catalog)
@@ -34,7 +35,7 @@ def show() -> None:
             with st.container():
                 live += draw_progress(running) if running else []
             # Drawing results would take CPU from the user's own speed test.
-            if spec and not (running and running.evaluation.owner == user().id):
+            if spec and not (running and running.result.owner == user().id):
                 _present(spec, catalog, may_start=not running)
         draw_notice()
 

@@ -25,20 +25,20 @@ from ui.widgets import fold
 
 def show() -> None:
     catalog, workspace = current_catalog(), session.workspace()
-    if test := workspace.speed_tests.running:
-        _running(test, catalog)
+    if run := workspace.runner.running(SpeedRun):
+        _running(run, catalog)
         return
-    run, awaited = _run_to_show(), []
+    test, awaited = _run_to_show(), []
     with st.container():
-        if run is None:
+        if test is None:
             st.subheader(tr("How fast are the models on this machine?"), anchor=False)
             awaited = _new_test(catalog)
-        elif form := fold(tr("New test"), f"new-{run.id}"):
+        elif form := fold(tr("New test"), f"new-{test.id}"):
             with form:
                 awaited = _new_test(catalog)
-    if run:
-        _heading(run, catalog)
-        draw_results([run], list(catalog.models))
+    if test:
+        _heading(test, catalog)
+        draw_results([test], list(catalog.models))
     if awaited:
         follow([], until=lambda: any(map(workspace.outlooks.get, awaited)))
 
@@ -51,7 +51,7 @@ def _run_to_show() -> SpeedTest | None:
             return named
         for latest in tests.store.latest(limit=1):
             return tests.get(latest.id)
-    return tests.last.run if tests.last else None
+    return last.result if (last := session.workspace().runner.latest.get(SpeedRun)) else None
 
 
 def _new_test(catalog: Catalog) -> list[Entry]:
@@ -63,30 +63,30 @@ def _new_test(catalog: Catalog) -> list[Entry]:
     return awaited
 
 
-def _heading(run: SpeedTest, catalog: Catalog) -> None:
-    plan = Plan.from_json(run.plan)
+def _heading(test: SpeedTest, catalog: Catalog) -> None:
+    plan = Plan.from_json(test.plan)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{plain(run_text(run))}**  \n:gray[:small[{plan.grid.describe()}]]")
+        st.markdown(f"**{plain(run_text(test))}**  \n:gray[:small[{plan.grid.describe()}]]")
         if st.button(tr("Repeat"), icon=":material/refresh:", help=tr("Run the same test again.")):
             session.start_speed_test(plan, catalog)
-    if run.status in UNFINISHED_RUNS:
-        st.info(str(UNFINISHED_RUNS[run.status]), icon=":material/info:")
-    if run.problem:
-        st.error(plain(run.problem), icon=":material/error:")
+    if test.status in UNFINISHED_RUNS:
+        st.info(str(UNFINISHED_RUNS[test.status]), icon=":material/info:")
+    if test.problem:
+        st.error(plain(test.problem), icon=":material/error:")
 
 
-def _running(test: SpeedRun, catalog: Catalog) -> None:
-    job, run = test.job, test.watch()
-    st.query_params["run"] = run.id
+def _running(run: SpeedRun, catalog: Catalog) -> None:
+    job, test = run.job, run.watch()
+    st.query_params["run"] = test.id
 
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(f"**{plain(run_text(run))}**")
-            cancel, theirs = toasting(lambda: test.cancel(user())), not user().controls(run.owner)
+            st.markdown(f"**{plain(run_text(test))}**")
+            cancel, theirs = toasting(lambda: run.cancel(user())), not user().controls(test.owner)
             st.button(tr("Cancel"), icon=":material/stop:", disabled=theirs, on_click=cancel)
         if theirs:
             st.caption(f":material/lock: {NOT_YOURS}")
         progress_bar = live_progress(job)
         st.caption(tr("You may close this tab. For true figures, leave the machine alone."))
-    draw_results([run], list(catalog.models))
-    follow([progress_bar], until=lambda: len(test.watch().rounds) != len(run.rounds))
+    draw_results([test], list(catalog.models))
+    follow([progress_bar], until=lambda: len(run.watch().rounds) != len(test.rounds))

@@ -3,6 +3,7 @@
 from backends.events import Chunk, Done, Started
 from common import clock
 from compare.evaluation.needs import ANSWER_TOKENS, Needs
+from compare.evaluation.run import EvaluationRun
 from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.verdict import Verdict
 from compare.setups import speed_setup
@@ -36,10 +37,11 @@ def spec_for(workspace, cases, models="a", needs=None, judge=None, seed=0):
     return EvaluationSpec(QuestionSet("set", tuple(cases)), entries, needs or Needs(), judge, seed)
 
 
-def begin(workspace, spec, since=()):
+def begin(workspace, spec, since=(), owner="local"):
     evaluations = workspace.evaluations
     since = None if since is None else dict(since)
-    return evaluations.start(spec, evaluations.draft(spec, "local", since))
+    draft = evaluations.draft(spec, owner, since)
+    return workspace.runner.start(EvaluationRun(evaluations, spec, draft))
 
 
 def verdict_on(workspace, evaluation, needs, own_only=True):
@@ -50,7 +52,7 @@ def verdict_on(workspace, evaluation, needs, own_only=True):
 def evaluate(workspace, *args, since=(), **options):
     run = begin(workspace, spec := spec_for(workspace, *args, **options), since)
     assert run.job.wait(600) and run.job.error is None
-    return verdict_on(workspace, run.evaluation, spec.needs)
+    return verdict_on(workspace, run.result, spec.needs)
 
 
 def store_speed(workspace, model, waits=(1, 1, 1), paces=(10, 10, 10), users=1, mb=700, busy=False):

@@ -15,9 +15,11 @@ from history.speed_tests import Round, SpeedTest, Workload
 
 def run_to_end(workspace, models="a", grid=None, **plan):
     grid = grid or Grid((20,), (4,), (1,), rounds=2)
-    test = workspace.speed_tests.start(Plan(tuple(models), grid, **plan), workspace.catalog())
+    test = workspace.runner.start(
+        workspace.speed_tests.prepare(Plan(tuple(models), grid, **plan), workspace.catalog())
+    )
     assert test.job.wait(600) and test.job.error is None
-    return test.run
+    return test.result
 
 
 def play(scripted, monkeypatch, scripts):

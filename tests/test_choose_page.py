@@ -100,7 +100,7 @@ def test_the_judge_is_not_counted_among_the_models(scripted_workspace):
     spec = spec_for(scripted_workspace, [Case("Why?")], "ab", judge="c")
     evaluations, headings = scripted_workspace.evaluations, []
     draft = evaluations.draft(spec, "local", since={})
-    run = EvaluationRun(spec, draft, evaluations.store, evaluations.speed_tests)
+    run = EvaluationRun(evaluations, spec, draft)
     for number in (1, 2, 3):
         run.model_number = number
         app = AppTest.from_function(progress_of, args=(run,), default_timeout=60).run()

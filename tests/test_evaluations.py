@@ -76,17 +76,17 @@ def test_a_stopped_run_carries_on_without_repeating_an_answer(workspace, scripte
     run = begin(workspace, spec_for(workspace, numbered(30)), since=None)
     wait_for(lambda: len(scripted.requests) == 20)
     with pytest.raises(UserError, match="started this"):
-        workspace.evaluations.stop(User("someone", admin=False))
-    workspace.evaluations.stop(User())
-    assert run.job.wait(30) and run.evaluation.status == "cancelled"
-    stopped = verdict_on(workspace, run.evaluation, Needs())
+        run.cancel(User("someone", admin=False))
+    run.cancel(User())
+    assert run.job.wait(30) and run.result.status == "cancelled"
+    stopped = verdict_on(workspace, run.result, Needs())
     assert stopped.winner is None and stopped.assessments[0].card.rate == Rate(12, 12)
 
     scripted.requests.clear()
     scripted.script = quick
     verdict = evaluate(workspace, numbered(30), since=None)
     assert sorted(asked(scripted)) == [("a", f"q{number}") for number in range(12, 30)]
-    assert verdict.evidence.evaluation.id == run.evaluation.id
+    assert verdict.evidence.evaluation.id == run.result.id
     assert verdict.winner.card.rate == Rate(30, 30)
 
 

@@ -42,9 +42,9 @@ def test_it_chats_and_its_reply_is_stored(workspace):
 
 def test_it_takes_a_speed_test(workspace):
     plan = Plan(("polly",), Grid((40,), (8,), (1, 12), rounds=2))
-    test = workspace.speed_tests.start(plan, workspace.catalog())
-    assert test.job.wait(120) and test.run.status == "finished"
-    rows = [cell.row(Limits()) for cell in cells_of(test.run)]
+    test = workspace.runner.start(workspace.speed_tests.prepare(plan, workspace.catalog()))
+    assert test.job.wait(120) and test.result.status == "finished"
+    rows = [cell.row(Limits()) for cell in cells_of(test.result)]
     assert [(row["requests"], row["errors"], row["exact"]) for row in rows] == [
         (2, 0, True),
         (24, 0, True),

@@ -133,16 +133,16 @@ def test_a_members_context_length_has_to_fit(models, tmp_path):
 def test_only_its_starter_or_an_admin_stops_or_deletes_a_run(workspace, scripted, allowed):
     scripted.may_finish.clear()
     tests, plan = workspace.speed_tests, Plan(("a",), Grid((16,), (2,), (1,), 1))
-    test = tests.start(plan, workspace.catalog(), MEMBER.id)
+    test = workspace.runner.start(tests.prepare(plan, workspace.catalog(), MEMBER.id))
     wait_for(lambda: scripted.requests)
     refused(workspace, lambda: test.cancel(OTHER), "Only whoever started")
     assert not test.job.cancelled
     test.cancel(allowed)
-    assert test.job.wait(60) and test.run.status == "cancelled"
-    refused(workspace, lambda: tests.delete(test.run, OTHER), "Only whoever started")
-    assert tests.store.get(test.run.id)
-    tests.delete(test.run, allowed)
-    assert tests.get(test.run.id) is None
+    assert test.job.wait(60) and test.result.status == "cancelled"
+    refused(workspace, lambda: tests.delete(test.result, OTHER), "Only whoever started")
+    assert tests.store.get(test.result.id)
+    tests.delete(test.result, allowed)
+    assert tests.get(test.result.id) is None
 
 
 def test_only_its_starter_or_an_admin_cancels_a_load(workspace, scripted):

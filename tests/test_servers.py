@@ -200,14 +200,14 @@ def test_a_benchmark_is_exact_where_it_can_be_and_never_retries(serve, tmp_path)
     entries = {"forced": described(forced), "free": described(free)}
     with closing(Workspace(write_catalog(tmp_path, entries))) as workspace:
         plan = Plan(("forced", "free"), Grid((40,), (8,), (64,), rounds=2))
-        test = workspace.speed_tests.start(plan, workspace.catalog())
+        test = workspace.runner.start(workspace.speed_tests.prepare(plan, workspace.catalog()))
         assert test.job.wait(120)
-    exact, inexact = (cell.row(Limits()) for cell in cells_of(test.run))
+    exact, inexact = (cell.row(Limits()) for cell in cells_of(test.result))
     assert (exact["exact"], exact["errors"], exact["rss_mb"]) == (True, 0, None)
     assert (inexact["exact"], inexact["errors"], len(free.bodies)) == (False, 1, 2 + 128)
     assert len({body["messages"][0]["content"] for body in forced.bodies}) == len(forced.bodies)
     assert len(forced.connections) <= 64
-    assert b"some lengths could not be forced" in report(test.run, Limits(), list(entries))
+    assert b"some lengths could not be forced" in report(test.result, Limits(), list(entries))
 
 
 def test_the_key_is_sent_and_appears_nowhere_else(serve, tmp_path, home, monkeypatch):

@@ -33,7 +33,9 @@ ONE_CELL = Grid((20,), (4,), (1,), rounds=2)
 
 
 def start(workspace, models="a", grid=ONE_CELL):
-    return workspace.speed_tests.start(Plan(tuple(models), grid), workspace.catalog())
+    return workspace.runner.start(
+        workspace.speed_tests.prepare(Plan(tuple(models), grid), workspace.catalog())
+    )
 
 
 def waits(job, words):
@@ -71,7 +73,7 @@ def test_a_test_waits_for_chat_and_chat_waits_for_it(scripted_workspace, scripte
     assert test.job.wait(60) and during.wait(60)
     asked = [request.messages[-1]["content"] for _, request in scripted.requests]
     assert (asked[0], len(asked), asked[-1]) == ("first", 8, "second")
-    assert not reply.record.contended and not any(cell.contended for cell in cells_of(test.run))
+    assert not reply.record.contended and not any(cell.contended for cell in cells_of(test.result))
 
 
 def test_the_lock_dies_with_its_process():
@@ -104,12 +106,12 @@ def test_cancel_keeps_the_finished_rounds(scripted_workspace, scripted):
     scripted.script = stall_in_the_third_round
     test = start(scripted_workspace, grid=Grid((20,), (4,), (2,), rounds=5))
     wait_for(lambda: len(scripted.requests) == 7)
-    assert scripted_workspace.speed_tests.store.get(test.run.id).status == "running"
+    assert scripted_workspace.speed_tests.store.get(test.result.id).status == "running"
     test.job.cancel()
     assert test.job.wait(60)
-    stored = scripted_workspace.speed_tests.store.get(test.run.id)
+    stored = scripted_workspace.speed_tests.store.get(test.result.id)
     assert (stored.status, len(stored.rounds)) == ("cancelled", 2)
-    assert stored.rounds == test.run.rounds
+    assert stored.rounds == test.result.rounds
 
 
 def test_an_engine_that_dies_is_loaded_and_warmed_again(scripted_workspace, scripted):

@@ -74,11 +74,11 @@ def open_conversation(conversation_id: str) -> None:
 
 def start_speed_test(plan: Plan, models: Catalog) -> None:
     try:
-        test = workspace().speed_tests.start(plan, models, user().id)
+        run = workspace().runner.start(workspace().speed_tests.prepare(plan, models, user().id))
     except UserError as error:
         toast(error.message)
     else:
-        go_to("speed", run=test.run.id)
+        go_to("speed", run=run.result.id)
 
 
 def start_afresh(system_prompt: str | None) -> None:

@@ -1,6 +1,5 @@
 """An evaluation in the background: one model at a time, its speed and then its answers."""
 
-import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -11,11 +10,12 @@ from backends.preview import Preview
 from catalog.schema import Entry
 from common.errors import UserError, explain
 from common.i18n import joined, msg
-from common.jobs import Cancelled, Job, Progress
+from common.jobs import Job, Progress
 from compare.evaluation.asking import Asker, batch_size
 from compare.evaluation.evidence import EvidenceStore
 from compare.evaluation.marks import question_key
 from compare.evaluation.spec import EvaluationSpec
+from compare.runner import Run, Runner
 from compare.setups import answer_setup, speed_setup
 from compare.speed.plan import Plan
 from compare.speed.run import SpeedRun, SpeedTests
@@ -24,6 +24,7 @@ from history.answers import Answer
 from history.database import Database
 from history.evaluations import EvaluatedVariant, Evaluation
 from history.question_sets import Case
+from history.speed_tests import Status
 
 PROGRESS_STEPS = 10
 PROGRESS_EVERY_S = 10
@@ -35,37 +36,32 @@ def afresh(*what: str) -> dict[str, float]:
     return dict.fromkeys(what, time.time())
 
 
-class EvaluationRun:
+class EvaluationRun(Run[Evaluation]):
+    busy = msg("An evaluation is running. Wait for it, or stop it.")
+
     def __init__(
-        self, spec: EvaluationSpec, evaluation: Evaluation, store: EvidenceStore, tests: SpeedTests
+        self, evaluations: "Evaluations", spec: EvaluationSpec, evaluation: Evaluation
     ) -> None:
-        self.evaluation, self._spec = evaluation, spec
-        self._store, self._tests, self._registry = store, tests, tests.registry
-        self.job = Job(evaluation.id, evaluation.owner)
+        super().__init__(evaluation)
+        self._spec, self._store, self._tests = spec, evaluations.store, evaluations.speed_tests
+        self._registry, evaluation.problem = self._tests.registry, None
         self.model_number = 0  # Of the one at work. The judge comes last.
 
-    def work(self, job: Job) -> None:
-        evaluation = self.evaluation
-        try:
-            for entry, model in zip(self._spec.everyone, evaluation.with_judge, strict=True):
-                self.model_number += 1
-                self._take_turn(entry, model, job)
-                self._store.evaluations.save(evaluation)
-            evidence = self._store.evidence(evaluation, own_only=True)
-            whole = not evidence.unjudged and not any(card.unsettled for card in evidence.cards)
-            failed = any(model.problem for model in evaluation.with_judge)
-            evaluation.status = "finished" if whole and not failed else "failed"
-        except Cancelled:
-            evaluation.status = "cancelled"
-        except Exception as error:
-            evaluation.status, evaluation.problem = "failed", explain(error)
-        try:
-            self._store.evaluations.save(evaluation)
-        except (UserError, OSError) as error:
-            evaluation.status, evaluation.problem = "failed", explain(error)
+    def save(self) -> None:
+        self._store.evaluations.save(self.result)
+
+    def measure(self, job: Job) -> Status:
+        for entry, model in zip(self._spec.everyone, self.result.with_judge, strict=True):
+            self.model_number += 1
+            self._take_turn(entry, model, job)
+            self.save()
+        evidence = self._store.evidence(self.result, own_only=True)
+        whole = not evidence.unjudged and not any(card.unsettled for card in evidence.cards)
+        failed = any(model.problem for model in self.result.with_judge)
+        return "finished" if whole and not failed else "failed"
 
     def _take_turn(self, entry: Entry, model: EvaluatedVariant, job: Job) -> None:
-        evaluation, was_loaded = self.evaluation, self._registry.loaded(entry)
+        evaluation, was_loaded = self.result, self._registry.loaded(entry)
         judging, model.problem = model is evaluation.judge, None
         try:
             seen = self._registry.preview(entry, job)
@@ -73,7 +69,7 @@ class EvaluationRun:
             if seen.footprint.download:
                 self._registry.fetch(entry, job)
             model.answer_setup, model.speed_setup = answer_setup(entry), speed_setup(entry)
-            self._store.evaluations.save(evaluation)
+            self.save()
             if not judging and self._spec.needs.timed:
                 self._measure_speed(entry, model, job)
             self._ask(entry, model, self._judge_cases() if judging else evaluation.cases, seen, job)
@@ -88,19 +84,19 @@ class EvaluationRun:
             self._registry.unload(entry)
 
     def _judge_cases(self) -> tuple[Case, ...]:
-        judged_pairs = self._store.evidence(self.evaluation, own_only=True).judged_pairs
+        judged_pairs = self._store.evidence(self.result, own_only=True).judged_pairs
         return tuple(case for pair in judged_pairs for case in pair.judge_cases)
 
     def _measure_speed(self, entry: Entry, model: EvaluatedVariant, job: Job) -> None:
-        evaluation, needs = self.evaluation, self._spec.needs
+        evaluation, needs = self.result, self._spec.needs
         if self._store.speed_missing(evaluation, model, needs):
             self._unload(entry)  # A worker's peak memory would include its earlier work.
             plan = Plan((entry.id,), needs.grid(evaluation.input_tokens), seed=evaluation.seed)
             test = SpeedRun(self._tests, plan, [entry], evaluation.owner)
             test.work(job)
             job.check()
-            errors = (record.error for one in test.run.rounds for record in one.records)
-            model.problem = test.run.problem or next(filter(None, errors), None)
+            errors = (record.error for one in test.result.rounds for record in one.records)
+            model.problem = test.result.problem or next(filter(None, errors), None)
         speed = self._store.speed(evaluation, model, needs)
         model.speed_run = speed.run.id if speed else None
 
@@ -112,7 +108,7 @@ class EvaluationRun:
         seen: Preview,
         job: Job,
     ) -> None:
-        evaluation, answers = self.evaluation, self._store.answers
+        evaluation, answers = self.result, self._store.answers
         known = self._store.answers_to(list(cases), model, evaluation)
         answers.adopt(evaluation.id, filter(None, known))
         pairs = zip(cases, known, strict=True)
@@ -158,16 +154,10 @@ class _Counter:
 
 
 class Evaluations:
-    """This process's evaluations, one at a time, and the stored ones."""
+    """The stored evaluations, and drafts of new ones."""
 
-    def __init__(self, speed_tests: SpeedTests, database: Database) -> None:
-        self.speed_tests, self.store = speed_tests, EvidenceStore(database)
-        self.last: EvaluationRun | None = None
-        self._starting = threading.Lock()
-
-    @property
-    def running(self) -> EvaluationRun | None:
-        return self.last if self.last and not self.last.job.finished else None
+    def __init__(self, speed_tests: SpeedTests, database: Database, runner: Runner) -> None:
+        self.speed_tests, self.store, self._runner = speed_tests, EvidenceStore(database), runner
 
     def draft(
         self, spec: EvaluationSpec, owner: str, since: Mapping[str, float] | None
@@ -186,28 +176,9 @@ class Evaluations:
                 model.problem = problems.get(model.answer_setup)
         return evaluation
 
-    def start(self, spec: EvaluationSpec, evaluation: Evaluation) -> EvaluationRun:
-        with self._starting:
-            if self.running:
-                raise UserError(msg("An evaluation is running. Wait for it, or stop it."))
-            evaluation.problem = None
-            self.store.evaluations.save(evaluation)
-            self.last = run = EvaluationRun(spec, evaluation, self.store, self.speed_tests)
-            run.job.start(run.work)
-        return run
-
-    def stop(self, user: User) -> None:
-        if run := self.running:
-            user.require_control(run.evaluation.owner)
-            run.job.cancel()
-
     def delete(self, evaluation: Evaluation, user: User) -> None:
         user.require_control(evaluation.owner)
-        if evaluation.status == "running" or self.running:  # It may be about to use the answers.
-            raise UserError(msg("An evaluation is running. Wait for it, or stop it."))
+        # Any that is running may be about to use this one's answers.
+        if evaluation.status == "running" or self._runner.running(EvaluationRun):
+            raise UserError(EvaluationRun.busy)
         self.store.evaluations.delete(evaluation.id)
-
-    def close(self) -> None:
-        if run := self.running:
-            run.job.cancel()
-            run.job.wait(timeout=3)

@@ -1,6 +1,5 @@
-"""A speed test in the background. It belongs to the process, so it outlives a closed tab."""
+"""A speed test at work: its models take turns, round by round."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import asdict, replace
@@ -14,31 +13,32 @@ from backends.registry import Registry
 from catalog.schema import Catalog, Entry
 from common.errors import UserError, explain
 from common.i18n import joined, msg
-from common.jobs import Cancelled, Job, Progress
+from common.jobs import Job, Progress
 from compare.previews import Outlook, outlook_of
+from compare.runner import Run, Runner
 from compare.speed.estimate import SpeedEstimate, estimate, fitting_together
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
 from compare.speed.rounds import TimedVariant
 from compare.wording import duration_text, workload_text
 from history.records import LOCAL_OWNER, Record
-from history.speed_tests import SpeedTest, SpeedTestStore, Workload
+from history.speed_tests import SpeedTest, SpeedTestStore, Status, Workload
 
 # A browser on this machine needs the CPU to draw charts, so a watched test pauses for that.
 DRAW_EVERY_S = 10
 WATCHED_FOR_S = 3
 
 
-class SpeedRun:
+class SpeedRun(Run[SpeedTest]):
+    busy = msg("A speed test is running. Wait for it, or cancel it.")
+
     def __init__(
         self, tests: "SpeedTests", plan: Plan, entries: list[Entry], owner: str = LOCAL_OWNER
     ) -> None:
         self._tests, self._plan, self._entries = tests, plan, entries
         models = {entry.id: {"label": entry.name, "backend": entry.backend} for entry in entries}
-        self.run = SpeedTest(
-            owner, asdict(plan), environment.hardware(), environment.versions(), models
-        )
-        self.job = Job(team=self.run.id, owner=owner)
+        machine, versions = environment.hardware(), environment.versions()
+        super().__init__(SpeedTest(owner, asdict(plan), machine, versions, models))
         self._rounds_shown = 0
         self._shown_at = self._watched_at = -float("inf")
 
@@ -46,25 +46,10 @@ class SpeedRun:
         """The run as a page should draw it now. It changes only while no round is timed."""
         self._watched_at = perf_counter()
         if self.job.finished:
-            return self.run
-        return replace(self.run, rounds=self.run.rounds[: self._rounds_shown])
+            return self.result
+        return replace(self.result, rounds=self.result.rounds[: self._rounds_shown])
 
-    def cancel(self, user: User) -> None:
-        user.require_control(self.run.owner)
-        self.job.cancel()
-
-    def work(self, job: Job) -> None:
-        try:
-            self._save()
-            self._measure(job)
-            self.run.status = "finished"
-        except Cancelled:
-            self.run.status = "cancelled"
-        except Exception as error:
-            self.run.status, self.run.problem = "failed", explain(error)
-        self._save()
-
-    def _measure(self, job: Job) -> None:
+    def measure(self, job: Job) -> Status:
         registry, grid = self._tests.registry, self._plan.grid
         outlooks = [(entry, outlook_of(registry, entry, job)) for entry in self._entries]
         estimates = [self._tests.estimate(entry, grid, outlook) for entry, outlook in outlooks]
@@ -84,25 +69,26 @@ class SpeedRun:
                     job.progress = countdown.progress(timed, workload)
                     self._let_pages_draw(job)
                     started = perf_counter()
-                    self.run.rounds.append(timed.round(workload, job))
+                    self.result.rounds.append(timed.round(workload, job))
                     countdown.count(timed, workload, perf_counter() - started)
-                    self.run.models[timed.entry.id] |= timed.facts
-                    self._save()
+                    self.result.models[timed.entry.id] |= timed.facts
+                    self.save()
+        return "finished"
 
     def _let_pages_draw(self, job: Job) -> None:
-        first_pair = self._rounds_shown < len(self._entries) == len(self.run.rounds)
+        first_pair = self._rounds_shown < len(self._entries) == len(self.result.rounds)
         if first_pair or perf_counter() - self._shown_at > DRAW_EVERY_S:
-            self._rounds_shown = len(self.run.rounds)
+            self._rounds_shown = len(self.result.rounds)
             if perf_counter() - self._watched_at < WATCHED_FOR_S:
                 wait_for_quiet(job, lasting_s=0.6, at_most_s=6)
             self._shown_at = perf_counter()
 
-    def _save(self) -> None:
+    def save(self) -> None:
         try:
-            self._tests.store.save(self.run)
+            self._tests.store.save(self.result)
         except (UserError, OSError) as error:
             unsaved = msg("Not all of this test was saved. Export it to keep it.")
-            self.run.problem = joined(unsaved, explain(error))
+            self.result.problem = joined(unsaved, explain(error))
 
 
 def _turns(team: list[TimedVariant], grid: Grid) -> Iterator[tuple[TimedVariant, Workload]]:
@@ -141,16 +127,10 @@ class _Countdown:
 
 
 class SpeedTests:
-    """This process's speed tests, one at a time, and the stored ones."""
+    """The stored speed tests, and the latest of this process."""
 
-    def __init__(self, registry: Registry, store: SpeedTestStore) -> None:
-        self.registry, self.store = registry, store
-        self.last: SpeedRun | None = None
-        self._starting = threading.Lock()
-
-    @property
-    def running(self) -> SpeedRun | None:
-        return self.last if self.last and not self.last.job.finished else None
+    def __init__(self, registry: Registry, store: SpeedTestStore, runner: Runner) -> None:
+        self.registry, self.store, self._runner = registry, store, runner
 
     def estimate(self, entry: Entry, grid: Grid, outlook: Outlook) -> SpeedEstimate:
         earlier: list[Record] = []
@@ -158,28 +138,17 @@ class SpeedTests:
             earlier = self.store.solo_records(entry.id, limit=12)
         return estimate(entry, grid, outlook, earlier, bool(self.registry.loaded(entry)))
 
-    def start(self, plan: Plan, catalog: Catalog, owner: str = LOCAL_OWNER) -> SpeedRun:
-        with self._starting:
-            if self.running:
-                raise UserError(msg("A speed test is running. Wait for it, or cancel it."))
-            self.last = test = SpeedRun(self, plan, plan.entries(catalog), owner)
-            test.job.start(test.work)
-        return test
+    def prepare(self, plan: Plan, catalog: Catalog, owner: str = LOCAL_OWNER) -> SpeedRun:
+        return SpeedRun(self, plan, plan.entries(catalog), owner)
 
     def get(self, run_id: str) -> SpeedTest | None:
-        if self.last and self.last.run.id == run_id:
-            return self.last.watch()
-        return self.store.get(run_id)
+        last: SpeedRun | None = self._runner.latest.get(SpeedRun)
+        return last.watch() if last and last.result.id == run_id else self.store.get(run_id)
 
-    def delete(self, run: SpeedTest, user: User = AT_THE_MACHINE) -> None:
-        user.require_control(run.owner)
-        if run.status == "running":
+    def delete(self, test: SpeedTest, user: User = AT_THE_MACHINE) -> None:
+        user.require_control(test.owner)
+        if test.status == "running":
             raise UserError(msg("This test is still running. Cancel it first."))
-        self.store.delete(run.id)
-        if self.last and self.last.run.id == run.id:
-            self.last = None
-
-    def close(self) -> None:
-        if test := self.running:
-            test.job.cancel()
-            test.job.wait(timeout=3)
+        self.store.delete(test.id)
+        if (last := self._runner.latest.get(SpeedRun)) and last.result.id == test.id:
+            del self._runner.latest[SpeedRun]

@@ -27,7 +27,8 @@ from ui.text import plain
 def _start(spec: EvaluationSpec, *again: str) -> None:
     evaluations = session.workspace().evaluations
     spec = replace(spec, questions=keep(spec.questions))
-    evaluations.start(spec, evaluations.draft(spec, user().id, afresh(*again)))
+    draft = evaluations.draft(spec, user().id, afresh(*again))
+    session.workspace().runner.start(EvaluationRun(evaluations, spec, draft))
 
 
 def draw_button(spec: EvaluationSpec, evidence: Evidence, outlooks: Mapping[str, Outlook]) -> None:
@@ -70,7 +71,7 @@ def _again_button(text: str, spec: EvaluationSpec, what: str) -> None:
 
 
 def draw_progress(run: EvaluationRun) -> list[LivePart]:
-    evaluation, mine = run.evaluation, user().controls(run.evaluation.owner)
+    evaluation, mine = run.result, user().controls(run.result.owner)
 
     def heading(slot: DeltaGenerator) -> None:
         number = max(1, run.model_number)
@@ -90,7 +91,7 @@ def draw_progress(run: EvaluationRun) -> list[LivePart]:
                 icon=":material/stop:",
                 disabled=not mine,
                 help=None if mine else tr("Someone else started this. Yours can follow it."),
-                on_click=guarded(lambda: session.workspace().evaluations.stop(user())),
+                on_click=guarded(lambda: run.cancel(user())),
             )
         parts = [top, live_progress(run.job)]
         st.caption(tr("You may close this tab. Finished answers are kept, even if you stop."))
