@@ -31,8 +31,8 @@ class Completion:
         entry, messages = self._entry, self._asked.messages
         if not any(message["role"] == "system" for message in messages):
             messages = with_system_prompt(entry, messages)
-        with registry.use(entry, job) as backend:
-            answer(backend, entry, messages, self._record, job, self._wake, may_rearrange=False)
+        with registry.use(entry, job) as loaded:
+            answer(loaded, entry, messages, self._record, job, self._wake, may_rearrange=False)
 
     def _wake(self) -> None:
         with suppress(RuntimeError):  # The server has shut down.

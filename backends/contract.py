@@ -1,9 +1,12 @@
 """What every backend offers. Callers use this, and never ask which backend they have."""
 
 import math
+import platform
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypedDict
 
@@ -39,6 +42,11 @@ class Request:
 class Unavailable(UserError):
     """This backend cannot run this model here, and its fallback should."""
 
+    def __init__(self, message: Message, mended: Callable[[], object] | None = None) -> None:
+        """`mended` is for a cause that `footprint` does not find. It tells when that is gone."""
+        super().__init__(message)
+        self.mended = mended
+
 
 @dataclass(frozen=True)
 class Footprint:
@@ -56,6 +64,15 @@ class Footprint:
 class Memory:
     resident: int
     peak: int
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """A line of `abreast doctor`. With no status, it adds its remedy to a general topic."""
+
+    topic: str
+    status: Message | None
+    remedy: Message | None = None  # Set when there is a problem.
 
 
 class Room(Protocol):
@@ -83,6 +100,9 @@ class Backend(ABC):
     local: ClassVar[bool] = True  # Whether it works on this machine's CPU.
     checks_itself: ClassVar[bool] = False
     fallback: ClassVar[str | None] = None
+    precisions: ClassVar[Mapping[str, float]] = {}  # With the bytes that each takes for a weight.
+    lighter: ClassVar[tuple[str, ...]] = ()  # The precisions to offer where a model does not fit.
+    libraries: ClassVar[tuple[str, ...]] = ()  # Those that its speed depends on.
 
     def __init__(self, entry: Entry) -> None:
         self.entry = entry
@@ -94,6 +114,31 @@ class Backend(ABC):
             entry.engine.max_batch if "max_batch" in self.honours else math.inf,
             lambda place: msg("Waiting for the model: number {place} in its queue", place=place),
         )
+
+    @classmethod
+    def versions(cls) -> dict[str, str]:
+        found = {"python": platform.python_version()}
+        for name in ("abreast", *cls.libraries):
+            with suppress(PackageNotFoundError):  # A checkout can run without being installed.
+                found[name] = version(name)
+        return found
+
+    @classmethod
+    def install(cls, job: Job) -> Message | None:
+        """For `abreast setup`. It says what came of it, if it has anything to install."""
+        return None
+
+    @classmethod
+    def diagnose(cls) -> list[Diagnosis]:
+        return []
+
+    def decided(self) -> dict[str, Any]:
+        """The engine settings that it honours, with `auto` decided. It reads no model's files."""
+        return self.entry.engine.model_dump(mode="json", include=set(self.honours))
+
+    def notices_for(self, entry: Entry) -> list[Message]:
+        """Entries that ask for different things may share one loaded engine."""
+        return self.notices
 
     def tell(self, *notices: Message) -> None:
         self.notices += [notice for notice in notices if notice not in self.notices]

@@ -14,10 +14,15 @@ BACKENDS: dict[str, type[Backend]] = {
     TgiBackend.name: TgiBackend,
     LightLlmBackend.name: LightLlmBackend,
 }
+FIRST_CHOICE = DashInferBackend.name  # For a new model. It falls back where it cannot run.
 
 
-def required_keys() -> dict[str, Rules]:
+def backend_rules() -> dict[str, Rules]:
     return {
-        name: Rules(tuple(filter(None, (kind.needs_one_of, kind.also_one_of))), kind.dialects)
+        name: Rules(
+            tuple(filter(None, (kind.needs_one_of, kind.also_one_of))),
+            kind.dialects,
+            tuple(kind.precisions),
+        )
         for name, kind in BACKENDS.items()
     }

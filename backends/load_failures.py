@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from backends.contract import Unavailable
 from backends.local.process import Died
 from common import clock
 from common.errors import UserError
@@ -52,6 +53,8 @@ class LoadFailures:
         self.forget(key)
         try:
             yield
+        except Unavailable:  # Its fallback takes over.
+            raise
         except Exception as error:
             crashes = (before.crashes if before else 0) + 1 if isinstance(error, Died) else 0
             self._last[key] = _Failure(error, clock.now(), crashes)

@@ -1,30 +1,17 @@
 """Which engine a model will get, and whether it fits, before anything large is fetched."""
 
 import shutil
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
 
-from backends.contract import Backend, Footprint, Unavailable
-from backends.kinds import BACKENDS
+from backends.contract import Backend, Footprint
+from backends.variant import Variant, in_order_tried
+from catalog.fields import nested
 from catalog.schema import Entry
-from catalog.settings import Engine
-from common.errors import UserError
 from common.i18n import Message, joined, msg
 from common.jobs import Job
 from common.units import size_text
-
-T = TypeVar("T")
-
-# Half the memory of DashInfer's float32 file, and no converted copy on disk.
-LIGHTER = {"backend": "transformers", "precision": "bfloat16"}
-
-
-class DoesNotFit(UserError):
-    def __init__(self, message: Message, lighter_fits: bool) -> None:
-        super().__init__(message)
-        self.lighter_fits = lighter_fits
 
 
 @dataclass(frozen=True)
@@ -36,14 +23,18 @@ class Disk:
 
 @dataclass(frozen=True)
 class Preview:
-    backend: str
-    notices: list[Message]
-    footprint: Footprint
-    disks: list[Disk]
-    free_memory: int
-    checkpoint_defaults: dict[str, Any]
-    memory_with: Callable[[Engine, int], int]
-    caveats: Callable[[Entry], dict[str, Message]]
+    variant: Variant
+    unloaded: Backend  # It knows the model's defaults, and its memory with other settings.
+    footprint: Footprint = field(default_factory=Footprint)
+    disks: Sequence[Disk] = ()
+    free_memory: int = 0
+    inspected: bool = True  # False where its files could not be read, and only `problem` tells.
+    problem: Message | None = None
+    lighter: Mapping[str, str] | None = None  # Overrides with which it would fit.
+
+    @property
+    def notices(self) -> list[Message]:
+        return self.variant.notices + self.unloaded.notices
 
     def summary(self) -> Message:
         if not self.footprint.peak_memory:
@@ -83,22 +74,30 @@ class Preview:
         return None
 
 
-def with_fallback(entry: Entry, use: Callable[[Backend], T]) -> T:
-    """Use the entry's backend or, where that cannot run it, its fallback, which then says why."""
-    backend = BACKENDS[entry.backend](entry)
-    while True:
-        try:
-            return use(backend)
-        except Unavailable as obstacle:
-            if backend.fallback is None:
-                raise
-            backend = BACKENDS[backend.fallback](entry)
-            instead = msg("Running on {backend}, which is slower.", backend=backend.name)
-            backend.notices.append(joined(instead, obstacle.message))
+def preview(variant: Variant, free_memory: int, job: Job) -> Preview:
+    """Raises where the model cannot be read, and has a `problem` where it does not fit."""
+    seen = _inspect(variant, free_memory, job)
+    if not (shortage := seen.shortage()):
+        return seen
+    for offer in lighter_offers(variant.entry):
+        entry = variant.entry.with_values(nested(offer))
+        if not _inspect(Variant.of(entry), free_memory, job).shortage():
+            fits = msg(
+                "It does fit on the slower {backend} engine "
+                "(the settings backend={backend} and precision={precision}).",
+                **offer,
+            )
+            return replace(seen, problem=joined(shortage, fits), lighter=offer)
+    return replace(seen, problem=shortage)
 
 
-def preview(backend: Backend, free_memory: int, job: Job) -> Preview:
-    footprint = backend.footprint(job)
+def lighter_offers(entry: Entry) -> list[dict[str, str]]:
+    kinds = (variant.kind for variant in in_order_tried(entry))
+    return [{"backend": kind.name, "precision": name} for kind in kinds for name in kind.lighter]
+
+
+def _inspect(variant: Variant, free_memory: int, job: Job) -> Preview:
+    footprint = (backend := variant.kind(variant.entry)).footprint(job)
     disks: dict[int, Disk] = {}
     for folder, size in footprint.disk.items():
         existing = next(place for place in (folder, *folder.parents) if place.exists())
@@ -106,21 +105,4 @@ def preview(backend: Backend, free_memory: int, job: Job) -> Preview:
         size += disks[device].needed if device in disks else 0
         if size:
             disks[device] = Disk(folder, size, shutil.disk_usage(existing).free)
-    used, defaults = list(disks.values()), backend.checkpoint_defaults
-    asking = backend.memory_with, backend.caveats
-    return Preview(backend.name, backend.notices, footprint, used, free_memory, defaults, *asking)
-
-
-def require_fit(entry: Entry, seen: Preview, job: Job) -> None:
-    if not (shortage := seen.shortage()):
-        return
-    lighter = entry.with_values({"engine": {"precision": LIGHTER["precision"]}})
-    backend = BACKENDS[LIGHTER["backend"]]
-    offered = backend.name in (seen.backend, BACKENDS[seen.backend].fallback)
-    if not offered or preview(backend(lighter), seen.free_memory, job).shortage():
-        raise DoesNotFit(shortage, lighter_fits=False)
-    offer = msg(
-        "It does fit on the slower transformers engine "
-        "(the settings backend=transformers and precision=bfloat16)."
-    )
-    raise DoesNotFit(joined(shortage, offer), lighter_fits=True)
+    return Preview(variant, backend, footprint, list(disks.values()), free_memory)

@@ -1,27 +1,32 @@
-"""One cached engine per model, loaded once, within a memory budget."""
+"""One cached engine for each variant, loaded once, within a memory budget."""
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from backends.contract import Backend
+from backends.contract import Backend, Unavailable
+from backends.fallbacks import Fallbacks
 from backends.host import activity, machine
-from backends.kinds import BACKENDS
 from backends.load_failures import LoadFailures
-from backends.preview import Preview, preview, require_fit, with_fallback
+from backends.preview import Preview, preview
 from backends.queueing import FairQueue
-from catalog.schema import Entry
-from common.errors import UserError
-from common.i18n import joined, msg
+from backends.variant import Variant, load_keys
+from catalog.schema import Catalog, Entry
+from common.errors import UserError, explain
+from common.i18n import Message, joined, msg
 from common.jobs import POLL_S, Job
 from weights import leftovers
 
 
-def engine_key(entry: Entry) -> str:
-    """What an engine is built from. A sampling change leaves it alone."""
-    unread = {"label", "licence", "system_prompt", "generation", "di_config"}
-    return entry.model_dump_json(exclude=unread)
+class Loaded(NamedTuple):
+    variant: Variant
+    backend: Backend
+
+    @property
+    def notices(self) -> list[Message]:
+        return self.variant.notices + self.backend.notices_for(self.variant.entry)
 
 
 @dataclass(eq=False)
@@ -48,69 +53,115 @@ class Registry:
         self._retired: set[_Slot] = set()  # Replaced, and still finishing their requests.
         self._short_of_memory = False  # A load is waiting for engines that are in use.
         self._failures = LoadFailures()
+        self.fallbacks = Fallbacks()
+        self._saved: dict[str, Entry] = {}  # The catalogue's models.
         leftovers.remove_drafts()
         activity.forget_the_dead()
 
     @contextmanager
-    def use(self, entry: Entry, job: Job) -> Iterator[Backend]:
-        """The entry's engine, which stays loaded throughout the block."""
-        # Before taking hold of anything that a speed test might wait for in its turn.
-        with activity.sharing(job) if BACKENDS[entry.backend].local else nullcontext():
-            before = job.progress
-            while (slot := self._join(entry, job)) is None:
-                job.report(msg("Waiting for memory, until another model has had its turn"))
-                job.pause()
-            try:
-                while not slot.loading.wait(POLL_S):
-                    job.progress = slot.loading.progress
-                    job.check()
-                job.progress = before
-                if slot.backend is None:
-                    raise slot.loading.error or UserError(msg("The load was stopped. Try again."))
-                yield slot.backend
-            finally:
-                self._leave(slot, job)
+    def use(self, wanted: Entry | Variant, job: Job) -> Iterator[Loaded]:
+        """Its engine stays loaded throughout the block. Only an entry falls back."""
+        with ExitStack() as held:
 
-    def fetch(self, entry: Entry, job: Job) -> None:
-        """Download what `use` would, and load nothing."""
-        with_fallback(entry, lambda backend: self._fetch(backend, job))
+            def hold(variant: Variant) -> Loaded:
+                return held.enter_context(self._holding(variant, job))
+
+            if isinstance(wanted, Variant):
+                yield hold(wanted)
+            else:  # Each new load tries the first choice again, as its obstacle may be gone.
+                expected = self.fallbacks.expected(wanted)
+                there = self.loaded(expected) or self.loading(wanted)
+                yield self.fallbacks.attempt(expected if there else Variant.of(wanted), hold)[1]
+
+    def load(self, wanted: Entry | Variant, job: Job) -> Loaded:
+        with self.use(wanted, job) as loaded:
+            return loaded
+
+    def fetch(self, variant: Variant, job: Job) -> Backend:
+        """Download what `use` would. It gives the backend that is to load it."""
+        if (seen := preview(variant, self.capacity(), job)).problem:
+            raise UserError(seen.problem)
+        licence = variant.entry.licence
+        terms = [msg("Licence: {licence}.", licence=licence)] if licence else []
+        seen.unloaded.fetch(job, joined(seen.summary(), *terms))
+        return seen.unloaded
 
     def preview(self, entry: Entry, job: Job) -> Preview:
-        return with_fallback(entry, lambda backend: preview(backend, self.capacity(), job))
+        def of(variant: Variant) -> Preview:
+            if (obstacle := self.fallbacks.obstacle(variant)) and obstacle.mended:
+                raise Unavailable(obstacle.message, obstacle.mended)  # Only a load would meet it.
+            return preview(variant, self.capacity(), job)
 
-    def loaded(self, entry: Entry) -> Backend | None:
-        slot = self._slots.get(engine_key(entry))
+        try:
+            return self.fallbacks.attempt(first := Variant.of(entry), of)[1]
+        except Exception as error:
+            return Preview(first, first.kind(entry), inspected=False, problem=explain(error))
+
+    def loaded(self, wanted: Entry | Variant) -> Backend | None:
+        variant = wanted if isinstance(wanted, Variant) else self.fallbacks.expected(wanted)
+        slot = self._slots.get(variant.load_key)
         return slot.backend if slot and slot.backend and slot.backend.usable else None
 
     def loading(self, entry: Entry) -> Job | None:
-        slot = self._slots.get(engine_key(entry))
+        slot = self._slots.get(self.fallbacks.expected(entry).load_key)
         return slot.loading if slot and not slot.loading.finished else None
 
     def failure(self, entry: Entry) -> Exception | None:
-        return self._failures.last(engine_key(entry))
+        return self._failures.last(self.fallbacks.expected(entry).load_key)
 
     def forget_failure(self, entry: Entry) -> None:
-        self._failures.forget(engine_key(entry))
+        for key in load_keys(entry):
+            self._failures.forget(key)
 
-    def engine_of(self, entry: Entry) -> Backend | None:
-        """What holds memory for this model, even if its settings have changed since."""
+    def engines_of(self, entry: Entry) -> list[Backend]:
+        """All that hold memory for this model, whatever their settings."""
         with self._lock:
             held = (slot.backend for slot in self._slots_of(entry))
-            return next((backend for backend in held if backend and backend.usable), None)
+            return [backend for backend in held if backend and backend.usable]
 
-    def unload(self, entry: Entry) -> None:
+    def unload(self, wanted: Entry | Variant) -> None:
+        """One variant, or all of an entry's."""
+        entry = wanted.entry if isinstance(wanted, Variant) else wanted
         with self._lock:
-            if any(slot.users for slot in self._slots_of(entry)):
+            if any(slot.users for slot in self._slots_of(wanted)):
                 raise UserError(
                     msg("{model} is in use. Wait until it has finished.", model=entry.name)
                 )
-            for slot in self._slots_of(entry):
+            for slot in self._slots_of(wanted):
                 self._retire(slot)
             self.forget_failure(entry)
 
-    def _slots_of(self, entry: Entry) -> list[_Slot]:
-        key, slots = engine_key(entry), (*self._slots.values(), *self._retired)
-        return [slot for slot in slots if slot.key == key or entry.id in slot.model_ids]
+    def follow(self, catalog: Catalog) -> None:
+        """Unload what a change to the catalogue has made obsolete. A reply under way ends first."""
+        with self._lock:
+            before, self._saved = self._saved, catalog.models
+            changed = {
+                model
+                for model, old in before.items()
+                if model not in self._saved or load_keys(old) != load_keys(self._saved[model])
+            }
+            for slot in list(self._slots.values()):
+                if slot.model_ids & changed and not self._retire_unless_saved(slot):
+                    slot.model_ids -= changed
+
+    def release(self, entry: Entry) -> None:
+        """Unload the engine of settings that were for a while, unless the catalogue has them."""
+        with self._lock:
+            for slot in filter(None, map(self._slots.get, load_keys(entry))):
+                self._retire_unless_saved(slot)
+
+    def _retire_unless_saved(self, slot: _Slot) -> bool:
+        saved = (self.fallbacks.expected(entry).load_key for entry in self._saved.values())
+        if obsolete := slot.key not in saved:
+            self._retire(slot)
+        return obsolete
+
+    def _slots_of(self, wanted: Entry | Variant) -> list[_Slot]:
+        slots = (*self._slots.values(), *self._retired)
+        if isinstance(wanted, Variant):
+            return [slot for slot in slots if slot.key == wanted.load_key]
+        key = self.fallbacks.expected(wanted).load_key
+        return [slot for slot in slots if slot.key == key or wanted.id in slot.model_ids]
 
     def capacity(self) -> int:
         """The memory that a model could have, once the others made way."""
@@ -149,24 +200,38 @@ class Registry:
     def _resident(self) -> int:
         return sum(slot.resident for slot in (*self._slots.values(), *self._retired))
 
-    def _join(self, entry: Entry, job: Job) -> _Slot | None:
+    @contextmanager
+    def _holding(self, variant: Variant, job: Job) -> Iterator[Loaded]:
+        # Before taking hold of anything that a speed test might wait for in its turn.
+        with activity.sharing(job) if variant.kind.local else nullcontext():
+            before = job.progress
+            while (slot := self._join(variant, job)) is None:
+                job.report(msg("Waiting for memory, until another model has had its turn"))
+                job.pause()
+            try:
+                while not slot.loading.wait(POLL_S):
+                    job.progress = slot.loading.progress
+                    job.check()
+                job.progress = before
+                if slot.backend is None:
+                    raise slot.loading.error or UserError(msg("The load was stopped. Try again."))
+                yield Loaded(variant, slot.backend)
+            finally:
+                self._leave(slot, job)
+
+    def _join(self, variant: Variant, job: Job) -> _Slot | None:
         """None while its engine has to fall idle, or a steady stream would keep others out."""
-        key = engine_key(entry)
+        key = variant.load_key
         with self._lock:
             slot = self._slots.get(key)
             if self._short_of_memory and slot and slot.resident and job.team not in slot.users:
                 return None
             if slot and slot.loading.finished and not (slot.backend and slot.backend.usable):
                 self._retire(slot)
-            for other in list(self._slots.values()):  # The same model, as it was set up before.
-                if other.key != key and entry.id in other.model_ids:
-                    other.model_ids.remove(entry.id)
-                    if not other.model_ids:
-                        self._retire(other)
             if (slot := self._slots.get(key)) is None:
                 new = slot = self._slots[key] = _Slot(key, Job(job.team, job.owner))
-                slot.loading.start(lambda loading: self._load(entry, new, loading))
-            slot.model_ids.add(entry.id)
+                slot.loading.start(lambda loading: self._load(variant, new, loading))
+            slot.model_ids.add(variant.entry.id)
             slot.users.append(job.team)
             return slot
 
@@ -190,27 +255,17 @@ class Registry:
         if slot.backend:
             slot.backend.close()
 
-    def _fetch(self, backend: Backend, job: Job) -> None:
-        entry, seen = backend.entry, preview(backend, self.capacity(), job)
-        require_fit(entry, seen, job)
-        licence = [msg("Licence: {licence}.", licence=entry.licence)] if entry.licence else []
-        backend.fetch(job, joined(seen.summary(), *licence))
-
-    def _load(self, entry: Entry, slot: _Slot, job: Job) -> None:
-        def load(backend: Backend) -> None:
-            with self._fetched_and_alone(backend, job) if backend.local else nullcontext():
-                backend.load(job, self)
-                with self._lock:  # Counted, or gone, before the next load looks for room.
-                    if job.cancelled:
-                        backend.close()
-                    else:
-                        slot.backend = backend
-
-        with self._failures.attempt(slot.key):
-            with_fallback(entry, load)
-
-    @contextmanager
-    def _fetched_and_alone(self, backend: Backend, job: Job) -> Iterator[None]:
-        self._fetch(backend, job)
-        with self._loads.turn(job), activity.working(job):
-            yield
+    def _load(self, variant: Variant, slot: _Slot, job: Job) -> None:
+        with self._failures.attempt(slot.key), ExitStack() as held:
+            if variant.kind.local:
+                backend = self.fetch(variant, job)
+                held.enter_context(self._loads.turn(job))
+                held.enter_context(activity.working(job))
+            else:
+                backend = variant.kind(variant.entry)
+            backend.load(job, self)
+            with self._lock:  # Counted, or gone, before the next load looks for room.
+                if job.cancelled:
+                    backend.close()
+                else:
+                    slot.backend = backend

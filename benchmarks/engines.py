@@ -23,6 +23,7 @@ from backends.dashinfer import conversion, runtime
 from backends.host import machine
 from backends.local.process import Child
 from backends.registry import Registry
+from backends.variant import Variant
 from benchmarks.models import MODELS, write_gguf
 from benchmarks.peers.serving import SAMPLING, Timed
 from catalog.schema import Entry
@@ -63,9 +64,8 @@ def entry_for(model: str, **engine: object) -> Entry:
 def abreast(entry: Entry, stack: ExitStack) -> tuple[Peer, dict[str, Any]]:
     """As the Speed page runs it. Also gives what the other engines need to match it."""
     registry = stack.enter_context(closing(Registry()))
-    with registry.use(entry, Job()) as backend:
-        assert backend.name == "dashinfer", backend.notices
-    timed = TimedVariant(SpeedEstimate(entry), registry, seed=0)
+    variant, backend = registry.load(Variant.of(entry), Job())
+    timed = TimedVariant(entry.id, variant, SpeedEstimate(), registry, seed=0)
 
     def answer(users: int) -> list[Timed]:
         workload = Workload(TOKENS_IN, TOKENS_OUT, users)
@@ -75,7 +75,7 @@ def abreast(entry: Entry, stack: ExitStack) -> tuple[Peer, dict[str, Any]]:
         return memory.resident if (memory := backend.memory()) else 0
 
     folder = Path(entry.source["path"])
-    converted = conversion.folder_for(Checkpoint(folder).digest(Job()))
+    converted = conversion.DashInferCopy(Checkpoint(folder).digest(Job())).folder
     spec = backend.built_with | {"checkpoint": str(folder), "converted": str(converted)}
     return Peer("Abreast", answer, resident, (1, MANY)), spec
 

@@ -13,7 +13,8 @@ from tempfile import TemporaryDirectory
 
 from backends.contract import Request
 from backends.dashinfer import conversion
-from backends.kinds import required_keys
+from backends.kinds import backend_rules
+from backends.variant import Variant
 from catalog.overrides import parse_assignments, with_overrides
 from catalog.schema import Entry
 from catalog.settings import Generation
@@ -36,8 +37,8 @@ def measure_conversion(entry: Entry) -> None:
 
 
 def measure_memory(workspace: Workspace, entry: Entry) -> None:
-    estimate = workspace.registry.preview(entry, Job()).memory_with
-    with workspace.registry.use(entry, Job()) as backend:
+    estimate = workspace.registry.preview(entry, Job()).unloaded.memory_with
+    with workspace.registry.use(entry, Job()) as (_, backend):
         loaded = backend.memory()
         words = entry.engine.context_length - 100
         settings = Generation(max_new_tokens=48, ignore_eos=True, seed=0)
@@ -67,8 +68,8 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     workspace = Workspace()
     entry = workspace.catalog().entry(arguments.model)
-    entry = with_overrides(entry, parse_assignments(arguments.set), required_keys())
-    workspace.registry.fetch(entry, Job())
+    entry = with_overrides(entry, parse_assignments(arguments.set), backend_rules())
+    workspace.registry.fetch(Variant.of(entry), Job())
     # In a child, as the peak counts every process that this one has ever waited for.
     converting = multiprocessing.get_context("fork").Process(
         target=measure_conversion, args=[entry]

@@ -14,10 +14,10 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.reader import Reader, ReaderError
 
-from catalog.mistakes import KeyPath
 from catalog.settings import BROKEN_CHARACTER
 from common.i18n import Message, msg
 
+KeyPath = tuple[str, ...]
 MAX_VALUES = 50_000
 MAX_DEPTH = 20
 NULL, MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"

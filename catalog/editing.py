@@ -9,9 +9,8 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from catalog.document import parse, value_at
+from catalog.document import KeyPath, parse, value_at
 from catalog.layout import Span, lay_out
-from catalog.mistakes import KeyPath
 
 
 def edited(text: str, path: KeyPath, value: Any) -> str:

@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic.fields import FieldInfo
 
-from catalog.document import value_at
-from catalog.mistakes import SECTIONS, KeyPath, explained
+from catalog.document import KeyPath, value_at
+from catalog.mistakes import SECTIONS, explained
 from catalog.schema import Defaults, Entry, Scope
 from common.i18n import Message, msg
 

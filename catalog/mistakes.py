@@ -1,6 +1,6 @@
 """Validation failures in plain words, each with its remedy."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Any, get_args
@@ -8,13 +8,13 @@ from typing import Any, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from catalog.document import KeyPath, value_at
 from catalog.locations import SECRET_PRONE, Place
-from catalog.schema import BackendNeeds, Entry
+from catalog.schema import BackendRules, Entry, precisions_in
 from catalog.settings import Engine, Generation, Invalid, Section
 from common.errors import UserError
 from common.i18n import Message, joined, msg
 
-KeyPath = tuple[str, ...]
 SECTIONS: dict[str, type[Section]] = {"generation": Generation, "engine": Engine}
 
 
@@ -41,26 +41,30 @@ def unknown_backend(name: str, known: Iterable[str]) -> Message:
 
 
 def unmet(
-    values: Mapping[str, Any], name: str, backends: BackendNeeds
+    values: Mapping[str, Any], name: str, backends: BackendRules
 ) -> Iterator[tuple[KeyPath, Message]]:
     """What the backend of that name finds wrong with an entry's values."""
     if (rules := backends.get(name.strip().lower())) is None:
         yield ("backend",), unknown_backend(name, backends)
         return
-    for group in rules.needs:
+    for group in rules.required:
         if not any(map(values.get, group)):
             yield (), msg("“{key}” is missing. Add it.", key="” / “".join(group))
-    dialect = values.get("dialect")
-    if (
-        isinstance(dialect, str)
-        and rules.dialects
-        and dialect.strip().lower() not in rules.dialects
-    ):
-        wrong = msg("{key} cannot be “{value}”.", key="dialect", value=dialect[:60])
-        yield (
-            ("dialect",),
-            joined(wrong, msg("Use one of: {known}.", known=", ".join(rules.dialects))),
-        )
+    yield from _not_among(values, ("dialect",), rules.dialects)
+    yield from unknown_precision(values, backends)
+
+
+def unknown_precision(values: Any, backends: BackendRules) -> Iterator[tuple[KeyPath, Message]]:
+    return _not_among(values, ("engine", "precision"), precisions_in(backends))
+
+
+def _not_among(
+    values: Any, path: KeyPath, known: Sequence[str]
+) -> Iterator[tuple[KeyPath, Message]]:
+    value = value_at(values, path)
+    if isinstance(value, str) and known and value.strip().lower() not in known:
+        wrong = msg("{key} cannot be “{value}”.", key=path[-1], value=value[:60])
+        yield path, joined(wrong, msg("Use one of: {known}.", known=", ".join(known)))
 
 
 def mistakes(

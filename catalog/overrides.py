@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from catalog.mistakes import SECTIONS, explained, keys_of, unknown_key, unmet
-from catalog.schema import BackendNeeds, Entry
+from catalog.schema import BackendRules, Entry
 from common.errors import UserError
 from common.i18n import joined, msg
 
@@ -33,7 +33,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     return overrides
 
 
-def with_overrides(entry: Entry, overrides: Mapping[str, Any], backends: BackendNeeds) -> Entry:
+def with_overrides(entry: Entry, overrides: Mapping[str, Any], backends: BackendRules) -> Entry:
     values: dict[str, Any] = {}
     for key, value in overrides.items():
         if key not in SECTION_OF:

@@ -7,9 +7,16 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from catalog.document import Document, Unreadable, parse
-from catalog.mistakes import SECTIONS, KeyPath, keys_of, mistakes, unknown_key, unmet
-from catalog.schema import VERSION, BackendNeeds, Catalog, Defaults, Entry, Scope, overlay
+from catalog.document import Document, KeyPath, Unreadable, parse
+from catalog.mistakes import (
+    SECTIONS,
+    keys_of,
+    mistakes,
+    unknown_key,
+    unknown_precision,
+    unmet,
+)
+from catalog.schema import VERSION, BackendRules, Catalog, Defaults, Entry, Scope, overlay
 from common.errors import UserError
 from common.folders import APP_FOLDER, data_folder, write_atomically
 from common.i18n import Message, msg
@@ -44,7 +51,7 @@ def find_catalog(chosen: Path | None = None) -> Path:
     return own
 
 
-def read_catalog(file: Path, backends: BackendNeeds) -> Catalog:
+def read_catalog(file: Path, backends: BackendRules) -> Catalog:
     return parse_catalog(read_content(file), file, backends)
 
 
@@ -68,7 +75,7 @@ def too_large(file: Path) -> UserError:
     )
 
 
-def parse_catalog(content: bytes, file: Path, backends: BackendNeeds) -> Catalog:
+def parse_catalog(content: bytes, file: Path, backends: BackendRules) -> Catalog:
     if len(content) > MAX_BYTES:
         raise too_large(file)
     try:
@@ -83,7 +90,7 @@ def parse_catalog(content: bytes, file: Path, backends: BackendNeeds) -> Catalog
 
 
 class _Checker:
-    def __init__(self, document: Document, folder: Path, backends: BackendNeeds) -> None:
+    def __init__(self, document: Document, folder: Path, backends: BackendRules) -> None:
         self.document, self.folder, self.backends = document, folder, backends
         self.own: dict[Scope, dict[str, Any]] = {}
 
@@ -97,6 +104,8 @@ class _Checker:
             self.refuse((key,), unknown_key(key, known))
         defaults = self.section(Defaults, ("defaults",), top.get("defaults")) or Defaults()
         self.own[None] = defaults.given()
+        for inner, problem in unknown_precision(top.get("defaults"), self.backends):
+            self.refuse(("defaults", *inner), problem)
         if not isinstance(listed := top.get("models"), dict) or not listed:
             self.refuse(("models",), msg("List at least one model under “models:”, by its id."))
             return {}

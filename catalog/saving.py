@@ -8,9 +8,8 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
-from catalog.document import Unreadable, encoding_of, parse, value_at
+from catalog.document import KeyPath, Unreadable, encoding_of, parse, value_at
 from catalog.editing import edited
-from catalog.mistakes import KeyPath
 from common.errors import UserError
 from common.folders import write_atomically
 from common.i18n import Message, msg

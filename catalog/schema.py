@@ -26,11 +26,17 @@ Scope = str | None  # A model's id, or None for the defaults.
 class Rules:
     """What a backend asks of its entries."""
 
-    needs: tuple[tuple[str, ...], ...]  # One key, at least, of each group.
+    required: tuple[tuple[str, ...], ...]  # One key, at least, of each group.
     dialects: tuple[str, ...] = ()
+    precisions: tuple[str, ...] = ()
 
 
-BackendNeeds = Mapping[str, Rules]
+BackendRules = Mapping[str, Rules]
+
+
+def precisions_in(backends: BackendRules) -> list[str]:
+    """Any backend's, as a model may fall back, and the defaults reach every backend."""
+    return ["auto", *sorted({name for rules in backends.values() for name in rules.precisions})]
 
 
 class Defaults(Section):

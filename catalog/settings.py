@@ -213,16 +213,16 @@ class Engine(Section):
         higher="Faster, up to the number of physical cores.",
         lower="Slower, and leaves cores for other work.",
     )
-    precision: Annotated[Literal["auto", "bfloat16", "float32"], AnyCase] = setting(
+    precision: Annotated[Text, AnyCase] = setting(
         "auto",
         "Precision",
-        "bfloat16 takes about half the memory of float32, with nearly the same answers. "
-        "auto uses it where the CPU has it built in.",
+        "How exactly the model's numbers are kept. 16 bits take about half the memory of 32, with "
+        "nearly the same answers. auto uses 16 where the CPU has them built in.",
     )
     device: Annotated[Literal["cpu", "cuda"], AnyCase] = setting(
         "cpu",
         "Device",
-        "cuda runs the model on an NVIDIA graphics card. Only the transformers backend can.",
+        "cuda runs the model on an NVIDIA graphics card. Not every backend can.",
     )
     cpus: Annotated[tuple[int, ...], BeforeValidator(_cpus)] = setting(
         (),

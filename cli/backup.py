@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from backends.kinds import required_keys
+from backends.kinds import backend_rules
 from catalog.reading import find_catalog, parse_catalog
 from cli import terminal
 from cli.terminal import CatalogOption
@@ -49,7 +49,7 @@ def _describe(contents: backups.Contents, catalog: Path) -> None:
     )
     terminal.show(f"  {catalog}\n  {history}")
     try:
-        parse_catalog(contents.catalog, catalog, required_keys())
+        parse_catalog(contents.catalog, catalog, backend_rules())
     except UserError as mistakes:
         terminal.note(tr("The catalogue was copied as it is, with its mistakes."))
         terminal.note(mistakes.message)

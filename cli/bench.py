@@ -19,7 +19,6 @@ from common.folders import write_atomically
 from common.i18n import msg, tr
 from common.jobs import Job
 from compare import exports
-from compare.previews import outlook_of
 from compare.speed.cells import Limits, cells_of
 from compare.speed.findings import cautions, findings
 from compare.speed.grid import AXES, PRESETS, Grid
@@ -140,8 +139,8 @@ def _agreed(plan: Plan, catalog: Catalog) -> Plan:
 def _run(workspace: Workspace, plan: Plan, catalog: Catalog) -> SpeedTest:
     tests, seconds = workspace.speed_tests, 0.0
     for entry in plan.entries(catalog):
-        outlook = outlook_of(workspace.registry, entry, Job())
-        seconds += tests.estimate(entry, plan.grid, outlook).seconds(plan.grid)
+        seen = workspace.registry.preview(entry, Job())
+        seconds += tests.estimate(entry, plan.grid, seen).seconds(plan.grid)
     terminal.note(
         f"{plan.grid.describe()} {tr('Takes about {time}.', time=duration_text(seconds))}"
     )

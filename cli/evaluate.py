@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from backends.kinds import required_keys
+from backends.kinds import backend_rules
 from catalog.fields import checked
 from catalog.overrides import parse_assignments, with_overrides
 from catalog.settings import MAX_SEED
@@ -26,7 +26,6 @@ from compare.evaluation.needs import Needs
 from compare.evaluation.run import EvaluationRun, afresh
 from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.verdict import Verdict
-from compare.previews import outlook_of
 from compare.questions.reading import read_file
 from history.question_sets import QuestionSet
 from history.records import LOCAL_OWNER
@@ -119,7 +118,7 @@ def evaluate(
     seed = checked("seed", overrides.pop("seed", seed))
     with terminal.workspace_for(context, catalog) as workspace:
         listed = workspace.catalog()
-        entries = (with_overrides(listed.entry(m), overrides, required_keys()) for m in models)
+        entries = (with_overrides(listed.entry(m), overrides, backend_rules()) for m in models)
         spec = EvaluationSpec(QuestionSet(file.name, cases), tuple(entries), needs, seed=seed)
         verdict = _run(
             workspace, replace(spec, judge=listed.entry(judge) if judge else None), reuse
@@ -141,12 +140,12 @@ def _rate(flag: str, typed: str) -> float:
 def _run(workspace: Workspace, spec: EvaluationSpec, reuse: bool | None) -> Verdict:
     evaluations, store = workspace.evaluations, workspace.evaluations.store
     since = {None: None, True: {}, False: afresh("answers", "speed")}[reuse]
+    previews = [workspace.registry.preview(entry, Job()) for entry in spec.everyone]
     evaluation = evaluations.draft(spec, LOCAL_OWNER, since)
     before = store.evidence(evaluation)
     if kept := sum(len(card.marks) - len(card.unsettled) for card in before.cards):
         terminal.note(tr("Answers kept from before: {count}. --fresh asks again.", count=kept))
-    outlooks = {entry.id: outlook_of(workspace.registry, entry, Job()) for entry in spec.everyone}
-    if left := estimate(spec, before, outlooks, store, workspace.speed_tests):
+    if left := estimate(spec, before, previews, store, workspace.speed_tests):
         terminal.note(left.describe())
     terminal.run_to_end("eval", workspace, EvaluationRun(evaluations, spec, evaluation))
     return Verdict.of(store.evidence(evaluation, own_only=True), spec.needs, store)
@@ -160,6 +159,8 @@ def _exit_status(verdict: Verdict, floor: float | None) -> int:
     below = [c for c in cards if floor and c.rate and c.rate.share < floor - 1e-12]
     for card in below:
         rate = tables.rate_text(card.rate)
-        terminal.note(tr("{model} is below --fail-under: {rate}.", model=card.model.id, rate=rate))
+        terminal.note(
+            tr("{model} is below --fail-under: {rate}.", model=card.variant.id, rate=rate)
+        )
     failed = status == "failed" or any(mark.record.error for c in cards for mark in c.answered)
     return terminal.MODEL_FAILED if below or failed else 0

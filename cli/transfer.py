@@ -15,7 +15,6 @@ from cli.terminal import CatalogOption
 from common.errors import UserError
 from common.i18n import joined, msg, tr
 from common.jobs import Job
-from compare.previews import outlook_of
 from manage.models import transfer
 from manage.models.entries import adding
 
@@ -74,7 +73,7 @@ def export(
     with terminal.workspace_for(context, catalog) as workspace:
         entry, preview = workspace.catalog().entry(model_id), None
         if transfer.needs_preview(entry):
-            preview = outlook_of(workspace.registry, entry, Job()).preview
+            preview = workspace.registry.preview(entry, Job())
     made = transfer.export(entry, preview)
     terminal.show(made.content.decode(), end="")
     for note in made.notes:

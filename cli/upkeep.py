@@ -5,9 +5,7 @@ from typing import Annotated
 
 import typer
 
-from backends.dashinfer import runtime
-from backends.dashinfer.support import machine_obstacle
-from backends.kinds import required_keys
+from backends.kinds import BACKENDS, backend_rules
 from backends.registry import Registry
 from catalog.reading import find_catalog, read_catalog
 from catalog.schema import Entry
@@ -23,7 +21,7 @@ def check(
     context: typer.Context, as_json: JsonOption = False, catalog: CatalogOption = None
 ) -> None:
     """Validate the catalogue. Loads and downloads nothing."""
-    read = read_catalog(find_catalog(catalog or context.obj), required_keys())
+    read = read_catalog(find_catalog(catalog or context.obj), backend_rules())
     if as_json:
         terminal.show_json({"models": {key: entry.to_json() for key, entry in read.models.items()}})
         return
@@ -46,7 +44,7 @@ def setup(
         entries = [workspace.catalog().entry(model) for model in models or []]
         steps = {entry.id: partial(_prepare, workspace.registry, entry) for entry in entries}
         failed = False
-        for name, step in ({"DashInfer": _install} | steps).items():
+        for name, step in ({"(engines)": _install} | steps).items():
             job = Job().start(step)
             terminal.watch({name: job}, until=partial(job.wait, 0))
             if job.error:
@@ -58,19 +56,17 @@ def setup(
 
 
 def _install(job: Job) -> None:
-    if obstacle := machine_obstacle():
-        terminal.show(f"DashInfer: {obstacle}")
-        return
-    runtime.install(job)
-    terminal.show(tr("DashInfer is installed."))
+    for outcome in filter(None, (kind.install(job) for kind in BACKENDS.values())):
+        terminal.show(outcome)
 
 
 def _prepare(registry: Registry, entry: Entry, job: Job) -> None:
-    with registry.use(entry, job) as backend:
-        pass
+    loaded = registry.load(entry, job)
     registry.close()
-    terminal.show(tr("{model} is ready, on {backend}.", model=entry.id, backend=backend.name))
-    for notice in backend.notices:
+    terminal.show(
+        tr("{model} is ready, on {backend}.", model=entry.id, backend=loaded.backend.name)
+    )
+    for notice in loaded.notices:
         terminal.note(f"{entry.id}: {notice}")
 
 

@@ -7,7 +7,8 @@ from access.roles import User
 from backends.contract import Backend
 from backends.kinds import BACKENDS
 from backends.preview import Preview
-from backends.registry import Registry, engine_key
+from backends.registry import Registry
+from backends.variant import load_keys
 from catalog.fields import FIELDS, differing, label_of
 from catalog.schema import Catalog, Entry
 from catalog.settings import Engine, limits
@@ -15,7 +16,7 @@ from common.errors import UserError
 from common.i18n import Message, joined, msg
 from common.jobs import Job
 from common.units import size_text
-from compare.previews import Outlook, Outlooks, outlook_of
+from compare.previews import Previews
 
 SIZES = ("context_length", "max_batch")
 
@@ -40,15 +41,15 @@ def previewed_as(old: Catalog, new: Catalog, model: str) -> Entry:
     return new.models[model].model_copy(update={"engine": old.models[model].engine})
 
 
-def costs(old: Catalog, new: Catalog, outlooks: Outlooks) -> list[Cost]:
+def costs(old: Catalog, new: Catalog, previews: Previews) -> list[Cost]:
     pairs = [(old.models[model], new.models[model]) for model in new.models if model in old.models]
-    reloading = [(a, b) for a, b in pairs if engine_key(a) != engine_key(b)]
+    reloading = [(a, b) for a, b in pairs if load_keys(a) != load_keys(b)]
     alone = len(reloading) == 1
-    return [_cost(a, b, outlooks.get(previewed_as(old, new, a.id)), alone) for a, b in reloading]
+    return [_cost(a, b, previews.get(previewed_as(old, new, a.id)), alone) for a, b in reloading]
 
 
-def refusal(old: Catalog, new: Catalog, outlooks: Outlooks) -> Message | None:
-    reasons = [cost.refusal for cost in costs(old, new, outlooks) if cost.refused]
+def refusal(old: Catalog, new: Catalog, previews: Previews) -> Message | None:
+    reasons = [cost.refusal for cost in costs(old, new, previews) if cost.refused]
     return joined(*reasons) if reasons else None
 
 
@@ -56,7 +57,7 @@ def require_fit_if_larger(old: Entry, new: Entry, registry: Registry) -> None:
     """It reads only this machine's files. A model still to be fetched is checked at that time."""
     larger = any(getattr(new.engine, key) > getattr(old.engine, key) for key in SIZES)
     if larger and (backend := BACKENDS[new.backend](new)).local and _is_here(backend):
-        cost = _cost(old, new, outlook_of(registry, new, Job()), alone=True)
+        cost = _cost(old, new, registry.preview(new, Job()), alone=True)
         if cost.refused:
             raise UserError(cost.refusal)
 
@@ -68,10 +69,10 @@ def _is_here(backend: Backend) -> bool:
         return False
 
 
-def _cost(old: Entry, new: Entry, outlook: Outlook | None, alone: bool) -> Cost:
-    if outlook is None:
+def _cost(old: Entry, new: Entry, seen: Preview | None, alone: bool) -> Cost:
+    if seen is None:
         return Cost(new.name, msg("Finding out what this model needs…"))
-    if (seen := outlook.preview) is None:
+    if not seen.inspected:
         return Cost(new.name, msg("Its memory is not known, as its files cannot be read."))
     if not (needed := _peak(seen, new.engine)):
         return Cost(new.name, seen.summary())
@@ -94,7 +95,7 @@ def _cost(old: Entry, new: Entry, outlook: Outlook | None, alone: bool) -> Cost:
 
 
 def _peak(seen: Preview, engine: Engine) -> int:
-    return seen.memory_with(engine, engine.max_batch)
+    return seen.unloaded.memory_with(engine, engine.max_batch)
 
 
 def largest_fitting(seen: Preview, old: Engine, new: Engine) -> dict[str, int]:

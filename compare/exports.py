@@ -13,6 +13,7 @@ from typing import Any
 from common.i18n import Message, tr
 from compare import metrics, wording
 from compare.speed.cells import Limits, cells_of
+from compare.variants import model_of
 from history.conversations import StoredConversation
 from history.records import Record
 from history.speed_tests import SpeedTest
@@ -67,7 +68,8 @@ def run_summary(run: SpeedTest, limits: Limits) -> dict[str, Any]:
 def run_json(run: SpeedTest, limits: Limits) -> bytes:
     rounds = [
         {
-            "model": one.model,
+            "model": model_of(one.variant),
+            "variant": one.variant,
             **one.workload._asdict(),
             "other_load_cores": one.other_load,
             "requests": list(map(_request, one.records)),
@@ -79,7 +81,7 @@ def run_json(run: SpeedTest, limits: Limits) -> bytes:
 
 def run_csv(run: SpeedTest, limits: Limits) -> bytes:
     rows = (cell.row(limits) for cell in cells_of(run))
-    return as_csv([{"label": run.models[row["model"]]["label"], **row} for row in rows])
+    return as_csv([{"label": run.models[row.pop("variant")]["label"], **row} for row in rows])
 
 
 def conversation_json(stored: StoredConversation, records: Iterable[Record]) -> bytes:

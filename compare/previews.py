@@ -4,32 +4,14 @@ import math
 import threading
 from dataclasses import dataclass
 
-from backends.preview import DoesNotFit, Preview, require_fit
-from backends.registry import Registry, engine_key
+from backends.preview import Preview
+from backends.registry import Registry
+from backends.variant import load_keys
 from catalog.schema import Entry
 from common import clock
-from common.errors import explain
-from common.i18n import Message
 from common.jobs import Job
 
 FRESH_S = 30
-
-
-@dataclass(frozen=True)
-class Outlook:
-    preview: Preview | None = None
-    problem: Message | None = None
-    lighter_fits: bool = False
-
-
-def outlook_of(registry: Registry, entry: Entry, job: Job) -> Outlook:
-    seen = None
-    try:
-        seen = registry.preview(entry, job)
-        require_fit(entry, seen, job)
-    except Exception as error:
-        return Outlook(seen, explain(error), isinstance(error, DoesNotFit) and error.lighter_fits)
-    return Outlook(seen)
 
 
 @dataclass
@@ -37,32 +19,36 @@ class _Inquiry:
     weights: str
     job: Job
     asked_at: float
-    outlook: Outlook | None
+    preview: Preview | None
 
 
 def _weights(entry: Entry) -> str:
     return entry.model_dump_json(include={"source", "revision", "adapter", "url"})
 
 
-class Outlooks:
+class Previews:
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
         self._lock = threading.Lock()
         self.asked = 0
-        self._inquiries: dict[str, _Inquiry] = {}
+        self._inquiries: dict[tuple[str, ...], _Inquiry] = {}
 
-    def get(self, entry: Entry) -> Outlook | None:
+    def get(self, entry: Entry) -> Preview | None:
         """The latest known, at once. None until the first answer, which may take a hub seconds."""
         with self._lock:
-            known = self._inquiries.get(key := engine_key(entry))
+            known = self._inquiries.get(key := load_keys(entry))
             if not known or (known.job.finished and clock.now() - known.asked_at > FRESH_S):
                 inquiry = _Inquiry(
-                    _weights(entry), Job(), clock.now(), known.outlook if known else None
+                    _weights(entry), Job(), clock.now(), known.preview if known else None
                 )
                 self.asked += 1
                 inquiry.job.start(lambda _: self._inquire(entry, inquiry))
                 known = self._inquiries[key] = inquiry
-            return known.outlook
+            return known.preview
+
+    def inspected(self, entry: Entry) -> Preview | None:
+        """None also where the model's files cannot be read."""
+        return seen if (seen := self.get(entry)) and seen.inspected else None
 
     def refresh(self) -> None:
         """Something on disk has changed. What is known stands until the new answers come."""
@@ -73,8 +59,8 @@ class Outlooks:
     def known(self, entry: Entry) -> Preview | None:
         """Of these weights, with whatever engine settings. It asks nobody."""
         with self._lock:
-            alike = (i.outlook for i in self._inquiries.values() if i.weights == _weights(entry))
-            return next((outlook.preview for outlook in alike if outlook and outlook.preview), None)
+            alike = (i.preview for i in self._inquiries.values() if i.weights == _weights(entry))
+            return next((seen for seen in alike if seen and seen.inspected), None)
 
     def answered(self) -> int:
         """How many of those `asked`."""
@@ -82,4 +68,4 @@ class Outlooks:
             return self.asked - sum(not known.job.finished for known in self._inquiries.values())
 
     def _inquire(self, entry: Entry, inquiry: _Inquiry) -> None:
-        inquiry.outlook = outlook_of(self._registry, entry, inquiry.job)
+        inquiry.preview = self._registry.preview(entry, inquiry.job)

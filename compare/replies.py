@@ -7,15 +7,17 @@ from contextlib import contextmanager, nullcontext
 from backends.contract import Backend, ChatMessage, Request
 from backends.events import Event, Started
 from backends.host import activity
+from backends.registry import Loaded
 from catalog.schema import Entry
 from catalog.settings import Generation
 from common import clock
+from common.digests import digest
 from common.errors import UserError, explain
 from common.i18n import msg
 from common.jobs import Cancelled, Job, Progress
 from common.units import MB
 from compare.recording import Recorder
-from history.records import Record, digest
+from history.records import Record
 
 
 def new_record(entry: Entry, prompt: str) -> Record:
@@ -51,7 +53,7 @@ def outcome_in(record: Record) -> Iterator[None]:
 
 
 def answer(
-    backend: Backend,
+    loaded: Loaded,
     entry: Entry,
     messages: list[ChatMessage],
     record: Record,
@@ -60,16 +62,14 @@ def answer(
     **manner: bool,
 ) -> None:
     """Fill `record` as the reply streams. `manner` has the `Request`'s flags."""
+    backend = loaded.backend
     request = Request(messages, generation_for(entry, backend), **manner)
     record.asked_tokens = request.generation.max_new_tokens
     record.origin = digest(
         entry.source, entry.revision, entry.adapter, entry.chat_format, entry.url
     )
     record.backend, record.load_s, record.messages = backend.name, backend.load_s, messages
-    record.settings, record.notices = (
-        backend.settings_used(request.generation),
-        list(backend.notices),
-    )
+    record.settings, record.notices = backend.settings_used(request.generation), loaded.notices
     recorder = Recorder(record, request)
     with activity.working(job) if backend.local else nullcontext() as work:
         job.check()

@@ -1,4 +1,4 @@
-"""Models' answers to questions. Any evaluation with the same setup and question may use one."""
+"""Models' answers to questions. Any evaluation with the same key and question may use one."""
 
 import json
 import time
@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from history import requests
 from history.database import Database
+from history.evaluations import EvaluatedVariant
 from history.records import Record
 
 
@@ -21,11 +22,11 @@ class Answers:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, evaluation_id: str, setup: str, question: str, answer: Answer) -> None:
+    def add(self, evaluation_id: str, answer_key: str, question: str, answer: Answer) -> None:
         record = answer.record
         with self._database.transaction() as connection:
             requests.insert(connection, [record])
-            row = (record.id, setup, question, answer.settled)
+            row = (record.id, answer_key, question, answer.settled)
             connection.execute("INSERT INTO answers VALUES (?, ?, ?, ?)", row)
             link = (evaluation_id, record.id)
             connection.execute("INSERT INTO evaluation_answers VALUES (?, ?)", link)
@@ -38,15 +39,21 @@ class Answers:
             )
 
     def find(
-        self, setup: str, questions: Collection[str], since: float = 0, within: str | None = None
+        self,
+        variant: EvaluatedVariant,
+        questions: Collection[str],
+        since: float,
+        within: str | None,
     ) -> dict[str, Answer]:
         """By question, the latest of each. `within` names the evaluation that must hold it."""
         found = """FROM answers JOIN requests USING (id) {overrules}
-            WHERE setup = :setup AND question IN (SELECT value FROM json_each(:questions))
+            WHERE answer_key IN (:answer_key, :earlier_answer_key) AND (answer_key = :answer_key
+                OR backend = :runs_on AND json_extract(settings, '$.precision') IS :precision
+            ) AND question IN (SELECT value FROM json_each(:questions))
             AND requests.created_at >= :since AND (:within IS NULL OR EXISTS (
                 SELECT 1 FROM evaluation_answers WHERE evaluation_id = :within AND answer_id = id
             ))"""
-        values = {"setup": setup, "since": since, "within": within}
+        values = vars(variant) | {"since": since, "within": within}
         values["questions"] = json.dumps(list(questions))
         with self._database.transaction() as connection:
             query = f"SELECT * {found.format(overrules='')} ORDER BY settled, answers.rowid"

@@ -1,4 +1,4 @@
-"""Stored evaluations: which questions went to which models, on what machine."""
+"""Stored evaluations: which questions went to which variants, on what machine."""
 
 import json
 import sqlite3
@@ -13,29 +13,36 @@ from history.question_sets import Case
 from history.records import new_id
 from history.speed_tests import Status, Workload
 
-JSON_COLUMNS = ("problem", "since", "needs", "models", "judge", "machine", "versions", "cases")
+JSON_COLUMNS = ("problem", "since", "needs", "variants", "judge", "machine", "versions", "cases")
+FEWEST_ROUNDS = 3
 
 
 @dataclass
 class EvaluatedVariant:
-    """A model as it took part."""
-
     id: str
     label: str
-    backend: str  # As the catalogue names it. Each answer has the one that ran.
+    backend: str  # As the catalogue names it.
     local: bool
     settings: dict[str, Any]
-    answer_setup: str
-    speed_setup: str
+    answer_key: str
+    speed_key: str
     parameters: int = 0  # 0 where it is not known.
-    speed_run: str | None = None
     problem: Message | None = None
+    # An evaluation from history schema 5 has none of these.
+    runs_on: str | None = None
+    precision: str | None = None
+    earlier_answer_key: str | None = None
+    earlier_speed_key: str | None = None
+
+    def unchanged_since(self, before: "EvaluatedVariant") -> bool:
+        keys = (self.answer_key, self.speed_key), (self.earlier_answer_key, self.earlier_speed_key)
+        return (before.answer_key, before.speed_key) in keys
 
 
 @dataclass
 class Evaluation:
     owner: str
-    brief: str  # The same for the same questions, models, settings and seed.
+    spec: str  # The same for the same questions, models, settings and seed.
     name: str
     version: int
     cases: tuple[Case, ...]  # Left empty in a listing.
@@ -43,7 +50,7 @@ class Evaluation:
     input_tokens: int  # The prompt length at which speed is measured.
     since: dict[str, float]  # Older "answers", or an older "speed", are not used.
     needs: dict[str, Any]
-    models: list[EvaluatedVariant]
+    variants: list[EvaluatedVariant]
     judge: EvaluatedVariant | None
     machine: dict[str, Any]
     versions: dict[str, str]
@@ -55,7 +62,7 @@ class Evaluation:
 
     @property
     def with_judge(self) -> list[EvaluatedVariant]:
-        return [*self.models, self.judge] if self.judge else self.models
+        return [*self.variants, self.judge] if self.judge else self.variants
 
 
 COLUMNS = [column.name for column in fields(Evaluation)]
@@ -73,7 +80,7 @@ def _with_problem(values: dict[str, Any]) -> dict[str, Any]:
 def _from_row(row: sqlite3.Row) -> Evaluation:
     values = _with_problem({**row, **{name: json.loads(row[name]) for name in JSON_COLUMNS}})
     values["cases"] = tuple(Case(**case) for case in values["cases"])
-    values["models"] = [EvaluatedVariant(**_with_problem(model)) for model in values["models"]]
+    values["variants"] = [EvaluatedVariant(**_with_problem(model)) for model in values["variants"]]
     values["judge"] = values["judge"] and EvaluatedVariant(**_with_problem(values["judge"]))
     if values["status"] == "running" and not activity.is_running(values["process"]):
         values["status"] = "interrupted"
@@ -104,31 +111,37 @@ class EvaluationStore:
         query = f"{LISTED} FROM evaluations ORDER BY created_at DESC LIMIT ? OFFSET ?"
         return self._select(query, limit, offset)
 
-    def last_of(self, spec: str) -> Evaluation | None:
-        query = f"{LISTED} FROM evaluations WHERE brief = ? ORDER BY created_at DESC LIMIT 1"
-        return next(iter(self._select(query, spec)), None)
+    def last_by(self, owner: str, spec: str | None = None) -> Evaluation | None:
+        query = f"""{LISTED} FROM evaluations WHERE owner = ? AND spec = coalesce(?, spec)
+            ORDER BY created_at DESC LIMIT 1"""
+        return next(iter(self._select(query, owner, spec)), None)
 
-    def last_by(self, owner: str) -> Evaluation | None:
-        query = f"{LISTED} FROM evaluations WHERE owner = ? ORDER BY created_at DESC LIMIT 1"
-        return next(iter(self._select(query, owner)), None)
-
-    def speed_run(
-        self, model: EvaluatedVariant, workload: Workload, rounds: int, since: float
-    ) -> str | None:
-        """The speed test that it names if that fits, else the latest one of the same setup."""
-        query = """SELECT runs.id FROM runs, json_each(runs.models) AS facts
-            WHERE facts.key = :id AND json_extract(facts.value, '$.setup') = :speed_setup
-            AND created_at >= :since AND :rounds <= (
-                SELECT count(*) FROM rounds WHERE run_id = runs.id AND model = :id
+    def find_speed(
+        self, variant: EvaluatedVariant, workload: Workload, since: float, within: str | None
+    ) -> tuple[str, str] | None:
+        """The latest speed test that fits, and its id for the variant. See `Answers.find`."""
+        query = f"""SELECT runs.id, facts.key FROM runs, json_each(runs.models) AS facts
+            WHERE json_extract(facts.value, '$.setup') IN (:speed_key, CASE
+                WHEN json_extract(facts.value, '$.backend') = :runs_on
+                AND json_extract(facts.value, '$.settings.precision') IS :precision
+                THEN :earlier_speed_key END
+            ) AND created_at >= :since AND {FEWEST_ROUNDS} <= (
+                SELECT count(*) FROM rounds WHERE run_id = runs.id AND variant = facts.key
                 AND (input_tokens, output_tokens, users) = (:input_tokens, :output_tokens, :users)
-            ) ORDER BY runs.id IS :speed_run DESC, created_at DESC LIMIT 1"""
-        values = vars(model) | workload._asdict() | {"rounds": rounds, "since": since}
+            ) AND (:within IS NULL OR runs.id IN (
+                SELECT run_id FROM evaluation_speed_tests WHERE evaluation_id = :within
+            )) ORDER BY created_at DESC, facts.key = :id DESC LIMIT 1"""
+        values = vars(variant) | workload._asdict() | {"since": since, "within": within}
         with self._database.transaction() as connection:
-            row = connection.execute(query, values).fetchone()
-        return row[0] if row else None
+            return next(map(tuple, connection.execute(query, values)), None)
+
+    def keep_speed(self, evaluation_id: str, run_id: str) -> None:
+        query = "INSERT OR IGNORE INTO evaluation_speed_tests SELECT ?, id FROM runs WHERE id = ?"
+        with self._database.transaction() as connection:
+            connection.execute(query, (evaluation_id, run_id))
 
     def delete(self, evaluation_id: str) -> None:
-        """With its answers, except those that another evaluation uses."""
+        """With its answers and speed tests, except those that another evaluation uses."""
         with self._database.transaction() as connection:
             connection.execute("DELETE FROM evaluations WHERE id = ?", (evaluation_id,))
             connection.execute(

@@ -1,7 +1,5 @@
 """The one record of a request. Every figure is computed from it."""
 
-import hashlib
-import json
 import time
 import uuid
 from dataclasses import dataclass, field
@@ -14,11 +12,6 @@ LOCAL_OWNER = "local"
 
 def new_id() -> str:
     return uuid.uuid4().hex
-
-
-def digest(*values: object) -> str:
-    """Equal for equal plain data, and tells nothing of it."""
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:32]
 
 
 @dataclass

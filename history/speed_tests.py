@@ -24,9 +24,9 @@ class Workload(NamedTuple):
 
 @dataclass
 class Round:
-    """One request from each user, all sent to one model at the same moment."""
+    """One request from each user, all sent to one variant at the same moment."""
 
-    model: str
+    variant: str
     workload: Workload
     records: list[Record] = field(default_factory=list)
     other_load: float | None = None  # The cores that other programs kept busy.
@@ -39,12 +39,13 @@ class SpeedTest:
     plan: dict[str, Any]
     machine: dict[str, Any]
     versions: dict[str, str]
-    models: dict[str, dict[str, Any]]  # By id: label, backend, revision and settings.
+    models: dict[str, dict[str, Any]]  # By variant id: label, backend, revision and settings.
     id: str = field(default_factory=new_id)
     created_at: float = field(default_factory=time.time)
     status: Status = "running"
     process: str = field(default_factory=activity.this_process)
     problem: Message | None = None
+    listed: bool = True  # False for one that only evaluations hold.
     rounds: list[Round] = field(default_factory=list)  # Left empty in a listing.
 
 
@@ -68,7 +69,7 @@ class SpeedTestStore:
         with self._database.transaction() as connection:
             connection.execute(
                 """INSERT INTO runs VALUES (:id, :owner, :created_at, :status, :process, :problem,
-                    :plan, :machine, :versions, :models)
+                    :plan, :machine, :versions, :models, :listed)
                 ON CONFLICT (id)
                 DO UPDATE SET status = :status, problem = :problem, models = :models""",
                 row,
@@ -78,7 +79,7 @@ class SpeedTestStore:
             for number, new in enumerate(run.rounds[stored:], stored):
                 connection.execute(
                     "INSERT INTO rounds VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                    (run.id, number, new.model, *new.workload, new.other_load, new.disturbed),
+                    (run.id, number, new.variant, *new.workload, new.other_load, new.disturbed),
                 )
                 for record in new.records:
                     record.run_id, record.round = run.id, number
@@ -95,14 +96,14 @@ class SpeedTestStore:
             for row in connection.execute(query, (run_id,)):
                 workload = Workload(*(row[name] for name in Workload._fields))
                 load = row["other_load"], bool(row["disturbed"])
-                run.rounds.append(Round(row["model"], workload, [], *load))
+                run.rounds.append(Round(row["variant"], workload, [], *load))
             query = "SELECT * FROM requests WHERE run_id = ? ORDER BY round, rowid"
             for row in connection.execute(query, (run_id,)):
                 run.rounds[row["round"]].records.append(requests.from_row(row))
         return run
 
     def latest(self, limit: int, offset: int = 0) -> list[SpeedTest]:
-        query = "SELECT * FROM runs ORDER BY created_at DESC LIMIT ? OFFSET ?"
+        query = "SELECT * FROM runs WHERE listed ORDER BY created_at DESC LIMIT ? OFFSET ?"
         with self._database.transaction() as connection:
             return list(map(_from_row, connection.execute(query, (limit, offset))))
 
@@ -110,11 +111,14 @@ class SpeedTestStore:
         """The model's latest requests that had it to themselves, and went well."""
         query = """SELECT requests.* FROM rounds
             CROSS JOIN requests ON requests.run_id = rounds.run_id AND round = number
-            WHERE rounds.model = ? AND users = 1 AND NOT disturbed AND error IS NULL
+            WHERE model = ? AND users = 1 AND NOT disturbed AND error IS NULL
             ORDER BY rounds.rowid DESC LIMIT ?"""
         with self._database.transaction() as connection:
             return list(map(requests.from_row, connection.execute(query, (model, limit))))
 
     def delete(self, run_id: str) -> None:
+        """One that an evaluation holds only leaves the list, and goes with that evaluation."""
+        held = "SELECT run_id FROM evaluation_speed_tests"
         with self._database.transaction() as connection:
-            connection.execute("DELETE FROM runs WHERE id = ?", (run_id,))
+            connection.execute("UPDATE runs SET listed = 0 WHERE id = ?", (run_id,))
+            connection.execute(f"DELETE FROM runs WHERE id = ? AND id NOT IN ({held})", (run_id,))

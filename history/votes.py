@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
+from common.digests import digest
 from history.database import Database
-from history.records import digest
 
 Outcome = Literal["first", "second", "tie", "neither"]
 
@@ -56,7 +56,7 @@ class Votes:
         """A voter's first word on a comparison stands, and on any pair within it."""
         with self._database.transaction() as connection:
             connection.executemany(  # As a write, it makes a second tab wait before it looks.
-                """INSERT INTO contestants VALUES (?, ?, ?, ?)
+                """INSERT INTO rated_variants VALUES (?, ?, ?, ?)
                 ON CONFLICT (id) DO UPDATE SET label = excluded.label""",
                 [
                     (one.id, one.model, one.label, json.dumps(one.settings))
@@ -98,7 +98,7 @@ class Votes:
     def rated_variants(self) -> dict[str, RatedVariant]:
         """By id, oldest first."""
         with self._database.transaction() as connection:
-            rows = connection.execute("SELECT * FROM contestants ORDER BY rowid").fetchall()
+            rows = connection.execute("SELECT * FROM rated_variants ORDER BY rowid").fetchall()
         return {
             row["id"]: RatedVariant(row["model"], row["label"], json.loads(row["settings"]))
             for row in rows
@@ -108,6 +108,6 @@ class Votes:
         with self._database.transaction() as connection:
             connection.execute("DELETE FROM votes WHERE voter = ?", (voter,))
             connection.execute(
-                """DELETE FROM contestants
+                """DELETE FROM rated_variants
                 WHERE id NOT IN (SELECT first FROM votes UNION SELECT second FROM votes)"""
             )

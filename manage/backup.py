@@ -104,7 +104,8 @@ def _examine(catalog: bytes, history: Path) -> Contents:
         files.require_whole(connection)
         if files.version_of(connection) == 0:  # Nothing has been stored yet.
             return Contents(catalog, 0, 0)
-        query = "SELECT (SELECT count(*) FROM conversations), (SELECT count(*) FROM runs)"
+        tests = "runs WHERE listed" if files.version_of(connection) >= 6 else "runs"
+        query = f"SELECT (SELECT count(*) FROM conversations), (SELECT count(*) FROM {tests})"
         return Contents(catalog, *connection.execute(query).fetchone())
 
 

@@ -2,13 +2,12 @@
 
 import platform
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 
-from backends.dashinfer import runtime
-from backends.dashinfer.support import machine_obstacle
+from backends.contract import Diagnosis
 from backends.host import machine
 from backends.host.environment import hardware
 from backends.kinds import BACKENDS
@@ -16,7 +15,7 @@ from catalog.schema import Catalog, Entry
 from catalog.settings import Engine
 from common.errors import UserError, explain
 from common.folders import cache_folder, data_folder
-from common.i18n import Message, joined, msg, tr
+from common.i18n import joined, msg, tr
 from common.jobs import Job
 from common.units import GB, size_text
 from history.database import Database, damage_notice
@@ -29,15 +28,8 @@ ENOUGH_MEMORY = 4 * GB
 ENOUGH_DISK = 5 * GB
 
 
-@dataclass(frozen=True)
-class Diagnosis:
-    topic: str
-    status: Message
-    remedy: Message | None = None  # Set when there is a problem.
-
-
 def examine(workspace: Workspace) -> Iterator[Diagnosis]:
-    yield from (_python(), _cpu(), _memory(workspace), _disk(), _runtime())
+    yield from _machine(workspace)
     yield _history(workspace.database)
     try:
         catalog = workspace.catalog()
@@ -50,31 +42,19 @@ def examine(workspace: Workspace) -> Iterator[Diagnosis]:
         yield from pool.map(partial(_model, workspace), catalog.models.values())
 
 
-def _python() -> Diagnosis:
-    status = msg("{version}", version=f"{platform.python_version()}, {platform.platform()}")
-    if obstacle := machine_obstacle():
-        slower = msg(
-            "Models will run on transformers, at about half the speed. "
-            "For DashInfer, use Linux and Python 3.11."
-        )
-        return Diagnosis("Python", status, joined(obstacle, slower))
-    return Diagnosis("Python", status)
-
-
-def _cpu() -> Diagnosis:
-    status = msg(
+def _machine(workspace: Workspace) -> Iterable[Diagnosis]:
+    python = msg("{version}", version=f"{platform.python_version()}, {platform.platform()}")
+    cpu = msg(
         "{name}; threads: {threads}; features: {features}",
         name=machine.cpu_name(),
         threads=machine.placement(Engine()).threads,
         features=", ".join(hardware()["features"]) or "-",
     )
-    if "avx2" in machine.cpu_flags() and "avx512f" not in machine.cpu_flags():
-        remedy = msg(
-            "Without AVX-512, some models fail DashInfer's self-check and run on transformers. "
-            "Their answers stay right. For full speed, use a CPU with AVX-512 BF16."
-        )
-        return Diagnosis("CPU", status, remedy)
-    return Diagnosis("CPU", status)
+    general = (Diagnosis("Python", python), Diagnosis("CPU", cpu), _memory(workspace), _disk())
+    found = {one.topic: one for one in general}
+    for one in (one for kind in BACKENDS.values() for one in kind.diagnose()):
+        found[one.topic] = replace(found.get(one.topic, one), remedy=one.remedy)
+    return found.values()
 
 
 def _memory(workspace: Workspace) -> Diagnosis:
@@ -97,15 +77,6 @@ def _disk() -> Diagnosis:
     status = msg("{free} free at {folder}", free=size_text(free), folder=cache_folder())
     low = msg("Free some space, or point ABREAST_CACHE at a larger disk.")
     return Diagnosis(tr("Disk"), status, low if free < ENOUGH_DISK else None)
-
-
-def _runtime() -> Diagnosis:
-    if machine_obstacle():
-        return Diagnosis("DashInfer", msg("Cannot run here."))
-    if runtime.installed():
-        return Diagnosis("DashInfer", msg("Installed in {folder}", folder=runtime.folder()))
-    remedy = msg("It installs on first use. To do that now, run `abreast setup`.")
-    return Diagnosis("DashInfer", msg("Not installed yet."), remedy)
 
 
 def _history(database: Database) -> Diagnosis:
@@ -140,13 +111,15 @@ def _hub(catalog: Catalog, place: str) -> Diagnosis:
 
 
 def _model(workspace: Workspace, entry: Entry) -> Diagnosis:
-    try:
-        seen = workspace.registry.preview(entry, Job())
-    except Exception as error:
+    if not (seen := workspace.registry.preview(entry, Job())).inspected:
         unknown = msg("Asks for {backend}, and cannot be reached yet.", backend=entry.backend)
-        return Diagnosis(entry.id, unknown, explain(error))
+        return Diagnosis(entry.id, unknown, seen.problem)
     where = (
         msg("Ready.") if BACKENDS[entry.backend](entry).present() else msg("Not downloaded yet.")
     )
-    engine = joined(*seen.notices) if seen.notices else msg("Gets {engine}.", engine=seen.backend)
+    engine = (
+        joined(*seen.notices)
+        if seen.notices
+        else msg("Gets {engine}.", engine=seen.variant.backend)
+    )
     return Diagnosis(entry.id, joined(engine, where, seen.summary()), seen.shortage())

@@ -12,7 +12,7 @@ from compare.chat.columns import Column
 from compare.chat.conversation import Conversation
 from compare.chat.turns import disclosed, turns_from
 from compare.evaluation.run import Evaluations
-from compare.previews import Outlooks
+from compare.previews import Previews
 from compare.runner import Runner
 from compare.speed.run import SpeedTests
 from history.conversations import Conversations, StoredConversation
@@ -34,9 +34,9 @@ class Workspace:
         self.runner = Runner()
         self.speed_tests = SpeedTests(self.registry, SpeedTestStore(self.database), self.runner)
         self.evaluations = Evaluations(self.speed_tests, self.database, self.runner)
-        self.outlooks = Outlooks(self.registry)
-        self.catalog_store = CatalogStore(self.catalog_file, self.database)
-        self.model_manager = ModelManager(self.registry, self.outlooks)
+        self.previews = Previews(self.registry)
+        self.catalog_store = CatalogStore(self.catalog_file, self.database, self.registry.follow)
+        self.model_manager = ModelManager(self.registry, self.previews)
         # A reloaded tab finds its conversation here, with any reply that is still being written.
         self._open: WeakValueDictionary[str, Conversation] = WeakValueDictionary()
         self._opening = threading.Lock()

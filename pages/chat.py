@@ -41,11 +41,11 @@ def show() -> None:
     if not conversation.turns:
         _suggestions(waiting)
     _prompt_box(conversation, waiting)
-    outlooks = session.workspace().outlooks
+    previews = session.workspace().previews
     if was_running:
         follow(live, until=lambda: not conversation.running, laid_out=drawn.set)
     elif awaited:
-        follow([], until=lambda: any(outlooks.get(entry) for entry in awaited))
+        follow([], until=lambda: any(previews.get(entry) for entry in awaited))
 
 
 @toasting

@@ -64,22 +64,20 @@ def _steps(catalog: Catalog) -> EvaluationSpec | None:
 
 def _present(spec: EvaluationSpec, catalog: Catalog, may_start: bool) -> None:
     workspace = session.workspace()
-    known = {entry.id: workspace.outlooks.get(entry) for entry in spec.everyone}
-    outlooks = {model: outlook for model, outlook in known.items() if outlook}
-    if len(outlooks) < len(known):
+    previews = list(filter(None, map(workspace.previews.get, spec.everyone)))
+    if len(previews) < len(spec.everyone):
         st.caption(tr("Finding out how long this takes…"))
         return
     draft = workspace.evaluations.draft(spec, user().id, since={})
-    for model in draft.models:
-        seen = outlooks[model.id].preview
-        model.parameters = seen.footprint.parameters if seen else 0
+    for variant, seen in zip(draft.variants, previews, strict=False):
+        variant.parameters = seen.footprint.parameters
     evidence = evidence_for(draft)
     with st.container():
         if may_start:
-            draw_button(spec, evidence, outlooks)
+            draw_button(spec, evidence, previews)
         if draft.problem:
             st.error(plain(draft.problem), icon=":material/error:")
-    if any(card.answered or card.model.problem for card in evidence.cards):
+    if any(card.answered or card.variant.problem for card in evidence.cards):
         verdict = Verdict.of(evidence, spec.needs, workspace.evaluations.store)
         draw_results(verdict, list(catalog.models))
 

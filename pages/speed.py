@@ -40,7 +40,7 @@ def show() -> None:
         _heading(test, catalog)
         draw_results([test], list(catalog.models))
     if awaited:
-        follow([], until=lambda: any(map(workspace.outlooks.get, awaited)))
+        follow([], until=lambda: any(map(workspace.previews.get, awaited)))
 
 
 def _run_to_show() -> SpeedTest | None:

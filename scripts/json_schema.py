@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from backends.kinds import BACKENDS
-from catalog.schema import VERSION, Defaults, Entry
+from backends.kinds import BACKENDS, backend_rules
+from catalog.schema import VERSION, Defaults, Entry, precisions_in
 from catalog.settings import Engine, Generation, Section, effects
 from common.folders import APP_FOLDER
 
@@ -23,6 +23,7 @@ AS_WRITTEN: dict[str, dict[str, Any]] = {
     "source": _SOURCE,
     "adapter": {"anyOf": [_TEXT, _SOURCE]},
     "dialect": {"enum": [name for kind in BACKENDS.values() for name in kind.dialects]},
+    "precision": {"enum": precisions_in(backend_rules()), "default": "auto", "type": "string"},
     "stop": {"anyOf": [_TEXT, {"type": "array", "items": _TEXT, "maxItems": 16}]},
     "cpus": {"type": ["string", "integer", "array"]},
     "threads": {"anyOf": [{"const": "auto"}, {"type": "integer", "minimum": 1, "maximum": 1024}]},

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from pydantic.fields import FieldInfo
 
-from backends.kinds import BACKENDS
+from backends.kinds import BACKENDS, backend_rules
 from catalog.mistakes import SECTIONS
-from catalog.schema import Entry
+from catalog.schema import Entry, precisions_in
 from catalog.settings import Section, effects, limits
 from common.folders import APP_FOLDER
 from scripts import json_schema
@@ -28,6 +28,7 @@ def _row(key: str, field: FieldInfo) -> str:
         default = f"`{json.dumps(field.default).strip(chr(34))}`"
     least, most = limits(field)
     span = "" if least is None else f"{least} or more" if most is None else f"{least} to {most}"
+    span = ", ".join(precisions_in(backend_rules())) if key == "precision" else span
     heeding = [name for name, kind in BACKENDS.items() if key in kind.honours]
     note = f" Backends: {', '.join(heeding)}." if 0 < len(heeding) < len(BACKENDS) else ""
     note = "".join(f" *{way.title()}:* {text}" for way, text in effects(field).items()) + note

@@ -18,8 +18,8 @@ def start(registry, entry, prompt, **generation):
     record = new_record(entry, messages[-1]["content"])
 
     def work(job):
-        with outcome_in(record), registry.use(entry, job) as backend:
-            answer(backend, entry, messages, record, job)
+        with outcome_in(record), registry.use(entry, job) as loaded:
+            answer(loaded, entry, messages, record, job)
 
     return Job().start(work), record
 

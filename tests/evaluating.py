@@ -1,12 +1,12 @@
 """Evaluations of scripted models, whose answers and speeds are known."""
 
 from backends.events import Chunk, Done, Started
+from backends.variant import Variant
 from common import clock
 from compare.evaluation.needs import ANSWER_TOKENS, Needs
 from compare.evaluation.run import EvaluationRun
 from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.verdict import Verdict
-from compare.setups import speed_setup
 from history.question_sets import Case, QuestionSet
 from tests.speed import made_round, made_run
 
@@ -63,5 +63,5 @@ def store_speed(workspace, model, waits=(1, 1, 1), paces=(10, 10, 10), users=1, 
         for record in one.records:
             record.peak_rss_mb = mb
     run = made_run(rounds)
-    run.models[model]["setup"] = speed_setup(workspace.catalog().entry(model))
+    run.models[model]["setup"] = Variant.of(workspace.catalog().entry(model)).speed_key()
     workspace.speed_tests.store.save(run)

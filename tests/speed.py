@@ -62,7 +62,7 @@ _moments = count(1_700_000_000, 3600)
 
 def made_run(rounds, labels=None, **facts):
     models = {
-        one.model: {"label": (labels or {}).get(one.model, one.model), "backend": "scripted"}
+        one.variant: {"label": (labels or {}).get(one.variant, one.variant), "backend": "scripted"}
         for one in rounds
     }
     grid = {name: sorted({getattr(r.workload, name) for r in rounds}) for name in Workload._fields}

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as some
 
-from backends.kinds import required_keys
+from backends.kinds import backend_rules
 from catalog.overrides import parse_assignments, with_overrides
 from catalog.reading import SHIPPED, BrokenCatalog, find_catalog, parse_catalog, read_catalog
 from catalog.settings import Engine, Generation
@@ -30,7 +30,7 @@ FILE = Path("/catalogues/models.yaml")
 
 def read(text):
     content = text.encode() if isinstance(text, str) else text
-    return parse_catalog(content, FILE, required_keys()).models
+    return parse_catalog(content, FILE, backend_rules()).models
 
 
 def problems(text):
@@ -40,7 +40,7 @@ def problems(text):
 
 
 def test_the_shipped_catalogue():
-    models = read_catalog(SHIPPED, required_keys()).models
+    models = read_catalog(SHIPPED, backend_rules()).models
     qwens = [f"qwen2.5-{size}b" for size in (0.5, 1.5, 3, 7)] + ["qwen2-7b", "qwen3-0.6b"]
     assert list(models) == qwens + [f"smollm2-{size}" for size in ("135m", "360m", "1.7b")]
     assert all(list(models[qwen].source) == ["modelscope", "huggingface"] for qwen in qwens)
@@ -154,7 +154,7 @@ def test_overrides_take_bare_and_dotted_names():
         "cpus=0-2,5",
         "system_prompt=",
     ]
-    entry = with_overrides(read(CLEAN)["small"], parse_assignments(typed), required_keys())
+    entry = with_overrides(read(CLEAN)["small"], parse_assignments(typed), backend_rules())
     assert entry.generation.given() == {
         "max_new_tokens": 64,
         "temperature": 0,
@@ -178,7 +178,7 @@ def test_overrides_take_bare_and_dotted_names():
 )
 def test_a_bad_override_is_refused(typed, words):
     with pytest.raises(UserError, match=words):
-        with_overrides(read(CLEAN)["small"], parse_assignments([typed]), required_keys())
+        with_overrides(read(CLEAN)["small"], parse_assignments([typed]), backend_rules())
 
 
 def test_where_the_catalogue_is_looked_for(tmp_path, home, monkeypatch):

@@ -7,7 +7,6 @@ import pytest
 from playwright.sync_api import expect
 
 from access.roles import User
-from backends.preview import LIGHTER
 from common.errors import UserError
 from compare.chat.columns import Column, require_allowed
 from manage.workspace import Workspace
@@ -72,11 +71,12 @@ def test_a_members_column_takes_only_harmless_settings(scripted_workspace, scrip
     assert len(scripted.requests) == len(made.turns) == 1
 
 
-def test_the_lighter_offer_lets_nothing_else_in(scripted_workspace):
+def test_the_lighter_offer_lets_nothing_else_in(scripted_workspace, scripted):
+    scripted.fallback, offer = "transformers", {"backend": "transformers", "precision": "bfloat16"}
     asking = scripted_workspace.catalog(), MEMBER, scripted_workspace.registry
-    require_allowed(Column("a", dict(LIGHTER)), *asking)
+    require_allowed(Column("a", dict(offer)), *asking)
     with pytest.raises(UserError, match="Only an admin"):
-        require_allowed(Column("a", LIGHTER | {"chat_format": "chatml"}), *asking)
+        require_allowed(Column("a", offer | {"chat_format": "chatml"}), *asking)
 
 
 def test_a_reply_queues_under_whoever_asked(scripted_workspace):

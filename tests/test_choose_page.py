@@ -101,8 +101,8 @@ def test_the_judge_is_not_counted_among_the_models(scripted_workspace):
     evaluations, headings = scripted_workspace.evaluations, []
     draft = evaluations.draft(spec, "local", since={})
     run = EvaluationRun(evaluations, spec, draft)
-    for number in (1, 2, 3):
-        run.model_number = number
+    for number in (0, 1, 2):
+        run.turn = number
         app = AppTest.from_function(progress_of, args=(run,), default_timeout=60).run()
         headings.append(app.markdown[0].value.split(" · ")[-1])
     assert headings == ["Model 1 of 2: a", "Model 2 of 2: b", "The judge: c"]

@@ -251,7 +251,7 @@ def test_the_stock_helper_loads_an_export_and_answers_alike(models, tmp_path):
     (file := tmp_path / "out.json").write_text(
         abreast("export", "tiny", "--catalog", catalog).stdout
     )
-    converted = conversion.folder_for(Checkpoint(models.tiny).digest(Job()))
+    converted = conversion.DashInferCopy(Checkpoint(models.tiny).digest(Job())).folder
     command = [sys.executable, "-c", STOCK, file, converted, models.tiny, tmp_path / "result"]
     subprocess.run(
         command, env=os.environ | runtime.environment() | {"HOME": str(tmp_path)}, check=True

@@ -140,7 +140,7 @@ def draft_like(workspace, printed, monkeypatch):
         evaluations, catalog = workspace.evaluations, workspace.catalog()
         old = reopened(workspace, evaluations.store.evaluations.latest(9)[place].id)
         stored = old.evidence.evaluation
-        entries = tuple(catalog.entry(model.id) for model in stored.models)
+        entries = tuple(catalog.entry(model.id) for model in stored.variants)
         judge = stored.judge and catalog.entry(stored.judge.id)
         spec = EvaluationSpec(
             QuestionSet("again", stored.cases), entries, old.needs, judge, stored.seed

@@ -115,8 +115,8 @@ def test_a_failing_model_is_given_up_and_the_others_still_count(workspace, scrip
     verdict = evaluate(workspace, numbered(100), "ab")
     assert verdict.evidence.evaluation.status == "failed"
     assert sum(model == "a" for model, _ in asked(scripted)) < 20
-    assert verdict.winner.model.id == "b"
-    assert str(verdict.evidence.cards[0].model.problem) == "The engine fell over."
+    assert verdict.winner.variant.id == "b"
+    assert str(verdict.evidence.cards[0].variant.problem) == "The engine fell over."
     knowing(scripted, a=100, b=0)
     mended = evaluate(workspace, numbered(100), "ab", since=None)
     assert [card.rate for card in mended.evidence.cards] == [Rate(100, 100)] * 2

@@ -12,9 +12,8 @@ import pytest
 
 from backends.dashinfer import backend as dashinfer
 from backends.dashinfer import conversion, runtime, selfcheck, support
-from backends.kinds import required_keys
+from backends.kinds import backend_rules
 from backends.local import process
-from backends.preview import LIGHTER
 from backends.registry import Registry
 from catalog.overrides import with_overrides
 from common.errors import UserError
@@ -147,7 +146,7 @@ def test_where_float32_does_not_fit_bfloat16_is_offered(models):
     model = entry(models.medium)
     with closing(Registry(budget=1400 * MB)) as registry:
         assert "precision=bfloat16" in str(reply(registry, model).error)
-        lighter = with_overrides(model, LIGHTER, required_keys())
+        lighter = with_overrides(model, registry.preview(model, Job()).lighter, backend_rules())
         record = reply(registry, lighter, max_new_tokens=2)
     assert record.output_tokens == 2 and record.peak_rss_mb < 1400
     with closing(Registry(budget=500 * MB)) as registry:
@@ -257,7 +256,7 @@ def test_other_systems_get_transformers(models, registry, monkeypatch, system, r
     facts = {"platform": sys.platform, "version_info": sys.version_info} | system
     monkeypatch.setattr(support, "sys", SimpleNamespace(**facts))
     seen = registry.preview(entry(models.tiny), Job())
-    assert seen.backend == "transformers" and reason in str(seen.notices[0])
+    assert seen.variant.backend == "transformers" and reason in str(seen.notices[0])
 
 
 def test_a_failed_install_falls_back_and_leaves_nothing(models, registry, tmp_path, monkeypatch):

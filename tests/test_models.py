@@ -9,7 +9,6 @@ import pytest
 from catalog.addresses import locate
 from common.errors import UserError
 from common.jobs import Job
-from compare.previews import outlook_of
 from manage.models.entries import adding, candidate, duplicating, new_values, removing
 from manage.models.space import free_space, model_files
 from manage.workspace import Workspace
@@ -79,7 +78,7 @@ def add(workspace, source, **more):
 
 def look_up(workspace, source):
     entry = candidate(workspace.catalog(), new_values({"source": source}))
-    return outlook_of(workspace.registry, entry, Job())
+    return workspace.registry.preview(entry, Job())
 
 
 def rewrite(hub, name, **changes):
@@ -104,11 +103,11 @@ def test_a_model_not_for_chat_is_told_before_its_weights(
 
 
 def test_a_base_model_and_a_gguf_folder_are_noticed(workspace, hubs, tmp_path):
-    assert look_up(workspace, {"modelscope": MODEL}).preview.notices == []
+    assert look_up(workspace, {"modelscope": MODEL}).notices == []
     rewrite(hub := hubs["huggingface"], "tokenizer_config.json", eos_token="<|endoftext|>")
     for name in ("config.json", "generation_config.json"):
         rewrite(hub, name, eos_token_id=0)
-    assert "base model" in str(*look_up(workspace, {"huggingface": MODEL}).preview.notices)
+    assert "base model" in str(*look_up(workspace, {"huggingface": MODEL}).notices)
     (tmp_path / "q4.gguf").touch()
     assert "GGUF" in str(look_up(workspace, {"path": str(tmp_path)}).problem)
 
@@ -137,7 +136,7 @@ def test_a_model_goes_through_its_states_and_its_space_is_freed(workspace, hubs,
     converted, weights = model_files(entry, workspace.catalog())
     assert free_space(entry, workspace.catalog(), manager) == converted.size + weights.size
     assert not any(file.exists() for one in (converted, weights) for file in one.stored.files)
-    assert manager.status(entry).state == "not downloaded" and not workspace.registry.engine_of(
+    assert manager.status(entry).state == "not downloaded" and not workspace.registry.engines_of(
         entry
     )
 

@@ -9,7 +9,7 @@ from hypothesis import example, given
 from hypothesis import strategies as some
 from ruamel.yaml import YAML
 
-from backends.kinds import required_keys
+from backends.kinds import backend_rules
 from catalog.di_config.file import DiConfig
 from catalog.di_config.keys import KEYS
 from catalog.fields import FIELDS, nested, path_of
@@ -35,7 +35,7 @@ BASE = {"backend": "dashinfer", "source": {"path": "folder"}}
 
 
 def read(content):
-    return parse_catalog(content, Path("/catalogues/models.yaml"), required_keys())
+    return parse_catalog(content, Path("/catalogues/models.yaml"), backend_rules())
 
 
 def read_or_none(content):

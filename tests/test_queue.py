@@ -17,7 +17,7 @@ from compare.replies import answer, new_record, outcome_in
 from tests.asking import finish, user
 from tests.browser import wait_for
 
-MODEL = Entry(id="a", backend="scripted", source={"path": "a"}, engine={"max_batch": 1})
+MODEL = Entry(id="a", loaded="scripted", source={"path": "a"}, engine={"max_batch": 1})
 
 
 def ask(registry, owner, prompt):
@@ -25,8 +25,8 @@ def ask(registry, owner, prompt):
     record = new_record(MODEL, prompt)
 
     def work(job):
-        with outcome_in(record), registry.use(MODEL, job) as backend:
-            answer(backend, MODEL, [user(prompt)], record, job)
+        with outcome_in(record), registry.use(MODEL, job) as loaded:
+            answer(loaded, MODEL, [user(prompt)], record, job)
 
     job = Job(owner=owner).start(work)
     wait_for(lambda: record.text or (record.submitted_at and job.progress))

@@ -55,13 +55,13 @@ def workspace(models, tmp_path):
     entries = {"m": described(folder, generation={"temperature": 0.9}), "n": described(folder)}
     file = write_catalog(tmp_path, entries, defaults={"generation": {"top_p": 0.5}})
     with closing(Workspace(file)) as opened:
-        wait_for(lambda: opened.outlooks.get(opened.catalog().models["m"]))
+        wait_for(lambda: opened.previews.get(opened.catalog().models["m"]))
         yield opened
 
 
 def values_of(workspace, scope="m", **changed):
     catalog = proposed(workspace, scope, **changed)[1]
-    return Values(catalog, scope, workspace.outlooks.known(catalog.models["m"]) if scope else None)
+    return Values(catalog, scope, workspace.previews.known(catalog.models["m"]) if scope else None)
 
 
 def test_each_value_names_its_origin_and_a_reset_uncovers_the_next(workspace):
@@ -97,29 +97,29 @@ def test_a_bad_value_is_refused_with_its_remedy(workspace):
 
 
 def test_only_an_engine_setting_reloads(workspace):
-    saved, outlooks = workspace.catalog(), workspace.outlooks
-    assert costs(saved, proposed(workspace, "m", top_k=3, label="M")[1], outlooks) == []
-    found = costs(saved, proposed(workspace, None, max_batch=2)[1], outlooks)
+    saved, previews = workspace.catalog(), workspace.previews
+    assert costs(saved, proposed(workspace, "m", top_k=3, label="M")[1], previews) == []
+    found = costs(saved, proposed(workspace, None, max_batch=2)[1], previews)
     assert [(cost.model, cost.fits) for cost in found] == [("m", True), ("n", True)]
 
 
 def test_what_cannot_fit_is_refused_with_the_largest_that_can(workspace):
     workspace.registry.budget = GB // 5
-    workspace.outlooks.refresh()
-    saved, outlooks = workspace.catalog(), workspace.outlooks
-    wait_for(lambda: outlooks.get(saved.models["m"]).preview.free_memory == GB // 5)
+    workspace.previews.refresh()
+    saved, previews = workspace.catalog(), workspace.previews
+    wait_for(lambda: previews.get(saved.models["m"]).free_memory == GB // 5)
 
     def cost_of(context):
-        return costs(saved, proposed(workspace, "m", context_length=context)[1], outlooks)[0]
+        return costs(saved, proposed(workspace, "m", context_length=context)[1], previews)[0]
 
     most = cost_of(4096).largest["context_length"]
     assert cost_of(4096).largest.keys() == {"context_length"} and 256 < most < 4096
     assert cost_of(most).fits and cost_of(most + 1).refused
-    said = refusal(saved, proposed(workspace, "m", context_length=4096)[1], outlooks)
+    said = refusal(saved, proposed(workspace, "m", context_length=4096)[1], previews)
     assert f"Context length can be {most} at most" in str(said)
     save(workspace, "m", context_length=4096)  # As an editor could.
     saved = workspace.catalog()
-    wait_for(lambda: outlooks.get(saved.models["m"]))
+    wait_for(lambda: previews.get(saved.models["m"]))
     assert not cost_of(4095).fits and not cost_of(4095).refused
 
 

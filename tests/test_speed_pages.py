@@ -68,12 +68,12 @@ def test_a_real_benchmark_outlives_its_tab_and_is_charted(browser, models, tmp_p
         wait = "first_token_at - submitted_at"
         pace = "(requests.output_tokens - 1) / (last_token_at - first_token_at)"
         assert traces(page, "first-token")[0]["y"] == pytest.approx(
-            [stored_median(home, wait, model="small", input_tokens=n, users=1) for n in (40, 260)]
+            [stored_median(home, wait, variant="small", input_tokens=n, users=1) for n in (40, 260)]
         )
         assert traces(page, "per-user")[0]["y"] == pytest.approx(
-            [stored_median(home, pace, model="small", input_tokens=40, users=n) for n in (1, 2)]
+            [stored_median(home, pace, variant="small", input_tokens=40, users=n) for n in (1, 2)]
         )
-        speeds = [stored_median(home, pace, model=m, input_tokens=40, users=1) for m in entries]
+        speeds = [stored_median(home, pace, variant=m, input_tokens=40, users=1) for m in entries]
         assert traces(page, "speed")[0]["x"] == pytest.approx(speeds)
         fill(page, "Least speed (tokens/s)", "99999")
         expect(page.locator(".st-key-findings")).to_contain_text("misses your limits even for one")

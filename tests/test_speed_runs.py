@@ -18,7 +18,6 @@ from common.errors import UserError
 from common.jobs import Job
 from common.units import MB
 from compare.chat.columns import Column
-from compare.previews import outlook_of
 from compare.speed.cells import cells_of
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
@@ -53,7 +52,7 @@ def test_models_warm_up_and_then_alternate(scripted_workspace, scripted):
 def test_models_that_do_not_fit_together_run_one_after_the_other(scripted_workspace, scripted):
     scripted_workspace.registry.budget = 25 * MB
     run = run_to_end(scripted_workspace, "abc")
-    assert "".join(one.model for one in run.rounds) == "abba" + "cc"
+    assert "".join(one.variant for one in run.rounds) == "abba" + "cc"
     assert [model for action, model in scripted.log if action == "load"] == ["a", "b", "c"]
 
 
@@ -140,9 +139,9 @@ def test_limits_are_raised_for_the_run_alone(scripted_workspace):
 def test_the_estimate_learns_from_earlier_runs(scripted_workspace):
     tests, entry = scripted_workspace.speed_tests, scripted_workspace.catalog().entry("a")
     tests.store.save(made_run([made_round("a", (100, 5, 1), wait=2, pace=10)]))
-    outlook = outlook_of(scripted_workspace.registry, entry, Job())
+    preview = scripted_workspace.registry.preview(entry, Job())
     grid = Grid((200,), (30,), (1,), rounds=3)
-    estimate = tests.estimate(entry, grid, outlook)
+    estimate = tests.estimate(entry, grid, preview)
     assert estimate.seconds(grid) - estimate.load_s == pytest.approx(3 * (4 + 3))
 
 

@@ -82,7 +82,7 @@ def test_when_none_qualifies_the_nearest_is_named_with_limits_that_would_let_it_
         "No model meets every need; c is the nearest, and would if you accept a wait of 1.1 s, "
         "and accept a speed of 15 tokens/s."
     ]
-    assert judge(0.75, 1.1, 15).winner.model.id == "c"
+    assert judge(0.75, 1.1, 15).winner.variant.id == "c"
 
 
 def test_a_speed_for_one_user_is_no_evidence_for_four(judge, workspace):
@@ -99,7 +99,7 @@ def test_a_speed_for_one_user_is_no_evidence_for_four(judge, workspace):
 def test_a_miss_on_a_busy_machine_rules_nothing_out(judge, workspace):
     store_speed(workspace, "c", paces=(5, 5, 5), busy=True)
     verdict = judge(0.7, tokens_per_s=6)
-    assert verdict.winner.model.id == "b" and "other programs were busy" in said(verdict)[1]
+    assert verdict.winner.variant.id == "b" and "other programs were busy" in said(verdict)[1]
 
 
 def test_figures_of_other_settings_weights_or_machines_are_left_out_and_that_is_said(
@@ -133,12 +133,12 @@ def test_a_server_takes_part_with_its_memory_unknown_and_comes_after_local_model
     def with_a_server(*needs):
         verdict = judge(*needs)
         server = verdict.assessments[1]
-        server.card.model = replace(server.model, local=False, parameters=0)
+        server.card.variant = replace(server.variant, local=False, parameters=0)
         del server.figures["memory_gb"]
         verdict.assessments.sort(key=lambda one: one.size)
         return verdict
 
-    assert with_a_server(0.7, 3).winner.model.id == "b"
+    assert with_a_server(0.7, 3).winner.variant.id == "b"
     verdict = with_a_server(0.7, 3, 5, 2)
     assert said(verdict) == ["Use c, which meets every need on a server of unknown size."]
     assert tables.figures(verdict)[2]["Memory"] == "unknown"

@@ -62,12 +62,12 @@ def follow(
 @contextmanager
 def kept_current() -> Iterator[list[LivePart]]:
     """Around a page. It follows the parts added, and reruns as more is known about a model."""
-    outlooks = session.workspace().outlooks
+    previews = session.workspace().previews
     parts: list[LivePart] = []
-    seen = outlooks.answered()
+    seen = previews.answered()
     yield parts
-    if parts or outlooks.asked != seen:
-        follow(parts, until=lambda: outlooks.answered() != seen)
+    if parts or previews.asked != seen:
+        follow(parts, until=lambda: previews.answered() != seen)
 
 
 def _come_back_to_loop(jobs: list[Job]) -> None:

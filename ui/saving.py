@@ -22,7 +22,7 @@ def announce_saved(saved: Saved, heading: Message | None = None, *more: Message)
     workspace = session.workspace()
     new = workspace.catalog_store.parse(saved.after)
     try:
-        told = changes(workspace.catalog_store.parse(saved.before), new, workspace.outlooks.known)
+        told = changes(workspace.catalog_store.parse(saved.before), new, workspace.previews.known)
     except UserError:  # What it replaced was broken, which is nothing to go back to.
         announce(
             msg("The catalogue works again. The broken file is kept under Settings, Versions.")

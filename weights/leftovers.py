@@ -26,13 +26,22 @@ def remove_drafts() -> None:
                 _remove(draft, guarded_as=draft.with_suffix(""))
 
 
-def supersede(entry: Entry, folder: Path) -> None:
-    """The entry's weights now give `folder`. What they gave before goes, unless others give it."""
-    claims = cache_folder("claims")
+def _claimed(claim: Path) -> dict[str, str]:
+    """Each folder's kind, by its name."""
+    lines = claim.read_text().splitlines() if claim.exists() else []
+    return {name: kind for name, _, kind in (line.partition(" ") for line in lines)}
+
+
+def supersede(entry: Entry, folder: Path, kind: str = "") -> None:
+    """The entry's weights now give `folder`, whose name begins with their digest and a hyphen.
+
+    Their other kinds of copy stay. What they gave before goes, unless other weights give it.
+    """
+    claims, digest = cache_folder("claims"), folder.name.partition("-")[0]
     weights = entry.model_dump_json(include={"source", "revision", "adapter"})
-    claim = claims / name_for(folder.parent.name, weights)
-    before = claim.read_text() if claim.exists() else ""
-    if before != folder.name:
-        write_atomically(claim, folder.name.encode())
-        if before and all(other.read_text() != before for other in claims.glob("[!.]*")):
-            _remove(old := folder.with_name(before), guarded_as=old)
+    before = _claimed(claim := claims / name_for(folder.parent.name, weights))
+    now = {n: k for n, k in before.items() if k != kind and n.startswith(f"{digest}-")}
+    if (now := now | {folder.name: kind}) != before:
+        write_atomically(claim, "\n".join(map(" ".join, now.items())).encode())
+        for name in set(before).difference(*map(_claimed, claims.glob("[!.]*"))):
+            _remove(old := folder.with_name(name), guarded_as=old)

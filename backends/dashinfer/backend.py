@@ -1,6 +1,7 @@
 """The DashInfer backend: install, convert, self-check, serve."""
 
 import shutil
+from functools import partial
 from pathlib import Path
 
 from backends.contract import Footprint, Room, Unavailable, require_room
@@ -11,12 +12,12 @@ from backends.local import merging
 from backends.local.backend import ALL_SETTINGS, LocalBackend
 from backends.local.process import Died
 from backends.transformers import backend as transformers
+from catalog.schema import Entry
 from catalog.settings import Engine
 from common.folders import cache_folder
 from common.i18n import Message, joined, msg
 from common.jobs import Job
 from common.units import MB
-from weights import leftovers
 from weights.checkpoint import Shape
 from weights.hubs.sources import WeightsInfo
 from weights.stored import Stored
@@ -42,6 +43,28 @@ class DashInferBackend(LocalBackend):
     honours = ALL_SETTINGS - {"frequency_penalty", "device"}
     checks_itself = True
     fallback = transformers.TransformersBackend.name
+    precisions = transformers.WIDTHS
+    libraries = ("tokenizers",)
+
+    @classmethod
+    def versions(cls) -> dict[str, str]:
+        pins = (pin.partition(";")[0].partition("==") for pin in runtime.pins())
+        return super().versions() | {name: number for name, _, number in pins}
+
+    @classmethod
+    def install(cls, job: Job) -> Message:
+        if obstacle := machine_obstacle():
+            return msg("{model}: {note}", model="DashInfer", note=obstacle)
+        runtime.install(job)
+        return msg("DashInfer is installed.")
+
+    diagnose = staticmethod(runtime.diagnose)
+
+    def caveats(self, entry: Entry) -> dict[str, Message]:
+        found = super().caveats(entry)
+        if entry.engine.precision not in ("auto", self.precision(entry.engine)):
+            found["precision"] = msg("This CPU has no bfloat16, so float32 is used.")
+        return found
 
     def precision(self, engine: Engine) -> str:
         wanted = engine.precision != "float32"
@@ -66,21 +89,16 @@ class DashInferBackend(LocalBackend):
 
     def footprint(self, job: Job) -> Footprint:
         model = self._supported_model(job)
-        shape = Shape.of(model.config)
-        to_write = conversion.converted_size(shape)
+        to_write = conversion.converted_size(Shape.of(model.config))
         if converted := self._converted():
             _require_no_failure(selfcheck.remembered(converted))
             to_write = 0 if converted.is_dir() else to_write
-        disk = {cache_folder(): to_write + (0 if runtime.installed() else runtime.DISK)}
-        disk |= self.weights.disk(model)
-        peak = self.memory_with(self.entry.engine, 1)
-        return Footprint(
-            model.download, disk, peak, model.parameters, shape.max_positions, model.folder
-        )
+        to_write += 0 if runtime.installed() else runtime.DISK
+        return self.footprint_of(model, {cache_folder(): to_write})
 
     def _converted(self) -> Path | None:
         digest = checkpoint.known_digest() if (checkpoint := self.weights.ready()) else None
-        return conversion.folder_for(digest) if digest else None
+        return conversion.DashInferCopy(digest).folder if digest else None
 
     def stored(self) -> list[Stored]:
         if not ((folder := self._converted()) and folder.is_dir()):
@@ -98,15 +116,16 @@ class DashInferBackend(LocalBackend):
 
     def load(self, job: Job, room: Room) -> None:
         self.checkpoint = merging.prepare(self.weights, job, room)
-        shape = Shape.of(self.checkpoint.config)
-        converted = conversion.folder_for(self.checkpoint.digest(job))
-        leftovers.supersede(self.entry, converted)
-        with job.locking(converted, msg("Waiting for another Abreast to prepare this model")):
+        copy = conversion.DashInferCopy(self.checkpoint.digest(job))
+        converted = copy.folder
+
+        def convert() -> None:
+            require_room(conversion.peak_memory(Shape.of(self.checkpoint.config)), room, job)
+            conversion.convert(self.checkpoint, converted, job)
+
+        with copy.held_for(self.entry, job):
             _require_no_failure(selfcheck.remembered(converted))
-            if not conversion.is_whole(converted, job):
-                shutil.rmtree(converted, ignore_errors=True)  # The disk need not hold both.
-                require_room(conversion.peak_memory(shape), room, job)
-                conversion.convert(self.checkpoint, converted, job)
+            copy.make_whole(convert, job)
             if not selfcheck.remembered(converted):
                 self._check(converted, job, room)
         require_room(self.memory_with(self.entry.engine, 1), room, job)
@@ -116,7 +135,7 @@ class DashInferBackend(LocalBackend):
                 "backends.dashinfer.worker.engine", spec, runtime.serving_environment(), job
             )
         except Died:
-            conversion.doubt(converted)  # The engine aborts on a damaged file.
+            copy.doubt()  # The engine aborts on a damaged file.
             raise
 
     def _check(self, converted: Path, job: Job, room: Room) -> None:
@@ -135,7 +154,8 @@ class DashInferBackend(LocalBackend):
             result = selfcheck.run(self.checkpoint, converted, place, job)
         except Died as death:  # Not remembered: it may have been a passing lack of memory.
             crashed = msg("DashInfer's self-check did not finish.")
-            raise Unavailable(joined(crashed, death.cause)) from None
+            mended = partial(selfcheck.remembered, converted)
+            raise Unavailable(joined(crashed, death.cause), mended) from None
         if not result.passed:
             shutil.rmtree(converted)  # Gigabytes that this machine cannot use.
         _require_no_failure(result)

@@ -1,27 +1,23 @@
 """The cache of converted models, keyed by their weights."""
 
 import errno
-import json
 import os
 import shutil
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from backends.dashinfer import runtime
 from backends.dashinfer.support import rope_settings
 from backends.local.process import run_task
-from common.folders import building, cache_folder
+from common.folders import building
 from common.i18n import msg
 from common.jobs import Job, Progress
 from common.units import MB
-from weights import fingerprints
 from weights.checkpoint import Checkpoint, Shape
+from weights.converted import ConvertedCopy
 
 # Raise this when a change here alters the files that are written.
 FORMAT = 1
-FILES = ("model.dimodel", "model.ditensors")
-HASHES = "sha256.json"
 
 
 def converted_size(shape: Shape) -> int:
@@ -35,24 +31,11 @@ def peak_memory(shape: Shape) -> int:
     return 400 * MB + 3 * 4 * shape.vocabulary * shape.hidden
 
 
-def folder_for(digest: str) -> Path:
-    return cache_folder("converted") / f"{digest}-{runtime.folder().name}-{FORMAT}"
-
-
-def _hashes(folder: Path, job: Job) -> str:
-    return json.dumps({name: fingerprints.sha256(folder / name, job) for name in FILES})
-
-
-def is_whole(folder: Path, job: Job) -> bool:
-    """It reads the files only if they have been touched, or doubted, since it last did."""
-    with suppress(FileNotFoundError):
-        return (folder / HASHES).read_bytes() == _hashes(folder, job).encode()
-    return False
-
-
-def doubt(folder: Path) -> None:
-    for name in FILES:
-        fingerprints.forget_sha256(folder / name)
+class DashInferCopy(ConvertedCopy):
+    def __init__(self, digest: str) -> None:
+        super().__init__(digest, "dashinfer", "float32", f"{runtime.folder().name}-{FORMAT}")
+        # Copies on users' disks have this name, and making one again takes minutes.
+        self.folder = self.folder.with_name(f"{digest}-{self.version}")
 
 
 def recipe(checkpoint: Checkpoint) -> dict[str, Any]:
@@ -88,5 +71,3 @@ def convert(checkpoint: Checkpoint, folder: Path, job: Job) -> None:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder.parent))
         if (draft / "model.ditensors").stat().st_size < size:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder.parent))
-    # After the move, as a remembered hash goes by the path. Until then it is not whole.
-    (folder / HASHES).write_text(_hashes(folder, job))

@@ -5,11 +5,12 @@ import os
 import platform
 from pathlib import Path
 
-from backends.contract import Unavailable
+from backends.contract import Diagnosis, Unavailable
+from backends.dashinfer.support import machine_obstacle
 from backends.host import machine
 from backends.local.process import run_task
 from common.folders import APP_FOLDER, building, cache_folder
-from common.i18n import msg
+from common.i18n import joined, msg
 from common.jobs import Job, Progress
 from common.units import MB
 
@@ -55,8 +56,31 @@ def install(job: Job) -> None:
                         "DashInfer could not be installed ({detail}). "
                         "Check the network and the disk, then run `abreast setup`.",
                         detail=complaint,
-                    )
+                    ),
+                    mended=installed,
                 )
+
+
+def diagnose() -> list[Diagnosis]:
+    if obstacle := machine_obstacle():
+        slower = msg(
+            "Models will run on transformers, at about half the speed. "
+            "For DashInfer, use Linux and Python 3.11."
+        )
+        found = [Diagnosis("Python", None, joined(obstacle, slower))]
+        found.append(Diagnosis("DashInfer", msg("Cannot run here.")))
+    elif installed():
+        found = [Diagnosis("DashInfer", msg("Installed in {folder}", folder=folder()))]
+    else:
+        remedy = msg("It installs on first use. To do that now, run `abreast setup`.")
+        found = [Diagnosis("DashInfer", msg("Not installed yet."), remedy)]
+    if "avx2" in machine.cpu_flags() and "avx512f" not in machine.cpu_flags():
+        remedy = msg(
+            "Without AVX-512, some models fail DashInfer's self-check and run on transformers. "
+            "Their answers stay right. For full speed, use a CPU with AVX-512 BF16."
+        )
+        found.append(Diagnosis("CPU", None, remedy))
+    return found
 
 
 def environment() -> dict[str, str]:

@@ -1,18 +1,15 @@
 """The machine and the libraries that a figure was measured with."""
 
 import platform
-from contextlib import suppress
-from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 import psutil
 
-from backends.dashinfer import runtime
 from backends.host import machine
+from backends.kinds import BACKENDS
 from common.units import MB
 
 FEATURES = ("avx2", "avx512f", "avx512_bf16", "amx_bf16", "sve", "bf16")
-LIBRARIES = ("abreast", "tokenizers", "torch", "transformers")
 
 
 def hardware() -> dict[str, Any]:
@@ -28,11 +25,4 @@ def hardware() -> dict[str, Any]:
 
 
 def versions() -> dict[str, str]:
-    found = {"python": platform.python_version()}
-    for name in LIBRARIES:
-        with suppress(PackageNotFoundError):  # A checkout can run without being installed.
-            found[name] = version(name)
-    for pin in runtime.pins():
-        name, _, number = pin.partition(";")[0].partition("==")
-        found[name] = number
-    return found
+    return {name: number for kind in BACKENDS.values() for name, number in kind.versions().items()}

@@ -3,10 +3,11 @@
 import sys
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from backends.contract import SETTINGS, Backend, ChatMessage, Memory, Request
+from backends.contract import SETTINGS, Backend, ChatMessage, Footprint, Memory, Request
 from backends.events import Event
 from backends.host import machine
 from backends.local.worker_link import WorkerLink
@@ -40,6 +41,12 @@ class LocalBackend(Backend):
     def precision(self, engine: Engine) -> str:
         """The precision that it will really use."""
 
+    def decided(self) -> dict[str, Any]:
+        decided = super().decided() | {"precision": self.precision(self.entry.engine)}
+        with suppress(UserError):  # It names CPUs that are not there, which a load reports.
+            decided["threads"] = machine.placement(self.entry.engine).threads
+        return decided
+
     def inspect(self, job: Job) -> WeightsInfo:
         self.inspected = model = self.weights.inspect(job)
         require_a_writer(model.folder)
@@ -48,6 +55,12 @@ class LocalBackend(Backend):
             self.tell(*doubts(self.entry.chat_format, model.folder))
         self.checkpoint_defaults = model.generation_defaults
         return model
+
+    def footprint_of(self, model: WeightsInfo, disk: dict[Path, int]) -> Footprint:
+        """`disk` is what the engine has still to write, beside the weights."""
+        disk, longest = disk | self.weights.disk(model), Shape.of(model.config).max_positions
+        peak = self.memory_with(self.entry.engine, 1)
+        return Footprint(model.download, disk, peak, model.parameters, longest, model.folder)
 
     def caveats(self, entry: Entry) -> dict[str, Message]:
         found, engine = {}, entry.engine
@@ -61,8 +74,6 @@ class LocalBackend(Backend):
         if shape.context(engine) < engine.context_length:
             most = shape.max_positions
             found["context_length"] = msg("This model holds {most} tokens at most.", most=most)
-        if engine.precision not in ("auto", self.precision(engine)):
-            found["precision"] = msg("This CPU has no bfloat16, so float32 is used.")
         try:
             if engine.threads not in ("auto", threads := machine.placement(engine).threads):
                 found["threads"] = msg("Only {count} can be used here.", count=threads)
@@ -91,40 +102,37 @@ class LocalBackend(Backend):
     def start_worker(
         self, module: str, spec: Mapping[str, Any], env: Mapping[str, str], job: Job
     ) -> None:
-        asked, placement = self.entry.engine, machine.placement(self.entry.engine)
         self.checkpoint_defaults = generation_defaults(self.checkpoint.folder)
-        self.built_with = {
-            "context_length": Shape.of(self.checkpoint.config).context(asked),
-            "max_batch": asked.max_batch,
-            "threads": placement.threads,
-            "cpus": placement.cpus,
-            "precision": self.precision(asked),
-            "device": asked.device if "device" in self.honours else "cpu",
+        self.built_with = self.decided() | {
+            "context_length": Shape.of(self.checkpoint.config).context(self.entry.engine),
+            "cpus": machine.placement(self.entry.engine).cpus,
+            "device": self.entry.engine.device if "device" in self.honours else "cpu",
         }
-        for key in self._lowered():
-            self.notices.append(
-                msg(
-                    "{setting} is {used} and not {asked}, "
-                    "which this model or machine cannot offer.",
-                    setting=key,
-                    used=self.built_with[key],
-                    asked=getattr(asked, key),
-                )
-            )
         model = {"checkpoint": str(self.checkpoint.folder), "chat_format": self.entry.chat_format}
         whole_spec = {**self.built_with, **spec, **model}
         started = clock.now()
         self._worker = WorkerLink(module, whole_spec, env, job)
         self.load_s = clock.now() - started
 
-    def _lowered(self) -> list[str]:
-        asked = self.entry.engine.given()
+    def notices_for(self, entry: Entry) -> list[Message]:
+        return self.notices + [
+            msg(
+                "{setting} is {used} and not {asked}, which this model or machine cannot offer.",
+                setting=key,
+                used=self.built_with[key],
+                asked=getattr(entry.engine, key),
+            )
+            for key in self._lowered(entry)
+        ]
+
+    def _lowered(self, entry: Entry) -> list[str]:
+        asked = entry.engine.given()
         keys = (key for key in LOWERED_TO_FIT if key in asked)
         return [key for key in keys if asked[key] not in ("auto", self.built_with[key])]
 
     def ignored(self, entry: Entry, generation: Generation) -> list[str]:
         assert self._worker
-        ignored = super().ignored(entry, generation) + self._lowered()
+        ignored = super().ignored(entry, generation) + self._lowered(entry)
         if generation.thinking is not None and not self._worker.abilities["thinking"]:
             ignored.append("thinking")
         if entry.system_prompt and not self._worker.abilities["system_prompt"]:

@@ -26,6 +26,9 @@ def peak_memory(model: WeightsInfo, precision: str, tokens: int, requests: int =
 class TransformersBackend(LocalBackend):
     name = "transformers"
     honours = ALL_SETTINGS
+    precisions = WIDTHS
+    lighter = ("bfloat16",)  # Half the memory of float32, and no converted copy on disk.
+    libraries = ("tokenizers", "torch", "transformers")
 
     def precision(self, engine: Engine) -> str:
         if engine.precision != "auto":
@@ -35,9 +38,7 @@ class TransformersBackend(LocalBackend):
     def footprint(self, job: Job) -> Footprint:
         model = self.inspect(job)
         quantised.require_packages(model.config)
-        disk = self.weights.disk(model)
-        peak, longest = self.memory_with(self.entry.engine, 1), Shape.of(model.config).max_positions
-        return Footprint(model.download, disk, peak, model.parameters, longest, model.folder)
+        return self.footprint_of(model, {})
 
     def memory_with(self, engine: Engine, requests: int) -> int:
         assert self.inspected

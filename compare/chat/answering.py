@@ -50,19 +50,18 @@ class Answering:
                 self._load_with(task, peers)
             else:
                 wait_for_turn(job, [peer.job for peer in peers[: peers.index(task)]])
-            with self.registry.use(task.entry, job) as backend:
-                if self.drawn and backend.local and not self.together:
+            with self.registry.use(task.entry, job) as loaded:
+                if self.drawn and loaded.backend.local and not self.together:
                     # A browser on this machine would otherwise draw on the first token's time.
                     self.drawn.wait(DRAWN_WITHIN_S)
                     wait_for_quiet(job, lasting_s=0.1, at_most_s=DRAWN_WITHIN_S)
-                answer(backend, task.entry, task.messages, task.record, job)
+                answer(loaded, task.entry, task.messages, task.record, job)
         self.finish(task.record)
 
     def _load_with(self, task: Task, peers: list[Task]) -> None:
         """All load before any starts. None holds its engine meanwhile, in case not all fit."""
         try:
-            with self.registry.use(task.entry, task.job):
-                pass
+            self.registry.load(task.entry, task.job)
         finally:
             task.loaded.set()
         for peer in peers:

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from access.roles import User
-from backends.kinds import required_keys
-from backends.preview import LIGHTER
+from backends.kinds import backend_rules
+from backends.preview import lighter_offers
 from backends.registry import Registry
 from catalog.overrides import with_overrides
 from catalog.schema import Catalog, Entry
@@ -13,6 +13,8 @@ from common.errors import UserError
 from common.i18n import Message, joined, msg
 from compare.cost import require_may_run
 from history.records import new_id
+
+OFFERED = ("backend", "precision")  # What the offer of a lighter engine sets.
 
 
 @dataclass
@@ -26,12 +28,13 @@ class Column:
 
 def entry_in(column: Column, catalog: Catalog, system_prompt: str | None = None) -> Entry:
     shared = {} if system_prompt is None else {"system_prompt": system_prompt}
-    return with_overrides(catalog.entry(column.model), shared | column.overrides, required_keys())
+    return with_overrides(catalog.entry(column.model), shared | column.overrides, backend_rules())
 
 
 def require_allowed(column: Column, catalog: Catalog, user: User, registry: Registry) -> None:
     """Anyone may take the offer of a lighter engine, which reads and reaches nothing new."""
-    offered = LIGHTER if LIGHTER.items() <= column.overrides.items() else {}
+    offers = lighter_offers(catalog.entry(column.model))
+    offered = next((offer for offer in offers if offer.items() <= column.overrides.items()), {})
     user.require_may_change(name for name in column.overrides if name not in offered)
     unchanged = entry_in(Column(column.model, dict(offered)), catalog)
     require_may_run(user, unchanged, entry_in(column, catalog), registry)
@@ -50,7 +53,7 @@ def mend(column: Column, catalog: Catalog) -> list[Message]:
                 other=catalog.names()[column.model],
             )
         )
-        column.overrides = {k: v for k, v in column.overrides.items() if k not in LIGHTER}
+        column.overrides = {k: v for k, v in column.overrides.items() if k not in OFFERED}
     try:
         entry_in(column, catalog)
     except UserError as error:

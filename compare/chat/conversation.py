@@ -149,7 +149,9 @@ class Conversation:
         if self._closing and record.finish_reason == "cancelled":
             record.finish_reason = "interrupted"
         with suppress(UserError, OSError):  # The page tells of a broken catalogue.
-            record.notices += change_since(catalog, self._catalog_now(), record.model)
+            if told := change_since(catalog, self._catalog_now(), record.model):
+                record.notices += told
+                self._registry.release(catalog.entry(record.model))  # It may have loaded since.
         try:
             self._save([record])
         except (UserError, OSError) as error:

@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
 from backends.contract import ChatMessage
-from backends.kinds import BACKENDS
 from backends.preview import Preview
 from backends.registry import Registry
-from catalog.schema import Entry
+from backends.variant import Variant
 from common.errors import BadRequest, UserError
 from common.jobs import Job
 from compare.replies import answer, new_record, outcome_in, with_system_prompt
@@ -21,25 +20,24 @@ FAILURES_IN_A_ROW = 3
 Keep = Callable[[Case, Answer], None]
 
 
-def batch_size(entry: Entry, seen: Preview) -> int:
+def batch_size(seen: Preview) -> int:
     """As many as the engine decodes together, and as fit into memory with full contexts."""
-    kind = BACKENDS[seen.backend]
-    if not kind.local:
+    if not seen.variant.kind.local:
         return AT_ONCE_ON_A_SERVER
-    sizes = range(entry.engine.max_batch if "max_batch" in kind.honours else 1, 1, -1)
-    return next((n for n in sizes if seen.memory_with(entry.engine, n) <= seen.free_memory), 1)
+    engine, memory_with = seen.variant.entry.engine, seen.unloaded.memory_with
+    sizes = range(seen.variant.engine.get("max_batch", 1), 1, -1)
+    return next((n for n in sizes if memory_with(engine, n) <= seen.free_memory), 1)
 
 
 class Asker:
-    def __init__(self, registry: Registry, entry: Entry, seed: int, keep: Keep) -> None:
-        self._registry, self._keep = registry, keep
-        self._entry = entry.with_values({"generation": {"seed": seed}})
+    def __init__(self, registry: Registry, variant: Variant, seed: int, keep: Keep) -> None:
+        self._registry, self._variant, self._keep = registry, variant, keep
+        self._entry = variant.entry.with_values({"generation": {"seed": seed}})
         self._lock = threading.Lock()
 
     def ask_all(self, cases: Sequence[Case], at_once: int, job: Job) -> None:
         """Raises once the model fails again and again. What was answered stays kept."""
-        with self._registry.use(self._entry, job):
-            pass
+        self._registry.load(self._variant, job)
         waiting = list(cases)
         while waiting and at_once > 1:
             if not (waiting := self._ask(waiting, at_once, job)):
@@ -89,9 +87,9 @@ class Asker:
             entry = entry.with_values({"system_prompt": case.system_prompt})
         question: list[ChatMessage] = [{"role": "user", "content": case.prompt}]
         record = new_record(entry, case.prompt)
-        with outcome_in(record), self._registry.use(entry, job) as backend:
+        with outcome_in(record), self._registry.use(self._variant, job) as loaded:
             try:
-                answer(backend, entry, with_system_prompt(entry, question), record, job)
+                answer(loaded, entry, with_system_prompt(entry, question), record, job)
             except BadRequest:  # Such as too long a question. Asking again would change nothing.
                 refused = True
                 raise

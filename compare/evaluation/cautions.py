@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from statistics import median
 
 from backends.host import environment
+from backends.variant import Variant
 from catalog.schema import Catalog
 from common.i18n import Message, joined, msg
 from compare.evaluation.sentences import amount
+from compare.evaluation.spec import as_evaluated
 from compare.evaluation.verdict import Assessment, Verdict
-from compare.setups import answer_setup, speed_setup
+from compare.variants import model_of
 from history.evaluations import Evaluation
 
 UNFINISHED = {
@@ -22,7 +24,7 @@ UNFINISHED = {
 def cautions(verdict: Verdict) -> Iterator[Message]:
     for one in verdict.assessments:
         for caution in _cautions(one):
-            yield msg("{model}: {remark}", model=one.model.label, remark=caution)
+            yield msg("{model}: {remark}", model=one.variant.label, remark=caution)
 
 
 def _cautions(one: Assessment) -> Iterator[Message]:
@@ -39,8 +41,8 @@ def _cautions(one: Assessment) -> Iterator[Message]:
         )
     if count := card.counts["overruled"]:
         yield msg("Answers that a person marked: {count}.", count=count)
-    if card.backend != one.model.backend:
-        yield msg("It ran on {ran}, not {named}.", ran=card.backend, named=one.model.backend)
+    if card.backend != one.variant.backend:
+        yield msg("It ran on {ran}, not {named}.", ran=card.backend, named=one.variant.backend)
     if one.speed and one.speed.cell.contended:
         yield msg("Other programs were busy during its speed test, so it may be faster than shown.")
     reasoned = [m.record.reasoning_tokens or 0 for m in card.answered if m.record.reasoning]
@@ -56,10 +58,11 @@ def changes_since(evaluation: Evaluation, catalog: Catalog) -> Iterator[Message]
     ):
         yield msg("This was measured on another machine, or with other versions of the software.")
         return
-    for model in evaluation.models:
-        entry = catalog.models.get(model.id)
-        now = entry and (answer_setup(entry), speed_setup(entry))
-        if now != (model.answer_setup, model.speed_setup):
+    for model in evaluation.variants:
+        entry = catalog.models.get(model_of(model.id))
+        now = entry and Variant(entry, model.runs_on or entry.backend)
+        same = now and now.entry.backend == model.backend
+        if not (now and same and as_evaluated(now, model.id, model.label).unchanged_since(model)):
             yield msg(
                 "{model} was measured with other settings or weights than the catalogue has now.",
                 model=model.label,
@@ -68,12 +71,8 @@ def changes_since(evaluation: Evaluation, catalog: Catalog) -> Iterator[Message]
 
 def left_out(earlier: Evaluation, present: Evaluation) -> Message | None:
     """Why figures that the user saw before are gone."""
-    before = {model.id: (model.answer_setup, model.speed_setup) for model in earlier.models}
-    changed = [
-        model.label
-        for model in present.models
-        if before.get(model.id) not in (None, (model.answer_setup, model.speed_setup))
-    ]
+    before = {one.id: one for one in earlier.variants}
+    changed = [v.label for v in present.variants if not v.unchanged_since(before.get(v.id, v))]
     if not changed:
         return None
     return msg(

@@ -5,6 +5,7 @@ from compare.evaluation.evidence import Evidence
 from compare.evaluation.judging import Tally
 from compare.evaluation.sentences import number
 from compare.evaluation.statistics import PairedTest
+from compare.variants import model_of
 from history.evaluations import EvaluatedVariant
 
 
@@ -24,7 +25,7 @@ def judged(evidence: Evidence) -> list[Message]:
             judge=judge.label,
         )
     ]
-    if judge.id in (model.id for model in evaluation.models):
+    if judge.id in (model_of(model.id) for model in evaluation.variants):
         notes.append(msg("It judged its own answers too, and may favour them."))
     if judge.problem:
         notes += [msg("The judge failed."), judge.problem]

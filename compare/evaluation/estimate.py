@@ -1,18 +1,17 @@
 """What an evaluation has still to do, and about how long that takes."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import mean
 
-from catalog.schema import Entry
+from backends.preview import Preview
 from common.i18n import Message, joined, msg
 from common.units import size_text
 from compare.evaluation.asking import batch_size
 from compare.evaluation.evidence import Evidence, EvidenceStore
 from compare.evaluation.needs import rough_tokens
 from compare.evaluation.spec import EvaluationSpec
-from compare.previews import Outlook
 from compare.speed.run import SpeedTests
 from compare.wording import duration_text
 from history.speed_tests import Workload
@@ -46,35 +45,35 @@ class EvaluationEstimate:
 def estimate(
     spec: EvaluationSpec,
     evidence: Evidence,
-    outlooks: Mapping[str, Outlook],
+    previews: Sequence[Preview],  # Those of `spec.everyone`.
     store: EvidenceStore,
     tests: SpeedTests,
 ) -> EvaluationEstimate:
     left, grid = EvaluationEstimate(), spec.needs.grid(evidence.evaluation.input_tokens)
 
-    def count(entry: Entry, prompts: Sequence[int], answer_tokens: float, timed: bool) -> None:
-        seen = outlooks[entry.id].preview
-        if not seen or not (prompts or timed):
+    def count(place: int, prompts: Sequence[int], answer_tokens: float, timed: bool) -> None:
+        entry, seen = spec.everyone[place], previews[place]
+        if not seen.inspected or not (prompts or timed):
             return
-        estimate = tests.estimate(entry, grid, outlooks[entry.id])
+        estimate = tests.estimate(entry, grid, seen)
         left.download += estimate.download
         left.seconds += estimate.seconds(grid) if timed else estimate.load_s
         if prompts:
-            at_once = min(batch_size(entry, seen), len(prompts))
+            at_once = min(batch_size(seen), len(prompts))
             out = min(round(answer_tokens), entry.generation.max_new_tokens)
             batch = Workload(round(mean(prompts)), out, at_once)
             left.seconds += math.ceil(len(prompts) / at_once) * estimate.pace.seconds(batch)
 
-    for entry, card in zip(spec.entries, evidence.cards, strict=True):
-        timed = store.speed_missing(evidence.evaluation, card.model, spec.needs)
+    for place, card in enumerate(evidence.cards):
+        timed = store.speed_missing(evidence.evaluation, card.variant, spec.needs)
         prompts = [rough_tokens(case.prompt, case.system_prompt) for case in card.unsettled]
         known = [mark.record.output_tokens for mark in card.answered if mark.record.output_tokens]
-        count(entry, prompts, mean(known) if known else USUAL_ANSWER_TOKENS, timed)
+        count(place, prompts, mean(known) if known else USUAL_ANSWER_TOKENS, timed)
         left.answers += len(prompts)
         left.speed_tests += timed
     if spec.judge:
         prompts = _judge_cases(evidence)
-        count(spec.judge, prompts, RULING_TOKENS, timed=False)
+        count(-1, prompts, RULING_TOKENS, timed=False)
         left.rulings = len(prompts)
     return left
 

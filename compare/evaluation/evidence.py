@@ -1,7 +1,8 @@
 """All that is known for one evaluation: marks, a judge's rulings, and speed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
 
 from compare.evaluation import judging
@@ -10,13 +11,12 @@ from compare.evaluation.marks import Scorecard, question_key, scorecards
 from compare.evaluation.needs import Needs
 from compare.evaluation.statistics import PairedTest
 from compare.speed.cells import Cell, cells_of
+from compare.variants import model_of
 from history.answers import Answer, Answers
 from history.database import Database
 from history.evaluations import EvaluatedVariant, Evaluation, EvaluationStore
 from history.question_sets import Case
 from history.speed_tests import SpeedTest, SpeedTestStore
-
-FEWEST_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,13 @@ class Evidence:
     evaluation: Evaluation
     cards: list[Scorecard]
     judged_pairs: list[JudgedPair]
+    own_only: bool
 
     @cached_property
     def paired_tests(self) -> list[tuple[EvaluatedVariant, EvaluatedVariant, PairedTest]]:
         scored = [card for card in self.cards if card.rate]
         pairs = combinations(scored, 2)
-        return [(a.model, b.model, PairedTest.of(a.outcomes, b.outcomes)) for a, b in pairs]
+        return [(a.variant, b.variant, PairedTest.of(a.outcomes, b.outcomes)) for a, b in pairs]
 
     @cached_property
     def tallies(self) -> list[judging.Tally]:
@@ -60,11 +61,9 @@ class EvidenceStore:
         self._runs = SpeedTestStore(database)
 
     def evidence(self, evaluation: Evaluation, own_only: bool = False) -> Evidence:
-        """With every answer that it may use, or with only those that it did use."""
+        """With all that it may use, or with only what it did use."""
         cases, within = evaluation.cases, evaluation.id if own_only else None
-        found = [
-            (m, self.answers_to(list(cases), m, evaluation, within)) for m in evaluation.models
-        ]
+        found = [(m, self.answers_to(cases, m, evaluation, within)) for m in evaluation.variants]
         cards = scorecards(cases, found)
         judged_pairs = list(judging.judged_pairs(cards)) if evaluation.judge else []
         if evaluation.judge:
@@ -72,29 +71,43 @@ class EvidenceStore:
             replies = iter(self.answers_to(judge_cases, evaluation.judge, evaluation, within))
             for pair in judged_pairs:
                 pair.replies = next(replies), next(replies)
-        return Evidence(evaluation, cards, judged_pairs)
+        return Evidence(evaluation, cards, judged_pairs, own_only)
 
     def answers_to(
         self,
-        cases: list[Case],
-        model: EvaluatedVariant,
+        cases: Sequence[Case],
+        variant: EvaluatedVariant,
         evaluation: Evaluation,
         within: str | None = None,
     ) -> list[Answer | None]:
         keys = [question_key(case, evaluation.seed) for case in cases]
         since = evaluation.since.get("answers", 0)
-        return list(map(self.answers.find(model.answer_setup, keys, since, within).get, keys))
+        found = self.answers.find(variant, keys, since, within)
+        for answer in found.values():  # Another entry with the same key may have given it.
+            answer.record.model, answer.record.label = model_of(variant.id), variant.label
+        return list(map(found.get, keys))
 
-    def speed(self, evaluation: Evaluation, model: EvaluatedVariant, needs: Needs) -> Speed | None:
-        workload = needs.grid(evaluation.input_tokens).workloads[0]
-        since = evaluation.since.get("speed", 0)
-        run = self._runs.get(
-            self.evaluations.speed_run(model, workload, FEWEST_ROUNDS, since) or ""
+    def speed(
+        self,
+        evaluation: Evaluation,
+        variant: EvaluatedVariant,
+        needs: Needs,
+        own_only: bool = False,
+    ) -> Speed | None:
+        """With `own_only`, others' speed tests count only for needs that it did not measure."""
+        workload, own = needs.grid(evaluation.input_tokens).workloads[0], Needs(**evaluation.needs)
+        find = partial(
+            self.evaluations.find_speed, variant, workload, evaluation.since.get("speed", 0)
         )
-        if run is None:
+        found = find(evaluation.id) if own_only else None
+        if not own_only or (needs.timed and not (own.timed and own.users == needs.users)):
+            found = found or find(None)
+        if not (found and (run := self._runs.get(found[0]))):
             return None
-        return Speed(run, {(c.model, c.workload): c for c in cells_of(run)}[model.id, workload])
+        return Speed(run, {(c.variant, c.workload): c for c in cells_of(run)}[found[1], workload])
 
-    def speed_missing(self, evaluation: Evaluation, model: EvaluatedVariant, needs: Needs) -> bool:
-        speed = self.speed(evaluation, model, needs)
+    def speed_missing(
+        self, evaluation: Evaluation, variant: EvaluatedVariant, needs: Needs
+    ) -> bool:
+        speed = self.speed(evaluation, variant, needs)
         return needs.timed and not (speed and not speed.cell.errors)

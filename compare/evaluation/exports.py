@@ -14,6 +14,7 @@ from compare.evaluation.marks import Mark, Scorecard
 from compare.evaluation.statistics import PairedTest, Rate
 from compare.evaluation.verdict import Assessment, Verdict
 from compare.exports import as_csv
+from compare.variants import model_of
 
 CELL_LENGTH = 32_767  # Excel's limit.
 # What XML cannot hold, and an underscore that Excel would take for the start of such an escape.
@@ -35,7 +36,8 @@ def _result(number: int, card: Scorecard, mark: Mark) -> dict[str, Any]:
     return {
         "case": number + 1,
         **vars(card.cases[number]),
-        "model": card.model.id,
+        "model": model_of(card.variant.id),
+        "variant": card.variant.id,
         "backend": record.backend,
         "text": record.text,
         "reasoning": record.reasoning,
@@ -50,10 +52,11 @@ def _result(number: int, card: Scorecard, mark: Mark) -> dict[str, Any]:
 
 
 def _summary(one: Assessment, verdict: Verdict) -> dict[str, Any]:
-    card, model = one.card, one.model
+    card, model = one.card, one.variant
     timed = {need: one.figures.get(need) for need in sentences.NAMES if need != "pass_rate"}
     return {
-        "model": model.id,
+        "model": model_of(model.id),
+        "variant": model.id,
         "label": model.label,
         "backend": card.backend,
         "parameters": model.parameters or None,
@@ -81,7 +84,7 @@ def _paired_test(first: str, second: str, paired_test: PairedTest) -> dict[str, 
 def document(verdict: Verdict) -> dict[str, Any]:
     """What `abreast eval --json` prints."""
     evidence, evaluation = verdict.evidence, verdict.evidence.evaluation
-    assessments = {one.model.id: one for one in verdict.assessments}
+    assessments = {one.variant.id: one for one in verdict.assessments}
     judge = evaluation.judge
     return {
         "run_id": evaluation.id,
@@ -96,7 +99,7 @@ def document(verdict: Verdict) -> dict[str, Any]:
             for card in evidence.cards
             if (mark := card.marks[number])
         ],
-        "summary": [_summary(assessments[model.id], verdict) for model in evaluation.models],
+        "summary": [_summary(assessments[model.id], verdict) for model in evaluation.variants],
         "comparisons": [
             _paired_test(a.id, b.id, paired_test) for a, b, paired_test in evidence.paired_tests
         ],
@@ -108,8 +111,9 @@ def document(verdict: Verdict) -> dict[str, Any]:
             if judge
         ],
         "verdict": {
-            "model": verdict.winner.model.id if verdict.winner else None,
-            "nearest": verdict.nearest.model.id if verdict.nearest else None,
+            "model": model_of(verdict.winner.variant.id) if verdict.winner else None,
+            "nearest": model_of(verdict.nearest.variant.id) if verdict.nearest else None,
+            "variant": named.variant.id if (named := verdict.winner or verdict.nearest) else None,
             "provisional": verdict.provisional,
             "more_questions": verdict.more_questions,
             "sentence": str(sentences.headline(verdict)),
@@ -124,7 +128,7 @@ def _grid(evidence: Evidence) -> Iterator[dict[str, Any]]:
     for number, case in enumerate(evidence.evaluation.cases):
         row = {name: value or "" for name, value in vars(case).items()}
         for card in evidence.cards:
-            mark, model = card.marks[number], card.model.label
+            mark, model = card.marks[number], card.variant.label
             row[tr("{model}: result", model=model)] = tables.mark_text(mark)
             row[tr("{model}: reply", model=model)] = mark.reply if mark else ""
         yield row

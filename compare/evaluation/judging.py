@@ -90,7 +90,7 @@ def judged_pairs(cards: Sequence[Scorecard]) -> Iterator[JudgedPair]:
             if not case.check and one and other and not (one.problem or other.problem):
                 texts = one.record.text, other.record.text
                 judge_cases = _judge_case(case, *texts), _judge_case(case, *texts[::-1])
-                yield JudgedPair(number, first.model, second.model, judge_cases)
+                yield JudgedPair(number, first.variant, second.variant, judge_cases)
 
 
 @dataclass(frozen=True)

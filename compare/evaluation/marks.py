@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from common.digests import digest
 from common.errors import UserError
 from common.i18n import Message
 from compare.evaluation.statistics import Rate
@@ -11,7 +12,7 @@ from compare.questions.checks import passes
 from history.answers import Answer
 from history.evaluations import EvaluatedVariant
 from history.question_sets import Case
-from history.records import Record, digest
+from history.records import Record
 
 
 def question_key(case: Case, seed: int) -> str:
@@ -67,7 +68,7 @@ class Mark:
 
 @dataclass
 class Scorecard:
-    model: EvaluatedVariant
+    variant: EvaluatedVariant
     cases: tuple[Case, ...]
     marks: list[Mark | None]  # By question. None until it is answered.
     outcomes: list[bool | None]  # Of the marks that count.
@@ -106,7 +107,7 @@ class Scorecard:
     def backend(self) -> str:
         """The one that really ran."""
         ran = dict.fromkeys(m.record.backend for m in self.answered if not m.record.error)
-        return ", ".join(ran) or self.model.backend
+        return ", ".join(ran) or self.variant.backend
 
 
 def scorecards(
@@ -122,8 +123,8 @@ def scorecards(
         for case, *row in zip(cases, *marks, strict=True)
     ]
     cards = []
-    for (model, _), own in zip(answers, marks, strict=True):
+    for (variant, _), own in zip(answers, marks, strict=True):
         pairs = zip(own, counting, strict=True)
         outcomes = [mark.passed if mark and counts else None for mark, counts in pairs]
-        cards.append(Scorecard(model, cases, own, outcomes))
+        cards.append(Scorecard(variant, cases, own, outcomes))
     return cards

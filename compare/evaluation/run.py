@@ -1,13 +1,15 @@
-"""An evaluation in the background: one model at a time, its speed and then its answers."""
+"""An evaluation in the background: one variant at a time, its speed and then its answers."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import product
 from time import perf_counter
 
 from access.roles import User
-from backends.preview import Preview
-from catalog.schema import Entry
+from backends.preview import Preview, preview
+from backends.variant import Variant
 from common.errors import UserError, explain
 from common.i18n import joined, msg
 from common.jobs import Job, Progress
@@ -16,7 +18,6 @@ from compare.evaluation.evidence import EvidenceStore
 from compare.evaluation.marks import question_key
 from compare.evaluation.spec import EvaluationSpec
 from compare.runner import Run, Runner
-from compare.setups import answer_setup, speed_setup
 from compare.speed.plan import Plan
 from compare.speed.run import SpeedRun, SpeedTests
 from compare.wording import duration_text
@@ -45,85 +46,95 @@ class EvaluationRun(Run[Evaluation]):
         super().__init__(evaluation)
         self._spec, self._store, self._tests = spec, evaluations.store, evaluations.speed_tests
         self._registry, evaluation.problem = self._tests.registry, None
-        self.model_number = 0  # Of the one at work. The judge comes last.
+        self._variants = list(map(self._registry.fallbacks.expected, spec.everyone))
+        self.turn = 0  # The place of the variant at work. The judge comes last.
 
     def save(self) -> None:
         self._store.evaluations.save(self.result)
 
     def measure(self, job: Job) -> Status:
-        for entry, model in zip(self._spec.everyone, self.result.with_judge, strict=True):
-            self.model_number += 1
-            self._take_turn(entry, model, job)
+        for turn, entry in enumerate(self._spec.everyone):
+            self.turn, evaluated = turn, self.result.with_judge[turn]
+            evaluated.problem = None
+            try:
+                self._registry.fallbacks.attempt(Variant.of(entry), partial(self._take_turn, job))
+            except Exception as error:
+                evaluated.problem = explain(error)
             self.save()
         evidence = self._store.evidence(self.result, own_only=True)
         whole = not evidence.unjudged and not any(card.unsettled for card in evidence.cards)
-        failed = any(model.problem for model in self.result.with_judge)
+        failed = any(one.problem for one in self.result.with_judge)
         return "finished" if whole and not failed else "failed"
 
-    def _take_turn(self, entry: Entry, model: EvaluatedVariant, job: Job) -> None:
-        evaluation, was_loaded = self.result, self._registry.loaded(entry)
-        judging, model.problem = model is evaluation.judge, None
+    def _take_turn(self, job: Job, variant: Variant) -> None:
+        """Where the variant cannot run, `Unavailable` comes before anything is measured on it."""
+        evaluated, was_loaded = self.result.with_judge[self.turn], self._registry.loaded(variant)
         try:
-            seen = self._registry.preview(entry, job)
-            model.parameters = seen.footprint.parameters
+            seen = preview(variant, self._registry.capacity(), job)
+            evaluated.parameters = seen.footprint.parameters
             if seen.footprint.download:
-                self._registry.fetch(entry, job)
-            model.answer_setup, model.speed_setup = answer_setup(entry), speed_setup(entry)
-            self.save()
-            if not judging and self._spec.needs.timed:
-                self._measure_speed(entry, model, job)
-            self._ask(entry, model, self._judge_cases() if judging else evaluation.cases, seen, job)
-        except Exception as error:
-            model.problem = explain(error)
+                self._registry.fetch(variant, job)
+            self._name(variant)
+            if evaluated is self.result.judge:
+                pairs = self._store.evidence(self.result, own_only=True).judged_pairs
+                self._ask(seen, [case for pair in pairs for case in pair.judge_cases], job)
+            else:
+                self._measure_speed(variant, evaluated, job)
+                self._ask(seen, self.result.cases, job)
         finally:
             if not was_loaded:
-                self._unload(entry)
+                self._unload(variant)
 
-    def _unload(self, entry: Entry) -> None:
+    def _name(self, variant: Variant) -> None:
+        """Store the keys of the variant at work, and labels that tell it from the others."""
+        self._variants[self.turn] = variant
+        for place, new in enumerate(self._spec.evaluated(self._variants)):
+            old = self.result.with_judge[place]
+            old.label = new.label
+            if place == self.turn:
+                vars(old).update(vars(new), parameters=old.parameters)
+        self.save()
+
+    def _unload(self, variant: Variant) -> None:
         with suppress(UserError):  # Someone is chatting with it.
-            self._registry.unload(entry)
+            self._registry.unload(variant)
 
-    def _judge_cases(self) -> tuple[Case, ...]:
-        judged_pairs = self._store.evidence(self.result, own_only=True).judged_pairs
-        return tuple(case for pair in judged_pairs for case in pair.judge_cases)
-
-    def _measure_speed(self, entry: Entry, model: EvaluatedVariant, job: Job) -> None:
+    def _measure_speed(self, variant: Variant, evaluated: EvaluatedVariant, job: Job) -> None:
         evaluation, needs = self.result, self._spec.needs
-        if self._store.speed_missing(evaluation, model, needs):
-            self._unload(entry)  # A worker's peak memory would include its earlier work.
-            plan = Plan((entry.id,), needs.grid(evaluation.input_tokens), seed=evaluation.seed)
-            test = SpeedRun(self._tests, plan, [entry], evaluation.owner)
-            test.work(job)
+        if self._store.speed_missing(evaluation, evaluated, needs):
+            self._unload(variant)  # A worker's peak memory would include its earlier work.
+            self._registry.load(variant, job)
+            grid = needs.grid(evaluation.input_tokens)
+            plan = Plan((variant.entry.id,), grid, seed=evaluation.seed)
+            run = SpeedRun(self._tests, plan, [variant], evaluation.owner)
+            run.result.listed = False
+            run.save()
+            self._store.evaluations.keep_speed(evaluation.id, run.result.id)
+            run.work(job)
             job.check()
-            errors = (record.error for one in test.result.rounds for record in one.records)
-            model.problem = test.result.problem or next(filter(None, errors), None)
-        speed = self._store.speed(evaluation, model, needs)
-        model.speed_run = speed.run.id if speed else None
+            errors = (record.error for one in run.result.rounds for record in one.records)
+            evaluated.problem = run.result.problem or next(filter(None, errors), None)
+        elif speed := self._store.speed(evaluation, evaluated, needs):
+            self._store.evaluations.keep_speed(evaluation.id, speed.run.id)
 
-    def _ask(
-        self,
-        entry: Entry,
-        model: EvaluatedVariant,
-        cases: tuple[Case, ...],
-        seen: Preview,
-        job: Job,
-    ) -> None:
+    def _ask(self, seen: Preview, cases: Sequence[Case], job: Job) -> None:
         evaluation, answers = self.result, self._store.answers
-        known = self._store.answers_to(list(cases), model, evaluation)
+        evaluated = evaluation.with_judge[self.turn]
+        known = self._store.answers_to(cases, evaluated, evaluation)
         answers.adopt(evaluation.id, filter(None, known))
         pairs = zip(cases, known, strict=True)
         waiting = {question_key(c, evaluation.seed): c for c, a in pairs if not (a and a.settled)}
         if not waiting:
             return
-        counter = _Counter(model.label, len(cases), len(cases) - len(waiting), job)
+        counter = _Counter(evaluated.label, len(cases), len(cases) - len(waiting), job)
 
         def keep(case: Case, answer: Answer) -> None:
             key = question_key(case, evaluation.seed)
-            answers.add(evaluation.id, model.answer_setup, key, answer)
+            answers.add(evaluation.id, evaluated.answer_key, key, answer)
             counter.count()
 
-        asker = Asker(self._registry, entry, evaluation.seed, keep)
-        asker.ask_all(list(waiting.values()), batch_size(entry, seen), job)
+        asker = Asker(self._registry, seen.variant, evaluation.seed, keep)
+        asker.ask_all(list(waiting.values()), batch_size(seen), job)
 
 
 class _Counter:
@@ -162,18 +173,20 @@ class Evaluations:
     def draft(
         self, spec: EvaluationSpec, owner: str, since: Mapping[str, float] | None
     ) -> Evaluation:
-        """It carries on from an unfinished one with the same spec, unless `since` rules it out.
+        """It carries on from the owner's unfinished one of this spec, unless `since` rules it out.
 
         None takes nothing that was measured before, except by such an unfinished one.
         """
-        evaluation = spec.evaluation(owner, afresh("answers", "speed") if since is None else since)
-        earlier = self.store.evaluations.last_of(evaluation.brief)
+        variants = list(map(self.speed_tests.registry.fallbacks.expected, spec.everyone))
+        fresh = afresh("answers", "speed")
+        evaluation = spec.evaluation(owner, fresh if since is None else since, variants)
+        earlier = self.store.evaluations.last_by(owner, evaluation.spec)
         if earlier and earlier.status not in ("finished", "running") and not since:
             evaluation.id, evaluation.problem = earlier.id, earlier.problem
             evaluation.since = earlier.since if since is None else {}
-            problems = {model.answer_setup: model.problem for model in earlier.with_judge}
-            for model in evaluation.with_judge:
-                model.problem = problems.get(model.answer_setup)
+            for now, before in product(evaluation.with_judge, earlier.with_judge):
+                if now.id == before.id and now.unchanged_since(before):
+                    now.problem = before.problem
         return evaluation
 
     def delete(self, evaluation: Evaluation, user: User) -> None:

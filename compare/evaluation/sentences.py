@@ -59,8 +59,8 @@ def needs_text(needs: Needs) -> Message:
 
 def headline(verdict: Verdict) -> Message:
     if winner := verdict.winner:
-        name = winner.model.label
-        if winner.model.local:
+        name = winner.variant.label
+        if winner.variant.local:
             said = msg("Run {model}, the smallest model that meets every need.", model=name)
         else:
             said = msg(
@@ -69,7 +69,7 @@ def headline(verdict: Verdict) -> Message:
     elif nearest := verdict.nearest:
         said = msg(
             "No model meets every need; {model} is the nearest, and would if you {relax}.",
-            model=nearest.model.label,
+            model=nearest.variant.label,
             relax=_listed(*map(_relaxed, nearest.missed)),
         )
     elif not verdict.assessments[0].limits:
@@ -125,14 +125,14 @@ def outcome(one: Assessment, verdict: Verdict) -> Message:
         return joined(*said) if said else msg("No need could be checked.")
     if one is verdict.winner:
         return msg("Meets every need.")
-    if not one.model.local:
+    if not one.variant.local:
         return msg("Meets every need too, on a server of unknown size.")
     return msg("Meets every need too, but is no smaller.")
 
 
 def outcomes(verdict: Verdict) -> Iterator[Message]:
     for one in verdict.assessments:
-        yield msg("{model}: {remark}", model=one.model.label, remark=outcome(one, verdict))
+        yield msg("{model}: {remark}", model=one.variant.label, remark=outcome(one, verdict))
 
 
 def doubts(verdict: Verdict) -> Iterator[Message]:
@@ -143,7 +143,7 @@ def doubts(verdict: Verdict) -> Iterator[Message]:
         yield msg("No question has an expected answer, so quality played no part. Add some.")
     for one in verdict.in_doubt:
         if not one.measured or one.card.unsettled:
-            yield msg("{model} is not fully measured, and might do.", model=one.model.label)
+            yield msg("{model} is not fully measured, and might do.", model=one.variant.label)
             continue
         for check in one.missed or one.checks.values():
             if not check.sure:
@@ -157,7 +157,7 @@ def doubts(verdict: Verdict) -> Iterator[Message]:
 
 def _doubt(one: Assessment, check: NeedCheck) -> Message:
     need, figure = check.need, check.figure
-    values = {"model": one.model.label, "limit": amount(need, check.limit)}
+    values = {"model": one.variant.label, "limit": amount(need, check.limit)}
     values |= {"low": amount(need, figure.low), "high": amount(need, figure.high)}
     if need == "pass_rate":
         spans = msg("The true pass rate of {model} may be from {low} to {high}.", **values)

@@ -1,32 +1,35 @@
 """What an evaluation is asked to do."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from backends.host import environment
-from backends.kinds import BACKENDS
+from backends.variant import ONLY_CONNECT, ONLY_DESCRIBE, Variant
 from catalog.schema import Entry
+from common.digests import digest
 from common.errors import UserError
 from common.i18n import msg
 from compare.evaluation.judging import as_judge
 from compare.evaluation.needs import Needs, prompt_length
-from compare.setups import answer_setup, settings_of, speed_setup
 from compare.speed.plan import MAX_MODELS
+from compare.variants import labelled
+from history.earlier_keys import earlier_keys
 from history.evaluations import EvaluatedVariant, Evaluation
 from history.question_sets import QuestionSet
-from history.records import digest
 
 
 @dataclass(frozen=True)
 class EvaluationSpec:
     questions: QuestionSet
-    entries: tuple[Entry, ...]
+    entries: tuple[Entry, ...]  # One model may take part several times, with other settings.
     needs: Needs
     judge: Entry | None = None
     seed: int = 0
 
     def __post_init__(self) -> None:
-        distinct = {entry.id: entry for entry in self.entries}
+        distinct = {digest(entry.id, _as_written(entry)): entry for entry in self.entries}
         object.__setattr__(self, "entries", tuple(distinct.values()))
         if not 1 <= len(self.entries) <= MAX_MODELS:
             raise UserError(msg("Choose from 1 to {most} models.", most=MAX_MODELS))
@@ -41,13 +44,18 @@ class EvaluationSpec:
     def everyone(self) -> tuple[Entry, ...]:
         return (*self.entries, self.judge) if self.judge else self.entries
 
-    def evaluation(self, owner: str, since: Mapping[str, float]) -> Evaluation:
-        cases, names = self.questions.cases, [entry.name for entry in self.entries]
-        settings = {entry.id: settings_of(entry) for entry in self.entries}
-        judging = self.judge and (self.judge.id, settings_of(self.judge))
+    def evaluation(
+        self, owner: str, since: Mapping[str, float], variants: Sequence[Variant]
+    ) -> Evaluation:
+        """`variants` are those of `everyone`."""
+        cases, evaluated = self.questions.cases, self.evaluated(variants)
+        judge = evaluated.pop() if self.judge else None
+        settings = {one.id: one.settings for one in evaluated}
         return Evaluation(
             owner=owner,
-            brief=digest(list(map(vars, cases)), settings, judging, self.seed),
+            spec=digest(
+                list(map(vars, cases)), settings, judge and (judge.id, judge.settings), self.seed
+            ),
             name=self.questions.name,
             version=self.questions.version,
             cases=cases,
@@ -55,20 +63,38 @@ class EvaluationSpec:
             input_tokens=prompt_length(cases, self.entries),
             since=dict(since),
             needs=asdict(self.needs),
-            models=[_evaluated(entry, names.count(entry.name) > 1) for entry in self.entries],
-            judge=_evaluated(self.judge) if self.judge else None,
+            variants=evaluated,
+            judge=judge,
             machine=environment.hardware(),
             versions=environment.versions(),
         )
 
+    def evaluated(self, variants: Sequence[Variant]) -> list[EvaluatedVariant]:
+        labels = labelled(variants[: len(self.entries)])
+        uses = Counter(labels.values())
+        names = [
+            (key, f"{name} ({key})" if uses[name] > 1 else name) for key, name in labels.items()
+        ]
+        names += [(self.judge.id, self.judge.name)] if self.judge else []
+        return [as_evaluated(variant, *name) for variant, name in zip(variants, names, strict=True)]
 
-def _evaluated(entry: Entry, name_shared: bool = False) -> EvaluatedVariant:
+
+def _as_written(entry: Entry) -> dict[str, Any]:
+    return {k: v for k, v in entry.to_json().items() if k not in ONLY_DESCRIBE | ONLY_CONNECT}
+
+
+def as_evaluated(variant: Variant, variant_id: str, label: str) -> EvaluatedVariant:
+    earlier_answer_key, earlier_speed_key = earlier_keys(variant)
     return EvaluatedVariant(
-        id=entry.id,
-        label=f"{entry.name} ({entry.id})" if name_shared else entry.name,
-        backend=entry.backend,
-        local=BACKENDS[entry.backend].local,
-        settings=settings_of(entry),
-        answer_setup=answer_setup(entry),
-        speed_setup=speed_setup(entry),
+        id=variant_id,
+        label=label,
+        backend=variant.entry.backend,
+        local=variant.kind.local,
+        settings=_as_written(variant.entry),
+        answer_key=variant.answer_key(),
+        speed_key=variant.speed_key(),
+        runs_on=variant.backend,
+        precision=variant.precision,
+        earlier_answer_key=earlier_answer_key,
+        earlier_speed_key=earlier_speed_key,
     )

@@ -43,7 +43,7 @@ def rate_text(rate: Rate | None) -> str:
 
 
 def figure_text(one: Assessment, need: Need) -> str:
-    if need == "memory_gb" and not one.model.local:
+    if need == "memory_gb" and not one.variant.local:
         return tr("unknown")
     if need not in one.figures:
         return ABSENT
@@ -58,8 +58,8 @@ def figures(verdict: Verdict) -> list[dict[str, str]]:
     timed = verdict.needs.timed or any(one.speed for one in verdict.assessments)
     return [
         {
-            tr("Model"): one.model.label,
-            tr("Parameters"): _parameters(one.model),
+            tr("Model"): one.variant.label,
+            tr("Parameters"): _parameters(one.variant),
             **{str(NAMES[n]): figure_text(one, n) for n in NAMES if timed or n == "pass_rate"},
         }
         for one in verdict.assessments
@@ -75,7 +75,7 @@ def by_category(evidence: Evidence) -> list[dict[str, str]]:
     rows = [(tr("All questions"), [card.rate for card in cards])]
     rows += [(n or tr("No category"), [card.by_category.get(n) for card in cards]) for n in names]
     return [
-        {" ": name} | {c.model.label: rate_text(r) for c, r in zip(cards, rates, strict=True)}
+        {" ": name} | {c.variant.label: rate_text(r) for c, r in zip(cards, rates, strict=True)}
         for name, rates in rows
     ]
 
@@ -124,10 +124,10 @@ def sources(verdict: Verdict) -> Iterator[Message]:
         if one.card.answered:
             yield msg(
                 "{model} on {backend}. Answers: {answered}. Speed test: {timed}.",
-                model=one.model.label,
+                model=one.variant.label,
                 backend=one.card.backend,
                 answered=_period([mark.record.created_at for mark in one.card.answered]),
                 timed=moment_text(one.speed.run.created_at) if one.speed else ABSENT,
             )
-    if not all(model.local for model in evaluation.models):
+    if not all(model.local for model in evaluation.variants):
         yield msg("A server's weights cannot be seen from here. If they changed, ask again.")

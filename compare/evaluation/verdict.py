@@ -83,8 +83,8 @@ class Assessment:
     limits: Mapping[Need, float]
 
     @property
-    def model(self) -> EvaluatedVariant:
-        return self.card.model
+    def variant(self) -> EvaluatedVariant:
+        return self.card.variant
 
     @cached_property
     def figures(self) -> dict[Need, Figure]:
@@ -108,13 +108,13 @@ class Assessment:
     @property
     def unknown(self) -> list[Need]:
         """The needs with no figure. A server's memory is not this machine's to spare."""
-        exempt = () if self.model.local else ("memory_gb",)
+        exempt = () if self.variant.local else ("memory_gb",)
         return [need for need in self.limits if need not in (*self.checks, *exempt)]
 
     @property
     def problem(self) -> Message | None:
         failed = (r.error for r in self.speed.cell.records if r.error) if self.speed else ()
-        return self.model.problem or next(iter(failed), None)
+        return self.variant.problem or next(iter(failed), None)
 
     @property
     def measured(self) -> bool:
@@ -134,7 +134,7 @@ class Assessment:
     def size(self) -> tuple[float, ...]:
         """Parameters, then memory. A server's size is unknown, so it comes last."""
         memory, rate = self.figures.get("memory_gb"), self.card.rate
-        parameters = self.model.parameters or (0 if self.model.local else math.inf)
+        parameters = self.variant.parameters or (0 if self.variant.local else math.inf)
         return parameters, memory.value if memory else math.inf, -rate.share if rate else 0
 
 
@@ -152,7 +152,11 @@ class Verdict:
         ):
             del limits["pass_rate"]
         assessments = [
-            Assessment(card, store.speed(evidence.evaluation, card.model, needs), limits)
+            Assessment(
+                card,
+                store.speed(evidence.evaluation, card.variant, needs, evidence.own_only),
+                limits,
+            )
             for card in evidence.cards
         ]
         return cls(evidence, needs, sorted(assessments, key=lambda assessment: assessment.size))

@@ -1,4 +1,4 @@
-"""The figures of one model under one workload, computed from its raw records."""
+"""The figures of one variant under one workload, computed from its raw records."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from compare import metrics
+from compare.variants import model_of
 from history.records import Record
 from history.speed_tests import Round, SpeedTest, Workload
 
@@ -82,7 +83,7 @@ def throughput(rounds: list[Round]) -> float | None:
 
 @dataclass
 class Cell:
-    model: str
+    variant: str
     backend: str
     workload: Workload
     rounds: list[Round] = field(default_factory=list)
@@ -135,7 +136,8 @@ class Cell:
         wall = sum(map(wall_s, self.rounds))
         loads = Spread.of(one.other_load for one in self.rounds)
         return {
-            "model": self.model,
+            "model": model_of(self.variant),
+            "variant": self.variant,
             "backend": self.backend,
             **self.workload._asdict(),
             "requests": len(self.records),
@@ -159,10 +161,10 @@ class Cell:
 
 
 def cells_of(run: SpeedTest) -> list[Cell]:
-    """By model in the order asked for, then by workload."""
+    """By variant in the order asked for, then by workload."""
     found: dict[tuple[str, Workload], Cell] = {}
     for one in run.rounds:
-        new = Cell(one.model, run.models[one.model]["backend"], one.workload)
-        found.setdefault((one.model, one.workload), new).rounds.append(one)
+        new = Cell(one.variant, run.models[one.variant]["backend"], one.workload)
+        found.setdefault((one.variant, one.workload), new).rounds.append(one)
     order = list(run.models)
-    return sorted(found.values(), key=lambda cell: (order.index(cell.model), cell.workload))
+    return sorted(found.values(), key=lambda cell: (order.index(cell.variant), cell.workload))

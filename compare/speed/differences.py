@@ -24,7 +24,7 @@ def conditions(
 ) -> dict[tuple[str, str], str]:
     """Each value, by its topic and name."""
     topics = [
-        (tr("Test"), {key: value for key, value in run.plan.items() if key != "overrides"}),
+        (tr("Test"), run.plan | {"overrides": None, "variants": None}),
         (tr("Machine"), run.machine),
         (tr("Versions"), run.versions),
         *((model, facts) for model, facts in run.models.items() if not models or model in models),

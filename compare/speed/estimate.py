@@ -5,16 +5,17 @@ from statistics import median
 
 from backends.contract import Footprint
 from backends.host import machine
+from backends.preview import Preview
+from backends.variant import Variant
 from catalog.schema import Entry
 from common.i18n import Message, msg
 from common.units import GB, size_text
 from compare import metrics
-from compare.previews import Outlook
 from compare.speed.grid import Grid
 from history.records import Record
 from history.speed_tests import Workload
 
-# A first guess, for one thread of a recent server in bfloat16. A model's own runs replace it.
+# A first guess, for one thread of a recent server at 16 bits. A model's own runs replace it.
 BYTES_PER_S = 11 * GB
 MOST_BYTES_PER_S = 120 * GB
 OPERATIONS_PER_S = 200e9
@@ -30,15 +31,14 @@ class Pace:
     writing: float
 
     @classmethod
-    def guessed(cls, entry: Entry, parameters: int) -> "Pace":
+    def guessed(cls, variant: Variant, parameters: int) -> "Pace":
         if not parameters:
             return cls(1 / 2000, 1 / 40)  # A server, of which nothing is known.
-        threads = machine.placement(entry.engine).threads
-        halved = entry.engine.precision != "float32" and machine.has_bfloat16()
-        weights = parameters * (2 if halved else 4)
-        operations = 2 * parameters * (1 if halved else 3)
+        threads = machine.placement(variant.entry.engine).threads
+        width = variant.kind.precisions.get(variant.precision or "", 4)
+        operations = 2 * parameters * (1 if width < 4 else 3)
         bandwidth = min(threads * BYTES_PER_S, MOST_BYTES_PER_S)
-        return cls(operations / (threads * OPERATIONS_PER_S), weights / bandwidth)
+        return cls(operations / (threads * OPERATIONS_PER_S), parameters * width / bandwidth)
 
     @classmethod
     def measured(cls, records: list[Record]) -> "Pace | None":
@@ -53,9 +53,8 @@ class Pace:
 
 @dataclass(frozen=True)
 class SpeedEstimate:
-    """For one model."""
+    """For one variant."""
 
-    entry: Entry
     pace: Pace = Pace(0, 0)
     load_s: float = 0
     memory: int = 0
@@ -67,20 +66,21 @@ class SpeedEstimate:
 
 
 def estimate(
-    entry: Entry, grid: Grid, outlook: Outlook, earlier: list[Record], loaded: bool
+    entry: Entry, grid: Grid, preview: Preview, earlier: list[Record], loaded: bool
 ) -> SpeedEstimate:
-    if outlook.problem or not outlook.preview:
-        return SpeedEstimate(entry, problem=outlook.problem)
-    footprint = outlook.preview.footprint
+    if preview.problem:
+        return SpeedEstimate(problem=preview.problem)
+    footprint = preview.footprint
     at_once = min(max(grid.users), entry.engine.max_batch)
-    memory = outlook.preview.memory_with(entry.engine, at_once)
-    if problem := _obstacle(footprint, grid, memory, outlook.preview.free_memory):
-        return SpeedEstimate(entry, problem=problem)
-    alike = [record for record in earlier if record.backend == outlook.preview.backend]
-    pace = Pace.measured(alike) or Pace.guessed(entry, footprint.parameters)
+    memory = preview.unloaded.memory_with(entry.engine, at_once)
+    if problem := _obstacle(footprint, grid, memory, preview.free_memory):
+        return SpeedEstimate(problem=problem)
+    runs_as = preview.variant.backend, preview.variant.precision
+    alike = [r for r in earlier if (r.backend, r.settings.get("precision")) == runs_as]
+    pace = Pace.measured(alike) or Pace.guessed(preview.variant, footprint.parameters)
     warm_up = entry.engine.context_length * pace.reading
     load_s = 0 if loaded else warm_up + 4 * footprint.parameters / LOADED_BYTES_PER_S
-    return SpeedEstimate(entry, pace, load_s, memory, footprint.download)
+    return SpeedEstimate(pace, load_s, memory, footprint.download)
 
 
 def _obstacle(footprint: Footprint, grid: Grid, memory: int, free: int) -> Message | None:
@@ -99,14 +99,3 @@ def _obstacle(footprint: Footprint, grid: Grid, memory: int, free: int) -> Messa
             free=size_text(free),
         )
     return None
-
-
-def fitting_together(estimates: list[SpeedEstimate], capacity: int) -> list[list[SpeedEstimate]]:
-    """Groups that can stay loaded side by side, and so take turns round by round."""
-    groups: list[list[SpeedEstimate]] = []
-    for model in estimates:
-        fitting = (g for g in groups if sum(m.memory for m in (*g, model)) <= capacity)
-        if (group := next(fitting, None)) is None:
-            groups.append(group := [])
-        group.append(model)
-    return groups

@@ -33,7 +33,7 @@ def findings(series: list[Series], focus: Workload, limits: Limits) -> list[Mess
     timed = [(s, rate) for s in series if focus in s.cells and (rate := _rate(s.cells[focus]))]
     ranked = [one for one, _ in sorted(timed, key=lambda pair: -pair[1])]
     # Of two runs, the question is how each model changed.
-    reruns = [(a, b) for a, b in combinations(ranked, 2) if a.model == b.model]
+    reruns = [(a, b) for a, b in combinations(ranked, 2) if a.variant == b.variant]
     return [
         *(_comparison(fast, slow, focus) for fast, slow in reruns or pairwise(ranked)),
         *(_verdict(one, focus, limits) for one in series if one.answered(focus)),

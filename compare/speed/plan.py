@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from backends.kinds import BACKENDS, required_keys
+from backends.kinds import BACKENDS, backend_rules
+from backends.variant import SET_BY_A_SPEED_TEST
 from catalog.overrides import with_overrides
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
@@ -11,7 +12,6 @@ from common.i18n import Message, joined, msg
 from compare.speed.grid import Grid
 
 MAX_MODELS = 8
-SET_BY_THE_TEST = ("max_new_tokens", "ignore_eos", "stop", "seed", "system_prompt")
 
 
 @dataclass(frozen=True)
@@ -50,12 +50,14 @@ class Plan:
     overrides: dict[str, Any] = field(default_factory=dict)
     raise_limits: bool = False
     seed: int = 0
+    # For a model that takes part more than once: the further overrides of each of its variants.
+    variants: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "models", tuple(dict.fromkeys(self.models)))
-        if not 1 <= len(self.models) <= MAX_MODELS:
+        if not 1 <= len(self._picks()) <= MAX_MODELS:
             raise UserError(msg("Choose from 1 to {most} models.", most=MAX_MODELS))
-        if fixed := [key for key in self.overrides if key in SET_BY_THE_TEST]:
+        if fixed := [key for _, own in self._picks() for key in own if key in SET_BY_A_SPEED_TEST]:
             raise UserError(
                 msg("A speed test sets {setting} itself. Leave it out.", setting=fixed[0])
             )
@@ -65,13 +67,11 @@ class Plan:
         return cls(**{**stored, "grid": Grid(**stored["grid"])})
 
     def shortfalls(self, catalog: Catalog) -> list[Shortfall]:
-        return [
-            short for model in self.models for short in self._short(self._entry(model, catalog))
-        ]
+        return [short for entry in self._asked(catalog) for short in self._short(entry)]
 
     def entries(self, catalog: Catalog) -> list[Entry]:
         """As the run uses them. The catalogue does not change."""
-        entries = [self._entry(model, catalog) for model in self.models]
+        entries = self._asked(catalog)
         if self.raise_limits:
             return [
                 entry.with_values({"engine": {s.setting: s.needed for s in self._short(entry)}})
@@ -82,8 +82,13 @@ class Plan:
             raise UserError(joined(*blocking, remedy))
         return entries
 
-    def _entry(self, model: str, catalog: Catalog) -> Entry:
-        return with_overrides(catalog.entry(model), self.overrides, required_keys())
+    def _picks(self) -> list[tuple[str, dict[str, Any]]]:
+        return [
+            (m, self.overrides | own) for m in self.models for own in self.variants.get(m, [{}])
+        ]
+
+    def _asked(self, catalog: Catalog) -> list[Entry]:
+        return [with_overrides(catalog.entry(m), own, backend_rules()) for m, own in self._picks()]
 
     def _short(self, entry: Entry) -> list[Shortfall]:
         needs = {"context_length": self.grid.context_length, "max_batch": max(self.grid.users)}

@@ -1,25 +1,26 @@
-"""A speed test at work: its models take turns, round by round."""
+"""A speed test at work: its variants take turns, round by round."""
 
 from collections.abc import Iterator
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
 from time import perf_counter
 
 from access.roles import AT_THE_MACHINE, User
 from backends.host import activity, environment
 from backends.host.other_load import wait_for_quiet
-from backends.kinds import BACKENDS
+from backends.preview import Preview
 from backends.registry import Registry
+from backends.variant import Variant
 from catalog.schema import Catalog, Entry
 from common.errors import UserError, explain
 from common.i18n import joined, msg
 from common.jobs import Job, Progress
-from compare.previews import Outlook, outlook_of
 from compare.runner import Run, Runner
-from compare.speed.estimate import SpeedEstimate, estimate, fitting_together
+from compare.speed.estimate import SpeedEstimate, estimate
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
 from compare.speed.rounds import TimedVariant
+from compare.variants import labelled
 from compare.wording import duration_text, workload_text
 from history.records import LOCAL_OWNER, Record
 from history.speed_tests import SpeedTest, SpeedTestStore, Status, Workload
@@ -33,10 +34,12 @@ class SpeedRun(Run[SpeedTest]):
     busy = msg("A speed test is running. Wait for it, or cancel it.")
 
     def __init__(
-        self, tests: "SpeedTests", plan: Plan, entries: list[Entry], owner: str = LOCAL_OWNER
+        self, tests: "SpeedTests", plan: Plan, variants: list[Variant], owner: str
     ) -> None:
-        self._tests, self._plan, self._entries = tests, plan, entries
-        models = {entry.id: {"label": entry.name, "backend": entry.backend} for entry in entries}
+        self._tests, self._plan = tests, plan
+        labels = labelled(variants)
+        self._variants = dict(zip(labels, variants, strict=True))
+        models = {k: {"label": labels[k], "backend": v.backend} for k, v in self._variants.items()}
         machine, versions = environment.hardware(), environment.versions()
         super().__init__(SpeedTest(owner, asdict(plan), machine, versions, models))
         self._rounds_shown = 0
@@ -50,33 +53,38 @@ class SpeedRun(Run[SpeedTest]):
         return replace(self.result, rounds=self.result.rounds[: self._rounds_shown])
 
     def measure(self, job: Job) -> Status:
-        registry, grid = self._tests.registry, self._plan.grid
-        outlooks = [(entry, outlook_of(registry, entry, job)) for entry in self._entries]
-        estimates = [self._tests.estimate(entry, grid, outlook) for entry, outlook in outlooks]
-        field = {f.entry.id: TimedVariant(f, registry, self._plan.seed) for f in estimates}
-        for timed in field.values():  # Before the lock, as others may chat meanwhile.
+        registry, grid, everyone = self._tests.registry, self._plan.grid, []
+        for variant_id, variant in self._variants.items():
+            cost = self._tests.estimate(variant.entry, grid, registry.preview(variant.entry, job))
+            everyone.append(TimedVariant(variant_id, variant, cost, registry, self._plan.seed))
+        for timed in everyone:  # Before the lock, as others may chat meanwhile.
             timed.download(job)
-        local = any(BACKENDS[entry.backend].local for entry in self._entries)
-        with activity.alone(job) if local else nullcontext():
-            groups = fitting_together(estimates, registry.capacity())
-            teams = [[field[model.entry.id] for model in group] for group in groups]
-            countdown = _Countdown([turn for team in teams for turn in _turns(team, grid)])
-            for team in teams:
-                for timed in team:
+        with ExitStack() as held:
+            if any(timed.variant.kind.local for timed in everyone):
+                held.enter_context(activity.alone(job))
+            for timed in everyone if self.result.listed else ():  # An evaluation goes on with it.
+                held.callback(registry.release, timed.entry)
+            groups = _fitting_together(everyone, registry.capacity())
+            countdown = _Countdown([turn for group in groups for turn in _turns(group, grid)])
+            for group in groups:
+                for timed in group:
                     timed.get_ready(grid.workloads[0], job)
-                for timed, workload in _turns(team, grid):
+                for variant_id, label in labelled([timed.variant for timed in everyone]).items():
+                    self.result.models[variant_id]["label"] = label  # Some may have fallen back.
+                for timed, workload in _turns(group, grid):
                     timed.get_ready(workload, job)
-                    job.progress = countdown.progress(timed, workload)
+                    facts = self.result.models[timed.id]
+                    job.progress = countdown.progress(facts["label"], workload)
                     self._let_pages_draw(job)
                     started = perf_counter()
                     self.result.rounds.append(timed.round(workload, job))
                     countdown.count(timed, workload, perf_counter() - started)
-                    self.result.models[timed.entry.id] |= timed.facts
+                    facts |= timed.facts
                     self.save()
         return "finished"
 
     def _let_pages_draw(self, job: Job) -> None:
-        first_pair = self._rounds_shown < len(self._entries) == len(self.result.rounds)
+        first_pair = self._rounds_shown < len(self._variants) == len(self.result.rounds)
         if first_pair or perf_counter() - self._shown_at > DRAW_EVERY_S:
             self._rounds_shown = len(self.result.rounds)
             if perf_counter() - self._watched_at < WATCHED_FOR_S:
@@ -91,12 +99,23 @@ class SpeedRun(Run[SpeedTest]):
             self.result.problem = joined(unsaved, explain(error))
 
 
-def _turns(team: list[TimedVariant], grid: Grid) -> Iterator[tuple[TimedVariant, Workload]]:
-    """The models alternate, and another goes first each time, so that drift hits all alike."""
+def _fitting_together(everyone: list[TimedVariant], capacity: int) -> list[list[TimedVariant]]:
+    """Groups that can stay loaded side by side, and so take turns round by round."""
+    groups: list[list[TimedVariant]] = []
+    for timed in everyone:
+        fitting = (g for g in groups if sum(t.estimate.memory for t in (*g, timed)) <= capacity)
+        if (group := next(fitting, None)) is None:
+            groups.append(group := [])
+        group.append(timed)
+    return groups
+
+
+def _turns(group: list[TimedVariant], grid: Grid) -> Iterator[tuple[TimedVariant, Workload]]:
+    """They alternate, and another goes first each time, so that drift hits all alike."""
     for number in range(grid.rounds):
-        first = number % len(team)
+        first = number % len(group)
         for workload in grid.workloads:
-            for timed in team[first:] + team[:first]:
+            for timed in group[first:] + group[:first]:
                 yield timed, workload
 
 
@@ -113,13 +132,13 @@ class _Countdown:
         self._done, self._left_s = self._done + 1, self._left_s - estimated_s
         self._estimated_s, self._taken_s = self._estimated_s + estimated_s, self._taken_s + taken_s
 
-    def progress(self, who: TimedVariant, workload: Workload) -> Progress:
+    def progress(self, label: str, workload: Workload) -> Progress:
         correction = self._taken_s / self._estimated_s if self._estimated_s else 1
         step = msg(
             "Step {step} of {steps}. {model}: {workload}. About {time} left",
             step=self._done + 1,
             steps=self._total,
-            model=who.entry.name,
+            model=label,
             workload=workload_text(workload),
             time=duration_text(self._left_s * correction),
         )
@@ -132,14 +151,14 @@ class SpeedTests:
     def __init__(self, registry: Registry, store: SpeedTestStore, runner: Runner) -> None:
         self.registry, self.store, self._runner = registry, store, runner
 
-    def estimate(self, entry: Entry, grid: Grid, outlook: Outlook) -> SpeedEstimate:
+    def estimate(self, entry: Entry, grid: Grid, preview: Preview) -> SpeedEstimate:
         earlier: list[Record] = []
         with suppress(UserError):  # An unusable history must not stop a test.
             earlier = self.store.solo_records(entry.id, limit=12)
-        return estimate(entry, grid, outlook, earlier, bool(self.registry.loaded(entry)))
+        return estimate(entry, grid, preview, earlier, bool(self.registry.loaded(entry)))
 
     def prepare(self, plan: Plan, catalog: Catalog, owner: str = LOCAL_OWNER) -> SpeedRun:
-        return SpeedRun(self, plan, plan.entries(catalog), owner)
+        return SpeedRun(self, plan, list(map(Variant.of, plan.entries(catalog))), owner)
 
     def get(self, run_id: str) -> SpeedTest | None:
         last: SpeedRun | None = self._runner.latest.get(SpeedRun)

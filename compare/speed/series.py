@@ -1,4 +1,4 @@
-"""A model's cells from one run, under the name that sentences and charts give it."""
+"""A variant's cells from one run, under the name that sentences and charts give it."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ RUN_LETTERS = "AB"
 
 @dataclass(frozen=True)
 class Series:
-    model: str
+    variant: str
     name: str
     cells: dict[Workload, Cell]
     run_number: int = 0  # 1 for the second of two overlaid runs.
@@ -30,13 +30,14 @@ def series_of(*runs: SpeedTest) -> list[Series]:
     engines = {cell.backend for listed in cells for cell in listed if cell.good}
     found = []
     for number, run in enumerate(runs):
-        labels = Counter(model["label"] for model in run.models.values())
-        for model, facts in run.models.items():
-            notes = [model] * (labels[facts["label"]] > 1) + [facts["backend"]] * (len(engines) > 1)
+        labels = Counter(variant["label"] for variant in run.models.values())
+        for variant, facts in run.models.items():
+            unnamed = len(engines) > 1 and f"({facts['backend']}" not in facts["label"]
+            notes = [variant] * (labels[facts["label"]] > 1) + [facts["backend"]] * unnamed
             name = f"{facts['label']} ({', '.join(notes)})" if notes else facts["label"]
             name = f"{name} [{RUN_LETTERS[number]}]" if len(runs) > 1 else name
-            if own := {cell.workload: cell for cell in cells[number] if cell.model == model}:
-                found.append(Series(model, name, own, number))
+            if own := {cell.workload: cell for cell in cells[number] if cell.variant == variant}:
+                found.append(Series(variant, name, own, number))
     return found
 
 

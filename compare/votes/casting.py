@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from itertools import chain, combinations
 
 from access.roles import User
+from common.digests import digest
 from common.errors import UserError
 from common.i18n import msg
 from compare.votes.rated import rated_variant, system_prompt_of
-from history.records import Record, digest
+from history.records import Record
 from history.votes import Outcome, Pair, Vote, Votes
 
 TIE, NEITHER = "tie", "neither"
@@ -91,8 +92,8 @@ class PairwiseVoting:
     def cast(self, pair: Sequence[Record], choice: Choice) -> None:
         prompts = defaultdict(set)
         for answer in chain.from_iterable(self.answers):
-            prompts[answer.model].add(system_prompt_of(answer))
-        varying = [model for model, used in prompts.items() if len(used) > 1]
+            prompts[answer.model, answer.label].add(system_prompt_of(answer))
+        varying = [model for (model, _), used in prompts.items() if len(used) > 1]
         cast(self.store, self.user, pair, choice, self.is_blind(pair), varying)
 
     def _known(self, decided: set[tuple[str, str]]) -> set[str]:

@@ -7,8 +7,9 @@ from backends.local.backend import LOWERED_TO_FIT
 from catalog.fields import label_of, value_text
 from catalog.schema import Entry
 from catalog.settings import Generation
+from common.digests import digest
 from common.i18n import tr
-from history.records import Record, digest
+from history.records import Record
 from history.votes import RatedVariant
 
 # Not the seed, which is drawn anew, nor threads and the like, which only change the speed.

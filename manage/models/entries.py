@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from access.roles import User
+from backends.kinds import FIRST_CHOICE
 from backends.remote.discovery import Server, discover
 from catalog.addresses import free_id, locate, name_in
 from catalog.mistakes import explained
@@ -13,8 +14,6 @@ from catalog.schema import Catalog, Entry, overlay
 from common.errors import UserError
 from common.i18n import msg, tr
 from common.jobs import Job
-
-FIRST_CHOICE = "dashinfer"  # It falls back by itself where it cannot run.
 
 
 def look_up(typed: str, catalog: Catalog, user: User) -> dict[str, Any]:

@@ -3,17 +3,18 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from access.roles import AT_THE_MACHINE, User
-from backends.contract import Memory
 from backends.kinds import BACKENDS
-from backends.registry import Registry, engine_key
+from backends.registry import Registry
+from backends.variant import Variant, load_keys
 from catalog.schema import Entry
 from common.errors import UserError, explain
 from common.i18n import Message, msg
 from common.jobs import Job
-from compare.previews import Outlooks
+from compare.previews import Previews
 
 State = Literal["not downloaded", "downloading", "ready", "loading", "loaded", "failed"]
 
@@ -25,19 +26,19 @@ class Status:
     job: Job | None = None  # What is at work on it.
     cancellable: bool = False  # A chat's load is stopped from that chat.
     problem: Message | None = None
-    memory: Memory | None = None
+    memory: int = 0  # What all its loaded variants hold.
     engine: str | None = None  # The backend that is loaded.
     self_check: bool | None = None
 
 
 class ModelManager:
-    def __init__(self, registry: Registry, outlooks: Outlooks) -> None:
-        self._registry, self._outlooks = registry, outlooks
+    def __init__(self, registry: Registry, previews: Previews) -> None:
+        self._registry, self._previews = registry, previews
         self._lock = threading.Lock()
-        self._jobs: dict[str, Job] = {}  # By engine key, so that mended settings clear a failure.
+        self._jobs: dict[tuple[str, ...], Job] = {}  # So mended settings clear a failure.
 
     def status(self, entry: Entry) -> Status:
-        own = self._jobs.get(engine_key(entry))
+        own = self._jobs.get(load_keys(entry))
         job = own if own and not own.finished else self._registry.loading(entry)
         try:
             backend = BACKENDS[entry.backend](entry)
@@ -47,10 +48,10 @@ class ModelManager:
         if job:
             state: State = "loading" if present else "downloading"
             return Status(state, present, job, cancellable=job is own, self_check=checked)
-        if engine := self._registry.engine_of(entry):
-            return Status(
-                "loaded", present, memory=engine.memory(), engine=engine.name, self_check=checked
-            )
+        if engines := self._registry.engines_of(entry):
+            memory = sum(held.resident for engine in engines if (held := engine.memory()))
+            engine = (self._registry.loaded(entry) or engines[0]).name
+            return Status("loaded", present, memory=memory, engine=engine, self_check=checked)
         if failure := self._registry.failure(entry) or (own.error if own else None):
             return Status("failed", present, problem=explain(failure), self_check=checked)
         if not present and "path" in entry.source and not entry.adapter:  # Nothing can be fetched.
@@ -58,43 +59,43 @@ class ModelManager:
         return Status("ready" if present else "not downloaded", present, self_check=checked)
 
     def download(self, entry: Entry, user: User = AT_THE_MACHINE) -> Job:
-        return self._start(entry, user, lambda job: self._registry.fetch(entry, job))
+        def fetch(job: Job) -> None:
+            attempt = self._registry.fallbacks.attempt
+            attempt(Variant.of(entry), partial(self._registry.fetch, job=job))
+
+        return self._start(entry, user, fetch)
 
     def load(self, entry: Entry, user: User = AT_THE_MACHINE) -> Job:
-        def load(job: Job) -> None:
-            with self._registry.use(entry, job):
-                pass
-
-        return self._start(entry, user, load)
+        return self._start(entry, user, partial(self._registry.load, entry))
 
     def cancel(self, entry: Entry, user: User) -> None:
-        if job := self._jobs.get(engine_key(entry)):
+        if job := self._jobs.get(load_keys(entry)):
             user.require_control(job.owner)
             job.cancel()
 
     def unload(self, entry: Entry) -> None:
         with self._lock:
-            if (job := self._jobs.get(engine_key(entry))) and not job.finished:
+            if (job := self._jobs.get(load_keys(entry))) and not job.finished:
                 raise UserError(
                     msg("{model} is being prepared. Cancel that first.", model=entry.name)
                 )
             self._registry.unload(entry)
-            self._jobs.pop(engine_key(entry), None)
+            self._jobs.pop(load_keys(entry), None)
 
     def close(self) -> None:
         for job in list(self._jobs.values()):
             job.cancel()
 
-    def _start(self, entry: Entry, user: User, work: Callable[[Job], None]) -> Job:
+    def _start(self, entry: Entry, user: User, work: Callable[[Job], object]) -> Job:
         def work_and_look_again(job: Job) -> None:
             try:
                 self._registry.forget_failure(entry)
                 work(job)
             finally:
-                self._outlooks.refresh()
+                self._previews.refresh()
 
         with self._lock:
-            job = self._jobs.get(key := engine_key(entry))
+            job = self._jobs.get(key := load_keys(entry))
             if job is None or job.finished:
                 job = self._jobs[key] = Job(owner=user.id).start(work_and_look_again)
             return job

@@ -44,7 +44,7 @@ def export(entry: Entry, preview: Preview | None) -> exporting.Export:
     if not BACKENDS[entry.backend].local:
         raise UserError(msg("This model runs on a server, so it has no di_config.json."))
     given, notes = entry.given(), []
-    if preview is None and needs_preview(entry):
+    if not (preview and preview.inspected) and needs_preview(entry):
         notes.append(
             msg(
                 "The model's own files could not be read, so check model_type, the end tokens "
@@ -53,7 +53,7 @@ def export(entry: Entry, preview: Preview | None) -> exporting.Export:
         )
     model = Checkpoint(preview.footprint.folder) if preview and preview.footprint.folder else None
     inherited = {key: field.default for key, field in FIELDS.items()}
-    inherited |= preview.checkpoint_defaults if preview else {}
+    inherited |= preview.unloaded.checkpoint_defaults if preview else {}
     own = {key: value for key in FIELDS if (value := value_in(given, key)) is not None}
     start = None if entry.di_config else _new_file(entry, model, notes)
     made = exporting.export(inherited | own, start, host())

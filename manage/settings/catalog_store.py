@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from backends.kinds import required_keys
+from backends.kinds import backend_rules
 from catalog import saving
 from catalog.reading import MAX_BYTES, parse_catalog, read_content, too_large
 from catalog.schema import Catalog
@@ -29,7 +29,13 @@ class Saved:
 
 
 class CatalogStore:
-    def __init__(self, file: Path, database: Database) -> None:
+    def __init__(
+        self,
+        file: Path,
+        database: Database,
+        on_change: Callable[[Catalog], object] = lambda _: None,
+    ) -> None:
+        self._on_change = on_change
         self.file, self.versions = file, CatalogVersions(database, file)
         self.last_good: Catalog | None = None
         self._kept: Catalog | None = None
@@ -41,7 +47,7 @@ class CatalogStore:
         with self._lock:
             content = read_content(self.file)
             if self.last_good is None or content != self.last_good.content:
-                self.last_good = self.parse(content)
+                return self._adopt(self.parse(content))
             return self.last_good
 
     def read_and_keep(self) -> Catalog:
@@ -54,7 +60,7 @@ class CatalogStore:
             return catalog
 
     def parse(self, content: bytes) -> Catalog:
-        return parse_catalog(content, self.file, required_keys())
+        return parse_catalog(content, self.file, backend_rules())
 
     def content(self) -> bytes:
         """Whether it is valid or not."""
@@ -62,7 +68,7 @@ class CatalogStore:
 
     def fall_back_on(self, version: Version) -> None:
         """While the file is broken. It is left as it is."""
-        self.last_good = self.parse(version.content)
+        self._adopt(self.parse(version.content))
 
     def edit(self, edits: Sequence[saving.Edit], approve: Approval | None = None) -> Saved:
         return self._save(lambda now: saving.with_edits(self.parse(now).content, edits), approve)
@@ -82,10 +88,15 @@ class CatalogStore:
                 if now:
                     self.versions.keep(now, "found" if old else "broken")
             saving.write(self.file, new.content)
-            self.last_good = new
+            self._adopt(new)
             with suppress(UserError):  # It is saved by now, and a later read keeps it as found.
                 self.versions.keep(new.content, "saved")
         return Saved(now, new.content)
+
+    def _adopt(self, catalog: Catalog) -> Catalog:
+        self.last_good = catalog
+        self._on_change(catalog)
+        return catalog
 
     def _outgoing(self, content: bytes) -> Catalog | None:
         if len(content) > MAX_BYTES:  # Only its beginning was read, so it could not be kept.

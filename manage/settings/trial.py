@@ -48,5 +48,5 @@ class Trial:
         messages = with_system_prompt(entry, [{"role": "user", "content": self.prompt}])
         with outcome_in(reply.record):
             wait_for_turn(job, earlier)
-            with self._registry.use(entry, job) as backend:
-                answer(backend, entry, messages, reply.record, job)
+            with self._registry.use(entry, job) as loaded:
+                answer(loaded, entry, messages, reply.record, job)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from backends.contract import SETTINGS, Backend
-from backends.kinds import BACKENDS, required_keys
+from backends.kinds import BACKENDS, backend_rules
 from backends.preview import Preview
 from catalog.fields import FIELDS, value_in
 from catalog.mistakes import unmet
-from catalog.schema import Catalog, Scope
+from catalog.schema import Catalog, Scope, precisions_in
 from catalog.settings import Generation
 from common.i18n import Message, msg
 from weights.checkpoint import CHECKPOINT_KEYS
@@ -26,7 +26,9 @@ class Values:
         layers: dict[Origin, Any] = {
             "model": value_in(self.catalog.own[self.scope], key) if self.scope else None,
             "defaults": value_in(self.catalog.own[None], key),
-            "checkpoint": self.preview.checkpoint_defaults.get(key) if self.preview else None,
+            "checkpoint": self.preview.unloaded.checkpoint_defaults.get(key)
+            if self.preview
+            else None,
         }
         given = ((value, origin) for origin, value in layers.items() if value is not None)
         return next(given, (FIELDS[key].default, "built-in"))
@@ -58,9 +60,11 @@ class Values:
         return key not in SETTINGS or any(key in kind.honours for kind in alike)
 
     def choices(self, key: str) -> list[str] | None:
-        """Where they depend on the entry."""
+        """Where they depend on the entry or the backends."""
+        if key == "precision":
+            return precisions_in(backend_rules())
         if self.scope and key == "backend":
-            given, rules = self.catalog.models[self.scope].given(), required_keys()
+            given, rules = self.catalog.models[self.scope].given(), backend_rules()
             same_place = (
                 n for n, kind in BACKENDS.items() if self._kind and kind.local == self._kind.local
             )
@@ -71,7 +75,7 @@ class Values:
         if not (self.is_own(key) and self.scope):
             return self.is_own(key)
         without = {**self.catalog.own[self.scope], key: None}
-        return key != "backend" and not any(unmet(without, self["backend"], required_keys()))
+        return key != "backend" and not any(unmet(without, self["backend"], backend_rules()))
 
     def caveats(self) -> dict[str, Message]:
         found = _made_pointless(self) | self._unheeded()
@@ -80,7 +84,11 @@ class Values:
     def _unheeded(self) -> dict[str, Message]:
         if self.scope:
             entry = self.catalog.models[self.scope]
-            ask = self.preview.caveats if self.preview else BACKENDS[entry.backend](entry).caveats
+            ask = (
+                self.preview.unloaded.caveats
+                if self.preview
+                else BACKENDS[entry.backend](entry).caveats
+            )
             return ask(entry)
         one_of_each = {entry.backend: entry for entry in self.catalog.models.values()}
         return {

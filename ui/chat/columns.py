@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from backends.preview import LIGHTER
+from backends.preview import Preview
 from catalog.fields import checked, label_of
 from catalog.schema import Catalog, Entry
 from catalog.settings import Generation
@@ -13,7 +13,6 @@ from common.i18n import tr
 from common.units import size_text
 from compare.chat.columns import Column, mend
 from compare.chat.conversation import Conversation
-from compare.previews import Outlook
 from ui import session
 from ui.notices import toasting
 from ui.settings_widgets import explanation, setting_widget
@@ -30,7 +29,7 @@ def mend_columns(conversation: Conversation, catalog: Catalog) -> None:
 
 
 def draw_columns(conversation: Conversation, catalog: Catalog) -> list[Entry]:
-    """Returns the entries whose outlook is still being found."""
+    """Returns the entries whose preview is still being found."""
     with st.container():
         mended, at, told = st.session_state.get("mended", (None, 0, []))
         if mended == conversation.id and len(conversation.turns) <= at + 1:
@@ -53,11 +52,11 @@ def _heads(conversation: Conversation, catalog: Catalog) -> list[Entry]:
         conversation.columns, st.columns(len(conversation.columns)), strict=True
     ):
         entry = conversation.entry_for(column, catalog)
-        outlook = session.workspace().outlooks.get(entry)
+        preview = session.workspace().previews.get(entry)
         with cell:
             with st.container(horizontal=True, wrap=False, gap="xsmall"):
                 _model_choice(column, catalog)
-                _settings(conversation, column, entry, outlook)
+                _settings(conversation, column, entry, preview)
                 _remove_button(conversation, column)
             if column.overrides:
                 st.caption(
@@ -65,8 +64,8 @@ def _heads(conversation: Conversation, catalog: Catalog) -> list[Entry]:
                 )
             if session.workspace().registry.loaded(entry) or conversation.running:
                 continue
-            if outlook:
-                _expectations(column, entry, outlook)
+            if preview:
+                _expectations(column, entry, preview)
             else:
                 st.caption(tr("Finding out what this model needs…"))
                 awaited.append(entry)
@@ -102,7 +101,7 @@ def _model_choice(column: Column, catalog: Catalog) -> None:
 
 
 def _settings(
-    conversation: Conversation, column: Column, entry: Entry, outlook: Outlook | None
+    conversation: Conversation, column: Column, entry: Entry, preview: Preview | None
 ) -> None:
     @toasting
     def change(name: str, value: Any) -> None:
@@ -118,7 +117,7 @@ def _settings(
                 k: v for k, v in other.overrides.items() if k not in TEMPORARY
             } | mine
 
-    defaults = outlook.preview.checkpoint_defaults if outlook and outlook.preview else {}
+    defaults = preview.unloaded.checkpoint_defaults if preview else {}
     values = Generation.model_validate(defaults | entry.generation.given())
     help_text = tr("Settings for this column")
     with st.popover("", icon=":material/tune:", help=help_text, key=f"settings-{column.id}"):
@@ -152,19 +151,19 @@ def _remove_button(conversation: Conversation, column: Column) -> None:
     )
 
 
-def _expectations(column: Column, entry: Entry, outlook: Outlook) -> None:
-    if seen := outlook.preview:
+def _expectations(column: Column, entry: Entry, seen: Preview) -> None:
+    if seen.inspected:
         lines = [str(notice) for notice in seen.notices]
         if seen.footprint.download:
             size = size_text(seen.footprint.download)
             lines.append(tr("Your first message downloads it ({size}).", size=size))
             lines += [tr("Licence: {licence}.", licence=entry.licence)] if entry.licence else []
         st.caption(plain(" ".join([*lines, str(seen.summary())])))
-    if outlook.problem:
-        st.warning(plain(outlook.problem), icon=":material/warning:")
-    if outlook.lighter_fits:
+    if seen.problem:
+        st.warning(plain(seen.problem), icon=":material/warning:")
+    if seen.lighter:
         st.button(
-            tr("Use transformers in bfloat16"),
+            tr("Use {backend} in {precision}", **seen.lighter),
             key=f"lighter-{column.id}",
-            on_click=lambda: column.overrides.update(LIGHTER),
+            on_click=partial(column.overrides.update, seen.lighter),
         )

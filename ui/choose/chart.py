@@ -30,7 +30,7 @@ def trade_offs(verdict: Verdict, catalogue: Sequence[str]) -> list[Chart]:
     front = go.Scatter(
         x=paces, y=rates, mode="lines", line=line, name=tr("Best trade-offs"), hoverinfo="skip"
     )
-    bubbles = (_bubble(one, most, colour_of(one.model.id, catalogue)) for one in placed)
+    bubbles = (_bubble(one, most, colour_of(one.variant.id, catalogue)) for one in placed)
     drawn = figure([front, *bubbles], tr("Speed for each person (tokens/s)"), tr("Pass rate (%)"))
     least_pace, least_rate = verdict.needs.tokens_per_s or 0, 100 * verdict.needs.pass_rate
     right = 1.2 * max(least_pace, *(_place(one)[0] for one in placed))
@@ -58,7 +58,7 @@ def trade_offs(verdict: Verdict, catalogue: Sequence[str]) -> list[Chart]:
 
 def _bubble(one: Assessment, most_memory: float, colour: str) -> go.Scatter:
     (pace, share), rate = _place(one), one.figures["pass_rate"]
-    memory, name = one.figures.get("memory_gb"), label(one.model.label)
+    memory, name = one.figures.get("memory_gb"), label(one.variant.label)
     size = max(SMALLEST, LARGEST * math.sqrt(memory.value / most_memory)) if memory else UNKNOWN
     symbol = ("circle" if memory else "diamond") + ("" if one.qualifies else "-open")
     facts = [label(f"{title}: {figure_text(one, need)}") for need, title in NAMES.items()]

@@ -22,7 +22,7 @@ def choose_models(
 ) -> tuple[tuple[Entry, ...], Entry | None]:
     """The models and the judge. At first, those of this user's `last` evaluation."""
     state, names = st.session_state, catalog.names()
-    usual = [model.id for model in last.models] if last else session.usual_models(catalog)
+    usual = [v.id for v in last.variants] if last else session.usual_models(catalog)
     state["choose-models"] = [m for m in state.get("choose-models", usual) if m in names]
     judge = state.get("choose-judge", last.judge.id if last and last.judge else "")
     state["choose-judge"] = judge if judge in names else ""

@@ -37,7 +37,7 @@ def draw_grid(evidence: Evidence) -> None:
         st.caption(tr("There are no such questions."))
         return
     widths = [1.2] + [1] * len(evidence.cards)
-    headings = [tr("Question"), *(card.model.label for card in evidence.cards)]
+    headings = [tr("Question"), *(card.variant.label for card in evidence.cards)]
     top = st.container(key="grid-headings")
     for column, heading in zip(top.columns(widths), headings, strict=True):
         column.markdown(f"**{plain(heading.strip())}**")
@@ -49,7 +49,7 @@ def draw_grid(evidence: Evidence) -> None:
             question.markdown(f"{number + 1}\\. {_short(case.prompt)}  \n:gray[:small[{check}]]")
             for place, (cell, card) in enumerate(zip(cells, evidence.cards, strict=True)):
                 with cell, st.container(gap=None, key=f"grid-cell-{number}-{place}"):
-                    st.markdown(f"**{plain(card.model.label.strip())}**")  # Shown on a phone.
+                    st.markdown(f"**{plain(card.variant.label.strip())}**")  # Shown on a phone.
                     _cell(case, card.marks[number], f"{number}-{place}")
 
 

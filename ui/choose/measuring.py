@@ -1,11 +1,12 @@
 """The button that measures what is missing, and the progress of a run."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from backends.preview import Preview
 from common.i18n import tr
 from compare.evaluation.cautions import left_out
 from compare.evaluation.estimate import estimate
@@ -13,7 +14,6 @@ from compare.evaluation.evidence import Evidence
 from compare.evaluation.run import EvaluationRun, afresh
 from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.tables import title
-from compare.previews import Outlook
 from compare.wording import about_model
 from ui import session
 from ui.choose.questions.picker import keep
@@ -31,9 +31,9 @@ def _start(spec: EvaluationSpec, *again: str) -> None:
     session.workspace().runner.start(EvaluationRun(evaluations, spec, draft))
 
 
-def draw_button(spec: EvaluationSpec, evidence: Evidence, outlooks: Mapping[str, Outlook]) -> None:
+def draw_button(spec: EvaluationSpec, evidence: Evidence, previews: Sequence[Preview]) -> None:
     evaluations = session.workspace().evaluations
-    left = estimate(spec, evidence, outlooks, evaluations.store, evaluations.speed_tests)
+    left = estimate(spec, evidence, previews, evaluations.store, evaluations.speed_tests)
     begun = any(card.answered for card in evidence.cards)
     with st.container(horizontal=True, vertical_alignment="center"):
         if left or any(model.problem for model in evidence.evaluation.with_judge):
@@ -54,10 +54,10 @@ def draw_button(spec: EvaluationSpec, evidence: Evidence, outlooks: Mapping[str,
     last = evaluations.store.evaluations.last_by(user().id)
     if left and last and (outdated := left_out(last, evidence.evaluation)):
         st.caption(plain(outdated))
-    told_below = {card.model.id for card in evidence.cards if card.model.problem}
-    for entry in spec.everyone:
-        if left and entry.id not in told_below and (problem := outlooks[entry.id].problem):
-            st.warning(plain(about_model(entry.name, problem)), icon=":material/warning:")
+    evaluation = evidence.evaluation
+    for one, seen in zip(evaluation.with_judge, previews, strict=True):
+        if left and seen.problem and (one is evaluation.judge or not one.problem):  # Told below.
+            st.warning(plain(about_model(one.label, seen.problem)), icon=":material/warning:")
 
 
 def draw_missing_step(hint: str) -> None:
@@ -74,18 +74,19 @@ def draw_progress(run: EvaluationRun) -> list[LivePart]:
     evaluation, mine = run.result, user().controls(run.result.owner)
 
     def heading(slot: DeltaGenerator) -> None:
-        number = max(1, run.model_number)
-        model = evaluation.with_judge[number - 1]
+        model = evaluation.with_judge[run.turn]
         turn = (
             tr("The judge")
             if model is evaluation.judge
-            else tr("Model {number} of {count}", number=number, count=len(evaluation.models))
+            else tr(
+                "Model {number} of {count}", number=run.turn + 1, count=len(evaluation.variants)
+            )
         )
         slot.markdown(f"**{plain(title(evaluation))}** · {turn}: {plain(model.label)}")
 
     with st.container(border=True, key="measuring"):
         with st.container(horizontal=True, vertical_alignment="center"):
-            top = LivePart(run.job, lambda: run.model_number, heading)
+            top = LivePart(run.job, lambda: run.turn, heading)
             st.button(
                 tr("Stop"),
                 icon=":material/stop:",

@@ -34,7 +34,7 @@ def report(verdict: Verdict, catalogue: Sequence[str]) -> bytes:
         judged=comparisons.judged(evidence),
         sources=tables.sources(verdict),
         conditions=[(topic, *fact) for topic, facts in topics for fact in flat(facts) if fact[1]],
-        models=[model.label for model in evaluation.models],
+        models=[model.label for model in evaluation.variants],
         answers=_answers(evidence, shown),
         headings={
             "scores": tr("Scores"),

@@ -90,7 +90,7 @@ def _votes(evidence: Evidence) -> None:
         return
     rows = zip(*(card.marks for card in evidence.cards), strict=True)
     answers = [[mark.record for mark in row if mark and not mark.record.error] for row in rows]
-    vote_on_answers(evidence.evaluation.brief, answers, seen_with_names())
+    vote_on_answers(evidence.evaluation.spec, answers, seen_with_names())
     draw_ratings({record.id for row in answers for record in row})
 
 

@@ -21,7 +21,7 @@ def draw_evaluations(_: Catalog) -> None:
 
 
 def _row(evaluation: Evaluation) -> None:
-    key, labels = evaluation.id, ", ".join(model.label for model in evaluation.models)
+    key, labels = evaluation.id, ", ".join(model.label for model in evaluation.variants)
     heading = f"{moment_text(evaluation.created_at)} · {title(evaluation)}"
     details = f"{labels} · {note}" if (note := UNFINISHED.get(evaluation.status)) else labels
     with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"run-{key}"):

@@ -63,8 +63,8 @@ def _address(of_adapter: bool, locked: bool) -> str:
 
 
 def _offer(located: dict[str, Any], catalog: Catalog) -> None:
-    outlook = draw_preview(candidate(catalog, new_values(located)))
-    if not (outlook and outlook.preview):
+    preview = draw_preview(candidate(catalog, new_values(located)))
+    if not (preview and preview.inspected):
         return
     key = "source" if "source" in located else "adapter"
     places = located[key].items()

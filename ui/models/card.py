@@ -6,11 +6,11 @@ import streamlit as st
 
 from access.roles import NOT_YOURS
 from backends.kinds import BACKENDS
+from backends.preview import Preview
 from catalog.addresses import name_in
 from catalog.schema import Catalog, Entry
 from common.i18n import Message, msg, tr
 from common.units import size_text
-from compare.previews import Outlook
 from manage.models.entries import duplicating
 from manage.models.space import stored_for
 from manage.models.status import Status
@@ -38,9 +38,9 @@ UNKNOWN = msg("not known")
 
 def draw_card(entry: Entry, catalog: Catalog) -> list[LivePart]:
     workspace = session.workspace()
-    status, outlook = workspace.model_manager.status(entry), workspace.outlooks.get(entry)
+    status, preview = workspace.model_manager.status(entry), workspace.previews.get(entry)
     if not (local := BACKENDS[entry.backend].local):
-        status = _of_a_server(outlook)
+        status = _of_a_server(preview)
     state, colour = STATES[status.state]
     with st.container(border=True, key=f"card-{entry.id}", height="stretch", gap="xsmall"):
         name = plain(catalog.names()[entry.id].strip())
@@ -48,17 +48,17 @@ def draw_card(entry: Entry, catalog: Catalog) -> list[LivePart]:
         if draw_question(entry, catalog):
             return []
         facts = (
-            f":gray[{label}] &nbsp; {plain(text)}" for label, text in _facts(entry, status, outlook)
+            f":gray[{label}] &nbsp; {plain(text)}" for label, text in _facts(entry, status, preview)
         )
         st.markdown("  \n".join(f":small[{fact}]" for fact in facts))
-        _problems(status, outlook)
+        _problems(status, preview)
         live = [live_progress(status.job)] if status.job else []
         with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
             if local:
                 _main_button(entry, status)
             else:
                 st.button(
-                    tr("Test again"), key=f"test-{entry.id}", on_click=workspace.outlooks.refresh
+                    tr("Test again"), key=f"test-{entry.id}", on_click=workspace.previews.refresh
                 )
             if st.button(tr("Settings"), key=f"settings-{entry.id}"):
                 st.session_state.update({SCOPE: entry.id, TAB: tr("Settings")})
@@ -67,15 +67,15 @@ def draw_card(entry: Entry, catalog: Catalog) -> list[LivePart]:
     return live
 
 
-def _of_a_server(outlook: Outlook | None) -> Status:
-    if outlook is None:
+def _of_a_server(preview: Preview | None) -> Status:
+    if preview is None:
         return Status("loading")
-    return Status("failed", problem=outlook.problem) if outlook.problem else Status("ready")
+    return Status("failed", problem=preview.problem) if preview.problem else Status("ready")
 
 
-def _facts(entry: Entry, status: Status, outlook: Outlook | None) -> Iterator[tuple[str, object]]:
-    seen = outlook.preview if outlook else None
-    unknown = UNKNOWN if outlook else "…"
+def _facts(entry: Entry, status: Status, preview: Preview | None) -> Iterator[tuple[str, object]]:
+    seen = preview if preview and preview.inspected else None
+    unknown = UNKNOWN if preview else "…"
     if entry.url and not BACKENDS[entry.backend].local:
         yield tr("Engine"), entry.backend
         yield tr("Server address"), entry.url
@@ -86,7 +86,10 @@ def _facts(entry: Entry, status: Status, outlook: Outlook | None) -> Iterator[tu
         yield tr("Adapter"), name_in(entry.adapter)
     yield tr("Size"), parameters_text(seen.footprint.parameters) if seen else unknown
     yield tr("Licence"), entry.licence or tr("not stated")
-    yield tr("Engine"), (engine := status.engine or (seen.backend if seen else entry.backend))
+    yield (
+        tr("Engine"),
+        (engine := status.engine or (seen.variant.backend if seen else entry.backend)),
+    )
     if status.self_check is None:
         yield (
             tr("Self-check"),
@@ -101,7 +104,7 @@ def _facts(entry: Entry, status: Status, outlook: Outlook | None) -> Iterator[tu
         else []
     )
     if status.memory:
-        memory.insert(0, msg("{size} now", size=size_text(status.memory.resident)))
+        memory.insert(0, msg("{size} now", size=size_text(status.memory)))
     yield tr("Memory"), " · ".join(map(str, memory)) or unknown
     yield tr("Fits this machine"), (tr("no") if seen.shortage() else tr("yes")) if seen else unknown
 
@@ -115,16 +118,16 @@ def _disk(entry: Entry, to_come: int) -> str:
     return " · ".join(map(str, parts)) or tr("none used")
 
 
-def _problems(status: Status, outlook: Outlook | None) -> None:
-    expected = outlook.problem if outlook else None
+def _problems(status: Status, preview: Preview | None) -> None:
+    expected = preview.problem if preview else None
     if status.state == "failed" and (problem := status.problem or expected):
         st.error(plain(problem))
-    elif expected and outlook and not outlook.preview:  # Often the same on every card.
+    elif expected and preview and not preview.inspected:  # Often the same on every card.
         with st.expander(tr("Its files cannot be reached"), icon=":material/warning:"):
             st.caption(plain(expected))
     elif expected and status.state != "loaded":
         st.markdown(f":orange[:small[{plain(expected)}]]")
-    for notice in outlook.preview.notices if outlook and outlook.preview else ():
+    for notice in preview.notices if preview else ():
         st.caption(plain(notice))
 
 

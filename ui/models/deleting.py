@@ -77,7 +77,7 @@ def _delete(entry: Entry, catalog: Catalog, remove: bool, with_files: bool) -> N
     if with_files:
         size = free_space(entry, workspace.catalog(), workspace.model_manager, user())
         freed.append(msg("Freed {size}.", size=size_text(size)))
-        workspace.outlooks.refresh()
+        workspace.previews.refresh()
     if saved:
         announce_saved(saved, msg("Saved."), *freed)
     else:

@@ -6,7 +6,6 @@ from backends.preview import Preview
 from catalog.schema import Entry
 from common.i18n import Message, joined, msg, tr
 from common.units import size_text
-from compare.previews import Outlook
 from ui import session
 from ui.text import plain
 
@@ -17,21 +16,23 @@ def parameters_text(count: int) -> Message:
     return msg("{count:.0f}M parameters", count=count / 10**6)
 
 
-def draw_preview(entry: Entry) -> Outlook | None:
-    outlook = session.workspace().outlooks.get(entry)
-    if outlook is None:
+def draw_preview(entry: Entry) -> Preview | None:
+    preview = session.workspace().previews.get(entry)
+    if preview is None:
         st.caption(f":material/hourglass_top: {tr('Reading its description…')}")
         return None
-    if outlook.preview:
-        st.markdown(plain(_summary(outlook.preview)))
-    if outlook.problem:
-        st.warning(plain(outlook.problem), icon=":material/warning:")
-    return outlook
+    if preview.inspected:
+        st.markdown(plain(_summary(preview)))
+    if preview.problem:
+        st.warning(plain(preview.problem), icon=":material/warning:")
+    return preview
 
 
 def _summary(seen: Preview) -> Message:
     size = parameters_text(seen.footprint.parameters)
-    lines = [msg("It has {size}, and will run on {engine}.", size=size, engine=seen.backend)]
+    lines = [
+        msg("It has {size}, and will run on {engine}.", size=size, engine=seen.variant.backend)
+    ]
     if seen.footprint.download:
         lines.append(msg("The download is {size}.", size=size_text(seen.footprint.download)))
     return joined(*lines, seen.summary(), *seen.notices)

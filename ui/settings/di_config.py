@@ -117,12 +117,12 @@ def _export(catalog: Catalog) -> None:
         format_func=names.__getitem__,
     )
     entry = catalog.models[model]
-    outlook = session.workspace().outlooks.get(entry)
-    if outlook is None and transfer.needs_preview(entry):
+    preview = session.workspace().previews.get(entry)
+    if preview is None and transfer.needs_preview(entry):
         st.caption(tr("Finding out what this model needs…"))
         return
     try:
-        made = transfer.export(entry, outlook.preview if outlook else None)
+        made = transfer.export(entry, preview)
     except UserError as error:
         st.caption(plain(error.message))
         return

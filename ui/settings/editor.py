@@ -46,8 +46,8 @@ def draw_editor(saved: Catalog) -> list[LivePart]:
         end_trial()
         _scope_choice(saved, [other for other in drafts.values() if other is not draft])
         preview = None
-        if scope and (outlook := workspace.outlooks.get(previewed_as(saved, proposed, scope))):
-            preview = outlook.preview
+        if scope:
+            preview = workspace.previews.inspected(previewed_as(saved, proposed, scope))
         Form(draft, saved, Values(proposed, scope, preview)).draw()
     if draft.edits:
         draw_review(draft, saved, proposed, read_only is not None)

@@ -17,9 +17,9 @@ from ui.text import plain
 
 
 def draw_review(draft: Draft, saved: Catalog, proposed: Catalog, read_only: bool) -> None:
-    outlooks = session.workspace().outlooks
-    found, conflicts = costs(saved, proposed, outlooks), draft.conflicts(saved)
-    told = changes(saved, proposed, outlooks.known) + spread_by_aliases(
+    previews = session.workspace().previews
+    found, conflicts = costs(saved, proposed, previews), draft.conflicts(saved)
+    told = changes(saved, proposed, previews.known) + spread_by_aliases(
         saved, proposed, draft.scope
     )
     refused = any(cost.refused for cost in found)
@@ -79,7 +79,7 @@ def _save(draft: Draft) -> None:
     saved = workspace.catalog()
     # Again, as a typed value and the click on Save can arrive together.
     if refused := refusal(
-        saved, draft.proposed(saved, workspace.catalog_store), workspace.outlooks
+        saved, draft.proposed(saved, workspace.catalog_store), workspace.previews
     ):
         raise UserError(refused)
     if draft.edits:

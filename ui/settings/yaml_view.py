@@ -57,8 +57,8 @@ def _draw_check(changed_elsewhere: bool) -> None:
         return
     with suppress(UserError):  # A broken file has no values to compare with.
         old = workspace.catalog_store.parse(st.session_state[BASE])
-        st.markdown(bullets(changes(old, new, workspace.outlooks.known), most=20))
-        if refused := refusal(old, new, workspace.outlooks):
+        st.markdown(bullets(changes(old, new, workspace.previews.known), most=20))
+        if refused := refusal(old, new, workspace.previews):
             st.error(plain(refused), icon=":material/error:")
     if changed_elsewhere:
         st.info(tr("The file has changed elsewhere meanwhile. Saving keeps both changes."))
@@ -70,7 +70,7 @@ def _save() -> None:
     if not _is_edited():
         return
     new, old = workspace.catalog_store.parse(_typed()), workspace.catalog_store.last_good
-    if old and (refused := refusal(old, new, workspace.outlooks)):
+    if old and (refused := refusal(old, new, workspace.previews)):
         raise UserError(refused)
     announce_saved(catalog_editor().rewrite(st.session_state[BASE], new.content))
     _discard()

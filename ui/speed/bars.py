@@ -26,7 +26,7 @@ class ChartRow:
 
 def rows_at(series: list[Series], workload: Workload, catalogue: Sequence[str]) -> list[ChartRow]:
     return [
-        ChartRow(label(one.name), colour_of(one.model, catalogue), one.cells[workload])
+        ChartRow(label(one.name), colour_of(one.variant, catalogue), one.cells[workload])
         for one in series
         if one.answered(workload)
     ]

@@ -89,20 +89,20 @@ def _grid() -> Grid:
 
 
 def draw_estimate(plan: Plan, catalog: Catalog) -> list[Entry]:
-    """Returns the entries whose outlook is still being found."""
+    """Returns the entries whose preview is still being found."""
     workspace = session.workspace()
-    outlooks = [(entry, workspace.outlooks.get(entry)) for entry in plan.entries(catalog)]
-    if awaited := [entry for entry, outlook in outlooks if not outlook]:
+    previews = [(entry, workspace.previews.get(entry)) for entry in plan.entries(catalog)]
+    if awaited := [entry for entry, preview in previews if not preview]:
         st.caption(tr("Finding out how long this takes…"))
         return awaited
-    estimates = [workspace.speed_tests.estimate(e, plan.grid, seen) for e, seen in outlooks if seen]
+    estimates = [workspace.speed_tests.estimate(e, plan.grid, seen) for e, seen in previews if seen]
     if seconds := sum(estimate.seconds(plan.grid) for estimate in estimates):
         lines = [tr("Takes about {time}.", time=duration_text(seconds))]
         if download := sum(estimate.download for estimate in estimates):
             lines.append(tr("Downloading {size} comes on top.", size=size_text(download)))
         st.caption(" ".join([*lines, tr("Chat on local models waits meanwhile.")]))
-    for estimate in estimates:
+    for (entry, _), estimate in zip(previews, estimates, strict=True):
         if estimate.problem:
-            named = about_model(estimate.entry.name, estimate.problem)
+            named = about_model(entry.name, estimate.problem)
             st.warning(plain(named), icon=":material/warning:")
     return []

@@ -34,7 +34,7 @@ def _lines(
         middles, spreads = [measure(c)[0] for c in cells], [measure(c)[1] for c in cells]
         for place, spread in zip(places, spreads, strict=True):
             counts[place].add(len(spread))
-        colour = colour_of(one.model, catalogue)
+        colour = colour_of(one.variant, catalogue)
         traces.append(
             go.Scatter(
                 name=label(one.name),

@@ -1,0 +1,80 @@
+"""One fully decided way to run a model, and the keys under which its results are kept."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from backends.contract import Backend
+from backends.host import environment
+from backends.kinds import BACKENDS
+from catalog.schema import Entry
+from common.digests import digest
+from common.i18n import Message, joined, msg
+
+ONLY_DESCRIBE = {"label", "licence", "di_config"}
+ONLY_CONNECT = {"api_key_env", "timeout_s"}
+NOT_IN_ANSWERS = {*ONLY_CONNECT, "seed", "max_batch", "threads", "cpus"}
+SET_BY_A_SPEED_TEST = {"max_new_tokens", "ignore_eos", "stop", "seed", "system_prompt"}
+
+
+@dataclass(frozen=True)
+class Variant:
+    """It starts as an entry's own backend. `Fallbacks` finds the one that runs."""
+
+    entry: Entry  # As it was asked for.
+    backend: str
+    obstacles: tuple[Message, ...] = ()  # Why the backends before this one cannot run it.
+
+    @classmethod
+    def of(cls, entry: Entry) -> "Variant":
+        return cls(entry, entry.backend)
+
+    @property
+    def kind(self) -> type[Backend]:
+        return BACKENDS[self.backend]
+
+    @cached_property
+    def engine(self) -> dict[str, Any]:
+        return self.kind(self.entry).decided()
+
+    @property
+    def precision(self) -> str | None:
+        return self.engine["precision"] if self.kind.precisions else None
+
+    @property
+    def notices(self) -> list[Message]:
+        instead = msg("Running on {backend}, which is slower.", backend=self.backend)
+        return [joined(instead, *self.obstacles)] if self.obstacles else []
+
+    def settings(self, without: Collection[str] = ()) -> dict[str, Any]:
+        """By bare name. What is unset is left out, so that a new setting changes no key."""
+        sections = {"engine", "generation", *ONLY_DESCRIBE}
+        found = self.entry.model_dump(mode="json", exclude=sections, exclude_defaults=True)
+        found |= {"backend": self.backend, **self.engine, **self.entry.generation.given()}
+        return {name: value for name, value in found.items() if name not in without}
+
+    @cached_property
+    def load_key(self) -> str:
+        return digest(self.settings({"system_prompt", *self.entry.generation.model_fields_set}))
+
+    def answer_key(self) -> str:
+        return digest(self.settings(NOT_IN_ANSWERS), self.kind(self.entry).stamp())
+
+    def speed_key(self) -> str:
+        """With the workload, which each round holds, this is all that a speed depends on."""
+        settings = self.settings(ONLY_CONNECT | SET_BY_A_SPEED_TEST)
+        stamp = self.kind(self.entry).stamp()
+        return digest(settings, stamp, environment.hardware(), self.kind.versions())
+
+
+def in_order_tried(entry: Entry) -> Iterator[Variant]:
+    name: str | None = entry.backend
+    while name:
+        yield Variant(entry, name)
+        name = BACKENDS[name].fallback
+
+
+def load_keys(entry: Entry) -> tuple[str, ...]:
+    """Equal for two entries if going from one to the other reloads nothing."""
+    return tuple(variant.load_key for variant in in_order_tried(entry))
