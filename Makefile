@@ -1,15 +1,20 @@
 BIN := .venv/bin
+# Two processes, each taking a whole file at a time, as a file's tests share engines and dashboards.
+PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: run test lint check-wheel install
+.PHONY: run quick test lint check-wheel install
 
 run: install
 	$(BIN)/abreast ui
 
 install: $(BIN)/abreast
 
+quick: .venv/dev-installed
+	$(PYTEST) -m "not slow"
+
 test: .venv/dev-installed
 	bash scripts/install-browser.sh
-	$(BIN)/python -m pytest
+	$(PYTEST)
 
 check-wheel: .venv/dev-installed
 	bash scripts/install-browser.sh

@@ -5,7 +5,10 @@ import shutil
 from functools import cached_property
 from pathlib import Path
 
+from filelock import FileLock
+
 from catalog.schema import Entry
+from common.folders import building
 from common.jobs import Job
 from weights.hubs.sources import obtain
 
@@ -18,7 +21,13 @@ def smollm(size):
 
 
 def described(folder, backend="dashinfer", context=256, **more):
-    engine = {"context_length": context, "precision": "float32", **more.pop("engine", {})}
+    """On one thread, as an engine's threads spin, and would starve the other test process."""
+    engine = {
+        "context_length": context,
+        "precision": "float32",
+        "threads": 1,
+        **more.pop("engine", {}),
+    }
     return {"backend": backend, "source": {"path": str(folder)}, "engine": engine, **more}
 
 
@@ -43,8 +52,18 @@ def edit_json(file, **changes):
 
 
 class Models:
+    """They last between runs, so a test that changes one works on a copy."""
+
     def __init__(self, folder):
         self.folder = folder
+        folder.mkdir(exist_ok=True)
+
+    def _kept(self, name, make):
+        with FileLock(self.folder / f"{name}.lock"):
+            if not (self.folder / name).exists():
+                with building(self.folder / name) as draft:
+                    make(draft)
+        return self.folder / name
 
     @cached_property
     def small(self):
@@ -54,7 +73,10 @@ class Models:
     def medium(self):
         return smollm("360M")
 
-    def _random(self, name, kind, shard_size="1GB", **config):
+    def _random(self, name, *described, **config):
+        return self._kept(name, lambda draft: self._write_random(draft, name, *described, **config))
+
+    def _write_random(self, folder, name, kind, shard_size="1GB", **config):
         import torch
         from transformers import AutoConfig, AutoModelForCausalLM
 
@@ -64,10 +86,9 @@ class Models:
         sizes |= {"max_position_embeddings": 4096, "bos_token_id": 1, "eos_token_id": 2}
         config = AutoConfig.for_model(kind, initializer_range=0.1, **sizes | config)
         model = AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
-        model.save_pretrained(self.folder / name, max_shard_size=shard_size)
+        model.save_pretrained(folder, max_shard_size=shard_size)
         for file in TOKENIZER_FILES:
-            shutil.copyfile(self.small / file, self.folder / name / file)
-        return self.folder / name
+            shutil.copyfile(self.small / file, folder / file)
 
     @cached_property
     def tiny(self):
@@ -87,11 +108,12 @@ class Models:
     @cached_property
     def large_biases(self):
         """SmolLM2-135M as a Qwen2 whose first layer has the huge q and k biases of real Qwens."""
+        return self._kept("large-biases", self._write_large_biases)
+
+    def _write_large_biases(self, folder):
         import torch
         from safetensors.torch import load_file, save_file
 
-        folder = self.folder / "large-biases"
-        folder.mkdir(parents=True)
         weights = load_file(self.small / "model.safetensors")
         random = torch.Generator().manual_seed(0)
         for name in [
@@ -104,4 +126,3 @@ class Models:
         for file in (*TOKENIZER_FILES, "config.json"):
             shutil.copyfile(self.small / file, folder / file)
         edit_json(folder / "config.json", model_type="qwen2", architectures=["Qwen2ForCausalLM"])
-        return folder

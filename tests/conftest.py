@@ -1,5 +1,3 @@
-import hashlib
-import os
 import shutil
 import tempfile
 from contextlib import closing
@@ -7,11 +5,14 @@ from contextlib import closing
 import pytest
 from hypothesis import settings
 
+from backends.dashinfer import runtime
 from backends.kinds import BACKENDS
+from backends.local import process
+from common.jobs import Job
 from common.secret_names import SECRET_VARIABLES
 from manage.workspace import Workspace
-from tests import checkpoints
-from tests.browser import ROOT, chromium
+from tests import cache, checkpoints
+from tests.browser import chromium
 from tests.hub_server import UNNEEDED, Hub, files_in
 from tests.scripted import ScriptedBackend
 from weights.hubs import sources
@@ -21,23 +22,27 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_sessionstart(session):
+    if not hasattr(session.config, "workerinput"):  # Once, before the test processes start.
+        cache.discard_outdated()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"models", "browser"} & set(item.fixturenames) and not item.get_closest_marker("quick"):
+            item.add_marker("slow")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_machine():
-    """Conversions last between runs only while their code is the same, so none hides a fault."""
-    cache = ROOT / ".test_cache" / "缓存 cache"
-    cache.mkdir(parents=True, exist_ok=True)
-    code = [*sorted(ROOT.glob("backends/**/*.py")), *sorted(ROOT.glob("requirements*.txt"))]
-    made_by = cache / hashlib.sha256(b"".join(file.read_bytes() for file in code)).hexdigest()
-    kept = ("runtime", "converted", "self-checks") if made_by.exists() else ("runtime",)
-    for folder in cache.iterdir():
-        if folder.name not in kept:
-            shutil.rmtree(folder)
-    made_by.mkdir()
     with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as scratch:
-        patch.setenv("ABREAST_CACHE", str(cache))
+        patch.setenv("ABREAST_CACHE", str(cache.ABREAST))
         patch.setenv("TMPDIR", scratch)  # Keeps a real Abreast's work out of these timings.
         patch.setattr(tempfile, "tempdir", scratch)
         patch.setenv("ABREAST_LANGUAGE", "en")
+        patch.setenv("OMP_NUM_THREADS", "1")  # For torch outside an engine. See `described`.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Or each child compiles anew.
         for name in ("ABREAST_CATALOG", "ABREAST_MEMORY_GB", *SECRET_VARIABLES):
             patch.delenv(name, raising=False)
         yield
@@ -51,22 +56,25 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def empty_cache(tmp_path, monkeypatch, private_machine):
-    from backends.dashinfer import runtime
-    from common.jobs import Job
-
     runtime.install(Job())
     (tmp_path / "cache").mkdir()
-    (tmp_path / "cache" / "runtime").symlink_to(
-        os.path.join(os.environ["ABREAST_CACHE"], "runtime")
-    )
+    (tmp_path / "cache" / "runtime").symlink_to(cache.ABREAST / "runtime")
     monkeypatch.setenv("ABREAST_CACHE", str(tmp_path / "cache"))
     yield tmp_path / "cache"
     shutil.rmtree(tmp_path / "cache")
 
 
+@pytest.fixture
+def own_conversions(empty_cache):
+    """An empty cache, except that weights which any test has checked are not checked again."""
+    (checks := cache.ABREAST / "self-checks").mkdir(exist_ok=True)
+    (empty_cache / "self-checks").symlink_to(checks)
+    return empty_cache
+
+
 @pytest.fixture(scope="session")
-def models(tmp_path_factory, private_machine):
-    return checkpoints.Models(tmp_path_factory.mktemp("models") / "模型 folder")
+def models(private_machine):
+    return checkpoints.Models(cache.CHECKPOINTS)
 
 
 @pytest.fixture
@@ -104,3 +112,16 @@ def scripted_workspace(scripted, tmp_path):
 def browser():
     with chromium() as launched:
         yield launched
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """The names of the child processes that were started."""
+    names, original = [], process.Child.__init__
+
+    def noting(self, module, *rest):
+        names.append(module.removeprefix("backends.").replace(".worker.", " "))
+        original(self, module, *rest)
+
+    monkeypatch.setattr(process.Child, "__init__", noting)
+    return names

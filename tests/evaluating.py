@@ -28,7 +28,11 @@ def reply_with(scripted, say, ending="stop"):
 
 def knowing(scripted, **known):
     """Each model gets that many of the first questions right."""
-    reply_with(scripted, lambda model, q: "right" if int(q[1:]) < known[model] else "wrong")
+
+    def say(model, prompt):
+        return "right" if prompt in (f"q{number}" for number in range(known[model])) else "wrong"
+
+    reply_with(scripted, say)
 
 
 def spec_for(workspace, cases, models="a", needs=None, judge=None, seed=0):

@@ -43,7 +43,7 @@ def trained(base, folder, spread, **config):
 
 
 def workspace_with(tmp_path, **more):
-    engine = {"context_length": 128, "precision": "float32"}
+    engine = {"context_length": 128, "precision": "float32", "threads": 1}
     entries = {"tuned": {"backend": "dashinfer", "engine": engine, **more}}
     return closing(Workspace(write_catalog(tmp_path, entries)))
 

@@ -42,6 +42,7 @@ def everything_in(folder):
     return {file: file.read_bytes() for file in files if file.parent.name != "logs"}
 
 
+@pytest.mark.slow
 def test_the_commands_carry_everything_to_another_machine(live, home, tmp_path, monkeypatch):
     (tmp_path / "elsewhere").mkdir()
     monkeypatch.chdir(tmp_path / "elsewhere")
@@ -140,6 +141,7 @@ def test_a_full_disk_spoils_neither_the_last_backup_nor_the_present(live, places
     assert back_up(*places, backup, overwrite=True).conversations == 2
 
 
+@pytest.mark.slow
 def test_a_broken_catalogue_and_an_unused_history_are_copied_as_they_are(tmp_path):
     (catalog := tmp_path / "models.yaml").write_text("models: [")
     done = abreast("backup", tmp_path / "b.zip", "--catalog", catalog)

@@ -7,7 +7,9 @@ from contextlib import closing
 import pytest
 
 from access.roles import User
+from backends.fallbacks import Fallbacks
 from backends.host import environment, machine
+from backends.variant import Variant
 from compare import exports, metrics
 from compare.evaluation.cautions import changes_since, left_out
 from compare.evaluation.spec import EvaluationSpec
@@ -159,3 +161,26 @@ def test_its_answers_overrule_and_speeds_are_used_again(draft_like, workspace):
         assert (now.card.marks, now.speed) == (before.card.marks, before.speed) and now.speed
     assert not list(changes_since(old.evidence.evaluation, workspace.catalog()))
     assert not left_out(old.evidence.evaluation, new.evidence.evaluation)
+
+
+@with_evaluations
+def test_what_it_measured_on_a_fallback_counts_for_that_engine_alone(draft_like, monkeypatch):
+    def measured():
+        (one,) = draft_like(0)[1].assessments
+        return len(one.card.answered), bool(one.speed)
+
+    assert draft_like(0)[0].assessments[0].card.backend == "transformers"
+    assert measured() == (0, False)
+    monkeypatch.setattr(Fallbacks, "expected", lambda _, entry: Variant(entry, "transformers"))
+    assert measured() == (11, True)
+    other = not machine.has_bfloat16()
+    monkeypatch.setattr(machine, "has_bfloat16", lambda: other)  # So `auto` is another precision.
+    assert measured() == (0, False)
+
+
+@with_evaluations
+def test_its_verdicts_outlast_its_speed_tests(workspace, printed):
+    for test in workspace.speed_tests.store.latest(9):
+        workspace.speed_tests.delete(test)
+    then = printed["history"]["shown"]
+    assert_still_says(shown(workspace), then | {"speed_tests": []})

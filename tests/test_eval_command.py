@@ -13,6 +13,8 @@ from tests.browser import ABREAST, open_page, wait_for
 from tests.checkpoints import write_catalog
 from tests.servers import HANG, OpenAi, delta, usage
 
+pytestmark = pytest.mark.slow  # Each test starts Abreast.
+
 NASTY = '=HYPERLINK("x") <img src=x onerror=document.title=1> \x07 _x0041_'
 
 

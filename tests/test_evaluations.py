@@ -9,14 +9,26 @@ from common.errors import BadRequest, UserError
 from common.i18n import msg
 from compare.evaluation import comparisons
 from compare.evaluation.cautions import cautions
+from compare.evaluation.exports import document
 from compare.evaluation.judging import choice_in
 from compare.evaluation.marks import criterion
 from compare.evaluation.needs import ROUNDS, Needs
 from compare.evaluation.run import afresh
 from compare.evaluation.statistics import Rate
+from compare.speed.grid import Grid
+from compare.speed.plan import Plan
 from history.question_sets import Case
 from tests.browser import wait_for
-from tests.evaluating import begin, evaluate, knowing, numbered, reply_with, spec_for, verdict_on
+from tests.evaluating import (
+    begin,
+    evaluate,
+    knowing,
+    numbered,
+    reply_with,
+    spec_for,
+    store_speed,
+    verdict_on,
+)
 
 
 @pytest.fixture
@@ -169,6 +181,78 @@ def test_deleting_a_run_keeps_the_answers_that_another_uses(workspace, scripted)
     workspace.evaluations.delete(second, User())
     with workspace.database.transaction() as connection:
         assert connection.execute("SELECT count(*) FROM requests").fetchone()[0] == 0
+
+
+def counted(workspace, table):
+    with workspace.database.transaction() as connection:
+        return connection.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
+
+
+def test_its_speed_tests_are_not_the_users_and_go_with_the_last_run_to_use_them(workspace):
+    first, second = (evaluate(workspace, numbered(2), needs=Needs(wait_s=3)) for _ in range(2))
+    assert workspace.speed_tests.store.latest(9) == [] and counted(workspace, "runs") == 1
+    workspace.evaluations.delete(first.evidence.evaluation, User())
+    reopened = verdict_on(workspace, second.evidence.evaluation, second.needs)
+    assert reopened.assessments[0].speed == first.assessments[0].speed is not None
+    workspace.evaluations.delete(second.evidence.evaluation, User())
+    assert counted(workspace, "runs") == counted(workspace, "requests") == 0
+
+
+@pytest.mark.parametrize("needs", [Needs(wait_s=3), Needs()], ids=["wait limit", "no limit"])
+def test_deleting_or_adding_a_speed_test_changes_no_stored_verdict(workspace, scripted, needs):
+    def reopened():
+        stored = workspace.evaluations.store.evaluations.get(evaluation.id)
+        return document(verdict_on(workspace, stored, needs))
+
+    knowing(scripted, a=4, b=4, c=4)
+    store_speed(workspace, "a", mb=900), store_speed(workspace, "b", mb=800)
+    evaluation = evaluate(workspace, numbered(4), "abc", needs).evidence.evaluation
+    before, tests = reopened(), workspace.speed_tests
+    assert before["verdict"]["model"] != "a" and len(tests.store.latest(9)) == 2
+    for test in tests.store.latest(9):
+        tests.delete(test)
+    assert tests.store.latest(9) == [] and reopened() == before
+    store_speed(workspace, "a", mb=1), store_speed(workspace, "c", mb=1)
+    assert reopened() == before
+    workspace.evaluations.delete(evaluation, User())
+    assert counted(workspace, "runs") == len(tests.store.latest(9)) == 2
+
+
+def test_members_share_answers_and_never_a_run(workspace, scripted):
+    def run(owner, needs):
+        started = begin(workspace, spec_for(workspace, numbered(4), "ab", needs), owner=owner)
+        assert started.job.wait(60)
+        return store.get(started.result.id)
+
+    def say(model, _):
+        if model == "b":
+            raise UserError(msg("The engine fell over."))
+        return "right"
+
+    store = workspace.evaluations.store.evaluations
+    reply_with(scripted, say)
+    unfinished = run("first", Needs(0.5))
+    draft = workspace.evaluations.draft(spec_for(workspace, numbered(4), "ab"), "second", {})
+    assert unfinished.status == "failed" and not any(one.problem for one in draft.variants)
+    knowing(scripted, a=4, b=4)
+    scripted.requests.clear()
+    other = run("second", Needs(0.9))
+    assert {model for model, _ in asked(scripted)} == {"b"} and other.status == "finished"
+    assert other.id != unfinished.id and store.get(unfinished.id) == unfinished
+    assert run("first", Needs(0.5)).id == unfinished.id
+
+
+def test_one_run_of_each_kind_goes_on_at_a_time_and_closing_ends_them(workspace, scripted):
+    scripted.may_finish.clear()
+    evaluating = begin(workspace, spec := spec_for(workspace, numbered(2)))
+    plan = Plan(("b",), Grid((20,), (4,), (1,), rounds=2))
+    timing = workspace.runner.start(workspace.speed_tests.prepare(plan, workspace.catalog()))
+    with pytest.raises(UserError, match="An evaluation is running"):
+        begin(workspace, spec)
+    workspace.runner.close()
+    assert evaluating.job.wait(60) and timing.job.wait(60)
+    assert workspace.evaluations.store.evaluations.latest(9)[0].status == "cancelled"
+    assert workspace.speed_tests.store.get(timing.result.id).status == "cancelled"
 
 
 def test_a_judge_hears_both_orders_and_only_a_steady_choice_is_a_win(workspace, scripted):

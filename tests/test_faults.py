@@ -223,7 +223,7 @@ def test_workers_leave_no_thread_or_file_open():
 
 
 def test_a_second_abreast_waits_and_takes_over_when_the_first_is_killed(
-    models, hubs, empty_cache, tmp_path
+    models, hubs, empty_cache, own_conversions, tmp_path
 ):
     """Two processes want one model. They download it once, and the one that converts is killed."""
     model = described(models.tiny, source={"huggingface": MODEL})

@@ -49,19 +49,6 @@ def copy(models, tmp_path):
     return shutil.copytree(models.tiny, tmp_path / "a copy")
 
 
-@pytest.fixture
-def started(monkeypatch):
-    """The names of the child processes that were started."""
-    names, original = [], process.Child.__init__
-
-    def noting(self, module, *rest):
-        names.append(module.removeprefix("backends.").replace(".worker.", " "))
-        original(self, module, *rest)
-
-    monkeypatch.setattr(process.Child, "__init__", noting)
-    return names
-
-
 def test_conversion_and_check_happen_once_for_each_set_of_weights(
     models, copy, empty_cache, started
 ):

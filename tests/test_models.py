@@ -64,14 +64,14 @@ def test_what_is_no_usable_model_says_what_to_do(typed, words, tmp_path):
 
 
 @pytest.fixture
-def workspace(models, tmp_path, empty_cache):
+def workspace(models, tmp_path, own_conversions):
     own = shutil.copytree(models.tiny, tmp_path / "own")
     with closing(Workspace(write_catalog(tmp_path, {"own": described(own)}))) as opened:
         yield opened
 
 
 def add(workspace, source, **more):
-    values = new_values({"source": source, "engine": {"context_length": 64}, **more})
+    values = new_values({"source": source, "engine": {"context_length": 64, "threads": 1}, **more})
     workspace.catalog_store.edit([edit := adding(workspace.catalog(), values)])
     return workspace.catalog().entry(edit.path[-1])
 

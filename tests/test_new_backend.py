@@ -7,13 +7,17 @@ import openai
 import pytest
 
 from backends.kinds import BACKENDS
-from compare.chat.columns import Column
+from common.errors import UserError
+from compare.chat.columns import Column, entry_in
+from compare.evaluation.needs import Needs
 from compare.speed.cells import Limits, cells_of
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
+from history.question_sets import Case
 from manage.workspace import Workspace
 from tests.asking import user
 from tests.browser import ROOT
+from tests.evaluating import evaluate
 from tests.test_api import in_this_process
 
 
@@ -61,3 +65,24 @@ def test_it_answers_through_the_api(workspace):
         streamed = "".join(chunk.choices[0].delta.content or "" for chunk in chunks)
     assert (choice.message.content, choice.finish_reason) == (streamed, "length")
     assert streamed == "Pieces of "
+
+
+def test_a_precision_is_known_once_a_backend_declares_it(workspace, monkeypatch):
+    text = b"defaults:\n  engine: {precision: Q8}\n"
+    text += b"models:\n  polly:\n    backend: parrot\n    engine: {precision: q8}\n"
+    with pytest.raises(UserError) as refusal:
+        workspace.catalog_store.parse(text)
+    for line, value in ((2, "Q8"), (6, "q8")):
+        said = f"Line {line}: precision cannot be “{value}”. Use one of: auto, bfloat16, float32."
+        assert said in str(refusal.value)
+    with pytest.raises(UserError, match="precision cannot be “q8”"):
+        entry_in(Column("polly", {"precision": "q8"}), workspace.catalog())
+    monkeypatch.setattr(BACKENDS["parrot"], "precisions", {"q8": 1})
+    assert workspace.catalog_store.parse(text).entry("polly").engine.precision == "q8"
+
+
+def test_it_is_evaluated(workspace):
+    verdict = evaluate(
+        workspace, [Case("Pieces of eight", "eight", "contains")], ["polly"], Needs(wait_s=60)
+    )
+    assert verdict.winner.variant.id == "polly"

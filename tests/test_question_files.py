@@ -234,6 +234,7 @@ def test_a_bad_file_is_refused_with_its_cause(name, content, cause):
         pairs(name, content)
 
 
+@pytest.mark.slow
 def test_the_limits(tmp_path):
     assert len(pairs("a.csv", "prompt\n" + "q\n" * MAX_CASES)) == MAX_CASES
     for name, line in (("a.csv", "q\n"), ("a.txt", "q\n"), ("a.jsonl", '{"prompt": "q"}\n')):

@@ -17,7 +17,7 @@ from compare.replies import answer, new_record, outcome_in
 from tests.asking import finish, user
 from tests.browser import wait_for
 
-MODEL = Entry(id="a", loaded="scripted", source={"path": "a"}, engine={"max_batch": 1})
+MODEL = Entry(id="a", backend="scripted", source={"path": "a"}, engine={"max_batch": 1})
 
 
 def ask(registry, owner, prompt):

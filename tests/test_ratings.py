@@ -63,6 +63,7 @@ def test_the_order_is_recovered(columns):
     assert means == pytest.approx(POINTS, abs=15)  # About three standard errors.
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("columns", "ties"), [(2, 0.2), (4, 0)])
 def test_intervals_cover_about_as_often_as_they_claim(columns, ties):
     random, hits = Random(0), []

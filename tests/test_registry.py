@@ -3,11 +3,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from itertools import accumulate
+from pathlib import Path
 
 import pytest
 
 from backends.registry import Registry
-from catalog.schema import Entry
+from backends.variant import Variant
+from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.i18n import msg
 from common.jobs import Job
@@ -16,6 +18,7 @@ from tests.asking import finish, reply, start
 from tests.browser import wait_for
 
 A, B, C = (Entry(id=name, backend="scripted", source={"path": name}) for name in "abc")
+SHORTER = A.with_values({"engine": {"context_length": 99}})
 
 
 @pytest.fixture
@@ -35,12 +38,41 @@ def test_many_callers_share_one_load_and_one_may_leave(registry, scripted):
     assert scripted.log == [("load", "a")]
 
 
+def catalog_of(*entries):
+    return Catalog(Path("models.yaml"), {entry.id: entry for entry in entries}, b"", {}, {})
+
+
 def test_only_an_engine_change_reloads_and_only_that_model(registry, scripted):
+    registry.follow(catalog_of(A, B))
     reply(registry, A), reply(registry, B)
-    reply(registry, A.with_values({"system_prompt": "x", "label": "y"}), temperature=0)
+    registry.follow(catalog_of(reworded := A.with_values({"system_prompt": "x", "label": "y"}), B))
+    reply(registry, reworded, temperature=0)
     assert scripted.log == [("load", "a"), ("load", "b")]
-    reply(registry, A.with_values({"engine": {"context_length": 99}})), reply(registry, B)
+    registry.follow(catalog_of(SHORTER, B))
+    reply(registry, SHORTER), reply(registry, B)
     assert scripted.log[2:] == [("close", "a"), ("load", "a")]
+
+
+def test_variants_of_one_model_stay_loaded_together_and_unload_apart_or_together(
+    registry, scripted
+):
+    for entry in (A, SHORTER, A, SHORTER):
+        reply(registry, entry)
+    assert scripted.log == [("load", "a")] * 2 and len(registry.engines_of(A)) == 2
+    registry.unload(Variant.of(A))
+    assert registry.engines_of(A) == [registry.loaded(SHORTER)]
+    reply(registry, A)
+    registry.unload(A)
+    assert registry.engines_of(A) == []
+
+
+def test_an_edit_spares_an_engine_that_another_model_or_the_new_settings_use(registry, scripted):
+    twin = A.model_copy(update={"id": "twin"})
+    registry.follow(catalog_of(A, twin))
+    reply(registry, A), reply(registry, SHORTER)
+    registry.follow(catalog_of(SHORTER, twin))
+    assert scripted.log == [("load", "a")] * 2
+    assert registry.engines_of(SHORTER) == [registry.loaded(SHORTER)]
 
 
 def test_the_least_recently_used_goes_before_the_next_loads(registry, scripted):
@@ -91,7 +123,9 @@ def test_a_reply_outlasts_changed_settings_and_an_unload(registry, scripted):
     wait_for(lambda: record.text)
     with pytest.raises(UserError, match="in use"):
         registry.unload(A)
-    with registry.use(A.with_values({"engine": {"context_length": 99}}), Job()):
+    registry.follow(catalog_of(A))
+    registry.follow(catalog_of(SHORTER))
+    with registry.use(SHORTER, Job()):
         assert scripted.log == [("load", "a"), ("load", "a")]
     scripted.may_finish.set()
     assert finish(job, record).text == "a says hi"

@@ -60,10 +60,12 @@ def alone_and_batched(model):
         return alone, [finish(*pair) for pair in started]
 
 
-@pytest.mark.parametrize("name", ["small", "medium", "sharded"])
-def test_dashinfer_equals_transformers(models, name):
+@pytest.mark.parametrize(
+    ("name", "threads"), [("small", "auto"), ("medium", 1), ("sharded", "auto")]
+)
+def test_dashinfer_equals_transformers(models, name, threads):
     folder = getattr(models, name)
-    alone, batched = alone_and_batched(entry(folder))
+    alone, batched = alone_and_batched(entry(folder, engine={"threads": threads}))
     assert {record.backend for record in alone} == {"dashinfer"}
     assert seen(alone) == seen(batched) == expected(folder)
     if name != "sharded":  # That one is so quick that its requests need not overlap.
@@ -100,7 +102,7 @@ def test_an_unsupported_architecture_falls_back_and_says_why(models):
 def result(folder, cache):
     checkpoint, converted = Checkpoint(folder), cache / "faulty"
     conversion.convert(checkpoint, converted, Job())
-    return selfcheck.run(checkpoint, converted, machine.placement(Engine()), Job())
+    return selfcheck.run(checkpoint, converted, machine.placement(Engine(threads=1)), Job())
 
 
 @pytest.mark.parametrize("fault", [{"rotary_base": 10_000.0}, {"graph": "LLaMA_v2"}], ids=str)

@@ -210,6 +210,7 @@ def test_a_benchmark_is_exact_where_it_can_be_and_never_retries(serve, tmp_path)
     assert b"some lengths could not be forced" in report(test.result, Limits(), list(entries))
 
 
+@pytest.mark.slow
 def test_the_key_is_sent_and_appears_nowhere_else(serve, tmp_path, home, monkeypatch):
     monkeypatch.setenv("FAR_KEY", f"{KEY}\n")
     server, elsewhere = serve(OpenAi, key=KEY), serve(OpenAi)

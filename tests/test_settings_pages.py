@@ -16,7 +16,7 @@ from tests.hub_server import MODEL, Hub, files_in
 from tests.servers import OpenAi, delta, usage
 
 PLAIN = """\
-defaults: {{engine: {{precision: float32}}}}  # Ours.
+defaults: {{engine: {{precision: float32, threads: 1}}}}  # Ours.
 models:
   tiny:
     backend: dashinfer   # fast
@@ -163,7 +163,9 @@ def test_refusals_other_edits_and_a_broken_file(browser, models, tmp_path):
         assert catalog.read_text("utf-8") == good
 
 
-def test_a_model_is_added_fetched_loaded_copied_and_removed(browser, models, tmp_path, empty_cache):
+def test_a_model_is_added_fetched_loaded_copied_and_removed(
+    browser, models, tmp_path, own_conversions
+):
     own = shutil.copytree(models.sharded, tmp_path / "own")
     catalog = write_catalog(tmp_path, {"own": described(own, label="*own* [x](y)")})
     cache = tmp_path / "hub"

@@ -23,6 +23,8 @@ from tests.checkpoints import write_catalog
 from tests.sharing import ADMIN, KEY, MEMBER, SECRETS
 from tests.test_api import is_up
 
+pytestmark = pytest.mark.slow  # Each test starts Abreast.
+
 STREAMLIT_RUN = [sys.executable, "-m", "streamlit", "run", str(ROOT / "dashboard.py")]
 FAR = {"far": {"backend": "openai", "url": "http://127.0.0.1:9/v1"}}
 

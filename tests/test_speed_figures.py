@@ -40,6 +40,7 @@ def test_every_figure_equals_its_value_by_hand(scripted_workspace, scripted, mon
     assert cell.row(Limits(ttft_s=2, tokens_per_s=3)) == pytest.approx(
         {
             "model": "a",
+            "variant": "a",
             "backend": "scripted",
             "input_tokens": 20,
             "output_tokens": 5,

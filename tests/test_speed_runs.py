@@ -246,6 +246,7 @@ def test_bench_raises_a_limit_and_a_killed_run_shows_as_interrupted(models, tmp_
         assert [run.status for run in store.latest(2)] == ["interrupted", "finished"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

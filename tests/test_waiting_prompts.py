@@ -2,6 +2,7 @@
 
 import itertools
 
+import pytest
 import streamlit as st
 from streamlit.testing.v1 import AppTest
 
@@ -14,6 +15,7 @@ def chat_page():
     chat.show()
 
 
+@pytest.mark.slow
 def test_a_prompt_is_asked_once_wherever_the_run_is_ended(scripted_workspace, monkeypatch):
     monkeypatch.setattr(session, "_workspace", scripted_workspace)
     look_up = type(st.session_state).__getitem__
