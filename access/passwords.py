@@ -7,7 +7,6 @@ import unicodedata
 
 from common.addresses import is_loopback
 from common.errors import UserError
-from common.i18n import msg
 from common.secret_names import ADMIN_PASSWORD, PASSWORD
 
 
@@ -36,12 +35,10 @@ def require_secret_beyond_loopback(host: str | None, variable: str) -> None:
     """No host stands for all addresses."""
     if not (is_loopback(host) or secret_in(variable)):
         raise UserError(
-            msg(
-                "Other machines could reach Abreast at {host}. Set the environment variable "
-                "{name} to a long secret first, or listen on 127.0.0.1.",
-                host=host or "0.0.0.0",
-                name=variable,
-            )
+            "Other machines could reach Abreast at {host}. Set the environment variable "
+            "{name} to a long secret first, or listen on 127.0.0.1.",
+            host=host or "0.0.0.0",
+            name=variable,
         )
 
 
@@ -49,10 +46,8 @@ def require_safe_dashboard(host: str | None) -> None:
     require_secret_beyond_loopback(host, PASSWORD)
     if matches(secret_in(PASSWORD), ADMIN_PASSWORD):
         raise UserError(
-            msg(
-                "{admin} is the same as {member}, so every member would be an admin. "
-                "Change it, or unset it.",
-                admin=ADMIN_PASSWORD,
-                member=PASSWORD,
-            )
+            "{admin} is the same as {member}, so every member would be an admin. "
+            "Change it, or unset it.",
+            admin=ADMIN_PASSWORD,
+            member=PASSWORD,
         )

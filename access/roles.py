@@ -45,10 +45,8 @@ class User:
         for name in setting_names:
             if not self.may_change(name):
                 raise UserError(
-                    msg(
-                        "Only an admin can change “{setting}”. Sign in with the admin password.",
-                        setting=label_of(name) if name in FIELDS else name,
-                    )
+                    "Only an admin can change “{setting}”. Sign in with the admin password.",
+                    setting=label_of(name) if name in FIELDS else name,
                 )
 
 

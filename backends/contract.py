@@ -83,11 +83,9 @@ class Room(Protocol):
 def require_room(size: int, room: Room, job: Job) -> None:
     if not room.make_room(size, job):
         raise UserError(
-            msg(
-                "Loading needs about {size} of memory, and that much is not free. "
-                "Close other programs, lower context_length, or pick a smaller model.",
-                size=size_text(size),
-            )
+            "Loading needs about {size} of memory, and that much is not free. "
+            "Close other programs, lower context_length, or pick a smaller model.",
+            size=size_text(size),
         )
 
 

@@ -124,9 +124,7 @@ class Registry:
         entry = wanted.entry if isinstance(wanted, Variant) else wanted
         with self._lock:
             if any(slot.users for slot in self._slots_of(wanted)):
-                raise UserError(
-                    msg("{model} is in use. Wait until it has finished.", model=entry.name)
-                )
+                raise UserError("{model} is in use. Wait until it has finished.", model=entry.name)
             for slot in self._slots_of(wanted):
                 self._retire(slot)
             self.forget_failure(entry)
@@ -214,7 +212,7 @@ class Registry:
                     job.check()
                 job.progress = before
                 if slot.backend is None:
-                    raise slot.loading.error or UserError(msg("The load was stopped. Try again."))
+                    raise slot.loading.error or UserError("The load was stopped. Try again.")
                 yield Loaded(variant, slot.backend)
             finally:
                 self._leave(slot, job)

@@ -62,7 +62,7 @@ def _on_a_hub(text: str) -> dict[str, Any]:
     parts = [unquote(part) for part in address.path.removeprefix("/models/").split("/") if part]
     name = "/".join(parts[:2]).removesuffix(".git")
     if not re.fullmatch(HUB_ID, name) or parts[0] in NOT_MODELS:
-        raise UserError(msg("That is not a model's page. Open the model, and copy its address."))
+        raise UserError("That is not a model's page. Open the model, and copy its address.")
     names_revision = parts[3:] and parts[2] in ("tree", "blob", "resolve")
     if names_revision and parts[3] not in ("main", "master"):
         return {"source": {hub: name}, "revision": parts[3]}
@@ -71,11 +71,9 @@ def _on_a_hub(text: str) -> dict[str, Any]:
 
 def _not_understood(text: str) -> UserError:
     return UserError(
-        msg(
-            "“{text}” is not a model's id, address or folder. Write an id such as "
-            "Qwen/Qwen2.5-0.5B-Instruct, or paste the address from ModelScope or Hugging Face.",
-            text=text[:80],
-        )
+        "“{text}” is not a model's id, address or folder. Write an id such as "
+        "Qwen/Qwen2.5-0.5B-Instruct, or paste the address from ModelScope or Hugging Face.",
+        text=text[:80],
     )
 
 

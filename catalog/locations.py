@@ -5,7 +5,6 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from catalog.settings import BROKEN_CHARACTER, Invalid
-from common.i18n import msg
 from common.secret_names import SECRET_VARIABLES
 
 Place = Literal["modelscope", "huggingface", "path"]
@@ -16,12 +15,12 @@ SECRET_PRONE = ("url", "api_key_env")
 
 def usable_source(source: dict[Place, str]) -> dict[Place, str]:
     if "path" in source and len(source) > 1:
-        raise Invalid(msg("Give either a path or hub ids, not both."))
+        raise Invalid("Give either a path or hub ids, not both.")
     for place, name in source.items():
         if "\0" in name:
             raise Invalid(BROKEN_CHARACTER)
         if place != "path" and not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name):
-            raise Invalid(msg("“{name}” is not a hub id. Write it as owner/name.", name=name))
+            raise Invalid("“{name}” is not a hub id. Write it as owner/name.", name=name)
     return source
 
 
@@ -41,10 +40,10 @@ def usable_url(url: str) -> str:
     except ValueError:
         whole = False
     if not whole or not url.isprintable() or " " in url:
-        raise Invalid(msg("Write the server's address, such as http://127.0.0.1:8000/v1."))
+        raise Invalid("Write the server's address, such as http://127.0.0.1:8000/v1.")
     if "@" in parts.netloc or parts.query or parts.fragment:
         raise Invalid(
-            msg("Leave out any password and anything after “?”. A key belongs in api_key_env.")
+            "Leave out any password and anything after “?”. A key belongs in api_key_env."
         )
     return url
 
@@ -54,17 +53,13 @@ def variable_name(name: str) -> str:
     looks_random = any(len(word) >= 20 for word in name.split("_"))
     if looks_random or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,99}", name):
         raise Invalid(
-            msg(
-                "Write the name of an environment variable, such as CLUSTER_API_KEY, and not the "
-                "key itself. Set that variable before you start Abreast."
-            )
+            "Write the name of an environment variable, such as CLUSTER_API_KEY, and not the "
+            "key itself. Set that variable before you start Abreast."
         )
     if name.upper() in SECRET_VARIABLES:
         raise Invalid(
-            msg(
-                "{name} guards this Abreast, and is never sent to a server. "
-                "Put the server's key in another variable.",
-                name=name,
-            )
+            "{name} guards this Abreast, and is never sent to a server. "
+            "Put the server's key in another variable.",
+            name=name,
         )
     return name

@@ -6,7 +6,7 @@ from typing import Any
 from catalog.mistakes import SECTIONS, explained, keys_of, unknown_key, unmet
 from catalog.schema import BackendRules, Entry
 from common.errors import UserError
-from common.i18n import joined, msg
+from common.i18n import joined
 
 # Each setting's bare name, and its section if it has one.
 SECTION_OF: dict[str, str | None] = {
@@ -25,7 +25,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         key, equals, value = assignment.partition("=")
         if not equals:
             raise UserError(
-                msg("“{text}” has no value. Write KEY=VALUE, as in temperature=0.", text=assignment)
+                "“{text}” has no value. Write KEY=VALUE, as in temperature=0.", text=assignment
             )
         section, _, bare = key.strip().rpartition(".")
         key = bare if SECTION_OF.get(bare) == section else key.strip()

@@ -59,7 +59,7 @@ def read_content(file: Path) -> bytes:
     """No more of it than shows that it is past the limit."""
     if not file.is_file():
         raise UserError(
-            msg("There is no catalogue at {file}. Check --catalog or ABREAST_CATALOG.", file=file)
+            "There is no catalogue at {file}. Check --catalog or ABREAST_CATALOG.", file=file
         )
     with file.open("rb") as stream:
         return stream.read(MAX_BYTES + 1)
@@ -67,11 +67,9 @@ def read_content(file: Path) -> bytes:
 
 def too_large(file: Path) -> UserError:
     return UserError(
-        msg(
-            "{file} is larger than {limit} KB, the limit for a catalogue. Shorten it.",
-            file=file,
-            limit=MAX_BYTES // 1024,
-        )
+        "{file} is larger than {limit} KB, the limit for a catalogue. Shorten it.",
+        file=file,
+        limit=MAX_BYTES // 1024,
     )
 
 

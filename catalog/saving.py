@@ -36,22 +36,18 @@ def with_edits(content: bytes, edits: Iterable[Edit]) -> bytes:
             in_removed_model and value_at(data, edit.path[:2]) is None
         ):
             raise Conflict(
-                msg(
-                    "{key} has just been changed elsewhere, so nothing was saved. "
-                    "Look at it, and try again.",
-                    key=".".join(edit.path),
-                )
+                "{key} has just been changed elsewhere, so nothing was saved. "
+                "Look at it, and try again.",
+                key=".".join(edit.path),
             )
         try:
             text = edited(text, edit.path, edit.value)
             parse(text.encode())
         except Unreadable:
             raise UserError(
-                msg(
-                    "Other lines of the catalogue refer to {key} by an alias. "
-                    "Make this change under Settings, YAML.",
-                    key=".".join(edit.path),
-                )
+                "Other lines of the catalogue refer to {key} by an alias. "
+                "Make this change under Settings, YAML.",
+                key=".".join(edit.path),
             ) from None
     return text.encode(encoding)
 
@@ -66,11 +62,9 @@ def merged(base: bytes, mine: bytes, theirs: bytes) -> bytes:
     for start, end, new in hunks:
         if end > next_start or (start, end) == (next_start, next_end):
             raise Conflict(
-                msg(
-                    "Line {line} has been changed elsewhere meanwhile, so nothing was saved. "
-                    "Start again from the file as it is now.",
-                    line=next_start + 1,
-                )
+                "Line {line} has been changed elsewhere meanwhile, so nothing was saved. "
+                "Start again from the file as it is now.",
+                line=next_start + 1,
             )
         lines[start:end] = new
         next_start, next_end = start, end

@@ -14,7 +14,6 @@ from catalog.chat_formats import CHAT_FORMATS
 from catalog.locations import Place, as_source, usable_source, usable_url, variable_name
 from catalog.settings import AnyCase, Engine, Generation, Invalid, Section, Text, setting
 from common.errors import UserError
-from common.i18n import msg
 
 VERSION = 1
 
@@ -126,13 +125,13 @@ class Entry(Defaults):
         if (name := written.strip().lower()) in CHAT_FORMATS:
             return name
         known = ", ".join(CHAT_FORMATS)
-        raise Invalid(msg("Use one of: {known}; or write a Jinja template.", known=known))
+        raise Invalid("Use one of: {known}; or write a Jinja template.", known=known)
 
     @field_validator("revision")
     @classmethod
     def _usable_revision(cls, revision: str | None) -> str | None:
         if revision is not None and not re.fullmatch(r"\w[\w.+-]*(/\w[\w.+-]*)*", revision):
-            raise Invalid(msg("Write the name of a branch, a tag or a commit."))
+            raise Invalid("Write the name of a branch, a tag or a commit.")
         return revision
 
     @property
@@ -177,10 +176,8 @@ class Catalog:
             return self.models[model_id]
         near = get_close_matches(model_id.lower(), self.models, n=3) or list(self.models)[:10]
         raise UserError(
-            msg(
-                "There is no model “{model}” in {file}. Try one of: {near}.",
-                model=model_id,
-                file=self.file,
-                near=", ".join(near),
-            )
+            "There is no model “{model}” in {file}. Try one of: {near}.",
+            model=model_id,
+            file=self.file,
+            near=", ".join(near),
         )

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.fields import FieldInfo
 
+from common.errors import UserError
 from common.i18n import Message, msg
 
 MAX_CPU_NUMBER = 4095
@@ -13,12 +14,8 @@ MAX_SEED = 2**53 - 1  # The largest whole number that a browser holds exactly.
 BROKEN_CHARACTER = msg("The text holds a broken character. Type it again, in UTF-8.")
 
 
-class Invalid(ValueError):
+class Invalid(UserError, ValueError):
     """A value's fault in our own words, where pydantic's would not help."""
-
-    def __init__(self, message: Message) -> None:
-        super().__init__(message)
-        self.message = message
 
 
 class Section(BaseModel):
@@ -66,7 +63,7 @@ def _threads(value: object) -> object:
         return text
     if re.fullmatch(r"\d{1,4}", text) and 1 <= int(text) <= 1024:
         return int(text)
-    raise Invalid(msg("Write auto, or a whole number from 1 to 1024."))
+    raise Invalid("Write auto, or a whole number from 1 to 1024.")
 
 
 def _cpus(value: object) -> object:
@@ -75,7 +72,7 @@ def _cpus(value: object) -> object:
     for part in text.split(",") if text else []:
         span = re.fullmatch(r"\s*(\d{1,4})\s*(?:-\s*(\d{1,4})\s*)?", part)
         if not span or not int(span[1]) <= int(span[2] or span[1]) <= MAX_CPU_NUMBER:
-            raise Invalid(msg("Write CPU numbers and ranges, such as 0-7,16."))
+            raise Invalid("Write CPU numbers and ranges, such as 0-7,16.")
         cpus.update(range(int(span[1]), int(span[2] or span[1]) + 1))
     return sorted(cpus)
 

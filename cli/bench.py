@@ -16,7 +16,7 @@ from cli.outputs import require_writable, table_text
 from cli.terminal import CatalogOption, JsonOption, ModelsOption, SetOption
 from common.errors import UserError
 from common.folders import write_atomically
-from common.i18n import msg, tr
+from common.i18n import tr
 from common.jobs import Job
 from compare import exports
 from compare.speed.cells import Limits, cells_of
@@ -104,11 +104,7 @@ def _grid(preset: str | None, typed: dict[str, list[str] | None], rounds: int | 
         base = known.grid
     else:
         raise UserError(
-            msg(
-                "“{name}” is not a preset. Use one of: {known}.",
-                name=preset,
-                known=", ".join(PRESETS),
-            )
+            "“{name}” is not a preset. Use one of: {known}.", name=preset, known=", ".join(PRESETS)
         )
     lists = {key: AXES[key].parse(",".join(texts)) for key, texts in typed.items() if texts}
     return replace(base, **lists, rounds=base.rounds if rounds is None else rounds)
@@ -116,7 +112,7 @@ def _grid(preset: str | None, typed: dict[str, list[str] | None], rounds: int | 
 
 def _limits(max_wait: float, min_speed: float) -> Limits:
     if not (0 < max_wait < math.inf and 0 <= min_speed < math.inf):
-        raise UserError(msg("--max-wait must be a number above 0, and --min-speed 0 or more."))
+        raise UserError("--max-wait must be a number above 0, and --min-speed 0 or more.")
     return Limits(max_wait, min_speed)
 
 

@@ -18,7 +18,7 @@ from cli.terminal import CatalogOption, JsonOption, SetOption
 from cli.verdicts import export, show_cases, show_verdict
 from common.errors import UserError
 from common.folders import write_atomically
-from common.i18n import msg, tr
+from common.i18n import tr
 from common.jobs import Job
 from compare.evaluation import tables
 from compare.evaluation.estimate import estimate
@@ -102,10 +102,10 @@ def evaluate(
         show_cases(cases, as_json)
         return
     if not models:
-        raise UserError(msg("Name a model with -m, or add --dry-run to see the cases as read."))
+        raise UserError("Name a model with -m, or add --dry-run to see the cases as read.")
     floor = None if fail_under is None else _rate("--fail-under", fail_under)
     if floor is not None and not any(case.check for case in cases):
-        raise UserError(msg("--fail-under needs questions with expected answers. Add some."))
+        raise UserError("--fail-under needs questions with expected answers. Add some.")
     needed = floor if pass_rate is None else _rate("--min-pass-rate", pass_rate)
     needs = Needs(
         Needs.pass_rate if needed is None else needed, max_wait, min_speed, max_memory, users
@@ -113,7 +113,7 @@ def evaluate(
     for output in outputs or []:
         require_writable(output, EXPORTS)
         if output.resolve() == file.resolve():
-            raise UserError(msg("{file} holds the questions. Export to another file.", file=file))
+            raise UserError("{file} holds the questions. Export to another file.", file=file)
     overrides = parse_assignments(assignments or [])
     seed = checked("seed", overrides.pop("seed", seed))
     with terminal.workspace_for(context, catalog) as workspace:
@@ -133,7 +133,7 @@ def _rate(flag: str, typed: str) -> float:
     """80%, 80 and 0.8 are the same."""
     found = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*(%?)\s*", unicodedata.normalize("NFKC", typed))
     if not found or (value := float(found[1])) > 100:
-        raise UserError(msg("{flag} must be a share, such as 80% or 0.8.", flag=flag))
+        raise UserError("{flag} must be a share, such as 80% or 0.8.", flag=flag)
     return value / 100 if found[2] or value > 1 else value
 
 

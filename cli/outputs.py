@@ -9,7 +9,6 @@ from rich.console import Console
 from rich.table import Table
 
 from common.errors import UserError
-from common.i18n import msg
 
 
 def table_text(rows: list[dict[str, str]], narrow: bool = False) -> str:
@@ -28,6 +27,6 @@ def require_writable(file: Path, suffixes: Sequence[str]) -> None:
     """Before the work, so that none of it is wasted."""
     if file.suffix.lower() not in suffixes:
         known = ", ".join(suffixes)
-        raise UserError(msg("{file} must end in one of: {known}.", file=file, known=known))
+        raise UserError("{file} must end in one of: {known}.", file=file, known=known)
     if file.is_dir() or not os.access(file.parent, os.W_OK):
-        raise UserError(msg("{file} cannot be written. Check that its folder exists.", file=file))
+        raise UserError("{file} cannot be written. Check that its folder exists.", file=file)

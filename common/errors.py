@@ -2,6 +2,7 @@
 
 import errno
 import logging
+from typing import LiteralString
 
 from common.i18n import Message, msg
 from common.logs import redacted
@@ -12,9 +13,10 @@ log = logging.getLogger(__name__)
 class UserError(Exception):
     """An expected failure. Its message names the cause and the remedy."""
 
-    def __init__(self, message: Message) -> None:
-        super().__init__(message)
-        self.message = message
+    def __init__(self, message: Message | LiteralString, /, **values: object) -> None:
+        """Takes a message, or what `msg` takes."""
+        self.message = message if isinstance(message, Message) else msg(message, **values)
+        super().__init__(self.message)
 
 
 class BadRequest(UserError):

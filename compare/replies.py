@@ -85,7 +85,7 @@ def answer(
             recorder.flush()
             _note_ignored(backend, entry, request, record)
     if record.finish_reason is None:
-        raise UserError(msg("The engine ended the answer early. Try again."))
+        raise UserError("The engine ended the answer early. Try again.")
     if memory := backend.memory():
         record.rss_mb, record.peak_rss_mb = memory.resident / MB, memory.peak / MB
 

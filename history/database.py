@@ -77,7 +77,7 @@ class Database:
     def _version(self, connection: sqlite3.Connection) -> int:
         if (version := files.version_of(connection)) > len(MIGRATIONS):
             raise UserError(
-                msg("A newer Abreast wrote the history in {file}. Upgrade Abreast.", file=self.file)
+                "A newer Abreast wrote the history in {file}. Upgrade Abreast.", file=self.file
             )
         return version
 
@@ -138,14 +138,10 @@ def unusable(file: Path, error: sqlite3.Error) -> UserError:
     if files.cause_of(error) == sqlite3.SQLITE_BUSY:
         return files.busy(file)
     if files.cause_of(error) == sqlite3.SQLITE_FULL:
-        return UserError(
-            msg("The disk is full ({detail}). Free some space and try again.", detail=file)
-        )
+        return UserError("The disk is full ({detail}). Free some space and try again.", detail=file)
     return UserError(
-        msg(
-            "The history in {file} cannot be used ({detail}). "
-            "Check that its disk has room, and that Abreast may write there.",
-            file=file,
-            detail=error,
-        )
+        "The history in {file} cannot be used ({detail}). "
+        "Check that its disk has room, and that Abreast may write there.",
+        file=file,
+        detail=error,
     )

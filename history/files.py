@@ -9,7 +9,6 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from common.errors import UserError
-from common.i18n import msg
 
 WAIT_S = 30.0
 NO_ROOM_FOR_INDEX = (sqlite3.SQLITE_IOERR_SHMOPEN, sqlite3.SQLITE_IOERR_SHMSIZE)
@@ -132,5 +131,5 @@ def in_place(file: Path, alone: bool = False) -> Iterator[None]:
 
 def busy(file: Path) -> UserError:
     return UserError(
-        msg("Another program is holding the history in {file}. Close it, or try again.", file=file)
+        "Another program is holding the history in {file}. Close it, or try again.", file=file
     )

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 from common.errors import UserError
-from common.i18n import msg
 from history.database import Database
 from history.records import new_id
 
@@ -51,7 +50,7 @@ class QuestionSets:
         """As the next version of its name, unless the newest has the very same cases."""
         name = " ".join(questions.name.split())[:MAX_NAME].strip()
         if not name or not questions.cases:
-            raise UserError(msg("A set needs a name and at least one question."))
+            raise UserError("A set needs a name and at least one question.")
         cases = json.dumps([vars(case) for case in questions.cases], ensure_ascii=False)
         with self._database.transaction() as connection:
             connection.execute("BEGIN IMMEDIATE")  # Or two savers would take one number.

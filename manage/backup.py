@@ -81,20 +81,16 @@ def _whole_catalog(file: Path) -> bytes:
 def _not_copied(history: Path, target: Path, error: sqlite3.Error) -> UserError:
     if files.means_damage(error):
         return UserError(
-            msg(
-                "The history in {file} is damaged, so no backup was made. Bring back an earlier "
-                "one with `abreast restore FILE`, or start a new history with `abreast doctor`.",
-                file=history,
-            )
+            "The history in {file} is damaged, so no backup was made. Bring back an earlier "
+            "one with `abreast restore FILE`, or start a new history with `abreast doctor`.",
+            file=history,
         )
     if files.cause_of(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
         return UserError(
-            msg(
-                "No backup was made ({detail}). Check that {folder} has {size} free.",
-                detail=error,
-                folder=target.parent,
-                size=size_text(2 * history.stat().st_size),
-            )
+            "No backup was made ({detail}). Check that {folder} has {size} free.",
+            detail=error,
+            folder=target.parent,
+            size=size_text(2 * history.stat().st_size),
         )
     return unusable(history, error)
 
@@ -150,19 +146,17 @@ def _unpack(backup: Path, draft: Path, catalog: Path) -> Contents:
         with closing(files.connect(draft)) as connection:
             if files.version_of(connection) > len(MIGRATIONS):
                 raise UserError(
-                    msg("A newer Abreast made the backup {file}. Upgrade Abreast.", file=backup)
+                    "A newer Abreast made the backup {file}. Upgrade Abreast.", file=backup
                 )
         contents = _examine(content, draft)
     except (*NOT_A_BACKUP, OSError) as why:
         if isinstance(why, OSError) and why.errno != errno.EINVAL:  # Which a bad offset gives.
             raise
         raise UserError(
-            msg(
-                "{file} is damaged, or is not from `abreast backup` ({detail}). "
-                "Nothing was changed. Try another backup.",
-                file=backup,
-                detail=why,
-            )
+            "{file} is damaged, or is not from `abreast backup` ({detail}). "
+            "Nothing was changed. Try another backup.",
+            file=backup,
+            detail=why,
         ) from why
     CatalogVersions(Database(draft), catalog).take_over(former_name)
     return contents
@@ -171,9 +165,7 @@ def _unpack(backup: Path, draft: Path, catalog: Path) -> Contents:
 def _require_room(drafts: Path, size: int) -> None:
     if size > shutil.disk_usage(drafts).free:
         raise UserError(
-            msg(
-                "Restoring needs {size} free in {folder}. Free some space and try again.",
-                size=size_text(size),
-                folder=drafts.parent,
-            )
+            "Restoring needs {size} free in {folder}. Free some space and try again.",
+            size=size_text(size),
+            folder=drafts.parent,
         )

@@ -13,14 +13,23 @@ _SETTINGS = tomllib.loads((APP_FOLDER / "pyproject.toml").read_text("utf-8"))
 SOURCE: list[str] = _SETTINGS["tool"]["mypy"]["files"]
 
 
+def templates() -> list[ast.expr]:
+    """The first argument of every call of `tr`, of `msg` and of a kind of `UserError`."""
+    places = [APP_FOLDER / name for name in SOURCE]
+    files = [file for place in places for file in sorted(place.rglob("*.py")) or [place]]
+    nodes = [node for file in files for node in ast.walk(ast.parse(file.read_bytes()))]
+    classes = {n.name: set(map(ast.unparse, n.bases)) for n in nodes if isinstance(n, ast.ClassDef)}
+    names = {"tr", "msg", "UserError"}
+    while more := {name for name, bases in classes.items() if bases & names} - names:
+        names |= more
+    calls = (n for n in nodes if isinstance(n, ast.Call) and getattr(n.func, "id", None) in names)
+    return [call.args[0] for call in calls if call.args]
+
+
 def texts() -> list[str]:
-    """Every literal given to `tr` or `msg`, and the words of the settings."""
-    found = []
-    for place in (APP_FOLDER / name for name in SOURCE):
-        for file in sorted(place.rglob("*.py")) or [place]:
-            calls = (n for n in ast.walk(ast.parse(file.read_bytes())) if isinstance(n, ast.Call))
-            firsts = (c.args[0] for c in calls if getattr(c.func, "id", None) in ("tr", "msg"))
-            found += [str(first.value) for first in firsts if isinstance(first, ast.Constant)]
+    """Every literal among them, and the words of the settings."""
+    literals = (first.value for first in templates() if isinstance(first, ast.Constant))
+    found = [literal for literal in literals if isinstance(literal, str)]
     for field in FIELDS.values():
         found += [field.title or "", field.description or ""]
         found += [effect.template for effect in effects(field).values()]

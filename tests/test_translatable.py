@@ -6,7 +6,7 @@ import re
 from string import Formatter
 
 from common import i18n
-from scripts.texts import SOURCE, texts
+from scripts.texts import templates, texts
 from tests.browser import ROOT
 
 SHOWING = {"button", "caption", "markdown", "text", "error", "warning", "info", "success", "title"}
@@ -38,13 +38,8 @@ def test_no_page_shows_a_bare_string():
 
 
 def test_templates_are_not_built_at_run_time():
-    built = [
-        (file, call.lineno)
-        for file, call in calls(*SOURCE)
-        if getattr(call.func, "id", None) in ("tr", "msg")
-        and isinstance(call.args[0], ast.JoinedStr | ast.BinOp)
-    ]
-    assert built == []
+    built = [first for first in templates() if isinstance(first, ast.JoinedStr | ast.BinOp)]
+    assert list(map(ast.unparse, built)) == []
 
 
 def placeholders(template):

@@ -47,11 +47,9 @@ class Adapter:
         kind = str(config.get("peft_type") or config.get("swift_type"))
         if kind.upper() != "LORA" or config.get("use_merged_linear") or config.get("use_qa_lora"):
             raise UserError(
-                msg(
-                    "This adapter ({kind}) is not a plain LoRA. Merge it with the tool that "
-                    "trained it, and add the merged folder as a model.",
-                    kind=kind,
-                )
+                "This adapter ({kind}) is not a plain LoRA. Merge it with the tool that "
+                "trained it, and add the merged folder as a model.",
+                kind=kind,
             )
 
     def base(self) -> dict[str, Any]:
@@ -68,11 +66,8 @@ class Adapter:
                 pinned = revision not in (None, "master", "main")
                 return {"source": source} | ({"revision": revision} if pinned else {})
         raise UserError(
-            msg(
-                "The adapter's base model ({name}) is neither here nor a hub id. "
-                "Name it under source.",
-                name=next((name for name, _ in named if name), "?"),
-            )
+            "The adapter's base model ({name}) is neither here nor a hub id. Name it under source.",
+            name=next((name for name, _ in named if name), "?"),
         )
 
 
@@ -103,11 +98,9 @@ def obtain(entry: Entry, job: Job, with_weights: bool) -> Adapter:
         adapter = from_first_hub(entry.name, repos_in(entry.adapter), job, download)
     if adapter is None or ("path" in entry.adapter and not adapter.weights):
         raise UserError(
-            msg(
-                "{folder} holds no adapter. It needs adapter_config.json and "
-                "adapter_model.safetensors, as PEFT and SWIFT save them.",
-                folder=entry.adapter["path"],
-            )
+            "{folder} holds no adapter. It needs adapter_config.json and "
+            "adapter_model.safetensors, as PEFT and SWIFT save them.",
+            folder=entry.adapter["path"],
         )
     adapter.require_lora()
     return adapter
@@ -130,7 +123,7 @@ def _downloader(job: Job, with_weights: bool) -> Callable[[Repo], Adapter]:
         config = next(filter(exists, CONFIGS), "")
         weights = next(filter(exists, (config.replace(CONFIG, name) for name in WEIGHTS)), None)
         if not (config and weights):
-            raise HubFailure(msg("{hub} has no adapter “{name}”.", hub=repo.hub, name=repo.name))
+            raise HubFailure("{hub} has no adapter “{name}”.", hub=repo.hub, name=repo.name)
         with download_lock(repo, job):  # In an order that leaves nothing that only looks whole.
             for name in filter(exists, DESCRIPTIONS):
                 fetch(name)

@@ -40,11 +40,9 @@ def format_for(chosen: str | None, folder: Path | None) -> ChatFormat:
     if folder and (name := family_format(folder)):
         return CHAT_FORMATS[name]
     raise UserError(
-        msg(
-            "This model has no chat template, so it may not be made for chat. Use its Instruct or "
-            "Chat version, or set chat_format to one of: {known}.",
-            known=", ".join(CHAT_FORMATS),
-        )
+        "This model has no chat template, so it may not be made for chat. Use its Instruct or "
+        "Chat version, or set chat_format to one of: {known}.",
+        known=", ".join(CHAT_FORMATS),
     )
 
 
@@ -56,11 +54,9 @@ def require_a_writer(folder: Path) -> None:
     for name in Checkpoint(folder).config.get("architectures") or []:
         if re.search(NOT_WRITERS, str(name)):
             raise UserError(
-                msg(
-                    "This model ({kind}) does not write text, so it cannot chat. "
-                    "Pick one with Instruct or Chat in its name.",
-                    kind=name,
-                )
+                "This model ({kind}) does not write text, so it cannot chat. "
+                "Pick one with Instruct or Chat in its name.",
+                kind=name,
             )
 
 

@@ -14,7 +14,6 @@ from safetensors import SafetensorError, safe_open
 from catalog.addresses import gguf_remedy
 from catalog.settings import Engine, Generation
 from common.errors import UserError
-from common.i18n import msg
 from common.jobs import Job
 from weights import fingerprints
 
@@ -35,11 +34,9 @@ CHECKPOINT_KEYS = ("temperature", "top_p", "top_k", "repetition_penalty", "max_n
 
 def damaged(file: Path) -> UserError:
     return UserError(
-        msg(
-            "{file} is cut short or damaged. Replace it with a whole copy. "
-            "If Abreast downloaded it, delete it and it is downloaded again.",
-            file=file.resolve(),
-        )
+        "{file} is cut short or damaged. Replace it with a whole copy. "
+        "If Abreast downloaded it, delete it and it is downloaded again.",
+        file=file.resolve(),
     )
 
 
@@ -143,10 +140,8 @@ class Checkpoint:
     def require_folder(self) -> None:
         if not self.folder.is_dir():
             raise UserError(
-                msg(
-                    "The folder {folder} does not exist. Correct source.path in the catalogue.",
-                    folder=self.folder,
-                )
+                "The folder {folder} does not exist. Correct source.path in the catalogue.",
+                folder=self.folder,
             )
 
     def verify(self) -> None:
@@ -156,12 +151,9 @@ class Checkpoint:
             raise UserError(gguf_remedy())
         if missing := self.missing():
             raise UserError(
-                msg(
-                    "{folder} lacks {files}. Use a folder with the whole model, "
-                    "in safetensors format.",
-                    folder=self.folder,
-                    files=", ".join(missing),
-                )
+                "{folder} lacks {files}. Use a folder with the whole model, in safetensors format.",
+                folder=self.folder,
+                files=", ".join(missing),
             )
         for file in self.weight_files:
             try:

@@ -39,10 +39,8 @@ class Weights:
         model = sources.inspect(adapters.with_base(self.entry, adapter), job)
         if adapter and quantisation_of(model.config):
             raise UserError(
-                msg(
-                    "An adapter cannot be merged into a quantised model. "
-                    "Name the original under source."
-                )
+                "An adapter cannot be merged into a quantised model. "
+                "Name the original under source."
             )
         return model
 

@@ -14,7 +14,6 @@ import psutil
 
 from catalog.settings import Engine
 from common.errors import UserError
-from common.i18n import msg
 from common.units import GB
 
 ROOT = Path("/")
@@ -90,7 +89,7 @@ def memory_budget() -> int:
         if 0 < float(written) < math.inf:
             return int(float(written) * GB)
     raise UserError(
-        msg("{name} must be a number of gigabytes, such as 12 or 7.5.", name=BUDGET_VARIABLE)
+        "{name} must be a number of gigabytes, such as 12 or 7.5.", name=BUDGET_VARIABLE
     )
 
 
@@ -143,11 +142,9 @@ def placement(engine: Engine) -> Placement:
         cpus = set(engine.cpus)
         if not cpus <= allowed:
             raise UserError(
-                msg(
-                    "engine.cpus names CPU {cpu}, which is not available. Choose from: {allowed}.",
-                    cpu=min(cpus - allowed),
-                    allowed=", ".join(map(str, sorted(allowed))),
-                )
+                "engine.cpus names CPU {cpu}, which is not available. Choose from: {allowed}.",
+                cpu=min(cpus - allowed),
+                allowed=", ".join(map(str, sorted(allowed))),
             )
     else:
         cpus = max(numa_nodes().values(), key=len)

@@ -9,7 +9,6 @@ from itertools import count, islice
 from backends.contract import ChatMessage
 from backends.prompts.prompter import Prompter
 from common.errors import UserError
-from common.i18n import msg
 
 FILLER_WORDS = 400
 
@@ -35,11 +34,9 @@ class ExactPrompts:
     def make(self, tokens: int, number: int) -> list[ChatMessage]:
         if tokens < self._least:
             raise UserError(
-                msg(
-                    "This model's shortest prompt has {least} tokens, with its chat template. "
-                    "Choose a prompt length of at least that.",
-                    least=self._least,
-                )
+                "This model's shortest prompt has {least} tokens, with its chat template. "
+                "Choose a prompt length of at least that.",
+                least=self._least,
             )
         self._openers += islice(self._more_openers, max(0, number + 1 - len(self._openers)))
         if number < len(self._openers) and self._fillers:
@@ -48,11 +45,9 @@ class ExactPrompts:
             if self._length(*words) == tokens:
                 return _asking(*words)
         raise UserError(
-            msg(
-                "This model's tokenizer cannot make this many different prompts of exactly "
-                "{tokens} tokens. Try fewer rounds or users.",
-                tokens=tokens,
-            )
+            "This model's tokenizer cannot make this many different prompts of exactly "
+            "{tokens} tokens. Try fewer rounds or users.",
+            tokens=tokens,
         )
 
     def _length(self, *words: str) -> int:

@@ -11,7 +11,6 @@ from tokenizers import Tokenizer
 from backends.contract import ChatMessage
 from backends.prompts.rendering import Template
 from common.errors import BadRequest
-from common.i18n import msg
 from weights.chat_template import can_switch_thinking, format_for
 from weights.checkpoint import Checkpoint, damaged, read_json
 
@@ -163,11 +162,9 @@ class Prompter(Formatter):
 
 def _too_long(prompt: Prompt | None, context: int) -> BadRequest:
     return BadRequest(
-        msg(
-            "The prompt has {count} tokens, and the limit is {limit} "
-            "(engine.context_length is {context}). Shorten it, or raise context_length.",
-            count=len(prompt.ids) if prompt else f">{context}",
-            limit=context - MIN_ANSWER_ROOM,
-            context=context,
-        )
+        "The prompt has {count} tokens, and the limit is {limit} "
+        "(engine.context_length is {context}). Shorten it, or raise context_length.",
+        count=len(prompt.ids) if prompt else f">{context}",
+        limit=context - MIN_ANSWER_ROOM,
+        context=context,
     )

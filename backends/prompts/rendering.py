@@ -9,7 +9,6 @@ from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from common.errors import BadRequest
-from common.i18n import msg
 
 MAX_REPEAT = 10_000
 MAX_ADDED_CHARACTERS = 1_000_000
@@ -31,11 +30,9 @@ def _refuse(reason: str) -> NoReturn:
 
 def _failed(error: Exception) -> BadRequest:
     return BadRequest(
-        msg(
-            "The chat template refused this conversation ({detail}). Check any chat_format of "
-            "your own. Some models take no system prompt: try an empty one.",
-            detail=str(error)[:200],
-        )
+        "The chat template refused this conversation ({detail}). Check any chat_format of "
+        "your own. Some models take no system prompt: try an empty one.",
+        detail=str(error)[:200],
     )
 
 

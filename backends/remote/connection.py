@@ -52,11 +52,9 @@ def key_in(variable: str | None) -> str:
     key = os.environ.get(variable, "").strip() if variable else ""
     if variable and not (key and key.isascii() and key.isprintable()):
         raise UserError(
-            msg(
-                "The environment variable {name} holds no usable key. "
-                "Set it to the server's key, and start Abreast again.",
-                name=variable,
-            )
+            "The environment variable {name} holds no usable key. "
+            "Set it to the server's key, and start Abreast again.",
+            name=variable,
         )
     return key
 

@@ -91,16 +91,14 @@ class Explainer:
 
     def ended_early(self) -> UserError:
         return UserError(
-            msg("{url} ended the answer early. Try again, or look at its log.", url=self._url)
+            "{url} ended the answer early. Try again, or look at its log.", url=self._url
         )
 
     def stranger(self) -> NoSuchRoute:
         return NoSuchRoute(
-            msg(
-                "{url} did not answer as this kind of server does. Check the backend and the "
-                "address. An OpenAI-compatible server's usually ends in /v1.",
-                url=self._url,
-            )
+            "{url} did not answer as this kind of server does. Check the backend and the "
+            "address. An OpenAI-compatible server's usually ends in /v1.",
+            url=self._url,
         )
 
     def _key_refused(self) -> Message:
@@ -117,7 +115,7 @@ class Explainer:
 
     def _reported(self, detail: str, busy: bool, bad_request: bool) -> UserError:
         if busy:
-            return Busy(msg("The server is busy ({detail}). Try again later.", detail=detail))
+            return Busy("The server is busy ({detail}). Try again later.", detail=detail)
         if bad_request:
             refused = msg(
                 "The server refused the request ({detail}). Shorten the conversation or the "
@@ -126,7 +124,7 @@ class Explainer:
             )
             return BadRequest(refused)
         return UserError(
-            msg("The server failed ({detail}). Try again, or look at its log.", detail=detail)
+            "The server failed ({detail}). Try again, or look at its log.", detail=detail
         )
 
     def _safe(self, text: str) -> str:

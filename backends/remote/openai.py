@@ -12,7 +12,6 @@ from backends.remote.dialects import DIALECTS, OWNERS, UNKNOWN, Dialect
 from backends.remote.failures import Busy, NoSuchRoute
 from catalog.settings import Generation
 from common.errors import UserError
-from common.i18n import msg
 from common.jobs import Job
 
 
@@ -42,10 +41,8 @@ class OpenAIBackend(RemoteBackend):
         model = model or (next(iter(listed)) if len(listed) == 1 else None)
         if not model and self.entry.id not in listed:
             raise UserError(
-                msg(
-                    "Say which of the server's models to use, in remote_model: {known}.",
-                    known=", ".join(list(listed)[:20]) or "-",
-                )
+                "Say which of the server's models to use, in remote_model: {known}.",
+                known=", ".join(list(listed)[:20]) or "-",
             )
         model = model or self.entry.id
         owner = listed.get(model) or next(iter(listed.values()), "")

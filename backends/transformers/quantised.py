@@ -4,7 +4,6 @@ from importlib.util import find_spec
 from typing import Any
 
 from common.errors import UserError
-from common.i18n import msg
 from weights.checkpoint import quantisation_of
 
 PACKAGES = {
@@ -19,10 +18,8 @@ def require_packages(config: dict[str, Any]) -> None:
     method = quantisation_of(config) or ""
     if missing := [name for name in PACKAGES.get(method, ()) if not find_spec(name)]:
         raise UserError(
-            msg(
-                "This model is quantised ({method}), and transformers needs more to run it: "
-                "pip install {packages}. Or use the model's version that is not quantised.",
-                method=method.upper(),
-                packages=" ".join(missing),
-            )
+            "This model is quantised ({method}), and transformers needs more to run it: "
+            "pip install {packages}. Or use the model's version that is not quantised.",
+            method=method.upper(),
+            packages=" ".join(missing),
         )

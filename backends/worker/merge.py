@@ -15,7 +15,6 @@ from safetensors.torch import load_file
 from backends.worker import channel
 from backends.worker.pretrained import load_pretrained
 from common.errors import UserError
-from common.i18n import msg
 from weights.checkpoint import damaged, read_json
 
 PREFIX = "base_model.model."
@@ -48,11 +47,9 @@ def _config(file: Path) -> peft.LoraConfig:
 
 def _mismatch(detail: object) -> UserError:
     return UserError(
-        msg(
-            "The adapter does not fit this base model ({detail}). "
-            "Name the model that it was trained on under source.",
-            detail=" ".join(str(detail).split())[:200],
-        )
+        "The adapter does not fit this base model ({detail}). "
+        "Name the model that it was trained on under source.",
+        detail=" ".join(str(detail).split())[:200],
     )
 
 

@@ -16,7 +16,6 @@ from backends.worker.text import Detokenizer, StopTexts
 from catalog.settings import Generation
 from common import clock
 from common.errors import UserError
-from common.i18n import msg
 from common.jobs import Job
 
 
@@ -103,7 +102,7 @@ class RequestLoop:
         )
         if not prompt.ids or max(prompt.ids) >= self.engine.vocabulary:
             raise UserError(
-                msg("The model's tokenizer does not match its weights. Get a fresh copy of it.")
+                "The model's tokenizer does not match its weights. Get a fresh copy of it."
             )
         left = min(settings.max_new_tokens, self.context - len(prompt.ids))
         self._send(
@@ -133,5 +132,5 @@ class RequestLoop:
         if stops.held:
             self._send(request_id, Chunk(clock.now(), 0, stops.held))
         if not reason and not job.cancelled:
-            raise UserError(msg("The engine ended the answer early. Try again."))
+            raise UserError("The engine ended the answer early. Try again.")
         return reason or "cancelled"

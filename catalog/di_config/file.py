@@ -42,11 +42,9 @@ class DiConfig:
 def read_di_config(content: bytes) -> DiConfig:
     if len(content) > MAX_BYTES:
         raise UserError(
-            msg(
-                "This file is larger than {limit} KB, and a di_config.json has about 1. "
-                "Check that it is the right file.",
-                limit=MAX_BYTES // 1024,
-            )
+            "This file is larger than {limit} KB, and a di_config.json has about 1. "
+            "Check that it is the right file.",
+            limit=MAX_BYTES // 1024,
         )
     repeated: list[str] = []
 
@@ -59,13 +57,11 @@ def read_di_config(content: bytes) -> DiConfig:
         json.dumps(data, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
         raise UserError(
-            msg(
-                "This is not valid JSON at line {line}, column {column} ({detail}). Check the "
-                "commas, brackets and straight double quotes there. JSON takes no comments.",
-                line=error.lineno,
-                column=error.colno,
-                detail=error.msg,
-            )
+            "This is not valid JSON at line {line}, column {column} ({detail}). Check the "
+            "commas, brackets and straight double quotes there. JSON takes no comments.",
+            line=error.lineno,
+            column=error.colno,
+            detail=error.msg,
         ) from None
     except UnicodeError:
         not_text = msg("The file is not plain UTF-8 or UTF-16 text. Save it again as UTF-8.")
@@ -74,12 +70,10 @@ def read_di_config(content: bytes) -> DiConfig:
         data = None
     if not isinstance(data, dict) or not data.keys() & {"model_name", *SECTIONS}:
         raise UserError(
-            msg(
-                "This is not DashInfer's di_config.json, which has model_name, engine_config and "
-                "generation_config. To add a model by its own files, give its folder instead."
-            )
+            "This is not DashInfer's di_config.json, which has model_name, engine_config and "
+            "generation_config. To add a model by its own files, give its folder instead."
         )
     for section in SECTIONS:
         if not isinstance(data.get(section), dict | None):
-            raise UserError(msg("{key} must hold its settings in braces.", key=section))
+            raise UserError("{key} must hold its settings in braces.", key=section)
     return DiConfig(data, repeated)

@@ -12,7 +12,7 @@ from access.roles import AT_THE_MACHINE, User
 from backends.contract import ChatMessage
 from backends.registry import Registry
 from catalog.schema import Catalog, Entry
-from catalog.settings import Invalid, whole_characters
+from catalog.settings import whole_characters
 from common.errors import UserError, explain
 from common.i18n import joined, msg
 from common.jobs import Job
@@ -114,9 +114,9 @@ class Conversation:
 
     def _entries(self, columns: Sequence[Column], catalog: Catalog, user: User) -> dict[str, Entry]:
         if not self.belongs_to(user):
-            raise UserError(msg("This conversation belongs to another browser. Start a new one."))
+            raise UserError("This conversation belongs to another browser. Start a new one.")
         if self.running:
-            raise UserError(msg("The models are still answering. Wait, or press Stop."))
+            raise UserError("The models are still answering. Wait, or press Stop.")
         for column in columns:
             require_allowed(column, catalog, user, self._registry)
         return {column.id: self.entry_for(column, catalog) for column in columns}
@@ -193,8 +193,5 @@ def _messages(turns: Sequence[Turn], column_id: str) -> list[ChatMessage]:
 
 def require_text(prompt: str) -> None:
     if not prompt.strip():
-        raise UserError(msg("The prompt is empty. Type a question."))
-    try:
-        whole_characters(prompt)
-    except Invalid as fault:
-        raise UserError(fault.message) from None
+        raise UserError("The prompt is empty. Type a question.")
+    whole_characters(prompt)

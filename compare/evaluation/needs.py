@@ -10,7 +10,6 @@ import numpy as np
 from backends.kinds import BACKENDS
 from catalog.schema import Entry
 from common.errors import UserError
-from common.i18n import msg
 from compare.speed.grid import AXES, Grid
 from history.question_sets import Case
 
@@ -39,7 +38,7 @@ class Needs:
         limits = (self.wait_s, self.tokens_per_s, self.memory_gb)
         if not all(limit is None or 0 < limit < math.inf for limit in limits):
             raise UserError(
-                msg("The wait, the speed and the memory must be numbers above 0, or be left out.")
+                "The wait, the speed and the memory must be numbers above 0, or be left out."
             )
 
     @property

@@ -10,7 +10,6 @@ from backends.variant import ONLY_CONNECT, ONLY_DESCRIBE, Variant
 from catalog.schema import Entry
 from common.digests import digest
 from common.errors import UserError
-from common.i18n import msg
 from compare.evaluation.judging import as_judge
 from compare.evaluation.needs import Needs, prompt_length
 from compare.speed.plan import MAX_MODELS
@@ -32,13 +31,11 @@ class EvaluationSpec:
         distinct = {digest(entry.id, _as_written(entry)): entry for entry in self.entries}
         object.__setattr__(self, "entries", tuple(distinct.values()))
         if not 1 <= len(self.entries) <= MAX_MODELS:
-            raise UserError(msg("Choose from 1 to {most} models.", most=MAX_MODELS))
+            raise UserError("Choose from 1 to {most} models.", most=MAX_MODELS)
         if self.judge:
             object.__setattr__(self, "judge", as_judge(self.judge))
             if len(self.entries) < 2 or all(case.check for case in self.questions.cases):
-                raise UserError(
-                    msg("A judge needs two models, and a question with no expected answer.")
-                )
+                raise UserError("A judge needs two models, and a question with no expected answer.")
 
     @property
     def everyone(self) -> tuple[Entry, ...]:

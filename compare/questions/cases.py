@@ -38,7 +38,7 @@ def limited(rows: Iterable[T], most: int = MAX_CASES + HEADER_WITHIN) -> list[T]
     """Reads no further than it takes to refuse."""
     if len(kept := list(islice(rows, most + 1))) > most:
         raise UserError(
-            msg("There are more than {most:,} questions. Split them into sets.", most=MAX_CASES)
+            "There are more than {most:,} questions. Split them into sets.", most=MAX_CASES
         )
     return kept
 
@@ -68,16 +68,14 @@ def _case(cells: Mapping[str, str | None], categories: dict[str, str]) -> Case |
     expected = given.get("expected")
     if "prompt" not in given:
         if expected:
-            raise UserError(msg("There is an answer with no question. Add one, or delete the row."))
+            raise UserError("There is an answer with no question. Add one, or delete the row.")
         return None
     if "tolerance" in given and checks.standard_form(given.get("check", "number")) == "number":
         given["check"] = f"number ±{given['tolerance'].lstrip('±')}"
     if "check" not in given and _LIST_OF_TEXTS.fullmatch(expected or ""):
         raise UserError(
-            msg(
-                "The expected answer is a list. Name its check: json for that very list, "
-                "or regex with one|other for any of them."
-            )
+            "The expected answer is a list. Name its check: json for that very list, "
+            "or regex with one|other for any of them."
         )
     if category := given.get("category"):  # "Maths" and "maths" get one pass rate.
         key = unicodedata.normalize("NFKC", category).casefold().rstrip(".。")
@@ -99,5 +97,5 @@ def _cleaned(cell: str) -> str:
     if len(cell) > MAX_CELL:
         raise UserError(long_cell())
     if _NOT_TEXT.search(cell):
-        raise UserError(msg("A cell holds something that is not text. Type it again."))
+        raise UserError("A cell holds something that is not text. Type it again.")
     return cell.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").strip()

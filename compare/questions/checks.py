@@ -67,17 +67,15 @@ def _check(case: Case) -> _Check:
     kind, _, tolerance = (standard_form(case.check or "") or OPEN).partition(" ±")
     if kind == OPEN:
         raise UserError(
-            msg(
-                "“{check}” is not a check. Use contains, equals, number, number ±0.5, choice, "
-                "regex, json or open.",
-                check=(case.check or "")[:60],
-            )
+            "“{check}” is not a check. Use contains, equals, number, number ±0.5, choice, "
+            "regex, json or open.",
+            check=(case.check or "")[:60],
         )
     if kind == "json":
         return _json(case.expected)
     if not (expected := case.expected):
         raise UserError(
-            msg("The check {check} needs an expected answer. Add one, or clear it.", check=kind)
+            "The check {check} needs an expected answer. Add one, or clear it.", check=kind
         )
     if kind == "number":
         return _number(case.prompt, expected, tolerance)
@@ -96,10 +94,8 @@ def _check(case: Case) -> _Check:
 def _number(question: str, expected: str, tolerance: str) -> _Check:
     if len(wanted := numbers.numbers_in(expected)) != 1:
         raise UserError(
-            msg(
-                "“{expected}” is not one number. Write it like 1400 or 3.14, or use another check.",
-                expected=expected[:60],
-            )
+            "“{expected}” is not one number. Write it like 1400 or 3.14, or use another check.",
+            expected=expected[:60],
         )
     allowed = numbers.numbers_in(tolerance or "0")[0]
 
@@ -115,11 +111,9 @@ def _choice(question: str, expected: str) -> _Check:
     options = choices.options_in(question)
     if not (right := choices.right_letters(expected, options)):
         raise UserError(
-            msg(
-                "“{expected}” is not one of the options. List them in the question as A. B. C., "
-                "and expect a letter.",
-                expected=expected[:60],
-            )
+            "“{expected}” is not one of the options. List them in the question as A. B. C., "
+            "and expect a letter.",
+            expected=expected[:60],
         )
     return _Check(
         msg("Picks {letters} and no other option", letters=", ".join(sorted(right))),

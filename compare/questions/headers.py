@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from common.errors import UserError
-from common.i18n import msg
 from compare.questions.cases import HEADER_WITHIN, MAX_COLUMNS, Row
 
 NONE = "none"
@@ -78,7 +77,7 @@ def find_header(rows: Sequence[Row], columns: Mapping[str, str]) -> Row | None:
     if (number := columns.get("header")) is not None:
         found = next((row for row in rows if str(row.number) == number.strip()), None)
         if not found and number.strip() not in ("0", NONE):
-            raise UserError(msg("Row {row} is empty, so it is not the header.", row=number[:20]))
+            raise UserError("Row {row} is empty, so it is not the header.", row=number[:20])
         return found
     best, most, below_data = None, 0, False
     for row in rows[:HEADER_WITHIN]:

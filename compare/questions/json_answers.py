@@ -14,7 +14,6 @@ from referencing.jsonschema import DRAFT202012
 
 from common import clock
 from common.errors import UserError
-from common.i18n import msg
 from compare.questions import patterns
 
 _FENCED = regex.compile(
@@ -76,20 +75,16 @@ def _loads(text: str) -> Any:
 
 def _invalid(detail: object) -> UserError:
     return UserError(
-        msg(
-            "The expected answer is not a valid JSON Schema ({detail}). "
-            "Correct it, or leave it empty to accept any JSON.",
-            detail=str(detail)[:200],
-        )
+        "The expected answer is not a valid JSON Schema ({detail}). "
+        "Correct it, or leave it empty to accept any JSON.",
+        detail=str(detail)[:200],
     )
 
 
 def _outside(error: Unresolvable) -> UserError:
     return UserError(
-        msg(
-            "The schema refers to {ref}, which is not in it. Nothing is fetched, so copy that in.",
-            ref=str(error.ref)[:200],
-        )
+        "The schema refers to {ref}, which is not in it. Nothing is fetched, so copy that in.",
+        ref=str(error.ref)[:200],
     )
 
 

@@ -30,18 +30,16 @@ class TooSlow(UserError):
 def compiled(pattern: str, flags: int = 0) -> regex.Pattern[str]:
     if len(pattern) > MAX_LENGTH or _repeats(pattern) > MAX_REPEATS:
         raise UserError(
-            msg(
-                "The regular expression is too large. Keep it to {length:,} characters "
-                "and {repeats:,} repeats.",
-                length=MAX_LENGTH,
-                repeats=MAX_REPEATS,
-            )
+            "The regular expression is too large. Keep it to {length:,} characters "
+            "and {repeats:,} repeats.",
+            length=MAX_LENGTH,
+            repeats=MAX_REPEATS,
         )
     try:
         return regex.compile(pattern, flags, cache_pattern=False)
     except Exception as error:  # Besides its own error, it raises several of Python's.
         raise UserError(
-            msg("The regular expression is not valid ({detail}). Correct it.", detail=error)
+            "The regular expression is not valid ({detail}). Correct it.", detail=error
         ) from error
 
 

@@ -10,7 +10,6 @@ from pathlib import Path, PurePath
 from charset_normalizer import from_bytes
 
 from common.errors import UserError, explain
-from common.i18n import msg
 from common.units import size_text
 from compare.questions.cases import MAX_BYTES, Row, cases_from
 from compare.questions.choices import LETTERS
@@ -67,23 +66,21 @@ def _cases(rows: list[Row], columns: Mapping[str, str]) -> tuple[Case, ...]:
     places = find_columns(header, body, columns) if body else {}
     if cases := cases_from((row.number, _fields(row, places)) for row in body):
         return cases
-    raise UserError(msg("There are no questions in it. Put one in each row."))
+    raise UserError("There are no questions in it. Put one in each row.")
 
 
 def _require_size(size: int) -> None:
     if size > MAX_BYTES:
         raise UserError(
-            msg("The file is larger than {most}. Split it into sets.", most=size_text(MAX_BYTES))
+            "The file is larger than {most}. Split it into sets.", most=size_text(MAX_BYTES)
         )
 
 
 def _decoded(suffix: str, content: bytes) -> str:
     if suffix in (".xls", ".xlsx") or content.startswith(b"\xd0\xcf\x11\xe0"):
         raise UserError(
-            msg(
-                "This is an old Excel file, a damaged one, or one with a password. "
-                "Save it as XLSX with no password, or as CSV."
-            )
+            "This is an old Excel file, a damaged one, or one with a password. "
+            "Save it as XLSX with no password, or as CSV."
         )
     # Questions can be short or full of symbols, so no text counts as too odd.
     decoded = from_bytes(
@@ -94,9 +91,7 @@ def _decoded(suffix: str, content: bytes) -> str:
         language_threshold=1,
     ).best()
     if decoded is None or _BINARY.search(text := str(decoded)):
-        raise UserError(
-            msg("This file cannot be read as text. Save it as XLSX, or as CSV in UTF-8.")
-        )
+        raise UserError("This file cannot be read as text. Save it as XLSX, or as CSV in UTF-8.")
     return text
 
 

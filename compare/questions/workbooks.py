@@ -38,10 +38,8 @@ def workbook_rows(content: bytes, columns: Mapping[str, str]) -> list[Row]:
         with ZipFile(io.BytesIO(content)) as archive:
             if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED:
                 raise UserError(
-                    msg(
-                        "The workbook unpacks to over {most}. Copy the questions to a new one.",
-                        most=size_text(MAX_UNPACKED),
-                    )
+                    "The workbook unpacks to over {most}. Copy the questions to a new one.",
+                    most=size_text(MAX_UNPACKED),
                 )
             with closing(load_workbook(io.BytesIO(content), read_only=True)) as book:
                 sheet = _sheet(book, columns)
@@ -54,7 +52,7 @@ def workbook_rows(content: bytes, columns: Mapping[str, str]) -> list[Row]:
         raise
     except Exception as error:  # A damaged file fails in zipfile, the XML parser or openpyxl.
         raise UserError(
-            msg("This is not an XLSX workbook, or it is damaged. Save it again as XLSX or CSV.")
+            "This is not an XLSX workbook, or it is damaged. Save it again as XLSX or CSV."
         ) from error
     return rows
 

@@ -36,14 +36,12 @@ class Axis:
 
     def _refusal(self, value: str) -> UserError:
         return UserError(
-            msg(
-                "{name}: “{value}” cannot be used. Write whole numbers from {least} to {most}, "
-                "with no thousands separator.",
-                name=self.name,
-                value=value,
-                least=self.least,
-                most=self.most,
-            )
+            "{name}: “{value}” cannot be used. Write whole numbers from {least} to {most}, "
+            "with no thousands separator.",
+            name=self.name,
+            value=value,
+            least=self.least,
+            most=self.most,
         )
 
 
@@ -93,13 +91,11 @@ class Grid:
 def _require_within(size: int, limit: int, things: Message) -> None:
     if size > limit:
         raise UserError(
-            msg(
-                "This test has {size:,} {things} for each model, and the limit is {limit:,}. "
-                "Choose fewer lengths, users or rounds.",
-                size=size,
-                things=things,
-                limit=limit,
-            )
+            "This test has {size:,} {things} for each model, and the limit is {limit:,}. "
+            "Choose fewer lengths, users or rounds.",
+            size=size,
+            things=things,
+            limit=limit,
         )
 
 

@@ -167,7 +167,7 @@ class SpeedTests:
     def delete(self, test: SpeedTest, user: User = AT_THE_MACHINE) -> None:
         user.require_control(test.owner)
         if test.status == "running":
-            raise UserError(msg("This test is still running. Cancel it first."))
+            raise UserError("This test is still running. Cancel it first.")
         self.store.delete(test.id)
         if (last := self._runner.latest.get(SpeedRun)) and last.result.id == test.id:
             del self._runner.latest[SpeedRun]

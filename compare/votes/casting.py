@@ -9,7 +9,6 @@ from itertools import chain, combinations
 from access.roles import User
 from common.digests import digest
 from common.errors import UserError
-from common.i18n import msg
 from compare.votes.rated import rated_variant, system_prompt_of
 from history.records import Record
 from history.votes import Outcome, Pair, Vote, Votes
@@ -35,7 +34,7 @@ def cast(
     """The best answer beats each of the others, of which the vote says no more."""
     ids = sorted({answer.id for answer in answers if is_whole(answer)})
     if len(ids) < max(2, len(answers)) or choice not in (*ids, *DRAWS):
-        raise UserError(msg("These answers have changed. Look at them again, and then vote."))
+        raise UserError("These answers have changed. Look at them again, and then vote.")
     rated = {a.id: rated_variant(a, a.model in prompted_per_question) for a in answers}
     pairs = []
     for first, second in combinations(ids, 2):

@@ -12,7 +12,7 @@ from catalog.reading import ID
 from catalog.saving import Edit
 from catalog.schema import Catalog, Entry, overlay
 from common.errors import UserError
-from common.i18n import msg, tr
+from common.i18n import tr
 from common.jobs import Job
 
 
@@ -44,10 +44,10 @@ def candidate(catalog: Catalog, values: dict[str, Any]) -> Entry:
 def adding(catalog: Catalog, values: dict[str, Any], model_id: str | None = None) -> Edit:
     model_id = free_id(values["label"], catalog.models) if model_id is None else model_id
     if not re.fullmatch(ID, model_id):
-        raise UserError(msg("Write the id in letters, digits, dots and hyphens, up to 100."))
+        raise UserError("Write the id in letters, digits, dots and hyphens, up to 100.")
     if model_id in catalog.models:
         raise UserError(
-            msg("The catalogue has a model “{model}” already. Give another --id.", model=model_id)
+            "The catalogue has a model “{model}” already. Give another --id.", model=model_id
         )
     candidate(catalog, values)
     return Edit(("models", model_id), values)
@@ -61,5 +61,5 @@ def duplicating(catalog: Catalog, model_id: str) -> Edit:
 
 def removing(catalog: Catalog, model_id: str) -> Edit:
     if len(catalog.models) == 1:
-        raise UserError(msg("The catalogue needs one model at least. Add another first."))
+        raise UserError("The catalogue needs one model at least. Add another first.")
     return Edit(("models", model_id), None, catalog.written["models"][model_id])

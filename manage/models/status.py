@@ -12,7 +12,7 @@ from backends.registry import Registry
 from backends.variant import Variant, load_keys
 from catalog.schema import Entry
 from common.errors import UserError, explain
-from common.i18n import Message, msg
+from common.i18n import Message
 from common.jobs import Job
 from compare.previews import Previews
 
@@ -76,9 +76,7 @@ class ModelManager:
     def unload(self, entry: Entry) -> None:
         with self._lock:
             if (job := self._jobs.get(load_keys(entry))) and not job.finished:
-                raise UserError(
-                    msg("{model} is being prepared. Cancel that first.", model=entry.name)
-                )
+                raise UserError("{model} is being prepared. Cancel that first.", model=entry.name)
             self._registry.unload(entry)
             self._jobs.pop(load_keys(entry), None)
 

@@ -42,7 +42,7 @@ def needs_preview(entry: Entry) -> bool:
 
 def export(entry: Entry, preview: Preview | None) -> exporting.Export:
     if not BACKENDS[entry.backend].local:
-        raise UserError(msg("This model runs on a server, so it has no di_config.json."))
+        raise UserError("This model runs on a server, so it has no di_config.json.")
     given, notes = entry.given(), []
     if not (preview and preview.inspected) and needs_preview(entry):
         notes.append(
@@ -64,11 +64,9 @@ def _new_file(entry: Entry, model: Checkpoint | None, notes: list[Message]) -> D
     kind = model.config.get("model_type") if model else "qwen2"
     if kind not in GRAPHS:
         raise UserError(
-            msg(
-                "DashInfer does not support the {kind} architecture, so no di_config.json "
-                "can describe this model.",
-                kind=kind,
-            )
+            "DashInfer does not support the {kind} architecture, so no di_config.json "
+            "can describe this model.",
+            kind=kind,
         )
     if model:
         notes.append(

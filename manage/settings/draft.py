@@ -10,7 +10,6 @@ from catalog.fields import checked, cpu_ranges, path_of, value_in
 from catalog.saving import Edit, with_edits
 from catalog.schema import Catalog, Scope
 from common.errors import UserError
-from common.i18n import msg
 from manage.settings.catalog_store import CatalogStore
 from manage.settings.values import Values
 
@@ -38,7 +37,7 @@ class Draft:
             self.drop(key)
             return
         if value is None and not Values(seen, self.scope).can_reset(key):
-            raise UserError(msg("“{key}” is missing. Add it.", key=key))
+            raise UserError("“{key}” is missing. Add it.", key=key)
         path = path_of(self.scope, key)
         written = self.edits[key].seen if key in self.edits else value_at(seen.written, path)
         self.edits[key] = Edit(

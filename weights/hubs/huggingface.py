@@ -54,7 +54,7 @@ class HuggingFaceRepo(Repo):
 
     def probe(self) -> None:
         if constants.HF_HUB_OFFLINE:
-            raise HubFailure(msg("HF_HUB_OFFLINE is set, so Hugging Face was not asked."))
+            raise HubFailure("HF_HUB_OFFLINE is set, so Hugging Face was not asked.")
         url = self._url("config.json")
         get_session().head(url, timeout=ANSWER_WITHIN_S, follow_redirects=False)
 
@@ -109,7 +109,7 @@ class HuggingFaceRepo(Repo):
             )
         if not whole or partial.stat().st_size != size:
             partial.unlink()
-            raise HubFailure(msg("{file} arrived damaged from {hub}.", file=file, hub=self.hub))
+            raise HubFailure("{file} arrived damaged from {hub}.", file=file, hub=self.hub)
         partial.replace(blob)
 
     def _append(self, file: str, partial: Path, on_bytes: OnBytes) -> None:

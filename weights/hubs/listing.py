@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from common.i18n import msg
 from weights.chat_template import require_a_writer
 from weights.checkpoint import (
     OPTIONAL_FILES,
@@ -51,12 +50,10 @@ def list_files(repo: Repo, with_code: bool) -> Listing:
         require_a_writer(folder)
     if missing := [name for name in names if not exists(name)]:
         raise HubFailure(
-            msg(
-                "On {hub}, “{name}” lacks {files}. Abreast needs a model in safetensors format.",
-                hub=repo.hub,
-                name=repo.name,
-                files=", ".join(missing),
-            )
+            "On {hub}, “{name}” lacks {files}. Abreast needs a model in safetensors format.",
+            hub=repo.hub,
+            name=repo.name,
+            files=", ".join(missing),
         )
     return Listing(folder, config, {name: size(name) or 0 for name in names})
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import ClassVar
 
 from common.errors import UserError
-from common.i18n import msg
 
 ANSWER_WITHIN_S = 5.0
 
@@ -57,15 +56,13 @@ class Repo(ABC):
         """Download or resume a file. `on_bytes` gets its length so far, and may raise to cancel."""
 
     def silent(self) -> Silent:
-        return Silent(msg("{hub} did not answer at {url}.", hub=self.hub, url=self.endpoint()))
+        return Silent("{hub} did not answer at {url}.", hub=self.hub, url=self.endpoint())
 
     def not_found(self) -> HubFailure:
         return HubFailure(
-            msg(
-                "{hub} has no public model “{name}” at that revision.", hub=self.hub, name=self.name
-            )
+            "{hub} has no public model “{name}” at that revision.", hub=self.hub, name=self.name
         )
 
     def failed(self, error: object) -> HubFailure:
         detail = str(error).strip().partition("\n")[0][:200]
-        return HubFailure(msg("{hub} failed: {detail}.", hub=self.hub, detail=detail.rstrip(".")))
+        return HubFailure("{hub} failed: {detail}.", hub=self.hub, detail=detail.rstrip("."))

@@ -10,7 +10,6 @@ from safetensors import safe_open
 
 from backends.worker import channel
 from common.errors import UserError
-from common.i18n import msg
 from weights.checkpoint import Checkpoint, Shape
 
 EMBEDDING, HEAD = "model.embed_tokens.weight", "lm_head.weight"
@@ -49,11 +48,9 @@ class LazyWeights:
             name = EMBEDDING
         if name not in self._files:
             raise UserError(
-                msg(
-                    "The weights in {folder} lack {tensor}. Get a fresh copy of the model.",
-                    folder=self._folder,
-                    tensor=name,
-                )
+                "The weights in {folder} lack {tensor}. Get a fresh copy of the model.",
+                folder=self._folder,
+                tensor=name,
             )
         # Opened anew each time, or the mapped pages would add up to the whole file.
         with safe_open(self._files[name], framework="pt") as tensors:

@@ -16,7 +16,6 @@ from backends.worker import channel
 from backends.worker.serving import RequestLoop
 from catalog.settings import Generation
 from common.errors import UserError
-from common.i18n import msg
 from common.jobs import Job
 from weights.checkpoint import Checkpoint, Shape
 
@@ -40,11 +39,9 @@ def _extension() -> Any:
 def _require_success(status: Any) -> None:
     if int(status) not in (0, 200):  # 200 is ALLSPARK_STREAMING.
         raise UserError(
-            msg(
-                "DashInfer refused the work ({status}). Try a smaller context_length or "
-                "max_batch, or the transformers backend.",
-                status=status,
-            )
+            "DashInfer refused the work ({status}). Try a smaller context_length or "
+            "max_batch, or the transformers backend.",
+            status=status,
         )
 
 

@@ -16,7 +16,6 @@ from backends.worker.pretrained import load_pretrained
 from backends.worker.serving import RequestLoop
 from catalog.settings import Generation
 from common.errors import UserError
-from common.i18n import msg
 from common.jobs import Cancelled, Job
 from weights.checkpoint import Checkpoint
 
@@ -53,10 +52,8 @@ class TransformersEngine:
     def __init__(self, spec: dict[str, Any]) -> None:
         if spec["device"] == "cuda" and not torch.cuda.is_available():
             raise UserError(
-                msg(
-                    "engine.device is cuda, but torch finds no NVIDIA card. "
-                    "Install a CUDA build of torch and its driver, or set device to cpu."
-                )
+                "engine.device is cuda, but torch finds no NVIDIA card. "
+                "Install a CUDA build of torch and its driver, or set device to cpu."
             )
         self._model = load_pretrained(
             transformers.AutoModelForCausalLM, spec, dtype=spec["precision"]
@@ -107,9 +104,7 @@ def serve(spec: dict[str, Any], parent: channel.Channel) -> NoReturn:
         loaded = load_pretrained(transformers.AutoTokenizer, spec)
         if (tokenizer := getattr(loaded, "backend_tokenizer", None)) is None:
             raise UserError(
-                msg(
-                    "This model's tokenizer exists only as Python code. Run it on a server instead."
-                )
+                "This model's tokenizer exists only as Python code. Run it on a server instead."
             )
     prompter = Prompter(checkpoint, tokenizer, spec["chat_format"])
     RequestLoop(TransformersEngine(spec), prompter, spec, parent).serve()

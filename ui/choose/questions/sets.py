@@ -52,7 +52,7 @@ def draw_sets(state: Picked) -> QuestionDraft:
 def save(state: Picked, draft: QuestionDraft | None, questions: QuestionSet) -> QuestionSet:
     """The edits now live in the new version, so the one they were made on is as it was."""
     if " ".join(questions.name.split()) in _STARTERS:
-        raise UserError(msg("That name belongs to a starter set. Choose another."))
+        raise UserError("That name belongs to a starter set. Choose another.")
     saved = store().save(replace(questions, version=0), user().id)
     if draft and state.source == "sets":
         draft.reset()
