@@ -16,7 +16,7 @@ from ui.sign_in.gate import Gate
 from ui.sign_in.identity import sign_out_button, stop_if_signed_out
 from ui.startup import exit_if_unsafe, lifespan
 from ui.style import dress_page
-from ui.text import plain
+from ui.widgets import show_error
 
 
 def main() -> None:
@@ -46,7 +46,7 @@ def main() -> None:
         draw_history_notice()
         page.run()
     except Exception as error:
-        st.error(plain(explain(error)), icon=":material/error:")
+        show_error(explain(error))
 
 
 api_routes = Api(workspace, on_dashboard=True).routes()

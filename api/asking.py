@@ -69,9 +69,7 @@ def read_request(sent: object) -> Asked:
     given = {key: value for key, value in sent.items() if value is not None}
     for key in given.keys() & NOT_OFFERED.keys():
         if given[key] not in NOT_OFFERED[key]:
-            raise ApiError(
-                400, msg("Abreast does not offer {key}. Leave it out.", key=key), param=key
-            )
+            raise ApiError(400, msg("Abreast does not offer {key}. Leave it out.", key=key), key)
     try:
         body = _Body.model_validate(given)
     except ValidationError as error:

@@ -88,20 +88,14 @@ class Completion:
         return {**about, "model": record.model, "choices": choices, **more}
 
     def _usage(self) -> dict[str, Any] | None:
-        sent, out, thought = (
-            self._record.prompt_tokens,
-            self._record.output_tokens,
-            self._record.reasoning_tokens,
-        )
+        sent = self._record.prompt_tokens
+        out = self._record.output_tokens
+        thought = self._record.reasoning_tokens
         if sent is None or out is None:
             return None
         details = {"completion_tokens_details": {"reasoning_tokens": thought}} if thought else {}
-        return {
-            "prompt_tokens": sent,
-            "completion_tokens": out,
-            "total_tokens": sent + out,
-            **details,
-        }
+        usage = {"prompt_tokens": sent, "completion_tokens": out, "total_tokens": sent + out}
+        return {**usage, **details}
 
 
 def _event(data: object) -> str:

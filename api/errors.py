@@ -7,18 +7,10 @@ from starlette.responses import JSONResponse
 from common.errors import BadRequest, UserError, explain
 from common.i18n import Message
 
-TYPES = {
-    401: "authentication_error",
-    403: "permission_error",
-    429: "rate_limit_error",
-    500: "server_error",
-    503: "server_error",
-}
-HEADERS = {
-    401: {"WWW-Authenticate": "Bearer"},
-    429: {"Retry-After": "5"},
-    503: {"Retry-After": "5"},
-}
+TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+TYPES |= dict.fromkeys((500, 503), "server_error")
+RETRY = {"Retry-After": "5"}
+HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: RETRY, 503: RETRY}
 
 
 class ApiError(UserError):

@@ -136,9 +136,8 @@ async def _json_of(request: Request) -> object:
     async for block in request.stream():
         body += block
         if len(body) > MAX_BODY:
-            raise ApiError(
-                413, msg("The body is larger than {limit} MB. Shorten it.", limit=MAX_BODY // MB)
-            )
+            large = msg("The body is larger than {limit} MB. Shorten it.", limit=MAX_BODY // MB)
+            raise ApiError(413, large)
     with suppress(ValueError, RecursionError):
         return json.loads(body)
     return None

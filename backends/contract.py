@@ -155,9 +155,8 @@ class Backend(ABC):
 
     def caveats(self, entry: Entry) -> dict[str, Message]:
         """By name, the settings that would not act as written. It knows more after `footprint`."""
-        return dict.fromkeys(
-            SETTINGS - self.honours, msg("{backend} ignores this setting.", backend=self.name)
-        )
+        ignores = msg("{backend} ignores this setting.", backend=self.name)
+        return dict.fromkeys(SETTINGS - self.honours, ignores)
 
     def stored(self) -> list[Stored]:
         """Makes no network call, and nor do `reads`, `stamp` and `self_check`."""

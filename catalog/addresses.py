@@ -37,10 +37,9 @@ def locate(typed: str, folder: Path) -> dict[str, Any]:
     place = Path(os.path.abspath(folder / os.path.expanduser(text)))
     if os.path.exists(place) or re.match(r"[/~]|\.\.?/|[A-Za-z]:\\", text):
         if not os.path.exists(place):
-            missing = msg(
+            raise UserError(
                 "There is no folder {folder} on the machine that runs Abreast.", folder=place
             )
-            raise UserError(missing)
         return {"source": {"path": str(place if place.is_dir() else place.parent)}}
     located = _on_a_hub(unicodedata.normalize("NFKC", text))
     if any(re.search(r"\bgguf\b", name, re.IGNORECASE) for name in located["source"].values()):

@@ -79,10 +79,9 @@ class Document:
             elif not isinstance(key_node, ScalarNode):
                 self.problems.append((line, msg("A name is missing before the colon.")))
             elif (key := _text(key_node)) in own:
+                first = own_lines[key]
                 twice = msg(
-                    "“{key}” is already on line {first}. Keep one of the two.",
-                    key=key,
-                    first=own_lines[key],
+                    "“{key}” is already on line {first}. Keep one of the two.", key=key, first=first
                 )
                 self.problems.append((line, twice))
             else:

@@ -77,6 +77,5 @@ def value_text(key: str, value: Any) -> Message:
     if isinstance(value, list | tuple):
         value = cpu_ranges(tuple(value)) if key == "cpus" else ", ".join(map(repr, value))
     text = f"{value:g}" if isinstance(value, float) else str(value)
-    return (
-        msg("{text}", text=text if len(text) <= 80 else f"{text[:79]}…") if text else msg("empty")
-    )
+    short = text if len(text) <= 80 else f"{text[:79]}…"
+    return msg("{text}", text=short) if text else msg("empty")

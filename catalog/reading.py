@@ -142,11 +142,8 @@ class _Checker:
     def placed(self, source: dict[str, str], bare: bool) -> dict[str, str]:
         """A relative path starts at the catalogue. A bare `a/b` is a folder if there is one."""
         folder = self.folder / os.path.expanduser(next(iter(source.values()), ""))
-        return (
-            {"path": str(folder)}
-            if "path" in source or (bare and os.path.isdir(folder))
-            else source
-        )
+        is_folder = "path" in source or (bare and os.path.isdir(folder))
+        return {"path": str(folder)} if is_folder else source
 
     def check_backend(self, path: KeyPath, written: dict[str, Any]) -> None:
         if isinstance(name := written.get("backend"), str):

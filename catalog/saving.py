@@ -117,9 +117,8 @@ def write(file: Path, content: bytes) -> None:
     except OSError as error:
         if error.errno != errno.EBUSY:
             raise
-        mounted = msg(
+        raise UserError(
             "{file} is mounted as a single file, which cannot be replaced safely. "
             "Mount its folder instead.",
             file=real,
-        )
-        raise UserError(mounted) from None
+        ) from None

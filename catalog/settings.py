@@ -40,12 +40,8 @@ def effects(field: FieldInfo) -> dict[str, Message]:
 
 
 def limits(field: FieldInfo) -> tuple[Any, Any]:
-    bounds = {
-        key: getattr(rule, key)
-        for rule in field.metadata
-        for key in ("ge", "le")
-        if hasattr(rule, key)
-    }
+    found = ((key, rule) for rule in field.metadata for key in ("ge", "le") if hasattr(rule, key))
+    bounds = {key: getattr(rule, key) for key, rule in found}
     return bounds.get("ge"), bounds.get("le")
 
 

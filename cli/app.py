@@ -15,17 +15,8 @@ from common.logs import log_to_file
 LANGUAGE_VARIABLES = ("ABREAST_LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (
-    ui.ui,
-    ask.ask,
-    bench.bench,
-    serve.serve,
-    upkeep.check,
-    upkeep.setup,
-    upkeep.doctor,
-    backup.backup,
-    backup.restore,
-):
+UPKEEP = (upkeep.check, upkeep.setup, upkeep.doctor, backup.backup, backup.restore)
+for command in (ui.ui, ask.ask, bench.bench, serve.serve, *UPKEEP):
     app.command()(command)
 app.command("eval")(evaluate.evaluate)
 app.command("import")(transfer.import_file)
@@ -35,9 +26,10 @@ app.command()(transfer.export)
 @app.callback(invoke_without_command=True)
 def abreast(context: typer.Context, catalog: CatalogOption = None) -> None:
     """Which model should I run on this machine, and with which settings?"""
-    context.obj = catalog
+    if catalog:  # It may also come after the command's name, and then that one counts.
+        os.environ["ABREAST_CATALOG"] = str(catalog)
     if context.invoked_subcommand is None:
-        ui.ui(context)
+        ui.ui()
 
 
 def run() -> None:

@@ -16,7 +16,6 @@ from history.records import Record
 
 
 def ask(
-    context: typer.Context,
     prompt: Annotated[str, typer.Argument(help="The question.")],
     models: ModelsOption,
     assignments: SetOption = None,
@@ -28,7 +27,7 @@ def ask(
 ) -> None:
     """Put one question to one or more models."""
     overrides = parse_assignments(assignments or [])
-    with terminal.workspace_for(context, catalog) as workspace:
+    with terminal.workspace_for(catalog) as workspace:
         conversation = workspace.new_conversation([Column(model, overrides) for model in models])
         replies = list(conversation.ask(prompt, workspace.catalog(), together).replies.values())
         terminal.on_interrupt(conversation.stop)

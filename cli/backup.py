@@ -18,21 +18,20 @@ FileArgument = Annotated[Path, typer.Argument(metavar="FILE", help="The backup, 
 
 
 def backup(
-    context: typer.Context,
     file: FileArgument,
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
     catalog: CatalogOption = None,
 ) -> None:
     """Copy the catalogue and the history into one file. Abreast may be running."""
-    catalog, file = find_catalog(catalog or context.obj), file.expanduser()
+    catalog, file = find_catalog(catalog), file.expanduser()
     contents = backups.back_up(catalog, history_file(), file, overwrite=force)
     terminal.show(tr("Backed up to {file}:", file=file))
     _describe(contents, catalog)
 
 
-def restore(context: typer.Context, file: FileArgument, catalog: CatalogOption = None) -> None:
+def restore(file: FileArgument, catalog: CatalogOption = None) -> None:
     """Bring back a backup's catalogue and history. The present ones are set aside."""
-    catalog, file = find_catalog(catalog or context.obj), file.expanduser()
+    catalog, file = find_catalog(catalog), file.expanduser()
     contents, kept = backups.restore(file, catalog, history_file())
     terminal.show(tr("Restored from {file}:", file=file))
     _describe(contents, catalog)

@@ -38,7 +38,6 @@ def _list_option(what: str, default: tuple[int, ...]) -> object:
 
 
 def bench(
-    context: typer.Context,
     models: ModelsOption,
     preset: Annotated[
         str | None, typer.Option(metavar="NAME", help=f"Start from: {', '.join(PRESETS)}.")
@@ -80,7 +79,7 @@ def bench(
     plan = Plan(tuple(models), grid, parse_assignments(assignments or []), raise_limits, seed)
     for file in files or []:
         require_writable(file, EXPORTS)
-    with terminal.workspace_for(context, catalog) as workspace:
+    with terminal.workspace_for(catalog) as workspace:
         listed = workspace.catalog()
         run = _run(workspace, _agreed(plan, listed), listed)
     if as_json:
@@ -137,9 +136,8 @@ def _run(workspace: Workspace, plan: Plan, catalog: Catalog) -> SpeedTest:
     for entry in plan.entries(catalog):
         seen = workspace.registry.preview(entry, Job())
         seconds += tests.estimate(entry, plan.grid, seen).seconds(plan.grid)
-    terminal.note(
-        f"{plan.grid.describe()} {tr('Takes about {time}.', time=duration_text(seconds))}"
-    )
+    takes = tr("Takes about {time}.", time=duration_text(seconds))
+    terminal.note(f"{plan.grid.describe()} {takes}")
     return terminal.run_to_end("bench", workspace, tests.prepare(plan, catalog))
 
 

@@ -14,7 +14,7 @@ from catalog.overrides import parse_assignments, with_overrides
 from catalog.settings import MAX_SEED
 from cli import terminal
 from cli.outputs import require_writable
-from cli.terminal import CatalogOption, JsonOption, SetOption
+from cli.terminal import MODEL, CatalogOption, JsonOption, SetOption
 from cli.verdicts import export, show_cases, show_verdict
 from common.errors import UserError
 from common.folders import write_atomically
@@ -39,12 +39,8 @@ def _column(flag: str, what: str) -> Any:
 
 
 def evaluate(
-    context: typer.Context,
     file: Annotated[Path, typer.Argument(help="Questions: CSV, TSV, XLSX, JSONL or plain lines.")],
-    models: Annotated[
-        list[str] | None,
-        typer.Option("--model", "-m", metavar="ID", help="A model's id. May be repeated."),
-    ] = None,
+    models: Annotated[list[str] | None, MODEL] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print the cases as read, and ask no model.")
     ] = False,
@@ -107,22 +103,20 @@ def evaluate(
     if floor is not None and not any(case.check for case in cases):
         raise UserError("--fail-under needs questions with expected answers. Add some.")
     needed = floor if pass_rate is None else _rate("--min-pass-rate", pass_rate)
-    needs = Needs(
-        Needs.pass_rate if needed is None else needed, max_wait, min_speed, max_memory, users
-    )
+    needed = Needs.pass_rate if needed is None else needed
+    needs = Needs(needed, max_wait, min_speed, max_memory, users)
     for output in outputs or []:
         require_writable(output, EXPORTS)
         if output.resolve() == file.resolve():
             raise UserError("{file} holds the questions. Export to another file.", file=file)
     overrides = parse_assignments(assignments or [])
     seed = checked("seed", overrides.pop("seed", seed))
-    with terminal.workspace_for(context, catalog) as workspace:
+    with terminal.workspace_for(catalog) as workspace:
         listed = workspace.catalog()
         entries = (with_overrides(listed.entry(m), overrides, backend_rules()) for m in models)
         spec = EvaluationSpec(QuestionSet(file.name, cases), tuple(entries), needs, seed=seed)
-        verdict = _run(
-            workspace, replace(spec, judge=listed.entry(judge) if judge else None), reuse
-        )
+        spec = replace(spec, judge=listed.entry(judge) if judge else None)
+        verdict = _run(workspace, spec, reuse)
     show_verdict(verdict, as_json)
     for output in outputs or []:
         write_atomically(output, export(output.suffix.lower(), verdict, list(listed.models)))

@@ -16,7 +16,6 @@ SHUTDOWN_S = 3
 
 
 def serve(
-    context: typer.Context,
     host: Annotated[
         str, typer.Option(help="The address to listen on. Beyond loopback, set ABREAST_API_KEY.")
     ] = "127.0.0.1",
@@ -30,10 +29,7 @@ def serve(
     from api.routes import Api
 
     require_secret_beyond_loopback(host, API_KEY)
-    with (
-        terminal.workspace_for(context, catalog) as workspace,
-        listening_socket(host, port) as socket,
-    ):
+    with terminal.workspace_for(catalog) as workspace, listening_socket(host, port) as socket:
         workspace.catalog()
         app = Starlette(routes=Api(lambda: workspace).routes())
         terminal.note(tr("The API is at {url}.", url=f"http://{address_to_open(host, port)}/v1"))

@@ -26,9 +26,8 @@ CatalogOption = Annotated[
     Path | None, typer.Option("--catalog", metavar="FILE", help="The catalogue to use.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-ModelsOption = Annotated[
-    list[str], typer.Option("--model", "-m", metavar="ID", help="A model's id. May be repeated.")
-]
+MODEL = typer.Option("--model", "-m", metavar="ID", help="A model's id. May be repeated.")
+ModelsOption = Annotated[list[str], MODEL]
 SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting for this call."),
@@ -44,9 +43,8 @@ _told: set[str] = set()
 
 
 @contextmanager
-def workspace_for(context: typer.Context, catalog: Path | None) -> Iterator[Workspace]:
-    """`--catalog` may come before or after the command's name."""
-    with closing(Workspace(catalog or context.obj)) as workspace:
+def workspace_for(catalog: Path | None) -> Iterator[Workspace]:
+    with closing(Workspace(catalog)) as workspace:
         workspace.database.tell = note
         yield workspace
 

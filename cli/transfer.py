@@ -20,7 +20,6 @@ from manage.models.entries import adding
 
 
 def import_file(
-    context: typer.Context,
     file: Annotated[Path, typer.Argument(help="DashInfer's di_config.json.")],
     model_id: Annotated[
         str | None, typer.Option("--id", help="The new model's id. By default, from its name.")
@@ -34,7 +33,7 @@ def import_file(
     """Explain a di_config.json, and add it to the catalogue as a model."""
     with file.expanduser().open("rb") as stream:
         read = transfer.read_import(stream.read(MAX_BYTES + 1))
-    with terminal.workspace_for(context, catalog) as workspace:
+    with terminal.workspace_for(catalog) as workspace:
         listed = workspace.catalog()
         for row in read.rows:
             terminal.show(f"{row.key} = {row.value}\n    {row.meaning}\n    -> {row.outcome}")
@@ -65,12 +64,11 @@ def _located(read: Import, source: str | None) -> dict[str, Any]:
 
 
 def export(
-    context: typer.Context,
     model_id: Annotated[str, typer.Argument(metavar="ID", help="The model's id.")],
     catalog: CatalogOption = None,
 ) -> None:
     """Print a model's settings as a di_config.json."""
-    with terminal.workspace_for(context, catalog) as workspace:
+    with terminal.workspace_for(catalog) as workspace:
         entry, preview = workspace.catalog().entry(model_id), None
         if transfer.needs_preview(entry):
             preview = workspace.registry.preview(entry, Job())

@@ -16,7 +16,6 @@ from common.i18n import tr
 
 
 def ui(
-    context: typer.Context,
     host: Annotated[
         str, typer.Option(help="The address to listen on. Beyond loopback, set ABREAST_PASSWORD.")
     ] = "127.0.0.1",
@@ -31,7 +30,7 @@ def ui(
     options = [f"--server.address={host}"]
     if port:
         options.append(f"--server.port={port}")
-    os.environ["ABREAST_CATALOG"] = str(find_catalog(catalog or context.obj))
+    os.environ["ABREAST_CATALOG"] = str(find_catalog(catalog))
     terminal.note(tr("Press Ctrl-C to stop."))
 
     from streamlit.web.cli import main as streamlit

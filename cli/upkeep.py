@@ -17,11 +17,9 @@ from common.jobs import Job
 from manage.doctor import examine
 
 
-def check(
-    context: typer.Context, as_json: JsonOption = False, catalog: CatalogOption = None
-) -> None:
+def check(as_json: JsonOption = False, catalog: CatalogOption = None) -> None:
     """Validate the catalogue. Loads and downloads nothing."""
-    read = read_catalog(find_catalog(catalog or context.obj), backend_rules())
+    read = read_catalog(find_catalog(catalog), backend_rules())
     if as_json:
         terminal.show_json({"models": {key: entry.to_json() for key, entry in read.models.items()}})
         return
@@ -32,7 +30,6 @@ def check(
 
 
 def setup(
-    context: typer.Context,
     models: Annotated[
         list[str] | None,
         typer.Option("--model", "-m", metavar="ID", help="Also download, convert and check this."),
@@ -40,7 +37,7 @@ def setup(
     catalog: CatalogOption = None,
 ) -> None:
     """Do the first-use work now, so that nothing needs a network later."""
-    with terminal.workspace_for(context, catalog) as workspace:
+    with terminal.workspace_for(catalog) as workspace:
         entries = [workspace.catalog().entry(model) for model in models or []]
         steps = {entry.id: partial(_prepare, workspace.registry, entry) for entry in entries}
         failed = False
@@ -63,27 +60,23 @@ def _install(job: Job) -> None:
 def _prepare(registry: Registry, entry: Entry, job: Job) -> None:
     loaded = registry.load(entry, job)
     registry.close()
-    terminal.show(
-        tr("{model} is ready, on {backend}.", model=entry.id, backend=loaded.backend.name)
-    )
+    backend = loaded.backend.name
+    terminal.show(tr("{model} is ready, on {backend}.", model=entry.id, backend=backend))
     for notice in loaded.notices:
         terminal.note(f"{entry.id}: {notice}")
 
 
-def doctor(
-    context: typer.Context, as_json: JsonOption = False, catalog: CatalogOption = None
-) -> None:
+def doctor(as_json: JsonOption = False, catalog: CatalogOption = None) -> None:
     """Report on this machine and each model, with a remedy for each problem."""
     rows = []
-    with terminal.workspace_for(context, catalog) as workspace:
+    with terminal.workspace_for(catalog) as workspace:
         workspace.database.tell = None  # A finding says it.
         for diagnosis in examine(workspace):
             remedy = str(diagnosis.remedy) if diagnosis.remedy else None
-            rows.append(
-                {"topic": diagnosis.topic, "status": str(diagnosis.status), "remedy": remedy}
-            )
+            topic, status = diagnosis.topic, str(diagnosis.status)
+            rows.append({"topic": topic, "status": status, "remedy": remedy})
             if not as_json:
-                terminal.show(f"{'!!' if remedy else 'ok'}  {diagnosis.topic}: {diagnosis.status}")
+                terminal.show(f"{'!!' if remedy else 'ok'}  {topic}: {status}")
                 terminal.show(f"    -> {remedy}\n" if remedy else "", end="")
     if as_json:
         terminal.show_json({"findings": rows})

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any
 
-from common.i18n import Message, tr
+from common.i18n import tr
 from compare import metrics, wording
 from compare.speed.cells import Limits, cells_of
 from compare.variants import model_of
@@ -42,10 +42,7 @@ def _moment(timestamp: float) -> str:
 
 
 def _request(record: Record) -> dict[str, Any]:
-    def plain(value: object) -> object:
-        return str(value) if isinstance(value, Message) else value
-
-    fields = {key: plain(value) for key, value in vars(record).items()}
+    fields = vars(record) | {"error": record.error and str(record.error)}
     readable = {"notices": list(map(str, record.notices)), "created_at": _moment(record.created_at)}
     return fields | readable | metrics.of(record)
 

@@ -38,9 +38,8 @@ class Previews:
         with self._lock:
             known = self._inquiries.get(key := load_keys(entry))
             if not known or (known.job.finished and clock.now() - known.asked_at > FRESH_S):
-                inquiry = _Inquiry(
-                    _weights(entry), Job(), clock.now(), known.preview if known else None
-                )
+                meanwhile = known.preview if known else None
+                inquiry = _Inquiry(_weights(entry), Job(), clock.now(), meanwhile)
                 self.asked += 1
                 inquiry.job.start(lambda _: self._inquire(entry, inquiry))
                 known = self._inquiries[key] = inquiry

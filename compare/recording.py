@@ -54,10 +54,8 @@ class Recorder:
         if not record.text:
             self._before_answer = None if chunk.tokens is None else record.output_tokens
         if chunk.tokens != 0:
-            counted = record.output_tokens
-            record.output_tokens = (
-                None if chunk.tokens is None or counted is None else counted + chunk.tokens
-            )
+            counted, tokens = record.output_tokens, chunk.tokens
+            record.output_tokens = None if tokens is None or counted is None else counted + tokens
             record.chunks += 1
             record.last_token_at = chunk.at
             if record.first_token_at is None:

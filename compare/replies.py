@@ -65,9 +65,8 @@ def answer(
     backend = loaded.backend
     request = Request(messages, generation_for(entry, backend), **manner)
     record.asked_tokens = request.generation.max_new_tokens
-    record.origin = digest(
-        entry.source, entry.revision, entry.adapter, entry.chat_format, entry.url
-    )
+    weights = entry.source, entry.revision, entry.adapter
+    record.origin = digest(*weights, entry.chat_format, entry.url)
     record.backend, record.load_s, record.messages = backend.name, backend.load_s, messages
     record.settings, record.notices = backend.settings_used(request.generation), loaded.notices
     recorder = Recorder(record, request)

@@ -18,11 +18,8 @@ def labelled(variants: Sequence[Variant]) -> dict[str, str]:
     for variant in variants:
         entry = variant.entry
         # What one backend alone reads, such as the device, is no difference between them.
-        siblings = [
-            v.entry.engine.model_dump(mode="json") | v.settings()
-            for v in variants
-            if v.entry.id == entry.id
-        ]
+        alike = (other for other in variants if other.entry.id == entry.id)
+        siblings = [one.entry.engine.model_dump(mode="json") | one.settings() for one in alike]
         notes = [
             value if key in ("backend", "precision") else f"{key}={value!s:.24}"
             for key, value in variant.settings().items()

@@ -1,5 +1,6 @@
 """A reply's figures and ending in plain words, for pages and the terminal alike."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -70,64 +71,44 @@ def run_text(run: SpeedTest) -> str:
     return f"{moment_text(run.created_at)} · {labels}"
 
 
-def facts(record: Record) -> list[Fact]:
-    found = []
+def facts(record: Record) -> Iterator[Fact]:
     if (wait := metrics.ttft_s(record)) is not None:
-        found.append(
-            Fact(
-                tr("First token after {time}", time=seconds_text(wait)),
-                tr(
-                    "Time to first token: from sending the prompt until the answer began, with "
-                    "any queueing. Downloading, loading and waiting for its turn do not count."
-                ),
-            )
+        yield Fact(
+            tr("First token after {time}", time=seconds_text(wait)),
+            tr(
+                "Time to first token: from sending the prompt until the answer began, with "
+                "any queueing. Downloading, loading and waiting for its turn do not count."
+            ),
         )
     if (pace := metrics.decode_tokens_per_s(record)) is not None:
-        found.append(
-            Fact(
-                tr("{pace:.1f} tokens/s", pace=pace),
-                tr("How fast the answer was written. People read about 5 tokens a second."),
-            )
+        yield Fact(
+            tr("{pace:.1f} tokens/s", pace=pace),
+            tr("How fast the answer was written. People read about 5 tokens a second."),
         )
     if record.reasoning:
-        found.append(_price_of_reasoning(record))
+        yield _price_of_reasoning(record)
     if record.prompt_tokens is not None or record.output_tokens:
-        found.append(
-            Fact(
-                tr(
-                    "Tokens: {sent} in, {out} out",
-                    sent=_count(record.prompt_tokens),
-                    out=_count(record.output_tokens),
-                ),
-                tr(
-                    "In counts the system prompt and the earlier turns too. A token is about "
-                    "three quarters of an English word, or one Chinese character."
-                ),
-            )
+        sent, out = ("?" if n is None else n for n in (record.prompt_tokens, record.output_tokens))
+        yield Fact(
+            tr("Tokens: {sent} in, {out} out", sent=sent, out=out),
+            tr(
+                "In counts the system prompt and the earlier turns too. A token is about "
+                "three quarters of an English word, or one Chinese character."
+            ),
         )
     if record.finish_reason:
-        found.append(Fact(*map(str, ENDINGS[record.finish_reason])))
+        yield Fact(*map(str, ENDINGS[record.finish_reason]))
     if record.contended:
-        found.append(
-            Fact(
-                tr("Contended"),
-                tr("Another reply or load shared the CPU, so these timings are slower than alone."),
-            )
+        yield Fact(
+            tr("Contended"),
+            tr("Another reply or load shared the CPU, so these timings are slower than alone."),
         )
-    return found
-
-
-def _count(tokens: int | None) -> object:
-    return "?" if tokens is None else tokens
 
 
 def _price_of_reasoning(record: Record) -> Fact:
     wait = metrics.first_answer_s(record)
-    parts = (
-        [tr("Reasoning: {count} tokens", count=record.reasoning_tokens)]
-        if record.reasoning_tokens
-        else []
-    )
+    count = record.reasoning_tokens
+    parts = [tr("Reasoning: {count} tokens", count=count)] if count else []
     parts += [] if wait is None else [tr("Answer began after {time}", time=seconds_text(wait))]
     return Fact(
         " · ".join(parts) or tr("Reasoning"),
@@ -135,21 +116,17 @@ def _price_of_reasoning(record: Record) -> Fact:
     )
 
 
-def remarks(record: Record) -> list[Message]:
+def remarks(record: Record) -> Iterator[Message]:
     """What the user should know about how this reply came about."""
-    found = list(record.notices)
+    yield from record.notices
     if record.finish_reason == "interrupted":
-        found.append(INTERRUPTED)
+        yield INTERRUPTED
     if record.ignored:
-        found.append(msg("Not applied here: {settings}.", settings=", ".join(record.ignored)))
+        yield msg("Not applied here: {settings}.", settings=", ".join(record.ignored))
     if record.output_tokens is None and record.finish_reason in ("stop", "length"):
-        found.append(
-            msg(
-                "The server sent no token counts, so there is no speed. "
-                "Name its tokenizer in source."
-            )
+        yield msg(
+            "The server sent no token counts, so there is no speed. Name its tokenizer in source."
         )
-    return found
 
 
 def settings_used(record: Record) -> list[tuple[str, str]]:

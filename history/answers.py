@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from history import requests
-from history.database import Database
+from history.database import Store
 from history.evaluations import EvaluatedVariant
 from history.records import Record
 
@@ -18,10 +18,7 @@ class Answer:
     overrules: dict[str, bool | None] = field(default_factory=dict)  # By criterion.
 
 
-class Answers:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Answers(Store):
     def add(self, evaluation_id: str, answer_key: str, question: str, answer: Answer) -> None:
         record = answer.record
         with self._database.transaction() as connection:
@@ -39,11 +36,7 @@ class Answers:
             )
 
     def find(
-        self,
-        variant: EvaluatedVariant,
-        questions: Collection[str],
-        since: float,
-        within: str | None,
+        self, variant: EvaluatedVariant, asked: Collection[str], since: float, within: str | None
     ) -> dict[str, Answer]:
         """By question, the latest of each. `within` names the evaluation that must hold it."""
         found = """FROM answers JOIN requests USING (id) {overrules}
@@ -54,7 +47,7 @@ class Answers:
                 SELECT 1 FROM evaluation_answers WHERE evaluation_id = :within AND answer_id = id
             ))"""
         values = vars(variant) | {"since": since, "within": within}
-        values["questions"] = json.dumps(list(questions))
+        values["questions"] = json.dumps(list(asked))
         with self._database.transaction() as connection:
             query = f"SELECT * {found.format(overrules='')} ORDER BY settled, answers.rowid"
             latest = {
@@ -70,16 +63,14 @@ class Answers:
 
     def overrule(self, answer_id: str, criterion: str, passed: bool | None, owner: str) -> None:
         """None gives the word back to the check."""
-        with self._database.transaction() as connection:
-            connection.execute(
-                "INSERT INTO overrules SELECT id, ?, ?, ?, ? FROM answers WHERE id = ?",
-                (criterion, passed, owner, time.time(), answer_id),
-            )
+        self._execute(
+            "INSERT INTO overrules SELECT id, ?, ?, ?, ? FROM answers WHERE id = ?",
+            (criterion, passed, owner, time.time(), answer_id),
+        )
 
     def revision(self) -> tuple[object, ...]:
         """Changes whenever what `find` gives may have."""
         query = """SELECT (SELECT count(*) FROM evaluation_answers),
             (SELECT id FROM answers ORDER BY rowid DESC LIMIT 1),
             (SELECT count(*) FROM overrules)"""
-        with self._database.transaction() as connection:
-            return tuple(connection.execute(query).fetchone())
+        return tuple(self._execute(query)[0])

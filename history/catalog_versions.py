@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from history.database import Database
+from history.database import Database, Store
 
 # `broken` is a file that could not be read, kept before something replaced it.
 Origin = Literal["saved", "found", "broken"]
@@ -19,26 +19,25 @@ class Version:
     content: bytes
 
 
-class CatalogVersions:
+class CatalogVersions(Store):
     def __init__(self, database: Database, file: Path) -> None:
-        self._database, self._file = database, str(file.resolve())
+        super().__init__(database)
+        self._file = str(file.resolve())
 
     def keep(self, content: bytes, origin: Origin) -> None:
         """Unless it is the latest already."""
-        with self._database.transaction() as connection:
-            connection.execute(
-                """INSERT INTO catalog_versions (file, created_at, origin, content)
-                SELECT :file, :now, :origin, :content WHERE :content IS NOT
-                (SELECT content FROM catalog_versions WHERE file = :file ORDER BY id DESC LIMIT 1)
-                """,
-                {"file": self._file, "now": time.time(), "origin": origin, "content": content},
-            )
+        self._execute(
+            """INSERT INTO catalog_versions (file, created_at, origin, content)
+            SELECT :file, :now, :origin, :content WHERE :content IS NOT
+            (SELECT content FROM catalog_versions WHERE file = :file ORDER BY id DESC LIMIT 1)
+            """,
+            {"file": self._file, "now": time.time(), "origin": origin, "content": content},
+        )
 
     def take_over(self, former_name: str) -> None:
         """The versions that this catalogue had in another place, such as on another machine."""
         query = "UPDATE catalog_versions SET file = ? WHERE file = ?"
-        with self._database.transaction() as connection:
-            connection.execute(query, (self._file, former_name))
+        self._execute(query, (self._file, former_name))
 
     def latest(self, limit: int, offset: int = 0) -> list[Version]:
         return self._select("ORDER BY id DESC LIMIT ? OFFSET ?", limit, offset)
@@ -51,5 +50,4 @@ class CatalogVersions:
         query = (
             f"SELECT id, created_at, origin, content FROM catalog_versions WHERE file = ? {rest}"
         )
-        with self._database.transaction() as connection:
-            return [Version(*row) for row in connection.execute(query, (self._file, *values))]
+        return [Version(*row) for row in self._execute(query, (self._file, *values))]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from history import requests
-from history.database import Database
+from history.database import Store
 from history.records import LOCAL_OWNER, Record, Timing
 
 
@@ -50,10 +50,7 @@ def _from_row(row: sqlite3.Row) -> StoredConversation:
     return StoredConversation(**{**row, "seats": json.loads(row["seats"])})
 
 
-class Conversations:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Conversations(Store):
     def save(
         self, conversation: StoredConversation, records: Sequence[Record], blind: Blind | None
     ) -> None:
@@ -77,9 +74,8 @@ class Conversations:
 
     def get(self, conversation_id: str, user: Reader) -> StoredConversation | None:
         query = "SELECT * FROM conversations WHERE id = ? AND owner IN (?, ?)"
-        with self._database.transaction() as connection:
-            row = connection.execute(query, (conversation_id, *owners_for(user))).fetchone()
-        return _from_row(row) if row else None
+        rows = self._execute(query, (conversation_id, *owners_for(user)))
+        return _from_row(rows[0]) if rows else None
 
     def latest(
         self, user: Reader, limit: int, offset: int = 0, words: Sequence[str] = ()
@@ -94,9 +90,8 @@ class Conversations:
         query = f"""SELECT * FROM conversations WHERE owner IN (?1, ?2) {filters}
             ORDER BY updated_at DESC LIMIT ?3 OFFSET ?4"""
         patterns = ["%" + re.sub(r"[%_\\]", r"\\\g<0>", word) + "%" for word in words]
-        with self._database.transaction() as connection:
-            rows = connection.execute(query, (*owners_for(user), limit, offset, *patterns))
-            return list(map(_from_row, rows))
+        rows = self._execute(query, (*owners_for(user), limit, offset, *patterns))
+        return list(map(_from_row, rows))
 
     def timings(self, user: Reader, since: float) -> list[Timing]:
         """Of replies that ran to their end with the CPU to themselves, oldest first."""
@@ -106,22 +101,18 @@ class Conversations:
             AND NOT contended AND finish_reason IN ('stop', 'length')
             AND conversation_id IN (SELECT id FROM conversations WHERE owner IN (?, ?))
             ORDER BY created_at"""
-        with self._database.transaction() as connection:
-            return list(map(Timing._make, connection.execute(query, (since, *owners_for(user)))))
+        return list(map(Timing._make, self._execute(query, (since, *owners_for(user)))))
 
     def delete(self, conversation_id: str, user: Reader) -> None:
         query = "DELETE FROM conversations WHERE id = ? AND owner IN (?, ?)"
-        with self._database.transaction() as connection:
-            connection.execute(query, (conversation_id, *owners_for(user)))
+        self._execute(query, (conversation_id, *owners_for(user)))
 
     def delete_all(self, user: Reader) -> None:
-        with self._database.transaction() as connection:
-            connection.execute("DELETE FROM conversations WHERE owner IN (?, ?)", owners_for(user))
+        self._execute("DELETE FROM conversations WHERE owner IN (?, ?)", owners_for(user))
 
     def count(self, user: Reader) -> int:
         query = "SELECT count(*) FROM conversations WHERE owner IN (?, ?)"
-        with self._database.transaction() as connection:
-            return int(connection.execute(query, owners_for(user)).fetchone()[0])
+        return int(self._execute(query, owners_for(user))[0][0])
 
     def records(self, conversation_id: str, user: Reader) -> list[Record]:
         """In order. A retried reply comes after the one that it replaced."""
@@ -146,6 +137,5 @@ class Conversations:
         """Whether any reply was, and has not been retried since."""
         query = """SELECT max(rowid), finish_reason, process FROM requests
             WHERE conversation_id = ? GROUP BY turn, seat"""
-        with self._database.transaction() as connection:
-            rows = connection.execute(query, (conversation.id,))
-            return "interrupted" in map(requests.finish_reason, rows)
+        rows = self._execute(query, (conversation.id,))
+        return "interrupted" in map(requests.finish_reason, rows)

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -124,6 +125,17 @@ class Database:
 
     def mark_seen(self, kept: Path) -> None:
         files.beside(kept, UNSEEN).unlink(missing_ok=True)
+
+
+class Store:
+    """One kind of thing in the history."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def _execute(self, query: str, values: Any = ()) -> list[sqlite3.Row]:
+        with self._database.transaction() as connection:
+            return connection.execute(query, values).fetchall()
 
 
 def damage_notice(kept: Path) -> Message:

@@ -8,7 +8,7 @@ from typing import Any
 
 from backends.host import activity
 from common.i18n import Message
-from history.database import Database
+from history.database import Store
 from history.question_sets import Case
 from history.records import new_id
 from history.speed_tests import Status, Workload
@@ -87,22 +87,18 @@ def _from_row(row: sqlite3.Row) -> Evaluation:
     return Evaluation(**values)
 
 
-class EvaluationStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class EvaluationStore(Store):
     def save(self, evaluation: Evaluation) -> None:
         row = vars(evaluation) | {
             name: json.dumps(getattr(evaluation, name), default=_as_data) for name in JSON_COLUMNS
         }
         slots = ", ".join(f":{name}" for name in COLUMNS)
         changes = ", ".join(f"{name} = :{name}" for name in COLUMNS if name != "id")
-        with self._database.transaction() as connection:
-            connection.execute(
-                f"""INSERT INTO evaluations ({", ".join(COLUMNS)}) VALUES ({slots})
-                ON CONFLICT (id) DO UPDATE SET {changes}""",
-                row,
-            )
+        self._execute(
+            f"""INSERT INTO evaluations ({", ".join(COLUMNS)}) VALUES ({slots})
+            ON CONFLICT (id) DO UPDATE SET {changes}""",
+            row,
+        )
 
     def get(self, evaluation_id: str) -> Evaluation | None:
         return next(iter(self._select("* FROM evaluations WHERE id = ?", evaluation_id)), None)
@@ -132,13 +128,11 @@ class EvaluationStore:
                 SELECT run_id FROM evaluation_speed_tests WHERE evaluation_id = :within
             )) ORDER BY created_at DESC, facts.key = :id DESC LIMIT 1"""
         values = vars(variant) | workload._asdict() | {"since": since, "within": within}
-        with self._database.transaction() as connection:
-            return next(map(tuple, connection.execute(query, values)), None)
+        return next(map(tuple, self._execute(query, values)), None)
 
     def keep_speed(self, evaluation_id: str, run_id: str) -> None:
         query = "INSERT OR IGNORE INTO evaluation_speed_tests SELECT ?, id FROM runs WHERE id = ?"
-        with self._database.transaction() as connection:
-            connection.execute(query, (evaluation_id, run_id))
+        self._execute(query, (evaluation_id, run_id))
 
     def delete(self, evaluation_id: str) -> None:
         """With its answers and speed tests, except those that another evaluation uses."""
@@ -150,5 +144,4 @@ class EvaluationStore:
             )
 
     def _select(self, query: str, *values: object) -> list[Evaluation]:
-        with self._database.transaction() as connection:
-            return list(map(_from_row, connection.execute(f"SELECT {query}", values)))
+        return list(map(_from_row, self._execute(f"SELECT {query}", values)))

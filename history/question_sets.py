@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 from common.errors import UserError
-from history.database import Database
+from history.database import Store
 from history.records import new_id
 
 MAX_NAME = 80
@@ -40,11 +40,8 @@ class Deleter(Protocol):
     def require_control(self, owner: str) -> None: ...
 
 
-class QuestionSets:
+class QuestionSets(Store):
     """Shared by all users. A version belongs to whoever saved it."""
-
-    def __init__(self, database: Database) -> None:
-        self._database = database
 
     def save(self, questions: QuestionSet, owner: str) -> QuestionSet:
         """As the next version of its name, unless the newest has the very same cases."""
@@ -71,23 +68,17 @@ class QuestionSets:
         """Of every set, newest first."""
         query = f"""SELECT {", ".join(SetVersion._fields)} FROM question_sets WHERE size > 0
             ORDER BY rowid DESC"""
-        with self._database.transaction() as connection:
-            return list(map(SetVersion._make, connection.execute(query)))
+        return list(map(SetVersion._make, self._execute(query)))
 
     def get(self, name: str, version: int) -> QuestionSet | None:
         query = "SELECT cases FROM question_sets WHERE name = ? AND version = ? AND size > 0"
-        with self._database.transaction() as connection:
-            row = connection.execute(query, (name, version)).fetchone()
-        if row is None:
-            return None
-        return QuestionSet(name, tuple(Case(**case) for case in json.loads(row["cases"])), version)
+        for (cases,) in self._execute(query, (name, version)):
+            return QuestionSet(name, tuple(Case(**case) for case in json.loads(cases)), version)
+        return None
 
     def delete(self, name: str, version: int, user: Deleter) -> None:
         """Its number stays taken, so that a run's "version 2" never comes to mean another."""
         which, key = "WHERE name = ? AND version = ?", (name, version)
-        with self._database.transaction() as connection:
-            if row := connection.execute(
-                f"SELECT owner FROM question_sets {which}", key
-            ).fetchone():
-                user.require_control(row["owner"])
-                connection.execute(f"UPDATE question_sets SET size = 0, cases = '[]' {which}", key)
+        for (owner,) in self._execute(f"SELECT owner FROM question_sets {which}", key):
+            user.require_control(owner)
+            self._execute(f"UPDATE question_sets SET size = 0, cases = '[]' {which}", key)

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from backends.host import activity
 from common.i18n import Message
 from history import requests
-from history.database import Database
+from history.database import Store
 from history.records import Record, new_id
 
 Status = Literal["running", "finished", "cancelled", "failed", "interrupted"]
@@ -57,10 +57,7 @@ def _from_row(row: sqlite3.Row) -> SpeedTest:
     return run
 
 
-class SpeedTestStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class SpeedTestStore(Store):
     def save(self, run: SpeedTest) -> None:
         """Store its state, and those of its rounds that are not stored yet."""
         row = vars(run) | {
@@ -104,8 +101,7 @@ class SpeedTestStore:
 
     def latest(self, limit: int, offset: int = 0) -> list[SpeedTest]:
         query = "SELECT * FROM runs WHERE listed ORDER BY created_at DESC LIMIT ? OFFSET ?"
-        with self._database.transaction() as connection:
-            return list(map(_from_row, connection.execute(query, (limit, offset))))
+        return list(map(_from_row, self._execute(query, (limit, offset))))
 
     def solo_records(self, model: str, limit: int) -> list[Record]:
         """The model's latest requests that had it to themselves, and went well."""
@@ -113,8 +109,7 @@ class SpeedTestStore:
             CROSS JOIN requests ON requests.run_id = rounds.run_id AND round = number
             WHERE model = ? AND users = 1 AND NOT disturbed AND error IS NULL
             ORDER BY rounds.rowid DESC LIMIT ?"""
-        with self._database.transaction() as connection:
-            return list(map(requests.from_row, connection.execute(query, (model, limit))))
+        return list(map(requests.from_row, self._execute(query, (model, limit))))
 
     def delete(self, run_id: str) -> None:
         """One that an evaluation holds only leaves the list, and goes with that evaluation."""

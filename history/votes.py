@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 from common.digests import digest
-from history.database import Database
+from history.database import Store
 
 Outcome = Literal["first", "second", "tie", "neither"]
 
@@ -46,10 +46,7 @@ class Vote(NamedTuple):
 _PAIR = ", ".join(Pair._fields)
 
 
-class Votes:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Votes(Store):
     def add(
         self, voter: str, comparison: str, vote: Vote, rated_variants: Iterable[RatedVariant]
     ) -> None:
@@ -58,10 +55,7 @@ class Votes:
             connection.executemany(  # As a write, it makes a second tab wait before it looks.
                 """INSERT INTO rated_variants VALUES (?, ?, ?, ?)
                 ON CONFLICT (id) DO UPDATE SET label = excluded.label""",
-                [
-                    (one.id, one.model, one.label, json.dumps(one.settings))
-                    for one in rated_variants
-                ],
+                [(v.id, v.model, v.label, json.dumps(v.settings)) for v in rated_variants],
             )
             earlier = "SELECT 1 FROM votes WHERE voter = ? AND ballot = ?"
             if not connection.execute(earlier, (voter, comparison)).fetchone():
@@ -73,20 +67,17 @@ class Votes:
 
     def get(self, voter: str, comparison: str) -> Vote | None:
         query = f"SELECT blind, {_PAIR} FROM votes WHERE voter = ? AND ballot = ?"
-        with self._database.transaction() as connection:
-            rows = connection.execute(query, (voter, comparison)).fetchall()
+        rows = self._execute(query, (voter, comparison))
         return Vote(bool(rows[0][0]), [Pair(*row[1:]) for row in rows]) if rows else None
 
     def pairs_decided_by(self, voter: str) -> set[tuple[str, str]]:
         query = "SELECT first_answer, second_answer FROM votes WHERE voter = ?"
-        with self._database.transaction() as connection:
-            return {(first, second) for first, second in connection.execute(query, (voter,))}
+        return {(first, second) for first, second in self._execute(query, (voter,))}
 
     def all(self, answer_ids: Collection[str] | None = None) -> list[Vote]:
         """Everyone's, or those on these answers."""
         query = f"SELECT voter, ballot, blind, {_PAIR} FROM votes ORDER BY voter, ballot"
-        with self._database.transaction() as connection:
-            rows = connection.execute(query).fetchall()
+        rows = self._execute(query)
         if answer_ids is not None:
             wanted = set(answer_ids)
             rows = [row for row in rows if wanted.issuperset(row[3:5])]
@@ -97,11 +88,9 @@ class Votes:
 
     def rated_variants(self) -> dict[str, RatedVariant]:
         """By id, oldest first."""
-        with self._database.transaction() as connection:
-            rows = connection.execute("SELECT * FROM rated_variants ORDER BY rowid").fetchall()
+        rows = self._execute("SELECT * FROM rated_variants ORDER BY rowid")
         return {
-            row["id"]: RatedVariant(row["model"], row["label"], json.loads(row["settings"]))
-            for row in rows
+            id_: RatedVariant(model, label, json.loads(kept)) for id_, model, label, kept in rows
         }
 
     def delete(self, voter: str) -> None:

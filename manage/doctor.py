@@ -114,12 +114,6 @@ def _model(workspace: Workspace, entry: Entry) -> Diagnosis:
     if not (seen := workspace.registry.preview(entry, Job())).inspected:
         unknown = msg("Asks for {backend}, and cannot be reached yet.", backend=entry.backend)
         return Diagnosis(entry.id, unknown, seen.problem)
-    where = (
-        msg("Ready.") if BACKENDS[entry.backend](entry).present() else msg("Not downloaded yet.")
-    )
-    engine = (
-        joined(*seen.notices)
-        if seen.notices
-        else msg("Gets {engine}.", engine=seen.variant.backend)
-    )
-    return Diagnosis(entry.id, joined(engine, where, seen.summary()), seen.shortage())
+    where = msg("Ready.") if seen.unloaded.present() else msg("Not downloaded yet.")
+    engine = seen.notices or [msg("Gets {engine}.", engine=seen.variant.backend)]
+    return Diagnosis(entry.id, joined(*engine, where, seen.summary()), seen.shortage())

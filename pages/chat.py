@@ -16,6 +16,7 @@ from ui.live import follow
 from ui.notices import toasting
 from ui.sign_in.identity import user
 from ui.text import plain
+from ui.widgets import named, side_by_side
 
 SUGGESTIONS = (
     msg("Explain in three sentences why the sky is blue."),
@@ -57,12 +58,11 @@ def _ask(
 
 
 def _toolbar(conversation: Conversation, catalog: Catalog) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with side_by_side():
         orders = {"in turn": tr("In turn"), "together": tr("Together")}
         st.segmented_control(
             tr("Models answer"),
-            orders,
-            format_func=orders.__getitem__,
+            **named(orders),
             default="in turn",
             required=True,
             key="order",
@@ -136,15 +136,15 @@ def _suggestions(waiting: list[str]) -> None:
 
 def _prompt_box(conversation: Conversation, waiting: list[str]) -> None:
     with st.bottom:
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with side_by_side():
             if conversation.running:
                 st.button(
                     tr("Stop"), icon=":material/stop:", type="primary", on_click=conversation.stop
                 )
             if waiting:
                 st.caption(plain(tr("Sent next: {prompt}", prompt=waiting[0][:80])))
-        st.chat_input(
-            tr("Ask all columns"),
-            key="prompt",
-            on_submit=lambda: waiting.append(st.session_state.prompt),
-        )
+
+        def submit() -> None:
+            waiting.append(st.session_state.prompt)
+
+        st.chat_input(tr("Ask all columns"), key="prompt", on_submit=submit)

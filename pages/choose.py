@@ -22,6 +22,7 @@ from ui.live import kept_current
 from ui.notices import draw_notice
 from ui.sign_in.identity import user
 from ui.text import plain
+from ui.widgets import show_error, show_warning, side_by_side
 
 
 def show() -> None:
@@ -56,9 +57,8 @@ def _steps(catalog: Catalog) -> EvaluationSpec | None:
     needs = state_needs(Needs(**last.needs) if last else USUAL_NEEDS, "need")
     if questions and entries:
         return EvaluationSpec(questions, entries, needs, judge)
-    draw_missing_step(
-        tr("Choose the models to compare") if questions else tr("Add questions first")
-    )
+    hint = tr("Choose the models to compare") if questions else tr("Add questions first")
+    draw_missing_step(hint)
     return None
 
 
@@ -76,20 +76,20 @@ def _present(spec: EvaluationSpec, catalog: Catalog, may_start: bool) -> None:
         if may_start:
             draw_button(spec, evidence, previews)
         if draft.problem:
-            st.error(plain(draft.problem), icon=":material/error:")
+            show_error(draft.problem)
     if any(card.answered or card.variant.problem for card in evidence.cards):
         verdict = Verdict.of(evidence, spec.needs, workspace.evaluations.store)
         draw_results(verdict, list(catalog.models))
 
 
 def _stored(evaluation: Evaluation, catalog: Catalog) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with side_by_side():
         heading = f"{moment_text(evaluation.created_at)} · {tables.title(evaluation)}"
         st.markdown(f"**{plain(heading)}**")
         st.button(tr("New choice"), icon=":material/add:", on_click=st.query_params.clear)
     notes = [UNFINISHED.get(evaluation.status), evaluation.problem]
     for note in filter(None, [*notes, *changes_since(evaluation, catalog)]):
-        st.warning(plain(note), icon=":material/warning:")
+        show_warning(note)
     needs = state_needs(Needs(**evaluation.needs), f"need-{evaluation.id}")
     evidence = evidence_for(evaluation, own_only=True)
     verdict = Verdict.of(evidence, needs, session.workspace().evaluations.store)

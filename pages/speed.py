@@ -20,7 +20,7 @@ from ui.sign_in.identity import user
 from ui.speed.form import choose_plan, draw_estimate
 from ui.speed.results import draw_results
 from ui.text import plain
-from ui.widgets import fold
+from ui.widgets import fold, show_error, side_by_side
 
 
 def show() -> None:
@@ -65,14 +65,14 @@ def _new_test(catalog: Catalog) -> list[Entry]:
 
 def _heading(test: SpeedTest, catalog: Catalog) -> None:
     plan = Plan.from_json(test.plan)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with side_by_side():
         st.markdown(f"**{plain(run_text(test))}**  \n:gray[:small[{plan.grid.describe()}]]")
         if st.button(tr("Repeat"), icon=":material/refresh:", help=tr("Run the same test again.")):
             session.start_speed_test(plan, catalog)
     if test.status in UNFINISHED_RUNS:
         st.info(str(UNFINISHED_RUNS[test.status]), icon=":material/info:")
     if test.problem:
-        st.error(plain(test.problem), icon=":material/error:")
+        show_error(test.problem)
 
 
 def _running(run: SpeedRun, catalog: Catalog) -> None:
@@ -80,7 +80,7 @@ def _running(run: SpeedRun, catalog: Catalog) -> None:
     st.query_params["run"] = test.id
 
     with st.container(border=True):
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with side_by_side():
             st.markdown(f"**{plain(run_text(test))}**")
             cancel, theirs = toasting(lambda: run.cancel(user())), not user().controls(test.owner)
             st.button(tr("Cancel"), icon=":material/stop:", disabled=theirs, on_click=cancel)

@@ -40,10 +40,8 @@ if __name__ == "__main__":
     needed = texts()
     for code in LANGUAGES.keys() - {"en"}:
         known = translations(code)
-        missing, unused = (
-            [t for t in needed if t not in known],
-            [t for t in known if t not in needed],
-        )
+        missing = [t for t in needed if t not in known]
+        unused = [t for t in known if t not in needed]
         print(
             json.dumps({code: {"missing": missing, "unused": unused}}, indent=2, ensure_ascii=False)
         )

@@ -136,7 +136,7 @@ def test_without_counts_the_tokenizer_counts_or_nobody_does(serve, registry, mod
     server.scripts = [script, script]
     record = reply(registry, on(server))
     assert (record.output_tokens, metrics.decode_tokens_per_s(record)) == (None, None)
-    assert metrics.ttft_s(record) > 0 and "no token counts" in str(wording.remarks(record)[0])
+    assert metrics.ttft_s(record) > 0 and "no token counts" in str(next(wording.remarks(record)))
     assert reply(registry, on(server, source={"path": str(models.tiny)})).output_tokens == 4
 
 

@@ -83,7 +83,7 @@ def test_a_cell_of_failures_has_no_figures():
     row = cells_of(run)[0].row(Limits())
     assert (row["errors"], row["ttft_p50_s"], row["output_tokens_per_s"]) == (2, None, None)
     assert said(run) == ""
-    assert "2 of 2 requests failed" in str(cautions(series_of(run))[0])
+    assert "2 of 2 requests failed" in str(next(cautions(series_of(run))))
 
 
 def said(*runs, limits=None):

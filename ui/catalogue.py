@@ -15,7 +15,7 @@ from ui.notices import draw_notice, guarded
 from ui.saving import announce_saved, catalog_editor
 from ui.settings.yaml_view import draw_yaml
 from ui.sign_in.identity import user
-from ui.text import plain
+from ui.widgets import show_error, show_warning, side_by_side
 
 
 def current_catalog() -> Catalog:
@@ -28,15 +28,15 @@ def current_catalog() -> Catalog:
         _offer_a_way_in(problem)
         st.stop()
     meanwhile = tr("Until that is mended, the last good version is in use.")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.warning(plain(f"{problem}\n{meanwhile}"), icon=":material/warning:")
+    with side_by_side():
+        show_warning(f"{problem}\n{meanwhile}")
         _put_back_button(tr("Put the last good version back"), catalog_store.last_good.content)
     return catalog_store.last_good
 
 
 def _offer_a_way_in(problem: Message) -> None:
     catalog_store, good = session.workspace().catalog_store, None
-    st.error(plain(problem), icon=":material/error:")
+    show_error(problem)
     with suppress(UserError):
         good = catalog_store.versions.last_good()
     with st.container(horizontal=True):
@@ -56,10 +56,8 @@ def _offer_a_way_in(problem: Message) -> None:
 
 
 def _put_back_button(label: str, content: bytes) -> None:
-    catalog_store, kept = (
-        session.workspace().catalog_store,
-        tr("The broken file is kept under Settings, Versions."),
-    )
+    catalog_store = session.workspace().catalog_store
+    kept = tr("The broken file is kept under Settings, Versions.")
     with suppress(OSError):  # A file that cannot be read is not to be replaced.
         broken = catalog_store.content()
         st.button(

@@ -11,7 +11,7 @@ from history.database import damage_notice
 from ui import session
 from ui.notices import guarded
 from ui.sign_in.identity import user
-from ui.text import plain
+from ui.widgets import show_warning, side_by_side
 
 
 def draw_history_notice() -> None:
@@ -22,8 +22,8 @@ def draw_history_notice() -> None:
     for kept in database.unseen_copies():
         if kept not in closed:
             key = f"damaged-{kept.name}"
-            with st.container(horizontal=True, vertical_alignment="center"):
-                st.warning(plain(damage_notice(kept)), icon=":material/warning:")
+            with side_by_side():
+                show_warning(damage_notice(kept))
                 st.button(tr("Close"), key, type="tertiary", on_click=_close, args=(kept,))
 
 

@@ -10,6 +10,7 @@ from common.errors import UserError, explain
 from common.i18n import Message, msg, tr
 from ui.language import use_language
 from ui.text import plain
+from ui.widgets import side_by_side
 
 P = ParamSpec("P")
 MAX_LINES = 6
@@ -71,7 +72,7 @@ def draw_notice() -> None:
     notice: _Notice | None = st.session_state.get("notice")
     if notice is None:
         return
-    with st.bottom, st.container(horizontal=True, vertical_alignment="center", key="notice"):
+    with st.bottom, side_by_side(key="notice"):
         text = f"{plain(notice.lines[0])}\n{bullets(notice.lines[1:])}"
         if notice.failed:
             st.error(text, icon=":material/error:")

@@ -12,7 +12,7 @@ from compare.chat.turns import Reply
 from history.records import Record
 from ui.live import LivePart, live_progress
 from ui.text import plain, rich
-from ui.widgets import text_table
+from ui.widgets import show_error, side_by_side, text_table
 
 REASONING_SHOWN = 200
 
@@ -61,12 +61,8 @@ def _running(reply: Reply, letter: str) -> list[LivePart]:
         reasoning = LivePart(
             job, lambda: (len(record.reasoning), bool(record.text)), partial(_reasoning, record)
         )
-        return [
-            heading,
-            reasoning,
-            LivePart(job, lambda: len(record.text), draw_text),
-            live_progress(job),
-        ]
+        text = LivePart(job, lambda: len(record.text), draw_text)
+        return [heading, reasoning, text, live_progress(job)]
 
 
 def _finished(record: Record, letter: str) -> None:
@@ -76,16 +72,16 @@ def _finished(record: Record, letter: str) -> None:
         if record.text:
             st.markdown(rich(record.text), anchors=False)
     if record.error:
-        st.error(plain(record.error), icon=":material/error:")
+        show_error(record.error)
     for remark in wording.remarks(record):
         st.caption(f":material/info: {plain(remark)}")
-    with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
+    with side_by_side(gap="xsmall"):
         for fact in wording.facts(record):
             st.caption(fact.text, help=fact.explanation, width="content")
 
 
 def _actions(record: Record, retry: Callable[[], None] | None, prompt_sent: bool) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with side_by_side():
         if retry:
             icon = ":material/refresh:"
             st.button(
@@ -111,6 +107,5 @@ def _settings_view(record: Record) -> None:
     if view.open:
         with view:
             headings = (tr("Setting"), tr("Value"))
-            text_table(
-                [dict(zip(headings, row, strict=True)) for row in wording.settings_used(record)]
-            )
+            rows = wording.settings_used(record)
+            text_table([dict(zip(headings, row, strict=True)) for row in rows])

@@ -86,9 +86,8 @@ def start_afresh(system_prompt: str | None) -> None:
     old: Conversation = st.session_state.conversation
     old.stop()
     columns = [replace(column, overrides=dict(column.overrides)) for column in old.columns]
-    new = st.session_state.conversation = workspace().new_conversation(
-        columns, system_prompt, user()
-    )
+    new = workspace().new_conversation(columns, system_prompt, user())
+    st.session_state.conversation = new
     new.blind = old.blind
     st.session_state.waiting_prompts = []
 

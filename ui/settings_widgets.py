@@ -8,6 +8,7 @@ import streamlit as st
 from catalog.fields import FIELDS, cpu_ranges, label_of
 from catalog.settings import MAX_SEED, effects, limits
 from common.i18n import msg, tr
+from ui.widgets import named
 
 STEPS = {"max_new_tokens": 128, "context_length": 1024}
 BLANKS = {
@@ -52,9 +53,7 @@ def setting_widget(
         st.toggle(**send())
     elif kind == bool | None:
         words = {"unset": tr("The model decides"), "on": tr("on"), "off": tr("off")}
-        st.segmented_control(
-            options=words, format_func=words.__getitem__, required=True, **send(THREE_WAYS.get)
-        )
+        st.segmented_control(**named(words), required=True, **send(THREE_WAYS.get))
     elif choices or get_origin(kind) is Literal:
         st.session_state[key] = value if value in (options := choices or get_args(kind)) else None
         st.segmented_control(options=options, required=name != "dialect", **send())

@@ -1,7 +1,8 @@
 """Small pieces that several pages use."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextvars import copy_context
+from functools import partial
 from itertools import zip_longest
 from typing import Any, Literal, TypeVar
 
@@ -15,6 +16,36 @@ from ui.text import plain
 T = TypeVar("T")
 
 PAGE_SIZE = 10
+
+
+def side_by_side(**options: Any) -> DeltaGenerator:
+    return st.container(horizontal=True, vertical_alignment="center", **options)
+
+
+def one_line_form(key: str) -> DeltaGenerator:
+    return st.form(key, border=False).container(horizontal=True, vertical_alignment="bottom")
+
+
+def show_error(text: object) -> None:
+    st.error(plain(text), icon=":material/error:")
+
+
+def show_warning(text: object) -> None:
+    st.warning(plain(text), icon=":material/warning:")
+
+
+def named(names: Mapping[Any, str]) -> dict[str, Any]:
+    """The arguments for a widget that offers these keys, and shows their names."""
+    return {"options": list(names), "format_func": names.__getitem__}
+
+
+def draw_tabs(views: Mapping[str, Callable[[], None]], key: str) -> None:
+    """Only the open one is drawn."""
+    tabs = st.tabs(list(views), key=key, on_change="rerun")
+    for tab, draw in zip(tabs, views.values(), strict=True):
+        if tab.open:
+            with tab:
+                draw()
 
 
 def fold(label: str, key: str) -> DeltaGenerator | None:
@@ -53,17 +84,15 @@ def in_this_language(make: Callable[[], bytes]) -> Callable[[], bytes]:
     return lambda: context.copy().run(make)
 
 
+def download_button(label: str, content: bytes | Callable[[], bytes], file_name: str) -> None:
+    st.download_button(label, content, file_name, icon=":material/download:", on_click="ignore")
+
+
 def download_buttons(stem: str, files: Iterable[tuple[str, str, Callable[[], bytes]]]) -> None:
     """Each file is a label, a suffix, and what makes it on a click."""
     with st.container(horizontal=True):
         for name, suffix, make in files:
-            st.download_button(
-                name,
-                in_this_language(make),
-                f"{stem}.{suffix}",
-                icon=":material/download:",
-                on_click="ignore",
-            )
+            download_button(name, in_this_language(make), f"{stem}.{suffix}")
 
 
 def paged(key: str, fetch: Callable[[int, int], list[T]], draw: Callable[[T], None]) -> bool:
@@ -77,10 +106,8 @@ def paged(key: str, fetch: Callable[[int, int], list[T]], draw: Callable[[T], No
         turns = ((tr("Newer"), -1, page), (tr("Older"), 1, len(items) > PAGE_SIZE))
         with st.container(horizontal=True):
             for name, step, possible in turns:
-                turn = {key: page + step}
-                st.button(
-                    name, disabled=not possible, on_click=st.session_state.update, args=(turn,)
-                )
+                turn_page = partial(st.session_state.update, {key: page + step})
+                st.button(name, disabled=not possible, on_click=turn_page)
     return bool(items)
 
 

@@ -129,11 +129,9 @@ class DashInferBackend(LocalBackend):
             if not selfcheck.remembered(converted):
                 self._check(converted, job, room)
         require_room(self.memory_with(self.entry.engine, 1), room, job)
-        spec = {"converted": str(converted)}
+        spec, env = {"converted": str(converted)}, runtime.serving_environment()
         try:
-            self.start_worker(
-                "backends.dashinfer.worker.engine", spec, runtime.serving_environment(), job
-            )
+            self.start_worker("backends.dashinfer.worker.engine", spec, env, job)
         except Died:
             copy.doubt()  # The engine aborts on a damaged file.
             raise

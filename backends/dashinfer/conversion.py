@@ -59,12 +59,10 @@ def convert(checkpoint: Checkpoint, folder: Path, job: Job) -> None:
     """The caller holds the folder's lock."""
     size = converted_size(Shape.of(checkpoint.config))
     with building(folder) as draft:
-        spec = recipe(checkpoint) | {"converted": str(draft)}
+        spec, env = recipe(checkpoint) | {"converted": str(draft)}, runtime.environment()
         progress = Progress(msg("Converting for DashInfer, once"))
         try:
-            run_task(
-                "backends.dashinfer.worker.convert", spec, runtime.environment(), job, progress
-            )
+            run_task("backends.dashinfer.worker.convert", spec, env, job, progress)
         finally:
             # The converter does not notice a failed write.
             if shutil.disk_usage(draft).free < MB:

@@ -72,10 +72,8 @@ def memory() -> MachineMemory:
             continue
         used = _read(group / "memory.current") or _read(group / "memory.usage_in_bytes")
         stat = dict(line.split() for line in _read(group / "memory.stat").splitlines())
-        file_cache = sum(
-            int(stat.get(f"total_{key}", stat.get(key, 0)))
-            for key in ("active_file", "inactive_file")
-        )
+        cached = ("active_file", "inactive_file")
+        file_cache = sum(int(stat.get(f"total_{key}", stat.get(key, 0))) for key in cached)
         total = min(total, int(limit))
         free = min(free, int(limit) - int(used or 0) + file_cache)
     return MachineMemory(total, max(min(free, total), 0))
@@ -96,10 +94,8 @@ def memory_budget() -> int:
 def cpu_quota() -> float | None:
     quotas = []
     for group in _control_groups("cpu"):
-        quota, period = _read(group / "cpu.max").split() or (
-            _read(group / "cpu.cfs_quota_us"),
-            _read(group / "cpu.cfs_period_us"),
-        )
+        older = (_read(group / f"cpu.cfs_{part}_us") for part in ("quota", "period"))
+        quota, period = _read(group / "cpu.max").split() or older
         if quota.isdigit():
             quotas.append(int(quota) / int(period))
     return min(quotas, default=None)

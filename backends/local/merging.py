@@ -16,6 +16,8 @@ from weights.adapters import TOKENIZER_FILES, Adapter
 from weights.checkpoint import Checkpoint
 from weights.model import MERGED_WIDTH, Weights, merged_folder
 
+SMALL_FILES = (".json", ".jinja", ".txt", ".model", ".py")
+
 
 def peak_memory(parameters: int) -> int:
     return 700 * MB + MERGED_WIDTH * parameters
@@ -26,14 +28,9 @@ def merge(base: Checkpoint, adapter: Adapter, spec: dict[str, Any], job: Job) ->
     with building(merged_folder(base, adapter)) as draft:
         files = {"config": str(adapter.config_file), "weights": str(adapter.weights)}
         whole = {**spec, **files, "checkpoint": str(base.folder), "merged": str(draft)}
-        run_task(
-            "backends.worker.merge", whole, QUIET, job, Progress(msg("Merging the adapter, once"))
-        )
-        small = (
-            f
-            for f in base.folder.iterdir()
-            if f.suffix in (".json", ".jinja", ".txt", ".model", ".py")
-        )
+        progress = Progress(msg("Merging the adapter, once"))
+        run_task("backends.worker.merge", whole, QUIET, job, progress)
+        small = (file for file in base.folder.iterdir() if file.suffix in SMALL_FILES)
         for file in small:
             if file.name not in ("config.json", "model.safetensors.index.json"):
                 shutil.copyfile(file, draft / file.name)

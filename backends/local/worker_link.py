@@ -49,9 +49,8 @@ class WorkerLink:
             if inbox := self._inboxes.get(message.get("id", -1)):
                 inbox.put(message)
         unloaded = msg("The model was unloaded. Try again, and it loads anew.")
-        self._death = {
-            "error": (unloaded if self._closing else self.child.death().message).to_json()
-        }
+        cause = unloaded if self._closing else self.child.death().message
+        self._death = {"error": cause.to_json()}
         self.child.close()
         for inbox in list(self._inboxes.values()):
             inbox.put(self._death)

@@ -132,10 +132,8 @@ class Prompter(Formatter):
 
         def prompt_from(start: int) -> Prompt | None:
             if start not in encoded:
-                text, encoded[start] = (
-                    self._render(messages[:first] + messages[start:], thinking),
-                    None,
-                )
+                text = self._render(messages[:first] + messages[start:], thinking)
+                encoded[start] = None
                 if len(text) <= context * MAX_CHARACTERS_PER_TOKEN:
                     encoded[start] = Prompt(self._tokens(text), self._readable(text), start - first)
             return encoded[start]

@@ -23,19 +23,10 @@ from common.jobs import Cancelled, Job
 from weights.checkpoint import Checkpoint, generation_defaults
 from weights.hubs.sources import small_files
 
-REMOTE_SETTINGS = frozenset(Generation.model_fields) | {
-    "url",
-    "api_key_env",
-    "timeout_s",
-    "source",
-    "revision",
-}
-FINISH_REASONS: dict[str, FinishReason] = {
-    "length": "length",
-    "stop": "stop",
-    "eos_token": "stop",
-    "stop_sequence": "stop",
-}
+CONNECTING = {"url", "api_key_env", "timeout_s"}
+REMOTE_SETTINGS = frozenset(Generation.model_fields) | CONNECTING | {"source", "revision"}
+STOPPED = ("stop", "eos_token", "stop_sequence")
+FINISH_REASONS: dict[str, FinishReason] = {"length": "length", **dict.fromkeys(STOPPED, "stop")}
 
 
 @dataclass(frozen=True)
@@ -130,10 +121,9 @@ class RemoteBackend(Backend):
         return dict.fromkeys(self.dropped(generation), said) | super().caveats(entry)
 
     def ignored(self, entry: Entry, generation: Generation) -> list[str]:
+        neutral = Generation()
         changed = (
-            k
-            for k in self.dropped(generation)
-            if getattr(generation, k) != getattr(Generation(), k)
+            k for k in self.dropped(generation) if getattr(generation, k) != getattr(neutral, k)
         )
         return [*sorted(changed), *super().ignored(entry, generation)]
 
@@ -191,9 +181,8 @@ class RemoteBackend(Backend):
             sent = len(tokenizer.encode(call.prompt))
         texts = "".join(p.reasoning for p in pieces), "".join(p.text for p in pieces)
         thought, said = (len(tokenizer.encode(text, add_special_tokens=False)) for text in texts)
-        return Usage(
-            sent, thought + said if out is None else out, usage.reasoning_tokens or thought or None
-        )
+        written = thought + said if out is None else out
+        return Usage(sent, written, usage.reasoning_tokens or thought or None)
 
     def exact_prompt(self, tokens: int, seed: int, number: int) -> list[ChatMessage]:
         return self._filler.make(tokens, seed, number)

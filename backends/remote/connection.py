@@ -79,10 +79,8 @@ class Connection:
 
         async def get(client: httpx2.AsyncClient, send: Send) -> None:
             timeout = httpx2.Timeout(DESCRIBE_S, connect=CONNECT_S)
-            async with (
-                asyncio.timeout(DESCRIBE_S),
-                client.stream("GET", self.url + path, timeout=timeout) as response,
-            ):
+            request = client.stream("GET", self.url + path, timeout=timeout)
+            async with asyncio.timeout(DESCRIBE_S), request as response:
                 body = await _body(response)
                 if response.status_code != 200:
                     raise self.explain.status(response, body)

@@ -29,11 +29,5 @@ DIALECTS = {
     "abreast": Dialect(top_k_off=0),
 }
 # By `owned_by` in the server's list of models.
-OWNERS = {
-    "vllm": "vllm",
-    "sglang": "sglang",
-    "llamacpp": "llama.cpp",
-    "library": "ollama",
-    "openai": "openai",
-    "abreast": "abreast",
-}
+OWNERS = {name: name for name in ("vllm", "sglang", "openai", "abreast")}
+OWNERS |= {"llamacpp": "llama.cpp", "library": "ollama"}

@@ -11,6 +11,7 @@ from common.i18n import Message, msg
 
 BAD_REQUEST = (400, 413, 417, 422)  # LightLLM 1.1 says 417, and TGI 422.
 BUSY = (429, 503)
+NOT_CONNECTED = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.InvalidURL, httpx2.ProxyError)
 
 
 class Busy(UserError):
@@ -38,21 +39,19 @@ class Explainer:
             return KeyRefused(self._key_refused())
         if response.is_redirect:
             target = self._safe(response.headers.get("location", "").partition("?")[0])
-            moved = msg(
+            return UserError(
                 "{url} redirects to {target}. Redirects are not followed, so that a key stays "
                 "where you sent it. If you trust that address, use it.",
                 url=self._url,
                 target=target,
             )
-            return UserError(moved)
         if code in (404, 405):
-            missing = msg(
+            return NoSuchRoute(
                 "{url} does not know that route or model ({detail}). Check remote_model and the "
                 "address. An OpenAI-compatible server's usually ends in /v1.",
                 url=self._url,
                 detail=detail,
             )
-            return NoSuchRoute(missing)
         return self._reported(detail, busy=code in BUSY, bad_request=code in BAD_REQUEST)
 
     def require_no_error(self, event: Any) -> dict[str, Any]:
@@ -63,30 +62,23 @@ class Explainer:
             return event
         inner = event["error"] if isinstance(event.get("error"), dict) else event
         kind, code = event.get("error_type"), inner.get("code")
-        busy, bad = (
-            kind == "overloaded" or code in BUSY,
-            kind == "validation" or code in BAD_REQUEST,
-        )
+        busy = kind == "overloaded" or code in BUSY
+        bad = kind == "validation" or code in BAD_REQUEST
         raise self._reported(self._safe(_message_in(event)), busy, bad)
 
     def transport(self, error: Exception) -> UserError:
-        if isinstance(
-            error,
-            httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.InvalidURL | httpx2.ProxyError,
-        ):
-            unreachable = msg(
+        if isinstance(error, NOT_CONNECTED):
+            return UserError(
                 "Cannot connect to {url}: the connection was refused or not made ({detail}). "
                 "Check that the server is running, its address and port, and any firewall.",
                 url=self._url,
                 detail=self._safe(str(error) or type(error).__name__),
             )
-            return UserError(unreachable)
         if isinstance(error, httpx2.TimeoutException | TimeoutError):
-            silent = msg(
+            return UserError(
                 "{url} timed out: it was silent for too long. Try again, or raise timeout_s.",
                 url=self._url,
             )
-            return UserError(silent)
         return self.ended_early()
 
     def ended_early(self) -> UserError:
@@ -117,12 +109,11 @@ class Explainer:
         if busy:
             return Busy("The server is busy ({detail}). Try again later.", detail=detail)
         if bad_request:
-            refused = msg(
+            return BadRequest(
                 "The server refused the request ({detail}). Shorten the conversation or the "
                 "answer length, or check the settings and the dialect.",
                 detail=detail,
             )
-            return BadRequest(refused)
         return UserError(
             "The server failed ({detail}). Try again, or look at its log.", detail=detail
         )

@@ -30,9 +30,8 @@ class _GenerateBackend(RemoteBackend):
         self.tell(*(doubts(self.entry.chat_format, self.folder) if self.folder else ()))
         with suppress(NoSuchRoute, Busy):  # A proxy may pass only the routes that generate.
             if isinstance(info := self.connection.describe(self.info_route, job), dict):
-                self.built_with["remote_model"] = str(
-                    info.get("model_id") or info.get("model_name")
-                )
+                name = info.get("model_id") or info.get("model_name")
+                self.built_with["remote_model"] = str(name)
                 if (most := count_in(info, "max_stop_sequences")) is not None:
                     self.most_stops = most
 
@@ -112,11 +111,8 @@ class LightLlmBackend(_GenerateBackend):
     def parameters(self, settings: Generation, stops: list[str]) -> dict[str, Any]:
         # All are sent, as it would fill a gap from the model's generation_config.json.
         samples = settings.temperature >= GREEDY_BELOW
-        seed = (
-            {}
-            if settings.seed is None or "seed" in self.dropped(settings)
-            else {"seed": settings.seed}
-        )
+        unseeded = settings.seed is None or "seed" in self.dropped(settings)
+        seed = {} if unseeded else {"seed": settings.seed}
         return {
             "max_new_tokens": settings.max_new_tokens,
             "do_sample": samples,
@@ -137,8 +133,6 @@ class LightLlmBackend(_GenerateBackend):
         # Native mode never sends it.
         self._seen_tgi_mode |= event.get("generated_text") is not None
         written = count_in(details, "generated_tokens") or count_in(token, "count_output_tokens")
-        usage = Usage(
-            count_in(token, "prompt_tokens") or count_in(details, "prompt_tokens"), written
-        )
+        sent = count_in(token, "prompt_tokens") or count_in(details, "prompt_tokens")
         reason = event.get("finish_reason") or details.get("finish_reason") or "stop"
-        return self._piece(token, usage, reason if event.get("finished") else None)
+        return self._piece(token, Usage(sent, written), reason if event.get("finished") else None)

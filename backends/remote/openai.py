@@ -46,10 +46,8 @@ class OpenAIBackend(RemoteBackend):
             )
         model = model or self.entry.id
         owner = listed.get(model) or next(iter(listed.values()), "")
-        self.built_with |= {
-            "remote_model": model,
-            "dialect": self.entry.dialect or OWNERS.get(owner),
-        }
+        dialect = self.entry.dialect or OWNERS.get(owner)
+        self.built_with |= {"remote_model": model, "dialect": dialect}
 
     def dropped(self, generation: Generation) -> set[str]:
         dialect, neutral = self._dialect, Generation()
@@ -89,13 +87,11 @@ class OpenAIBackend(RemoteBackend):
     def _extensions(self, settings: Generation) -> dict[str, Any]:
         dialect, dropped = self._dialect, self.dropped(settings)
         plain_penalty = dialect.cautious and settings.repetition_penalty == 1
+        penalty = None if plain_penalty else settings.repetition_penalty
         thinking = None if settings.thinking is None else {"enable_thinking": settings.thinking}
         by_setting = {
             "top_k": ("top_k", settings.top_k or dialect.top_k_off),
-            "repetition_penalty": (
-                dialect.repetition,
-                None if plain_penalty else settings.repetition_penalty,
-            ),
+            "repetition_penalty": (dialect.repetition, penalty),
             "ignore_eos": ("ignore_eos", settings.ignore_eos or None),
             "thinking": ("chat_template_kwargs", thinking),
         }
@@ -107,13 +103,8 @@ class OpenAIBackend(RemoteBackend):
         choice, usage = (event.get("choices") or [{}])[0], None
         delta, reason = choice.get("delta") or {}, choice.get("finish_reason")
         if counts := event.get("usage"):
-            thought = count_in(
-                counts.get("completion_tokens_details") or counts, "reasoning_tokens"
-            )
-            usage = Usage(
-                count_in(counts, "prompt_tokens"),
-                count_in(counts, "completion_tokens"),
-                thought or None,
-            )
+            details = counts.get("completion_tokens_details") or counts
+            sent, out = count_in(counts, "prompt_tokens"), count_in(counts, "completion_tokens")
+            usage = Usage(sent, out, count_in(details, "reasoning_tokens") or None)
         reasoning = text_in(delta, "reasoning_content", "reasoning")
         return Piece(text_in(delta, "content"), reasoning, usage, self.ending(reason))

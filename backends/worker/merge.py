@@ -23,9 +23,8 @@ PREFIX = "base_model.model."
 def _tensors(file: Path) -> dict[str, torch.Tensor]:
     """Under peft's names. SWIFT leaves out the prefix, and keeps the adapter's name."""
     try:
-        saved = (
-            load_file(file) if file.suffix != ".bin" else torch.load(file, "cpu", weights_only=True)
-        )
+        pickled = file.suffix == ".bin"
+        saved = torch.load(file, "cpu", weights_only=True) if pickled else load_file(file)
     except (SafetensorError, RuntimeError, EOFError, pickle.UnpicklingError):
         raise damaged(file) from None
 
@@ -37,10 +36,8 @@ def _tensors(file: Path) -> dict[str, torch.Tensor]:
 
 
 def _config(file: Path) -> peft.LoraConfig:
-    known = {field.name for field in fields(peft.LoraConfig) if field.init} - {
-        "peft_type",
-        "base_model_name_or_path",
-    }
+    known = {field.name for field in fields(peft.LoraConfig) if field.init}
+    known -= {"peft_type", "base_model_name_or_path"}
     values = {key: value for key, value in read_json(file).items() if key in known}
     return peft.LoraConfig(**values)
 

@@ -4,7 +4,6 @@ from typing import Any
 
 from backends.worker import channel
 from common.errors import UserError
-from common.i18n import msg
 
 
 def load_pretrained(auto_class: Any, spec: dict[str, Any], **options: object) -> Any:
@@ -16,13 +15,11 @@ def load_pretrained(auto_class: Any, spec: dict[str, Any], **options: object) ->
         if shortage := channel.shortage_behind(error):
             raise shortage from None
         if "trust_remote_code" in str(error):
-            needs_code = msg(
+            raise UserError(
                 "This model runs Python code of its own. If you trust its publisher, "
                 "set trust_remote_code: true in its entry."
-            )
-            raise UserError(needs_code) from None
-        unloadable = msg(
+            ) from None
+        raise UserError(
             "transformers cannot load this model ({detail}). Check that it is a whole chat model.",
             detail=str(error).strip().partition("\n")[0][:300],
-        )
-        raise UserError(unloadable) from None
+        ) from None

@@ -93,27 +93,20 @@ class RequestLoop:
 
     def _generate(self, request_id: int, request: Request, job: Job) -> FinishReason:
         started, settings = clock.now(), request.generation
+        answer, may_drop = settings.max_new_tokens, request.may_rearrange
         prompt = self.prompter.fit(
-            request.messages,
-            self.context,
-            settings.max_new_tokens,
-            settings.thinking,
-            request.may_rearrange,
+            request.messages, self.context, answer, settings.thinking, may_drop
         )
         if not prompt.ids or max(prompt.ids) >= self.engine.vocabulary:
             raise UserError(
                 "The model's tokenizer does not match its weights. Get a fresh copy of it."
             )
         left = min(settings.max_new_tokens, self.context - len(prompt.ids))
-        self._send(
-            request_id,
-            Started(started, len(prompt.ids), left, prompt.dropped_messages, prompt.text),
-        )
+        start = Started(started, len(prompt.ids), left, prompt.dropped_messages, prompt.text)
+        self._send(request_id, start)
         end_texts = () if settings.ignore_eos else self.prompter.end_texts
-        characters, stops = (
-            Detokenizer(self.prompter.tokenizer),
-            StopTexts(settings.stop + end_texts),
-        )
+        characters = Detokenizer(self.prompter.tokenizer)
+        stops = StopTexts(settings.stop + end_texts)
         end_tokens = set() if settings.ignore_eos else self.prompter.end_tokens
         reason: FinishReason | None = None
         with closing(self.engine.generate(prompt.ids, left, settings, job)) as steps:

@@ -11,15 +11,8 @@ from catalog.di_config.meaning import AS_THEY_ARE, PROMPT_ALLOWANCE, Host, meani
 from catalog.fields import FIELDS, label_of
 from common.i18n import Message, msg
 
-UNSAYABLE = (
-    "system_prompt",
-    "frequency_penalty",
-    "stop",
-    "thinking",
-    "device",
-    "adapter",
-    "chat_format",
-)
+UNSAYABLE = ["system_prompt", "frequency_penalty", "stop", "thinking"]
+UNSAYABLE += ["device", "adapter", "chat_format"]
 
 
 @dataclass(frozen=True)
@@ -96,11 +89,9 @@ def _length(
     notes: list[Message],
     imported: bool,
 ) -> None:
-    name, context, answer = (
-        KEY_FOR["max_new_tokens"],
-        settings["context_length"],
-        settings["max_new_tokens"],
-    )
+    name = KEY_FOR["max_new_tokens"]
+    context = settings["context_length"]
+    answer = settings["max_new_tokens"]
     if not imported:  # A prompt longer than max_length crashes DashInfer, so it gets all the room.
         config.set(name, context)
         if answer < context:

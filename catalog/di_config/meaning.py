@@ -15,14 +15,8 @@ from common.i18n import Message, joined, msg
 
 PRECISIONS = {"medium": "bfloat16", "high": "float32", "highest": "float32"}
 PROMPT_ALLOWANCE = 128  # DashInfer's `max_length` counts the prompt. This much is set aside for it.
-AS_THEY_ARE = (
-    "context_length",
-    "max_batch",
-    "temperature",
-    "top_k",
-    "repetition_penalty",
-    "presence_penalty",
-)
+SAMPLING = ("temperature", "top_k", "repetition_penalty", "presence_penalty")
+AS_THEY_ARE = ("context_length", "max_batch", *SAMPLING)
 
 
 @dataclass(frozen=True)
@@ -85,14 +79,11 @@ def _keep_in_range(meaning: Meaning, setting: str, value: float) -> None:
     least, most = limits(FIELDS[setting])
     meaning.settings[setting] = kept = max(least, value if most is None else min(value, most))
     if kept != value:
-        meaning.warnings.append(
-            msg(
-                "{key} is {value}, which is out of range. The nearest, {kept}, is used.",
-                key=KEY_FOR[setting],
-                value=value,
-                kept=kept,
-            )
+        values = {"key": KEY_FOR[setting], "value": value, "kept": kept}
+        moved = msg(
+            "{key} is {value}, which is out of range. The nearest, {kept}, is used.", **values
         )
+        meaning.warnings.append(moved)
 
 
 def _answer_length(meaning: Meaning, total: int) -> None:
@@ -114,11 +105,10 @@ def _ending(meaning: Meaning, config: DiConfig) -> None:
     stopped_anyway = bool(config["generation_config.stop_words_ids"])
     meaning.settings["ignore_eos"] = runs_on and not stopped_anyway
     if runs_on and stopped_anyway:
-        meaning.warnings.append(
-            msg(
-                "early_stopping is off, but stop_words_ids still ends each answer. So it does here."
-            )
+        ends = msg(
+            "early_stopping is off, but stop_words_ids still ends each answer. So it does here."
         )
+        meaning.warnings.append(ends)
 
 
 def _placement(meaning: Meaning, nodes: list[int], host: Host) -> None:

@@ -58,10 +58,8 @@ def mend(column: Column, catalog: Catalog) -> list[Message]:
         entry_in(column, catalog)
     except UserError as error:
         column.overrides = {}
-        reset = msg(
-            "A column's own settings no longer suit {model}, and were reset.",
-            model=catalog.names()[column.model],
-        )
+        name = catalog.names()[column.model]
+        reset = msg("A column's own settings no longer suit {model}, and were reset.", model=name)
         told.append(joined(reset, error.message))
     return told
 

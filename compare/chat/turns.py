@@ -72,9 +72,8 @@ def turns_from(
 
 def _without_earlier_turns(record: Record) -> Record:
     """What a model was sent holds its earlier answers, so it would name those of a blind turn."""
-    return replace(
-        record, sent_prompt="", messages=[m for m in record.messages if m["role"] == "system"]
-    )
+    system = [message for message in record.messages if message["role"] == "system"]
+    return replace(record, sent_prompt="", messages=system)
 
 
 def disclosed(turns: Sequence[Turn], records: Sequence[Record]) -> list[Record]:

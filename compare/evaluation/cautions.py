@@ -36,9 +36,8 @@ def _cautions(one: Assessment) -> Iterator[Message]:
         )
     if (count := card.counts["errors"]) and not one.problem:
         first = next(mark.problem for mark in card.answered if mark.problem)
-        yield joined(
-            msg("Questions that ended in an error, and fail: {count}.", count=count), first
-        )
+        failed = msg("Questions that ended in an error, and fail: {count}.", count=count)
+        yield joined(failed, first)
     if count := card.counts["overruled"]:
         yield msg("Answers that a person marked: {count}.", count=count)
     if card.backend != one.variant.backend:
@@ -52,10 +51,8 @@ def _cautions(one: Assessment) -> Iterator[Message]:
 
 
 def changes_since(evaluation: Evaluation, catalog: Catalog) -> Iterator[Message]:
-    if (evaluation.machine, evaluation.versions) != (
-        environment.hardware(),
-        environment.versions(),
-    ):
+    here = environment.hardware(), environment.versions()
+    if (evaluation.machine, evaluation.versions) != here:
         yield msg("This was measured on another machine, or with other versions of the software.")
         return
     for model in evaluation.variants:

@@ -82,9 +82,8 @@ def _judge_cases(evidence: Evidence) -> list[int]:
     """The lengths of the judge's prompts, also for the answers that are still to come."""
     prompts = [rough_tokens(case.prompt, case.system_prompt) for case in evidence.unjudged]
     models = len(evidence.cards)
-    for case, *marks in zip(
-        evidence.evaluation.cases, *(c.marks for c in evidence.cards), strict=True
-    ):
+    by_model = (card.marks for card in evidence.cards)
+    for case, *marks in zip(evidence.evaluation.cases, *by_model, strict=True):
         if not case.check:
             there = sum(mark is not None for mark in marks)
             to_come = models * (models - 1) - there * (there - 1)

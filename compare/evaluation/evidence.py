@@ -96,9 +96,8 @@ class EvidenceStore:
     ) -> Speed | None:
         """With `own_only`, others' speed tests count only for needs that it did not measure."""
         workload, own = needs.grid(evaluation.input_tokens).workloads[0], Needs(**evaluation.needs)
-        find = partial(
-            self.evaluations.find_speed, variant, workload, evaluation.since.get("speed", 0)
-        )
+        since = evaluation.since.get("speed", 0)
+        find = partial(self.evaluations.find_speed, variant, workload, since)
         found = find(evaluation.id) if own_only else None
         if not own_only or (needs.timed and not (own.timed and own.users == needs.users)):
             found = found or find(None)

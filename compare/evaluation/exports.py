@@ -21,10 +21,6 @@ CELL_LENGTH = 32_767  # Excel's limit.
 _ESCAPED_IN_XLSX = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-def _text(message: object) -> str | None:
-    return None if message is None else str(message)
-
-
 def _rate(rate: Rate | None) -> dict[str, Any]:
     if rate is None:
         return {"passed": 0, "scored": 0, "pass_rate": None, "interval": None}
@@ -47,7 +43,7 @@ def _result(number: int, card: Scorecard, mark: Mark) -> dict[str, Any]:
         "finish_reason": record.finish_reason,
         "output_tokens": record.output_tokens,
         "seed": record.seed,
-        "error": _text(mark.problem),
+        "error": mark.problem and str(mark.problem),
     }
 
 
@@ -72,7 +68,7 @@ def _summary(one: Assessment, verdict: Verdict) -> dict[str, Any]:
         ],
         "outcome": str(sentences.outcome(one, verdict)),
         "settings": model.settings,
-        "error": _text(one.problem),
+        "error": one.problem and str(one.problem),
     }
 
 
@@ -100,9 +96,7 @@ def document(verdict: Verdict) -> dict[str, Any]:
             if (mark := card.marks[number])
         ],
         "summary": [_summary(assessments[model.id], verdict) for model in evaluation.variants],
-        "comparisons": [
-            _paired_test(a.id, b.id, paired_test) for a, b, paired_test in evidence.paired_tests
-        ],
+        "comparisons": [_paired_test(a.id, b.id, test) for a, b, test in evidence.paired_tests],
         "model_judged": [
             _paired_test(t.first.id, t.second.id, t.paired_test)
             | {"judge": judge.id, "order": t.rulings["order"]}
@@ -144,10 +138,8 @@ def grid_xlsx(verdict: Verdict) -> bytes:
 
     book, wrapped, bold = Workbook(), Alignment(vertical="top", wrap_text=True), Font(bold=True)
     book.remove(book.worksheets[0])
-    for name, rows in (
-        (tr("Answers"), list(_grid(verdict.evidence))),
-        (tr("Verdict"), _verdict_rows(verdict)),
-    ):
+    sheets = {tr("Answers"): list(_grid(verdict.evidence)), tr("Verdict"): _verdict_rows(verdict)}
+    for name, rows in sheets.items():
         sheet = book.create_sheet(name)
         sheet.freeze_panes = "B2"
         for line, row in enumerate([rows[0], *map(dict.values, rows)], 1):

@@ -154,9 +154,8 @@ class _Counter:
 
     def _show(self) -> None:
         self._shown_at, done, total = perf_counter(), self._done, self._total
-        step = msg(
-            "{model}: {done} of {total} answered.", model=self._model, done=done, total=total
-        )
+        model = self._model
+        step = msg("{model}: {done} of {total} answered.", model=model, done=done, total=total)
         if len(self._times) >= FEWEST_FOR_A_PACE and done < total:
             each_s = (self._times[-1] - self._times[0]) / (len(self._times) - 1)
             left = duration_text(each_s * (total - done))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import reduce
 
 from common.i18n import Message, joined, msg
 from compare.evaluation.needs import AT_LEAST, Need, Needs
@@ -33,10 +34,8 @@ def amount(need: Need, value: float) -> Message:
     return msg("{number} tokens/s", number=number(value))
 
 
-def _listed(first: Message, *rest: Message) -> Message:
-    for following in rest:
-        first = msg("{first}, and {second}", first=first, second=following)
-    return first
+def _listed(*parts: Message) -> Message:
+    return reduce(lambda a, b: msg("{first}, and {second}", first=a, second=b), parts)
 
 
 def needs_text(needs: Needs) -> Message:
@@ -51,9 +50,7 @@ def needs_text(needs: Needs) -> Message:
     parts = [wanted(need, amount(need, limit)) for need, limit in needs.limits.items()]
     if needs.timed:
         parts.append(msg("with {users} at once", users=users_text(needs.users)))
-    text = parts[0]
-    for part in parts[1:]:
-        text = msg("{first}; {second}", first=text, second=part)
+    text = reduce(lambda a, b: msg("{first}; {second}", first=a, second=b), parts)
     return msg("Needed: {needs}.", needs=text)
 
 

@@ -70,7 +70,7 @@ class EvaluationSpec:
         labels = labelled(variants[: len(self.entries)])
         uses = Counter(labels.values())
         names = [
-            (key, f"{name} ({key})" if uses[name] > 1 else name) for key, name in labels.items()
+            (id_, f"{name} ({id_})" if uses[name] > 1 else name) for id_, name in labels.items()
         ]
         names += [(self.judge.id, self.judge.name)] if self.judge else []
         return [as_evaluated(variant, *name) for variant, name in zip(variants, names, strict=True)]

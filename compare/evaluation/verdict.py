@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 
 from common.i18n import Message
 from common.units import GB, MB
@@ -146,19 +147,12 @@ class Verdict:
 
     @classmethod
     def of(cls, evidence: Evidence, needs: Needs, store: EvidenceStore) -> "Verdict":
-        limits = needs.limits
-        if not any(case.check for case in evidence.evaluation.cases) and not any(
-            card.rate for card in evidence.cards
-        ):
+        limits, evaluation, own_only = needs.limits, evidence.evaluation, evidence.own_only
+        checked = any(case.check for case in evaluation.cases)
+        if not (checked or any(card.rate for card in evidence.cards)):
             del limits["pass_rate"]
-        assessments = [
-            Assessment(
-                card,
-                store.speed(evidence.evaluation, card.variant, needs, evidence.own_only),
-                limits,
-            )
-            for card in evidence.cards
-        ]
+        speeds = [store.speed(evaluation, card.variant, needs, own_only) for card in evidence.cards]
+        assessments = map(Assessment, evidence.cards, speeds, repeat(limits))
         return cls(evidence, needs, sorted(assessments, key=lambda assessment: assessment.size))
 
     @property
@@ -206,9 +200,8 @@ class Verdict:
     def placed(self) -> list[Assessment]:
         """Those with both a whole score and a speed."""
         both = {"tokens_per_s", "pass_rate"}
-        return [
-            s for s in self.assessments if both <= s.figures.keys() and None not in s.card.marks
-        ]
+        whole = (one for one in self.assessments if None not in one.card.marks)
+        return [one for one in whole if both <= one.figures.keys()]
 
     @property
     def best_trade_offs(self) -> list[Assessment]:

@@ -82,13 +82,8 @@ def _case(cells: Mapping[str, str | None], categories: dict[str, str]) -> Case |
         category = categories.setdefault(key, category)
     written = given.get("check", "contains" if expected else checks.OPEN)
     check = checks.standard_form(written) or written
-    case = Case(
-        given["prompt"],
-        expected,
-        None if check == checks.OPEN else check,
-        given.get("system_prompt"),
-        category,
-    )
+    kind = None if check == checks.OPEN else check
+    case = Case(given["prompt"], expected, kind, given.get("system_prompt"), category)
     checks.describe(case)
     return case
 

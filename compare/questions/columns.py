@@ -76,10 +76,9 @@ def find_columns(
     for field, name in asked.items():
         if (place := _named(name, field, names, top)) is not None:
             if twice := [other for other in FIELDS if found.get(other) == place]:
+                one, other = title_of(twice[0]), title_of(field)
                 cause = msg(
-                    "One column cannot be both “{one}” and “{other}”.",
-                    one=title_of(twice[0]),
-                    other=title_of(field),
+                    "One column cannot be both “{one}” and “{other}”.", one=one, other=other
                 )
                 raise WhichColumns(cause, field, top, bool(header), {})
             found[field] = place
@@ -97,13 +96,8 @@ def find_columns(
     if not header and not asked and len(filled) == 1:
         return {"prompt": min(filled)}
     if "prompt" not in found:
-        raise WhichColumns(
-            msg("It is not clear which column has the questions."),
-            "prompt",
-            top,
-            bool(header),
-            found,
-        )
+        unclear = msg("It is not clear which column has the questions.")
+        raise WhichColumns(unclear, "prompt", top, bool(header), found)
     if doubled:
         cause = msg("More than one column could be “{field}”.", field=title_of(doubled[0]))
         raise WhichColumns(cause, doubled[0], top, bool(header), found)
@@ -126,9 +120,8 @@ def _named(name: str, field: str, names: Sequence[str], top: Row) -> int | None:
         return None
     if not same and 0 < place_of(name) <= len(top.cells):
         return place_of(name) - 1
-    raise WhichColumns(
-        msg("“{name}” does not name one column.", name=name[:60]), field, top, bool(names), {}
-    )
+    unclear = msg("“{name}” does not name one column.", name=name[:60])
+    raise WhichColumns(unclear, field, top, bool(names), {})
 
 
 def _lettered_options(names: Sequence[str]) -> dict[str, int]:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from math import inf
 from pathlib import Path, PurePath
+from typing import Any
 
 from charset_normalizer import from_bytes
 
@@ -83,12 +84,9 @@ def _decoded(suffix: str, content: bytes) -> str:
             "Save it as XLSX with no password, or as CSV."
         )
     # Questions can be short or full of symbols, so no text counts as too odd.
+    lenient: dict[str, Any] = {"threshold": inf, "language_threshold": 1}
     decoded = from_bytes(
-        content,
-        cp_isolation=ENCODINGS,
-        preemptive_behaviour=False,
-        threshold=inf,
-        language_threshold=1,
+        content, cp_isolation=ENCODINGS, preemptive_behaviour=False, **lenient
     ).best()
     if decoded is None or _BINARY.search(text := str(decoded)):
         raise UserError("This file cannot be read as text. Save it as XLSX, or as CSV in UTF-8.")

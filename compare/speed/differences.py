@@ -35,8 +35,5 @@ def conditions(
 def differences(first: SpeedTest, second: SpeedTest) -> list[tuple[str, str, str, str]]:
     """Topic, name and both values. A model that only one run has shows under the test's models."""
     one, other = conditions(first, second.models), conditions(second, first.models)
-    return [
-        (*key, one.get(key, ABSENT), other.get(key, ABSENT))
-        for key in one | other
-        if one.get(key) != other.get(key)
-    ]
+    differing = (key for key in one | other if one.get(key) != other.get(key))
+    return [(*key, one.get(key, ABSENT), other.get(key, ABSENT)) for key in differing]

@@ -1,6 +1,7 @@
 """What the figures mean, in plain sentences."""
 
 from collections import Counter
+from collections.abc import Iterator
 from itertools import combinations, pairwise, takewhile
 
 import numpy as np
@@ -132,37 +133,31 @@ def _reason(cell: Cell, limits: Limits) -> Message:
     return msg("requests failed")
 
 
-def cautions(series: list[Series]) -> list[Message]:
+def cautions(series: list[Series]) -> Iterator[Message]:
     """What to know before trusting the figures."""
-    found = []
     for one in series:
         cells = list(one.cells.values())
         records = [record for cell in cells for record in cell.records]
         errors = {str(record.error): record.error for record in records if record.error}
         for text, count in Counter(str(r.error) for r in records if r.error).most_common(3):
-            found.append(
-                msg(
-                    "{model}: {count} of {total} requests failed, and are in no average. {error}",
-                    model=one.name,
-                    count=count,
-                    total=len(records),
-                    error=errors[text],
-                )
+            yield msg(
+                "{model}: {count} of {total} requests failed, and are in no average. {error}",
+                model=one.name,
+                count=count,
+                total=len(records),
+                error=errors[text],
             )
         notices = {str(notice): notice for record in records for notice in record.notices}
-        found += [msg("{model}: {note}", model=one.name, note=note) for note in notices.values()]
+        yield from (msg("{model}: {note}", model=one.name, note=note) for note in notices.values())
         if touched := [cell for cell in cells if cell.contended]:
-            found.append(
-                msg(
-                    "{model}: other programs used the CPU during {count} of {total} combinations, "
-                    "such as {workload}. Those are marked, and may be too slow.",
-                    model=one.name,
-                    count=len(touched),
-                    total=len(cells),
-                    workload=workload_text(touched[0].workload),
-                )
+            yield msg(
+                "{model}: other programs used the CPU during {count} of {total} combinations, "
+                "such as {workload}. Those are marked, and may be too slow.",
+                model=one.name,
+                count=len(touched),
+                total=len(cells),
+                workload=workload_text(touched[0].workload),
             )
         if not all(cell.exact for cell in cells):
             inexact = msg("{model}: some lengths could not be forced.", model=one.name)
-            found.append(joined(inexact, msg("The figures use the true counts.")))
-    return found
+            yield joined(inexact, msg("The figures use the true counts."))

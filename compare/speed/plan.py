@@ -29,16 +29,15 @@ class Shortfall:
 
     @property
     def message(self) -> Message:
-        values = {"model": self.entry.name, "has": getattr(self.entry.engine, self.setting)}
+        has = getattr(self.entry.engine, self.setting)
+        values = {"model": self.entry.name, "has": has, "needed": self.needed}
         if self.blocks:
             return msg(
                 "{model} holds {has} tokens (context_length), and this test needs {needed}.",
-                needed=self.needed,
                 **values,
             )
         return msg(
             "{model} answers {has} at once (max_batch), so with {needed} users the rest queue.",
-            needed=self.needed,
             **values,
         )
 
@@ -71,19 +70,16 @@ class Plan:
         """As the run uses them. The catalogue does not change."""
         entries = self._asked(catalog)
         if self.raise_limits:
-            return [
-                entry.with_values({"engine": {s.setting: s.needed for s in self._short(entry)}})
-                for entry in entries
-            ]
+            raised = ({short.setting: short.needed for short in self._short(e)} for e in entries)
+            return [e.with_values({"engine": own}) for e, own in zip(entries, raised, strict=True)]
         if blocking := [short.message for short in self.shortfalls(catalog) if short.blocks]:
             remedy = msg("Raise it for this run alone (--raise-limits), or choose shorter lengths.")
             raise UserError(joined(*blocking, remedy))
         return entries
 
     def _picks(self) -> list[tuple[str, dict[str, Any]]]:
-        return [
-            (m, self.overrides | own) for m in self.models for own in self.variants.get(m, [{}])
-        ]
+        picks = ((model, own) for model in self.models for own in self.variants.get(model, [{}]))
+        return [(model, self.overrides | own) for model, own in picks]
 
     def _asked(self, catalog: Catalog) -> list[Entry]:
         return [with_overrides(catalog.entry(m), own, backend_rules()) for m, own in self._picks()]

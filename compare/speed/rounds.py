@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from itertools import count
+from itertools import count, islice
 
 from backends.contract import Backend, ChatMessage
 from backends.host.other_load import OtherLoad
@@ -22,20 +22,10 @@ WARM_UP_TOKENS = 8
 
 class TimedVariant:
     def __init__(
-        self,
-        variant_id: str,
-        variant: Variant,
-        estimate: SpeedEstimate,
-        registry: Registry,
-        seed: int,
+        self, id_: str, variant: Variant, estimate: SpeedEstimate, registry: Registry, seed: int
     ) -> None:
-        self.id, self.variant, self.entry, self.estimate = (
-            variant_id,
-            variant,
-            variant.entry,
-            estimate,
-        )
-        self._registry, self._seed = registry, seed
+        self.id, self.variant, self.entry = id_, variant, variant.entry
+        self.estimate, self._registry, self._seed = estimate, registry, seed
         self.facts: dict[str, object] = {}  # What the run stores about it, once it has loaded.
         self._failure = estimate.problem  # Once set, it is not tried again.
         self._warm: Backend | None = None
@@ -86,10 +76,8 @@ class TimedVariant:
     def _send(self, loaded: Loaded, workload: Workload, job: Job) -> Round:
         forced = {"max_new_tokens": workload.output_tokens, "ignore_eos": True, "stop": ()}
         entry = self.entry.with_values({"generation": forced | {"seed": self._seed}})
-        prompts = [
-            loaded.backend.exact_prompt(workload.input_tokens, self._seed, next(self._numbers))
-            for _ in range(workload.users)
-        ]
+        numbers, length = islice(self._numbers, workload.users), workload.input_tokens
+        prompts = [loaded.backend.exact_prompt(length, self._seed, number) for number in numbers]
 
         def ask(messages: list[ChatMessage], record: Record, user: Job) -> None:
             with job.on_cancel(user.cancel), outcome_in(record):

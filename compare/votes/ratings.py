@@ -126,12 +126,9 @@ def _fits(
     first_wins = [evalica.Winner.X] * len(pairings)
 
     def fit(counts: NDArray[np.float64], imagined: NDArray[np.float64]) -> NDArray[np.float64]:
-        wins = np.bincount(to_pairing, counts[of_kind] * amount, len(pairings)) + imagined.clip(
-            1e-6
-        )
-        result = evalica.bradley_terry(
-            winners, losers, first_wins, index, wins.tolist(), limit=2000
-        )
+        real = np.bincount(to_pairing, counts[of_kind] * amount, len(pairings))
+        wins = (real + imagined.clip(1e-6)).tolist()
+        result = evalica.bradley_terry(winners, losers, first_wins, index, wins, limit=2000)
         strengths = result.scores.to_numpy()[np.argsort(result.scores.index.to_numpy())]
         return np.asarray(POINTS_FOR_TEN_TO_ONE * np.log10(strengths))
 

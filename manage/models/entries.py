@@ -28,11 +28,8 @@ def probe(address: str, key_variable: str, user: User) -> Server:
 
 
 def new_values(located: dict[str, Any], label: str = "") -> dict[str, Any]:
-    return {
-        "label": label.strip() or name_in(located.get("adapter") or located["source"]),
-        "backend": FIRST_CHOICE,
-        **located,
-    }
+    label = label.strip() or name_in(located.get("adapter") or located["source"])
+    return {"label": label, "backend": FIRST_CHOICE, **located}
 
 
 def candidate(catalog: Catalog, values: dict[str, Any]) -> Entry:

@@ -38,9 +38,8 @@ def model_files(entry: Entry, catalog: Catalog) -> list[ModelFiles]:
     found = []
     for stored in stored_for(entry):
         files = {file.resolve() for file in stored.files}
-        found.append(
-            ModelFiles(stored, stored.size, [name for name in needs if files & needs[name]])
-        )
+        needed_by = [name for name in needs if files & needs[name]]
+        found.append(ModelFiles(stored, stored.size, needed_by))
     return found
 
 

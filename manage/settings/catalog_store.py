@@ -20,6 +20,7 @@ from history.database import Database
 
 # It raises to refuse a save. The old catalogue is None where the file is broken.
 Approval = Callable[[Catalog | None, Catalog], None]
+Follower = Callable[[Catalog], object]
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,7 @@ class Saved:
 
 class CatalogStore:
     def __init__(
-        self,
-        file: Path,
-        database: Database,
-        on_change: Callable[[Catalog], object] = lambda _: None,
+        self, file: Path, database: Database, on_change: Follower = lambda _: None
     ) -> None:
         self._on_change = on_change
         self.file, self.versions = file, CatalogVersions(database, file)

@@ -21,11 +21,8 @@ def changes(
     old: Catalog, new: Catalog, preview_of: Callable[[Entry], Preview | None] = lambda _: None
 ) -> list[Message]:
     """With a model's preview, the value that it inherits is named too."""
-    found = [
-        msg("Removed {model}.", model=name)
-        for model, name in old.names().items()
-        if model not in new.models
-    ]
+    gone = (name for model, name in old.names().items() if model not in new.models)
+    found = [msg("Removed {model}.", model=name) for name in gone]
     for scope in new.own:
         if scope in old.own:
             preview = preview_of(new.models[scope]) if scope else None

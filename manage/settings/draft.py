@@ -40,9 +40,8 @@ class Draft:
             raise UserError("“{key}” is missing. Add it.", key=key)
         path = path_of(self.scope, key)
         written = self.edits[key].seen if key in self.edits else value_at(seen.written, path)
-        self.edits[key] = Edit(
-            path, cpu_ranges(value) if key == "cpus" and value else value, written
-        )
+        value = cpu_ranges(value) if key == "cpus" and value else value
+        self.edits[key] = Edit(path, value, written)
 
     def drop(self, key: str) -> None:
         self.edits.pop(key, None)

@@ -26,9 +26,7 @@ class Values:
         layers: dict[Origin, Any] = {
             "model": value_in(self.catalog.own[self.scope], key) if self.scope else None,
             "defaults": value_in(self.catalog.own[None], key),
-            "checkpoint": self.preview.unloaded.checkpoint_defaults.get(key)
-            if self.preview
-            else None,
+            "checkpoint": self.preview and self.preview.unloaded.checkpoint_defaults.get(key),
         }
         given = ((value, origin) for origin, value in layers.items() if value is not None)
         return next(given, (FIELDS[key].default, "built-in"))
@@ -53,9 +51,7 @@ class Values:
         if self._kind is None or self.is_own(key) or key in Generation.model_fields:
             return True
         alike = (
-            kind
-            for kind in BACKENDS.values()
-            if kind is self._kind or (kind.local and self._kind.local)
+            [kind for kind in BACKENDS.values() if kind.local] if self._kind.local else [self._kind]
         )
         return key not in SETTINGS or any(key in kind.honours for kind in alike)
 
@@ -65,9 +61,8 @@ class Values:
             return precisions_in(backend_rules())
         if self.scope and key == "backend":
             given, rules = self.catalog.models[self.scope].given(), backend_rules()
-            same_place = (
-                n for n, kind in BACKENDS.items() if self._kind and kind.local == self._kind.local
-            )
+            local = BACKENDS[self["backend"]].local
+            same_place = (name for name, kind in BACKENDS.items() if kind.local == local)
             return [name for name in same_place if not any(unmet(given, name, rules))]
         return list(self._kind.dialects) if self._kind and key == "dialect" else None
 
@@ -84,12 +79,8 @@ class Values:
     def _unheeded(self) -> dict[str, Message]:
         if self.scope:
             entry = self.catalog.models[self.scope]
-            ask = (
-                self.preview.unloaded.caveats
-                if self.preview
-                else BACKENDS[entry.backend](entry).caveats
-            )
-            return ask(entry)
+            backend = self.preview.unloaded if self.preview else BACKENDS[entry.backend](entry)
+            return backend.caveats(entry)
         one_of_each = {entry.backend: entry for entry in self.catalog.models.values()}
         return {
             key: caveat

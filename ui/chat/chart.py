@@ -21,10 +21,7 @@ def turn_chart(records: list[Record], catalogue: Iterable[str]) -> go.Figure | N
     }
     if len(timed) < 2:
         return None
-    panels = (
-        ("x", metrics.ttft_s, ".2f"),
-        ("x2", metrics.decode_tokens_per_s, ".1f"),
-    )
+    panels = (("x", metrics.ttft_s, ".2f"), ("x2", metrics.decode_tokens_per_s, ".1f"))
     bars = [
         go.Bar(
             x=[metric(record) for record in timed.values()],

@@ -17,7 +17,7 @@ from ui import session
 from ui.notices import toasting
 from ui.settings_widgets import explanation, setting_widget
 from ui.text import plain
-from ui.widgets import fold
+from ui.widgets import fold, named, show_warning
 
 TEMPORARY = ("temperature", "top_p", "max_new_tokens", "seed")
 
@@ -48,9 +48,8 @@ def draw_columns(conversation: Conversation, catalog: Catalog) -> list[Entry]:
 
 def _heads(conversation: Conversation, catalog: Catalog) -> list[Entry]:
     awaited = []
-    for column, cell in zip(
-        conversation.columns, st.columns(len(conversation.columns)), strict=True
-    ):
+    cells = st.columns(len(conversation.columns))
+    for column, cell in zip(conversation.columns, cells, strict=True):
         entry = conversation.entry_for(column, catalog)
         preview = session.workspace().previews.get(entry)
         with cell:
@@ -59,9 +58,8 @@ def _heads(conversation: Conversation, catalog: Catalog) -> list[Entry]:
                 _settings(conversation, column, entry, preview)
                 _remove_button(conversation, column)
             if column.overrides:
-                st.caption(
-                    plain(" · ".join(f"{label_of(k)} = {v}" for k, v in column.overrides.items()))
-                )
+                changed = (f"{label_of(key)} = {value}" for key, value in column.overrides.items())
+                st.caption(plain(" · ".join(changed)))
             if session.workspace().registry.loaded(entry) or conversation.running:
                 continue
             if preview:
@@ -88,16 +86,9 @@ def _model_choice(column: Column, catalog: Catalog) -> None:
         column.model = st.session_state[key]
         column.overrides = {k: v for k, v in column.overrides.items() if k in TEMPORARY}
 
-    shown = catalog.names()
+    shown = named(catalog.names())
     st.session_state[key] = column.model
-    st.selectbox(
-        tr("Model"),
-        shown,
-        format_func=shown.__getitem__,
-        key=key,
-        on_change=choose,
-        label_visibility="collapsed",
-    )
+    st.selectbox(tr("Model"), key=key, on_change=choose, label_visibility="collapsed", **shown)
 
 
 def _settings(
@@ -113,9 +104,8 @@ def _settings(
     def copy_to_all() -> None:
         mine = {key: value for key, value in column.overrides.items() if key in TEMPORARY}
         for other in conversation.columns:
-            other.overrides = {
-                k: v for k, v in other.overrides.items() if k not in TEMPORARY
-            } | mine
+            kept = {key: value for key, value in other.overrides.items() if key not in TEMPORARY}
+            other.overrides = kept | mine
 
     defaults = preview.unloaded.checkpoint_defaults if preview else {}
     values = Generation.model_validate(defaults | entry.generation.given())
@@ -123,11 +113,9 @@ def _settings(
     with st.popover("", icon=":material/tune:", help=help_text, key=f"settings-{column.id}"):
         st.caption(tr("For this column only. The catalogue does not change."))
         for name in TEMPORARY:
-            value, key, hint = (
-                getattr(values, name),
-                f"{name}-{column.id}",
-                plain(explanation(name)),
-            )
+            value = getattr(values, name)
+            key = f"{name}-{column.id}"
+            hint = plain(explanation(name))
             setting_widget(name, value, key, partial(change, name), help=hint)
         with st.container(horizontal=True):
             st.button(tr("Use in all columns"), key=f"copy-{column.id}", on_click=copy_to_all)
@@ -160,7 +148,7 @@ def _expectations(column: Column, entry: Entry, seen: Preview) -> None:
             lines += [tr("Licence: {licence}.", licence=entry.licence)] if entry.licence else []
         st.caption(plain(" ".join([*lines, str(seen.summary())])))
     if seen.problem:
-        st.warning(plain(seen.problem), icon=":material/warning:")
+        show_warning(seen.problem)
     if seen.lighter:
         st.button(
             tr("Use {backend} in {precision}", **seen.lighter),

@@ -16,7 +16,7 @@ from ui.notices import toasting
 from ui.replies import draw_reply
 from ui.sign_in.identity import user
 from ui.votes.choices import draw_nameless
-from ui.widgets import fold
+from ui.widgets import fold, named
 
 RECENT_TURNS = 3  # Each turn on the page slows every redraw, so older ones are folded.
 TURNS_PER_PAGE = 5
@@ -43,12 +43,8 @@ def _earlier_turns(conversation: Conversation, count: int) -> Iterator[int]:
             pages = [range(count)[n : n + TURNS_PER_PAGE] for n in range(0, count, TURNS_PER_PAGE)]
             page = pages[-1]
             if len(pages) > 1:
-                page = st.selectbox(
-                    tr("Turns"),
-                    pages[::-1],
-                    format_func=lambda turns: f"{turns[0] + 1}–{turns[-1] + 1}",
-                    width=200,
-                )
+                spans = {page: f"{page[0] + 1}–{page[-1] + 1}" for page in pages[::-1]}
+                page = st.selectbox(tr("Turns"), width=200, **named(spans))
             yield from page
 
 
@@ -93,9 +89,8 @@ def _named(
     cells = st.columns(len(sides), border=True)
     for (column_id, (letter, reply)), cell in zip(sides.items(), cells, strict=True):
         with cell:
-            retry = (
-                _retry(conversation, columns[column_id], catalog) if column_id in columns else None
-            )
+            column = columns.get(column_id)
+            retry = _retry(conversation, column, catalog) if column else None
             live += draw_reply(reply, retry, letter, prompt_sent=not after_hidden_names)
     return live
 

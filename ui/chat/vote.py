@@ -12,6 +12,7 @@ from compare.votes.casting import Choice, cast, vote_of
 from ui import session
 from ui.sign_in.identity import user
 from ui.votes.choices import draw_choices, draw_chosen
+from ui.widgets import side_by_side
 
 
 def draw_vote(conversation: Conversation, turn: Turn, number: int) -> None:
@@ -29,7 +30,7 @@ def draw_vote(conversation: Conversation, turn: Turn, number: int) -> None:
     except UserError:  # An unusable history must not stop a chat.
         voted = None
     key = f"{conversation.id}-{number}"
-    with st.container(horizontal=True, vertical_alignment="center", key=f"votes-{number}"):
+    with side_by_side(key=f"votes-{number}"):
         if voted and not names_hidden:
             draw_chosen(*voted, _names(turn), answers)
             return

@@ -9,7 +9,8 @@ from common.i18n import tr
 from compare.evaluation.sentences import NAMES, amount
 from compare.evaluation.tables import figure_text
 from compare.evaluation.verdict import Assessment, Verdict
-from ui.charting import GUIDE, Chart, colour_of, figure, label
+from compare.speed.cells import Spread
+from ui.charting import GUIDE, Chart, colour_of, figure, label, whiskers
 
 LARGEST, SMALLEST, UNKNOWN = 46, 7, 16  # Diameters, in pixels.
 
@@ -22,9 +23,8 @@ def trade_offs(verdict: Verdict, catalogue: Sequence[str]) -> list[Chart]:
     """No chart until some model has both figures."""
     if not (placed := verdict.placed):
         return []
-    most = max(
-        (s.figures["memory_gb"].value for s in placed if "memory_gb" in s.figures), default=0
-    )
+    memories = (one.figures.get("memory_gb") for one in placed)
+    most = max((memory.value for memory in memories if memory), default=0)
     paces, rates = zip(*map(_place, verdict.best_trade_offs), strict=True)
     line = {"color": GUIDE["color"], "width": 1.5}
     front = go.Scatter(
@@ -72,11 +72,7 @@ def _bubble(one: Assessment, most_memory: float, colour: str) -> go.Scatter:
         cliponaxis=False,
         showlegend=False,
         marker={"size": size, "color": colour, "symbol": symbol, "line_width": 2.5},
-        error_y={
-            "array": [100 * rate.high - share],
-            "arrayminus": [share - 100 * rate.low],
-            "thickness": 1.2,
-        },
+        error_y=whiskers([share], [Spread((100 * rate.low, 100 * rate.high))]),
         hovertext=["<br>".join([name, *facts])],
         hoverinfo="text",
     )

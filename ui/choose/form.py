@@ -13,6 +13,7 @@ from compare.speed.plan import MAX_MODELS
 from history.evaluations import Evaluation
 from history.question_sets import QuestionSet
 from ui import session
+from ui.widgets import named
 
 USUAL_NEEDS = Needs(wait_s=Limits.ttft_s, tokens_per_s=float(Limits.tokens_per_s))
 
@@ -29,8 +30,7 @@ def choose_models(
     with st.container(horizontal=True):
         models = st.multiselect(
             tr("Models"),
-            names,
-            format_func=names.__getitem__,
+            **named(names),
             max_selections=MAX_MODELS,
             placeholder=tr("Choose the models to compare"),
             key="choose-models",
@@ -41,8 +41,7 @@ def choose_models(
             judges = {"": tr("No judge")} | names
             judge = st.selectbox(
                 tr("Judge for open questions"),
-                judges,
-                format_func=judges.__getitem__,
+                **named(judges),
                 help=tr(
                     "A model compares the answers that no check can score. Pick your strongest. "
                     "Its opinion is shown apart, and never decides the verdict."
@@ -95,10 +94,6 @@ def state_needs(first: Needs, key: str) -> Needs:
             max_value=AXES["users"].most,
             help=tr("How many send a question at the very same moment."),
         )
-        memory = limit(
-            "memory_gb",
-            tr("Memory to spare (GB)"),
-            1.0,
-            tr("The most memory that the model may take on this machine."),
-        )
+        hint = tr("The most memory that the model may take on this machine.")
+        memory = limit("memory_gb", tr("Memory to spare (GB)"), 1.0, hint)
     return Needs(percent / 100, wait, pace, memory, users)

@@ -14,7 +14,7 @@ from ui import session
 from ui.notices import guarded
 from ui.sign_in.identity import user
 from ui.text import plain, rich
-from ui.widgets import PAGE_SIZE
+from ui.widgets import PAGE_SIZE, show_error, side_by_side
 
 PREVIEW = 160
 LOOKS = {True: ("green", "check"), False: ("red", "close"), None: ("gray", "remove")}
@@ -57,9 +57,8 @@ def _page_of(evidence: Evidence) -> list[int]:
     cards, everything = evidence.cards, range(len(evidence.evaluation.cases))
 
     def any_mark(number: int, name: str, value: bool) -> bool:
-        return any(
-            mark and getattr(mark, name) is value for mark in (c.marks[number] for c in cards)
-        )
+        marks = (card.marks[number] for card in cards)
+        return any(mark and getattr(mark, name) is value for mark in marks)
 
     filters = {
         "all": (tr("All"), lambda _: True),
@@ -114,12 +113,12 @@ def _whole(case: Case, mark: Mark, key: str) -> None:
     with st.container(border=True):
         st.markdown(rich(record.text), anchors=False)
     if mark.problem:
-        st.error(plain(mark.problem), icon=":material/error:")
+        show_error(mark.problem)
     for remark in remarks(record):
         st.caption(f":material/info: {plain(remark)}")
     choices = {True: tr("Mark as right"), False: tr("Mark as wrong"), None: tr("Remove the mark")}
     offered = [None] if mark.overruled is not None else [not mark.passed]
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with side_by_side():
         for passed in [True, False] if mark.passed is None else offered:
             st.button(
                 choices[passed], key=f"mark-{key}-{passed}", on_click=overrule, args=(passed,)

@@ -21,6 +21,7 @@ from ui.live import LivePart, live_progress
 from ui.notices import guarded
 from ui.sign_in.identity import user
 from ui.text import plain
+from ui.widgets import show_warning, side_by_side
 
 
 @guarded
@@ -35,7 +36,7 @@ def draw_button(spec: EvaluationSpec, evidence: Evidence, previews: Sequence[Pre
     evaluations = session.workspace().evaluations
     left = estimate(spec, evidence, previews, evaluations.store, evaluations.speed_tests)
     begun = any(card.answered for card in evidence.cards)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with side_by_side():
         if left or any(model.problem for model in evidence.evaluation.with_judge):
             st.button(
                 tr("Measure what is missing") if begun else tr("Measure"),
@@ -57,11 +58,11 @@ def draw_button(spec: EvaluationSpec, evidence: Evidence, previews: Sequence[Pre
     evaluation = evidence.evaluation
     for one, seen in zip(evaluation.with_judge, previews, strict=True):
         if left and seen.problem and (one is evaluation.judge or not one.problem):  # Told below.
-            st.warning(plain(about_model(one.label, seen.problem)), icon=":material/warning:")
+            show_warning(about_model(one.label, seen.problem))
 
 
 def draw_missing_step(hint: str) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with side_by_side():
         st.button(tr("Measure"), icon=":material/play_arrow:", disabled=True)
         st.caption(hint)
 
@@ -75,17 +76,12 @@ def draw_progress(run: EvaluationRun) -> list[LivePart]:
 
     def heading(slot: DeltaGenerator) -> None:
         model = evaluation.with_judge[run.turn]
-        turn = (
-            tr("The judge")
-            if model is evaluation.judge
-            else tr(
-                "Model {number} of {count}", number=run.turn + 1, count=len(evaluation.variants)
-            )
-        )
+        place = tr("Model {number} of {count}", number=run.turn + 1, count=len(evaluation.variants))
+        turn = tr("The judge") if model is evaluation.judge else place
         slot.markdown(f"**{plain(title(evaluation))}** · {turn}: {plain(model.label)}")
 
     with st.container(border=True, key="measuring"):
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with side_by_side():
             top = LivePart(run.job, lambda: run.turn, heading)
             st.button(
                 tr("Stop"),

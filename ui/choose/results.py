@@ -20,7 +20,7 @@ from ui.choose.report import report
 from ui.text import plain
 from ui.votes.pairwise_vote import vote_on_answers
 from ui.votes.ratings import draw_ratings
-from ui.widgets import download_buttons, draw_charts, fold, text_table
+from ui.widgets import download_buttons, draw_charts, draw_tabs, fold, text_table
 
 
 def evidence_for(evaluation: Evaluation, own_only: bool = False) -> Evidence:
@@ -61,11 +61,7 @@ def draw_results(verdict: Verdict, catalogue: Sequence[str]) -> None:
     }
     if evidence.evaluation.judge:
         views[tr("Model-judged")] = partial(_judged, evidence)
-    tabs = st.tabs(list(views), key="choose-tab", on_change="rerun")
-    for tab, draw in zip(tabs, views.values(), strict=True):
-        if tab.open:
-            with tab:
-                draw()
+    draw_tabs(views, "choose-tab")
 
 
 def _chart(verdict: Verdict, catalogue: Sequence[str]) -> None:

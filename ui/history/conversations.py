@@ -14,7 +14,7 @@ from history.records import Record
 from ui import session
 from ui.sign_in.identity import user
 from ui.text import plain
-from ui.widgets import delete_button, in_this_language, paged
+from ui.widgets import delete_button, in_this_language, paged, side_by_side
 
 MAX_SEARCH = 100
 
@@ -69,9 +69,7 @@ def _row(stored: StoredConversation, catalog: Catalog) -> None:
     models = ", ".join(names.get(column["model"], column["model"]) for column in stored.seats)
     details = plain(f"{moment_text(stored.updated_at)} · {models}")
     interrupted = session.workspace().conversations.interrupted(stored)
-    with st.container(
-        border=True, horizontal=True, vertical_alignment="center", key=f"conversation-{stored.id}"
-    ):
+    with side_by_side(border=True, key=f"conversation-{stored.id}"):
         st.markdown(f"{plain(stored.title)}  \n:gray[:small[{details}]]", width="stretch")
         if interrupted:
             st.badge(tr("Interrupted"), color="orange", help=str(INTERRUPTED))

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from catalog.schema import Catalog
 from common.i18n import tr
 from compare.evaluation.cautions import UNFINISHED
 from compare.evaluation.tables import title
@@ -11,10 +10,10 @@ from history.evaluations import Evaluation
 from ui import session
 from ui.sign_in.identity import user
 from ui.text import plain
-from ui.widgets import delete_button, paged
+from ui.widgets import delete_button, paged, side_by_side
 
 
-def draw_evaluations(_: Catalog) -> None:
+def draw_evaluations() -> None:
     store = session.workspace().evaluations.store.evaluations
     if not paged("evaluations-page", store.latest, _row):
         st.info(tr("Runs from the Choose page and `abreast eval` will be listed here."))
@@ -24,7 +23,7 @@ def _row(evaluation: Evaluation) -> None:
     key, labels = evaluation.id, ", ".join(model.label for model in evaluation.variants)
     heading = f"{moment_text(evaluation.created_at)} · {title(evaluation)}"
     details = f"{labels} · {note}" if (note := UNFINISHED.get(evaluation.status)) else labels
-    with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"run-{key}"):
+    with side_by_side(border=True, key=f"run-{key}"):
         st.markdown(f"{plain(heading)}  \n:gray[:small[{plain(details)}]]", width="stretch")
         if st.button(tr("Open"), key=f"open-{key}"):
             session.go_to("choose", run=key)

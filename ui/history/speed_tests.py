@@ -13,7 +13,7 @@ from ui import session
 from ui.sign_in.identity import user
 from ui.speed.results import draw_results
 from ui.text import plain
-from ui.widgets import delete_button, paged, text_table
+from ui.widgets import delete_button, paged, side_by_side, text_table
 
 
 def draw_speed_tests(catalog: Catalog) -> None:
@@ -27,9 +27,8 @@ def draw_speed_tests(catalog: Catalog) -> None:
         return
     hint = st.empty()
     if paged("runs-page", tests.store.latest, lambda run: _row(run, ticked, catalog)):
-        hint.caption(
-            tr("Tick one more to overlay them.") if runs else tr("Tick two to overlay them.")
-        )
+        said = tr("Tick one more to overlay them.") if runs else tr("Tick two to overlay them.")
+        hint.caption(said)
     else:
         st.info(tr("Tests from the Speed page and `abreast bench` will be listed here."))
 
@@ -37,9 +36,7 @@ def draw_speed_tests(catalog: Catalog) -> None:
 def _row(run: SpeedTest, ticked: list[str], catalog: Catalog) -> None:
     plan, key = Plan.from_json(run.plan), f"tick-{run.id}"
     details = f"{plan.grid.describe()} {UNFINISHED_RUNS.get(run.status, '')}".strip()
-    with st.container(
-        border=True, horizontal=True, vertical_alignment="center", key=f"run-{run.id}"
-    ):
+    with side_by_side(border=True, key=f"run-{run.id}"):
         st.session_state[key] = run.id in ticked
         st.checkbox(
             tr("Overlay"),
@@ -62,9 +59,8 @@ def _row(run: SpeedTest, ticked: list[str], catalog: Catalog) -> None:
 
 
 def _overlay(runs: list[SpeedTest], catalog: Catalog) -> None:
-    lines = (
-        f"**{name}** {plain(run_text(run))}" for name, run in zip(RUN_LETTERS, runs, strict=True)
-    )
+    lettered = zip(RUN_LETTERS, runs, strict=True)
+    lines = (f"**{letter}** {plain(run_text(run))}" for letter, run in lettered)
     st.markdown("  \n".join(lines))
     if differing := differences(*runs):
         headings = (tr("What differed"), tr("Name"), *RUN_LETTERS)

@@ -35,10 +35,8 @@ def draw_timings(catalog: Catalog) -> None:
         return
     speed = _figure(lines, lambda point: point.decode_tokens_per_s, tr("Tokens/s"), catalog)
     wait = _figure(lines, lambda point: point.ttft_s, tr("Seconds"), catalog)
-    starts, margin = (
-        [point.start for line in lines for point in line.points],
-        timedelta(seconds=step),
-    )
+    starts = [point.start for line in lines for point in line.points]
+    margin = timedelta(seconds=step)
     for chart in (speed, wait):  # In digits, which need no translation.
         chart.update_xaxes(
             range=[min(starts) - margin, max(starts) + margin],

@@ -16,6 +16,7 @@ from ui.notices import guarded
 from ui.saving import announce_saved, catalog_editor
 from ui.sign_in.identity import admins_only, user
 from ui.text import plain
+from ui.widgets import named, one_line_form, show_error
 
 ADDRESS, NAME = "new-address", "new-name"
 
@@ -23,15 +24,11 @@ ADDRESS, NAME = "new-address", "new-name"
 def draw_adding(catalog: Catalog) -> None:
     with st.container(border=True, key="adding"):
         locked = admins_only()
-        kinds = {
-            "model": tr("Add a model"),
-            "adapter": tr("Add a LoRA adapter"),
-            "server": tr("Add a server"),
-        }
+        kinds = {"model": tr("Add a model"), "adapter": tr("Add a LoRA adapter")}
+        kinds["server"] = tr("Add a server")
         kind = st.segmented_control(
             tr("What to add"),
-            kinds,
-            format_func=kinds.__getitem__,
+            **named(kinds),
             default="model",
             required=True,
             key="adding-kind",
@@ -45,19 +42,15 @@ def draw_adding(catalog: Catalog) -> None:
                 located = look_up(typed, catalog, user())
                 _offer({"adapter": located["source"]} if kind == "adapter" else located, catalog)
             except UserError as error:
-                st.error(plain(error.message), icon=":material/error:")
+                show_error(error.message)
 
 
 def _address(of_adapter: bool, locked: bool) -> str:
     example = tr("Qwen/Qwen2.5-14B-Instruct, a ModelScope or Hugging Face address, or a folder")
-    with (
-        st.form("adding-form", border=False),
-        st.container(horizontal=True, vertical_alignment="bottom"),
-    ):
+    with one_line_form("adding-form"):
         label = tr("A hub id, a model's address or a folder")
-        typed = st.text_input(
-            label, placeholder=None if of_adapter else example, key=ADDRESS, disabled=locked
-        )
+        hint = None if of_adapter else example
+        typed = st.text_input(label, placeholder=hint, key=ADDRESS, disabled=locked)
         st.form_submit_button(tr("Look it up"), icon=":material/search:", disabled=locked)
     return typed.strip()
 
@@ -68,9 +61,8 @@ def _offer(located: dict[str, Any], catalog: Catalog) -> None:
         return
     key = "source" if "source" in located else "adapter"
     places = located[key].items()
-    if same := [
-        e.name for e in catalog.models.values() if (e.adapter or e.source).items() & places
-    ]:
+    entries = catalog.models.values()
+    if same := [one.name for one in entries if (one.adapter or one.source).items() & places]:
         st.caption(plain(tr("The catalogue has it already, as {model}.", model=same[0])))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_input(tr("Name"), placeholder=name_in(located[key]), key=NAME, width=360)

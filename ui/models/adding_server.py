@@ -17,20 +17,16 @@ from ui.notices import guarded
 from ui.saving import announce_saved, catalog_editor
 from ui.sign_in.identity import user
 from ui.text import plain
+from ui.widgets import named, one_line_form, show_error
 
 FOUND = "server-found"
 
 
 def draw_adding_server(catalog: Catalog) -> None:
-    with (
-        st.form("server-form", border=False),
-        st.container(horizontal=True, vertical_alignment="bottom"),
-    ):
+    with one_line_form("server-form"):
         address = st.text_input(tr("Server address"), placeholder="http://127.0.0.1:8000/v1")
-        variable = st.text_input(
-            tr("Key's variable, if it wants a key"),
-            help=tr(FIELDS["api_key_env"].description or ""),
-        )
+        hint = tr(FIELDS["api_key_env"].description or "")
+        variable = st.text_input(tr("Key's variable, if it wants a key"), help=hint)
         testing = st.form_submit_button(tr("Test the connection"), icon=":material/cable:")
     if testing:
         st.session_state.pop(FOUND, None)
@@ -38,7 +34,7 @@ def draw_adding_server(catalog: Catalog) -> None:
             with st.spinner(tr("Connecting to the server")):
                 st.session_state[FOUND] = probe(address, variable, user())
         except UserError as error:
-            st.error(plain(error.message), icon=":material/error:")
+            show_error(error.message)
     if server := st.session_state.get(FOUND):
         _offer(server, catalog)
 
@@ -71,7 +67,7 @@ def _offer(server: Server, catalog: Catalog) -> None:
 def _prompting(model: str, catalog: Catalog) -> dict[str, Any] | None:
     """This kind of server takes finished prompts, so Abreast has to know their format."""
     formats = {"": tr("The model's own template")} | {name: name for name in CHAT_FORMATS}
-    if chosen := st.selectbox(tr("Prompt format"), formats, format_func=formats.__getitem__):
+    if chosen := st.selectbox(tr("Prompt format"), **named(formats)):
         return {"chat_format": chosen}
     hint = tr("A hub id, a model's address or a folder")
     typed = st.text_input(tr("Where its tokenizer is"), model, placeholder=hint)

@@ -24,6 +24,7 @@ from ui.settings.di_config import TAB
 from ui.settings.editor import SCOPE
 from ui.sign_in.identity import user
 from ui.text import plain
+from ui.widgets import side_by_side
 
 STATES = {
     "not downloaded": (msg("Not downloaded"), "gray"),
@@ -47,13 +48,13 @@ def draw_card(entry: Entry, catalog: Catalog) -> list[LivePart]:
         st.markdown(f"**{name}** &nbsp; :{colour}-badge[{state}]")
         if draw_question(entry, catalog):
             return []
-        facts = (
-            f":gray[{label}] &nbsp; {plain(text)}" for label, text in _facts(entry, status, preview)
+        facts = _facts(entry, status, preview)
+        st.markdown(
+            "  \n".join(f":small[:gray[{name}] &nbsp; {plain(text)}]" for name, text in facts)
         )
-        st.markdown("  \n".join(f":small[{fact}]" for fact in facts))
         _problems(status, preview)
         live = [live_progress(status.job)] if status.job else []
-        with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
+        with side_by_side(gap="xsmall"):
             if local:
                 _main_button(entry, status)
             else:
@@ -86,23 +87,16 @@ def _facts(entry: Entry, status: Status, preview: Preview | None) -> Iterator[tu
         yield tr("Adapter"), name_in(entry.adapter)
     yield tr("Size"), parameters_text(seen.footprint.parameters) if seen else unknown
     yield tr("Licence"), entry.licence or tr("not stated")
-    yield (
-        tr("Engine"),
-        (engine := status.engine or (seen.variant.backend if seen else entry.backend)),
-    )
+    engine = status.engine or (seen.variant.backend if seen else entry.backend)
+    yield tr("Engine"), engine
     if status.self_check is None:
-        yield (
-            tr("Self-check"),
-            tr("not run yet") if BACKENDS[engine].checks_itself else tr("not needed"),
-        )
+        needed = BACKENDS[engine].checks_itself
+        yield tr("Self-check"), tr("not run yet") if needed else tr("not needed")
     else:
         yield tr("Self-check"), tr("passed") if status.self_check else tr("not passed")
     yield tr("Disk"), _disk(entry, sum(seen.footprint.disk.values()) if seen else 0)
-    memory = (
-        [msg("about {size} at its peak", size=size_text(seen.footprint.peak_memory))]
-        if seen
-        else []
-    )
+    peak = size_text(seen.footprint.peak_memory) if seen else None
+    memory = [msg("about {size} at its peak", size=peak)] if peak else []
     if status.memory:
         memory.insert(0, msg("{size} now", size=size_text(status.memory)))
     yield tr("Memory"), " · ".join(map(str, memory)) or unknown
@@ -149,9 +143,8 @@ def _main_button(entry: Entry, status: Status) -> None:
         load = guarded(lambda: manager.load(entry, user()))
         st.button(tr("Load"), key=key, help=tr("Spares the first reply that wait."), on_click=load)
     else:
-        st.button(
-            tr("Download"), key=key, on_click=guarded(lambda: manager.download(entry, user()))
-        )
+        download = guarded(lambda: manager.download(entry, user()))
+        st.button(tr("Download"), key=key, on_click=download)
 
 
 def _more(entry: Entry, catalog: Catalog) -> None:

@@ -48,11 +48,8 @@ def _draw_files(entry: Entry, catalog: Catalog) -> bool:
     for one in found:
         values = {"what": one.stored.what, "size": size_text(one.size)}
         if one.needed_by:
-            said = tr(
-                "Stays, as {models} needs it too: {what} ({size})",
-                models=", ".join(one.needed_by),
-                **values,
-            )
+            values["models"] = ", ".join(one.needed_by)
+            said = tr("Stays, as {models} needs it too: {what} ({size})", **values)
         else:
             said = tr("To be deleted: {what} ({size})", **values)
         st.markdown(f"{plain(said)}  \n:gray[:small[{plain(one.stored.folder)}]]")

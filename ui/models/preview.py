@@ -8,6 +8,7 @@ from common.i18n import Message, joined, msg, tr
 from common.units import size_text
 from ui import session
 from ui.text import plain
+from ui.widgets import show_warning
 
 
 def parameters_text(count: int) -> Message:
@@ -24,15 +25,14 @@ def draw_preview(entry: Entry) -> Preview | None:
     if preview.inspected:
         st.markdown(plain(_summary(preview)))
     if preview.problem:
-        st.warning(plain(preview.problem), icon=":material/warning:")
+        show_warning(preview.problem)
     return preview
 
 
 def _summary(seen: Preview) -> Message:
     size = parameters_text(seen.footprint.parameters)
-    lines = [
-        msg("It has {size}, and will run on {engine}.", size=size, engine=seen.variant.backend)
-    ]
+    engine = seen.variant.backend
+    lines = [msg("It has {size}, and will run on {engine}.", size=size, engine=engine)]
     if seen.footprint.download:
         lines.append(msg("The download is {size}.", size=size_text(seen.footprint.download)))
     return joined(*lines, seen.summary(), *seen.notices)

@@ -17,6 +17,7 @@ from ui.saving import announce_saved, catalog_editor
 from ui.settings.editor import SCOPE, chosen_scope
 from ui.sign_in.identity import admins_only, user
 from ui.text import plain
+from ui.widgets import download_button, named, show_error, show_warning
 
 TAB = "settings-tab"
 
@@ -32,10 +33,10 @@ def draw_di_config(catalog: Catalog) -> None:
     try:
         read = transfer.read_import(content)
     except UserError as error:
-        st.error(plain(error.message), icon=":material/error:")
+        show_error(error.message)
         return
     for warning in read.warnings:
-        st.warning(plain(warning), icon=":material/warning:")
+        show_warning(warning)
     with st.container(border=True):
         _add(read, catalog)
     _explain(read)
@@ -71,7 +72,7 @@ def _add(read: Import, catalog: Catalog) -> None:
         if located := _which_model(read, catalog):
             draw_preview(candidate(catalog, values := transfer.imported_values(read, located)))
     except UserError as error:
-        st.error(plain(error.message), icon=":material/error:")
+        show_error(error.message)
         values = None
     label = tr("Add it as a model")
     st.button(label, type="primary", disabled=not values, on_click=_import, args=(values,))
@@ -87,13 +88,8 @@ def _which_model(read: Import, catalog: Catalog) -> dict[str, Any] | None:
     if typed:
         return look_up(typed, catalog, user())
     names = catalog.names()
-    model = st.selectbox(
-        tr("Or the same one as"),
-        names,
-        None,
-        format_func=names.__getitem__,
-        placeholder=tr("A model in the catalogue"),
-    )
+    hint = tr("A model in the catalogue")
+    model = st.selectbox(tr("Or the same one as"), index=None, placeholder=hint, **named(names))
     own = catalog.own[model] if model else {}
     return {key: own[key] for key in ("source", "revision", "licence") if key in own} or None
 
@@ -110,12 +106,8 @@ def _export(catalog: Catalog) -> None:
     st.subheader(tr("Export"), anchor=False)
     names = catalog.names()
     first = list(names).index(chosen_scope(catalog) or next(iter(names)))
-    model = st.selectbox(
-        tr("Take a model's saved settings to DashInfer."),
-        names,
-        first,
-        format_func=names.__getitem__,
-    )
+    label = tr("Take a model's saved settings to DashInfer.")
+    model = st.selectbox(label, index=first, **named(names))
     entry = catalog.models[model]
     preview = session.workspace().previews.get(entry)
     if preview is None and transfer.needs_preview(entry):
@@ -126,12 +118,6 @@ def _export(catalog: Catalog) -> None:
     except UserError as error:
         st.caption(plain(error.message))
         return
-    st.download_button(
-        tr("Download di_config.json"),
-        made.content,
-        "di_config.json",
-        icon=":material/download:",
-        on_click="ignore",
-    )
+    download_button(tr("Download di_config.json"), made.content, "di_config.json")
     if made.notes:
         st.caption(bullets(made.notes, most=10))

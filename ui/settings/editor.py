@@ -16,6 +16,7 @@ from ui.settings.review import draw_review
 from ui.settings.trial import draw_trial, end_trial
 from ui.sign_in.identity import user
 from ui.text import plain
+from ui.widgets import named, show_error
 
 SCOPE = "settings-scope"
 DEFAULTS = "*"  # No model's id.
@@ -34,7 +35,7 @@ def draw_editor(saved: Catalog) -> list[LivePart]:
     try:
         proposed = draft.proposed(saved, workspace.catalog_store)
     except UserError as error:
-        st.error(plain(error.message), icon=":material/error:")
+        show_error(error.message)
         st.button(tr("Discard"), on_click=draft.edits.clear)
         return []
     if read_only := why_read_only(saved.file):
@@ -60,14 +61,7 @@ def _scope_choice(catalog: Catalog, other_drafts: list[Draft]) -> None:
 
     names = {DEFAULTS: tr("All models (the defaults)")} | catalog.names()
     st.session_state["scope-choice"] = st.session_state[SCOPE]
-    st.selectbox(
-        tr("Settings of"),
-        names,
-        format_func=names.__getitem__,
-        key="scope-choice",
-        on_change=choose,
-        width=360,
-    )
+    st.selectbox(tr("Settings of"), **named(names), key="scope-choice", on_change=choose, width=360)
     unsaved = [draft.scope or DEFAULTS for draft in other_drafts if draft.edits]
     if listed := ", ".join(names[scope] for scope in unsaved if scope in names):
         st.caption(plain(tr("Changes not saved yet: {models}.", models=listed)))

@@ -14,7 +14,7 @@ from manage.settings.values import Values
 from ui.notices import dismiss
 from ui.settings_widgets import explanation, setting_widget
 from ui.text import plain
-from ui.widgets import fold, grid
+from ui.widgets import fold, grid, named, show_error, side_by_side
 
 EVERYDAY = {
     "max_new_tokens": msg("Answer length"),
@@ -63,8 +63,7 @@ class Form:
         with st.container(key="setting-style"):
             st.segmented_control(
                 f"**{tr('Style')}**",
-                STYLES,
-                format_func={s: str(name) for s, name in STYLE_NAMES.items()}.__getitem__,
+                **named({s: str(name) for s, name in STYLE_NAMES.items()}),
                 key=key,
                 required=True,
                 on_change=lambda: self._change("temperature", STYLES[st.session_state[key]]),
@@ -82,19 +81,15 @@ class Form:
         value, change = self.values[name], partial(self._change, name)
         with st.container(key=f"setting-{name}"):
             shown = f"**{EVERYDAY.get(name) or label_of(name)}**"
-            options: dict[str, Any] = {
-                "label": shown,
-                "disabled": not self.draft.user.may_change(name),
-            }
-            setting_widget(
-                name, value, self._key(name), change, self.values.choices(name), **options
-            )
+            key, choices = self._key(name), self.values.choices(name)
+            locked = not self.draft.user.may_change(name)
+            setting_widget(name, value, key, change, choices, label=shown, disabled=locked)
             st.caption(plain("\n".join([*_in_other_words(name, value), explanation(name)])))
             self._footer(name, name)
 
     def _footer(self, name: str, key: str) -> None:
         if name in self.errors:
-            st.error(plain(self.errors[name]), icon=":material/error:")
+            show_error(self.errors[name])
         notes = [self.caveats[name]] if name in self.caveats else []
         if others := self.values.overriding(name):
             notes.append(
@@ -105,7 +100,7 @@ class Form:
         if locked := not self.draft.user.may_change(name):
             reason = tr("Only an admin can change this, as it affects the whole server.")
             st.markdown(f":gray[:small[:material/lock: {reason}]]")
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        with side_by_side(gap="xsmall"):
             colour = "blue" if self.values.is_own(name) else "gray"
             unsaved = f" :orange-badge[{tr('Not saved')}]" if name in self.draft.edits else ""
             origin = f":{colour}-badge[{plain(self._origin(name))}]{unsaved}"
@@ -133,10 +128,7 @@ def _in_other_words(name: str, value: Any) -> list[str]:
     if name not in ("max_new_tokens", "context_length"):
         return []
     words = max(1, round(value * 0.75))
-    return [
-        tr(
-            "About {words:,} English words, or {count:,} Chinese characters.",
-            words=words,
-            count=value,
-        )
-    ]
+    said = tr(
+        "About {words:,} English words, or {count:,} Chinese characters.", words=words, count=value
+    )
+    return [said]

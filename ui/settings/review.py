@@ -14,14 +14,14 @@ from ui.notices import bullets, guarded
 from ui.saving import announce_saved, catalog_editor
 from ui.settings.trial import begin_trial
 from ui.text import plain
+from ui.widgets import show_error, show_warning, side_by_side
 
 
 def draw_review(draft: Draft, saved: Catalog, proposed: Catalog, read_only: bool) -> None:
     previews = session.workspace().previews
     found, conflicts = costs(saved, proposed, previews), draft.conflicts(saved)
-    told = changes(saved, proposed, previews.known) + spread_by_aliases(
-        saved, proposed, draft.scope
-    )
+    told = changes(saved, proposed, previews.known)
+    told += spread_by_aliases(saved, proposed, draft.scope)
     refused = any(cost.refused for cost in found)
     with st.bottom, st.container(border=True, key="review", gap="xsmall"):
         with st.container(key="review-lines", gap="xsmall"):
@@ -51,8 +51,8 @@ def _draw_costs(found: list[Cost], reloads: bool) -> None:
 
 
 def _refused(cost: Cost, draft: Draft, saved: Catalog) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.error(plain(cost.refusal), icon=":material/error:")
+    with side_by_side():
+        show_error(cost.refusal)
         for name, most in cost.largest.items():
             st.button(
                 tr("Set “{setting}” to {value}", setting=label_of(name), value=most),
@@ -67,8 +67,8 @@ def _conflict(draft: Draft, name: str, saved: Catalog) -> None:
     said = msg(
         "“{setting}” was changed elsewhere, to {value}.", setting=label_of(name), value=theirs
     )
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.warning(plain(said), icon=":material/warning:")
+    with side_by_side():
+        show_warning(said)
         st.button(tr("Take theirs"), key=f"theirs-{name}", on_click=draft.drop, args=(name,))
         st.button(tr("Keep mine"), key=f"mine-{name}", on_click=draft.insist, args=(name, saved))
 
@@ -78,9 +78,8 @@ def _save(draft: Draft) -> None:
     workspace = session.workspace()
     saved = workspace.catalog()
     # Again, as a typed value and the click on Save can arrive together.
-    if refused := refusal(
-        saved, draft.proposed(saved, workspace.catalog_store), workspace.previews
-    ):
+    proposed = draft.proposed(saved, workspace.catalog_store)
+    if refused := refusal(saved, proposed, workspace.previews):
         raise UserError(refused)
     if draft.edits:
         announce_saved(catalog_editor().edit(list(draft.edits.values())))

@@ -10,6 +10,7 @@ from ui.live import LivePart
 from ui.notices import guarded
 from ui.replies import draw_reply
 from ui.sign_in.identity import user
+from ui.widgets import named, one_line_form
 
 EXAMPLE = msg("Suggest three names for a bakery, and say why each fits.")
 
@@ -27,10 +28,7 @@ def draw_trial(scope: Scope, saved: Catalog, proposed: Catalog) -> list[LivePart
         prompt = st.session_state["trial-prompt"].strip() or str(EXAMPLE)
         st.session_state.trial = Trial(session.workspace().registry, *entries, prompt, user())
 
-    with (
-        st.form("trial-form", border=False),
-        st.container(horizontal=True, vertical_alignment="bottom"),
-    ):
+    with one_line_form("trial-form"):
         st.text_input(tr("A question to try"), placeholder=str(EXAMPLE), key="trial-prompt")
         st.form_submit_button(tr("Ask both"), type="primary", on_click=start)
     if trial is None or trial.entries != entries:
@@ -41,9 +39,8 @@ def draw_trial(scope: Scope, saved: Catalog, proposed: Catalog) -> list[LivePart
     live = []
     headings = (tr("Saved settings"), tr("Proposed settings"))
     with st.container(key="trial"):
-        for heading, reply, column in zip(
-            headings, trial.replies, st.columns(2, border=True), strict=True
-        ):
+        cells = st.columns(2, border=True)
+        for heading, reply, column in zip(headings, trial.replies, cells, strict=True):
             with column:
                 st.badge(heading)
                 live += draw_reply(reply)
@@ -53,7 +50,7 @@ def draw_trial(scope: Scope, saved: Catalog, proposed: Catalog) -> list[LivePart
 def _pick_model(catalog: Catalog) -> str:
     names = catalog.names()
     usual = list(names).index(session.usual_models(catalog)[0])
-    return st.selectbox(tr("Try it on"), names, usual, format_func=names.__getitem__, width=360)
+    return str(st.selectbox(tr("Try it on"), index=usual, width=360, **named(names)))
 
 
 def begin_trial() -> None:

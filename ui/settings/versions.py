@@ -20,7 +20,7 @@ from ui.notices import bullets, guarded
 from ui.saving import announce_saved, catalog_editor, undo
 from ui.sign_in.identity import user
 from ui.text import plain
-from ui.widgets import paged
+from ui.widgets import paged, side_by_side
 
 Parse = Callable[[bytes], Catalog]
 
@@ -34,9 +34,8 @@ ORIGINS = {
 def draw_versions() -> None:
     catalog_store = session.workspace().catalog_store
     st.caption(tr("Undo takes back one change. Restore goes back to a whole version."))
-    row = partial(
-        _row, now=catalog_store.content(), parse=cache(catalog_store.parse)
-    )  # Rows share versions.
+    parse = cache(catalog_store.parse)  # Rows share versions.
+    row = partial(_row, now=catalog_store.content(), parse=parse)
     paged("versions-page", catalog_store.versions.latest, row)
 
 
@@ -45,7 +44,7 @@ def _row(version: Version, now: bytes, parse: Parse) -> None:
     usable = version.origin != "broken"
     earlier = catalog_store.versions.last_good(before=version) if usable else None
     with st.container(border=True, key=f"version-{version.id}"):
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with side_by_side():
             heading = f"**{moment_text(version.created_at)}** · {plain(ORIGINS[version.origin])}"
             same = f" :green-badge[{tr('Same as now')}]" if version.content == now else ""
             st.markdown(heading + same, width="stretch")

@@ -14,6 +14,7 @@ from ui.notices import bullets, guarded
 from ui.saving import announce_saved, catalog_editor
 from ui.sign_in.identity import admins_only
 from ui.text import plain
+from ui.widgets import show_error
 
 TEXT, BASE = "yaml-text", "yaml-base"
 
@@ -53,13 +54,13 @@ def _draw_check(changed_elsewhere: bool) -> None:
     try:
         new = workspace.catalog_store.parse(_typed())
     except UserError as error:
-        st.error(plain(error.message), icon=":material/error:")
+        show_error(error.message)
         return
     with suppress(UserError):  # A broken file has no values to compare with.
         old = workspace.catalog_store.parse(st.session_state[BASE])
         st.markdown(bullets(changes(old, new, workspace.previews.known), most=20))
         if refused := refusal(old, new, workspace.previews):
-            st.error(plain(refused), icon=":material/error:")
+            show_error(refused)
     if changed_elsewhere:
         st.info(tr("The file has changed elsewhere meanwhile. Saving keeps both changes."))
 

@@ -60,24 +60,17 @@ def speed(rows: list[ChartRow]) -> Chart:
         error_x=whiskers(middles, spreads) | {"color": GUIDE["color"]},
         marker_pattern_shape=["/" if row.cell.contended else "" for row in rows],
     )
-    chart = figure([bars], tr("Tokens/s"), rows=len(rows)).update_layout(
-        height=max(320, 60 * len(rows))
-    )
-    chart.add_vline(
-        READING_TOKENS_PER_S,
-        line=GUIDE,
-        layer="below",
-        annotation_text=tr("reading speed"),
-        annotation_position="top",
-    )
+    chart = figure([bars], tr("Tokens/s"), rows=len(rows))
+    chart.update_layout(height=max(320, 60 * len(rows)))
+    note_on_line = {"annotation_text": tr("reading speed"), "annotation_position": "top"}
+    chart.add_vline(READING_TOKENS_PER_S, line=GUIDE, layer="below", **note_on_line)
     note = tr("More is better. The median of n requests, with the lowest and highest.")
     return Chart("speed", tr("Writing speed"), note, chart)
 
 
 def _median_text(spread: Spread) -> str:
-    return (
-        f"n={len(spread)}" if spread.p50 is None else f"<b>{spread.p50:.1f}</b> (n={len(spread)})"
-    )
+    count = f"n={len(spread)}"
+    return count if spread.p50 is None else f"<b>{spread.p50:.1f}</b> ({count})"
 
 
 def distribution(rows: list[ChartRow], key: str, title: str, metric: Metric) -> Chart:
@@ -169,10 +162,8 @@ def memory(rows: list[ChartRow]) -> Chart:
         _bars(rows, [row.cell.rss_mb for row in rows], ",.0f", name=tr("After the work"), **shared),
         _bars(rows, peaks, ",.0f", name=tr("Peak"), opacity=0.55, **shared),
     ]
-    note = tr(
-        "The engine's memory at {workload}. Its peak includes loading.",
-        workload=workload_text(rows[0].cell.workload),
-    )
+    at = workload_text(rows[0].cell.workload)
+    note = tr("The engine's memory at {workload}. Its peak includes loading.", workload=at)
     chart = figure(traces, tr("MB"), rows=len(rows)).update_layout(margin_r=40)
     return Chart("memory", tr("Memory"), note, chart)
 

@@ -11,6 +11,7 @@ from compare.speed.plan import MAX_MODELS, Plan
 from compare.wording import about_model, duration_text
 from ui import session
 from ui.text import plain
+from ui.widgets import named, show_error, show_warning
 
 CUSTOM = "custom"
 
@@ -21,8 +22,7 @@ def choose_plan(catalog: Catalog) -> Plan | None:
     st.session_state["speed-models"] = [model for model in kept if model in catalog.models]
     models = st.multiselect(
         tr("Models"),
-        catalog.models,
-        format_func=catalog.names().__getitem__,
+        **named(catalog.names()),
         max_selections=MAX_MODELS,
         placeholder=tr("Choose the models to compare"),
         key="speed-models",
@@ -34,7 +34,7 @@ def choose_plan(catalog: Catalog) -> Plan | None:
             return None
         shortfalls = Plan(tuple(models), grid).shortfalls(catalog)
     except UserError as error:
-        st.error(plain(error.message), icon=":material/error:")
+        show_error(error.message)
         return None
     if not shortfalls:
         return Plan(tuple(models), grid)
@@ -51,8 +51,7 @@ def _grid() -> Grid:
     names = {key: str(preset.name) for key, preset in PRESETS.items()} | {CUSTOM: tr("Custom")}
     chosen = st.segmented_control(
         tr("Test"),
-        names,
-        format_func=names.__getitem__,
+        **named(names),
         default=next(iter(PRESETS)),
         required=True,
         key="speed-preset",
@@ -103,6 +102,5 @@ def draw_estimate(plan: Plan, catalog: Catalog) -> list[Entry]:
         st.caption(" ".join([*lines, tr("Chat on local models waits meanwhile.")]))
     for (entry, _), estimate in zip(previews, estimates, strict=True):
         if estimate.problem:
-            named = about_model(entry.name, estimate.problem)
-            st.warning(plain(named), icon=":material/warning:")
+            show_warning(about_model(entry.name, estimate.problem))
     return []

@@ -19,7 +19,7 @@ from history.speed_tests import SpeedTest, Workload
 from ui.speed.charts import charts
 from ui.speed.report import report
 from ui.text import plain
-from ui.widgets import download_buttons, draw_charts, fold, text_table
+from ui.widgets import download_buttons, draw_charts, fold, show_warning, text_table
 
 
 def draw_results(runs: Sequence[SpeedTest], catalogue: Sequence[str]) -> None:
@@ -33,7 +33,7 @@ def draw_results(runs: Sequence[SpeedTest], catalogue: Sequence[str]) -> None:
             st.caption(tr("At {workload}:", workload=workload_text(focus)))
             st.markdown("\n".join(f"- {plain(sentence)}" for sentence in sentences))
     for caution in cautions(series):
-        st.warning(plain(caution), icon=":material/warning:")
+        show_warning(caution)
     drawn = charts(series, focus, limits, catalogue)
     if not drawn:
         st.info(tr("There are no figures for this combination."))

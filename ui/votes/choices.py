@@ -47,11 +47,8 @@ def draw_chosen(
 ) -> None:
     drawn = {TIE: tr("Tie"), NEITHER: tr("Neither is good")}
     said = drawn.get(choice) or tr("{name} is better", name=names[choice])
-    lines = [
-        tr("Your blind vote: {choice}.", choice=said)
-        if blind
-        else tr("Your vote, with names showing: {choice}.", choice=said)
-    ]
+    seeing = tr("Your vote, with names showing: {choice}.", choice=said)
+    lines = [tr("Your blind vote: {choice}.", choice=said) if blind else seeing]
     if len({rated_variant(answer).id for answer in answers}) == 1:
         lines.append(tr("It moves no rating, as the model and its settings were the same."))
     st.caption(f":material/how_to_vote: {plain(' '.join(lines))}", width="content")

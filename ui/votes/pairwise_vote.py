@@ -14,6 +14,7 @@ from ui import session
 from ui.sign_in.identity import user
 from ui.text import plain, rich
 from ui.votes.choices import draw_choices, draw_chosen, draw_nameless
+from ui.widgets import side_by_side
 
 LETTERS = "AB"
 
@@ -59,9 +60,8 @@ def _pair(key: str, voting: PairwiseVoting, position: _Position, pair: list[Reco
     voted = vote_of(voting.store, voting.user, pair)
     with st.chat_message("user", avatar=":material/person:"):
         if len(shared := set(map(system_prompt_of, pair))) == 1 and any(shared):
-            st.caption(
-                plain(tr("{setting}: {value}", setting=tr("System prompt"), value=min(shared)))
-            )
+            said = tr("{setting}: {value}", setting=tr("System prompt"), value=min(shared))
+            st.caption(plain(said))
         st.text(pair[0].prompt)
     for letter, answer, column in zip(LETTERS, pair, st.columns(2, border=True), strict=True):
         with column:
@@ -71,7 +71,7 @@ def _pair(key: str, voting: PairwiseVoting, position: _Position, pair: list[Reco
             else:
                 draw_nameless(letter, answer)
     letters = {answer.id: letter for letter, answer in zip(LETTERS, pair, strict=True)}
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with side_by_side():
         if voted:
             st.button(tr("Next pair"), key=f"next-{key}", type="primary", on_click=position.move_on)
             draw_chosen(*voted, letters, pair)

@@ -7,11 +7,12 @@ import streamlit as st
 
 from catalog.schema import Entry
 from common.i18n import tr
+from compare.speed.cells import Spread
 from compare.votes.rated import names_of
 from compare.votes.ratings import ENOUGH_VOTES, RatingGroup, RatingRow, rating_groups
 from history.votes import RatedVariant, Vote
 from ui import session
-from ui.charting import colour_of, figure, label
+from ui.charting import colour_of, figure, label, whiskers
 from ui.text import plain
 from ui.widgets import text_table
 
@@ -34,9 +35,8 @@ def draw_ratings(record_ids: Collection[str] | None = None) -> None:
     for blind, title in kinds.items():
         of_kind = [vote for vote in votes if vote.blind == blind]
         if of_kind or blind:
-            with st.container(
-                key=f"ratings-{'blind' if blind else 'named'}{'-run' * bool(record_ids)}"
-            ):
+            key = f"ratings-{'blind' if blind else 'named'}{'-run' * bool(record_ids)}"
+            with st.container(key=key):
                 st.subheader(f"{title} ({len(of_kind)})", anchor=False)
                 _kind(of_kind, blind, rated_variants, entries, everything=record_ids is None)
 
@@ -87,10 +87,8 @@ def _group(group: RatingGroup, names: dict[str, str], colours: dict[str, str], k
     if pairs := group.never_met:
         listed = [tr("{one} and {other}", one=names[a], other=names[b]) for a, b in pairs]
         more = len(pairs) - MOST_PAIRS_NAMED
-        said = tr(
-            "These never met, and are compared only through others: {pairs}.",
-            pairs="; ".join(listed[:MOST_PAIRS_NAMED]),
-        )
+        some = "; ".join(listed[:MOST_PAIRS_NAMED])
+        said = tr("These never met, and are compared only through others: {pairs}.", pairs=some)
         st.caption(plain(f"{said} {tr('And {count} more.', count=more)}" if more > 0 else said))
 
 
@@ -126,10 +124,7 @@ def _chart(group: RatingGroup, names: dict[str, str], colours: dict[str, str]) -
         go.Scatter(
             x=[rating.value],
             y=[label(names[row.variant])],
-            error_x={
-                "array": [max(0, rating.high - rating.value)],
-                "arrayminus": [max(0, rating.value - rating.low)],
-            },
+            error_x=whiskers([rating.value], [Spread((rating.low, rating.high))]),
             mode="markers",
             marker={"color": colours[row.variant], "size": 11},
             hovertemplate="%{y}: %{x:.0f}<extra></extra>",

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # Read at import.
 
@@ -26,7 +27,6 @@ from huggingface_hub.errors import (
 )
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
-from common.i18n import msg
 from weights.hubs.repo import ANSWER_WITHIN_S, HubFailure, OnBytes, Repo
 
 # A mirror may be slow to describe a large file that it does not hold yet.
@@ -83,14 +83,8 @@ class HuggingFaceRepo(Repo):
             if etag.isalnum() and metadata.size and not (blobs / etag).exists():
                 blobs.mkdir(parents=True, exist_ok=True)
                 self._download(file, blobs / etag, metadata.size, on_bytes)
-            linked = hf_hub_download(
-                self.name,
-                file,
-                revision=self.revision,
-                cache_dir=self.cache(),
-                endpoint=self.endpoint(),
-            )
-            return Path(linked)
+            where: dict[str, Any] = {"cache_dir": self.cache(), "endpoint": self.endpoint()}
+            return Path(hf_hub_download(self.name, file, revision=self.revision, **where))
 
     def _download(self, file: str, blob: Path, size: int, on_bytes: OnBytes) -> None:
         partial = blob.with_suffix(".partial")
@@ -104,9 +98,8 @@ class HuggingFaceRepo(Repo):
             if partial.stat().st_size <= before:
                 break
         with partial.open("rb") as stream:  # A large file's name in the cache is its SHA-256.
-            whole = len(blob.name) != 64 or (
-                hashlib.file_digest(stream, "sha256").hexdigest() == blob.name
-            )
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()
+            whole = len(blob.name) != 64 or digest == blob.name
         if not whole or partial.stat().st_size != size:
             partial.unlink()
             raise HubFailure("{file} arrived damaged from {hub}.", file=file, hub=self.hub)
@@ -130,11 +123,10 @@ class HuggingFaceRepo(Repo):
         try:
             yield
         except GatedRepoError:
-            gated = msg(
+            raise HubFailure(
                 "“{name}” needs you to accept its terms on Hugging Face, and to set HF_TOKEN.",
                 name=self.name,
-            )
-            raise HubFailure(gated) from None
+            ) from None
         except HfHubHTTPError as error:
             unknown = error.response.status_code in (401, 403, 404)
             raise (self.not_found() if unknown else self.failed(error)) from None

@@ -10,6 +10,7 @@ from compare.questions.columns import WhichColumns, WhichSheet, title_of
 from compare.questions.headers import FIELDS, NONE
 from ui.choose.questions.state import Intake, choosing, showing
 from ui.text import plain
+from ui.widgets import side_by_side
 
 
 def ask_sheet(intake: Intake, question: WhichSheet, read: Callable[[], None]) -> None:
@@ -49,13 +50,9 @@ def ask_columns(intake: Intake, question: WhichColumns, read: Callable[[], None]
                 format_func=labels.__getitem__,
                 **choosing(f"column-{field}", offered, answers[field], partial(answer, field)),
             )
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.button(
-                tr("Use these columns"),
-                type="primary",
-                disabled=bool(intake.draft),
-                on_click=read,
-            )
+        with side_by_side():
+            used = bool(intake.draft)
+            st.button(tr("Use these columns"), type="primary", disabled=used, on_click=read)
             if not question.has_header:
                 st.checkbox(
                     tr("Row {row} is a header, and not a question", row=top.number),

@@ -20,7 +20,7 @@ from ui.choose.questions.asking import ask_columns, ask_sheet
 from ui.choose.questions.state import Intake, Picked, choosing, showing
 from ui.notices import guarded
 from ui.sign_in.identity import user
-from ui.text import plain
+from ui.widgets import show_error
 
 CONVERSATIONS = 100
 
@@ -137,5 +137,5 @@ def _draw_outcome(state: Picked, intake: Intake) -> QuestionDraft | None:
         if intake.which_columns:
             ask_columns(intake, intake.which_columns, read)
     if intake.fault:
-        st.error(plain(intake.fault), icon=":material/error:")
+        show_error(intake.fault)
     return intake.draft

@@ -14,6 +14,7 @@ from ui.choose.questions import intake, sets
 from ui.choose.questions.state import Picked, picked, showing, write_address
 from ui.choose.questions.table import draw_table
 from ui.text import plain
+from ui.widgets import show_error, side_by_side
 
 
 def pick_questions() -> QuestionSet | None:
@@ -59,18 +60,15 @@ def keep(questions: QuestionSet) -> QuestionSet:
 
 
 def _draw_draft(state: Picked, draft: QuestionDraft) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.toggle(
-            tr("Show and edit"),
-            state.table_open,
-            **showing("open", state.table_open, partial(setattr, state, "table_open")),
-        )
+    with side_by_side():
+        switch = showing("open", state.table_open, partial(setattr, state, "table_open"))
+        st.toggle(tr("Show and edit"), state.table_open, **switch)
         if draft.questions:
             st.caption(plain(_summary(draft.questions)), width="content")
     if state.table_open:
         draw_table(draft)
     if draft.fault:
-        st.error(plain(draft.fault), icon=":material/error:")
+        show_error(draft.fault)
     if draft.edited or (draft.questions and _is_unsaved(draft.questions)):
         _draw_saving(state, draft)
 
@@ -92,7 +90,7 @@ def _summary(questions: QuestionSet) -> str:
 
 def _draw_saving(state: Picked, draft: QuestionDraft) -> None:
     is_next = draft.original.version and draft.name == draft.original.name
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with side_by_side():
         st.text_input(
             tr("Name of the set"),
             draft.name[:MAX_NAME],
@@ -115,6 +113,6 @@ def _draw_saving(state: Picked, draft: QuestionDraft) -> None:
         try:
             sets.save(state, draft, replace(draft.questions, name=draft.name))
         except UserError as error:
-            st.error(plain(error.message), icon=":material/error:")
+            show_error(error.message)
         else:
             st.rerun()

@@ -14,7 +14,7 @@ from history.question_sets import QuestionSet, SetVersion
 from ui.choose.questions.state import Picked, choosing, store
 from ui.sign_in.identity import user
 from ui.text import plain
-from ui.widgets import delete_button
+from ui.widgets import delete_button, side_by_side
 
 _STARTERS = {name: code for code, name in NAMES.items()}
 
@@ -30,7 +30,7 @@ def draw_sets(state: Picked) -> QuestionDraft:
     name = draft.original.name
     names = dict.fromkeys([*_STARTERS, *(one.name for one in stored), name])
     versions = {one.version: one for one in stored if one.name == name}
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with side_by_side():
         st.selectbox(
             tr("Set of questions"),
             label_visibility="collapsed",

@@ -100,8 +100,5 @@ def choosing(
     """The same for a select box."""
     listed = list(options)
     index = next((place for place, option in enumerate(listed) if option == value), None)
-    return {
-        "options": listed,
-        "index": index,
-        **showing(name, None if index is None else value, change),
-    }
+    shown = None if index is None else value
+    return {"options": listed, "index": index, **showing(name, shown, change)}
