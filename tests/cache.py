@@ -6,7 +6,7 @@ import shutil
 from tests.browser import ROOT
 
 FOLDER = ROOT / ".test_cache"
-ABREAST, CHECKPOINTS = FOLDER / "缓存 cache", FOLDER / "模型 folder"
+ABREAST, CHECKPOINTS, REFERENCES = FOLDER / "缓存 cache", FOLDER / "模型 folder", FOLDER / "answers"
 CONVERSION = (
     "backends/dashinfer/conversion.py",
     "backends/dashinfer/support.py",
@@ -23,6 +23,7 @@ SELF_CHECK = (
 )
 MADE_BY = {
     CHECKPOINTS: ("tests/checkpoints.py",),
+    REFERENCES: ("tests/checkpoints.py", "tests/reference.py"),
     ABREAST / "converted": CONVERSION,
     ABREAST / "self-checks": (*CONVERSION, *SELF_CHECK),
     ABREAST / "digests": ("weights/fingerprints.py",),

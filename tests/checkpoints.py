@@ -1,6 +1,7 @@
 """Real models from the hub, and tiny random ones that convert and load in moments."""
 
 import json
+import re
 import shutil
 from functools import cached_property
 from pathlib import Path
@@ -107,7 +108,7 @@ class Models:
 
     @cached_property
     def large_biases(self):
-        """SmolLM2-135M as a Qwen2 whose first layer has the huge q and k biases of real Qwens."""
+        """Two layers of SmolLM2-135M as a Qwen2, with the huge q and k biases of real Qwens."""
         return self._kept("large-biases", self._write_large_biases)
 
     def _write_large_biases(self, folder):
@@ -115,6 +116,7 @@ class Models:
         from safetensors.torch import load_file, save_file
 
         weights = load_file(self.small / "model.safetensors")
+        weights = {n: w for n, w in weights.items() if not re.search(r"layers\.(?![01]\.)", n)}
         random = torch.Generator().manual_seed(0)
         for name in [
             n for n in weights if n.endswith(("q_proj.weight", "k_proj.weight", "v_proj.weight"))
@@ -125,4 +127,5 @@ class Models:
         save_file(weights, folder / "model.safetensors", metadata={"format": "pt"})
         for file in (*TOKENIZER_FILES, "config.json"):
             shutil.copyfile(self.small / file, folder / file)
-        edit_json(folder / "config.json", model_type="qwen2", architectures=["Qwen2ForCausalLM"])
+        qwen2 = {"model_type": "qwen2", "architectures": ["Qwen2ForCausalLM"]}
+        edit_json(folder / "config.json", num_hidden_layers=2, **qwen2)

@@ -52,14 +52,16 @@ def answer(workspace):
     return reply(workspace.registry, workspace.catalog().entry("tuned"), PROMPT, **GREEDY)
 
 
-def test_a_lora_for_smollm_matches_peft_on_dashinfer_and_differs_from_its_base(models, tmp_path):
-    expected = trained(models.small, tmp_path / "我的 lora", 0.1, target_modules="all-linear")
+def test_a_lora_matches_peft_on_dashinfer_and_differs_from_its_base(models, tmp_path):
+    expected = trained(models.sharded, tmp_path / "我的 lora", 0.1, target_modules="all-linear")
+    expected = expected.replace("\ufffd", "")  # Bytes that form no character are dropped.
     with workspace_with(tmp_path, adapter="我的 lora") as workspace:
         record, tuned = answer(workspace), workspace.catalog().entry("tuned")
         assert (record.error, record.backend, record.text) == (None, "dashinfer", expected)
-        assert reply(workspace.registry, entry(models.small), PROMPT, **GREEDY).text != expected
+        assert reply(workspace.registry, entry(models.sharded), PROMPT, **GREEDY).text != expected
         assert len(model_files(tuned, workspace.catalog())) == 2  # Merged, and converted.
-        assert free_space(tuned, workspace.catalog(), workspace.model_manager) > 10**9
+        in_float32 = 4 * 2 * 49152 * 128  # Its input and output layers alone.
+        assert free_space(tuned, workspace.catalog(), workspace.model_manager) > 2 * in_float32
     assert (tmp_path / "我的 lora" / "adapter_model.safetensors").exists()
 
 

@@ -50,8 +50,8 @@ def set_for_column(page, place, label, value, everywhere=False):
 
 
 def test_two_dashinfer_models_chat_stop_and_go_on(browser, models, tmp_path, home):
-    endless = {"generation": {"max_new_tokens": 4000, "ignore_eos": True, "temperature": 0}}
-    entries = {"small": described(models.small, context=4096), "medium": described(models.medium)}
+    endless = {"generation": {"max_new_tokens": 1400, "ignore_eos": True, "temperature": 0}}
+    entries = {"small": described(models.small, context=1536), "medium": described(models.medium)}
     with dashboard(write_catalog(tmp_path, entries, defaults=endless)) as server:
         page = open_page(browser, server.url)
         expect(page.get_by_text("Needs about")).to_have_count(2)
@@ -82,7 +82,7 @@ def test_two_dashinfer_models_chat_stop_and_go_on(browser, models, tmp_path, hom
 
         rows = stored(home)
         stopped = next(row for row in rows if row["turn"] == 0 and row["model"] == "small")
-        assert stopped["finish_reason"] == "cancelled" and 0 < stopped["output_tokens"] < 4000
+        assert stopped["finish_reason"] == "cancelled" and 0 < stopped["output_tokens"] < 1400
         assert [(row["backend"], row["output_tokens"]) for row in rows[2:]] == [
             ("dashinfer", 12)
         ] * 3

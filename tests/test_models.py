@@ -113,7 +113,10 @@ def test_a_base_model_and_a_gguf_folder_are_noticed(workspace, hubs, tmp_path):
 
 
 @either_hub
-def test_a_model_goes_through_its_states_and_its_space_is_freed(workspace, hubs, place):
+def test_a_model_goes_through_its_states_and_its_space_is_freed(
+    workspace, hubs, place, own_conversions
+):
+    (own_conversions / "self-checks").unlink()  # Here it is to be checked for the first time.
     manager, entry = workspace.model_manager, add(workspace, {place: MODEL})
     assert (entry.id, manager.status(entry).state) == ("model", "not downloaded")
     hubs[place].past_half.clear()

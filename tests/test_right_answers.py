@@ -9,8 +9,9 @@ from backends.host import machine
 from backends.registry import Registry
 from catalog.settings import Engine
 from common.jobs import Job
-from tests.asking import finish, reply, start, user
+from tests.asking import finish, reply, start
 from tests.checkpoints import entry
+from tests.reference import expected
 from weights.checkpoint import Checkpoint
 
 PROMPTS = (
@@ -19,33 +20,6 @@ PROMPTS = (
     "Write a short story about a lighthouse keeper who has 3 cats and 12 lamps.",
 )
 GREEDY = {"temperature": 0, "max_new_tokens": 32, "ignore_eos": True}
-
-
-def expected(folder, prompts=PROMPTS):
-    """Prompt length and text of 32 greedy float32 tokens, with none of Abreast's code."""
-    import torch
-    from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig
-
-    template = AutoTokenizer.from_pretrained(folder)
-    model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
-    model.generation_config = GenerationConfig(do_sample=False, max_new_tokens=32)
-    plain = tokenizer_in(folder)
-    found = []
-    for prompt in prompts:
-        text = template.apply_chat_template(
-            [user(prompt)], add_generation_prompt=True, tokenize=False
-        )
-        ids = plain.encode(text, add_special_tokens=False).ids
-        new = model.generate(torch.tensor([ids]))[0, len(ids) :].tolist()
-        assert len(new) == 32
-        found.append((len(ids), 32, plain.decode(new).replace("\ufffd", "")))
-    return found
-
-
-def tokenizer_in(folder):
-    from tokenizers import Tokenizer
-
-    return Tokenizer.from_file(str(folder / "tokenizer.json"))
 
 
 def seen(records):
@@ -67,7 +41,7 @@ def test_dashinfer_equals_transformers(models, name, threads):
     folder = getattr(models, name)
     alone, batched = alone_and_batched(entry(folder, engine={"threads": threads}))
     assert {record.backend for record in alone} == {"dashinfer"}
-    assert seen(alone) == seen(batched) == expected(folder)
+    assert seen(alone) == seen(batched) == expected(folder, PROMPTS)
     if name != "sharded":  # That one is so quick that its requests need not overlap.
         assert max(r.first_token_at for r in batched) < min(r.last_token_at for r in batched)
 
@@ -89,14 +63,14 @@ def test_qwen2_with_large_biases_is_right_on_any_cpu(models):
     else:
         assert alone[0].backend == "transformers"
         assert "failed its self-check" in str(alone[0].notices[0])
-    assert seen(alone) == seen(batched) == expected(models.large_biases)
+    assert seen(alone) == seen(batched) == expected(models.large_biases, PROMPTS)
 
 
 def test_an_unsupported_architecture_falls_back_and_says_why(models):
     alone, batched = alone_and_batched(entry(models.qwen3))
     assert alone[0].backend == "transformers"
     assert "qwen3 architecture" in str(alone[0].notices[0])
-    assert seen(alone) == seen(batched) == expected(models.qwen3)
+    assert seen(alone) == seen(batched) == expected(models.qwen3, PROMPTS)
 
 
 def result(folder, cache):
@@ -105,11 +79,13 @@ def result(folder, cache):
     return selfcheck.run(checkpoint, converted, machine.placement(Engine(threads=1)), Job())
 
 
-@pytest.mark.parametrize("fault", [{"rotary_base": 10_000.0}, {"graph": "LLaMA_v2"}], ids=str)
-def test_the_self_check_catches_a_lost_rope_base(models, empty_cache, monkeypatch, fault):
+@pytest.mark.parametrize(
+    ("name", "fault"), [("small", {"rotary_base": 10_000.0}), ("sharded", {"graph": "LLaMA_v2"})]
+)
+def test_the_self_check_catches_a_lost_rope_base(models, empty_cache, monkeypatch, name, fault):
     recipe = conversion.recipe
     monkeypatch.setattr(conversion, "recipe", lambda checkpoint: recipe(checkpoint) | fault)
-    assert not result(models.small, empty_cache).passed
+    assert not result(getattr(models, name), empty_cache).passed
 
 
 def test_the_self_check_catches_the_prefill_softmax(models, empty_cache, monkeypatch):

@@ -44,7 +44,10 @@ def stored_median(home, figure, **cell):
 
 
 def test_a_real_benchmark_outlives_its_tab_and_is_charted(browser, models, tmp_path, home):
-    entries = {"small": described(models.small), "tiny": described(models.tiny, label=HOSTILE)}
+    entries = {
+        "small": described(models.small, context=64),
+        "tiny": described(models.tiny, context=64, label=HOSTILE),
+    }
     with dashboard(write_catalog(tmp_path, entries)) as server:
         page = open_page(browser, f"{server.url}/speed")
         expect(page.get_by_text("Takes about")).to_be_visible()
@@ -52,10 +55,10 @@ def test_a_real_benchmark_outlives_its_tab_and_is_charted(browser, models, tmp_p
         fill(page, "Prompt length", "40, 0")
         expect(page.get_by_text("“0” cannot be used")).to_be_visible()
         expect(button(page, "Start")).to_be_disabled()
-        fill(page, "Prompt length", "40, 260")
-        expect(page.get_by_text("and this test needs 292")).to_be_visible()
+        fill(page, "Prompt length", "40, 80")
+        expect(page.get_by_text("and this test needs 112")).to_be_visible()
         fill(page, "Answer length", "8")
-        expect(page.get_by_text("and this test needs 268")).to_be_visible()
+        expect(page.get_by_text("and this test needs 88")).to_be_visible()
         fill(page, "Simultaneous users", "1, 2")
         settle(page)
         button(page, "Start").click()
@@ -68,7 +71,7 @@ def test_a_real_benchmark_outlives_its_tab_and_is_charted(browser, models, tmp_p
         wait = "first_token_at - submitted_at"
         pace = "(requests.output_tokens - 1) / (last_token_at - first_token_at)"
         assert traces(page, "first-token")[0]["y"] == pytest.approx(
-            [stored_median(home, wait, variant="small", input_tokens=n, users=1) for n in (40, 260)]
+            [stored_median(home, wait, variant="small", input_tokens=n, users=1) for n in (40, 80)]
         )
         assert traces(page, "per-user")[0]["y"] == pytest.approx(
             [stored_median(home, pace, variant="small", input_tokens=40, users=n) for n in (1, 2)]
@@ -79,7 +82,7 @@ def test_a_real_benchmark_outlives_its_tab_and_is_charted(browser, models, tmp_p
         expect(page.locator(".st-key-findings")).to_contain_text("misses your limits even for one")
 
         exported = json.loads(downloaded(page, "Every request (JSON)", tmp_path).read_bytes())
-        assert exported["models"]["small"]["settings"]["context_length"] == 268
+        assert exported["models"]["small"]["settings"]["context_length"] == 88
         report = downloaded(page, "Report (HTML)", tmp_path)
         button(page, "Repeat").click()
         button(page, "Cancel").click()
