@@ -14,11 +14,16 @@ SOURCE: list[str] = _SETTINGS["tool"]["mypy"]["files"]
 
 
 def templates() -> list[ast.expr]:
-    """The first argument of every call of `tr`, of `msg` and of a kind of `UserError`."""
+    """The first argument of every call of `tr`, of `msg` and of a plain kind of `UserError`."""
     places = [APP_FOLDER / name for name in SOURCE]
     files = [file for place in places for file in sorted(place.rglob("*.py")) or [place]]
     nodes = [node for file in files for node in ast.walk(ast.parse(file.read_bytes()))]
-    classes = {n.name: set(map(ast.unparse, n.bases)) for n in nodes if isinstance(n, ast.ClassDef)}
+    classes = {
+        node.name: set(map(ast.unparse, node.bases))
+        for node in nodes
+        if isinstance(node, ast.ClassDef)
+        and not any(getattr(part, "name", "") == "__init__" for part in node.body)
+    }
     names = {"tr", "msg", "UserError"}
     while more := {name for name, bases in classes.items() if bases & names} - names:
         names |= more
