@@ -15,7 +15,7 @@ models:
   qwen2.5-0.5b:
     label: Qwen2.5 0.5B
     licence: Apache-2.0
-    backend: dashinfer          # or transformers; for servers, see docs/servers.md
+    backend: dashinfer          # or llamacpp, or transformers; for servers, see docs/servers.md
     source:                     # tried in this order; or `path: FOLDER`
       modelscope: Qwen/Qwen2.5-0.5B-Instruct
       huggingface: Qwen/Qwen2.5-0.5B-Instruct
@@ -52,14 +52,53 @@ models:
       modelscope: Qwen/Qwen2-7B-Instruct
       huggingface: Qwen/Qwen2-7B-Instruct
 
-  # It reasons before it answers, which takes many tokens. DashInfer cannot run it.
+  # They reason before they answer, which takes many tokens. On llama.cpp they run at 8 bits.
   qwen3-0.6b:
     label: Qwen3 0.6B
     licence: Apache-2.0
-    backend: transformers
+    backend: llamacpp
     source:
       modelscope: Qwen/Qwen3-0.6B
       huggingface: Qwen/Qwen3-0.6B
+    engine:
+      context_length: 4096
+    generation:
+      thinking: true
+      max_new_tokens: 2048
+
+  qwen3-1.7b:
+    label: Qwen3 1.7B
+    licence: Apache-2.0
+    backend: llamacpp
+    source:
+      modelscope: Qwen/Qwen3-1.7B
+      huggingface: Qwen/Qwen3-1.7B
+    engine:
+      context_length: 4096
+    generation:
+      thinking: true
+      max_new_tokens: 2048
+
+  qwen3-4b:
+    label: Qwen3 4B
+    licence: Apache-2.0
+    backend: llamacpp
+    source:
+      modelscope: Qwen/Qwen3-4B
+      huggingface: Qwen/Qwen3-4B
+    engine:
+      context_length: 4096
+    generation:
+      thinking: true
+      max_new_tokens: 2048
+
+  qwen3-8b:
+    label: Qwen3 8B
+    licence: Apache-2.0
+    backend: llamacpp
+    source:
+      modelscope: Qwen/Qwen3-8B
+      huggingface: Qwen/Qwen3-8B
     engine:
       context_length: 4096
     generation:

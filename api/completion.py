@@ -95,6 +95,8 @@ class Completion:
             return None
         details = {"completion_tokens_details": {"reasoning_tokens": thought}} if thought else {}
         usage = {"prompt_tokens": sent, "completion_tokens": out, "total_tokens": sent + out}
+        if (reused := self._record.cached_tokens) is not None:
+            details["prompt_tokens_details"] = {"cached_tokens": reused}
         return {**usage, **details}
 
 

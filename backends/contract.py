@@ -3,7 +3,7 @@
 import math
 import platform
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.metadata import PackageNotFoundError, version
@@ -19,7 +19,7 @@ from common.errors import UserError
 from common.i18n import Message, msg
 from common.jobs import Job
 from common.units import size_text
-from weights.stored import Stored
+from weights.stored import Agreement, Stored
 
 SETTINGS = frozenset(FIELDS) - {"label", "licence", "backend", "system_prompt", "di_config"}
 # Below this, dividing by the temperature can overflow, and the choice is greedy anyway.
@@ -35,7 +35,7 @@ class ChatMessage(TypedDict):
 class Request:
     messages: list[ChatMessage]
     generation: Generation
-    measuring: bool = False  # A benchmark's request is never retried.
+    measuring: bool = False  # A benchmark's request is never retried, and reuses no prompt.
     may_rearrange: bool = True  # Old turns may be dropped, and text moved to the reasoning.
 
 
@@ -58,6 +58,8 @@ class Footprint:
     parameters: int = 0
     longest_context: int = 0  # In tokens. 0 where it is not known.
     folder: Path | None = None  # Where the model's small files are.
+    converted: int = 0  # The size of its converted copy, whether or not that is made yet.
+    precision: str | None = None  # Where the weights' own file decides it.
 
 
 @dataclass(frozen=True)
@@ -98,8 +100,9 @@ class Backend(ABC):
     local: ClassVar[bool] = True  # Whether it works on this machine's CPU.
     checks_itself: ClassVar[bool] = False
     fallback: ClassVar[str | None] = None
-    precisions: ClassVar[Mapping[str, float]] = {}  # With the bytes that each takes for a weight.
-    lighter: ClassVar[tuple[str, ...]] = ()  # The precisions to offer where a model does not fit.
+    slow: ClassVar[bool] = False  # A model that falls back to it is said to be slower.
+    precisions: ClassVar[tuple[str, ...]] = ()
+    offered: ClassVar[tuple[str, ...]] = ()  # Those that pages offer, to compare or to save memory.
     libraries: ClassVar[tuple[str, ...]] = ()  # Those that its speed depends on.
 
     def __init__(self, entry: Entry) -> None:
@@ -174,6 +177,10 @@ class Backend(ABC):
         """Whether it passed. None before it has run."""
         return None
 
+    def agreement(self) -> Agreement | None:
+        """None where it has not been measured."""
+        return None
+
     def fetch(self, job: Job, detail: Message) -> None:  # noqa: B027 (optional)
         """Download what a local model lacks, showing `detail`. Others may load meanwhile."""
 
@@ -187,6 +194,9 @@ class Backend(ABC):
     @abstractmethod
     def exact_prompt(self, tokens: int, seed: int, number: int) -> list[ChatMessage]:
         """Just this long, template included. No two numbers begin alike."""
+
+    def reserve(self, tokens: int) -> None:  # noqa: B027 (optional)
+        """Requests with this many tokens in all are about to be timed together."""
 
     @abstractmethod
     def close(self) -> None: ...

@@ -1,4 +1,4 @@
-"""A reply's stream: Started, any Chunks and Usages, then Done. A failure is a raised UserError.
+"""A reply's stream: Started, any of the others, then Done. A failure is a raised UserError.
 
 Each `at` is read from `common.clock`, as near to the engine as the backend can get.
 """
@@ -37,6 +37,14 @@ class Usage:
     prompt_tokens: int | None = None
     output_tokens: int | None = None
     reasoning_tokens: int | None = None
+    cached_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class Reused:
+    """This many of the prompt's first tokens were kept from an earlier request, and not read."""
+
+    tokens: int
 
 
 @dataclass(frozen=True)
@@ -44,4 +52,4 @@ class Done:
     finish_reason: FinishReason
 
 
-Event = Started | Chunk | Usage | Done
+Event = Started | Chunk | Usage | Reused | Done

@@ -6,6 +6,8 @@ from typing import TypeVar
 from backends.contract import Unavailable
 from backends.variant import Variant
 from catalog.schema import Entry
+from common.errors import UserError
+from common.i18n import joined, msg
 
 T = TypeVar("T")
 
@@ -42,5 +44,6 @@ class Fallbacks:
 
 def _after(variant: Variant, obstacle: Unavailable) -> Variant:
     if variant.kind.fallback is None:
-        raise obstacle
+        remedy = msg("Choose another backend or precision for this model.")
+        raise UserError(joined(*variant.obstacles, obstacle.message, remedy))
     return Variant(variant.entry, variant.kind.fallback, (*variant.obstacles, obstacle.message))

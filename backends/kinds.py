@@ -2,6 +2,7 @@
 
 from backends.contract import Backend
 from backends.dashinfer.backend import DashInferBackend
+from backends.llamacpp.backend import LlamaCppBackend
 from backends.remote.generate import LightLlmBackend, TgiBackend
 from backends.remote.openai import OpenAIBackend
 from backends.transformers.backend import TransformersBackend
@@ -9,12 +10,14 @@ from catalog.schema import Rules
 
 BACKENDS: dict[str, type[Backend]] = {
     DashInferBackend.name: DashInferBackend,
+    LlamaCppBackend.name: LlamaCppBackend,
     TransformersBackend.name: TransformersBackend,
     OpenAIBackend.name: OpenAIBackend,
     TgiBackend.name: TgiBackend,
     LightLlmBackend.name: LightLlmBackend,
 }
 FIRST_CHOICE = DashInferBackend.name  # For a new model. It falls back where it cannot run.
+FOR_GGUF = LlamaCppBackend.name
 
 
 def backend_rules() -> dict[str, Rules]:
@@ -22,7 +25,7 @@ def backend_rules() -> dict[str, Rules]:
         name: Rules(
             tuple(filter(None, (kind.needs_one_of, kind.also_one_of))),
             kind.dialects,
-            tuple(kind.precisions),
+            kind.precisions,
         )
         for name, kind in BACKENDS.items()
     }

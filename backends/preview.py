@@ -2,12 +2,15 @@
 
 import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from backends.contract import Backend, Footprint
-from backends.variant import Variant, in_order_tried
+from backends.contract import Backend, Footprint, Unavailable
+from backends.kinds import BACKENDS
+from backends.variant import Variant
 from catalog.fields import nested
+from catalog.precisions import PRECISIONS, precision_name
 from catalog.schema import Entry
 from common.i18n import Message, joined, msg
 from common.jobs import Job
@@ -35,6 +38,10 @@ class Preview:
     @property
     def notices(self) -> list[Message]:
         return self.variant.notices + self.unloaded.notices
+
+    @property
+    def precision(self) -> str | None:
+        return self.footprint.precision or self.variant.precision
 
     def summary(self) -> Message:
         if not self.footprint.peak_memory:
@@ -79,21 +86,27 @@ def preview(variant: Variant, free_memory: int, job: Job) -> Preview:
     seen = _inspect(variant, free_memory, job)
     if not (shortage := seen.shortage()):
         return seen
-    for offer in lighter_offers(variant.entry):
-        entry = variant.entry.with_values(nested(offer))
-        if not _inspect(Variant.of(entry), free_memory, job).shortage():
-            fits = msg(
-                "It does fit on the slower {backend} engine "
-                "(the settings backend={backend} and precision={precision}).",
-                **offer,
-            )
-            return replace(seen, problem=joined(shortage, fits), lighter=offer)
+    for offer in offers(variant.entry):
+        with suppress(Unavailable):
+            other = Variant.of(variant.entry.with_values(nested(offer)))
+            if not _inspect(other, free_memory, job).shortage():
+                fits = msg(
+                    "It does fit at {name} (the settings backend={backend} and "
+                    "precision={precision}).",
+                    name=precision_name(offer["precision"]),
+                    **offer,
+                )
+                return replace(seen, problem=joined(shortage, fits), lighter=offer)
     return replace(seen, problem=shortage)
 
 
-def lighter_offers(entry: Entry) -> list[dict[str, str]]:
-    kinds = (variant.kind for variant in in_order_tried(entry))
-    return [{"backend": kind.name, "precision": name} for kind in kinds for name in kind.lighter]
+def offers(entry: Entry) -> list[dict[str, str]]:
+    """The overrides for each other way to run its weights, the most faithful first."""
+    if entry.ready_made or not BACKENDS[entry.backend].local:
+        return []
+    found = ((name, precision) for name, kind in BACKENDS.items() for precision in kind.offered)
+    ordered = sorted(found, key=lambda offer: list(PRECISIONS).index(offer[1]))
+    return [{"backend": name, "precision": precision} for name, precision in ordered]
 
 
 def _inspect(variant: Variant, free_memory: int, job: Job) -> Preview:

@@ -14,7 +14,7 @@ from common.i18n import Message, joined, msg
 
 ONLY_DESCRIBE = {"label", "licence", "di_config"}
 ONLY_CONNECT = {"api_key_env", "timeout_s"}
-NOT_IN_ANSWERS = {*ONLY_CONNECT, "seed", "max_batch", "threads", "cpus"}
+NOT_IN_ANSWERS = {*ONLY_CONNECT, "seed", "max_batch", "threads", "cpus", "speculation"}
 SET_BY_A_SPEED_TEST = {"max_new_tokens", "ignore_eos", "stop", "seed", "system_prompt"}
 
 
@@ -44,7 +44,9 @@ class Variant:
 
     @property
     def notices(self) -> list[Message]:
-        instead = msg("Running on {backend}, which is slower.", backend=self.backend)
+        instead = msg("Running on {backend}.", backend=self.backend)
+        if self.kind.slow:
+            instead = msg("Running on {backend}, which is slower.", backend=self.backend)
         return [joined(instead, *self.obstacles)] if self.obstacles else []
 
     def settings(self, without: Collection[str] = ()) -> dict[str, Any]:

@@ -10,7 +10,6 @@ from urllib.parse import unquote, urlsplit
 
 from catalog.locations import HUB_ID
 from common.errors import UserError
-from common.i18n import Message, msg
 
 HOSTS = {
     **dict.fromkeys(("huggingface.co", "hf.co", "hf-mirror.com"), "huggingface"),
@@ -18,33 +17,24 @@ HOSTS = {
 }
 NOT_MODELS = ("datasets", "spaces", "studios", "collections", "papers", "docs", "organization")
 MAX_LENGTH = 1000
-
-
-def gguf_remedy() -> Message:
-    return msg(
-        "This is a GGUF model, which is llama.cpp's and Ollama's format. Abreast needs the "
-        "original in safetensors format: usually the same name without “-GGUF”."
-    )
+GGUF_FILE = r"\.gguf$|^sha256-[0-9a-f]{64}$"  # The second is how Ollama names them.
 
 
 def locate(typed: str, folder: Path) -> dict[str, Any]:
-    """The entry's `source` and any `revision`. A relative path starts at `folder`."""
+    """The entry's `source`, with any `revision` and `gguf`. A relative path starts at `folder`."""
     text = typed.strip().strip("\"'“”‘’<>").strip()
     if not text or len(text) > MAX_LENGTH or not text.isprintable():
         raise _not_understood(text)
-    if text.lower().endswith(".gguf"):
-        raise UserError(gguf_remedy())
     place = Path(os.path.abspath(folder / os.path.expanduser(text)))
     if os.path.exists(place) or re.match(r"[/~]|\.\.?/|[A-Za-z]:\\", text):
         if not os.path.exists(place):
             raise UserError(
-                "There is no folder {folder} on the machine that runs Abreast.", folder=place
+                "There is no folder or file {folder} on the machine that runs Abreast.",
+                folder=place,
             )
-        return {"source": {"path": str(place if place.is_dir() else place.parent)}}
-    located = _on_a_hub(unicodedata.normalize("NFKC", text))
-    if any(re.search(r"\bgguf\b", name, re.IGNORECASE) for name in located["source"].values()):
-        raise UserError(gguf_remedy())
-    return located
+        whole = place.is_dir() or re.search(GGUF_FILE, place.name, re.IGNORECASE)
+        return {"source": {"path": str(place if whole else place.parent)}}
+    return _on_a_hub(unicodedata.normalize("NFKC", text))
 
 
 def _on_a_hub(text: str) -> dict[str, Any]:
@@ -56,16 +46,18 @@ def _on_a_hub(text: str) -> dict[str, Any]:
         if re.fullmatch(HUB_ID, name := text.rstrip("/")):
             return {"source": {"modelscope": name, "huggingface": name}}
         raise _not_understood(text)
-    if address.path.lower().endswith(".gguf"):
-        raise UserError(gguf_remedy())
     parts = [unquote(part) for part in address.path.removeprefix("/models/").split("/") if part]
     name = "/".join(parts[:2]).removesuffix(".git")
     if not re.fullmatch(HUB_ID, name) or parts[0] in NOT_MODELS:
         raise UserError("That is not a model's page. Open the model, and copy its address.")
-    names_revision = parts[3:] and parts[2] in ("tree", "blob", "resolve")
-    if names_revision and parts[3] not in ("main", "master"):
-        return {"source": {hub: name}, "revision": parts[3]}
-    return {"source": {hub: name}}
+    located: dict[str, Any] = {"source": {hub: name}}
+    view, *place = parts[3:] if parts[2:4] == ["file", "view"] else parts[2:] or [""]
+    if place and view in ("tree", "blob", "resolve", "view"):
+        if place[0] not in ("main", "master"):
+            located["revision"] = place[0]
+        if (file := "/".join(place[1:])).lower().endswith(".gguf"):
+            located["gguf"] = file
+    return located
 
 
 def _not_understood(text: str) -> UserError:

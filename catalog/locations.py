@@ -24,6 +24,13 @@ def usable_source(source: dict[Place, str]) -> dict[Place, str]:
     return source
 
 
+def gguf_name(name: str) -> str:
+    parts = (name := name.strip().replace("\\", "/")).split("/")
+    if not name.lower().endswith(".gguf") or not name.isprintable() or {"", ".."} & set(parts):
+        raise Invalid("Write the name of a .gguf file in the source, such as model-q8_0.gguf.")
+    return name
+
+
 def as_source(value: object) -> object:
     """A bare hub id is on either hub. Any other text is a folder."""
     if not isinstance(value, str):

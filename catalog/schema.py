@@ -1,5 +1,6 @@
 """The shape of `models.yaml`."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Mapping
@@ -11,7 +12,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from catalog.chat_formats import CHAT_FORMATS
-from catalog.locations import Place, as_source, usable_source, usable_url, variable_name
+from catalog.locations import Place, as_source, gguf_name, usable_source, usable_url, variable_name
+from catalog.precisions import PRECISIONS
 from catalog.settings import AnyCase, Engine, Generation, Invalid, Section, Text, setting
 from common.errors import UserError
 
@@ -35,7 +37,8 @@ BackendRules = Mapping[str, Rules]
 
 def precisions_in(backends: BackendRules) -> list[str]:
     """Any backend's, as a model may fall back, and the defaults reach every backend."""
-    return ["auto", *sorted({name for rules in backends.values() for name in rules.precisions})]
+    offered = (name for rules in backends.values() for name in rules.precisions)
+    return ["auto", *dict.fromkeys((*PRECISIONS, *offered))]
 
 
 class Defaults(Section):
@@ -61,7 +64,13 @@ class Entry(Defaults):
         {},
         "Source",
         "Where the weights come from: modelscope and huggingface ids, tried in the order "
-        "written, or the path of a folder. For a server, only the tokenizer is taken.",
+        "written, or the path of a folder or a GGUF file. For a server, only the tokenizer is "
+        "taken.",
+    )
+    gguf: Annotated[Text, AfterValidator(gguf_name)] | None = setting(
+        None,
+        "GGUF file",
+        "The ready-made file to take from the source. Of a file in several parts, name the first.",
     )
     revision: Text | None = setting(
         None, "Revision", "A branch, tag or commit on the hub. Left empty, it is the main branch."
@@ -137,6 +146,12 @@ class Entry(Defaults):
     @property
     def name(self) -> str:
         return self.label or self.id
+
+    @property
+    def ready_made(self) -> bool:
+        """Whether its weights are a GGUF file. Ollama's have no suffix."""
+        path = self.source.get("path", "")
+        return bool(self.gguf) or path.lower().endswith(".gguf") or os.path.isfile(path)
 
     def with_values(self, values: Mapping[str, Any]) -> "Entry":
         return Entry.model_validate({**overlay(self.given(), values), "id": self.id})

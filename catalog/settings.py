@@ -209,8 +209,15 @@ class Engine(Section):
     precision: Annotated[Text, AnyCase] = setting(
         "auto",
         "Precision",
-        "How exactly the model's numbers are kept. 16 bits take about half the memory of 32, with "
-        "nearly the same answers. auto uses 16 where the CPU has them built in.",
+        "How exactly the model's numbers are kept. Fewer bits are faster and take less memory, and "
+        "change the answers more. auto is 8 bits where the backend is llamacpp, and otherwise "
+        "16 or 32, whichever suits the CPU.",
+    )
+    speculation: Annotated[Literal["none", "lookup"], AnyCase] = setting(
+        "none",
+        "Guessing ahead",
+        "lookup guesses the next words from the conversation, and checks them all at once. "
+        "It is faster when the answer copies from the question, as in correcting a text.",
     )
     device: Annotated[Literal["cpu", "cuda"], AnyCase] = setting(
         "cpu",

@@ -47,7 +47,7 @@ def _follow(reply: Reply, replies: list[Reply], quiet: bool) -> None:
     jobs = {r.record.model: r.job for r in reversed(replies) if r.job and r.running}
     terminal.watch(jobs, until=lambda: not reply.running or (record.text and not quiet))
     if not quiet and not (record.error and not record.text):
-        terminal.show(f"== {record.label} ({record.backend}) ==")
+        terminal.show(f"== {record.label} ({wording.ran_on(record)}) ==")
         if record.reasoning:
             terminal.note(f"[{tr('Reasoning')}] {record.reasoning}\n")
         while reply.job and not reply.job.wait(POLL_S):
@@ -64,10 +64,12 @@ def _fields(record: Record) -> dict[str, Any]:
     return {
         "model": record.model,
         "backend": record.backend,
+        "precision": record.precision,
         "text": record.text,
         "reasoning": record.reasoning,
         "finish_reason": record.finish_reason,
         "prompt_tokens": record.prompt_tokens,
+        "cached_tokens": record.cached_tokens,
         "output_tokens": record.output_tokens,
         "reasoning_tokens": record.reasoning_tokens,
         **metrics.of(record),

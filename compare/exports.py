@@ -97,7 +97,7 @@ def conversation_text(stored: StoredConversation, records: Iterable[Record]) -> 
         for reply in replies:
             facts = " · ".join(fact.text for fact in wording.facts(reply))
             lines = [
-                f"== {reply.label} ({reply.backend}) ==",
+                f"== {reply.label} ({wording.ran_on(reply)}) ==",
                 reply.reasoning and f"[{tr('Reasoning')}]\n{reply.reasoning}\n",
                 reply.text,
                 reply.error,

@@ -3,6 +3,7 @@
 import math
 import threading
 from dataclasses import dataclass
+from enum import IntEnum
 
 from backends.preview import Preview
 from backends.registry import Registry
@@ -11,7 +12,17 @@ from catalog.schema import Entry
 from common import clock
 from common.jobs import Job
 
-FRESH_S = 30
+FRESH_S, LISTED_FRESH_S = 30, 3600
+
+
+class Readiness(IntEnum):
+    """The more promising first."""
+
+    READY = 0
+    TO_DOWNLOAD = 1
+    UNKNOWN = 2
+    TOO_LARGE = 3
+    UNREACHABLE = 4
 
 
 @dataclass
@@ -23,7 +34,7 @@ class _Inquiry:
 
 
 def _weights(entry: Entry) -> str:
-    return entry.model_dump_json(include={"source", "revision", "adapter", "url"})
+    return entry.model_dump_json(include={"source", "gguf", "revision", "adapter", "url"})
 
 
 class Previews:
@@ -33,17 +44,27 @@ class Previews:
         self.asked = 0
         self._inquiries: dict[tuple[str, ...], _Inquiry] = {}
 
-    def get(self, entry: Entry) -> Preview | None:
+    def get(self, entry: Entry, fresh_s: float = FRESH_S) -> Preview | None:
         """The latest known, at once. None until the first answer, which may take a hub seconds."""
         with self._lock:
             known = self._inquiries.get(key := load_keys(entry))
-            if not known or (known.job.finished and clock.now() - known.asked_at > FRESH_S):
+            if not known or (known.job.finished and clock.now() - known.asked_at > fresh_s):
                 meanwhile = known.preview if known else None
                 inquiry = _Inquiry(_weights(entry), Job(), clock.now(), meanwhile)
                 self.asked += 1
                 inquiry.job.start(lambda _: self._inquire(entry, inquiry))
                 known = self._inquiries[key] = inquiry
             return known.preview
+
+    def readiness(self, entry: Entry) -> Readiness:
+        """For lists of all models. It seldom asks again, as that would disturb timings."""
+        if self._registry.loaded(entry):
+            return Readiness.READY
+        if (seen := self.get(entry, fresh_s=LISTED_FRESH_S)) is None:
+            return Readiness.UNKNOWN
+        if seen.problem:
+            return Readiness.TOO_LARGE if seen.inspected else Readiness.UNREACHABLE
+        return Readiness.TO_DOWNLOAD if seen.footprint.download else Readiness.READY
 
     def inspected(self, entry: Entry) -> Preview | None:
         """None also where the model's files cannot be read."""

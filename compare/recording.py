@@ -1,7 +1,7 @@
 """Writing a stream of events into its record."""
 
 from backends.contract import Request
-from backends.events import Chunk, Done, Event, Started, Usage
+from backends.events import Chunk, Done, Event, Reused, Started, Usage
 from common.i18n import msg
 from compare.reasoning import CLOSE, ReasoningSplitter
 from history.records import Record
@@ -21,6 +21,8 @@ class Recorder:
                 self._chunk(event)
             case Usage():
                 self._usage(event)
+            case Reused():
+                self._record.cached_tokens = event.tokens
             case Done():
                 self._end(event)
 
@@ -86,7 +88,7 @@ class Recorder:
     def _usage(self, usage: Usage) -> None:
         record = self._record
         record.prompt_tokens, record.output_tokens = usage.prompt_tokens, usage.output_tokens
-        record.reasoning_tokens = usage.reasoning_tokens
+        record.reasoning_tokens, record.cached_tokens = usage.reasoning_tokens, usage.cached_tokens
 
     def _end(self, done: Done) -> None:
         self.flush()

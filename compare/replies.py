@@ -66,9 +66,10 @@ def answer(
     request = Request(messages, generation_for(entry, backend), **manner)
     record.asked_tokens = request.generation.max_new_tokens
     weights = entry.source, entry.revision, entry.adapter
-    record.origin = digest(*weights, entry.chat_format, entry.url)
+    record.origin = digest(*weights, entry.chat_format, entry.url, *filter(None, [entry.gguf]))
     record.backend, record.load_s, record.messages = backend.name, backend.load_s, messages
     record.settings, record.notices = backend.settings_used(request.generation), loaded.notices
+    record.precision = record.settings.get("precision")
     recorder = Recorder(record, request)
     with activity.working(job) if backend.local else nullcontext() as work:
         job.check()

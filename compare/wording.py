@@ -6,6 +6,7 @@ from datetime import datetime
 
 from backends.local.backend import LOWERED_TO_FIT
 from catalog.fields import FIELDS, label_of, value_text
+from catalog.precisions import UNQUANTISED, precision_name
 from common.i18n import Message, msg, tr
 from common.jobs import Progress
 from common.units import size_text
@@ -13,6 +14,7 @@ from compare import metrics
 from compare.votes.rated import system_prompt_of
 from history.records import Record
 from history.speed_tests import SpeedTest, Workload
+from weights.stored import Agreement
 
 INTERRUPTED = msg("Abreast was closed during this reply. Retry it, or go on with a new prompt.")
 ENDINGS = {
@@ -62,6 +64,28 @@ def workload_text(workload: Workload) -> Message:
     return msg("{sent} tokens in, {out} out, {users}", sent=sent, out=out, users=users_text(users))
 
 
+def agreement_text(agreement: Agreement) -> Message:
+    return msg(
+        "the same next word as the original {english:.0f} times in 100 in English, "
+        "and {chinese:.0f} in Chinese",
+        english=100 * agreement.english,
+        chinese=100 * agreement.chinese,
+    )
+
+
+def engine_text(backend: str, precision: str | None) -> str:
+    """With the precision, where that changes the answers."""
+    if precision and precision not in ("auto", *UNQUANTISED):
+        return f"{backend}, {precision_name(precision)}"
+    return backend
+
+
+def ran_on(record: Record) -> str:
+    """To stand beside its label, which may name the precision already."""
+    named = record.precision and record.label.endswith(str(precision_name(record.precision)))
+    return engine_text(record.backend, None if named else record.precision)
+
+
 def moment_text(timestamp: float) -> str:
     return f"{datetime.fromtimestamp(timestamp):%Y-%m-%d %H:%M}"
 
@@ -94,6 +118,14 @@ def facts(record: Record) -> Iterator[Fact]:
             tr(
                 "In counts the system prompt and the earlier turns too. A token is about "
                 "three quarters of an English word, or one Chinese character."
+            ),
+        )
+    if record.cached_tokens:
+        yield Fact(
+            tr("{count} reused", count=record.cached_tokens),
+            tr(
+                "The model remembered this many tokens of the prompt from an earlier request, and "
+                "read only the rest. So the first token came sooner than for a new prompt."
             ),
         )
     if record.finish_reason:

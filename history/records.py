@@ -19,6 +19,7 @@ class Record:
     model: str
     label: str
     backend: str  # The one that really ran.
+    precision: str | None = None  # As it really ran. A server does not say.
     id: str = field(default_factory=new_id)
     created_at: float = field(default_factory=time.time)
 
@@ -34,6 +35,7 @@ class Record:
     finish_reason: str | None = None  # None until it ends.
     error: Message | None = None
     prompt_tokens: int | None = None
+    cached_tokens: int | None = None  # Those of the prompt that were reused, and not read again.
     output_tokens: int | None = 0  # None where a server does not say.
     reasoning_tokens: int | None = None
     chunks: int = 0
@@ -72,3 +74,5 @@ class Timing(NamedTuple):
     submitted_at: float | None
     first_token_at: float | None
     last_token_at: float | None
+    precision: str | None = None
+    cached_tokens: int | None = None

@@ -29,8 +29,8 @@ fetch_python() {
 
 newer_python() {
     first_python '> (3, 11)' python3 python python3.{12..15} || return
-    echo "Going on with a newer Python. DashInfer needs 3.11, so models will run on transformers," \
-        "at half the speed or less. To change that, install Python 3.11, delete .venv" \
+    echo "Going on with a newer Python. DashInfer needs 3.11, so models will run on llama.cpp," \
+        "which reads long prompts more slowly. To change that, install Python 3.11, delete .venv" \
         "and run make again." >&2
 }
 

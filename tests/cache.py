@@ -11,6 +11,13 @@ CONVERSION = (
     "backends/dashinfer/conversion.py",
     "backends/dashinfer/support.py",
     "backends/dashinfer/worker/convert.py",
+    "backends/llamacpp/conversion.py",
+    "backends/llamacpp/recipe.py",
+    "backends/llamacpp/worker/convert.py",
+    "backends/llamacpp/worker/plan.py",
+    "backends/llamacpp/worker/tensors.py",
+    "backends/llamacpp/worker/vocabulary.py",
+    "weights/architecture.py",
     "weights/checkpoint.py",
     "weights/converted.py",
 )
@@ -19,6 +26,9 @@ SELF_CHECK = (
     "backends/dashinfer/selfcheck.py",
     "backends/dashinfer/worker/engine.py",
     "backends/dashinfer/worker/probe.py",
+    "backends/llamacpp/selfcheck.py",
+    "backends/llamacpp/worker/probe.py",
+    "backends/llamacpp/worker/reference.py",
     "backends/transformers/worker/reference.py",
 )
 MADE_BY = {

@@ -107,6 +107,38 @@ class Models:
         return self._random("Qwen2.5-Instruct", "qwen3", head_dim=32)
 
     @cached_property
+    def llama3(self):
+        """It stretches its RoPE as Llama 3 does, and its rows are wide enough for K-quants."""
+        rope = {"rope_type": "llama3", "rope_theta": 5e5, "factor": 8.0, "low_freq_factor": 1.0}
+        rope |= {"high_freq_factor": 4.0, "original_max_position_embeddings": 64}
+        sizes = {"hidden_size": 256, "head_dim": 64, "tie_word_embeddings": True}
+        return self._random("llama3", "llama", rope_parameters=rope, **sizes)
+
+    @cached_property
+    def qwen3_5(self):
+        """As Qwen publishes it: with a part that sees, and linear attention in most layers."""
+        return self._kept("qwen3_5", self._write_qwen3_5)
+
+    def _write_qwen3_5(self, folder):
+        import torch
+        from transformers import Qwen3_5Config, Qwen3_5ForConditionalGeneration
+
+        torch.manual_seed(0)
+        text = {
+            "num_hidden_layers": 4,
+            "hidden_size": 64,
+            "intermediate_size": 128,
+            "head_dim": 256,
+        }
+        text |= {"num_attention_heads": 2, "num_key_value_heads": 1, "vocab_size": 49152}
+        text |= {"linear_num_key_heads": 2, "linear_num_value_heads": 2, "initializer_range": 0.1}
+        vision = {"depth": 1, "hidden_size": 32, "intermediate_size": 32, "num_heads": 2}
+        config = Qwen3_5Config(text_config=text, vision_config=vision | {"out_hidden_size": 64})
+        Qwen3_5ForConditionalGeneration(config).bfloat16().save_pretrained(folder)
+        for file in TOKENIZER_FILES:
+            shutil.copyfile(self.small / file, folder / file)
+
+    @cached_property
     def large_biases(self):
         """Two layers of SmolLM2-135M as a Qwen2, with the huge q and k biases of real Qwens."""
         return self._kept("large-biases", self._write_large_biases)

@@ -1,4 +1,4 @@
-"""A loopback stand-in for ModelScope and for a Hugging Face mirror that serves no listing."""
+"""A loopback stand-in for ModelScope and for a Hugging Face mirror, which may serve no listing."""
 
 import hashlib
 import json
@@ -26,7 +26,7 @@ class Hub(ThreadingHTTPServer):
         self.hashes = {name: hashlib.sha256(body).hexdigest() for name, body in files.items()}
         self.requests = 0
         self.sent = []  # The name and first byte of each download.
-        self.silent = False
+        self.silent = self.refuses = self.lists = False
         self.drop_after = None  # Bytes, after which each connection is cut.
         self.past_half = threading.Event()  # Cleared, it holds large files half way.
         self.past_half.set()
@@ -55,6 +55,14 @@ class Handler(BaseHTTPRequestHandler):
         hub.requests += 1
         if hub.silent:
             hub.ended.wait()
+        elif hub.refuses:
+            self.respond(403, b"")
+        elif hub.lists and url.path == f"/api/models/{MODEL}/tree/main":
+            files = [
+                {"type": "file", "path": name, "size": len(body), "oid": hub.hashes[name][:40]}
+                for name, body in hub.files.items()
+            ]
+            self.respond(200, json.dumps(files).encode())
         elif url.path == f"/api/v1/models/{MODEL}/repo/files":
             files = [
                 {"Path": name, "Type": "blob", "Size": len(body), "Sha256": hub.hashes[name]}
@@ -64,7 +72,7 @@ class Handler(BaseHTTPRequestHandler):
         elif url.path == f"/api/v1/models/{MODEL}/repo":
             self.send_file(parse_qs(url.query)["FilePath"][0])
         elif url.path.startswith((f"/{MODEL}/resolve/main/", f"/{MODEL}/resolve/{COMMIT}/")):
-            self.send_file(url.path.split("/")[-1])
+            self.send_file(url.path.split("/", 5)[-1])
         else:
             self.respond(404, b"")
 

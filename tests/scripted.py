@@ -5,14 +5,14 @@ from typing import ClassVar
 
 from backends.contract import Backend, Footprint, Memory, require_room
 from backends.events import Chunk, Done, Started
-from backends.local.backend import ALL_SETTINGS
+from backends.local.backend import COMMON_SETTINGS
 from common import clock
 from common.units import MB
 
 
 class ScriptedBackend(Backend):
     name = "scripted"
-    honours = ALL_SETTINGS - {"frequency_penalty"}
+    honours = COMMON_SETTINGS - {"frequency_penalty"}
     size = 10 * MB
     log: ClassVar[list]
     requests: ClassVar[list]

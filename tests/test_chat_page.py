@@ -120,7 +120,7 @@ def test_columns_system_prompt_and_errors_under_plain_streamlit(browser, models,
         button(page, "用一句话介绍长城。").click()
         expect(turn(page, 0).get_by_text("Reached the length limit")).to_have_count(3)
         expect(column(page, 0, 1)).to_contain_text("nowhere does not exist")
-        expect(column(page, 0, 2)).to_contain_text("Running on transformers")
+        expect(column(page, 0, 2)).to_contain_text("Running on llamacpp")
         assert [row["seed"] == 5 for row in stored(home)] == [False, False, False, True]
 
         choose(page, page.get_by_role("combobox").nth(1), "tiny")

@@ -104,6 +104,6 @@ def test_doctor_names_each_models_engine_and_each_remedy():
     }
     assert found.keys() >= {"Python", "CPU", "Memory", "Disk", "DashInfer"}
     assert "Gets dashinfer" in found["tiny"]["status"] and found["tiny"]["remedy"] is None
-    assert "Running on transformers" in found["qwen3"]["status"]
+    assert "Running on llamacpp" in found["qwen3"]["status"]
     assert "source.path" in found["lost"]["remedy"]
     assert "HF_ENDPOINT" in found["Hugging Face"]["remedy"]

@@ -1,4 +1,4 @@
-"""Both real engines, on a tiny model: settings, limits, queueing, Stop and death."""
+"""The real engines, on a tiny model: settings, limits, queueing, Stop and death."""
 
 import os
 import signal
@@ -19,7 +19,7 @@ from tests.checkpoints import entry
 ENDLESS = {"max_new_tokens": 4000, "ignore_eos": True}
 
 
-@pytest.fixture(scope="module", params=["dashinfer", "transformers"])
+@pytest.fixture(scope="module", params=["dashinfer", "llamacpp", "transformers"])
 def engine(request, models):
     with closing(Registry()) as registry:
         model = entry(models.tiny, request.param, context=4096, engine={"max_batch": 2})
@@ -64,7 +64,7 @@ def test_penalties_have_their_effect(engine, penalty):
 def test_what_an_engine_cannot_do_is_reported(engine):
     record = reply(*engine, temperature=0, max_new_tokens=24, frequency_penalty=-2, thinking=True)
     changed = record.text != text(engine, temperature=0)
-    if record.backend == "dashinfer":
+    if record.backend != "transformers":
         assert (record.ignored, changed) == (["frequency_penalty", "thinking"], False)
     else:
         assert (record.ignored, changed) == (["thinking"], True)
@@ -154,9 +154,10 @@ def test_the_smallest_context_and_pinned_cpus(models):
     assert record.ignored == ["threads"] + ["precision"] * (not machine.has_bfloat16())
 
 
-def test_the_model_ends_its_own_answer(models):
+@pytest.mark.parametrize("backend", ["dashinfer", "llamacpp"])
+def test_the_model_ends_its_own_answer(models, backend):
     with closing(Registry()) as registry:
-        model, question = entry(models.small), "Is Paris in France? Answer in one word."
+        model, question = entry(models.small, backend), "Is Paris in France? Answer in one word."
         ended = reply(registry, model, question, temperature=0, max_new_tokens=150)
         forced = reply(
             registry,

@@ -113,12 +113,14 @@ def test_a_cancelled_conversion_leaves_nothing(models, empty_cache, registry):
 
 def test_a_failed_check_is_remembered(models, empty_cache, monkeypatch, started):
     monkeypatch.setattr(selfcheck, "TOLERANCE", -1)
-    for expected in (["dashinfer convert", "transformers reference", "dashinfer probe"], []):
+    first_use = ["dashinfer convert", "transformers reference", "dashinfer probe"]
+    first_use += ["llamacpp convert", "llamacpp reference", "llamacpp probe"]
+    for expected in (first_use, []):
         started.clear()
         with closing(Registry()) as registry:
             record = reply(registry, entry(models.tiny), max_new_tokens=2)
-        assert record.backend == "transformers" and "self-check" in str(record.notices[0])
-        assert started == [*expected, "transformers engine"]
+        assert record.backend == "llamacpp" and "self-check" in str(record.notices[0])
+        assert started == [*expected, "llamacpp engine"]
 
 
 def test_too_little_memory_for_the_check_is_said(models, empty_cache, monkeypatch, started):
@@ -129,16 +131,21 @@ def test_too_little_memory_for_the_check_is_said(models, empty_cache, monkeypatc
     assert "transformers reference" not in started
 
 
-def test_where_float32_does_not_fit_bfloat16_is_offered(models):
-    model = entry(models.medium)
-    with closing(Registry(budget=1400 * MB)) as registry:
-        assert "precision=bfloat16" in str(reply(registry, model).error)
+def test_where_a_model_does_not_fit_the_most_faithful_precision_that_does_is_offered(models):
+    model, offered = entry(models.small, context=2048), []
+    for budget in (700, 400, 330, 318):
+        with closing(Registry(budget=budget * MB)) as registry:
+            offer = registry.preview(model, Job()).lighter
+            assert f"precision={offer['precision']}" in str(reply(registry, model).error)
+            offered.append(offer["precision"])
+    assert offered == ["float16", "q8_0", "q4_k_m", "q4_0"]
+    with closing(Registry(budget=400 * MB)) as registry:
         lighter = with_overrides(model, registry.preview(model, Job()).lighter, backend_rules())
         record = reply(registry, lighter, max_new_tokens=2)
-    assert record.output_tokens == 2 and record.peak_rss_mb < 1400
-    with closing(Registry(budget=500 * MB)) as registry:
+    assert record.output_tokens == 2 and record.peak_rss_mb < 400
+    with closing(Registry(budget=200 * MB)) as registry:
         refusal = str(reply(registry, model).error)
-    assert "500 MB is free" in refusal and "bfloat16" not in refusal
+    assert "200 MB is free" in refusal and "precision" not in refusal
 
 
 def test_a_full_disk_is_named_before_converting(
@@ -239,11 +246,11 @@ def test_later_settings_win_over_the_checkpoints(copy, registry):
         ({"version_info": (3, 12, 0)}, "needs Python 3.11"),
     ],
 )
-def test_other_systems_get_transformers(models, registry, monkeypatch, system, reason):
+def test_other_systems_get_llamacpp(models, registry, monkeypatch, system, reason):
     facts = {"platform": sys.platform, "version_info": sys.version_info} | system
     monkeypatch.setattr(support, "sys", SimpleNamespace(**facts))
     seen = registry.preview(entry(models.tiny), Job())
-    assert seen.variant.backend == "transformers" and reason in str(seen.notices[0])
+    assert seen.variant.backend == "llamacpp" and reason in str(seen.notices[0])
 
 
 def test_a_failed_install_falls_back_and_leaves_nothing(models, registry, tmp_path, monkeypatch):
@@ -251,7 +258,7 @@ def test_a_failed_install_falls_back_and_leaves_nothing(models, registry, tmp_pa
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
     record = reply(registry, entry(models.tiny), max_new_tokens=2)
-    assert record.backend == "transformers" and "could not be installed" in str(record.notices[0])
+    assert record.backend == "llamacpp" and "could not be installed" in str(record.notices[0])
     assert not runtime.installed()
 
 

@@ -47,9 +47,7 @@ def test_a_folder_or_a_file_in_it(tmp_path):
 @pytest.mark.parametrize(
     ("typed", "words"),
     [
-        ("Qwen/Qwen2.5-7B-Instruct-GGUF", "without “-GGUF”"),
-        ("https://huggingface.co/a/b/resolve/main/q4.gguf?download=true", "without “-GGUF”"),
-        ("/models/qwen.GGUF", "without “-GGUF”"),
+        ("/models/qwen.GGUF", "There is no folder or file"),
         ("https://huggingface.co/datasets/a/b", "not a model's page"),
         ("https://modelscope.cn/models", "not a model's page"),
         ("https://example.org/a/b", "is not a model's id"),

@@ -61,16 +61,24 @@ def test_qwen2_with_large_biases_is_right_on_any_cpu(models):
     if "avx512f" in machine.cpu_flags():
         assert alone[0].backend == "dashinfer"
     else:
-        assert alone[0].backend == "transformers"
+        assert alone[0].backend == "llamacpp"
         assert "failed its self-check" in str(alone[0].notices[0])
     assert seen(alone) == seen(batched) == expected(models.large_biases, PROMPTS)
 
 
 def test_an_unsupported_architecture_falls_back_and_says_why(models):
     alone, batched = alone_and_batched(entry(models.qwen3))
-    assert alone[0].backend == "transformers"
+    assert alone[0].backend == "llamacpp"
     assert "qwen3 architecture" in str(alone[0].notices[0])
     assert seen(alone) == seen(batched) == expected(models.qwen3, PROMPTS)
+
+
+def test_qwen3_5_falls_back_twice_and_is_right(models):
+    alone, batched = alone_and_batched(entry(models.qwen3_5))
+    told = str(alone[0].notices[0])
+    assert alone[0].backend == "transformers" and "which is slower" in told
+    assert "DashInfer does not" in told and "llama.cpp does not support the qwen3_5" in told
+    assert seen(alone) == seen(batched) == expected(models.qwen3_5, PROMPTS)
 
 
 def result(folder, cache):

@@ -184,8 +184,8 @@ def test_a_model_is_added_fetched_loaded_copied_and_removed(
             button(card, "More").click()
             page.get_by_role("menuitem", name=action).click()
 
-        look_up("owner/model-GGUF")
-        expect(part(page, "adding")).to_contain_text("without “-GGUF”")
+        look_up("https://huggingface.co/datasets/owner/model")
+        expect(part(page, "adding")).to_contain_text("not a model's page")
         look_up(f"https://huggingface.co/{MODEL}/tree/main")
         expect(part(page, "adding")).to_contain_text("will run on dashinfer")
         assert not any(name.endswith(".safetensors") for name, _ in hub.sent)

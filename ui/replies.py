@@ -35,7 +35,7 @@ def draw_reply(
 
 def _heading(record: Record, letter: str, slot: DeltaGenerator) -> None:
     name = " · ".join(filter(None, (letter, record.label.strip())))
-    slot.markdown(f"**{plain(name)}** &nbsp; :gray[:small[{plain(record.backend)}]]")
+    slot.markdown(f"**{plain(name)}** &nbsp; :gray[:small[{plain(wording.ran_on(record))}]]")
 
 
 def _reasoning(record: Record, slot: DeltaGenerator) -> None:
@@ -57,7 +57,7 @@ def _running(reply: Reply, letter: str) -> list[LivePart]:
         slot.markdown(rich(record.text), anchors=False)
 
     with st.container():  # The text is redrawn alone, as each redraw takes CPU from the model.
-        heading = LivePart(job, lambda: record.backend, partial(_heading, record, letter))
+        heading = LivePart(job, lambda: wording.ran_on(record), partial(_heading, record, letter))
         reasoning = LivePart(
             job, lambda: (len(record.reasoning), bool(record.text)), partial(_reasoning, record)
         )

@@ -53,6 +53,8 @@ def conversation(models: Catalog) -> Conversation:
         st.session_state.conversation = found or workspace().new_conversation(
             [Column(model) for model in usual_models(models)], user=user()
         )
+        if not (found or last_models(models)):
+            st.session_state.unpicked = picked(st.session_state.conversation)
     current: Conversation = st.session_state.conversation
     current.catch_up()
     if current.turns and st.query_params.get("chat") != current.id:
@@ -60,6 +62,10 @@ def conversation(models: Catalog) -> Conversation:
     elif not current.turns and "chat" in st.query_params:
         del st.query_params["chat"]
     return current
+
+
+def picked(conversation: Conversation) -> list[tuple[str, str]]:
+    return [(column.id, column.model + repr(column.overrides)) for column in conversation.columns]
 
 
 def go_to(page: str, **query: str) -> None:
@@ -93,9 +99,18 @@ def start_afresh(system_prompt: str | None) -> None:
 
 
 def usual_models(models: Catalog) -> list[str]:
-    """The models of the last conversation, else the catalogue's first two."""
+    """The models of the last conversation, else the first two that can run."""
+    return last_models(models) or most_promising(models)[:2]
+
+
+def most_promising(models: Catalog) -> list[str]:
+    readiness = workspace().previews.readiness
+    return sorted(models.models, key=lambda model: readiness(models.models[model]))
+
+
+def last_models(models: Catalog) -> list[str]:
     used: list[str] = []
     with suppress(UserError):
         for latest in workspace().conversations.latest(user(), limit=1):
             used = [column["model"] for column in latest.seats if column["model"] in models.models]
-    return used[:MAX_COLUMNS] or list(models.models)[:2]
+    return used[:MAX_COLUMNS]

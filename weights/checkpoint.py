@@ -11,7 +11,6 @@ from typing import Any
 from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 
-from catalog.addresses import gguf_remedy
 from catalog.settings import Engine, Generation
 from common.errors import UserError
 from common.jobs import Job
@@ -92,8 +91,8 @@ class Shape:
 
     @classmethod
     def of(cls, config: dict[str, Any]) -> "Shape":
-        def size(key: str) -> int:
-            value = config.get(key)
+        def size(key: str) -> int:  # A model that also sees pictures keeps its sizes a level down.
+            value = config.get(key) or (config.get("text_config") or {}).get(key)
             return value if isinstance(value, int) and value > 0 else 0
 
         hidden, heads = size("hidden_size"), size("num_attention_heads")
@@ -147,8 +146,12 @@ class Checkpoint:
     def verify(self) -> None:
         """Engines abort on a truncated file, so it is caught here."""
         self.require_folder()
-        if self.missing() and any(self.folder.glob("*.gguf")):
-            raise UserError(gguf_remedy())
+        if self.missing() and (file := min(self.folder.glob("*.gguf"), default=None)):
+            raise UserError(
+                "{folder} holds GGUF files. Name one in the setting gguf, such as {file}.",
+                folder=self.folder,
+                file=file.name,
+            )
         if missing := self.missing():
             raise UserError(
                 "{folder} lacks {files}. Use a folder with the whole model, in safetensors format.",

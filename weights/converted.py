@@ -15,6 +15,12 @@ from weights import fingerprints, leftovers
 HASHES = "sha256.json"
 
 
+def copies_of(digest: str, kind: str) -> list[Path]:
+    """The folders of a format and precision, as in `gguf-q8_0`, whichever converter made them."""
+    found = cache_folder("converted").glob(f"{digest}-{kind}-*")
+    return sorted(folder for folder in found if (folder / HASHES).exists())
+
+
 class ConvertedCopy:
     def __init__(self, digest: str, file_format: str, precision: str, version: str) -> None:
         """`digest` stands for the weights, and `version` for the converter."""

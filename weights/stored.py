@@ -7,10 +7,20 @@ from common.i18n import Message
 
 
 @dataclass(frozen=True)
+class Agreement:
+    """How often a copy picks the same next token as the original weights, from 0 to 1."""
+
+    english: float
+    chinese: float
+
+
+@dataclass(frozen=True)
 class Stored:
     what: Message
     folder: Path
     files: tuple[Path, ...]
+    precision: str | None = None  # Of a copy that serves one precision alone.
+    agreement: Agreement | None = None
 
     @property
     def size(self) -> int:

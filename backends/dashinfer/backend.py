@@ -9,12 +9,11 @@ from backends.dashinfer import conversion, runtime, selfcheck
 from backends.dashinfer.support import machine_obstacle, model_obstacle
 from backends.host import machine
 from backends.local import merging
-from backends.local.backend import ALL_SETTINGS, LocalBackend
+from backends.local.backend import COMMON_SETTINGS, LocalBackend
 from backends.local.process import Died
 from backends.transformers import backend as transformers
 from catalog.schema import Entry
 from catalog.settings import Engine
-from common.folders import cache_folder
 from common.i18n import Message, joined, msg
 from common.jobs import Job
 from common.units import MB
@@ -40,10 +39,10 @@ def peak_memory(shape: Shape, precision: str, context: int, requests: int = 1) -
 
 class DashInferBackend(LocalBackend):
     name = "dashinfer"
-    honours = ALL_SETTINGS - {"frequency_penalty", "device"}
+    honours = COMMON_SETTINGS - {"frequency_penalty", "device"}
     checks_itself = True
-    fallback = transformers.TransformersBackend.name
-    precisions = transformers.WIDTHS
+    fallback = "llamacpp"
+    precisions = ("float32", "bfloat16")
     libraries = ("tokenizers",)
 
     @classmethod
@@ -62,24 +61,24 @@ class DashInferBackend(LocalBackend):
 
     def caveats(self, entry: Entry) -> dict[str, Message]:
         found = super().caveats(entry)
-        if entry.engine.precision not in ("auto", self.precision(entry.engine)):
+        if entry.engine.precision == "bfloat16" != self.precision(entry.engine):
             found["precision"] = msg("This CPU has no bfloat16, so float32 is used.")
         return found
 
     def precision(self, engine: Engine) -> str:
+        if engine.precision not in ("auto", *self.precisions):
+            return engine.precision  # It hands the model on, and shares no key with one it runs.
         wanted = engine.precision != "float32"
         return "bfloat16" if wanted and machine.has_bfloat16() else "float32"
 
     def _supported_model(self, job: Job) -> WeightsInfo:
+        self.require_its_kind_of_weights()
         if obstacle := machine_obstacle():
             raise Unavailable(obstacle)
         model = self.inspect(job)
         if obstacle := model_obstacle(model.config):
             raise Unavailable(obstacle)
-        if "tokenizer.json" not in model.sizes:
-            raise Unavailable(msg("DashInfer needs a tokenizer.json, and this model has none."))
-        if self.entry.trust_remote_code and "auto_map" in model.config:
-            raise Unavailable(msg("DashInfer cannot run a model's own Python code."))
+        self.require_a_plain_checkpoint(model, "DashInfer")
         return model
 
     def memory_with(self, engine: Engine, requests: int) -> int:
@@ -89,12 +88,12 @@ class DashInferBackend(LocalBackend):
 
     def footprint(self, job: Job) -> Footprint:
         model = self._supported_model(job)
-        to_write = conversion.converted_size(Shape.of(model.config))
+        size = to_write = conversion.converted_size(Shape.of(model.config))
         if converted := self._converted():
             _require_no_failure(selfcheck.remembered(converted))
             to_write = 0 if converted.is_dir() else to_write
         to_write += 0 if runtime.installed() else runtime.DISK
-        return self.footprint_of(model, {cache_folder(): to_write})
+        return self.footprint_of(model, size, to_write)
 
     def _converted(self) -> Path | None:
         digest = checkpoint.known_digest() if (checkpoint := self.weights.ready()) else None

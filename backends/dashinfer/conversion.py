@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from backends.dashinfer import runtime
-from backends.dashinfer.support import rope_settings
 from backends.local.process import run_task
 from common.folders import building
 from common.i18n import msg
 from common.jobs import Job, Progress
 from common.units import MB
+from weights.architecture import rope_settings
 from weights.checkpoint import Checkpoint, Shape
 from weights.converted import ConvertedCopy
 

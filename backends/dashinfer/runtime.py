@@ -64,7 +64,7 @@ def install(job: Job) -> None:
 def diagnose() -> list[Diagnosis]:
     if obstacle := machine_obstacle():
         slower = msg(
-            "Models will run on transformers, at about half the speed. "
+            "Models will run on llama.cpp, which reads long prompts more slowly. "
             "For DashInfer, use Linux and Python 3.11."
         )
         found = [Diagnosis("Python", None, joined(obstacle, slower))]
@@ -76,7 +76,7 @@ def diagnose() -> list[Diagnosis]:
         found = [Diagnosis("DashInfer", msg("Not installed yet."), remedy)]
     if "avx2" in machine.cpu_flags() and "avx512f" not in machine.cpu_flags():
         remedy = msg(
-            "Without AVX-512, some models fail DashInfer's self-check and run on transformers. "
+            "Without AVX-512, some models fail DashInfer's self-check and run on llama.cpp. "
             "Their answers stay right. For full speed, use a CPU with AVX-512 BF16."
         )
         found.append(Diagnosis("CPU", None, remedy))

@@ -7,7 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from backends.contract import SETTINGS, Backend, ChatMessage, Footprint, Memory, Request
+from backends.contract import (
+    SETTINGS,
+    Backend,
+    ChatMessage,
+    Footprint,
+    Memory,
+    Request,
+    Unavailable,
+)
 from backends.events import Event
 from backends.host import machine
 from backends.local.worker_link import WorkerLink
@@ -15,15 +23,18 @@ from catalog.schema import Entry
 from catalog.settings import Engine, Generation
 from common import clock
 from common.errors import UserError
+from common.folders import cache_folder
 from common.i18n import Message, msg
 from common.jobs import Job
 from weights.chat_template import can_switch_thinking, doubts, format_for, require_a_writer
 from weights.checkpoint import Checkpoint, Shape, generation_defaults
+from weights.gguf.ready_made import ReadyMade
 from weights.hubs.sources import WeightsInfo
 from weights.model import Weights
 from weights.stored import Stored
 
-ALL_SETTINGS = SETTINGS - {"url", "remote_model", "api_key_env", "dialect", "timeout_s"}
+FOR_SERVERS = {"url", "remote_model", "api_key_env", "dialect", "timeout_s"}
+COMMON_SETTINGS = SETTINGS - FOR_SERVERS - {"gguf", "speculation"}
 # A reply records the values that these really had.
 LOWERED_TO_FIT = ("context_length", "threads", "precision")
 
@@ -34,7 +45,7 @@ class LocalBackend(Backend):
 
     def __init__(self, entry: Entry) -> None:
         super().__init__(entry)
-        self.weights = Weights(entry)
+        self.weights = ReadyMade(entry) if entry.ready_made else Weights(entry)
         self._worker: WorkerLink | None = None
 
     @abstractmethod
@@ -49,22 +60,44 @@ class LocalBackend(Backend):
 
     def inspect(self, job: Job) -> WeightsInfo:
         self.inspected = model = self.weights.inspect(job)
-        require_a_writer(model.folder)
-        format_for(self.entry.chat_format, model.folder)
-        if not self.entry.adapter:  # An adapter may be just what teaches a base model to chat.
+        if model.folder:
+            require_a_writer(model.folder)
+            format_for(self.entry.chat_format, model.folder)
+        # An adapter may be just what teaches a base model to chat.
+        if model.folder and not self.entry.adapter:
             self.tell(*doubts(self.entry.chat_format, model.folder))
         self.checkpoint_defaults = model.generation_defaults
         return model
 
-    def footprint_of(self, model: WeightsInfo, disk: dict[Path, int]) -> Footprint:
-        """`disk` is what the engine has still to write, beside the weights."""
-        disk, longest = disk | self.weights.disk(model), Shape.of(model.config).max_positions
-        peak = self.memory_with(self.entry.engine, 1)
-        return Footprint(model.download, disk, peak, model.parameters, longest, model.folder)
+    def require_its_kind_of_weights(self) -> None:
+        """For a backend that loads checkpoints alone, and only in its own precisions."""
+        if self.entry.ready_made:
+            raise Unavailable(msg("{backend} cannot run a GGUF file.", backend=self.name))
+        if (asked := self.entry.engine.precision) not in ("auto", *self.precisions):
+            raise Unavailable(
+                msg("{backend} has no precision {precision}.", backend=self.name, precision=asked)
+            )
+
+    def require_a_plain_checkpoint(self, model: WeightsInfo, engine: str) -> None:
+        """For a backend that converts it."""
+        if "tokenizer.json" not in model.sizes:
+            raise Unavailable(
+                msg("{engine} needs a tokenizer.json, and this model has none.", engine=engine)
+            )
+        if self.entry.trust_remote_code and "auto_map" in model.config:
+            raise Unavailable(msg("{engine} cannot run a model's own Python code.", engine=engine))
+
+    def footprint_of(self, model: WeightsInfo, converted: int = 0, to_write: int = 0) -> Footprint:
+        """`to_write` is what the engine has still to put in the cache, beside the weights."""
+        disk = ({cache_folder(): to_write} if to_write else {}) | self.weights.disk(model)
+        peak, longest = self.memory_with(self.entry.engine, 1), Shape.of(model.config).max_positions
+        fixed = model.config.get("precision") if self.entry.ready_made else None
+        facts = model.parameters, longest, model.folder
+        return Footprint(model.download, disk, peak, *facts, converted, fixed)
 
     def caveats(self, entry: Entry) -> dict[str, Message]:
         found, engine = {}, entry.engine
-        if self.inspected:
+        if self.inspected and self.inspected.folder:
             chat_format = format_for(self.entry.chat_format, self.inspected.folder)
             if not can_switch_thinking(chat_format):
                 found["thinking"] = msg("This model has no reasoning to switch on or off.")
@@ -161,7 +194,9 @@ class LocalBackend(Backend):
         return self._worker.cpu_seconds() if self._worker else None
 
     def provenance(self, job: Job) -> dict[str, str | None]:
-        folder = self.checkpoint.folder  # In a hub's cache, it is named after the revision.
+        folder = self.checkpoint.weight_files[
+            0
+        ].parent  # In a hub's cache, it is named after the revision.
         revision = folder.name if folder.parent.name == "snapshots" else self.entry.revision
         return {"revision": revision, "weights_hash": self.checkpoint.digest(job)}
 

@@ -13,14 +13,14 @@ from typing import Any
 import psutil
 
 from backends.contract import ChatMessage, Memory, Request
-from backends.events import Chunk, Done, Event, Started
+from backends.events import Chunk, Done, Event, Reused, Started
 from backends.local import watchdog
 from backends.local.process import Child
 from common.errors import BadRequest, UserError
 from common.i18n import Message, msg
 from common.jobs import POLL_S, Cancelled, Job, Progress
 
-EVENTS: dict[str, type[Event]] = {kind.__name__: kind for kind in (Started, Chunk, Done)}
+EVENTS: dict[str, type[Event]] = {kind.__name__: kind for kind in (Started, Reused, Chunk, Done)}
 CANCEL = {"cancel": True}
 IDLE_AFTER_CANCEL_S = 2  # Then nobody waits any longer for the worker to confirm it.
 
@@ -102,6 +102,10 @@ class WorkerLink:
     def exact_prompt(self, *arguments: int | bool | None) -> list[ChatMessage]:
         with self._exchange(exact_prompt=arguments) as (_, inbox):
             return list(self._receive(inbox, watchdog.STEP_S)["messages"])
+
+    def reserve(self, tokens: int) -> None:
+        with self._exchange(reserve=tokens) as (_, inbox):
+            self._receive(inbox, watchdog.LONG_WORK_S)
 
     def cpu_seconds(self) -> float | None:
         try:

@@ -182,7 +182,7 @@ class RemoteBackend(Backend):
         texts = "".join(p.reasoning for p in pieces), "".join(p.text for p in pieces)
         thought, said = (len(tokenizer.encode(text, add_special_tokens=False)) for text in texts)
         written = thought + said if out is None else out
-        return Usage(sent, written, usage.reasoning_tokens or thought or None)
+        return Usage(sent, written, usage.reasoning_tokens or thought or None, usage.cached_tokens)
 
     def exact_prompt(self, tokens: int, seed: int, number: int) -> list[ChatMessage]:
         return self._filler.make(tokens, seed, number)

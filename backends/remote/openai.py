@@ -105,6 +105,7 @@ class OpenAIBackend(RemoteBackend):
         if counts := event.get("usage"):
             details = counts.get("completion_tokens_details") or counts
             sent, out = count_in(counts, "prompt_tokens"), count_in(counts, "completion_tokens")
-            usage = Usage(sent, out, count_in(details, "reasoning_tokens") or None)
+            reused = count_in(counts.get("prompt_tokens_details") or {}, "cached_tokens")
+            usage = Usage(sent, out, count_in(details, "reasoning_tokens") or None, reused)
         reasoning = text_in(delta, "reasoning_content", "reasoning")
         return Piece(text_in(delta, "content"), reasoning, usage, self.ending(reason))

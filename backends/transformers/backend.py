@@ -3,9 +3,10 @@
 from backends.contract import Footprint, Room, require_room
 from backends.host import machine
 from backends.local import merging
-from backends.local.backend import ALL_SETTINGS, LocalBackend
+from backends.local.backend import COMMON_SETTINGS, LocalBackend
 from backends.local.process import QUIET
 from backends.transformers import quantised
+from catalog.precisions import PRECISIONS
 from catalog.settings import Engine
 from common.jobs import Job
 from common.units import MB
@@ -13,21 +14,21 @@ from weights.checkpoint import Shape
 from weights.hubs.sources import WeightsInfo
 
 LIBRARIES = 450 * MB
-WIDTHS = {"float32": 4, "bfloat16": 2}
 
 
 def peak_memory(model: WeightsInfo, precision: str, tokens: int, requests: int = 1) -> int:
     """Without the mapped file of a checkpoint that is being widened: the system takes that back."""
     shape = Shape.of(model.config)
     working = requests * shape.kv_values(tokens) + 4 * tokens * shape.intermediate
-    return LIBRARIES + WIDTHS[precision] * (model.parameters + working)
+    return LIBRARIES + int(PRECISIONS[precision].width * (model.parameters + working))
 
 
 class TransformersBackend(LocalBackend):
     name = "transformers"
-    honours = ALL_SETTINGS
-    precisions = WIDTHS
-    lighter = ("bfloat16",)  # Half the memory of float32, and no converted copy on disk.
+    honours = COMMON_SETTINGS
+    slow = True
+    precisions = ("float32", "float16", "bfloat16")
+    offered = ("bfloat16",)  # Half the memory of float32, and no converted copy on disk.
     libraries = ("tokenizers", "torch", "transformers")
 
     def precision(self, engine: Engine) -> str:
@@ -36,9 +37,10 @@ class TransformersBackend(LocalBackend):
         return "bfloat16" if engine.device == "cuda" or machine.has_bfloat16() else "float32"
 
     def footprint(self, job: Job) -> Footprint:
+        self.require_its_kind_of_weights()
         model = self.inspect(job)
         quantised.require_packages(model.config)
-        return self.footprint_of(model, {})
+        return self.footprint_of(model)
 
     def memory_with(self, engine: Engine, requests: int) -> int:
         assert self.inspected

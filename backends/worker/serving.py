@@ -1,36 +1,28 @@
 """A worker's request loop, the same for every local engine."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import lru_cache, partial
-from typing import Any, NoReturn, Protocol
+from typing import Any, NoReturn
 
 from backends.contract import Request
-from backends.events import Chunk, Done, Event, FinishReason, Started
+from backends.events import Chunk, Done, Event, FinishReason, Reused, Started
 from backends.prompts.exact_prompts import ExactPrompts
 from backends.prompts.prompter import Prompter
 from backends.worker.channel import Channel, told
 from backends.worker.memory import MemoryTrimmer
-from backends.worker.text import Detokenizer, StopTexts
+from backends.worker.steps import Engine
+from backends.worker.text import StopTexts
 from catalog.settings import Generation
 from common import clock
 from common.errors import UserError
 from common.jobs import Job
 
 
-class TokenEngine(Protocol):
-    vocabulary: int
-
-    def generate(
-        self, prompt: list[int], limit: int, settings: Generation, job: Job
-    ) -> Generator[list[int], None, None]:
-        """Yield new token ids until `limit`, cancellation, or the generator's closing."""
-
-
 class RequestLoop:
     def __init__(
-        self, engine: TokenEngine, prompter: Prompter, spec: dict[str, Any], channel: Channel
+        self, engine: Engine, prompter: Prompter, spec: dict[str, Any], channel: Channel
     ) -> None:
         self.engine, self.prompter, self.channel = engine, prompter, channel
         self.context: int = spec["context_length"]
@@ -51,6 +43,8 @@ class RequestLoop:
                 self._cancel(message["id"])
             elif "exact_prompt" in message:
                 self._exact_prompt(message["id"], *message["exact_prompt"])
+            elif "reserve" in message:
+                self.pool.submit(self._reserve, message["id"], message["reserve"])
             else:
                 job = Job()
                 self.requests[message["id"]] = (job, self.pool.submit(self._answer, message, job))
@@ -79,6 +73,11 @@ class RequestLoop:
             messages = self._exact_prompts(seed, thinking).make(tokens, number)
             self.channel.send({"id": request_id, "messages": messages})
 
+    def _reserve(self, request_id: int, tokens: int) -> None:
+        with self._reporting_failure(request_id):
+            self.engine.reserve(tokens)
+            self.channel.send({"id": request_id})
+
     def _send(self, request_id: int, event: Event, more_follow: bool = False) -> None:
         message = {"id": request_id, "event": type(event).__name__, "fields": vars(event)}
         self.channel.send(message, more_follow)
@@ -86,7 +85,9 @@ class RequestLoop:
     def _answer(self, message: dict[str, Any], job: Job) -> None:
         with self._reporting_failure(message["id"]):
             settings = Generation.model_validate(message["generation"])
-            request = Request(message["messages"], settings, may_rearrange=message["may_rearrange"])
+            request = Request(
+                message["messages"], settings, message["measuring"], message["may_rearrange"]
+            )
             with self._trimmer.request():
                 reason = self._generate(message["id"], request, job)
             self._send(message["id"], Done(reason))
@@ -105,21 +106,18 @@ class RequestLoop:
         start = Started(started, len(prompt.ids), left, prompt.dropped_messages, prompt.text)
         self._send(request_id, start)
         end_texts = () if settings.ignore_eos else self.prompter.end_texts
-        characters = Detokenizer(self.prompter.tokenizer)
-        stops = StopTexts(settings.stop + end_texts)
-        end_tokens = set() if settings.ignore_eos else self.prompter.end_tokens
+        stops, limit = StopTexts(settings.stop + end_texts), left
         reason: FinishReason | None = None
-        with closing(self.engine.generate(prompt.ids, left, settings, job)) as steps:
-            for step, tokens in enumerate(steps):
-                at, count, text = clock.now(), 0, ""
-                for token in tokens:
-                    count, left = count + 1, left - 1
-                    if token not in end_tokens:
-                        text += stops.push(characters.push(token))
-                    if token in end_tokens or stops.found or not left:
-                        reason = "stop" if token in end_tokens or stops.found else "length"
-                        break
-                self._send(request_id, Chunk(at, count, text), more_follow=step > 0)
+        with closing(self.engine.write(prompt.ids, limit, request, job)) as steps:
+            for step in steps:
+                if isinstance(step, Reused):
+                    self._send(request_id, step, more_follow=True)
+                    continue
+                chunk = Chunk(step.at, step.tokens, stops.push(step.text))
+                self._send(request_id, chunk, more_follow=left < limit)
+                left -= step.tokens
+                if step.ended or stops.found or not left:
+                    reason = "stop" if step.ended or stops.found else "length"
                 if reason or job.cancelled:
                     break
         if stops.held:

@@ -71,8 +71,12 @@ def _engine(config: DiConfig, edited: dict[str, Any], host: Host, notes: list[Me
     if "threads" in edited:
         config.set(KEY_FOR["threads"], 0 if edited["threads"] == "auto" else edited["threads"])
     if precision := edited.get("precision"):
-        halved = precision == "bfloat16" or (precision == "auto" and host.has_bfloat16)
+        halved = precision == "bfloat16" or (precision != "float32" and host.has_bfloat16)
         config.set(KEY_FOR["precision"], "medium" if halved else "highest")
+        if precision not in ("auto", "float32", "bfloat16"):
+            notes.append(
+                msg("DashInfer has no {precision}, so it keeps all bits.", precision=precision)
+            )
     if "cpus" in edited:
         cpus = set(edited["cpus"])
         node = next((number for number, held in host.nodes.items() if cpus & held), 0)

@@ -20,6 +20,7 @@ from compare.chat.answering import Answering, Task
 from compare.chat.columns import Column, change_since, entry_in, require_allowed
 from compare.chat.turns import Reply, Turn, turns_from
 from compare.replies import new_record, with_system_prompt
+from compare.variants import label_at
 from history.conversations import Blind, Conversations, StoredConversation, owners_for
 from history.records import Record, new_id
 
@@ -131,8 +132,10 @@ class Conversation:
     ) -> None:
         self._await_redraw()
         turn, tasks = turns[-1], []
+        own = {column.id: column.overrides for column in self.columns}
         for column_id, entry in entries.items():
             record = new_record(entry, turn.prompt)
+            record.label = label_at(entry, own.get(column_id, {}).get("precision"))
             record.conversation_id, record.turn, record.seat = self.id, len(turns) - 1, column_id
             messages = with_system_prompt(entry, _messages(turns, column_id))
             tasks.append(task := Task(entry, messages, record, Job(owner=user.id)))

@@ -55,6 +55,7 @@ def _summary(one: Assessment, verdict: Verdict) -> dict[str, Any]:
         "variant": model.id,
         "label": model.label,
         "backend": card.backend,
+        "precision": next(filter(None, (mark.record.precision for mark in card.answered)), None),
         "parameters": model.parameters or None,
         **_rate(card.rate),
         **card.counts,

@@ -157,6 +157,7 @@ class Cell:
             "other_load_cores": loads.percentile(100),
             "exact": self.exact,
             "error": next((str(record.error) for record in self.records if record.error), None),
+            "precision": self.good[0].precision if self.good else None,
         }
 
 

@@ -7,6 +7,7 @@ from backends.contract import Footprint
 from backends.host import machine
 from backends.preview import Preview
 from backends.variant import Variant
+from catalog.precisions import PRECISIONS
 from catalog.schema import Entry
 from common.i18n import Message, msg
 from common.units import GB, size_text
@@ -35,8 +36,8 @@ class Pace:
         if not parameters:
             return cls(1 / 2000, 1 / 40)  # A server, of which nothing is known.
         threads = machine.placement(variant.entry.engine).threads
-        width = variant.kind.precisions.get(variant.precision or "", 4)
-        operations = 2 * parameters * (1 if width < 4 else 3)
+        width = PRECISIONS.get(variant.precision or "", PRECISIONS["q4_k_m"]).width
+        operations = 2 * parameters * (1 if variant.precision == "bfloat16" else 3)
         bandwidth = min(threads * BYTES_PER_S, MOST_BYTES_PER_S)
         return cls(operations / (threads * OPERATIONS_PER_S), parameters * width / bandwidth)
 

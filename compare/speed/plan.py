@@ -54,8 +54,15 @@ class Plan:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "models", tuple(dict.fromkeys(self.models)))
-        if not 1 <= len(self._picks()) <= MAX_MODELS:
+        if not 1 <= len(self.models) <= MAX_MODELS:
             raise UserError("Choose from 1 to {most} models.", most=MAX_MODELS)
+        if len(self._picks()) > MAX_MODELS:
+            raise UserError(
+                "That makes {count} variants, and a test takes {most}. "
+                "Choose fewer models or precisions.",
+                count=len(self._picks()),
+                most=MAX_MODELS,
+            )
         if fixed := [key for _, own in self._picks() for key in own if key in SET_BY_A_SPEED_TEST]:
             raise UserError("A speed test sets {setting} itself. Leave it out.", setting=fixed[0])
 

@@ -79,6 +79,8 @@ class TimedVariant:
         numbers, length = islice(self._numbers, workload.users), workload.input_tokens
         prompts = [loaded.backend.exact_prompt(length, self._seed, number) for number in numbers]
 
+        loaded.backend.reserve(workload.users * (length + workload.output_tokens))
+
         def ask(messages: list[ChatMessage], record: Record, user: Job) -> None:
             with job.on_cancel(user.cancel), outcome_in(record):
                 answer(loaded, entry, messages, record, user, measuring=True)

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from access.roles import User
-from backends.kinds import FIRST_CHOICE
+from backends.kinds import FIRST_CHOICE, FOR_GGUF
 from backends.remote.discovery import Server, discover
 from catalog.addresses import free_id, locate, name_in
 from catalog.mistakes import explained
@@ -14,6 +14,7 @@ from catalog.schema import Catalog, Entry, overlay
 from common.errors import UserError
 from common.i18n import tr
 from common.jobs import Job
+from weights.gguf.names import PART
 
 
 def look_up(typed: str, catalog: Catalog, user: User) -> dict[str, Any]:
@@ -28,8 +29,10 @@ def probe(address: str, key_variable: str, user: User) -> Server:
 
 
 def new_values(located: dict[str, Any], label: str = "") -> dict[str, Any]:
-    label = label.strip() or name_in(located.get("adapter") or located["source"])
-    return {"label": label, "backend": FIRST_CHOICE, **located}
+    entry = Entry.model_construct(**{"backend": "", **located})
+    name = name_in({"": entry.gguf} if entry.gguf else entry.adapter or entry.source)
+    label = label.strip() or re.sub(r"(?i)\.gguf$", "", PART.sub("", name))
+    return {"label": label, "backend": FOR_GGUF if entry.ready_made else FIRST_CHOICE, **located}
 
 
 def candidate(catalog: Catalog, values: dict[str, Any]) -> Entry:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from access.roles import AT_THE_MACHINE, User
 from backends.kinds import BACKENDS
+from backends.variant import in_order_tried
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from manage.models.status import ModelManager
@@ -29,12 +30,12 @@ def stored_for(entry: Entry) -> list[Stored]:
 
 
 def model_files(entry: Entry, catalog: Catalog) -> list[ModelFiles]:
-    needs = {}
+    needs: dict[str, set[Path]] = {}
     for model, name in catalog.names().items():
         if model != entry.id:
             other = catalog.models[model]
             with suppress(UserError):
-                needs[name] = BACKENDS[other.backend](other).reads()
+                needs[name] = set().union(*(v.kind(other).reads() for v in in_order_tried(other)))
     found = []
     for stored in stored_for(entry):
         files = {file.resolve() for file in stored.files}
@@ -44,12 +45,17 @@ def model_files(entry: Entry, catalog: Catalog) -> list[ModelFiles]:
 
 
 def free_space(
-    entry: Entry, catalog: Catalog, manager: ModelManager, user: User = AT_THE_MACHINE
+    entry: Entry,
+    catalog: Catalog,
+    manager: ModelManager,
+    user: User = AT_THE_MACHINE,
+    only: Path | None = None,
 ) -> int:
-    """Returns the bytes that were freed."""
+    """Of all its files, or `only` those in one folder. Returns the bytes that were freed."""
     user.require_admin()
     manager.unload(entry)
     going = [one for one in model_files(entry, catalog) if not one.needed_by]
+    going = [one for one in going if only in (None, one.stored.folder)]
     for one in going:
         for file in one.stored.files:
             file.unlink(missing_ok=True)

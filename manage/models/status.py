@@ -42,6 +42,8 @@ class ModelManager:
         job = own if own and not own.finished else self._registry.loading(entry)
         try:
             backend = BACKENDS[entry.backend](entry)
+            if (runs := self._registry.fallbacks.expected(entry).kind).checks_itself:
+                backend = runs(entry)
             checked = backend.self_check() if (present := backend.present()) else None
         except (UserError, OSError) as error:
             return Status("failed", problem=explain(error))

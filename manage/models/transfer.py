@@ -43,6 +43,8 @@ def needs_preview(entry: Entry) -> bool:
 def export(entry: Entry, preview: Preview | None) -> exporting.Export:
     if not BACKENDS[entry.backend].local:
         raise UserError("This model runs on a server, so it has no di_config.json.")
+    if entry.ready_made:
+        raise UserError("DashInfer cannot run a GGUF file, so this model has no di_config.json.")
     given, notes = entry.given(), []
     if not (preview and preview.inspected) and needs_preview(entry):
         notes.append(

@@ -29,6 +29,7 @@ class Draft:
         if key == "source" and typed:
             located = locate(typed, seen.file.parent)
             self.change("revision", located.get("revision"), seen)
+            self.change("gguf", located.get("gguf"), seen)
             typed = located["source"]
         if key == "adapter" and typed:
             typed = locate(typed, seen.file.parent)["source"]

@@ -7,13 +7,14 @@ import plotly.graph_objects as go
 
 from common.i18n import tr
 from compare import metrics
+from compare.wording import ran_on
 from history.records import Record
 from ui.charting import colour_of, label
 
 
 def turn_chart(records: list[Record], catalogue: Iterable[str]) -> go.Figure | None:
     repeated = Counter(record.label for record in records)
-    several_engines = len({record.backend for record in records if record.chunks}) > 1
+    several_engines = len({ran_on(record) for record in records if record.chunks}) > 1
     timed = {
         _name(record, place if repeated[record.label] > 1 else None, several_engines): record
         for place, record in enumerate(records, 1)
@@ -48,6 +49,7 @@ def turn_chart(records: list[Record], catalogue: Iterable[str]) -> go.Figure | N
 
 
 def _name(record: Record, column: int | None, with_engine: bool) -> str:
-    notes = [record.backend] * with_engine + [tr("contended")] * record.contended
+    notes = [ran_on(record)] * with_engine + [tr("contended")] * record.contended
+    notes += [tr("prompt reused")] * bool(record.cached_tokens)
     name = f"{column}. {record.label}" if column else record.label
     return label(f"{name} ({', '.join(notes)})" if notes else name)

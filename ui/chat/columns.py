@@ -5,19 +5,26 @@ from typing import Any
 
 import streamlit as st
 
-from backends.preview import Preview
+from backends.preview import Preview, offers
 from catalog.fields import checked, label_of
 from catalog.schema import Catalog, Entry
 from catalog.settings import Generation
 from common.i18n import tr
-from common.units import size_text
-from compare.chat.columns import Column, mend
+from compare.chat.columns import Column, mend, offer_in
 from compare.chat.conversation import Conversation
+from compare.previews import Readiness
 from ui import session
+from ui.chat.expectations import (
+    draw_expectations,
+    draw_unreachable,
+    start_on_models_that_run,
+    working_models,
+)
 from ui.notices import toasting
+from ui.pickers import model_names, offer_key, offer_names
 from ui.settings_widgets import explanation, setting_widget
 from ui.text import plain
-from ui.widgets import fold, named, show_warning
+from ui.widgets import fold, named
 
 TEMPORARY = ("temperature", "top_p", "max_new_tokens", "seed")
 
@@ -47,27 +54,43 @@ def draw_columns(conversation: Conversation, catalog: Catalog) -> list[Entry]:
 
 
 def _heads(conversation: Conversation, catalog: Catalog) -> list[Entry]:
-    awaited = []
+    awaited, unreachable = start_on_models_that_run(conversation, catalog), {}
+    names, spare = model_names(catalog), iter(working_models(conversation, catalog))
     cells = st.columns(len(conversation.columns))
     for column, cell in zip(conversation.columns, cells, strict=True):
         entry = conversation.entry_for(column, catalog)
         preview = session.workspace().previews.get(entry)
         with cell:
             with st.container(horizontal=True, wrap=False, gap="xsmall"):
-                _model_choice(column, catalog)
-                _settings(conversation, column, entry, preview)
+                _model_choice(column, names)
+                _settings(conversation, column, catalog, preview)
                 _remove_button(conversation, column)
-            if column.overrides:
-                changed = (f"{label_of(key)} = {value}" for key, value in column.overrides.items())
-                st.caption(plain(" · ".join(changed)))
+            _overrides(column, catalog)
             if session.workspace().registry.loaded(entry) or conversation.running:
                 continue
-            if preview:
-                _expectations(column, entry, preview)
-            else:
+            if not preview:
                 st.caption(tr("Finding out what this model needs…"))
                 awaited.append(entry)
+                continue
+            stuck = preview.problem and not preview.lighter
+            draw_expectations(column, entry, preview, next(spare, None) if stuck else None)
+            if preview.problem and not preview.inspected:
+                unreachable[entry.name] = preview.problem
+    with st.container():
+        draw_unreachable(conversation, unreachable)
+    if unreachable:  # One of them may turn out to work.
+        readiness = session.workspace().previews.readiness
+        awaited += [e for e in catalog.models.values() if readiness(e) == Readiness.UNKNOWN]
     return awaited
+
+
+def _overrides(column: Column, catalog: Catalog) -> None:
+    offer = offer_in(column, catalog)
+    changed = [
+        f"{label_of(k)} = {value}" for k, value in column.overrides.items() if k not in offer
+    ]
+    if lines := [*offer_names([offer] if offer else []).values(), *changed]:
+        st.caption(plain(" · ".join(lines)))
 
 
 def add_column(conversation: Conversation, catalog: Catalog) -> None:
@@ -79,20 +102,38 @@ def add_column(conversation: Conversation, catalog: Catalog) -> None:
         conversation.columns.append(Column(next(unshown, ids[0])))
 
 
-def _model_choice(column: Column, catalog: Catalog) -> None:
+def _model_choice(column: Column, names: dict[str, str]) -> None:
     key = f"model-{column.id}"
 
     def choose() -> None:
-        column.model = st.session_state[key]
-        column.overrides = {k: v for k, v in column.overrides.items() if k in TEMPORARY}
+        if st.session_state[key] in names:  # Not a name that changed as it was clicked.
+            column.change_model(st.session_state[key])
 
-    shown = named(catalog.names())
     st.session_state[key] = column.model
+    shown = named(names)
     st.selectbox(tr("Model"), key=key, on_change=choose, label_visibility="collapsed", **shown)
 
 
+def _precision_choice(column: Column, catalog: Catalog) -> None:
+    possible = {offer_key(offer): offer for offer in offers(catalog.entry(column.model))}
+    key = f"precision-{column.id}"
+
+    def choose() -> None:
+        column.take(possible.get(st.session_state[key], {}))
+
+    if possible:
+        st.session_state[key] = offer_key(offer_in(column, catalog))
+        st.selectbox(
+            str(label_of("precision")),
+            **named({"": tr("As in the catalogue")} | offer_names(possible.values())),
+            help=tr("To compare precisions, put the same model in two columns, and change one."),
+            key=key,
+            on_change=choose,
+        )
+
+
 def _settings(
-    conversation: Conversation, column: Column, entry: Entry, preview: Preview | None
+    conversation: Conversation, column: Column, catalog: Catalog, preview: Preview | None
 ) -> None:
     @toasting
     def change(name: str, value: Any) -> None:
@@ -107,11 +148,13 @@ def _settings(
             kept = {key: value for key, value in other.overrides.items() if key not in TEMPORARY}
             other.overrides = kept | mine
 
+    entry = conversation.entry_for(column, catalog)
     defaults = preview.unloaded.checkpoint_defaults if preview else {}
     values = Generation.model_validate(defaults | entry.generation.given())
     help_text = tr("Settings for this column")
     with st.popover("", icon=":material/tune:", help=help_text, key=f"settings-{column.id}"):
         st.caption(tr("For this column only. The catalogue does not change."))
+        _precision_choice(column, catalog)
         for name in TEMPORARY:
             value = getattr(values, name)
             key = f"{name}-{column.id}"
@@ -137,21 +180,3 @@ def _remove_button(conversation: Conversation, column: Column) -> None:
         disabled=len(conversation.columns) == 1 or conversation.running,
         on_click=remove,
     )
-
-
-def _expectations(column: Column, entry: Entry, seen: Preview) -> None:
-    if seen.inspected:
-        lines = [str(notice) for notice in seen.notices]
-        if seen.footprint.download:
-            size = size_text(seen.footprint.download)
-            lines.append(tr("Your first message downloads it ({size}).", size=size))
-            lines += [tr("Licence: {licence}.", licence=entry.licence)] if entry.licence else []
-        st.caption(plain(" ".join([*lines, str(seen.summary())])))
-    if seen.problem:
-        show_warning(seen.problem)
-    if seen.lighter:
-        st.button(
-            tr("Use {backend} in {precision}", **seen.lighter),
-            key=f"lighter-{column.id}",
-            on_click=partial(column.overrides.update, seen.lighter),
-        )

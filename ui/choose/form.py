@@ -13,6 +13,7 @@ from compare.speed.plan import MAX_MODELS
 from history.evaluations import Evaluation
 from history.question_sets import QuestionSet
 from ui import session
+from ui.pickers import model_names
 from ui.widgets import named
 
 USUAL_NEEDS = Needs(wait_s=Limits.ttft_s, tokens_per_s=float(Limits.tokens_per_s))
@@ -30,7 +31,7 @@ def choose_models(
     with st.container(horizontal=True):
         models = st.multiselect(
             tr("Models"),
-            **named(names),
+            **named(model_names(catalog)),
             max_selections=MAX_MODELS,
             placeholder=tr("Choose the models to compare"),
             key="choose-models",

@@ -17,6 +17,7 @@ from ui.sign_in.identity import user
 from ui.widgets import draw_charts
 
 PERIODS = {7: msg("Week"), 30: msg("Month"), 365: msg("Year"), 0: msg("All")}
+DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 NOTES = {
     HOUR: msg("Each hour's median. Whiskers span the middle half of its replies."),
     DAY: msg("Each day's median. Whiskers span the middle half of its replies."),
@@ -60,13 +61,14 @@ def draw_timings(catalog: Catalog) -> None:
 def _figure(
     lines: list[Trend], metric: Callable[[Point], Spread], unit: str, catalog: Catalog
 ) -> go.Figure:
-    several_engines, names, traces = len({line.backend for line in lines}) > 1, catalog.names(), []
+    several_engines, names, traces = len({line.engine for line in lines}) > 1, catalog.names(), []
     for number, line in enumerate(lines):
         points = {point.start: spread for point in line.points if (spread := metric(point))}
         quartiles = [[s.percentile(share) or 0 for share in (25, 50, 75)] for s in points.values()]
-        notes = [line.backend] * several_engines + [f"n={sum(map(len, points.values()))}"]
+        notes = [line.engine] * several_engines + [tr("prompt reused")] * line.reused
+        notes.append(f"n={sum(map(len, points.values()))}")
         colour = colour_of(line.model, catalog.models)
-        again = any(earlier.model == line.model for earlier in lines[:number])
+        again = sum(earlier.model == line.model for earlier in lines[:number])
         traces.append(
             go.Scatter(
                 name=label(f"{names.get(line.model, line.model)} ({', '.join(notes)})"),
@@ -80,7 +82,7 @@ def _figure(
                     "width": 0,
                 },
                 mode="lines+markers",
-                line={"color": colour, "dash": "dash" if again else "solid"},
+                line={"color": colour, "dash": DASHES[again % len(DASHES)]},
                 customdata=list(map(len, points.values())),
                 hovertemplate="%{x}: %{y:.2f} (n=%{customdata})<extra></extra>",
             )

@@ -1,19 +1,22 @@
 """One model's card."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 import streamlit as st
 
-from access.roles import NOT_YOURS
+from access.roles import ADMINS_ONLY, NOT_YOURS
 from backends.kinds import BACKENDS
 from backends.preview import Preview
 from catalog.addresses import name_in
+from catalog.precisions import precision_name
 from catalog.schema import Catalog, Entry
 from common.i18n import Message, msg, tr
 from common.units import size_text
+from compare.wording import agreement_text, engine_text
 from manage.models.entries import duplicating
 from manage.models.space import stored_for
 from manage.models.status import Status
+from manage.settings.draft import Draft
 from ui import session
 from ui.live import LivePart, live_progress
 from ui.models.deleting import ask_to_delete, draw_question
@@ -25,6 +28,7 @@ from ui.settings.editor import SCOPE
 from ui.sign_in.identity import user
 from ui.text import plain
 from ui.widgets import side_by_side
+from weights.stored import Stored
 
 STATES = {
     "not downloaded": (msg("Not downloaded"), "gray"),
@@ -53,6 +57,8 @@ def draw_card(entry: Entry, catalog: Catalog) -> list[LivePart]:
             "  \n".join(f":small[:gray[{name}] &nbsp; {plain(text)}]" for name, text in facts)
         )
         _problems(status, preview)
+        if preview and preview.lighter and status.state != "loaded":
+            _lighter_button(entry, catalog, preview.lighter)
         live = [live_progress(status.job)] if status.job else []
         with side_by_side(gap="xsmall"):
             if local:
@@ -88,13 +94,22 @@ def _facts(entry: Entry, status: Status, preview: Preview | None) -> Iterator[tu
     yield tr("Size"), parameters_text(seen.footprint.parameters) if seen else unknown
     yield tr("Licence"), entry.licence or tr("not stated")
     engine = status.engine or (seen.variant.backend if seen else entry.backend)
-    yield tr("Engine"), engine
-    if status.self_check is None:
+    precision = seen.precision if seen and seen.variant.backend == engine else None
+    yield tr("Engine"), engine_text(engine, precision)
+    if entry.ready_made:
+        yield tr("Self-check"), tr("unchecked, as a ready-made file has no original beside it")
+    elif status.self_check is None:
         needed = BACKENDS[engine].checks_itself
         yield tr("Self-check"), tr("not run yet") if needed else tr("not needed")
     else:
         yield tr("Self-check"), tr("passed") if status.self_check else tr("not passed")
-    yield tr("Disk"), _disk(entry, sum(seen.footprint.disk.values()) if seen else 0)
+    stored = stored_for(entry)
+    yield tr("Disk"), _disk(stored, sum(seen.footprint.disk.values()) if seen else 0)
+    for copy in stored:
+        if copy.precision:
+            result = agreement_text(copy.agreement) if copy.agreement else tr("unchecked")
+            name = tr("{precision} copy", precision=precision_name(copy.precision))
+            yield name, f"{size_text(copy.size)} · {result}"
     peak = size_text(seen.footprint.peak_memory) if seen else None
     memory = [msg("about {size} at its peak", size=peak)] if peak else []
     if status.memory:
@@ -103,9 +118,9 @@ def _facts(entry: Entry, status: Status, preview: Preview | None) -> Iterator[tu
     yield tr("Fits this machine"), (tr("no") if seen.shortage() else tr("yes")) if seen else unknown
 
 
-def _disk(entry: Entry, to_come: int) -> str:
+def _disk(files: list[Stored], to_come: int) -> str:
     parts: list[Message] = []
-    if used := sum(stored.size for stored in stored_for(entry)):
+    if used := sum(stored.size for stored in files):
         parts.append(msg("{size} used", size=size_text(used)))
     if to_come:
         parts.append(msg("{size} still needed", size=size_text(to_come)))
@@ -123,6 +138,23 @@ def _problems(status: Status, preview: Preview | None) -> None:
         st.markdown(f":orange[:small[{plain(expected)}]]")
     for notice in preview.notices if preview else ():
         st.caption(plain(notice))
+
+
+def _lighter_button(entry: Entry, catalog: Catalog, offer: Mapping[str, str]) -> None:
+    @guarded
+    def take() -> None:
+        draft = Draft(entry.id, user())
+        for key, value in offer.items():
+            draft.change(key, value, catalog)
+        announce_saved(catalog_editor().edit(list(draft.edits.values())))
+
+    st.button(
+        tr("Use {other}", other=precision_name(offer["precision"])),
+        key=f"lighter-{entry.id}",
+        help=tr("This is saved in the catalogue.") if user().admin else str(ADMINS_ONLY),
+        disabled=not user().admin,
+        on_click=take,
+    )
 
 
 def _main_button(entry: Entry, status: Status) -> None:

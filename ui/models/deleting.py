@@ -1,5 +1,7 @@
 """Asking before a model's files or its entry go, with what goes and what stays."""
 
+from pathlib import Path
+
 import streamlit as st
 
 from catalog.schema import Catalog, Entry
@@ -31,7 +33,7 @@ def draw_question(entry: Entry, catalog: Catalog) -> bool:
         return False
     if remove:
         st.markdown(tr("It leaves the list. Its conversations and speed tests stay."))
-    going = _draw_files(entry, catalog)
+    going = _draw_files(entry, catalog, one_by_one=not remove)
     with st.container(horizontal=True, gap="xsmall"):
         if going:
             label = tr("Remove, and delete the files") if remove else tr("Delete the files")
@@ -43,7 +45,7 @@ def draw_question(entry: Entry, catalog: Catalog) -> bool:
     return True
 
 
-def _draw_files(entry: Entry, catalog: Catalog) -> bool:
+def _draw_files(entry: Entry, catalog: Catalog, one_by_one: bool) -> bool:
     found = model_files(entry, catalog)
     for one in found:
         values = {"what": one.stored.what, "size": size_text(one.size)}
@@ -53,6 +55,15 @@ def _draw_files(entry: Entry, catalog: Catalog) -> bool:
         else:
             said = tr("To be deleted: {what} ({size})", **values)
         st.markdown(f"{plain(said)}  \n:gray[:small[{plain(one.stored.folder)}]]")
+        if one_by_one and len(found) > 1 and not one.needed_by:
+            st.button(
+                tr("Delete only this"),
+                icon=":material/delete:",
+                type="tertiary",
+                key=f"delete-{one.stored.folder}",
+                on_click=_delete,
+                args=(entry, catalog, False, True, one.stored.folder),
+            )
     if "path" in entry.source:
         st.caption(plain(tr("Your folder {folder} is not touched.", folder=entry.source["path"])))
     if going := any(not one.needed_by for one in found):
@@ -63,7 +74,9 @@ def _draw_files(entry: Entry, catalog: Catalog) -> bool:
 
 
 @guarded
-def _delete(entry: Entry, catalog: Catalog, remove: bool, with_files: bool) -> None:
+def _delete(
+    entry: Entry, catalog: Catalog, remove: bool, with_files: bool, only: Path | None = None
+) -> None:
     _answered()
     workspace = session.workspace()
     edits = [removing(catalog, entry.id)] if remove else []
@@ -72,7 +85,7 @@ def _delete(entry: Entry, catalog: Catalog, remove: bool, with_files: bool) -> N
     saved = catalog_editor().edit(edits) if edits else None
     freed = []
     if with_files:
-        size = free_space(entry, workspace.catalog(), workspace.model_manager, user())
+        size = free_space(entry, workspace.catalog(), workspace.model_manager, user(), only)
         freed.append(msg("Freed {size}.", size=size_text(size)))
         workspace.previews.refresh()
     if saved:

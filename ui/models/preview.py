@@ -6,6 +6,7 @@ from backends.preview import Preview
 from catalog.schema import Entry
 from common.i18n import Message, joined, msg, tr
 from common.units import size_text
+from compare.wording import engine_text
 from ui import session
 from ui.text import plain
 from ui.widgets import show_warning
@@ -31,7 +32,7 @@ def draw_preview(entry: Entry) -> Preview | None:
 
 def _summary(seen: Preview) -> Message:
     size = parameters_text(seen.footprint.parameters)
-    engine = seen.variant.backend
+    engine = engine_text(seen.variant.backend, seen.precision)
     lines = [msg("It has {size}, and will run on {engine}.", size=size, engine=engine)]
     if seen.footprint.download:
         lines.append(msg("The download is {size}.", size=size_text(seen.footprint.download)))

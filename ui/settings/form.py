@@ -12,6 +12,7 @@ from common.i18n import Message, msg, tr
 from manage.settings.draft import STYLES, Draft
 from manage.settings.values import Values
 from ui.notices import dismiss
+from ui.settings.precisions import draw_precisions
 from ui.settings_widgets import explanation, setting_widget
 from ui.text import plain
 from ui.widgets import fold, grid, named, show_error, side_by_side
@@ -42,10 +43,19 @@ class Form:
         for name in grid(["style", *filter(self.values.applies, EVERYDAY)], columns=2, gap="large"):
             self._style() if name == "style" else self._setting(name)
         if advanced := fold(tr("Advanced"), "advanced"):
-            names = (n for n in names_in(self.draft.scope) if n not in (*EVERYDAY, *NOT_TYPED_IN))
+            apart = (*EVERYDAY, *NOT_TYPED_IN, "precision")
+            names = (n for n in names_in(self.draft.scope) if n not in apart)
             with advanced:
+                if self.values.applies("precision"):
+                    self._precision()
                 for name in grid(list(filter(self.values.applies, names)), columns=2, gap="large"):
                     self._setting(name)
+
+    def _precision(self) -> None:
+        entry = self.saved.models.get(self.draft.scope or "")
+        self._setting("precision")
+        if not (entry and entry.ready_made):
+            draw_precisions(entry)
 
     def _key(self, name: str) -> str:
         return f"value-{self.draft.scope or ''}/{name}"

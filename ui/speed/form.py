@@ -1,7 +1,11 @@
 """Choosing what a speed test covers, and what it will cost."""
 
+from dataclasses import replace
+from typing import Any
+
 import streamlit as st
 
+from backends.preview import offers
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.i18n import tr
@@ -10,6 +14,7 @@ from compare.speed.grid import AXES, PRESETS, ROUNDS, Grid
 from compare.speed.plan import MAX_MODELS, Plan
 from compare.wording import about_model, duration_text
 from ui import session
+from ui.pickers import model_names, offer_key, offer_names
 from ui.text import plain
 from ui.widgets import named, show_error, show_warning
 
@@ -20,31 +25,56 @@ def choose_plan(catalog: Catalog) -> Plan | None:
     """None while what was chosen cannot run."""
     kept = st.session_state.get("speed-models", session.usual_models(catalog))
     st.session_state["speed-models"] = [model for model in kept if model in catalog.models]
-    models = st.multiselect(
+    left, right = st.columns([3, 2])
+    models = left.multiselect(
         tr("Models"),
-        **named(catalog.names()),
+        **named(model_names(catalog)),
         max_selections=MAX_MODELS,
         placeholder=tr("Choose the models to compare"),
         key="speed-models",
         persist_state="session",
     )
+    with right:
+        variants = _variants([catalog.models[model] for model in models])
     try:
         grid = _grid()
         if not models:
             return None
-        shortfalls = Plan(tuple(models), grid).shortfalls(catalog)
+        plan = Plan(tuple(models), grid, variants=variants)
+        shortfalls = plan.shortfalls(catalog)
     except UserError as error:
         show_error(error.message)
         return None
     if not shortfalls:
-        return Plan(tuple(models), grid)
-    st.info(plain("\n".join(str(short.message) for short in shortfalls)), icon=":material/info:")
+        return plan
+    told = dict.fromkeys(str(short.message) for short in shortfalls)
+    st.info(plain("\n".join(told)), icon=":material/info:")
     if st.checkbox(tr("Raise these limits for this run alone"), value=True):
-        return Plan(tuple(models), grid, raise_limits=True)
+        return replace(plan, raise_limits=True)
     if any(short.blocks for short in shortfalls):
         st.caption(tr("Then choose shorter prompts or answers."))
         return None
-    return Plan(tuple(models), grid)
+    return plan
+
+
+def _variants(entries: list[Entry]) -> dict[str, list[dict[str, Any]]]:
+    if not (possible := [offer for entry in entries for offer in offers(entry)]):
+        return {}
+    chosen = st.multiselect(
+        tr("Also measure each at"),
+        **named(offer_names(possible)),
+        placeholder=tr("Other precisions, such as 8-bit"),
+        help=tr("Each is converted once, and kept on disk. The catalogue does not change."),
+        key="speed-precisions",
+        persist_state="session",
+    )
+    found: dict[str, list[dict[str, Any]]] = {}
+    for entry in entries:
+        own = session.workspace().registry.fallbacks.expected(entry)
+        others = (o for o in offers(entry) if tuple(o.values()) != (own.backend, own.precision))
+        if wanted := [offer for offer in others if offer_key(offer) in chosen]:
+            found[entry.id] = [{}, *wanted]
+    return found
 
 
 def _grid() -> Grid:
@@ -97,7 +127,8 @@ def draw_estimate(plan: Plan, catalog: Catalog) -> list[Entry]:
     estimates = [workspace.speed_tests.estimate(e, plan.grid, seen) for e, seen in previews if seen]
     if seconds := sum(estimate.seconds(plan.grid) for estimate in estimates):
         lines = [tr("Takes about {time}.", time=duration_text(seconds))]
-        if download := sum(estimate.download for estimate in estimates):
+        downloads = {e.id: one.download for (e, _), one in zip(previews, estimates, strict=True)}
+        if download := sum(downloads.values()):  # A model's variants share its files.
             lines.append(tr("Downloading {size} comes on top.", size=size_text(download)))
         st.caption(" ".join([*lines, tr("Chat on local models waits meanwhile.")]))
     for (entry, _), estimate in zip(previews, estimates, strict=True):

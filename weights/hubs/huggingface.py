@@ -11,7 +11,9 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # Read at import.
 
 import httpx2
 from huggingface_hub import (
+    HfApi,
     HfFileMetadata,
+    RepoFile,
     constants,
     get_hf_file_metadata,
     get_session,
@@ -27,6 +29,7 @@ from huggingface_hub.errors import (
 )
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
+from common.i18n import joined, msg
 from weights.hubs.repo import ANSWER_WITHIN_S, HubFailure, OnBytes, Repo
 
 # A mirror may be slow to describe a large file that it does not hold yet.
@@ -48,6 +51,12 @@ class HuggingFaceRepo(Repo):
     def cached_folder(self, holding: str = "config.json") -> Path | None:
         file = try_to_load_from_cache(self.name, holding, self.cache(), self.revision)
         return Path(file).parents[holding.count("/")] if isinstance(file, str) else None
+
+    def _home(self) -> Path:
+        return self.cache() / f"models--{self.name.replace('/', '--')}"
+
+    def begun_folder(self) -> Path | None:
+        return self._home() / "snapshots" / "begun" if self._home().exists() else None
 
     def unfinished(self, cached_folder: Path) -> Iterable[Path]:
         return (cached_folder.parents[1] / "blobs").glob("*.partial")
@@ -74,11 +83,22 @@ class HuggingFaceRepo(Repo):
                     return None
                 raise
 
+    def sizes(self) -> dict[str, int]:
+        tree = HfApi(self.endpoint()).list_repo_tree(
+            self.name, recursive=True, revision=self.revision
+        )
+        try:
+            with self._failures():
+                return {file.path: file.size for file in tree if isinstance(file, RepoFile)}
+        except HubFailure as failure:
+            other_way = msg("If it is a mirror that lists no files, paste the file's own address.")
+            raise HubFailure(joined(failure.message, other_way)) from None
+
     def fetch(self, file: str, on_bytes: OnBytes) -> Path:
         with self._failures():
             # `hf_hub_download` cannot resume, but it does adopt a blob that is already there.
             metadata = self._metadata(file)
-            blobs = self.cache() / f"models--{self.name.replace('/', '--')}" / "blobs"
+            blobs = self._home() / "blobs"
             etag = metadata.etag or ""
             if etag.isalnum() and metadata.size and not (blobs / etag).exists():
                 blobs.mkdir(parents=True, exist_ok=True)
@@ -128,7 +148,9 @@ class HuggingFaceRepo(Repo):
                 name=self.name,
             ) from None
         except HfHubHTTPError as error:
-            unknown = error.response.status_code in (401, 403, 404)
+            if error.response.status_code == 403:
+                raise self.refused() from None
+            unknown = error.response.status_code in (401, 404)
             raise (self.not_found() if unknown else self.failed(error)) from None
         except (httpx2.HTTPError, LocalEntryNotFoundError, OfflineModeIsEnabled) as error:
             raise self.failed(error) from None

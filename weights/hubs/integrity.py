@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from common.folders import cache_folder, write_atomically
@@ -20,21 +20,22 @@ def _note(folder: Path) -> Path:
 
 def remember(folder: Path, names: Iterable[str], job: Job) -> None:
     """Straight after the download, which the hub's client has checked."""
-    hashes = {name: sha256(folder / name, job) for name in names}
+    hashes = read_json(_note(folder)) | {name: sha256(folder / name, job) for name in names}
     write_atomically(_note(folder), json.dumps(hashes).encode())
 
 
-def damaged_files(folder: Path, job: Job) -> list[Path]:
+def damaged_files(folder: Path, job: Job, only: Collection[str] = ()) -> list[Path]:
     """It reads only those that have been touched since it last did."""
     # Hugging Face names a large file after its SHA-256, whoever downloaded it.
     blobs = {file.name: file.resolve().name for file in folder.glob("*.safetensors")}
     named = {name: blob for name, blob in blobs.items() if re.fullmatch("[0-9a-f]{64}", blob)}
-    hashes = {folder / name: whole for name, whole in (read_json(_note(folder)) | named).items()}
+    known = (read_json(_note(folder)) | named).items()
+    hashes = {folder / name: whole for name, whole in known if name in only or not only}
     return [file for file, whole in hashes.items() if file.is_file() and sha256(file, job) != whole]
 
 
-def discard_damaged(folder: Path, job: Job) -> None:
-    for file in damaged_files(folder, job):
+def discard(damaged: Iterable[Path]) -> None:
+    for file in damaged:
         log.warning("%s is damaged, and will be downloaded again", file)
         file.resolve().unlink()
         file.unlink(missing_ok=True)

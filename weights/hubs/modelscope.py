@@ -1,6 +1,7 @@
 """ModelScope, through `modelscope_hub`: the `modelscope` package's client, which needs no torch."""
 
 import errno
+import glob
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -48,7 +49,7 @@ class ModelScopeRepo(Repo):
             return None
 
     def unfinished(self, cached_folder: Path) -> Iterable[Path]:
-        return cached_folder.glob("*.safetensors.incomplete")
+        return cached_folder.rglob("*.incomplete")
 
     def probe(self) -> None:
         url = f"{self.endpoint()}/api/v1/models/{self.name}/repo/files"
@@ -59,6 +60,9 @@ class ModelScopeRepo(Repo):
         with self._failures():
             files = self._api.list_repo_files(self.name, "model", revision=self._branch)
         return {file.path: file.size for file in files}
+
+    def sizes(self) -> dict[str, int]:
+        return self._sizes
 
     def size(self, file: str) -> int | None:
         return self._sizes.get(file)
@@ -76,7 +80,7 @@ class ModelScopeRepo(Repo):
                 self.name,
                 "model",
                 revision=self._branch,
-                allow_patterns=[file],
+                allow_patterns=[glob.escape(file)],
                 progress_callbacks=[Counter],
             )
         return folder / file
@@ -85,7 +89,9 @@ class ModelScopeRepo(Repo):
     def _failures(self) -> Iterator[None]:
         try:
             yield
-        except (errors.NotExistError, errors.AuthenticationError, errors.PermissionDeniedError):
+        except errors.PermissionDeniedError:
+            raise self.refused() from None
+        except (errors.NotExistError, errors.AuthenticationError):
             raise self.not_found() from None
         except (errors.HubError, requests.RequestException) as error:
             if os.strerror(errno.ENOSPC) in str(error):  # The client wraps it; no hub can help.

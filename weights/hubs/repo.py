@@ -39,6 +39,10 @@ class Repo(ABC):
     def cached_folder(self, holding: str = "config.json") -> Path | None:
         """Whatever is on disk, complete or not. Makes no network call."""
 
+    def begun_folder(self) -> Path | None:
+        """Where a download has begun, though none of its files is whole."""
+        return None
+
     @abstractmethod
     def unfinished(self, cached_folder: Path) -> Iterable[Path]:
         """What cancelled downloads have left, to resume from."""
@@ -52,6 +56,10 @@ class Repo(ABC):
         """None when the model has no such file."""
 
     @abstractmethod
+    def sizes(self) -> dict[str, int]:
+        """Of all its files. Some mirrors serve no such list, and `size` works on those too."""
+
+    @abstractmethod
     def fetch(self, file: str, on_bytes: OnBytes) -> Path:
         """Download or resume a file. `on_bytes` gets its length so far, and may raise to cancel."""
 
@@ -61,6 +69,13 @@ class Repo(ABC):
     def not_found(self) -> HubFailure:
         return HubFailure(
             "{hub} has no public model “{name}” at that revision.", hub=self.hub, name=self.name
+        )
+
+    def refused(self) -> HubFailure:
+        return HubFailure(
+            "{hub} refused to send “{name}” (403). A firewall or a mirror may be blocking it.",
+            hub=self.hub,
+            name=self.name,
         )
 
     def failed(self, error: object) -> HubFailure:

@@ -29,7 +29,7 @@ _listings: dict[tuple[object, ...], Listing] = {}
 class WeightsInfo:
     """What is known of a model before its weights are fetched."""
 
-    folder: Path  # It has the small files, at least.
+    folder: Path | None  # With the small files. None for a GGUF file that is still to come.
     config: dict[str, Any]
     sizes: dict[str, int]
     generation_defaults: dict[str, Any]
@@ -38,7 +38,12 @@ class WeightsInfo:
 
     @property
     def parameters(self) -> int:
-        stored = self.config.get("dtype") or self.config.get("torch_dtype")
+        if not any(name.endswith(".safetensors") for name in self.sizes):
+            return int(self.config.get("parameters", 0))
+        config = (self.config.get("text_config") or {}) | {
+            k: v for k, v in self.config.items() if v
+        }
+        stored = config.get("dtype") or config.get("torch_dtype")
         size = sum(size for name, size in self.sizes.items() if name.endswith(".safetensors"))
         return size // (4 if stored in (None, "float32") else 2)
 
@@ -116,32 +121,37 @@ def inspect(entry: Entry, job: Job) -> WeightsInfo:
 
     def ask(repo: Repo, listing: Listing) -> WeightsInfo:
         folder, sizes = listing.folder, listing.sizes
-        download = sum(size for name, size in sizes.items() if not (folder / name).exists())
+        to_come = sum(size for name, size in sizes.items() if not (folder / name).exists())
         defaults = generation_defaults(folder)
-        return WeightsInfo(folder, listing.config, sizes, defaults, download, repo.cache())
+        return WeightsInfo(folder, listing.config, sizes, defaults, to_come, repo.cache())
 
     return _with_listing(entry, job, ask)
 
 
+def download(repo: Repo, sizes: dict[str, int], job: Job, detail: Message | None) -> Path:
+    """Gives the folder that the files are in."""
+    step = msg("Downloading from {hub}", hub=repo.hub)
+    total, earlier = sum(sizes.values()), 0
+
+    def on_bytes(length: int) -> None:
+        job.progress = Progress(step, earlier + length, total, in_bytes=True, detail=detail)
+        job.check()
+
+    with download_lock(repo, job):
+        for name, size in sizes.items():
+            on_bytes(0)
+            folder = repo.fetch(name, on_bytes).parents[name.count("/")]
+            earlier += size
+        integrity.remember(folder, sizes, job)
+    return folder
+
+
 def obtain(entry: Entry, job: Job, detail: Message | None = None) -> Checkpoint:
-    def download(repo: Repo, listing: Listing) -> Checkpoint:
-        step = msg("Downloading from {hub}", hub=repo.hub)
-        total, earlier = sum(listing.sizes.values()), 0
-
-        def on_bytes(length: int) -> None:
-            job.progress = Progress(step, earlier + length, total, in_bytes=True, detail=detail)
-            job.check()
-
-        with download_lock(repo, job):
-            for name, size in listing.sizes.items():
-                on_bytes(0)
-                file = repo.fetch(name, on_bytes)
-                earlier += size
-            integrity.remember(file.parent, listing.sizes, job)
-        return Checkpoint(file.parent)
+    def fetch(repo: Repo, listing: Listing) -> Checkpoint:
+        return Checkpoint(download(repo, listing.sizes, job, detail))
 
     checkpoint = None if _damaged_download(entry, job) else on_disk(entry)
-    checkpoint = checkpoint or _with_listing(entry, job, download)
+    checkpoint = checkpoint or _with_listing(entry, job, fetch)
     checkpoint.verify()
     return checkpoint
 
@@ -176,7 +186,7 @@ def _with_listing(entry: Entry, job: Job, use: Callable[[Repo, Listing], T]) -> 
             if (folder := repo.cached_folder()) and integrity.damaged_files(folder, job):
                 _listings.pop(key, None)
                 with download_lock(repo, job):  # Only now that it can be fetched again.
-                    integrity.discard_damaged(folder, job)
+                    integrity.discard(integrity.damaged_files(folder, job))
             if key not in _listings or not _listings[key].folder.exists():
                 with download_lock(repo, job):
                     _listings[key] = list_files(repo, entry.trust_remote_code)

@@ -14,6 +14,7 @@ from backends.contract import GREEDY_BELOW
 from backends.prompts.prompter import MIN_ANSWER_ROOM, Prompter, read_tokenizer
 from backends.worker import channel
 from backends.worker.serving import RequestLoop
+from backends.worker.steps import Detokenized
 from catalog.settings import Generation
 from common.errors import UserError
 from common.jobs import Job
@@ -120,7 +121,8 @@ def serve(spec: dict[str, Any], parent: channel.Channel) -> NoReturn:
     prompter = Prompter(checkpoint, read_tokenizer(checkpoint), spec["chat_format"])
     vocabulary = Shape.of(checkpoint.config).vocabulary
     valid = sorted(token for token in prompter.end_tokens if 0 <= token < vocabulary)
-    RequestLoop(DashInferEngine(spec, valid[-1] if valid else None), prompter, spec, parent).serve()
+    engine = DashInferEngine(spec, valid[-1] if valid else None)
+    RequestLoop(Detokenized(engine, prompter), prompter, spec, parent).serve()
 
 
 if __name__ == "__main__":

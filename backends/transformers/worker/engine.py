@@ -14,6 +14,7 @@ from backends.prompts.prompter import Prompter, read_tokenizer
 from backends.worker import channel
 from backends.worker.pretrained import load_pretrained
 from backends.worker.serving import RequestLoop
+from backends.worker.steps import Detokenized
 from catalog.settings import Generation
 from common.errors import UserError
 from common.jobs import Cancelled, Job
@@ -107,7 +108,7 @@ def serve(spec: dict[str, Any], parent: channel.Channel) -> NoReturn:
                 "This model's tokenizer exists only as Python code. Run it on a server instead."
             )
     prompter = Prompter(checkpoint, tokenizer, spec["chat_format"])
-    RequestLoop(TransformersEngine(spec), prompter, spec, parent).serve()
+    RequestLoop(Detokenized(TransformersEngine(spec), prompter), prompter, spec, parent).serve()
 
 
 if __name__ == "__main__":

@@ -1,0 +1,138 @@
+"""llama.cpp's answers, with each setting meaning what it means on the other engines."""
+
+import queue
+from functools import partial
+from pathlib import Path
+from typing import Any, NoReturn
+
+from backends.contract import GREEDY_BELOW, Request
+from backends.events import Reused
+from backends.llamacpp import memory
+from backends.llamacpp.worker.server import Server, private_folder
+from backends.llamacpp.worker.slots import Slots
+from backends.llamacpp.worker.tokenizer import FileTokenizer
+from backends.prompts.prompter import Prompter, read_tokenizer
+from backends.worker import channel
+from backends.worker.serving import RequestLoop
+from backends.worker.steps import Engine, Step, Steps
+from backends.worker.text import BROKEN
+from catalog.settings import Generation
+from common import clock
+from common.errors import UserError
+from common.jobs import Job
+from weights.checkpoint import Checkpoint, Shape
+
+RANDOM_SEED = 2**32 - 1  # Its seeds have 32 bits, and the largest means a random one.
+SPARE_TOKENS = 256  # A cancelled request holds its tokens for a batch longer, as a guess does.
+
+Received = tuple[float, dict[str, Any]]
+
+
+def sampling(settings: Generation, tokens: int) -> dict[str, Any]:
+    """Its own defaults add min-p, forget all but 64 tokens, and take top-p before temperature."""
+    greedy = settings.temperature < GREEDY_BELOW
+    return {
+        "samplers": ["penalties", "top_k", "temperature", "top_p"],
+        "repeat_last_n": tokens,
+        "repeat_penalty": settings.repetition_penalty,
+        "presence_penalty": settings.presence_penalty,
+        "frequency_penalty": 0,
+        "top_k": 1 if greedy else min(settings.top_k, 2**30),
+        "temperature": 1 if greedy else settings.temperature,
+        "top_p": settings.top_p,
+        "mirostat": 0,  # A file may ask for it.
+        "seed": (settings.seed or 0) % RANDOM_SEED,
+        "ignore_eos": settings.ignore_eos,
+    }
+
+
+class LlamaCppEngine(Engine):
+    def __init__(
+        self, slots: Slots[Server], vocabulary: int, ends: set[int], puts_a_space_first: bool
+    ) -> None:
+        self._slots, self.vocabulary, self._ends = slots, vocabulary, ends
+        self._puts_a_space_first = puts_a_space_first
+
+    def reserve(self, tokens: int) -> None:
+        self._slots.reserve(tokens)
+
+    def write(self, prompt: list[int], limit: int, request: Request, job: Job) -> Steps:
+        body = sampling(request.generation, len(prompt) + limit)
+        body |= {"prompt": prompt, "n_predict": limit, "cache_prompt": not request.measuring}
+        # It hears of a cancel only when it sends a chunk, so it is to send one after each batch.
+        body |= {"stream": True, "return_progress": True}
+        body |= {"timings_per_token": True, "verbose": True}  # For the count, and the last id.
+        ends = set() if request.generation.ignore_eos else self._ends
+        inbox, asking = queue.SimpleQueue[Received | None](), Job()
+        asking.start(partial(self._ask, body, inbox))
+        written, any_text = 0, False
+        try:
+            with job.on_cancel(partial(inbox.put, None)):
+                for at, chunk in iter(inbox.get, None):
+                    if "choices" not in chunk:
+                        raise _failure(chunk)
+                    choice, timings = chunk["choices"][0], chunk["timings"]
+                    last = chunk["__verbose"]["tokens"][-1:] if not choice["finish_reason"] else []
+                    ended = choice["finish_reason"] == "stop" or bool(ends.intersection(last))
+                    text = "" if ended else choice["text"].replace(BROKEN, "")
+                    if self._puts_a_space_first and not any_text:
+                        text, any_text = text.removeprefix(" "), bool(text)
+                    if not written:
+                        yield Reused(timings["cache_n"])
+                    if not written and timings["predicted_n"] > 1:
+                        # It sends nothing for a token that ends inside a character.
+                        yield Step(at - timings["predicted_ms"] / 1000, written := 1, "")
+                    yield Step(at, timings["predicted_n"] - written, text, ended)
+                    written = timings["predicted_n"]
+        finally:
+            asking.cancel()
+        if asking.error:
+            raise asking.error
+
+    def _ask(
+        self, body: dict[str, Any], inbox: queue.SimpleQueue[Received | None], asking: Job
+    ) -> None:
+        """In a thread of its own, so that Stop need not wait for the end of a batch."""
+
+        def on_chunk(chunk: dict[str, Any]) -> bool:
+            if "prompt_progress" not in chunk:
+                inbox.put((clock.now(), chunk))
+            return asking.cancelled
+
+        try:
+            with self._slots.take(body["prompt"], body["n_predict"], asking) as (server, slot):
+                server.complete(body | {"id_slot": slot}, on_chunk)
+        except Exception as error:
+            asking.error = error
+        finally:
+            inbox.put(None)
+
+
+def _failure(chunk: dict[str, Any]) -> UserError:
+    return UserError(
+        "llama.cpp refused the work ({detail}). Try again, or use another backend.",
+        detail=str(chunk.get("error", chunk).get("message"))[:200],
+    )
+
+
+def serve(spec: dict[str, Any], parent: channel.Channel) -> NoReturn:
+    checkpoint = Checkpoint(Path(spec["checkpoint"]))
+    context, batch = spec["context_length"], spec["max_batch"]
+    pool = memory.first_pool(checkpoint.config, spec["precision"], context, batch)
+    with private_folder():
+        slots = Slots(lambda size: Server(spec, size + SPARE_TOKENS), batch, pool, context * batch)
+        tokenizer: Any
+        if checkpoint.has("tokenizer.json"):
+            tokenizer = read_tokenizer(checkpoint)
+            spaced = tokenizer.encode("a", add_special_tokens=False).tokens[0].startswith("▁")
+        else:
+            tokenizer = FileTokenizer(Path(spec["file"]), slots)
+            spaced = tokenizer.puts_a_space_first
+        prompter = Prompter(checkpoint, tokenizer, spec["chat_format"])
+        vocabulary = Shape.of(checkpoint.config).vocabulary
+        engine = LlamaCppEngine(slots, vocabulary, prompter.end_tokens, spaced)
+        RequestLoop(engine, prompter, spec, parent).serve()
+
+
+if __name__ == "__main__":
+    channel.run(serve)

@@ -1,0 +1,43 @@
+"""The names under which pickers list models, and the other precisions to run them at."""
+
+from collections.abc import Iterable, Mapping
+
+from catalog.precisions import precision_name
+from catalog.schema import Catalog
+from common.i18n import msg, tr
+from compare.previews import Readiness
+from ui import session
+
+STATES = {
+    Readiness.READY: msg("ready"),
+    Readiness.TO_DOWNLOAD: msg("needs a download"),
+    Readiness.TOO_LARGE: msg("will not fit"),
+    Readiness.UNREACHABLE: msg("cannot be reached"),
+}
+
+
+def model_names(catalog: Catalog) -> dict[str, str]:
+    """With each one's state, unless all are ready."""
+    previews, names = session.workspace().previews, catalog.names()
+    states = {model: previews.readiness(entry) for model, entry in catalog.models.items()}
+    if set(states.values()) <= {Readiness.READY, Readiness.UNKNOWN}:
+        return names
+    return {
+        model: f"{names[model]} · {STATES[state]}" if state in STATES else names[model]
+        for model, state in states.items()
+    }
+
+
+def offer_key(offer: Mapping[str, str]) -> str:
+    return " ".join(offer.values())
+
+
+def offer_names(offers: Iterable[Mapping[str, str]]) -> dict[str, str]:
+    return {
+        offer_key(offer): tr(
+            "{precision} on {backend}",
+            precision=precision_name(offer["precision"]),
+            backend=offer["backend"],
+        )
+        for offer in offers
+    }
