@@ -105,6 +105,31 @@ models:
       thinking: true
       max_new_tokens: 2048
 
+  # Only transformers runs these checkpoints, and slowly. A ready-made GGUF file is faster.
+  qwen3.5-0.8b:
+    label: Qwen3.5 0.8B
+    licence: Apache-2.0
+    backend: transformers
+    source:
+      modelscope: Qwen/Qwen3.5-0.8B
+      huggingface: Qwen/Qwen3.5-0.8B
+
+  qwen3.5-2b:
+    label: Qwen3.5 2B
+    licence: Apache-2.0
+    backend: transformers
+    source:
+      modelscope: Qwen/Qwen3.5-2B
+      huggingface: Qwen/Qwen3.5-2B
+
+  qwen3.5-4b:
+    label: Qwen3.5 4B
+    licence: Apache-2.0
+    backend: transformers
+    source:
+      modelscope: Qwen/Qwen3.5-4B
+      huggingface: Qwen/Qwen3.5-4B
+
   # Small and quick to try. They know little Chinese.
   smollm2-135m:
     label: SmolLM2 135M

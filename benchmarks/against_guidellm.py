@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from benchmarks.engines import entry_for
+from benchmarks.peers.race import entry_for
 from tests.browser import ABREAST, free_port
 from tests.checkpoints import write_catalog
 

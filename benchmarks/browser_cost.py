@@ -13,8 +13,17 @@ from access.roles import User
 from backends.dashinfer import runtime
 from backends.prompts.exact_prompts import ExactPrompts
 from backends.prompts.prompter import Prompter, read_tokenizer
-from benchmarks.engines import TOKENS_IN, TOKENS_OUT, Peer, abreast, child, entry_for, race, timed
 from benchmarks.models import MODELS
+from benchmarks.peers.race import (
+    TOKENS_IN,
+    TOKENS_OUT,
+    Peer,
+    abreast,
+    child,
+    entry_for,
+    race,
+    timed,
+)
 from benchmarks.peers.serving import Timed
 from history.conversations import Conversations
 from history.database import Database

@@ -6,7 +6,7 @@ from contextlib import closing
 from statistics import median
 
 from backends.registry import Registry
-from benchmarks.engines import entry_for
+from benchmarks.peers.race import entry_for
 from common.jobs import Job
 from compare.speed.estimate import SpeedEstimate
 from compare.speed.rounds import TimedVariant

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Page
 
 from access.roles import User
-from benchmarks.engines import entry_for
+from benchmarks.peers.race import entry_for
 from history import requests
 from history.conversations import Conversations
 from history.database import Database

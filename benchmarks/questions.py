@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 from openpyxl import Workbook
 from playwright.sync_api import Browser
 
-from benchmarks.engines import entry_for
+from benchmarks.peers.race import entry_for
 from common.errors import UserError
 from compare.questions.cases import MAX_CASES
 from compare.questions.reading import read_cases

@@ -8,8 +8,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from backends.dashinfer import runtime
-from benchmarks.engines import abreast, child, entry_for, race
 from benchmarks.models import MODELS
+from benchmarks.peers.race import abreast, child, entry_for, race
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

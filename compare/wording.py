@@ -91,8 +91,9 @@ def moment_text(timestamp: float) -> str:
 
 
 def run_text(run: SpeedTest) -> str:
-    labels = ", ".join(model["label"] for model in run.models.values())
-    return f"{moment_text(run.created_at)} · {labels}"
+    labels = [model["label"] for model in run.models.values()]
+    comma = "; " if any("," in label for label in labels) else ", "
+    return f"{moment_text(run.created_at)} · {comma.join(labels)}"
 
 
 def facts(record: Record) -> Iterator[Fact]:

@@ -41,7 +41,10 @@ def problems(text):
 
 def test_the_shipped_catalogue():
     models = read_catalog(SHIPPED, backend_rules()).models
-    qwens = [f"qwen2.5-{size}b" for size in (0.5, 1.5, 3, 7)] + ["qwen2-7b", "qwen3-0.6b"]
+    qwens = [f"qwen2.5-{size}b" for size in (0.5, 1.5, 3, 7)] + ["qwen2-7b"]
+    qwens += (qwen3 := [f"qwen3-{size}b" for size in (0.6, 1.7, 4, 8)])
+    qwens += [f"qwen3.5-{size}b" for size in (0.8, 2, 4)]
+    assert {models[qwen].backend for qwen in qwen3} == {"llamacpp"}
     assert list(models) == qwens + [f"smollm2-{size}" for size in ("135m", "360m", "1.7b")]
     assert all(list(models[qwen].source) == ["modelscope", "huggingface"] for qwen in qwens)
     assert "Research" in models["qwen2.5-3b"].licence

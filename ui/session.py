@@ -51,7 +51,7 @@ def conversation(models: Catalog) -> Conversation:
             lost = tr("That conversation was deleted, or belongs to another browser.")
             st.toast(lost, icon=":material/info:", duration="long")
         st.session_state.conversation = found or workspace().new_conversation(
-            [Column(model) for model in usual_models(models)], user=user()
+            [Column(model) for model in last_models(models) or usual_models(models)], user=user()
         )
         if not (found or last_models(models)):
             st.session_state.unpicked = picked(st.session_state.conversation)
@@ -100,7 +100,7 @@ def start_afresh(system_prompt: str | None) -> None:
 
 def usual_models(models: Catalog) -> list[str]:
     """The models of the last conversation, else the first two that can run."""
-    return last_models(models) or most_promising(models)[:2]
+    return list(dict.fromkeys(last_models(models))) or most_promising(models)[:2]
 
 
 def most_promising(models: Catalog) -> list[str]:

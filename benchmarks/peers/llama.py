@@ -1,4 +1,4 @@
-"""llama.cpp with 16-bit weights. It decodes greedily, which is in its favour."""
+"""llama.cpp, built for this CPU. It decodes greedily, which is in its favour."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ SEQUENCE_TOKENS = 256
 def load(spec: dict[str, Any]) -> Answer:
     llama_cpp.llama_backend_init()
     model = llama_cpp.llama_model_load_from_file(
-        spec["gguf"].encode(), llama_cpp.llama_model_default_params()
+        spec["file"].encode(), llama_cpp.llama_model_default_params()
     )
     settings = llama_cpp.llama_context_default_params()
     settings.n_seq_max = spec["max_batch"]

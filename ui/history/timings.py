@@ -11,13 +11,13 @@ from catalog.schema import Catalog
 from common.i18n import msg, tr
 from compare.chat.trends import DAY, HOUR, WEEK, Point, Trend, trends
 from compare.speed.cells import Spread
+from compare.variants import NUMBER_SIGN
 from ui import session
 from ui.charting import Chart, colour_of, figure, label
 from ui.sign_in.identity import user
 from ui.widgets import draw_charts
 
 PERIODS = {7: msg("Week"), 30: msg("Month"), 365: msg("Year"), 0: msg("All")}
-DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 NOTES = {
     HOUR: msg("Each hour's median. Whiskers span the middle half of its replies."),
     DAY: msg("Each day's median. Whiskers span the middle half of its replies."),
@@ -67,8 +67,8 @@ def _figure(
         quartiles = [[s.percentile(share) or 0 for share in (25, 50, 75)] for s in points.values()]
         notes = [line.engine] * several_engines + [tr("prompt reused")] * line.reused
         notes.append(f"n={sum(map(len, points.values()))}")
-        colour = colour_of(line.model, catalog.models)
         again = sum(earlier.model == line.model for earlier in lines[:number])
+        colour = colour_of(f"{line.model}{NUMBER_SIGN}{again + 1}", catalog.models)
         traces.append(
             go.Scatter(
                 name=label(f"{names.get(line.model, line.model)} ({', '.join(notes)})"),
@@ -82,7 +82,7 @@ def _figure(
                     "width": 0,
                 },
                 mode="lines+markers",
-                line={"color": colour, "dash": DASHES[again % len(DASHES)]},
+                line={"color": colour, "dash": "dash" if again else "solid"},
                 customdata=list(map(len, points.values())),
                 hovertemplate="%{x}: %{y:.2f} (n=%{customdata})<extra></extra>",
             )

@@ -5,6 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from catalog.schema import Catalog, Entry
+from common.folders import cache_folder
 from common.i18n import msg, tr
 from common.units import size_text
 from manage.models.entries import removing
@@ -55,7 +56,9 @@ def _draw_files(entry: Entry, catalog: Catalog, one_by_one: bool) -> bool:
         else:
             said = tr("To be deleted: {what} ({size})", **values)
         st.markdown(f"{plain(said)}  \n:gray[:small[{plain(one.stored.folder)}]]")
-        if one_by_one and len(found) > 1 and not one.needed_by:
+        # Not the weights alone, without which their copies could be neither used nor found.
+        is_a_copy = one.stored.folder.is_relative_to(cache_folder("converted"))
+        if one_by_one and is_a_copy and len(found) > 1 and not one.needed_by:
             st.button(
                 tr("Delete only this"),
                 icon=":material/delete:",
