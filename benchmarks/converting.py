@@ -42,9 +42,8 @@ def first_use(entry: Entry, registry: Registry) -> Iterator[Target]:
     [record], name = records, entry.engine.precision
     backend = registry.load(entry, Job()).backend
     footprint = backend.footprint(Job())
-    print(
-        f"{name}: {footprint.converted / MB:.0f} MB on disk, estimated {footprint.peak_memory / MB:.0f} MB"
-    )
+    disk, estimate = footprint.converted / MB, footprint.peak_memory / MB
+    print(f"{name}: {disk:.0f} MB on disk, estimated {estimate:.0f} MB")
     print(
         *(f"  {step}: {seconds[step]:.0f} s, {peaks[step] / MB:.0f} MB" for step in seconds),
         sep="\n",

@@ -1,7 +1,9 @@
 """llama.cpp's answers, with each setting meaning what it means on the other engines."""
 
+import math
 import queue
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -25,7 +27,7 @@ from weights.checkpoint import Checkpoint, Shape
 RANDOM_SEED = 2**32 - 1  # Its seeds have 32 bits, and the largest means a random one.
 SPARE_TOKENS = 256  # A cancelled request holds its tokens for a batch longer, as a guess does.
 
-Received = tuple[float, dict[str, Any]]
+Received = list[tuple[float, dict[str, Any]]]  # Chunks, each with the time that it came.
 
 
 def sampling(settings: Generation, tokens: int) -> dict[str, Any]:
@@ -68,7 +70,7 @@ class LlamaCppEngine(Engine):
         written, any_text = 0, False
         try:
             with job.on_cancel(partial(inbox.put, None)):
-                for at, chunk in iter(inbox.get, None):
+                for at, chunk in chain.from_iterable(iter(inbox.get, None)):
                     if "choices" not in chunk:
                         raise _failure(chunk)
                     choice, timings = chunk["choices"][0], chunk["timings"]
@@ -93,10 +95,16 @@ class LlamaCppEngine(Engine):
         self, body: dict[str, Any], inbox: queue.SimpleQueue[Received | None], asking: Job
     ) -> None:
         """In a thread of its own, so that Stop need not wait for the end of a batch."""
+        gathered: Received = []
+        passed_at = -math.inf
 
         def on_chunk(chunk: dict[str, Any]) -> bool:
+            nonlocal gathered, passed_at
             if "prompt_progress" not in chunk:
-                inbox.put((clock.now(), chunk))
+                gathered.append((clock.now(), chunk))
+                if clock.now() - passed_at > channel.GATHER_S:
+                    inbox.put(gathered)
+                    gathered, passed_at = [], clock.now()
             return asking.cancelled
 
         try:
@@ -105,6 +113,7 @@ class LlamaCppEngine(Engine):
         except Exception as error:
             asking.error = error
         finally:
+            inbox.put(gathered)
             inbox.put(None)
 
 
