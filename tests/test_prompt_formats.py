@@ -11,6 +11,7 @@ from hypothesis import strategies as some
 
 from backends.events import Chunk, Done, Started, Usage
 from backends.prompts.prompter import Formatter, Prompter, read_tokenizer
+from backends.prompts.rendering import Template
 from backends.registry import Registry
 from common.errors import UserError
 from compare import metrics, wording
@@ -181,3 +182,10 @@ def test_thinking_is_switched_on_a_qwen3(models, tmp_path):
         )
     assert (on.backend, on.ignored, on.text, on.reasoning_tokens) == ("transformers", [], "", 6)
     assert off.text and not off.reasoning and off.sent_prompt.endswith("</think>\n\n")
+
+
+def test_a_template_may_mark_its_answers_for_training():
+    source = (
+        "{% for m in messages %}a {%- generation %}{{ m.content }}{% endgeneration %}{% endfor %}"
+    )
+    assert Template(source).render([{"content": "b"}]) == "ab"

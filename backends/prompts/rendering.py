@@ -1,6 +1,7 @@
 """Chat templates, run in a sandbox. They come from checkpoints and from users."""
 
 import json
+import re
 from datetime import datetime
 from typing import Any, NoReturn
 
@@ -36,6 +37,12 @@ def _failed(error: Exception) -> BadRequest:
     )
 
 
+def _without_training_marks(source: str) -> str:
+    """transformers' `generation` block only marks the answers, for training."""
+    opened = re.sub(r"(\{%[-+]?\s*)generation\b", r"\1with", source)
+    return re.sub(r"(\{%[-+]?\s*)endgeneration\b", r"\1endwith", opened)
+
+
 class Template:
     """With the helpers that transformers gives to chat templates."""
 
@@ -49,7 +56,7 @@ class Template:
         sandbox.globals["raise_exception"] = _refuse
         sandbox.globals["strftime_now"] = lambda pattern: datetime.now().strftime(pattern)
         try:
-            self._template = sandbox.from_string(source)
+            self._template = sandbox.from_string(_without_training_marks(source))
         except TemplateError as error:
             raise _failed(error) from None
 
