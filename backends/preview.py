@@ -6,12 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from backends.contract import Backend, Footprint, Unavailable
+from backends.contract import Backend, Footprint
 from backends.kinds import BACKENDS
 from backends.variant import Variant
 from catalog.fields import nested
 from catalog.precisions import PRECISIONS, precision_name
 from catalog.schema import Entry
+from common.errors import UserError
 from common.i18n import Message, joined, msg
 from common.jobs import Job
 from common.units import size_text
@@ -87,7 +88,7 @@ def preview(variant: Variant, free_memory: int, job: Job) -> Preview:
     if not (shortage := seen.shortage()):
         return seen
     for offer in offers(variant.entry):
-        with suppress(Unavailable):
+        with suppress(UserError):  # That engine cannot run it.
             other = Variant.of(variant.entry.with_values(nested(offer)))
             if not _inspect(other, free_memory, job).shortage():
                 fits = msg(

@@ -112,6 +112,7 @@ def test_columns_system_prompt_and_errors_under_plain_streamlit(browser, models,
         catalog, [sys.executable, "-m", "streamlit", "run", ROOT / "dashboard.py"]
     ) as server:
         page = open_page(browser, server.url)
+        expect(page.get_by_text("Needs about")).to_have_count(2)  # It starts on the two that run.
         for count in (3, 4):
             button(page, "Add a column").click()
             expect(page.get_by_role("combobox")).to_have_count(count)
@@ -119,11 +120,11 @@ def test_columns_system_prompt_and_errors_under_plain_streamlit(browser, models,
         set_for_column(page, 3, "Seed", 5)
         button(page, "用一句话介绍长城。").click()
         expect(turn(page, 0).get_by_text("Reached the length limit")).to_have_count(3)
-        expect(column(page, 0, 1)).to_contain_text("nowhere does not exist")
-        expect(column(page, 0, 2)).to_contain_text("Running on llamacpp")
+        expect(column(page, 0, 2)).to_contain_text("nowhere does not exist")
+        expect(column(page, 0, 1)).to_contain_text("Running on llamacpp")
         assert [row["seed"] == 5 for row in stored(home)] == [False, False, False, True]
 
-        choose(page, page.get_by_role("combobox").nth(1), "tiny")
+        choose(page, page.get_by_role("combobox").nth(2), "tiny · ready")
         button(page, "System prompt").click()
         page.get_by_test_id("stPopoverBody").get_by_role("textbox").fill("Answer in verse.")
         button(page, "Set it and clear the history").click()
@@ -139,13 +140,18 @@ def test_columns_system_prompt_and_errors_under_plain_streamlit(browser, models,
         expect(turn(page, 0)).to_have_count(0)
 
 
-def test_a_model_too_large_for_dashinfer_is_offered_on_transformers(browser, models, tmp_path):
+def test_a_model_too_large_for_dashinfer_is_offered_at_fewer_bits(browser, models, tmp_path):
     catalog = write_catalog(tmp_path, {"medium": described(models.medium)})
-    with dashboard(catalog, ABREAST_MEMORY_GB="1.4") as server:
+    with dashboard(catalog, ABREAST_MEMORY_GB="0.7") as server:
         page = open_page(browser, server.url)
-        button(page, "Use transformers in bfloat16").click()
-        expect(page.get_by_text("Needs about 1.1 GB of memory (1.4 GB free)")).to_be_visible()
+        expect(page.get_by_role("combobox")).to_have_value("medium · will not fit")
+        button(page, "Use 8-bit on llamacpp").click()
+        expect(page.get_by_text("Needs about 559 MB of memory (717 MB free)")).to_be_visible()
         expect(page.get_by_test_id("stAlert")).to_have_count(0)
+        page.get_by_role("link", name="Models").click()
+        button(page, "Use 8-bit").click()
+        expect(page.locator(".st-key-card-medium")).to_contain_text("llamacpp, 8-bit")
+    assert "q8_0" in catalog.read_text()
 
 
 HOSTILE = r"""![a](http://127.0.0.1:9/a.png) ![b][ref] <img src="http://127.0.0.1:9/c.png">

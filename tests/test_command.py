@@ -42,7 +42,9 @@ def test_ask_reports_every_model_though_some_fail():
     assert (tiny["backend"], tiny["output_tokens"], tiny["seed"]) == ("dashinfer", 8, 3)
     assert tiny["decode_tokens_per_s"] == pytest.approx(7 / (tiny["total_s"] - tiny["ttft_s"]))
     assert (tiny["contended"], tiny["error"], tiny["ignored"]) == (False, None, [])
-    assert qwen3["backend"] == "transformers" and "qwen3 architecture" in done.stderr
+    ran = [(one["precision"], one["cached_tokens"]) for one in (lost, tiny, qwen3)]
+    assert ran == [(None, None), ("float32", None), ("float32", 0)]
+    assert qwen3["backend"] == "llamacpp" and "qwen3 architecture" in done.stderr
 
 
 def test_ask_together_is_marked():

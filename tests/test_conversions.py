@@ -140,6 +140,23 @@ def test_which_engine_and_precision_a_model_gets(models, registry, name, backend
         assert (found.variant.backend, found.variant.precision, found.problem) == (*runs, None)
 
 
+def test_what_only_transformers_can_do_still_reaches_it(models, registry, tmp_path):
+    from safetensors.torch import load_file, save_file
+
+    assert registry.preview(entry(models.qwen3), Job()).variant.backend == "llamacpp"
+    on_a_card = entry(models.qwen3, engine={"device": "cuda"})
+    assert registry.preview(on_a_card, Job()).variant.backend == "transformers"
+    assert registry.fallbacks.expected(entry(models.qwen3)).backend == "llamacpp"
+    file = shutil.copytree(models.qwen3, tmp_path / "with a value head") / "model.safetensors"
+    tensors = load_file(file)
+    save_file(
+        tensors | {"v_head.bias": tensors["model.norm.weight"].clone()}, file, {"format": "pt"}
+    )
+    record = reply(registry, entry(file.parent), max_new_tokens=2)
+    assert (record.backend, record.output_tokens) == ("transformers", 2)
+    assert "cannot take this model's tensor v_head.bias" in str(record.notices[0])
+
+
 def test_a_sentencepiece_vocabulary_is_spelt_out_rightly(models, registry, tmp_path):
     """Llama 2's and Mistral's kind, with ▁ for a space, and single bytes for the rest."""
     from tokenizers import Tokenizer, decoders, normalizers

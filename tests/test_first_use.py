@@ -133,7 +133,7 @@ def test_too_little_memory_for_the_check_is_said(models, empty_cache, monkeypatc
 
 def test_where_a_model_does_not_fit_the_most_faithful_precision_that_does_is_offered(models):
     model, offered = entry(models.small, context=2048), []
-    for budget in (700, 400, 330, 318):
+    for budget in (700, 400, 310, 285):
         with closing(Registry(budget=budget * MB)) as registry:
             offer = registry.preview(model, Job()).lighter
             assert f"precision={offer['precision']}" in str(reply(registry, model).error)

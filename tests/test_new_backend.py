@@ -73,11 +73,11 @@ def test_a_precision_is_known_once_a_backend_declares_it(workspace, monkeypatch)
     with pytest.raises(UserError) as refusal:
         workspace.catalog_store.parse(text)
     for line, value in ((2, "Q8"), (6, "q8")):
-        said = f"Line {line}: precision cannot be “{value}”. Use one of: auto, bfloat16, float32."
+        said = f"Line {line}: precision cannot be “{value}”. Use one of: auto, float32, float16,"
         assert said in str(refusal.value)
     with pytest.raises(UserError, match="precision cannot be “q8”"):
         entry_in(Column("polly", {"precision": "q8"}), workspace.catalog())
-    monkeypatch.setattr(BACKENDS["parrot"], "precisions", {"q8": 1})
+    monkeypatch.setattr(BACKENDS["parrot"], "precisions", ("q8",))
     assert workspace.catalog_store.parse(text).entry("polly").engine.precision == "q8"
 
 

@@ -180,7 +180,7 @@ def test_thinking_is_switched_on_a_qwen3(models, tmp_path):
             reply(registry, entry(folder), thinking=t, max_new_tokens=6, seed=1)
             for t in (True, False)
         )
-    assert (on.backend, on.ignored, on.text, on.reasoning_tokens) == ("transformers", [], "", 6)
+    assert (on.backend, on.ignored, on.text, on.reasoning_tokens) == ("llamacpp", [], "", 6)
     assert off.text and not off.reasoning and off.sent_prompt.endswith("</think>\n\n")
 
 

@@ -38,7 +38,7 @@ ADMINS = {"max_batch": 2, "threads": 1, "precision": "float32", "device": "cuda"
 ADMINS |= {"label": "x", "licence": "x", "backend": "transformers", "source": {"path": "x"}}
 ADMINS |= {"revision": "x", "trust_remote_code": True, "adapter": "o/x", "chat_format": "{{ 1 }}"}
 ADMINS |= {"url": "http://127.0.0.1:9", "remote_model": "x", "api_key_env": "X", "dialect": "x"}
-ADMINS |= {"timeout_s": 1, "di_config": "{}"}
+ADMINS |= {"timeout_s": 1, "di_config": "{}", "gguf": "x.gguf", "speculation": "lookup"}
 
 
 @pytest.fixture

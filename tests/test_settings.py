@@ -80,6 +80,8 @@ def test_a_setting_that_would_do_nothing_says_so(workspace):
     assert values_of(workspace, max_new_tokens=9).caveats().keys() == {
         "frequency_penalty",
         "device",
+        "gguf",
+        "speculation",
         "thinking",
     }
     changed = {"temperature": 0, "context_length": 5000, "threads": 1024, "max_new_tokens": 5000}
@@ -252,5 +254,13 @@ def test_no_setting_is_left_untested():
     }
     here |= {"precision", "thinking", "ignore_eos", "label", "licence", "backend", "source"}
     elsewhere = {"device", "revision", "trust_remote_code", "di_config", "adapter", "chat_format"}
-    elsewhere |= {"url", "remote_model", "api_key_env", "dialect", "timeout_s"}
+    elsewhere |= {
+        "url",
+        "remote_model",
+        "api_key_env",
+        "dialect",
+        "timeout_s",
+        "gguf",
+        "speculation",
+    }
     assert FIELDS.keys() == here | elsewhere

@@ -62,6 +62,7 @@ def test_every_figure_equals_its_value_by_hand(scripted_workspace, scripted, mon
             "other_load_cores": None,
             "exact": True,
             "error": "The engine fell over.",
+            "precision": None,
         }
     )
     assert [metrics.queue_s(record) for record in cell.good] == [0, 0, 3, 0, 1]

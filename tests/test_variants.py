@@ -52,6 +52,8 @@ DEPENDS = {
     **{f"{kind}_penalty": (1, (ANSWER, SPEED)) for kind in ("repetition", "presence", "frequency")},
     "threads": (3, (LOAD, SPEED)),
     "max_batch": (3, (LOAD, SPEED)),
+    "speculation": ("lookup", (LOAD, SPEED)),
+    "gguf": ("x.gguf", (LOAD, ANSWER, SPEED)),
     "cpus": ("0-7", (LOAD, SPEED)),
     "backend": ("dashinfer", (LOAD, ANSWER, SPEED)),
     "precision": ("bfloat16", (LOAD, ANSWER, SPEED)),
@@ -82,8 +84,9 @@ def eight_cores(monkeypatch):
 
 @pytest.mark.parametrize("setting", FIELDS)
 def test_each_key_holds_only_what_it_depends_on(eight_cores, setting):
-    (value, expected), before = DEPENDS[setting], keys()
-    after = keys(**{setting: value})
+    entry = ENTRY.with_values({"backend": "llamacpp"}) if setting == "speculation" else ENTRY
+    (value, expected), before = DEPENDS[setting], keys(entry)
+    after = keys(entry, **{setting: value})
     assert tuple(name for name in before if before[name] != after[name]) == expected
 
 
@@ -110,8 +113,8 @@ def test_labels_name_what_differs_between_a_models_variants(eight_cores):
         "n": "n",
     }
     assert list(labels({}, {"threads": 2, "precision": "bfloat16"}).values())[:2] == [
-        "m (threads=8, float32)",
-        "m (threads=2, bfloat16)",
+        "m, 32-bit (threads=8)",
+        "m, 16-bit bfloat (threads=2)",
     ]
     assert list(labels({}, {"temperature": 0}).values())[:2] == ["m", "m (temperature=0.0)"]
     assert len({colour_of(name, "mn") for name in ("m", "m#2", "m#3", "n")}) == 4
@@ -271,7 +274,7 @@ def test_a_fallback_shares_an_engine_and_alone_says_why(scripted_workspace, fail
         reply(registry, entry.with_values({"backend": "spare"})),
     )
     assert failing[0].log == [("load", "a")] and chosen.notices == []
-    assert str(*fallen.notices) == "Running on spare, which is slower. It failed its check."
+    assert str(*fallen.notices) == "Running on spare. It failed its check."
     assert scripted_workspace.model_manager.status(entry).engine == "spare"
     scripted_workspace.model_manager.unload(entry)
     assert scripted_workspace.model_manager.status(entry).state == "ready"
@@ -285,7 +288,7 @@ def test_a_speed_test_labels_variants_by_what_really_ran(scripted_workspace, fai
     ]
 
 
-def test_once_dashinfer_can_be_installed_the_figures_of_transformers_decide_nothing(
+def test_once_dashinfer_can_be_installed_the_figures_of_its_fallback_decide_nothing(
     models, tmp_path, monkeypatch, own_conversions
 ):
     def engines():
@@ -297,7 +300,7 @@ def test_once_dashinfer_can_be_installed_the_figures_of_transformers_decide_noth
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
     entry = described(models.tiny, generation={"max_new_tokens": 4})
     with closing(Workspace(write_catalog(tmp_path, {"m": entry}))) as workspace:
-        assert engines() == {"transformers"}
+        assert engines() == {"llamacpp"}
         shutil.rmtree(runtime)
         (tmp_path / "installed").rename(runtime)
         assert engines() == {"dashinfer"}

@@ -3,6 +3,7 @@
 import shutil
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from backends.contract import Diagnosis, Footprint, Room, Unavailable, require_room
 from backends.host import machine
@@ -13,6 +14,7 @@ from backends.local.process import Died
 from catalog.precisions import precision_name
 from catalog.schema import Entry
 from catalog.settings import Engine
+from common.errors import UserError
 from common.i18n import Message, joined, msg
 from common.jobs import Job
 from weights.checkpoint import Shape
@@ -56,6 +58,14 @@ class LlamaCppBackend(LocalBackend):
         # A model that was handed on to this backend is never quantised unasked.
         return "q8_0" if self.entry.backend == self.name else "float16"
 
+    def decided(self) -> dict[str, Any]:
+        """One that it hands on shares no key with one that it runs."""
+        return super().decided() | ({"device": "cuda"} if self._is_for_a_card() else {})
+
+    def _is_for_a_card(self) -> bool:
+        handed_here = self.entry.backend != self.name and not self.entry.ready_made
+        return handed_here and self.entry.engine.device == "cuda"
+
     def caveats(self, entry: Entry) -> dict[str, Message]:
         fixed = {"precision": msg("A ready-made file keeps the precision that it was made in.")}
         return super().caveats(entry) | (fixed if entry.ready_made else {})
@@ -66,6 +76,8 @@ class LlamaCppBackend(LocalBackend):
         model = self.inspect(job)
         if self.entry.ready_made:
             return model
+        if self._is_for_a_card():
+            raise Unavailable(msg("Abreast's llama.cpp cannot use a graphics card."))
         if obstacle := recipe.obstacle(model.config, self.precision(self.entry.engine)):
             raise Unavailable(obstacle)
         self.require_a_plain_checkpoint(model, "llama.cpp")
@@ -139,7 +151,7 @@ class LlamaCppBackend(LocalBackend):
         copy = conversion.GgufCopy(self.checkpoint, precision, job)
 
         def convert() -> None:
-            require_room(conversion.PEAK_MEMORY, room, job)
+            require_room(conversion.peak_memory(place.threads), room, job)
             copy.convert(place, job)
 
         with copy.held_for(self.entry, job):
@@ -162,9 +174,10 @@ class LlamaCppBackend(LocalBackend):
         try:
             place = machine.placement(self.entry.engine)
             result = selfcheck.measure(self.checkpoint, copy.file, precision, place, job)
-        except Died as death:  # Not remembered: it may have been a passing lack of memory.
+        except UserError as error:  # Not remembered: it may have been a passing lack of memory.
+            cause = error.cause if isinstance(error, Died) else error.message
             crashed = msg("The check of the copy for llama.cpp did not finish.")
-            raise Unavailable(joined(crashed, death.cause), self._checked) from None
+            raise Unavailable(joined(crashed, cause), self._checked) from None
         selfcheck.remember(self.checkpoint.digest(job), result)
         if not result.passed:
             shutil.rmtree(copy.folder)

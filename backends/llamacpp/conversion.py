@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from backends.contract import Unavailable
 from backends.host.machine import Placement
 from backends.local.process import run_task
 from backends.prompts.prompter import read_tokenizer
@@ -15,7 +16,10 @@ from weights.checkpoint import Checkpoint, read_json
 from weights.converted import ConvertedCopy, copies_of
 
 FORMAT = 1  # Raise this when a change alters the files that are written.
-PEAK_MEMORY = 500 * MB
+
+
+def peak_memory(threads: int) -> int:
+    return (200 + 30 * threads) * MB
 
 
 def copies(digest: str, precision: str) -> list[Path]:
@@ -44,4 +48,6 @@ class GgufCopy(ConvertedCopy):
         with building(self.folder) as draft:
             spec = {"checkpoint": str(self._checkpoint.folder), "file": str(draft / self.file.name)}
             whole = {**spec, **vars(place), "precision": self._precision, "ends": self._ends}
-            run_task("backends.llamacpp.worker.convert", whole, {}, job, Progress(step))
+            if name := run_task("backends.llamacpp.worker.convert", whole, {}, job, Progress(step)):
+                obstacle = msg("llama.cpp cannot take this model's tensor {name}.", name=name)
+                raise Unavailable(obstacle, mended=lambda: False)

@@ -9,7 +9,7 @@ import numpy as np
 
 from backends.llamacpp import recipe
 from backends.llamacpp.worker.plan import planned
-from backends.llamacpp.worker.tensors import Floats
+from backends.llamacpp.worker.tensors import Floats, UnknownTensor
 from backends.llamacpp.worker.vocabulary import write_vocabulary
 from backends.worker import channel
 from weights.architecture import rope_settings
@@ -45,10 +45,14 @@ def _rope_divisors(config: dict[str, Any]) -> Floats | None:
     return np.asarray(1 / (kept + (1 - kept) / rope["factor"]), np.float32)
 
 
-def convert(spec: dict[str, Any], parent: channel.Channel) -> None:
+def convert(spec: dict[str, Any], parent: channel.Channel) -> str | None:
+    """Returns the name of a tensor that stands in the way, if one does."""
     checkpoint, file = Checkpoint(Path(spec["checkpoint"])), Path(spec["file"])
     architecture = recipe.ARCHITECTURES[checkpoint.config["model_type"]]
-    plan = list(planned(checkpoint, spec["precision"]))
+    try:
+        plan = list(planned(checkpoint, spec["precision"]))
+    except UnknownTensor as unknown:
+        return str(unknown)
     writer = gguf.GGUFWriter(file, architecture)
     _describe(writer, checkpoint.config)
     write_vocabulary(writer, checkpoint, spec["ends"])
@@ -76,6 +80,7 @@ def convert(spec: dict[str, Any], parent: channel.Channel) -> None:
                 out.write(part.data)
             parent.progress(done := done + one.size, total)
         pad()
+    return None
 
 
 if __name__ == "__main__":

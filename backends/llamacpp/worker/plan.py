@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from backends.llamacpp import recipe
-from backends.llamacpp.worker.tensors import Floats, Tensor, encoded, tensors_in, unknown_tensor
+from backends.llamacpp.worker.tensors import Floats, Tensor, UnknownTensor, encoded, tensors_in
 from weights.checkpoint import Checkpoint, Shape
 
 WEIGHTS_AT_ONCE = 2**20
@@ -66,7 +66,7 @@ def planned(checkpoint: Checkpoint, precision: str) -> Iterator[Planned]:
         if tensor.name.endswith("inv_freq") or (tied and tensor.name == "lm_head.weight"):
             continue
         if not (name := names.get_name(tensor.name, try_suffixes=(".weight", ".bias"))):
-            raise unknown_tensor(tensor.name)
+            raise UnknownTensor(tensor.name)
         *block, role, _ = name.split(".")  # As in blk.3.attn_q.weight.
         layer = int(block[-1]) if block else 0
         role = "output" if tied and role == "token_embd" else role

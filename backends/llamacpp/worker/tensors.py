@@ -15,7 +15,6 @@ from gguf import GGMLQuantizationType
 from numpy.typing import NDArray
 
 from backends.llamacpp.recipe import BLOCKS
-from common.errors import UserError
 from weights.checkpoint import Checkpoint
 
 Floats = NDArray[np.float32]
@@ -39,10 +38,8 @@ class Tensor:
         return raw.astype(np.float32, copy=False).reshape(count, *self.shape[1:])
 
 
-def unknown_tensor(name: str) -> UserError:
-    return UserError(
-        "llama.cpp cannot take this model's tensor {name}. Set backend to transformers.", name=name
-    )
+class UnknownTensor(Exception):
+    """Its argument is the tensor's name."""
 
 
 def tensors_in(checkpoint: Checkpoint) -> Iterator[Tensor]:
@@ -53,7 +50,7 @@ def tensors_in(checkpoint: Checkpoint) -> Iterator[Tensor]:
         listed.pop("__metadata__", None)
         for name, about in listed.items():
             if about["dtype"] not in STORED_AS:
-                raise unknown_tensor(name)
+                raise UnknownTensor(name)
             offset = start + about["data_offsets"][0]
             yield Tensor(name, tuple(about["shape"]), about["dtype"], file, offset)
 
