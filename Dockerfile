@@ -14,6 +14,9 @@ COPY . .
 RUN /opt/abreast/bin/pip install --no-deps .
 
 FROM python:3.11-slim-bookworm
+# llama.cpp's wheel needs it.
+RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 \
+    && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/abreast /opt/abreast
 RUN useradd --uid 1000 --home-dir /data abreast && install -d -o abreast -g abreast -m 700 /data
 # HOME takes the hubs' downloads to the volume too.

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backends.host import machine
-from backends.llamacpp import conversion, recipe, selfcheck
+from backends.llamacpp import conversion, recipe, selfcheck, support
 from backends.llamacpp.backend import LlamaCppBackend
 from backends.llamacpp.worker.tensors import encoded
 from backends.registry import Registry
@@ -138,6 +138,19 @@ def test_which_engine_and_precision_a_model_gets(models, registry, name, backend
         assert runs in str(found.problem)
     else:
         assert (found.variant.backend, found.variant.precision, found.problem) == (*runs, None)
+
+
+@pytest.mark.parametrize("lacking", ["libgomp1", "AVX2"])
+def test_a_machine_that_cannot_run_it_is_told_why(models, registry, monkeypatch, lacking):
+    if lacking == "AVX2":
+        monkeypatch.setattr(
+            machine, "cpu_flags", lambda: frozenset({"sse2", "fma", "f16c", "bmi2"})
+        )
+    else:
+        monkeypatch.setattr(support, "OPENMP", "libabsent.so")
+    found = registry.preview(at(models.tiny, "auto"), Job())
+    assert found.variant.backend == "transformers" and lacking in str(found.notices[0])
+    assert lacking in str(LlamaCppBackend.diagnose()[0].remedy)
 
 
 def test_what_only_transformers_can_do_still_reaches_it(models, registry, tmp_path):

@@ -1,13 +1,13 @@
 """The llama.cpp backend: convert and check a checkpoint, or take a GGUF file, and serve it."""
 
 import shutil
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from backends.contract import Diagnosis, Footprint, Room, Unavailable, require_room
 from backends.host import machine
 from backends.llamacpp import conversion, memory, recipe, selfcheck
+from backends.llamacpp.support import machine_obstacle
 from backends.local import merging
 from backends.local.backend import COMMON_SETTINGS, LocalBackend
 from backends.local.process import Died
@@ -23,15 +23,6 @@ from weights.hubs.sources import WeightsInfo
 from weights.stored import Agreement, Stored
 
 ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
-NEEDED_ON_X86 = {"avx2", "fma", "f16c", "bmi2"}  # What the wheel was built for.
-
-
-def machine_obstacle() -> Message | None:
-    if not find_spec("xllamacpp"):
-        return msg("llama.cpp is not installed. Run: pip install xllamacpp")
-    if "sse2" in (flags := machine.cpu_flags()) and (lacking := NEEDED_ON_X86 - flags):
-        return msg("llama.cpp needs a CPU with {feature}.", feature=min(lacking).upper())
-    return None
 
 
 class LlamaCppBackend(LocalBackend):

@@ -67,8 +67,8 @@ def _mean_gap(reference: list[Likeliest], engine: list[Likeliest]) -> float:
 
 
 def peak_memory(shape: Shape) -> int:
-    """The reference holds one layer at a time, and the largest is the table of tokens."""
-    return 600 * MB + 4 * shape.vocabulary * (shape.hidden + 4 * TOKENS)
+    """Fitted to measured peaks. The reference's largest layer is the table of tokens."""
+    return 900 * MB + shape.vocabulary * (7 * shape.hidden + 16 * TOKENS)
 
 
 def _note(*facts: object) -> Path:

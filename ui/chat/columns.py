@@ -55,7 +55,7 @@ def draw_columns(conversation: Conversation, catalog: Catalog) -> list[Entry]:
 
 def _heads(conversation: Conversation, catalog: Catalog) -> list[Entry]:
     awaited, unreachable = start_on_models_that_run(conversation, catalog), {}
-    names, spare = model_names(catalog), iter(working_models(conversation, catalog))
+    names, spare = model_names(catalog), working_models(conversation, catalog)
     cells = st.columns(len(conversation.columns))
     for column, cell in zip(conversation.columns, cells, strict=True):
         entry = conversation.entry_for(column, catalog)

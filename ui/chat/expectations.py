@@ -1,5 +1,6 @@
 """What to expect of each column's model, and the ways on when it cannot run."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import streamlit as st
@@ -57,12 +58,12 @@ def draw_expectations(
         )
 
 
-def working_models(conversation: Conversation, catalog: Catalog) -> list[tuple[str, str]]:
+def working_models(conversation: Conversation, catalog: Catalog) -> Iterator[tuple[str, str]]:
     """Those that no column has, the most promising first."""
     readiness, names = session.workspace().previews.readiness, catalog.names()
     taken = {column.model for column in conversation.columns}
     free = (model for model in session.most_promising(catalog) if model not in taken)
-    return [(m, names[m]) for m in free if readiness(catalog.models[m]) < Readiness.UNKNOWN]
+    yield from ((m, names[m]) for m in free if readiness(catalog.models[m]) < Readiness.UNKNOWN)
 
 
 def draw_unreachable(conversation: Conversation, problems: dict[str, Message]) -> None:
