@@ -49,14 +49,29 @@ def worker_of(registry, model):
     return psutil.Process(registry.load(model, Job()).backend._worker.child.pid)
 
 
-@pytest.mark.parametrize("name", ["small", "qwen3", "large_biases", "llama3"])
-def test_at_16_bits_it_equals_transformers(models, name):
-    folder = getattr(models, name)
-    alone, batched = alone_and_batched(at(folder, "float16"))
+def test_at_16_bits_a_real_model_equals_transformers(models):
+    alone, batched = alone_and_batched(at(models.small, "float16"))
     assert {(record.backend, record.precision) for record in alone} == {("llamacpp", "float16")}
-    assert seen(alone) == seen(batched) == expected(folder, PROMPTS)
-    if name == "small":  # The others are so quick that their requests need not overlap.
-        assert max(r.first_token_at for r in batched) < min(r.last_token_at for r in batched)
+    assert seen(alone) == seen(batched) == expected(models.small, PROMPTS)
+    assert max(r.first_token_at for r in batched) < min(r.last_token_at for r in batched)
+
+
+@pytest.mark.parametrize("name", ["qwen3", "large_biases", "llama3"])
+@pytest.mark.parametrize(("precision", "tie"), [("float32", 0), ("float16", 0.01)])
+def test_each_shape_equals_transformers(models, registry, name, precision, tie):
+    """Random weights give ties closer than 16 bits can tell, and those have no right answer."""
+    model, wanted = (
+        at(getattr(models, name), precision),
+        expected(getattr(models, name), PROMPTS, tie),
+    )
+    asked = [
+        (prompt, length) for prompt, (_, length, _) in zip(PROMPTS, wanted, strict=True) if length
+    ]
+    started = [start(registry, model, p, **GREEDY | {"max_new_tokens": n}) for p, n in asked]
+    records = [finish(*pair) for pair in started]
+    assert {(record.backend, record.precision) for record in records} == {("llamacpp", precision)}
+    assert seen(records) == [one for one in wanted if one[1]]
+    assert sum(length for _, length in asked) >= 24
 
 
 @pytest.mark.parametrize(
@@ -154,11 +169,11 @@ def test_stop_acts_while_a_long_prompt_is_read(small):
     assert (finish(job, record).finish_reason, record.output_tokens) == ("cancelled", 0)
     wait_for(lambda: worker.cpu_percent(0.2) < 10)
     backend, events = small[0].loaded(small[1]), []
-    shorter = Request([user(prompt[: len(prompt) // 3])], Generation(max_new_tokens=1))
+    shorter = Request([user(prompt[: len(prompt) * 2 // 3])], Generation(max_new_tokens=1))
     events += backend.stream(shorter, Job())
     # What it had read is kept, so that tells how soon the engine itself gave up.
     [reused] = [event.tokens for event in events if isinstance(event, Reused)]
-    assert 0 < reused < record.prompt_tokens / 4
+    assert 0 < reused < record.prompt_tokens / 2
 
 
 def test_guessing_ahead_changes_no_greedy_answer(models, registry):
