@@ -60,12 +60,20 @@ def test_at_16_bits_a_real_model_equals_transformers(models):
 @pytest.mark.parametrize(("precision", "tie"), [("float32", 0), ("float16", 0.01)])
 def test_each_shape_equals_transformers(models, registry, name, precision, tie):
     """Random weights give ties closer than 16 bits can tell, and those have no right answer."""
+    prompts = (
+        *PROMPTS,
+        "今天天气怎么样？",
+        "用一句话介绍长城。",
+        "Count to ten.",
+        "Name a river.",
+        "Hi",
+    )
     model, wanted = (
         at(getattr(models, name), precision),
-        expected(getattr(models, name), PROMPTS, tie),
+        expected(getattr(models, name), prompts, tie),
     )
     asked = [
-        (prompt, length) for prompt, (_, length, _) in zip(PROMPTS, wanted, strict=True) if length
+        (prompt, length) for prompt, (_, length, _) in zip(prompts, wanted, strict=True) if length
     ]
     started = [start(registry, model, p, **GREEDY | {"max_new_tokens": n}) for p, n in asked]
     records = [finish(*pair) for pair in started]
