@@ -31,7 +31,7 @@ ROUNDS = 3
 def files(count: int) -> dict[str, bytes]:
     """Both starters over and over, so with every kind of check, and each question different."""
     cases = islice(cycle([case for code in NAMES for case in starter(code).cases]), count)
-    rows = [vars(replace(case, prompt=f"#{n} {case.prompt}")) for n, case in enumerate(cases)]
+    rows = [replace(case, prompt=f"#{n} {case.prompt}").to_json() for n, case in enumerate(cases)]
     table = [list(rows[0]), *(list(row.values()) for row in rows)]
     csv.writer(text := io.StringIO()).writerows(table)
     book = Workbook()

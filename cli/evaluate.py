@@ -74,11 +74,20 @@ def evaluate(
     ] = None,
     prompt_column: Annotated[str | None, _column("--prompt-column", "the questions")] = None,
     expected_column: Annotated[str | None, _column("--expected-column", "the answers")] = None,
+    passage_column: Annotated[
+        str | None, _column("--passage-column", "a text that goes with each question")
+    ] = None,
     check_column: Annotated[str | None, _column("--check-column", "the checks")] = None,
     system_column: Annotated[str | None, _column("--system-column", "system prompts")] = None,
     category_column: Annotated[str | None, _column("--category-column", "categories")] = None,
     header_row: Annotated[
         str | None, typer.Option(metavar="N", help="The row with the columns' names, or none.")
+    ] = None,
+    first_option: Annotated[
+        str | None,
+        typer.Option(
+            metavar="N", help="Where answers number the options: from 0, from 1, or none."
+        ),
     ] = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="A workbook's sheet.")] = None,
     outputs: Annotated[
@@ -93,7 +102,10 @@ def evaluate(
     columns = {"prompt": prompt_column, "expected": expected_column, "check": check_column}
     columns |= {"system_prompt": system_column, "category": category_column}
     columns |= {"header": header_row, "sheet": sheet}
+    columns |= {"passage": passage_column, "first_option": first_option}
     cases = read_file(file, {key: name for key, name in columns.items() if name is not None})
+    for note in cases.notes:
+        terminal.note(note)
     if dry_run:
         show_cases(cases, as_json)
         return

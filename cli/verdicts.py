@@ -14,11 +14,11 @@ from history.question_sets import Case
 
 def show_cases(cases: Sequence[Case], in_json: bool) -> None:
     if in_json:
-        terminal.show_json(list(map(vars, cases)))
+        terminal.show_json([case.to_json() for case in cases])
         return
     for number, case in enumerate(cases, 1):
         more = ((tr("System prompt"), case.system_prompt), (tr("Category"), case.category))
-        lines = [f"{number}. {case.prompt}", f"-> {tables.expectation(case)}"]
+        lines = [f"{number}. {case.transcript}", f"-> {tables.expectation(case)}"]
         lines += [f"{name}: {text}" for name, text in more if text]
         terminal.show("\n".join(lines).replace("\n", "\n   "))
 

@@ -18,6 +18,16 @@ from history.conversations import StoredConversation
 from history.records import Record
 from history.speed_tests import SpeedTest
 
+# Where a spreadsheet splits at semicolons or tabs, the quotes round a cell no longer hold, and a
+# cell may also begin after one of those or a line break. There, "- milk" in a list is left alone:
+# without a bracket or a bar it can call no function and no program.
+_RUNS = re.compile(
+    r"""^(?=[\s"]*+[=+\-@＝＋－＠])
+    | (?<=[;\t\r\n])(?=(?:[^\S\t\r\n]|")*+
+        (?:[=@＝＠]|[+\-＋－](?!\ [^;\t\r\n(|（]*+(?![(|（]))))""",
+    re.VERBOSE,
+)
+
 
 def as_json(content: object) -> bytes:
     return json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False).encode()
@@ -31,10 +41,8 @@ def as_csv(rows: list[dict[str, Any]]) -> bytes:
 
 
 def _inert(value: object) -> object:
-    """An apostrophe keeps a spreadsheet from running text, also where it splits at semicolons."""
-    if not isinstance(value, str):
-        return value
-    return re.sub(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[=+\-@＝＋－＠])", "'", value)
+    """An apostrophe keeps a spreadsheet from running text."""
+    return _RUNS.sub("'", value) if isinstance(value, str) else value
 
 
 def _moment(timestamp: float) -> str:

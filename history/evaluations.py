@@ -70,7 +70,7 @@ LISTED = ", ".join("'[]' AS cases" if name == "cases" else name for name in COLU
 
 
 def _as_data(value: object) -> object:
-    return value.to_json() if isinstance(value, Message) else vars(value)
+    return value.to_json() if isinstance(value, Message | Case) else vars(value)
 
 
 def _with_problem(values: dict[str, Any]) -> dict[str, Any]:
@@ -79,7 +79,7 @@ def _with_problem(values: dict[str, Any]) -> dict[str, Any]:
 
 def _from_row(row: sqlite3.Row) -> Evaluation:
     values = _with_problem({**row, **{name: json.loads(row[name]) for name in JSON_COLUMNS}})
-    values["cases"] = tuple(Case(**case) for case in values["cases"])
+    values["cases"] = tuple(map(Case.from_json, values["cases"]))
     values["variants"] = [EvaluatedVariant(**_with_problem(model)) for model in values["variants"]]
     values["judge"] = values["judge"] and EvaluatedVariant(**_with_problem(values["judge"]))
     if values["status"] == "running" and not activity.is_running(values["process"]):

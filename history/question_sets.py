@@ -3,7 +3,7 @@
 import json
 import time
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from common.errors import UserError
 from history.database import Store
@@ -19,6 +19,24 @@ class Case:
     check: str | None = None  # None for an open question, which no check scores.
     system_prompt: str | None = None
     category: str | None = None
+    earlier_turns: tuple[tuple[str, str], ...] = ()  # The role and text of each, before the prompt.
+
+    def to_json(self) -> dict[str, Any]:
+        """Most have no earlier turns, and their digests must stay as they were stored."""
+        values = {name: value for name, value in vars(self).items() if name != "earlier_turns"}
+        turns = [{"role": role, "content": text} for role, text in self.earlier_turns]
+        return values | ({"earlier_turns": turns} if turns else {})
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> "Case":
+        turns = tuple((turn["role"], turn["content"]) for turn in values.pop("earlier_turns", ()))
+        return cls(**values, earlier_turns=turns)
+
+    @property
+    def transcript(self) -> str:
+        """The prompt, after any earlier turns."""
+        turns = [*self.earlier_turns, ("user", self.prompt)]
+        return "\n\n".join(map(": ".join, turns)) if self.earlier_turns else self.prompt
 
 
 @dataclass(frozen=True)
@@ -48,7 +66,7 @@ class QuestionSets(Store):
         name = " ".join(questions.name.split())[:MAX_NAME].strip()
         if not name or not questions.cases:
             raise UserError("A set needs a name and at least one question.")
-        cases = json.dumps([vars(case) for case in questions.cases], ensure_ascii=False)
+        cases = json.dumps([case.to_json() for case in questions.cases], ensure_ascii=False)
         with self._database.transaction() as connection:
             connection.execute("BEGIN IMMEDIATE")  # Or two savers would take one number.
             version, unchanged = connection.execute(
@@ -73,7 +91,7 @@ class QuestionSets(Store):
     def get(self, name: str, version: int) -> QuestionSet | None:
         query = "SELECT cases FROM question_sets WHERE name = ? AND version = ? AND size > 0"
         for (cases,) in self._execute(query, (name, version)):
-            return QuestionSet(name, tuple(Case(**case) for case in json.loads(cases)), version)
+            return QuestionSet(name, tuple(map(Case.from_json, json.loads(cases))), version)
         return None
 
     def delete(self, name: str, version: int, user: Deleter) -> None:

@@ -5,14 +5,15 @@ from contextlib import suppress
 from decimal import Decimal
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from common.errors import UserError
 from compare.questions import patterns
-from compare.questions.checks import describe, passes, standard_form
+from compare.questions.checks import describe, passes, score, standard_form
 from compare.questions.starters import NAMES, starter
 from history.question_sets import Case
+from tests.loops import CHECKS, FRAGMENTS, OPENINGS, READERS
 
 CAPITALS = (
     "Which is in France?\nA. London\nB. Paris\nC. York\nD. New York\nAnswer with A, B, C or D."
@@ -377,3 +378,107 @@ def test_any_case_is_scored_or_clearly_refused(check, prompt, expected, answer):
     assert passes(Case(prompt, sure, check), answer) in (True, False)
     with suppress(UserError):
         assert passes(Case(prompt, expected, check), answer) in (True, False)
+
+
+PROSE = "A is too far north, and C is too small.\n"
+NESTED = "Match them.\nA. (a) 1, (b) 2\nB. (a) 2, (b) 1\nC. (a) 3, (b) 1\nD. (a) 1, (b) 3"
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "【答案】B",
+        "【答案】 B <eoa>",
+        "ANSWER: $B$",
+        "*Answer*: *B*",
+        "### Final Answer\nB",
+        "**Final Answer**\n\n**B**",
+        '{"answer": "B"}',
+        "<answer>B</answer>",
+        r"$\boxed{\text{B}}$",
+        "故选：B。",
+    ],
+)
+def test_an_announced_letter_counts_and_the_prose_before_it_does_not(ending):
+    assert [
+        letter for letter in "ABCD" if passes(Case(CAPITALS, letter, "choice"), PROSE + ending)
+    ] == ["B"]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "reply", "picked"),
+    [
+        (首都, "A正确。因此，说法错误的是B。", "B"),
+        ("下列说法错误的是\nA. 甲\nB. 乙\nC. 丙", "A正确，B错误，C正确。", "B"),
+        (CAPITALS, "F = B * q * v, so next", None),
+        (CAPITALS, "With $F = B q v$ and $A = 2$ we have " + "more working, " * 20, None),
+        (NESTED, "B, not D", "B"),
+        (NESTED, "The answer is (D).", "D"),
+    ],
+)
+def test_which_letter_a_reply_picks(prompt, reply, picked):
+    right = [
+        letter
+        for letter in "ABC" + "D" * ("丙" not in prompt)
+        if passes(Case(prompt, letter, "choice"), reply)
+    ]
+    assert right == ([picked] if picked else [])
+
+
+@pytest.mark.parametrize(
+    ("expected", "right", "wrong"),
+    [
+        (
+            "-0.5",
+            [r"\boxed{-\frac{1}{2}}", r"$-\dfrac12$", r"\boxed{\frac{-1}{2}}"],
+            [r"\frac{1}{2}"],
+        ),
+        ("0.5", [r"\boxed{\frac{1}{2}}"], [r"\boxed{-\frac{1}{2}}"]),
+        ("72000", [r"72,\!000", r"72\,000", r"\boxed{72{,}000}"], ["72", "72, 000 and 1"]),
+        ("2", ["2"], [r"\boxed{2\pi}", r"\boxed{\sqrt{2}}", r"\boxed{2^{10}}"]),
+        ("18", ["9 * 2 = 18\n#### 18"], ["9 * 2 = 18, and 18 + 6 = 24 in all."]),
+    ],
+)
+def test_numbers_as_models_typeset_them(expected, right, wrong):
+    assert not wrongly_scored("number", expected, right, wrong)
+
+
+@pytest.mark.parametrize(
+    ("check", "expected", "reply", "reason", "flagged"),
+    [
+        ("number", "18", "It is 18.", "Took “18” as the answer, and expected “18”.", False),
+        ("number", "18", "From 18 we get 24.", "Took “24” as the answer, and expected “18”.", True),
+        ("number", "18", "No idea.", "Found no answer in the reply, and expected “18”.", False),
+        ("choice", "B", "B is near. Answer: C", "Took “C” as the answer, and expected “B”.", True),
+        ("choice", "B", "C", "Took “C” as the answer, and expected “B”.", False),
+        ("equals", "Oslo", "In Oslo", "Took “In Oslo” as the answer, and expected “Oslo”.", True),
+        ("contains", "Oslo", "Bergen", "Did not find “Oslo” in the reply.", False),
+        ("contains", "025", "25", "Did not find “025” in the reply.", True),
+        ("all of", "a1; b2", "a1", "Did not find “b2” in the reply.", False),
+        ("any of", "a1; b2", "so b2", "Found “b2” in the reply.", False),
+        (
+            "formula",
+            "x^{2}+1",
+            "$1+x^2$",
+            "Took “1+x^2” as the answer, and expected “x^{2}+1”.",
+            True,
+        ),
+        ("json", None, "{a}", "Took “{a}” as the answer, and expected JSON.", False),
+    ],
+)
+def test_a_score_says_what_was_taken_and_what_was_expected(check, expected, reply, reason, flagged):
+    scored = score(Case(CAPITALS, expected, check), reply)
+    assert (str(scored.reason), scored.flagged) == (reason, flagged)
+
+
+@settings(max_examples=150, deadline=None)
+@given(st.sampled_from(OPENINGS), st.lists(st.sampled_from(FRAGMENTS), min_size=1, max_size=2))
+@example("人口是一", ["万"])
+@example("", ["A, "])
+@example("", ["```\n", "x"])
+def test_a_reply_that_loops_is_scored_the_same_however_long_it_loops(opening, fragments):
+    """A check that took exponential time would never end. benchmarks/loops.py times the growth."""
+    shorter, longer = (opening + "".join(fragments) * times for times in (250, 500))
+    for name, read in READERS.items():
+        one, other = read(shorter), read(longer)
+        assert one.passed == other.passed if name in CHECKS else len(one) <= len(other)

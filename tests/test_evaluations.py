@@ -9,12 +9,13 @@ from common.errors import BadRequest, UserError
 from common.i18n import msg
 from compare.evaluation import comparisons
 from compare.evaluation.cautions import cautions
-from compare.evaluation.exports import document
+from compare.evaluation.exports import document, grid_csv
 from compare.evaluation.judging import choice_in
 from compare.evaluation.marks import criterion
 from compare.evaluation.needs import ROUNDS, Needs
 from compare.evaluation.run import afresh
 from compare.evaluation.statistics import Rate
+from compare.questions.reading import read_cases
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
 from history.question_sets import Case
@@ -149,6 +150,57 @@ def test_a_passing_failure_is_tried_again_and_a_refused_question_fails_for_good(
     assert verdict.evidence.cards[0].outcomes == [True, True, False, True]
     assert verdict.evidence.evaluation.status == "finished" and len(asked(scripted)) == 5
     assert str(next(cautions(verdict))).endswith("and fail: 1. Too long.")
+
+
+@pytest.mark.parametrize("broken", [{1}, {9}, {0, 1, 2, 3}, {2, 4, 6, 8, 9}])
+def test_questions_that_always_end_in_an_error_count_as_not_passed(workspace, scripted, broken):
+    def say(_, prompt):
+        if prompt in {f"q{number}" for number in broken}:
+            raise UserError(msg("The server answered 500."))
+        return "right"
+
+    reply_with(scripted, say)
+    for _ in range(2):  # The second time, only those are asked.
+        verdict = evaluate(workspace, numbered(10))
+        (one,) = verdict.assessments
+        assert one.card.outcomes == [number not in broken for number in range(10)]
+        assert one.measured and verdict.evidence.evaluation.status == "finished"
+        assert one.qualifies == (len(broken) == 1)
+
+
+def test_earlier_turns_are_sent_and_stored_and_make_another_question(workspace, scripted):
+    turns = (("user", "I am Li."), ("assistant", "Hello."))
+    cases = Case("Who am I?", "Li", "contains", earlier_turns=turns), Case("Who am I?")
+    verdict = evaluate(workspace, cases)
+    sent = [[(m["role"], m["content"]) for m in r.messages] for _, r in scripted.requests]
+    chats = [[turn for turn in chat if turn[0] != "system"] for chat in sent]
+    assert sorted(chats) == [[*turns, ("user", "Who am I?")], [("user", "Who am I?")]]
+    stored = workspace.evaluations.store.evaluations.get(verdict.evidence.evaluation.id)
+    assert stored.cases == cases == read_cases("grid.csv", grid_csv(verdict.evidence))
+    assert document(verdict)["results"][0]["earlier_turns"][0] == {
+        "role": "user",
+        "content": "I am Li.",
+    }
+
+
+def test_every_mark_gives_its_reason_and_a_near_miss_is_flagged_until_looked_at(
+    workspace, scripted
+):
+    reply_with(scripted, lambda *_: "First 18, and 6 more make 24.")
+    cases = tuple(Case(q, n, "number") for q, n in (("a", "24"), ("b", "18"), ("c", "7")))
+    verdict = evaluate(workspace, cases)
+    results = document(verdict)["results"]
+    assert [(r["passed"], r["flagged"]) for r in results] == [
+        (True, False),
+        (False, True),
+        (False, False),
+    ]
+    assert results[1]["reason"] == "Took “24” as the answer, and expected “18”."
+    assert results[1]["reason"] in grid_csv(verdict.evidence).decode()
+    assert str(next(cautions(verdict))).endswith("worth a look: 1.")
+    record = verdict.evidence.cards[0].marks[1].record
+    workspace.evaluations.store.answers.overrule(record.id, criterion(cases[1]), False, "local")
+    assert evaluate(workspace, cases).evidence.cards[0].counts["flagged"] == 0
 
 
 def test_an_overrule_changes_the_rate_until_it_is_removed_or_the_check_changes(workspace, scripted):

@@ -14,7 +14,7 @@ from openpyxl import Workbook
 from access.roles import User
 from common.errors import UserError
 from compare.questions.cases import MAX_BYTES, MAX_CASES, MAX_CELL
-from compare.questions.columns import Ambiguous
+from compare.questions.layout import Ambiguous
 from compare.questions.reading import read_cases, read_file, read_text
 from compare.questions.workbooks import MAX_UNPACKED
 from history.database import Database

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from typing import cast
 
 from backends.contract import ChatMessage
 from backends.preview import Preview
@@ -16,6 +17,7 @@ from history.question_sets import Case
 
 AT_ONCE_ON_A_SERVER = 4
 FAILURES_IN_A_ROW = 3
+TEST_QUESTION = Case("Say OK.")  # If it answers this, the failures were the questions' own.
 
 Keep = Callable[[Case, Answer], None]
 
@@ -43,10 +45,11 @@ class Asker:
             if not (waiting := self._ask(waiting, at_once, job)):
                 return
             at_once = 1  # The crowd itself may be what failed them.
-        self._ask(waiting, 1, job, last_try=True)
+        while waiting:
+            waiting = self._ask(waiting, 1, job, last_try=True)
 
     def _ask(self, cases: list[Case], at_once: int, job: Job, last_try: bool = False) -> list[Case]:
-        """Returns those that failed, or that were not tried as too many had."""
+        """Returns those that may be tried again, and those not tried as too many had failed."""
         waiting, failed = cases[::-1], list[Case]()
         streak: list[Answer] = []
 
@@ -76,16 +79,17 @@ class Asker:
         job.check()
         if error := next((worker.error for worker in workers if worker.error), None):
             raise error
-        if last_try and streak and (waiting or len(streak) == len(cases)):
+        if last_try and streak and not self._answer(TEST_QUESTION, job).settled:
             assert streak[-1].record.error
             raise UserError(streak[-1].record.error)
-        return failed + waiting[::-1]
+        return ([] if last_try else failed) + waiting[::-1]
 
     def _answer(self, case: Case, job: Job) -> Answer:
         entry, refused = self._entry, False
         if case.system_prompt is not None:
             entry = entry.with_values({"system_prompt": case.system_prompt})
-        question: list[ChatMessage] = [{"role": "user", "content": case.prompt}]
+        turns = (*case.earlier_turns, ("user", case.prompt))
+        question = [cast(ChatMessage, {"role": role, "content": text}) for role, text in turns]
         record = new_record(entry, case.prompt)
         with outcome_in(record), self._registry.use(self._variant, job) as loaded:
             try:

@@ -38,6 +38,10 @@ def _cautions(one: Assessment) -> Iterator[Message]:
         first = next(mark.problem for mark in card.answered if mark.problem)
         failed = msg("Questions that ended in an error, and fail: {count}.", count=count)
         yield joined(failed, first)
+    if count := card.counts["flagged"]:
+        yield msg(
+            "Answers that failed but may be right, and are worth a look: {count}.", count=count
+        )
     if count := card.counts["overruled"]:
         yield msg("Answers that a person marked: {count}.", count=count)
     if card.backend != one.variant.backend:

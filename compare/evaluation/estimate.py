@@ -66,7 +66,7 @@ def estimate(
 
     for place, card in enumerate(evidence.cards):
         timed = store.speed_missing(evidence.evaluation, card.variant, spec.needs)
-        prompts = [rough_tokens(case.prompt, case.system_prompt) for case in card.unsettled]
+        prompts = [rough_tokens(case.transcript, case.system_prompt) for case in card.unsettled]
         known = [mark.record.output_tokens for mark in card.answered if mark.record.output_tokens]
         count(place, prompts, mean(known) if known else USUAL_ANSWER_TOKENS, timed)
         left.answers += len(prompts)
@@ -80,12 +80,12 @@ def estimate(
 
 def _judge_cases(evidence: Evidence) -> list[int]:
     """The lengths of the judge's prompts, also for the answers that are still to come."""
-    prompts = [rough_tokens(case.prompt, case.system_prompt) for case in evidence.unjudged]
+    prompts = [rough_tokens(case.transcript, case.system_prompt) for case in evidence.unjudged]
     models = len(evidence.cards)
     by_model = (card.marks for card in evidence.cards)
     for case, *marks in zip(evidence.evaluation.cases, *by_model, strict=True):
         if not case.check:
             there = sum(mark is not None for mark in marks)
             to_come = models * (models - 1) - there * (there - 1)
-            prompts += [rough_tokens(case.prompt) + 4 * USUAL_ANSWER_TOKENS] * to_come
+            prompts += [rough_tokens(case.transcript) + 4 * USUAL_ANSWER_TOKENS] * to_come
     return prompts

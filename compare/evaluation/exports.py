@@ -14,6 +14,7 @@ from compare.evaluation.marks import Mark, Scorecard
 from compare.evaluation.statistics import PairedTest, Rate
 from compare.evaluation.verdict import Assessment, Verdict
 from compare.exports import as_csv
+from compare.questions.cases import cells_of
 from compare.variants import model_of
 
 CELL_LENGTH = 32_767  # Excel's limit.
@@ -31,13 +32,15 @@ def _result(number: int, card: Scorecard, mark: Mark) -> dict[str, Any]:
     record = mark.record
     return {
         "case": number + 1,
-        **vars(card.cases[number]),
+        **card.cases[number].to_json(),
         "model": model_of(card.variant.id),
         "variant": card.variant.id,
         "backend": record.backend,
         "text": record.text,
         "reasoning": record.reasoning,
         "passed": mark.passed,
+        "reason": mark.reason or None,
+        "flagged": mark.flagged,
         "overruled": mark.overruled is not None,
         "cut_off": mark.cut_off,
         "finish_reason": record.finish_reason,
@@ -120,13 +123,18 @@ def document(verdict: Verdict) -> dict[str, Any]:
 
 def _grid(evidence: Evidence) -> Iterator[dict[str, Any]]:
     """The first headings are those of a question file, so that it can be read in again."""
-    for number, case in enumerate(evidence.evaluation.cases):
-        row = {name: value or "" for name, value in vars(case).items()}
+    cases = evidence.evaluation.cases
+    has_turns = any(case.earlier_turns for case in cases)
+    for number, case in enumerate(cases):
+        row = {name: value or "" for name, value in cells_of(case).items()}
+        last = {"earlier_turns": row.pop("earlier_turns")}  # So that no column moves.
+        last = last if has_turns else {}
         for card in evidence.cards:
             mark, model = card.marks[number], card.variant.label
             row[tr("{model}: result", model=model)] = tables.mark_text(mark)
             row[tr("{model}: reply", model=model)] = mark.reply if mark else ""
-        yield row
+            last[tr("{model}: reason", model=model)] = mark.reason if mark else ""
+        yield row | last
 
 
 def grid_csv(evidence: Evidence) -> bytes:
@@ -145,7 +153,7 @@ def grid_xlsx(verdict: Verdict) -> bytes:
         sheet.freeze_panes = "B2"
         for line, row in enumerate([rows[0], *map(dict.values, rows)], 1):
             for column, text in enumerate(row, 1):
-                cell = sheet.cell(line, column, _cell_text(text))
+                cell = sheet.cell(line, column, cell_text(text))
                 cell.data_type = "s"  # Or a text that begins with = would be a formula.
                 cell.alignment, cell.quotePrefix = wrapped, True
         for heading in sheet[1]:
@@ -159,6 +167,6 @@ def _verdict_rows(verdict: Verdict) -> list[dict[str, Any]]:
     return [row | {tr("Verdict"): str(sentences.outcome(one, verdict))} for row, one in pairs]
 
 
-def _cell_text(text: str) -> str:
+def cell_text(text: str) -> str:
     escaped = _ESCAPED_IN_XLSX.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
     return escaped if len(escaped) <= CELL_LENGTH else escaped[: CELL_LENGTH - 1] + "…"

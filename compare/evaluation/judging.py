@@ -54,7 +54,7 @@ def choice_in(text: str) -> str | None:
 
 def _judge_case(case: Case, *answers: str) -> Case:
     reference = case.expected and f"A good answer, for reference: {case.expected}"
-    question = "\n\n".join(filter(None, [case.system_prompt, case.prompt, reference]))
+    question = "\n\n".join(filter(None, [case.system_prompt, case.transcript, reference]))
     texts = (_OUR_TAGS.sub("&lt;", text) for text in (question, *answers))
     return Case(PROMPT.format(*texts), system_prompt=INSTRUCTIONS)
 

@@ -6,9 +6,9 @@ from functools import cached_property, lru_cache
 
 from common.digests import digest
 from common.errors import UserError
-from common.i18n import Message
+from common.i18n import Message, msg
 from compare.evaluation.statistics import Rate
-from compare.questions.checks import passes
+from compare.questions.checks import Score, score
 from history.answers import Answer
 from history.evaluations import EvaluatedVariant
 from history.question_sets import Case
@@ -17,7 +17,7 @@ from history.records import Record
 
 def question_key(case: Case, seed: int) -> str:
     """Only what the model sees, so that a corrected expected answer asks nothing again."""
-    return digest(case.prompt, case.system_prompt, seed)
+    return digest(case.prompt, case.system_prompt, seed, *case.earlier_turns)
 
 
 def criterion(case: Case) -> str:
@@ -26,17 +26,17 @@ def criterion(case: Case) -> str:
 
 
 @lru_cache(maxsize=2**17)
-def _checked(case: Case, text: str) -> tuple[bool | None, Message | None]:
+def _checked(case: Case, text: str) -> tuple[Score | None, Message | None]:
     try:
-        return passes(case, text), None
+        return score(case, text), None
     except UserError as error:
-        return False, error.message
+        return Score(False, error.message), error.message
 
 
 @dataclass(frozen=True)
 class Mark:
     answer: Answer
-    checked: bool | None  # What the check said. None for an open question.
+    score: Score | None  # What the check said. None for an open question.
     overruled: bool | None
     problem: Message | None  # Of the model, or of the check.
 
@@ -45,9 +45,10 @@ class Mark:
         record = answer.record
         overruled = answer.overrules.get(criterion(case)) if answer.overrules else None
         if record.error:
-            return cls(answer, False if case.check else None, overruled, record.error)
-        checked, problem = _checked(case, record.text)
-        return cls(answer, checked, overruled, problem)
+            failed = Score(False, msg("The question ended in an error."))
+            return cls(answer, failed if case.check else None, overruled, record.error)
+        scored, problem = _checked(case, record.text)
+        return cls(answer, scored, overruled, problem)
 
     @property
     def record(self) -> Record:
@@ -55,7 +56,17 @@ class Mark:
 
     @property
     def passed(self) -> bool | None:
-        return self.checked if self.overruled is None else self.overruled
+        checked = self.score.passed if self.score else None
+        return checked if self.overruled is None else self.overruled
+
+    @property
+    def reason(self) -> str:
+        return str(self.score.reason) if self.score else ""
+
+    @property
+    def flagged(self) -> bool:
+        """Whether it failed but may be right, and nobody has looked yet."""
+        return bool(self.score and self.score.flagged) and self.overruled is None
 
     @property
     def reply(self) -> str:
@@ -100,6 +111,7 @@ class Scorecard:
             "answered": len(self.answered),
             "cut_off": sum(mark.cut_off for mark in self.answered),
             "errors": sum(mark.problem is not None for mark in self.answered),
+            "flagged": sum(mark.flagged for mark in self.answered),
             "overruled": sum(mark.overruled is not None for mark in self.answered),
         }
 

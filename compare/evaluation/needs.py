@@ -65,7 +65,7 @@ def rough_tokens(*texts: str | None) -> int:
 def prompt_length(cases: Sequence[Case], entries: Sequence[Entry]) -> int:
     """As long as 19 questions in 20, as far as every model's context allows."""
     usual = max((entry.system_prompt for entry in entries), key=len)
-    lengths = [rough_tokens(case.prompt, case.system_prompt or usual) for case in cases]
+    lengths = [rough_tokens(case.transcript, case.system_prompt or usual) for case in cases]
     long = np.percentile(lengths, 95)
     wanted = next((length for length in PROMPT_LENGTHS if length >= long), PROMPT_LENGTHS[-1])
     limited = (e for e in entries if "context_length" in BACKENDS[e.backend].honours)

@@ -62,7 +62,8 @@ class EvaluationRun(Run[Evaluation]):
                 evaluated.problem = explain(error)
             self.save()
         evidence = self._store.evidence(self.result, own_only=True)
-        whole = not evidence.unjudged and not any(card.unsettled for card in evidence.cards)
+        replies = (reply for pair in evidence.judged_pairs for reply in pair.replies)
+        whole = all(replies) and all(all(card.marks) for card in evidence.cards)
         failed = any(one.problem for one in self.result.with_judge)
         return "finished" if whole and not failed else "failed"
 

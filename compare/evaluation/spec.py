@@ -48,11 +48,10 @@ class EvaluationSpec:
         cases, evaluated = self.questions.cases, self.evaluated(variants)
         judge = evaluated.pop() if self.judge else None
         settings = {one.id: one.settings for one in evaluated}
+        asked = [case.to_json() for case in cases]
         return Evaluation(
             owner=owner,
-            spec=digest(
-                list(map(vars, cases)), settings, judge and (judge.id, judge.settings), self.seed
-            ),
+            spec=digest(asked, settings, judge and (judge.id, judge.settings), self.seed),
             name=self.questions.name,
             version=self.questions.version,
             cases=cases,

@@ -93,6 +93,7 @@ def mark_text(mark: Mark | None) -> str:
     words = {True: tr("Pass"), False: tr("Fail"), None: tr("Open question")}[mark.passed]
     flags = (
         (tr("marked by a person"), mark.overruled is not None),
+        (tr("worth a look"), mark.flagged),
         (tr("cut off"), mark.cut_off),
         (tr("error"), mark.problem),
     )

@@ -128,7 +128,7 @@ class Assessment:
     @property
     def ruled_out(self) -> bool:
         """Surely. Half of a set of questions may be its hard half, and rules nothing out."""
-        whole = not self.card.unsettled
+        whole = all(self.card.marks) and not (self.card.unsettled and self.problem)
         return any(miss.sure and (whole or miss.need != "pass_rate") for miss in self.missed)
 
     @property

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
@@ -10,6 +11,7 @@ from common.errors import UserError
 from common.i18n import Message, msg
 from common.units import MB
 from compare.questions import checks
+from compare.questions.conversations import Turns, turns_in, turns_text
 from history.question_sets import Case
 
 T = TypeVar("T")
@@ -28,10 +30,21 @@ class Row(NamedTuple):
     number: int  # As a spreadsheet or an editor shows it.
     cells: list[str]
 
+    def cell(self, place: int) -> str:
+        return self.cells[place].strip() if place < len(self.cells) else ""
+
 
 class BadRow(UserError):
     def __init__(self, number: int, fault: Message) -> None:
         super().__init__(msg("Row {row}: {fault}", row=number, fault=fault))
+
+
+@contextmanager
+def faults_in(number: int) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise BadRow(number, error.message) from error
 
 
 def limited(rows: Iterable[T], most: int = MAX_CASES + HEADER_WITHIN) -> list[T]:
@@ -54,11 +67,10 @@ def cases_from(rows: Iterable[tuple[int, Mapping[str, str | None]]]) -> tuple[Ca
 
     def made() -> Iterator[Case]:
         for number, cells in rows:
-            try:
-                if case := _case(cells, categories):
-                    yield case
-            except UserError as error:
-                raise BadRow(number, error.message) from error
+            with faults_in(number):
+                case = _case(cells, categories)
+            if case:
+                yield case
 
     return tuple(limited(made(), MAX_CASES))
 
@@ -74,18 +86,34 @@ def _case(cells: Mapping[str, str | None], categories: dict[str, str]) -> Case |
         given["check"] = f"number ±{given['tolerance'].lstrip('±')}"
     if "check" not in given and _LIST_OF_TEXTS.fullmatch(expected or ""):
         raise UserError(
-            "The expected answer is a list. Name its check: json for that very list, "
-            "or regex with one|other for any of them."
+            "The expected answer is a list. Name its check: any of, all of, "
+            "or json for that very list."
         )
     if category := given.get("category"):  # "Maths" and "maths" get one pass rate.
         key = unicodedata.normalize("NFKC", category).casefold().rstrip(".。")
         category = categories.setdefault(key, category)
-    written = given.get("check", "contains" if expected else checks.OPEN)
+    prompt, earlier = given["prompt"], _earlier_turns(given.get("earlier_turns"))
+    written = given.get("check") or (
+        checks.default_check(prompt, expected) if expected else checks.OPEN
+    )
     check = checks.standard_form(written) or written
     kind = None if check == checks.OPEN else check
-    case = Case(given["prompt"], expected, kind, given.get("system_prompt"), category)
+    case = Case(prompt, expected, kind, given.get("system_prompt"), category, earlier)
     checks.describe(case)
     return case
+
+
+def _earlier_turns(cell: str | None) -> Turns:
+    turns = turns_in(cell) if cell else ()
+    if turns is None or any(role == "system" for role, _ in turns):
+        example = turns_text((("user", "…"), ("assistant", "…")))
+        raise UserError("Write the earlier turns like {example}.", example=example)
+    return tuple((role, _cleaned(text)) for role, text in turns)
+
+
+def cells_of(case: Case) -> dict[str, str | None]:
+    """As a file would have them."""
+    return vars(case) | {"earlier_turns": turns_text(case.earlier_turns) or None}
 
 
 def _cleaned(cell: str) -> str:

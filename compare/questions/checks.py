@@ -1,22 +1,29 @@
-"""The checks: how each is written in a cell, and whether an answer passes it."""
+"""The checks: how each is written in a cell, and how it scores an answer."""
 
+import json
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import regex
 
 from common.errors import UserError
 from common.i18n import Message, msg
-from compare.questions import choices, numbers, patterns, words
+from compare.questions import choices, formulas, numbers, options, patterns, words
+from compare.questions.structures import parsed, texts
+from compare.questions.words import shortened
 from history.question_sets import Case
 
+MAX_ANSWERS = 500
 OPEN = "open"
 _SPELLINGS = {
     "contains": "contain|contains|include|includes|包含|含有",
     "equals": "equal|equals|exact|exactly|exact match|等于|相等|相同|完全一致|完全匹配|精确匹配",
     "number": "number|numeric|numerical|数字|数值",
     "choice": "choice|multiple choice|mcq|mc|选择|选择题|选项|单选|单选题|多选|多选题",
+    "formula": "formula|latex|公式|表达式",
+    "any of": "any|any of|one of|contains any|任一|任意一个|其中之一",
+    "all of": "all|all of|contains all|全部|全部包含",
     "regex": "regex|regexp|regular expression|pattern|正则|正则表达式",
     "json": "json|valid json|json schema|schema|json格式|有效json",
     OPEN: "open|none|judge|开放|开放题|开放式|无|不检查",
@@ -26,6 +33,7 @@ _KINDS = {
     for kind, spellings in _SPELLINGS.items()
     for spelling in spellings.split("|")
 }
+_BETWEEN_ANSWERS = regex.compile("[;；\n]")
 _WRITTEN = regex.compile(
     r"(?P<name>\p{L}[\p{L}\s_-]*?(?<!-))"
     r"(?:(?:[\s:=(,~±]|\+/?-|within|tolerance|tol|误差|容差)*+"
@@ -33,14 +41,38 @@ _WRITTEN = regex.compile(
 )
 
 
+class Score(NamedTuple):
+    passed: bool
+    reason: Message  # What was taken as the answer, and what was expected.
+    flagged: bool = False  # It failed, but may be right: someone should look.
+
+
 class _Check(NamedTuple):
     description: Message
-    passes: Callable[[str], bool]
+    score: Callable[[str], Score]
+
+
+def score(case: Case, text: str) -> Score | None:
+    """None for an open question. `text` is the answer without its reasoning."""
+    return _check(case).score(text) if case.check else None
 
 
 def passes(case: Case, text: str) -> bool | None:
-    """None for an open question. `text` is the answer without its reasoning."""
-    return _check(case).passes(text) if case.check else None
+    return scored.passed if (scored := score(case, text)) else None
+
+
+def default_check(question: str, expected: str) -> str:
+    if options.names_options(expected, question) or options.quotes_an_option(expected, question):
+        return "choice"
+    if numbers.is_plain(expected):
+        return "number"
+    return "formula" if formulas.is_formula(expected) else "contains"
+
+
+def answers_text(answers: Sequence[str]) -> str:
+    """As `any of` and `all of` expect them."""
+    is_plain = not any(_BETWEEN_ANSWERS.search(one) or one.startswith("[") for one in answers)
+    return "; ".join(answers) if is_plain else json.dumps(answers, ensure_ascii=False)
 
 
 def describe(case: Case) -> Message:
@@ -68,7 +100,7 @@ def _check(case: Case) -> _Check:
     if kind == OPEN:
         raise UserError(
             "“{check}” is not a check. Use contains, equals, number, number ±0.5, choice, "
-            "regex, json or open.",
+            "any of, all of, formula, regex, json or open.",
             check=(case.check or "")[:60],
         )
     if kind == "json":
@@ -79,16 +111,68 @@ def _check(case: Case) -> _Check:
         )
     if kind == "number":
         return _number(case.prompt, expected, tolerance)
-    if kind == "regex":
-        patterns.lenient(expected)
-        return _Check(msg("Matches the pattern"), lambda text: patterns.matches(text, expected))
-    if kind == "equals":
-        return _Check(msg("Is exactly the answer"), lambda text: words.equals(text, expected))
     # Nearly any sentence contains "a", so an option's letter is always scored as a choice.
-    letter = words.tidied(expected).strip("().").upper() if len(expected) <= 3 else ""
-    if kind == "choice" or (len(letter) == 1 and letter in choices.options_in(case.prompt)):
+    if kind == "choice" or (kind == "contains" and options.names_options(expected, case.prompt)):
         return _choice(case.prompt, expected)
-    return _Check(msg("Contains the answer"), lambda text: words.contains(text, expected))
+    if kind == "any of":
+        return _any_of(case.prompt, expected)
+    simple = {"regex": _regex, "equals": _equals, "formula": _formula, "all of": _all_of}
+    return simple.get(kind, _contains)(expected)
+
+
+def _took(taken: str | None, expected: str, passed: bool, nearly: Callable[[], bool]) -> Score:
+    if taken:
+        reason = msg(
+            "Took “{taken}” as the answer, and expected “{expected}”.",
+            taken=shortened(taken),
+            expected=shortened(expected),
+        )
+    else:
+        reason = msg(
+            "Found no answer in the reply, and expected “{expected}”.", expected=shortened(expected)
+        )
+    return Score(passed, reason, not passed and nearly())
+
+
+def _sought(expected: str, found: bool) -> Score:
+    if found:
+        return Score(True, msg("Found “{expected}” in the reply.", expected=shortened(expected)))
+    return Score(
+        False, msg("Did not find “{expected}” in the reply.", expected=shortened(expected))
+    )
+
+
+def _contains(expected: str) -> _Check:
+    def scored(text: str) -> Score:
+        found = words.contains(text, expected)
+        # Some sets write the number 25 as 025.
+        nearly = not found and expected.isdecimal() and words.contains(text, expected.lstrip("0"))
+        return _sought(expected, found)._replace(flagged=nearly)
+
+    return _Check(msg("Contains the answer"), scored)
+
+
+def _regex(pattern: str) -> _Check:
+    patterns.lenient(pattern)
+    description = msg("Matches the pattern")
+    return _Check(description, lambda text: _sought(pattern, patterns.matches(text, pattern)))
+
+
+def _equals(expected: str) -> _Check:
+    def scored(text: str) -> Score:
+        passed = words.equals(text, expected)
+        return _took(text.strip(), expected, passed, lambda: words.contains(text, expected))
+
+    return _Check(msg("Is exactly the answer"), scored)
+
+
+def _formula(expected: str) -> _Check:
+    def scored(text: str) -> Score:
+        taken = formulas.final_formula(text, expected)
+        # Any other formula may be the same one, rearranged.
+        return _took(taken, expected, formulas.same(taken, expected), lambda: bool(taken))
+
+    return _Check(msg("Gives the formula, as it is written here"), scored)
 
 
 def _number(question: str, expected: str, tolerance: str) -> _Check:
@@ -99,26 +183,74 @@ def _number(question: str, expected: str, tolerance: str) -> _Check:
         )
     allowed = numbers.numbers_in(tolerance or "0")[0]
 
-    def is_right(text: str) -> bool:
-        found = numbers.final_number(text, question)
-        return found is not None and numbers.is_near(found, wanted[0], allowed)
+    def is_right(number: numbers.Number | None) -> bool:
+        return number is not None and numbers.is_near(number, wanted[0], allowed)
+
+    def scored(text: str) -> Score:
+        written, number = numbers.final_number(text, question) or (None, None)
+        return _took(
+            written,
+            f"{expected} ±{tolerance}" if tolerance else expected,
+            is_right(number),
+            lambda: any(map(is_right, numbers.numbers_in(text, in_words_too=True))),
+        )
 
     within = msg("Gives the number, within {tolerance}", tolerance=tolerance)
-    return _Check(within if tolerance else msg("Gives the number"), is_right)
+    return _Check(within if tolerance else msg("Gives the number"), scored)
 
 
 def _choice(question: str, expected: str) -> _Check:
-    options = choices.options_in(question)
-    if not (right := choices.right_letters(expected, options)):
+    if not (right := options.right_letters(expected, options.options_in(question))):
         raise UserError(
             "“{expected}” is not one of the options. List them in the question as A. B. C., "
             "and expect a letter.",
             expected=expected[:60],
         )
-    return _Check(
-        msg("Picks {letters} and no other option", letters=", ".join(sorted(right))),
-        lambda text: choices.picked_letters(text, options) == right,
-    )
+    letters = ", ".join(sorted(right))
+
+    def scored(text: str) -> Score:
+        picked = choices.picked_letters(text, question)
+        taken = ", ".join(sorted(picked))
+        return _took(
+            taken, letters, picked == right, lambda: choices.mentions(text, question, right)
+        )
+
+    return _Check(msg("Picks {letters} and no other option", letters=letters), scored)
+
+
+def _answers(expected: str) -> list[str]:
+    parts = texts(parsed(expected)) or _BETWEEN_ANSWERS.split(expected)
+    if not 0 < len(answers := [part.strip() for part in parts if part.strip()]) <= MAX_ANSWERS:
+        raise UserError(
+            "List from 1 to {most} answers, with semicolons between them.", most=MAX_ANSWERS
+        )
+    return answers
+
+
+def _any_of(question: str, expected: str) -> _Check:
+    answers = _answers(expected)
+    each = [_check(Case(question, one, default_check(question, one))) for one in answers]
+
+    def scored(text: str) -> Score:
+        scores = [check.score(text) for check in each]
+        reason = msg(
+            "Found none of the answers “{expected}” in the reply.",
+            expected=shortened("; ".join(answers)),
+        )
+        failed = Score(False, reason, any(one.flagged for one in scores))
+        return next((one for one in scores if one.passed), failed)
+
+    return _Check(msg("Gives any one of the answers"), scored)
+
+
+def _all_of(expected: str) -> _Check:
+    answers = _answers(expected)
+
+    def scored(text: str) -> Score:
+        missing = [one for one in answers if not words.contains(text, one)]
+        return _sought("; ".join(missing or answers), not missing)
+
+    return _Check(msg("Contains all of the answers"), scored)
 
 
 def _json(expected: str | None) -> _Check:
@@ -131,4 +263,13 @@ def _json(expected: str | None) -> _Check:
         description = (
             msg("Is this JSON") if schema.is_value else msg("Is JSON that fits the schema")
         )
-    return _Check(description, lambda text: json_answers.is_valid(text, schema))
+
+    def scored(text: str) -> Score:
+        taken = json_answers.json_part(text)
+        fault = json_answers.fault_in(taken, schema)
+        if schema and schema.is_value and expected:
+            return _took(taken, expected, not fault, lambda: words.contains(text, expected))
+        valid = msg("Took “{taken}” as the answer. It is such JSON.", taken=shortened(taken))
+        return Score(not fault, fault or valid)
+
+    return _Check(description, scored)

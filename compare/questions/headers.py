@@ -7,20 +7,27 @@ from functools import lru_cache
 
 from common.errors import UserError
 from compare.questions.cases import HEADER_WITHIN, MAX_COLUMNS, Row
+from compare.questions.options import LETTERS, options_in
 
 NONE = "none"
-FIELDS = ("prompt", "expected", "check", "system_prompt", "category")
+FIELDS = ("prompt", "expected", "passage", "check", "system_prompt", "category")
 # The second names of each count only where there is none of the first.
 NAMES = {
     "prompt": (
         "prompt question userprompt questiontext 问题 問題 题目 題目 提示词 提问 题干 问题内容",
-        "q input query instruction problem user 输入 问 指令 提示",
+        "q input query instruction problem user message conversation stem 输入 问 指令 提示",
     ),
     "expected": (
         "expected answer expectedanswer expectedoutput expectedresult expectedresponse "
-        "correctanswer referenceanswer groundtruth "
+        "correctanswer referenceanswer groundtruth standardanswer answerkey "
+        "acceptedanswer acceptableanswer "
         "答案 标准答案 参考答案 正确答案 预期答案 期望答案 预期 期望 预期输出 期望输出 预期结果",
-        "a output target reference response completion ideal gold solution 回答 输出 答",
+        "a output target reference response completion ideal gold solution label correct "
+        "bestanswer finalanswer possibleanswer answerindex answeridx correctoption 回答 输出 答",
+    ),
+    "passage": (
+        "context passage paragraph article story document 上下文 材料 阅读材料 文章 段落 原文",
+        "body background 背景",
     ),
     "check": (
         "check checktype checker 检查 检查方式 检查方法 评分方式 判分方式 匹配方式 校验 校验方式",
@@ -32,19 +39,26 @@ NAMES = {
         "topic subject tag group type 类型 主题 题型",
     ),
     "tolerance": ("tolerance 容差 误差 允许误差", ""),
-    "options": ("option choice 选项", ""),
+    "options": ("option choice answerchoice ending 选项", ""),
+    "earlier_turns": ("earlierturns", ""),
     "aside": (
-        "id no nr number index row note comment remark source author date difficulty "
+        "id idx no nr number index row note comment remark source author date difficulty "
         "序号 编号 题号 备注 说明 来源 作者 日期 难度",
         "",
     ),
 }
+_SHORT_NAME = re.compile(r"\s*(?:[^\W\d]{1,20}(?:[ -][^\W\d]{1,20})?\.?)?\s*")
 _MEANINGS = {
     name: (field, rank)
     for field, ranks in NAMES.items()
     for rank, names in enumerate(ranks)
     for name in names.split()
 }
+
+
+_NUMBERING = re.compile(
+    r"(?i)(?:q|question|prompt|problem|问题|题目)[\s_(-]*(?:#|№|no|nr|num|number|id|编号|序号)\W*"
+)
 
 
 def known_names(row: Row, columns: Mapping[str, str]) -> int:
@@ -79,13 +93,36 @@ def find_header(rows: Sequence[Row], columns: Mapping[str, str]) -> Row | None:
         if not found and number.strip() not in ("0", NONE):
             raise UserError("Row {row} is empty, so it is not the header.", row=number[:20])
         return found
+    if is_multiple_choice(rows[:HEADER_WITHIN]):
+        return None
     best, most, below_data = None, 0, False
     for row in rows[:HEADER_WITHIN]:
         # Below what may be a question, one telling word is more likely to be a question too.
         if (count := known_names(row, columns)) > max(most, below_data):
             best, most = row, count
         below_data |= any(cell.rstrip().endswith(("?", "？")) for cell in row.cells)
-    return best
+    is_picked = best is None and "prompt" in columns
+    return rows[0] if is_picked and is_unknown_header(rows[:HEADER_WITHIN]) else best
+
+
+def is_unknown_header(rows: Sequence[Row]) -> bool:
+    """Whether the first row is a word or two over each column, and unlike the questions below."""
+    if len(rows) < 2 or not all(map(_SHORT_NAME.fullmatch, rows[0].cells)):
+        return False
+    longest = [max(row.cells, key=len).strip() for row in rows]
+    unlike = [text.endswith(("?", "？")) or len(text) > 2 * len(longest[0]) for text in longest[1:]]
+    return 2 * sum(unlike) > len(unlike)
+
+
+def is_multiple_choice(rows: Sequence[Row]) -> bool:
+    """Whether each row is a question, three or more options and a letter, as in MMLU."""
+    width = len(rows[0].cells) if rows else 0
+    if not 5 <= width <= len(LETTERS) + 2 or meaning_of(rows[0].cells[0]):
+        return False
+    letters = set(LETTERS[: width - 2])
+    shaped = all(len(row.cells) == width and row.cell(width - 1) in letters for row in rows)
+    is_header = ("prompt", 0) in map(meaning_of, rows[0].cells)
+    return shaped and not is_header and not all(any(map(options_in, row.cells)) for row in rows)
 
 
 def place_of(name: str) -> int:
@@ -102,6 +139,8 @@ def key_of(name: str) -> str:
 @lru_cache(maxsize=1024)
 def meaning_of(name: str) -> tuple[str, int] | None:
     """Also of `Questions`, `Answer (optional)` and `问题/Question`."""
+    if _NUMBERING.fullmatch(name.strip()):
+        return "aside", 0
     for key in map(key_of, (name, re.split(r"[(（\[/\n]", name.strip())[0])):
         if meaning := _MEANINGS.get(key) or (len(key) > 3 and _MEANINGS.get(key.removesuffix("s"))):
             return meaning

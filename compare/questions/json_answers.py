@@ -14,11 +14,13 @@ from referencing.jsonschema import DRAFT202012
 
 from common import clock
 from common.errors import UserError
+from common.i18n import Message, msg
 from compare.questions import patterns
+from compare.questions.words import shortened
 
-_FENCED = regex.compile(
-    r"^[ \t]*```+[\w ]*\n(.*?)```+[ \t]*$|\A```(?:json)?(.*)```\Z", regex.M | regex.S
-)
+_OPENING = regex.compile(r"^[ \t]*+```++[\w ]*+\n", regex.M)
+_CLOSING = regex.compile(r"(?<!`)```++[ \t]*+$", regex.M)
+_ON_ONE_LINE = regex.compile(r"```(?:json)?(.*)```", regex.S)
 
 Keyword = Callable[[Any, Any, Any, Any], Iterator[ValidationError]]
 
@@ -51,19 +53,34 @@ def schema_from(expected: str) -> Schema:
     return Schema(given, dialect)
 
 
-def is_valid(text: str, schema: Schema | None) -> bool:
-    """The whole answer must be JSON, or else its one code block."""
-    blocks = [found[1] or found[2] or "" for found in _FENCED.finditer(text.strip())]
+def json_part(text: str) -> str:
+    """The answer's one code block, or else all of it."""
+    text, blocks, place = text.strip(), [], 0
+    while (start := _OPENING.search(text, place)) and (end := _CLOSING.search(text, start.end())):
+        blocks.append(text[start.end() : end.start()])
+        place = end.end()
+    if not blocks and (fenced := _ON_ONE_LINE.fullmatch(text)):
+        blocks.append(fenced[1])
+    return blocks[0].strip() if len(blocks) == 1 else text
+
+
+def fault_in(text: str, schema: Schema | None) -> Message | None:
     try:
-        value = _loads(blocks[0] if len(blocks) == 1 else text)
+        value = _loads(text)
     except (ValueError, RecursionError):
-        return False
+        return msg("Took “{taken}” as the answer, and expected JSON.", taken=shortened(text))
     try:
-        return schema is None or bool(_validator(schema).is_valid(value))
+        misfit = next(_validator(schema).iter_errors(value), None) if schema else None
     except Unresolvable as error:
         raise _outside(error) from error
     except (RecursionError, ArithmeticError) as error:
         raise _invalid(error) from error
+    return misfit and msg(
+        "Took “{taken}” as the answer. It does not fit the schema at {place}: {detail}",
+        taken=shortened(text),
+        place=shortened(misfit.json_path),
+        detail=shortened(misfit.message, 120),
+    )
 
 
 def _loads(text: str) -> Any:

@@ -7,7 +7,8 @@ from typing import Any
 
 from common.i18n import msg
 from compare.questions.cases import MAX_COLUMNS, BadRow, Row, limited
-from compare.questions.headers import standard_name
+from compare.questions.conversations import are_messages
+from compare.questions.headers import meaning_of, standard_name
 
 _LIST = re.compile(r"\s*+\[\s*+[{\]]")
 _BETWEEN_ITEMS = re.compile(r"[\s,\[\]]*")
@@ -47,6 +48,7 @@ class _AsWritten(float):
 def _objects(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
     decoder = json.JSONDecoder(parse_float=_AsWritten, strict=False)
     line, start, end = 1, 0, 0
+    whole = len(text) - len(text.lstrip()), len(text.rstrip())
     between = _BETWEEN_ITEMS if _LIST.match(text) else _BETWEEN_LINES
     while (gap := between.match(text, end)) and gap.end() < len(text):
         line, start = line + text.count("\n", start, gap.end()), gap.end()
@@ -59,7 +61,39 @@ def _objects(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
         if not isinstance(found, dict | str):
             example = '{"prompt": "…", "expected": "…"}'
             raise BadRow(line, msg("Write each line like {example}.", example=example))
-        yield line, found if isinstance(found, dict) else {"prompt": found}
+        if isinstance(found, str):
+            yield line, {"prompt": found}
+        elif (start, end) == whole and (inner := _wrapped(found)):
+            yield from enumerate(map(_flat, inner), 1)
+        else:
+            yield line, _flat(found)
+
+
+def _wrapped(whole: dict[str, Any]) -> list[dict[str, Any]] | None:
+    """The list in a file such as {"name": "Capitals", "examples": [...]}."""
+    lists = [
+        value
+        for value in whole.values()
+        if isinstance(value, list) and value and all(isinstance(item, dict) for item in value)
+    ]
+    found = [one for one in lists if any(map(_is_prompt, one[0])) and not are_messages(one)]
+    return found[0] if len(found) == 1 else None
+
+
+def _is_prompt(key: str) -> bool:
+    return (meaning_of(key) or ("",))[0] == "prompt"
+
+
+def _flat(found: dict[str, Any]) -> dict[str, Any]:
+    """A question may be an object, with its `stem` and its `choices`."""
+    for key, value in found.items():
+        if isinstance(value, dict) and _is_prompt(key) and {"choices", "options"} & value.keys():
+            stem = next((name for name in value if _is_prompt(name) or name == "text"), None)
+            if stem:
+                return {**found, key: value.pop(stem)} | {
+                    k: v for k, v in value.items() if k not in found
+                }
+    return found
 
 
 def _cell(value: object) -> str:

@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 import regex
 
-from compare.questions.words import CHINESE_NUMBER, DIGITS, LETTER, MINUS, UNSIGNED, tidied
+from compare.questions.words import (
+    ANNOUNCES,
+    CHINESE_NUMBER,
+    DIGITS,
+    LETTER,
+    MINUS,
+    UNSIGNED,
+    tidied,
+)
 
 MAX_LENGTH = 200
 
@@ -24,7 +32,7 @@ _NUMBER = regex.compile(
     (?P<minus>{MINUS}\p{{Sc}}?|负|零下|\bnegative\ |(?<!\d\ )\bminus\ )?
     (?P<percent>百分之)?
     (?: (?<![{LETTER}\d^]|\^[-{{])
-        (?:(?P<whole>\d+)\ +(?=\d/\d))?(?P<digits>{UNSIGNED})(?:/(?P<under>\d+)(?![.,]?\d))?
+        (?:(?P<whole>\d++)\ ++(?=\d/\d))?(?P<digits>{UNSIGNED})(?:/(?P<under>\d+)(?![.,]?\d))?
         (?:\ ?(?:[x×*]|\\times)\ ?10\^\{{?(?P<power>-?\d{{1,3}})\}}?)?
         (?:\ ?(?P<scale>{_SCALE}|[百千]?[万亿]))*
       | \b(?P<words>(?:{_ONE_WORD}|{_SCALE})(?:[-\ ](?:(?<=(?:red|sand)\ )and\ )?
@@ -36,9 +44,15 @@ _NUMBER = regex.compile(
     """,
     regex.VERBOSE | regex.V1,
 )
-_ANNOUNCED = regex.compile(
-    r"⟦|####(?= *-?[\d,.]+\s*$)|\banswer(?: is|\s*[:=])|答案[是为:]|答:|最终结果[是为:]"
+_PLAIN = regex.compile(
+    r"-?\p{Sc}?(?:(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*)(?:\.\d+)?|\.\d+) ?%?"
+    r"|-?(?:[1-9]\d*/[1-9]\d*|\d\.\d+e[-+]?\d+)"
 )
+_ANNOUNCED = regex.compile(rf"{ANNOUNCES}|####(?= *+-?\p{{Sc}}?[\d,.]++\s*+$)")
+# The 2 in 2π, √2, 2^10 or \frac{x}{2} is not the value.
+_FORMULA_BEFORE = regex.compile(r"(?:√|\\sqrt|\\frac|\}(?= ?\{$)|(?:π|\\pi) ?/) ?[{(]?$")
+_FORMULA_AFTER = regex.compile(r" ?(?:π|√|\\(?:pi|sqrt)\b)|\^")
+_ASKS_A_YEAR = regex.compile(r"\b(?:what|which) year\b|^when\b|哪一?年|何年|何时")
 _SENTENCE_END = regex.compile(r"[\n!?;⟧]|\.(?!\d)")
 _ASIDE = regex.compile(r"\([^()=]*\)")
 _RESULT_FOLLOWS = regex.compile(
@@ -52,35 +66,73 @@ class Number(NamedTuple):
 
 
 class _Found(NamedTuple):
-    number: Number
+    number: Number | None  # None for part of a formula.
+    written: str
     before: str
     in_words: bool
 
 
-def numbers_in(text: str) -> list[Number]:
-    return [found.number for found in _preferring_digits(_find(tidied(text).casefold()))]
+class Taken(NamedTuple):
+    written: str
+    number: Number | None  # None for a formula, and for a hedge between several.
 
 
-def final_number(text: str, question: str) -> Number | None:
+def is_plain(expected: str) -> bool:
+    """18, -2.5, 1,400, 1/2, $5 and 50% are. 007 is a code."""
+    return bool(_PLAIN.fullmatch(tidied(expected).strip())) and len(numbers_in(expected)) == 1
+
+
+def numbers_in(text: str, in_words_too: bool = False) -> list[Number]:
+    found = _find(tidied(text).casefold())
+    return [f.number for f in (found if in_words_too else _preferring_digits(found)) if f.number]
+
+
+def final_number(text: str, question: str) -> Taken | None:
     """The one that is announced, else one alone on the first line, else the last sentence's."""
-    text = tidied(text).casefold().strip()
-    given = {found.number for found in _find(tidied(question).casefold())}
+    text, question = tidied(text).casefold().strip(), tidied(question).casefold()
     for announced in reversed(list(_ANNOUNCED.finditer(text))[-10:]):
-        sentence = _SENTENCE_END.split(text[announced.end() :].lstrip(": \n"), maxsplit=1)[0]
+        rest = text[announced.end() :].lstrip(": \n*_")
+        sentence = _SENTENCE_END.split(rest, maxsplit=1)[0]
         if stated := _stated(regex.split("[=≈]|等于", _without_asides(sentence))[-1]):
-            hedged = any(regex.search(r"(\bor|或者?)\s*$", found.before) for found in stated[1:2])
-            return None if hedged else stated[0].number
+            if any(regex.search(r"(\bor|或者?)\s*$", found.before) for found in stated[1:2]):
+                return Taken(f"{stated[0].written} / {stated[1].written}", None)
+            return _taken(stated[0], sentence)
     first_line = text.partition("\n")[0].rstrip(" .!")
     if _NUMBER.fullmatch(first_line) and (stated := _stated(first_line)):
-        return stated[0].number
-    sentences = [_find(_without_asides(part)) for part in reversed(_SENTENCE_END.split(text))]
+        return _taken(stated[0], first_line)
+    return _last_result(text, question)
+
+
+def _last_result(text: str, question: str) -> Taken | None:
+    given = {found.number for found in _find(question) if found.number}
+    sentences = [(part, _find(_without_asides(part))) for part in _SENTENCE_END.split(text)]
+    every = [one for _, found in sentences for one in found]
     # Numbers in words count where the only digits are the question's own.
-    if any(not f.in_words and f.number not in given for found in sentences for f in found):
-        sentences = [[f for f in found if not f.in_words] for found in sentences]
-    last = next(filter(None, sentences), [])
+    wanted = [one for one in every if not one.in_words and one.number not in given]
+    years = [one for one in wanted if regex.fullmatch(r"[12]\d{3}", one.written)]
+    if years and _ASKS_A_YEAR.search(question):  # "In 1969, with a crew of 3."
+        return _taken(years[-1], text)
+    kept = [(part, [f for f in found if not (wanted and f.in_words)]) for part, found in sentences]
+    if not (filled := [pair for pair in kept if pair[1]]):
+        return None
+    sentence, last = filled[-1]
+    if sums := [place for place, one in enumerate(last) if one.before.rstrip(" $").endswith("=")]:
+        # In "30 × 10 = 300 lemons in 10 years", nothing new comes after the sum.
+        result, *later = last[sums[-1] :]
+        used = given | {one.number for one in last[: sums[-1]]}
+        new = [f for f in later if f.number not in (given if _is_result(f) else used)]
+        return _taken([result, *new][-1], sentence)
     # In "There are 60 minutes in 1 hour", the 1 only repeats the question.
-    results = [f for f in last if f.number not in given or _RESULT_FOLLOWS.search(f.before)]
-    return _preferring_digits(results or last)[-1].number if last else None
+    results = [one for one in last if one.number not in given or _is_result(one)]
+    return _taken(_preferring_digits(results or last)[-1], sentence)
+
+
+def _is_result(found: _Found) -> bool:
+    return bool(_RESULT_FOLLOWS.search(found.before))
+
+
+def _taken(found: _Found, sentence: str) -> Taken:
+    return Taken(found.written if found.number else sentence, found.number)
 
 
 def is_near(found: Number, expected: Number, tolerance: Number) -> bool:
@@ -104,11 +156,15 @@ def _without_asides(sentence: str) -> str:
 
 
 def _find(text: str) -> list[_Found]:
-    return [
-        _Found(number, text[max(0, match.start() - 12) : match.start()], bool(match["words"]))
-        for match in _NUMBER.finditer(text)
-        if (number := _number(match))
-    ]
+    found = []
+    for match in _NUMBER.finditer(text):
+        before = text[max(0, match.start() - 12) : match.start()]
+        in_formula = _FORMULA_BEFORE.search(before) or _FORMULA_AFTER.match(text, match.end())
+        if number := _number(match):
+            found.append(
+                _Found(None if in_formula else number, match[0], before, bool(match["words"]))
+            )
+    return found
 
 
 def _number(match: regex.Match[str]) -> Number | None:

@@ -1,9 +1,7 @@
 """A file of questions, as people save it, read into cases."""
 
-import json
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from math import inf
 from pathlib import Path, PurePath
 from typing import Any
@@ -11,12 +9,14 @@ from typing import Any
 from charset_normalizer import from_bytes
 
 from common.errors import UserError, explain
+from common.i18n import Message
 from common.units import size_text
 from compare.questions.cases import MAX_BYTES, Row, cases_from
-from compare.questions.choices import LETTERS
 from compare.questions.columns import find_columns
-from compare.questions.headers import FIELDS, find_header
+from compare.questions.headers import find_header
 from compare.questions.json_files import is_json, json_rows
+from compare.questions.layout import Layout
+from compare.questions.rows import RowReader
 from compare.questions.text_files import text_rows
 from history.question_sets import Case
 
@@ -28,7 +28,14 @@ _FENCED = re.compile(r"\s*+```\w*(\n.*\n)```\s*", re.DOTALL)
 _BINARY = re.compile(r"\A%PDF-|\A\{\\rtf|[\x00-\x08\x0e-\x19]")
 
 
-def read_file(path: Path, columns: Mapping[str, str] = {}) -> tuple[Case, ...]:
+class Reading(tuple[Case, ...]):
+    """A file's cases, with what the user must be told of how it was read."""
+
+    layout: Layout
+    notes: list[Message]
+
+
+def read_file(path: Path, columns: Mapping[str, str] = {}) -> Reading:
     try:
         _require_size(path.stat().st_size)
         with path.open("rb") as file:
@@ -38,8 +45,8 @@ def read_file(path: Path, columns: Mapping[str, str] = {}) -> tuple[Case, ...]:
     return read_cases(path.name, content, columns)
 
 
-def read_cases(name: str, content: bytes, columns: Mapping[str, str] = {}) -> tuple[Case, ...]:
-    """`columns` settles what is ambiguous. Its keys are those of `columns.FLAGS`."""
+def read_cases(name: str, content: bytes, columns: Mapping[str, str] = {}) -> Reading:
+    """`columns` settles what is ambiguous. Its keys are those of `layout.FLAGS`."""
     _require_size(len(content))
     suffix = PurePath(name).suffix.lower()
     if not content.startswith(b"PK\x03\x04"):
@@ -49,7 +56,7 @@ def read_cases(name: str, content: bytes, columns: Mapping[str, str] = {}) -> tu
     return _cases(workbook_rows(content, columns), columns)
 
 
-def read_text(text: str, columns: Mapping[str, str] = {}, suffix: str = "") -> tuple[Case, ...]:
+def read_text(text: str, columns: Mapping[str, str] = {}, suffix: str = "") -> Reading:
     _require_size(len(text))
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if fenced := _FENCED.fullmatch(text):  # As copied from a chat.
@@ -59,14 +66,19 @@ def read_text(text: str, columns: Mapping[str, str] = {}, suffix: str = "") -> t
     return _cases(text_rows(suffix, text, columns), columns)
 
 
-def _cases(rows: list[Row], columns: Mapping[str, str]) -> tuple[Case, ...]:
+def _cases(rows: list[Row], columns: Mapping[str, str]) -> Reading:
     header = find_header(rows, columns) if rows else None
     body = rows[rows.index(header) + 1 :] if header else rows
     if header and len(header.cells) > 1:  # Where files were joined, their header comes again.
         body = [row for row in body if row.cells != header.cells]
-    places = find_columns(header, body, columns) if body else {}
-    if cases := cases_from((row.number, _fields(row, places)) for row in body):
-        return cases
+    if body:
+        reader = RowReader(layout := find_columns(header, body, columns), body, columns)
+        if reading := Reading(cases_from(reader)):
+            reading.layout, reading.notes = (
+                layout,
+                [*filter(None, [layout.left_out]), *reader.notes],
+            )
+            return reading
     raise UserError("There are no questions in it. Put one in each row.")
 
 
@@ -91,22 +103,3 @@ def _decoded(suffix: str, content: bytes) -> str:
     if decoded is None or _BINARY.search(text := str(decoded)):
         raise UserError("This file cannot be read as text. Save it as XLSX, or as CSV in UTF-8.")
     return text
-
-
-def _fields(row: Row, places: Mapping[str, int]) -> dict[str, str]:
-    """Options join the question."""
-    cells = {name: row.cells[p].strip() if p < len(row.cells) else "" for name, p in places.items()}
-    fields = {name: cells.get(name, "") for name in (*FIELDS, "tolerance")}
-    if (options := _options(cells)) and fields["prompt"]:
-        fields["prompt"] += f"\n{options}"
-    return fields
-
-
-def _options(cells: Mapping[str, str]) -> str:
-    lettered = {letter: cells[letter] for letter in LETTERS if cells.get(letter)}
-    with suppress(ValueError, RecursionError):
-        if isinstance(listed := json.loads(cells.get("options", "")), list) and len(listed) <= len(
-            LETTERS
-        ):
-            lettered = dict(zip(LETTERS, listed, strict=False))
-    return "\n".join(f"{k}. {text}" for k, text in lettered.items()) or cells.get("options", "")

@@ -10,7 +10,7 @@ from itertools import islice
 
 from common.i18n import msg
 from compare.questions.cases import HEADER_WITHIN, MAX_COLUMNS, BadRow, Row, limited, long_cell
-from compare.questions.headers import find_header, known_names
+from compare.questions.headers import find_header, is_multiple_choice, known_names
 
 _DELIMITERS = "\t;,"  # The rarest in sentences wins a tie.
 _TYPED_DELIMITERS = "|，；"  # Believed only where they split a header.
@@ -51,6 +51,8 @@ def _delimiter(suffix: str, text: str, columns: Mapping[str, str]) -> str | None
         is_table = suffix in (".csv", ".tsv") or best == "\t" or names > 1
         if width == 1 or is_table:
             return best if width > 1 else None
+    if is_multiple_choice(tops[","]):
+        return ","
     # Sentences have commas too, so only a file that calls itself CSV is split at them.
     marks = _DELIMITERS if suffix == ".csv" or columns else "\t"
     split = {mark: sum(len(row.cells) > 1 for row in tops[mark]) for mark in marks}

@@ -18,8 +18,8 @@ from common.errors import UserError
 from common.i18n import msg
 from common.units import MB, size_text
 from compare.questions.cases import HEADER_WITHIN, MAX_COLUMNS, BadRow, Row, limited
-from compare.questions.columns import WhichSheet
 from compare.questions.headers import find_header
+from compare.questions.layout import WhichSheet
 
 MAX_UNPACKED = 60 * MB
 LAST_ROW = 1_048_576  # Excel's.

@@ -64,6 +64,7 @@ def _page_of(evidence: Evidence) -> list[int]:
         "all": (tr("All"), lambda _: True),
         "disagree": (tr("Models disagree"), evidence.disagree),
         "failed": (tr("Some model failed"), lambda n: any_mark(n, "passed", False)),
+        "flagged": (tr("Worth a look"), lambda n: any_mark(n, "flagged", True)),
         "cut": (tr("Cut off"), lambda n: any_mark(n, "cut_off", True)),
     }
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -106,7 +107,7 @@ def _whole(case: Case, mark: Mark, key: str) -> None:
         answers.overrule(record.id, criterion(case), passed, user().id)
 
     record = mark.record
-    st.text(case.prompt)
+    st.text(case.transcript)
     st.caption(plain(expectation(case)))
     if record.reasoning:
         st.expander(tr("Reasoning, which is not scored")).text(record.reasoning)
@@ -114,6 +115,8 @@ def _whole(case: Case, mark: Mark, key: str) -> None:
         st.markdown(rich(record.text), anchors=False)
     if mark.problem:
         show_error(mark.problem)
+    elif mark.reason:
+        st.markdown(plain(mark.reason))
     for remark in remarks(record):
         st.caption(f":material/info: {plain(remark)}")
     choices = {True: tr("Mark as right"), False: tr("Mark as wrong"), None: tr("Remove the mark")}

@@ -49,5 +49,7 @@ def report(verdict: Verdict, catalogue: Sequence[str]) -> bytes:
 def _answers(evidence: Evidence, shown: int) -> Iterator[tuple[object, ...]]:
     for number, case in enumerate(evidence.evaluation.cases[:shown]):
         marks = (card.marks[number] for card in evidence.cards)
-        replies = [(tables.mark_text(mark), mark.reply if mark else "") for mark in marks]
-        yield case.prompt, tables.expectation(case), replies
+        replies = [
+            (tables.mark_text(m), m.reason if m else "", m.reply if m else "") for m in marks
+        ]
+        yield case.transcript, tables.expectation(case), replies

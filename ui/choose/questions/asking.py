@@ -1,13 +1,14 @@
-"""What the page asks about a file whose sheet or columns are ambiguous."""
+"""What the page asks about a file that is ambiguous, and says of how it was read."""
 
 from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
-from common.i18n import tr
-from compare.questions.columns import WhichColumns, WhichSheet, title_of
+from common.i18n import msg, tr
 from compare.questions.headers import FIELDS, NONE
+from compare.questions.layout import WhichColumns, WhichNumbering, WhichSheet, title_of
+from compare.questions.reading import Reading
 from ui.choose.questions.state import Intake, choosing, showing
 from ui.text import plain
 from ui.widgets import side_by_side
@@ -16,6 +17,7 @@ from ui.widgets import side_by_side
 def ask_sheet(intake: Intake, question: WhichSheet, read: Callable[[], None]) -> None:
     def take(sheet: str) -> None:
         intake.columns, intake.which_columns = {"sheet": sheet}, None
+        intake.which_numbering = None
         read()
 
     st.selectbox(
@@ -26,17 +28,51 @@ def ask_sheet(intake: Intake, question: WhichSheet, read: Callable[[], None]) ->
     )
 
 
+def ask_numbering(intake: Intake, question: WhichNumbering, read: Callable[[], None]) -> None:
+    def take(first: str) -> None:
+        intake.columns["first_option"] = first
+        read()
+
+    labels = {
+        "0": tr("0 is the first option"),
+        "1": tr("1 is the first option"),
+        NONE: tr("An answer is an option's own text"),
+    }
+    st.selectbox(
+        plain(question.cause),
+        format_func=labels.__getitem__,
+        placeholder=tr("Pick what they mean"),
+        width=560,
+        **choosing("numbering", labels, intake.columns.get("first_option"), take),
+    )
+
+
+def show_notes(intake: Intake, reading: Reading, may_change: bool) -> None:
+    def ask() -> None:
+        intake.which_columns = WhichColumns(
+            msg("Say what each column holds."), "prompt", reading.layout
+        )
+
+    for note in reading.notes:
+        with side_by_side():
+            st.caption(f":material/info: {plain(note)}", width="content")
+            if note == reading.layout.left_out and may_change and not intake.which_columns:
+                st.button(tr("Choose the columns"), type="tertiary", on_click=ask)
+
+
 def ask_columns(intake: Intake, question: WhichColumns, read: Callable[[], None]) -> None:
-    top, answers = question.top, intake.columns
+    layout, answers = question.layout, intake.columns
+    top, found = layout.top, {field: places[0] for field, places in layout.places.items()}
     labels = {NONE: tr("No column")} | {
         str(number): f"{number}: {' '.join(cell.split())[:40]}"
         for number, cell in enumerate(top.cells, 1)
     }
-    guess = {"prompt": 0} | ({} if question.guess else {"expected": 1}) | question.guess
+    guess = {"prompt": 0} | ({} if found else {"expected": 1}) | found
     for field in FIELDS:
         place = str(guess.get(field, -1) + 1)
         answers.setdefault(field, place if place in labels else NONE)
-    answers.setdefault("header", str(top.number) if question.has_header else NONE)
+    is_headed = layout.has_header or layout.seems_headed
+    answers.setdefault("header", str(top.number) if is_headed else NONE)
 
     def answer(field: str, value: str) -> None:
         answers[field], intake.draft = value, None
@@ -53,7 +89,7 @@ def ask_columns(intake: Intake, question: WhichColumns, read: Callable[[], None]
         with side_by_side():
             used = bool(intake.draft)
             st.button(tr("Use these columns"), type="primary", disabled=used, on_click=read)
-            if not question.has_header:
+            if not layout.has_header:
                 st.checkbox(
                     tr("Row {row} is a header, and not a question", row=top.number),
                     answers["header"] != NONE,

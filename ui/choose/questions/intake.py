@@ -10,13 +10,13 @@ from common.errors import UserError
 from common.i18n import tr
 from common.units import MB, size_text
 from compare.questions.cases import MAX_BYTES, MAX_CASES, cases_from
-from compare.questions.columns import WhichColumns, WhichSheet
 from compare.questions.draft import QuestionDraft
+from compare.questions.layout import WhichColumns, WhichNumbering, WhichSheet
 from compare.questions.reading import read_cases, read_text
 from compare.wording import moment_text
 from history.question_sets import QuestionSet
 from ui import session
-from ui.choose.questions.asking import ask_columns, ask_sheet
+from ui.choose.questions.asking import ask_columns, ask_numbering, ask_sheet, show_notes
 from ui.choose.questions.state import Intake, Picked, choosing, showing
 from ui.notices import guarded
 from ui.sign_in.identity import user
@@ -109,7 +109,7 @@ def _nothing() -> QuestionSet:
 
 
 def _read(state: Picked, intake: Intake) -> None:
-    intake.draft = intake.fault = None
+    intake.draft = intake.fault = intake.reading = None
     if not intake.content and not intake.name:
         return
     try:
@@ -122,9 +122,12 @@ def _read(state: Picked, intake: Intake) -> None:
     except WhichColumns as question:
         intake.fault = question.cause if intake.which_columns else None
         intake.which_columns = intake.which_columns or question
+    except WhichNumbering as question:
+        intake.which_numbering = question
     except UserError as error:
         intake.fault = error.message
     else:
+        intake.reading = cases
         name = PurePath(intake.name).stem.strip() or tr("My questions")
         intake.draft, state.table_open = QuestionDraft(QuestionSet(name, cases)), True
 
@@ -136,6 +139,10 @@ def _draw_outcome(state: Picked, intake: Intake) -> QuestionDraft | None:
             ask_sheet(intake, intake.which_sheet, read)
         if intake.which_columns:
             ask_columns(intake, intake.which_columns, read)
+        if intake.which_numbering:
+            ask_numbering(intake, intake.which_numbering, read)
+    if intake.draft and intake.reading:
+        show_notes(intake, intake.reading, may_change=not intake.draft.edited)
     if intake.fault:
         show_error(intake.fault)
     return intake.draft

@@ -7,8 +7,9 @@ from typing import Any, Literal, TypeVar
 import streamlit as st
 
 from common.i18n import Message, language
-from compare.questions.columns import WhichColumns, WhichSheet
 from compare.questions.draft import QuestionDraft
+from compare.questions.layout import WhichColumns, WhichNumbering, WhichSheet
+from compare.questions.reading import Reading
 from history.question_sets import QuestionSet, QuestionSets
 from history.records import new_id
 from ui import session
@@ -26,6 +27,8 @@ class Intake:
     columns: dict[str, str] = field(default_factory=dict)
     which_sheet: WhichSheet | None = None
     which_columns: WhichColumns | None = None
+    which_numbering: WhichNumbering | None = None
+    reading: Reading | None = None
     fault: Message | None = None
     draft: QuestionDraft | None = None
 

@@ -7,11 +7,11 @@ from typing import Any
 import streamlit as st
 
 from common.i18n import language, tr
-from compare.questions.columns import title_of
 from compare.questions.draft import Cells, QuestionDraft
+from compare.questions.layout import title_of
 from history.records import new_id
 
-COLUMNS = ("prompt", "expected", "check", "tolerance", "category", "system_prompt")
+COLUMNS = ("prompt", "expected", "check", "tolerance", "category", "system_prompt", "earlier_turns")
 ROW_HEIGHT, MOST_ROWS = 35, 8
 
 
@@ -45,7 +45,7 @@ def draw_table(draft: QuestionDraft) -> None:
 
     st.data_editor(
         table.frame,
-        column_config=_columns(),
+        column_config=_columns(any(row.get("earlier_turns") for row in table.first_rows)),
         num_rows="dynamic",
         hide_index=False,
         placeholder="",
@@ -71,12 +71,15 @@ def _edited(rows: list[Cells], edits: Mapping[str, Any]) -> Iterator[tuple[int, 
             yield place + 1, {name: now.get(name) for name in COLUMNS}
 
 
-def _columns() -> dict[str, Any]:
+def _columns(has_turns: bool) -> dict[str, Any]:
     checks = {
         "contains": tr("Contains"),
         "equals": tr("Equals"),
         "number": tr("Number"),
         "choice": tr("Multiple choice"),
+        "any of": tr("Any of"),
+        "all of": tr("All of"),
+        "formula": tr("Formula"),
         "regex": tr("Regular expression"),
         "json": "JSON",
         "open": tr("Open question"),
@@ -94,11 +97,15 @@ def _columns() -> dict[str, Any]:
             width=140,
             options=list(checks),
             format_func=lambda check: checks[str(check)],
-            help=tr("Left empty, a reply passes if it contains the expected answer."),
+            help=tr(
+                "Left empty, a number is checked as a number, an option as a choice, and other "
+                "text must be in the reply. Put semicolons between several answers."
+            ),
         ),
         "tolerance": text(
             tr("Tolerance"), width=100, help=tr("How far off a number may be, such as 0.5 or 2%.")
         ),
         "category": text(str(title_of("category"))),
         "system_prompt": text(str(title_of("system_prompt"))),
+        "earlier_turns": text(tr("Earlier turns")) if has_turns else None,
     }

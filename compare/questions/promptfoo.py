@@ -1,0 +1,52 @@
+"""promptfoo's `__expected` cells, as Abreast's checks."""
+
+import re
+from collections.abc import Sequence
+
+import regex
+
+from common.errors import UserError
+from compare.questions.checks import answers_text
+
+HEADER = re.compile(r"\s*__expected\d*\s*")
+
+_ASSERTION = re.compile(
+    r"(?!https?:)(?P<type>[a-z][a-z-]+)(?:\([\d.]+\))?:(?P<value>.*)"
+    r"|(?P<bare>(?:not-)?(?:is|contains)-[a-z-]+)",
+    re.DOTALL,
+)
+
+
+def expectation(cells: Sequence[str]) -> tuple[str, str]:
+    """The expected answer and the check, where every cell must hold."""
+    found = [_one(cell) for cell in cells if cell]
+    if len(found) < 2:
+        return found[0] if found else ("", "")
+    if any(check != "contains" for _, check in found):
+        raise UserError("A question can have one check, or several of contains. Keep one.")
+    return answers_text([expected for expected, _ in found]), "all of"
+
+
+def _one(cell: str) -> tuple[str, str]:
+    if not (found := _ASSERTION.fullmatch(cell)):
+        return cell, "equals"
+    value = (found["value"] or "").strip()
+    literal = regex.escape(value, literal_spaces=True)
+    match kind := found["type"] or found["bare"]:
+        case "equals" | "regex":
+            return value, kind
+        case "contains" | "icontains":
+            return value, "contains"
+        case "contains-any" | "icontains-any" | "contains-all" | "icontains-all":
+            return answers_text([part.strip() for part in value.split(",")]), f"{kind[-3:]} of"
+        case "starts-with":
+            return f"^{literal}", "regex"
+        case "not-contains" | "not-icontains":
+            return f"(?s)^(?!.*{literal})", "regex"
+        case "is-json":
+            return value, "json"
+    raise UserError(
+        "Abreast lacks promptfoo's check “{check}”. Use contains, equals, regex or is-json, "
+        "or empty the cell for an open question.",
+        check=kind[:60],
+    )
