@@ -40,8 +40,8 @@ class RowReader:
         if self._opened:
             notes += [
                 msg(
-                    "Answers too long to look for word for word: {count}. Their questions are open, "
-                    "and a judge gets the answer for reference.",
+                    "Answers too long to look for word for word: {count}. Their questions are "
+                    "open, and a judge gets the answer for reference.",
                     count=self._opened,
                 )
             ]
