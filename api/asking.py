@@ -1,21 +1,20 @@
 """The body of a chat completion request, as messages and settings."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from api.errors import ApiError
+from api.messages import read_messages
 from backends.contract import ChatMessage
 from catalog.fields import FIELDS, checked
-from catalog.settings import MAX_SEED, Text, limits
+from catalog.settings import MAX_SEED, limits
 from common.errors import UserError
 from common.i18n import msg
 
 # What Abreast does not offer, each with the values that ask for nothing.
 NOT_OFFERED: dict[str, tuple[object, ...]] = {
-    "tools": ([],),
-    "functions": ([],),
     "tool_choice": ("none", "auto"),
     "n": (1,),
     "logprobs": (False,),
@@ -24,18 +23,10 @@ NOT_OFFERED: dict[str, tuple[object, ...]] = {
     "modalities": (["text"],),
     "audio": (),
 }
+PASSED_OVER = ("tools", "functions")  # Unless a call is required, text is a fair answer.
+NO_LIMIT = -1  # As an answer length.
 SAME_NAME = ("temperature", "top_p", "top_k", "seed", "stop", "ignore_eos")
 PENALTIES = ("presence_penalty", "frequency_penalty", "repetition_penalty")
-
-
-class _Part(BaseModel):
-    type: Literal["text"]
-    text: Text
-
-
-class _Message(BaseModel):
-    role: Literal["system", "developer", "user", "assistant"]
-    content: Text | list[_Part]
 
 
 class _Options(BaseModel):
@@ -48,7 +39,6 @@ class _Switches(BaseModel):
 
 class _Body(BaseModel):
     model: str
-    messages: list[_Message] = Field(min_length=1, max_length=10_000)
     stream: bool = False
     stream_options: _Options = _Options()
     chat_template_kwargs: _Switches = _Switches()
@@ -61,50 +51,49 @@ class Asked:
     settings: dict[str, Any]
     stream: bool
     include_usage: bool
+    no_limit: bool  # The answer may fill the context.
+    ignored: list[str]
 
 
 def read_request(sent: object) -> Asked:
     if not isinstance(sent, dict):
         raise ApiError(400, msg("The body must be a JSON object."))
     given = {key: value for key, value in sent.items() if value is not None}
-    for key in given.keys() & NOT_OFFERED.keys():
-        if given[key] not in NOT_OFFERED[key]:
+    calling = {"function_call": NOT_OFFERED["tool_choice"]} if given.get("functions") else {}
+    for key, harmless in (NOT_OFFERED | calling).items():
+        if key in given and given[key] not in harmless:
             raise ApiError(400, msg("Abreast does not offer {key}. Leave it out.", key=key), key)
     try:
         body = _Body.model_validate(given)
     except ValidationError as error:
         raise _malformed(error) from None
-    settings = _settings(given)
+    messages = read_messages(given.get("messages"))
+    length = "max_completion_tokens" if "max_completion_tokens" in given else "max_tokens"
+    settings = _settings(given, length)
     if body.chat_template_kwargs.enable_thinking is not None:
         settings["thinking"] = body.chat_template_kwargs.enable_thinking
-    messages = list(map(_plain, body.messages))
     return Asked(
-        body.model, messages, settings, body.stream, bool(body.stream_options.include_usage)
+        body.model,
+        messages,
+        settings,
+        body.stream,
+        include_usage=bool(body.stream_options.include_usage),
+        no_limit=given.get(length) == NO_LIMIT,
+        ignored=[key for key in PASSED_OVER if given.get(key)],
     )
 
 
 def _malformed(error: ValidationError) -> ApiError:
     first = error.errors()[0]
-    param = str(first["loc"][0])
-    if param == "messages":
-        said = msg(
-            "messages must be a list of one or more system, user or assistant messages, with text "
-            "only. Images, audio and tools are not offered."
-        )
-        return ApiError(400, said, param=param)
-    return ApiError(400, msg("{key}: {detail}.", key=param, detail=first["msg"]), param=param)
+    key, param = ".".join(map(str, first["loc"])), str(first["loc"][0])
+    detail = msg("Send an object") if first["type"] == "model_type" else first["msg"]
+    return ApiError(400, msg("{key}: {detail}.", key=key, detail=detail), param=param)
 
 
-def _plain(message: _Message) -> ChatMessage:
-    content = message.content
-    text = content if isinstance(content, str) else "\n".join(part.text for part in content)
-    return {"role": "system" if message.role == "developer" else message.role, "content": text}
-
-
-def _settings(given: dict[str, Any]) -> dict[str, Any]:
+def _settings(given: dict[str, Any], length: str) -> dict[str, Any]:
     settings = {key: given[key] for key in (*SAME_NAME, *PENALTIES) if key in given}
-    if (length := given.get("max_completion_tokens", given.get("max_tokens"))) is not None:
-        settings["max_new_tokens"] = length
+    if given.get(length, NO_LIMIT) != NO_LIMIT:
+        settings["max_new_tokens"] = given[length]
     # Values that other servers take, and that mean something here too.
     if settings.get("top_k") == -1:
         settings["top_k"] = 0
@@ -114,9 +103,9 @@ def _settings(given: dict[str, Any]) -> dict[str, Any]:
     if isinstance(top_p := settings.get("top_p"), int | float) and 0 <= top_p < least_top_p:
         settings["top_p"] = least_top_p
     for key, value in settings.items():
+        param = length if key == "max_new_tokens" else key
         try:
-            settings[key] = checked(key, value)
+            settings[key] = checked(key, value, called=param)
         except UserError as error:
-            param = "max_tokens" if key == "max_new_tokens" else key
             raise ApiError(400, error.message, param=param) from None
     return settings

@@ -8,6 +8,7 @@ from typing import Any
 
 from api.asking import Asked
 from api.errors import ApiError
+from backends.kinds import BACKENDS
 from backends.registry import Registry
 from catalog.schema import Entry
 from common.jobs import Job
@@ -18,7 +19,10 @@ OWNER = "api"  # In a model's queue, all who hold the one key count as one user.
 
 class Completion:
     def __init__(self, entry: Entry, asked: Asked) -> None:
-        self._entry, self._asked = entry.with_values({"generation": asked.settings}), asked
+        settings = dict(asked.settings)
+        if asked.no_limit and BACKENDS[entry.backend].local:  # A server's context is not known.
+            settings["max_new_tokens"] = entry.engine.context_length
+        self._entry, self._asked = entry.with_values({"generation": settings}), asked
         self._record, self.job = new_record(entry, ""), Job(owner=OWNER)
         self._loop, self._changed = asyncio.get_running_loop(), asyncio.Event()
 
@@ -55,7 +59,7 @@ class Completion:
         message |= {"reasoning_content": record.reasoning} if record.reasoning else {}
         choice = {"index": 0, "message": message, "finish_reason": record.finish_reason}
         return self._framed(
-            "chat.completion", [choice], usage=self._usage(), ignored=record.ignored
+            "chat.completion", [choice], usage=self._usage(), ignored=self._ignored()
         )
 
     async def events(self) -> AsyncIterator[str]:
@@ -73,7 +77,7 @@ class Completion:
         if self.job.error:
             yield _event(ApiError.of(self.job.error).body())
         elif not self.job.cancelled:
-            yield self._chunk({}, record.finish_reason, ignored=record.ignored)
+            yield self._chunk({}, record.finish_reason, ignored=self._ignored())
             if self._asked.include_usage:
                 yield _event(self._framed("chat.completion.chunk", [], usage=self._usage()))
             yield "data: [DONE]\n\n"
@@ -86,6 +90,9 @@ class Completion:
         record = self._record
         about = {"id": f"chatcmpl-{record.id}", "object": kind, "created": int(record.created_at)}
         return {**about, "model": record.model, "choices": choices, **more}
+
+    def _ignored(self) -> list[str]:
+        return self._record.ignored + self._asked.ignored
 
     def _usage(self) -> dict[str, Any] | None:
         sent = self._record.prompt_tokens

@@ -191,6 +191,9 @@ class Backend(ABC):
     def stream(self, request: Request, job: Job) -> Iterator[Event]:
         """Cancelling the job ends the stream with `Done("cancelled")`, or `Cancelled`."""
 
+    def calibrate(self, job: Job) -> None:  # noqa: B027 (optional)
+        """Whatever `exact_prompt` has to wait for, here where it can be cancelled."""
+
     @abstractmethod
     def exact_prompt(self, tokens: int, seed: int, number: int) -> list[ChatMessage]:
         """Just this long, template included. No two numbers begin alike."""

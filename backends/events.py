@@ -6,12 +6,17 @@ Each `at` is read from `common.clock`, as near to the engine as the backend can 
 from dataclasses import dataclass
 from typing import Literal
 
+from common.i18n import Message
+
 FinishReason = Literal["stop", "length", "cancelled", "error"]
 
 
 @dataclass(frozen=True)
 class Started:
-    """The request has left the queue. A server does not say when."""
+    """The request has left the queue. A server does not say when.
+
+    It comes again where a server refused a parameter, and the request goes out anew.
+    """
 
     at: float | None
     prompt_tokens: int | None
@@ -38,6 +43,7 @@ class Usage:
     output_tokens: int | None = None
     reasoning_tokens: int | None = None
     cached_tokens: int | None = None
+    untimed_tokens: int | None = None  # Those that came with the first, or were never sent.
 
 
 @dataclass(frozen=True)
@@ -48,8 +54,15 @@ class Reused:
 
 
 @dataclass(frozen=True)
+class Notice:
+    """Something to show with this reply."""
+
+    message: Message
+
+
+@dataclass(frozen=True)
 class Done:
     finish_reason: FinishReason
 
 
-Event = Started | Chunk | Usage | Reused | Done
+Event = Started | Chunk | Usage | Reused | Notice | Done

@@ -55,8 +55,9 @@ def nested(values: Mapping[str, Any]) -> dict[str, Any]:
     return entry
 
 
-def checked(key: str, typed: Any) -> Any:
-    with explained():
+def checked(key: str, typed: Any, called: str | None = None) -> Any:
+    """An error has the name that the caller used, where that is another."""
+    with explained(called):
         return value_in(Entry.model_validate({"backend": "", **nested({key: typed})}).given(), key)
 
 

@@ -1,8 +1,10 @@
 """Validation failures in plain words, each with its remedy."""
 
+import reprlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
+from itertools import islice
 from typing import Any, get_args
 
 from pydantic import ValidationError
@@ -15,6 +17,7 @@ from catalog.settings import Engine, Generation, Invalid, Section
 from common.errors import UserError
 from common.i18n import Message, joined, msg
 
+MOST_NAMED = 5
 SECTIONS: dict[str, type[Section]] = {"generation": Generation, "engine": Engine}
 
 
@@ -68,7 +71,7 @@ def _not_among(
 
 
 def mistakes(
-    error: ValidationError, model: type[Section] = Entry
+    error: ValidationError, model: type[Section] = Entry, called: str | None = None
 ) -> Iterator[tuple[KeyPath, Message]]:
     for detail in error.errors():
         path = tuple(str(part) for part in detail["loc"] if part != "[key]")
@@ -80,18 +83,23 @@ def mistakes(
         elif detail["type"] == "missing":
             yield path, msg("“{key}” is missing. Add it.", key=key)
         else:
-            shown = "…" if key in SECRET_PRONE else str(detail["input"])[:60]
-            wrong = msg("{key} cannot be “{value}”.", key=key, value=shown)
+            value = detail["input"]
+            text = (
+                reprlib.repr(value) if type(value) in (list, dict) else str(value)
+            )  # Of any size.
+            shown = "…" if key in SECRET_PRONE else text[:60]
+            wrong = msg("{key} cannot be “{value}”.", key=called or key, value=shown)
             yield path, joined(wrong, _remedy(detail, key))
 
 
 @contextmanager
-def explained() -> Iterator[None]:
+def explained(called: str | None = None) -> Iterator[None]:
     """For values that come from no file, and so have no line."""
     try:
         yield
     except ValidationError as error:
-        raise UserError(joined(*(problem for _, problem in mistakes(error)))) from None
+        first_few = islice(mistakes(error, called=called), MOST_NAMED)
+        raise UserError(joined(*(problem for _, problem in first_few))) from None
 
 
 def _remedy(detail: ErrorDetails, key: str) -> Message:

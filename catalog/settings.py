@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, FailFast, Field
 from pydantic.fields import FieldInfo
 
 from common.errors import UserError
@@ -159,7 +159,7 @@ class Generation(Section):
         ge=0,
         le=MAX_SEED,
     )
-    stop: Annotated[tuple[StopText, ...], BeforeValidator(_as_list)] = setting(
+    stop: Annotated[tuple[StopText, ...], FailFast(), BeforeValidator(_as_list)] = setting(
         (),
         "Stop texts",
         "The answer ends just before the first of these texts.",

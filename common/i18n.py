@@ -57,7 +57,8 @@ def msg(template: str, /, **values: object) -> Message:
 
 
 def joined(first: Message, *rest: Message) -> Message:
-    """Several sentences as one message."""
-    for following in rest:
-        first = msg("{first} {second}", first=first, second=following)
-    return first
+    """Several sentences as one message. It is split in halves, so that many do not nest deeply."""
+    if not rest:
+        return first
+    half = len(rest) // 2
+    return msg("{first} {second}", first=joined(first, *rest[:half]), second=joined(*rest[half:]))

@@ -28,9 +28,8 @@ def total_s(record: Record) -> float | None:
 def decode_tokens_per_s(record: Record | Timing) -> float | None:
     """The pace after the first token, which is the prompt's cost and not the answer's."""
     writing = _span(record.first_token_at, record.last_token_at)
-    if not record.output_tokens or record.output_tokens < 2 or record.chunks < 2 or not writing:
-        return None
-    return (record.output_tokens - 1) / writing
+    timed = (record.output_tokens or 0) - (record.untimed_tokens or 1)
+    return timed / writing if timed > 0 and record.chunks > 1 and writing else None
 
 
 def of(record: Record) -> dict[str, float | None]:

@@ -1,10 +1,36 @@
 """Writing a stream of events into its record."""
 
+import re
+from collections.abc import Iterator
+
 from backends.contract import Request
-from backends.events import Chunk, Done, Event, Reused, Started, Usage
-from common.i18n import msg
-from compare.reasoning import CLOSE, ReasoningSplitter
+from backends.events import Chunk, Done, Event, Notice, Reused, Started, Usage
+from common import clock
+from common.i18n import Message, msg
+from compare.reasoning import CLOSE, OPEN, ReasoningSplitter
 from history.records import Record
+
+# An answer about the tag has it in quotes, or as a word of a sentence.
+_CLOSING = re.compile(rf"(?<![`'\"“(])(?<!\w ){CLOSE}")
+
+NO_ANSWER = {
+    "length": msg(
+        "The length limit ran out during the reasoning, before the answer began. "
+        "Raise the answer length, or turn reasoning off."
+    ),
+    "stop text": msg(
+        "The reply ended during the reasoning, before the answer began, probably at a stop text. "
+        "Remove the stop texts, or turn reasoning off."
+    ),
+    "stop": msg("The model ended its reply after the reasoning, with no answer. Ask again."),
+}
+NOT_SWITCHED = {  # By whether the server's reply had reasoning.
+    True: msg("Reasoning is set to off, but the model reasoned. Check the server's dialect."),
+    False: msg(
+        "Reasoning is set to on, but the reply has none. Check that the model can reason, and "
+        "the server's dialect."
+    ),
+}
 
 
 class Recorder:
@@ -12,6 +38,7 @@ class Recorder:
         self._record, self._request = record, request
         self._splitter = ReasoningSplitter()
         self._before_answer: int | None = 0
+        self._started = self._opened = False
 
     def note(self, event: Event) -> None:
         match event:
@@ -23,6 +50,8 @@ class Recorder:
                 self._usage(event)
             case Reused():
                 self._record.cached_tokens = event.tokens
+            case Notice():
+                self._record.notices.append(event.message)
             case Done():
                 self._end(event)
 
@@ -35,6 +64,9 @@ class Recorder:
 
     def _start(self, start: Started) -> None:
         record, self._splitter = self._record, ReasoningSplitter(start.prompt)
+        if self._started:  # The refused request is no part of the wait.
+            record.submitted_at = clock.now()
+        self._started = True
         record.started_at, record.prompt_tokens = start.at, start.prompt_tokens
         record.settings["max_new_tokens"] = start.max_new_tokens
         record.sent_prompt = "" if self._request.measuring else start.prompt
@@ -75,13 +107,16 @@ class Recorder:
             record.first_answer_at = at if reasoned else record.first_token_at
         record.text += text
         if self._request.may_rearrange and not record.reasoning and ">" in text:
-            self._move_unopened_reasoning()
+            self._move_unopened_reasoning(max(0, len(record.text) - len(text) - len(CLOSE)))
 
-    def _move_unopened_reasoning(self) -> None:
+    def _move_unopened_reasoning(self, new_from: int) -> None:
         """A server's template may write the opening tag, so that only the closing one arrives."""
         record = self._record
-        before, closed, after = record.text.partition(f"\n{CLOSE}")
-        if closed and record.started_at is None and "<think>" not in before:
+        closed = _CLOSING.search(record.text, new_from)
+        opened = record.text.find(OPEN, new_from, closed.start() if closed else None) >= 0
+        self._opened |= opened
+        if closed and record.started_at is None and not self._opened:
+            before, after = record.text[: closed.start()], record.text[closed.end() :]
             record.reasoning, record.text, record.first_answer_at = before.strip(), "", None
             self._add("", after, at=record.last_token_at)
 
@@ -89,6 +124,7 @@ class Recorder:
         record = self._record
         record.prompt_tokens, record.output_tokens = usage.prompt_tokens, usage.output_tokens
         record.reasoning_tokens, record.cached_tokens = usage.reasoning_tokens, usage.cached_tokens
+        record.untimed_tokens = usage.untimed_tokens
 
     def _end(self, done: Done) -> None:
         self.flush()
@@ -97,21 +133,24 @@ class Recorder:
             record.first_token_at = None  # No token had any content.
         elif not (record.text or record.reasoning or self._splitter.saw_tags):
             record.first_answer_at = record.first_token_at
-        allowed = record.settings["max_new_tokens"]
-        if done.finish_reason == "length" and allowed < self._request.generation.max_new_tokens:
-            record.notices.append(
-                msg(
-                    "The answer was cut to {count} tokens, to fit the context. "
-                    "Raise context_length for a longer one.",
-                    count=allowed,
-                )
-            )
-        only_reasoned = (record.reasoning or self._splitter.saw_tags) and not record.text
-        if done.finish_reason == "length" and only_reasoned and not self._request.measuring:
-            record.notices.append(
-                msg(
-                    "The length limit ran out during the reasoning, before the answer began. "
-                    "Raise the answer length, or turn reasoning off."
-                )
-            )
+        record.notices += self._about_the_ending(done)
         record.finish_reason = done.finish_reason
+
+    def _about_the_ending(self, done: Done) -> Iterator[Message]:
+        record, asked = self._record, self._request.generation
+        allowed = record.settings["max_new_tokens"]
+        if done.finish_reason == "length" and allowed < asked.max_new_tokens:
+            yield msg(
+                "The answer was cut to {count} tokens, to fit the context. "
+                "Raise context_length for a longer one.",
+                count=allowed,
+            )
+        if self._request.measuring or done.finish_reason not in ("stop", "length"):
+            return
+        reasoned = bool(record.reasoning or record.reasoning_tokens)
+        if (reasoned or self._splitter.saw_tags) and not record.text:
+            yield NO_ANSWER[
+                "stop text" if done.finish_reason == "stop" and asked.stop else done.finish_reason
+            ]
+        elif record.started_at is None and asked.thinking not in (None, reasoned):
+            yield NOT_SWITCHED[reasoned]

@@ -38,6 +38,7 @@ class Record:
     cached_tokens: int | None = None  # Those of the prompt that were reused, and not read again.
     output_tokens: int | None = 0  # None where a server does not say.
     reasoning_tokens: int | None = None
+    untimed_tokens: int | None = None  # Not written between the first and last token's times.
     chunks: int = 0
 
     # Readings of `common.clock`. Only their differences mean anything.
@@ -76,3 +77,4 @@ class Timing(NamedTuple):
     last_token_at: float | None
     precision: str | None = None
     cached_tokens: int | None = None
+    untimed_tokens: int | None = None

@@ -1,6 +1,6 @@
 import shutil
 import tempfile
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 from hypothesis import settings
@@ -8,6 +8,8 @@ from hypothesis import settings
 from backends.dashinfer import runtime
 from backends.kinds import BACKENDS
 from backends.local import process
+from backends.registry import Registry
+from backends.remote import connection
 from common.jobs import Job
 from common.secret_names import SECRET_VARIABLES
 from manage.workspace import Workspace
@@ -125,3 +127,17 @@ def started(monkeypatch):
 
     monkeypatch.setattr(process.Child, "__init__", noting)
     return names
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Starts a stand-in for a server."""
+    monkeypatch.setattr(connection, "RETRY_WAITS_S", (0, 0, 0))
+    with ExitStack() as stack:
+        yield lambda kind, **more: stack.enter_context(closing(kind(**more)))
+
+
+@pytest.fixture
+def registry():
+    with closing(Registry()) as made:
+        yield made

@@ -6,6 +6,9 @@ import threading
 import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import MappingProxyType
+
+from catalog.schema import Entry
 
 WORDS = ["One", " two", " 三", "\u2028four", " five"]
 PROMPT_TOKENS = 11
@@ -22,6 +25,8 @@ class StandIn(ThreadingHTTPServer):
         self.key, self.bodies, self.headers, self.connections = key, [], [], set()
         self.scripts = []  # For the next requests: a list of events, or (status, body, headers).
         self.step_s = 0.002
+        self.held = 1  # How many events a proxy in front of it gathers before it passes them on.
+        self.validates_first = False  # As a FastAPI route does that looks at the key itself.
         self.hung, self.left = threading.Event(), threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -40,7 +45,10 @@ def written(limit, stops):
 
 class Tgi(StandIn):
     def describe(self, path):
-        return {"model_id": "owner/model", "max_stop_sequences": 4} if path == "/info" else None
+        return {
+            "/info": {"model_id": "owner/model", "max_stop_sequences": 4},
+            "/v1/models": {"data": [{"id": "owner/model", "owned_by": "owner/model"}]},
+        }.get(path)
 
     def answer(self, body):
         given = body["parameters"]
@@ -54,7 +62,7 @@ class Tgi(StandIn):
         ]
         if not all(valid):
             return [{"error": "Input validation error", "error_type": "validation"}]
-        self.sampled = given["do_sample"] or bool(given.keys() & {"top_p", "top_k"})
+        self.sampled = given.get("do_sample") or bool(given.keys() & {"top_p", "top_k"})
         words, reason = written(given["max_new_tokens"], given.get("stop", []))
         tokens = [{"text": word, "special": False} for word in words]
         tokens += [{"text": "</s>", "special": True}] * (reason == "eos_token")
@@ -70,12 +78,16 @@ class Tgi(StandIn):
 
 class LightLlm(StandIn):
     tgi_mode = False
+    defaults = MappingProxyType(
+        {"do_sample": False, "temperature": 1, "top_p": 1, "top_k": -1, "stop_sequences": []}
+        | {"repetition_penalty": 1, "presence_penalty": 0, "frequency_penalty": 0}
+    )
 
     def describe(self, path):
         return {"model_name": "model"} if path == "/get_model_name" else None
 
     def answer(self, body):
-        given = body["parameters"]
+        given = self.defaults | body["parameters"]
         valid = [
             given["temperature"] >= 0,
             0 < given["top_p"] <= 1,
@@ -123,15 +135,16 @@ class OpenAi(StandIn):
 
     suffix, route = "/v1", "/v1/chat/completions"
     owner, models = "vllm", ("big",)
+    own_routes = MappingProxyType({})
 
     def describe(self, path):
         listed = [{"id": model, "owned_by": self.owner} for model in self.models]
-        return {"data": listed} if path == "/v1/models" else None
+        return {"data": listed} if path == f"{self.suffix}/models" else self.own_routes.get(path)
 
     def answer(self, body):
         if None in body.values() or (self.owner == "sglang" and body.get("top_k") == 0):
             return 400, {"object": "error", "message": "invalid value"}, {}
-        self.sampled = body["temperature"] > 0
+        self.sampled = body.get("temperature", 1) > 0
         limit = body.get("max_tokens") or body["max_completion_tokens"]
         sent = 7 + len(body["messages"][-1]["content"].split())
         if body.get("ignore_eos"):
@@ -142,6 +155,75 @@ class OpenAi(StandIn):
         end = delta("length" if reason == "length" else "stop")
         count = len(words) + (reason == "eos_token")
         return [delta(role="assistant", content=None), *pairs, end, usage(sent, count), "[DONE]"]
+
+
+def refusal(message, param=None):
+    return 400, {"error": {"message": message, "type": "invalid_request_error", "param": param}}, {}
+
+
+class TgiChat(OpenAi):
+    """TGI by its OpenAI routes."""
+
+    owner, models = "owner/model", ("owner/model",)
+    own_routes = MappingProxyType({"/info": {"model_id": "owner/model"}})
+
+    def answer(self, body):
+        if not 0 < body.get("top_p", 0.5) < 1:
+            return [{"error": "`top_p` must be > 0.0 and < 1.0", "error_type": "validation"}]
+        events = super().answer(body)
+        self.sampled |= "top_p" in body
+        return events
+
+
+class OpenAiReasoner(OpenAi):
+    """It names one fault at a time."""
+
+    owner = "system"
+
+    def answer(self, body):
+        for name in ("max_tokens", "top_p", "stop"):
+            if name in body:
+                instead = " Use 'max_completion_tokens' instead." * (name == "max_tokens")
+                said = f"Unsupported parameter: '{name}' is not supported with this model."
+                return refusal(said + instead, name)
+        if (value := body.get("temperature", 1)) != 1:
+            said = f"Unsupported value: 'temperature' does not support {value} with this model."
+            return refusal(said, "temperature")
+        return super().answer(body)
+
+
+def thinking(on, events):
+    return [delta(reasoning_content="Hm."), *events] if on else events
+
+
+class DashScope(OpenAi):
+    suffix, route = "/compatible-mode/v1", "/compatible-mode/v1/chat/completions"
+    owner = "system"
+
+    def answer(self, body):
+        return thinking(body.get("enable_thinking", True), super().answer(body))
+
+
+class Ollama(OpenAi):
+    """It keeps the latest messages that fit, and always the last."""
+
+    owner, models, can_think = "somebody", ("somebody/big:latest",), True
+    own_routes = MappingProxyType(
+        {
+            "/api/version": {"version": "0.24.0"},
+            "/api/ps": {"models": [{"name": models[0], "context_length": 100}]},
+        }
+    )
+
+    def answer(self, body):
+        effort = body.get("reasoning_effort")
+        if effort not in (None, "none") and not self.can_think:
+            return refusal(f'"{body["model"]}" does not support thinking')
+        sizes = [5 + len(message["content"].split()) for message in body["messages"]]
+        while sum(sizes) > 100 and sizes[1:]:
+            del sizes[0]
+        *events, _, done = super().answer(body)
+        return thinking(self.can_think and effort != "none", [*events, usage(sum(sizes), 6), done])
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -165,7 +247,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         server = self.server
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if not self.admitted():
+        if (body or not server.validates_first) and not self.admitted():
             return
         if not body:
             self.whole(422, {"error": "empty"}, {})
@@ -193,7 +275,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
-        started = time.perf_counter()
+        started, gathered = time.perf_counter(), b""
         for number, event in enumerate(events, 1):
             if event is HANG:
                 self.server.hung.set()
@@ -205,5 +287,21 @@ class Handler(BaseHTTPRequestHandler):
             time.sleep(max(0, started + number * self.server.step_s - time.perf_counter()))
             data = event if isinstance(event, str) else json.dumps(event, ensure_ascii=False)
             line = f": keep-alive\n\ndata:{' ' * (number % 2)}{data}\n\n".encode()
-            self.wfile.write(b"%x\r\n%b\r\n" % (len(line), line))
-        self.wfile.write(b"0\r\n\r\n")
+            gathered += b"%x\r\n%b\r\n" % (len(line), line)
+            if number % self.server.held == 0:
+                self.wfile.write(gathered)
+                gathered = b""
+        self.wfile.write(gathered + b"0\r\n\r\n")
+
+
+KINDS = {OpenAi: "openai", Tgi: "tgi", LightLlm: "lightllm", LightLlmAsTgi: "lightllm"}
+
+
+def described(server, **more):
+    if isinstance(server, OpenAi):
+        return {"backend": "openai", "url": server.url, **more}
+    return {"backend": KINDS[type(server)], "url": server.url, "chat_format": "chatml", **more}
+
+
+def on(server, **more):
+    return Entry.model_validate({"id": "far", **described(server, **more)})

@@ -70,6 +70,7 @@ def test_the_official_client_streaming_and_not(served):
 
 
 IMAGE = {"type": "image_url", "image_url": {"url": "data:,"}}
+TOOLS = [{"type": "function", "function": {"name": "search", "parameters": {}}}]
 LONG = [user("word " * 150), {"role": "assistant", "content": "word " * 150}, user("Hi")]
 
 
@@ -82,12 +83,21 @@ LONG = [user("word " * 150), {"role": "assistant", "content": "word " * 150}, us
         ({"messages": LONG}, 400, "the limit is 254"),
         ({"messages": [{"role": "user", "content": [IMAGE]}]}, 400, "Images"),
         ({"messages": [user("\ud800")]}, 400, "text only"),
-        ({"tools": [{"type": "function"}]}, 400, "does not offer tools"),
+        ({"messages": [user("")] * 10_001}, 400, "the limit is 10000"),
+        ({"messages": [user([0] * 500_000)]}, 400, "messages[0].content[0] must be an object"),
+        ({"messages": [user("Hi"), {"role": "tool"}]}, 400, "messages[1].role"),
+        ({"messages": [user(None)]}, 400, "messages[0].content must be text"),
+        ({"tools": TOOLS, "tool_choice": "required"}, 400, "does not offer tool_choice"),
+        ({"functions": TOOLS, "function_call": {"name": "f"}}, 400, "offer function_call"),
+        ({"stop": list(range(200))}, 400, "stop cannot be"),
+        ({"stop": json.loads("[" * 400 + "]" * 400)}, 400, "stop cannot be"),
+        ({"stream_options": {"include_usage": 7}}, 400, "stream_options.include_usage"),
+        ({"max_completion_tokens": -2}, 400, "max_completion_tokens cannot be"),
         ({"n": 2}, 400, "does not offer n"),
         ({"temperature": 3}, 400, "The most is 2"),
-        ({"max_tokens": 0}, 400, "The least is 1"),
+        ({"max_tokens": 0}, 400, "max_tokens cannot be “0”. The least is 1"),
     ],
-    ids=range(9),
+    ids=range(18),
 )
 def test_errors_have_openais_shape(served, change, status, words, stream):
     body = json.dumps(HELLO | change | {"stream": stream})
@@ -95,6 +105,16 @@ def test_errors_have_openais_shape(served, change, status, words, stream):
     error = response.json()["error"]
     assert (response.status_code, error["type"]) == (status, "invalid_request_error")
     assert words in error["message"] and error.keys() == {"message", "type", "param", "code"}
+
+
+def test_what_chat_programs_send_along_is_accepted(served):
+    create = client_for(served).chat.completions.create
+    offered = create(**HELLO, tools=TOOLS, tool_choice="auto")
+    assert (offered.choices, offered.ignored) == (create(**HELLO).choices, ["tools"])
+    assert list(create(**HELLO, tools=TOOLS, stream=True))[-1].ignored == ["tools"]
+    messages = [user("Hi"), {"role": "assistant", "content": None}, user("Hello")]
+    asked = HELLO | {"messages": messages, "max_tokens": -1}
+    assert create(**asked, extra_body={"ignore_eos": True}).usage.total_tokens == 256
 
 
 def test_other_sites_other_addresses_and_odd_bodies_are_refused(served):

@@ -29,12 +29,6 @@ from weights.checkpoint import Checkpoint
 ONE_THREAD = machine.placement(Engine(threads=1))
 
 
-@pytest.fixture
-def registry():
-    with closing(Registry()) as made:
-        yield made
-
-
 def test_precisions_are_kept_together_checked_and_freed_one_by_one(
     models, tmp_path, own_conversions
 ):

@@ -3,7 +3,7 @@
 import os
 import resource
 import subprocess
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -25,12 +25,6 @@ from tests.hub_server import MODEL, files_in
 
 ENDLESS = {"max_new_tokens": 4000, "ignore_eos": True}
 CONVERTER, ENGINE = "backends.dashinfer.worker.convert", "backends.dashinfer.worker.engine"
-
-
-@pytest.fixture
-def registry():
-    with closing(Registry()) as made:
-        yield made
 
 
 @pytest.fixture

@@ -39,12 +39,6 @@ QWEN_7B = {
 
 
 @pytest.fixture
-def registry():
-    with closing(Registry()) as made:
-        yield made
-
-
-@pytest.fixture
 def copy(models, tmp_path):
     return shutil.copytree(models.tiny, tmp_path / "a copy")
 

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from access.roles import AT_THE_MACHINE
 from backends.kinds import BACKENDS
-from backends.registry import Registry
 from catalog.addresses import locate
 from catalog.schema import Entry
 from common.errors import UserError
@@ -35,12 +34,6 @@ def model_at(source, **more):
     engine = {"context_length": 256, "threads": 1, **more.pop("engine", {})}
     source = source if isinstance(source, dict) else {"path": str(source)}
     return Entry(**{"id": "m", "backend": "llamacpp", "source": source, "engine": engine, **more})
-
-
-@pytest.fixture
-def registry():
-    with closing(Registry()) as made:
-        yield made
 
 
 @pytest.fixture(scope="module")

@@ -1,15 +1,12 @@
 """The remote backends, against loopback stand-ins."""
 
 import json
-from contextlib import ExitStack, closing
+from contextlib import closing
 
 import pytest
 
 from access.roles import User
-from backends.registry import Registry
-from backends.remote import connection
 from backends.remote.discovery import discover
-from catalog.schema import Entry
 from common.errors import UserError
 from common.jobs import Job
 from compare import exports, metrics, wording
@@ -21,42 +18,36 @@ from manage.workspace import Workspace
 from tests.asking import abreast, finish, reply, start
 from tests.browser import free_port, wait_for
 from tests.checkpoints import write_catalog
-from tests.servers import CUT, HANG, WORDS, LightLlm, LightLlmAsTgi, OpenAi, Tgi, delta, usage
+from tests.servers import (
+    CUT,
+    HANG,
+    KINDS,
+    WORDS,
+    LightLlm,
+    LightLlmAsTgi,
+    OpenAi,
+    Tgi,
+    delta,
+    described,
+    on,
+    usage,
+)
 from ui.speed.report import report
 
-KINDS = {OpenAi: "openai", Tgi: "tgi", LightLlm: "lightllm", LightLlmAsTgi: "lightllm"}
 KEY = "sk-very-secret-0123456789"
+SAMPLERS = {"samplers": ["penalties", "top_k", "temperature", "top_p"], "min_p": 0}
+SAMPLERS |= {"repeat_last_n": -1}
 every_kind = pytest.mark.parametrize("kind", KINDS)
-
-
-@pytest.fixture
-def serve():
-    with ExitStack() as stack:
-        yield lambda kind, **more: stack.enter_context(closing(kind(**more)))
-
-
-@pytest.fixture
-def registry(monkeypatch):
-    monkeypatch.setattr(connection, "RETRY_WAITS_S", (0, 0, 0))
-    with closing(Registry()) as opened:
-        yield opened
-
-
-def described(server, **more):
-    prompting = {} if isinstance(server, OpenAi) else {"chat_format": "chatml"}
-    return {"backend": KINDS[type(server)], "url": server.url, **prompting, **more}
-
-
-def on(server, **more):
-    return Entry.model_validate({"id": "far", **described(server, **more)})
 
 
 @every_kind
 def test_text_counts_and_endings_are_the_servers(serve, registry, kind):
-    whole = reply(registry, on(server := serve(kind)))
+    (server := serve(kind)).step_s = 0.05
+    whole = reply(registry, on(server))
     assert (whole.text, whole.output_tokens, whole.finish_reason) == ("".join(WORDS), 6, "stop")
     assert whole.prompt_tokens == (8 if kind is OpenAi else 11) and whole.ignored == []
-    assert metrics.decode_tokens_per_s(whole) == 5 / (whole.last_token_at - whole.first_token_at)
+    timed, writing = 4 if kind is OpenAi else 5, whole.last_token_at - whole.first_token_at
+    assert metrics.decode_tokens_per_s(whole) == timed / writing
     assert (metrics.queue_s(whole), whole.rss_mb, whole.contended) == (None, None, False)
     short = reply(registry, on(server), max_new_tokens=3)
     assert (short.text, short.output_tokens, short.finish_reason) == ("One two 三", 3, "length")
@@ -111,7 +102,7 @@ def test_what_a_server_would_drop_is_listed(serve, registry, kind, ignored):
     ("owner", "dialect", "sent", "ignored"),
     [
         ("sglang", None, {"top_k": -1, "repetition_penalty": 1.5, "max_tokens": 512}, []),
-        ("llamacpp", None, {"top_k": 0, "repeat_penalty": 1.5, "max_tokens": 512}, []),
+        ("llamacpp", None, {"top_k": 0, "repeat_penalty": 1.5, "max_tokens": 512} | SAMPLERS, []),
         ("library", None, {"max_tokens": 512}, ["repetition_penalty", "top_k"]),
         ("vllm", "openai", {"max_completion_tokens": 512}, ["repetition_penalty", "top_k"]),
     ],

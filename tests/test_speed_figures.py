@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+import re
 
 import pytest
 from hypothesis import given
@@ -175,7 +176,7 @@ def test_charts_keep_colours_and_show_engines_thinness_and_other_load():
     ]
 
 
-@given(some.text(" \t\r\n=+-@＝;,\"'a1模", max_size=8))
+@given(some.text(" \t\r\n=+-@＝;,\"'a1模(|", max_size=8))
 def test_no_text_in_a_csv_is_a_formula(label):
     content = exports.run_csv(made_run([made_round("a", (20, 5, 1), 1, 8)], {"a": label}), Limits())
     text = content.decode("utf-8-sig")
@@ -186,7 +187,23 @@ def test_no_text_in_a_csv_is_a_formula(label):
         cells = (
             c for r in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter) for c in r
         )
-        assert not any(cell.strip().startswith(tuple("=+-@＝")) for cell in cells)
+        for cell in (c.strip(" \t\r\n") for c in cells):
+            # Split at another sign, a list's line becomes a cell. It must then call nothing.
+            bullet = delimiter != "," and re.match(r"[-+]( [^(|\r\n;\t]*)?([\r\n;\t]|$)", cell)
+            assert bullet or not cell.startswith(tuple("=+-@＝"))
+
+
+@pytest.mark.parametrize(
+    ("text", "saved"),
+    [
+        ("Buy:\n- milk\n- eggs\n+ 2 rolls", "Buy:\n- milk\n- eggs\n+ 2 rolls"),
+        ("- milk\n- eggs", "'- milk\n- eggs"),
+        ("a\n- cmd|x\n=1+1", "a\n'- cmd|x\n'=1+1"),
+    ],
+)
+def test_a_list_is_saved_as_it_was_written(text, saved):
+    content = exports.as_csv([{"reply": text}]).decode("utf-8-sig")
+    assert list(csv.reader(io.StringIO(content, newline=""))) == [["reply"], [saved]]
 
 
 def test_the_json_export_holds_every_request():

@@ -1,5 +1,7 @@
 """Text on its way into tokens, and back out."""
 
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as some
@@ -7,6 +9,7 @@ from markdown_it import MarkdownIt
 
 from backends.prompts.prompter import Prompter, read_tokenizer
 from backends.worker.text import Detokenizer, StopTexts
+from common.errors import UserError
 from tests.asking import user
 from ui.text import plain, rich
 from weights.checkpoint import Checkpoint
@@ -106,3 +109,17 @@ def test_a_link_ends_where_the_chinese_goes_on(shown):
 )
 def test_no_image_survives(pieces):
     assert "<img" not in MarkdownIt().render(rich("".join(pieces)))
+
+
+def test_a_huge_prompt_is_refused_after_tokenising_little_of_it(prompter, monkeypatch):
+    encode, lengths = prompter.tokenizer.encode, []
+
+    def counted(text, **options):
+        lengths.append(len(text))
+        return encode(text, **options)
+
+    monkeypatch.setattr(prompter, "tokenizer", SimpleNamespace(encode=counted))
+    with pytest.raises(UserError, match=">32768 tokens"):
+        prompter.fit([user("word " * 1_600_000)], 32768, 512)
+    assert sum(lengths) < 250_000
+    assert len(prompter.fit([user(" word" * 32_000)], 32768, 512).ids) > 32_000

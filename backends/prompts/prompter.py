@@ -4,6 +4,7 @@ import re
 import uuid
 from bisect import bisect_left
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
 from tokenizers import Tokenizer
@@ -16,6 +17,8 @@ from weights.checkpoint import Checkpoint, damaged, read_json
 
 # No token is longer, so a longer text is refused without the cost of tokenising it.
 MAX_CHARACTERS_PER_TOKEN = 256
+# A long text is first counted a slice at a time. Each cut may add a few tokens.
+SLICE, TOKENS_PER_CUT = 32_768, 16
 # DashInfer writes at least two tokens. Both local backends keep the same limit.
 MIN_ANSWER_ROOM = 2
 # Between pieces that are tokenised apart. A piece that begins with `_ID` is one token's id.
@@ -134,7 +137,7 @@ class Prompter(Formatter):
             if start not in encoded:
                 text = self._render(messages[:first] + messages[start:], thinking)
                 encoded[start] = None
-                if len(text) <= context * MAX_CHARACTERS_PER_TOKEN:
+                if not self._far_too_long(text, context):
                     encoded[start] = Prompt(self._tokens(text), self._readable(text), start - first)
             return encoded[start]
 
@@ -147,6 +150,17 @@ class Prompter(Formatter):
         if prompt is None or len(prompt.ids) > context - MIN_ANSWER_ROOM:
             raise _too_long(prompt, context)
         return prompt
+
+    def _far_too_long(self, rendered: str, context: int) -> bool:
+        """Found at a cost that grows with the context, and not with the text."""
+        if len(rendered) <= max(SLICE, 4 * context):
+            return False
+        if len(rendered) > context * MAX_CHARACTERS_PER_TOKEN:
+            return True
+        text = self._readable(rendered)
+        slices = (text[start : start + SLICE] for start in range(0, len(text), SLICE))
+        counts = (len(self.tokenizer.encode(one)) - TOKENS_PER_CUT for one in slices)
+        return any(so_far > context for so_far in accumulate(counts))
 
     def _tokens(self, text: str) -> list[int]:
         ids = list(self._opening)

@@ -3,21 +3,23 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
 from tokenizers import Tokenizer
 
 from backends.contract import Backend, ChatMessage, Footprint, Request, Room
-from backends.events import Chunk, Done, Event, FinishReason, Started, Usage
+from backends.events import Done, Event, FinishReason, Notice, Started, Usage
 from backends.prompts.prompter import read_tokenizer
+from backends.remote import key_test
 from backends.remote.connection import Connection
+from backends.remote.failures import KeyRefused, Unsupported
 from backends.remote.filler import Filler
-from backends.worker.text import StopTexts
+from backends.remote.pieces import Piece
+from backends.remote.reply import Call, Reply
 from catalog.schema import Entry
 from catalog.settings import Generation
-from common.errors import UserError
+from common.errors import BadRequest, UserError
 from common.i18n import Message, msg
 from common.jobs import Cancelled, Job
 from weights.checkpoint import Checkpoint, generation_defaults
@@ -25,28 +27,9 @@ from weights.hubs.sources import small_files
 
 CONNECTING = {"url", "api_key_env", "timeout_s"}
 REMOTE_SETTINGS = frozenset(Generation.model_fields) | CONNECTING | {"source", "revision"}
-STOPPED = ("stop", "eos_token", "stop_sequence")
-FINISH_REASONS: dict[str, FinishReason] = {"length": "length", **dict.fromkeys(STOPPED, "stop")}
-
-
-@dataclass(frozen=True)
-class Call:
-    body: dict[str, Any]
-    shown: str  # What a reply shows as its prompt.
-    stops: tuple[str, ...]  # All that end the answer. Each is also looked for here.
-    sent_stops: tuple[str, ...]
-    prompt: str | None = None  # Set when Abreast applied the template.
-
-
-@dataclass(frozen=True)
-class Piece:
-    """One of the server's events."""
-
-    text: str = ""
-    reasoning: str = ""
-    usage: Usage | None = None
-    finish_reason: FinishReason | None = None
-    last: bool = False
+STOPPED = ("stop", "eos", "end", "eos_token", "end_turn", "stop_sequence")
+FINISH_REASONS: dict[str, FinishReason] = dict.fromkeys(STOPPED, "stop")
+FINISH_REASONS |= dict.fromkeys(("length", "max_tokens", "model_length"), "length")
 
 
 class RemoteBackend(Backend):
@@ -60,7 +43,7 @@ class RemoteBackend(Backend):
         self.folder: Path | None = None
         self.tokenizer: Tokenizer | None = None
         self._open = False
-        self._filler = Filler(self._prompt_tokens)
+        self._filler = Filler()
 
     @abstractmethod
     def introduce(self, job: Job) -> None:
@@ -76,15 +59,32 @@ class RemoteBackend(Backend):
     def dropped(self, generation: Generation) -> set[str]:
         """The settings that the server does not get, or would pass over, at these values."""
 
+    @staticmethod
+    @abstractmethod
+    def shortest_request(model: str) -> dict[str, Any]:
+        """A valid one for one token, to test a key with."""
+
+    def give_way(self, refusal: Unsupported, call: Call) -> bool:
+        """Leave out or rename, from now on, what the server names. False if it names nothing."""
+        return False
+
+    def remarks(self, request: Request, usage: Usage, job: Job) -> Iterator[Message]:
+        """What the server may have done to a request that it answered."""
+        return iter(())
+
     def ending(self, reason: str | None) -> FinishReason | None:
         """Any other reason, such as `abort`, is the server's failure."""
-        if reason and reason not in FINISH_REASONS:
+        if (reason := reason and reason.lower()) and reason not in FINISH_REASONS:
             self.connection.explain.require_no_error({"error": f"finish_reason {reason}"})
         return FINISH_REASONS.get(reason or "")
 
     def footprint(self, job: Job) -> Footprint:
         with closing(self):
             self._connect(job)
+            whole = self.shortest_request(self.built_with.get("remote_model", ""))
+            key_test.run(
+                self.connection, self.route, whole if self.entry.api_key_env else None, job
+            )
         return Footprint(folder=self.folder)
 
     def load(self, job: Job, room: Room) -> None:
@@ -132,34 +132,41 @@ class RemoteBackend(Backend):
         return {k: v for k, v in super().settings_used(generation).items() if k not in unsaid}
 
     def stream(self, request: Request, job: Job) -> Iterator[Event]:
-        call = self.call_for(request)
-        yield Started(None, None, request.generation.max_new_tokens, prompt=call.shown)
+        while True:
+            call = self.call_for(request)
+            try:
+                yield from self._attempt(call, request, job)
+                return
+            except KeyRefused:
+                key_test.forget(self.connection)
+                raise
+            except Unsupported as refusal:
+                if not self.give_way(refusal, call):
+                    raise
+
+    def _attempt(self, call: Call, request: Request, job: Job) -> Iterator[Event]:
+        limit = request.generation.max_new_tokens
+        yield Started(None, None, limit, prompt=call.shown)
         job.report(msg("Waiting for the server"))
-        stops, usage, counted = StopTexts(call.stops), Usage(), 0
-        pieces: list[Piece] = []
-        reason: FinishReason | None = None
+        reply, connection = Reply(call, limit, self.tokenizer), self.connection
         failure: BaseException | None = None
         try:
             for at, piece in self._pieces(call, job, retry=not request.measuring):
-                usage, reason = piece.usage or usage, piece.finish_reason or reason
-                if (piece.text or piece.reasoning) and not stops.found:
-                    pieces.append(piece)
-                    so_far = piece.usage.output_tokens if piece.usage else None
-                    new, counted = so_far and so_far - counted, so_far or counted
-                    yield Chunk(at, new or None, stops.push(piece.text), piece.reasoning)
-                if stops.found and stops.found not in call.sent_stops:
-                    usage = usage if piece.usage else Usage(usage.prompt_tokens)
+                yield from reply.take(at, piece)
+                if reply.cut:
                     break
+                if reply.stalled(at, connection.idle_s):
+                    raise connection.explain.stalled()
         except (UserError, Cancelled) as error:
-            failure = None if reason and not job.cancelled else error  # Only the counts were lost.
-        if stops.held:
-            yield Chunk(0, 0, stops.held)
-        yield self._counted(usage, call, pieces)
-        if failure:
-            raise failure
-        if not (reason or stops.found):
-            raise self.connection.explain.ended_early()
-        yield Done("stop" if stops.found or not reason else reason)
+            if isinstance(error, Unsupported) and not reply.begun:
+                raise
+            if job.cancelled or not reply.finish_reason:  # Otherwise only the counts were lost.
+                failure = BadRequest(error.message) if isinstance(error, Unsupported) else error
+        yield from reply.end()
+        if failure or not reply.finish_reason:
+            raise failure or connection.explain.ended_early()
+        yield from map(Notice, self.remarks(request, reply.usage, job))
+        yield Done(reply.finish_reason)
 
     def _pieces(self, call: Call, job: Job, retry: bool) -> Iterator[tuple[float, Piece]]:
         with closing(self.connection.events(self.route, call.body, job, retry)) as events:
@@ -172,33 +179,14 @@ class RemoteBackend(Backend):
                 if piece.last:
                     return
 
-    def _counted(self, usage: Usage, call: Call, pieces: list[Piece]) -> Usage:
-        """The server's counts, else the tokenizer's. Events are never counted."""
-        if (tokenizer := self.tokenizer) is None:
-            return usage
-        sent, out = usage.prompt_tokens, usage.output_tokens
-        if sent is None and call.prompt is not None:
-            sent = len(tokenizer.encode(call.prompt))
-        texts = "".join(p.reasoning for p in pieces), "".join(p.text for p in pieces)
-        thought, said = (len(tokenizer.encode(text, add_special_tokens=False)) for text in texts)
-        written = thought + said if out is None else out
-        return Usage(sent, written, usage.reasoning_tokens or thought or None, usage.cached_tokens)
+    def calibrate(self, job: Job) -> None:
+        def prompt_tokens(messages: list[ChatMessage]) -> int | None:
+            one_token = self.entry.generation.model_copy(update={"max_new_tokens": 1})
+            events = list(self.stream(Request(messages, one_token, measuring=True), job))
+            return next(event.prompt_tokens for event in events if isinstance(event, Usage))
+
+        self._filler.calibrate(prompt_tokens)
 
     def exact_prompt(self, tokens: int, seed: int, number: int) -> list[ChatMessage]:
+        self.calibrate(Job())
         return self._filler.make(tokens, seed, number)
-
-    def _prompt_tokens(self, messages: list[ChatMessage]) -> int | None:
-        one_token = self.entry.generation.model_copy(update={"max_new_tokens": 1})
-        events = self.stream(Request(messages, one_token, measuring=True), Job())
-        return next(event.prompt_tokens for event in list(events) if isinstance(event, Usage))
-
-
-def count_in(values: dict[str, Any], key: str) -> int | None:
-    count = values.get(key)
-    return count if isinstance(count, int) and 0 <= count < 2**31 else None
-
-
-def text_in(values: dict[str, Any], *keys: str) -> str:
-    """Without half characters, which JSON can hold and nothing else can."""
-    text: str = next((values[key] for key in keys if values.get(key)), "")
-    return text.encode(errors="ignore").decode()

@@ -8,7 +8,7 @@ import json
 import os
 import queue
 import threading
-from collections.abc import Callable, Coroutine, Generator, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterator
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager, suppress
 from functools import cache
@@ -29,8 +29,9 @@ DESCRIBE_S = 10
 IDLE_S = 120
 RETRY_WAITS_S = (0.5, 1, 2)
 MAX_BODY = 4 * 2**20
+MAX_UNREAD = 10_000  # Events. Beyond that, a flood has to wait.
 
-Send = Callable[[Any], None]
+Send = Callable[[Any], Awaitable[None]]
 
 
 @cache
@@ -61,8 +62,9 @@ def key_in(variable: str | None) -> str:
 
 class Connection:
     def __init__(self, url: str, key_variable: str | None, idle_s: float | None = None) -> None:
-        self.url, self._idle_s = url, idle_s or IDLE_S
+        self.url, self.idle_s = url, idle_s or IDLE_S
         key = key_in(key_variable)
+        self.identity = url, key
         self.explain = failures.Explainer(url, key_variable, key)
         self._options: dict[str, Any] = {
             "headers": {"Authorization": f"Bearer {key}"} if key else {},
@@ -74,30 +76,32 @@ class Connection:
         self._idle: list[httpx2.AsyncClient] = []
         self._closed = False
 
-    def describe(self, path: str, job: Job) -> Any:
-        """The JSON of a small GET."""
+    def describe(self, path: str, job: Job, at_root: bool = False) -> Any:
+        """The JSON of a small GET. A server's own routes are `at_root`, beside /v1."""
+        url = (self.url.removesuffix("/v1") if at_root else self.url) + path
 
         async def get(client: httpx2.AsyncClient, send: Send) -> None:
             timeout = httpx2.Timeout(DESCRIBE_S, connect=CONNECT_S)
-            request = client.stream("GET", self.url + path, timeout=timeout)
+            request = client.stream("GET", url, timeout=timeout)
             async with asyncio.timeout(DESCRIBE_S), request as response:
                 body = await _body(response)
                 if response.status_code != 200:
                     raise self.explain.status(response, body)
-                send(self._parsed(body))
+                await send(self._parsed(body))
 
         (described,) = self._run(get, job)
         return described
 
     def events(
-        self, path: str, body: dict[str, Any], job: Job, retry: bool
+        self, path: str, body: dict[str, Any], job: Job, retry: bool, idle_s: float = 0
     ) -> Generator[tuple[float, Any], None, None]:
         """Each event's JSON, with the time of its arrival."""
+        idle_s = idle_s or self.idle_s
 
         async def post(client: httpx2.AsyncClient, send: Send) -> None:
-            timeout = httpx2.Timeout(self._idle_s, connect=CONNECT_S)
+            timeout = httpx2.Timeout(idle_s, connect=CONNECT_S)
             async with (
-                asyncio.timeout(self._idle_s) as idle,  # Keep-alive comments do not put it off.
+                asyncio.timeout(idle_s) as idle,  # Keep-alive comments do not put it off.
                 client.stream("POST", self.url + path, json=body, timeout=timeout) as response,
             ):
                 if response.status_code != 200:
@@ -106,12 +110,10 @@ class Connection:
                     self.explain.require_no_error(self._parsed(await _body(response)))
                     raise self.explain.stranger()
                 async for event in httpx2.EventSource(response):
-                    at = clock.now()
-                    idle.reschedule(asyncio.get_running_loop().time() + self._idle_s)
-                    if event.data.strip() == "[DONE]":
-                        send((at, None))
-                    elif event.data.strip():
-                        send((at, self.explain.require_no_error(self._parsed(event.data))))
+                    at, data = clock.now(), event.data.strip()
+                    if data:
+                        idle.reschedule(asyncio.get_running_loop().time() + idle_s)
+                        await send((at, None if data == "[DONE]" else self._event(data)))
 
         for wait_s in (*(RETRY_WAITS_S if retry else ()), None):
             begun = False
@@ -132,6 +134,9 @@ class Connection:
         while self._idle:
             _submit(self._idle.pop().aclose())
 
+    def _event(self, data: str) -> dict[str, Any]:
+        return self.explain.require_no_error(self._parsed(data))
+
     def _parsed(self, text: str | bytes) -> Any:
         try:
             return json.loads(text)
@@ -143,11 +148,16 @@ class Connection:
     ) -> Generator[Any, None, None]:
         inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
+        async def send(arrival: Any) -> None:
+            inbox.put(arrival)
+            while inbox.qsize() > MAX_UNREAD:
+                await asyncio.sleep(0.01)
+
         async def work() -> None:
             client = self._idle.pop() if self._idle else httpx2.AsyncClient(**self._options)
             try:
                 with self._explained():
-                    await exchange(client, inbox.put)
+                    await exchange(client, send)
             finally:
                 self._idle.append(client)
                 if self._closed:
@@ -157,7 +167,9 @@ class Connection:
         future.add_done_callback(inbox.put)
         try:
             with job.on_cancel(future.cancel):
-                yield from iter(inbox.get, future)
+                for arrival in iter(inbox.get, future):
+                    job.check()
+                    yield arrival
             future.result()
         except CancelledError:
             raise Cancelled from None

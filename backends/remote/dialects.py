@@ -1,33 +1,96 @@
-"""Where OpenAI-compatible servers differ. A name of None means that it has no such parameter."""
+"""Where OpenAI-compatible servers differ, and how to tell which one is at an address."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from backends.remote.connection import Connection
+from common.errors import UserError
+from common.jobs import Job
+
+Parameter = tuple[str, Any]
+
+
+def _in_the_template(on: bool) -> Parameter:
+    return "chat_template_kwargs", {"enable_thinking": on}
 
 
 @dataclass(frozen=True)
 class Dialect:
+    lacks: tuple[str, ...] = ()  # The settings that it has no parameter for.
     length: str = "max_tokens"
-    top_k_off: int | None = -1  # None where there is no top-k.
-    repetition: str | None = "repetition_penalty"
+    top_k_off: int = -1
+    most_top_k: float = float("inf")
+    repetition: str = "repetition_penalty"
     most_repetition: float = 5
-    ignore_eos: bool = True
-    thinking: bool = True  # Through `chat_template_kwargs`.
+    thinking: Callable[[bool], Parameter] = _in_the_template
     most_stops: int = 16
+    always: Mapping[str, Any] = field(default_factory=dict)  # Against defaults of its own.
     no_prefix_cache: str | None = None  # The parameter that a benchmark sets to false.
     cautious: bool = False  # It may refuse what it does not know, so send only what was changed.
+    top_p_samples: bool = False  # It refuses 1, and samples whenever it sees another value.
 
 
+NOT_STANDARD = ("top_k", "repetition_penalty", "ignore_eos")
 UNKNOWN = Dialect(most_stops=4, cautious=True)
 DIALECTS = {
     "vllm": Dialect(),
     "ray": Dialect(),
     "sglang": Dialect(most_repetition=2),
-    "llama.cpp": Dialect(top_k_off=0, repetition="repeat_penalty", no_prefix_cache="cache_prompt"),
-    "ollama": Dialect(top_k_off=None, repetition=None, ignore_eos=False, thinking=False),
-    "openai": Dialect(
-        "max_completion_tokens", None, None, ignore_eos=False, thinking=False, most_stops=4
+    "llama.cpp": Dialect(
+        top_k_off=0,
+        repetition="repeat_penalty",
+        # It would add min-p, penalise only the last 64 tokens, and take top-p before temperature.
+        always={
+            "samplers": ["penalties", "top_k", "temperature", "top_p"],
+            "min_p": 0,
+            "repeat_last_n": -1,
+        },
+        no_prefix_cache="cache_prompt",
     ),
+    "ollama": Dialect(
+        NOT_STANDARD, thinking=lambda on: ("reasoning_effort", "medium" if on else "none")
+    ),
+    "openai": Dialect((*NOT_STANDARD, "thinking"), "max_completion_tokens", most_stops=4),
     "abreast": Dialect(top_k_off=0),
+    "dashscope": Dialect(
+        ("frequency_penalty", "ignore_eos"),
+        top_k_off=101,
+        most_top_k=100,
+        thinking=lambda on: ("enable_thinking", on),
+        most_stops=4,
+    ),
+    # It would make a repetition penalty out of the presence penalty.
+    "tgi": Dialect(
+        (*NOT_STANDARD, "thinking", "presence_penalty"), most_stops=4, top_p_samples=True
+    ),
 }
 # By `owned_by` in the server's list of models.
-OWNERS = {name: name for name in ("vllm", "sglang", "openai", "abreast")}
-OWNERS |= {"llamacpp": "llama.cpp", "library": "ollama"}
+OWNERS = {"vllm": "vllm", "sglang": "sglang", "llamacpp": "llama.cpp", "abreast": "abreast"}
+LIKELY_OWNERS = {"openai": "openai", "library": "ollama"}  # Ollama gives the model's namespace.
+
+
+def detect(connection: Connection, model: str, owner: str, job: Job) -> str | None:
+    if owner in OWNERS:
+        return OWNERS[owner]
+    if "/compatible-mode/" in connection.url:
+        return "dashscope"
+    if owner == model and "model_id" in own_route(connection, "/info", job):
+        return "tgi"
+    if "version" in own_route(connection, "/api/version", job):
+        return "ollama"
+    return "openai" if connection.url == "https://api.openai.com/v1" else LIKELY_OWNERS.get(owner)
+
+
+def sglang_takes_a_seed(connection: Connection, job: Job) -> bool:
+    routes = (own_route(connection, path, job) for path in ("/server_info", "/get_server_info"))
+    return bool(next(filter(None, routes), {}).get("enable_deterministic_inference"))
+
+
+def own_route(connection: Connection, path: str, job: Job) -> dict[str, Any]:
+    """Empty where it is another kind of server, or a proxy does not pass that route."""
+    with suppress(UserError):
+        if isinstance(found := connection.describe(path, job, at_root=True), dict):
+            return found
+    return {}

@@ -5,13 +5,14 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
+from backends.remote import key_test
 from backends.remote.backend import RemoteBackend
 from backends.remote.connection import Connection
-from backends.remote.failures import KeyRefused, NoSuchRoute
+from backends.remote.dialects import own_route
+from backends.remote.failures import ModelRefused, NoSuchRoute
 from backends.remote.generate import LightLlmBackend, TgiBackend
 from backends.remote.openai import OpenAIBackend, listed_models
 from catalog.fields import checked
-from common.errors import UserError
 from common.i18n import Message, msg
 from common.jobs import Job
 
@@ -30,25 +31,26 @@ def discover(address: str, key_variable: str, job: Job) -> Server:
     url = checked("url", re.sub(ROUTE, "", address if "://" in address else f"http://{address}"))
     key = {"api_key_env": checked("api_key_env", key_variable)} if key_variable.strip() else {}
     with closing(Connection(url, key.get("api_key_env"))) as connection:
-        backend, prefix, models = _identify(connection, job)
-        try:  # Many list their models to anyone, so an empty request tests the key.
-            list(connection.events(prefix + backend.route, {}, job, retry=False))
-        except KeyRefused:
-            raise
-        except UserError:
-            pass
-    added = msg("The address lacked /v1, so that was added.") if prefix else None
-    return Server({"backend": backend.name, "url": url + prefix, **key}, models, added)
+        backend, found_at, models = _identify(connection, job)
+    with closing(Connection(found_at, key.get("api_key_env"))) as connection:
+        key_test.forget(connection)
+        # With several models and no key, asking one might only make the server load it.
+        whole = backend.shortest_request(models[0]) if models and (key or not models[1:]) else None
+        with suppress(*[ModelRefused] if models[1:] else []):
+            key_test.run(connection, backend.route, whole, job)
+    added = msg("The address lacked /v1, so that was added.") if found_at == f"{url}/v1" else None
+    return Server({"backend": backend.name, "url": found_at, **key}, models, added)
 
 
 def _identify(connection: Connection, job: Job) -> tuple[type[RemoteBackend], str, list[str]]:
+    url = connection.url
+    # TGI has OpenAI's routes too, but they take fewer of its settings.
+    if model := own_route(connection, TgiBackend.info_route, job).get("model_id"):
+        return TgiBackend, url.removesuffix("/v1"), [str(model)]
     # With /v1 first, as some servers list their models without it, and do no more.
-    for prefix in ("",) if connection.url.endswith("/v1") else ("/v1", ""):
+    for prefix in ("",) if url.endswith("/v1") else ("/v1", ""):
         with suppress(NoSuchRoute):
-            return OpenAIBackend, prefix, list(listed_models(connection, job, prefix))
-    for backend, field in ((TgiBackend, "model_id"), (LightLlmBackend, "model_name")):
-        with suppress(NoSuchRoute):
-            info = connection.describe(backend.info_route, job)
-            if isinstance(info, dict) and field in info:
-                return backend, "", [str(info[field])]
+            return OpenAIBackend, url + prefix, list(listed_models(connection, job, prefix))
+    if model := own_route(connection, LightLlmBackend.info_route, job).get("model_name"):
+        return LightLlmBackend, url.removesuffix("/v1"), [str(model)]
     raise connection.explain.stranger()

@@ -1,6 +1,7 @@
 """A server's failures in plain words, each with its remedy, and never with the key."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -11,15 +12,47 @@ from common.i18n import Message, msg
 
 BAD_REQUEST = (400, 413, 417, 422)  # LightLLM 1.1 says 417, and TGI 422.
 BUSY = (429, 503)
+TGI_ERRORS = {"validation": 422, "overloaded": 429}
 NOT_CONNECTED = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.InvalidURL, httpx2.ProxyError)
+
+# How servers word these, whatever status they give them.
+WRONG_KEY = re.compile(
+    r"(invalid|incorrect|valid|wrong).{0,12}api.?key|api.?key (is )?(not v|inv)", re.I
+)
+TOO_LONG = re.compile(
+    r"HTTP 413|context|too (long|large|many tokens)|input length|max_(total|input|model)_|"
+    r"must have less than|`inputs` tokens|prompt has|超过|过长",
+    re.I,
+)
+UNSUPPORTED = re.compile(
+    r"unsupported|not support|unrecogni[sz]ed|unknown (param|field|name|arg)|unexpected|"
+    r"extra_forbidden|not (permitted|allowed)|is restricted|不支持",
+    re.I,
+)
+
+
+class Unsupported(BadRequest):
+    """The server does not take some parameter. It is among the `words` of its message."""
+
+    def __init__(self, message: Message, detail: str) -> None:
+        super().__init__(message)
+        self.words = set(re.findall(r"\w+", detail, re.ASCII))
 
 
 class Busy(UserError):
     """Worth another try."""
 
 
+class TooManyRequests(Busy):
+    """Also the answer to too many wrong keys, or to one with no credit left."""
+
+
 class KeyRefused(UserError):
     pass
+
+
+class ModelRefused(KeyRefused):
+    """The key may be good for another of the server's models."""
 
 
 class NoSuchRoute(UserError):
@@ -35,8 +68,6 @@ class Explainer:
         with suppress(ValueError, RecursionError):
             said = _message_in(json.loads(body)) or said
         detail = self._safe(f"HTTP {code} {said}")
-        if code in (401, 403):
-            return KeyRefused(self._key_refused())
         if response.is_redirect:
             target = self._safe(response.headers.get("location", "").partition("?")[0])
             return UserError(
@@ -52,7 +83,7 @@ class Explainer:
                 url=self._url,
                 detail=detail,
             )
-        return self._reported(detail, busy=code in BUSY, bad_request=code in BAD_REQUEST)
+        return self._reported(f"HTTP {code} {said}", code)
 
     def require_no_error(self, event: Any) -> dict[str, Any]:
         """Servers report errors under HTTP 200 too."""
@@ -61,10 +92,8 @@ class Explainer:
         if not event.get("error") and event.get("object") != "error":
             return event
         inner = event["error"] if isinstance(event.get("error"), dict) else event
-        kind, code = event.get("error_type"), inner.get("code")
-        busy = kind == "overloaded" or code in BUSY
-        bad = kind == "validation" or code in BAD_REQUEST
-        raise self._reported(self._safe(_message_in(event)), busy, bad)
+        code = TGI_ERRORS.get(str(event.get("error_type")), inner.get("code"))
+        raise self._reported(_message_in(event), code)
 
     def transport(self, error: Exception) -> UserError:
         if isinstance(error, NOT_CONNECTED):
@@ -86,6 +115,12 @@ class Explainer:
             "{url} ended the answer early. Try again, or look at its log.", url=self._url
         )
 
+    def stalled(self) -> UserError:
+        return UserError(
+            "{url} kept sending events with no text in them. Try again, or look at its log.",
+            url=self._url,
+        )
+
     def stranger(self) -> NoSuchRoute:
         return NoSuchRoute(
             "{url} did not answer as this kind of server does. Check the backend and the "
@@ -105,17 +140,33 @@ class Explainer:
             url=self._url,
         )
 
-    def _reported(self, detail: str, busy: bool, bad_request: bool) -> UserError:
-        if busy:
-            return Busy("The server is busy ({detail}). Try again later.", detail=detail)
-        if bad_request:
+    def _reported(self, said: str, code: object) -> UserError:
+        detail = self._safe(said)
+        if code == 403 and "model" in detail.lower() and not WRONG_KEY.search(detail):
+            return ModelRefused(
+                "The key may not use this model ({detail}). Check remote_model.", detail=detail
+            )
+        if code in (401, 403) or WRONG_KEY.search(detail):
+            return KeyRefused(self._key_refused())
+        if code in BUSY:
+            busy = msg("The server is busy ({detail}). Try again later.", detail=detail)
+            return TooManyRequests(busy) if code == 429 else Busy(busy)
+        if code not in BAD_REQUEST:
+            return UserError(
+                "The server failed ({detail}). Try again, or look at its log.", detail=detail
+            )
+        if TOO_LONG.search(detail):
             return BadRequest(
                 "The server refused the request ({detail}). Shorten the conversation or the "
-                "answer length, or check the settings and the dialect.",
+                "answer length.",
                 detail=detail,
             )
-        return UserError(
-            "The server failed ({detail}). Try again, or look at its log.", detail=detail
+        refused = msg(
+            "The server refused the request ({detail}). Check the settings and the dialect.",
+            detail=detail,
+        )
+        return (
+            Unsupported(refused, said[:2000]) if UNSUPPORTED.search(detail) else BadRequest(refused)
         )
 
     def _safe(self, text: str) -> str:
@@ -126,4 +177,7 @@ class Explainer:
 def _message_in(body: Any) -> str:
     while isinstance(body, dict):
         body = body.get("error") or body.get("message") or body.get("detail") or ""
+    if isinstance(body, list) and all(isinstance(one, dict) and "loc" in one for one in body):
+        # FastAPI's. Their `input` would repeat the request, and so name every parameter.
+        return "; ".join(f"{one['loc']}: {one.get('msg')}" for one in body)
     return str(body)

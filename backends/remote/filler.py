@@ -3,7 +3,6 @@
 import random
 import secrets
 from collections.abc import Callable
-from functools import cached_property
 
 from backends.contract import ChatMessage
 
@@ -21,19 +20,19 @@ OPENING_WORDS = 5
 
 
 class Filler:
-    def __init__(self, count: Callable[[list[ChatMessage]], int | None]) -> None:
-        self._count = count
+    def __init__(self) -> None:
+        self._template_tokens: int | None = None
         # A server's prefix cache would remember the last run, so each run opens elsewhere.
         self._next = secrets.randbelow(len(WORDS) ** OPENING_WORDS)
 
-    @cached_property
-    def _template_tokens(self) -> int:
-        """Measured on the server, with one request. 0 if it does not say."""
-        counted = self._count(_asking(WORDS[:PROBE_WORDS]))
-        return 0 if counted is None else counted - PROBE_WORDS
+    def calibrate(self, count: Callable[[list[ChatMessage]], int | None]) -> None:
+        """Measure the template on the server, with one request. It is 0 if that does not say."""
+        if self._template_tokens is None:
+            counted = count(_asking(WORDS[:PROBE_WORDS]))
+            self._template_tokens = 0 if counted is None else counted - PROBE_WORDS
 
     def make(self, tokens: int, seed: int, number: int) -> list[ChatMessage]:
-        size, self._next = max(1, tokens - self._template_tokens), self._next + 1
+        size, self._next = max(1, tokens - (self._template_tokens or 0)), self._next + 1
         opening = [WORDS[self._next // len(WORDS) ** n % len(WORDS)] for n in range(OPENING_WORDS)]
         return _asking([*opening, *random.Random(f"{seed} {number}").choices(WORDS, k=size)][:size])
 

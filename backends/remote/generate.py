@@ -7,8 +7,10 @@ from typing import Any, ClassVar
 from backends.contract import GREEDY_BELOW, Request
 from backends.events import Usage
 from backends.prompts.prompter import Formatter
-from backends.remote.backend import REMOTE_SETTINGS, Call, Piece, RemoteBackend, count_in, text_in
+from backends.remote.backend import REMOTE_SETTINGS, RemoteBackend
 from backends.remote.failures import Busy, NoSuchRoute
+from backends.remote.pieces import Piece, count_in, text_in
+from backends.remote.reply import Call
 from catalog.schema import Entry
 from catalog.settings import Generation
 from common.jobs import Job
@@ -24,6 +26,10 @@ class _GenerateBackend(RemoteBackend):
 
     @abstractmethod
     def parameters(self, settings: Generation, stops: list[str]) -> dict[str, Any]: ...
+
+    @staticmethod
+    def shortest_request(model: str) -> dict[str, Any]:
+        return {"inputs": "Hi", "parameters": {"max_new_tokens": 1}}
 
     def introduce(self, job: Job) -> None:
         self.formatter = Formatter(self.folder, self.tokenizer, self.entry.chat_format)

@@ -1,18 +1,34 @@
 """Servers with OpenAI's chat API: vLLM, SGLang, llama.cpp, Ollama, Ray Serve and hosted ones."""
 
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from backends.contract import Request
+from backends.contract import GREEDY_BELOW, Request
 from backends.events import Usage
-from backends.remote.backend import REMOTE_SETTINGS, Call, Piece, RemoteBackend, count_in, text_in
+from backends.remote import ollama
+from backends.remote.backend import REMOTE_SETTINGS, RemoteBackend
 from backends.remote.connection import Connection
-from backends.remote.dialects import DIALECTS, OWNERS, UNKNOWN, Dialect
-from backends.remote.failures import Busy, NoSuchRoute
+from backends.remote.dialects import (
+    DIALECTS,
+    UNKNOWN,
+    Dialect,
+    Parameter,
+    detect,
+    sglang_takes_a_seed,
+)
+from backends.remote.failures import Busy, NoSuchRoute, Unsupported
+from backends.remote.pieces import Piece, count_in, text_in
+from backends.remote.reply import Call
+from catalog.schema import Entry
 from catalog.settings import Generation
 from common.errors import UserError
+from common.i18n import Message
 from common.jobs import Job
+
+OTHER_LENGTH = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+THINKING = {"thinking", "enable_thinking"}  # As in Ollama's "does not support thinking".
 
 
 def listed_models(connection: Connection, job: Job, prefix: str = "") -> dict[str, str]:
@@ -30,6 +46,16 @@ class OpenAIBackend(RemoteBackend):
     honours = REMOTE_SETTINGS | {"remote_model", "dialect"}
     dialects = tuple(DIALECTS)
 
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(entry)
+        self._takes_a_seed = True
+        self._refused: frozenset[str] = frozenset()  # The server's names for them.
+
+    @staticmethod
+    def shortest_request(model: str) -> dict[str, Any]:
+        messages = [{"role": "user", "content": "Hi"}]
+        return {"model": model, "messages": messages, "max_tokens": 1, "stream": True}
+
     @property
     def _dialect(self) -> Dialect:
         return DIALECTS.get(self.entry.dialect or self.built_with.get("dialect") or "", UNKNOWN)
@@ -46,66 +72,99 @@ class OpenAIBackend(RemoteBackend):
             )
         model = model or self.entry.id
         owner = listed.get(model) or next(iter(listed.values()), "")
-        dialect = self.entry.dialect or OWNERS.get(owner)
+        dialect = self.entry.dialect or detect(self.connection, model, owner, job)
         self.built_with |= {"remote_model": model, "dialect": dialect}
+        self._takes_a_seed = dialect != "sglang" or sglang_takes_a_seed(self.connection, job)
 
     def dropped(self, generation: Generation) -> set[str]:
         dialect, neutral = self._dialect, Generation()
         lacking = {
-            "top_k": dialect.top_k_off is None
+            "top_k": generation.top_k > dialect.most_top_k
             or (dialect.cautious and generation.top_k == neutral.top_k),
-            "repetition_penalty": not dialect.repetition
-            or generation.repetition_penalty > dialect.most_repetition,
-            "ignore_eos": not dialect.ignore_eos,
-            "thinking": not dialect.thinking,
+            "repetition_penalty": generation.repetition_penalty > dialect.most_repetition,
+            "seed": not self._takes_a_seed,
         }
-        return {key for key, lacks in lacking.items() if lacks}
+        return {*dialect.lacks, *(key for key, lacks in lacking.items() if lacks)}
+
+    def ignored(self, entry: Entry, generation: Generation) -> list[str]:
+        sent = self._parameters(generation).items()
+        # Stop texts act all the same, as they are looked for here.
+        refused = [key for key, (name, _) in sent if name in self._refused and key != "stop"]
+        return list(dict.fromkeys([*super().ignored(entry, generation), *refused]))
+
+    def give_way(self, refusal: Unsupported, call: Call) -> bool:
+        switch = [self._dialect.thinking(True)[0]] if refusal.words & THINKING else []
+        named = {*refusal.words, *switch} & (call.body.keys() - {"model", "messages", "stream"})
+        self._refused |= named
+        return bool(named)
+
+    def remarks(self, request: Request, usage: Usage, job: Job) -> Iterator[Message]:
+        if self._dialect is DIALECTS["ollama"] and usage.prompt_tokens:
+            model, read = self.built_with["remote_model"], usage.prompt_tokens
+            yield from ollama.dropped_turns(self.connection, model, request.messages, read, job)
 
     def call_for(self, request: Request) -> Call:
         settings, dialect = request.generation, self._dialect
-        stops = settings.stop[: dialect.most_stops]
         body = {
             "model": self.built_with["remote_model"],
             "messages": request.messages,
             "stream": True,
-            "stream_options": {"include_usage": True},
-            dialect.length: settings.max_new_tokens,
-            "temperature": settings.temperature,
-            "top_p": settings.top_p,
-            "presence_penalty": settings.presence_penalty or None,
-            "frequency_penalty": settings.frequency_penalty or None,
-            "seed": settings.seed,
-            "stop": list(stops) or None,
-            **self._extensions(settings),
+            **dict(self._parameters(settings).values()),
+            **dialect.always,
         }
         if request.measuring and dialect.no_prefix_cache:
             body[dialect.no_prefix_cache] = False
-        body = {key: value for key, value in body.items() if value is not None}
+        body = {name: value for name, value in body.items() if name not in self._refused}
         shown = json.dumps(body, ensure_ascii=False, indent=2)  # The server applies the template.
-        return Call(body, shown, settings.stop, stops)
+        return Call(body, shown, settings.stop, tuple(body.get("stop", ())))
 
-    def _extensions(self, settings: Generation) -> dict[str, Any]:
-        dialect, dropped = self._dialect, self.dropped(settings)
+    def _parameters(self, settings: Generation) -> dict[str, Parameter]:
+        """By setting, what there is to send."""
+        dialect = self._dialect
+        length = OTHER_LENGTH[dialect.length] if dialect.length in self._refused else dialect.length
         plain_penalty = dialect.cautious and settings.repetition_penalty == 1
-        penalty = None if plain_penalty else settings.repetition_penalty
-        thinking = None if settings.thinking is None else {"enable_thinking": settings.thinking}
-        by_setting = {
-            "top_k": ("top_k", settings.top_k or dialect.top_k_off),
-            "repetition_penalty": (dialect.repetition, penalty),
-            "ignore_eos": ("ignore_eos", settings.ignore_eos or None),
-            "thinking": ("chat_template_kwargs", thinking),
+        no_top_p = settings.top_p == 1 or settings.temperature < GREEDY_BELOW
+        same_name = {
+            "stream_options": {"include_usage": True},
+            "temperature": settings.temperature,
+            "top_p": None if dialect.top_p_samples and no_top_p else settings.top_p,
+            "top_k": settings.top_k or dialect.top_k_off,
+            "presence_penalty": settings.presence_penalty or None,
+            "frequency_penalty": settings.frequency_penalty or None,
+            "seed": settings.seed,
+            "stop": list(settings.stop[: dialect.most_stops]) or None,
+            "ignore_eos": settings.ignore_eos or None,
         }
-        return {
-            name: value for key, (name, value) in by_setting.items() if name and key not in dropped
-        }
+        found: dict[str, Parameter] = {key: (key, value) for key, value in same_name.items()}
+        found["max_new_tokens"] = length, settings.max_new_tokens
+        if not plain_penalty:
+            found["repetition_penalty"] = dialect.repetition, settings.repetition_penalty
+        if settings.thinking is not None:
+            found["thinking"] = dialect.thinking(settings.thinking)
+        dropped = self.dropped(settings)
+        return {key: one for key, one in found.items() if key not in dropped and one[1] is not None}
 
     def read(self, event: dict[str, Any]) -> Piece:
-        choice, usage = (event.get("choices") or [{}])[0], None
+        choice = (event.get("choices") or [{}])[0]
         delta, reason = choice.get("delta") or {}, choice.get("finish_reason")
-        if counts := event.get("usage"):
-            details = counts.get("completion_tokens_details") or counts
-            sent, out = count_in(counts, "prompt_tokens"), count_in(counts, "completion_tokens")
-            reused = count_in(counts.get("prompt_tokens_details") or {}, "cached_tokens")
-            usage = Usage(sent, out, count_in(details, "reasoning_tokens") or None, reused)
-        reasoning = text_in(delta, "reasoning_content", "reasoning")
-        return Piece(text_in(delta, "content"), reasoning, usage, self.ending(reason))
+        text, thought = _content(delta)
+        reasoning = text_in(delta, "reasoning_content", "reasoning") + thought
+        usage = _usage(counts) if (counts := event.get("usage")) else None
+        return Piece(text, reasoning, usage, self.ending(reason))
+
+
+def _content(delta: dict[str, Any]) -> tuple[str, str]:
+    """The answer and the reasoning. Mistral's are a list of parts, with parts inside them."""
+    if not isinstance(parts := delta.get("content"), list):
+        return text_in(delta, "content"), ""
+    thoughts = (_content({"content": part.get("thinking")})[0] for part in parts)
+    return "".join(text_in(part, "text") for part in parts), "".join(thoughts)
+
+
+def _usage(counts: dict[str, Any]) -> Usage:
+    sent, out = count_in(counts, "prompt_tokens"), count_in(counts, "completion_tokens")
+    thought = count_in(counts.get("completion_tokens_details") or counts, "reasoning_tokens")
+    reused = count_in(counts.get("prompt_tokens_details") or {}, "cached_tokens")
+    if sent and out and thought and sent + out + thought == counts.get("total_tokens"):
+        out += thought  # Some count the reasoning beside the answer, and not within it.
+    return Usage(sent, out, thought or None, reused)

@@ -77,6 +77,7 @@ class TimedVariant:
         forced = {"max_new_tokens": workload.output_tokens, "ignore_eos": True, "stop": ()}
         entry = self.entry.with_values({"generation": forced | {"seed": self._seed}})
         numbers, length = islice(self._numbers, workload.users), workload.input_tokens
+        loaded.backend.calibrate(job)
         prompts = [loaded.backend.exact_prompt(length, self._seed, number) for number in numbers]
 
         loaded.backend.reserve(workload.users * (length + workload.output_tokens))
