@@ -24,13 +24,6 @@ NO_ANSWER = {
     ),
     "stop": msg("The model ended its reply after the reasoning, with no answer. Ask again."),
 }
-NOT_SWITCHED = {  # By whether the server's reply had reasoning.
-    True: msg("Reasoning is set to off, but the model reasoned. Check the server's dialect."),
-    False: msg(
-        "Reasoning is set to on, but the reply has none. Check that the model can reason, and "
-        "the server's dialect."
-    ),
-}
 
 
 class Recorder:
@@ -152,5 +145,3 @@ class Recorder:
             yield NO_ANSWER[
                 "stop text" if done.finish_reason == "stop" and asked.stop else done.finish_reason
             ]
-        elif record.started_at is None and asked.thinking not in (None, reasoned):
-            yield NOT_SWITCHED[reasoned]

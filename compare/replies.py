@@ -19,6 +19,14 @@ from common.units import MB
 from compare.recording import Recorder
 from history.records import Record
 
+NOT_SWITCHED = {  # By whether the server's reply had reasoning.
+    True: msg("Reasoning is set to off, but the model reasoned. Check the server's dialect."),
+    False: msg(
+        "Reasoning is set to on, but the reply has none. Check that the model can reason, and "
+        "the server's dialect."
+    ),
+}
+
 
 def new_record(entry: Entry, prompt: str) -> Record:
     return Record(model=entry.id, label=entry.name, backend=entry.backend, prompt=prompt)
@@ -103,3 +111,7 @@ def _note_ignored(backend: Backend, entry: Entry, request: Request, record: Reco
     if record.seed is None and entry.generation.seed is None:  # Nobody asked for the one drawn.
         record.ignored.remove("seed")
         record.settings.pop("seed", None)
+    reasoned = bool(record.reasoning or record.reasoning_tokens)
+    unheeded = request.generation.thinking not in (None, reasoned) and not request.measuring
+    if unheeded and record.text and not backend.local and "thinking" not in record.ignored:
+        record.notices.append(NOT_SWITCHED[reasoned])

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from contextlib import closing
 
 import gguf
@@ -20,6 +22,7 @@ from manage.models import gguf_files
 from manage.models.space import free_space, model_files
 from manage.workspace import Workspace
 from tests.asking import reply
+from tests.browser import free_port
 from tests.checkpoints import write_catalog
 from tests.ggufs import publish
 from tests.hub_server import MODEL
@@ -63,6 +66,34 @@ def test_a_file_has_its_own_precision_and_sampling(published, registry, tmp_path
     record = reply(registry, model_at(blob, engine={"precision": "q4_0"}), max_new_tokens=3)
     assert (record.output_tokens, record.precision, record.ignored) == (3, "q8_0", ["precision"])
     assert record.settings["temperature"] == 0.6
+
+
+SERVE = """
+import sys, xllamacpp
+given = xllamacpp.CommonParams()
+given.model.path, given.port, given.n_ctx = sys.argv[1], int(sys.argv[2]), 512
+given.cpuparams.n_threads = given.cpuparams_batch.n_threads = 1
+given.cache_type_k = given.cache_type_v = xllamacpp.ggml_type.GGML_TYPE_F32
+given.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
+server = xllamacpp.Server(given)
+print(flush=True), input()
+"""
+
+
+def test_llamacpps_own_server_takes_settings_as_the_local_engine_does(published, registry):
+    file, port = published[1][0], free_port()
+    far = Entry(id="far", backend="openai", url=f"http://127.0.0.1:{port}/v1")
+    command = [sys.executable, "-c", SERVE, file, str(port)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        server.stdout.readline()
+        sampling = {"temperature": 0.3, "top_k": 40, "top_p": 0.8, "repetition_penalty": 1.5}
+        near, remote = (
+            reply(registry, model, seed=1, max_new_tokens=120, **sampling)
+            for model in (model_at(file), far)
+        )
+        server.kill()
+    assert (remote.error, remote.ignored, remote.settings["dialect"]) == (None, [], "llama.cpp")
+    assert (remote.prompt_tokens, remote.text) == (near.prompt_tokens, near.text)
 
 
 @either_hub

@@ -116,7 +116,12 @@ def test_a_switch_that_does_not_act_is_pointed_out(serve, registry):
     assert "set to off, but" in remarks(reply(registry, unknown, thinking=False))
     (server := serve(Ollama)).can_think = False
     record = reply(registry, on(server), thinking=True)
-    assert (record.text, record.ignored) == (WHOLE, ["thinking"])
+    assert (record.text, remarks(record)) == (WHOLE, "Not applied here: thinking.")
+
+
+def test_ollama_with_no_model_yet_is_found(serve):
+    (server := serve(Ollama)).describe = {"/v1/models": {"object": "list", "data": None}}.get
+    assert discover(server.url, "", Job()).models == []
 
 
 @pytest.mark.parametrize(

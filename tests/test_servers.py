@@ -36,7 +36,7 @@ from ui.speed.report import report
 
 KEY = "sk-very-secret-0123456789"
 SAMPLERS = {"samplers": ["penalties", "top_k", "temperature", "top_p"], "min_p": 0}
-SAMPLERS |= {"repeat_last_n": -1}
+SAMPLERS |= {"repeat_last_n": 2**18}
 every_kind = pytest.mark.parametrize("kind", KINDS)
 
 

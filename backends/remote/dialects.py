@@ -45,7 +45,7 @@ DIALECTS = {
         always={
             "samplers": ["penalties", "top_k", "temperature", "top_p"],
             "min_p": 0,
-            "repeat_last_n": -1,
+            "repeat_last_n": 2**18,  # Newer versions refuse -1 for the whole context.
         },
         no_prefix_cache="cache_prompt",
     ),

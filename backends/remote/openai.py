@@ -35,7 +35,7 @@ def listed_models(connection: Connection, job: Job, prefix: str = "") -> dict[st
     """Each model's owner, by its name."""
     listing = connection.describe(f"{prefix}/models", job)
     try:
-        return {text_in(model, "id"): str(model.get("owned_by")) for model in listing["data"]}
+        return {text_in(model, "id"): str(model.get("owned_by")) for model in listing["data"] or ()}
     except (AttributeError, KeyError, TypeError):
         raise connection.explain.stranger() from None
 
