@@ -53,6 +53,7 @@ models:
       huggingface: Qwen/Qwen2-7B-Instruct
 
   # They reason before they answer, which takes many tokens. On llama.cpp they run at 8 bits.
+
   qwen3-0.6b:
     label: Qwen3 0.6B
     licence: Apache-2.0
@@ -106,6 +107,7 @@ models:
       max_new_tokens: 2048
 
   # Only transformers runs these checkpoints, and slowly. A ready-made GGUF file is faster.
+
   qwen3.5-0.8b:
     label: Qwen3.5 0.8B
     licence: Apache-2.0
@@ -131,6 +133,7 @@ models:
       huggingface: Qwen/Qwen3.5-4B
 
   # Small and quick to try. They know little Chinese.
+
   smollm2-135m:
     label: SmolLM2 135M
     licence: Apache-2.0

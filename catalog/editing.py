@@ -1,10 +1,12 @@
 """Changing one value in a YAML text. Every other line stays as it was written.
 
-ruamel.yaml's own round trip would re-indent lists, re-space braces and move comments.
+ruamel.yaml's own round trip would re-indent the file, re-space braces, and drop a removed key's
+comment together with any that follow it.
 """
 
 import io
 import re
+from itertools import takewhile
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -45,13 +47,14 @@ def _set(text: str, path: KeyPath, value: Any) -> str:
 def _with(text: str, path: KeyPath, depth: int, value: Any) -> Any:
     """The section at `depth`, with the value set. A section of its own hides one merged in."""
     for level in reversed(range(depth, len(path))):
-        value = {**_typed(_written(text, path[:level]) or {}), path[level]: value}
+        value = {**typed(_written(text, path[:level]) or {}), path[level]: value}
     return value
 
 
-def _typed(written: Any) -> Any:
+def typed(written: Any) -> Any:
+    """Numbers and switches as such, so that they are written without quotes."""
     if isinstance(written, dict):
-        return {key: _typed(value) for key, value in written.items()}
+        return {key: typed(value) for key, value in written.items()}
     if isinstance(written, str) and re.fullmatch(r"-?[\d.]{1,16}|true|false", written):
         loaded = YAML(typ="safe", pure=True).load(written)
         return loaded if str(loaded).lower() == written else written
@@ -68,7 +71,8 @@ def _replaced(text: str, mapping: Span, key: Span, held: Span, value: Any) -> st
     new = anchor + _inline(value, held.quote)
     if held.start == held.end or (held.children and not held.in_brackets):
         colon = "" if text[after_key - 1] == ":" else ":"
-        return f"{text[:after_key]}{colon} {new}{text[held.end :]}"
+        rest = _comment_in_place(text[held.end :], held, f" {new}")
+        return f"{text[:after_key]}{colon} {new}{rest}"
     return text[: held.start] + new + _comment_in_place(text[held.end :], held, new)
 
 
@@ -100,7 +104,10 @@ def _unset(text: str, path: KeyPath) -> str:
     if path[-1] not in mapping.pairs:
         return text
     key, held = mapping.pairs[path[-1]]
-    if len(mapping.pairs) == 1 and path[1:]:
+    is_model = len(path) == 2 and path[0] == "models"
+    if not (is_model or mapping.in_brackets or held.anchor) and _has_comment(text, key, held):
+        return _blanked(text, key, held)
+    if len(mapping.pairs) == 1 and path[1:] and not is_model:
         heading = parent.pairs[path[-2]][0]
         remarked = "#" in text[heading.end : key.start] + text[held.end : _line_end(text, held.end)]
         if not (mapping.anchor or "<<" in parent.pairs or remarked):
@@ -115,9 +122,37 @@ def _unset(text: str, path: KeyPath) -> str:
     return re.sub(r" ?,\s*\Z", "", text[: key.start]) + text[held.end :]
 
 
+def _has_comment(text: str, key: Span, held: Span) -> bool:
+    beside = (text[end : _line_end(text, end)] for end in (_after_colon(text, key), held.end))
+    return bool(_comments_above(text, key)) or any(rest.lstrip().startswith("#") for rest in beside)
+
+
+def _blanked(text: str, key: Span, held: Span) -> str:
+    """A key with no value is unset, and its comment stays where it belongs."""
+    start = _after_colon(text, key)
+    if "\n" not in (value := text[start : held.end]):
+        rest = text[held.end :]
+        return text[:start] + " " * len(value) * bool(re.match(" +#", rest)) + rest
+    comments = re.findall(r"(?:^|(?<=\s))#[^\r\n]*", value.partition("\n")[0])
+    return text[:start] + "".join(f"  {comment}" for comment in comments) + text[held.end :]
+
+
+def _after_colon(text: str, key: Span) -> int:
+    return text.find(":", key.end) + 1
+
+
+def _comments_above(text: str, key: Span) -> str:
+    """Those right above it. A deeper one belongs to what came before."""
+    lines = reversed(text[: key.start - key.column].splitlines(keepends=True))
+    own = takewhile(re.compile(rf" {{0,{key.column}}}#").match, lines)
+    return "".join(reversed(list(own)))
+
+
 def _without_lines(text: str, key: Span, held: Span) -> str:
-    before = text[: key.start - key.column]
-    after = re.sub(r"\A\r?\n", "", text[_line_end(text, held.end) :])
+    """Its comments go too, or they would seem to be about its neighbour."""
+    before = text[: key.start - key.column].removesuffix(_comments_above(text, key))
+    deeper = rf"\A(?:\r?\n {{{key.column + 1},}}#[^\r\n]*)*(?:\r?\n)?"
+    after = re.sub(deeper, "", text[_line_end(text, held.end) :])
     if re.search(r"\n\r?\n\Z", before) and re.match(
         r"\r?\n|\Z", after
     ):  # One blank line is enough.

@@ -4,12 +4,12 @@ import errno
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
 from catalog.document import KeyPath, Unreadable, encoding_of, parse, value_at
 from catalog.editing import edited
+from catalog.fields import FIELDS, label_of
 from common.errors import UserError
 from common.folders import write_atomically
 from common.i18n import Message, msg
@@ -26,6 +26,22 @@ class Edit:
     seen: Any = None  # What stood there, in `Catalog.written`, when the user decided.
 
 
+def changed_elsewhere(path: KeyPath) -> Conflict:
+    return Conflict(
+        "{key} has just been changed elsewhere, so nothing was saved. Look at it, and try again.",
+        key=_name_of(path),
+    )
+
+
+def _name_of(path: KeyPath) -> Message:
+    """As the pages call it."""
+    model = path[1] if path[0] == "models" and path[1:] else None
+    if model and not path[2:]:
+        return msg("The model “{model}”", model=model)
+    setting = label_of(path[-1]) if path[-1] in FIELDS else path[-1]
+    return msg("“{setting}” of {model}", setting=setting, model=model or msg("All models"))
+
+
 def with_edits(content: bytes, edits: Iterable[Edit]) -> bytes:
     """In the file's own encoding."""
     encoding, data = encoding_of(content), parse(content).data
@@ -35,11 +51,7 @@ def with_edits(content: bytes, edits: Iterable[Edit]) -> bytes:
         if value_at(data, edit.path) != edit.seen or (
             in_removed_model and value_at(data, edit.path[:2]) is None
         ):
-            raise Conflict(
-                "{key} has just been changed elsewhere, so nothing was saved. "
-                "Look at it, and try again.",
-                key=".".join(edit.path),
-            )
+            raise changed_elsewhere(edit.path)
         try:
             text = edited(text, edit.path, edit.value)
             parse(text.encode())
@@ -47,28 +59,20 @@ def with_edits(content: bytes, edits: Iterable[Edit]) -> bytes:
             raise UserError(
                 "Other lines of the catalogue refer to {key} by an alias. "
                 "Make this change under Settings, YAML.",
-                key=".".join(edit.path),
+                key=_name_of(edit.path),
             ) from None
     return text.encode(encoding)
 
 
-def merged(base: bytes, mine: bytes, theirs: bytes) -> bytes:
-    """Two changes to `base` together, where they touch different lines."""
-    if base in (mine, theirs) or mine == theirs:
-        return mine if base == theirs else theirs
-    lines = _lines(base)
-    hunks = sorted(_hunks(lines, _lines(mine)) | _hunks(lines, _lines(theirs)), reverse=True)
-    next_start, next_end = len(lines) + 1, 0
-    for start, end, new in hunks:
-        if end > next_start or (start, end) == (next_start, next_end):
-            raise Conflict(
-                "Line {line} has been changed elsewhere meanwhile, so nothing was saved. "
-                "Start again from the file as it is now.",
-                line=next_start + 1,
-            )
-        lines[start:end] = new
-        next_start, next_end = start, end
-    return in_the_form_of(theirs, "".join(lines))
+def require_text(content: bytes) -> None:
+    """What cannot be decoded must not be edited, as a save would write the garbled text."""
+    try:
+        content.decode(encoding_of(content))
+    except UnicodeError:
+        raise UserError(
+            "The file is not UTF-8, so it cannot be edited here. Open it in a text editor and save "
+            "it as UTF-8, or restore an earlier version."
+        ) from None
 
 
 def text_of(content: bytes) -> str:
@@ -83,15 +87,6 @@ def in_the_form_of(original: bytes, text: str) -> bytes:
     model = original.decode(encoding, errors="replace")
     text = text.replace("\n", "\r\n") if "\r\n" in model else text
     return ("\ufeff" * model.startswith("\ufeff") + text).encode(encoding)
-
-
-def _lines(content: bytes) -> list[str]:
-    return [f"{line}\n" for line in text_of(content).removesuffix("\n").split("\n")]
-
-
-def _hunks(base: list[str], other: list[str]) -> set[tuple[int, int, tuple[str, ...]]]:
-    changes = SequenceMatcher(None, base, other).get_opcodes()
-    return {(i, j, tuple(other[k:m])) for kind, i, j, k, m in changes if kind != "equal"}
 
 
 def why_read_only(file: Path) -> Message | None:

@@ -12,10 +12,9 @@ from catalog.overrides import parse_assignments
 from catalog.schema import Catalog
 from catalog.settings import MAX_SEED
 from cli import terminal
-from cli.outputs import require_writable, table_text
+from cli.outputs import require_writable, table_text, write_exports
 from cli.terminal import CatalogOption, JsonOption, ModelsOption, SetOption
 from common.errors import UserError
-from common.folders import write_atomically
 from common.i18n import tr
 from common.jobs import Job
 from compare import exports
@@ -88,8 +87,7 @@ def bench(
         _show(run, limits)
     for remark in filter(None, [*cautions(series_of(run)), run.problem]):
         terminal.note(remark)
-    for file in files or []:
-        write_atomically(file, _export(file.suffix.lower(), run, limits, listed))
+    write_exports(files or [], lambda suffix: _export(suffix, run, limits, listed))
     if run.status == "cancelled":
         raise typer.Exit(terminal.INTERRUPTED)
     if run.status == "failed" or any(cell.errors for cell in cells_of(run)):

@@ -13,11 +13,10 @@ from catalog.fields import checked
 from catalog.overrides import parse_assignments, with_overrides
 from catalog.settings import MAX_SEED
 from cli import terminal
-from cli.outputs import require_writable
+from cli.outputs import require_writable, write_exports
 from cli.terminal import MODEL, CatalogOption, JsonOption, SetOption
 from cli.verdicts import export, show_cases, show_verdict
 from common.errors import UserError
-from common.folders import write_atomically
 from common.i18n import tr
 from common.jobs import Job
 from compare.evaluation import tables
@@ -130,8 +129,7 @@ def evaluate(
         spec = replace(spec, judge=listed.entry(judge) if judge else None)
         verdict = _run(workspace, spec, reuse)
     show_verdict(verdict, as_json)
-    for output in outputs or []:
-        write_atomically(output, export(output.suffix.lower(), verdict, list(listed.models)))
+    write_exports(outputs or [], lambda suffix: export(suffix, verdict, list(listed.models)))
     raise typer.Exit(_exit_status(verdict, floor))
 
 

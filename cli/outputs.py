@@ -1,14 +1,18 @@
 """Tables for the terminal, and the files that `--export` names."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import typer
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from common.errors import UserError
+from cli import terminal
+from common.errors import UserError, explain
+from common.folders import write_atomically
+from common.i18n import joined, msg
 
 
 def table_text(rows: list[dict[str, str]], narrow: bool = False) -> str:
@@ -30,3 +34,16 @@ def require_writable(file: Path, suffixes: Sequence[str]) -> None:
         raise UserError("{file} must end in one of: {known}.", file=file, known=known)
     if file.is_dir() or not os.access(file.parent, os.W_OK):
         raise UserError("{file} cannot be written. Check that its folder exists.", file=file)
+
+
+def write_exports(files: Sequence[Path], content_for: Callable[[str], bytes]) -> None:
+    """Each in the kind that its ending names. One that fails does not keep the others back."""
+    failed = False
+    for file in files:
+        try:
+            write_atomically(file, content_for(file.suffix.lower()))
+        except (OSError, UserError) as error:
+            failed = True
+            terminal.note(joined(msg("{file} was not written.", file=file), explain(error)))
+    if failed:
+        raise typer.Exit(terminal.BAD_CALL)

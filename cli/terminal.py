@@ -83,13 +83,13 @@ def watch(jobs: Mapping[str, Job], until: Callable[[], object]) -> None:
     console = Console(stderr=True)
     columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn())
     with Bars(*columns, console=console, transient=True, disable=not console.is_terminal) as bars:
-        rows = {name: bars.add_task(name, visible=False) for name in jobs}
+        rows = {name: bars.add_task("", visible=False) for name in jobs}
         while not until():
             for name, job in jobs.items():
                 progress = job.progress
                 bars.update(rows[name], visible=progress is not None)
                 if progress:
-                    text = f"{name}: {progress_text(progress)}"
+                    text = f"{name}: {progress_text(progress)}".translate(_VISIBLE)
                     total = progress.total or None
                     bars.update(rows[name], description=text, completed=progress.done, total=total)
                     for line in _lines(name, progress, console.is_terminal):

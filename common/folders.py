@@ -80,9 +80,12 @@ def finish_draft(draft: Path, mode_of: Path | None = None) -> Path:
 
 
 def write_atomically(file: Path, content: bytes) -> None:
-    with drafts_in(file.parent) as drafts:
-        (draft := drafts / file.name).write_bytes(content)
-        finish_draft(draft, mode_of=file).replace(file)
+    try:
+        with drafts_in(file.parent) as drafts:
+            (draft := drafts / file.name).write_bytes(content)
+            finish_draft(draft, mode_of=file).replace(file)
+    except OSError as error:  # It would name the draft, or nothing.
+        raise OSError(error.errno, error.strerror, str(file)) from error
 
 
 @contextmanager

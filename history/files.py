@@ -1,6 +1,7 @@
 """A history's files as a whole: opening, checking and moving them."""
 
 import os
+import shutil
 import sqlite3
 import sys
 import time
@@ -11,6 +12,7 @@ from pathlib import Path
 from common.errors import UserError
 
 WAIT_S = 30.0
+EFFECTIVE = os.access in os.supports_effective_ids
 NO_ROOM_FOR_INDEX = (sqlite3.SQLITE_IOERR_SHMOPEN, sqlite3.SQLITE_IOERR_SHMSIZE)
 
 
@@ -79,8 +81,19 @@ def require_whole(connection: sqlite3.Connection) -> None:
 
 def copy(file: Path, target: Path) -> None:
     """As it is at one moment, while others go on writing."""
-    with in_place(file), closing(connect(file)) as source, closing(connect(target)) as copied:
-        source.backup(copied)
+    with in_place(file):
+        if file.exists() and not (_may_write(file) or beside(file, "-shm").exists()):
+            # SQLite could not make the index that it reads by. So nobody has the file open.
+            for ending in ("", "-wal", "-journal"):
+                with suppress(FileNotFoundError):
+                    shutil.copyfile(beside(file, ending), beside(target, ending))
+            return
+        with closing(connect(file)) as source, closing(connect(target)) as copied:
+            source.backup(copied)
+
+
+def _may_write(file: Path) -> bool:
+    return all(os.access(place, os.W_OK, effective_ids=EFFECTIVE) for place in (file, file.parent))
 
 
 def move(file: Path, target: Path) -> None:

@@ -24,7 +24,8 @@ class Hub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.files = files
         self.hashes = {name: hashlib.sha256(body).hexdigest() for name, body in files.items()}
-        self.requests = 0
+        self.requests = self.listings = 0
+        self.limited = ""  # Requests whose address has this get a 429.
         self.sent = []  # The name and first byte of each download.
         self.silent = self.refuses = self.lists = False
         self.drop_after = None  # Bytes, after which each connection is cut.
@@ -57,6 +58,8 @@ class Handler(BaseHTTPRequestHandler):
             hub.ended.wait()
         elif hub.refuses:
             self.respond(403, b"")
+        elif hub.limited and hub.limited in self.path:
+            self.respond(429, b'{"Code": 429, "Message": "Slow down"}', {"Retry-After": 0})
         elif hub.lists and url.path == f"/api/models/{MODEL}/tree/main":
             files = [
                 {"type": "file", "path": name, "size": len(body), "oid": hub.hashes[name][:40]}
@@ -64,6 +67,7 @@ class Handler(BaseHTTPRequestHandler):
             ]
             self.respond(200, json.dumps(files).encode())
         elif url.path == f"/api/v1/models/{MODEL}/repo/files":
+            hub.listings += self.command == "GET"
             files = [
                 {"Path": name, "Type": "blob", "Size": len(body), "Sha256": hub.hashes[name]}
                 for name, body in hub.files.items()

@@ -1,14 +1,19 @@
 """`abreast backup` and `abreast restore`."""
 
+import os
 import shutil
 import sqlite3
+import tempfile
 import threading
 import zipfile
 from contextlib import closing
+from pathlib import Path
 from random import Random
 
 import pytest
+import typer
 
+from cli.outputs import write_exports
 from common.errors import UserError, explain
 from history.database import MIGRATIONS
 from manage.backup import back_up, restore
@@ -184,3 +189,31 @@ def test_a_backup_with_any_byte_changed_is_refused_or_restores_the_same(places, 
         except UserError as error:
             assert str(backup) in str(error) or "free" in str(error)
         assert (places[0].read_bytes(), dump(places[1])) == before
+
+
+@pytest.mark.parametrize("with_its_log", [False, True])
+def test_a_read_only_data_folder_is_backed_up(live, places, with_its_log):
+    catalog, history = places
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # Which any account can reach.
+        (data := Path(folder, "data")).mkdir()
+        with closing(sqlite3.connect(history)) as writer:  # While it is open, the log stays.
+            writer.execute("UPDATE conversations SET title = 'latest'").connection.commit()
+            writer.execute("PRAGMA wal_checkpoint(TRUNCATE)" * (not with_its_log))
+            for file in (catalog, history, *history.parent.glob("*-wal" if with_its_log else "-")):
+                Path(shutil.copy(file, data)).chmod(0o444)
+        data.chmod(0o555), os.chmod(folder, 0o777)
+        os.seteuid((account := os.geteuid()) or 65534)  # Modes do not hold for root.
+        try:
+            back_up(data / catalog.name, data / history.name, zipped := Path(folder, "a.zip"))
+        finally:
+            os.seteuid(account), data.chmod(0o755)
+        copy = zipfile.ZipFile(zipped).extract(history.name, folder)
+        assert "latest" in "".join(dump(copy))
+
+
+def test_an_export_that_finds_no_room_is_named_and_the_next_is_written(tmp_path, capsys):
+    large, small = tmp_path / "报告.html", tmp_path / "a.csv"
+    with pytest.raises(typer.Exit) as ending, files_limited_to(50_000):
+        write_exports([large, small], lambda kind: b"x" * (99_999 if kind == ".html" else 9))
+    assert (ending.value.exit_code, large.exists(), small.read_bytes()) == (2, False, b"x" * 9)
+    assert f"{large} was not written. The disk is full" in capsys.readouterr().err

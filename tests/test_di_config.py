@@ -15,7 +15,7 @@ from backends.dashinfer import conversion, runtime
 from catalog.di_config.importing import read_import
 from catalog.di_config.keys import KEYS
 from catalog.di_config.meaning import Host
-from catalog.fields import value_in
+from catalog.fields import nested, value_in
 from catalog.schema import Entry
 from common.errors import UserError
 from common.jobs import Job
@@ -186,7 +186,7 @@ def test_whatever_imports_is_a_valid_entry_and_exports_unchanged(changes):
             {"matmul_precision": "highest", "num_threads": 2},
         ),
         ({"engine": {"context_length": 512}}, {"engine_max_length": 512, "max_length": 512}),
-        ({"engine": {"context_length": 4096}}, {"engine_max_length": 4096}),
+        ({"engine": {"context_length": 4096}}, {"engine_max_length": 4096, "max_length": 4096}),
         ({"label": "Other", "generation": {"stop": "END"}}, {}),
     ],
     ids=str,
@@ -197,6 +197,19 @@ def test_an_export_changes_only_the_edited_keys(values, keys):
         '"top_p": 0,', '"top_p": 0.0,'
     )
     assert ("Stop texts" in str(made.notes)) == ("label" in values)
+    as_they_are = [{"temperature": 0.2}, {"matmul_precision": "highest", "num_threads": 2}]
+    assert bool(made.notes) == (keys not in as_they_are)
+
+
+@given(*[some.integers(64, 5000)] * 4)
+def test_more_room_never_lowers_max_length(context, total, more_context, longer):
+    entry = as_entry(changed(engine_max_length=context, max_length=total))
+    answer = entry.generation.max_new_tokens + longer
+    entry = entry.with_values(
+        nested({"context_length": context + more_context, "max_new_tokens": answer})
+    )
+    written = json.loads(transfer.export(entry, None).content)["generation_config"]["max_length"]
+    assert written >= max(total, min(answer, context) + more_context)
 
 
 def test_the_command_imports_asks_for_a_source_and_exports(tmp_path, models):

@@ -1,15 +1,21 @@
+import shutil
 from contextlib import closing
 
 import pytest
+from huggingface_hub.utils import _shared_blobs
+from urllib3 import Retry
 
 from backends.registry import Registry
 from catalog.schema import Entry
 from common.errors import UserError, explain
 from common.jobs import Job
+from manage.models.space import free_space, stored_for
+from manage.workspace import Workspace
 from tests.asking import reply
 from tests.browser import free_port, wait_for
+from tests.checkpoints import write_catalog
 from tests.hub_server import MODEL, Hub, files_in
-from weights.hubs import reach, sources
+from weights.hubs import blobs, reach, sources
 
 either_hub = pytest.mark.parametrize("place", ["modelscope", "huggingface"])
 
@@ -146,3 +152,76 @@ def test_code_is_fetched_only_when_trusted(hubs, models, monkeypatch):
         assert not list(sources.obtain(on("huggingface"), Job()).folder.glob("*.py"))
         folder = sources.obtain(on("huggingface", trust_remote_code=True), Job()).folder
     assert sorted(file.name for file in folder.glob("*.py")) == ["own.py", "parts.py"]
+
+
+def share(file, with_another):
+    """As huggingface_hub leaves a file that came through Xet. Gives the shared copy."""
+    blob, cache, xet_hash = file.parent / file.readlink(), file.parents[3], "ab" * 32
+    where = {"xet_hash": xet_hash, "cache_dir": cache, "expected_size": blob.stat().st_size}
+    assert _shared_blobs.publish_blob_to_shared_store(blob_path=str(blob.resolve()), **where)
+    if with_another:
+        (other := cache / "models--other--model" / "blobs").mkdir(parents=True)
+        assert _shared_blobs.try_link_from_shared_store(blob_path=str(other / blob.name), **where)
+    assert file.resolve().name == xet_hash
+    return file.resolve()
+
+
+@pytest.mark.parametrize("with_another", [False, True])
+def test_a_shared_copy_is_sound_and_goes_only_with_its_last_user(hubs, tmp_path, with_another):
+    file = sources.obtain(on("huggingface"), Job()).weight_files[0]
+    shared, size = share(file, with_another), file.stat().st_size
+    hubs["huggingface"].sent.clear()
+    assert sources.obtain(on("huggingface"), Job()).weight_files == [file]
+    assert hubs["huggingface"].sent == [] and shared.exists()
+    entry = {"backend": "transformers", "source": {"huggingface": MODEL}}
+    with closing(Workspace(write_catalog(tmp_path, {"m": entry}))) as workspace:
+        catalog = workspace.catalog()
+        (downloaded,) = (s for s in stored_for(catalog.entry("m")) if s.folder == file.parent)
+        assert downloaded.size == size
+        freed = free_space(catalog.entry("m"), catalog, workspace.model_manager, only=file.parent)
+    assert (file.exists(), shared.exists(), freed) == (
+        False,
+        with_another,
+        size * (not with_another),
+    )
+
+
+def test_a_damaged_shared_copy_is_left_to_its_other_users(hubs, models):
+    file = sources.obtain(on("huggingface"), Job()).weight_files[0]
+    (shared := share(file, with_another=True)).chmod(0o600)
+    shared.write_bytes(shared.read_bytes()[:-1] + b"!")
+    assert files_in(sources.obtain(on("huggingface"), Job()).folder) == files_in(models.tiny)
+    assert shared.exists()
+
+
+def test_a_blob_stays_while_another_revision_links_to_it(hubs):
+    file = sources.obtain(on("huggingface"), Job()).weight_files[0]
+    other = shutil.copytree(file.parent, file.parents[1] / "older", symlinks=True) / file.name
+    blob = file.resolve()
+    blobs.delete([file])
+    assert other.exists()
+    blobs.delete([other])
+    assert not blob.exists()
+
+
+def test_an_older_modelscope_folder_is_no_named_revision(hubs, models):
+    older = sources.repo_at("modelscope", MODEL).cache() / "models" / MODEL
+    shutil.copytree(models.sharded, older)
+    assert sources.obtain(on("modelscope"), Job()).folder == older
+    named = on("modelscope", revision="v2")
+    assert sources.on_disk(named) is None
+    assert files_in(sources.obtain(named, Job()).folder) == files_in(models.tiny)
+    assert sources.on_disk(named).folder.name == "v2" and hubs["modelscope"].listings == 1
+    assert files_in(older) == files_in(models.sharded)
+
+
+@either_hub
+@pytest.mark.parametrize("limited", ["/", "model.safetensors"])
+def test_too_many_requests_is_not_blamed_on_the_id(hubs, place, limited, monkeypatch):
+    monkeypatch.setattr(Retry, "sleep", lambda *_: None)
+    hubs[place].limited = limited
+    with pytest.raises(UserError, match="too many requests") as failure:
+        sources.obtain(on(place), Job())
+    assert " id" not in str(failure.value)
+    hubs[place].limited = ""
+    assert not sources.obtain(on(place), Job()).missing()

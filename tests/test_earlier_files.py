@@ -1,5 +1,7 @@
 """Histories and catalogues that earlier commits wrote. scripts/earlier_files.py adds one."""
 
+import csv
+import io
 import json
 import sqlite3
 from contextlib import closing
@@ -64,6 +66,9 @@ def assert_still_says(now, then):
     elif isinstance(then, list):
         for pair in zip(now, then, strict=True):
             assert_still_says(*pair)
+    elif isinstance(then, str) and then.startswith("\ufeff"):  # A CSV file may gain last columns.
+        for row, row_then in zip(*(csv.reader(io.StringIO(t)) for t in (now, then)), strict=True):
+            assert row[: len(row_then)] == row_then
     else:
         assert now == pytest.approx(then)
 

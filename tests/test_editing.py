@@ -134,3 +134,26 @@ def test_setting_and_resetting_gives_the_file_back():
         (("models", "new"), new),
     ]:
         assert edited(edited(text, path, value), path, None) == text
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("  top_k: 5   # why\n", "  top_k:     # why\n"),
+        ("  # why\n  top_k: 5\n", "  # why\n  top_k:\n"),
+        ("  top_k:  # why\n    - 5\n", "  top_k:  # why\n"),
+        ("  top_k: '# 5'\n", ""),
+    ],
+)
+def test_a_reset_keeps_the_comment_with_its_key(before, after):
+    text = edited(f"defaults:\n{before}  seed: 1\n", at("defaults.top_k"), None)
+    assert text == f"defaults:\n{after}  seed: 1\n"
+    if before.endswith("why\n"):
+        assert edited(text, at("defaults.top_k"), 5) == f"defaults:\n{before}  seed: 1\n"
+
+
+def test_a_removed_model_takes_its_own_comments_and_no_others():
+    first = "models:\n  a:\n    label: A\n    # top_k: 1\n"
+    own = "  # About b,\n  # twice.\n  b:  # Slow.\n    label: B\n    # top_k: 2\n"
+    last = "  # About c.\n  c: {}\n"
+    assert edited(first + own + last, at("models.b"), None) == first + last

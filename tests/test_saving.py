@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from catalog.reading import BrokenCatalog
-from catalog.saving import Conflict, Edit, merged, text_of
+from catalog.saving import Conflict, Edit, text_of
 from common.errors import UserError
 from history.database import MIGRATIONS, Database
 from manage.settings.catalog_store import CatalogStore
@@ -59,7 +59,7 @@ def test_edits_to_different_settings_merge_and_one_setting_conflicts(catalog_sto
     save(catalog_store, None, seen, top_p=0.5)  # On the very line that was edited.
     assert catalog_store.read().own[None]["generation"] == {"max_new_tokens": 99, "top_p": 0.5}
     before = catalog_store.file.read_bytes()
-    with pytest.raises(Conflict, match="max_new_tokens"):
+    with pytest.raises(Conflict, match="“Answer length” of All models"):
         save(catalog_store, None, seen, top_k=1, max_new_tokens=5)
     assert catalog_store.file.read_bytes() == before and b"# Mine." in before
 
@@ -92,14 +92,6 @@ def test_saves_at_the_same_moment_all_arrive(catalog_store, tmp_path):
     assert {
         path[-1]: value for path, value in flat(catalog_store.read().own["c"]).items()
     }.items() >= values.items()
-
-
-def test_whole_texts_merge_by_line():
-    assert merged(b"a\nb\nc\n", b"A\nb\nc\n", b"a\r\nb\r\nc\r\nd\r\n") == b"A\r\nb\r\nc\r\nd\r\n"
-    assert merged(b"a\nb\n", b"A\nb\n", b"a\nB\n") == b"A\nB\n"
-    for mine, theirs in [(b"a\nX\n", b"a\nY\n"), (b"a\n", b"a\nY\n"), (b"a\nb\nX\n", b"a\nb\nY\n")]:
-        with pytest.raises(Conflict, match=r"Line [23]"):
-            merged(b"a\nb\n", mine, theirs)
 
 
 def test_every_version_is_kept_and_undo_spares_later_changes(catalog_store):

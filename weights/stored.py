@@ -24,4 +24,8 @@ class Stored:
 
     @property
     def size(self) -> int:
-        return sum(file.lstat().st_size for file in self.files)
+        return sum(self.real_sizes().values())
+
+    def real_sizes(self) -> dict[Path, int]:
+        """Of the files that they link to, where they are links."""
+        return {file.resolve(): file.stat().st_size for file in self.files if file.exists()}

@@ -7,12 +7,12 @@ from typing import Any
 
 from catalog.di_config.file import DiConfig, read_di_config
 from catalog.di_config.keys import KEY_FOR, KEYS
-from catalog.di_config.meaning import AS_THEY_ARE, PROMPT_ALLOWANCE, Host, meaning_of
+from catalog.di_config.meaning import AS_THEY_ARE, PROMPT_ALLOWANCE, Host, meaning_of, typed
 from catalog.fields import FIELDS, label_of
 from common.i18n import Message, msg
 
 UNSAYABLE = ["system_prompt", "frequency_penalty", "stop", "thinking"]
-UNSAYABLE += ["device", "adapter", "chat_format"]
+UNSAYABLE += ["device", "adapter", "chat_format", "speculation"]
 
 
 @dataclass(frozen=True)
@@ -46,25 +46,36 @@ def export(settings: Mapping[str, Any], start: DiConfig | None, host: Host) -> E
     ]
     for key in edited.keys() & {*AS_THEY_ARE}:
         config.set(KEY_FOR[key], edited[key])
-    _sampling(config, settings, edited)
+    _sampling(config, settings, edited, notes)
     _engine(config, edited, host, notes)
     _length(config, settings, edited, before, notes, imported=start is None)
     text = json.dumps(config.data, indent=4)  # ASCII, as the helper reads in the locale's encoding.
     return Export(f"{text}\n".encode(), notes)
 
 
-def _sampling(config: DiConfig, settings: Mapping[str, Any], edited: dict[str, Any]) -> None:
+def _sampling(
+    config: DiConfig, settings: Mapping[str, Any], edited: dict[str, Any], notes: list[Message]
+) -> None:
     if "top_p" in edited:
         config.set(KEY_FOR["top_p"], 0.0 if edited["top_p"] == 1 else edited["top_p"])
+        if edited["top_p"] == 1:
+            notes.append(msg("Top-p 1 is written as top_p 0, which is how DashInfer turns it off."))
     if settings["temperature"] == 0 and edited.keys() & {"temperature", "top_k"}:
-        config.set(KEY_FOR["temperature"], 1.0)  # DashInfer divides by it. Its greedy is top-k 1.
+        config.set(KEY_FOR["temperature"], 1.0)
         config.set(KEY_FOR["top_k"], 1)
+        notes.append(
+            msg(
+                "DashInfer cannot take temperature 0. So the file says temperature 1 and top_k 1, "
+                "which also picks the likeliest word each time."
+            )
+        )
     if "seed" in edited:
         config.set("generation_config.seed", edited["seed"])
     if "ignore_eos" in edited:
         config.set(KEY_FOR["ignore_eos"], not edited["ignore_eos"])
         if edited["ignore_eos"]:
             config.set("generation_config.stop_words_ids", [])
+            notes.append(msg("stop_words_ids is emptied, or it would still end each answer."))
 
 
 def _engine(config: DiConfig, edited: dict[str, Any], host: Host, notes: list[Message]) -> None:
@@ -73,7 +84,15 @@ def _engine(config: DiConfig, edited: dict[str, Any], host: Host, notes: list[Me
     if precision := edited.get("precision"):
         halved = precision == "bfloat16" or (precision != "float32" and host.has_bfloat16)
         config.set(KEY_FOR["precision"], "medium" if halved else "highest")
-        if precision not in ("auto", "float32", "bfloat16"):
+        if precision == "auto":
+            notes.append(
+                msg(
+                    "The file has no automatic precision, so matmul_precision is {value}, which "
+                    "suits this machine's CPU.",
+                    value=config[KEY_FOR["precision"]],
+                )
+            )
+        elif precision not in ("float32", "bfloat16"):
             notes.append(
                 msg("DashInfer has no {precision}, so it keeps all bits.", precision=precision)
             )
@@ -102,15 +121,16 @@ def _length(
             notes.append(
                 msg("max_length counts the prompt too, so it is set to the whole context.")
             )
-    elif "max_new_tokens" in edited:
-        config.set(name, min(context, answer + min(PROMPT_ALLOWANCE, answer)))
-        if config[name] < context:
-            notes.append(
-                msg(
-                    "max_length counts the prompt too, so it is {total}. Keep prompts shorter than "
-                    "that, or DashInfer crashes.",
-                    total=config[name],
-                )
+    elif edited.keys() & {"max_new_tokens", "context_length"}:
+        old, grown = typed(config, name), context - before["context_length"]
+        # A larger context is for longer prompts, and they have to fit into it too.
+        total = min(context, answer + min(PROMPT_ALLOWANCE, answer) + max(0, grown))
+        is_shortened = grown < 0 or answer < before["max_new_tokens"]
+        config.set(name, total if is_shortened else max(total, old))
+        notes.append(
+            msg(
+                "max_length counts the prompt too, so it is {total}. Keep prompts shorter than "
+                "that, or DashInfer crashes.",
+                total=config[name],
             )
-    elif context < before["context_length"] and float(config[name]) > context:
-        config.set(name, context)
+        )

@@ -10,6 +10,7 @@ from backends.variant import in_order_tried
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from manage.models.status import ModelManager
+from weights.hubs import blobs
 from weights.stored import Stored
 
 
@@ -56,9 +57,9 @@ def free_space(
     manager.unload(entry)
     going = [one for one in model_files(entry, catalog) if not one.needed_by]
     going = [one for one in going if only in (None, one.stored.folder)]
+    sizes = {file: size for one in going for file, size in one.stored.real_sizes().items()}
     for one in going:
-        for file in one.stored.files:
-            file.unlink(missing_ok=True)
+        blobs.delete(one.stored.files)
         with suppress(OSError):  # A hub's folder keeps the small files.
             one.stored.folder.rmdir()
-    return sum(one.size for one in going)
+    return sum(size for file, size in sizes.items() if not file.exists())

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from access.roles import ADMINS_ONLY, User
 from backends.registry import Registry
 from catalog.fields import differing
-from catalog.saving import Edit
+from catalog.saving import Edit, require_text
 from catalog.schema import Catalog
 from common.errors import UserError
 from compare.cost import require_may_run
@@ -31,6 +31,7 @@ class CatalogEditor:
 
     def rewrite(self, seen: bytes, typed: bytes) -> Saved:
         self.user.require_admin()
+        require_text(seen)
         return self.catalog_store.replace(seen, typed)
 
     def may_go(self, old: Catalog, new: Catalog) -> bool:
@@ -53,4 +54,4 @@ class CatalogEditor:
         if list(old.models) != list(new.models):
             self.user.require_admin()
         for scope, values in new.own.items():
-            self.user.require_may_change(differing(old.own[scope], values))
+            self.user.require_may_change(differing(old.own.get(scope, {}), values))

@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from backends.kinds import backend_rules
 from catalog import saving
+from catalog.merging import merged
 from catalog.reading import MAX_BYTES, parse_catalog, read_content, too_large
 from catalog.schema import Catalog
 from common.errors import UserError
@@ -73,7 +74,7 @@ class CatalogStore:
 
     def replace(self, seen: bytes, wanted: bytes, approve: Approval | None = None) -> Saved:
         """Go from `seen` to `wanted`, and keep whatever else has changed since."""
-        return self._save(lambda now: saving.merged(seen, wanted, now), approve)
+        return self._save(lambda now: merged(seen, wanted, now), approve)
 
     def _save(self, change: Callable[[bytes], bytes], approve: Approval | None) -> Saved:
         name = hashlib.sha256(bytes(self.file.resolve())).hexdigest()[:16]

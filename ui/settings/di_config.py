@@ -1,11 +1,12 @@
 """Bringing a `di_config.json` in, explained line by line, and taking one away."""
 
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
 
 from catalog.di_config.importing import Import
-from catalog.schema import Catalog
+from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.i18n import msg, tr
 from manage.models import transfer
@@ -14,7 +15,7 @@ from ui import session
 from ui.models.preview import draw_preview
 from ui.notices import bullets, guarded
 from ui.saving import announce_saved, catalog_editor
-from ui.settings.editor import SCOPE, chosen_scope
+from ui.settings.editor import SCOPE, chosen_scope, drafts
 from ui.sign_in.identity import admins_only, user
 from ui.text import plain
 from ui.widgets import download_button, named, show_error, show_warning
@@ -106,9 +107,11 @@ def _export(catalog: Catalog) -> None:
     st.subheader(tr("Export"), anchor=False)
     names = catalog.names()
     first = list(names).index(chosen_scope(catalog) or next(iter(names)))
-    label = tr("Take a model's saved settings to DashInfer.")
+    label = tr("Take a model's settings to DashInfer.")
     model = st.selectbox(label, index=first, **named(names))
-    entry = catalog.models[model]
+    entry = _with_unsaved_changes(catalog, model)
+    if entry != catalog.models[model]:
+        st.info(tr("The file includes your changes that are not saved yet."))
     preview = session.workspace().previews.get(entry)
     if preview is None and transfer.needs_preview(entry):
         st.caption(tr("Finding out what this model needs…"))
@@ -120,4 +123,14 @@ def _export(catalog: Catalog) -> None:
         return
     download_button(tr("Download di_config.json"), made.content, "di_config.json")
     if made.notes:
-        st.caption(bullets(made.notes, most=10))
+        st.caption(bullets(made.notes, most=20))
+    with st.expander(tr("What the file will say")):
+        st.code(made.content.decode(), language="json")
+
+
+def _with_unsaved_changes(catalog: Catalog, model: str) -> Entry:
+    for scope in (None, model):
+        if draft := drafts().get(scope):
+            with suppress(UserError):  # The form says what is wrong with them.
+                catalog = draft.proposed(catalog, session.workspace().catalog_store)
+    return catalog.models[model]

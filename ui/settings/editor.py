@@ -28,10 +28,14 @@ def chosen_scope(catalog: Catalog) -> Scope:
     return None if (chosen := st.session_state[SCOPE]) == DEFAULTS else str(chosen)
 
 
+def drafts() -> dict[Scope, Draft]:
+    kept: dict[Scope, Draft] = st.session_state.setdefault("drafts", {})
+    return kept
+
+
 def draw_editor(saved: Catalog) -> list[LivePart]:
     workspace, scope = session.workspace(), chosen_scope(saved)
-    drafts: dict[Scope, Draft] = st.session_state.setdefault("drafts", {})
-    draft = drafts.setdefault(scope, Draft(scope, user()))
+    draft = drafts().setdefault(scope, Draft(scope, user()))
     try:
         proposed = draft.proposed(saved, workspace.catalog_store)
     except UserError as error:
@@ -45,7 +49,7 @@ def draw_editor(saved: Catalog) -> list[LivePart]:
         live = draw_trial(scope, saved, proposed)
     else:
         end_trial()
-        _scope_choice(saved, [other for other in drafts.values() if other is not draft])
+        _scope_choice(saved, [other for other in drafts().values() if other is not draft])
         preview = None
         if scope:
             preview = workspace.previews.inspected(previewed_as(saved, proposed, scope))

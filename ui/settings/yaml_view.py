@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import streamlit as st
 
-from catalog.saving import in_the_form_of, text_of
+from catalog.saving import in_the_form_of, require_text, text_of
 from common.errors import UserError
 from common.i18n import tr
 from compare.cost import refusal
@@ -24,6 +24,11 @@ def draw_yaml() -> None:
     now, good = workspace.catalog_store.content(), workspace.catalog_store.last_good
     if locked := admins_only():  # A broken file may hold a key that was pasted by mistake.
         now = good.content if good else b""
+    try:
+        require_text(now)
+    except UserError as error:
+        show_error(error.message)
+        return
     if BASE not in state or TEXT not in state or not _is_edited():
         state[BASE], state[TEXT] = now, text_of(now)
     st.text_area(

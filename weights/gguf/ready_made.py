@@ -135,7 +135,7 @@ class ReadyMade(Weights):
         for repo, folder in self._downloads():
             whole = [folder / name for name in self._names if (folder / name).exists()]
             begun = repo.unfinished(folder) if len(whole) < len(self._names) else ()
-            if files := {*whole, *(file.resolve() for file in whole), *begun}:
+            if files := {*whole, *begun}:
                 what = msg("The weights downloaded from {hub}", hub=repo.hub)
                 found.append(Stored(what, folder, tuple(files)))
         return found

@@ -150,6 +150,8 @@ class HuggingFaceRepo(Repo):
         except HfHubHTTPError as error:
             if error.response.status_code == 403:
                 raise self.refused() from None
+            if error.response.status_code == 429:
+                raise self.too_many_requests() from None
             unknown = error.response.status_code in (401, 404)
             raise (self.not_found() if unknown else self.failed(error)) from None
         except (httpx2.HTTPError, LocalEntryNotFoundError, OfflineModeIsEnabled) as error:

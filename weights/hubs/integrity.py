@@ -10,6 +10,7 @@ from common.folders import cache_folder, write_atomically
 from common.jobs import Job
 from weights.checkpoint import read_json
 from weights.fingerprints import name_for, sha256
+from weights.hubs import blobs
 
 log = logging.getLogger(__name__)
 
@@ -27,15 +28,16 @@ def remember(folder: Path, names: Iterable[str], job: Job) -> None:
 def damaged_files(folder: Path, job: Job, only: Collection[str] = ()) -> list[Path]:
     """It reads only those that have been touched since it last did."""
     # Hugging Face names a large file after its SHA-256, whoever downloaded it.
-    blobs = {file.name: file.resolve().name for file in folder.glob("*.safetensors")}
-    named = {name: blob for name, blob in blobs.items() if re.fullmatch("[0-9a-f]{64}", blob)}
+    links = ((file.name, blobs.blob_of(file)) for file in folder.glob("*.safetensors"))
+    named = {
+        name: blob.name for name, blob in links if blob and re.fullmatch("[0-9a-f]{64}", blob.name)
+    }
     known = (read_json(_note(folder)) | named).items()
     hashes = {folder / name: whole for name, whole in known if name in only or not only}
     return [file for file, whole in hashes.items() if file.is_file() and sha256(file, job) != whole]
 
 
-def discard(damaged: Iterable[Path]) -> None:
+def discard(damaged: Collection[Path]) -> None:
     for file in damaged:
         log.warning("%s is damaged, and will be downloaded again", file)
-        file.resolve().unlink()
-        file.unlink(missing_ok=True)
+    blobs.delete(damaged, damaged=True)

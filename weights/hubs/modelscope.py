@@ -1,7 +1,6 @@
 """ModelScope, through `modelscope_hub`: the `modelscope` package's client, which needs no torch."""
 
 import errno
-import glob
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ os.environ.setdefault("MODELSCOPE_DOWNLOAD_INTRA_CLOUD", "false")
 
 import requests
 from modelscope_hub import HubApi, HubConfig, ProgressCallback, errors
+from modelscope_hub.types import FileInfo
 
 from weights.hubs.repo import ANSWER_WITHIN_S, OnBytes, Repo
 
@@ -40,10 +40,20 @@ class ModelScopeRepo(Repo):
     def _branch(self) -> str:
         return self.revision or "master"
 
+    @property
+    def _own_folder(self) -> Path | None:
+        """Left to itself, the client takes an older version's folder for any revision."""
+        home = self.cache() / "models" / self.name.replace("/", "--")
+        return None if self._branch == "master" else home / "snapshots" / self._branch
+
     def cached_folder(self, holding: str = "config.json") -> Path | None:
         try:
             return self._api.download_repo(
-                self.name, "model", revision=self._branch, local_files_only=True
+                self.name,
+                "model",
+                revision=self._branch,
+                local_dir=self._own_folder,
+                local_files_only=True,
             )
         except (errors.CacheNotFound, errors.InvalidParameter):
             return None
@@ -56,16 +66,16 @@ class ModelScopeRepo(Repo):
         requests.head(url, timeout=ANSWER_WITHIN_S)
 
     @cached_property
-    def _sizes(self) -> dict[str, int]:
+    def _files(self) -> dict[str, FileInfo]:
         with self._failures():
             files = self._api.list_repo_files(self.name, "model", revision=self._branch)
-        return {file.path: file.size for file in files}
+        return {file.path: file for file in files}
 
     def sizes(self) -> dict[str, int]:
-        return self._sizes
+        return {path: file.size for path, file in self._files.items()}
 
     def size(self, file: str) -> int | None:
-        return self._sizes.get(file)
+        return self._files[file].size if file in self._files else None
 
     def fetch(self, file: str, on_bytes: OnBytes) -> Path:
         class Counter(ProgressCallback):
@@ -75,12 +85,15 @@ class ModelScopeRepo(Repo):
                 self.length += size
                 on_bytes(self.length)
 
+        if (listed := self._files.get(file)) is None:
+            raise self.not_found()
         with self._failures():
             folder = self._api.download_repo(
                 self.name,
                 "model",
                 revision=self._branch,
-                allow_patterns=[glob.escape(file)],
+                local_dir=self._own_folder,
+                file_list=[{"Path": file, "Size": listed.size, "Sha256": listed.sha256}],
                 progress_callbacks=[Counter],
             )
         return folder / file
@@ -96,4 +109,8 @@ class ModelScopeRepo(Repo):
         except (errors.HubError, requests.RequestException) as error:
             if os.strerror(errno.ENOSPC) in str(error):  # The client wraps it; no hub can help.
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from None
-            raise self.failed(error) from None
+            cause = next(iter(getattr(error, "failed_files", {}).values()), error)
+            # Over HTTPS it tries again by itself, and then has only words for what happened.
+            if isinstance(cause, errors.RateLimitError) or "too many 429" in str(cause):
+                raise self.too_many_requests() from None
+            raise self.failed(cause) from None

@@ -20,6 +20,10 @@ class Silent(HubFailure):
     pass
 
 
+class TooManyRequests(HubFailure):
+    pass
+
+
 class Repo(ABC):
     hub: ClassVar[str]
     endpoint_variable: ClassVar[str]
@@ -76,6 +80,13 @@ class Repo(ABC):
             "{hub} refused to send “{name}” (403). A firewall or a mirror may be blocking it.",
             hub=self.hub,
             name=self.name,
+        )
+
+    def too_many_requests(self) -> TooManyRequests:
+        return TooManyRequests(
+            "{hub} has had too many requests (429). Wait some minutes, and try again: the "
+            "download goes on where it stopped.",
+            hub=self.hub,
         )
 
     def failed(self, error: object) -> HubFailure:

@@ -17,7 +17,7 @@ from weights.fingerprints import name_for
 from weights.hubs import integrity
 from weights.hubs.listing import Listing, fetch_small_files, list_files, named_code
 from weights.hubs.reach import require_answer, was_silent
-from weights.hubs.repo import HubFailure, Repo
+from weights.hubs.repo import HubFailure, Repo, TooManyRequests
 from weights.stored import Stored
 
 T = TypeVar("T")
@@ -84,9 +84,7 @@ def downloaded_weights(entry: Entry) -> Iterator[Stored]:
     for repo in () if "path" in entry.source else _repos(entry):
         if folder := repo.cached_folder():
             whole = [file for file in Checkpoint(folder).weight_files if file.exists()]
-            # Hugging Face's files are links to blobs.
-            files = {*whole, *(file.resolve() for file in whole), *repo.unfinished(folder)}
-            if files:
+            if files := {*whole, *repo.unfinished(folder)}:
                 what = msg("The weights downloaded from {hub}", hub=repo.hub)
                 yield Stored(what, folder, tuple(files))
 
@@ -204,7 +202,7 @@ def _with_listing(entry: Entry, job: Job, use: Callable[[Repo, Listing], T]) -> 
 
 
 def from_first_hub(name: str, hubs: Iterable[Repo], job: Job, use: Callable[[Repo], T]) -> T:
-    failures: list[Message] = []
+    failures: list[HubFailure] = []
     repos = sorted(hubs, key=was_silent)
     for repo in repos:
         job.check()
@@ -213,10 +211,12 @@ def from_first_hub(name: str, hubs: Iterable[Repo], job: Job, use: Callable[[Rep
             require_answer(repo)
             return use(repo)
         except HubFailure as failure:
-            failures.append(failure.message)
+            failures.append(failure)
     remedy = msg(
         "Check the network and the model's id, name a mirror in {variables}, "
         "or copy the model here and use source.path.",
         variables=" / ".join(repo.endpoint_variable for repo in repos),
     )
-    raise UserError(joined(msg("{model} cannot be downloaded.", model=name), *failures, remedy))
+    remedies = [] if all(isinstance(failure, TooManyRequests) for failure in failures) else [remedy]
+    causes = (failure.message for failure in failures)
+    raise UserError(joined(msg("{model} cannot be downloaded.", model=name), *causes, *remedies))
