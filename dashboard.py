@@ -7,6 +7,7 @@ from api.routes import Api
 from common.errors import explain
 from common.i18n import tr
 from pages import chat, choose, history, models, settings, speed
+from ui import kept_state
 from ui.headers import NoOutsideContent
 from ui.history_notice import draw_history_notice
 from ui.language import language_switch, use_language
@@ -15,7 +16,7 @@ from ui.session import workspace
 from ui.sign_in.gate import Gate
 from ui.sign_in.identity import sign_out_button, stop_if_signed_out
 from ui.startup import exit_if_unsafe, lifespan
-from ui.style import dress_page
+from ui.style import add_script, dress_page
 from ui.widgets import show_error
 
 
@@ -26,6 +27,8 @@ def main() -> None:
     with st.container(key="language-switch", horizontal=True, gap="xsmall"):
         sign_out_button()
         language_switch()
+        kept_state.restore()
+        add_script()
     listed = {
         "chat": (chat.show, tr("Chat"), "forum"),
         "speed": (speed.show, tr("Speed"), "speed"),
@@ -45,6 +48,7 @@ def main() -> None:
     try:
         draw_history_notice()
         page.run()
+        kept_state.store()
     except Exception as error:
         show_error(explain(error))
 

@@ -7,7 +7,7 @@ from catalog.fields import FIELDS, label_of
 from catalog.settings import Generation
 from common.errors import UserError
 from common.i18n import Message, msg
-from history.records import LOCAL_OWNER
+from history.records import AS_ADMIN, LOCAL_OWNER
 
 # Any other setting, and so any new one, is the admins'.
 MEMBER_SETTINGS = frozenset({*Generation.model_fields, "system_prompt", "context_length"})
@@ -21,6 +21,11 @@ class User:
 
     id: str = LOCAL_OWNER
     admin: bool = True
+
+    @property
+    def voter(self) -> str:
+        """The same in both roles, so that nobody has two votes."""
+        return self.id.removeprefix(AS_ADMIN)
 
     def controls(self, owner: str) -> bool:
         """Whether they may stop or delete what `owner` started."""
@@ -51,3 +56,13 @@ class User:
 
 
 AT_THE_MACHINE = User()
+
+
+def name_of(owner: str) -> Message:
+    """Users have no names, so a browser goes by the start of its id."""
+    if owner == LOCAL_OWNER:
+        return msg("the user at the machine")
+    tag = owner.removeprefix(AS_ADMIN)[:4]
+    return (
+        msg("admin {tag}", tag=tag) if owner.startswith(AS_ADMIN) else msg("member {tag}", tag=tag)
+    )

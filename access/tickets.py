@@ -17,6 +17,7 @@ from access.passwords import fingerprint, secret_in
 from access.roles import User
 from common.folders import data_folder, write_atomically
 from common.secret_names import ADMIN_PASSWORD, PASSWORD
+from history.records import AS_ADMIN
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +57,7 @@ class Tickets:
         with suppress(OSError):
             if (data_folder() / "sign-in" / f"{serial}.ended").exists():
                 return None
+        owner = AS_ADMIN + owner if admin and secret_in(ADMIN_PASSWORD) else owner
         return None if serial in self._ended_unsaved else Ticket(User(owner, admin), serial)
 
     def end(self, cookies: Mapping[str, str]) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any, NamedTuple
 
+import numpy as np
 import psutil
 
 from backends.prompts.prompter import read_tokenizer
@@ -17,6 +18,7 @@ from weights.checkpoint import Checkpoint
 
 REPEATS = 12
 SAMPLE_S = 0.5
+MOST_KB_PER_REPLY, KB_IN_A_MB = 10, 1024
 # How far the last quarter's most may pass the earlier ones': as a share, and outright.
 TOLERATED_SHARE, TOLERATED = 0.05, (10, 4, 4)
 
@@ -100,7 +102,13 @@ class Watch:
         threading.Event().wait(3)
         self._at_rest["after"] = self._sample()
 
-    def report(self) -> bool:
+    def _growth_per_reply(self, replies: int) -> list[float]:
+        """The slope over the second half, by when the caches have filled."""
+        later = self._samples[len(self._samples) // 2 :]
+        done = np.linspace(replies / 2, replies, len(later))
+        return list(np.polyfit(done, later, 1)[0])
+
+    def report(self, replies: int) -> bool:
         """Prints a table. True if everything levels off, and no worker had to be restarted."""
         count = len(self._samples)
         parts = (self._samples[count * n // 4 : count * (n + 1) // 4] for n in range(4))
@@ -116,7 +124,12 @@ class Watch:
         print("|---" * 7 + "|")
         for name, row in rows.items():
             print(f"| {name} | {' | '.join(map(str, row))} |")
+        slopes = self._growth_per_reply(replies)
+        for place in (0, 3):  # A steady leak is small beside what a process holds anyway.
+            level[place] &= slopes[place] * KB_IN_A_MB <= MOST_KB_PER_REPLY
         print(f"| Levels off | {' | '.join('yes' if flat else 'NO' for flat in level)} |")
+        for name, place in (("server", 0), ("workers", 3)):
+            print(f"\nGrowth of the {name}: {slopes[place] * KB_IN_A_MB:.1f} KB for each reply")
         same_workers = set(self._server.children()) == set(self._workers)
         print(f"\nWorkers restarted: {'none' if same_workers else 'SOME'}")
         return all(level) and same_workers

@@ -99,7 +99,7 @@ def run(requests: int, callers: int, home: Path) -> bool:
                 print(f"{count:>7}  {name}")
             bad = sum(count for name, count in outcomes.items() if name not in GOOD)
             print(f"{bad:>7}  lost or wrong")
-            return watch.report() and not bad
+            return watch.report(requests) and not bad
         finally:
             server.terminate()
 

@@ -90,15 +90,16 @@ def run(browsers: int, turns: int, clear_after: int, home: Path) -> bool:
         print(f"{browsers * turns * len(ENGINES)} replies, {wrong} lost or wrong on the page")
         print(f"{mixed_up} browsers whose stored replies are not just their own")
         print(f"The longest wait in a queue: {max(row[3] or 0 for row in stored(home)):.1f} s")
-        return watch.report() and not wrong and not mixed_up
+        return watch.report(browsers * turns * len(ENGINES)) and not wrong and not mixed_up
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--browsers", type=int, default=20)
     parser.add_argument("--turns", type=int, default=24)
-    parser.add_argument("--clear-after", type=int, help="turns in one conversation (default: all)")
+    parser.add_argument("--clear-after", type=int, default=3, help="turns in one conversation")
     arguments = parser.parse_args()
-    clear_after = arguments.clear_after or arguments.turns
     with TemporaryDirectory() as home:
-        sys.exit(0 if run(arguments.browsers, arguments.turns, clear_after, Path(home)) else 1)
+        sys.exit(
+            0 if run(arguments.browsers, arguments.turns, arguments.clear_after, Path(home)) else 1
+        )

@@ -55,7 +55,7 @@ def nested(values: Mapping[str, Any]) -> dict[str, Any]:
     return entry
 
 
-def checked(key: str, typed: Any, called: str | None = None) -> Any:
+def checked(key: str, typed: Any, called: str | Message | None = None) -> Any:
     """An error has the name that the caller used, where that is another."""
     with explained(called):
         return value_in(Entry.model_validate({"backend": "", **nested({key: typed})}).given(), key)

@@ -50,7 +50,7 @@ def usable_url(url: str) -> str:
         raise Invalid("Write the server's address, such as http://127.0.0.1:8000/v1.")
     if "@" in parts.netloc or parts.query or parts.fragment:
         raise Invalid(
-            "Leave out any password and anything after “?”. A key belongs in api_key_env."
+            "Leave out any password and anything after “?”. A key goes in an environment variable."
         )
     return url
 

@@ -71,7 +71,7 @@ def _not_among(
 
 
 def mistakes(
-    error: ValidationError, model: type[Section] = Entry, called: str | None = None
+    error: ValidationError, model: type[Section] = Entry, called: str | Message | None = None
 ) -> Iterator[tuple[KeyPath, Message]]:
     for detail in error.errors():
         path = tuple(str(part) for part in detail["loc"] if part != "[key]")
@@ -93,7 +93,7 @@ def mistakes(
 
 
 @contextmanager
-def explained(called: str | None = None) -> Iterator[None]:
+def explained(called: str | Message | None = None) -> Iterator[None]:
     """For values that come from no file, and so have no line."""
     try:
         yield

@@ -23,7 +23,7 @@ from compare.speed.findings import cautions, findings
 from compare.speed.grid import AXES, PRESETS, Grid
 from compare.speed.plan import Plan
 from compare.speed.series import plainest, series_of
-from compare.speed.table import footnote, table
+from compare.speed.table import footnote, limits_text, table
 from compare.wording import duration_text, workload_text
 from history.speed_tests import SpeedTest
 from manage.workspace import Workspace
@@ -143,7 +143,8 @@ def _show(run: SpeedTest, limits: Limits) -> None:
     if not (series := series_of(run)):
         return
     focus = plainest(series)
-    terminal.show(f"{table_text(table(series, limits), narrow=True)}\n\n{footnote(limits)}\n")
+    terminal.show(table_text(table(series, limits), narrow=True), end="\n\n")
+    terminal.show(f"{footnote()} {limits_text(limits)}\n")
     if sentences := findings(series, focus, limits):
         terminal.show(tr("At {workload}:", workload=workload_text(focus)))
         terminal.show("\n".join(f"- {sentence}" for sentence in sentences))

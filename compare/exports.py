@@ -10,10 +10,14 @@ from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any
 
+from catalog.fields import FIELDS, label_of, value_text
+from catalog.settings import Generation
 from common.i18n import tr
 from compare import metrics, wording
+from compare.chat.turns import turns_from
 from compare.speed.cells import Limits, cells_of
 from compare.variants import model_of
+from compare.votes.casting import is_whole
 from history.conversations import StoredConversation
 from history.records import Record
 from history.speed_tests import SpeedTest
@@ -27,6 +31,7 @@ _RUNS = re.compile(
         (?:[=@＝＠]|[+\-＋－](?!\ [^;\t\r\n(|（]*+(?![(|（]))))""",
     re.VERBOSE,
 )
+ALWAYS_NAMED = ("temperature", "top_p", "max_new_tokens")
 
 
 def as_json(content: object) -> bytes:
@@ -94,11 +99,29 @@ def conversation_json(stored: StoredConversation, records: Iterable[Record]) -> 
     return as_json(asdict(stored) | moments | {"replies": list(map(_request, records))})
 
 
+def _origin(reply: Record, column: int, stands: bool) -> str:
+    """Its column, the settings that shaped it, and whether the conversation went on from it."""
+    parts = [tr("Column {number}", number=column)]
+    for key in filter(reply.settings.__contains__, ("precision", *Generation.model_fields)):
+        value = reply.settings[key]
+        if key not in reply.ignored and (
+            key in ALWAYS_NAMED or value not in (FIELDS[key].default, [])
+        ):
+            parts.append(f"{label_of(key)} = {value_text(key, value)}")
+    replaced = tr("replaced by a retry") if is_whole(reply) else tr("not used, as it is not whole")
+    return f"[{' · '.join(parts if stands else [*parts, replaced])}]"
+
+
 def conversation_text(stored: StoredConversation, records: Iterable[Record]) -> bytes:
     """Plain text, so that no viewer acts on anything that a model wrote."""
     parts = [f"{stored.title}\n{_moment(stored.created_at)}"]
     if stored.system_prompt:
         parts.append(f"== {tr('System prompt')} ==\n{stored.system_prompt}")
+    records = list(records)
+    columns = list(
+        dict.fromkeys([*(one["id"] for one in stored.seats), *(r.seat for r in records)])
+    )
+    standing = {r.record.id for t in turns_from(stored, records, {}) for r in t.replies.values()}
     for _, turn in groupby(records, key=lambda record: record.turn):
         replies = list(turn)
         parts.append(f"== {tr('You')} ==\n{replies[0].prompt}")
@@ -106,6 +129,7 @@ def conversation_text(stored: StoredConversation, records: Iterable[Record]) -> 
             facts = " · ".join(fact.text for fact in wording.facts(reply))
             lines = [
                 f"== {reply.label} ({wording.ran_on(reply)}) ==",
+                reply.seat and _origin(reply, columns.index(reply.seat) + 1, reply.id in standing),
                 reply.reasoning and f"[{tr('Reasoning')}]\n{reply.reasoning}\n",
                 reply.text,
                 reply.error,

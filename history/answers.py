@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from history import requests
 from history.database import Store
@@ -11,11 +12,17 @@ from history.evaluations import EvaluatedVariant
 from history.records import Record
 
 
+class Overrule(NamedTuple):
+    passed: bool | None  # None gives the word back to the check.
+    owner: str
+    created_at: float
+
+
 @dataclass(frozen=True)
 class Answer:
     record: Record
     settled: bool = True  # False after a failure that asking again might mend.
-    overrules: dict[str, bool | None] = field(default_factory=dict)  # By criterion.
+    overrules: dict[str, Overrule] = field(default_factory=dict)  # By criterion.
 
 
 class Answers(Store):
@@ -23,10 +30,22 @@ class Answers(Store):
         record = answer.record
         with self._database.transaction() as connection:
             requests.insert(connection, [record])
+            same = connection.execute(
+                """SELECT id FROM answers JOIN requests USING (id)
+                WHERE answer_key = ? AND question = ? AND text = ? AND error IS NULL
+                ORDER BY answers.rowid DESC LIMIT 1""",
+                (answer_key, question, record.text),
+            ).fetchone()
             row = (record.id, answer_key, question, answer.settled)
             connection.execute("INSERT INTO answers VALUES (?, ?, ?, ?)", row)
             link = (evaluation_id, record.id)
             connection.execute("INSERT INTO evaluation_answers VALUES (?, ?)", link)
+            if same and not record.error:  # A person's mark is on the text, whenever it is given.
+                connection.execute(
+                    """INSERT INTO overrules SELECT ?, criterion, passed, owner, created_at
+                    FROM overrules WHERE answer_id = ? ORDER BY rowid""",
+                    (record.id, same["id"]),
+                )
 
     def adopt(self, evaluation_id: str, answers: Iterable[Answer]) -> None:
         with self._database.transaction() as connection:
@@ -49,16 +68,27 @@ class Answers(Store):
         values = vars(variant) | {"since": since, "within": within}
         values["questions"] = json.dumps(list(asked))
         with self._database.transaction() as connection:
+            if within is None:
+                # Where asking again has not come to its end, older answers must not fill the gaps.
+                held = f"SELECT id AS held, settled {found.format(overrules='')}"
+                query = f"""SELECT max(json_extract(since, '$.answers')) FROM evaluations
+                    JOIN evaluation_answers ON evaluation_id = evaluations.id
+                    JOIN ({held}) ON held = answer_id
+                    WHERE status != 'finished' OR NOT settled"""
+                values["since"] = max(since, connection.execute(query, values).fetchone()[0] or 0)
             query = f"SELECT * {found.format(overrules='')} ORDER BY settled, answers.rowid"
             latest = {
                 row["question"]: Answer(requests.from_row(row), bool(row["settled"]))
                 for row in connection.execute(query, values)
             }
             joined = found.format(overrules="JOIN overrules ON overrules.answer_id = id")
-            query = f"SELECT question, id, criterion, passed {joined} ORDER BY overrules.rowid"
-            for question, answer_id, criterion, passed in connection.execute(query, values):
+            query = f"""SELECT question, id, criterion, passed, owner, overrules.created_at
+                {joined} ORDER BY overrules.rowid"""
+            for question, answer_id, criterion, passed, *by in connection.execute(query, values):
                 if (answer := latest.get(question)) and answer.record.id == answer_id:
-                    answer.overrules[criterion] = None if passed is None else bool(passed)
+                    answer.overrules[criterion] = Overrule(
+                        None if passed is None else bool(passed), *by
+                    )
         return latest
 
     def overrule(self, answer_id: str, criterion: str, passed: bool | None, owner: str) -> None:
@@ -72,5 +102,6 @@ class Answers(Store):
         """Changes whenever what `find` gives may have."""
         query = """SELECT (SELECT count(*) FROM evaluation_answers),
             (SELECT id FROM answers ORDER BY rowid DESC LIMIT 1),
-            (SELECT count(*) FROM overrules)"""
+            (SELECT count(*) FROM overrules),
+            (SELECT count(*) FROM evaluations WHERE status = 'finished')"""
         return tuple(self._execute(query)[0])

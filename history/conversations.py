@@ -3,13 +3,14 @@
 import json
 import re
 import sqlite3
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from history import requests
 from history.database import Store
-from history.records import LOCAL_OWNER, Record, Timing
+from history.records import AS_ADMIN, LOCAL_OWNER, Record, Timing
 
 
 class Reader(Protocol):
@@ -22,9 +23,10 @@ class Reader(Protocol):
     def admin(self) -> bool: ...
 
 
-def owners_for(user: Reader) -> tuple[str, str]:
-    """Whose conversations they see: their own, and for an admin those of the machine itself."""
-    return user.id, LOCAL_OWNER if user.admin else user.id
+def owners_for(user: Reader) -> tuple[str, str, str]:
+    """Whose conversations they see: for an admin, both roles' and the machine's too."""
+    member = user.id.removeprefix(AS_ADMIN)
+    return (member, AS_ADMIN + member, LOCAL_OWNER) if user.admin else (member, member, member)
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,25 @@ class Blind:
     revealed: bool = False
 
 
+class NextTurns(NamedTuple):
+    """What is set for a conversation's turns to come."""
+
+    seats: list[dict[str, Any]]
+    blind: bool
+    prompts: list[str]
+
+
+def _match(word: str, number: int) -> tuple[str, str]:
+    """The test for a column to hold the word in any case, and the value for that parameter."""
+    word = unicodedata.normalize("NFC", word)
+    if all(one.isascii() or one.lower() == one.upper() for one in word):
+        return rf"LIKE ?{number} ESCAPE '\'", "%" + re.sub(r"[%_\\]", r"\\\g<0>", word) + "%"
+    # LIKE knows the cases of English letters only. GLOB is slower, and can be told the others.
+    cases = ({one, *(c for c in (one.lower(), one.upper()) if len(c) == 1)} for one in word)
+    spelt = (f"[{''.join(both)}]" if both != {"^"} else "^" for both in cases)
+    return f"GLOB ?{number}", f"*{''.join(spelt)}*"
+
+
 def _from_row(row: sqlite3.Row) -> StoredConversation:
     return StoredConversation(**{**row, "seats": json.loads(row["seats"])})
 
@@ -60,7 +81,8 @@ class Conversations(Store):
             connection.execute(
                 """INSERT INTO conversations
                 VALUES (:id, :owner, :title, :system_prompt, :seats, :created_at, :updated_at)
-                ON CONFLICT (id) DO UPDATE SET seats = :seats, updated_at = :updated_at""",
+                ON CONFLICT (id) DO UPDATE
+                SET owner = :owner, seats = :seats, updated_at = :updated_at""",
                 row,
             )
             requests.keep(connection, records)
@@ -72,8 +94,23 @@ class Conversations(Store):
                     (conversation.id, records[0].turn, json.dumps(blind.sides), blind.revealed),
                 )
 
+    def keep_next_turns(self, conversation_id: str, to_come: NextTurns) -> None:
+        """For one that is stored. Its place in the list stays."""
+        with self._database.transaction() as connection:
+            query = "UPDATE conversations SET seats = ? WHERE id = ?"
+            connection.execute(query, (json.dumps(to_come.seats), conversation_id))
+            connection.execute(
+                "REPLACE INTO next_turns SELECT id, ?, ? FROM conversations WHERE id = ?",
+                (to_come.blind, json.dumps(to_come.prompts), conversation_id),
+            )
+
+    def next_turns(self, stored: StoredConversation) -> NextTurns | None:
+        query = "SELECT blind, prompts FROM next_turns WHERE conversation_id = ?"
+        rows = self._execute(query, (stored.id,))
+        return NextTurns(stored.seats, bool(rows[0][0]), json.loads(rows[0][1])) if rows else None
+
     def get(self, conversation_id: str, user: Reader) -> StoredConversation | None:
-        query = "SELECT * FROM conversations WHERE id = ? AND owner IN (?, ?)"
+        query = "SELECT * FROM conversations WHERE id = ? AND owner IN (?, ?, ?)"
         rows = self._execute(query, (conversation_id, *owners_for(user)))
         return _from_row(rows[0]) if rows else None
 
@@ -81,15 +118,15 @@ class Conversations(Store):
         self, user: Reader, limit: int, offset: int = 0, words: Sequence[str] = ()
     ) -> list[StoredConversation]:
         """Those in which every word occurs. By substring, as Chinese has no spaces."""
-        holds_word = r"""AND EXISTS (
+        holds_word = """AND EXISTS (
             SELECT 1 FROM requests WHERE conversation_id = conversations.id
-            AND (prompt LIKE ?{n} ESCAPE '\' OR text LIKE ?{n} ESCAPE '\'
-                OR label LIKE ?{n} ESCAPE '\')
+            AND (prompt {test} OR text {test} OR label {test})
         )"""
-        filters = "".join(holds_word.format(n=5 + place) for place in range(len(words)))
-        query = f"""SELECT * FROM conversations WHERE owner IN (?1, ?2) {filters}
-            ORDER BY updated_at DESC LIMIT ?3 OFFSET ?4"""
-        patterns = ["%" + re.sub(r"[%_\\]", r"\\\g<0>", word) + "%" for word in words]
+        matches = [_match(word, number) for number, word in enumerate(words, 6)]
+        filters = "".join(holds_word.format(test=test) for test, _ in matches)
+        query = f"""SELECT * FROM conversations WHERE owner IN (?1, ?2, ?3) {filters}
+            ORDER BY updated_at DESC LIMIT ?4 OFFSET ?5"""
+        patterns = [pattern for _, pattern in matches]
         rows = self._execute(query, (*owners_for(user), limit, offset, *patterns))
         return list(map(_from_row, rows))
 
@@ -99,19 +136,19 @@ class Conversations(Store):
         query = f"""SELECT {columns} FROM requests INDEXED BY fair_chat_timings
             WHERE conversation_id IS NOT NULL AND created_at >= ?
             AND NOT contended AND finish_reason IN ('stop', 'length')
-            AND conversation_id IN (SELECT id FROM conversations WHERE owner IN (?, ?))
+            AND conversation_id IN (SELECT id FROM conversations WHERE owner IN (?, ?, ?))
             ORDER BY created_at"""
         return list(map(Timing._make, self._execute(query, (since, *owners_for(user)))))
 
     def delete(self, conversation_id: str, user: Reader) -> None:
-        query = "DELETE FROM conversations WHERE id = ? AND owner IN (?, ?)"
+        query = "DELETE FROM conversations WHERE id = ? AND owner IN (?, ?, ?)"
         self._execute(query, (conversation_id, *owners_for(user)))
 
     def delete_all(self, user: Reader) -> None:
-        self._execute("DELETE FROM conversations WHERE owner IN (?, ?)", owners_for(user))
+        self._execute("DELETE FROM conversations WHERE owner IN (?, ?, ?)", owners_for(user))
 
     def count(self, user: Reader) -> int:
-        query = "SELECT count(*) FROM conversations WHERE owner IN (?, ?)"
+        query = "SELECT count(*) FROM conversations WHERE owner IN (?, ?, ?)"
         return int(self._execute(query, owners_for(user))[0][0])
 
     def records(self, conversation_id: str, user: Reader) -> list[Record]:
@@ -121,7 +158,7 @@ class Conversations(Store):
     def contents(self, conversation_id: str, user: Reader) -> tuple[list[Record], dict[int, Blind]]:
         """The records, and the blind turns by number."""
         theirs = """conversation_id = (
-            SELECT id FROM conversations WHERE id = ? AND owner IN (?, ?))"""
+            SELECT id FROM conversations WHERE id = ? AND owner IN (?, ?, ?))"""
         asked = conversation_id, *owners_for(user)
         with self._database.transaction() as connection:
             connection.execute("BEGIN")  # One view, in which no blind turn has its names showing.

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from common.i18n import Message
 
 LOCAL_OWNER = "local"
+AS_ADMIN = "admin-"  # Before a browser's id, for what was written there with the admin password.
 
 
 def new_id() -> str:

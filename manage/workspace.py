@@ -15,8 +15,9 @@ from compare.evaluation.run import Evaluations
 from compare.previews import Previews
 from compare.runner import Runner
 from compare.speed.run import SpeedTests
-from history.conversations import Conversations, StoredConversation
+from history.conversations import Conversations, StoredConversation, owners_for
 from history.database import Database, history_file
+from history.page_states import PageStates
 from history.records import Record
 from history.speed_tests import SpeedTestStore
 from history.votes import Votes
@@ -30,7 +31,7 @@ class Workspace:
         self.registry = Registry()
         self.database = Database(history_file())
         self.conversations = Conversations(self.database)
-        self.votes = Votes(self.database)
+        self.votes, self.page_states = Votes(self.database), PageStates(self.database)
         self.runner = Runner()
         self.speed_tests = SpeedTests(self.registry, SpeedTestStore(self.database), self.runner)
         self.evaluations = Evaluations(self.speed_tests, self.database, self.runner)
@@ -67,6 +68,10 @@ class Workspace:
                 return self._open.setdefault(conversation_id, found)
         return None
 
+    def was_deleted(self, live: Conversation) -> bool:
+        """By another process. One that could never be stored was not."""
+        return live.is_stored and not self.conversations.get(live.id, User(live.owner))
+
     def records_to_export(self, stored: StoredConversation, user: User) -> list[Record]:
         records, blind = self.conversations.contents(stored.id, user)
         return disclosed(turns_from(stored, records, blind), records)
@@ -82,8 +87,9 @@ class Workspace:
             if live.belongs_to(user):
                 self._forget(live)
         self.conversations.delete_all(user)
+        self.page_states.delete(owners_for(user))
         if votes_too:
-            self.votes.delete(user.id)
+            self.votes.delete(user.voter)
 
     def _forget(self, live: Conversation) -> None:
         """Or a tab that has it open would store it again."""

@@ -4,26 +4,18 @@ import threading
 
 import streamlit as st
 
-from access.roles import User
 from catalog.schema import Catalog, Entry
-from common.i18n import msg, tr
+from common.i18n import tr
 from compare.chat.conversation import Conversation
 from ui import session
 from ui.catalogue import current_catalog
 from ui.chat.columns import add_column, draw_columns, mend_columns
+from ui.chat.prompts import draw_prompt_box, draw_suggestions
 from ui.chat.turns import draw_turns
 from ui.live import follow
 from ui.notices import toasting
 from ui.sign_in.identity import user
-from ui.text import plain
 from ui.widgets import named, side_by_side
-
-SUGGESTIONS = (
-    msg("Explain in three sentences why the sky is blue."),
-    msg("Write a polite email that moves a meeting to Friday."),
-    msg("Write a Python function that checks for a leap year."),
-    msg("用一句话介绍长城。"),
-)
 
 
 def show() -> None:
@@ -31,30 +23,23 @@ def show() -> None:
     conversation = session.conversation(catalog)
     drawn = conversation.drawn = conversation.drawn or threading.Event()
     mend_columns(conversation, catalog)
-    waiting: list[str] = st.session_state.setdefault("waiting_prompts", [])
-    if waiting and not conversation.running:
-        _ask(conversation, waiting, catalog, st.session_state.get("order") == "together", user())
+    if conversation.waiting and not (conversation.running or conversation.paused):
+        together = st.session_state.get("order") == "together"
+        toasting(conversation.ask_next)(catalog, together, user())
         st.rerun()
+    session.keep_setup(conversation)
     was_running = conversation.running
     _toolbar(conversation, catalog)
     awaited = draw_columns(conversation, catalog)
     live = draw_turns(conversation, catalog)
     if not conversation.turns:
-        _suggestions(waiting)
-    _prompt_box(conversation, waiting)
+        draw_suggestions()
+    draw_prompt_box(conversation)
     previews = session.workspace().previews
     if was_running:
         follow(live, until=lambda: not conversation.running, laid_out=drawn.set)
     elif awaited:
         follow([], until=lambda: any(previews.get(entry) for entry in awaited))
-
-
-@toasting
-def _ask(
-    conversation: Conversation, waiting: list[str], catalog: Catalog, together: bool, asker: User
-) -> None:
-    # A click can end this run at any look at the state, so the prompt is taken only after the last.
-    conversation.ask(waiting.pop(0), catalog, together, asker)
 
 
 def _toolbar(conversation: Conversation, catalog: Catalog) -> None:
@@ -96,7 +81,7 @@ def _toolbar(conversation: Conversation, catalog: Catalog) -> None:
 
 def _blind_switch(conversation: Conversation) -> None:
     def switch() -> None:
-        conversation.blind = st.session_state.blind
+        session.held_conversation().blind = st.session_state.blind
 
     st.session_state.blind = conversation.blind and len(conversation.columns) > 1
     st.toggle(
@@ -116,7 +101,8 @@ def _system_prompt(conversation: Conversation, catalog: Catalog) -> None:
     shown = conversation.system_prompt
     if shown is None and (first := catalog.models.get(conversation.columns[0].model)):
         shown = first.system_prompt
-    popover = st.popover(tr("System prompt"), icon=":material/assignment:", key=f"edit-{key}")
+    icon = "assignment" if conversation.system_prompt is None else "assignment_turned_in"
+    popover = st.popover(tr("System prompt"), icon=f":material/{icon}:", key=f"edit-{key}")
     with popover, st.form(f"form-{key}", border=False):
         st.text_area(tr(field.description or ""), shown, key=key)
         st.form_submit_button(
@@ -124,27 +110,3 @@ def _system_prompt(conversation: Conversation, catalog: Catalog) -> None:
             type="primary",
             on_click=lambda: session.start_afresh(st.session_state[key]),
         )
-
-
-def _suggestions(waiting: list[str]) -> None:
-    st.subheader(tr("Ask one question, and compare the answers"), anchor=False)
-    st.caption(tr("Pick the models above. Then type below, or try one of these:"))
-    with st.container(horizontal=True):
-        for suggestion in map(str, SUGGESTIONS):
-            st.button(suggestion, on_click=waiting.append, args=(suggestion,))
-
-
-def _prompt_box(conversation: Conversation, waiting: list[str]) -> None:
-    with st.bottom:
-        with side_by_side():
-            if conversation.running:
-                st.button(
-                    tr("Stop"), icon=":material/stop:", type="primary", on_click=conversation.stop
-                )
-            if waiting:
-                st.caption(plain(tr("Sent next: {prompt}", prompt=waiting[0][:80])))
-
-        def submit() -> None:
-            waiting.append(st.session_state.prompt)
-
-        st.chat_input(tr("Ask all columns"), key="prompt", on_submit=submit)

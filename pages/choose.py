@@ -14,6 +14,7 @@ from compare.wording import moment_text
 from history.evaluations import Evaluation
 from ui import session
 from ui.catalogue import current_catalog
+from ui.choose.earlier import draw_earlier, draw_going_on, note_running, take_set_up
 from ui.choose.form import USUAL_NEEDS, choose_models, state_needs
 from ui.choose.measuring import draw_button, draw_missing_step, draw_progress
 from ui.choose.questions.picker import pick_questions
@@ -32,12 +33,18 @@ def show() -> None:
         if stored := evaluations.store.evaluations.get(st.query_params.get("run", "")):
             _stored(stored, catalog)
         else:
-            spec = _steps(catalog)
+            take_set_up()
+            top, spec, shown = st.container(), _steps(catalog), None
             with st.container():
-                live += draw_progress(running) if running else []
+                if running:
+                    note_running(running)
+                    live += draw_progress(running)
             # Drawing results would take CPU from the user's own speed test.
             if spec and not (running and running.result.owner == user().id):
-                _present(spec, catalog, may_start=not running)
+                shown = _present(spec, catalog, may_start=not running)
+            if not running:
+                with top:
+                    draw_earlier(shown)
         draw_notice()
 
 
@@ -62,12 +69,13 @@ def _steps(catalog: Catalog) -> EvaluationSpec | None:
     return None
 
 
-def _present(spec: EvaluationSpec, catalog: Catalog, may_start: bool) -> None:
+def _present(spec: EvaluationSpec, catalog: Catalog, may_start: bool) -> str | None:
+    """Gives the key of the spec that it shows."""
     workspace = session.workspace()
     previews = list(filter(None, map(workspace.previews.get, spec.everyone)))
     if len(previews) < len(spec.everyone):
         st.caption(tr("Finding out how long this takes…"))
-        return
+        return None
     draft = workspace.evaluations.draft(spec, user().id, since={})
     for variant, seen in zip(draft.variants, previews, strict=False):
         variant.parameters = seen.footprint.parameters
@@ -80,12 +88,14 @@ def _present(spec: EvaluationSpec, catalog: Catalog, may_start: bool) -> None:
     if any(card.answered or card.variant.problem for card in evidence.cards):
         verdict = Verdict.of(evidence, spec.needs, workspace.evaluations.store)
         draw_results(verdict, list(catalog.models))
+    return draft.spec
 
 
 def _stored(evaluation: Evaluation, catalog: Catalog) -> None:
     with side_by_side():
         heading = f"{moment_text(evaluation.created_at)} · {tables.title(evaluation)}"
         st.markdown(f"**{plain(heading)}**")
+        draw_going_on(evaluation)
         st.button(tr("New choice"), icon=":material/add:", on_click=st.query_params.clear)
     notes = [UNFINISHED.get(evaluation.status), evaluation.problem]
     for note in filter(None, [*notes, *changes_since(evaluation, catalog)]):

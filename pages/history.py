@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from common.i18n import tr
+from common.i18n import Message, msg
 from ui.catalogue import current_catalog
 from ui.history.conversations import draw_conversations
 from ui.history.evaluations import draw_evaluations
@@ -15,11 +15,11 @@ from ui.widgets import draw_tabs
 
 def show() -> None:
     catalog = current_catalog()
-    views: dict[str, Callable[[], None]] = {
-        tr("Conversations"): partial(draw_conversations, catalog),
-        tr("Speed tests"): partial(draw_speed_tests, catalog),
-        tr("Evaluations"): draw_evaluations,
-        tr("Chat timings"): partial(draw_timings, catalog),
-        tr("Ratings"): draw_ratings,
-    }
+    views: list[tuple[Message, Callable[[], None]]] = [
+        (msg("Conversations"), partial(draw_conversations, catalog)),
+        (msg("Speed tests"), partial(draw_speed_tests, catalog)),
+        (msg("Evaluations"), draw_evaluations),
+        (msg("Chat timings"), partial(draw_timings, catalog)),
+        (msg("Ratings"), draw_ratings),
+    ]
     draw_tabs(views, "history-tab")

@@ -1,28 +1,27 @@
 """Settings: change a model or the defaults safely, and bring or take a di_config.json."""
 
-import streamlit as st
-
 from common.i18n import tr
 from ui.catalogue import current_catalog
 from ui.live import kept_current
 from ui.notices import draw_notice
-from ui.settings.di_config import TAB, draw_di_config
+from ui.settings.di_config import draw_di_config
 from ui.settings.editor import draw_editor
 from ui.settings.versions import draw_versions
 from ui.settings.yaml_view import draw_yaml
+from ui.widgets import open_tab
 
 
 def show() -> None:
     catalog = current_catalog()
     draw_notice()
-    labels = [tr("Settings"), "di_config.json", tr("Versions"), "YAML"]
-    editor, transfer, versions, text = tabs = st.tabs(labels, key=TAB, on_change="rerun")
-    with kept_current() as live, next(tab for tab in tabs if tab.open):
-        if editor.open:
+    labels = {"form": tr("Settings"), "transfer": "di_config.json", "versions": tr("Versions")}
+    chosen, tab = open_tab(labels | {"text": "YAML"}, "settings-tab")
+    with kept_current() as live, tab:
+        if chosen == "form":
             live += draw_editor(catalog)
-        elif transfer.open:
+        elif chosen == "transfer":
             draw_di_config(catalog)
-        elif versions.open:
+        elif chosen == "versions":
             draw_versions()
-        elif text.open:
+        else:
             draw_yaml()

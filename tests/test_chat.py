@@ -10,9 +10,10 @@ from backends.events import Chunk, Done, Started
 from common import clock
 from common.errors import UserError
 from common.i18n import msg
-from compare import metrics
+from compare import exports, metrics
 from compare.chat.columns import Column
 from history import database
+from history.records import AS_ADMIN
 from manage.workspace import Workspace
 from tests.browser import wait_for
 
@@ -171,3 +172,96 @@ def test_the_schema_is_versioned(chat, scripted_workspace, monkeypatch):
     monkeypatch.setattr(database, "MIGRATIONS", known)
     with pytest.raises(UserError, match="A newer Abreast"):
         scripted_workspace.conversations.records(chat.id, User())
+
+
+def reopened(workspace, chat):
+    """As after a restart."""
+    with closing(Workspace(workspace.catalog_file)) as restarted:
+        return restarted.conversation(chat.id)
+
+
+def test_a_retry_that_fails_leaves_the_good_answer(chat, scripted, scripted_workspace):
+    def fails(*_):
+        yield Chunk(0, 1, "Half")
+        raise UserError(msg("It broke."))
+
+    good, works = chat.say("one")[0], scripted.script
+    scripted.script = fails
+    for _ in range(2):
+        chat.retry(chat.columns[0], scripted_workspace.catalog())
+        assert chat.wait(60)
+    for one in (chat, reopened(scripted_workspace, chat)):
+        reply = one.turns[0].replies[chat.columns[0].id]
+        assert (reply.record.id, str(reply.failed_retry.error)) == (good.id, "It broke.")
+    scripted.script = works
+    assert contents(chat.say("two")[0]) == ["Be kind.", "one", "a says one", "two"]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda chat: chat.columns.append(Column("c")), "did not see: 1"),
+        (lambda chat: chat.columns[1].change_model("c"), "earlier answers of b as its own"),
+    ],
+    ids=["added", "swapped"],
+)
+def test_a_column_with_another_history_says_so_and_is_not_rated(
+    chat, scripted_workspace, change, words
+):
+    chat.say("one")
+    change(chat)
+    chat.say("two")
+    for one in (chat, reopened(scripted_workspace, chat)):
+        fair, unfair = one.turns
+        assert (fair.unequal, len(fair.to_vote_on()), unfair.to_vote_on()) == ({}, 2, [])
+        assert list(unfair.unequal) == [chat.columns[-1].id]
+        assert words in str(unfair.unequal[chat.columns[-1].id])
+
+
+def test_the_text_export_names_columns_settings_and_what_was_replaced(chat, scripted_workspace):
+    chat.columns = [Column("a"), Column("a", {"temperature": 0.2, "top_k": 7})]
+    chat.say("one")
+    chat.retry(chat.columns[1], scripted_workspace.catalog())
+    assert chat.wait(60)
+    stored = scripted_workspace.conversations.get(chat.id, User())
+    text = exports.conversation_text(stored, scripted_workspace.records_to_export(stored, User()))
+    first, replaced, last = (line for line in text.decode().splitlines() if "Column" in line)
+    assert "Column 1" in first and "Temperature = 0.7" in first and "Top-k" not in first
+    assert "Column 2" in last and "Temperature = 0.2" in last and "Top-k = 7" in last
+    assert ["replaced by a retry" in line for line in (first, replaced, last)] == [
+        False,
+        True,
+        False,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("word", "found"),
+    [
+        ("école", True),
+        ("e\u0301COLE", True),
+        ("москва[^]*", True),
+        ("é?ole", False),
+        ("é*e", False),
+    ],
+)
+def test_search_knows_the_cases_of_every_alphabet(chat, scripted_workspace, word, found):
+    chat.say("L'École de МОСКВА[^]*")
+    assert bool(scripted_workspace.conversations.latest(User(), 9, words=[word, "DE"])) == found
+
+
+def test_what_an_admin_wrote_needs_an_admin_on_the_same_browser(scripted_workspace):
+    workspace, member, admin = scripted_workspace, User("b", False), User(f"{AS_ADMIN}b", True)
+
+    def ask(user, conversation=None):
+        conversation = conversation or workspace.new_conversation([Column("a")], user=user)
+        conversation.ask("Hi", workspace.catalog(), user=user)
+        assert conversation.wait(60)
+        return conversation
+
+    admins, continued, members = ask(admin), ask(admin, ask(member)), ask(member)
+    assert [one.id for one in workspace.conversations.latest(member, 9)] == [members.id]
+    assert not any(workspace.conversation(one.id, member) for one in (admins, continued))
+    workspace.delete_history(member)
+    assert workspace.conversations.count(admin) == 2 and not member.controls(admin.id)
+    assert member.voter == admin.voter

@@ -62,15 +62,30 @@ def assert_still_says(now, then):
     """Later versions may only add to it."""
     if isinstance(then, dict):
         for key, value in then.items():
-            assert_still_says(now[key], value)
+            WHERE_ADDED.get(key, assert_still_says)(now[key], value)
     elif isinstance(then, list):
         for pair in zip(now, then, strict=True):
             assert_still_says(*pair)
-    elif isinstance(then, str) and then.startswith("\ufeff"):  # A CSV file may gain last columns.
-        for row, row_then in zip(*(csv.reader(io.StringIO(t)) for t in (now, then)), strict=True):
-            assert row[: len(row_then)] == row_then
     else:
         assert now == pytest.approx(then)
+
+
+def assert_cells_stay(now, then):
+    """A table may gain columns on the right, and rows below."""
+    assert [list(row[: len(then[0])]) for row in now[: len(then)]] == then
+
+
+def assert_lines_stay(now, then):
+    for text, text_then in zip(now, then, strict=True):
+        lines = iter(text.splitlines())
+        assert all(line in lines for line in text_then.splitlines())
+
+
+WHERE_ADDED = {
+    "csv": lambda *texts: assert_cells_stay(*(list(csv.reader(io.StringIO(t))) for t in texts)),
+    "xlsx": lambda now, then: [assert_cells_stay(now[name], then[name]) for name in then],
+    "transcripts": assert_lines_stay,
+}
 
 
 def test_its_conversation_reads_the_same_and_goes_on(workspace, printed, scripted):

@@ -127,7 +127,7 @@ def test_an_upload_asks_about_its_sheet_and_columns(page, server):
     shows(page, "Questions: 2 (2 checked, 0 open)")
     press(page, "Save the set")
     expect(page).to_have_url(re.compile("set=quiz&version=1"))
-    cases = (Case("2+2?", "4", "contains"), Case("首都？", "北京", "contains"))
+    cases = (Case("2+2?", "4", "number"), Case("首都？", "北京", "contains"))
     assert server.sets.get("quiz", 1) == QuestionSet("quiz", cases, 1)
 
 

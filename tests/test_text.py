@@ -1,5 +1,7 @@
 """Text on its way into tokens, and back out."""
 
+import html
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -123,3 +125,46 @@ def test_a_huge_prompt_is_refused_after_tokenising_little_of_it(prompter, monkey
         prompter.fit([user("word " * 1_600_000)], 32768, 512)
     assert sum(lengths) < 250_000
     assert len(prompter.fit([user(" word" * 32_000)], 32768, 512).ids) > 32_000
+
+
+def seen(text):
+    page = MarkdownIt().enable(["strikethrough", "table"]).render(rich(text))
+    return html.unescape(re.sub(r"<.*?>", "", page.replace("\n", "").replace("<br />", "\n")))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2*3*4 = 24, 2**3**2 and (a+b)*c*(d)",
+        "长*宽*高",
+        "10~20度，30~40%，好的~~谢谢~~",
+        "$HOME/$USER and ${A}:${B}",
+        "__init__.py, _private_ and ____",
+        "SELECT COUNT(*), SUM(*) /* all */",
+        "Roses are red,\nviolets are blue.",
+        "3. third\n7. seventh",
+        "&lt; is <",
+        "[1]: https://a.test",
+    ],
+)
+def test_an_answer_reads_as_it_was_written(text):
+    assert seen(text) == text
+    assert not re.search(r"(?<!\\)[$~]", rich(text))  # Streamlit's maths, and its single tilde.
+
+
+@pytest.mark.parametrize(
+    ("text", "part"),
+    [
+        ("这是**重点**内容", "<strong>重点</strong>"),
+        (
+            "An *aside*, and **bold**/**more**.",
+            "<em>aside</em>, and <strong>bold</strong>/<strong>",
+        ),
+        ("The $n$th of $a_1*b$.", "The $n$th of $a_1*b$."),
+        ("* one\n* two", "<li>two</li>"),
+        ("2. one\n3. two", '<ol start="2">'),
+        ("| a |\n|---|\n| b |", "<td>b</td>"),
+    ],
+)
+def test_markdown_that_was_meant_stays(text, part):
+    assert part in MarkdownIt().enable("table").render(rich(text))

@@ -6,6 +6,7 @@ import pytest
 import streamlit as st
 from streamlit.testing.v1 import AppTest
 
+from compare.chat.columns import Column
 from ui import session
 
 
@@ -28,10 +29,12 @@ def test_a_prompt_is_asked_once_wherever_the_run_is_ended(scripted_workspace, mo
 
     monkeypatch.setattr(type(st.session_state), "__getitem__", look_up_or_end)
     for ended_at in itertools.count():
-        looks, waiting, ended_while_waiting = itertools.count(), ["Why?"], []
+        conversation = scripted_workspace.new_conversation([Column("a")])
+        looks, waiting, ended_while_waiting = itertools.count(), conversation.waiting, []
+        waiting.append("Why?")
         app = AppTest.from_function(chat_page, default_timeout=60)
-        app.session_state.waiting_prompts = waiting
-        conversation = app.run().session_state.conversation
+        app.session_state.conversation = conversation
+        app.run()
         assert [turn.prompt for turn in conversation.turns] == ["Why?"], ended_at
         assert conversation.wait(60)
         if ended_while_waiting != [True]:

@@ -34,6 +34,11 @@ def current_catalog() -> Catalog:
     return catalog_store.last_good
 
 
+def catalog_in_use() -> Catalog:
+    """For a callback: the one that the page was drawn with, or a later one."""
+    return session.workspace().catalog_store.last_good or session.workspace().catalog()
+
+
 def _offer_a_way_in(problem: Message) -> None:
     catalog_store, good = session.workspace().catalog_store, None
     show_error(problem)

@@ -12,7 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 from common.i18n import tr
 from common.jobs import Job, Progress
 from compare.wording import progress_text
-from ui import session
+from ui import kept_state, session
 from ui.text import plain
 
 REDRAW_S = 0.3  # A browser on the same machine draws with the CPU that the models are timed on.
@@ -46,6 +46,7 @@ def follow(
     laid_out: Callable[[], None] = lambda: None,
 ) -> None:
     """The last thing on a page. It reruns the page once a job ends, or `until` holds."""
+    kept_state.store()
     jobs = [part.job for part in parts]
     if st.session_state.pop("laid_out_for", None) != jobs:
         _come_back_to_loop(jobs)

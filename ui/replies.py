@@ -6,13 +6,13 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from common.i18n import tr
+from common.i18n import joined, msg, tr
 from compare import wording
 from compare.chat.turns import Reply
 from history.records import Record
 from ui.live import LivePart, live_progress
 from ui.text import plain, rich
-from ui.widgets import show_error, side_by_side, text_table
+from ui.widgets import show_error, show_warning, side_by_side, text_table
 
 REASONING_SHOWN = 200
 
@@ -23,9 +23,14 @@ def draw_reply(
     letter: str = "",  # What it was called while its name was hidden.
     prompt_sent: bool = True,
 ) -> list[LivePart]:
-    if reply.running:
+    if reply.running and not reply.failed_retry:
         return _running(reply, letter)
     _finished(reply.record, letter)
+    if failed := reply.failed_retry:
+        stays = msg("The retry gave no whole answer, so this one stays.")
+        show_warning(
+            joined(stays, failed.error or wording.ENDINGS[failed.finish_reason or "error"][0])
+        )
     if reply.elsewhere:
         st.caption(tr("Another Abreast is still writing this. Reload to see more."))
     else:

@@ -2,7 +2,9 @@
 
 import threading
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -18,6 +20,7 @@ from ui.notices import toast
 from ui.sign_in.identity import user
 
 MAX_COLUMNS = 4
+SETUP = "kept-chat"
 
 _lock = threading.Lock()
 _workspace: Workspace | None = None
@@ -50,11 +53,7 @@ def conversation(models: Catalog) -> Conversation:
         if not found and st.query_params.get("chat"):
             lost = tr("That conversation was deleted, or belongs to another browser.")
             st.toast(lost, icon=":material/info:", duration="long")
-        st.session_state.conversation = found or workspace().new_conversation(
-            [Column(model) for model in last_models(models) or usual_models(models)], user=user()
-        )
-        if not (found or last_models(models)):
-            st.session_state.unpicked = picked(st.session_state.conversation)
+        st.session_state.conversation = found or _new_conversation(models)
     current: Conversation = st.session_state.conversation
     current.catch_up()
     if current.turns and st.query_params.get("chat") != current.id:
@@ -62,6 +61,57 @@ def conversation(models: Catalog) -> Conversation:
     elif not current.turns and "chat" in st.query_params:
         del st.query_params["chat"]
     return current
+
+
+def _new_conversation(models: Catalog) -> Conversation:
+    """As this browser had set one up without asking anything, else with the usual models."""
+    if setup := st.session_state.get(SETUP):
+        columns = [Column(**column) for column in deepcopy(setup["columns"])]
+        new = workspace().new_conversation(columns, setup["system_prompt"], user())
+        new.blind, st.session_state.setup_of = setup["blind"], new.id
+        return new
+    columns = [Column(model) for model in last_models(models) or usual_models(models)]
+    new = workspace().new_conversation(columns, user=user())
+    if not last_models(models):
+        st.session_state.unpicked = picked(new)
+    take_as_usual(new)
+    return new
+
+
+def take_as_usual(held: Conversation) -> None:
+    """Nobody chose these columns, so they are not worth keeping."""
+    st.session_state.usual_setup = _setup(held)
+
+
+def _setup(held: Conversation) -> dict[str, Any]:
+    columns = [{"model": one.model, "overrides": dict(one.overrides)} for one in held.columns]
+    return {"columns": columns, "system_prompt": held.system_prompt, "blind": held.blind}
+
+
+def keep_setup(held: Conversation) -> None:
+    """A stored conversation keeps its own. Until then, the browser's state does."""
+    state = st.session_state
+    held.keep_next_turns()
+    if not held.turns and (_setup(held) != state.get("usual_setup") or state.get(SETUP)):
+        state[SETUP], state.setup_of = _setup(held), held.id
+    elif state.get("setup_of") == held.id:
+        state[SETUP] = None
+
+
+def held_conversation() -> Conversation:
+    """For callbacks. Streamlit keeps each for as long as the tab, so they must hold no replies."""
+    held: Conversation = st.session_state.conversation
+    return held
+
+
+def still_open(conversation_id: str) -> Conversation:
+    """For a callback that acts on a turn, which may have been deleted since it was drawn."""
+    held = held_conversation()
+    if held.id == conversation_id and workspace().was_deleted(held):
+        workspace().delete_conversation(held.id, user())
+    if held.id != conversation_id:
+        raise UserError("That conversation was deleted, or belongs to another browser.")
+    return held
 
 
 def picked(conversation: Conversation) -> list[tuple[str, str]]:
@@ -74,7 +124,6 @@ def go_to(page: str, **query: str) -> None:
 
 def open_conversation(conversation_id: str) -> None:
     st.session_state.pop("conversation", None)
-    st.session_state.waiting_prompts = []
     go_to("chat", chat=conversation_id)
 
 
@@ -90,12 +139,13 @@ def start_speed_test(plan: Plan, models: Catalog) -> None:
 def start_afresh(system_prompt: str | None) -> None:
     """The same columns with no history. The old conversation stays stored."""
     old: Conversation = st.session_state.conversation
+    old.waiting.clear()
     old.stop()
+    old.keep_next_turns()
     columns = [replace(column, overrides=dict(column.overrides)) for column in old.columns]
     new = workspace().new_conversation(columns, system_prompt, user())
     st.session_state.conversation = new
     new.blind = old.blind
-    st.session_state.waiting_prompts = []
 
 
 def usual_models(models: Catalog) -> list[str]:

@@ -1,5 +1,7 @@
 """The look that all pages share."""
 
+from pathlib import Path
+
 import streamlit as st
 
 _BARS = (
@@ -22,13 +24,28 @@ _CSS = """<style>
 .st-key-yaml-text textarea {font-family: monospace; font-size: .85rem; white-space: pre}
 [class*=st-key-line-] {border-top: 1px solid #8884; padding-top: .5rem; overflow-wrap: anywhere}
 @media (width > 640px) {[class*=st-key-grid-cell-] > :first-child {display: none}}
-@media (width <= 640px) {.st-key-grid-headings {display: none}}
+@media (width > 640px) {.st-key-verdict :has(> .st-key-verdict-list) {display: none}}
+@media (width <= 640px) {
+  .st-key-grid-headings, .st-key-verdict > :has([data-testid=stTable]) {display: none}
+}
 [class*=st-key-setting-] {gap: .3rem; margin-bottom: .8rem}
 [data-testid=stBottomBlockContainer]:has(.st-key-review, .st-key-notice) {padding-bottom: 1rem}
+.st-key-waiting {max-height: 20vh; overflow-y: auto}
+.st-key-waiting button {min-height: 1.5rem}
+.stElementContainer:has(#chat-end) {display: none}
+/* White on the dark theme's own blue has too little contrast. */
+button[kind^=primary]:enabled {background: #0072B2; border-color: #0072B2}
+button[kind^=primary]:enabled:hover {background: #005A8C}
+body:has([data-testid=stSidebar][aria-expanded=true]) .st-key-language-switch {display: none}
 </style>"""
+_SCRIPT = (Path(__file__).with_name("templates") / "page.js").read_text("utf-8")
 
 
 def dress_page() -> None:
     st.set_page_config(page_title="Abreast", page_icon=_SVG.format(28, _BARS), layout="wide")
     st.logo(_SVG.format(124, _BARS + _NAME), size="large")
     st.html(_CSS)
+
+
+def add_script() -> None:
+    st.html(f"<script>{_SCRIPT}</script>", unsafe_allow_javascript=True)

@@ -21,8 +21,12 @@ _INLINE = re.compile(
     | \$\$(?P<dollars>.{1,2000}?)\$\$
     | \\\((?P<parentheses>[^\n]{1,500}?)\\\)
     | (?P<escaped>\\[^\w\s])
-    | (?<![0-9A-Za-z])\$(?P<dollar>[^\s$](?:[^$\n]{0,500}[^\s$\\])?)\$(?!\d)
-    | (?P<stray>\$|(?<=!)\[|:(?=[^\s|:-])|\\(?=[\[(]))
+    | (?<![0-9A-Za-z])\$(?P<dollar>[^\s$](?:[^$\n]{0,500}[^\s$\\])?)\$
+      (?![\d_{(]|(?!(?:th|st|nd|rd|s)\b)[A-Za-z])  # Not as in $HOME/$USER.
+    | (?P<stray>\$|(?<=!)\[|:(?=[^\s|:-])|\\(?=[\[(])|&(?=\#?\w+;)|(?<=\]):)
+    # Signs that would vanish into emphasis: 10~20, __init__, 2*3*4, 2**8, COUNT(*) and /* */.
+    | (?P<signs>[~_]+ | (?<=[\w)\]])\*(?=[\w(\[]) | (?<=[0-9A-Za-z)\]])\*\*(?=[0-9A-Za-z(\[])
+      | (?<=\()\*(?=\)) | (?<=/)\*(?!\*) | (?<!\*)\*(?=/))
     """
     rf"| (?P<ended>{_URL_BEFORE_CHINESE}) | (?P<url>https?://[^\s<>`$\[\]!]+)",
     re.VERBOSE | re.DOTALL,
@@ -37,7 +41,7 @@ def plain(text: object) -> str:
 
 def rich(text: str) -> str:
     """A model's Markdown with its code and maths, and with no images or Streamlit directives."""
-    lines = re.sub(r"\r\n?", "\n", text).split("\n")
+    lines = _with_their_numbers(re.sub(r"\r\n?", "\n", text).split("\n"))
     parts, position = [], 0
     for block in _blocks.parse("\n".join(lines)):
         if block.type in ("fence", "code_block") and block.map:
@@ -60,15 +64,40 @@ def _inside_maths(before: str) -> bool:
 def _prose(text: str) -> str:
     parts, position = [], 0
     for found in _INLINE.finditer(text):
-        parts += [_unswapped(text[position : found.start()]), _rewritten(found)]
+        parts += [_words(text[position : found.start()]), _rewritten(found)]
         position = found.end()
-    return "".join([*parts, _unswapped(text[position:])])
+    rest = text[position:].rstrip("\n")
+    return "".join([*parts, _words(rest), text[position + len(rest) :]])
+
+
+def _words(text: str) -> str:
+    """Two spaces keep a line break, which Markdown would make a space."""
+    return re.sub(r"(?<!\n)\n(?!\n)", "  \n", _unswapped(text))
+
+
+def _with_their_numbers(lines: list[str]) -> list[str]:
+    """Markdown would count a list's items itself, so one with other numbers becomes plain lines."""
+    lists: list[list[tuple[int, int]]] = []
+    for block in _blocks.parse("\n".join(lines)):
+        if block.type == "ordered_list_open":
+            lists.append([])
+        elif block.type == "list_item_open" and block.info and block.map:
+            lists[-1].append((block.map[0], int(block.info)))
+        elif block.type == "ordered_list_close":
+            items = lists.pop()
+            if any(number != items[0][1] + place for place, (_, number) in enumerate(items)):
+                for line, _ in items:
+                    lines[line] = re.sub(r"(?<=\d)(?=[.)](\s|$))", r"\\", lines[line], count=1)
+    return lines
 
 
 def _rewritten(found: re.Match[str]) -> str:
     if found["stray"]:
         swapped = _SWAPPED.match(found.string, found.start())
         return f"\\{found[0]}{JOINER if swapped else ''}"
+    if found["signs"]:
+        swapped = _SWAPPED.match(found.string, found.end() - 1)
+        return "".join(f"\\{sign}" for sign in found[0]) + (JOINER if swapped else "")
     if found["ended"]:
         return f"<{found[0]}>"
     if formula := found["brackets"] or found["dollars"]:

@@ -39,13 +39,24 @@ def named(names: Mapping[Any, str]) -> dict[str, Any]:
     return {"options": list(names), "format_func": names.__getitem__}
 
 
-def draw_tabs(views: Mapping[str, Callable[[], None]], key: str) -> None:
+def open_tab(labels: Mapping[str, str], key: str) -> tuple[str, DeltaGenerator]:
+    """Tabs by their ids. Streamlit knows them by label, which another language would change."""
+    kept, ids = f"open-tab-{key}", {label: id_ for id_, label in labels.items()}
+    if st.session_state.get(kept) not in labels:
+        st.session_state[kept] = next(iter(labels))
+    st.session_state[key] = labels[chosen := st.session_state[kept]]
+
+    def switch() -> None:
+        st.session_state[kept] = ids.get(st.session_state[key], chosen)
+
+    return chosen, st.tabs(list(ids), key=key, on_change=switch)[list(labels).index(chosen)]
+
+
+def draw_tabs(views: Sequence[tuple[Message, Callable[[], None]]], key: str) -> None:
     """Only the open one is drawn."""
-    tabs = st.tabs(list(views), key=key, on_change="rerun")
-    for tab, draw in zip(tabs, views.values(), strict=True):
-        if tab.open:
-            with tab:
-                draw()
+    chosen, tab = open_tab({label.template: str(label) for label, _ in views}, key)
+    with tab:
+        next(draw for label, draw in views if label.template == chosen)()
 
 
 def fold(label: str, key: str) -> DeltaGenerator | None:

@@ -12,7 +12,7 @@ from backends.remote.dialects import own_route
 from backends.remote.failures import ModelRefused, NoSuchRoute
 from backends.remote.generate import LightLlmBackend, TgiBackend
 from backends.remote.openai import OpenAIBackend, listed_models
-from catalog.fields import checked
+from catalog.fields import checked, label_of
 from common.i18n import Message, msg
 from common.jobs import Job
 
@@ -28,8 +28,9 @@ class Server:
 
 def discover(address: str, key_variable: str, job: Job) -> Server:
     address = address.strip()
-    url = checked("url", re.sub(ROUTE, "", address if "://" in address else f"http://{address}"))
-    key = {"api_key_env": checked("api_key_env", key_variable)} if key_variable.strip() else {}
+    typed = re.sub(ROUTE, "", address if "://" in address else f"http://{address}")
+    url = _checked("url", typed)
+    key = {"api_key_env": _checked("api_key_env", key_variable)} if key_variable.strip() else {}
     with closing(Connection(url, key.get("api_key_env"))) as connection:
         backend, found_at, models = _identify(connection, job)
     with closing(Connection(found_at, key.get("api_key_env"))) as connection:
@@ -40,6 +41,10 @@ def discover(address: str, key_variable: str, job: Job) -> Server:
             key_test.run(connection, backend.route, whole, job)
     added = msg("The address lacked /v1, so that was added.") if found_at == f"{url}/v1" else None
     return Server({"backend": backend.name, "url": found_at, **key}, models, added)
+
+
+def _checked(key: str, typed: str) -> str:
+    return str(checked(key, typed, called=label_of(key)))
 
 
 def _identify(connection: Connection, job: Job) -> tuple[type[RemoteBackend], str, list[str]]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import httpx2
 
+from catalog.fields import label_of
 from common.errors import BadRequest, UserError
 from common.i18n import Message, msg
 
@@ -78,8 +79,8 @@ class Explainer:
             )
         if code in (404, 405):
             return NoSuchRoute(
-                "{url} does not know that route or model ({detail}). Check remote_model and the "
-                "address. An OpenAI-compatible server's usually ends in /v1.",
+                "{url} does not know that route or model ({detail}). Check the model's name and "
+                "the address. An OpenAI-compatible server's usually ends in /v1.",
                 url=self._url,
                 detail=detail,
             )
@@ -136,15 +137,17 @@ class Explainer:
                 name=self._variable,
             )
         return msg(
-            "{url} wants a key. Put it in an environment variable, and name that in api_key_env.",
+            "{url} wants a key. Put it in an environment variable before you start Abreast, as in "
+            "export CLUSTER_API_KEY=your-key. Then give that name as “{setting}”.",
             url=self._url,
+            setting=label_of("api_key_env"),
         )
 
     def _reported(self, said: str, code: object) -> UserError:
         detail = self._safe(said)
         if code == 403 and "model" in detail.lower() and not WRONG_KEY.search(detail):
             return ModelRefused(
-                "The key may not use this model ({detail}). Check remote_model.", detail=detail
+                "The key may not use this model ({detail}). Check the model's name.", detail=detail
             )
         if code in (401, 403) or WRONG_KEY.search(detail):
             return KeyRefused(self._key_refused())

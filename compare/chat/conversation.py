@@ -3,6 +3,7 @@
 import random
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
@@ -18,10 +19,10 @@ from common.i18n import joined, msg
 from common.jobs import Job
 from compare.chat.answering import Answering, Task
 from compare.chat.columns import Column, change_since, entry_in, require_allowed
-from compare.chat.turns import Reply, Turn, turns_from
+from compare.chat.turns import Reply, Turn, compare_histories, turns_from
 from compare.replies import new_record, with_system_prompt
 from compare.variants import label_at
-from history.conversations import Blind, Conversations, StoredConversation, owners_for
+from history.conversations import Blind, Conversations, NextTurns, StoredConversation, owners_for
 from history.records import Record, new_id
 
 TITLE_LENGTH = 120
@@ -37,17 +38,42 @@ class Conversation:
         self.system_prompt: str | None = None  # None leaves each model its own.
         self.blind = False  # For the next turns.
         self.turns: list[Turn] = []
-        self._starting = threading.Lock()  # Two tabs may hold one conversation.
+        self.waiting: deque[str] = deque()  # Prompts that were sent while the models were at work.
+        self.paused = False  # Those of an earlier start are not asked until the user says so.
+        self._next_turns_kept: NextTurns | None = None
+        self._starting = threading.RLock()  # Two tabs may hold one conversation.
         self._saving = threading.Lock()
-        self._closing = False
+        self._closing = self.is_stored = False
         self.drawn: threading.Event | None = None  # A page sets it, once it has drawn the turn.
 
     def restore(self, stored: StoredConversation) -> None:
-        self.id, self.created_at = stored.id, stored.created_at
+        self.id, self.created_at, self.is_stored = stored.id, stored.created_at, True
         self.columns = [Column(**column) for column in stored.seats]
         self.system_prompt = stored.system_prompt
         self.turns = turns_from(stored, *self._store.contents(stored.id, User(stored.owner)))
         self.blind = bool(self.turns and self.turns[-1].blind)
+        if to_come := self._store.next_turns(stored):
+            self.blind, self.waiting = to_come.blind, deque(to_come.prompts)
+        self.paused, self._next_turns_kept = bool(self.waiting), self._next_turns()
+
+    def keep_next_turns(self) -> None:
+        """Store any change to the columns, the blind switch or the waiting prompts."""
+        with self._saving, suppress(UserError, OSError):
+            if self.turns and (now := self._next_turns()) != self._next_turns_kept:
+                self._store.keep_next_turns(self.id, now)
+                self._next_turns_kept = now
+
+    def _next_turns(self) -> NextTurns:
+        return NextTurns(list(map(asdict, self.columns)), self.blind, list(self.waiting))
+
+    def ask_next(self, catalog: Catalog, together: bool, user: User) -> None:
+        """The first waiting prompt, unless another tab was quicker. If it is refused, it stays."""
+        with self._starting:
+            if self.waiting and not (self.running or self.paused):
+                self.paused = True
+                self.ask(self.waiting[0], catalog, together, user)
+                self.waiting.popleft()
+                self.paused = False
 
     def catch_up(self) -> None:
         """With a reply that another process was writing."""
@@ -105,6 +131,8 @@ class Conversation:
         with self._starting, self._saving:
             self.stop()
             self.id, self.created_at, self.turns = new_id(), time.time(), []
+            self.waiting.clear()
+            self.is_stored = False
 
     def wait(self, timeout: float | None = None) -> bool:
         return all(job.wait(timeout) for job in self._jobs())
@@ -131,7 +159,9 @@ class Conversation:
         user: User,
     ) -> None:
         self._await_redraw()
-        turn, tasks = turns[-1], []
+        if self.owner == user.voter:  # What an admin adds must not be open to a member.
+            self.owner = user.id
+        turn, tasks, replaced = turns[-1], [], dict(turns[-1].replies)
         own = {column.id: column.overrides for column in self.columns}
         for column_id, entry in entries.items():
             record = new_record(entry, turn.prompt)
@@ -141,16 +171,22 @@ class Conversation:
             tasks.append(task := Task(entry, messages, record, Job(owner=user.id)))
             record.messages, record.settings = messages, entry.generation.given()
             turn.replies[column_id] = Reply(record, task.job)
+        compare_histories(turns)
         turn.job, self.turns = Job(), turns  # Only now, as another tab may be drawing them.
         self._keep([task.record for task in tasks])  # So that no kill loses the prompt.
-        finish = partial(self._finish, turn, catalog)
+        finish = partial(self._finish, turn, replaced, catalog)
         Answering(self._registry, tasks, together, self.drawn, self._keep, finish).start(turn.job)
 
-    def _finish(self, turn: Turn, catalog: Catalog, record: Record) -> None:
+    def _finish(
+        self, turn: Turn, replaced: Mapping[str, Reply], catalog: Catalog, record: Record
+    ) -> None:
         if not turn.names_hidden:  # Which is drawn only once, at its end.
             self._await_redraw()
         if self._closing and record.finish_reason == "cancelled":
             record.finish_reason = "interrupted"
+        if earlier := replaced.get(column := record.seat or ""):
+            turn.replies[column] = earlier.after(turn.replies[column])
+            compare_histories(self.turns)
         with suppress(UserError, OSError):  # The page tells of a broken catalogue.
             if told := change_since(catalog, self._catalog_now(), record.model):
                 record.notices += told
@@ -172,6 +208,7 @@ class Conversation:
         with self._saving:
             if records and records[0].conversation_id == self.id:
                 self._store.save(self._stored(), records, self.turns[records[0].turn or 0].blind)
+                self.is_stored = True
 
     def _stored(self) -> StoredConversation:
         return StoredConversation(

@@ -1,10 +1,11 @@
 """The turns of a conversation, and what a blind turn keeps back until it is voted on."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from string import ascii_uppercase
 
-from common.i18n import tr
+from common.i18n import Message, msg, tr
 from common.jobs import Job
 from compare.votes.casting import is_whole
 from history.conversations import Blind, StoredConversation
@@ -15,6 +16,16 @@ from history.records import Record
 class Reply:
     record: Record
     job: Job | None = None  # None when it comes from the history.
+    failed_retry: Record | None = None  # A later try that gave no whole answer, so this one stands.
+
+    def after(self, retry: "Reply") -> "Reply":
+        """The one to show, now that the other has been asked for in its place."""
+        failed = retry.record.finish_reason and not is_whole(retry.record)
+        return (
+            Reply(self.record, retry.job, retry.record)
+            if failed and is_whole(self.record)
+            else retry
+        )
 
     @property
     def running(self) -> bool:
@@ -32,6 +43,8 @@ class Turn:
     replies: dict[str, Reply] = field(default_factory=dict)  # By column id.
     blind: Blind | None = None
     job: Job | None = None  # Lasts as long as any reply. Its progress tells nothing of a model.
+    # By column id, how a reply's history differs from the one that its model would have written.
+    unequal: dict[str, Message] = field(default_factory=dict)
 
     @property
     def unfinished(self) -> bool:
@@ -55,7 +68,7 @@ class Turn:
 
     def to_vote_on(self) -> list[Record]:
         records = (reply.record for _, reply in self.by_side().values())
-        return [] if self.unfinished else list(filter(is_whole, records))
+        return [] if self.unfinished or self.unequal else list(filter(is_whole, records))
 
 
 def turns_from(
@@ -66,8 +79,34 @@ def turns_from(
     for record in sorted(records, key=lambda r: (r.turn, order.get(r.seat or "", len(order)))):
         while len(turns) <= (record.turn or 0):
             turns.append(Turn(record.prompt, blind=blind.get(len(turns))))
-        turns[-1].replies[record.seat or ""] = Reply(record)
+        replies, column, new = turns[-1].replies, record.seat or "", Reply(record)
+        replies[column] = replies[column].after(new) if column in replies else new
+    compare_histories(turns)
     return turns
+
+
+def compare_histories(turns: Sequence[Turn]) -> None:
+    """Fills in each turn's `unequal`."""
+    answered, writers = 0, defaultdict[str, list[Record]](list)
+    for turn in turns:
+        records = {column: reply.record for column, reply in turn.replies.items()}
+        found = ((c, _difference(one, writers[c], answered)) for c, one in records.items())
+        turn.unequal = {column: difference for column, difference in found if difference}
+        with_text = {column: record for column, record in records.items() if record.text}
+        answered += bool(with_text)
+        for column, record in with_text.items():
+            writers[column].append(record)
+
+
+def _difference(record: Record, own_history: Sequence[Record], answered: int) -> Message | None:
+    if other := next((one for one in own_history if one.model != record.model), None):
+        return msg("It was given the earlier answers of {model} as its own.", model=other.label)
+    if missed := answered - len(own_history):
+        return msg(
+            "Earlier turns that this column has no answer to, and did not see: {count}.",
+            count=missed,
+        )
+    return None
 
 
 def _without_earlier_turns(record: Record) -> Record:

@@ -7,6 +7,7 @@ from backends.host import environment
 from backends.variant import Variant
 from catalog.schema import Catalog
 from common.i18n import Message, joined, msg
+from compare.evaluation.evidence import Evidence
 from compare.evaluation.sentences import amount
 from compare.evaluation.spec import as_evaluated
 from compare.evaluation.verdict import Assessment, Verdict
@@ -19,6 +20,17 @@ UNFINISHED = {
     "interrupted": msg("Abreast was closed during this run. The finished answers are kept."),
     "failed": msg("Not everything could be measured. The finished answers are kept."),
 }
+
+
+def unfinished(evidence: Evidence) -> Iterator[Message]:
+    """For a file, whose reader does not see the page around it."""
+    if missing := sum(card.marks.count(None) for card in evidence.cards):
+        total = len(evidence.cards) * len(evidence.evaluation.cases)
+        yield msg(
+            "This run is unfinished: {count} of {total} answers are missing.",
+            count=missing,
+            total=total,
+        )
 
 
 def cautions(verdict: Verdict) -> Iterator[Message]:
@@ -46,6 +58,8 @@ def _cautions(one: Assessment) -> Iterator[Message]:
         yield msg("Answers that a person marked: {count}.", count=count)
     if card.backend != one.variant.backend:
         yield msg("It ran on {ran}, not {named}.", ran=card.backend, named=one.variant.backend)
+    if one.speed and "tokens_per_s" not in one.figures:  # The reason why it has no rate.
+        yield from next((record.notices for record in one.speed.cell.good), [])
     if one.speed and one.speed.cell.contended:
         yield msg("Other programs were busy during its speed test, so it may be faster than shown.")
     reasoned = [m.record.reasoning_tokens or 0 for m in card.answered if m.record.reasoning]

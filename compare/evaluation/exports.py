@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+from access.roles import name_of
 from common.i18n import tr
 from compare.evaluation import sentences, tables
-from compare.evaluation.cautions import cautions
+from compare.evaluation.cautions import cautions, unfinished
 from compare.evaluation.evidence import Evidence
 from compare.evaluation.marks import Mark, Scorecard
 from compare.evaluation.statistics import PairedTest, Rate
@@ -42,6 +43,9 @@ def _result(number: int, card: Scorecard, mark: Mark) -> dict[str, Any]:
         "reason": mark.reason or None,
         "flagged": mark.flagged,
         "overruled": mark.overruled is not None,
+        "overruled_by": str(name_of(mark.overrule.owner))
+        if mark.overrule and mark.overruled is not None
+        else None,
         "cut_off": mark.cut_off,
         "finish_reason": record.finish_reason,
         "output_tokens": record.output_tokens,
@@ -133,7 +137,7 @@ def _grid(evidence: Evidence) -> Iterator[dict[str, Any]]:
             mark, model = card.marks[number], card.variant.label
             row[tr("{model}: result", model=model)] = tables.mark_text(mark)
             row[tr("{model}: reply", model=model)] = mark.reply if mark else ""
-            last[tr("{model}: reason", model=model)] = mark.reason if mark else ""
+            last[tr("{model}: reason", model=model)] = tables.reason_text(mark)
         yield row | last
 
 
@@ -155,7 +159,9 @@ def grid_xlsx(verdict: Verdict) -> bytes:
             for column, text in enumerate(row, 1):
                 cell = sheet.cell(line, column, cell_text(text))
                 cell.data_type = "s"  # Or a text that begins with = would be a formula.
-                cell.alignment, cell.quotePrefix = wrapped, True
+                cell.quotePrefix = True
+                if len(row) > 1:  # A sentence under the table runs on to the right.
+                    cell.alignment = wrapped
         for heading in sheet[1]:
             heading.font, sheet.column_dimensions[heading.column_letter].width = bold, 32
     book.save(file := io.BytesIO())
@@ -164,7 +170,10 @@ def grid_xlsx(verdict: Verdict) -> bytes:
 
 def _verdict_rows(verdict: Verdict) -> list[dict[str, Any]]:
     pairs = zip(tables.figures(verdict), verdict.assessments, strict=True)
-    return [row | {tr("Verdict"): str(sentences.outcome(one, verdict))} for row, one in pairs]
+    rows = [row | {tr("Verdict"): str(sentences.outcome(one, verdict))} for row, one in pairs]
+    said = [sentences.headline(verdict), *sentences.doubts(verdict)]
+    said += [sentences.needs_text(verdict.needs), *cautions(verdict), *tables.sources(verdict)]
+    return [*rows, {}, *({"": str(line)} for line in [*unfinished(verdict.evidence), *said])]
 
 
 def cell_text(text: str) -> str:

@@ -9,7 +9,7 @@ from common.errors import UserError
 from common.i18n import Message, msg
 from compare.evaluation.statistics import Rate
 from compare.questions.checks import Score, score
-from history.answers import Answer
+from history.answers import Answer, Overrule
 from history.evaluations import EvaluatedVariant
 from history.question_sets import Case
 from history.records import Record
@@ -37,22 +37,26 @@ def _checked(case: Case, text: str) -> tuple[Score | None, Message | None]:
 class Mark:
     answer: Answer
     score: Score | None  # What the check said. None for an open question.
-    overruled: bool | None
+    overrule: Overrule | None
     problem: Message | None  # Of the model, or of the check.
 
     @classmethod
     def of(cls, case: Case, answer: Answer) -> "Mark":
         record = answer.record
-        overruled = answer.overrules.get(criterion(case)) if answer.overrules else None
+        overrule = answer.overrules.get(criterion(case)) if answer.overrules else None
         if record.error:
             failed = Score(False, msg("The question ended in an error."))
-            return cls(answer, failed if case.check else None, overruled, record.error)
+            return cls(answer, failed if case.check else None, overrule, record.error)
         scored, problem = _checked(case, record.text)
-        return cls(answer, scored, overruled, problem)
+        return cls(answer, scored, overrule, problem)
 
     @property
     def record(self) -> Record:
         return self.answer.record
+
+    @property
+    def overruled(self) -> bool | None:
+        return self.overrule.passed if self.overrule else None
 
     @property
     def passed(self) -> bool | None:

@@ -181,9 +181,11 @@ class Evaluations:
         fresh = afresh("answers", "speed")
         evaluation = spec.evaluation(owner, fresh if since is None else since, variants)
         earlier = self.store.evaluations.last_by(owner, evaluation.spec)
-        if earlier and earlier.status not in ("finished", "running") and not since:
+        if not earlier or earlier.status in ("finished", "running"):
+            return evaluation
+        evaluation.since = earlier.since | dict(since or {})  # What it ruled out stays so.
+        if not since:
             evaluation.id, evaluation.problem = earlier.id, earlier.problem
-            evaluation.since = earlier.since if since is None else {}
             for now, before in product(evaluation.with_judge, earlier.with_judge):
                 if now.id == before.id and now.unchanged_since(before):
                     now.problem = before.problem

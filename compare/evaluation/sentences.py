@@ -138,18 +138,26 @@ def doubts(verdict: Verdict) -> Iterator[Message]:
         return
     if not verdict.scored:
         yield msg("No question has an expected answer, so quality played no part. Add some.")
+    is_level = False
     for one in verdict.in_doubt:
         if not one.measured or one.card.unsettled:
             yield msg("{model} is not fully measured, and might do.", model=one.variant.label)
             continue
         for check in one.missed or one.checks.values():
             if not check.sure:
+                is_level |= _is_level(check)
                 yield _doubt(one, check)
+    if is_level:  # No number of questions would settle that one, and so the verdict.
+        return
     if (more := verdict.more_questions) == 1:
         yield msg("One more question may settle the pass rates.")
     elif more:
         about = number(float(f"{more:.2g}"))
         yield msg("If the pass rates hold, about {count} more questions settle it.", count=about)
+
+
+def _is_level(check: NeedCheck) -> bool:
+    return check.need == "pass_rate" and math.isclose(check.figure.value, check.limit)
 
 
 def _doubt(one: Assessment, check: NeedCheck) -> Message:
@@ -159,7 +167,7 @@ def _doubt(one: Assessment, check: NeedCheck) -> Message:
     if need == "pass_rate":
         spans = msg("The true pass rate of {model} may be from {low} to {high}.", **values)
         level = msg("It stands right at {limit}, so more questions may not settle it.", **values)
-        return joined(spans, level) if math.isclose(figure.value, check.limit) else spans
+        return joined(spans, level) if _is_level(check) else spans
     cause = (
         msg("{model} measured from {low} to {high}, on both sides of {limit}.", **values)
         if check.spanned

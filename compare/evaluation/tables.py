@@ -1,15 +1,20 @@
 """A verdict's figures as rows of text, and where they came from."""
 
 from collections.abc import Iterator
+from typing import Any
 
+from access.roles import name_of
+from backends.local.backend import LOWERED_TO_FIT
 from common.i18n import Message, msg, tr
 from compare.evaluation.evidence import Evidence
-from compare.evaluation.marks import Mark
+from compare.evaluation.marks import Mark, Scorecard
 from compare.evaluation.needs import Need
 from compare.evaluation.sentences import NAMES, amount, number
 from compare.evaluation.statistics import Rate
 from compare.evaluation.verdict import Assessment, Verdict
 from compare.questions.checks import describe
+from compare.speed.differences import flat
+from compare.votes.rated import system_prompt_of
 from compare.wording import moment_text, workload_text
 from history.evaluations import EvaluatedVariant, Evaluation
 from history.question_sets import Case
@@ -100,6 +105,31 @@ def mark_text(mark: Mark | None) -> str:
     return " · ".join([words, *(flag for flag, applies in flags if applies)])
 
 
+def marked_by(mark: Mark) -> str:
+    """Empty where no person has marked it."""
+    if not mark.overrule or mark.overruled is None:
+        return ""
+    who, when = name_of(mark.overrule.owner), moment_text(mark.overrule.created_at)
+    return tr("Marked by {who} on {moment}.", who=who, moment=when)
+
+
+def reason_text(mark: Mark | None) -> str:
+    return " ".join(filter(None, (mark.reason, marked_by(mark)))) if mark else ""
+
+
+def settings_in_force(card: Scorecard) -> dict[str, Any]:
+    """As the engine got them, where it has answered. The catalogue's may say less, or otherwise."""
+    settings = dict(flat(card.variant.settings))
+    if not (records := [mark.record for mark in card.answered if not mark.record.error]):
+        return settings
+    record, prompts = records[0], set(map(system_prompt_of, records))
+    settings |= dict(flat(record.settings | {"max_new_tokens": record.asked_tokens}))
+    settings["system_prompt"] = prompts.pop() if len(prompts) == 1 else tr("each question's own")
+    for key in settings.keys() & set(record.ignored) - set(LOWERED_TO_FIT):
+        settings[key] = tr("{value} (not applied)", value=settings[key])
+    return settings
+
+
 def _period(times: list[float]) -> str:
     return " – ".join(dict.fromkeys(map(moment_text, (min(times), max(times)))))
 
@@ -124,7 +154,9 @@ def sources(verdict: Verdict) -> Iterator[Message]:
     for one in verdict.assessments:
         if one.card.answered:
             yield msg(
-                "{model} on {backend}. Answers: {answered}. Speed test: {timed}.",
+                "{model} on {backend}, at temperature {temperature}. Answers: {answered}. "
+                "Speed test: {timed}.",
+                temperature=settings_in_force(one.card).get("temperature", ABSENT),
                 model=one.variant.label,
                 backend=one.card.backend,
                 answered=_period([mark.record.created_at for mark in one.card.answered]),

@@ -261,7 +261,7 @@ def _json(expected: str | None) -> _Check:
         description = msg("Is valid JSON")
     else:
         description = (
-            msg("Is this JSON") if schema.is_value else msg("Is JSON that fits the schema")
+            msg("Equals this JSON") if schema.is_value else msg("Is JSON that fits the schema")
         )
 
     def scored(text: str) -> Score:

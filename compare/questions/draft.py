@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from common.errors import UserError
 from common.i18n import Message
@@ -19,6 +20,21 @@ class QuestionDraft:
         self.name = name or original.name  # What it would be saved as.
         self._named_for_good = bool(original.version or name)
         self.reset()
+
+    def to_json(self) -> dict[str, Any]:
+        """It shares its lists, which are replaced and never changed."""
+        original = self.original
+        kept = {"original": [original.name, original.cases, original.version], "name": self.name}
+        return kept | {"fixed": self._named_for_good, "rows": self.rows if self.edited else None}
+
+    @classmethod
+    def from_json(cls, kept: dict[str, Any]) -> "QuestionDraft":
+        name, cases, version = kept["original"]
+        draft = cls(QuestionSet(name, tuple(map(Case.from_json, cases)), version))
+        draft.name, draft._named_for_good = kept["name"], kept["fixed"]
+        if kept["rows"] is not None:
+            draft.edit(enumerate(kept["rows"], 1))
+        return draft
 
     def reset(self) -> None:
         self.rows: list[Cells] = [_cells(case) for case in self.original.cases]

@@ -129,7 +129,7 @@ def _reason(cell: Cell, limits: Limits) -> Message:
         return msg("the first token took up to {wait:.2f} s", wait=longest)
     if not all(map(limits.keeps_pace, cell.good)):
         slowest = cell.spread(metrics.decode_tokens_per_s).percentile(0)
-        return msg("the speed fell to {pace:.1f} tokens/s", pace=slowest)
+        return msg("the slowest answer came at {pace:.1f} tokens/s", pace=slowest)
     return msg("requests failed")
 
 

@@ -34,10 +34,13 @@ def table(series: list[Series], limits: Limits) -> list[dict[str, str]]:
     return [_row(one.name, cell, limits) for one in series for cell in one.cells.values()]
 
 
-def footnote(limits: Limits) -> str:
+def footnote() -> str:
+    return tr("* A thin p95, of fewer than 20 requests.")
+
+
+def limits_text(limits: Limits) -> str:
     return tr(
-        "* A thin p95, of fewer than 20 requests. The limits are a first token within {wait:g} s, "
-        "and {pace:g} tokens/s.",
+        "Your limits are a first token within {wait:g} s, and {pace:g} tokens/s.",
         wait=limits.ttft_s,
         pace=limits.tokens_per_s,
     )

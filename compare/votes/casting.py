@@ -41,12 +41,12 @@ def cast(
         outcomes: dict[Choice, Outcome] = {first: "first", second: "second", **DRAWS}
         if outcome := outcomes.get(choice):
             pairs.append(Pair(first, second, rated[first].id, rated[second].id, outcome))
-    store.add(user.id, digest(ids), Vote(blind, pairs), rated.values())
+    store.add(user.voter, digest(ids), Vote(blind, pairs), rated.values())
 
 
 def vote_of(store: Votes, user: User, answers: Sequence[Record]) -> tuple[Choice, bool] | None:
     """What they chose among these answers, and whether blind."""
-    if not (vote := store.get(user.id, digest(sorted(answer.id for answer in answers)))):
+    if not (vote := store.get(user.voter, digest(sorted(answer.id for answer in answers)))):
         return None
     pair = vote.pairs[0]
     winners = {"first": pair.first_answer, "second": pair.second_answer}
@@ -64,7 +64,7 @@ class PairwiseVoting:
 
     def open_pairs(self) -> tuple[list[tuple[Record, Record]], list[tuple[Record, Record]]]:
         """Those that can still be judged blind, and those with an answer whose name is known."""
-        decided = self.store.pairs_decided_by(self.user.id)
+        decided = self.store.pairs_decided_by(self.user.voter)
         known, blind, named = self._known(decided), {}, {}
         for question in self.answers:
             whole = {answer.id: answer for answer in question if is_whole(answer)}
@@ -85,7 +85,7 @@ class PairwiseVoting:
         return None
 
     def is_blind(self, pair: Sequence[Record]) -> bool:
-        known = self._known(self.store.pairs_decided_by(self.user.id))
+        known = self._known(self.store.pairs_decided_by(self.user.voter))
         return known.isdisjoint(answer.id for answer in pair)
 
     def cast(self, pair: Sequence[Record], choice: Choice) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from access.roles import AT_THE_MACHINE, User
 from catalog.addresses import locate
 from catalog.document import value_at
-from catalog.fields import checked, cpu_ranges, path_of, value_in
+from catalog.fields import checked, cpu_ranges, label_of, path_of, value_in
 from catalog.saving import Edit, with_edits
 from catalog.schema import Catalog, Scope
 from common.errors import UserError
@@ -33,7 +33,7 @@ class Draft:
             typed = located["source"]
         if key == "adapter" and typed:
             typed = locate(typed, seen.file.parent)["source"]
-        value = None if typed is None else checked(key, typed)
+        value = None if typed is None else checked(key, typed, called=label_of(key))
         if value == value_in(seen.own[self.scope], key):
             self.drop(key)
             return

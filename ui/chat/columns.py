@@ -144,7 +144,7 @@ def _settings(
 
     def copy_to_all() -> None:
         mine = {key: value for key, value in column.overrides.items() if key in TEMPORARY}
-        for other in conversation.columns:
+        for other in session.held_conversation().columns:
             kept = {key: value for key, value in other.overrides.items() if key not in TEMPORARY}
             other.overrides = kept | mine
 
@@ -169,8 +169,8 @@ def _settings(
 
 def _remove_button(conversation: Conversation, column: Column) -> None:
     def remove() -> None:
-        others = [other for other in conversation.columns if other.id != column.id]
-        conversation.columns = others or conversation.columns
+        held = session.held_conversation()
+        held.columns = [other for other in held.columns if other.id != column.id] or held.columns
 
     st.button(
         "",

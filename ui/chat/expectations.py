@@ -31,6 +31,7 @@ def start_on_models_that_run(conversation: Conversation, catalog: Catalog) -> li
     for column, model in zip(conversation.columns, session.most_promising(catalog), strict=False):
         column.model = model
     del st.session_state["unpicked"]
+    session.take_as_usual(conversation)
     return []
 
 

@@ -1,20 +1,23 @@
 """The turns of a conversation: prompts, replies and their figures."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 
 import streamlit as st
 
 from catalog.schema import Catalog
 from common.i18n import tr
-from compare.chat.columns import Column
 from compare.chat.conversation import Conversation
 from compare.chat.turns import Turn
+from ui import session
+from ui.catalogue import catalog_in_use
 from ui.chat.chart import turn_chart
 from ui.chat.vote import draw_vote
 from ui.live import LivePart, live_progress
 from ui.notices import toasting
 from ui.replies import draw_reply
 from ui.sign_in.identity import user
+from ui.text import plain
 from ui.votes.choices import draw_nameless
 from ui.widgets import fold, named
 
@@ -84,24 +87,29 @@ def _named(
 ) -> list[LivePart]:
     sides, live = turns[number].by_side(), []
     may_retry = number == len(turns) - 1 and not conversation.running
-    columns = {column.id: column for column in conversation.columns if may_retry}
+    columns = {column.id for column in conversation.columns if may_retry}
     after_hidden_names = any(turn.names_hidden for turn in turns[:number])
     cells = st.columns(len(sides), border=True)
     for (column_id, (letter, reply)), cell in zip(sides.items(), cells, strict=True):
         with cell:
-            column = columns.get(column_id)
-            retry = _retry(conversation, column, catalog) if column else None
+            retry = (
+                partial(_retry, conversation.id, number, column_id)
+                if column_id in columns
+                else None
+            )
             live += draw_reply(reply, retry, letter, prompt_sent=not after_hidden_names)
+            if not reply.running and (difference := turns[number].unequal.get(column_id)):
+                st.caption(f":material/info: {plain(difference)}")
     return live
 
 
-def _retry(conversation: Conversation, column: Column, catalog: Catalog) -> Callable[[], None]:
-    @toasting
-    def retry() -> None:
-        if not conversation.running:  # A double click arrives twice.
-            conversation.retry(column, catalog, user())
-
-    return retry
+@toasting
+def _retry(conversation_id: str, number: int, column_id: str) -> None:
+    conversation = session.still_open(conversation_id)
+    is_last = number == len(conversation.turns) - 1
+    for column in conversation.columns:
+        if column.id == column_id and is_last and not conversation.running:  # Or a double click.
+            conversation.retry(column, catalog_in_use(), user())
 
 
 def _chart(turn: Turn, number: int, catalog: Catalog) -> None:

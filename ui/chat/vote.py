@@ -1,6 +1,7 @@
 """The vote under a turn of a conversation."""
 
 from collections import Counter
+from functools import partial
 
 import streamlit as st
 
@@ -10,21 +11,35 @@ from compare.chat.conversation import Conversation
 from compare.chat.turns import Turn
 from compare.votes.casting import Choice, cast, vote_of
 from ui import session
+from ui.notices import toasting
 from ui.sign_in.identity import user
 from ui.votes.choices import draw_choices, draw_chosen
 from ui.widgets import side_by_side
 
 
+def _vote(conversation_id: str, number: int, shown: list[str], choice: Choice) -> None:
+    conversation = session.still_open(conversation_id)
+    turn = conversation.turns[number]
+    now = turn.to_vote_on()
+    answers = now if [answer.id for answer in now] == shown else []  # Which `cast` refuses.
+    # Hidden now, not when this was drawn: another tab may have shown the names since.
+    cast(session.workspace().votes, user(), answers, choice, blind=turn.names_hidden)
+    conversation.reveal(turn)
+
+
+@toasting
+def _reveal(conversation_id: str, number: int) -> None:
+    conversation = session.still_open(conversation_id)
+    conversation.reveal(conversation.turns[number])
+
+
 def draw_vote(conversation: Conversation, turn: Turn, number: int) -> None:
+    if turn.unequal and len(turn.replies) > 1:
+        st.caption(tr("There is no vote here, as the models did not have the same conversation."))
     if len(answers := turn.to_vote_on()) < 2:
         return
     store, names_hidden = session.workspace().votes, turn.names_hidden
-
-    def vote(choice: Choice) -> None:
-        # Hidden now, not when this was drawn: another tab may have shown the names since.
-        cast(store, user(), answers, choice, blind=turn.names_hidden)
-        conversation.reveal(turn)
-
+    vote = partial(_vote, conversation.id, number, [answer.id for answer in answers])
     try:
         voted = vote_of(store, user(), answers)
     except UserError:  # An unusable history must not stop a chat.
@@ -41,8 +56,8 @@ def draw_vote(conversation: Conversation, turn: Turn, number: int) -> None:
                 key=f"reveal-{key}",
                 type="tertiary",
                 help=tr("A vote after that is kept apart from the blind ones."),
-                on_click=conversation.reveal,
-                args=(turn,),
+                on_click=_reveal,
+                args=(conversation.id, number),
             )
 
 

@@ -7,7 +7,7 @@ import streamlit as st
 from common.i18n import tr
 from compare.evaluation.evidence import Evidence
 from compare.evaluation.marks import Mark, criterion
-from compare.evaluation.tables import expectation, mark_text
+from compare.evaluation.tables import expectation, mark_text, marked_by
 from compare.wording import remarks
 from history.question_sets import Case
 from ui import session
@@ -16,14 +16,14 @@ from ui.sign_in.identity import user
 from ui.text import plain, rich
 from ui.widgets import PAGE_SIZE, show_error, side_by_side
 
+KEPT = "kept-answers-seen"
 PREVIEW = 160
 LOOKS = {True: ("green", "check"), False: ("red", "close"), None: ("gray", "remove")}
 
 
 def seen_with_names() -> set[str]:
     """The answers that this grid has shown here. A vote on one of them is not blind."""
-    seen: set[str] = st.session_state.setdefault("answers-seen", set())
-    return seen
+    return set(st.session_state.get(KEPT) or ())
 
 
 def _short(text: str) -> str:
@@ -32,10 +32,12 @@ def _short(text: str) -> str:
 
 
 def draw_grid(evidence: Evidence) -> None:
-    numbers = _page_of(evidence)
+    numbers, seen = _page_of(evidence), seen_with_names()
     if not numbers:
         st.caption(tr("There are no such questions."))
         return
+    marks = (card.marks[number] for card in evidence.cards for number in numbers)
+    st.session_state[KEPT] = sorted(seen | {mark.record.id for mark in marks if mark})
     widths = [1.2] + [1] * len(evidence.cards)
     headings = [tr("Question"), *(card.variant.label for card in evidence.cards)]
     top = st.container(key="grid-headings")
@@ -90,7 +92,6 @@ def _cell(case: Case, mark: Mark | None, key: str) -> None:
     if mark is None:
         st.caption(mark_text(mark))
         return
-    seen_with_names().add(mark.record.id)
     colour, icon = LOOKS[mark.passed]
     label = f":{colour}[:material/{icon}: {mark_text(mark)}]"
     view = st.popover(label, type="tertiary", key=f"answer-{key}", on_change="rerun")
@@ -117,6 +118,8 @@ def _whole(case: Case, mark: Mark, key: str) -> None:
         show_error(mark.problem)
     elif mark.reason:
         st.markdown(plain(mark.reason))
+    if by := marked_by(mark):
+        st.caption(f":material/person: {plain(by)}")
     for remark in remarks(record):
         st.caption(f":material/info: {plain(remark)}")
     choices = {True: tr("Mark as right"), False: tr("Mark as wrong"), None: tr("Remove the mark")}

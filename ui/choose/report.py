@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from common.i18n import tr
 from compare.evaluation import comparisons, sentences, tables
-from compare.evaluation.cautions import cautions
+from compare.evaluation.cautions import cautions, unfinished
 from compare.evaluation.evidence import Evidence
 from compare.evaluation.verdict import Verdict
 from compare.speed.differences import flat
@@ -16,9 +16,12 @@ MAX_QUESTIONS = 200
 
 def report(verdict: Verdict, catalogue: Sequence[str]) -> bytes:
     evidence, evaluation = verdict.evidence, verdict.evidence.evaluation
-    topics = [(model.label, model.settings) for model in evaluation.with_judge]
+    topics = [(card.variant.label, tables.settings_in_force(card)) for card in evidence.cards]
+    topics += [(judge.label, judge.settings)] if (judge := evaluation.judge) else []
     topics += [(tr("Machine"), evaluation.machine), (tr("Versions"), evaluation.versions)]
-    shown, total = min(MAX_QUESTIONS, len(evaluation.cases)), len(evaluation.cases)
+    total = len(evaluation.cases)
+    answered = [n for n in range(total) if any(card.marks[n] for card in evidence.cards)]
+    shown = answered[:MAX_QUESTIONS]
     return render(
         "decision.html",
         charts=trade_offs(verdict, catalogue),
@@ -28,7 +31,7 @@ def report(verdict: Verdict, catalogue: Sequence[str]) -> bytes:
         needs=sentences.needs_text(verdict.needs),
         figures=tables.figures(verdict),
         outcomes=sentences.outcomes(verdict),
-        cautions=cautions(verdict),
+        cautions=[*unfinished(evidence), *cautions(verdict)],
         categories=tables.by_category(evidence),
         paired_tests=comparisons.paired(evidence),
         judged=comparisons.judged(evidence),
@@ -41,15 +44,23 @@ def report(verdict: Verdict, catalogue: Sequence[str]) -> bytes:
             "judged": tr("Model-judged"),
             "method": tr("How it was measured"),
             "settings": tr("Machine, versions and settings"),
-            "answers": tr("The answers to {shown} of {total} questions", shown=shown, total=total),
+            "answers": tr(
+                "The answers to {shown} of {total} questions", shown=len(shown), total=total
+            ),
         },
     )
 
 
-def _answers(evidence: Evidence, shown: int) -> Iterator[tuple[object, ...]]:
-    for number, case in enumerate(evidence.evaluation.cases[:shown]):
+def _answers(evidence: Evidence, shown: list[int]) -> Iterator[tuple[object, ...]]:
+    for number in shown:
+        case = evidence.evaluation.cases[number]
+        own_prompt = case.system_prompt and f"[{tr('System prompt')}] {case.system_prompt}"
         marks = (card.marks[number] for card in evidence.cards)
         replies = [
-            (tables.mark_text(m), m.reason if m else "", m.reply if m else "") for m in marks
+            (tables.mark_text(m), tables.reason_text(m), m.reply if m else "") for m in marks
         ]
-        yield case.transcript, tables.expectation(case), replies
+        yield (
+            "\n\n".join(filter(None, [own_prompt, case.transcript])),
+            tables.expectation(case),
+            replies,
+        )

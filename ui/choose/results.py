@@ -1,13 +1,13 @@
 """The verdict, its evidence and its downloads."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
 import streamlit as st
 
-from common.i18n import joined, tr
+from common.i18n import Message, joined, msg, tr
 from compare.evaluation import comparisons, exports, sentences, tables
 from compare.evaluation.cautions import cautions
 from compare.evaluation.evidence import Evidence
@@ -40,6 +40,15 @@ def _bullets(lines: Iterable[object]) -> None:
         st.markdown(text)
 
 
+def _for_a_phone(rows: list[dict[str, str]]) -> None:
+    """Shown in place of the table, which is too wide there."""
+    with st.container(key="verdict-list"):
+        for row in rows:
+            (_, model), *figures = row.items()
+            lines = (f":gray[{plain(name)}] &nbsp; {plain(value)}" for name, value in figures)
+            st.markdown("  \n".join([f"**{plain(model.strip())}**", *lines]))
+
+
 def draw_results(verdict: Verdict, catalogue: Sequence[str]) -> None:
     evidence = verdict.evidence
     with st.container(border=True, key="verdict"):
@@ -49,18 +58,19 @@ def draw_results(verdict: Verdict, catalogue: Sequence[str]) -> None:
         if doubts := list(sentences.doubts(verdict)):
             st.markdown(plain(joined(*doubts)))
         text_table(tables.figures(verdict))
+        _for_a_phone(tables.figures(verdict))
         _bullets(sentences.outcomes(verdict))
         if told := list(cautions(verdict)):
             st.caption("  \n".join(f":material/info: {plain(caution)}" for caution in told))
         _downloads(verdict, catalogue)
-    views = {
-        tr("Chart"): partial(_chart, verdict, catalogue),
-        tr("Scores"): partial(_scores, evidence),
-        tr("Answers"): partial(draw_grid, evidence),
-        tr("Blind votes"): partial(_votes, evidence),
-    }
+    views: list[tuple[Message, Callable[[], None]]] = [
+        (msg("Chart"), partial(_chart, verdict, catalogue)),
+        (msg("Scores"), partial(_scores, evidence)),
+        (msg("Answers"), partial(draw_grid, evidence)),
+        (msg("Blind votes"), partial(_votes, evidence)),
+    ]
     if evidence.evaluation.judge:
-        views[tr("Model-judged")] = partial(_judged, evidence)
+        views.append((msg("Model-judged"), partial(_judged, evidence)))
     draw_tabs(views, "choose-tab")
 
 

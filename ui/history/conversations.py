@@ -46,7 +46,7 @@ def draw_conversations(catalog: Catalog) -> None:
 
 def _delete_all(count: int) -> None:
     workspace, times = session.workspace(), st.session_state.setdefault("histories-deleted", 0)
-    if not count and not workspace.votes.pairs_decided_by(user().id):
+    if not count and not workspace.votes.pairs_decided_by(user().voter):
         return
     label, key = tr("Delete all my history"), f"delete-history-{times}"  # A new key closes it.
     with st.popover(label, icon=":material/delete_forever:", type="tertiary", key=key):

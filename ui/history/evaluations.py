@@ -8,6 +8,7 @@ from compare.evaluation.tables import title
 from compare.wording import moment_text
 from history.evaluations import Evaluation
 from ui import session
+from ui.choose.earlier import draw_going_on
 from ui.sign_in.identity import user
 from ui.text import plain
 from ui.widgets import delete_button, paged, side_by_side
@@ -25,6 +26,7 @@ def _row(evaluation: Evaluation) -> None:
     details = f"{labels} · {note}" if (note := UNFINISHED.get(evaluation.status)) else labels
     with side_by_side(border=True, key=f"run-{key}"):
         st.markdown(f"{plain(heading)}  \n:gray[:small[{plain(details)}]]", width="stretch")
+        draw_going_on(evaluation)
         if st.button(tr("Open"), key=f"open-{key}"):
             session.go_to("choose", run=key)
         question, refusal = tr("Delete this run and its answers?"), user().refusal(evaluation.owner)

@@ -60,8 +60,13 @@ def _row(run: SpeedTest, ticked: list[str], catalog: Catalog) -> None:
 
 def _overlay(runs: list[SpeedTest], catalog: Catalog) -> None:
     lettered = zip(RUN_LETTERS, runs, strict=True)
-    lines = (f"**{letter}** {plain(run_text(run))}" for letter, run in lettered)
-    st.markdown("  \n".join(lines))
+    for letter, run in lettered:
+        note = (
+            f" :orange[{plain(UNFINISHED_RUNS[run.status])}]"
+            if run.status in UNFINISHED_RUNS
+            else ""
+        )
+        st.markdown(f"**{letter}** {plain(run_text(run))}{note}")
     if differing := differences(*runs):
         headings = (tr("What differed"), tr("Name"), *RUN_LETTERS)
         text_table([dict(zip(headings, row, strict=True)) for row in differing])

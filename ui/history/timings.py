@@ -27,7 +27,13 @@ NOTES = {
 
 def draw_timings(catalog: Catalog) -> None:
     days = st.segmented_control(
-        tr("Period"), PERIODS, format_func=lambda d: str(PERIODS[d]), default=30, required=True
+        tr("Period"),
+        PERIODS,
+        format_func=lambda d: str(PERIODS[d]),
+        default=30,
+        required=True,
+        key="timings-period",
+        persist_state="session",
     )
     since = time.time() - days * DAY if days else 0
     step, lines = trends(session.workspace().conversations.timings(user(), since))

@@ -35,12 +35,15 @@ def draw_adding(catalog: Catalog) -> None:
         if kept:
             programs = " / ".join(dict.fromkeys(pick.file.program for pick in kept))
             kinds["kept"] = tr("From {programs} ({count})", programs=programs, count=len(kept))
+        if st.session_state.get("adding-kind") not in kinds:
+            st.session_state["adding-kind"] = "model"
         kind = st.segmented_control(
             tr("What to add"),
             **named(kinds),
             default="model",
             required=True,
             key="adding-kind",
+            persist_state="session",
             label_visibility="collapsed",
             disabled=locked,
         )
@@ -99,7 +102,9 @@ def _address(of_adapter: bool, locked: bool) -> str:
     with one_line_form("adding-form"):
         label = tr("A hub id, a model's address or a folder")
         hint = None if of_adapter else example
-        typed = st.text_input(label, placeholder=hint, key=ADDRESS, disabled=locked)
+        typed = st.text_input(
+            label, placeholder=hint, key=ADDRESS, persist_state="session", disabled=locked
+        )
         st.form_submit_button(tr("Look it up"), icon=":material/search:", disabled=locked)
     return typed.strip()
 

@@ -7,7 +7,6 @@ import streamlit as st
 from backends.kinds import BACKENDS
 from backends.remote.discovery import Server
 from catalog.chat_formats import CHAT_FORMATS
-from catalog.fields import FIELDS
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import msg, tr
@@ -20,14 +19,25 @@ from ui.text import plain
 from ui.widgets import named, one_line_form, show_error
 
 FOUND = "server-found"
+HOW_TO_SET_A_KEY = msg(
+    "Abreast never stores a key. In the terminal, type export CLUSTER_API_KEY=your-key, and start "
+    "Abreast from there. Then give only the name CLUSTER_API_KEY here."
+)
 
 
 def draw_adding_server(catalog: Catalog) -> None:
     with one_line_form("server-form"):
-        address = st.text_input(tr("Server address"), placeholder="http://127.0.0.1:8000/v1")
-        hint = tr(FIELDS["api_key_env"].description or "")
-        variable = st.text_input(tr("Key's variable, if it wants a key"), help=hint)
+        address = st.text_input(
+            tr("Server address"),
+            placeholder="http://127.0.0.1:8000/v1",
+            key="server-address",
+            persist_state="session",
+        )
+        variable = st.text_input(
+            tr("Key's variable, if it wants a key"), placeholder="CLUSTER_API_KEY"
+        )
         testing = st.form_submit_button(tr("Test the connection"), icon=":material/cable:")
+    st.caption(plain(HOW_TO_SET_A_KEY))
     if testing:
         st.session_state.pop(FOUND, None)
         try:

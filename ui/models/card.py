@@ -68,7 +68,7 @@ def draw_card(entry: Entry, catalog: Catalog) -> list[LivePart]:
                     tr("Test again"), key=f"test-{entry.id}", on_click=workspace.previews.refresh
                 )
             if st.button(tr("Settings"), key=f"settings-{entry.id}"):
-                st.session_state.update({SCOPE: entry.id, TAB: tr("Settings")})
+                st.session_state.update({SCOPE: entry.id, TAB: "form"})
                 session.go_to("settings")
             _more(entry, catalog)
     return live

@@ -20,7 +20,7 @@ from ui.sign_in.identity import admins_only, user
 from ui.text import plain
 from ui.widgets import download_button, named, show_error, show_warning
 
-TAB = "settings-tab"
+TAB = "open-tab-settings-tab"
 
 
 def draw_di_config(catalog: Catalog) -> None:
@@ -100,7 +100,7 @@ def _import(values: dict[str, Any]) -> None:
     edit = adding(session.workspace().catalog(), values)
     announce_saved(catalog_editor().edit([edit]), msg("Imported. These are its settings."))
     imports = st.session_state.get("imports", 0) + 1
-    st.session_state.update({SCOPE: edit.path[-1], TAB: tr("Settings"), "imports": imports})
+    st.session_state.update({SCOPE: edit.path[-1], TAB: "form", "imports": imports})
 
 
 def _export(catalog: Catalog) -> None:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from catalog.saving import why_read_only
+from catalog.saving import Edit, why_read_only
 from catalog.schema import Catalog, Scope
 from common.errors import UserError
 from common.i18n import tr
@@ -18,7 +18,7 @@ from ui.sign_in.identity import user
 from ui.text import plain
 from ui.widgets import named, show_error
 
-SCOPE = "settings-scope"
+SCOPE, KEPT = "settings-scope", "kept-drafts"
 DEFAULTS = "*"  # No model's id.
 
 
@@ -29,8 +29,22 @@ def chosen_scope(catalog: Catalog) -> Scope:
 
 
 def drafts() -> dict[Scope, Draft]:
-    kept: dict[Scope, Draft] = st.session_state.setdefault("drafts", {})
-    return kept
+    """This tab's. It starts with those that this browser last had."""
+    state = st.session_state
+    if "drafts" not in state:
+        state.drafts = {
+            scope: Draft(
+                scope, user(), {name: Edit(tuple(path), *rest) for name, path, *rest in edits}
+            )
+            for scope, edits in state.get(KEPT) or ()
+        }
+    held: dict[Scope, Draft] = state.drafts
+    state[KEPT] = [
+        [scope, [[name, list(e.path), e.value, e.seen] for name, e in draft.edits.items()]]
+        for scope, draft in held.items()
+        if draft.edits
+    ] or None
+    return held
 
 
 def draw_editor(saved: Catalog) -> list[LivePart]:

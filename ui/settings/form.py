@@ -20,7 +20,8 @@ from ui.widgets import fold, grid, named, show_error, side_by_side
 EVERYDAY = {
     "max_new_tokens": msg("Answer length"),
     "context_length": msg("How much of the conversation is remembered"),
-    "max_batch": msg("How many people at once"),
+    "max_batch": msg("How many answers are written at a time"),
+    "system_prompt": msg("System prompt"),
 }
 STYLE_NAMES = {"precise": msg("Precise"), "balanced": msg("Balanced"), "creative": msg("Creative")}
 ORIGINS = {

@@ -16,7 +16,7 @@ from ui.sign_in.identity import admins_only
 from ui.text import plain
 from ui.widgets import show_error
 
-TEXT, BASE = "yaml-text", "yaml-base"
+TEXT, BASE, KEPT = "yaml-text", "yaml-base", "kept-yaml"
 
 
 def draw_yaml() -> None:
@@ -29,8 +29,11 @@ def draw_yaml() -> None:
     except UserError as error:
         show_error(error.message)
         return
+    if TEXT not in state and state.get(KEPT) and not locked:
+        state[BASE], state[TEXT] = state[KEPT]
     if BASE not in state or TEXT not in state or not _is_edited():
-        state[BASE], state[TEXT] = now, text_of(now)
+        state[BASE] = state[TEXT] = text_of(now)
+    state[KEPT] = [state[BASE], state[TEXT]] if _is_edited() else None
     st.text_area(
         plain(workspace.catalog_file),
         key=TEXT,
@@ -40,18 +43,23 @@ def draw_yaml() -> None:
         help=tr("It is checked when you click outside it, and saved only if it is valid."),
     )
     if _is_edited():
-        _draw_check(changed_elsewhere=now != state[BASE])
+        _draw_check(changed_elsewhere=text_of(now) != state[BASE])
     with st.container(horizontal=True):
         st.button(tr("Save"), type="primary", key="yaml-save", disabled=locked, on_click=_save)
         st.button(tr("Discard"), key="yaml-discard", disabled=locked, on_click=_discard)
 
 
 def _is_edited() -> bool:
-    return bool(st.session_state[TEXT] != text_of(st.session_state[BASE]))
+    return bool(st.session_state[TEXT] != st.session_state[BASE])
+
+
+def _in_the_files_form(text: str) -> bytes:
+    require_text(now := session.workspace().catalog_store.content())
+    return in_the_form_of(now, text)
 
 
 def _typed() -> bytes:
-    return in_the_form_of(st.session_state[BASE], st.session_state[TEXT])
+    return _in_the_files_form(st.session_state[TEXT])
 
 
 def _draw_check(changed_elsewhere: bool) -> None:
@@ -62,7 +70,7 @@ def _draw_check(changed_elsewhere: bool) -> None:
         show_error(error.message)
         return
     with suppress(UserError):  # A broken file has no values to compare with.
-        old = workspace.catalog_store.parse(st.session_state[BASE])
+        old = workspace.catalog_store.parse(st.session_state[BASE].encode())
         st.markdown(bullets(changes(old, new, workspace.previews.known), most=20))
         if refused := refusal(old, new, workspace.previews):
             show_error(refused)
@@ -78,7 +86,9 @@ def _save() -> None:
     new, old = workspace.catalog_store.parse(_typed()), workspace.catalog_store.last_good
     if old and (refused := refusal(old, new, workspace.previews)):
         raise UserError(refused)
-    announce_saved(catalog_editor().rewrite(st.session_state[BASE], new.content))
+    announce_saved(
+        catalog_editor().rewrite(_in_the_files_form(st.session_state[BASE]), new.content)
+    )
     _discard()
 
 

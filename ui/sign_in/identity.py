@@ -2,12 +2,11 @@
 
 import streamlit as st
 
-from access.passwords import has_sign_in, secret_in
-from access.roles import User
+from access.passwords import has_sign_in
+from access.roles import User, name_of
 from access.tickets import tickets
 from common.errors import UserError
 from common.i18n import msg, tr
-from common.secret_names import ADMIN_PASSWORD
 
 USER = "signed-in-user"
 SIGNED_OUT = msg("You are signed out. Reload the page to sign in.")
@@ -60,12 +59,12 @@ def sign_out_button() -> None:
         return
     st.html(_WATCH, unsafe_allow_javascript=True)
     st.html(_ICON_ALONE)  # On a narrow screen, the words would cover the menu.
-    role = tr("You are signed in as an admin.") if user().admin else tr("You are a member.")
+    role = tr("You are signed in as {name}.", name=name_of(user().id))
     st.button(
         tr("Sign out"),
         icon=":material/logout:",
         type="tertiary",
-        help=role if secret_in(ADMIN_PASSWORD) else None,
+        help=role,
         key="sign-out",
         on_click=lambda: tickets().end(st.context.cookies),
     )

@@ -8,7 +8,10 @@ from string import Template
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from common.i18n import LANGUAGES, Message, language, language_for, tr
+from access.passwords import secret_in
+from access.tickets import BROWSER_COOKIE
+from common.i18n import LANGUAGES, Message, joined, language, language_for, msg, tr
+from common.secret_names import ADMIN_PASSWORD
 from ui.language import COOKIE, COOKIE_AGE_S
 
 PAGE = Template((Path(__file__).parents[1] / "templates" / "sign_in.html").read_text("utf-8"))
@@ -19,10 +22,20 @@ def sign_in_page(
 ) -> HTMLResponse:
     code = language_for(request.cookies.get(COOKIE) or request.headers.get("accept-language"))
     headers = {"Cache-Control": "no-store", "X-Frame-Options": "SAMEORIGIN"}
-    return HTMLResponse(copy_context().run(_written, code, problem), status, headers)
+    left = _what_stays() if BROWSER_COOKIE in request.cookies else None
+    return HTMLResponse(copy_context().run(_written, code, problem, left), status, headers)
 
 
-def _written(code: str, problem: Message | None) -> str:
+def _what_stays() -> Message:
+    stays = msg(
+        "Conversations and drafts stay with this browser, for whoever signs in here next. To leave "
+        "none, sign in, and use “Delete all my history” under History."
+    )
+    admins = msg("Those written as an admin need the admin password.")
+    return joined(stays, admins) if secret_in(ADMIN_PASSWORD) else stays
+
+
+def _written(code: str, problem: Message | None, left: Message | None) -> str:
     language.set(code)
     other = next(other for other in LANGUAGES if other != code)
     words = {
@@ -31,6 +44,7 @@ def _written(code: str, problem: Message | None) -> str:
         "password": tr("Password"),
         "sign_in": tr("Sign in"),
         "problem": str(problem or ""),
+        "left": str(left or ""),
         "other": LANGUAGES[other],
         "other_cookie": f"{COOKIE}={other}; max-age={COOKIE_AGE_S}; path=/; SameSite=Lax",
     }

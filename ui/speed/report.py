@@ -7,7 +7,7 @@ from compare.speed.cells import Limits
 from compare.speed.differences import conditions
 from compare.speed.findings import cautions, findings
 from compare.speed.series import plainest, series_of
-from compare.speed.table import footnote, table
+from compare.speed.table import footnote, limits_text, table
 from compare.wording import UNFINISHED_RUNS, run_text, workload_text
 from history.speed_tests import SpeedTest, Workload
 from ui.reports import render
@@ -28,6 +28,7 @@ def report(
         cautions=filter(None, [UNFINISHED_RUNS.get(run.status), *cautions(series)]),
         headings=(tr("All figures"), tr("Machine, versions and settings")),
         rows=table(series, limits),
-        footnote=footnote(limits),
+        limits=limits_text(limits),
+        footnote=footnote(),
         conditions=conditions(run),
     )

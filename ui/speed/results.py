@@ -43,7 +43,7 @@ def draw_results(runs: Sequence[SpeedTest], catalogue: Sequence[str]) -> None:
     if opened := fold(tr("All figures"), "figures"):
         with opened:
             text_table(table(series, limits))
-            st.caption(plain(footnote(limits)))
+            st.caption(plain(footnote()))
     if len(runs) == 1:
         _conditions(runs[0])
         _downloads(runs[0], limits, catalogue, focus)

@@ -32,6 +32,12 @@ def draw_typed(state: Picked) -> QuestionDraft | None:
         _read(state, state.typed)
 
     intake = state.typed
+    if intake.content and not (
+        intake.draft or intake.fault or intake.which_columns or intake.which_numbering
+    ):
+        _read(
+            state, intake
+        )  # It comes from before a reload, and something about it is to be asked.
     intake.draft = intake.draft or (None if intake.content else QuestionDraft(_nothing()))
     st.text_area(
         tr("Your questions"),

@@ -11,7 +11,7 @@ from compare.questions.draft import QuestionDraft
 from compare.questions.starters import NAMES
 from history.question_sets import MAX_NAME, QuestionSet
 from ui.choose.questions import intake, sets
-from ui.choose.questions.state import Picked, picked, showing, write_address
+from ui.choose.questions.state import Picked, keep_picked, picked, showing, write_address
 from ui.choose.questions.table import draw_table
 from ui.text import plain
 from ui.widgets import show_error, side_by_side
@@ -40,6 +40,7 @@ def pick_questions() -> QuestionSet | None:
     if draft:
         _draw_draft(state, draft)
     write_address(state)
+    keep_picked(state)
     st.session_state.questions_draft = draft
     return draft.questions if draft else None
 

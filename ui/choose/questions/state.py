@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 
 import streamlit as st
 
-from common.i18n import Message, language
+from common.i18n import Message, language, msg
 from compare.questions.draft import QuestionDraft
 from compare.questions.layout import WhichColumns, WhichNumbering, WhichSheet
 from compare.questions.reading import Reading
@@ -16,6 +16,8 @@ from ui import session
 
 T = TypeVar("T")
 Source = Literal["sets", "typed", "file", "chat"]
+INTAKES = ("typed", "file", "chat")
+KEPT = "kept-questions"
 
 
 @dataclass
@@ -31,6 +33,20 @@ class Intake:
     reading: Reading | None = None
     fault: Message | None = None
     draft: QuestionDraft | None = None
+
+    def to_json(self) -> list[Any]:
+        """Typed text is kept, and of a file only the questions that were read from it."""
+        text = self.content if isinstance(self.content, str) else ""
+        return [self.name, text, self.draft and self.draft.to_json()]
+
+    @classmethod
+    def from_json(cls, name: str, text: str, draft: dict[str, Any] | None) -> "Intake":
+        intake = cls(name, text, draft=QuestionDraft.from_json(draft) if draft else None)
+        if name and not draft:
+            intake.fault = msg(
+                "The questions from {name} were not kept. Bring them again.", name=name
+            )
+        return intake
 
 
 @dataclass
@@ -49,6 +65,22 @@ class Picked:
         self.source, self.name, self.version = "sets", name, version
         self.drafts = {key: draft for key, draft in self.drafts.items() if draft.edited}
 
+    def to_json(self) -> dict[str, Any]:
+        edited = [[*key, one.to_json()] for key, one in self.drafts.items() if one.edited]
+        intakes = {source: getattr(self, source).to_json() for source in INTAKES}
+        return {
+            "shown": [self.source, self.name, self.version, self.table_open],
+            "drafts": edited,
+            **intakes,
+        }
+
+    @classmethod
+    def from_json(cls, kept: dict[str, Any]) -> "Picked":
+        source, name, version, table_open = kept["shown"]
+        drafts = {(n, v): QuestionDraft.from_json(draft) for n, v, draft in kept["drafts"]}
+        typed, file, chat = (Intake.from_json(*kept[source]) for source in INTAKES)
+        return cls(source, name, version, drafts, typed, file, chat, table_open)
+
     def select_saved(self, saved: QuestionSet) -> None:
         self.select(saved.name, saved.version)
         self.drafts.setdefault((saved.name, saved.version), QuestionDraft(saved))
@@ -57,12 +89,18 @@ class Picked:
 def picked() -> Picked:
     """The address names a stored set, so a reloaded tab comes back to it."""
     if "questions" not in st.session_state:
-        version = st.query_params.get("version", "")[:9]
-        st.session_state.questions = Picked(
-            name=st.query_params.get("set"), version=int(version) if version.isdecimal() else 0
-        )
+        first = Picked.from_json(kept) if (kept := st.session_state.get(KEPT)) else Picked()
+        if name := st.query_params.get("set"):
+            version = st.query_params.get("version", "")[:9]
+            first.select(name, int(version) if version.isdecimal() else 0)
+        st.session_state.questions = first
     state: Picked = st.session_state.questions
     return state
+
+
+def keep_picked(state: Picked) -> None:
+    """For a reload, a new tab and a restart."""
+    st.session_state[KEPT] = None if (kept := state.to_json()) == Picked().to_json() else kept
 
 
 def write_address(state: Picked) -> None:

@@ -1,0 +1,88 @@
+"""Where prompts come from: the box at the bottom, the suggestions, and those that wait."""
+
+from contextlib import suppress
+
+import streamlit as st
+
+from common.i18n import msg, tr
+from compare.chat.conversation import Conversation, require_text
+from ui import session
+from ui.notices import toasting
+from ui.text import plain
+from ui.widgets import side_by_side
+
+SUGGESTIONS = (
+    msg("Explain in three sentences why the sky is blue."),
+    msg("Write a polite email that moves a meeting to Friday."),
+    msg("Write a Python function that checks for a leap year."),
+    msg("用一句话介绍长城。"),
+)
+
+
+@toasting
+def _submit(prompt: str) -> None:
+    require_text(prompt)
+    held = session.held_conversation()
+    held.paused &= bool(held.waiting)
+    held.waiting.append(prompt)
+
+
+def _remove(prompt: str) -> None:
+    with suppress(ValueError):  # It has been asked meanwhile.
+        session.held_conversation().waiting.remove(prompt)
+
+
+def _stop() -> None:
+    session.held_conversation().stop()
+
+
+def _go_on() -> None:
+    session.held_conversation().paused = False
+
+
+def draw_suggestions() -> None:
+    st.subheader(tr("Ask one question, and compare the answers"), anchor=False)
+    st.caption(tr("Pick the models above. Then type below, or try one of these:"))
+    with st.container(horizontal=True):
+        for suggestion in map(str, SUGGESTIONS):
+            st.button(suggestion, on_click=_submit, args=(suggestion,))
+
+
+def draw_prompt_box(conversation: Conversation) -> None:
+    waiting = list(conversation.waiting)
+    with st.bottom:
+        with side_by_side():
+            if conversation.running:
+                st.button(tr("Stop"), icon=":material/stop:", type="primary", on_click=_stop)
+            elif waiting and conversation.paused:
+                st.button(tr("Send"), icon=":material/send:", type="primary", on_click=_go_on)
+            if waiting:
+                _waiting(waiting, conversation.paused)
+        # page.js follows the answers, and goes to the end as this title changes.
+        end = f"{conversation.id}-{len(conversation.turns)}" if conversation.turns else ""
+        st.html(f'<i id="chat-end" title="{end}"></i>')
+        st.chat_input(
+            tr("Ask all columns"), key="prompt", on_submit=lambda: _submit(st.session_state.prompt)
+        )
+
+
+def _waiting(prompts: list[str], paused: bool) -> None:
+    with st.container(key="waiting", gap=None):
+        for place, prompt in enumerate(prompts):
+            first = (
+                msg("Not sent yet: {prompt}", prompt=prompt[:80])
+                if paused
+                else msg("Sent next: {prompt}", prompt=prompt[:80])
+            )
+            with side_by_side(gap="xsmall"):
+                said = tr("Then: {prompt}", prompt=prompt[:80]) if place else first
+                st.caption(plain(" ".join(str(said).split())), width="content")
+                st.button(
+                    "",
+                    icon=":material/close:",
+                    type="tertiary",
+                    help=tr("Do not send this"),
+                    key=f"unsend-{place}",
+                    on_click=_remove,
+                    args=(prompt,),
+                )
