@@ -129,11 +129,11 @@ def conversation_text(stored: StoredConversation, records: Iterable[Record]) -> 
             facts = " · ".join(fact.text for fact in wording.facts(reply))
             lines = [
                 f"== {reply.label} ({wording.ran_on(reply)}) ==",
-                reply.seat and _origin(reply, columns.index(reply.seat) + 1, reply.id in standing),
                 reply.reasoning and f"[{tr('Reasoning')}]\n{reply.reasoning}\n",
                 reply.text,
                 reply.error,
                 f"-- {facts}",
+                reply.seat and _origin(reply, columns.index(reply.seat) + 1, reply.id in standing),
             ]
             parts.append("\n".join(str(line) for line in lines if line))
     return ("\n\n".join(parts) + "\n").encode()

@@ -148,7 +148,7 @@ class OpenAi(StandIn):
         limit = body.get("max_tokens") or body["max_completion_tokens"]
         sent = 7 + len(body["messages"][-1]["content"].split())
         if body.get("ignore_eos"):
-            pairs = [delta(content=" ab")] * ((limit + 1) // 2)
+            pairs = [delta(content=" a b")] * ((limit + 1) // 2)
             return [*pairs, delta("length"), usage(sent, limit), "[DONE]"]
         words, reason = written(limit, body.get("stop", []))
         pairs = [delta(content="".join(words[n : n + 2])) for n in range(0, len(words), 2)]

@@ -1,13 +1,16 @@
 """The Chat page in Chromium."""
 
+import gc
 import json
 import sqlite3
 import sys
+import weakref
 from contextlib import closing
 
 import psutil
 import pytest
 from playwright.sync_api import expect
+from streamlit.testing.v1 import AppTest
 
 from compare.chat.columns import Column
 from tests.browser import (
@@ -24,6 +27,7 @@ from tests.browser import (
     wait_for,
 )
 from tests.checkpoints import described, write_catalog
+from ui import session
 
 
 def stored(home):
@@ -212,3 +216,23 @@ def test_model_text_stays_text_and_old_turns_fold(browser, long_chat, tmp_path):
         assert [
             url for url in requested if not url.startswith((server.url, "blob:", "data:"))
         ] == []
+
+
+def chat_page():
+    from pages import chat
+
+    chat.show()
+
+
+def test_a_tab_holds_no_reply_of_a_conversation_that_was_cleared(scripted_workspace, monkeypatch):
+    monkeypatch.setattr(session, "_workspace", scripted_workspace)
+    app = AppTest.from_function(chat_page, default_timeout=60).run()
+    conversation = app.session_state.conversation
+    conversation.ask("Hi", scripted_workspace.catalog())
+    assert conversation.wait(60) and conversation.turns[0].job.wait(60)
+    held = [weakref.ref(reply.record) for reply in conversation.turns[0].replies.values()]
+    del conversation
+    buttons = {one.label: one for one in app.run().button}
+    assert {"Retry", "Tie"} <= buttons.keys()
+    buttons["Clear"].click().run().run()
+    wait_for(lambda: gc.collect() is not None and not any(record() for record in held), 10)

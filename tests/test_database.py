@@ -42,7 +42,9 @@ def file(tmp_path):
 
 
 def in_the_middle(whole):
-    start = len(whole) // PAGE * 3 // 4 * PAGE
+    start = (
+        whole.index(b"15" * 100) // PAGE * PAGE
+    )  # Among the versions, whatever the schema takes.
     return whole[:start] + b"\xff" * 2 * PAGE + whole[start + 2 * PAGE :]
 
 

@@ -29,7 +29,10 @@ class Visit:
     """One browser at one dashboard, whose three models are on a stand-in."""
 
     def __init__(self, browser, folder, far, stack):
-        entries = {name: described(far, label=name.title()) for name in ("one", "two", "three")}
+        entries = {
+            name: described(far, label=name.title(), remote_model=name)
+            for name in ("one", "two", "three")
+        }
         self.catalog, self.far, self._stack = write_catalog(folder, entries), far, stack
         self._port = free_port()
         self.server = stack.enter_context(dashboard(self.catalog, port=self._port))
@@ -87,19 +90,20 @@ def test_chat_before_its_first_question(visit):
     button(page, "Set it and clear the history").click()
     expect(page.get_by_test_id("stPopoverBody")).to_be_hidden()
     choose(page, page.get_by_role("combobox").first, "Three")
-    set_for_column(page, 1, "Temperature", 0.3)
+    settle(page)
+    set_for_column(page, 1, "Answer length", 33)
     page.get_by_text("Blind", exact=True).click()
     page.get_by_text("Together").click()
     for page in visit.returns():
         shows(page, "Figures will be marked as contended.")
-        shows(page, "Temperature = 0.3")
+        shows(page, "Answer length = 33")
         expect(page.get_by_role("combobox").first).to_have_value("Three")
         expect(page.get_by_label("Blind", exact=True)).to_be_checked()
     send(page, "Hi")
     expect(button(page, "Tie")).to_be_visible()
     asked = {body["messages"][0]["content"] for body in visit.far.bodies}
     assert asked == {"Speak like a pirate."}
-    expect(visit.open().get_by_text("Temperature = 0.3")).to_be_hidden()  # It has been used.
+    expect(visit.open().get_by_text("Answer length = 33")).to_be_hidden()  # It has been used.
 
 
 def test_chat_with_later_changes_and_waiting_prompts(visit):
@@ -205,7 +209,8 @@ def test_choose_with_unsaved_questions_and_changed_needs(visit):
     page = visit.open("choose")
     upload(page, "quiz.csv", b"Question,Notes,Answer\nCount?,x,two\nAgain?,y,Oslo\n")
     shows(page, 'Columns left out: "Notes".')
-    edit(page, 2, "")
+    edit(page, 2, " ")
+    shows(page, "(1 checked, 1 open)")
     state(page, "Right answers", "40")
     for page in visit.returns():
         shows(page, "Questions: 2 (1 checked, 1 open) · Not saved yet")
@@ -269,5 +274,5 @@ def test_on_a_phone_the_menu_closes_and_nothing_covers_it(visit):
     page.get_by_test_id("stSidebarCollapseButton").get_by_role("button").click()
     page.get_by_test_id("stExpandSidebarButton").click()
     page.get_by_role("link", name="Speed").click()
-    expect(page.get_by_test_id("stSidebar")).to_have_attribute("aria-expanded", "false")
+    expect(page.get_by_test_id("stSidebar")).to_have_attribute("data-collapsed", "true")
     expect(button(page, "中文")).to_be_visible()

@@ -191,3 +191,19 @@ def test_starting_a_run_stores_what_is_unsaved(scripted_workspace, monkeypatch):
 
     sets.delete("My questions", 1, User())  # As if in another browser.
     assert app.run().session_state.shown == typed
+
+
+def test_an_upload_asks_how_options_are_counted_and_names_what_it_leaves_out(page, server):
+    row = '{"question": "Which?", "choices": ["a1", "b2", "c3"], "answer": %d, "notes": "x"}\n'
+    upload(page, "counted.jsonl", (row % 1 + row % 2).encode())
+    choose(page, box(page, "numbering"), "0 is the first option")
+    shows(page, 'Columns left out: "notes".')
+    press(page, "Choose the columns")
+    choose(page, box(page, "column-category"), "4: notes")
+    settle(page)
+    press(page, "Use these columns")
+    expect(page.get_by_text("Columns left out")).to_be_hidden()
+    press(page, "Save the set")
+    expect(page).to_have_url(re.compile("set=counted"))
+    cases = server.sets.get("counted", 1).cases
+    assert [(case.expected, case.category) for case in cases] == [("B", "x"), ("C", "x")]

@@ -127,7 +127,10 @@ def test_equal_models_are_seldom_called_different():
     ("limits", "words"),
     [
         (Limits(2.5, 5), "holds 2 simultaneous users within your limits. With 4, the first token"),
-        (Limits(9, 12), "holds 2 simultaneous users within your limits. With 4, the speed fell"),
+        (
+            Limits(9, 12),
+            "holds 2 simultaneous users within your limits. With 4, the slowest answer",
+        ),
         (Limits(9, 5), "holds 4 simultaneous users within your limits. With 8, requests failed"),
         (Limits(1, 5), "holds one user within your limits. With 2, the first token took up to 2"),
         (Limits(0.5, 5), "misses your limits even for one user"),

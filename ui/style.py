@@ -34,9 +34,9 @@ _CSS = """<style>
 .st-key-waiting button {min-height: 1.5rem}
 .stElementContainer:has(#chat-end) {display: none}
 /* White on the dark theme's own blue has too little contrast. */
-button[kind^=primary]:enabled {background: #0072B2; border-color: #0072B2}
+button[kind^=primary]:enabled, [data-tag] {background: #0072B2; border-color: #0072B2}
 button[kind^=primary]:enabled:hover {background: #005A8C}
-body:has([data-testid=stSidebar][aria-expanded=true]) .st-key-language-switch {display: none}
+body:has([data-testid=stSidebar]:not([data-collapsed=true])) .st-key-language-switch {display: none}
 </style>"""
 _SCRIPT = (Path(__file__).with_name("templates") / "page.js").read_text("utf-8")
 

@@ -71,6 +71,8 @@ def headline(verdict: Verdict) -> Message:
         )
     elif not verdict.assessments[0].limits:
         return msg("There is no verdict, as no question has an expected answer.")
+    elif all(one.speed and one.unknown == ["tokens_per_s"] for one in verdict.assessments):
+        return msg("There is no verdict, as no speed could be measured. Leave that need empty.")
     else:
         return msg("There is no verdict yet, as no model is fully measured.")
     return msg("Provisional: {verdict}", verdict=said) if verdict.provisional else said

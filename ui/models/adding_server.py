@@ -33,9 +33,7 @@ def draw_adding_server(catalog: Catalog) -> None:
             key="server-address",
             persist_state="session",
         )
-        variable = st.text_input(
-            tr("Key's variable, if it wants a key"), placeholder="CLUSTER_API_KEY"
-        )
+        variable = st.text_input(tr("Key's variable, if it wants a key"))
         testing = st.form_submit_button(tr("Test the connection"), icon=":material/cable:")
     st.caption(plain(HOW_TO_SET_A_KEY))
     if testing:
