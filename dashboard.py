@@ -6,7 +6,7 @@ from starlette.middleware import Middleware
 from api.routes import Api
 from common.errors import explain
 from common.i18n import tr
-from pages import chat, choose, history, models, settings, speed
+from pages import chat, choose, history, models, settings, speed, tune
 from ui import kept_state
 from ui.headers import NoOutsideContent
 from ui.history_notice import draw_history_notice
@@ -41,6 +41,10 @@ def main() -> None:
         path: st.Page(show, title=title, icon=f":material/{icon}:", url_path=path)
         for path, (show, title, icon) in listed.items()
     }
+    # It is reached from a model, so that the menu stays short.
+    st.session_state.pages["tune"] = st.Page(
+        tune.show, title=tr("Make it faster"), url_path="tune", visibility="hidden"
+    )
     page = st.navigation(list(st.session_state.pages.values()), position="top")
     if st.session_state.get("last_page") != page.url_path:
         st.session_state.last_page = page.url_path

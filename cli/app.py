@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from cli import ask, backup, bench, evaluate, serve, terminal, transfer, ui, upkeep
+from cli import ask, backup, bench, evaluate, serve, terminal, transfer, tune, ui, upkeep
 from cli.terminal import CatalogOption
 from common.errors import UserError, explain
 from common.i18n import language, language_for
@@ -16,7 +16,7 @@ LANGUAGE_VARIABLES = ("ABREAST_LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 UPKEEP = (upkeep.check, upkeep.setup, upkeep.doctor, backup.backup, backup.restore)
-for command in (ui.ui, ask.ask, bench.bench, serve.serve, *UPKEEP):
+for command in (ui.ui, ask.ask, bench.bench, tune.tune, serve.serve, *UPKEEP):
     app.command()(command)
 app.command("eval")(evaluate.evaluate)
 app.command("import")(transfer.import_file)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,9 +18,11 @@ from cli.outputs import require_writable, write_exports
 from cli.terminal import MODEL, CatalogOption, JsonOption, SetOption
 from cli.verdicts import export, show_cases, show_verdict
 from common.errors import UserError
-from common.i18n import tr
+from common.i18n import Message, tr
 from common.jobs import Job
 from compare.evaluation import tables
+from compare.evaluation.advice import larger_model
+from compare.evaluation.capacity import USUAL_MINUTES, Capacity
 from compare.evaluation.estimate import estimate
 from compare.evaluation.needs import Needs
 from compare.evaluation.run import EvaluationRun, afresh
@@ -57,6 +60,21 @@ def evaluate(
     min_speed: Annotated[
         float | None, typer.Option(help="Your limit on each user's tokens a second.")
     ] = None,
+    max_answer: Annotated[
+        float | None, typer.Option(help="Your limit on the seconds to a whole answer.")
+    ] = None,
+    search: Annotated[
+        bool, typer.Option("--search", help="Try other variants too, and skip what cannot win.")
+    ] = False,
+    in_full: Annotated[
+        bool, typer.Option("--in-full", help="With --search, also measure what it would skip.")
+    ] = False,
+    every: Annotated[
+        float, typer.Option(min=0.1, metavar="MINUTES", help="How often each colleague asks.")
+    ] = USUAL_MINUTES,
+    check_capacity: Annotated[
+        bool, typer.Option("--check-capacity", help="Test the winner with random arrivals.")
+    ] = False,
     users: Annotated[int, typer.Option(help="How many people ask at once.")] = 1,
     max_memory: Annotated[float | None, typer.Option(help="The memory to spare, in GB.")] = None,
     judge: Annotated[
@@ -115,7 +133,7 @@ def evaluate(
         raise UserError("--fail-under needs questions with expected answers. Add some.")
     needed = floor if pass_rate is None else _rate("--min-pass-rate", pass_rate)
     needed = Needs.pass_rate if needed is None else needed
-    needs = Needs(needed, max_wait, min_speed, max_memory, users)
+    needs = Needs(needed, max_wait, min_speed, max_memory, users, max_answer)
     for output in outputs or []:
         require_writable(output, EXPORTS)
         if output.resolve() == file.resolve():
@@ -126,10 +144,17 @@ def evaluate(
         listed = workspace.catalog()
         entries = (with_overrides(listed.entry(m), overrides, backend_rules()) for m in models)
         spec = EvaluationSpec(QuestionSet(file.name, cases), tuple(entries), needs, seed=seed)
-        spec = replace(spec, judge=listed.entry(judge) if judge else None)
+        spec = replace(
+            spec, judge=listed.entry(judge) if judge else None, search=search, in_full=in_full
+        )
         verdict = _run(workspace, spec, reuse)
+        advice = _advice(workspace, verdict, every, check_capacity)
     show_verdict(verdict, as_json)
-    write_exports(outputs or [], lambda suffix: export(suffix, verdict, list(listed.models)))
+    for line in advice:
+        (terminal.note if as_json else terminal.show)(line)
+    write_exports(
+        outputs or [], lambda suffix: export(suffix, verdict, list(listed.models), advice)
+    )
     raise typer.Exit(_exit_status(verdict, floor))
 
 
@@ -153,6 +178,21 @@ def _run(workspace: Workspace, spec: EvaluationSpec, reuse: bool | None) -> Verd
         terminal.note(left.describe())
     terminal.run_to_end("eval", workspace, EvaluationRun(evaluations, spec, evaluation))
     return Verdict.of(store.evidence(evaluation, own_only=True), spec.needs, store)
+
+
+def _advice(workspace: Workspace, verdict: Verdict, every: float, check: bool) -> list[Message]:
+    if capacity := Capacity.of(verdict.winner):
+        said = [capacity.sentence(every), capacity.assumptions()]
+        if check:
+            run = workspace.evaluations.arrivals(verdict, workspace.catalog(), LOCAL_OWNER)
+            tested = terminal.run_to_end("eval", workspace, run)
+            said += [capacity.tested(tested, verdict.needs)[1]] if tested.rounds else []
+            said += filter(None, [tested.problem])
+        return said
+    if not verdict.search:
+        return []
+    preview_of = partial(workspace.registry.preview, job=Job())
+    return list(filter(None, [larger_model(verdict, workspace.catalog(), preview_of)]))
 
 
 def _exit_status(verdict: Verdict, floor: float | None) -> int:

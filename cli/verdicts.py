@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from cli import terminal
 from cli.outputs import table_text
-from common.i18n import tr
+from common.i18n import Message, tr
 from compare.evaluation import comparisons, exports, sentences, tables
 from compare.evaluation.cautions import UNFINISHED, cautions
 from compare.evaluation.verdict import Verdict
@@ -41,20 +41,25 @@ def show_verdict(verdict: Verdict, in_json: bool) -> None:
             _bullets(comparisons.judged(evidence)),
             f"{sentences.needs_text(verdict.needs)}\n{_bullets(sentences.outcomes(verdict))}",
             "\n".join(map(str, [sentences.headline(verdict), *sentences.doubts(verdict)])),
+            "\n".join(map(str, sentences.about_the_winner(verdict))),
         ]
         terminal.show("\n\n".join(filter(None, parts)))
     problems = [f"{model.id}: {model.problem}" for model in evaluation.with_judge if model.problem]
     for remark in filter(None, [*cautions(verdict), *problems, evaluation.problem]):
         terminal.note(remark)
+    if verdict.search and not verdict.search.next and verdict.search.rest():
+        terminal.note(tr("To measure what was skipped, add --in-full --reuse."))
     if unfinished := UNFINISHED.get(evaluation.status):
         terminal.note(f"{unfinished} {tr('The same command carries on from here.')}")
 
 
-def export(suffix: str, verdict: Verdict, catalogue: Sequence[str]) -> bytes:
+def export(
+    suffix: str, verdict: Verdict, catalogue: Sequence[str], advice: Sequence[Message] = ()
+) -> bytes:
     if suffix == ".html":
         from ui.choose.report import report  # Late: little else needs Plotly.
 
-        return report(verdict, catalogue)
+        return report(verdict, catalogue, capacity=advice)
     if suffix == ".json":
         return as_json(exports.document(verdict))
     return exports.grid_xlsx(verdict) if suffix == ".xlsx" else exports.grid_csv(verdict.evidence)

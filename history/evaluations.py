@@ -13,7 +13,17 @@ from history.question_sets import Case
 from history.records import new_id
 from history.speed_tests import Status, Workload
 
-JSON_COLUMNS = ("problem", "since", "needs", "variants", "judge", "machine", "versions", "cases")
+JSON_COLUMNS: tuple[str, ...] = (
+    "problem",
+    "since",
+    "needs",
+    "variants",
+    "judge",
+    "machine",
+    "versions",
+    "cases",
+)
+JSON_COLUMNS += ("alternatives",)
 FEWEST_ROUNDS = 3
 
 
@@ -33,6 +43,10 @@ class EvaluatedVariant:
     precision: str | None = None
     earlier_answer_key: str | None = None
     earlier_speed_key: str | None = None
+    too_large: bool = False  # Its problem is the memory, which another precision may mend.
+    engine: dict[str, Any] = field(default_factory=dict)  # Its settings, with `auto` decided.
+    licence: str | None = None
+    changes: dict[str, Any] = field(default_factory=dict)  # What a search changed of its model's.
 
     def unchanged_since(self, before: "EvaluatedVariant") -> bool:
         keys = (self.answer_key, self.speed_key), (self.earlier_answer_key, self.earlier_speed_key)
@@ -59,6 +73,7 @@ class Evaluation:
     status: Status = "running"
     process: str = field(default_factory=activity.this_process)
     problem: Message | None = None
+    alternatives: list[EvaluatedVariant] | None = None  # None where it does not search.
 
     @property
     def with_judge(self) -> list[EvaluatedVariant]:
@@ -82,6 +97,8 @@ def _from_row(row: sqlite3.Row) -> Evaluation:
     values["cases"] = tuple(map(Case.from_json, values["cases"]))
     values["variants"] = [EvaluatedVariant(**_with_problem(model)) for model in values["variants"]]
     values["judge"] = values["judge"] and EvaluatedVariant(**_with_problem(values["judge"]))
+    if others := values["alternatives"]:
+        values["alternatives"] = [EvaluatedVariant(**_with_problem(one)) for one in others]
     if values["status"] == "running" and not activity.is_running(values["process"]):
         values["status"] = "interrupted"
     return Evaluation(**values)

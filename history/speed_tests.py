@@ -45,7 +45,7 @@ class SpeedTest:
     status: Status = "running"
     process: str = field(default_factory=activity.this_process)
     problem: Message | None = None
-    listed: bool = True  # False for one that only evaluations hold.
+    listed: bool = True  # False for a tuning, and for one that only evaluations hold.
     rounds: list[Round] = field(default_factory=list)  # Left empty in a listing.
 
 
@@ -68,7 +68,8 @@ class SpeedTestStore(Store):
                 """INSERT INTO runs VALUES (:id, :owner, :created_at, :status, :process, :problem,
                     :plan, :machine, :versions, :models, :listed)
                 ON CONFLICT (id)
-                DO UPDATE SET status = :status, problem = :problem, models = :models""",
+                DO UPDATE SET status = :status, process = :process, problem = :problem,
+                    plan = :plan, models = :models""",
                 row,
             )
             counting = "SELECT count(*) FROM rounds WHERE run_id = ?"
@@ -102,6 +103,18 @@ class SpeedTestStore(Store):
     def latest(self, limit: int, offset: int = 0) -> list[SpeedTest]:
         query = "SELECT * FROM runs WHERE listed ORDER BY created_at DESC LIMIT ? OFFSET ?"
         return list(map(_from_row, self._execute(query, (limit, offset))))
+
+    def tunings(self, limit: int, offset: int = 0, model: str | None = None) -> list[SpeedTest]:
+        query = """SELECT * FROM runs WHERE NOT listed AND json_extract(plan, '$.tuning.model')
+            = coalesce(?, json_extract(plan, '$.tuning.model'))
+            ORDER BY created_at DESC LIMIT ? OFFSET ?"""
+        return list(map(_from_row, self._execute(query, (model, limit, offset))))
+
+    def arrivals(self, key: str) -> SpeedTest | None:
+        """The latest finished run of random arrivals with that key."""
+        query = """SELECT id FROM runs WHERE NOT listed AND status = 'finished'
+            AND json_extract(plan, '$.arrivals.key') = ? ORDER BY created_at DESC LIMIT 1"""
+        return next((self.get(row[0]) for row in self._execute(query, (key,))), None)
 
     def solo_records(self, model: str, limit: int) -> list[Record]:
         """The model's latest requests that had it to themselves, and went well."""

@@ -2,20 +2,24 @@
 
 import streamlit as st
 
+from backends.kinds import BACKENDS
 from catalog.schema import Catalog
 from common.i18n import tr
 from compare.evaluation import tables
+from compare.evaluation.capacity import ArrivalRun
 from compare.evaluation.cautions import UNFINISHED, changes_since
 from compare.evaluation.needs import Needs
 from compare.evaluation.run import EvaluationRun
 from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.verdict import Verdict
+from compare.variants import model_of
 from compare.wording import moment_text
 from history.evaluations import Evaluation
 from ui import session
 from ui.catalogue import current_catalog
+from ui.choose.capacity import draw_arrivals
 from ui.choose.earlier import draw_earlier, draw_going_on, note_running, take_set_up
-from ui.choose.form import USUAL_NEEDS, choose_models, state_needs
+from ui.choose.form import USUAL_NEEDS, choose_models, search_switch, state_needs
 from ui.choose.measuring import draw_button, draw_missing_step, draw_progress
 from ui.choose.questions.picker import pick_questions
 from ui.choose.results import draw_results, evidence_for
@@ -30,7 +34,9 @@ def show() -> None:
     catalog, evaluations = current_catalog(), session.workspace().evaluations
     running = session.workspace().runner.running(EvaluationRun)
     with kept_current() as live:
-        if stored := evaluations.store.evaluations.get(st.query_params.get("run", "")):
+        if arrivals := session.workspace().runner.running(ArrivalRun):
+            live += draw_arrivals(arrivals)
+        elif stored := evaluations.store.evaluations.get(st.query_params.get("run", "")):
             _stored(stored, catalog)
         else:
             take_set_up()
@@ -62,8 +68,9 @@ def _steps(catalog: Catalog) -> EvaluationSpec | None:
     entries, judge = choose_models(catalog, questions, last)
     _step(3, tr("What you need"))
     needs = state_needs(Needs(**last.needs) if last else USUAL_NEEDS, "need")
+    search = any(BACKENDS[entry.backend].local for entry in entries) and search_switch()
     if questions and entries:
-        return EvaluationSpec(questions, entries, needs, judge)
+        return EvaluationSpec(questions, entries, needs, judge, search=search)
     hint = tr("Choose the models to compare") if questions else tr("Add questions first")
     draw_missing_step(hint)
     return None
@@ -79,15 +86,17 @@ def _present(spec: EvaluationSpec, catalog: Catalog, may_start: bool) -> str | N
     draft = workspace.evaluations.draft(spec, user().id, since={})
     for variant, seen in zip(draft.variants, previews, strict=False):
         variant.parameters = seen.footprint.parameters
-    evidence = evidence_for(draft)
+    sizes = {variant.id: variant.parameters for variant in draft.variants}
+    for variant in draft.alternatives or ():
+        variant.parameters = sizes[model_of(variant.id)]
+    verdict = Verdict.of(evidence_for(draft), spec.needs, workspace.evaluations.store)
     with st.container():
         if may_start:
-            draw_button(spec, evidence, previews)
+            draw_button(spec, verdict, previews)
         if draft.problem:
             show_error(draft.problem)
-    if any(card.answered or card.variant.problem for card in evidence.cards):
-        verdict = Verdict.of(evidence, spec.needs, workspace.evaluations.store)
-        draw_results(verdict, list(catalog.models))
+    if any(card.answered or card.variant.problem for card in verdict.evidence.cards):
+        draw_results(verdict, catalog)
     return draft.spec
 
 
@@ -103,4 +112,4 @@ def _stored(evaluation: Evaluation, catalog: Catalog) -> None:
     needs = state_needs(Needs(**evaluation.needs), f"need-{evaluation.id}")
     evidence = evidence_for(evaluation, own_only=True)
     verdict = Verdict.of(evidence, needs, session.workspace().evaluations.store)
-    draw_results(verdict, list(catalog.models))
+    draw_results(verdict, catalog)

@@ -1,4 +1,4 @@
-"""History: stored conversations, speed tests, evaluations, chat timings and ratings."""
+"""History: stored conversations, speed tests, evaluations, tunings, chat timings and ratings."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,6 +9,7 @@ from ui.history.conversations import draw_conversations
 from ui.history.evaluations import draw_evaluations
 from ui.history.speed_tests import draw_speed_tests
 from ui.history.timings import draw_timings
+from ui.history.tunings import draw_tunings
 from ui.votes.ratings import draw_ratings
 from ui.widgets import draw_tabs
 
@@ -19,6 +20,7 @@ def show() -> None:
         (msg("Conversations"), partial(draw_conversations, catalog)),
         (msg("Speed tests"), partial(draw_speed_tests, catalog)),
         (msg("Evaluations"), draw_evaluations),
+        (msg("Tuning"), partial(draw_tunings, catalog)),
         (msg("Chat timings"), partial(draw_timings, catalog)),
         (msg("Ratings"), draw_ratings),
     ]

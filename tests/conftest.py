@@ -17,6 +17,7 @@ from tests import cache, checkpoints
 from tests.browser import chromium
 from tests.hub_server import UNNEEDED, Hub, files_in
 from tests.scripted import ScriptedBackend
+from tests.variants import varied_workspace
 from weights.hubs import sources
 from weights.hubs.huggingface import constants
 
@@ -141,3 +142,9 @@ def serve(monkeypatch):
 def registry():
     with closing(Registry()) as made:
         yield made
+
+
+@pytest.fixture
+def varied(tmp_path, monkeypatch):
+    with varied_workspace(tmp_path, monkeypatch) as workspace:
+        yield workspace

@@ -19,8 +19,8 @@ from ui.sign_in.identity import user
 COOKIE = "abreast_pages"
 # Keys of the session's state whose values JSON can hold.
 PLAIN = re.compile(
-    r"order|choose-(models|judge)|need-.+|grid-filter|speed-(models|precisions|preset)|custom-.+"
-    r"|limit-.+|settings-scope|imports|pasted-\d+|adding-kind|new-(address|name)"
+    r"order|choose-(models|judge|search)|need-.+|grid-filter|speed-(models|precisions|preset)|custom-.+"
+    r"|tune-.+|note-.+|every-minutes|limit-.+|settings-scope|imports|pasted-\d+|adding-kind|new-(address|name)"
     r"|server-address|search|ticked_runs|timings-period|open-tab-.+"
 )
 OWN = "kept-"  # Before the key under which a page puts a richer part, as plain values or None.

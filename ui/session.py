@@ -46,6 +46,11 @@ def close_workspace() -> None:
 def conversation(models: Catalog) -> Conversation:
     """The address names it, so a reloaded tab comes back to it."""
     held: Conversation | None = st.session_state.get("conversation")
+    if (model := st.query_params.get("model")) in models.models:  # A link to a chat with it alone.
+        held = st.session_state.conversation = workspace().new_conversation(
+            [Column(model)], user=user()
+        )
+        del st.query_params["model"]
     if held is None or not held.belongs_to(user()):  # An admin may have signed out since.
         found = None
         with suppress(UserError):  # An unusable history must not stop a chat.
@@ -125,6 +130,11 @@ def go_to(page: str, **query: str) -> None:
 def open_conversation(conversation_id: str) -> None:
     st.session_state.pop("conversation", None)
     go_to("chat", chat=conversation_id)
+
+
+def start_chat(columns: list[Column]) -> None:
+    st.session_state.conversation = workspace().new_conversation(columns, user=user())
+    go_to("chat")
 
 
 def start_speed_test(plan: Plan, models: Catalog) -> None:

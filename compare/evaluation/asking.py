@@ -32,7 +32,16 @@ def batch_size(seen: Preview) -> int:
 
 
 class Asker:
-    def __init__(self, registry: Registry, variant: Variant, seed: int, keep: Keep) -> None:
+    def __init__(
+        self,
+        registry: Registry,
+        variant: Variant,
+        seed: int,
+        keep: Keep,
+        enough: Callable[[], bool] = lambda: False,
+    ) -> None:
+        """Once it is `enough`, no further question is begun."""
+        self._enough = enough
         self._registry, self._variant, self._keep = registry, variant, keep
         self._entry = variant.entry.with_values({"generation": {"seed": seed}})
         self._lock = threading.Lock()
@@ -56,10 +65,12 @@ class Asker:
         def work(worker: Job) -> None:
             while len(streak) < FAILURES_IN_A_ROW:
                 with self._lock:
+                    if self._enough():
+                        waiting.clear()
                     if not waiting:
                         return
                     case = waiting.pop()
-                given = self._answer(case, worker)
+                given = self.answer(case, worker)
                 with self._lock:
                     if given.settled or last_try:
                         self._keep(case, given)
@@ -79,12 +90,12 @@ class Asker:
         job.check()
         if error := next((worker.error for worker in workers if worker.error), None):
             raise error
-        if last_try and streak and not self._answer(TEST_QUESTION, job).settled:
+        if last_try and streak and not self.answer(TEST_QUESTION, job).settled:
             assert streak[-1].record.error
             raise UserError(streak[-1].record.error)
         return ([] if last_try else failed) + waiting[::-1]
 
-    def _answer(self, case: Case, job: Job) -> Answer:
+    def answer(self, case: Case, job: Job) -> Answer:
         entry, refused = self._entry, False
         if case.system_prompt is not None:
             entry = entry.with_values({"system_prompt": case.system_prompt})

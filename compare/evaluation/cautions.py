@@ -7,10 +7,11 @@ from backends.host import environment
 from backends.variant import Variant
 from catalog.schema import Catalog
 from common.i18n import Message, joined, msg
+from compare.evaluation.assessment import Assessment
 from compare.evaluation.evidence import Evidence
 from compare.evaluation.sentences import amount
 from compare.evaluation.spec import as_evaluated
-from compare.evaluation.verdict import Assessment, Verdict
+from compare.evaluation.verdict import Verdict
 from compare.variants import model_of
 from history.evaluations import Evaluation
 
@@ -24,6 +25,9 @@ UNFINISHED = {
 
 def unfinished(evidence: Evidence) -> Iterator[Message]:
     """For a file, whose reader does not see the page around it."""
+    is_search = evidence.evaluation.alternatives is not None  # Which says what it skipped.
+    if is_search and evidence.evaluation.status == "finished":
+        return
     if missing := sum(card.marks.count(None) for card in evidence.cards):
         total = len(evidence.cards) * len(evidence.evaluation.cases)
         yield msg(
@@ -56,7 +60,7 @@ def _cautions(one: Assessment) -> Iterator[Message]:
         )
     if count := card.counts["overruled"]:
         yield msg("Answers that a person marked: {count}.", count=count)
-    if card.backend != one.variant.backend:
+    if card.answered and card.backend != one.variant.backend:
         yield msg("It ran on {ran}, not {named}.", ran=card.backend, named=one.variant.backend)
     if one.speed and "tokens_per_s" not in one.figures:  # The reason why it has no rate.
         yield from next((record.notices for record in one.speed.cell.good), [])

@@ -64,7 +64,7 @@ def estimate(
             batch = Workload(round(mean(prompts)), out, at_once)
             left.seconds += math.ceil(len(prompts) / at_once) * estimate.pace.seconds(batch)
 
-    for place, card in enumerate(evidence.cards):
+    for place, card in enumerate(evidence.cards[: len(spec.entries)]):
         timed = store.speed_missing(evidence.evaluation, card.variant, spec.needs)
         prompts = [rough_tokens(case.transcript, case.system_prompt) for case in card.unsettled]
         known = [mark.record.output_tokens for mark in card.answered if mark.record.output_tokens]
@@ -81,8 +81,8 @@ def estimate(
 def _judge_cases(evidence: Evidence) -> list[int]:
     """The lengths of the judge's prompts, also for the answers that are still to come."""
     prompts = [rough_tokens(case.transcript, case.system_prompt) for case in evidence.unjudged]
-    models = len(evidence.cards)
-    by_model = (card.marks for card in evidence.cards)
+    models = len(evidence.evaluation.variants)
+    by_model = (card.marks for card in evidence.cards[:models])
     for case, *marks in zip(evidence.evaluation.cases, *by_model, strict=True):
         if not case.check:
             there = sum(mark is not None for mark in marks)

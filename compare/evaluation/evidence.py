@@ -1,7 +1,7 @@
 """All that is known for one evaluation: marks, a judge's rulings, and speed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import combinations
 
@@ -31,6 +31,7 @@ class Evidence:
     cards: list[Scorecard]
     judged_pairs: list[JudgedPair]
     own_only: bool
+    unasked: list[Scorecard] = field(default_factory=list)  # Of alternatives with no answer.
 
     @cached_property
     def paired_tests(self) -> list[tuple[EvaluatedVariant, EvaluatedVariant, PairedTest]]:
@@ -64,14 +65,19 @@ class EvidenceStore:
         """With all that it may use, or with only what it did use."""
         cases, within = evaluation.cases, evaluation.id if own_only else None
         found = [(m, self.answers_to(cases, m, evaluation, within)) for m in evaluation.variants]
-        cards = scorecards(cases, found)
-        judged_pairs = list(judging.judged_pairs(cards)) if evaluation.judge else []
+        others = [
+            (m, self.answers_to(cases, m, evaluation, within))
+            for m in evaluation.alternatives or ()
+        ]
+        cards = scorecards(cases, found + [pair for pair in others if any(pair[1])])
+        unasked = scorecards(cases, [pair for pair in others if not any(pair[1])])
+        judged_pairs = list(judging.judged_pairs(cards[: len(found)])) if evaluation.judge else []
         if evaluation.judge:
             judge_cases = [case for pair in judged_pairs for case in pair.judge_cases]
             replies = iter(self.answers_to(judge_cases, evaluation.judge, evaluation, within))
             for pair in judged_pairs:
                 pair.replies = next(replies), next(replies)
-        return Evidence(evaluation, cards, judged_pairs, own_only)
+        return Evidence(evaluation, cards, judged_pairs, own_only, unasked)
 
     def answers_to(
         self,

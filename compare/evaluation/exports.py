@@ -9,11 +9,13 @@ from typing import Any
 from access.roles import name_of
 from common.i18n import tr
 from compare.evaluation import sentences, tables
+from compare.evaluation.assessment import Assessment
+from compare.evaluation.capacity import Capacity
 from compare.evaluation.cautions import cautions, unfinished
 from compare.evaluation.evidence import Evidence
 from compare.evaluation.marks import Mark, Scorecard
 from compare.evaluation.statistics import PairedTest, Rate
-from compare.evaluation.verdict import Assessment, Verdict
+from compare.evaluation.verdict import Verdict
 from compare.exports import as_csv
 from compare.questions.cases import cells_of
 from compare.variants import model_of
@@ -63,6 +65,8 @@ def _summary(one: Assessment, verdict: Verdict) -> dict[str, Any]:
         "label": model.label,
         "backend": card.backend,
         "precision": next(filter(None, (mark.record.precision for mark in card.answered)), None),
+        "engine": model.engine or None,
+        "skipped": one.skipped and str(one.skipped),
         "parameters": model.parameters or None,
         **_rate(card.rate),
         **card.counts,
@@ -89,7 +93,9 @@ def document(verdict: Verdict) -> dict[str, Any]:
     """What `abreast eval --json` prints."""
     evidence, evaluation = verdict.evidence, verdict.evidence.evaluation
     assessments = {one.variant.id: one for one in verdict.assessments}
-    judge = evaluation.judge
+    judge, named = evaluation.judge, verdict.winner or verdict.nearest
+    variants = (*evaluation.variants, *(evaluation.alternatives or ()))
+    changed, capacity = verdict.changed_answers(), Capacity.of(verdict.winner)
     return {
         "run_id": evaluation.id,
         "status": evaluation.status,
@@ -103,7 +109,11 @@ def document(verdict: Verdict) -> dict[str, Any]:
             for card in evidence.cards
             if (mark := card.marks[number])
         ],
-        "summary": [_summary(assessments[model.id], verdict) for model in evaluation.variants],
+        "summary": [
+            _summary(assessments[model.id], verdict)
+            for model in variants
+            if model.id in assessments
+        ],
         "comparisons": [_paired_test(a.id, b.id, test) for a, b, test in evidence.paired_tests],
         "model_judged": [
             _paired_test(t.first.id, t.second.id, t.paired_test)
@@ -115,7 +125,12 @@ def document(verdict: Verdict) -> dict[str, Any]:
         "verdict": {
             "model": model_of(verdict.winner.variant.id) if verdict.winner else None,
             "nearest": model_of(verdict.nearest.variant.id) if verdict.nearest else None,
-            "variant": named.variant.id if (named := verdict.winner or verdict.nearest) else None,
+            "variant": named.variant.id if named else None,
+            "backend": named.card.backend if named else None,
+            "engine": named.variant.engine or None if named else None,
+            "fixed": changed and changed[0],
+            "broken": changed and changed[1],
+            "answers_per_hour": capacity and capacity.per_hour,
             "provisional": verdict.provisional,
             "more_questions": verdict.more_questions,
             "sentence": str(sentences.headline(verdict)),
@@ -172,6 +187,7 @@ def _verdict_rows(verdict: Verdict) -> list[dict[str, Any]]:
     pairs = zip(tables.figures(verdict), verdict.assessments, strict=True)
     rows = [row | {tr("Verdict"): str(sentences.outcome(one, verdict))} for row, one in pairs]
     said = [sentences.headline(verdict), *sentences.doubts(verdict)]
+    said += sentences.about_the_winner(verdict)
     said += [sentences.needs_text(verdict.needs), *cautions(verdict), *tables.sources(verdict)]
     return [*rows, {}, *({"": str(line)} for line in [*unfinished(verdict.evidence), *said])]
 

@@ -13,10 +13,11 @@ from common.errors import UserError
 from compare.speed.grid import AXES, Grid
 from history.question_sets import Case
 
-Need = Literal["pass_rate", "wait_s", "tokens_per_s", "memory_gb"]
+Need = Literal["pass_rate", "wait_s", "tokens_per_s", "memory_gb", "answer_s"]
 AT_LEAST: tuple[Need, ...] = ("pass_rate", "tokens_per_s")
 
 ANSWER_TOKENS = 64
+SENTENCE_TOKENS = 16
 ROUNDS = 5
 TEMPLATE_TOKENS = 30
 # A few lengths only, so that a small edit of the questions needs no new speed test.
@@ -32,10 +33,11 @@ class Needs:
     tokens_per_s: float | None = None
     memory_gb: float | None = None
     users: int = 1
+    answer_s: float | None = None
 
     def __post_init__(self) -> None:
         AXES["users"].checked(self.users)
-        limits = (self.wait_s, self.tokens_per_s, self.memory_gb)
+        limits = (self.wait_s, self.tokens_per_s, self.memory_gb, self.answer_s)
         if not all(limit is None or 0 < limit < math.inf for limit in limits):
             raise UserError(
                 "The wait, the speed and the memory must be numbers above 0, or be left out."
@@ -60,6 +62,17 @@ def rough_tokens(*texts: str | None) -> int:
     text = "".join(filter(None, texts))
     wide = (len(text.encode(errors="replace")) - len(text)) // 2
     return TEMPLATE_TOKENS + wide + (len(text) - wide) // 4
+
+
+def usual_answer_tokens(cases: Sequence[Case]) -> int:
+    """Before any model has answered: a sentence round the expected answer, or a paragraph."""
+    lengths = (
+        rough_tokens(case.expected) - TEMPLATE_TOKENS + SENTENCE_TOKENS
+        if case.check
+        else ANSWER_TOKENS
+        for case in cases
+    )
+    return round(float(np.mean(list(lengths))))
 
 
 def prompt_length(cases: Sequence[Case], entries: Sequence[Entry]) -> int:

@@ -1,35 +1,38 @@
 """An evaluation in the background: one variant at a time, its speed and then its answers."""
 
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import product
-from time import perf_counter
 
 from access.roles import User
 from backends.preview import Preview, preview
 from backends.variant import Variant
+from catalog.schema import Catalog
 from common.errors import UserError, explain
-from common.i18n import joined, msg
-from common.jobs import Job, Progress
+from common.i18n import msg
+from common.jobs import Job
+from compare.evaluation.advice import variant_of
 from compare.evaluation.asking import Asker, batch_size
+from compare.evaluation.assessment import cannot_pass
+from compare.evaluation.capacity import ArrivalRun, Capacity
 from compare.evaluation.evidence import EvidenceStore
-from compare.evaluation.marks import question_key
+from compare.evaluation.marks import Mark, question_key
+from compare.evaluation.progress import AnswerCounter
+from compare.evaluation.search import Step
 from compare.evaluation.spec import EvaluationSpec
+from compare.evaluation.verdict import Verdict
 from compare.runner import Run, Runner
 from compare.speed.plan import Plan
 from compare.speed.run import SpeedRun, SpeedTests
-from compare.wording import duration_text
+from compare.variants import model_of
 from history.answers import Answer
 from history.database import Database
 from history.evaluations import EvaluatedVariant, Evaluation
 from history.question_sets import Case
 from history.speed_tests import Status
-
-PROGRESS_STEPS = 10
-PROGRESS_EVERY_S = 10
-FEWEST_FOR_A_PACE = 10
 
 
 def afresh(*what: str) -> dict[str, float]:
@@ -48,52 +51,135 @@ class EvaluationRun(Run[Evaluation]):
         self._registry, evaluation.problem = self._tests.registry, None
         self._variants = list(map(self._registry.fallbacks.expected, spec.everyone))
         self.turn = 0  # The place of the variant at work. The judge comes last.
+        self.at_work = evaluation.variants[0]  # That one, or an alternative to it.
+        self._loaded_here: Variant | None = None
 
     def save(self) -> None:
         self._store.evaluations.save(self.result)
 
     def measure(self, job: Job) -> Status:
-        for turn, entry in enumerate(self._spec.everyone):
-            self.turn, evaluated = turn, self.result.with_judge[turn]
-            evaluated.problem = None
-            try:
-                self._registry.fallbacks.attempt(Variant.of(entry), partial(self._take_turn, job))
-            except Exception as error:
-                evaluated.problem = explain(error)
-            self.save()
+        for evaluated in (*self.result.with_judge, *(self.result.alternatives or ())):
+            evaluated.problem, evaluated.too_large = None, False
+        if self._spec.search:
+            self._search(job)
+        for turn in range(len(self._spec.entries) * self._spec.search, len(self._spec.everyone)):
+            self._take_turn(turn, job)
         evidence = self._store.evidence(self.result, own_only=True)
         replies = (reply for pair in evidence.judged_pairs for reply in pair.replies)
-        whole = all(replies) and all(all(card.marks) for card in evidence.cards)
-        failed = any(one.problem for one in self.result.with_judge)
+        whole = all(replies) and (self._spec.search or all(all(c.marks) for c in evidence.cards))
+        failed = any(
+            one.problem and not (self._spec.search and one.too_large)
+            for one in self.result.with_judge
+        )
         return "finished" if whole and not failed else "failed"
 
-    def _take_turn(self, job: Job, variant: Variant) -> None:
+    def _take_turn(self, turn: int, job: Job, kind: str = "all") -> None:
+        self.turn, self.at_work = turn, self.result.with_judge[turn]
+        with self._noting_failure():
+            work = partial(self._work_on, job, kind)
+            self._registry.fallbacks.attempt(Variant.of(self._spec.everyone[turn]), work)
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.at_work.problem = explain(error)
+        self.save()
+
+    def _search(self, job: Job) -> None:
+        ids = [one.id for one in self.result.variants]
+        for turn in range(len(ids)):  # Their sizes decide the order.
+            self._take_turn(turn, job, "look")
+        for turn, card in enumerate(self._store.evidence(self.result).cards[: len(ids)]):
+            if (
+                all(card.marks) and card.unsettled and not card.variant.problem
+            ):  # Errors, once more.
+                self._take_turn(turn, job, "ask")
+        done: set[tuple[str, str]] = set()
+        try:
+            while step := self._next_step():
+                id_ = step.one.variant.id
+                if (id_, step.kind) in done:  # Such as a speed test whose rounds all failed.
+                    step.one.variant.problem = msg("It could not be measured.")
+                    continue
+                done.add((id_, step.kind))
+                if id_ in ids:
+                    self._take_turn(ids.index(id_), job, step.kind)
+                else:
+                    self.turn, self.at_work = ids.index(model_of(id_)), step.one.variant
+                    with self._noting_failure():
+                        self._work_on(job, step.kind, self._alternatives()[id_][1])
+        finally:
+            self._let_go()
+            self._hold_what_it_shows()
+
+    def _verdict(self) -> Verdict:
+        return Verdict.of(self._store.evidence(self.result), self._spec.needs, self._store)
+
+    def _next_step(self) -> Step | None:
+        search = self._verdict().search
+        assert search
+        return search.next or (search.rest() if self._spec.in_full or self._spec.judge else None)
+
+    def _hold_what_it_shows(self) -> None:
+        """Figures from before that it has relied on must last as long as it does."""
+        for one in self._verdict().assessments:
+            self._store.answers.adopt(self.result.id, (mark.answer for mark in one.card.answered))
+            if one.speed:
+                self._store.evaluations.keep_speed(self.result.id, one.speed.run.id)
+
+    def _alternatives(self) -> dict[str, tuple[EvaluatedVariant, Variant]]:
+        pairs = self._spec.alternatives(self._variants, self.result.variants)
+        return {one.id: (one, variant) for one, variant in pairs}
+
+    def _work_on(self, job: Job, kind: str, variant: Variant) -> None:
         """Where the variant cannot run, `Unavailable` comes before anything is measured on it."""
-        evaluated, was_loaded = self.result.with_judge[self.turn], self._registry.loaded(variant)
+        evaluated = self.at_work
+        if self._loaded_here and self._loaded_here.load_key != variant.load_key:
+            self._let_go()
+        if not self._registry.loaded(variant):
+            self._loaded_here = variant
         try:
             seen = preview(variant, self._registry.capacity(), job)
             evaluated.parameters = seen.footprint.parameters
-            if seen.footprint.download:
+            evaluated.too_large = seen.footprint.peak_memory > seen.free_memory
+            if seen.footprint.download and kind != "look":
                 self._registry.fetch(variant, job)
             self._name(variant)
             if evaluated is self.result.judge:
                 pairs = self._store.evidence(self.result, own_only=True).judged_pairs
                 self._ask(seen, [case for pair in pairs for case in pair.judge_cases], job)
-            else:
+                return
+            if kind in ("all", "time"):
                 self._measure_speed(variant, evaluated, job)
-                self._ask(seen, self.result.cases, job)
+            if kind in ("all", "ask", "race"):
+                self._ask(seen, self.result.cases, job, racing=kind == "race")
         finally:
-            if not was_loaded:
-                self._unload(variant)
+            if kind != "time":  # Its questions probably come next.
+                self._let_go()
+
+    def _let_go(self) -> None:
+        """What was loaded before the run stays so."""
+        if self._loaded_here:
+            self._unload(self._loaded_here)
+        self._loaded_here = None
 
     def _name(self, variant: Variant) -> None:
         """Store the keys of the variant at work, and labels that tell it from the others."""
-        self._variants[self.turn] = variant
-        for place, new in enumerate(self._spec.evaluated(self._variants)):
-            old = self.result.with_judge[place]
-            old.label = new.label
-            if place == self.turn:
-                vars(old).update(vars(new), parameters=old.parameters)
+        if not self.at_work.changes:
+            self._variants[self.turn] = variant
+            for place, new in enumerate(self._spec.evaluated(self._variants)):
+                old = self.result.with_judge[place]
+                old.label = new.label
+                if place == self.turn:
+                    vars(old).update(vars(new), parameters=old.parameters, too_large=old.too_large)
+        if self._spec.search:  # A download or a fallback changes its alternatives too.
+            before = {one.id: one for one in self.result.alternatives or ()}
+            self.result.alternatives = [
+                _brought_up_to_date(before.get(id_), new)
+                for id_, (new, _) in self._alternatives().items()
+            ]
         self.save()
 
     def _unload(self, variant: Variant) -> None:
@@ -118,50 +204,52 @@ class EvaluationRun(Run[Evaluation]):
         elif speed := self._store.speed(evaluation, evaluated, needs):
             self._store.evaluations.keep_speed(evaluation.id, speed.run.id)
 
-    def _ask(self, seen: Preview, cases: Sequence[Case], job: Job) -> None:
+    def _ask(self, seen: Preview, cases: Sequence[Case], job: Job, racing: bool = False) -> None:
         evaluation, answers = self.result, self._store.answers
-        evaluated = evaluation.with_judge[self.turn]
+        evaluated = self.at_work
         known = self._store.answers_to(cases, evaluated, evaluation)
         answers.adopt(evaluation.id, filter(None, known))
         pairs = zip(cases, known, strict=True)
         waiting = {question_key(c, evaluation.seed): c for c, a in pairs if not (a and a.settled)}
         if not waiting:
             return
-        counter = _Counter(evaluated.label, len(cases), len(cases) - len(waiting), job)
+        counter = AnswerCounter(evaluated.label, len(cases), len(cases) - len(waiting), job)
+
+        outcomes = list(map(_outcome, cases, known)) if racing else []
+        places = defaultdict(list)
+        for place, case in enumerate(cases):
+            places[question_key(case, evaluation.seed)].append(place)
 
         def keep(case: Case, answer: Answer) -> None:
             key = question_key(case, evaluation.seed)
             answers.add(evaluation.id, evaluated.answer_key, key, answer)
             counter.count()
+            for place in places[key] if racing else ():
+                outcomes[place] = _outcome(cases[place], answer)
 
-        asker = Asker(self._registry, seen.variant, evaluation.seed, keep)
+        def lost() -> bool:
+            return racing and cannot_pass(cases, outcomes, self._spec.needs.pass_rate)
+
+        asker = Asker(self._registry, seen.variant, evaluation.seed, keep, lost)
         asker.ask_all(list(waiting.values()), batch_size(seen), job)
 
 
-class _Counter:
-    """Progress in coarse steps, as each one is a redraw of a page or a line in a log."""
+def _brought_up_to_date(old: EvaluatedVariant | None, new: EvaluatedVariant) -> EvaluatedVariant:
+    """In place, as it may be the one at work."""
+    if not (old and old.changes == new.changes):
+        return new
+    vars(old).update(vars(new), problem=old.problem)
+    return old
 
-    def __init__(self, model: str, total: int, done: int, job: Job) -> None:
-        self._model, self._total, self._done, self._job = model, total, done, job
-        self._times: list[float] = []
-        self._show()
 
-    def count(self) -> None:
-        self._done += 1
-        self._times.append(now := perf_counter())
-        step = max(1, self._total // PROGRESS_STEPS)
-        if self._done % step == 0 or now - self._shown_at > PROGRESS_EVERY_S:
-            self._show()
+def _outcome(case: Case, answer: Answer | None) -> bool | None:
+    return Mark.of(case, answer).passed if answer and answer.settled and case.check else None
 
-    def _show(self) -> None:
-        self._shown_at, done, total = perf_counter(), self._done, self._total
-        model = self._model
-        step = msg("{model}: {done} of {total} answered.", model=model, done=done, total=total)
-        if len(self._times) >= FEWEST_FOR_A_PACE and done < total:
-            each_s = (self._times[-1] - self._times[0]) / (len(self._times) - 1)
-            left = duration_text(each_s * (total - done))
-            step = joined(step, msg("About {time} left for this model.", time=left))
-        self._job.progress = Progress(step, done, total, counts_itself=True)
+
+def _carry_problems(new: Iterable[EvaluatedVariant], old: Iterable[EvaluatedVariant]) -> None:
+    for now, before in product(new, old):
+        if now.id == before.id and now.unchanged_since(before):
+            now.problem, now.too_large = before.problem, before.too_large
 
 
 class Evaluations:
@@ -181,15 +269,28 @@ class Evaluations:
         fresh = afresh("answers", "speed")
         evaluation = spec.evaluation(owner, fresh if since is None else since, variants)
         earlier = self.store.evaluations.last_by(owner, evaluation.spec)
+        if earlier and not since:  # Or a search would for ever lack one that cannot run here.
+            _carry_problems(evaluation.alternatives or (), earlier.alternatives or ())
+            _carry_problems(evaluation.variants, [one for one in earlier.variants if one.too_large])
         if not earlier or earlier.status in ("finished", "running"):
             return evaluation
         evaluation.since = earlier.since | dict(since or {})  # What it ruled out stays so.
         if not since:
             evaluation.id, evaluation.problem = earlier.id, earlier.problem
-            for now, before in product(evaluation.with_judge, earlier.with_judge):
-                if now.id == before.id and now.unchanged_since(before):
-                    now.problem = before.problem
+            _carry_problems(evaluation.with_judge, earlier.with_judge)
         return evaluation
+
+    def arrivals(self, verdict: Verdict, catalog: Catalog, owner: str) -> ArrivalRun:
+        """The run that tests the winner's capacity. It lasts as long as the evaluation does."""
+        if not (capacity := Capacity.of(verdict.winner)):
+            raise UserError("There is no verdict yet, as no model is fully measured.")
+        evaluation, variant = verdict.evidence.evaluation, variant_of(capacity.one.variant, catalog)
+        run = ArrivalRun(self.speed_tests, capacity, variant, evaluation.seed, owner)
+        run.save()
+        stored = self.store.evaluations
+        if holder := stored.get(evaluation.id) or stored.last_by(owner, evaluation.spec):
+            stored.keep_speed(holder.id, run.result.id)
+        return run
 
     def delete(self, evaluation: Evaluation, user: User) -> None:
         user.require_control(evaluation.owner)

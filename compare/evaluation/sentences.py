@@ -5,8 +5,12 @@ from collections.abc import Iterator
 from functools import reduce
 
 from common.i18n import Message, joined, msg
+from compare.alternatives import settings_text
+from compare.evaluation.assessment import Assessment, NeedCheck
 from compare.evaluation.needs import AT_LEAST, Need, Needs
-from compare.evaluation.verdict import Assessment, NeedCheck, Verdict
+from compare.evaluation.search import NOT_NEEDED
+from compare.evaluation.verdict import Verdict
+from compare.variants import model_of
 from compare.wording import users_text
 
 NAMES: dict[Need, Message] = {
@@ -14,6 +18,7 @@ NAMES: dict[Need, Message] = {
     "wait_s": msg("Wait for the first word"),
     "tokens_per_s": msg("Writing speed"),
     "memory_gb": msg("Memory"),
+    "answer_s": msg("Whole answer"),
 }
 
 
@@ -27,7 +32,7 @@ def number(value: float, digits: int = 3) -> str:
 def amount(need: Need, value: float) -> Message:
     if need == "pass_rate":
         return msg("{number}%", number=number(value * 100))
-    if need == "wait_s":
+    if need in ("wait_s", "answer_s"):
         return msg("{number} s", number=number(value))
     if need == "memory_gb":
         return msg("{number} GB", number=number(value))
@@ -45,6 +50,7 @@ def needs_text(needs: Needs) -> Message:
             "wait_s": msg("the first word within {limit}", limit=limit),
             "tokens_per_s": msg("at least {limit}", limit=limit),
             "memory_gb": msg("at most {limit} of memory", limit=limit),
+            "answer_s": msg("a whole answer within {limit}", limit=limit),
         }[need]
 
     parts = [wanted(need, amount(need, limit)) for need, limit in needs.limits.items()]
@@ -71,7 +77,9 @@ def headline(verdict: Verdict) -> Message:
         )
     elif not verdict.assessments[0].limits:
         return msg("There is no verdict, as no question has an expected answer.")
-    elif all(one.speed and one.unknown == ["tokens_per_s"] for one in verdict.assessments):
+    elif all(
+        one.speed and one.unknown and "pass_rate" not in one.unknown for one in verdict.assessments
+    ):
         return msg("There is no verdict, as no speed could be measured. Leave that need empty.")
     else:
         return msg("There is no verdict yet, as no model is fully measured.")
@@ -88,6 +96,7 @@ def _relaxed(miss: NeedCheck) -> Message:
         "pass_rate": msg("accept a pass rate of {limit}", limit=limit),
         "wait_s": msg("accept a wait of {limit}", limit=limit),
         "tokens_per_s": msg("accept a speed of {limit}", limit=limit),
+        "answer_s": msg("accept {limit} for a whole answer", limit=limit),
         "memory_gb": msg("spare {limit} of memory", limit=limit),
     }[miss.need]
 
@@ -100,6 +109,7 @@ def miss_text(miss: NeedCheck) -> Message:
         "pass_rate": msg("Passes {has}, which is {gap} points short of {limit}.", **points),
         "wait_s": msg("Begins after {has}, which is {gap} later than {limit}.", **values),
         "tokens_per_s": msg("Writes {has}, which is {gap} short of {limit}.", **values),
+        "answer_s": msg("A whole answer takes {has}, which is {gap} over {limit}.", **values),
         "memory_gb": msg("Takes {has} of memory, which is {gap} over {limit}.", **values),
     }[miss.need]
 
@@ -110,8 +120,10 @@ def outcome(one: Assessment, verdict: Verdict) -> Message:
     if one.problem:
         return joined(msg("It could not be measured."), one.problem)
     if not card.answered and not one.speed:
-        return msg("Not measured yet.")
+        return one.skipped or msg("Not measured yet.")
     said = [miss_text(miss) for miss in one.missed]
+    if one.skipped and one.skipped is not NOT_NEEDED:
+        return joined(*said, one.skipped)
     if len(card.answered) < total:
         done = len(card.answered)
         said.append(msg("Only {done} of {total} questions are answered.", done=done, total=total))
@@ -126,7 +138,27 @@ def outcome(one: Assessment, verdict: Verdict) -> Message:
         return msg("Meets every need.")
     if not one.variant.local:
         return msg("Meets every need too, on a server of unknown size.")
+    if model_of(one.variant.id) == model_of(verdict.winner.variant.id) and one.variant.changes:
+        return msg("Meets every need too, but is no more faithful.")
     return msg("Meets every need too, but is no smaller.")
+
+
+def about_the_winner(verdict: Verdict) -> Iterator[Message]:
+    """Its settings, and what they did to its answers."""
+    if not (winner := verdict.winner):
+        return
+    if (variant := winner.variant).local and variant.engine:
+        settings = settings_text(variant.runs_on or variant.backend, variant.engine)
+        yield msg("Its settings: {settings}.", settings=settings)
+    if changed := verdict.changed_answers():
+        fixed, broken = (
+            ", ".join(map(str, numbers[:20])) + "…" * bool(numbers[20:]) for numbers in changed
+        )
+        yield msg(
+            "Questions that these settings fixed: {fixed}. Those that they broke: {broken}.",
+            fixed=fixed or msg("none"),
+            broken=broken or msg("none"),
+        )
 
 
 def outcomes(verdict: Verdict) -> Iterator[Message]:
@@ -169,6 +201,10 @@ def _doubt(one: Assessment, check: NeedCheck) -> Message:
     if need == "pass_rate":
         spans = msg("The true pass rate of {model} may be from {low} to {high}.", **values)
         level = msg("It stands right at {limit}, so more questions may not settle it.", **values)
+        if check.met and one.among > 2:
+            spans = joined(
+                spans, msg("That allows for its being picked among {count}.", count=one.among)
+            )
         return joined(spans, level) if _is_level(check) else spans
     cause = (
         msg("{model} measured from {low} to {high}, on both sides of {limit}.", **values)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from backends.host import environment
@@ -10,10 +10,11 @@ from backends.variant import ONLY_CONNECT, ONLY_DESCRIBE, Variant
 from catalog.schema import Entry
 from common.digests import digest
 from common.errors import UserError
+from compare.alternatives import Changes, changed, engines_for, label_for
 from compare.evaluation.judging import as_judge
 from compare.evaluation.needs import Needs, prompt_length
 from compare.speed.plan import MAX_MODELS
-from compare.variants import labelled
+from compare.variants import NUMBER_SIGN, labelled
 from history.earlier_keys import earlier_keys
 from history.evaluations import EvaluatedVariant, Evaluation
 from history.question_sets import QuestionSet
@@ -26,6 +27,8 @@ class EvaluationSpec:
     needs: Needs
     judge: Entry | None = None
     seed: int = 0
+    search: bool = False  # Try other variants too, and measure only what can change the verdict.
+    in_full: bool = False  # With a search, also finish what it would skip.
 
     def __post_init__(self) -> None:
         distinct = {digest(entry.id, _as_written(entry)): entry for entry in self.entries}
@@ -63,7 +66,33 @@ class EvaluationSpec:
             judge=judge,
             machine=environment.hardware(),
             versions=environment.versions(),
+            alternatives=[one for one, _ in self.alternatives(variants, evaluated)]
+            if self.search
+            else None,
         )
+
+    def alternatives(
+        self, variants: Sequence[Variant], evaluated: Sequence[EvaluatedVariant]
+    ) -> list[tuple[EvaluatedVariant, Variant]]:
+        """For each model that takes part once, its other variants, in the order to try them."""
+        found, uses = [], Counter(entry.id for entry in self.entries)
+        for own, named in zip(variants[: len(self.entries)], evaluated, strict=False):
+            if uses[own.entry.id] > 1 or not own.kind.local:
+                continue
+            queues = own.engine.get("max_batch", self.needs.users) < self.needs.users
+            places = {"max_batch": self.needs.users} if queues else {}
+            others: list[Changes] = [
+                *[places] * queues,
+                *(one | places for one in engines_for(own)),
+            ]
+            for changes in others:
+                variant = Variant(
+                    changed(own.entry, changes).entry, changes.get("backend", own.backend)
+                )
+                id_ = f"{named.id}{NUMBER_SIGN}{others.index(changes) + 2}"
+                one = as_evaluated(variant, id_, label_for(own.entry, changes))
+                found.append((replace(one, changes=changes, parameters=named.parameters), variant))
+        return found
 
     def evaluated(self, variants: Sequence[Variant]) -> list[EvaluatedVariant]:
         labels = labelled(variants[: len(self.entries)])
@@ -93,4 +122,6 @@ def as_evaluated(variant: Variant, variant_id: str, label: str) -> EvaluatedVari
         precision=variant.precision,
         earlier_answer_key=earlier_answer_key,
         earlier_speed_key=earlier_speed_key,
+        engine=variant.engine,
+        licence=variant.entry.licence,
     )

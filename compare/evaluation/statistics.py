@@ -8,7 +8,11 @@ from statistics import NormalDist
 from typing import Any
 
 ALPHA = 0.05
-Z = NormalDist().inv_cdf(1 - ALPHA / 2)
+
+
+def _z(among: int) -> float:
+    """Each end of an interval errs 1 time in 40. With more than two, they share 1 in 20."""
+    return NormalDist().inv_cdf(1 - ALPHA / max(2, among))
 
 
 @lru_cache(maxsize=4096)
@@ -38,14 +42,24 @@ class Rate:
         low, high = _binomial(self.passed, self.scored).proportion_ci(1 - ALPHA, "wilson")
         return float(low), float(high)
 
-    def more_to_settle(self, limit: float) -> int | None:
+    def least(self, among: int) -> float:
+        """The interval's lower end for the best of so many, which luck has probably flattered."""
+        level = 2 * NormalDist().cdf(_z(among)) - 1
+        return float(_binomial(self.passed, self.scored).proportion_ci(level, "wilson").low)
+
+    def more_to_settle(self, limit: float, among: int = 1) -> int | None:
         """Further questions until the interval leaves `limit`, if the share holds. None: never.
 
         Wilson's interval is the limits that a score test accepts, so this solves that test for n.
         """
         if math.isclose(self.share, limit):
             return None
-        needed = Z**2 * limit * (1 - limit) / (self.share - limit) ** 2
+        needed = (
+            _z(among if self.share > limit else 1) ** 2
+            * limit
+            * (1 - limit)
+            / (self.share - limit) ** 2
+        )
         return max(0, math.floor(needed) + 1 - self.scored)
 
 

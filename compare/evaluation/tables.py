@@ -6,12 +6,13 @@ from typing import Any
 from access.roles import name_of
 from backends.local.backend import LOWERED_TO_FIT
 from common.i18n import Message, msg, tr
+from compare.evaluation.assessment import Assessment
 from compare.evaluation.evidence import Evidence
 from compare.evaluation.marks import Mark, Scorecard
 from compare.evaluation.needs import Need
 from compare.evaluation.sentences import NAMES, amount, number
 from compare.evaluation.statistics import Rate
-from compare.evaluation.verdict import Assessment, Verdict
+from compare.evaluation.verdict import Verdict
 from compare.questions.checks import describe
 from compare.speed.differences import flat
 from compare.votes.rated import system_prompt_of
@@ -50,7 +51,7 @@ def rate_text(rate: Rate | None) -> str:
 def figure_text(one: Assessment, need: Need) -> str:
     if need == "memory_gb" and not one.variant.local:
         return tr("unknown")
-    if need not in one.figures:
+    if need not in one.figures or (need == "answer_s" and not (one.card.answered or one.too_slow)):
         return ABSENT
     check = one.checks.get(need)
     sign = "" if check is None else "✓ " if check.met else "✗ "
@@ -61,11 +62,12 @@ def figure_text(one: Assessment, need: Need) -> str:
 
 def figures(verdict: Verdict) -> list[dict[str, str]]:
     timed = verdict.needs.timed or any(one.speed for one in verdict.assessments)
+    needs = [n for n in NAMES if n in verdict.needs.limits or (timed and n != "answer_s")]
     return [
         {
             tr("Model"): one.variant.label,
             tr("Parameters"): _parameters(one.variant),
-            **{str(NAMES[n]): figure_text(one, n) for n in NAMES if timed or n == "pass_rate"},
+            **{str(NAMES[n]): figure_text(one, n) for n in needs},
         }
         for one in verdict.assessments
     ]

@@ -30,9 +30,9 @@ class Limits:
         return wait is not None and wait <= self.ttft_s
 
     def keeps_pace(self, record: Record) -> bool:
-        """An answer that came all at once has no pace, and cannot be too slow."""
-        pace = metrics.decode_tokens_per_s(record)
-        return pace is None or pace >= self.tokens_per_s
+        """It cannot be too slow if it came all at once, or is whole by when it had to begin."""
+        pace, total = metrics.decode_tokens_per_s(record), metrics.total_s(record)
+        return pace is None or pace >= self.tokens_per_s or (total or 0) <= self.ttft_s
 
 
 @dataclass(frozen=True)

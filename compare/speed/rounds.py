@@ -22,8 +22,16 @@ WARM_UP_TOKENS = 8
 
 class TimedVariant:
     def __init__(
-        self, id_: str, variant: Variant, estimate: SpeedEstimate, registry: Registry, seed: int
+        self,
+        id_: str,
+        variant: Variant,
+        estimate: SpeedEstimate,
+        registry: Registry,
+        seed: int,
+        shared_tokens: int = 0,
     ) -> None:
+        """Prompts begin alike for `shared_tokens`, which the engine may then reuse."""
+        self._shared_tokens = shared_tokens
         self.id, self.variant, self.entry = id_, variant, variant.entry
         self.estimate, self._registry, self._seed = estimate, registry, seed
         self.facts: dict[str, object] = {}  # What the run stores about it, once it has loaded.
@@ -79,12 +87,15 @@ class TimedVariant:
         numbers, length = islice(self._numbers, workload.users), workload.input_tokens
         loaded.backend.calibrate(job)
         prompts = [loaded.backend.exact_prompt(length, self._seed, number) for number in numbers]
+        if self._shared_tokens:
+            common = loaded.backend.exact_prompt(length, self._seed, 0)
+            prompts = [_beginning_like(common, own, self._shared_tokens) for own in prompts]
 
         loaded.backend.reserve(workload.users * (length + workload.output_tokens))
 
         def ask(messages: list[ChatMessage], record: Record, user: Job) -> None:
             with job.on_cancel(user.cancel), outcome_in(record):
-                answer(loaded, entry, messages, record, user, measuring=True)
+                answer(loaded, entry, messages, record, user, measuring=not self._shared_tokens)
 
         records = [new_record(entry, "") for _ in prompts]
         other_load = OtherLoad(loaded.backend)
@@ -104,3 +115,12 @@ class TimedVariant:
             **backend.provenance(job),
             "settings": backend.built_with | sampling,
         }
+
+
+def _beginning_like(
+    common: list[ChatMessage], own: list[ChatMessage], tokens: int
+) -> list[ChatMessage]:
+    """Each word of an exact prompt is one token."""
+    first, rest = (prompt[-1]["content"].split(" ") for prompt in (common, own))
+    tokens = min(tokens, len(rest) - 1)
+    return [*own[:-1], {"role": "user", "content": " ".join(first[:tokens] + rest[tokens:])}]

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import plotly.graph_objects as go
 
 from common.i18n import tr
+from compare.evaluation.assessment import Assessment
 from compare.evaluation.sentences import NAMES, amount
 from compare.evaluation.tables import figure_text
-from compare.evaluation.verdict import Assessment, Verdict
+from compare.evaluation.verdict import Verdict
 from compare.speed.cells import Spread
 from ui.charting import GUIDE, Chart, colour_of, figure, label, whiskers
 

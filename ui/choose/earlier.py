@@ -73,6 +73,7 @@ def _set_up(run: Evaluation) -> None:
     st.session_state[SET_UP] = {
         **{f"need-{name}": value for name, value in asked.items()},
         "choose-models": list(dict.fromkeys(model_of(one.id) for one in run.variants)),
+        "choose-search": run.alternatives is not None,
         "choose-judge": run.judge.id if run.judge else "",
     }
 

@@ -87,6 +87,8 @@ def state_needs(first: Needs, key: str) -> Needs:
             1.0,
             tr("Your limit on each user's speed. People read about 5 tokens a second."),
         )
+        hint = tr("Your limit on the time to a whole answer, as long as those to your questions.")
+        whole = limit("answer_s", tr("Whole answer within (s)"), 1.0, hint)
         users = ask(
             "users",
             tr("People at once"),
@@ -97,4 +99,17 @@ def state_needs(first: Needs, key: str) -> Needs:
         )
         hint = tr("The most memory that the model may take on this machine.")
         memory = limit("memory_gb", tr("Memory to spare (GB)"), 1.0, hint)
-    return Needs(percent / 100, wait, pace, memory, users)
+    return Needs(percent / 100, wait, pace, memory, users, whole)
+
+
+def search_switch() -> bool:
+    return st.toggle(
+        tr("Try faster settings too, and skip what cannot win"),
+        True,
+        help=tr(
+            "A model that is too slow or too large is tried on other engines and with fewer bits. "
+            "Each such copy is converted once, and takes room on the disk."
+        ),
+        key="choose-search",
+        persist_state="session",
+    )

@@ -7,13 +7,13 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from backends.preview import Preview
-from common.i18n import tr
+from common.i18n import joined, msg, tr
 from compare.evaluation.cautions import left_out
 from compare.evaluation.estimate import estimate
-from compare.evaluation.evidence import Evidence
 from compare.evaluation.run import EvaluationRun, afresh
 from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.tables import title
+from compare.evaluation.verdict import Verdict
 from compare.wording import about_model
 from ui import session
 from ui.choose.questions.picker import keep
@@ -22,6 +22,8 @@ from ui.notices import guarded
 from ui.sign_in.identity import user
 from ui.text import plain
 from ui.widgets import show_warning, side_by_side
+
+SEARCHING = msg("Trying other settings, where that is needed, comes on top.")
 
 
 @guarded
@@ -32,12 +34,29 @@ def _start(spec: EvaluationSpec, *again: str) -> None:
     session.workspace().runner.start(EvaluationRun(evaluations, spec, draft))
 
 
-def draw_button(spec: EvaluationSpec, evidence: Evidence, previews: Sequence[Preview]) -> None:
-    evaluations = session.workspace().evaluations
+def draw_button(spec: EvaluationSpec, verdict: Verdict, previews: Sequence[Preview]) -> None:
+    evaluations, evidence, search = (
+        session.workspace().evaluations,
+        verdict.evidence,
+        verdict.search,
+    )
     left = estimate(spec, evidence, previews, evaluations.store, evaluations.speed_tests)
     begun = any(card.answered for card in evidence.cards)
+    failed = any(
+        one.problem and not (search and one.too_large) for one in evidence.evaluation.with_judge
+    )
+    skipped = bool(search and not (search.next or spec.judge) and search.rest())
     with side_by_side():
-        if left or any(model.problem for model in evidence.evaluation.with_judge):
+        if skipped and not failed:
+            st.caption(tr("All that can change the verdict is measured."))
+            st.button(
+                tr("Measure the rest"),
+                icon=":material/play_arrow:",
+                help=plain(left.describe()) if left else None,
+                on_click=_start,
+                args=(replace(spec, in_full=True),),
+            )
+        elif left or failed or (search and search.next):
             st.button(
                 tr("Measure what is missing") if begun else tr("Measure"),
                 icon=":material/play_arrow:",
@@ -45,7 +64,9 @@ def draw_button(spec: EvaluationSpec, evidence: Evidence, previews: Sequence[Pre
                 on_click=_start,
                 args=(spec,),
             )
-            st.caption(plain(left.describe() if left else ""))
+            said = [left.describe()] if left else []
+            said += [SEARCHING] if search and spec.needs.timed else []
+            st.caption(plain(joined(*said) if said else ""))
         else:
             st.caption(tr("All is measured, with these settings and weights, on this machine."))
         if begun:
@@ -75,14 +96,14 @@ def draw_progress(run: EvaluationRun) -> list[LivePart]:
     evaluation, mine = run.result, user().controls(run.result.owner)
 
     def heading(slot: DeltaGenerator) -> None:
-        model = evaluation.with_judge[run.turn]
+        model = run.at_work if run.at_work.changes else evaluation.with_judge[run.turn]
         place = tr("Model {number} of {count}", number=run.turn + 1, count=len(evaluation.variants))
         turn = tr("The judge") if model is evaluation.judge else place
         slot.markdown(f"**{plain(title(evaluation))}** · {turn}: {plain(model.label)}")
 
     with st.container(border=True, key="measuring"):
         with side_by_side():
-            top = LivePart(run.job, lambda: run.turn, heading)
+            top = LivePart(run.job, lambda: (run.turn, run.at_work.id), heading)
             st.button(
                 tr("Stop"),
                 icon=":material/stop:",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from common.i18n import tr
+from common.i18n import Message, msg, tr
 from compare.evaluation import comparisons, sentences, tables
 from compare.evaluation.cautions import cautions, unfinished
 from compare.evaluation.evidence import Evidence
@@ -14,7 +14,9 @@ from ui.reports import render
 MAX_QUESTIONS = 200
 
 
-def report(verdict: Verdict, catalogue: Sequence[str]) -> bytes:
+def report(
+    verdict: Verdict, catalogue: Sequence[str], note: str = "", capacity: Sequence[Message] = ()
+) -> bytes:
     evidence, evaluation = verdict.evidence, verdict.evidence.evaluation
     topics = [(card.variant.label, tables.settings_in_force(card)) for card in evidence.cards]
     topics += [(judge.label, judge.settings)] if (judge := evaluation.judge) else []
@@ -28,6 +30,8 @@ def report(verdict: Verdict, catalogue: Sequence[str]) -> bytes:
         title=f"{tr('Which model should I run?')} {tables.title(evaluation)}",
         headline=sentences.headline(verdict),
         doubts=sentences.doubts(verdict),
+        winner=[*sentences.about_the_winner(verdict), *_licence(verdict), *capacity],
+        note=note,
         needs=sentences.needs_text(verdict.needs),
         figures=tables.figures(verdict),
         outcomes=sentences.outcomes(verdict),
@@ -37,9 +41,10 @@ def report(verdict: Verdict, catalogue: Sequence[str]) -> bytes:
         judged=comparisons.judged(evidence),
         sources=tables.sources(verdict),
         conditions=[(topic, *fact) for topic, facts in topics for fact in flat(facts) if fact[1]],
-        models=[model.label for model in evaluation.variants],
+        models=[card.variant.label for card in evidence.cards],
         answers=_answers(evidence, shown),
         headings={
+            "note": tr("Your note"),
             "scores": tr("Scores"),
             "judged": tr("Model-judged"),
             "method": tr("How it was measured"),
@@ -49,6 +54,11 @@ def report(verdict: Verdict, catalogue: Sequence[str]) -> bytes:
             ),
         },
     )
+
+
+def _licence(verdict: Verdict) -> Iterator[Message]:
+    if winner := verdict.winner:
+        yield msg("Licence: {licence}.", licence=winner.variant.licence or msg("not stated"))
 
 
 def _answers(evidence: Evidence, shown: list[int]) -> Iterator[tuple[object, ...]]:

@@ -7,16 +7,21 @@ from functools import partial
 
 import streamlit as st
 
+from catalog.schema import Catalog
 from common.i18n import Message, joined, msg, tr
 from compare.evaluation import comparisons, exports, sentences, tables
+from compare.evaluation.advice import larger_model
 from compare.evaluation.cautions import cautions
 from compare.evaluation.evidence import Evidence
 from compare.evaluation.verdict import Verdict
+from compare.previews import LISTED_FRESH_S
 from history.evaluations import Evaluation
 from ui import session
+from ui.choose.capacity import capacity_lines, draw_capacity
 from ui.choose.chart import trade_offs
 from ui.choose.grid import draw_grid, seen_with_names
 from ui.choose.report import report
+from ui.choose.using import draw_using
 from ui.text import plain
 from ui.votes.pairwise_vote import vote_on_answers
 from ui.votes.ratings import draw_ratings
@@ -49,24 +54,36 @@ def _for_a_phone(rows: list[dict[str, str]]) -> None:
             st.markdown("  \n".join([f"**{plain(model.strip())}**", *lines]))
 
 
-def draw_results(verdict: Verdict, catalogue: Sequence[str]) -> None:
-    evidence = verdict.evidence
+def draw_results(verdict: Verdict, catalog: Catalog) -> None:
+    evidence, catalogue = verdict.evidence, list(catalog.models)
     with st.container(border=True, key="verdict"):
         sure = verdict.winner and not verdict.provisional
         box = st.success if sure else st.info if verdict.winner else st.warning
         box(f"**{plain(sentences.headline(verdict))}**")
         if doubts := list(sentences.doubts(verdict)):
             st.markdown(plain(joined(*doubts)))
+        larger = larger_model(
+            verdict, catalog, partial(session.workspace().previews.get, fresh_s=LISTED_FRESH_S)
+        )
+        if more := [
+            *sentences.about_the_winner(verdict),
+            *capacity_lines(verdict)[:1],
+            *filter(None, [larger]),
+        ]:
+            st.markdown(plain(joined(*more)))
         text_table(tables.figures(verdict))
         _for_a_phone(tables.figures(verdict))
         _bullets(sentences.outcomes(verdict))
         if told := list(cautions(verdict)):
             st.caption("  \n".join(f":material/info: {plain(caution)}" for caution in told))
+        if verdict.winner:
+            draw_using(verdict.winner.variant, catalog)
         _downloads(verdict, catalogue)
     views: list[tuple[Message, Callable[[], None]]] = [
         (msg("Chart"), partial(_chart, verdict, catalogue)),
         (msg("Scores"), partial(_scores, evidence)),
         (msg("Answers"), partial(draw_grid, evidence)),
+        (msg("Capacity"), partial(draw_capacity, verdict, catalog)),
         (msg("Blind votes"), partial(_votes, evidence)),
     ]
     if evidence.evaluation.judge:
@@ -107,9 +124,18 @@ def _judged(evidence: Evidence) -> None:
 
 
 def _downloads(verdict: Verdict, catalogue: Sequence[str]) -> None:
+    key = f"note-{verdict.evidence.evaluation.spec}"
+    make_report = partial(
+        report, verdict, catalogue, st.session_state.get(key, ""), capacity_lines(verdict)
+    )
     files = (
-        (tr("Report (HTML)"), "html", partial(report, verdict, catalogue)),
+        (tr("Report (HTML)"), "html", make_report),
         (tr("Answers (Excel)"), "xlsx", partial(exports.grid_xlsx, verdict)),
         (tr("Answers (CSV)"), "csv", partial(exports.grid_csv, verdict.evidence)),
     )
-    download_buttons(f"abreast-choice-{datetime.now():%Y%m%d}", files)
+    with st.container(horizontal=True):
+        download_buttons(f"abreast-choice-{datetime.now():%Y%m%d}", files)
+        with st.popover(tr("Your note"), icon=":material/edit_note:", type="tertiary"):
+            st.text_area(
+                tr("It goes into the report."), key=key, persist_state="session", width=420
+            )

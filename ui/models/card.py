@@ -27,6 +27,7 @@ from ui.settings.di_config import TAB
 from ui.settings.editor import SCOPE
 from ui.sign_in.identity import user
 from ui.text import plain
+from ui.tune.form import tune_button
 from ui.widgets import side_by_side
 from weights.stored import Stored
 
@@ -70,6 +71,7 @@ def draw_card(entry: Entry, catalog: Catalog) -> list[LivePart]:
             if st.button(tr("Settings"), key=f"settings-{entry.id}"):
                 st.session_state.update({SCOPE: entry.id, TAB: "form"})
                 session.go_to("settings")
+            tune_button(entry, f"faster-{entry.id}")
             _more(entry, catalog)
     return live
 

@@ -16,6 +16,7 @@ from ui.settings.review import draw_review
 from ui.settings.trial import draw_trial, end_trial
 from ui.sign_in.identity import user
 from ui.text import plain
+from ui.tune.form import tune_button
 from ui.widgets import named, show_error
 
 SCOPE, KEPT = "settings-scope", "kept-drafts"
@@ -79,7 +80,12 @@ def _scope_choice(catalog: Catalog, other_drafts: list[Draft]) -> None:
 
     names = {DEFAULTS: tr("All models (the defaults)")} | catalog.names()
     st.session_state["scope-choice"] = st.session_state[SCOPE]
-    st.selectbox(tr("Settings of"), **named(names), key="scope-choice", on_change=choose, width=360)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.selectbox(
+            tr("Settings of"), **named(names), key="scope-choice", on_change=choose, width=360
+        )
+        if entry := catalog.models.get(st.session_state[SCOPE]):
+            tune_button(entry, "faster")
     unsaved = [draft.scope or DEFAULTS for draft in other_drafts if draft.edits]
     if listed := ", ".join(names[scope] for scope in unsaved if scope in names):
         st.caption(plain(tr("Changes not saved yet: {models}.", models=listed)))

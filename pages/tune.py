@@ -1,0 +1,64 @@
+"""Make it faster: search for the engine and settings that suit one model on this machine."""
+
+import streamlit as st
+
+from catalog.schema import Catalog
+from common.i18n import tr
+from compare.tuning.outcome import Outcome
+from compare.tuning.run import TuningRun
+from compare.wording import moment_text
+from history.speed_tests import SpeedTest
+from ui import session
+from ui.catalogue import current_catalog
+from ui.live import LivePart, kept_current, live_progress
+from ui.notices import draw_notice, guarded
+from ui.sign_in.identity import user
+from ui.text import plain
+from ui.tune.form import chosen_model, draw_form
+from ui.tune.results import draw_results
+from ui.widgets import fold, side_by_side
+
+
+def show() -> None:
+    catalog, workspace = current_catalog(), session.workspace()
+    draw_notice()
+    with kept_current() as live:
+        if running := workspace.runner.running(TuningRun):
+            live += _running(running, catalog)
+        elif stored := _run_to_show(catalog):
+            if form := fold(tr("Tune again, or another model"), f"new-{stored.id}"):
+                with form:
+                    draw_form(catalog)
+            draw_results(Outcome(stored), catalog)
+        else:
+            st.subheader(tr("Make a model faster"), anchor=False)
+            draw_form(catalog)
+
+
+def _run_to_show(catalog: Catalog) -> SpeedTest | None:
+    """The one that the address names, else the model's latest."""
+    store = session.workspace().speed_tests.store
+    if (named := store.get(st.query_params.get("run", ""))) and "tuning" in named.plan:
+        return named
+    latest = store.tunings(1, model=chosen_model(catalog))
+    return store.get(latest[0].id) if latest else None
+
+
+def _running(run: TuningRun, catalog: Catalog) -> list[LivePart]:
+    """No figures meanwhile, as drawing them would take CPU from the rounds."""
+    st.query_params["run"] = run.result.id
+    name = catalog.names().get(run.plan.model, run.plan.model)
+    with st.container(border=True, key="tuning"):
+        with side_by_side():
+            st.markdown(f"**{moment_text(run.result.created_at)} · {plain(name)}**")
+            refusal = user().refusal(run.result.owner)
+            st.button(
+                tr("Cancel"),
+                icon=":material/stop:",
+                help=str(refusal) if refusal else None,
+                disabled=bool(refusal),
+                on_click=guarded(lambda: run.cancel(user())),
+            )
+        progress = live_progress(run.job)
+        st.caption(tr("You may close this tab. For true figures, leave the machine alone."))
+    return [progress]

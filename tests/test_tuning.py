@@ -1,0 +1,205 @@
+"""Tuning, on scripted variants with known speeds and noise."""
+
+import random
+
+import pytest
+
+from access.roles import AT_THE_MACHINE, User
+from backends.host import activity, machine
+from common.errors import UserError
+from compare.tuning import search, workloads
+from compare.tuning.outcome import Outcome
+from compare.tuning.plan import TuningPlan
+from compare.tuning.run import TuningRun
+from history.question_sets import Case
+from history.records import Record
+from manage import tuning
+
+
+@pytest.fixture(autouse=True)
+def four_cores(monkeypatch):
+    monkeypatch.setattr(machine, "placement", lambda _: machine.Placement(4, [0, 1, 2, 3]))
+
+
+def finish(workspace, run):
+    assert workspace.runner.start(run).job.wait(120)
+    return Outcome(workspace.speed_tests.store.get(run.result.id))
+
+
+def begin(workspace, **plan):
+    entry = workspace.catalog().entry("small")
+    return TuningRun.new(workspace.speed_tests, entry, TuningPlan("small", **plan), "local")
+
+
+def tune(workspace, **plan):
+    return finish(workspace, begin(workspace, **plan))
+
+
+def simulated(costs, seed, noise):
+    """The variant whose gain is claimed, or None. Variant 0 is the current one."""
+    chance = random.Random(seed)
+
+    def measure(number):
+        return costs[number] * chance.lognormvariate(0, noise)
+
+    half = len(costs) // 2
+    stages = [lambda _: range(1, half), lambda _: range(half, len(costs))]
+    finalists = search.search(0, stages, measure)
+    old, *new = ([measure(number) for _ in range(7)] for number in (0, *finalists))
+    real = (n for n, own in zip(finalists, new, strict=True) if search.is_real(old, own, len(new)))
+    return next(real, None)
+
+
+@pytest.mark.parametrize("noise", [0.02, 0.1, 0.3])
+def test_among_equal_variants_a_gain_is_seldom_claimed(noise):
+    assert sum(simulated([1] * 8, seed, noise) is not None for seed in range(400)) <= 400 / 20
+
+
+def test_the_best_is_found_through_the_noise():
+    costs = [1, 0.9, 0.7, 1.4, 2, 0.45, 0.65, 1]
+    assert sum(simulated(costs, seed, 0.1) == 5 for seed in range(200)) >= 195
+
+
+def test_whole_runs_on_equal_variants_claim_a_gain_once_in_twenty_at_most(varied):
+    varied.backend.pace, varied.backend.noise = lambda _: 30, 0.1
+    claims = []
+    for seed in range(20):
+        varied.backend.chance = random.Random(seed)
+        claims.append((outcome := tune(varied)).better)
+        assert outcome.better or "already the best found" in str(outcome.sentence())
+    assert sum(map(bool, claims)) <= 1
+
+
+def test_it_finds_engine_threads_and_speculation_in_stages(varied):
+    def pace(self):
+        engine = self.decided()
+        return (
+            usual(self)
+            * {2: 1.6, 3: 1.2, 4: 1}[engine["threads"]]
+            * (0.8 if engine["speculation"] == "lookup" else 1)
+        )
+
+    usual, varied.backend.pace = varied.backend.pace, pace
+    outcome = tune(varied)
+    assert outcome.better.changes == {"backend": "scripted", "precision": "q8_0", "threads": 2}
+    assert str(outcome.sentence()) == (
+        "small, 8-bit (threads=2): 2.9 times as fast, in 50% of the memory; "
+        "the same next word 98 times in 100."
+    )
+    printed = outcome.to_json()
+    assert printed["best"]["total_p50_s"] == pytest.approx(0.1 + 63 / 96, abs=0.01)
+    assert printed["current"]["same_top_token"] == 1 and printed["best"]["measured_again"]
+    (skipped,) = (one for one in printed["variants"] if one["skipped"])
+    assert skipped["engine"]["precision"] == "q4_0" and "more than you accept" in skipped["skipped"]
+    assert {
+        engine.precision for engine in varied.registry.engines_of(varied.catalog().entry("small"))
+    } <= {"float16"}
+
+
+def test_the_lucky_first_measurement_is_not_reported(varied):
+    def pace(self):
+        is_searching = not any("final" in facts for facts in run.result.models.values())
+        return 90 if self.precision == "q8_0" and is_searching else 30
+
+    varied.backend.pace = pace
+    outcome = finish(varied, run := begin(varied))
+    lucky = next(one for one in outcome.tried if one.is_final and one.changes)
+    assert outcome.better is None and lucky.to_json()["decode_tokens_per_s"] == pytest.approx(30)
+
+
+@pytest.mark.parametrize(
+    ("plan", "precision"),
+    [
+        ({"bits": 4}, "q4_0"),
+        ({"bits": 16}, None),
+        ({"goal": "memory"}, "q8_0"),
+        ({"goal": "users", "users": 4}, "q8_0"),
+    ],
+    ids=str,
+)
+def test_goals_and_the_change_that_is_accepted(varied, plan, precision):
+    better = tune(varied, **plan).better
+    assert (better and better.changes["precision"]) == precision
+
+
+def test_a_memory_limit_rules_out_the_fastest(varied):
+    varied.backend.pace = lambda self: 90 if self.precision == "float16" else 30
+    assert tune(varied, max_memory_gb=0.015).better.changes["precision"] == "q8_0"
+    assert "within your memory limit" in str(tune(varied, max_memory_gb=0.001).sentence())
+
+
+def test_one_that_cannot_load_is_skipped_with_the_reason(varied):
+    def load(self, job, room):
+        if self.precision == "q8_0":
+            raise UserError("The engine fell over.")
+
+    varied.backend.load = load
+    outcome = tune(varied, bits=4)
+    assert outcome.better.changes["precision"] == "q4_0"
+    assert "The engine fell over." in [str(one.skipped) for one in outcome.tried]
+
+
+@pytest.mark.parametrize("rounds", [1, 4, -3])
+def test_a_cancelled_run_claims_nothing_and_goes_on_from_its_rounds(varied, rounds):
+    def usual(self):  # No two are equal, so the path is always the same.
+        return plain(self) * self.decided()["threads"] / (4 + len(self.entry.engine.speculation))
+
+    plain, varied.backend.pace = varied.backend.pace, usual
+    whole = tune(varied)
+    rounds %= len(whole.run.rounds)
+
+    def pace(self):
+        assert activity.held_by_a_speed_test()
+        if len(run.result.rounds) == rounds:
+            run.job.cancel()
+        return usual(self)
+
+    varied.backend.pace = pace
+    cut = finish(varied, run := begin(varied))
+    assert (cut.run.status, len(cut.run.rounds), cut.better) == ("cancelled", rounds, None)
+    varied.backend.pace, entry = usual, varied.catalog().entry("small")
+    with pytest.raises(UserError, match="Only whoever started"):
+        TuningRun.resumed(varied.speed_tests, entry, cut.run, User("other", False))
+    ended = finish(varied, TuningRun.resumed(varied.speed_tests, entry, cut.run, AT_THE_MACHINE))
+    assert ended.better.changes == whole.better.changes
+    assert [one.variant for one in ended.run.rounds] == [one.variant for one in whole.run.rounds]
+
+
+def test_the_search_ends_when_its_time_is_up(varied):
+    outcome = tune(varied, minutes=0.05)
+    assert "The time was up before its turn." in [str(one.skipped) for one in outcome.tried]
+    assert outcome.run.status == "finished"
+
+
+def test_applying_is_an_ordinary_save_for_admins(varied):
+    outcome, before = tune(varied), varied.catalog()
+    with pytest.raises(UserError, match="Only an admin"):
+        tuning.edits_for(outcome, before, User("member", False))
+    saved = varied.catalog_store.edit(tuning.edits_for(outcome, before, AT_THE_MACHINE))
+    assert varied.catalog().entry("small").engine.precision == "q8_0"
+    assert tuning.is_applied(outcome, varied.catalog()) and saved.before == before.content
+    assert (
+        varied.speed_tests.store.latest(9) == [] and len(varied.speed_tests.store.tunings(9)) == 1
+    )
+
+
+def test_prompts_share_what_the_workload_shares(varied):
+    varied.backend.exact_prompt = lambda _, tokens, seed, number: [
+        {"role": "user", "content": " ".join([f"w{number}"] * tokens)}
+    ]
+    tune(varied, input_tokens=20, shared_tokens=15)
+    requests = [request for _, request in varied.backend.requests]
+    prompts = [request.messages[0]["content"].split() for request in requests]
+    assert {(len(words), *words[:15]) for words in prompts} == {(20, *["w0"] * 15)}
+    assert len({words[15] for words in prompts}) > 3 and not any(r.measuring for r in requests)
+
+
+def test_lengths_come_from_questions_and_from_chats():
+    cases = [Case("word " * 400 + f"Question {n}?", "Oslo", "contains") for n in range(9)]
+    assert workloads.of_questions(cases, "") == (533, 17, 495)
+    turns = [(100, 40), (300, 60), (500, 80)]
+    records = [
+        Record("a", "a", "b", prompt="Hi", finish_reason="stop", prompt_tokens=i, output_tokens=o)
+        for i, o in turns
+    ]
+    assert workloads.of_chats(records) == (300, 60, 262)
