@@ -8,7 +8,7 @@ from common.errors import explain
 from common.i18n import tr
 from pages import chat, choose, history, models, settings, speed, tune
 from ui import kept_state
-from ui.headers import NoOutsideContent
+from ui.headers import NameTheBrowser, NoOutsideContent
 from ui.history_notice import draw_history_notice
 from ui.language import language_switch, use_language
 from ui.notices import dismiss
@@ -63,6 +63,10 @@ app = st.App(
     main,
     routes=api_routes,
     lifespan=lifespan,
-    middleware=[Middleware(NoOutsideContent), Middleware(Gate, self_guarded=api_routes)],
+    middleware=[
+        Middleware(NoOutsideContent),
+        Middleware(Gate, self_guarded=api_routes),
+        Middleware(NameTheBrowser),
+    ],
 )
 exit_if_unsafe()  # After `st.App`, which tells Streamlit where its config file is.

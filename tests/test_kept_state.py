@@ -207,13 +207,14 @@ def test_the_forms_of_speed_models_settings_and_history(visit):
 
 def test_choose_with_unsaved_questions_and_changed_needs(visit):
     page = visit.open("choose")
-    upload(page, "quiz.csv", b"Question,Notes,Answer\nCount?,x,two\nAgain?,y,Oslo\n")
+    upload(page, "quiz.csv", b"Question,Notes,Answer\nCount?,x,two\nAgain?,y,\n")
     shows(page, 'Columns left out: "Notes".')
-    edit(page, 2, " ")
     shows(page, "(1 checked, 1 open)")
+    edit(page, 2, "five")
+    shows(page, "(2 checked, 0 open)")
     state(page, "Right answers", "40")
     for page in visit.returns():
-        shows(page, "Questions: 2 (1 checked, 1 open) · Not saved yet")
+        shows(page, "Questions: 2 (2 checked, 0 open) · Not saved yet")
         expect(page.get_by_role("spinbutton", name="Right answers")).to_have_value("40")
     state(page, "First word within", "")
     state(page, "Speed, at least", "")

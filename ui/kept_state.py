@@ -13,10 +13,9 @@ import streamlit as st
 
 from common.errors import UserError
 from ui import session
-from ui.language import COOKIE_AGE_S
+from ui.headers import PAGES_COOKIE
 from ui.sign_in.identity import user
 
-COOKIE = "abreast_pages"
 # Keys of the session's state whose values JSON can hold.
 PLAIN = re.compile(
     r"order|choose-(models|judge|search)|need-.+|grid-filter|speed-(models|precisions|preset)|custom-.+"
@@ -32,17 +31,13 @@ def restore() -> None:
     if "kept" in state:
         store()
     else:
-        browser = st.context.cookies.get(COOKIE, "")
-        state.browser = (
-            browser if re.fullmatch("[0-9a-f]{32}", str(browser)) else secrets.token_hex(16)
-        )
+        named = str(st.context.cookies.get(PAGES_COOKIE, ""))[:64]
+        state.browser = named or secrets.token_hex(16)  # Without cookies, it lasts for this tab.
         found: dict[str, Any] = {}
         with suppress(UserError, OSError):  # An unusable history must not stop a page.
             found = session.workspace().page_states.of(user().id, state.browser)
         state.update({name: deepcopy(value) for name, value in found.items() if name not in state})
         state.kept = found
-    cookie = f"{COOKIE}={state.browser}; max-age={COOKIE_AGE_S}; path=/; SameSite=Lax"
-    st.html(f'<script>document.cookie = "{cookie}"</script>', unsafe_allow_javascript=True)
 
 
 def store() -> None:

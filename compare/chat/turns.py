@@ -1,6 +1,6 @@
 """The turns of a conversation, and what a blind turn keeps back until it is voted on."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from string import ascii_uppercase
@@ -45,6 +45,7 @@ class Turn:
     job: Job | None = None  # Lasts as long as any reply. Its progress tells nothing of a model.
     # By column id, how a reply's history differs from the one that its model would have written.
     unequal: dict[str, Message] = field(default_factory=dict)
+    regrouped: bool = False  # A column was added, or its model swapped, since the first turn.
 
     @property
     def unfinished(self) -> bool:
@@ -68,7 +69,7 @@ class Turn:
 
     def to_vote_on(self) -> list[Record]:
         records = (reply.record for _, reply in self.by_side().values())
-        return [] if self.unfinished or self.unequal else list(filter(is_whole, records))
+        return [] if self.unfinished or self.regrouped else list(filter(is_whole, records))
 
 
 def turns_from(
@@ -86,14 +87,20 @@ def turns_from(
 
 
 def compare_histories(turns: Sequence[Turn]) -> None:
-    """Fills in each turn's `unequal`."""
+    """Fills in each turn's `unequal` and `regrouped`."""
     answered, writers = 0, defaultdict[str, list[Record]](list)
+    asked = Counter[str]()  # One that was asked and failed has missed that turn by its own doing.
     for turn in turns:
         records = {column: reply.record for column, reply in turn.replies.items()}
         found = ((c, _difference(one, writers[c], answered)) for c, one in records.items())
         turn.unequal = {column: difference for column, difference in found if difference}
+        turn.regrouped = any(
+            asked[column] < answered or any(one.model != record.model for one in writers[column])
+            for column, record in records.items()
+        )
         with_text = {column: record for column, record in records.items() if record.text}
         answered += bool(with_text)
+        asked.update(list(records) if with_text else ())
         for column, record in with_text.items():
             writers[column].append(record)
 

@@ -34,7 +34,7 @@ def _reveal(conversation_id: str, number: int) -> None:
 
 
 def draw_vote(conversation: Conversation, turn: Turn, number: int) -> None:
-    if turn.unequal and len(turn.replies) > 1:
+    if turn.regrouped and len(turn.replies) > 1:
         st.caption(tr("There is no vote here, as the models did not have the same conversation."))
     if len(answers := turn.to_vote_on()) < 2:
         return
