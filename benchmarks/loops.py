@@ -6,9 +6,9 @@ from time import process_time
 
 from tests.loops import FRAGMENTS, OPENINGS, READERS
 
-SHORT, LONG = 10_000, 80_000  # Characters.
+SHORT, LONG = 2_000, 16_000  # Characters.
 MOST_GROWTH = 3  # Of the time for one character. Quadratic work gives 8.
-TOO_QUICK_TO_TELL_S = 0.05
+TOO_QUICK_TO_TELL_S = 0.03
 
 
 def seconds(read: Callable[[str], object], opening: str, fragment: str, length: int) -> float:

@@ -63,6 +63,9 @@ def bench(
     min_speed: Annotated[
         float, typer.Option(help="Your limit on each user's tokens a second.")
     ] = Limits.tokens_per_s,
+    max_answer: Annotated[
+        float, typer.Option(min=0, help="In place of that, your limit on a whole answer's seconds.")
+    ] = 0,
     seed: Annotated[int, typer.Option(min=0, max=MAX_SEED, help="For prompts and sampling.")] = 0,
     files: Annotated[
         list[Path] | None,
@@ -75,6 +78,7 @@ def bench(
     """Measure latency and throughput, and store the run."""
     typed = {"input_tokens": input_tokens, "output_tokens": output_tokens, "users": users}
     grid, limits = _grid(preset, typed, rounds), _limits(max_wait, min_speed)
+    limits = replace(limits, answer_s=max_answer if 0 < max_answer < math.inf else None)
     plan = Plan(tuple(models), grid, parse_assignments(assignments or []), raise_limits, seed)
     for file in files or []:
         require_writable(file, EXPORTS)

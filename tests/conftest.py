@@ -145,6 +145,6 @@ def registry():
 
 
 @pytest.fixture
-def varied(tmp_path, monkeypatch):
-    with varied_workspace(tmp_path, monkeypatch) as workspace:
+def varied(tmp_path):
+    with varied_workspace(tmp_path) as workspace:
         yield workspace

@@ -154,9 +154,9 @@ def test_a_whole_answer_has_the_length_of_the_models_own(varied):
     assert found.colleagues(10) == pytest.approx(500, rel=0.03)
 
 
-def test_a_short_answer_that_is_whole_in_time_keeps_the_limits():
+def test_a_short_answer_can_be_judged_by_when_it_is_whole():
     (record,) = made_round("a", (20, 4, 1), wait=0.5, pace=3).records
-    assert Limits().keeps_pace(record) and not Limits(ttft_s=1).keeps_pace(record)
+    assert [Limits(answer_s=s).keeps_pace(record) for s in (None, 1, 2)] == [False, False, True]
 
 
 @pytest.mark.parametrize(("pace", "confirmed"), [(2000, True), (5, False)])

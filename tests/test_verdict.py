@@ -60,14 +60,15 @@ def test_the_smallest_that_meets_every_need_wins_and_the_others_say_why_not(judg
 def test_it_is_provisional_where_the_winners_or_a_smaller_models_interval_spans_the_limit(judge):
     assert said(judge(0.8)) == [
         "Provisional: Run c, the smallest model that meets every need.",
-        "The true pass rate of c may be from 78.6% to 95.7%.",
-        "If the pass rates hold, about 12 more questions settle it.",
+        "The true pass rate of c may be from 77.4% to 95.7%. "
+        "That allows for its being picked among 3.",
+        "If the pass rates hold, about 23 more questions settle it.",
     ]
     assert said(judge(0.5))[1:] == [
         "The true pass rate of a may be from 27.6% to 53.8%.",
         "If the pass rates hold, about 47 more questions settle it.",
     ]
-    assert said(judge(0.787))[-1] == "One more question may settle the pass rates."
+    assert said(judge(0.775))[-1] == "One more question may settle the pass rates."
     assert "more questions may not settle it" in said(judge(0.9))[-1]
     assert "from 14 tokens/s to 16 tokens/s" in said(judge(0.7, tokens_per_s=14.5))[1]
     assert not judge(0.5, memory_gb=0.5).provisional  # No pass rate would let a through.

@@ -2,6 +2,7 @@
 
 import random
 from contextlib import closing, contextmanager
+from unittest.mock import patch
 
 from backends.contract import Footprint, Memory
 from backends.events import Chunk, Done, Started
@@ -67,12 +68,11 @@ class Varied(ScriptedBackend):
 
 
 @contextmanager
-def varied_workspace(folder, monkeypatch):
+def varied_workspace(folder):
     """Its `backend` is the only one that has precisions."""
-    for name in ("dashinfer", "llamacpp"):
-        monkeypatch.delitem(BACKENDS, name)
-    monkeypatch.setitem(BACKENDS, "scripted", backend := Varied.fresh())
+    kinds = {"scripted": (backend := Varied.fresh()), "openai": BACKENDS["openai"]}
     entries = {name: {"backend": "scripted", "source": {"path": name}} for name in SIZES}
-    with closing(Workspace(write_catalog(folder, entries))) as workspace:
+    catalog = write_catalog(folder, entries)
+    with patch.dict(BACKENDS, kinds, clear=True), closing(Workspace(catalog)) as workspace:
         workspace.backend = backend
         yield workspace

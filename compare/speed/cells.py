@@ -24,15 +24,18 @@ class Limits:
 
     ttft_s: float = 3.0
     tokens_per_s: float = READING_TOKENS_PER_S
+    answer_s: float | None = None  # In place of the pace, which says little of short answers.
 
     def begins_in_time(self, record: Record) -> bool:
         wait = metrics.ttft_s(record)
         return wait is not None and wait <= self.ttft_s
 
     def keeps_pace(self, record: Record) -> bool:
-        """It cannot be too slow if it came all at once, or is whole by when it had to begin."""
-        pace, total = metrics.decode_tokens_per_s(record), metrics.total_s(record)
-        return pace is None or pace >= self.tokens_per_s or (total or 0) <= self.ttft_s
+        """An answer that came all at once has no pace, and cannot be too slow."""
+        if self.answer_s:
+            return (metrics.total_s(record) or 0) <= self.answer_s
+        pace = metrics.decode_tokens_per_s(record)
+        return pace is None or pace >= self.tokens_per_s
 
 
 @dataclass(frozen=True)

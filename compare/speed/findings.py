@@ -129,7 +129,15 @@ def _reason(cell: Cell, limits: Limits) -> Message:
         return msg("the first token took up to {wait:.2f} s", wait=longest)
     if not all(map(limits.keeps_pace, cell.good)):
         slowest = cell.spread(metrics.decode_tokens_per_s).percentile(0)
-        return msg("the slowest answer came at {pace:.1f} tokens/s", pace=slowest)
+        whole = cell.spread(metrics.total_s).percentile(100)
+        if limits.answer_s:
+            return msg("a whole answer took up to {time:.1f} s", time=whole)
+        return msg(
+            "the slowest answer came at {pace:.1f} tokens/s, though all were whole "
+            "within {time:.1f} s",
+            pace=slowest,
+            time=whole,
+        )
     return msg("requests failed")
 
 

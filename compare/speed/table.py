@@ -39,6 +39,13 @@ def footnote() -> str:
 
 
 def limits_text(limits: Limits) -> str:
+    if limits.answer_s:
+        return tr(
+            "Your limits are a first token within {wait:g} s, and a whole answer "
+            "within {time:g} s.",
+            wait=limits.ttft_s,
+            time=limits.answer_s,
+        )
     return tr(
         "Your limits are a first token within {wait:g} s, and {pace:g} tokens/s.",
         wait=limits.ttft_s,

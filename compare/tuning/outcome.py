@@ -54,6 +54,12 @@ class Tried:
             else None
         )
 
+    @property
+    def faithfulness(self) -> str:
+        if not self.facts.get("agreement"):
+            return tr("not quantised") if self.same_top_token else "–"
+        return f"{self.same_top_token:.0%}"
+
     def costs(self, goal: str) -> list[float]:
         return [cost_of(one, goal) for one in self.cell.rounds]
 
@@ -137,7 +143,7 @@ class Outcome:
             else _percent(speed),
             memory=1 / self.times("memory"),
         )
-        if (same := better.same_top_token) is None:
+        if (same := better.same_top_token) is None or not better.facts.get("agreement"):
             return msg("{said}.", said=said)
         return msg(
             "{said}; the same next word {count:.0f} times in 100.", said=said, count=100 * same
@@ -148,6 +154,8 @@ class Outcome:
             yield self.run.problem
         if any(one.cell.contended for one in self.tried if one.is_final):
             yield msg("Other programs used the CPU meanwhile, so the figures may be too slow.")
+        if self.better and (places := self.better.changes.get("max_batch")):
+            yield msg("Answers written at a time: {count}. Further people queue.", count=places)
         if self.better and self.better.changes.get("speculation") == "lookup":
             yield msg(
                 "Guessing ahead gains only where answers repeat words. Try it on your own text."
@@ -190,7 +198,7 @@ def table(outcome: Outcome) -> list[dict[str, str]]:
             tr("First token (s)"): number(row["ttft_p50_s"], ".2f"),
             tr("Tokens/s each"): number(row["decode_tokens_per_s"], ".1f"),
             tr("Memory (MB)"): number(row["peak_rss_mb"], ".0f"),
-            tr("Same next word"): number(one.same_top_token, ".0%"),
+            tr("Same next word"): one.faithfulness,
             tr("Note"): note(one),
         }
         for one in outcome.tried

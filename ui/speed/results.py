@@ -83,7 +83,19 @@ def _limits() -> Limits:
         persist_state="session",
         width=190,
     )
-    return Limits(wait, pace)
+    whole = st.number_input(
+        tr("Or whole answer within (s)"),
+        min_value=0.0,
+        value=None,
+        step=1.0,
+        format="%g",
+        placeholder=tr("No limit"),
+        help=tr("It counts in place of the speed, which says little of short answers."),
+        key="limit-answer",
+        persist_state="session",
+        width=210,
+    )
+    return Limits(wait, pace, whole or None)
 
 
 def _conditions(run: SpeedTest) -> None:
