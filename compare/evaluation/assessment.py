@@ -131,8 +131,9 @@ class Assessment:
     @cached_property
     def figures(self) -> dict[Need, Figure]:
         rate = self.card.rate
+        among = self.among if rate and rate.share > self.limits.get("pass_rate", 1) else 1
         found: dict[Need, Figure | None] = {
-            "pass_rate": Figure(rate.share, rate.least(self.among), rate.interval[1])
+            "pass_rate": Figure(rate.share, rate.least(among), rate.interval[1])
             if rate
             else None
         }
