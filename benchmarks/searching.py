@@ -31,7 +31,7 @@ from history.speed_tests import Workload
 from tests.asking import abreast
 from tests.checkpoints import write_catalog
 
-ROUNDS, CLOSE_ROUNDS = 2, 5  # Those near the best get more, so that luck does not set the bar.
+ROUNDS, CLOSE_ROUNDS = 1, 5  # Those near the best get more, so that luck does not set the bar.
 BENCH_ROUNDS = 5
 
 
@@ -77,6 +77,7 @@ def later_gain(catalog: Path, lengths: list[object]) -> float:
 
 def targets_for(name: str, folder: Path) -> list[Target]:
     described = {"backend": "dashinfer", "source": {"path": str(smollm("360M"))}}
+    described["engine"] = {"precision": "float32"}  # As without AVX-512, so that any CPU can gain.
     catalog = write_catalog(folder, {"before": described, "tuned": dict(described)})
     sent, out, _ = PRESETS[name][1]
     lengths: list[object] = ["--input-tokens", sent, "--output-tokens", out]
