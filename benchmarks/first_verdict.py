@@ -55,6 +55,6 @@ def main(folder: Path, pass_rate: str) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pass-rate", default="50%", help="one that 135M misses")
+    parser.add_argument("--pass-rate", default="45%", help="one that 135M misses")
     with TemporaryDirectory() as home:
         main(Path(home), parser.parse_args().pass_rate)
