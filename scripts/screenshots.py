@@ -1,5 +1,6 @@
 """Takes the manual's pictures from a real dashboard: python -m scripts.screenshots"""
 
+import re
 from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Page, expect
@@ -32,7 +33,7 @@ def choose(page: Page) -> None:
     box.press("Enter")
     settle(page)
     button(page, "Measure").click()
-    page.get_by_text("All is measured").wait_for(timeout=FIRST_USE_MS)
+    page.get_by_text(re.compile("^All .*is measured")).wait_for(timeout=FIRST_USE_MS)
     page.locator(".st-key-chart-trade-offs .point").first.wait_for()
     page.locator(".st-key-verdict").evaluate("verdict => verdict.scrollIntoView()")
     page.mouse.wheel(0, -70)  # From under the header.

@@ -6,6 +6,9 @@ import subprocess
 
 import pytest
 
+from cli import terminal
+from common.i18n import msg
+from common.jobs import Job
 from tests.asking import abreast
 from tests.browser import ABREAST, free_port
 from tests.checkpoints import described, write_catalog
@@ -109,3 +112,12 @@ def test_doctor_names_each_models_engine_and_each_remedy():
     assert "Running on llamacpp" in found["qwen3"]["status"]
     assert "source.path" in found["lost"]["remedy"]
     assert "HF_ENDPOINT" in found["Hugging Face"]["remedy"]
+
+
+def test_a_progress_bar_does_not_pass_on_a_labels_escape_codes(monkeypatch, capsys):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    (job := Job()).report(msg("Warming up {model}", model="a\x1b]0;title\x07"))
+    terminal.watch({"b\x1b]0;other\x07": job}, until=iter([False, True]).__next__)
+    drawn = capsys.readouterr().err
+    assert "\\x1b]0;title" in drawn and "\x1b]" not in drawn

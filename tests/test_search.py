@@ -182,3 +182,14 @@ def test_the_winner_is_saved_as_it_was_measured(varied):
     varied.catalog_store.edit([edit := adding(varied.catalog(), values)])
     saved = Variant.of(varied.catalog().entry(edit.path[-1]))
     assert (saved.answer_key(), saved.speed_key()) == (winner.answer_key, winner.speed_key)
+
+
+def test_a_speed_test_that_failed_is_repeated(varied):
+    def pace(self):
+        raise UserError("The engine fell over.")
+
+    knowing(varied, small=range(40))
+    usual, varied.backend.pace = varied.backend.pace, pace
+    assert searched(varied, models=["small"]).evidence.evaluation.status == "failed"
+    varied.backend.pace = usual
+    assert searched(varied, models=["small"]).winner.variant.id == "small"

@@ -9,8 +9,9 @@ import pytest
 from playwright.sync_api import expect
 
 from access.tickets import BROWSER_COOKIE, user_id
+from tests import servers
 from tests.asking import user
-from tests.browser import button, dashboard, free_port, open_page, settle
+from tests.browser import button, dashboard, free_port, open_page, send, settle
 from tests.checkpoints import described, write_catalog
 from tests.sharing import ADMIN, KEY, MEMBER, SECRETS, enter, signed_in
 from tests.test_settings_pages import go, part, tab, type_in
@@ -140,3 +141,18 @@ def test_a_restart_signs_nobody_out_until_the_password_changes(browser, models, 
         enter(page, ADMIN)
         expect(button(page, "Look it up")).to_be_enabled()
     page.context.close()
+
+
+def test_a_member_does_not_get_what_an_admin_wrote_on_that_browser(browser, tmp_path, serve):
+    catalog = write_catalog(tmp_path, {"far": servers.described(serve(servers.OpenAi))})
+    with dashboard(catalog, **SECRETS) as shared:
+        page = signed_in(browser, shared.url, ADMIN)
+        send(page, "The salaries")
+        expect(button(page, "Retry")).to_be_visible()
+        page.goto(f"{shared.url}/history")
+        for password, shown in ((MEMBER, "will be listed here"), (ADMIN, "The salaries")):
+            page.locator(".st-key-sign-out button:visible").click()
+            expect(page.get_by_text("written as an admin need the admin password")).to_be_visible()
+            enter(page, password)
+            expect(page.get_by_text(shown)).to_be_visible()
+        page.context.close()

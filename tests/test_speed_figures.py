@@ -21,6 +21,7 @@ from compare.speed.table import table
 from tests.speed import made_round, made_run, play, run_to_end
 from ui.charting import PALETTE
 from ui.speed.charts import charts
+from ui.speed.report import report
 
 WARM_UP = (0, [(50, 1), (99, 7)])  # So slow that it would show in any figure.
 
@@ -252,3 +253,9 @@ def test_a_grid_past_a_limit_is_refused(grid, words):
 def test_the_quick_preset_fits_the_default_engine():
     grid = PRESETS["quick"].grid
     assert grid.context_length <= 2048 and max(grid.users) <= 8
+
+
+def test_the_report_states_the_limits_before_its_findings():
+    page = report(made_run([made_round("a", (20, 4, 1), 0.5, 3)]), Limits(), ["a"]).decode()
+    assert page.index("Your limits are a first token within 3 s") < page.index("It misses your")
+    assert "the slowest answer came at 3.0 tokens/s, though all were whole within 1.5 s" in page
