@@ -11,7 +11,7 @@ from catalog.schema import Catalog
 from compare.chat.columns import Column
 from compare.chat.conversation import Conversation
 from compare.chat.turns import disclosed, turns_from
-from compare.evaluation.run import Evaluations
+from compare.evaluation.evaluations import Evaluations
 from compare.previews import Previews
 from compare.runner import Runner
 from compare.speed.run import SpeedTests

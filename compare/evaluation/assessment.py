@@ -133,9 +133,7 @@ class Assessment:
         rate = self.card.rate
         among = self.among if rate and rate.share > self.limits.get("pass_rate", 1) else 1
         found: dict[Need, Figure | None] = {
-            "pass_rate": Figure(rate.share, rate.least(among), rate.interval[1])
-            if rate
-            else None
+            "pass_rate": Figure(rate.share, rate.least(among), rate.interval[1]) if rate else None
         }
         if self.speed:
             found |= _speed_figures(self.speed, self.answer_tokens)

@@ -2,37 +2,37 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import product
+from typing import TYPE_CHECKING, Literal
 
-from access.roles import User
 from backends.preview import Preview, preview
 from backends.variant import Variant
-from catalog.schema import Catalog
 from common.errors import UserError, explain
 from common.i18n import msg
 from common.jobs import Job
-from compare.evaluation.advice import variant_of
 from compare.evaluation.asking import Asker, batch_size
 from compare.evaluation.assessment import cannot_pass
-from compare.evaluation.capacity import ArrivalRun, Capacity
-from compare.evaluation.evidence import EvidenceStore
 from compare.evaluation.marks import Mark, question_key
 from compare.evaluation.progress import AnswerCounter
 from compare.evaluation.search import Step
 from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.verdict import Verdict
-from compare.runner import Run, Runner
+from compare.runner import Run
 from compare.speed.plan import Plan
-from compare.speed.run import SpeedRun, SpeedTests
+from compare.speed.run import SpeedRun
 from compare.variants import model_of
 from history.answers import Answer
-from history.database import Database
 from history.evaluations import EvaluatedVariant, Evaluation
 from history.question_sets import Case
 from history.speed_tests import Status
+
+if TYPE_CHECKING:
+    from compare.evaluation.evaluations import Evaluations
+
+# `look` only finds its size. `race` asks for as long as the pass rate can be reached.
+Work = Literal["all", "look", "time", "race", "ask"]
 
 
 def afresh(*what: str) -> dict[str, float]:
@@ -73,7 +73,7 @@ class EvaluationRun(Run[Evaluation]):
         )
         return "finished" if whole and not failed else "failed"
 
-    def _take_turn(self, turn: int, job: Job, kind: str = "all") -> None:
+    def _take_turn(self, turn: int, job: Job, kind: Work = "all") -> None:
         self.turn, self.at_work = turn, self.result.with_judge[turn]
         with self._noting_failure():
             work = partial(self._work_on, job, kind)
@@ -91,19 +91,15 @@ class EvaluationRun(Run[Evaluation]):
         ids = [one.id for one in self.result.variants]
         for turn in range(len(ids)):  # Their sizes decide the order.
             self._take_turn(turn, job, "look")
-        for turn, card in enumerate(self._store.evidence(self.result).cards[: len(ids)]):
-            if (
-                all(card.marks) and card.unsettled and not card.variant.problem
-            ):  # Errors, once more.
-                self._take_turn(turn, job, "ask")
-        done: set[tuple[str, str]] = set()
+        self._ask_again_after_errors(ids, job)
+        done: set[tuple[str, Work, str]] = set()
         try:
             while step := self._next_step():
                 id_ = step.one.variant.id
-                if (id_, step.kind) in done:  # Such as a speed test whose rounds all failed.
+                if (key := (id_, step.kind, step.one.variant.speed_key)) in done:  # To no avail.
                     step.one.variant.problem = msg("It could not be measured.")
                     continue
-                done.add((id_, step.kind))
+                done.add(key)
                 if id_ in ids:
                     self._take_turn(ids.index(id_), job, step.kind)
                 else:
@@ -113,6 +109,15 @@ class EvaluationRun(Run[Evaluation]):
         finally:
             self._let_go()
             self._hold_what_it_shows()
+
+    def _ask_again_after_errors(self, ids: list[str], job: Job) -> None:
+        """The search would take an earlier run's failures as final."""
+        for one in self._verdict().assessments:
+            if one.variant.id in ids and not one.variant.problem:
+                if one.speed and one.speed.cell.errors:
+                    self._take_turn(ids.index(one.variant.id), job, "time")
+                if all(one.card.marks) and one.card.unsettled:
+                    self._take_turn(ids.index(one.variant.id), job, "ask")
 
     def _verdict(self) -> Verdict:
         return Verdict.of(self._store.evidence(self.result), self._spec.needs, self._store)
@@ -133,7 +138,7 @@ class EvaluationRun(Run[Evaluation]):
         pairs = self._spec.alternatives(self._variants, self.result.variants)
         return {one.id: (one, variant) for one, variant in pairs}
 
-    def _work_on(self, job: Job, kind: str, variant: Variant) -> None:
+    def _work_on(self, job: Job, kind: Work, variant: Variant) -> None:
         """Where the variant cannot run, `Unavailable` comes before anything is measured on it."""
         evaluated = self.at_work
         if self._loaded_here and self._loaded_here.load_key != variant.load_key:
@@ -244,57 +249,3 @@ def _brought_up_to_date(old: EvaluatedVariant | None, new: EvaluatedVariant) -> 
 
 def _outcome(case: Case, answer: Answer | None) -> bool | None:
     return Mark.of(case, answer).passed if answer and answer.settled and case.check else None
-
-
-def _carry_problems(new: Iterable[EvaluatedVariant], old: Iterable[EvaluatedVariant]) -> None:
-    for now, before in product(new, old):
-        if now.id == before.id and now.unchanged_since(before):
-            now.problem, now.too_large = before.problem, before.too_large
-
-
-class Evaluations:
-    """The stored evaluations, and drafts of new ones."""
-
-    def __init__(self, speed_tests: SpeedTests, database: Database, runner: Runner) -> None:
-        self.speed_tests, self.store, self._runner = speed_tests, EvidenceStore(database), runner
-
-    def draft(
-        self, spec: EvaluationSpec, owner: str, since: Mapping[str, float] | None
-    ) -> Evaluation:
-        """It carries on from the owner's unfinished one of this spec, unless `since` rules it out.
-
-        None takes nothing that was measured before, except by such an unfinished one.
-        """
-        variants = list(map(self.speed_tests.registry.fallbacks.expected, spec.everyone))
-        fresh = afresh("answers", "speed")
-        evaluation = spec.evaluation(owner, fresh if since is None else since, variants)
-        earlier = self.store.evaluations.last_by(owner, evaluation.spec)
-        if earlier and not since:  # Or a search would for ever lack one that cannot run here.
-            _carry_problems(evaluation.alternatives or (), earlier.alternatives or ())
-            _carry_problems(evaluation.variants, [one for one in earlier.variants if one.too_large])
-        if not earlier or earlier.status in ("finished", "running"):
-            return evaluation
-        evaluation.since = earlier.since | dict(since or {})  # What it ruled out stays so.
-        if not since:
-            evaluation.id, evaluation.problem = earlier.id, earlier.problem
-            _carry_problems(evaluation.with_judge, earlier.with_judge)
-        return evaluation
-
-    def arrivals(self, verdict: Verdict, catalog: Catalog, owner: str) -> ArrivalRun:
-        """The run that tests the winner's capacity. It lasts as long as the evaluation does."""
-        if not (capacity := Capacity.of(verdict.winner)):
-            raise UserError("There is no verdict yet, as no model is fully measured.")
-        evaluation, variant = verdict.evidence.evaluation, variant_of(capacity.one.variant, catalog)
-        run = ArrivalRun(self.speed_tests, capacity, variant, evaluation.seed, owner)
-        run.save()
-        stored = self.store.evaluations
-        if holder := stored.get(evaluation.id) or stored.last_by(owner, evaluation.spec):
-            stored.keep_speed(holder.id, run.result.id)
-        return run
-
-    def delete(self, evaluation: Evaluation, user: User) -> None:
-        user.require_control(evaluation.owner)
-        # Any that is running may be about to use this one's answers.
-        if evaluation.status == "running" or self._runner.running(EvaluationRun):
-            raise UserError(EvaluationRun.busy)
-        self.store.evaluations.delete(evaluation.id)
