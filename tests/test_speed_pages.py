@@ -67,6 +67,9 @@ def test_a_real_benchmark_outlives_its_tab_and_is_charted(browser, models, tmp_p
 
         page = open_page(browser, f"{server.url}/speed")
         expect(button(page, "Repeat")).to_be_visible(timeout=180_000)
+        settle(page)  # The button comes before the charts, which until then lack the last rounds.
+        for chart in ("first-token", "per-user"):
+            expect(page.locator(f".st-key-chart-{chart} .scatterlayer .point")).to_have_count(4)
         expect(page.locator(".st-key-findings")).to_contain_text("times as fast as small")
         wait = "first_token_at - submitted_at"
         pace = "(requests.output_tokens - 1) / (last_token_at - first_token_at)"
