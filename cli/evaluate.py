@@ -189,6 +189,13 @@ def _advice(workspace: Workspace, verdict: Verdict, every: float, check: bool) -
             said += [capacity.tested(tested, verdict.needs)[1]] if tested.rounds else []
             said += filter(None, [tested.problem])
         return said
+    if check:
+        terminal.note(
+            tr(
+                "The capacity was not tested, as that needs a winner whose speed was measured. "
+                "Give a speed need that a model meets, such as --max-wait."
+            )
+        )
     if not verdict.search:
         return []
     preview_of = partial(workspace.registry.preview, job=Job())

@@ -123,3 +123,9 @@ def test_after_a_kill_the_same_command_asks_only_what_is_missing(server):
 def test_a_bad_call_is_refused_before_anything_is_asked(server, arguments, remedy):
     done = abreast("eval", "题.csv", *arguments)
     assert (done.returncode, done.stdout, server.bodies) == (2, "", []) and remedy in done.stderr
+
+
+def test_a_capacity_that_cannot_be_tested_says_why(server, tmp_path):
+    catalog = tmp_path / "models.yaml"
+    done = abreast("eval", "题.csv", "-m", "big", "--check-capacity", "--catalog", catalog)
+    assert "capacity was not tested" in " ".join(done.stderr.split())
