@@ -1,6 +1,7 @@
 """The headers that go with the dashboard's responses."""
 
 import secrets
+from abc import ABC, abstractmethod
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
@@ -13,38 +14,36 @@ KINDS = ("img-src", "media-src", "font-src", "frame-src", "object-src", "connect
 POLICY = "; ".join(f"{kind} 'self' data: blob:" for kind in KINDS)
 
 
-class NoOutsideContent:
+class _AddsHeaders(ABC):
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    @abstractmethod
+    def add(self, headers: MutableHeaders, status: int, scope: Scope) -> None: ...
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                self.add(MutableHeaders(scope=message), message["status"], scope)
+            await send(message)
+
+        await self.app(scope, receive, send_with_headers)
+
+
+class NoOutsideContent(_AddsHeaders):
     """A second guard, after escaping, against model text that makes a browser fetch things."""
 
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_policy(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                headers["Content-Security-Policy"] = POLICY
-                headers["X-DNS-Prefetch-Control"] = "off"
-            await send(message)
-
-        await self.app(scope, receive, send_with_policy)
+    def add(self, headers: MutableHeaders, status: int, scope: Scope) -> None:
+        headers["Content-Security-Policy"] = POLICY
+        headers["X-DNS-Prefetch-Control"] = "off"
 
 
-class NameTheBrowser:
+class NameTheBrowser(_AddsHeaders):
     """Gives each browser the id under which its pages' state is stored."""
 
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_cookie(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                is_a_page = headers.get("content-type", "").startswith("text/html")
-                is_a_page |= message["status"] == 304  # One that the browser has kept.
-                if is_a_page and PAGES_COOKIE not in HTTPConnection(scope).cookies:
-                    terms = f"Max-Age={COOKIE_AGE_S}; Path=/; HttpOnly; SameSite=Lax"
-                    headers.append("Set-Cookie", f"{PAGES_COOKIE}={secrets.token_hex(16)}; {terms}")
-            await send(message)
-
-        await self.app(scope, receive, send_with_cookie)
+    def add(self, headers: MutableHeaders, status: int, scope: Scope) -> None:
+        is_a_page = headers.get("content-type", "").startswith("text/html")
+        is_a_page |= status == 304  # One that the browser has kept.
+        if is_a_page and PAGES_COOKIE not in HTTPConnection(scope).cookies:
+            terms = f"Max-Age={COOKIE_AGE_S}; Path=/; HttpOnly; SameSite=Lax"
+            headers.append("Set-Cookie", f"{PAGES_COOKIE}={secrets.token_hex(16)}; {terms}")
