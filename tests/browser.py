@@ -7,11 +7,12 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.request import urlopen
 
 import psutil
+from playwright.sync_api import TimeoutError as WaitEnded
 from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -117,5 +118,14 @@ def clear_chat(page):
 
 
 def choose(page, box, label):
-    box.click()
-    page.get_by_role("option", name=label, exact=True).click()
+    """A list closes when the page is redrawn or scrolled under it. A user then opens it again."""
+    option = page.get_by_role("option", name=label, exact=True)
+
+    def picked():
+        if not page.get_by_role("listbox").is_visible():
+            box.click()
+        with suppress(WaitEnded):
+            option.click(timeout=3000)
+            return True
+
+    wait_for(picked, seconds=60)

@@ -265,7 +265,8 @@ def test_versions_after_a_removal_and_a_file_in_another_encoding(visit):
     visit.catalog.write_bytes(in_gbk := f"# 我的模型\n{before}".encode("gbk"))
     page.get_by_role("tab", name="YAML").click()
     shows(page, "it cannot be edited here")
-    assert not button(page, "Save").count() and visit.catalog.read_bytes() == in_gbk
+    expect(button(page, "Save")).to_have_count(0)
+    assert visit.catalog.read_bytes() == in_gbk
 
 
 def test_on_a_phone_the_menu_closes_and_nothing_covers_it(visit):

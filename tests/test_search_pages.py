@@ -67,6 +67,7 @@ def test_from_a_faster_variant_to_an_answer_from_the_api(models, browser, tmp_pa
         page.get_by_role("textbox", name="Name").fill('Our bot\'s "name"')
         button(verdict, "Save").click()
         shows(page, "It is in the catalogue as Our bot's")
+        expect(verdict.locator("code")).to_have_count(2)
         curl, python = verdict.locator("code").all_inner_texts()
         answered = json.loads(subprocess.check_output(["bash", "-c", curl]))
         text = answered["choices"][0]["message"]["content"]

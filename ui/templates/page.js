@@ -13,7 +13,7 @@ if (!window.abreastReady) {
     lastTop = target.scrollTop;
   }, true);
   document.addEventListener("click", ({target}) => {
-    if (target.closest("summary")) following = false;
+    if (target.closest("summary, [data-testid=stSelectbox]")) following = false;
   }, true);
   setInterval(() => {
     const page = scroller(), now = document.getElementById("chat-end")?.title ?? "";
