@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from catalog.fields import FIELDS, label_of
+from catalog.schema import PROMPTING
 from catalog.settings import Generation
 from common.errors import UserError
 from common.i18n import Message, msg
 from history.records import AS_ADMIN, LOCAL_OWNER
 
 # Any other setting, and so any new one, is the admins'.
-MEMBER_SETTINGS = frozenset({*Generation.model_fields, "system_prompt", "context_length"})
+MEMBER_SETTINGS = frozenset({*Generation.model_fields, *PROMPTING, "context_length"})
 ADMINS_ONLY = msg("Only an admin can do this. Sign in with the admin password.")
 NOT_YOURS = msg("Only whoever started this, or an admin, can stop or delete it.")
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 from api.errors import ApiError
 from api.messages import read_messages
 from backends.contract import ChatMessage
+from catalog.answer_forms import UNFORCED
 from catalog.fields import FIELDS, checked
 from catalog.settings import MAX_SEED, limits
 from common.errors import UserError
@@ -19,7 +20,6 @@ NOT_OFFERED: dict[str, tuple[object, ...]] = {
     "n": (1,),
     "logprobs": (False,),
     "logit_bias": ({},),
-    "response_format": ({"type": "text"},),
     "modalities": (["text"],),
     "audio": (),
 }
@@ -69,7 +69,7 @@ def read_request(sent: object) -> Asked:
         raise _malformed(error) from None
     messages = read_messages(given.get("messages"))
     length = "max_completion_tokens" if "max_completion_tokens" in given else "max_tokens"
-    settings = _settings(given, length)
+    settings = _settings(given, length) | _form(given.get("response_format"))
     if body.chat_template_kwargs.enable_thinking is not None:
         settings["thinking"] = body.chat_template_kwargs.enable_thinking
     return Asked(
@@ -88,6 +88,29 @@ def _malformed(error: ValidationError) -> ApiError:
     key, param = ".".join(map(str, first["loc"])), str(first["loc"][0])
     detail = msg("Send an object") if first["type"] == "model_type" else first["msg"]
     return ApiError(400, msg("{key}: {detail}.", key=key, detail=detail), param=param)
+
+
+def _form(asked: object) -> dict[str, Any]:
+    """Whatever is asked takes the place of the model's own form."""
+    match asked:
+        case None:
+            return {}
+        case {"type": "text"}:
+            return UNFORCED
+        case {"type": "json_object"}:
+            schema = {"type": "object"}
+        case {"type": "json_schema", "json_schema": {"schema": dict(schema)}}:
+            pass
+        case _:
+            said = msg(
+                "response_format must have the type text, json_object or json_schema. "
+                "The last needs an object in json_schema.schema."
+            )
+            raise ApiError(400, said, "response_format")
+    try:
+        return UNFORCED | {"json_schema": checked("json_schema", schema, called="response_format")}
+    except UserError as error:
+        raise ApiError(400, error.message, "response_format") from None
 
 
 def _settings(given: dict[str, Any], length: str) -> dict[str, Any]:

@@ -12,7 +12,8 @@ from backends.kinds import BACKENDS
 from backends.registry import Registry
 from catalog.schema import Entry
 from common.jobs import Job
-from compare.replies import answer, new_record, with_system_prompt
+from compare.forcing import require_forcing_before_a_load
+from compare.replies import answer, new_record, prompted
 
 OWNER = "api"  # In a model's queue, all who hold the one key count as one user.
 
@@ -34,7 +35,8 @@ class Completion:
     def _answer(self, registry: Registry, job: Job) -> None:
         entry, messages = self._entry, self._asked.messages
         if not any(message["role"] == "system" for message in messages):
-            messages = with_system_prompt(entry, messages)
+            messages = prompted(entry, messages)
+        require_forcing_before_a_load(entry, registry, job)
         with registry.use(entry, job) as loaded:
             answer(loaded, entry, messages, self._record, job, self._wake, may_rearrange=False)
 

@@ -12,16 +12,17 @@ from typing import Any, ClassVar, Protocol, TypedDict
 
 from backends.events import Event
 from backends.queueing import FairQueue
+from catalog.answer_forms import FORMS
 from catalog.fields import FIELDS, value_in
-from catalog.schema import Entry
-from catalog.settings import Engine, Generation
+from catalog.schema import PROMPTING, Entry
+from catalog.settings import Engine, Generation, without_unset_forms
 from common.errors import UserError
 from common.i18n import Message, msg
 from common.jobs import Job
 from common.units import size_text
 from weights.stored import Agreement, Stored
 
-SETTINGS = frozenset(FIELDS) - {"label", "licence", "backend", "system_prompt", "di_config"}
+SETTINGS = frozenset(FIELDS) - {"label", "licence", "backend", "di_config", *PROMPTING}
 # Below this, dividing by the temperature can overflow, and the choice is greedy anyway.
 GREEDY_BELOW = 1e-3
 
@@ -99,6 +100,7 @@ class Backend(ABC):
     honours: ClassVar[frozenset[str]]  # Of `SETTINGS`.
     local: ClassVar[bool] = True  # Whether it works on this machine's CPU.
     checks_itself: ClassVar[bool] = False
+    reuses_prompts: ClassVar[bool] = False  # It reads only what is new since an earlier request.
     fallback: ClassVar[str | None] = None
     slow: ClassVar[bool] = False  # A model that falls back to it is said to be slower.
     precisions: ClassVar[tuple[str, ...]] = ()
@@ -159,7 +161,8 @@ class Backend(ABC):
     def caveats(self, entry: Entry) -> dict[str, Message]:
         """By name, the settings that would not act as written. It knows more after `footprint`."""
         ignores = msg("{backend} ignores this setting.", backend=self.name)
-        return dict.fromkeys(SETTINGS - self.honours, ignores)
+        refuses = msg("{backend} cannot force an answer, and refuses to answer.", backend=self.name)
+        return {key: refuses if key in FORMS else ignores for key in SETTINGS - self.honours}
 
     def stored(self) -> list[Stored]:
         """Makes no network call, and nor do `reads`, `stamp` and `self_check`."""
@@ -227,4 +230,4 @@ class Backend(ABC):
         return [key for key in unheeded if value_in(asked, key) != FIELDS[key].default]
 
     def settings_used(self, generation: Generation) -> dict[str, Any]:
-        return generation.model_dump(mode="json") | self.built_with
+        return without_unset_forms(generation.model_dump(mode="json")) | self.built_with

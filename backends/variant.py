@@ -8,14 +8,16 @@ from typing import Any
 from backends.contract import Backend
 from backends.host import environment
 from backends.kinds import BACKENDS
-from catalog.schema import Entry
+from catalog.answer_forms import FORMS
+from catalog.schema import PROMPTING, Entry
+from catalog.settings import without_unset_forms
 from common.digests import digest
 from common.i18n import Message, joined, msg
 
 ONLY_DESCRIBE = {"label", "licence", "di_config"}
 ONLY_CONNECT = {"api_key_env", "timeout_s"}
 NOT_IN_ANSWERS = {*ONLY_CONNECT, "seed", "max_batch", "threads", "cpus", "speculation"}
-SET_BY_A_SPEED_TEST = {"max_new_tokens", "ignore_eos", "stop", "seed", "system_prompt"}
+SET_BY_A_SPEED_TEST = {"max_new_tokens", "ignore_eos", "stop", "seed", *PROMPTING, *FORMS}
 
 
 @dataclass(frozen=True)
@@ -53,21 +55,23 @@ class Variant:
         """By bare name. What is unset is left out, so that a new setting changes no key."""
         sections = {"engine", "generation", *ONLY_DESCRIBE}
         found = self.entry.model_dump(mode="json", exclude=sections, exclude_defaults=True)
-        found |= {"backend": self.backend, **self.engine, **self.entry.generation.given()}
+        found |= {"backend": self.backend, **self.engine}
+        found |= without_unset_forms(self.entry.generation.given())
         return {name: value for name, value in found.items() if name not in without}
 
     @cached_property
     def load_key(self) -> str:
-        return digest(self.settings({"system_prompt", *self.entry.generation.model_fields_set}))
+        return digest(self.settings({*PROMPTING, *self.entry.generation.model_fields_set}))
 
     def answer_key(self) -> str:
         return digest(self.settings(NOT_IN_ANSWERS), self.kind(self.entry).stamp())
 
-    def speed_key(self) -> str:
+    def speed_key(self, shared_tokens: int = 0) -> str:
         """With the workload, which each round holds, this is all that a speed depends on."""
         settings = self.settings(ONLY_CONNECT | SET_BY_A_SPEED_TEST)
         stamp = self.kind(self.entry).stamp()
-        return digest(settings, stamp, environment.hardware(), self.kind.versions())
+        reused = [shared_tokens] if shared_tokens else []
+        return digest(settings, stamp, environment.hardware(), self.kind.versions(), *reused)
 
 
 def in_order_tried(entry: Entry) -> Iterator[Variant]:

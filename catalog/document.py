@@ -4,6 +4,7 @@ Scalars stay text, and the schema gives them their types. So `"0.7"` is a number
 wanted, and `revision: 1.10` keeps its last digit.
 """
 
+import json
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,13 +15,15 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.reader import Reader, ReaderError
 
-from catalog.settings import BROKEN_CHARACTER
+from catalog.invalid import BROKEN_CHARACTER
 from common.i18n import Message, msg
 
 KeyPath = tuple[str, ...]
 MAX_VALUES = 50_000
 MAX_DEPTH = 20
 NULL, MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
+
+_JSON_SCALAR = re.compile(r"-?(0|[1-9][0-9]{0,15})(\.[0-9]{1,15})?|true|false|null")
 
 # Slips that YAML reports far from their cause, or takes for text.
 TYPING_SLIPS = {
@@ -90,7 +93,24 @@ class Document:
                     # A section's only setting, mistyped, reads as the section's text.
                     self.lines[(*path, key)] = max(line, value.start_mark.line + 1)
                 own[key] = self._plain(value, (*path, key), depth)
+                if key == "json_schema" and path[-1:] == ("generation",) and own[key]:
+                    own[key] = _schema_text(value, own[key])
         return merged | own
+
+
+def _schema_text(node: Node, plain: Any) -> Any:
+    """A schema has numbers and switches of its own, so it is kept whole, as JSON."""
+    return plain if isinstance(plain, str) else json.dumps(with_types(node), ensure_ascii=False)
+
+
+def with_types(node: Any, is_type: bool = False) -> Any:
+    """A node of either YAML library. Only what JSON would read as a number or a switch is one."""
+    if node.id == "sequence":
+        return [with_types(item, is_type) for item in node.value]
+    if node.id == "mapping":
+        return {_text(key): with_types(held, key.value == "type") for key, held in node.value}
+    is_typed = not (node.style or is_type) and _JSON_SCALAR.fullmatch(node.value)
+    return json.loads(node.value) if is_typed else _text(node)
 
 
 def _text(node: Node) -> str:

@@ -75,6 +75,8 @@ def value_text(key: str, value: Any) -> Message:
         return msg("on") if value else msg("off")
     if isinstance(value, dict):
         return msg("{text}", text=", ".join(f"{place}: {name}" for place, name in value.items()))
+    if key == "examples":
+        value = " | ".join(f"{one['question']} → {one['answer']}" for one in value)
     if isinstance(value, list | tuple):
         value = cpu_ranges(tuple(value)) if key == "cpus" else ", ".join(map(repr, value))
     text = f"{value:g}" if isinstance(value, float) else str(value)

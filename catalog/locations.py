@@ -4,7 +4,7 @@ import re
 from typing import Literal
 from urllib.parse import urlsplit
 
-from catalog.settings import BROKEN_CHARACTER, Invalid
+from catalog.invalid import BROKEN_CHARACTER, Invalid
 from common.secret_names import SECRET_VARIABLES
 
 Place = Literal["modelscope", "huggingface", "path"]

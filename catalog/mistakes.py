@@ -11,9 +11,10 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from catalog.document import KeyPath, value_at
+from catalog.invalid import Invalid
 from catalog.locations import SECRET_PRONE, Place
-from catalog.schema import BackendRules, Entry, precisions_in
-from catalog.settings import Engine, Generation, Invalid, Section
+from catalog.schema import BackendRules, Entry, Example, precisions_in
+from catalog.settings import Engine, Generation, Section
 from common.errors import UserError
 from common.i18n import Message, joined, msg
 
@@ -79,14 +80,13 @@ def mistakes(
         if key == "[key]":
             yield path, unknown_key(path[-1], get_args(Place))
         elif detail["type"] == "extra_forbidden":
-            yield path, unknown_key(key, keys_of(SECTIONS[path[0]] if path[1:] else model))
+            section = SECTIONS.get(path[0], Example) if path[1:] else model
+            yield path, unknown_key(key, keys_of(section))
         elif detail["type"] == "missing":
             yield path, msg("“{key}” is missing. Add it.", key=key)
         else:
             value = detail["input"]
-            text = (
-                reprlib.repr(value) if type(value) in (list, dict) else str(value)
-            )  # Of any size.
+            text = reprlib.repr(value) if type(value) in (list, dict) else str(value)
             shown = "…" if key in SECRET_PRONE else text[:60]
             wrong = msg("{key} cannot be “{value}”.", key=called or key, value=shown)
             yield path, joined(wrong, _remedy(detail, key))
@@ -128,6 +128,8 @@ def _remedy(detail: ErrorDetails, key: str) -> Message:
             return msg("Its length can be {limit} at most.", limit=context["max_length"])
         case "dict_type" if key == "source":
             return msg("Put “modelscope: ID”, “huggingface: ID” or “path: FOLDER” under it.")
+        case "tuple_type" | "model_type" if key == "examples":
+            return msg("List them, each with a “question” and an “answer”.")
         case "dict_type" | "model_type":
             return msg("Put “name: value” lines under it, with a plain colon and a space.")
     return msg("{detail}.", detail=detail["msg"])

@@ -11,6 +11,8 @@ from common.i18n import joined
 # Each setting's bare name, and its section if it has one.
 SECTION_OF: dict[str, str | None] = {
     "system_prompt": None,
+    "examples": None,
+    "question_format": None,
     "backend": None,
     "chat_format": None,
     "timeout_s": None,

@@ -12,12 +12,16 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from catalog.chat_formats import CHAT_FORMATS
+from catalog.invalid import Invalid
 from catalog.locations import Place, as_source, gguf_name, usable_source, usable_url, variable_name
 from catalog.precisions import PRECISIONS
-from catalog.settings import AnyCase, Engine, Generation, Invalid, Section, Text, setting
+from catalog.settings import AnyCase, Engine, Generation, Section, Text, setting
 from common.errors import UserError
 
 VERSION = 1
+MAX_EXAMPLES = 50
+QUESTION = "{{question}}"
+PROMPTING = ("system_prompt", "examples", "question_format")  # What comes with each question.
 
 Source = Annotated[dict[Annotated[Place, AnyCase], Text], AfterValidator(usable_source)]
 Scope = str | None  # A model's id, or None for the defaults.
@@ -51,6 +55,21 @@ class Defaults(Section):
     )
     engine: Engine = Engine()
     generation: Generation = Generation()
+
+
+class Example(Section):
+    question: Text
+    answer: Text
+
+
+def _is_empty(value: object) -> bool:
+    return not value
+
+
+def _has_the_question(written: str) -> str:
+    if written and QUESTION not in written:
+        raise Invalid("Put {mark} where the question goes.", mark=QUESTION)
+    return written
 
 
 class Entry(Defaults):
@@ -92,6 +111,19 @@ class Entry(Defaults):
         "Prompt format",
         "For a model with no chat template: chatml, chatglm2, chatglm3, llama2, baichuan, "
         "wizardlm, wizardcode, or a Jinja template of your own.",
+    )
+    examples: tuple[Example, ...] = setting(
+        (),
+        "Examples",
+        "Pairs of a question and an answer, sent as earlier turns before every conversation.",
+        max_length=MAX_EXAMPLES,
+        exclude_if=_is_empty,
+    )
+    question_format: Annotated[Text, AfterValidator(_has_the_question)] = setting(
+        "",
+        "Text around each question",
+        "Each question is sent inside this text, at the word question in double curly brackets.",
+        exclude_if=_is_empty,
     )
     url: Annotated[Text, AfterValidator(usable_url)] | None = setting(
         None, "Server address", "Where the server listens, such as http://127.0.0.1:8000/v1."

@@ -6,16 +6,12 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, FailFast, Field
 from pydantic.fields import FieldInfo
 
-from common.errors import UserError
+from catalog.answer_forms import FORMS, MAX_CHOICES, listed_choices, schema_text
+from catalog.invalid import Invalid, whole_characters
 from common.i18n import Message, msg
 
 MAX_CPU_NUMBER = 4095
 MAX_SEED = 2**53 - 1  # The largest whole number that a browser holds exactly.
-BROKEN_CHARACTER = msg("The text holds a broken character. Type it again, in UTF-8.")
-
-
-class Invalid(UserError, ValueError):
-    """A value's fault in our own words, where pydantic's would not help."""
 
 
 class Section(BaseModel):
@@ -73,15 +69,9 @@ def _cpus(value: object) -> object:
     return sorted(cpus)
 
 
-def whole_characters(text: str) -> str:
-    if re.search("[\ud800-\udfff]", text):
-        raise Invalid(BROKEN_CHARACTER)
-    return text
-
-
 AnyCase = BeforeValidator(_lower)
 Text = Annotated[str, AfterValidator(whole_characters)]
-StopText = Annotated[str, Field(min_length=1, max_length=200)]
+ShortText = Annotated[str, Field(min_length=1, max_length=200)]
 
 
 class Generation(Section):
@@ -159,7 +149,7 @@ class Generation(Section):
         ge=0,
         le=MAX_SEED,
     )
-    stop: Annotated[tuple[StopText, ...], FailFast(), BeforeValidator(_as_list)] = setting(
+    stop: Annotated[tuple[ShortText, ...], FailFast(), BeforeValidator(_as_list)] = setting(
         (),
         "Stop texts",
         "The answer ends just before the first of these texts.",
@@ -175,6 +165,31 @@ class Generation(Section):
         "Reasoning",
         "Whether a model that can reason does so before it answers. Left empty, the model decides.",
     )
+    choices: Annotated[tuple[ShortText, ...], FailFast(), BeforeValidator(listed_choices)] = (
+        setting(
+            (),
+            "The answer is one of",
+            "The model can write nothing but one of these texts. It does not see the list, so name "
+            "them in the prompt too.",
+            max_length=MAX_CHOICES,
+        )
+    )
+    json_schema: Annotated[str | None, BeforeValidator(schema_text)] = setting(
+        None,
+        "The answer follows this schema",
+        "The model can write nothing but JSON that fits this JSON Schema. It does not see the "
+        "schema, so describe the fields in the prompt too.",
+    )
+
+    @property
+    def form(self) -> str | None:
+        """The setting that forces the answer, if any. A schema goes before choices."""
+        return "json_schema" if self.json_schema else "choices" if self.choices else None
+
+    def in_force(self) -> "Generation":
+        """Without what would break a forced answer, or be passed over for it."""
+        unheeded = {"stop": (), "ignore_eos": False} | ({"choices": ()} if self.json_schema else {})
+        return self.model_copy(update=unheeded) if self.form else self
 
 
 class Engine(Section):
@@ -229,3 +244,8 @@ class Engine(Section):
         "Pinned CPUs",
         "The CPU numbers that the model keeps to, such as 0-7,16. Linux only.",
     )
+
+
+def without_unset_forms(settings: dict[str, Any]) -> dict[str, Any]:
+    """So that the keys and ratings of answers that are not forced do not depend on them."""
+    return {name: value for name, value in settings.items() if value or name not in FORMS}

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from cli import ask, backup, bench, evaluate, serve, terminal, transfer, tune, ui, upkeep
+from cli import ask, backup, bench, evaluate, fill, serve, terminal, transfer, tune, ui, upkeep
 from cli.terminal import CatalogOption
 from common.errors import UserError, explain
 from common.i18n import language, language_for
@@ -19,6 +19,7 @@ UPKEEP = (upkeep.check, upkeep.setup, upkeep.doctor, backup.backup, backup.resto
 for command in (ui.ui, ask.ask, bench.bench, tune.tune, serve.serve, *UPKEEP):
     app.command()(command)
 app.command("eval")(evaluate.evaluate)
+app.command()(fill.fill)
 app.command("import")(transfer.import_file)
 app.command()(transfer.export)
 

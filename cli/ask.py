@@ -6,12 +6,15 @@ import typer
 
 from catalog.overrides import parse_assignments
 from cli import terminal
+from cli.tasks import DocumentOption
 from cli.terminal import CatalogOption, JsonOption, ModelsOption, SetOption
 from common.i18n import tr
 from common.jobs import POLL_S
 from compare import metrics, wording
 from compare.chat.columns import Column
 from compare.chat.turns import Reply
+from compare.tasks.documents import read_document_file
+from compare.tasks.room import pages_left_out
 from history.records import Record
 
 
@@ -22,13 +25,18 @@ def ask(
     together: Annotated[
         bool, typer.Option("--together", help="Answer at once, not in turn. Timings suffer.")
     ] = False,
+    document: DocumentOption = None,
     as_json: JsonOption = False,
     catalog: CatalogOption = None,
 ) -> None:
     """Put one question to one or more models."""
     overrides = parse_assignments(assignments or [])
+    attached = read_document_file(document) if document else None
+    if attached and (unseen := pages_left_out(attached)):
+        terminal.note(unseen)
     with terminal.workspace_for(catalog) as workspace:
         conversation = workspace.new_conversation([Column(model, overrides) for model in models])
+        conversation.document = attached
         replies = list(conversation.ask(prompt, workspace.catalog(), together).replies.values())
         terminal.on_interrupt(conversation.stop)
         for reply in replies:

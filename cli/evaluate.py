@@ -13,7 +13,7 @@ from backends.kinds import backend_rules
 from catalog.fields import checked
 from catalog.overrides import parse_assignments, with_overrides
 from catalog.settings import MAX_SEED
-from cli import terminal
+from cli import tasks, terminal
 from cli.outputs import require_writable, write_exports
 from cli.terminal import MODEL, CatalogOption, JsonOption, SetOption
 from cli.verdicts import export, show_cases, show_verdict
@@ -24,11 +24,13 @@ from compare.evaluation import tables
 from compare.evaluation.advice import larger_model
 from compare.evaluation.capacity import USUAL_MINUTES, Capacity
 from compare.evaluation.estimate import estimate
+from compare.evaluation.evidence import Evidence
 from compare.evaluation.needs import Needs
 from compare.evaluation.run import EvaluationRun, afresh
 from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.verdict import Verdict
-from compare.questions.reading import read_file
+from compare.questions.forms import forced
+from compare.tasks.prompts import examples_among
 from history.question_sets import QuestionSet
 from history.records import LOCAL_OWNER
 from manage.workspace import Workspace
@@ -41,10 +43,22 @@ def _column(flag: str, what: str) -> Any:
 
 
 def evaluate(
-    file: Annotated[Path, typer.Argument(help="Questions: CSV, TSV, XLSX, JSONL or plain lines.")],
+    file: Annotated[
+        Path, typer.Argument(help="Questions: CSV, TSV, XLSX, JSONL, YAML or plain lines.")
+    ],
     models: Annotated[list[str] | None, MODEL] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print the cases as read, and ask no model.")
+    ] = False,
+    instructions: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help=f"{tasks.INSTRUCTIONS} Repeat it to compare wordings."),
+    ] = None,
+    examples: tasks.ExamplesOption = None,
+    document: tasks.DocumentOption = None,
+    repeats: Annotated[int, typer.Option(metavar="N", help="Ask each question N times.")] = 1,
+    force_format: Annotated[
+        bool, typer.Option("--force-format", help="Force the expected answers' labels or fields.")
     ] = False,
     pass_rate: Annotated[
         str | None,
@@ -90,7 +104,9 @@ def evaluate(
         ),
     ] = None,
     prompt_column: Annotated[str | None, _column("--prompt-column", "the questions")] = None,
-    expected_column: Annotated[str | None, _column("--expected-column", "the answers")] = None,
+    expected_columns: Annotated[
+        list[str] | None, _column("--expected-column", "the answers. Several are fields")
+    ] = None,
     passage_column: Annotated[
         str | None, _column("--passage-column", "a text that goes with each question")
     ] = None,
@@ -116,15 +132,19 @@ def evaluate(
     catalog: CatalogOption = None,
 ) -> None:
     """Score models on your own questions, and name the one to run."""
-    columns = {"prompt": prompt_column, "expected": expected_column, "check": check_column}
+    expected = ",".join(expected_columns) if expected_columns else None
+    columns = {"prompt": prompt_column, "expected": expected, "check": check_column}
     columns |= {"system_prompt": system_column, "category": category_column}
     columns |= {"header": header_row, "sheet": sheet}
     columns |= {"passage": passage_column, "first_option": first_option}
-    cases = read_file(file, {key: name for key, name in columns.items() if name is not None})
-    for note in cases.notes:
-        terminal.note(note)
+    task = replace(tasks.read_task(instructions or [], examples, document), repeats=repeats)
+    _, cases = tasks.columns_for(file, {k: v for k, v in columns.items() if v is not None}, task)
+    task = tasks.with_own_wordings(forced(task, cases) if force_format else task, cases)
+    tasks.note_reading(cases, task)
+    if left_out := examples_among(task, cases):
+        terminal.note(left_out)
     if dry_run:
-        show_cases(cases, as_json)
+        show_cases(cases, task, as_json)
         return
     if not models:
         raise UserError("Name a model with -m, or add --dry-run to see the cases as read.")
@@ -143,11 +163,11 @@ def evaluate(
     with terminal.workspace_for(catalog) as workspace:
         listed = workspace.catalog()
         entries = (with_overrides(listed.entry(m), overrides, backend_rules()) for m in models)
-        spec = EvaluationSpec(QuestionSet(file.name, cases), tuple(entries), needs, seed=seed)
-        spec = replace(
-            spec, judge=listed.entry(judge) if judge else None, search=search, in_full=in_full
+        questions, judging = QuestionSet(file.name, cases), listed.entry(judge) if judge else None
+        spec = EvaluationSpec(
+            questions, tuple(entries), needs, judging, seed, search, in_full, task
         )
-        verdict = _run(workspace, spec, reuse)
+        verdict = Verdict.of(measured(workspace, spec, reuse), needs, workspace.evaluations.store)
         advice = _advice(workspace, verdict, every, check_capacity)
     show_verdict(verdict, as_json)
     for line in advice:
@@ -166,18 +186,19 @@ def _rate(flag: str, typed: str) -> float:
     return value / 100 if found[2] or value > 1 else value
 
 
-def _run(workspace: Workspace, spec: EvaluationSpec, reuse: bool | None) -> Verdict:
+def measured(workspace: Workspace, spec: EvaluationSpec, reuse: bool | None) -> Evidence:
     evaluations, store = workspace.evaluations, workspace.evaluations.store
     since = {None: None, True: {}, False: afresh("answers", "speed")}[reuse]
     previews = [workspace.registry.preview(entry, Job()) for entry in spec.everyone]
+    tasks.require_ready(spec, previews)
     evaluation = evaluations.draft(spec, LOCAL_OWNER, since)
     before = store.evidence(evaluation)
-    if kept := sum(len(card.marks) - len(card.unsettled) for card in before.cards):
+    if kept := sum(len(card.asked) - len(card.unsettled) for card in before.cards):
         terminal.note(tr("Answers kept from before: {count}. --fresh asks again.", count=kept))
     if left := estimate(spec, before, previews, store, workspace.speed_tests):
         terminal.note(left.describe())
     terminal.run_to_end("eval", workspace, EvaluationRun(evaluations, spec, evaluation))
-    return Verdict.of(store.evidence(evaluation, own_only=True), spec.needs, store)
+    return store.evidence(evaluation, own_only=True)
 
 
 def _advice(workspace: Workspace, verdict: Verdict, every: float, check: bool) -> list[Message]:
@@ -210,8 +231,6 @@ def _exit_status(verdict: Verdict, floor: float | None) -> int:
     below = [c for c in cards if floor and c.rate and c.rate.share < floor - 1e-12]
     for card in below:
         rate = tables.rate_text(card.rate)
-        terminal.note(
-            tr("{model} is below --fail-under: {rate}.", model=card.variant.id, rate=rate)
-        )
+        terminal.note(tr("{model} is below --fail-under: {rate}.", model=card.id, rate=rate))
     failed = status == "failed" or any(mark.record.error for c in cards for mark in c.answered)
     return terminal.MODEL_FAILED if below or failed else 0

@@ -9,12 +9,18 @@ from compare.evaluation import comparisons, exports, sentences, tables
 from compare.evaluation.cautions import UNFINISHED, cautions
 from compare.evaluation.verdict import Verdict
 from compare.exports import as_json
+from compare.tasks import prompts
 from history.question_sets import Case
+from history.tasks import Task
 
 
-def show_cases(cases: Sequence[Case], in_json: bool) -> None:
+def show_cases(cases: Sequence[Case], task: Task, in_json: bool) -> None:
+    """As the task's first wording would send them."""
+    prompts.require_usable(task, cases)
+    wording, kept = prompts.wordings_of(task)[0], prompts.without_examples(task, cases)
+    cases = [prompts.asked(task, wording, case, "") for case in kept]
     if in_json:
-        terminal.show_json([case.to_json() for case in cases])
+        terminal.show_json([case.described() for case in cases])
         return
     for number, case in enumerate(cases, 1):
         more = ((tr("System prompt"), case.system_prompt), (tr("Category"), case.category))
@@ -36,7 +42,13 @@ def show_verdict(verdict: Verdict, in_json: bool) -> None:
         parts = [
             table_text(tables.figures(verdict)),
             table_text(categories) if len(categories) > 1 else "",
+            *(
+                f"{c.label}\n{table_text(rows)}"
+                for c in evidence.cards
+                if (rows := tables.confusion(c))
+            ),
             str(tables.BRACKETS),
+            str(tables.baseline_text(evidence) or ""),
             _bullets(comparisons.paired(evidence)),
             _bullets(comparisons.judged(evidence)),
             f"{sentences.needs_text(verdict.needs)}\n{_bullets(sentences.outcomes(verdict))}",

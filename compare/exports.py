@@ -39,13 +39,17 @@ def as_json(content: object) -> bytes:
 
 
 def as_csv(rows: list[dict[str, Any]]) -> bytes:
+    return csv_of(map(inert, row) for row in [*rows[:1], *map(dict.values, rows)])
+
+
+def csv_of(rows: Iterable[Iterable[object]], delimiter: str = ",") -> bytes:
     """With a byte-order mark, without which Excel misreads Chinese."""
     text = io.StringIO()
-    csv.writer(text).writerows(map(_inert, row) for row in [*rows[:1], *map(dict.values, rows)])
+    csv.writer(text, delimiter=delimiter).writerows(rows)
     return text.getvalue().encode("utf-8-sig")
 
 
-def _inert(value: object) -> object:
+def inert(value: object) -> object:
     """An apostrophe keeps a spreadsheet from running text."""
     return _RUNS.sub("'", value) if isinstance(value, str) else value
 

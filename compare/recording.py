@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from backends.contract import Request
 from backends.events import Chunk, Done, Event, Notice, Reused, Started, Usage
@@ -13,6 +14,11 @@ from history.records import Record
 # An answer about the tag has it in quotes, or as a word of a sentence.
 _CLOSING = re.compile(rf"(?<![`'\"“(])(?<!\w ){CLOSE}")
 
+OUTGROWN = msg(
+    "The conversation has outgrown the context. The model kept the system prompt, "
+    "and did not see the oldest turns ({count}).",
+    count=0,
+)
 NO_ANSWER = {
     "length": msg(
         "The length limit ran out during the reasoning, before the answer began. "
@@ -56,7 +62,9 @@ class Recorder:
             record.reasoning_tokens = self._before_answer if record.text else record.output_tokens
 
     def _start(self, start: Started) -> None:
-        record, self._splitter = self._record, ReasoningSplitter(start.prompt)
+        # A forced answer begins at once, even where the template has opened the reasoning.
+        prompt = "" if self._request.generation.form else start.prompt
+        record, self._splitter = self._record, ReasoningSplitter(prompt)
         if self._started:  # The refused request is no part of the wait.
             record.submitted_at = clock.now()
         self._started = True
@@ -68,13 +76,7 @@ class Recorder:
             kept_from = first + start.dropped_messages
             dropped = sum(message["role"] == "user" for message in record.messages[first:kept_from])
             record.messages = record.messages[:first] + record.messages[kept_from:]
-            record.notices.append(
-                msg(
-                    "The conversation has outgrown the context. The model kept the system prompt, "
-                    "and did not see the oldest turns ({count}).",
-                    count=dropped,
-                )
-            )
+            record.notices.append(replace(OUTGROWN, values={"count": dropped}))
 
     def _chunk(self, chunk: Chunk) -> None:
         record = self._record
@@ -99,7 +101,8 @@ class Recorder:
             reasoned = record.reasoning or self._splitter.saw_tags
             record.first_answer_at = at if reasoned else record.first_token_at
         record.text += text
-        if self._request.may_rearrange and not record.reasoning and ">" in text:
+        may_move = self._request.may_rearrange and not self._request.generation.form
+        if may_move and not record.reasoning and ">" in text:
             self._move_unopened_reasoning(max(0, len(record.text) - len(text) - len(CLOSE)))
 
     def _move_unopened_reasoning(self, new_from: int) -> None:

@@ -8,7 +8,8 @@ from backends.contract import Backend, ChatMessage, Request
 from backends.events import Event, Started
 from backends.host import activity
 from backends.registry import Loaded
-from catalog.schema import Entry
+from backends.variant import Variant
+from catalog.schema import QUESTION, Entry
 from catalog.settings import Generation
 from common import clock
 from common.digests import digest
@@ -16,6 +17,7 @@ from common.errors import UserError, explain
 from common.i18n import msg
 from common.jobs import Cancelled, Job, Progress
 from common.units import MB
+from compare.forcing import require_forcing, require_form
 from compare.recording import Recorder
 from history.records import Record
 
@@ -32,9 +34,17 @@ def new_record(entry: Entry, prompt: str) -> Record:
     return Record(model=entry.id, label=entry.name, backend=entry.backend, prompt=prompt)
 
 
-def with_system_prompt(entry: Entry, messages: list[ChatMessage]) -> list[ChatMessage]:
-    system: list[ChatMessage] = [{"role": "system", "content": entry.system_prompt}]
-    return system + messages if entry.system_prompt.strip() else messages
+def prompted(entry: Entry, messages: list[ChatMessage]) -> list[ChatMessage]:
+    """After the entry's system prompt and examples, with each question in its format."""
+    turns = [("system", entry.system_prompt)] if entry.system_prompt.strip() else []
+    for example in entry.examples:
+        turns += [("user", example.question), ("assistant", example.answer)]
+    turns += [(message["role"], message["content"]) for message in messages]
+    around = entry.question_format or QUESTION
+    return [
+        {"role": role, "content": around.replace(QUESTION, text) if role == "user" else text}
+        for role, text in turns
+    ]
 
 
 def draw_seed() -> int:
@@ -71,7 +81,9 @@ def answer(
 ) -> None:
     """Fill `record` as the reply streams. `manner` has the `Request`'s flags."""
     backend = loaded.backend
-    request = Request(messages, generation_for(entry, backend), **manner)
+    require_forcing(Variant(entry, loaded.variant.backend, loaded.variant.obstacles))
+    asked = generation_for(entry, backend)
+    request = Request(messages, asked.in_force(), **manner)
     record.asked_tokens = request.generation.max_new_tokens
     weights = entry.source, entry.revision, entry.adapter
     record.origin = digest(*weights, entry.chat_format, entry.url, *filter(None, [entry.gguf]))
@@ -92,8 +104,12 @@ def answer(
             record.ended_at, record.contended = clock.now(), bool(work and work.contended)
             recorder.flush()
             _note_ignored(backend, entry, request, record)
+            record.ignored += [
+                key for key, value in request.generation if getattr(asked, key) != value
+            ]
     if record.finish_reason is None:
         raise UserError("The engine ended the answer early. Try again.")
+    require_form(request.generation, record)
     if memory := backend.memory():
         record.rss_mb, record.peak_rss_mb = memory.resident / MB, memory.peak / MB
 

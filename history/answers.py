@@ -98,6 +98,10 @@ class Answers(Store):
             (criterion, passed, owner, time.time(), answer_id),
         )
 
+    def marks(self) -> int:
+        """Changes whenever a person marks an answer."""
+        return int(self._execute("SELECT count(*) FROM overrules")[0][0])
+
     def revision(self) -> tuple[object, ...]:
         """Changes whenever what `find` gives may have."""
         query = """SELECT (SELECT count(*) FROM evaluation_answers),

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Protocol
 from history import requests
 from history.database import Store
 from history.records import AS_ADMIN, LOCAL_OWNER, Record, Timing
+from history.tasks import Document
 
 
 class Reader(Protocol):
@@ -54,6 +55,7 @@ class NextTurns(NamedTuple):
     seats: list[dict[str, Any]]
     blind: bool
     prompts: list[str]
+    document: Document | None = None
 
 
 def _match(word: str, number: int) -> tuple[str, str]:
@@ -100,14 +102,20 @@ class Conversations(Store):
             query = "UPDATE conversations SET seats = ? WHERE id = ?"
             connection.execute(query, (json.dumps(to_come.seats), conversation_id))
             connection.execute(
-                "REPLACE INTO next_turns SELECT id, ?, ? FROM conversations WHERE id = ?",
-                (to_come.blind, json.dumps(to_come.prompts), conversation_id),
+                "REPLACE INTO next_turns SELECT id, ?, ?, ? FROM conversations WHERE id = ?",
+                (
+                    to_come.blind,
+                    *map(json.dumps, (to_come.prompts, to_come.document)),
+                    conversation_id,
+                ),
             )
 
     def next_turns(self, stored: StoredConversation) -> NextTurns | None:
-        query = "SELECT blind, prompts FROM next_turns WHERE conversation_id = ?"
-        rows = self._execute(query, (stored.id,))
-        return NextTurns(stored.seats, bool(rows[0][0]), json.loads(rows[0][1])) if rows else None
+        query = "SELECT blind, prompts, document FROM next_turns WHERE conversation_id = ?"
+        for blind, *texts in self._execute(query, (stored.id,)):
+            prompts, document = map(json.loads, texts)
+            return NextTurns(stored.seats, bool(blind), prompts, document and Document(*document))
+        return None
 
     def get(self, conversation_id: str, user: Reader) -> StoredConversation | None:
         query = "SELECT * FROM conversations WHERE id = ? AND owner IN (?, ?, ?)"

@@ -20,6 +20,7 @@ def earlier_keys(variant: Variant) -> tuple[str, str]:
     entry, stamp = variant.entry, variant.kind(variant.entry).stamp()
     written = entry.model_dump(mode="json") | entry.engine.model_dump(mode="json")
     settings = {name: written[name] for name in SETTINGS.split()} | entry.generation.given()
+    settings |= entry.model_dump(mode="json", include={"examples", "question_format"})  # If set.
     versions = {k: v for k, v in environment.versions().items() if k in VERSIONS.split()}
 
     def key(without: Collection[str], *more: object) -> str:

@@ -4,7 +4,7 @@ import json
 import sqlite3
 import time
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from backends.host import activity
 from common.i18n import Message
@@ -12,6 +12,7 @@ from history.database import Store
 from history.question_sets import Case
 from history.records import new_id
 from history.speed_tests import Status, Workload
+from history.tasks import Task
 
 JSON_COLUMNS: tuple[str, ...] = (
     "problem",
@@ -22,8 +23,9 @@ JSON_COLUMNS: tuple[str, ...] = (
     "machine",
     "versions",
     "cases",
+    "alternatives",
+    "task",
 )
-JSON_COLUMNS += ("alternatives",)
 FEWEST_ROUNDS = 3
 
 
@@ -43,7 +45,7 @@ class EvaluatedVariant:
     precision: str | None = None
     earlier_answer_key: str | None = None
     earlier_speed_key: str | None = None
-    too_large: bool = False  # Its problem is the memory, which another precision may mend.
+    mendable: bool = False  # It is too large or cannot force, and another variant may do.
     engine: dict[str, Any] = field(default_factory=dict)  # Its settings, with `auto` decided.
     licence: str | None = None
     changes: dict[str, Any] = field(default_factory=dict)  # What a search changed of its model's.
@@ -74,10 +76,19 @@ class Evaluation:
     process: str = field(default_factory=activity.this_process)
     problem: Message | None = None
     alternatives: list[EvaluatedVariant] | None = None  # None where it does not search.
+    task: Task = field(default_factory=Task)
+    shared_tokens: int = 0  # Of `input_tokens`, those that all prompts begin with.
+    fills_a_sheet: bool = False  # It is for the answers themselves, and has no verdict.
 
     @property
     def with_judge(self) -> list[EvaluatedVariant]:
         return [*self.variants, self.judge] if self.judge else self.variants
+
+
+class Sheet(NamedTuple):
+    name: str
+    content: bytes
+    columns: dict[str, str]  # What the user said of its layout.
 
 
 COLUMNS = [column.name for column in fields(Evaluation)]
@@ -85,7 +96,7 @@ LISTED = ", ".join("'[]' AS cases" if name == "cases" else name for name in COLU
 
 
 def _as_data(value: object) -> object:
-    return value.to_json() if isinstance(value, Message | Case) else vars(value)
+    return value.to_json() if isinstance(value, Message | Case | Task) else vars(value)
 
 
 def _with_problem(values: dict[str, Any]) -> dict[str, Any]:
@@ -95,6 +106,7 @@ def _with_problem(values: dict[str, Any]) -> dict[str, Any]:
 def _from_row(row: sqlite3.Row) -> Evaluation:
     values = _with_problem({**row, **{name: json.loads(row[name]) for name in JSON_COLUMNS}})
     values["cases"] = tuple(map(Case.from_json, values["cases"]))
+    values["task"] = Task.from_json(values["task"])
     values["variants"] = [EvaluatedVariant(**_with_problem(model)) for model in values["variants"]]
     values["judge"] = values["judge"] and EvaluatedVariant(**_with_problem(values["judge"]))
     if others := values["alternatives"]:
@@ -125,9 +137,24 @@ class EvaluationStore(Store):
         return self._select(query, limit, offset)
 
     def last_by(self, owner: str, spec: str | None = None) -> Evaluation | None:
-        query = f"""{LISTED} FROM evaluations WHERE owner = ? AND spec = coalesce(?, spec)
-            ORDER BY created_at DESC LIMIT 1"""
+        query = f"""{LISTED} FROM evaluations WHERE owner = ?1 AND spec = coalesce(?2, spec)
+            AND (?2 IS NOT NULL OR NOT fills_a_sheet) ORDER BY created_at DESC LIMIT 1"""
         return next(iter(self._select(query, owner, spec)), None)
+
+    def last_task(self, name: str) -> Task | None:
+        """The one that questions of this name were last asked with, by anyone."""
+        query = """SELECT task FROM evaluations WHERE name = ? AND NOT fills_a_sheet
+            ORDER BY created_at DESC LIMIT 1"""
+        return next((Task.from_json(json.loads(t)) for (t,) in self._execute(query, (name,))), None)
+
+    def keep_sheet(self, evaluation_id: str, sheet: Sheet) -> None:
+        row = (evaluation_id, sheet.name, sheet.content, json.dumps(sheet.columns))
+        self._execute("REPLACE INTO sheets VALUES (?, ?, ?, ?)", row)
+
+    def sheet(self, evaluation_id: str) -> Sheet | None:
+        query = "SELECT name, content, columns FROM sheets WHERE evaluation_id = ?"
+        rows = self._execute(query, (evaluation_id,))
+        return next((Sheet(name, content, json.loads(read)) for name, content, read in rows), None)
 
     def find_speed(
         self, variant: EvaluatedVariant, workload: Workload, since: float, within: str | None

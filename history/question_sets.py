@@ -2,12 +2,13 @@
 
 import json
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
 from common.errors import UserError
 from history.database import Store
 from history.records import new_id
+from history.tasks import Task
 
 MAX_NAME = 80
 
@@ -21,16 +22,25 @@ class Case:
     category: str | None = None
     earlier_turns: tuple[tuple[str, str], ...] = ()  # The role and text of each, before the prompt.
 
-    def to_json(self) -> dict[str, Any]:
-        """Most have no earlier turns, and their digests must stay as they were stored."""
-        values = {name: value for name, value in vars(self).items() if name != "earlier_turns"}
+    labels: tuple[str, ...] = ()  # For the check `label`: all of its set's.
+    # The row's other cells by their headers, for instructions. None marks the question's own.
+    cells: tuple[tuple[str, str | None], ...] = field(default=(), compare=False)
+
+    def described(self) -> dict[str, Any]:
+        """Most have no turns or labels, and their digests must stay as they were stored."""
         turns = [{"role": role, "content": text} for role, text in self.earlier_turns]
-        return values | ({"earlier_turns": turns} if turns else {})
+        rare = {"earlier_turns": turns, "labels": list(self.labels), "cells": None}
+        return {k: v for k, v in (vars(self) | rare).items() if v or k not in rare}
+
+    def to_json(self) -> dict[str, Any]:
+        return self.described() | ({"cells": self.cells} if self.cells else {})
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Case":
-        turns = tuple((turn["role"], turn["content"]) for turn in values.pop("earlier_turns", ()))
-        return cls(**values, earlier_turns=turns)
+        turns = tuple((turn["role"], turn["content"]) for turn in values.get("earlier_turns", ()))
+        labels, cells = tuple(values.get("labels", ())), tuple(map(tuple, values.get("cells", ())))
+        typed: dict[str, Any] = {"earlier_turns": turns, "labels": labels, "cells": cells}
+        return cls(**values | typed)
 
     @property
     def transcript(self) -> str:
@@ -44,6 +54,7 @@ class QuestionSet:
     name: str
     cases: tuple[Case, ...]
     version: int = 0  # 0 for one that is not stored, such as a file's.
+    task: Task = field(default_factory=Task, compare=False)  # That came with it. It is not stored.
 
 
 class SetVersion(NamedTuple):

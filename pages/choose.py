@@ -1,9 +1,12 @@
 """Choose: from the user's own questions to the model to run."""
 
+from contextlib import suppress
+
 import streamlit as st
 
 from backends.kinds import BACKENDS
 from catalog.schema import Catalog
+from common.errors import UserError
 from common.i18n import tr
 from compare.evaluation import tables
 from compare.evaluation.capacity import ArrivalRun
@@ -12,9 +15,12 @@ from compare.evaluation.needs import Needs
 from compare.evaluation.run import EvaluationRun
 from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.verdict import Verdict
+from compare.questions.draft import QuestionDraft
+from compare.tasks.prompts import examples_among, wordings_of
 from compare.variants import model_of
 from compare.wording import moment_text
 from history.evaluations import Evaluation
+from history.tasks import Task
 from ui import session
 from ui.catalogue import current_catalog
 from ui.choose.capacity import draw_arrivals
@@ -23,6 +29,10 @@ from ui.choose.form import USUAL_NEEDS, choose_models, search_switch, state_need
 from ui.choose.measuring import draw_button, draw_missing_step, draw_progress
 from ui.choose.questions.picker import pick_questions
 from ui.choose.results import draw_results, evidence_for
+from ui.choose.sheets import draw_filled
+from ui.choose.task.fitting import draw_rooms, on_engines_that_force
+from ui.choose.task.form import draw_task, task_switch
+from ui.choose.task.state import task_for
 from ui.live import kept_current
 from ui.notices import draw_notice
 from ui.sign_in.identity import user
@@ -37,7 +47,11 @@ def show() -> None:
         if arrivals := session.workspace().runner.running(ArrivalRun):
             live += draw_arrivals(arrivals)
         elif stored := evaluations.store.evaluations.get(st.query_params.get("run", "")):
-            _stored(stored, catalog)
+            _heading(stored)
+            if stored.fills_a_sheet:
+                live += draw_filled(stored, catalog)
+            else:
+                _stored(stored, catalog)
         else:
             take_set_up()
             top, spec, shown = st.container(), _steps(catalog), None
@@ -62,18 +76,36 @@ def _steps(catalog: Catalog) -> EvaluationSpec | None:
     last = session.workspace().evaluations.store.evaluations.last_by(user().id)
     st.subheader(tr("Which model should I run?"), anchor=False)
     _step(1, tr("Your questions"))
+    task, is_open = Task(), False
+
+    def beside_the_questions(draft: QuestionDraft) -> None:
+        nonlocal task, is_open
+        is_open = task_switch(task := task_for(draft))
+
     with st.container():
-        questions = pick_questions()
+        questions = pick_questions(beside_the_questions)
+    for_the_task = st.container()
     _step(2, tr("The models to try"))
-    entries, judge = choose_models(catalog, questions, last)
+    entries, judge = choose_models(catalog, questions, last, len(wordings_of(task)))
+    if is_open:
+        with for_the_task:
+            draw_task(task, questions.cases if questions else (), entries)
+    with st.container(), suppress(UserError):  # The spec meets the same fault, below.
+        entries = on_engines_that_force(task, entries)
     _step(3, tr("What you need"))
     needs = state_needs(Needs(**last.needs) if last else USUAL_NEEDS, "need")
     search = any(BACKENDS[entry.backend].local for entry in entries) and search_switch()
-    if questions and entries:
-        return EvaluationSpec(questions, entries, needs, judge, search=search)
-    hint = tr("Choose the models to compare") if questions else tr("Add questions first")
-    draw_missing_step(hint)
-    return None
+    if not (questions and entries):
+        draw_missing_step(
+            tr("Choose the models to compare") if questions else tr("Add questions first")
+        )
+        return None
+    try:
+        return EvaluationSpec(questions, entries, needs, judge, search=search, task=task)
+    except UserError as error:
+        show_error(error.message)
+        draw_missing_step(tr("Correct the instructions first"))
+        return None
 
 
 def _present(spec: EvaluationSpec, catalog: Catalog, may_start: bool) -> str | None:
@@ -91,7 +123,11 @@ def _present(spec: EvaluationSpec, catalog: Catalog, may_start: bool) -> str | N
         variant.parameters = sizes[model_of(variant.id)]
     verdict = Verdict.of(evidence_for(draft), spec.needs, workspace.evaluations.store)
     with st.container():
-        if may_start:
+        if left_out := examples_among(spec.task, spec.questions.cases):
+            st.caption(plain(left_out))
+        if not draw_rooms(spec, previews):
+            draw_missing_step(tr("Make room for the document first"))
+        elif may_start:
             draw_button(spec, verdict, previews)
         if draft.problem:
             show_error(draft.problem)
@@ -100,12 +136,15 @@ def _present(spec: EvaluationSpec, catalog: Catalog, may_start: bool) -> str | N
     return draft.spec
 
 
-def _stored(evaluation: Evaluation, catalog: Catalog) -> None:
+def _heading(evaluation: Evaluation) -> None:
     with side_by_side():
         heading = f"{moment_text(evaluation.created_at)} · {tables.title(evaluation)}"
         st.markdown(f"**{plain(heading)}**")
         draw_going_on(evaluation)
         st.button(tr("New choice"), icon=":material/add:", on_click=st.query_params.clear)
+
+
+def _stored(evaluation: Evaluation, catalog: Catalog) -> None:
     notes = [UNFINISHED.get(evaluation.status), evaluation.problem]
     for note in filter(None, [*notes, *changes_since(evaluation, catalog)]):
         show_warning(note)

@@ -4,7 +4,8 @@ import json
 from typing import Any
 
 from backends.kinds import BACKENDS, backend_rules
-from catalog.schema import VERSION, Defaults, Entry, precisions_in
+from catalog.answer_forms import MAX_CHOICES
+from catalog.schema import MAX_EXAMPLES, VERSION, Defaults, Entry, precisions_in
 from catalog.settings import Engine, Generation, Section, effects
 from common.folders import APP_FOLDER
 
@@ -25,6 +26,13 @@ AS_WRITTEN: dict[str, dict[str, Any]] = {
     "dialect": {"enum": [name for kind in BACKENDS.values() for name in kind.dialects]},
     "precision": {"enum": precisions_in(backend_rules()), "default": "auto", "type": "string"},
     "stop": {"anyOf": [_TEXT, {"type": "array", "items": _TEXT, "maxItems": 16}]},
+    "choices": {"anyOf": [_TEXT, {"type": "array", "maxItems": MAX_CHOICES}]},
+    "json_schema": {"type": ["object", "string"]},
+    "examples": {
+        "type": "array",
+        "items": {"type": "object", "required": ["question", "answer"]},
+        "maxItems": MAX_EXAMPLES,
+    },
     "cpus": {"type": ["string", "integer", "array"]},
     "threads": {"anyOf": [{"const": "auto"}, {"type": "integer", "minimum": 1, "maximum": 1024}]},
 }

@@ -10,7 +10,8 @@ from openpyxl import load_workbook
 
 from tests.asking import abreast
 from tests.browser import ABREAST, open_page, wait_for
-from tests.checkpoints import write_catalog
+from tests.checkpoints import described, write_catalog
+from tests.documents import pdf
 from tests.servers import HANG, OpenAi, delta, usage
 
 pytestmark = pytest.mark.slow  # Each test starts Abreast.
@@ -129,3 +130,52 @@ def test_a_capacity_that_cannot_be_tested_says_why(server, tmp_path):
     catalog = tmp_path / "models.yaml"
     done = abreast("eval", "题.csv", "-m", "big", "--check-capacity", "--catalog", catalog)
     assert "capacity was not tested" in " ".join(done.stderr.split())
+
+
+def test_a_task_from_files(server, tmp_path):
+    rows = "".join(f"{word},Ada,{word}\n" for word in ("red", "blue") * 3)
+    (tmp_path / "rows.csv").write_text(f"complaint,customer,expected\n{rows}")
+    (tmp_path / "好.txt").write_text("分类。\r\n\r\n{{customer}} says {{complaint}}", "gbk")
+    (tmp_path / "bad.txt").write_text("{{complaint}} from {{customer}}")
+    (tmp_path / "shown.csv").write_text("question,answer\ngreen,green\n")
+    (tmp_path / "policy.pdf").write_bytes(pdf("Thirty days"))
+    task = ("--instructions", "好.txt", "--examples", "shown.csv", "--document", "policy.pdf")
+    more = ("--instructions", "bad.txt", "--repeats", 2, "--export", "out.html", "--json")
+    done = abreast("eval", "rows.csv", "-m", "big", *task, *more)
+    out = json.loads(done.stdout)
+    assert "left out" not in done.stderr and "document takes about" in done.stderr
+    scores = [(row["wording"], row["passed"], row["scored"]) for row in out["summary"]]
+    assert scores == [("好.txt", 6, 6), ("bad.txt", 0, 6)] and out["verdict"]["wording"] == "好.txt"
+    assert out["baseline"] == {"share": 0.5, "answer": "red"} and len(out["results"]) == 24
+    assert out["results"][2]["reason"] == "Found no answer in the reply, and expected “red”."
+    assert [message["content"] for message in server.bodies[0]["messages"]][:3] == [
+        "<document>\nThirty days\n</document>\n\n分类。",
+        "says green",
+        "green",
+    ]
+    assert "{{customer}} says" in (tmp_path / "out.html").read_text("utf-8")
+
+    done = abreast("fill", "rows.csv", "-m", "big", *task, "-o", "filled.csv")
+    lines = (tmp_path / "filled.csv").read_text("utf-8-sig").splitlines()
+    assert done.returncode == 0 and "6 of 6 answered" in done.stderr
+    assert lines[:2] == ["complaint,customer,expected,Model's answer", "red,Ada,red,red"]
+
+
+def test_forcing_takes_the_form_from_the_answers_and_needs_an_engine_that_can(models, tmp_path):
+    rows = "".join(f"m{n},{label}\n" for n, label in enumerate(("退货", "billing") * 3))
+    (file := tmp_path / "rows.csv").write_text(f"message,label\n{rows}", "utf-8")
+    catalog = write_catalog(tmp_path, {"tiny": described(models.tiny)})
+    call = ("eval", file, "-m", "tiny", "--force-format", "--json", "--catalog", catalog)
+    refused = abreast(*call)
+    assert refused.returncode == 2 and "backend=llamacpp" in refused.stderr
+    for way in (("--set", "backend=llamacpp"), ("--search", "--min-pass-rate", 0)):
+        done = abreast(*call, *way)
+        results = json.loads(done.stdout)["results"]
+        assert done.returncode == 0 and len(results) == 6
+        assert {(row["backend"], row["text"] in ("退货", "billing")) for row in results} == {
+            ("llamacpp", True)
+        }
+
+    (long := tmp_path / "long.md").write_text("Thirty days. " * 200)
+    refused = abreast(*call, "--set", "backend=llamacpp", "--document", long)
+    assert refused.returncode == 2 and "Add --set context_length=1024." in refused.stderr

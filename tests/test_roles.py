@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from access.roles import User
-from catalog.fields import FIELDS, path_of
+from catalog.fields import FIELDS, names_in, path_of
 from catalog.saving import Edit
 from common.errors import UserError
 from common.units import GB
@@ -34,6 +34,8 @@ models:
 MEMBERS = {"max_new_tokens": 9, "temperature": 0, "top_p": 0.5, "top_k": 2, "seed": 1}
 MEMBERS |= {"repetition_penalty": 2, "presence_penalty": 1, "frequency_penalty": 1, "stop": ["x"]}
 MEMBERS |= {"ignore_eos": True, "thinking": True, "system_prompt": "Hi", "context_length": 99}
+MEMBERS |= {"choices": ["x"], "json_schema": '{"type": "object"}'}
+MEMBERS |= {"examples": [{"question": "x", "answer": "y"}], "question_format": "Q: {{question}}"}
 ADMINS = {"max_batch": 2, "threads": 1, "precision": "float32", "device": "cuda", "cpus": "0"}
 ADMINS |= {"label": "x", "licence": "x", "backend": "transformers", "source": {"path": "x"}}
 ADMINS |= {"revision": "x", "trust_remote_code": True, "adapter": "o/x", "chat_format": "{{ 1 }}"}
@@ -69,8 +71,8 @@ def test_every_setting_has_its_role():
 
 @pytest.mark.parametrize("scope", ["b", None])
 def test_a_member_changes_and_undoes_members_settings(workspace, scope):
-    for key, value in MEMBERS.items():
-        saved = edit(workspace, MEMBER, scope, key, value)
+    for key in MEMBERS.keys() & names_in(scope):
+        saved = edit(workspace, MEMBER, scope, key, MEMBERS[key])
         assert saved.after != saved.before
         assert catalog_editor(workspace, MEMBER).undo(saved).after == WRITTEN.encode()
 

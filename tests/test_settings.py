@@ -263,4 +263,5 @@ def test_no_setting_is_left_untested():
         "gguf",
         "speculation",
     }
+    elsewhere |= {"choices", "json_schema", "examples", "question_format"}
     assert FIELDS.keys() == here | elsewhere

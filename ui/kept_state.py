@@ -18,9 +18,9 @@ from ui.sign_in.identity import user
 
 # Keys of the session's state whose values JSON can hold.
 PLAIN = re.compile(
-    r"order|choose-(models|judge|search)|need-.+|grid-filter|speed-(models|precisions|preset)|custom-.+"
+    r"order|choose-(models|judge|search|forcing)|need-.+|grid-filter|speed-(models|precisions|preset)|custom-.+"
     r"|tune-.+|note-.+|every-minutes|limit-.+|settings-scope|imports|pasted-\d+|adding-kind|new-(address|name)"
-    r"|server-address|search|ticked_runs|timings-period|open-tab-.+"
+    r"|server-address|search|ticked_(runs|evaluations)|timings-period|open-tab-.+"
 )
 OWN = "kept-"  # Before the key under which a page puts a richer part, as plain values or None.
 

@@ -15,6 +15,7 @@ from common.logs import log_to_file
 from compare.chat.columns import Column
 from compare.chat.conversation import Conversation
 from compare.speed.plan import Plan
+from history.tasks import Document
 from manage.workspace import Workspace
 from ui.notices import toast
 from ui.sign_in.identity import user
@@ -74,6 +75,7 @@ def _new_conversation(models: Catalog) -> Conversation:
         columns = [Column(**column) for column in deepcopy(setup["columns"])]
         new = workspace().new_conversation(columns, setup["system_prompt"], user())
         new.blind, st.session_state.setup_of = setup["blind"], new.id
+        new.document = Document(*setup["document"]) if setup.get("document") else None
         return new
     columns = [Column(model) for model in last_models(models) or usual_models(models)]
     new = workspace().new_conversation(columns, user=user())
@@ -90,7 +92,8 @@ def take_as_usual(held: Conversation) -> None:
 
 def _setup(held: Conversation) -> dict[str, Any]:
     columns = [{"model": one.model, "overrides": dict(one.overrides)} for one in held.columns]
-    return {"columns": columns, "system_prompt": held.system_prompt, "blind": held.blind}
+    shared = {"system_prompt": held.system_prompt, "blind": held.blind}
+    return {"columns": columns, **shared, "document": list(held.document or ())}
 
 
 def keep_setup(held: Conversation) -> None:
@@ -155,7 +158,7 @@ def start_afresh(system_prompt: str | None) -> None:
     columns = [replace(column, overrides=dict(column.overrides)) for column in old.columns]
     new = workspace().new_conversation(columns, system_prompt, user())
     st.session_state.conversation = new
-    new.blind = old.blind
+    new.blind, new.document = old.blind, old.document
 
 
 def usual_models(models: Catalog) -> list[str]:

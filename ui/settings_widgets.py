@@ -5,15 +5,18 @@ from typing import Any, Literal, get_args, get_origin
 
 import streamlit as st
 
-from catalog.fields import FIELDS, cpu_ranges, label_of
+from catalog.answer_forms import FORMS
+from catalog.fields import FIELDS, checked, cpu_ranges, label_of
 from catalog.settings import MAX_SEED, effects, limits
+from common.errors import UserError
 from common.i18n import msg, tr
-from ui.widgets import named
+from ui.examples import examples_editor
+from ui.widgets import named, show_error
 
 STEPS = {"max_new_tokens": 128, "context_length": 1024}
 BLANKS = {
     "seed": msg("New for each reply"),
-    "stop": msg("One on each line"),
+    **dict.fromkeys(("stop", "choices"), msg("One on each line")),
     **dict.fromkeys(("source", "adapter"), msg("A hub id, a model's address or a folder")),
 }
 THREE_WAYS = {"unset": None, "on": True, "off": False}
@@ -41,6 +44,12 @@ def setting_widget(
         return {"label": str(label_of(name)), "key": key, **told, **shared}
 
     blank = str(BLANKS[name]) if name in BLANKS else None
+    if name == "examples":
+        examples_editor(value, key, lambda new: on_change(new or None), **shared)
+        return
+    if name in ("question_format", *FORMS):
+        _checked_text(name, _shown(name, value), on_change, send() | {"placeholder": blank})
+        return
     st.session_state[key] = _shown(name, value)
     if kind is float:
         least, most = map(float, limits(FIELDS[name]))
@@ -67,6 +76,29 @@ def setting_widget(
         st.text_input(placeholder=blank, **send(lambda typed: typed.strip() or None))
 
 
+def _checked_text(
+    name: str, text: str, on_change: Callable[[Any], None], arguments: dict[str, Any]
+) -> None:
+    """A text that is refused stays in its box, above the reason, so that it can be mended."""
+    key, state = arguments["key"], st.session_state
+
+    def send() -> None:
+        try:
+            checked(name, state[key], called=label_of(name))
+        except UserError as error:
+            state[f"refused-{key}"] = text, state[key], error.message
+        else:
+            state.pop(f"refused-{key}", None)
+            on_change(state[key] if state[key].strip() else None)
+
+    instead_of, typed, reason = state.get(f"refused-{key}", (None, "", None))
+    state[key] = typed if instead_of == text else text
+    arguments["on_change"] = send
+    st.text_area(**arguments)
+    if instead_of == text:
+        show_error(reason)
+
+
 def _shown(name: str, value: Any) -> Any:
     kind = FIELDS[name].annotation
     if kind == bool | None:
@@ -79,6 +111,8 @@ def _shown(name: str, value: Any) -> Any:
         return kind(value)
     if name == "stop":
         return "\n".join(text.replace("\n", "\\n") for text in value)
+    if name == "choices":
+        return "\n".join(value)
     if name in ("source", "adapter"):
         return next(iter(value.values()), "")
     return cpu_ranges(value) if name == "cpus" else str(value or "")

@@ -122,6 +122,19 @@ def paged(key: str, fetch: Callable[[int, int], list[T]], draw: Callable[[T], No
     return bool(items)
 
 
+def tick_box(label: str, id_: str, ticked: list[str], disabled: bool = False) -> None:
+    """It puts a row of a list among the `ticked`, or takes it out."""
+    st.session_state[f"tick-{id_}"] = id_ in ticked
+    st.checkbox(
+        label,
+        label_visibility="collapsed",
+        disabled=disabled,
+        key=f"tick-{id_}",
+        on_change=ticked.remove if id_ in ticked else ticked.append,
+        args=(id_,),
+    )
+
+
 def delete_button(key: str, question: str, refusal: Message | None = None) -> bool:
     """With a `refusal`, it is disabled and says why."""
     look: dict[str, Any] = {"icon": ":material/delete:", "key": f"delete-{key}", "type": "tertiary"}

@@ -11,6 +11,7 @@ from backends.llamacpp.support import machine_obstacle
 from backends.local import merging
 from backends.local.backend import COMMON_SETTINGS, LocalBackend
 from backends.local.process import Died
+from catalog.answer_forms import FORMS
 from catalog.precisions import precision_name
 from catalog.schema import Entry
 from catalog.settings import Engine
@@ -28,7 +29,8 @@ ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 class LlamaCppBackend(LocalBackend):
     name = "llamacpp"
     # Its frequency penalty would count the prompt's words too.
-    honours = COMMON_SETTINGS - {"frequency_penalty", "device"} | {"gguf", "speculation"}
+    honours = COMMON_SETTINGS - {"frequency_penalty", "device"} | {"gguf", "speculation", *FORMS}
+    reuses_prompts = True
     checks_itself = True
     fallback = "transformers"
     precisions = tuple(recipe.MAIN_TYPES)

@@ -19,6 +19,7 @@ from backends.contract import (
 from backends.events import Event
 from backends.host import machine
 from backends.local.worker_link import WorkerLink
+from catalog.answer_forms import FORMS
 from catalog.schema import Entry
 from catalog.settings import Engine, Generation
 from common import clock
@@ -34,7 +35,7 @@ from weights.model import Weights
 from weights.stored import Stored
 
 FOR_SERVERS = {"url", "remote_model", "api_key_env", "dialect", "timeout_s"}
-COMMON_SETTINGS = SETTINGS - FOR_SERVERS - {"gguf", "speculation"}
+COMMON_SETTINGS = SETTINGS - FOR_SERVERS - {"gguf", "speculation", *FORMS}
 # A reply records the values that these really had.
 LOWERED_TO_FIT = ("context_length", "threads", "precision")
 
@@ -166,7 +167,9 @@ class LocalBackend(Backend):
     def ignored(self, entry: Entry, generation: Generation) -> list[str]:
         assert self._worker
         ignored = super().ignored(entry, generation) + self._lowered(entry)
-        if generation.thinking is not None and not self._worker.abilities["thinking"]:
+        if (generation.thinking is not None and not self._worker.abilities["thinking"]) or (
+            generation.thinking and generation.form
+        ):
             ignored.append("thinking")
         if entry.system_prompt and not self._worker.abilities["system_prompt"]:
             ignored.append("system_prompt")

@@ -15,8 +15,10 @@ from backends.remote import key_test
 from backends.remote.connection import Connection
 from backends.remote.failures import KeyRefused, Unsupported
 from backends.remote.filler import Filler
+from backends.remote.forms import with_the_choice_alone
 from backends.remote.pieces import Piece
 from backends.remote.reply import Call, Reply
+from catalog.answer_forms import UNFORCED
 from catalog.schema import Entry
 from catalog.settings import Generation
 from common.errors import BadRequest, UserError
@@ -135,7 +137,9 @@ class RemoteBackend(Backend):
         while True:
             call = self.call_for(request)
             try:
-                yield from self._attempt(call, request, job)
+                events = self._attempt(call, request, job)
+                is_choice = request.generation.form == "choices"
+                yield from with_the_choice_alone(events) if is_choice else events
                 return
             except KeyRefused:
                 key_test.forget(self.connection)
@@ -181,7 +185,7 @@ class RemoteBackend(Backend):
 
     def calibrate(self, job: Job) -> None:
         def prompt_tokens(messages: list[ChatMessage]) -> int | None:
-            one_token = self.entry.generation.model_copy(update={"max_new_tokens": 1})
+            one_token = self.entry.generation.model_copy(update={"max_new_tokens": 1, **UNFORCED})
             events = list(self.stream(Request(messages, one_token, measuring=True), job))
             return next(event.prompt_tokens for event in events if isinstance(event, Usage))
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from backends.remote.connection import Connection
+from backends.remote.forms import ANY_OBJECT
 from common.errors import UserError
 from common.jobs import Job
 
@@ -14,6 +15,13 @@ Parameter = tuple[str, Any]
 
 def _in_the_template(on: bool) -> Parameter:
     return "chat_template_kwargs", {"enable_thinking": on}
+
+
+def _as_openai_has_it(schema: dict[str, Any]) -> dict[str, Any]:
+    if schema == ANY_OBJECT:  # OpenAI forces a schema only if it lists every field.
+        return {"type": "json_object"}
+    described = {"name": "answer", "schema": schema, "strict": True}
+    return {"type": "json_schema", "json_schema": described}
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,7 @@ class Dialect:
     repetition: str = "repetition_penalty"
     most_repetition: float = 5
     thinking: Callable[[bool], Parameter] = _in_the_template
+    response_format: Callable[[dict[str, Any]], dict[str, Any]] = _as_openai_has_it
     most_stops: int = 16
     always: Mapping[str, Any] = field(default_factory=dict)  # Against defaults of its own.
     no_prefix_cache: str | None = None  # The parameter that a benchmark sets to false.
@@ -63,7 +72,10 @@ DIALECTS = {
     ),
     # It would make a repetition penalty out of the presence penalty.
     "tgi": Dialect(
-        (*NOT_STANDARD, "thinking", "presence_penalty"), most_stops=4, top_p_samples=True
+        (*NOT_STANDARD, "thinking", "presence_penalty"),
+        response_format=lambda schema: {"type": "json", "value": schema},
+        most_stops=4,
+        top_p_samples=True,
     ),
 }
 # By `owned_by` in the server's list of models.

@@ -9,8 +9,10 @@ from backends.events import Usage
 from backends.prompts.prompter import Formatter
 from backends.remote.backend import REMOTE_SETTINGS, RemoteBackend
 from backends.remote.failures import Busy, NoSuchRoute
+from backends.remote.forms import schema_for
 from backends.remote.pieces import Piece, count_in, text_in
 from backends.remote.reply import Call
+from catalog.answer_forms import FORMS
 from catalog.schema import Entry
 from catalog.settings import Generation
 from common.jobs import Job
@@ -42,7 +44,8 @@ class _GenerateBackend(RemoteBackend):
                     self.most_stops = most
 
     def dropped(self, generation: Generation) -> set[str]:
-        return {"thinking"} if self.formatter and not self.formatter.can_switch_thinking else set()
+        has_no_switch = self.formatter and not self.formatter.can_switch_thinking
+        return {"thinking"} if has_no_switch or (generation.form and generation.thinking) else set()
 
     def ignored(self, entry: Entry, generation: Generation) -> list[str]:
         no_place = self.formatter and self.formatter.format.default_system is None
@@ -52,7 +55,8 @@ class _GenerateBackend(RemoteBackend):
     def call_for(self, request: Request) -> Call:
         assert self.formatter
         settings = request.generation
-        prompt = self.formatter.for_a_server(request.messages, settings.thinking)
+        thinking = False if settings.form else settings.thinking  # The form leaves it no room.
+        prompt = self.formatter.for_a_server(request.messages, thinking)
         stops = (*(() if settings.ignore_eos else self.formatter.format.ends), *settings.stop)
         sent = stops[: self.most_stops]
         body = {"inputs": prompt, "parameters": self.parameters(settings, list(sent))}
@@ -86,6 +90,11 @@ class TgiBackend(_GenerateBackend):
             "frequency_penalty": settings.frequency_penalty,
             "stop": stops,
             "details": True,
+            **(
+                {"grammar": {"type": "json", "value": schema_for(settings)}}
+                if settings.form
+                else {}
+            ),
         }
 
     def read(self, event: dict[str, Any]) -> Piece:
@@ -99,7 +108,7 @@ class LightLlmBackend(_GenerateBackend):
     """Its TGI mode takes the native names too, so one request suits both modes."""
 
     name = "lightllm"
-    honours = REMOTE_SETTINGS | {"chat_format", "dialect"}
+    honours = REMOTE_SETTINGS - {*FORMS} | {"chat_format", "dialect"}
     dialects = ("native", "tgi")
     info_route = "/get_model_name"
     most_stops = 10

@@ -19,6 +19,7 @@ from backends.remote.dialects import (
     sglang_takes_a_seed,
 )
 from backends.remote.failures import Busy, NoSuchRoute, Unsupported
+from backends.remote.forms import schema_for
 from backends.remote.pieces import Piece, count_in, text_in
 from backends.remote.reply import Call
 from catalog.schema import Entry
@@ -28,6 +29,7 @@ from common.i18n import Message
 from common.jobs import Job
 
 OTHER_LENGTH = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+NEVER_LEFT_OUT = {"model", "messages", "stream", "response_format"}
 THINKING = {"thinking", "enable_thinking"}  # As in Ollama's "does not support thinking".
 
 
@@ -94,7 +96,7 @@ class OpenAIBackend(RemoteBackend):
 
     def give_way(self, refusal: Unsupported, call: Call) -> bool:
         switch = [self._dialect.thinking(True)[0]] if refusal.words & THINKING else []
-        named = {*refusal.words, *switch} & (call.body.keys() - {"model", "messages", "stream"})
+        named = {*refusal.words, *switch} & (call.body.keys() - NEVER_LEFT_OUT)
         self._refused |= named
         return bool(named)
 
@@ -112,6 +114,8 @@ class OpenAIBackend(RemoteBackend):
             **dict(self._parameters(settings).values()),
             **dialect.always,
         }
+        if settings.form:
+            body["response_format"] = dialect.response_format(schema_for(settings))
         if request.measuring and dialect.no_prefix_cache:
             body[dialect.no_prefix_cache] = False
         body = {name: value for name, value in body.items() if name not in self._refused}

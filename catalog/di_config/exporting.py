@@ -13,6 +13,7 @@ from common.i18n import Message, msg
 
 UNSAYABLE = ["system_prompt", "frequency_penalty", "stop", "thinking"]
 UNSAYABLE += ["device", "adapter", "chat_format", "speculation"]
+UNSAYABLE += ["choices", "json_schema", "examples", "question_format"]
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from backends.registry import Registry
 from catalog.schema import Entry
 from common.i18n import msg
 from common.jobs import POLL_S, Job, Progress
+from compare.forcing import require_forcing_before_a_load
 from compare.replies import answer, outcome_in
 from history.records import Record
 
@@ -21,7 +22,7 @@ KEEP_EVERY_S = 5
 
 
 @dataclass(eq=False)
-class Task:
+class Asked:
     entry: Entry
     messages: list[ChatMessage]
     record: Record
@@ -32,48 +33,50 @@ class Task:
 @dataclass
 class Answering:
     registry: Registry
-    tasks: Sequence[Task]
+    replies: Sequence[Asked]
     together: bool
     drawn: threading.Event | None  # A page sets it, once it has drawn the turn.
     keep: Callable[[list[Record]], None]  # Called now and then, with the text so far.
     finish: Callable[[Record], None]
 
     def start(self, watching: Job) -> None:
-        local = [task for task in self.tasks if BACKENDS[task.entry.backend].local]
-        for task in self.tasks:
-            task.job.start(partial(self._reply, task, local if task in local else [task]))
+        local = [one for one in self.replies if BACKENDS[one.entry.backend].local]
+        for one in self.replies:
+            one.job.start(partial(self._reply, one, local if one in local else [one]))
         watching.start(self._watch)
 
-    def _reply(self, task: Task, peers: list[Task], job: Job) -> None:
-        with outcome_in(task.record):
+    def _reply(self, one: Asked, peers: list[Asked], job: Job) -> None:
+        with outcome_in(one.record):
             if self.together:
-                self._load_with(task, peers)
+                self._load_with(one, peers)
             else:
-                wait_for_turn(job, [peer.job for peer in peers[: peers.index(task)]])
-            with self.registry.use(task.entry, job) as loaded:
+                wait_for_turn(job, [peer.job for peer in peers[: peers.index(one)]])
+            require_forcing_before_a_load(one.entry, self.registry, job)
+            with self.registry.use(one.entry, job) as loaded:
                 if self.drawn and loaded.backend.local and not self.together:
                     # A browser on this machine would otherwise draw on the first token's time.
                     self.drawn.wait(DRAWN_WITHIN_S)
                     wait_for_quiet(job, lasting_s=0.1, at_most_s=DRAWN_WITHIN_S)
-                answer(loaded, task.entry, task.messages, task.record, job)
-        self.finish(task.record)
+                answer(loaded, one.entry, one.messages, one.record, job)
+        self.finish(one.record)
 
-    def _load_with(self, task: Task, peers: list[Task]) -> None:
+    def _load_with(self, one: Asked, peers: list[Asked]) -> None:
         """All load before any starts. None holds its engine meanwhile, in case not all fit."""
         try:
-            self.registry.load(task.entry, task.job)
+            require_forcing_before_a_load(one.entry, self.registry, one.job)
+            self.registry.load(one.entry, one.job)
         finally:
-            task.loaded.set()
+            one.loaded.set()
         for peer in peers:
             while not peer.loaded.wait(POLL_S):
-                task.job.report(msg("Waiting for another model to load"))
-                task.job.check()
+                one.job.report(msg("Waiting for another model to load"))
+                one.job.check()
 
     def _watch(self, job: Job) -> None:
         """In a thread of its own, so that the disk never delays a timed reply."""
         kept_at = time.monotonic()
-        while running := [task for task in self.tasks if not task.job.finished]:
-            job.progress = nameless([task.job.progress for task in running])
+        while running := [one for one in self.replies if not one.job.finished]:
+            job.progress = nameless([one.job.progress for one in running])
             if running[0].job.cancelled:
                 job.cancel()  # Which the page shows as stopping.
             if time.monotonic() - kept_at > KEEP_EVERY_S:

@@ -8,6 +8,7 @@ from access.roles import User
 from backends.kinds import backend_rules
 from backends.preview import offers
 from backends.registry import Registry
+from catalog.fields import checked
 from catalog.overrides import with_overrides
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
@@ -29,6 +30,13 @@ class Column:
     def take(self, offer: Mapping[str, str]) -> None:
         """An empty one goes back to the catalogue's precision."""
         self.overrides = {k: v for k, v in self.overrides.items() if k not in OFFERED} | dict(offer)
+
+    def set(self, name: str, value: Any) -> None:
+        """None goes back to the catalogue's value."""
+        if value is None:
+            self.overrides.pop(name, None)
+        else:
+            self.overrides[name] = checked(name, value)
 
     def change_model(self, model: str) -> None:
         self.model = model

@@ -12,18 +12,19 @@ from functools import partial
 from access.roles import AT_THE_MACHINE, User
 from backends.contract import ChatMessage
 from backends.registry import Registry
+from catalog.invalid import whole_characters
 from catalog.schema import Catalog, Entry
-from catalog.settings import whole_characters
 from common.errors import UserError, explain
 from common.i18n import joined, msg
 from common.jobs import Job
-from compare.chat.answering import Answering, Task
+from compare.chat.answering import Answering, Asked
 from compare.chat.columns import Column, change_since, entry_in, require_allowed
 from compare.chat.turns import Reply, Turn, compare_histories, turns_from
-from compare.replies import new_record, with_system_prompt
+from compare.replies import new_record, prompted
 from compare.variants import label_at
 from history.conversations import Blind, Conversations, NextTurns, StoredConversation, owners_for
 from history.records import Record, new_id
+from history.tasks import Document
 
 TITLE_LENGTH = 120
 
@@ -36,6 +37,7 @@ class Conversation:
         self.id, self.created_at, self.owner = new_id(), time.time(), owner
         self.columns: list[Column] = []
         self.system_prompt: str | None = None  # None leaves each model its own.
+        self.document: Document | None = None  # For the next turns.
         self.blind = False  # For the next turns.
         self.turns: list[Turn] = []
         self.waiting: deque[str] = deque()  # Prompts that were sent while the models were at work.
@@ -54,6 +56,7 @@ class Conversation:
         self.blind = bool(self.turns and self.turns[-1].blind)
         if to_come := self._store.next_turns(stored):
             self.blind, self.waiting = to_come.blind, deque(to_come.prompts)
+            self.document = to_come.document
         self.paused, self._next_turns_kept = bool(self.waiting), self._next_turns()
 
     def keep_next_turns(self) -> None:
@@ -64,7 +67,9 @@ class Conversation:
                 self._next_turns_kept = now
 
     def _next_turns(self) -> NextTurns:
-        return NextTurns(list(map(asdict, self.columns)), self.blind, list(self.waiting))
+        return NextTurns(
+            list(map(asdict, self.columns)), self.blind, list(self.waiting), self.document
+        )
 
     def ask_next(self, catalog: Catalog, together: bool, user: User) -> None:
         """The first waiting prompt, unless another tab was quicker. If it is refused, it stays."""
@@ -132,7 +137,7 @@ class Conversation:
             self.stop()
             self.id, self.created_at, self.turns = new_id(), time.time(), []
             self.waiting.clear()
-            self.is_stored = False
+            self.is_stored, self.document = False, None
 
     def wait(self, timeout: float | None = None) -> bool:
         return all(job.wait(timeout) for job in self._jobs())
@@ -148,7 +153,15 @@ class Conversation:
             raise UserError("The models are still answering. Wait, or press Stop.")
         for column in columns:
             require_allowed(column, catalog, user, self._registry)
-        return {column.id: self.entry_for(column, catalog) for column in columns}
+        return {
+            column.id: self._with_document(self.entry_for(column, catalog)) for column in columns
+        }
+
+    def _with_document(self, entry: Entry) -> Entry:
+        """In the system prompt, which is never dropped to make room."""
+        if not self.document:
+            return entry
+        return entry.with_values({"system_prompt": self.document.ahead_of(entry.system_prompt)})
 
     def _start(
         self,
@@ -161,21 +174,23 @@ class Conversation:
         self._await_redraw()
         if self.owner == user.voter:  # What an admin adds must not be open to a member.
             self.owner = user.id
-        turn, tasks, replaced = turns[-1], [], dict(turns[-1].replies)
+        turn, asked, replaced = turns[-1], [], dict(turns[-1].replies)
         own = {column.id: column.overrides for column in self.columns}
         for column_id, entry in entries.items():
             record = new_record(entry, turn.prompt)
             record.label = label_at(entry, own.get(column_id, {}).get("precision"))
             record.conversation_id, record.turn, record.seat = self.id, len(turns) - 1, column_id
-            messages = with_system_prompt(entry, _messages(turns, column_id))
-            tasks.append(task := Task(entry, messages, record, Job(owner=user.id)))
+            messages = prompted(entry, _messages(turns, column_id))
+            asked.append(one := Asked(entry, messages, record, Job(owner=user.id)))
             record.messages, record.settings = messages, entry.generation.given()
-            turn.replies[column_id] = Reply(record, task.job)
+            turn.replies[column_id] = Reply(record, one.job)
         compare_histories(turns)
         turn.job, self.turns = Job(), turns  # Only now, as another tab may be drawing them.
-        self._keep([task.record for task in tasks])  # So that no kill loses the prompt.
+        self._keep([one.record for one in asked])  # So that no kill loses the prompt.
+        if self.document:
+            self.keep_next_turns()
         finish = partial(self._finish, turn, replaced, catalog)
-        Answering(self._registry, tasks, together, self.drawn, self._keep, finish).start(turn.job)
+        Answering(self._registry, asked, together, self.drawn, self._keep, finish).start(turn.job)
 
     def _finish(
         self, turn: Turn, replaced: Mapping[str, Reply], catalog: Catalog, record: Record

@@ -1,7 +1,7 @@
 """The turns of a conversation, and what a blind turn keeps back until it is voted on."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from string import ascii_uppercase
 
@@ -84,6 +84,16 @@ def turns_from(
         replies[column] = replies[column].after(new) if column in replies else new
     compare_histories(turns)
     return turns
+
+
+def questions_in(turns: Sequence[Turn]) -> Iterator[tuple[str, tuple[tuple[str, str], ...]]]:
+    """Each prompt with the turns before it, whose replies are the leftmost whole ones."""
+    earlier: list[tuple[str, str]] = []
+    for turn in turns:
+        yield turn.prompt, tuple(earlier)
+        records = (reply.record for _, reply in turn.by_side().values())
+        if text := next((one.text for one in records if is_whole(one) and one.text), None):
+            earlier += [("user", turn.prompt), ("assistant", text)]
 
 
 def compare_histories(turns: Sequence[Turn]) -> None:

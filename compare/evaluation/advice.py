@@ -1,26 +1,35 @@
 """What to do with a verdict: the winner as an entry to save, or a larger model to try."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from backends.preview import Preview
 from backends.variant import Variant
+from catalog.answer_forms import FORMS
 from catalog.fields import nested, value_in
 from catalog.overrides import SECTION_OF
 from catalog.schema import Catalog, Entry, overlay
 from common.i18n import Message, msg
 from common.units import GB
 from compare.alternatives import Changes, changed
+from compare.evaluation.scorecards import Scorecard
 from compare.evaluation.verdict import Verdict
+from compare.tasks import instructions, prompts
 from compare.variants import model_of
 from history.evaluations import EvaluatedVariant
+from history.tasks import Task
 
 
 def changes_from(entry: Entry, measured: EvaluatedVariant) -> Changes:
     """What the entry needs to run as that variant did, whatever has been saved since."""
     now = entry.to_json()
     pairs = ((key, value_in(measured.settings, key)) for key in SECTION_OF)
-    found = {key: value for key, value in pairs if value not in (None, value_in(now, key))}
+    found = {
+        key: value
+        for key, value in pairs
+        if value != value_in(now, key)
+        and ((value or value_in(now, key)) if key in FORMS else value is not None)
+    }
     if measured.local and measured.runs_on:  # Neither a fallback nor `auto` is left to chance.
         found["backend"] = measured.runs_on
         found |= (
@@ -29,15 +38,40 @@ def changes_from(entry: Entry, measured: EvaluatedVariant) -> Changes:
     return found
 
 
-def variant_of(measured: EvaluatedVariant, catalog: Catalog) -> Variant:
-    entry = catalog.entry(model_of(measured.id))
-    return changed(entry, changes_from(entry, measured))
+def prompting_of(card: Scorecard, task: Task) -> Changes:
+    """The settings that send a question as this wording did.
+
+    Where it takes other columns too, no question alone can fill it, and its format is None.
+    """
+    if not (task.wordings or task.examples or task.document):
+        return {}
+    usual = card.variant.settings.get("system_prompt", "")
+    found: Changes = {"system_prompt": prompts.standing(task, card.wording, usual)}
+    template = instructions.split(card.wording.instructions)[1]
+    if task.wordings:
+        found["question_format"] = instructions.question_format(template, card.cases[0])
+    if task.wordings or task.examples:
+        found["examples"] = [{"question": q, "answer": answer} for q, answer in task.examples]
+    return found
 
 
-def values_to_save(measured: EvaluatedVariant, catalog: Catalog, label: str) -> dict[str, Any]:
+def _settable(prompting: Mapping[str, Any]) -> Changes:
+    return {key: "" if value is None else value for key, value in prompting.items()}
+
+
+def variant_of(
+    measured: EvaluatedVariant, catalog: Catalog, prompting: Mapping[str, Any] = {}
+) -> Variant:
     entry = catalog.entry(model_of(measured.id))
-    values = overlay(catalog.own[entry.id], nested(changes_from(entry, measured)))
-    own = {key: value for key, value in values.items() if value not in ({}, None)}
+    return changed(entry, changes_from(entry, measured) | _settable(prompting))
+
+
+def values_to_save(
+    measured: EvaluatedVariant, catalog: Catalog, label: str, prompting: Mapping[str, Any] = {}
+) -> dict[str, Any]:
+    entry = catalog.entry(model_of(measured.id))
+    values = overlay(catalog.own[entry.id], nested(changes_from(entry, measured) | dict(prompting)))
+    own = {key: value for key, value in values.items() if value or key == "system_prompt"}
     return {"label": label} | own | {"label": label}
 
 

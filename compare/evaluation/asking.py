@@ -3,31 +3,36 @@
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from typing import cast
+from typing import Any
 
-from backends.contract import ChatMessage
 from backends.preview import Preview
 from backends.registry import Registry
 from backends.variant import Variant
 from common.errors import BadRequest, UserError
 from common.jobs import Job
-from compare.replies import answer, new_record, outcome_in, with_system_prompt
+from compare.replies import answer, new_record, outcome_in
+from compare.tasks.prompts import messages_for, seed_for
 from history.answers import Answer
 from history.question_sets import Case
 
 AT_ONCE_ON_A_SERVER = 4
 FAILURES_IN_A_ROW = 3
+# Each place in a batch reads what the prompts share for itself, so it must earn that back.
+LONG_SHARED_PART, QUESTIONS_FOR_A_PLACE = 256, 40
 TEST_QUESTION = Case("Say OK.")  # If it answers this, the failures were the questions' own.
 
 Keep = Callable[[Case, Answer], None]
 
 
-def batch_size(seen: Preview) -> int:
+def batch_size(seen: Preview, questions: int = 0, shared_tokens: int = 0) -> int:
     """As many as the engine decodes together, and as fit into memory with full contexts."""
     if not seen.variant.kind.local:
         return AT_ONCE_ON_A_SERVER
     engine, memory_with = seen.variant.entry.engine, seen.unloaded.memory_with
-    sizes = range(seen.variant.engine.get("max_batch", 1), 1, -1)
+    most = seen.variant.engine.get("max_batch", 1)
+    if shared_tokens > LONG_SHARED_PART and seen.variant.kind.reuses_prompts:
+        most = min(most, questions // QUESTIONS_FOR_A_PLACE)
+    sizes = range(most, 1, -1)
     return next((n for n in sizes if memory_with(engine, n) <= seen.free_memory), 1)
 
 
@@ -43,7 +48,7 @@ class Asker:
         """Once it is `enough`, no further question is begun."""
         self._enough = enough
         self._registry, self._variant, self._keep = registry, variant, keep
-        self._entry = variant.entry.with_values({"generation": {"seed": seed}})
+        self._seed = seed
         self._lock = threading.Lock()
 
     def ask_all(self, cases: Sequence[Case], at_once: int, job: Job) -> None:
@@ -96,15 +101,13 @@ class Asker:
         return ([] if last_try else failed) + waiting[::-1]
 
     def answer(self, case: Case, job: Job) -> Answer:
-        entry, refused = self._entry, False
-        if case.system_prompt is not None:
-            entry = entry.with_values({"system_prompt": case.system_prompt})
-        turns = (*case.earlier_turns, ("user", case.prompt))
-        question = [cast(ChatMessage, {"role": role, "content": text}) for role, text in turns]
+        values: dict[str, Any] = {"generation": {"seed": seed_for(case, self._seed)}}
+        values |= {} if case.system_prompt is None else {"system_prompt": case.system_prompt}
+        entry, refused = self._variant.entry.with_values(values), False
         record = new_record(entry, case.prompt)
         with outcome_in(record), self._registry.use(self._variant, job) as loaded:
             try:
-                answer(loaded, entry, with_system_prompt(entry, question), record, job)
+                answer(loaded, entry, messages_for(entry, case), record, job)
             except BadRequest:  # Such as too long a question. Asking again would change nothing.
                 refused = True
                 raise

@@ -10,8 +10,8 @@ from common.i18n import Message
 from common.units import GB, MB
 from compare import metrics
 from compare.evaluation.evidence import Speed
-from compare.evaluation.marks import Scorecard
 from compare.evaluation.needs import AT_LEAST, Need
+from compare.evaluation.scorecards import Scorecard
 from compare.speed.cells import Spread, successes
 from compare.variants import NUMBER_SIGN
 from history.evaluations import EvaluatedVariant
@@ -87,13 +87,14 @@ def _speed_figures(speed: Speed, answer_tokens: float) -> dict[Need, Figure | No
     }
 
 
-def cannot_pass(cases: Sequence[Case], outcomes: Sequence[bool | None], limit: float) -> bool:
+def cannot_pass(cases: Sequence[Case], outcomes: Sequence[float | None], limit: float) -> bool:
     counted = [
         passed
         for case, passed in zip(cases, outcomes, strict=True)
         if case.check or passed is not None
     ]
-    return bool(counted) and 1 - counted.count(False) / len(counted) < limit - 1e-9
+    best = (1 if passed is None else passed for passed in counted)
+    return bool(counted) and fmean(best) < limit - 1e-9
 
 
 @dataclass
@@ -110,6 +111,10 @@ class Assessment:
     def variant(self) -> EvaluatedVariant:
         return self.card.variant
 
+    @property
+    def label(self) -> str:
+        return self.card.label
+
     @cached_property
     def answer_tokens(self) -> float:
         """The mean length of its own answers. Until there are any, the least that it could be."""
@@ -125,7 +130,10 @@ class Assessment:
     def cannot_pass(self) -> bool:
         """Even if it got every remaining question right."""
         pairs = zip(self.card.marks, self.card.outcomes, strict=True)
-        settled = [passed if mark and mark.answer.settled else None for mark, passed in pairs]
+        settled = [
+            passed if mark and all(one.answer.settled for one in mark.every) else None
+            for mark, passed in pairs
+        ]
         return cannot_pass(self.card.cases, settled, self.limits.get("pass_rate", 0))
 
     @cached_property

@@ -17,6 +17,7 @@ from common.jobs import Job, Progress
 from compare import metrics
 from compare.evaluation.asking import Asker
 from compare.evaluation.assessment import Assessment, whole_answer_s
+from compare.evaluation.marks import question_key
 from compare.evaluation.needs import Needs
 from compare.evaluation.sentences import amount, number
 from compare.runner import Run
@@ -55,10 +56,8 @@ class Capacity:
     @property
     def key(self) -> str:
         """Of the runs that test it."""
-        variant, cases = self.one.variant, self.one.card.cases
-        return digest(
-            variant.speed_key, variant.answer_key, self.users, [c.transcript for c in cases]
-        )
+        variant, asked = self.one.variant, [question_key(c, 0) for c in self.one.card.first_asked]
+        return digest(variant.speed_key, variant.answer_key, self.users, asked)
 
     def sentence(self, every_minutes: float) -> Message:
         return msg(
@@ -111,7 +110,7 @@ class ArrivalRun(Run[SpeedTest]):
         self, tests: SpeedTests, capacity: Capacity, variant: Variant, seed: int, owner: str
     ) -> None:
         self._tests, self._variant, self._seed = tests, variant, seed
-        self._cases, self._id = capacity.one.card.cases, capacity.one.variant.id
+        self._cases, self._id = capacity.one.card.first_asked, capacity.one.variant.id
         self._per_s = BUSY_SHARE * capacity.per_hour / 3600
         plan = {"arrivals": {"key": capacity.key, "per_s": self._per_s}}
         models = {self._id: {"label": capacity.one.variant.label, "backend": variant.backend}}

@@ -4,16 +4,21 @@ from collections.abc import Iterator
 from statistics import median
 
 from backends.host import environment
+from backends.remote import ollama
 from backends.variant import Variant
 from catalog.schema import Catalog
 from common.i18n import Message, joined, msg
 from compare.evaluation.assessment import Assessment
 from compare.evaluation.evidence import Evidence
-from compare.evaluation.sentences import amount
+from compare.evaluation.sentences import amount, numbers_text
 from compare.evaluation.spec import as_evaluated
 from compare.evaluation.verdict import Verdict
+from compare.recording import OUTGROWN
+from compare.tasks.prompts import applied
+from compare.tasks.room import pages_left_out
 from compare.variants import model_of
 from history.evaluations import Evaluation
+from history.records import Record
 
 UNFINISHED = {
     "running": msg("Still running."),
@@ -28,8 +33,8 @@ def unfinished(evidence: Evidence) -> Iterator[Message]:
     is_search = evidence.evaluation.alternatives is not None  # Which says what it skipped.
     if is_search and evidence.evaluation.status == "finished":
         return
-    if missing := sum(card.marks.count(None) for card in evidence.cards):
-        total = len(evidence.cards) * len(evidence.evaluation.cases)
+    if missing := sum(card.answers.count(None) for card in evidence.cards):
+        total = sum(len(card.answers) for card in evidence.cards)
         yield msg(
             "This run is unfinished: {count} of {total} answers are missing.",
             count=missing,
@@ -38,9 +43,11 @@ def unfinished(evidence: Evidence) -> Iterator[Message]:
 
 
 def cautions(verdict: Verdict) -> Iterator[Message]:
+    if document := verdict.evidence.evaluation.task.document:
+        yield from filter(None, [pages_left_out(document)])
     for one in verdict.assessments:
         for caution in _cautions(one):
-            yield msg("{model}: {remark}", model=one.variant.label, remark=caution)
+            yield msg("{model}: {remark}", model=one.label, remark=caution)
 
 
 def _cautions(one: Assessment) -> Iterator[Message]:
@@ -60,6 +67,18 @@ def _cautions(one: Assessment) -> Iterator[Message]:
         )
     if count := card.counts["overruled"]:
         yield msg("Answers that a person marked: {count}.", count=count)
+    if card.unsteady:
+        yield msg(
+            "Questions with unsteady answers: {numbers}.", numbers=numbers_text(card.unsteady)
+        )
+    if count := sum(_lost_its_start(mark.record) for mark in card.answered):
+        yield msg(
+            "Answers given without the first examples or turns, which did not fit the context: "
+            "{count}. Raise the context length.",
+            count=count,
+        )
+    if any("system_prompt" in mark.record.ignored for mark in card.answered):
+        yield msg("Its prompt format has no place for instructions or a document, so it saw none.")
     if card.answered and card.backend != one.variant.backend:
         yield msg("It ran on {ran}, not {named}.", ran=card.backend, named=one.variant.backend)
     if one.speed and "tokens_per_s" not in one.figures:  # The reason why it has no rate.
@@ -72,6 +91,13 @@ def _cautions(one: Assessment) -> Iterator[Message]:
         yield msg("It reasons first, which adds about {time} before the answer itself.", time=wait)
 
 
+def _lost_its_start(record: Record) -> bool:
+    return any(
+        notice.template == OUTGROWN.template or ollama.REMEDY in notice.values.values()
+        for notice in record.notices
+    )
+
+
 def changes_since(evaluation: Evaluation, catalog: Catalog) -> Iterator[Message]:
     here = environment.hardware(), environment.versions()
     if (evaluation.machine, evaluation.versions) != here:
@@ -79,9 +105,10 @@ def changes_since(evaluation: Evaluation, catalog: Catalog) -> Iterator[Message]
         return
     for model in evaluation.variants:
         entry = catalog.models.get(model_of(model.id))
-        now = entry and Variant(entry, model.runs_on or entry.backend)
+        now = entry and Variant(applied(evaluation.task, entry), model.runs_on or entry.backend)
         same = now and now.entry.backend == model.backend
-        if not (now and same and as_evaluated(now, model.id, model.label).unchanged_since(model)):
+        again = now and same and as_evaluated(now, model.id, model.label, evaluation.shared_tokens)
+        if not (again and again.unchanged_since(model)):
             yield msg(
                 "{model} was measured with other settings or weights than the catalogue has now.",
                 model=model.label,

@@ -1,16 +1,22 @@
 """One model against another in plain words: by the checks, and by a judge."""
 
+from typing import Protocol
+
 from common.i18n import Message, joined, msg
 from compare.evaluation.evidence import Evidence
 from compare.evaluation.judging import Tally
 from compare.evaluation.sentences import number
 from compare.evaluation.statistics import PairedTest
 from compare.variants import model_of
-from history.evaluations import EvaluatedVariant
+
+
+class Labelled(Protocol):
+    @property
+    def label(self) -> str: ...
 
 
 def paired(evidence: Evidence) -> list[Message]:
-    return [_paired_text(*paired_test) for paired_test in evidence.paired_tests]
+    return [paired_text(*paired_test) for paired_test in evidence.paired_tests]
 
 
 def judged(evidence: Evidence) -> list[Message]:
@@ -34,9 +40,7 @@ def judged(evidence: Evidence) -> list[Message]:
     return [joined(*notes), *map(_tally_text, evidence.tallies)]
 
 
-def _paired_text(
-    first: EvaluatedVariant, second: EvaluatedVariant, paired_test: PairedTest
-) -> Message:
+def paired_text(first: Labelled, second: Labelled, paired_test: PairedTest) -> Message:
     counts = msg(
         "Questions that only {first} passed: {won}. Only {second}: {lost}.",
         first=first.label,
@@ -62,9 +66,7 @@ def _tally_text(tally: Tally) -> Message:
     return joined(_decision(tally.first, tally.second, tally.paired_test), counts)
 
 
-def _decision(
-    first: EvaluatedVariant, second: EvaluatedVariant, paired_test: PairedTest
-) -> Message:
+def _decision(first: Labelled, second: Labelled, paired_test: PairedTest) -> Message:
     if paired_test.second_won > paired_test.first_won and not paired_test.too_close:
         first, second = second, first
     p = "p < 0.001" if paired_test.p_value < 0.001 else f"p = {number(paired_test.p_value, 2)}"

@@ -10,7 +10,8 @@ from common.i18n import Message, joined, msg
 from common.units import size_text
 from compare.evaluation.asking import batch_size
 from compare.evaluation.evidence import Evidence, EvidenceStore
-from compare.evaluation.needs import rough_tokens
+from compare.evaluation.needs import TEMPLATE_TOKENS, rough_tokens, usual_answer_tokens
+from compare.evaluation.scorecards import comparable
 from compare.evaluation.spec import EvaluationSpec
 from compare.speed.run import SpeedTests
 from compare.wording import duration_text
@@ -51,6 +52,8 @@ def estimate(
 ) -> EvaluationEstimate:
     left, grid = EvaluationEstimate(), spec.needs.grid(evidence.evaluation.input_tokens)
 
+    shared = evidence.evaluation.shared_tokens
+
     def count(place: int, prompts: Sequence[int], answer_tokens: float, timed: bool) -> None:
         entry, seen = spec.everyone[place], previews[place]
         if not seen.inspected or not (prompts or timed):
@@ -59,16 +62,23 @@ def estimate(
         left.download += estimate.download
         left.seconds += estimate.seconds(grid) if timed else estimate.load_s
         if prompts:
-            at_once = min(batch_size(seen), len(prompts))
+            at_once = min(batch_size(seen, len(prompts), shared), len(prompts))
             out = min(round(answer_tokens), entry.generation.max_new_tokens)
-            batch = Workload(round(mean(prompts)), out, at_once)
+            reused = shared * (1 - at_once / len(prompts)) * seen.variant.kind.reuses_prompts
+            batch = Workload(round(max(mean(prompts) - reused, TEMPLATE_TOKENS)), out, at_once)
             left.seconds += math.ceil(len(prompts) / at_once) * estimate.pace.seconds(batch)
 
-    for place, card in enumerate(evidence.cards[: len(spec.entries)]):
-        timed = store.speed_missing(evidence.evaluation, card.variant, spec.needs)
-        prompts = [rough_tokens(case.transcript, case.system_prompt) for case in card.unsettled]
-        known = [mark.record.output_tokens for mark in card.answered if mark.record.output_tokens]
-        count(place, prompts, mean(known) if known else USUAL_ANSWER_TOKENS, timed)
+    for place, variant in enumerate(evidence.evaluation.variants):
+        timed, cards = (
+            store.speed_missing(evidence.evaluation, variant, spec.needs),
+            evidence.cards_of(variant),
+        )
+        unsettled = (case for card in cards for case in card.unsettled)
+        prompts = [rough_tokens(case.transcript, case.system_prompt) for case in unsettled]
+        known = [size for card in cards for m in card.answered if (size := m.record.output_tokens)]
+        is_forced = spec.entries[place].generation.form
+        usual = usual_answer_tokens(spec.cases) if is_forced else USUAL_ANSWER_TOKENS
+        count(place, prompts, mean(known) if known else usual, timed)
         left.answers += len(prompts)
         left.speed_tests += timed
     if spec.judge:
@@ -81,11 +91,9 @@ def estimate(
 def _judge_cases(evidence: Evidence) -> list[int]:
     """The lengths of the judge's prompts, also for the answers that are still to come."""
     prompts = [rough_tokens(case.transcript, case.system_prompt) for case in evidence.unjudged]
-    models = len(evidence.evaluation.variants)
-    by_model = (card.marks for card in evidence.cards[:models])
-    for case, *marks in zip(evidence.evaluation.cases, *by_model, strict=True):
-        if not case.check:
-            there = sum(mark is not None for mark in marks)
-            to_come = models * (models - 1) - there * (there - 1)
-            prompts += [rough_tokens(case.transcript) + 4 * USUAL_ANSWER_TOKENS] * to_come
+    own = [card for card in evidence.cards if not card.variant.changes]
+    for first, second in comparable(own):
+        for case, *marks in zip(first.cases, first.marks, second.marks, strict=True):
+            if not (case.check or all(marks)):
+                prompts += [rough_tokens(case.transcript) + 4 * USUAL_ANSWER_TOKENS] * 2
     return prompts

@@ -4,16 +4,20 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 
 from access.roles import User
+from backends.variant import Variant
 from catalog.schema import Catalog
 from common.errors import UserError
+from common.i18n import language
 from compare.evaluation.advice import variant_of
 from compare.evaluation.capacity import ArrivalRun, Capacity
 from compare.evaluation.evidence import EvidenceStore
 from compare.evaluation.run import EvaluationRun, afresh
 from compare.evaluation.spec import EvaluationSpec
+from compare.evaluation.statistics import Rate
 from compare.evaluation.verdict import Verdict
 from compare.runner import Runner
 from compare.speed.run import SpeedTests
+from compare.tasks.prompts import applied
 from history.database import Database
 from history.evaluations import EvaluatedVariant, Evaluation
 
@@ -21,12 +25,29 @@ from history.evaluations import EvaluatedVariant, Evaluation
 def _carry_problems(new: Iterable[EvaluatedVariant], old: Iterable[EvaluatedVariant]) -> None:
     for now, before in product(new, old):
         if now.id == before.id and now.unchanged_since(before):
-            now.problem, now.too_large = before.problem, before.too_large
+            now.problem, now.mendable = before.problem, before.mendable
 
 
 class Evaluations:
     def __init__(self, speed_tests: SpeedTests, database: Database, runner: Runner) -> None:
         self.speed_tests, self.store, self._runner = speed_tests, EvidenceStore(database), runner
+        self._scores: dict[tuple[object, ...], list[tuple[str, Rate]]] = {}
+
+    def scores(self, listed: Evaluation) -> list[tuple[str, Rate]]:
+        """Each label and pass rate, for a list. They are kept, as reading all answers is slow."""
+        key = (
+            listed.id,
+            listed.created_at,
+            listed.status,
+            language.get(),
+            self.store.answers.marks(),
+        )
+        if listed.status == "running" or listed.fills_a_sheet:
+            return []
+        if key not in self._scores and (whole := self.store.evaluations.get(listed.id)):
+            cards = self.store.evidence(whole, own_only=True).cards
+            self._scores[key] = [(card.label, card.rate) for card in cards if card.rate]
+        return self._scores.get(key, [])
 
     def draft(
         self, spec: EvaluationSpec, owner: str, since: Mapping[str, float] | None
@@ -41,7 +62,7 @@ class Evaluations:
         earlier = self.store.evaluations.last_by(owner, evaluation.spec)
         if earlier and not since:  # Or a search would for ever lack one that cannot run here.
             _carry_problems(evaluation.alternatives or (), earlier.alternatives or ())
-            _carry_problems(evaluation.variants, [one for one in earlier.variants if one.too_large])
+            _carry_problems(evaluation.variants, [one for one in earlier.variants if one.mendable])
         if not earlier or earlier.status in ("finished", "running"):
             return evaluation
         evaluation.since = earlier.since | dict(since or {})  # What it ruled out stays so.
@@ -54,7 +75,10 @@ class Evaluations:
         """The run that tests the winner's capacity. It lasts as long as the evaluation does."""
         if not (capacity := Capacity.of(verdict.winner)):
             raise UserError("There is no verdict yet, as no model is fully measured.")
-        evaluation, variant = verdict.evidence.evaluation, variant_of(capacity.one.variant, catalog)
+        evaluation = verdict.evidence.evaluation
+        variant = Variant.of(
+            applied(evaluation.task, variant_of(capacity.one.variant, catalog).entry)
+        )
         run = ArrivalRun(self.speed_tests, capacity, variant, evaluation.seed, owner)
         run.save()
         stored = self.store.evaluations

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import combinations
 
 from compare.evaluation import judging
+from compare.evaluation.baseline import Baseline
 from compare.evaluation.judging import JudgedPair
-from compare.evaluation.marks import Scorecard, question_key, scorecards
+from compare.evaluation.marks import question_key
 from compare.evaluation.needs import Needs
+from compare.evaluation.scorecards import Scorecard, comparable, with_outcomes
 from compare.evaluation.statistics import PairedTest
 from compare.speed.cells import Cell, cells_of
+from compare.tasks import prompts
 from compare.variants import model_of
 from history.answers import Answer, Answers
 from history.database import Database
@@ -34,10 +36,16 @@ class Evidence:
     unasked: list[Scorecard] = field(default_factory=list)  # Of alternatives with no answer.
 
     @cached_property
-    def paired_tests(self) -> list[tuple[EvaluatedVariant, EvaluatedVariant, PairedTest]]:
-        scored = [card for card in self.cards if card.rate]
-        pairs = combinations(scored, 2)
-        return [(a.variant, b.variant, PairedTest.of(a.outcomes, b.outcomes)) for a, b in pairs]
+    def paired_tests(self) -> list[tuple[Scorecard, Scorecard, PairedTest]]:
+        pairs = comparable([card for card in self.cards if card.rate])
+        return [(a, b, PairedTest.of(a.outcomes, b.outcomes)) for a, b in pairs]
+
+    @cached_property
+    def baseline(self) -> Baseline | None:
+        return Baseline.of(self.evaluation.cases)
+
+    def cards_of(self, variant: EvaluatedVariant) -> list[Scorecard]:
+        return [card for card in self.cards if card.variant.id == variant.id]
 
     @cached_property
     def tallies(self) -> list[judging.Tally]:
@@ -51,7 +59,7 @@ class Evidence:
 
     def disagree(self, number: int) -> bool:
         marks = (card.marks[number] for card in self.cards)
-        return {True, False} <= {mark.passed for mark in marks if mark}
+        return len({mark.outcome for mark in marks if mark} - {None}) > 1
 
 
 class EvidenceStore:
@@ -63,21 +71,37 @@ class EvidenceStore:
 
     def evidence(self, evaluation: Evaluation, own_only: bool = False) -> Evidence:
         """With all that it may use, or with only what it did use."""
-        cases, within = evaluation.cases, evaluation.id if own_only else None
-        found = [(m, self.answers_to(cases, m, evaluation, within)) for m in evaluation.variants]
-        others = [
-            (m, self.answers_to(cases, m, evaluation, within))
-            for m in evaluation.alternatives or ()
+        within = evaluation.id if own_only else None
+        found = [
+            card for one in evaluation.variants for card in self.cards(one, evaluation, within)
         ]
-        cards = scorecards(cases, found + [pair for pair in others if any(pair[1])])
-        unasked = scorecards(cases, [pair for pair in others if not any(pair[1])])
-        judged_pairs = list(judging.judged_pairs(cards[: len(found)])) if evaluation.judge else []
+        begun, unasked = list[Scorecard](), list[Scorecard]()
+        for one in evaluation.alternatives or ():
+            own = self.cards(one, evaluation, within)
+            (begun if any(any(card.answers) for card in own) else unasked).extend(own)
+        cards, unasked = with_outcomes(found + begun), with_outcomes(unasked)
+        judged_pairs = list(judging.judged_pairs(found)) if evaluation.judge else []
         if evaluation.judge:
             judge_cases = [case for pair in judged_pairs for case in pair.judge_cases]
             replies = iter(self.answers_to(judge_cases, evaluation.judge, evaluation, within))
             for pair in judged_pairs:
                 pair.replies = next(replies), next(replies)
         return Evidence(evaluation, cards, judged_pairs, own_only, unasked)
+
+    def cards(
+        self, variant: EvaluatedVariant, evaluation: Evaluation, within: str | None = None
+    ) -> list[Scorecard]:
+        """One for each wording."""
+        task, cases, found = evaluation.task, evaluation.cases, []
+        for wording in prompts.wordings_of(task):
+            asked = prompts.requests(
+                task, wording, cases, variant.settings.get("system_prompt", "")
+            )
+            answers = self.answers_to(asked, variant, evaluation, within)
+            found.append(Scorecard(variant, wording, len(task.wordings) > 1, cases, asked, answers))
+            for answer in filter(None, answers):
+                answer.record.label = found[-1].label
+        return found
 
     def answers_to(
         self,

@@ -13,7 +13,8 @@ from compare.evaluation.assessment import Assessment
 from compare.evaluation.capacity import Capacity
 from compare.evaluation.cautions import cautions, unfinished
 from compare.evaluation.evidence import Evidence
-from compare.evaluation.marks import Mark, Scorecard
+from compare.evaluation.marks import Mark
+from compare.evaluation.scorecards import Scorecard
 from compare.evaluation.statistics import PairedTest, Rate
 from compare.evaluation.verdict import Verdict
 from compare.exports import as_csv
@@ -31,13 +32,15 @@ def _rate(rate: Rate | None) -> dict[str, Any]:
     return asdict(rate) | {"pass_rate": rate.share, "interval": list(rate.interval)}
 
 
-def _result(number: int, card: Scorecard, mark: Mark) -> dict[str, Any]:
+def _result(number: int, card: Scorecard, repeat: int, mark: Mark) -> dict[str, Any]:
     record = mark.record
     return {
         "case": number + 1,
-        **card.cases[number].to_json(),
+        **card.cases[number].described(),
         "model": model_of(card.variant.id),
         "variant": card.variant.id,
+        "wording": card.wording.name or None,
+        "repeat": repeat,
         "backend": record.backend,
         "text": record.text,
         "reasoning": record.reasoning,
@@ -62,7 +65,8 @@ def _summary(one: Assessment, verdict: Verdict) -> dict[str, Any]:
     return {
         "model": model_of(model.id),
         "variant": model.id,
-        "label": model.label,
+        "wording": card.wording.name or None,
+        "label": card.label,
         "backend": card.backend,
         "precision": next(filter(None, (mark.record.precision for mark in card.answered)), None),
         "engine": model.engine or None,
@@ -71,6 +75,13 @@ def _summary(one: Assessment, verdict: Verdict) -> dict[str, Any]:
         **_rate(card.rate),
         **card.counts,
         "categories": {name: _rate(rate) for name, rate in card.by_category.items() if name},
+        "fields": {name: _rate(rate) for name, rate in card.by_field.items()},
+        "labels": [
+            {"expected": expected, "named": named, "count": count}
+            for (expected, named), count in tables.labels_taken(card).items()
+        ],
+        "unsteady": card.unsteady,
+        "no_better_than_baseline": verdict.is_no_better(one),
         **{need: figure and figure.value for need, figure in timed.items()},
         "speed_run_id": one.speed.run.id if one.speed else None,
         "meets_needs": one.qualifies,
@@ -84,17 +95,20 @@ def _summary(one: Assessment, verdict: Verdict) -> dict[str, Any]:
     }
 
 
-def _paired_test(first: str, second: str, paired_test: PairedTest) -> dict[str, Any]:
+def _paired_test(first: Scorecard, second: Scorecard, paired_test: PairedTest) -> dict[str, Any]:
     decision = {"p_value": paired_test.p_value, "too_close_to_call": paired_test.too_close}
-    return {"first": first, "second": second, **asdict(paired_test), **decision}
+    ids = {"first": first.variant.id, "second": second.variant.id}
+    wordings = {"first_wording": first.wording.name, "second_wording": second.wording.name}
+    return {**ids, **(wordings if first.has_rivals else {}), **asdict(paired_test), **decision}
 
 
 def document(verdict: Verdict) -> dict[str, Any]:
     """What `abreast eval --json` prints."""
     evidence, evaluation = verdict.evidence, verdict.evidence.evaluation
-    assessments = {one.variant.id: one for one in verdict.assessments}
+    assessments = {one.card.id: one for one in verdict.assessments}
     judge, named = evaluation.judge, verdict.winner or verdict.nearest
-    variants = (*evaluation.variants, *(evaluation.alternatives or ()))
+    order = [one.id for one in (*evaluation.variants, *(evaluation.alternatives or ()))]
+    cards = sorted(evidence.cards + evidence.unasked, key=lambda card: order.index(card.variant.id))
     changed, capacity = verdict.changed_answers(), Capacity.of(verdict.winner)
     return {
         "run_id": evaluation.id,
@@ -104,19 +118,19 @@ def document(verdict: Verdict) -> dict[str, Any]:
         "versions": evaluation.versions,
         "needs": asdict(verdict.needs),
         "results": [
-            _result(number, card, mark)
+            _result(number, card, repeat, one)
             for number in range(len(evaluation.cases))
             for card in evidence.cards
             if (mark := card.marks[number])
+            for repeat, one in enumerate(mark.every, 1)
         ],
         "summary": [
-            _summary(assessments[model.id], verdict)
-            for model in variants
-            if model.id in assessments
+            _summary(assessments[card.id], verdict) for card in cards if card.id in assessments
         ],
-        "comparisons": [_paired_test(a.id, b.id, test) for a, b, test in evidence.paired_tests],
+        "baseline": evidence.baseline and asdict(evidence.baseline),
+        "comparisons": [_paired_test(a, b, test) for a, b, test in evidence.paired_tests],
         "model_judged": [
-            _paired_test(t.first.id, t.second.id, t.paired_test)
+            _paired_test(t.first, t.second, t.paired_test)
             | {"judge": judge.id, "order": t.rulings["order"]}
             | {"unreadable": t.rulings["unreadable"]}
             for t in evidence.tallies
@@ -126,6 +140,7 @@ def document(verdict: Verdict) -> dict[str, Any]:
             "model": model_of(verdict.winner.variant.id) if verdict.winner else None,
             "nearest": model_of(verdict.nearest.variant.id) if verdict.nearest else None,
             "variant": named.variant.id if named else None,
+            "wording": named.card.wording.name or None if named else None,
             "backend": named.card.backend if named else None,
             "engine": named.variant.engine or None if named else None,
             "fixed": changed and changed[0],
@@ -149,7 +164,7 @@ def _grid(evidence: Evidence) -> Iterator[dict[str, Any]]:
         last = {"earlier_turns": row.pop("earlier_turns")}  # So that no column moves.
         last = last if has_turns else {}
         for card in evidence.cards:
-            mark, model = card.marks[number], card.variant.label
+            mark, model = card.marks[number], card.label
             row[tr("{model}: result", model=model)] = tables.mark_text(mark)
             row[tr("{model}: reply", model=model)] = mark.reply if mark else ""
             last[tr("{model}: reason", model=model)] = tables.reason_text(mark)
@@ -172,9 +187,7 @@ def grid_xlsx(verdict: Verdict) -> bytes:
         sheet.freeze_panes = "B2"
         for line, row in enumerate([rows[0], *map(dict.values, rows)], 1):
             for column, text in enumerate(row, 1):
-                cell = sheet.cell(line, column, cell_text(text))
-                cell.data_type = "s"  # Or a text that begins with = would be a formula.
-                cell.quotePrefix = True
+                put_text(cell := sheet.cell(line, column), text)
                 if len(row) > 1:  # A sentence under the table runs on to the right.
                     cell.alignment = wrapped
         for heading in sheet[1]:
@@ -190,6 +203,12 @@ def _verdict_rows(verdict: Verdict) -> list[dict[str, Any]]:
     said += sentences.about_the_winner(verdict)
     said += [sentences.needs_text(verdict.needs), *cautions(verdict), *tables.sources(verdict)]
     return [*rows, {}, *({"": str(line)} for line in [*unfinished(verdict.evidence), *said])]
+
+
+def put_text(cell: Any, text: str) -> None:
+    cell.value = cell_text(text)
+    cell.data_type = "s"  # Or a text that begins with = would be a formula.
+    cell.quotePrefix = True
 
 
 def cell_text(text: str) -> str:

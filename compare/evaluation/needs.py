@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
 from typing import Any, Literal
 
 import numpy as np
@@ -20,6 +21,7 @@ ANSWER_TOKENS = 64
 SENTENCE_TOKENS = 16
 ROUNDS = 5
 TEMPLATE_TOKENS = 30
+WORTH_REUSING = 64
 # A few lengths only, so that a small edit of the questions needs no new speed test.
 PROMPT_LENGTHS = sorted(base * 2**step for base in (64, 96) for step in range(11))
 
@@ -73,6 +75,26 @@ def usual_answer_tokens(cases: Sequence[Case]) -> int:
         for case in cases
     )
     return round(float(np.mean(list(lengths))))
+
+
+def shared_length(cases: Sequence[Case], input_tokens: int) -> int:
+    """How many of so many tokens an engine can reuse. 0 where prompts share too little."""
+    first, last = (f"{c.system_prompt or ''}\n{c.transcript}" for c in _outermost(cases))
+    shared = rough_tokens(commonprefix([first, last])) - TEMPLATE_TOKENS  # noqa: RUF071 (no paths)
+    if shared < WORTH_REUSING or len(cases) < 2:
+        return 0
+    lengths = [rough_tokens(case.transcript, case.system_prompt) for case in cases]
+    own = 2 ** math.ceil(math.log2(max(16, np.percentile(lengths, 95) - shared - TEMPLATE_TOKENS)))
+    return max(0, input_tokens - TEMPLATE_TOKENS - own)
+
+
+def _outermost(cases: Sequence[Case]) -> tuple[Case, Case]:
+    """What these two share, all do."""
+
+    def order(case: Case) -> tuple[str, str]:
+        return case.system_prompt or "", case.transcript
+
+    return min(cases, key=order), max(cases, key=order)
 
 
 def prompt_length(cases: Sequence[Case], entries: Sequence[Entry]) -> int:

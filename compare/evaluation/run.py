@@ -19,6 +19,7 @@ from compare.evaluation.progress import AnswerCounter
 from compare.evaluation.search import Step
 from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.verdict import Verdict
+from compare.forcing import cannot_force, require_forcing
 from compare.runner import Run
 from compare.speed.plan import Plan
 from compare.speed.run import SpeedRun
@@ -53,13 +54,17 @@ class EvaluationRun(Run[Evaluation]):
         self.turn = 0  # The place of the variant at work. The judge comes last.
         self.at_work = evaluation.variants[0]  # That one, or an alternative to it.
         self._loaded_here: Variant | None = None
+        self._unsaved_sheet = spec.sheet
 
     def save(self) -> None:
         self._store.evaluations.save(self.result)
+        if self._unsaved_sheet:
+            self._store.evaluations.keep_sheet(self.result.id, self._unsaved_sheet)
+            self._unsaved_sheet = None
 
     def measure(self, job: Job) -> Status:
         for evaluated in (*self.result.with_judge, *(self.result.alternatives or ())):
-            evaluated.problem, evaluated.too_large = None, False
+            evaluated.problem, evaluated.mendable = None, False
         if self._spec.search:
             self._search(job)
         for turn in range(len(self._spec.entries) * self._spec.search, len(self._spec.everyone)):
@@ -68,7 +73,7 @@ class EvaluationRun(Run[Evaluation]):
         replies = (reply for pair in evidence.judged_pairs for reply in pair.replies)
         whole = all(replies) and (self._spec.search or all(all(c.marks) for c in evidence.cards))
         failed = any(
-            one.problem and not (self._spec.search and one.too_large)
+            one.problem and not (self._spec.search and one.mendable)
             for one in self.result.with_judge
         )
         return "finished" if whole and not failed else "failed"
@@ -112,12 +117,15 @@ class EvaluationRun(Run[Evaluation]):
 
     def _ask_again_after_errors(self, ids: list[str], job: Job) -> None:
         """The search would take an earlier run's failures as final."""
+        turns: dict[tuple[int, Work], None] = {}  # Once each, however many wordings there are.
         for one in self._verdict().assessments:
             if one.variant.id in ids and not one.variant.problem:
                 if one.speed and one.speed.cell.errors:
-                    self._take_turn(ids.index(one.variant.id), job, "time")
+                    turns[ids.index(one.variant.id), "time"] = None
                 if all(one.card.marks) and one.card.unsettled:
-                    self._take_turn(ids.index(one.variant.id), job, "ask")
+                    turns[ids.index(one.variant.id), "ask"] = None
+        for turn, kind in turns:
+            self._take_turn(turn, job, kind)
 
     def _verdict(self) -> Verdict:
         return Verdict.of(self._store.evidence(self.result), self._spec.needs, self._store)
@@ -130,7 +138,7 @@ class EvaluationRun(Run[Evaluation]):
     def _hold_what_it_shows(self) -> None:
         """Figures from before that it has relied on must last as long as it does."""
         for one in self._verdict().assessments:
-            self._store.answers.adopt(self.result.id, (mark.answer for mark in one.card.answered))
+            self._store.answers.adopt(self.result.id, filter(None, one.card.answers))
             if one.speed:
                 self._store.evaluations.keep_speed(self.result.id, one.speed.run.id)
 
@@ -148,7 +156,9 @@ class EvaluationRun(Run[Evaluation]):
         try:
             seen = preview(variant, self._registry.capacity(), job)
             evaluated.parameters = seen.footprint.parameters
-            evaluated.too_large = seen.footprint.peak_memory > seen.free_memory
+            is_too_large = seen.footprint.peak_memory > seen.free_memory
+            evaluated.mendable = is_too_large or bool(cannot_force(variant))
+            require_forcing(variant)
             if seen.footprint.download and kind != "look":
                 self._registry.fetch(variant, job)
             self._name(variant)
@@ -159,7 +169,11 @@ class EvaluationRun(Run[Evaluation]):
             if kind in ("all", "time"):
                 self._measure_speed(variant, evaluated, job)
             if kind in ("all", "ask", "race"):
-                self._ask(seen, self.result.cases, job, racing=kind == "race")
+                cards = self._store.cards(evaluated, self.result)
+                asked = [case for card in cards for case in card.asked]
+                # Wordings and repeats are there to be compared, so none is left half asked.
+                racing = kind == "race" and len(asked) == len(self.result.cases)
+                self._ask(seen, asked, job, racing)
         finally:
             if kind != "time":  # Its questions probably come next.
                 self._let_go()
@@ -178,7 +192,7 @@ class EvaluationRun(Run[Evaluation]):
                 old = self.result.with_judge[place]
                 old.label = new.label
                 if place == self.turn:
-                    vars(old).update(vars(new), parameters=old.parameters, too_large=old.too_large)
+                    vars(old).update(vars(new), parameters=old.parameters, mendable=old.mendable)
         if self._spec.search:  # A download or a fallback changes its alternatives too.
             before = {one.id: one for one in self.result.alternatives or ()}
             self.result.alternatives = [
@@ -198,7 +212,7 @@ class EvaluationRun(Run[Evaluation]):
             self._registry.load(variant, job)
             grid = needs.grid(evaluation.input_tokens)
             plan = Plan((variant.entry.id,), grid, seed=evaluation.seed)
-            run = SpeedRun(self._tests, plan, [variant], evaluation.owner)
+            run = SpeedRun(self._tests, plan, [variant], evaluation.owner, evaluation.shared_tokens)
             run.result.listed = False
             run.save()
             self._store.evaluations.keep_speed(evaluation.id, run.result.id)
@@ -236,7 +250,8 @@ class EvaluationRun(Run[Evaluation]):
             return racing and cannot_pass(cases, outcomes, self._spec.needs.pass_rate)
 
         asker = Asker(self._registry, seen.variant, evaluation.seed, keep, lost)
-        asker.ask_all(list(waiting.values()), batch_size(seen), job)
+        at_once = batch_size(seen, len(waiting), evaluation.shared_tokens)
+        asker.ask_all(list(waiting.values()), at_once, job)
 
 
 def _brought_up_to_date(old: EvaluatedVariant | None, new: EvaluatedVariant) -> EvaluatedVariant:

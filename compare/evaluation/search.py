@@ -3,6 +3,7 @@
 So a run can stop and go on, and a change of needs calls for just the measurements that it lacks.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -33,8 +34,12 @@ class Search:
 
     def __init__(self, assessments: Sequence[Assessment], needs: Needs) -> None:
         self._needs = needs
-        own = [one for one in assessments if not one.variant.changes]
-        others = [one for one in assessments if one.variant.changes]
+        wordings = defaultdict(list)
+        for one in assessments:
+            wordings[one.variant.id].append(one)
+        telling = list(map(_most_telling, wordings.values()))
+        own = [one for one in telling if not one.variant.changes]
+        others = [one for one in telling if one.variant.changes]
         self._models = [
             [first, *(one for one in others if model_of(one.variant.id) == first.variant.id)]
             for first in own
@@ -42,6 +47,9 @@ class Search:
         for one in others:
             one.skipped = NOT_NEEDED
         self.next: Step | None = next(self._steps(), None)
+        for one in telling:
+            for other in wordings[one.variant.id]:
+                other.skipped = one.skipped
 
     def _steps(self) -> Iterator[Step]:
         winner = None
@@ -70,7 +78,7 @@ class Search:
                 continue
             if one.problem:
                 one.skipped = one.problem if one is not own else None
-                if one is own and not own.variant.too_large:
+                if one is own and not own.variant.mendable:
                     return
                 continue
             one.skipped = None
@@ -109,6 +117,11 @@ class Search:
                     if None in one.card.marks:
                         return Step(one, "ask")
         return None
+
+
+def _most_telling(wordings: list[Assessment]) -> Assessment:
+    """A variant is asked with all of them. So it stands for one that is open, else its best."""
+    return next((w for w in wordings if None in w.card.marks and not w.cannot_pass), wordings[0])
 
 
 def _speed_shortfall(one: Assessment) -> float:

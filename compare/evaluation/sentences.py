@@ -1,7 +1,7 @@
 """A verdict and its evidence in plain words, for the page, the report and the terminal."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import reduce
 
 from common.i18n import Message, joined, msg
@@ -39,6 +39,10 @@ def amount(need: Need, value: float) -> Message:
     return msg("{number} tokens/s", number=number(value))
 
 
+def numbers_text(numbers: Sequence[int]) -> str:
+    return ", ".join(map(str, numbers[:20])) + "…" * bool(numbers[20:])
+
+
 def _listed(*parts: Message) -> Message:
     return reduce(lambda a, b: msg("{first}, and {second}", first=a, second=b), parts)
 
@@ -62,7 +66,7 @@ def needs_text(needs: Needs) -> Message:
 
 def headline(verdict: Verdict) -> Message:
     if winner := verdict.winner:
-        name = winner.variant.label
+        name = winner.label
         if winner.variant.local:
             said = msg("Run {model}, the smallest model that meets every need.", model=name)
         else:
@@ -72,8 +76,17 @@ def headline(verdict: Verdict) -> Message:
     elif nearest := verdict.nearest:
         said = msg(
             "No model meets every need; {model} is the nearest, and would if you {relax}.",
-            model=nearest.variant.label,
+            model=nearest.label,
             relax=_listed(*map(_relaxed, nearest.missed)),
+        )
+    elif (baseline := verdict.evidence.baseline) and any(
+        map(verdict.is_no_better, verdict.assessments)
+    ):
+        return msg(
+            "No model that was measured does better than {method}, which scores {share}. "
+            "Try instructions, examples or forced answers, or a larger model.",
+            method=baseline.method,
+            share=amount("pass_rate", baseline.share),
         )
     elif not verdict.assessments[0].limits:
         return msg("There is no verdict, as no question has an expected answer.")
@@ -83,7 +96,20 @@ def headline(verdict: Verdict) -> Message:
         return msg("There is no verdict, as no speed could be measured. Leave that need empty.")
     else:
         return msg("There is no verdict yet, as no model is fully measured.")
+    if (one := verdict.winner or verdict.nearest) and (weak := against_the_baseline(one, verdict)):
+        said = joined(said, weak)
     return msg("Provisional: {verdict}", verdict=said) if verdict.provisional else said
+
+
+def against_the_baseline(one: Assessment, verdict: Verdict) -> Message | None:
+    """Nothing where it is clearly better."""
+    baseline = verdict.evidence.baseline
+    if not (baseline and None not in one.card.marks and baseline.may_be_level_with(one.card.rate)):
+        return None
+    values = {"method": baseline.method, "share": amount("pass_rate", baseline.share)}
+    if baseline.is_level_with(one.card.rate):
+        return msg("It does no better than {method}, which scores {share}.", **values)
+    return msg("It may do no better than {method}, which scores {share}.", **values)
 
 
 def _relaxed(miss: NeedCheck) -> Message:
@@ -124,8 +150,8 @@ def outcome(one: Assessment, verdict: Verdict) -> Message:
     said = [miss_text(miss) for miss in one.missed]
     if one.skipped and one.skipped is not NOT_NEEDED:
         return joined(*said, one.skipped)
-    if len(card.answered) < total:
-        done = len(card.answered)
+    said += filter(None, [against_the_baseline(one, verdict)] if said else [])
+    if (done := card.counts["answered"]) < total:
         said.append(msg("Only {done} of {total} questions are answered.", done=done, total=total))
     if unknown := [need for need in one.unknown if need != "pass_rate"]:
         if one.speed:
@@ -136,6 +162,8 @@ def outcome(one: Assessment, verdict: Verdict) -> Message:
         return joined(*said) if said else msg("No need could be checked.")
     if one is verdict.winner:
         return msg("Meets every need.")
+    if one.variant is verdict.winner.variant:
+        return msg("Meets every need too, but passes no more.")
     if not one.variant.local:
         return msg("Meets every need too, on a server of unknown size.")
     if model_of(one.variant.id) == model_of(verdict.winner.variant.id) and one.variant.changes:
@@ -151,9 +179,7 @@ def about_the_winner(verdict: Verdict) -> Iterator[Message]:
         settings = settings_text(variant.runs_on or variant.backend, variant.engine)
         yield msg("Its settings: {settings}.", settings=settings)
     if changed := verdict.changed_answers():
-        fixed, broken = (
-            ", ".join(map(str, numbers[:20])) + "…" * bool(numbers[20:]) for numbers in changed
-        )
+        fixed, broken = map(numbers_text, changed)
         yield msg(
             "Questions that these settings fixed: {fixed}. Those that they broke: {broken}.",
             fixed=fixed or msg("none"),
@@ -163,7 +189,7 @@ def about_the_winner(verdict: Verdict) -> Iterator[Message]:
 
 def outcomes(verdict: Verdict) -> Iterator[Message]:
     for one in verdict.assessments:
-        yield msg("{model}: {remark}", model=one.variant.label, remark=outcome(one, verdict))
+        yield msg("{model}: {remark}", model=one.label, remark=outcome(one, verdict))
 
 
 def doubts(verdict: Verdict) -> Iterator[Message]:
@@ -175,7 +201,7 @@ def doubts(verdict: Verdict) -> Iterator[Message]:
     is_level = False
     for one in verdict.in_doubt:
         if not one.measured or one.card.unsettled:
-            yield msg("{model} is not fully measured, and might do.", model=one.variant.label)
+            yield msg("{model} is not fully measured, and might do.", model=one.label)
             continue
         for check in one.missed or one.checks.values():
             if not check.sure:
@@ -196,7 +222,7 @@ def _is_level(check: NeedCheck) -> bool:
 
 def _doubt(one: Assessment, check: NeedCheck) -> Message:
     need, figure = check.need, check.figure
-    values = {"model": one.variant.label, "limit": amount(need, check.limit)}
+    values = {"model": one.label, "limit": amount(need, check.limit)}
     values |= {"low": amount(need, figure.low), "high": amount(need, figure.high)}
     if need == "pass_rate":
         spans = msg("The true pass rate of {model} may be from {low} to {high}.", **values)

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any
+from zlib import crc32
 
 from backends.host import environment
 from backends.variant import ONLY_CONNECT, ONLY_DESCRIBE, Variant
@@ -12,12 +14,15 @@ from common.digests import digest
 from common.errors import UserError
 from compare.alternatives import Changes, changed, engines_for, label_for
 from compare.evaluation.judging import as_judge
-from compare.evaluation.needs import Needs, prompt_length
+from compare.evaluation.needs import Needs, prompt_length, shared_length
+from compare.forcing import cannot_force
 from compare.speed.plan import MAX_MODELS
+from compare.tasks import prompts
 from compare.variants import NUMBER_SIGN, labelled
 from history.earlier_keys import earlier_keys
-from history.evaluations import EvaluatedVariant, Evaluation
-from history.question_sets import QuestionSet
+from history.evaluations import EvaluatedVariant, Evaluation, Sheet
+from history.question_sets import Case, QuestionSet
+from history.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -29,16 +34,35 @@ class EvaluationSpec:
     seed: int = 0
     search: bool = False  # Try other variants too, and measure only what can change the verdict.
     in_full: bool = False  # With a search, also finish what it would skip.
+    task: Task = field(default_factory=Task)
+    sheet: Sheet | None = None  # The file that the answers are to go back into.
 
     def __post_init__(self) -> None:
-        distinct = {digest(entry.id, _as_written(entry)): entry for entry in self.entries}
+        prompts.require_usable(self.task, self.cases)
+        entries = (prompts.applied(self.task, entry) for entry in self.entries)
+        distinct = {digest(entry.id, _as_written(entry)): entry for entry in entries}
         object.__setattr__(self, "entries", tuple(distinct.values()))
         if not 1 <= len(self.entries) <= MAX_MODELS:
             raise UserError("Choose from 1 to {most} models.", most=MAX_MODELS)
         if self.judge:
             object.__setattr__(self, "judge", as_judge(self.judge))
-            if len(self.entries) < 2 or all(case.check for case in self.questions.cases):
+            is_alone = len(self.entries) < 2 and len(self.task.wordings) < 2
+            if is_alone or all(case.check for case in self.cases):
                 raise UserError("A judge needs two models, and a question with no expected answer.")
+
+    @cached_property
+    def cases(self) -> tuple[Case, ...]:
+        return prompts.without_examples(self.task, self.questions.cases)
+
+    @cached_property
+    def lengths(self) -> tuple[int, int]:
+        """A speed test's prompt for the longest wording, and how much of it may be reused."""
+        if not self.task:
+            return prompt_length(self.cases, self.entries), 0
+        wording = max(prompts.wordings_of(self.task), key=lambda one: len(one.instructions))
+        usual = max((entry.system_prompt for entry in self.entries), key=len)
+        asked = prompts.requests(replace(self.task, repeats=1), wording, self.cases, usual)
+        return (length := prompt_length(asked, self.entries)), shared_length(asked, length)
 
     @property
     def everyone(self) -> tuple[Entry, ...]:
@@ -48,10 +72,12 @@ class EvaluationSpec:
         self, owner: str, since: Mapping[str, float], variants: Sequence[Variant]
     ) -> Evaluation:
         """`variants` are those of `everyone`."""
-        cases, evaluated = self.questions.cases, self.evaluated(variants)
+        cases, evaluated = self.cases, self.evaluated(variants)
         judge = evaluated.pop() if self.judge else None
         settings = {one.id: one.settings for one in evaluated}
-        asked = [case.to_json() for case in cases]
+        asked: list[object] = [case.described() for case in cases]
+        asked += [self.task.to_json(), [case.cells for case in cases]] if self.task else []
+        asked += [self.sheet.name, crc32(self.sheet.content)] if self.sheet else []
         return Evaluation(
             owner=owner,
             spec=digest(asked, settings, judge and (judge.id, judge.settings), self.seed),
@@ -59,7 +85,10 @@ class EvaluationSpec:
             version=self.questions.version,
             cases=cases,
             seed=self.seed,
-            input_tokens=prompt_length(cases, self.entries),
+            input_tokens=self.lengths[0],
+            shared_tokens=self.lengths[1],
+            task=self.task,
+            fills_a_sheet=bool(self.sheet),
             since=dict(since),
             needs=asdict(self.needs),
             variants=evaluated,
@@ -90,8 +119,9 @@ class EvaluationSpec:
                     changed(own.entry, changes).entry, changes.get("backend", own.backend)
                 )
                 id_ = f"{named.id}{NUMBER_SIGN}{others.index(changes) + 2}"
-                one = as_evaluated(variant, id_, label_for(own.entry, changes))
-                found.append((replace(one, changes=changes, parameters=named.parameters), variant))
+                one = as_evaluated(variant, id_, label_for(own.entry, changes), self.lengths[1])
+                one = replace(one, changes=changes, parameters=named.parameters)
+                found += [] if cannot_force(variant) else [(one, variant)]
         return found
 
     def evaluated(self, variants: Sequence[Variant]) -> list[EvaluatedVariant]:
@@ -101,14 +131,17 @@ class EvaluationSpec:
             (id_, f"{name} ({id_})" if uses[name] > 1 else name) for id_, name in labels.items()
         ]
         names += [(self.judge.id, self.judge.name)] if self.judge else []
-        return [as_evaluated(variant, *name) for variant, name in zip(variants, names, strict=True)]
+        pairs = zip(variants, names, strict=True)
+        return [as_evaluated(variant, *name, self.lengths[1]) for variant, name in pairs]
 
 
 def _as_written(entry: Entry) -> dict[str, Any]:
     return {k: v for k, v in entry.to_json().items() if k not in ONLY_DESCRIBE | ONLY_CONNECT}
 
 
-def as_evaluated(variant: Variant, variant_id: str, label: str) -> EvaluatedVariant:
+def as_evaluated(
+    variant: Variant, variant_id: str, label: str, shared_tokens: int = 0
+) -> EvaluatedVariant:
     earlier_answer_key, earlier_speed_key = earlier_keys(variant)
     return EvaluatedVariant(
         id=variant_id,
@@ -117,11 +150,11 @@ def as_evaluated(variant: Variant, variant_id: str, label: str) -> EvaluatedVari
         local=variant.kind.local,
         settings=_as_written(variant.entry),
         answer_key=variant.answer_key(),
-        speed_key=variant.speed_key(),
+        speed_key=variant.speed_key(shared_tokens),
         runs_on=variant.backend,
         precision=variant.precision,
         earlier_answer_key=earlier_answer_key,
-        earlier_speed_key=earlier_speed_key,
+        earlier_speed_key=None if shared_tokens else earlier_speed_key,
         engine=variant.engine,
         licence=variant.entry.licence,
     )

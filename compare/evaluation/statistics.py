@@ -24,13 +24,14 @@ def _binomial(successes: int, trials: int) -> Any:
 
 @dataclass(frozen=True)
 class Rate:
-    passed: int
+    passed: float  # A question that is asked several times counts by the share that passed.
     scored: int
 
     @classmethod
-    def of(cls, outcomes: Iterable[bool | None]) -> "Rate | None":
+    def of(cls, outcomes: Iterable[float | None]) -> "Rate | None":
         scored = [outcome for outcome in outcomes if outcome is not None]
-        return cls(sum(scored), len(scored)) if scored else None
+        passed = round(math.fsum(scored), 9)
+        return cls(passed if passed % 1 else int(passed), len(scored)) if scored else None
 
     @property
     def share(self) -> float:
@@ -38,14 +39,19 @@ class Rate:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's."""
-        low, high = _binomial(self.passed, self.scored).proportion_ci(1 - ALPHA, "wilson")
-        return float(low), float(high)
+        return self._wilson(1 - ALPHA)
+
+    def _wilson(self, level: float) -> tuple[float, float]:
+        """Part of a question is rounded outwards, which errs on the wide side."""
+        low, high = (
+            _binomial(whole(self.passed), self.scored).proportion_ci(level, "wilson")
+            for whole in (math.floor, math.ceil)
+        )
+        return float(low.low), float(high.high)
 
     def least(self, among: int) -> float:
         """The interval's lower end for the best of so many, which luck has probably flattered."""
-        level = 2 * NormalDist().cdf(_z(among)) - 1
-        return float(_binomial(self.passed, self.scored).proportion_ci(level, "wilson").low)
+        return self._wilson(2 * NormalDist().cdf(_z(among)) - 1)[0]
 
     def more_to_settle(self, limit: float, among: int = 1) -> int | None:
         """Further questions until the interval leaves `limit`, if the share holds. None: never.
@@ -72,17 +78,27 @@ class PairedTest:
     level: int
 
     @classmethod
-    def of(cls, first: Iterable[bool | None], second: Iterable[bool | None]) -> "PairedTest":
-        pairs = [pair for pair in zip(first, second, strict=True) if None not in pair]
-        won, lost = pairs.count((True, False)), pairs.count((False, True))
+    def of(cls, first: Iterable[float | None], second: Iterable[float | None]) -> "PairedTest":
+        both = zip(first, second, strict=True)
+        pairs = [(one, other) for one, other in both if one is not None and other is not None]
+        won, lost = sum(a > b for a, b in pairs), sum(a < b for a, b in pairs)
         return cls(won, lost, len(pairs) - won - lost)
 
     @property
     def p_value(self) -> float:
-        """McNemar's exact test, two-sided."""
+        """McNemar's exact test, two-sided. With repeats, that is the sign test."""
         decided = self.first_won + self.second_won
         return float(_binomial(self.first_won, decided).pvalue) if decided else 1.0
 
     @property
     def too_close(self) -> bool:
         return self.p_value >= ALPHA
+
+
+def fixed_and_broken(
+    before: Iterable[float | None], after: Iterable[float | None]
+) -> tuple[list[int], list[int]]:
+    """The places, from 1, of the questions that did better, and of those that did worse."""
+    pairs = enumerate(zip(before, after, strict=True), 1)
+    gains = {place: new - old for place, (old, new) in pairs if old is not None and new is not None}
+    return [n for n in gains if gains[n] > 0], [n for n in gains if gains[n] < 0]

@@ -1,24 +1,29 @@
 """A verdict's figures as rows of text, and where they came from."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from access.roles import name_of
 from backends.local.backend import LOWERED_TO_FIT
+from common.digests import digest
 from common.i18n import Message, msg, tr
 from compare.evaluation.assessment import Assessment
 from compare.evaluation.evidence import Evidence
-from compare.evaluation.marks import Mark, Scorecard
+from compare.evaluation.marks import Mark
 from compare.evaluation.needs import Need
+from compare.evaluation.scorecards import Scorecard
 from compare.evaluation.sentences import NAMES, amount, number
 from compare.evaluation.statistics import Rate
 from compare.evaluation.verdict import Verdict
 from compare.questions.checks import describe
+from compare.questions.words import spelt
 from compare.speed.differences import flat
 from compare.votes.rated import system_prompt_of
 from compare.wording import moment_text, workload_text
 from history.evaluations import EvaluatedVariant, Evaluation
 from history.question_sets import Case
+from history.tasks import Task, Wording
 
 ABSENT = "–"
 MAX_CATEGORIES = 50
@@ -45,7 +50,7 @@ def rate_text(rate: Rate | None) -> str:
         return ABSENT
     low, high = rate.interval
     share = amount("pass_rate", rate.share)
-    return f"{share} ({rate.passed}/{rate.scored}; {low * 100:.0f}–{high:.0%})"
+    return f"{share} ({round(rate.passed, 1):g}/{rate.scored}; {low * 100:.0f}–{high:.0%})"
 
 
 def figure_text(one: Assessment, need: Need) -> str:
@@ -65,7 +70,7 @@ def figures(verdict: Verdict) -> list[dict[str, str]]:
     needs = [n for n in NAMES if n in verdict.needs.limits or (timed and n != "answer_s")]
     return [
         {
-            tr("Model"): one.variant.label,
+            tr("Model"): one.label,
             tr("Parameters"): _parameters(one.variant),
             **{str(NAMES[n]): figure_text(one, n) for n in needs},
         }
@@ -81,9 +86,45 @@ def by_category(evidence: Evidence) -> list[dict[str, str]]:
     names = [name for name in sizes if name in largest] if any(sizes) else []
     rows = [(tr("All questions"), [card.rate for card in cards])]
     rows += [(n or tr("No category"), [card.by_category.get(n) for card in cards]) for n in names]
+    for name in dict.fromkeys(name for card in cards for name in card.by_field):
+        rows += [(tr("Field: {name}", name=name), [card.by_field.get(name) for card in cards])]
     return [
-        {" ": name} | {c.variant.label: rate_text(r) for c, r in zip(cards, rates, strict=True)}
-        for name, rates in rows
+        {" ": name} | {c.label: rate_text(r) for c, r in zip(cards, rates, strict=True)}
+        for name, rates in rows[: 2 * MAX_CATEGORIES]
+    ]
+
+
+def baseline_text(evidence: Evidence) -> Message | None:
+    if not (baseline := evidence.baseline):
+        return None
+    share = amount("pass_rate", baseline.share)
+    return msg(
+        "With no model at all, {method} scores {share}.", method=baseline.method, share=share
+    )
+
+
+def labels_taken(card: Scorecard) -> Counter[tuple[str, str | None]]:
+    """Answers by the expected label and the one named. That is "" for none, None for several."""
+    taken = Counter[tuple[str, str | None]]()
+    for case, mark in zip(card.cases, card.marks, strict=True):
+        if mark and case.check == "label":
+            expected = next(one for one in case.labels if spelt(one) == spelt(case.expected or ""))
+            for found in (one.score.named for one in mark.every if one.score):
+                taken[expected, None if found[1:] else "".join(found)] += 1
+    return taken
+
+
+def confusion(card: Scorecard) -> list[dict[str, str]]:
+    """A row for each expected label, and a column for each that replies named."""
+    taken = labels_taken(card)
+    labels = next((case.labels for case in card.cases if case.labels), ())
+    others = {"": tr("(no label)"), None: tr("(several)")}
+    columns: dict[str | None, str] = {label: label for label in labels}
+    columns |= {key: name for key, name in others.items() if any(got == key for _, got in taken)}
+    return [
+        {tr("Expected ↓ Named →"): label}
+        | {name: str(taken[label, key] or "·") for key, name in columns.items()}
+        for label in (labels if taken else ())
     ]
 
 
@@ -98,11 +139,16 @@ def mark_text(mark: Mark | None) -> str:
     if mark is None:
         return tr("Not answered")
     words = {True: tr("Pass"), False: tr("Fail"), None: tr("Open question")}[mark.passed]
+    every = mark.every
+    if mark.repeats and mark.score:
+        passed = sum(bool(one.passed) for one in every)
+        words = tr("Passed {passed} of {count}", passed=passed, count=len(every))
     flags = (
-        (tr("marked by a person"), mark.overruled is not None),
-        (tr("worth a look"), mark.flagged),
-        (tr("cut off"), mark.cut_off),
-        (tr("error"), mark.problem),
+        (tr("unsteady"), mark.unsteady),
+        (tr("marked by a person"), any(one.overruled is not None for one in every)),
+        (tr("worth a look"), any(one.flagged for one in every)),
+        (tr("cut off"), any(one.cut_off for one in every)),
+        (tr("error"), any(one.problem for one in every)),
     )
     return " · ".join([words, *(flag for flag, applies in flags if applies)])
 
@@ -132,6 +178,19 @@ def settings_in_force(card: Scorecard) -> dict[str, Any]:
     return settings
 
 
+def task_facts(task: Task, wordings: Sequence[Wording]) -> dict[str, str]:
+    """What came with the questions, by name."""
+    names = [tr("Wording {name}", name=one.name) for one in wordings]
+    names = names if names[1:] else [tr("Instructions")] * len(names)
+    facts = {name: one.instructions for name, one in zip(names, wordings, strict=True)}
+    facts[tr("Examples")] = "\n".join(map(" → ".join, task.examples))
+    if document := task.document:
+        size = tr("{count:,} characters", count=len(document.text))
+        facts[tr("Document")] = f"{document.name} ({size}, {digest(document.text)[:6]})"
+    facts[tr("Times that each question is asked")] = str(task.repeats) * (task.repeats > 1)
+    return {name: fact for name, fact in facts.items() if fact}
+
+
 def _period(times: list[float]) -> str:
     return " – ".join(dict.fromkeys(map(moment_text, (min(times), max(times)))))
 
@@ -147,19 +206,30 @@ def sources(verdict: Verdict) -> Iterator[Message]:
         cpus=evaluation.machine["usable_cpus"],
     )
     yield BRACKETS
+    if evaluation.task.repeats > 1:
+        yield msg(
+            "Each question was asked {count} times, and counts once, by the share that passed.",
+            count=evaluation.task.repeats,
+        )
     if speed := next((one.speed for one in verdict.assessments if one.speed), None):
         yield msg(
             "Speed test: {workload}. The wait is what 19 requests in 20 stay under, the speed is "
             "each person's median, and the memory is the peak.",
             workload=workload_text(speed.cell.workload),
         )
+        if evaluation.shared_tokens:
+            yield msg(
+                "The first {count} tokens were the same in every prompt, as in the task. "
+                "An engine that can reuse them read them only once, before the timing.",
+                count=evaluation.shared_tokens,
+            )
     for one in verdict.assessments:
         if one.card.answered:
             yield msg(
                 "{model} on {backend}, at temperature {temperature}. Answers: {answered}. "
                 "Speed test: {timed}.",
                 temperature=settings_in_force(one.card).get("temperature", ABSENT),
-                model=one.variant.label,
+                model=one.label,
                 backend=one.card.backend,
                 answered=_period([mark.record.created_at for mark in one.card.answered]),
                 timed=moment_text(one.speed.run.created_at) if one.speed else ABSENT,

@@ -8,6 +8,7 @@ from compare.evaluation.assessment import Assessment
 from compare.evaluation.evidence import Evidence, EvidenceStore
 from compare.evaluation.needs import Needs
 from compare.evaluation.search import NOT_NEEDED, Search
+from compare.evaluation.statistics import fixed_and_broken
 from compare.variants import model_of
 
 
@@ -43,9 +44,15 @@ class Verdict:
 
     @cached_property
     def nearest(self) -> Assessment | None:
-        """Where none qualifies."""
+        """Where none qualifies. One that does no better than no model at all is not offered."""
         missing = [] if self.winner else [s for s in self.assessments if s.measured and s.missed]
+        missing = [one for one in missing if not self.is_no_better(one)]
         return min(missing, key=lambda s: sum(m.shortfall for m in s.missed), default=None)
+
+    def is_no_better(self, one: Assessment) -> bool:
+        """Than the baseline."""
+        baseline = self.evidence.baseline
+        return bool(baseline and one.measured and baseline.is_level_with(one.card.rate))
 
     @cached_property
     def in_doubt(self) -> list[Assessment]:
@@ -78,14 +85,11 @@ class Verdict:
         """The questions, from 1, that the winner's changes fixed, and those that they broke."""
         if not (winner := self.winner) or not winner.variant.changes:
             return None
-        own = next(c for c in self.evidence.cards if c.variant.id == model_of(winner.variant.id))
+        alike = (card for card in self.evidence.cards if card.wording == winner.card.wording)
+        own = next(card for card in alike if card.variant.id == model_of(winner.variant.id))
         if None in own.marks:
             return None
-        pairs = list(enumerate(zip(own.outcomes, winner.card.outcomes, strict=True), 1))
-        fixed, broken = (
-            [n for n, pair in pairs if pair == wanted] for wanted in ((False, True), (True, False))
-        )
-        return fixed, broken
+        return fixed_and_broken(own.outcomes, winner.card.outcomes)
 
     @property
     def placed(self) -> list[Assessment]:

@@ -1,16 +1,18 @@
 """From the cells of a row to a case that can be run, within the limits of a set."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from common.errors import UserError
 from common.i18n import Message, msg
 from common.units import MB
-from compare.questions import checks
+from compare.questions import checks, labels
 from compare.questions.conversations import Turns, turns_in, turns_text
 from history.question_sets import Case
 
@@ -65,18 +67,41 @@ def cases_from(rows: Iterable[tuple[int, Mapping[str, str | None]]]) -> tuple[Ca
 
     categories: dict[str, str] = {}
 
+    unasked: list[bool] = []  # Whether each has `contains` only for want of a check.
+
     def made() -> Iterator[Case]:
         for number, cells in rows:
             with faults_in(number):
                 case = _case(cells, categories)
             if case:
+                unasked.append(case.check == "contains" and not (cells.get("check") or "").strip())
                 yield case
 
-    return tuple(limited(made(), MAX_CASES))
+    return _with_labels(limited(made(), MAX_CASES), unasked)
+
+
+def _with_labels(cases: list[Case], unasked: list[bool]) -> tuple[Case, ...]:
+    """Only the whole set shows that its answers are labels, and which there are."""
+    pairs = list(zip(cases, unasked, strict=True))
+    plain = [case.expected or "" for case, is_plain in pairs if is_plain or case.check == "label"]
+    asked = [case.expected or "" for case in cases if case.check == "label"]
+    found = labels.are_labels(plain)
+    if len(known := labels.distinct(plain if found else asked)) > labels.MAX_LABELS:
+        raise UserError(
+            "There are more than {most} labels. Use the check equals instead.",
+            most=labels.MAX_LABELS,
+        )
+    return tuple(
+        replace(case, check="label", labels=known)
+        if case.check == "label" or (found and is_plain)
+        else case
+        for case, is_plain in pairs
+    )
 
 
 def _case(cells: Mapping[str, str | None], categories: dict[str, str]) -> Case | None:
-    given = {name: text for name, cell in cells.items() if cell and (text := _cleaned(cell))}
+    filled = ((name, cell) for name, cell in cells.items() if cell and name != "cells")
+    given = {name: text for name, cell in filled if (text := _cleaned(cell))}
     expected = given.get("expected")
     if "prompt" not in given:
         if expected:
@@ -98,7 +123,8 @@ def _case(cells: Mapping[str, str | None], categories: dict[str, str]) -> Case |
     )
     check = checks.standard_form(written) or written
     kind = None if check == checks.OPEN else check
-    case = Case(prompt, expected, kind, given.get("system_prompt"), category, earlier)
+    others = tuple(map(tuple, json.loads(cells.get("cells") or "[]")))
+    case = Case(prompt, expected, kind, given.get("system_prompt"), category, earlier, (), others)
     checks.describe(case)
     return case
 
@@ -113,7 +139,14 @@ def _earlier_turns(cell: str | None) -> Turns:
 
 def cells_of(case: Case) -> dict[str, str | None]:
     """As a file would have them."""
-    return vars(case) | {"earlier_turns": turns_text(case.earlier_turns) or None}
+    own = {name: cell for name, cell in vars(case).items() if name not in ("labels", "cells")}
+    return own | {"earlier_turns": turns_text(case.earlier_turns) or None}
+
+
+def other_cells(cells: Iterable[tuple[str, str | None]]) -> str:
+    """A case's `cells`, as the one text that `cases_from` takes."""
+    named = [(name, cell and _NOT_TEXT.sub("", cell)) for name, cell in cells]
+    return json.dumps(named, ensure_ascii=False) if named else ""
 
 
 def _cleaned(cell: str) -> str:

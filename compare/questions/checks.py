@@ -3,13 +3,14 @@
 import json
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import regex
 
 from common.errors import UserError
-from common.i18n import Message, msg
-from compare.questions import choices, formulas, numbers, options, patterns, words
+from common.i18n import Message, joined, msg
+from compare.questions import choices, fields, formulas, labels, numbers, options, patterns, words
 from compare.questions.structures import parsed, texts
 from compare.questions.words import shortened
 from history.question_sets import Case
@@ -26,6 +27,8 @@ _SPELLINGS = {
     "all of": "all|all of|contains all|全部|全部包含",
     "regex": "regex|regexp|regular expression|pattern|正则|正则表达式",
     "json": "json|valid json|json schema|schema|json格式|有效json",
+    "label": "label|labels|class|标签|类别|分类",
+    "fields": "field|fields|字段|逐字段",
     OPEN: "open|none|judge|开放|开放题|开放式|无|不检查",
 }
 _KINDS = {
@@ -45,6 +48,8 @@ class Score(NamedTuple):
     passed: bool
     reason: Message  # What was taken as the answer, and what was expected.
     flagged: bool = False  # It failed, but may be right: someone should look.
+    named: tuple[str, ...] = ()  # The labels in the reply.
+    fields: tuple[tuple[str, bool], ...] = ()  # Whether each is right.
 
 
 class _Check(NamedTuple):
@@ -66,6 +71,8 @@ def default_check(question: str, expected: str) -> str:
         return "choice"
     if numbers.is_plain(expected):
         return "number"
+    if fields.is_object(expected):
+        return "json" if fields.is_schema(expected) else "fields"
     return "formula" if formulas.is_formula(expected) else "contains"
 
 
@@ -100,7 +107,7 @@ def _check(case: Case) -> _Check:
     if kind == OPEN:
         raise UserError(
             "“{check}” is not a check. Use contains, equals, number, number ±0.5, choice, "
-            "any of, all of, formula, regex, json or open.",
+            "any of, all of, label, fields, formula, regex, json or open.",
             check=(case.check or "")[:60],
         )
     if kind == "json":
@@ -114,6 +121,10 @@ def _check(case: Case) -> _Check:
     # Nearly any sentence contains "a", so an option's letter is always scored as a choice.
     if kind == "choice" or (kind == "contains" and options.names_options(expected, case.prompt)):
         return _choice(case.prompt, expected)
+    if kind == "label":
+        return _label(expected, case.labels or (expected,))
+    if kind == "fields":
+        return _fields(expected)
     if kind == "any of":
         return _any_of(case.prompt, expected)
     simple = {"regex": _regex, "equals": _equals, "formula": _formula, "all of": _all_of}
@@ -253,6 +264,40 @@ def _all_of(expected: str) -> _Check:
     return _Check(msg("Contains all of the answers"), scored)
 
 
+def _label(expected: str, known: Sequence[str]) -> _Check:
+    def scored(text: str) -> Score:
+        named = labels.named(text, known)
+        has_it = words.spelt(expected) in map(words.spelt, named)
+        if named[1:]:
+            reason = msg(
+                "The reply names several labels ({named}), and only “{expected}” was expected.",
+                named=shortened(", ".join(named)),
+                expected=shortened(expected),
+            )
+            return Score(False, reason, has_it, tuple(named))
+        return _took("".join(named), expected, has_it, bool)._replace(named=tuple(named))
+
+    return _Check(msg("Names this label and no other"), scored)
+
+
+def _fields(expected: str) -> _Check:
+    if not fields.is_object(expected) or len(fields.flat(parsed(expected))) > fields.MAX_FIELDS:
+        raise UserError(
+            "The check fields needs a JSON object of up to {most} fields, such as {example}.",
+            most=fields.MAX_FIELDS,
+            example='{"order": "48213"}',
+        )
+    return _Check(msg("Has these fields"), partial(_by_field, expected))
+
+
+def _by_field(expected: str, text: str) -> Score:
+    found = list(fields.faults(expected, text))
+    faults = [fault for _, fault in found if fault]
+    faults += [msg("The JSON is not valid.")] * fields.is_broken(text)
+    reason = joined(*faults) if faults else msg("Every field is right.")
+    return Score(not faults, reason, fields=tuple((name, not fault) for name, fault in found))
+
+
 def _json(expected: str | None) -> _Check:
     from compare.questions import json_answers  # jsonschema is slow to import.
 
@@ -268,7 +313,11 @@ def _json(expected: str | None) -> _Check:
         taken = json_answers.json_part(text)
         fault = json_answers.fault_in(taken, schema)
         if schema and schema.is_value and expected:
-            return _took(taken, expected, not fault, lambda: words.contains(text, expected))
+            whole = _took(taken, expected, not fault, lambda: words.contains(text, expected))
+            if not fields.is_object(expected):
+                return whole
+            each = _by_field(expected, text)
+            return whole._replace(fields=each.fields) if each.passed else each
         valid = msg("Took “{taken}” as the answer. It is such JSON.", taken=shortened(taken))
         return Score(not fault, fault or valid)
 

@@ -1,7 +1,7 @@
 """Finding a table's layout, from its header, its cells and what the user has said."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import count, takewhile
 from string import ascii_lowercase
@@ -20,7 +20,7 @@ from compare.questions.headers import (
     meaning_of,
     place_of,
 )
-from compare.questions.layout import Layout, WhichColumns, title_of
+from compare.questions.layout import EXPECTED_FIELD, Layout, WhichColumns, title_of
 
 _TASK = ("instruction", "指令", "input", "输入")
 _TEXT = ("text", "content", "内容")  # The question, where nothing else is.
@@ -43,7 +43,9 @@ def find_columns(header: Row | None, body: Sequence[Row], columns: Mapping[str, 
         _take_by_shape(layout, body, asked)
     elif lettered := _option_columns(names, layout.free):
         found["lettered"] = lettered
-    doubled = _take_by_header(layout, body, asked) if header else []
+    if header and "expected" not in asked:
+        _take_expected_fields(layout)
+    doubled = _take_by_header(layout, body, {*found, *asked}) if header else []
     if "prompt" not in found:
         layout.seems_headed = not header and is_unknown_header(body[:HEADER_WITHIN])
         raise WhichColumns(msg("It is not clear which column has the questions."), "prompt", layout)
@@ -64,13 +66,36 @@ def find_columns(header: Row | None, body: Sequence[Row], columns: Mapping[str, 
 
 def _take_named(layout: Layout, asked: Mapping[str, str]) -> None:
     for field, name in asked.items():
-        if (place := _named(name, field, layout)) is None:
+        if not (named := _all_named(name, field, layout)):
             continue
-        if twice := [other for other, places in layout.places.items() if places == [place]]:
+        if twice := [other for other, places in layout.places.items() if {*places} & {*named}]:
             one, other = title_of(twice[0]), title_of(field)
             cause = msg("One column cannot be both “{one}” and “{other}”.", one=one, other=other)
             raise WhichColumns(cause, field, replace(layout, places={}))
-        layout.places[field] = [place]
+        layout.places[field] = named
+
+
+def _all_named(name: str, field: str, layout: Layout) -> list[int]:
+    """The expected answer may be several columns, with commas between their names."""
+    is_one = field != "expected" or key_of(name) in map(key_of, layout.top.cells)
+    places = (
+        _named(n.strip(), field, layout) for n in ([name] if is_one else re.split("[,，]", name))
+    )
+    found = list(dict.fromkeys(place for place in places if place is not None))
+    if found[1:] and not layout.has_header:
+        cause = msg("Several expected columns need a header, which names their fields.")
+        raise WhichColumns(cause, field, replace(layout, places={}))
+    return found
+
+
+def _take_expected_fields(layout: Layout) -> None:
+    """Such as `expected category` and `expected order`, where no column is the whole answer."""
+    meanings = {place: meaning_of(layout.top.cells[place]) for place in layout.free}
+    named = [
+        p for p, known in meanings.items() if not known and EXPECTED_FIELD.match(layout.top.cell(p))
+    ]
+    if named and ("expected", 0) not in meanings.values():
+        layout.places["expected"] = named
 
 
 def _take_by_shape(layout: Layout, body: Sequence[Row], asked: Mapping[str, str]) -> None:
@@ -85,7 +110,7 @@ def _take_by_shape(layout: Layout, body: Sequence[Row], asked: Mapping[str, str]
         found["lettered"] = [place for place in layout.free if first < place < last]
 
 
-def _take_by_header(layout: Layout, body: Sequence[Row], asked: Mapping[str, str]) -> list[str]:
+def _take_by_header(layout: Layout, body: Sequence[Row], asked: Collection[str]) -> list[str]:
     """Gives the fields that several columns could hold."""
     found, doubled = layout.places, []
     meanings = {place: _meaning(layout, body, place) for place in layout.free}

@@ -6,7 +6,7 @@ from typing import Any
 
 from common.errors import UserError
 from common.i18n import Message
-from compare.questions.cases import cases_from, cells_of
+from compare.questions.cases import cases_from, cells_of, other_cells
 from compare.questions.checks import OPEN
 from history.question_sets import Case, QuestionSet
 
@@ -74,4 +74,8 @@ class QuestionDraft:
 def _cells(case: Case) -> Cells:
     """With no check, an answer that is typed in later gets the default one."""
     check, _, tolerance = (case.check or (OPEN if case.expected else "")).partition(" ±")
-    return cells_of(case) | {"check": check or None, "tolerance": tolerance}
+    return cells_of(case) | {
+        "check": check or None,
+        "tolerance": tolerance,
+        "cells": other_cells(case.cells),
+    }

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from common.i18n import msg
@@ -21,8 +21,12 @@ def is_json(suffix: str, text: str) -> bool:
 
 
 def json_rows(text: str) -> list[Row]:
+    return rows_of(_objects(text))
+
+
+def rows_of(numbered: Iterable[tuple[int, dict[str, Any]]]) -> list[Row]:
     """The first row holds the keys."""
-    objects = limited(_objects(text))
+    objects = limited(numbered)
     keys = list(dict.fromkeys(key for _, found in objects for key in found))[:MAX_COLUMNS]
     spellings: dict[str, list[str]] = {}
     for key in keys:
@@ -63,13 +67,13 @@ def _objects(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
             raise BadRow(line, msg("Write each line like {example}.", example=example))
         if isinstance(found, str):
             yield line, {"prompt": found}
-        elif (start, end) == whole and (inner := _wrapped(found)):
-            yield from enumerate(map(_flat, inner), 1)
+        elif (start, end) == whole and (inner := wrapped_list(found)):
+            yield from enumerate(map(flattened, inner), 1)
         else:
-            yield line, _flat(found)
+            yield line, flattened(found)
 
 
-def _wrapped(whole: dict[str, Any]) -> list[dict[str, Any]] | None:
+def wrapped_list(whole: dict[str, Any]) -> list[dict[str, Any]] | None:
     """The list in a file such as {"name": "Capitals", "examples": [...]}."""
     lists = [
         value
@@ -84,7 +88,7 @@ def _is_prompt(key: str) -> bool:
     return (meaning_of(key) or ("",))[0] == "prompt"
 
 
-def _flat(found: dict[str, Any]) -> dict[str, Any]:
+def flattened(found: dict[str, Any]) -> dict[str, Any]:
     """A question may be an object, with its `stem` and its `choices`."""
     for key, value in found.items():
         if isinstance(value, dict) and _is_prompt(key) and {"choices", "options"} & value.keys():

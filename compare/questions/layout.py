@@ -1,11 +1,13 @@
 """Which column of a table holds what, and the questions to ask where that is not clear."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from common.errors import UserError
 from common.i18n import Message, joined, msg
 from compare.questions.cases import Row
+from compare.questions.headers import key_of
 
 FLAGS = {
     "prompt": "--prompt-column",
@@ -18,6 +20,8 @@ FLAGS = {
     "header": "--header-row",
     "first_option": "--first-option",
 }
+
+EXPECTED_FIELD = re.compile(r"(?i)(?:expected[\s_:.-]+|(?:期望|预期)[\s_:：的]*)(?P<field>\w.*)")
 
 
 class Ambiguous(UserError):
@@ -58,18 +62,35 @@ class Layout:
         )
 
     @property
+    def expected_fields(self) -> list[str]:
+        """Their names, where several columns hold the expected answer."""
+        names = [self.top.cell(place) for place in self.places.get("expected", ())]
+        if not (self.has_header and names[1:]) or names[0].startswith("__expected"):
+            return []
+        return [found["field"] if (found := EXPECTED_FIELD.fullmatch(n)) else n for n in names]
+
+    @property
+    def for_instructions(self) -> list[tuple[str, int | None]]:
+        """The columns that instructions may name. The question's has no place."""
+        hidden = {p for field in ("expected", "best", "check") for p in self.places.get(field, ())}
+        named = (p for p in sorted(self.filled - hidden) if self.has_header and self.top.cell(p))
+        found = [(self.top.cell(p), None if p in self.places["prompt"] else p) for p in named]
+        return [] if found in ([("question", None)], [("prompt", None)]) else found
+
+    @property
     def free(self) -> list[int]:
         used = {place for places in self.places.values() for place in places}
         return [place for place in range(len(self.top.cells)) if place not in used]
 
-    @property
-    def left_out(self) -> Message | None:
+    def left_out(self, used: Iterable[str] = ()) -> Message | None:
+        """`used` are the names that instructions ask for."""
+        taken = set(map(key_of, used)) - {""}
         names = [
             _listed([self.top.cell(place)])
             if self.has_header and self.top.cell(place)
             else str(place + 1)
             for place in self.free
-            if place in self.filled
+            if place in self.filled and key_of(self.top.cell(place)) not in taken
         ]
         return msg("Columns left out: {names}.", names=", ".join(names)) if names else None
 

@@ -19,7 +19,10 @@ _ASSERTION = re.compile(
 
 def expectation(cells: Sequence[str]) -> tuple[str, str]:
     """The expected answer and the check, where every cell must hold."""
-    found = [_one(cell) for cell in cells if cell]
+    return all_of([_one(cell) for cell in cells if cell])
+
+
+def all_of(found: Sequence[tuple[str, str]]) -> tuple[str, str]:
     if len(found) < 2:
         return found[0] if found else ("", "")
     if any(check != "contains" for _, check in found):
@@ -30,23 +33,32 @@ def expectation(cells: Sequence[str]) -> tuple[str, str]:
 def _one(cell: str) -> tuple[str, str]:
     if not (found := _ASSERTION.fullmatch(cell)):
         return cell, "equals"
-    value = (found["value"] or "").strip()
+    kind = found["type"] or found["bare"]
+    if check := as_check(kind, (found["value"] or "").strip()):
+        return check
+    raise UserError(
+        "Abreast lacks promptfoo's check “{check}”. Use contains, equals, regex or is-json, "
+        "or empty the cell for an open question.",
+        check=kind[:60],
+    )
+
+
+def as_check(kind: str, value: str, parts: Sequence[str] = ()) -> tuple[str, str] | None:
+    """The expected answer and the check. `parts` are those of a value that is a list."""
     literal = regex.escape(value, literal_spaces=True)
-    match kind := found["type"] or found["bare"]:
+    match kind:
         case "equals" | "regex":
             return value, kind
         case "contains" | "icontains":
             return value, "contains"
         case "contains-any" | "icontains-any" | "contains-all" | "icontains-all":
-            return answers_text([part.strip() for part in value.split(",")]), f"{kind[-3:]} of"
+            return answers_text(
+                [part.strip() for part in parts or value.split(",")]
+            ), f"{kind[-3:]} of"
         case "starts-with":
             return f"^{literal}", "regex"
         case "not-contains" | "not-icontains":
             return f"(?s)^(?!.*{literal})", "regex"
         case "is-json":
             return value, "json"
-    raise UserError(
-        "Abreast lacks promptfoo's check “{check}”. Use contains, equals, regex or is-json, "
-        "or empty the cell for an open question.",
-        check=kind[:60],
-    )
+    return None

@@ -1,56 +1,51 @@
 """A file of questions, as people save it, read into cases."""
 
 import re
-from collections.abc import Mapping
-from math import inf
+from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
-from typing import Any
 
-from charset_normalizer import from_bytes
-
-from common.errors import UserError, explain
-from common.i18n import Message
+from common.errors import UserError
+from common.i18n import Message, msg
 from common.units import size_text
 from compare.questions.cases import MAX_BYTES, Row, cases_from
 from compare.questions.columns import find_columns
 from compare.questions.headers import find_header
-from compare.questions.json_files import is_json, json_rows
+from compare.questions.json_files import is_json, json_rows, rows_of
 from compare.questions.layout import Layout
 from compare.questions.rows import RowReader
 from compare.questions.text_files import text_rows
+from compare.user_files import OLD_OFFICE, ZIP, content_of, decoded
 from history.question_sets import Case
+from history.tasks import Task
 
-# Among all that there are, a short GBK file is taken for something else.
-# Only with ASCII listed does the library settle for a UTF-8 that reads well.
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "gb18030", "cp1252"]
-
+NO_QUESTIONS = msg("There are no questions in it. Put one in each row.")
 _FENCED = re.compile(r"\s*+```\w*(\n.*\n)```\s*", re.DOTALL)
-_BINARY = re.compile(r"\A%PDF-|\A\{\\rtf|[\x00-\x08\x0e-\x19]")
 
 
 class Reading(tuple[Case, ...]):
     """A file's cases, with what the user must be told of how it was read."""
 
-    layout: Layout
-    notes: list[Message]
+    layout: Layout | None = None  # Of a table.
+    rows: Sequence[Row] = ()  # All of a table's.
+    numbers: Sequence[int] = ()  # The row of each case.
+    remarks: Sequence[Message] = ()
+    task = Task()
+
+    @property
+    def notes(self) -> list[Message]:
+        return [*filter(None, [self.layout.left_out() if self.layout else None]), *self.remarks]
 
 
 def read_file(path: Path, columns: Mapping[str, str] = {}) -> Reading:
-    try:
-        _require_size(path.stat().st_size)
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)  # A pipe has no size.
-    except OSError as error:
-        raise UserError(explain(error)) from error
-    return read_cases(path.name, content, columns)
+    return read_cases(path.name, content_of(path, MAX_BYTES), columns)
 
 
 def read_cases(name: str, content: bytes, columns: Mapping[str, str] = {}) -> Reading:
     """`columns` settles what is ambiguous. Its keys are those of `layout.FLAGS`."""
     _require_size(len(content))
     suffix = PurePath(name).suffix.lower()
-    if not content.startswith(b"PK\x03\x04"):
-        return read_text(_decoded(suffix, content), columns, suffix)
+    if not content.startswith(ZIP):
+        return read_text(text_of(suffix, content), columns, suffix)
     from compare.questions.workbooks import workbook_rows  # openpyxl is slow to import.
 
     return _cases(workbook_rows(content, columns), columns)
@@ -61,9 +56,24 @@ def read_text(text: str, columns: Mapping[str, str] = {}, suffix: str = "") -> R
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if fenced := _FENCED.fullmatch(text):  # As copied from a chat.
         text = fenced[1]
+    if suffix in (".yaml", ".yml"):
+        return _from_yaml(text, columns)
     if is_json(suffix, text):
         return _cases(json_rows(text), {**columns, "header": "1"})
     return _cases(text_rows(suffix, text, columns), columns)
+
+
+def _from_yaml(text: str, columns: Mapping[str, str]) -> Reading:
+    from compare.questions import promptfoo_tests, yaml_files  # Late: few files need PyYAML.
+
+    root = yaml_files.read(text)
+    if not promptfoo_tests.is_such(root):
+        return _cases(rows_of(yaml_files.objects(root)), {**columns, "header": "1"})
+    tests = promptfoo_tests.Tests(root)
+    if not (reading := Reading(cases_from(tests))):
+        raise UserError(NO_QUESTIONS)
+    reading.remarks, reading.task = tests.notes, Task(tests.wordings)
+    return reading
 
 
 def _cases(rows: list[Row], columns: Mapping[str, str]) -> Reading:
@@ -74,12 +84,10 @@ def _cases(rows: list[Row], columns: Mapping[str, str]) -> Reading:
     if body:
         reader = RowReader(layout := find_columns(header, body, columns), body, columns)
         if reading := Reading(cases_from(reader)):
-            reading.layout, reading.notes = (
-                layout,
-                [*filter(None, [layout.left_out]), *reader.notes],
-            )
+            reading.layout, reading.rows, reading.numbers = layout, rows, reader.numbers
+            reading.remarks = reader.notes
             return reading
-    raise UserError("There are no questions in it. Put one in each row.")
+    raise UserError(NO_QUESTIONS)
 
 
 def _require_size(size: int) -> None:
@@ -89,17 +97,12 @@ def _require_size(size: int) -> None:
         )
 
 
-def _decoded(suffix: str, content: bytes) -> str:
-    if suffix in (".xls", ".xlsx") or content.startswith(b"\xd0\xcf\x11\xe0"):
+def text_of(suffix: str, content: bytes) -> str:
+    if suffix in (".xls", ".xlsx") or content.startswith(OLD_OFFICE):
         raise UserError(
             "This is an old Excel file, a damaged one, or one with a password. "
             "Save it as XLSX with no password, or as CSV."
         )
-    # Questions can be short or full of symbols, so no text counts as too odd.
-    lenient: dict[str, Any] = {"threshold": inf, "language_threshold": 1}
-    decoded = from_bytes(
-        content, cp_isolation=ENCODINGS, preemptive_behaviour=False, **lenient
-    ).best()
-    if decoded is None or _BINARY.search(text := str(decoded)):
+    if (text := decoded(content)) is None:
         raise UserError("This file cannot be read as text. Save it as XLSX, or as CSV in UTF-8.")
     return text

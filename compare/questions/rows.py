@@ -1,11 +1,12 @@
 """From a table's rows to the fields of cases: the whole question, its answer and its check."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from common.errors import UserError
 from common.i18n import Message, msg
 from compare.questions import answer_cells, option_cells, promptfoo
-from compare.questions.cases import Row, faults_in
+from compare.questions.cases import Row, faults_in, other_cells
 from compare.questions.checks import OPEN, answers_text, default_check, standard_form
 from compare.questions.conversations import conversation_in, turns_text
 from compare.questions.headers import key_of
@@ -21,7 +22,10 @@ class RowReader:
     def __init__(self, layout: Layout, body: Sequence[Row], columns: Mapping[str, str]) -> None:
         self._layout, self._body = layout, body
         self._opened = self._long = 0
+        self._may_hint = "expected" not in columns
+        self.numbers: list[int] = []  # Of the rows that have a question.
         self._header = key_of(layout.name_of("expected"))
+        self._named_columns = layout.for_instructions
         self._options = list(map(self._options_in, body))
         answers = ("" if self._cell(row, "check") else self._cell(row, "expected") for row in body)
         rows = [(options or [], a) for options, a in zip(self._options, answers, strict=True)]
@@ -32,11 +36,20 @@ class RowReader:
         for row, options in zip(self._body, self._options, strict=True):
             with faults_in(row.number):
                 fields = self._fields(row, options)
+            self.numbers += [row.number] * bool(fields["prompt"].strip("\ufeff \t\n"))
             yield row.number, fields
 
     @property
     def notes(self) -> list[Message]:
-        notes = []
+        notes, layout = [], self._layout
+        if "expected" not in layout.places and (grouping := layout.name_of("category")):
+            notes += [
+                msg(
+                    "No column has expected answers, and “{name}” only groups the questions. "
+                    "If models are to give it, make it the expected column.",
+                    name=grouping,
+                )
+            ] * self._may_hint
         if self._opened:
             notes += [
                 msg(
@@ -79,14 +92,25 @@ class RowReader:
                 self._cell(row, "options") if options is None else option_cells.lettered(options)
             )
             prompt = f"{self._with_passage(row, prompt)}\n{listed}"
-        fields["prompt"] = prompt
-        if promptfoo.HEADER.fullmatch(self._layout.name_of("expected")) and not fields["check"]:
+        fields["prompt"], fields["cells"] = prompt, self._other_cells(row)
+        if self._layout.expected_fields:
+            cells = zip(self._layout.expected_fields, self._cells(row, "expected"), strict=True)
+            wanted = {name: cell or None for name, cell in cells}
+            fields["expected"] = json.dumps(wanted, ensure_ascii=False) * any(wanted.values())
+        elif promptfoo.HEADER.fullmatch(self._layout.name_of("expected")) and not fields["check"]:
             fields["expected"], fields["check"] = promptfoo.expectation(
                 self._cells(row, "expected")
             )
         elif fields["expected"]:
             fields["expected"], fields["check"] = self._expectation(row, fields, header, options)
         return fields
+
+    def _other_cells(self, row: Row) -> str:
+        """Without the expected answers, which no prompt may give away."""
+        named = self._named_columns
+        return other_cells(
+            (name, None if place is None else row.cell(place)) for name, place in named
+        )
 
     def _with_passage(self, row: Row, prompt: str) -> str:
         cell = self._cell(row, "passage")

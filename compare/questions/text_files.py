@@ -20,9 +20,9 @@ _QUOTE_INSIDE_CELL = re.compile(r'(?:^|\t)"(?:[^"\t\n]|"")*+"[^\t\n]', re.MULTIL
 
 
 def text_rows(suffix: str, text: str, columns: Mapping[str, str]) -> list[Row]:
+    delimiter = delimiter_in(suffix, text, columns)
     if declared := _DECLARED.match(text):
         text = text[declared.end() :]
-    delimiter = declared[1] if declared else _delimiter(suffix, text, columns)
     if not delimiter:
         return limited(_lines(text, quoted=suffix in (".csv", ".tsv")))
     rows = limited(_split(text, delimiter))
@@ -37,8 +37,10 @@ def text_rows(suffix: str, text: str, columns: Mapping[str, str]) -> list[Row]:
     return rows
 
 
-def _delimiter(suffix: str, text: str, columns: Mapping[str, str]) -> str | None:
+def delimiter_in(suffix: str, text: str, columns: Mapping[str, str]) -> str | None:
     """The one that gives the best header, else the one that splits most rows. None for lines."""
+    if declared := _DECLARED.match(text):
+        return declared[1]
     tops = {mark: _top(text, mark) for mark in _DELIMITERS + _TYPED_DELIMITERS}
     headers = {
         mark: (known_names(header, columns), len(header.cells))

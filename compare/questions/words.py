@@ -80,6 +80,12 @@ def contains(text: str, expected: str) -> bool:
     return f" {wanted} " in f" {' '.join(_tokens(text))} ".replace(f" 不 {wanted} ", " 不 ")
 
 
+def spelt(text: str, whole: bool = False) -> str:
+    """Its words with one space between them. `order_status` is "order status"."""
+    text = text.replace("_", " ") if text.strip("_") else text
+    return " ".join(_tokens(text) if whole else _bare(text))
+
+
 def equals(text: str, expected: str) -> bool:
     return _bare(text) == _bare(expected)
 

@@ -57,6 +57,12 @@ def workbook_rows(content: bytes, columns: Mapping[str, str]) -> list[Row]:
     return rows
 
 
+def sheet_with_questions(content: bytes, columns: Mapping[str, str]) -> str:
+    """Its name, in a workbook that has been read."""
+    with closing(load_workbook(io.BytesIO(content), read_only=True)) as book:
+        return str(_sheet(book, columns).title)
+
+
 def _sheet(book: Any, columns: Mapping[str, str]) -> Any:
     """The one that is named, else the only one with a header, else the only one with anything."""
     names = [sheet.title for sheet in book.worksheets]

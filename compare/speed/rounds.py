@@ -9,6 +9,7 @@ from backends.contract import Backend, ChatMessage
 from backends.host.other_load import OtherLoad
 from backends.registry import Loaded, Registry
 from backends.variant import SET_BY_A_SPEED_TEST, Variant
+from catalog.answer_forms import UNFORCED
 from common.errors import UserError, explain
 from common.i18n import Message, msg
 from common.jobs import Job
@@ -82,8 +83,8 @@ class TimedVariant:
         return Round(self.id, workload, records)
 
     def _send(self, loaded: Loaded, workload: Workload, job: Job) -> Round:
-        forced = {"max_new_tokens": workload.output_tokens, "ignore_eos": True, "stop": ()}
-        entry = self.entry.with_values({"generation": forced | {"seed": self._seed}})
+        full = {"max_new_tokens": workload.output_tokens, "ignore_eos": True, "stop": ()}
+        entry = self.entry.with_values({"generation": full | UNFORCED | {"seed": self._seed}})
         numbers, length = islice(self._numbers, workload.users), workload.input_tokens
         loaded.backend.calibrate(job)
         prompts = [loaded.backend.exact_prompt(length, self._seed, number) for number in numbers]
@@ -111,7 +112,7 @@ class TimedVariant:
         return {
             "backend": backend.name,
             "source": self.entry.source,
-            "setup": variant.speed_key(),
+            "setup": variant.speed_key(self._shared_tokens),
             **backend.provenance(job),
             "settings": backend.built_with | sampling,
         }

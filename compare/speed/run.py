@@ -34,9 +34,14 @@ class SpeedRun(Run[SpeedTest]):
     busy = msg("A speed test is running. Wait for it, or cancel it.")
 
     def __init__(
-        self, tests: "SpeedTests", plan: Plan, variants: list[Variant], owner: str
+        self,
+        tests: "SpeedTests",
+        plan: Plan,
+        variants: list[Variant],
+        owner: str,
+        shared_tokens: int = 0,
     ) -> None:
-        self._tests, self._plan = tests, plan
+        self._tests, self._plan, self._shared_tokens = tests, plan, shared_tokens
         labels = labelled(variants)
         self._variants = dict(zip(labels, variants, strict=True))
         models = {k: {"label": labels[k], "backend": v.backend} for k, v in self._variants.items()}
@@ -56,7 +61,11 @@ class SpeedRun(Run[SpeedTest]):
         registry, grid, everyone = self._tests.registry, self._plan.grid, []
         for variant_id, variant in self._variants.items():
             cost = self._tests.estimate(variant.entry, grid, registry.preview(variant.entry, job))
-            everyone.append(TimedVariant(variant_id, variant, cost, registry, self._plan.seed))
+            everyone.append(
+                TimedVariant(
+                    variant_id, variant, cost, registry, self._plan.seed, self._shared_tokens
+                )
+            )
         for timed in everyone:  # Before the lock, as others may chat meanwhile.
             timed.download(job)
         with ExitStack() as held:

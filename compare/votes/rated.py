@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from backends.local.backend import LOWERED_TO_FIT
+from catalog.answer_forms import FORMS
 from catalog.fields import label_of, value_text
 from catalog.schema import Entry
 from catalog.settings import Generation
@@ -32,6 +33,7 @@ def rated_variant(record: Record, system_prompt_per_question: bool = False) -> R
         settings["max_new_tokens"] = record.asked_tokens
     settings |= {"system_prompt": system_prompt_of(record), "origin": record.origin}
     settings |= {key: digest(settings[key]) if settings.get(key) else None for key in DIGESTED}
+    settings |= {key: digest(settings[key]) for key in FORMS if key in settings}
     if system_prompt_per_question:
         settings["system_prompt"] = PER_QUESTION
     return RatedVariant(record.model, record.label, settings)
@@ -66,7 +68,7 @@ def _differences(
             shown = tr("each question's own")
         elif key == "system_prompt" and entry and value == digest(entry.system_prompt):
             shown = tr("the catalogue's")
-        elif key in DIGESTED and value:
+        elif key in (*DIGESTED, *FORMS) and value:
             shown = tr("no. {number}", number=list(dict.fromkeys(values)).index(value) + 1)
         name = tr("Weights or prompt format") if key == "origin" else label_of(key)
         notes.append(tr("{setting}: {value}", setting=name, value=shown))

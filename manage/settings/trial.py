@@ -10,7 +10,7 @@ from compare.chat.answering import wait_for_turn
 from compare.chat.conversation import require_text
 from compare.chat.turns import Reply
 from compare.cost import require_may_run
-from compare.replies import answer, draw_seed, new_record, outcome_in, with_system_prompt
+from compare.replies import answer, draw_seed, new_record, outcome_in, prompted
 
 
 class Trial:
@@ -45,7 +45,7 @@ class Trial:
     def _reply(self, entry: Entry, reply: Reply, earlier: list[Job], job: Job) -> None:
         if entry.generation.seed is None:  # Otherwise the seed itself may be what is tried.
             entry = entry.with_values({"generation": {"seed": self.seed}})
-        messages = with_system_prompt(entry, [{"role": "user", "content": self.prompt}])
+        messages = prompted(entry, [{"role": "user", "content": self.prompt}])
         with outcome_in(reply.record):
             wait_for_turn(job, earlier)
             with self._registry.use(entry, job) as loaded:

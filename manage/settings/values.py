@@ -106,6 +106,11 @@ def _made_pointless(values: Values) -> dict[str, Message]:
     elif values["top_k"] == 1:
         reason = msg("No effect while top-k is 1: the likeliest word always wins.")
         found |= dict.fromkeys(("temperature", "top_p", "seed"), reason)
+    if values["json_schema"] or values["choices"]:
+        reason = msg("No effect while the answer is forced.")
+        found |= dict.fromkeys(("stop", "ignore_eos"), reason)
+    if values["json_schema"]:
+        found["choices"] = msg("No effect while a schema is set.")
     if values["max_new_tokens"] >= values["context_length"]:
         found["max_new_tokens"] = msg(
             "An answer ends when the context is full, at {count} tokens with the conversation.",

@@ -6,16 +6,19 @@ from typing import Any
 import streamlit as st
 
 from backends.preview import Preview, offers
-from catalog.fields import checked, label_of
+from catalog.answer_forms import FORMS
+from catalog.fields import label_of, value_text
 from catalog.schema import Catalog, Entry
 from catalog.settings import Generation
 from common.i18n import tr
 from compare.chat.columns import Column, mend, offer_in
 from compare.chat.conversation import Conversation
 from compare.previews import Readiness
+from compare.questions.words import shortened
 from ui import session
 from ui.chat.expectations import (
     draw_expectations,
+    draw_obstacles,
     draw_unreachable,
     start_on_models_that_run,
     working_models,
@@ -26,7 +29,7 @@ from ui.settings_widgets import explanation, setting_widget
 from ui.text import plain
 from ui.widgets import fold, named
 
-TEMPORARY = ("temperature", "top_p", "max_new_tokens", "seed")
+TEMPORARY = ("temperature", "top_p", "max_new_tokens", "seed", "system_prompt", *FORMS)
 
 
 def mend_columns(conversation: Conversation, catalog: Catalog) -> None:
@@ -66,7 +69,12 @@ def _heads(conversation: Conversation, catalog: Catalog) -> list[Entry]:
                 _settings(conversation, column, catalog, preview)
                 _remove_button(conversation, column)
             _overrides(column, catalog)
-            if session.workspace().registry.loaded(entry) or conversation.running:
+            if preview and not conversation.running:
+                draw_obstacles(conversation, column, entry, preview)
+            is_awaited = conversation.document and not preview
+            if (
+                session.workspace().registry.loaded(entry) and not is_awaited
+            ) or conversation.running:
                 continue
             if not preview:
                 st.caption(tr("Finding out what this model needs…"))
@@ -87,7 +95,9 @@ def _heads(conversation: Conversation, catalog: Catalog) -> list[Entry]:
 def _overrides(column: Column, catalog: Catalog) -> None:
     offer = offer_in(column, catalog)
     changed = [
-        f"{label_of(k)} = {value}" for k, value in column.overrides.items() if k not in offer
+        f"{label_of(k)} = {shortened(str(value_text(k, value)), 40)}"
+        for k, value in column.overrides.items()
+        if k not in offer
     ]
     if lines := [*offer_names([offer] if offer else []).values(), *changed]:
         st.caption(plain(" · ".join(lines)))
@@ -137,10 +147,8 @@ def _settings(
 ) -> None:
     @toasting
     def change(name: str, value: Any) -> None:
-        if value is None:
-            column.overrides.pop(name, None)
-        else:
-            column.overrides[name] = checked(name, value)
+        is_lifted = value is None and name in FORMS and getattr(listed.generation, name)
+        column.set(name, "" if is_lifted else value)
 
     def copy_to_all() -> None:
         mine = {key: value for key, value in column.overrides.items() if key in TEMPORARY}
@@ -148,18 +156,21 @@ def _settings(
             kept = {key: value for key, value in other.overrides.items() if key not in TEMPORARY}
             other.overrides = kept | mine
 
-    entry = conversation.entry_for(column, catalog)
+    entry, listed = conversation.entry_for(column, catalog), catalog.entry(column.model)
     defaults = preview.unloaded.checkpoint_defaults if preview else {}
     values = Generation.model_validate(defaults | entry.generation.given())
     help_text = tr("Settings for this column")
     with st.popover("", icon=":material/tune:", help=help_text, key=f"settings-{column.id}"):
         st.caption(tr("For this column only. The catalogue does not change."))
         _precision_choice(column, catalog)
+        place = st.container()
         for name in TEMPORARY:
-            value = getattr(values, name)
-            key = f"{name}-{column.id}"
-            hint = plain(explanation(name))
-            setting_widget(name, value, key, partial(change, name), help=hint)
+            value = entry.system_prompt if name == "system_prompt" else getattr(values, name)
+            if name == FORMS[0]:
+                place = st.expander(tr("Force the answer's form"), key=f"forms-{column.id}")
+            with place:
+                key, hint = f"{name}-{column.id}", plain(explanation(name))
+                setting_widget(name, value, key, partial(change, name), help=hint)
         with st.container(horizontal=True):
             st.button(tr("Use in all columns"), key=f"copy-{column.id}", on_click=copy_to_all)
             st.button(

@@ -1,6 +1,7 @@
 """What to expect of each column's model, and the ways on when it cannot run."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -11,8 +12,11 @@ from common.i18n import Message, tr
 from common.units import size_text
 from compare.chat.columns import Column
 from compare.chat.conversation import Conversation
+from compare.forcing import cannot_force, forcing_offer
 from compare.previews import Readiness
+from compare.tasks.room import Room
 from ui import session
+from ui.documents import draw_room
 from ui.pickers import offer_names
 from ui.text import plain
 from ui.widgets import show_warning
@@ -57,6 +61,29 @@ def draw_expectations(
         st.button(
             plain(tr("Use {other}", other=other_model[1])), key=f"other-{column.id}", on_click=swap
         )
+
+
+def draw_obstacles(conversation: Conversation, column: Column, entry: Entry, seen: Preview) -> None:
+    """The room that the document takes, and a form that the engine cannot force."""
+    if not seen.inspected:
+        return
+    if document := conversation.document:
+        raise_to = partial(column.set, "context_length")
+        draw_room(Room.of(document, entry, seen), column.id, raise_to)
+    if obstacle := cannot_force(replace(seen.variant, entry=entry)):
+        show_warning(obstacle)
+        if (offer := forcing_offer(entry)) and offer["backend"] != entry.backend:
+            [name] = offer_names([offer]).values()
+            take = partial(column.take, offer)
+            st.button(tr("Use {other}", other=name), key=f"forcing-{column.id}", on_click=take)
+
+
+def has_room(conversation: Conversation, catalog: Catalog) -> bool:
+    """For its document, in every model of which that is known."""
+    entries = [conversation.entry_for(column, catalog) for column in conversation.columns]
+    seen = map(session.workspace().previews.inspected, entries)
+    document, known = conversation.document, zip(entries, seen, strict=True)
+    return all(Room.of(document, entry, one).fits for entry, one in known if one and document)
 
 
 def working_models(conversation: Conversation, catalog: Catalog) -> Iterator[tuple[str, str]]:

@@ -6,7 +6,11 @@ import streamlit as st
 
 from common.i18n import msg, tr
 from compare.chat.conversation import Conversation, require_text
+from compare.tasks.documents import read_document
 from ui import session
+from ui.catalogue import catalog_in_use
+from ui.chat.expectations import has_room
+from ui.documents import UPLOAD_MB, draw_document
 from ui.notices import toasting
 from ui.text import plain
 from ui.widgets import side_by_side
@@ -25,6 +29,22 @@ def _submit(prompt: str) -> None:
     held = session.held_conversation()
     held.paused &= bool(held.waiting)
     held.waiting.append(prompt)
+
+
+@toasting
+def _sent() -> None:
+    """With a file, the question waits if the file is refused, or if a model has no room for it."""
+    sent, held = st.session_state.prompt, session.held_conversation()
+    if sent.text.strip() or not sent.files:
+        _submit(sent.text)
+    for file in sent.files:
+        was_paused, held.paused = held.paused, bool(held.waiting)
+        held.document = read_document(file.name, file.getvalue())
+        held.paused &= was_paused or not has_room(held, catalog_in_use())
+
+
+def _detach() -> None:
+    session.held_conversation().document = None
 
 
 def _remove(prompt: str) -> None:
@@ -58,11 +78,17 @@ def draw_prompt_box(conversation: Conversation) -> None:
                 st.button(tr("Send"), icon=":material/send:", type="primary", on_click=_go_on)
             if waiting:
                 _waiting(waiting, conversation.paused)
+            if conversation.document:
+                draw_document(conversation.document, "chat", _detach)
         # page.js follows the answers, and goes to the end as this title changes.
         end = f"{conversation.id}-{len(conversation.turns)}" if conversation.turns else ""
         st.html(f'<i id="chat-end" title="{end}"></i>')
         st.chat_input(
-            tr("Ask all columns"), key="prompt", on_submit=lambda: _submit(st.session_state.prompt)
+            tr("Ask all columns"),
+            accept_file=True,
+            max_upload_size=UPLOAD_MB,
+            key="prompt",
+            on_submit=_sent,
         )
 
 

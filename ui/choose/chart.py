@@ -59,7 +59,7 @@ def trade_offs(verdict: Verdict, catalogue: Sequence[str]) -> list[Chart]:
 
 def _bubble(one: Assessment, most_memory: float, colour: str) -> go.Scatter:
     (pace, share), rate = _place(one), one.figures["pass_rate"]
-    memory, name = one.figures.get("memory_gb"), label(one.variant.label)
+    memory, name = one.figures.get("memory_gb"), label(one.label)
     size = max(SMALLEST, LARGEST * math.sqrt(memory.value / most_memory)) if memory else UNKNOWN
     symbol = ("circle" if memory else "diamond") + ("" if one.qualifies else "-open")
     facts = [label(f"{title}: {figure_text(one, need)}") for need, title in NAMES.items()]

@@ -9,14 +9,16 @@ from compare.evaluation.cautions import UNFINISHED
 from compare.evaluation.needs import Needs
 from compare.evaluation.run import EvaluationRun
 from compare.evaluation.tables import title
+from compare.questions import starters
 from compare.questions.draft import QuestionDraft
-from compare.questions.starters import NAMES
+from compare.tasks.prompts import without_examples
 from compare.variants import model_of
 from compare.wording import moment_text
 from history.evaluations import Evaluation
 from history.question_sets import QuestionSet
 from ui import session
 from ui.choose.questions.state import Intake, picked, store
+from ui.choose.task.state import keep_task
 from ui.sign_in.identity import user
 from ui.text import plain
 from ui.widgets import side_by_side
@@ -32,7 +34,8 @@ def draw_earlier(shown_spec: str | None) -> None:
     """The run that this tab last watched, else the user's last one."""
     stored = session.workspace().evaluations.store.evaluations
     watched = stored.get(st.session_state.get(WATCHED, ""))
-    run = watched if watched and watched.owner != user().id else stored.last_by(user().id)
+    is_apart = watched and (watched.owner != user().id or watched.fills_a_sheet)
+    run = watched if is_apart else stored.last_by(user().id)
     if not run or run.spec == shown_spec:
         return
     name = f"{moment_text(run.created_at)} · {title(run)}"
@@ -42,18 +45,23 @@ def draw_earlier(shown_spec: str | None) -> None:
             f":small[{plain(tr('Last run: {run}.', run=name))} {plain(note)}]", width="content"
         )
         draw_going_on(run)
-        if st.button(tr("See its verdict"), type="tertiary", icon=":material/fact_check:"):
+        label = tr("See its answers") if run.fills_a_sheet else tr("See its verdict")
+        if st.button(label, type="tertiary", icon=":material/fact_check:"):
             session.go_to("choose", run=run.id)
 
 
 def draw_going_on(run: Evaluation) -> None:
-    if run.status not in ("finished", "running") and st.button(
-        tr("Go on with it"),
-        key=f"go-on-{run.id}",
-        icon=":material/resume:",
-        help=tr(
-            "Sets up its questions, models and needs, so that you can measure what is missing."
-        ),
+    if (
+        run.status not in ("finished", "running")
+        and not run.fills_a_sheet
+        and st.button(
+            tr("Go on with it"),
+            key=f"go-on-{run.id}",
+            icon=":material/resume:",
+            help=tr(
+                "Sets up its questions, models and needs, so that you can measure what is missing."
+            ),
+        )
     ):
         _set_up(session.workspace().evaluations.store.evaluations.get(run.id) or run)
         session.go_to("choose")
@@ -61,13 +69,16 @@ def draw_going_on(run: Evaluation) -> None:
 
 def _set_up(run: Evaluation) -> None:
     state = picked()
-    if (saved := store().get(run.name, run.version)) and saved.cases == run.cases:
+    if (saved := store().get(run.name, run.version)) and without_examples(
+        run.task, saved.cases
+    ) == run.cases:
         state.select_saved(saved)
-    elif run.name in NAMES.values():
+    elif run.name in starters.names():
         state.select(run.name, 0)
     else:  # From a file that the command read, or from a set that has been deleted.
         state.source = "file"
         state.file = Intake(run.name, draft=QuestionDraft(QuestionSet(run.name, run.cases)))
+    keep_task(run.name, run.task)
     needs = Needs(**run.needs)
     asked = asdict(needs) | {"pass_rate": round(100.0 * needs.pass_rate, 6)}
     st.session_state[SET_UP] = {

@@ -20,7 +20,7 @@ USUAL_NEEDS = Needs(wait_s=Limits.ttft_s, tokens_per_s=float(Limits.tokens_per_s
 
 
 def choose_models(
-    catalog: Catalog, questions: QuestionSet | None, last: Evaluation | None
+    catalog: Catalog, questions: QuestionSet | None, last: Evaluation | None, wordings: int
 ) -> tuple[tuple[Entry, ...], Entry | None]:
     """The models and the judge. At first, those of this user's `last` evaluation."""
     state, names = st.session_state, catalog.names()
@@ -38,7 +38,11 @@ def choose_models(
             persist_state="session",
         )
         judge = ""
-        if len(models) > 1 and questions and not all(case.check for case in questions.cases):
+        if (
+            len(models) * wordings > 1
+            and questions
+            and not all(case.check for case in questions.cases)
+        ):
             judges = {"": tr("No judge")} | names
             judge = st.selectbox(
                 tr("Judge for open questions"),

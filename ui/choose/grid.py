@@ -19,6 +19,7 @@ from ui.widgets import PAGE_SIZE, show_error, side_by_side
 KEPT = "kept-answers-seen"
 PREVIEW = 160
 LOOKS = {True: ("green", "check"), False: ("red", "close"), None: ("gray", "remove")}
+UNSTEADY = "orange", "contrast"
 
 
 def seen_with_names() -> set[str]:
@@ -39,7 +40,7 @@ def draw_grid(evidence: Evidence) -> None:
     marks = (card.marks[number] for card in evidence.cards for number in numbers)
     st.session_state[KEPT] = sorted(seen | {mark.record.id for mark in marks if mark})
     widths = [1.2] + [1] * len(evidence.cards)
-    headings = [tr("Question"), *(card.variant.label for card in evidence.cards)]
+    headings = [tr("Question"), *(card.label for card in evidence.cards)]
     top = st.container(key="grid-headings")
     for column, heading in zip(top.columns(widths), headings, strict=True):
         column.markdown(f"**{plain(heading.strip())}**")
@@ -51,7 +52,7 @@ def draw_grid(evidence: Evidence) -> None:
             question.markdown(f"{number + 1}\\. {_short(case.prompt)}  \n:gray[:small[{check}]]")
             for place, (cell, card) in enumerate(zip(cells, evidence.cards, strict=True)):
                 with cell, st.container(gap=None, key=f"grid-cell-{number}-{place}"):
-                    st.markdown(f"**{plain(card.variant.label.strip())}**")  # Shown on a phone.
+                    st.markdown(f"**{plain(card.label.strip())}**")  # Shown on a phone.
                     _cell(case, card.marks[number], f"{number}-{place}")
 
 
@@ -60,7 +61,8 @@ def _page_of(evidence: Evidence) -> list[int]:
 
     def any_mark(number: int, name: str, value: bool) -> bool:
         marks = (card.marks[number] for card in cards)
-        return any(mark and getattr(mark, name) is value for mark in marks)
+        every = (one for mark in marks if mark for one in (mark, *mark.repeats))
+        return any(getattr(one, name) is value for one in every)
 
     filters = {
         "all": (tr("All"), lambda _: True),
@@ -69,6 +71,10 @@ def _page_of(evidence: Evidence) -> list[int]:
         "flagged": (tr("Worth a look"), lambda n: any_mark(n, "flagged", True)),
         "cut": (tr("Cut off"), lambda n: any_mark(n, "cut_off", True)),
     }
+    if evidence.evaluation.task.repeats > 1:
+        filters["unsteady"] = tr("Unsteady"), lambda n: any_mark(n, "unsteady", True)
+    if st.session_state.get("grid-filter", "all") not in filters:
+        st.session_state["grid-filter"] = "all"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.segmented_control(
             tr("Show"),
@@ -92,13 +98,16 @@ def _cell(case: Case, mark: Mark | None, key: str) -> None:
     if mark is None:
         st.caption(mark_text(mark))
         return
-    colour, icon = LOOKS[mark.passed]
+    colour, icon = UNSTEADY if mark.unsteady else LOOKS[mark.passed]
     label = f":{colour}[:material/{icon}: {mark_text(mark)}]"
     view = st.popover(label, type="tertiary", key=f"answer-{key}", on_change="rerun")
     st.caption(_short(mark.reply))
     if view.open:
         with view:
-            _whole(case, mark, key)
+            st.text(case.transcript)
+            st.caption(plain(expectation(case)))
+            for number, one in enumerate(mark.every):
+                _whole(case, one, f"{key}-{number}" if number else key)
 
 
 def _whole(case: Case, mark: Mark, key: str) -> None:
@@ -108,8 +117,6 @@ def _whole(case: Case, mark: Mark, key: str) -> None:
         answers.overrule(record.id, criterion(case), passed, user().id)
 
     record = mark.record
-    st.text(case.transcript)
-    st.caption(plain(expectation(case)))
     if record.reasoning:
         st.expander(tr("Reasoning, which is not scored")).text(record.reasoning)
     with st.container(border=True):

@@ -43,7 +43,7 @@ def draw_button(spec: EvaluationSpec, verdict: Verdict, previews: Sequence[Previ
     left = estimate(spec, evidence, previews, evaluations.store, evaluations.speed_tests)
     begun = any(card.answered for card in evidence.cards)
     failed = any(
-        one.problem and not (search and one.too_large) for one in evidence.evaluation.with_judge
+        one.problem and not (search and one.mendable) for one in evidence.evaluation.with_judge
     )
     skipped = bool(search and not (search.next or spec.judge) and search.rest())
     with side_by_side():

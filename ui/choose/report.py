@@ -18,7 +18,7 @@ def report(
     verdict: Verdict, catalogue: Sequence[str], note: str = "", capacity: Sequence[Message] = ()
 ) -> bytes:
     evidence, evaluation = verdict.evidence, verdict.evidence.evaluation
-    topics = [(card.variant.label, tables.settings_in_force(card)) for card in evidence.cards]
+    topics = [(card.label, tables.settings_in_force(card)) for card in evidence.cards]
     topics += [(judge.label, judge.settings)] if (judge := evaluation.judge) else []
     topics += [(tr("Machine"), evaluation.machine), (tr("Versions"), evaluation.versions)]
     total = len(evaluation.cases)
@@ -37,14 +37,24 @@ def report(
         outcomes=sentences.outcomes(verdict),
         cautions=[*unfinished(evidence), *cautions(verdict)],
         categories=tables.by_category(evidence),
-        paired_tests=comparisons.paired(evidence),
+        paired_tests=[
+            *filter(None, [tables.baseline_text(evidence)]),
+            *comparisons.paired(evidence),
+        ],
+        confusions=[
+            (tr("Which label {model} took for which", model=card.label), rows)
+            for card in evidence.cards
+            if (rows := tables.confusion(card))
+        ],
+        task=tables.task_facts(evaluation.task, evaluation.task.wordings),
         judged=comparisons.judged(evidence),
         sources=tables.sources(verdict),
         conditions=[(topic, *fact) for topic, facts in topics for fact in flat(facts) if fact[1]],
-        models=[card.variant.label for card in evidence.cards],
+        models=[card.label for card in evidence.cards],
         answers=_answers(evidence, shown),
         headings={
             "note": tr("Your note"),
+            "task": tr("The task"),
             "scores": tr("Scores"),
             "judged": tr("Model-judged"),
             "method": tr("How it was measured"),

@@ -8,7 +8,7 @@ from functools import partial
 import streamlit as st
 
 from catalog.schema import Catalog
-from common.i18n import Message, joined, msg, tr
+from common.i18n import Message, joined, language, msg, tr
 from compare.evaluation import comparisons, exports, sentences, tables
 from compare.evaluation.advice import larger_model
 from compare.evaluation.cautions import cautions
@@ -25,14 +25,14 @@ from ui.choose.using import draw_using
 from ui.text import plain
 from ui.votes.pairwise_vote import vote_on_answers
 from ui.votes.ratings import draw_ratings
-from ui.widgets import download_buttons, draw_charts, draw_tabs, fold, text_table
+from ui.widgets import download_buttons, draw_charts, draw_tabs, fold, grid, text_table
 
 
 def evidence_for(evaluation: Evaluation, own_only: bool = False) -> Evidence:
     """Kept between reruns, as many thousand answers take a while to read and check."""
     store = session.workspace().evaluations.store
     stable = replace(evaluation, cases=(), id="", created_at=0, needs={})
-    key = stable, own_only and evaluation.id, store.answers.revision()
+    key = stable, language.get(), own_only and evaluation.id, store.answers.revision()
     if st.session_state.get("evidence-key") != key:
         st.session_state["evidence"] = store.evidence(evaluation, own_only)
         st.session_state["evidence-key"] = key
@@ -77,7 +77,7 @@ def draw_results(verdict: Verdict, catalog: Catalog) -> None:
         if told := list(cautions(verdict)):
             st.caption("  \n".join(f":material/info: {plain(caution)}" for caution in told))
         if verdict.winner:
-            draw_using(verdict.winner.variant, catalog)
+            draw_using(verdict.winner.card, evidence.evaluation, catalog)
         _downloads(verdict, catalogue)
     views: list[tuple[Message, Callable[[], None]]] = [
         (msg("Chart"), partial(_chart, verdict, catalogue)),
@@ -103,8 +103,12 @@ def _chart(verdict: Verdict, catalogue: Sequence[str]) -> None:
 
 def _scores(evidence: Evidence) -> None:
     text_table(tables.by_category(evidence))
-    st.caption(str(tables.BRACKETS))
+    st.caption(plain(joined(tables.BRACKETS, *filter(None, [tables.baseline_text(evidence)]))))
     _bullets(comparisons.paired(evidence))
+    sorted_by = [(card.label, rows) for card in evidence.cards if (rows := tables.confusion(card))]
+    for label, rows in grid(sorted_by, columns=2):
+        st.markdown(f"**{plain(tr('Which label {model} took for which', model=label))}**")
+        text_table(rows)
 
 
 def _votes(evidence: Evidence) -> None:

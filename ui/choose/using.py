@@ -10,53 +10,69 @@ from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.i18n import msg, tr
 from common.secret_names import API_KEY
-from compare.evaluation.advice import values_to_save, variant_of
+from compare.alternatives import Changes
+from compare.evaluation.advice import prompting_of, values_to_save, variant_of
+from compare.evaluation.scorecards import Scorecard
 from compare.variants import model_of
-from history.evaluations import EvaluatedVariant
+from history.evaluations import EvaluatedVariant, Evaluation
 from manage.models.entries import adding
 from ui import session
 from ui.choose import snippets
+from ui.choose.sheets import draw_sheet_form
 from ui.notices import guarded
 from ui.saving import announce_saved, catalog_editor
 from ui.sign_in.identity import admins_only
 from ui.text import plain
-from ui.widgets import fold, one_line_form
+from ui.widgets import fold, one_line_form, show_warning
 
 NAME = "use-name"
 
 
-def draw_using(winner: EvaluatedVariant, catalog: Catalog) -> None:
-    if model_of(winner.id) not in catalog.models or not (
-        opened := fold(f"**{tr('Use this')}**", "use-this")
-    ):
+def draw_using(winner: Scorecard, evaluation: Evaluation, catalog: Catalog) -> None:
+    if model_of(winner.variant.id) not in catalog.models:
         return
-    wanted = variant_of(winner, catalog).settings()
+    if opened := fold(f"**{tr('Use this')}**", "use-this"):
+        with opened:
+            _saving(winner.variant, prompting_of(winner, evaluation.task), catalog)
+            draw_sheet_form(winner, evaluation, catalog)
+
+
+def _saving(winner: EvaluatedVariant, prompting: Changes, catalog: Catalog) -> None:
+    wanted = variant_of(winner, catalog, prompting).settings()
     same = [entry for entry in catalog.models.values() if Variant.of(entry).settings() == wanted]
-    with opened:
-        if same:
-            _reach(same[-1])
-        st.caption(
-            tr("Save the model and these settings in the catalogue, under a name of your own.")
+    if same:
+        _reach(same[-1])
+    st.caption(
+        tr("Save the model with this task in the catalogue, under a name of your own.")
+        if prompting
+        else tr("Save the model and these settings in the catalogue, under a name of your own.")
+    )
+    if prompting.get("question_format", "") is None:
+        show_warning(
+            tr(
+                "The instructions take other columns than the question. Only the paragraphs "
+                "before the first of them can be saved, so a program must send the rest itself."
+            )
         )
-        locked = admins_only()
-        with one_line_form("use-form"):
-            st.text_input(
-                tr("Name"), placeholder=winner.label, key=NAME, width=360, disabled=locked
-            )
-            st.form_submit_button(
-                tr("Save"), type="primary", disabled=locked, on_click=_save, args=(winner,)
-            )
+    locked = admins_only()
+    with one_line_form("use-form"):
+        st.text_input(tr("Name"), placeholder=winner.label, key=NAME, width=360, disabled=locked)
+        st.form_submit_button(
+            tr("Save"), type="primary", disabled=locked, on_click=_save, args=(winner, prompting)
+        )
 
 
 @guarded
-def _save(winner: EvaluatedVariant) -> None:
+def _save(winner: EvaluatedVariant, prompting: Changes) -> None:
     catalog = session.workspace().catalog()
     label = st.session_state[NAME].strip() or winner.label
     if label in (entry.name for entry in catalog.models.values()):
         raise UserError(
             "The catalogue has a model called {name} already. Pick another name.", name=label
         )
-    saved = catalog_editor().edit([adding(catalog, values_to_save(winner, catalog, label))])
+    saved = catalog_editor().edit(
+        [adding(catalog, values_to_save(winner, catalog, label, prompting))]
+    )
     announce_saved(saved, msg("Saved."))
 
 

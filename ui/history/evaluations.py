@@ -1,31 +1,53 @@
-"""The list of stored evaluations."""
+"""The list of stored evaluations, with their scores."""
 
 import streamlit as st
 
 from common.i18n import tr
 from compare.evaluation.cautions import UNFINISHED
+from compare.evaluation.sentences import amount
 from compare.evaluation.tables import title
 from compare.wording import moment_text
 from history.evaluations import Evaluation
 from ui import session
 from ui.choose.earlier import draw_going_on
+from ui.history.changes import draw_change
 from ui.sign_in.identity import user
 from ui.text import plain
-from ui.widgets import delete_button, paged, side_by_side
+from ui.widgets import delete_button, paged, side_by_side, tick_box
 
 
 def draw_evaluations() -> None:
     store = session.workspace().evaluations.store.evaluations
-    if not paged("evaluations-page", store.latest, _row):
+    ticked: list[str] = st.session_state.setdefault("ticked_evaluations", [])
+    runs = list(filter(None, map(store.get, ticked)))
+    ticked[:] = [run.id for run in runs]
+    if len(runs) == 2:
+        st.button(tr("Back to the list"), icon=":material/arrow_back:", on_click=ticked.clear)
+        draw_change(*sorted(runs, key=lambda run: run.created_at))
+        return
+    hint = st.empty()
+    if paged("evaluations-page", store.latest, lambda run: _row(run, ticked)):
+        hint.caption(
+            tr("Tick one more to compare them.") if runs else tr("Tick two to compare them.")
+        )
+    else:
         st.info(tr("Runs from the Choose page and `abreast eval` will be listed here."))
 
 
-def _row(evaluation: Evaluation) -> None:
-    key, labels = evaluation.id, ", ".join(model.label for model in evaluation.variants)
+def _row(evaluation: Evaluation, ticked: list[str]) -> None:
+    key, scores = evaluation.id, session.workspace().evaluations.scores(evaluation)
+    scored = [
+        f"{label}: {amount('pass_rate', rate.share)} ({round(rate.passed, 1):g}/{rate.scored})"
+        for label, rate in scores
+    ]
     heading = f"{moment_text(evaluation.created_at)} · {title(evaluation)}"
-    details = f"{labels} · {note}" if (note := UNFINISHED.get(evaluation.status)) else labels
+    details = scored or [", ".join(model.label for model in evaluation.variants)]
+    details += [tr("A spreadsheet's answers")] * evaluation.fills_a_sheet
+    details += [str(note)] if (note := UNFINISHED.get(evaluation.status)) else []
     with side_by_side(border=True, key=f"run-{key}"):
-        st.markdown(f"{plain(heading)}  \n:gray[:small[{plain(details)}]]", width="stretch")
+        tick_box(tr("Compare"), key, ticked, disabled=not scores and key not in ticked)
+        said = f"{plain(heading)}  \n:gray[:small[{plain(' · '.join(details))}]]"
+        st.markdown(said, width="stretch")
         draw_going_on(evaluation)
         if st.button(tr("Open"), key=f"open-{key}"):
             session.go_to("choose", run=key)

@@ -13,7 +13,7 @@ from ui import session
 from ui.sign_in.identity import user
 from ui.speed.results import draw_results
 from ui.text import plain
-from ui.widgets import delete_button, paged, side_by_side, text_table
+from ui.widgets import delete_button, paged, side_by_side, text_table, tick_box
 
 
 def draw_speed_tests(catalog: Catalog) -> None:
@@ -34,17 +34,10 @@ def draw_speed_tests(catalog: Catalog) -> None:
 
 
 def _row(run: SpeedTest, ticked: list[str], catalog: Catalog) -> None:
-    plan, key = Plan.from_json(run.plan), f"tick-{run.id}"
+    plan = Plan.from_json(run.plan)
     details = f"{plan.grid.describe()} {UNFINISHED_RUNS.get(run.status, '')}".strip()
     with side_by_side(border=True, key=f"run-{run.id}"):
-        st.session_state[key] = run.id in ticked
-        st.checkbox(
-            tr("Overlay"),
-            label_visibility="collapsed",
-            key=key,
-            on_change=ticked.remove if run.id in ticked else ticked.append,
-            args=(run.id,),
-        )
+        tick_box(tr("Overlay"), run.id, ticked)
         st.markdown(f"{plain(run_text(run))}  \n:gray[:small[{plain(details)}]]", width="stretch")
         if st.button(tr("Open"), key=f"open-{run.id}"):
             session.go_to("speed", run=run.id)

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 from backends.contract import GREEDY_BELOW, Request
 from backends.events import Reused
 from backends.llamacpp import memory
+from backends.llamacpp.worker.grammar import grammar_for
 from backends.llamacpp.worker.server import Server, private_folder
 from backends.llamacpp.worker.slots import Slots
 from backends.llamacpp.worker.tokenizer import FileTokenizer
@@ -64,6 +65,8 @@ class LlamaCppEngine(Engine):
         # It hears of a cancel only when it sends a chunk, so it is to send one after each batch.
         body |= {"stream": True, "return_progress": True}
         body |= {"timings_per_token": True, "verbose": True}  # For the count, and the last id.
+        if request.generation.form:
+            body["grammar"] = grammar_for(request.generation)
         ends = set() if request.generation.ignore_eos else self._ends
         inbox, asking = queue.SimpleQueue[Received | None](), Job()
         asking.start(partial(self._ask, body, inbox))

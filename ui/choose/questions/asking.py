@@ -7,9 +7,10 @@ import streamlit as st
 
 from common.i18n import msg, tr
 from compare.questions.headers import FIELDS, NONE
-from compare.questions.layout import WhichColumns, WhichNumbering, WhichSheet, title_of
+from compare.questions.layout import Layout, WhichColumns, WhichNumbering, WhichSheet, title_of
 from compare.questions.reading import Reading
 from ui.choose.questions.state import Intake, choosing, showing
+from ui.choose.task.state import columns_in_use
 from ui.text import plain
 from ui.widgets import side_by_side
 
@@ -48,16 +49,16 @@ def ask_numbering(intake: Intake, question: WhichNumbering, read: Callable[[], N
 
 
 def show_notes(intake: Intake, reading: Reading, may_change: bool) -> None:
-    def ask() -> None:
-        intake.which_columns = WhichColumns(
-            msg("Say what each column holds."), "prompt", reading.layout
-        )
+    def ask(layout: Layout) -> None:
+        intake.which_columns = WhichColumns(msg("Say what each column holds."), "prompt", layout)
 
-    for note in reading.notes:
-        with side_by_side():
+    layout = reading.layout if may_change and not intake.which_columns else None
+    notes = [reading.layout and reading.layout.left_out(columns_in_use()), *reading.remarks]
+    with side_by_side():
+        for note in filter(None, notes):
             st.caption(f":material/info: {plain(note)}", width="content")
-            if note == reading.layout.left_out and may_change and not intake.which_columns:
-                st.button(tr("Choose the columns"), type="tertiary", on_click=ask)
+        if layout and (any(notes) or len(layout.filled) > 2):
+            st.button(tr("Choose the columns"), type="tertiary", on_click=ask, args=(layout,))
 
 
 def ask_columns(intake: Intake, question: WhichColumns, read: Callable[[], None]) -> None:
@@ -68,6 +69,8 @@ def ask_columns(intake: Intake, question: WhichColumns, read: Callable[[], None]
         for number, cell in enumerate(top.cells, 1)
     }
     guess = {"prompt": 0} | ({} if found else {"expected": 1}) | found
+    if layout.expected_fields:
+        answers.setdefault("expected", ",".join(str(p + 1) for p in layout.places["expected"]))
     for field in FIELDS:
         place = str(guess.get(field, -1) + 1)
         answers.setdefault(field, place if place in labels else NONE)
@@ -77,6 +80,7 @@ def ask_columns(intake: Intake, question: WhichColumns, read: Callable[[], None]
     def answer(field: str, value: str) -> None:
         answers[field], intake.draft = value, None
 
+    shown = {field: answers[field].partition(",")[0] for field in FIELDS}
     with st.container(border=True):
         st.markdown(plain(question.cause))
         for field, cell in zip(FIELDS, st.columns(len(FIELDS)), strict=True):
@@ -84,7 +88,25 @@ def ask_columns(intake: Intake, question: WhichColumns, read: Callable[[], None]
             cell.selectbox(
                 str(title_of(field)),
                 format_func=labels.__getitem__,
-                **choosing(f"column-{field}", offered, answers[field], partial(answer, field)),
+                **choosing(f"column-{field}", offered, shown[field], partial(answer, field)),
+            )
+        if shown["expected"] != NONE and answers["header"] != NONE and len(labels) > 3:
+            more = answers["expected"].split(",")[1:]
+            st.multiselect(
+                tr("Further expected columns, each scored as a field"),
+                [
+                    key
+                    for key in labels
+                    if key not in (NONE, shown["prompt"], shown["expected"]) or key in more
+                ],
+                more,
+                labels.__getitem__,
+                placeholder=tr("No column"),
+                **showing(
+                    "fields",
+                    more,
+                    lambda new: answer("expected", ",".join([shown["expected"], *new])),
+                ),
             )
         with side_by_side():
             used = bool(intake.draft)

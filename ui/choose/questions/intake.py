@@ -9,12 +9,15 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from common.errors import UserError
 from common.i18n import tr
 from common.units import MB, size_text
+from compare.chat.turns import questions_in, turns_from
 from compare.questions.cases import MAX_BYTES, MAX_CASES, cases_from
+from compare.questions.conversations import turns_text
 from compare.questions.draft import QuestionDraft
 from compare.questions.layout import WhichColumns, WhichNumbering, WhichSheet
 from compare.questions.reading import read_cases, read_text
 from compare.wording import moment_text
 from history.question_sets import QuestionSet
+from history.tasks import Task
 from ui import session
 from ui.choose.questions.asking import ask_columns, ask_numbering, ask_sheet, show_notes
 from ui.choose.questions.state import Intake, Picked, choosing, showing
@@ -72,7 +75,7 @@ def draw_upload(state: Picked) -> QuestionDraft | None:
     if not state.file.draft:
         st.caption(
             tr(
-                "XLSX, CSV, TSV, JSONL or plain lines, up to {size} and {most:,} questions. "
+                "XLSX, CSV, TSV, JSONL, YAML or plain lines, up to {size} and {most:,} questions. "
                 "Head the columns “question” and “answer”.",
                 size=size_text(MAX_BYTES),
                 most=MAX_CASES,
@@ -88,10 +91,19 @@ def draw_conversations(state: Picked) -> QuestionDraft | None:
     @guarded
     def take(chosen: str) -> None:
         one, state.chat = listed[chosen], Intake(chosen)
-        prompts = dict.fromkeys(record.prompt for record in store.records(chosen, user()))
-        rows = ({"prompt": prompt, "system_prompt": one.system_prompt} for prompt in prompts)
+        turns, to_come = turns_from(one, *store.contents(chosen, user())), store.next_turns(one)
+        rows = (
+            {
+                "prompt": prompt,
+                "system_prompt": one.system_prompt,
+                "earlier_turns": turns_text(earlier),
+            }
+            for prompt, earlier in questions_in(turns)
+        )
         try:
-            state.chat.draft = QuestionDraft(QuestionSet(one.title, cases_from(enumerate(rows, 1))))
+            task = Task(document=to_come and to_come.document)
+            cases = cases_from(enumerate(rows, 1))
+            state.chat.draft = QuestionDraft(QuestionSet(one.title, cases, task=task))
         except UserError as error:
             state.chat.fault = error.message
         state.table_open = True
@@ -106,7 +118,12 @@ def draw_conversations(state: Picked) -> QuestionDraft | None:
         label_visibility="collapsed",
         **choosing("chat", listed, state.chat.name, take),
     )
-    st.caption(tr("Each of your messages becomes a question, and is asked on its own."))
+    st.caption(
+        tr(
+            "Each of your messages becomes a question. It is asked after the turns before it, "
+            "with the first column's replies."
+        )
+    )
     return _draw_outcome(state, state.chat)
 
 
@@ -135,7 +152,10 @@ def _read(state: Picked, intake: Intake) -> None:
     else:
         intake.reading = cases
         name = PurePath(intake.name).stem.strip() or tr("My questions")
-        intake.draft, state.table_open = QuestionDraft(QuestionSet(name, cases)), True
+        intake.draft, state.table_open = (
+            QuestionDraft(QuestionSet(name, cases, task=cases.task)),
+            True,
+        )
 
 
 def _draw_outcome(state: Picked, intake: Intake) -> QuestionDraft | None:

@@ -1,5 +1,6 @@
 """The first step of Choose: which questions to ask."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -7,8 +8,8 @@ import streamlit as st
 
 from common.errors import UserError
 from common.i18n import tr
+from compare.questions import starters
 from compare.questions.draft import QuestionDraft
-from compare.questions.starters import NAMES
 from history.question_sets import MAX_NAME, QuestionSet
 from ui.choose.questions import intake, sets
 from ui.choose.questions.state import Picked, keep_picked, picked, showing, write_address
@@ -17,7 +18,7 @@ from ui.text import plain
 from ui.widgets import show_error, side_by_side
 
 
-def pick_questions() -> QuestionSet | None:
+def pick_questions(beside: Callable[[QuestionDraft], None] = lambda _: None) -> QuestionSet | None:
     """The set as it is shown, edits included. It is the same object until something changes."""
     state = picked()
     sources = {
@@ -38,7 +39,7 @@ def pick_questions() -> QuestionSet | None:
     with st.container(key=f"questions-from-{state.source}"):
         draft = sources[state.source][1](state)
     if draft:
-        _draw_draft(state, draft)
+        _draw_draft(state, draft, beside)
     write_address(state)
     keep_picked(state)
     st.session_state.questions_draft = draft
@@ -50,7 +51,7 @@ def keep(questions: QuestionSet) -> QuestionSet:
     state = picked()
     if questions.version:
         state.select_saved(questions)
-    elif questions.name in NAMES.values():
+    elif questions.name in starters.names():
         state.select(questions.name, 0)
     else:
         draft: QuestionDraft | None = st.session_state.get("questions_draft")
@@ -60,10 +61,13 @@ def keep(questions: QuestionSet) -> QuestionSet:
     return questions
 
 
-def _draw_draft(state: Picked, draft: QuestionDraft) -> None:
+def _draw_draft(
+    state: Picked, draft: QuestionDraft, beside: Callable[[QuestionDraft], None]
+) -> None:
     with side_by_side():
         switch = showing("open", state.table_open, partial(setattr, state, "table_open"))
         st.toggle(tr("Show and edit"), state.table_open, **switch)
+        beside(draft)
         if draft.questions:
             st.caption(plain(_summary(draft.questions)), width="content")
     if state.table_open:
@@ -75,7 +79,7 @@ def _draw_draft(state: Picked, draft: QuestionDraft) -> None:
 
 
 def _is_unsaved(questions: QuestionSet) -> bool:
-    return not questions.version and questions.name not in NAMES.values()
+    return not questions.version and questions.name not in starters.names()
 
 
 def _summary(questions: QuestionSet) -> str:

@@ -7,16 +7,15 @@ import streamlit as st
 
 from common.errors import UserError
 from common.i18n import language, msg, tr
+from compare.questions import starters
 from compare.questions.draft import QuestionDraft
-from compare.questions.starters import NAMES, starter
+from compare.questions.starters import NAMES
 from compare.wording import moment_text
 from history.question_sets import QuestionSet, SetVersion
 from ui.choose.questions.state import Picked, choosing, store
 from ui.sign_in.identity import user
 from ui.text import plain
 from ui.widgets import delete_button, side_by_side
-
-_STARTERS = {name: code for code, name in NAMES.items()}
 
 
 def draw_sets(state: Picked) -> QuestionDraft:
@@ -25,10 +24,12 @@ def draw_sets(state: Picked) -> QuestionDraft:
     except UserError as error:  # The starters need no history.
         st.warning(plain(error.message))
         stored = []
-    newest = dict.fromkeys(_STARTERS, 0) | {one.name: one.version for one in reversed(stored)}
+    newest = dict.fromkeys(starters.names(), 0) | {
+        one.name: one.version for one in reversed(stored)
+    }
     draft = _draft(state, stored)
     name = draft.original.name
-    names = dict.fromkeys([*_STARTERS, *(one.name for one in stored), name])
+    names = dict.fromkeys([*starters.names(), *(one.name for one in stored), name])
     versions = {one.version: one for one in stored if one.name == name}
     with side_by_side():
         st.selectbox(
@@ -51,7 +52,7 @@ def draw_sets(state: Picked) -> QuestionDraft:
 
 def save(state: Picked, draft: QuestionDraft | None, questions: QuestionSet) -> QuestionSet:
     """The edits now live in the new version, so the one they were made on is as it was."""
-    if " ".join(questions.name.split()) in _STARTERS:
+    if " ".join(questions.name.split()) in starters.names():
         raise UserError("That name belongs to a starter set. Choose another.")
     saved = store().save(replace(questions, version=0), user().id)
     if draft and state.source == "sets":
@@ -64,8 +65,8 @@ def _draft(state: Picked, stored: list[SetVersion]) -> QuestionDraft:
     name = state.name or NAMES[language.get()]
     key = (name, state.version)
     if key not in state.drafts:
-        if name in _STARTERS:  # Once edited, it is no longer a model's work.
-            state.drafts[key] = QuestionDraft(starter(_STARTERS[name]), tr("My questions"))
+        if name in starters.names():  # Once edited, it is no longer a model's work.
+            state.drafts[key] = QuestionDraft(starters.named(name), tr("My questions"))
         elif stored and (found := store().get(*key)):
             state.drafts[key] = QuestionDraft(found)
         else:

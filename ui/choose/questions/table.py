@@ -68,7 +68,7 @@ def _edited(rows: list[Cells], edits: Mapping[str, Any]) -> Iterator[tuple[int, 
     for place, cells in enumerate([*rows, *edits["added_rows"]]):
         if place not in deleted:
             now = {**cells, **changed.get(place, {})}
-            yield place + 1, {name: now.get(name) for name in COLUMNS}
+            yield place + 1, {name: now.get(name) for name in (*COLUMNS, "cells")}
 
 
 def _columns(has_turns: bool) -> dict[str, Any]:
@@ -79,6 +79,8 @@ def _columns(has_turns: bool) -> dict[str, Any]:
         "choice": tr("Multiple choice"),
         "any of": tr("Any of"),
         "all of": tr("All of"),
+        "label": tr("Label"),
+        "fields": tr("Field by field"),
         "formula": tr("Formula"),
         "regex": tr("Regular expression"),
         "json": "JSON",

@@ -1,0 +1,40 @@
+"""The first question, as each wording would send it."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from catalog.schema import Entry
+from common.errors import UserError
+from common.i18n import tr
+from compare.tasks import prompts
+from history.question_sets import Case
+from history.tasks import Task
+from ui.widgets import grid
+
+SHOWN_OF_A_MESSAGE = 3000  # Characters, from each end.
+
+
+def draw_first_prompt(task: Task, cases: Sequence[Case], entries: Sequence[Entry]) -> None:
+    if not (cases and entries):
+        st.caption(tr("Add a question and pick a model, and the first prompt shows here."))
+        return
+    roles = {"system": tr("System prompt"), "user": tr("Question"), "assistant": tr("Answer")}
+    wordings = prompts.wordings_of(task)
+    for wording in grid(wordings, columns=min(len(wordings), 3)):
+        try:
+            first = prompts.without_examples(task, cases)[0]
+            sent = prompts.as_sent(task, wording, first, entries[0])
+        except UserError:  # It is told beside Measure.
+            return
+        with st.container(key=f"first-prompt-{wording.name}", gap="xsmall"):
+            for message in sent:
+                st.caption(roles[message["role"]])
+                st.code(_ends_of(message["content"]), language=None, wrap_lines=True)
+
+
+def _ends_of(text: str) -> str:
+    if (hidden := len(text) - 2 * SHOWN_OF_A_MESSAGE) <= 0:
+        return text
+    gap = tr("[{count:,} more characters are sent, and not shown here]", count=hidden)
+    return f"{text[:SHOWN_OF_A_MESSAGE]}\n{gap}\n{text[-SHOWN_OF_A_MESSAGE:]}"

@@ -1,0 +1,43 @@
+"""An attached document: its name, and the room that it takes in a model's context."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from common.i18n import tr
+from common.units import MB
+from compare.tasks.documents import MAX_BYTES
+from compare.tasks.room import Room, pages_left_out
+from history.tasks import Document
+from ui.text import plain
+from ui.widgets import show_warning, side_by_side
+
+UPLOAD_MB = MAX_BYTES // MB + 1  # Streamlit's megabytes are smaller than ours.
+SHOWN = 20_000  # Characters.
+
+
+def draw_document(document: Document, key: str, remove: Callable[[], None]) -> None:
+    with side_by_side(gap="xsmall", key=f"document-{key}"):
+        icon, label = ":material/description:", plain(document.name)
+        view = st.popover(label, icon=icon, type="tertiary", key=f"read-{key}", on_change="rerun")
+        if view.open:
+            view.caption(
+                tr("The text that the models get: {count:,} characters.", count=len(document.text))
+            )
+            view.text(document.text[:SHOWN] + "…" * (len(document.text) > SHOWN))
+        st.button(
+            tr("Remove the document"), type="tertiary", icon=":material/close:", on_click=remove
+        )
+    if unseen := pages_left_out(document):
+        show_warning(unseen)
+
+
+def draw_room(room: Room, key: str, raise_to: Callable[[int], None], model: str = "") -> None:
+    said = tr("{model}: {note}", model=model, note=room.describe()) if model else room.describe()
+    if room.fits:
+        st.caption(plain(said))
+        return
+    show_warning(said)
+    if room.raised:
+        label = tr("Raise the context to {size:,} tokens", size=room.raised)
+        st.button(label, key=f"raise-{key}", on_click=raise_to, args=(room.raised,))

@@ -1,0 +1,63 @@
+"""Typing examples: pairs of a question and its answer."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import streamlit as st
+
+from catalog.schema import MAX_EXAMPLES
+from common.i18n import tr
+
+Pair = Mapping[str, str]
+PARTS = ("question", "answer")
+
+
+def examples_editor(
+    pairs: Sequence[Pair],
+    key: str,
+    on_change: Callable[[list[Pair]], None],
+    label: str = "",
+    disabled: bool = False,
+) -> None:
+    """It always shows `pairs`."""
+
+    def change(without: int | None = None, more: Sequence[Pair] = ()) -> None:
+        """From the boxes, as several may have changed since they were drawn."""
+        kept = (place for place in range(len(pairs)) if place != without)
+        typed = [{part: st.session_state[f"{key}-{n}-{part}"] for part in PARTS} for n in kept]
+        on_change([*typed, *more])
+
+    if label:
+        st.markdown(label)
+    for place, pair in enumerate(pairs):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            for part, name in zip(PARTS, (tr("Question"), tr("Answer")), strict=True):
+                if st.session_state.get(f"{key}-{place}-{part}") != pair[part]:
+                    st.session_state[f"{key}-{place}-{part}"] = pair[part]
+                st.text_area(
+                    tr("Example {number}: {part}", number=place + 1, part=name),
+                    placeholder=name,
+                    height="content",
+                    label_visibility="collapsed",
+                    disabled=disabled,
+                    key=f"{key}-{place}-{part}",
+                    on_change=change,
+                )
+            st.button(
+                "",
+                icon=":material/close:",
+                type="tertiary",
+                help=tr("Remove this example"),
+                disabled=disabled,
+                key=f"{key}-{place}-remove",
+                on_click=change,
+                args=(place,),
+            )
+    st.button(
+        tr("Add an example"),
+        icon=":material/add:",
+        type="tertiary",
+        disabled=disabled or len(pairs) >= MAX_EXAMPLES,
+        key=f"{key}-add",
+        on_click=change,
+        args=(None, [dict.fromkeys(PARTS, "")]),
+    )
