@@ -6,9 +6,15 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Page, expect
 
 from common.folders import APP_FOLDER
+from compare.questions.starters import TASKS
 from tests.browser import FIRST_USE_MS, button, chromium, dashboard, open_page, send, settle, turn
 from tests.browser import choose as pick
+from tests.test_question_picker import box
 
+WORDING = (
+    "billing is about money, shipping about delivery, returns about sending goods back, and "
+    "account about signing in. Give the message's category and order_number as JSON."
+)
 MODELS = ("SmolLM2 135M", "SmolLM2 360M")
 
 
@@ -29,8 +35,8 @@ def speed(page: Page) -> None:
 
 def choose(page: Page) -> None:
     page.get_by_role("link", name="Choose").click()
-    (box := page.get_by_role("spinbutton", name="Right answers")).fill("30")
-    box.press("Enter")
+    (need := page.get_by_role("spinbutton", name="Right answers")).fill("30")
+    need.press("Enter")
     settle(page)
     button(page, "Measure").click()
     page.get_by_text(re.compile("^All .*is measured")).wait_for(timeout=FIRST_USE_MS)
@@ -39,12 +45,33 @@ def choose(page: Page) -> None:
     page.mouse.wheel(0, -70)  # From under the header.
 
 
+def task(page: Page) -> None:
+    pick(page, box(page, "set"), TASKS["messages-en"])
+    button(page, "Add a wording").click()
+    wording = page.get_by_role("textbox", name="Wording 2")
+    wording.fill(WORDING)
+    wording.blur()
+    page.get_by_role("tab", name="The answer's form").click()
+    page.get_by_text("The answer follows this schema", exact=True).click()
+    page.get_by_text("cannot force an answer").wait_for()
+    page.get_by_text("Which model should I run?").scroll_into_view_if_needed()
+
+
+def task_scores(page: Page) -> None:
+    button(page, "Measure").click()
+    page.get_by_text(re.compile("^All .*is measured")).wait_for(timeout=FIRST_USE_MS)
+    page.get_by_role("tab", name="Scores").click()
+    page.get_by_text("Field: category").wait_for()
+    page.locator(".st-key-verdict").evaluate("verdict => verdict.scrollIntoView()")
+    page.mouse.wheel(0, -70)
+
+
 def settings(page: Page) -> None:
     page.get_by_role("link", name="Settings").click()
     page.get_by_text("Precise", exact=True).click()
     page.get_by_text("Not saved").wait_for()
-    (box := page.locator(".st-key-setting-context_length input")).fill("4096")
-    box.blur()
+    (length := page.locator(".st-key-setting-context_length input")).fill("4096")
+    length.blur()
     page.get_by_text("Needs up to").wait_for()
 
 
@@ -55,8 +82,8 @@ if __name__ == "__main__":
         chromium() as browser,
     ):
         page = open_page(browser, server.url, height=1040)
-        for scene in (chat, speed, choose, settings):
+        for scene in (chat, speed, choose, task, task_scores, settings):
             scene(page)
             settle(page)
             page.wait_for_timeout(3000)  # The charts are drawn last.
-            page.screenshot(path=APP_FOLDER / "docs" / f"{scene.__name__}.png")
+            page.screenshot(path=APP_FOLDER / "docs" / f"{scene.__name__.replace('_', '-')}.png")

@@ -18,7 +18,7 @@ from history.question_sets import Case
 AT_ONCE_ON_A_SERVER = 4
 FAILURES_IN_A_ROW = 3
 # Each place in a batch reads what the prompts share for itself, so it must earn that back.
-LONG_SHARED_PART, QUESTIONS_FOR_A_PLACE = 256, 40
+QUESTIONS_FOR_A_PLACE = 40
 TEST_QUESTION = Case("Say OK.")  # If it answers this, the failures were the questions' own.
 
 Keep = Callable[[Case, Answer], None]
@@ -30,7 +30,7 @@ def batch_size(seen: Preview, questions: int = 0, shared_tokens: int = 0) -> int
         return AT_ONCE_ON_A_SERVER
     engine, memory_with = seen.variant.entry.engine, seen.unloaded.memory_with
     most = seen.variant.engine.get("max_batch", 1)
-    if shared_tokens > LONG_SHARED_PART and seen.variant.kind.reuses_prompts:
+    if shared_tokens and seen.variant.kind.reuses_prompts:
         most = min(most, questions // QUESTIONS_FOR_A_PLACE)
     sizes = range(most, 1, -1)
     return next((n for n in sizes if memory_with(engine, n) <= seen.free_memory), 1)
