@@ -7,6 +7,7 @@ from cli.outputs import table_text
 from common.i18n import Message, tr
 from compare.evaluation import comparisons, exports, sentences, tables
 from compare.evaluation.cautions import UNFINISHED, cautions
+from compare.evaluation.confusion import confusions_in
 from compare.evaluation.verdict import Verdict
 from compare.exports import as_json
 from compare.tasks import prompts
@@ -42,11 +43,7 @@ def show_verdict(verdict: Verdict, in_json: bool) -> None:
         parts = [
             table_text(tables.figures(verdict)),
             table_text(categories) if len(categories) > 1 else "",
-            *(
-                f"{c.label}\n{table_text(rows)}"
-                for c in evidence.cards
-                if (rows := tables.confusion(c))
-            ),
+            *(f"{one.heading}\n{table_text(one.rows())}" for one in confusions_in(evidence.cards)),
             str(tables.BRACKETS),
             str(tables.baseline_text(evidence) or ""),
             _bullets(comparisons.paired(evidence)),

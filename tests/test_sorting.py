@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 from jsonschema import validate
 
 from common.errors import UserError
-from compare.evaluation import sentences, tables
+from compare.evaluation import sentences
 from compare.evaluation.baseline import Baseline
+from compare.evaluation.confusion import confusions_in
 from compare.evaluation.needs import Needs
+from compare.evaluation.statistics import Rate
 from compare.questions import forms, starters
 from compare.questions.checks import score
 from compare.questions.draft import QuestionDraft
@@ -180,7 +182,7 @@ def test_a_model_no_better_than_the_commonest_label_is_not_offered(scripted_work
     assert "better than always answering “billing”, which scores 25%" in str(
         sentences.headline(verdict)
     )
-    first, second = map(tables.confusion, verdict.evidence.cards)
+    first, second = (table.rows() for table in confusions_in(verdict.evidence.cards))
     assert [row["billing"] for row in first] == ["5"] * 4 == [row["(several)"] for row in second]
 
     better = evaluate(scripted_workspace, sorting(FOUR, 5), "ac")
@@ -188,3 +190,12 @@ def test_a_model_no_better_than_the_commonest_label_is_not_offered(scripted_work
     assert "It does no better" in " ".join(map(str, sentences.outcomes(better)))
     modest = evaluate(scripted_workspace, sorting(FOUR, 5), "a", Needs(0.2))
     assert "It does no better than always" in str(sentences.headline(modest))
+
+
+def test_each_field_has_its_rate_and_one_of_labels_its_table(scripted_workspace, scripted):
+    reply_with(scripted, lambda *_: '{"category": "Account", "order_number": null}')
+    evidence = evaluate(scripted_workspace, starters.starter_task("messages-en").cases).evidence
+    assert evidence.cards[0].by_field == {"category": Rate(6, 24), "order_number": Rate(10, 24)}
+    [table] = confusions_in(evidence.cards)
+    assert table.field == "category" and [row["account"] for row in table.rows()] == ["6"] * 4
+    assert evidence.baseline.is_level_with(evidence.cards[0].rate)

@@ -2,10 +2,11 @@
 
 import csv
 import json
+import re
 
 from playwright.sync_api import expect
 
-from tests.browser import FIRST_USE_MS, button, dashboard, open_page, send, settle, turn, wait_for
+from tests.browser import FIRST_USE_MS, button, dashboard, open_page, send, settle, wait_for
 from tests.checkpoints import described, write_catalog
 from tests.documents import docx, paragraph, pdf
 from tests.servers import delta, usage
@@ -125,8 +126,8 @@ def test_a_chat_with_a_document_and_a_forced_column(browser, models, tmp_path, h
         expect(page.get_by_text("Needs about")).to_have_count(2)
         settle(page)
         page.locator('[class*="st-key-settings-"] button:visible').first.click()
+        page.get_by_text("Prompt and answer's form").click()
         write(page, "System prompt", "Mine alone.")
-        page.get_by_text("Force the answer's form").click()
         write(page, "The answer follows this schema", '{"type": "text"}')
         shows(page, "not a valid JSON Schema")
         expect(page.get_by_role("textbox", name="The answer follows")).to_have_value(
@@ -157,7 +158,8 @@ def test_a_chat_with_a_document_and_a_forced_column(browser, models, tmp_path, h
         assert forced["text"] in ("是", "否") and systems[0] == f"{systems[1]}\n\nMine alone."
         assert systems[1].count("Thirty days.") == 100
         send(page, "And now?")
-        expect(turn(page, 1).get_by_text("reused")).to_have_count(2)
+        for place in (0, 1):
+            expect(column(page, 1, place)).to_contain_text(re.compile(r"\d{3} reused"))
         page.context.close()
 
 

@@ -36,7 +36,7 @@ def examples_editor(
                 st.text_area(
                     tr("Example {number}: {part}", number=place + 1, part=name),
                     placeholder=name,
-                    height="content",
+                    height=68,
                     label_visibility="collapsed",
                     disabled=disabled,
                     key=f"{key}-{place}-{part}",

@@ -11,7 +11,7 @@ from catalog.settings import MAX_SEED, effects, limits
 from common.errors import UserError
 from common.i18n import msg, tr
 from ui.examples import examples_editor
-from ui.widgets import named, show_error
+from ui.widgets import key_showing, named, show_error
 
 STEPS = {"max_new_tokens": 128, "context_length": 1024}
 BLANKS = {
@@ -34,6 +34,7 @@ def setting_widget(
     key: str,
     on_change: Callable[[Any], None],
     choices: list[str] | None = None,
+    in_popover: bool = False,
     **shared: Any,
 ) -> None:
     """It always shows `value`. `on_change` gets None for a blank, and checks what it gets."""
@@ -47,11 +48,28 @@ def setting_widget(
     if name == "examples":
         examples_editor(value, key, lambda new: on_change(new or None), **shared)
         return
+    shown = _shown(name, value)
+    # A text that is refused stays in its box, above the reason, so that it can be mended.
+    instead_of, typed, reason = st.session_state.get(refused := f"refused-{key}", (None, "", None))
+    held = typed if reason and instead_of == shown else shown
+    key = key_showing(key, held) if in_popover else key
+    st.session_state[key] = held
+
+    def send_if_valid() -> None:
+        try:
+            checked(name, text := st.session_state[key], called=label_of(name))
+        except UserError as error:
+            st.session_state[refused] = shown, st.session_state[key], error.message
+        else:
+            st.session_state.pop(refused, None)
+            on_change(text if text.strip() else None)
+
     if name in ("question_format", *FORMS):
-        _checked_text(name, _shown(name, value), on_change, send() | {"placeholder": blank})
-        return
-    st.session_state[key] = _shown(name, value)
-    if kind is float:
+        arguments: dict[str, Any] = send() | {"on_change": send_if_valid}
+        st.text_area(placeholder=blank, **arguments)
+        if held != shown:
+            show_error(reason)
+    elif kind is float:
         least, most = map(float, limits(FIELDS[name]))
         st.slider(min_value=least, max_value=most, step=0.01, **send())
     elif kind in (int, int | None):
@@ -74,29 +92,6 @@ def setting_widget(
         st.text_area(**send(lambda typed: typed if typed.strip() else None))
     else:
         st.text_input(placeholder=blank, **send(lambda typed: typed.strip() or None))
-
-
-def _checked_text(
-    name: str, text: str, on_change: Callable[[Any], None], arguments: dict[str, Any]
-) -> None:
-    """A text that is refused stays in its box, above the reason, so that it can be mended."""
-    key, state = arguments["key"], st.session_state
-
-    def send() -> None:
-        try:
-            checked(name, state[key], called=label_of(name))
-        except UserError as error:
-            state[f"refused-{key}"] = text, state[key], error.message
-        else:
-            state.pop(f"refused-{key}", None)
-            on_change(state[key] if state[key].strip() else None)
-
-    instead_of, typed, reason = state.get(f"refused-{key}", (None, "", None))
-    state[key] = typed if instead_of == text else text
-    arguments["on_change"] = send
-    st.text_area(**arguments)
-    if instead_of == text:
-        show_error(reason)
 
 
 def _shown(name: str, value: Any) -> Any:

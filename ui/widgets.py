@@ -10,6 +10,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from common.i18n import Message, tr
+from history.records import new_id
 from ui.charting import Chart
 from ui.text import plain
 
@@ -32,6 +33,15 @@ def show_error(text: object) -> None:
 
 def show_warning(text: object) -> None:
     st.warning(plain(text), icon=":material/warning:")
+
+
+def key_showing(key: str, value: object) -> str:
+    """For a widget in a popover. While that is closed, the browser hears of no new value, and
+    would send the old one back as a change. So a value from elsewhere gets a new widget."""
+    keys: dict[str, str] = st.session_state.setdefault("popover-keys", {})
+    if st.session_state.get(keys.setdefault(key, key), value) != value:
+        keys[key] = f"{key}-{new_id()}"
+    return keys[key]
 
 
 def named(names: Mapping[Any, str]) -> dict[str, Any]:

@@ -20,11 +20,13 @@ class Baseline:
 
     @classmethod
     def of(cls, cases: Sequence[Case]) -> "Baseline | None":
-        """None unless the expected answers are a few labels, or options."""
+        """None unless the expected answers come again, or are options."""
         checked = [case for case in cases if case.check]
         answers, kinds = [case.expected or "" for case in checked], {c.check for c in checked}
-        are_labels = kinds == {"label"} or (
-            kinds <= {"label", "contains", "equals", "number"} and labels.are_labels(answers)
+        are_labels = (
+            kinds == {"label"}
+            or (kinds == {"fields"} and len(set(answers)) < len(answers))
+            or (kinds <= {"label", "contains", "equals", "number"} and labels.are_labels(answers))
         )
         if len(checked) < FEWEST_QUESTIONS or not (are_labels or kinds == {"choice"}):
             return None

@@ -12,6 +12,7 @@ from compare.evaluation import sentences, tables
 from compare.evaluation.assessment import Assessment
 from compare.evaluation.capacity import Capacity
 from compare.evaluation.cautions import cautions, unfinished
+from compare.evaluation.confusion import confusions_in
 from compare.evaluation.evidence import Evidence
 from compare.evaluation.marks import Mark
 from compare.evaluation.scorecards import Scorecard
@@ -77,8 +78,9 @@ def _summary(one: Assessment, verdict: Verdict) -> dict[str, Any]:
         "categories": {name: _rate(rate) for name, rate in card.by_category.items() if name},
         "fields": {name: _rate(rate) for name, rate in card.by_field.items()},
         "labels": [
-            {"expected": expected, "named": named, "count": count}
-            for (expected, named), count in tables.labels_taken(card).items()
+            {"field": table.field, "expected": expected, "named": named, "count": count}
+            for table in confusions_in([card])
+            for (expected, named), count in table.taken.items()
         ],
         "unsteady": card.unsteady,
         "no_better_than_baseline": verdict.is_no_better(one),

@@ -1,6 +1,5 @@
 """A verdict's figures as rows of text, and where they came from."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -17,7 +16,6 @@ from compare.evaluation.sentences import NAMES, amount, number
 from compare.evaluation.statistics import Rate
 from compare.evaluation.verdict import Verdict
 from compare.questions.checks import describe
-from compare.questions.words import spelt
 from compare.speed.differences import flat
 from compare.votes.rated import system_prompt_of
 from compare.wording import moment_text, workload_text
@@ -101,31 +99,6 @@ def baseline_text(evidence: Evidence) -> Message | None:
     return msg(
         "With no model at all, {method} scores {share}.", method=baseline.method, share=share
     )
-
-
-def labels_taken(card: Scorecard) -> Counter[tuple[str, str | None]]:
-    """Answers by the expected label and the one named. That is "" for none, None for several."""
-    taken = Counter[tuple[str, str | None]]()
-    for case, mark in zip(card.cases, card.marks, strict=True):
-        if mark and case.check == "label":
-            expected = next(one for one in case.labels if spelt(one) == spelt(case.expected or ""))
-            for found in (one.score.named for one in mark.every if one.score):
-                taken[expected, None if found[1:] else "".join(found)] += 1
-    return taken
-
-
-def confusion(card: Scorecard) -> list[dict[str, str]]:
-    """A row for each expected label, and a column for each that replies named."""
-    taken = labels_taken(card)
-    labels = next((case.labels for case in card.cases if case.labels), ())
-    others = {"": tr("(no label)"), None: tr("(several)")}
-    columns: dict[str | None, str] = {label: label for label in labels}
-    columns |= {key: name for key, name in others.items() if any(got == key for _, got in taken)}
-    return [
-        {tr("Expected ↓ Named →"): label}
-        | {name: str(taken[label, key] or "·") for key, name in columns.items()}
-        for label in (labels if taken else ())
-    ]
 
 
 def expectation(case: Case) -> str:

@@ -1,7 +1,8 @@
 """Extraction: an expected JSON object, against which a reply is scored field by field."""
 
 import json
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import regex
 
 from common.i18n import Message, msg
-from compare.questions import words
+from compare.questions import labels, words
 from compare.questions.structures import parsed
 from history.question_sets import Case
 
@@ -39,6 +40,20 @@ def fields_of(case: Case) -> list[str]:
     if case.check not in ("fields", "json") or not is_object(expected := case.expected or ""):
         return []
     return [] if case.check == "json" and is_schema(expected) else list(flat(parsed(expected)))
+
+
+def with_labels(cases: Sequence[Case]) -> dict[str, tuple[str, ...]]:
+    """The fields whose expected values are a few labels, and those."""
+    values = defaultdict[str, list[Any]](list)
+    for case in filter(fields_of, cases):
+        for name, value in flat(parsed(case.expected or "")).items():
+            values[name] += [value] if value else []
+    return {name: found for name in values if (found := labels.among(values[name]))}
+
+
+def value_in(text: str, name: str) -> str:
+    given = {_key(field): value for field, value in fields_in(text).items()}
+    return text_of(given.get(_key(name)))
 
 
 def flat(value: dict[str, Any], path: str = "", depth: int = 0) -> dict[str, Any]:

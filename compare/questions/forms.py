@@ -55,10 +55,8 @@ def _schema_of(values: list[Any]) -> dict[str, Any]:
     if given and all(isinstance(value, list) for value in given):
         items = _schema_of([item for value in given for item in value])
         return {"type": _typed("array", null), "items": items}
-    # A list of the order numbers that were expected would give the answers away.
-    are_words = all(isinstance(one, str) and not any(map(str.isdigit, one)) for one in given)
-    if are_words and labels.are_labels(given):
-        return {"enum": [*labels.distinct(given), *null]}
+    if known := labels.among(given):
+        return {"enum": [*known, *null]}
     kinds = list(dict.fromkeys(_TYPES.get(type(value)) for value in [*(given or [""]), *null]))
     return {} if None in kinds else {"type": kinds if kinds[1:] else kinds[0]}
 

@@ -1,6 +1,7 @@
 """Sorting: expected answers that are a few labels, and which of them a reply names."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import regex
 
@@ -32,6 +33,12 @@ def are_labels(answers: Sequence[str]) -> bool:
     if len(written) > 4 * MOST_FOUND or any(len(one) > LONGEST_FOUND for one in written):
         return False
     return 2 <= len(distinct(answers)) <= min(MOST_FOUND, len(answers) * 2 / 3)
+
+
+def among(values: Sequence[Any]) -> tuple[str, ...]:
+    """A field's labels, if it holds any. An order number that comes again is none."""
+    are_words = all(isinstance(one, str) and not any(map(str.isdigit, one)) for one in values)
+    return distinct(values) if are_words and are_labels(values) else ()
 
 
 def named(text: str, labels: Sequence[str]) -> list[str]:

@@ -27,7 +27,7 @@ from ui.notices import toasting
 from ui.pickers import model_names, offer_key, offer_names
 from ui.settings_widgets import explanation, setting_widget
 from ui.text import plain
-from ui.widgets import fold, named
+from ui.widgets import fold, key_showing, named
 
 TEMPORARY = ("temperature", "top_p", "max_new_tokens", "seed", "system_prompt", *FORMS)
 
@@ -126,13 +126,14 @@ def _model_choice(column: Column, names: dict[str, str]) -> None:
 
 def _precision_choice(column: Column, catalog: Catalog) -> None:
     possible = {offer_key(offer): offer for offer in offers(catalog.entry(column.model))}
-    key = f"precision-{column.id}"
+    taken = offer_key(offer_in(column, catalog))
+    key = key_showing(f"precision-{column.id}", taken)
 
     def choose() -> None:
         column.take(possible.get(st.session_state[key], {}))
 
     if possible:
-        st.session_state[key] = offer_key(offer_in(column, catalog))
+        st.session_state[key] = taken
         st.selectbox(
             str(label_of("precision")),
             **named({"": tr("As in the catalogue")} | offer_names(possible.values())),
@@ -166,11 +167,11 @@ def _settings(
         place = st.container()
         for name in TEMPORARY:
             value = entry.system_prompt if name == "system_prompt" else getattr(values, name)
-            if name == FORMS[0]:
-                place = st.expander(tr("Force the answer's form"), key=f"forms-{column.id}")
+            if name == "system_prompt":
+                place = st.expander(tr("Prompt and answer's form"), key=f"forms-{column.id}")
             with place:
                 key, hint = f"{name}-{column.id}", plain(explanation(name))
-                setting_widget(name, value, key, partial(change, name), help=hint)
+                setting_widget(name, value, key, partial(change, name), in_popover=True, help=hint)
         with st.container(horizontal=True):
             st.button(tr("Use in all columns"), key=f"copy-{column.id}", on_click=copy_to_all)
             st.button(

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from common.i18n import Message, msg, tr
 from compare.evaluation import comparisons, sentences, tables
 from compare.evaluation.cautions import cautions, unfinished
+from compare.evaluation.confusion import confusions_in
 from compare.evaluation.evidence import Evidence
 from compare.evaluation.verdict import Verdict
 from compare.speed.differences import flat
@@ -41,11 +42,7 @@ def report(
             *filter(None, [tables.baseline_text(evidence)]),
             *comparisons.paired(evidence),
         ],
-        confusions=[
-            (tr("Which label {model} took for which", model=card.label), rows)
-            for card in evidence.cards
-            if (rows := tables.confusion(card))
-        ],
+        confusions=[(one.heading, one.rows()) for one in confusions_in(evidence.cards)],
         task=tables.task_facts(evaluation.task, evaluation.task.wordings),
         judged=comparisons.judged(evidence),
         sources=tables.sources(verdict),

@@ -12,6 +12,7 @@ from common.i18n import Message, joined, language, msg, tr
 from compare.evaluation import comparisons, exports, sentences, tables
 from compare.evaluation.advice import larger_model
 from compare.evaluation.cautions import cautions
+from compare.evaluation.confusion import confusions_in
 from compare.evaluation.evidence import Evidence
 from compare.evaluation.verdict import Verdict
 from compare.previews import LISTED_FRESH_S
@@ -105,10 +106,9 @@ def _scores(evidence: Evidence) -> None:
     text_table(tables.by_category(evidence))
     st.caption(plain(joined(tables.BRACKETS, *filter(None, [tables.baseline_text(evidence)]))))
     _bullets(comparisons.paired(evidence))
-    sorted_by = [(card.label, rows) for card in evidence.cards if (rows := tables.confusion(card))]
-    for label, rows in grid(sorted_by, columns=2):
-        st.markdown(f"**{plain(tr('Which label {model} took for which', model=label))}**")
-        text_table(rows)
+    for table in grid(confusions_in(evidence.cards), columns=2):
+        st.markdown(f"**{plain(table.heading)}**")
+        text_table(table.rows())
 
 
 def _votes(evidence: Evidence) -> None:

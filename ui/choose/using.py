@@ -1,5 +1,6 @@
 """Use this: saving the winner under a name, and how to reach it from then on."""
 
+from dataclasses import replace
 from urllib.parse import urlencode, urljoin
 
 import streamlit as st
@@ -33,7 +34,9 @@ def draw_using(winner: Scorecard, evaluation: Evaluation, catalog: Catalog) -> N
         return
     if opened := fold(f"**{tr('Use this')}**", "use-this"):
         with opened:
-            _saving(winner.variant, prompting_of(winner, evaluation.task), catalog)
+            prompting, label = prompting_of(winner, evaluation.task), winner.variant.label
+            usual = f"{label} · {evaluation.name}" if prompting else label
+            _saving(replace(winner.variant, label=usual), prompting, catalog)
             draw_sheet_form(winner, evaluation, catalog)
 
 

@@ -21,6 +21,7 @@ from history.tasks import Task
 from ui import session
 from ui.choose.questions.asking import ask_columns, ask_numbering, ask_sheet, show_notes
 from ui.choose.questions.state import Intake, Picked, choosing, showing
+from ui.choose.task.state import take_wordings
 from ui.notices import guarded
 from ui.sign_in.identity import user
 from ui.widgets import show_error
@@ -152,6 +153,7 @@ def _read(state: Picked, intake: Intake) -> None:
     else:
         intake.reading = cases
         name = PurePath(intake.name).stem.strip() or tr("My questions")
+        take_wordings(name, cases.task.wordings)
         intake.draft, state.table_open = (
             QuestionDraft(QuestionSet(name, cases, task=cases.task)),
             True,
