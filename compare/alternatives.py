@@ -29,8 +29,10 @@ def engines_for(own: Variant) -> list[Changes]:
     """Every other engine and precision that is worth trying, the most faithful first."""
     if own.entry.ready_made or not own.kind.local or own.entry.engine.device != "cpu":
         return []
-    found = []
+    found, form = [], own.entry.generation.form
     for name, kind in BACKENDS.items():
+        if form and form not in kind.honours:  # It would refuse to answer.
+            continue
         for asked in kind.offered or ("auto",) if kind.precisions and not kind.slow else ():
             precision = changed(own.entry, {"backend": name, "precision": asked}).precision
             if (name, precision) != (own.backend, own.precision):

@@ -10,12 +10,14 @@ from api.asking import read_request
 from api.errors import ApiError
 from backends.kinds import backend_rules
 from backends.registry import Registry
+from backends.variant import Variant
 from catalog.editing import edited
 from catalog.fields import checked
 from catalog.overrides import parse_assignments, with_overrides
 from catalog.reading import parse_catalog
 from common.errors import UserError
 from common.jobs import Job
+from compare.alternatives import engines_for
 from compare.chat.columns import Column
 from compare.forcing import forcing_offer, require_forcing_before_a_load
 from compare.votes.rated import rated_variant
@@ -243,3 +245,11 @@ def test_response_format():
         with pytest.raises(ApiError) as refused:
             settings(bad)
         assert (refused.value.status, refused.value.param) == (400, "response_format")
+
+
+def test_a_search_offers_no_engine_that_would_refuse_the_form(models):
+    def engines(**generation):
+        own = Variant.of(entry(models.tiny, "llamacpp", generation=generation))
+        return {changes["backend"] for changes in engines_for(own)}
+
+    assert (engines(), engines(choices=CHOICES)) == ({"dashinfer", "llamacpp"}, {"llamacpp"})

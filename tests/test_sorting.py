@@ -118,6 +118,7 @@ def test_the_json_check_stays_strict_and_names_the_field():
     ("header", "columns"),
     [
         ("message,Expected category,expected_order", {}),
+        ("March\n\nmessage,expected category,expected order", {}),
         ("message,category,order", {"expected": "category, order"}),
         ("message,category,order", {"expected": "2，C"}),
     ],

@@ -24,6 +24,7 @@ from compare.evaluation.changes import Change, Side
 from compare.evaluation.needs import Needs
 from compare.evaluation.statistics import Rate
 from compare.questions import starters
+from compare.questions.draft import QuestionDraft
 from compare.questions.reading import read_text
 from compare.replies import prompted
 from compare.tasks import prompts
@@ -122,6 +123,16 @@ def test_cells_outlast_saving(scripted_workspace):
     store = QuestionSets(scripted_workspace.database)
     store.save(QuestionSet("set", (ROW,)), "local")
     assert store.get("set", 1).cases[0].cells == (("message", None), ("Customer Name", "Ada"))
+
+
+def test_a_row_that_is_added_in_the_table_has_the_same_columns():
+    draft = QuestionDraft(QuestionSet("set", (ROW,)))
+    draft.edit(enumerate([*draft.rows, {"prompt": "New"}], 1))
+    task = worded("{{message}} [{{Customer Name}}]")
+    assert [sent(task, case)[1] for case in draft.questions.cases] == [
+        "Where is it? [Ada]",
+        "New []",
+    ]
 
 
 def good_with(word):

@@ -57,6 +57,8 @@ DIALECTS = {
             "repeat_last_n": 2**18,  # Newer versions refuse -1 for the whole context.
         },
         no_prefix_cache="cache_prompt",
+        # With no schema beside it, json_object forces nothing there.
+        response_format=lambda schema: {"type": "json_object", "schema": schema},
     ),
     "ollama": Dialect(
         NOT_STANDARD, thinking=lambda on: ("reasoning_effort", "medium" if on else "none")

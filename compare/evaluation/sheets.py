@@ -121,7 +121,7 @@ def _workbook(sheet: Sheet, found: reading.Reading, added: Mapping[int, list[str
 
     book = load_workbook(io.BytesIO(sheet.content), rich_text=True)
     page = sheet_with_questions(sheet.content, sheet.columns | {"expected": NONE})
-    merged = (cells.max_col for cells in book[page].merged_cells.ranges)
+    merged = (one.max_col for one in book[page].merged_cells.ranges if one.max_row >= min(added))
     first = max([*(len(row.cells) for row in found.rows), *merged]) + 1
     for number, texts in added.items():
         for column, text in enumerate(texts, first):

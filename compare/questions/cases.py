@@ -70,10 +70,14 @@ def cases_from(rows: Iterable[tuple[int, Mapping[str, str | None]]]) -> tuple[Ca
     unasked: list[bool] = []  # Whether each has `contains` only for want of a check.
 
     def made() -> Iterator[Case]:
+        columns: tuple[tuple[str, str | None], ...] = ()
         for number, cells in rows:
             with faults_in(number):
                 case = _case(cells, categories)
             if case:
+                if not case.cells and columns:  # A row that was added in the table.
+                    case = replace(case, cells=tuple((name, cell and "") for name, cell in columns))
+                columns = columns or case.cells
                 unasked.append(case.check == "contains" and not (cells.get("check") or "").strip())
                 yield case
 

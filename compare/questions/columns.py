@@ -11,6 +11,7 @@ from compare.questions import checks, promptfoo
 from compare.questions.answer_cells import ALTERNATIVES
 from compare.questions.cases import HEADER_WITHIN, Row
 from compare.questions.headers import (
+    EXPECTED_FIELD,
     FIELDS,
     NAMES,
     NONE,
@@ -20,7 +21,7 @@ from compare.questions.headers import (
     meaning_of,
     place_of,
 )
-from compare.questions.layout import EXPECTED_FIELD, Layout, WhichColumns, title_of
+from compare.questions.layout import Layout, WhichColumns, title_of
 
 _TASK = ("instruction", "指令", "input", "输入")
 _TEXT = ("text", "content", "内容")  # The question, where nothing else is.

@@ -47,6 +47,7 @@ NAMES = {
         "",
     ),
 }
+EXPECTED_FIELD = re.compile(r"(?i)(?:expected[\s_:.-]+|(?:期望|预期)[\s_:：的]*)(?P<field>\w.*)")
 _SHORT_NAME = re.compile(r"\s*(?:[^\W\d]{1,20}(?:[ -][^\W\d]{1,20})?\.?)?\s*")
 _MEANINGS = {
     name: (field, rank)
@@ -69,6 +70,8 @@ def known_names(row: Row, columns: Mapping[str, str]) -> int:
     }
     meant = [meaning for cell in cells if (meaning := meaning_of(cell)) and meaning[0] in FIELDS]
     fields = {field for field, _ in meant}
+    if "prompt" in fields and any(EXPECTED_FIELD.fullmatch(cell.strip()) for cell in cells):
+        fields.add("expected")
     if len(fields) == 1 and not _is_telling(row, *min(meant, key=lambda meaning: meaning[1])):
         fields.clear()
     return len(fields) + 2 * len((asked - {NONE, ""}) & set(map(key_of, cells)))

@@ -1,13 +1,12 @@
 """Which column of a table holds what, and the questions to ask where that is not clear."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from common.errors import UserError
 from common.i18n import Message, joined, msg
 from compare.questions.cases import Row
-from compare.questions.headers import key_of
+from compare.questions.headers import EXPECTED_FIELD, key_of
 
 FLAGS = {
     "prompt": "--prompt-column",
@@ -20,8 +19,6 @@ FLAGS = {
     "header": "--header-row",
     "first_option": "--first-option",
 }
-
-EXPECTED_FIELD = re.compile(r"(?i)(?:expected[\s_:.-]+|(?:期望|预期)[\s_:：的]*)(?P<field>\w.*)")
 
 
 class Ambiguous(UserError):
