@@ -20,8 +20,9 @@ MODELS = ("SmolLM2 135M", "SmolLM2 360M")
 
 def chat(page: Page) -> None:
     for place, model in enumerate(MODELS):
-        pick(page, page.get_by_role("combobox").nth(place), model)
-        expect(page.get_by_role("combobox").nth(place)).to_have_value(model)
+        name = re.compile(f"^{model}")  # Its state may follow.
+        pick(page, page.get_by_role("combobox").nth(place), name)
+        expect(page.get_by_role("combobox").nth(place)).to_have_value(name)
     send(page, "Explain in two sentences why the sky is blue.")
     chart = turn(page, 0).get_by_test_id("stPlotlyChart")
     expect(chart).to_contain_text(MODELS[1], timeout=FIRST_USE_MS)
@@ -82,6 +83,7 @@ if __name__ == "__main__":
         chromium() as browser,
     ):
         page = open_page(browser, server.url, height=1040)
+        expect(page.get_by_text("Needs about")).to_have_count(2)  # The columns have settled.
         for scene in (chat, speed, choose, task, task_scores, settings):
             scene(page)
             settle(page)

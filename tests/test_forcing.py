@@ -140,6 +140,9 @@ def test_a_server_gets_the_schema_and_gives_a_choice_bare(registry, serve):
     first, second = (body["response_format"]["json_schema"] for body in far.bodies)
     assert first == {"name": "answer", "schema": CHINESE, "strict": True}
     assert second["schema"]["properties"]["answer"]["enum"] == CHOICES
+    far.scripts = [[delta("length", content='{"answer": "billing"} \n \t'), "[DONE]"]]
+    padded = reply(registry, on(far), choices=CHOICES)
+    assert (padded.text, padded.finish_reason) == ("billing", "stop")
 
 
 @pytest.mark.parametrize("form", [{"choices": CHOICES}, {"json_schema": ORDER}])

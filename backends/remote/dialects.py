@@ -17,11 +17,14 @@ def _in_the_template(on: bool) -> Parameter:
     return "chat_template_kwargs", {"enable_thinking": on}
 
 
-def _as_openai_has_it(schema: dict[str, Any]) -> dict[str, Any]:
-    if schema == ANY_OBJECT:  # OpenAI forces a schema only if it lists every field.
-        return {"type": "json_object"}
+def _as_a_schema(schema: dict[str, Any]) -> dict[str, Any]:
     described = {"name": "answer", "schema": schema, "strict": True}
     return {"type": "json_schema", "json_schema": described}
+
+
+def _as_openai_has_it(schema: dict[str, Any]) -> dict[str, Any]:
+    """It forces a schema only if that lists every field."""
+    return {"type": "json_object"} if schema == ANY_OBJECT else _as_a_schema(schema)
 
 
 @dataclass(frozen=True)
@@ -57,8 +60,7 @@ DIALECTS = {
             "repeat_last_n": 2**18,  # Newer versions refuse -1 for the whole context.
         },
         no_prefix_cache="cache_prompt",
-        # With no schema beside it, json_object forces nothing there.
-        response_format=lambda schema: {"type": "json_object", "schema": schema},
+        response_format=_as_a_schema,  # Its json_object may force nothing.
     ),
     "ollama": Dialect(
         NOT_STANDARD, thinking=lambda on: ("reasoning_effort", "medium" if on else "none")

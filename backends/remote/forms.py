@@ -30,5 +30,7 @@ def with_the_choice_alone(events: Iterable[Event]) -> Iterator[Event]:
         elif isinstance(event, Done):
             with suppress(ValueError, TypeError, KeyError, RecursionError):  # It was not forced.
                 text = str(json.loads(text)["answer"])
+                # A server may go on with spaces, up to the length limit.
+                event = Done("stop") if event.finish_reason == "length" else event
             yield Chunk(0, 0, text)
         yield event
