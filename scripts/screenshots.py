@@ -48,6 +48,9 @@ def choose(page: Page) -> None:
 
 def task(page: Page) -> None:
     pick(page, box(page, "set"), TASKS["messages-en"])
+    page.get_by_text("Questions: 24").wait_for()
+    page.get_by_text("Answers to get").wait_for()
+    settle(page)
     button(page, "Add a wording").click()
     wording = page.get_by_role("textbox", name="Wording 2")
     wording.fill(WORDING)

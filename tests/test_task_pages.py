@@ -148,7 +148,8 @@ def test_a_chat_with_a_document_and_a_forced_column(browser, models, tmp_path, h
         page.reload()
         button(page, "Raise the context to 1,024 tokens").click()
         shows(page, "of the context's 1,024 tokens.")
-        send(page, "May I?")
+        shows(page, "Not sent yet: May I?")
+        button(page, "Send").click()
         expect(column(page, 0, 0)).to_contain_text("Finished", timeout=FIRST_USE_MS)
         expect(column(page, 0, 1)).to_contain_text("Reached the length limit", timeout=FIRST_USE_MS)
         forced, free = wait_for(

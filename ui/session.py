@@ -76,6 +76,8 @@ def _new_conversation(models: Catalog) -> Conversation:
         new = workspace().new_conversation(columns, setup["system_prompt"], user())
         new.blind, st.session_state.setup_of = setup["blind"], new.id
         new.document = Document(*setup["document"]) if setup.get("document") else None
+        new.waiting.extend(setup.get("waiting", ()))
+        new.paused = bool(new.waiting)
         return new
     columns = [Column(model) for model in last_models(models) or usual_models(models)]
     new = workspace().new_conversation(columns, user=user())
@@ -92,7 +94,11 @@ def take_as_usual(held: Conversation) -> None:
 
 def _setup(held: Conversation) -> dict[str, Any]:
     columns = [{"model": one.model, "overrides": dict(one.overrides)} for one in held.columns]
-    shared = {"system_prompt": held.system_prompt, "blind": held.blind}
+    shared = {
+        "system_prompt": held.system_prompt,
+        "blind": held.blind,
+        "waiting": list(held.waiting),
+    }
     return {"columns": columns, **shared, "document": list(held.document or ())}
 
 
