@@ -78,6 +78,8 @@ def test_each_value_names_its_origin_and_a_reset_uncovers_the_next(workspace):
 
 def test_a_setting_that_would_do_nothing_says_so(workspace):
     assert values_of(workspace, max_new_tokens=9).caveats().keys() == {
+        "choices",
+        "json_schema",
         "frequency_penalty",
         "device",
         "gguf",

@@ -18,7 +18,9 @@ if (!(Date.now() - sessionStorage.abreastReloaded < 2000)) {
 }
 </script>"""
 # A tab that has lost its connection and its ticket would only say "401", for ever.
+# Being signed in also shows that the last reload was no loop.
 _WATCH = """<script>
+delete sessionStorage.abreastReloaded;
 window.abreastWatch ??= setInterval(async () => {
   if (document.querySelector("[data-test-connection-state=CONNECTED]")) return;
   const answer = await fetch("_stcore/host-config").catch(() => null);
