@@ -185,6 +185,9 @@ class Entry(Defaults):
         path = self.source.get("path", "")
         return bool(self.gguf) or path.lower().endswith(".gguf") or os.path.isfile(path)
 
+    def generation_over(self, checkpoint_defaults: Mapping[str, Any]) -> Generation:
+        return Generation.model_validate({**checkpoint_defaults, **self.generation.given()})
+
     def with_values(self, values: Mapping[str, Any]) -> "Entry":
         return Entry.model_validate({**overlay(self.given(), values), "id": self.id})
 

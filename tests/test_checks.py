@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from common.errors import UserError
 from compare.questions import patterns
-from compare.questions.checks import describe, passes, score, standard_form
+from compare.questions.check_names import standard_form
+from compare.questions.checks import describe, passes, score
 from compare.questions.starters import NAMES, starter
 from history.question_sets import Case
 from tests.loops import CHECKS, FRAGMENTS, OPENINGS, READERS

@@ -118,7 +118,7 @@ class RemoteBackend(Backend):
         return self._open
 
     def caveats(self, entry: Entry) -> dict[str, Message]:
-        generation = Generation.model_validate(self.checkpoint_defaults | entry.generation.given())
+        generation = entry.generation_over(self.checkpoint_defaults)
         said = msg("This kind of server does not apply this setting.")
         return dict.fromkeys(self.dropped(generation), said) | super().caveats(entry)
 

@@ -38,6 +38,10 @@ class Rate:
         return self.passed / self.scored
 
     @property
+    def fraction(self) -> str:
+        return f"{round(self.passed, 1):g}/{self.scored}"
+
+    @property
     def interval(self) -> tuple[float, float]:
         return self._wilson(1 - ALPHA)
 

@@ -48,7 +48,7 @@ def rate_text(rate: Rate | None) -> str:
         return ABSENT
     low, high = rate.interval
     share = amount("pass_rate", rate.share)
-    return f"{share} ({round(rate.passed, 1):g}/{rate.scored}; {low * 100:.0f}–{high:.0%})"
+    return f"{share} ({rate.fraction}; {low * 100:.0f}–{high:.0%})"
 
 
 def figure_text(one: Assessment, need: Need) -> str:

@@ -13,6 +13,7 @@ from common.errors import UserError
 from common.i18n import Message, msg
 from common.units import MB
 from compare.questions import checks, labels
+from compare.questions.check_names import OPEN, standard_form
 from compare.questions.conversations import Turns, turns_in, turns_text
 from history.question_sets import Case
 
@@ -111,7 +112,7 @@ def _case(cells: Mapping[str, str | None], categories: dict[str, str]) -> Case |
         if expected:
             raise UserError("There is an answer with no question. Add one, or delete the row.")
         return None
-    if "tolerance" in given and checks.standard_form(given.get("check", "number")) == "number":
+    if "tolerance" in given and standard_form(given.get("check", "number")) == "number":
         given["check"] = f"number ±{given['tolerance'].lstrip('±')}"
     if "check" not in given and _LIST_OF_TEXTS.fullmatch(expected or ""):
         raise UserError(
@@ -122,11 +123,9 @@ def _case(cells: Mapping[str, str | None], categories: dict[str, str]) -> Case |
         key = unicodedata.normalize("NFKC", category).casefold().rstrip(".。")
         category = categories.setdefault(key, category)
     prompt, earlier = given["prompt"], _earlier_turns(given.get("earlier_turns"))
-    written = given.get("check") or (
-        checks.default_check(prompt, expected) if expected else checks.OPEN
-    )
-    check = checks.standard_form(written) or written
-    kind = None if check == checks.OPEN else check
+    written = given.get("check") or (checks.default_check(prompt, expected) if expected else OPEN)
+    check = standard_form(written) or written
+    kind = None if check == OPEN else check
     others = tuple(map(tuple, json.loads(cells.get("cells") or "[]")))
     case = Case(prompt, expected, kind, given.get("system_prompt"), category, earlier, (), others)
     checks.describe(case)

@@ -7,9 +7,10 @@ from itertools import count, takewhile
 from string import ascii_lowercase
 
 from common.i18n import msg
-from compare.questions import checks, promptfoo
+from compare.questions import promptfoo
 from compare.questions.answer_cells import ALTERNATIVES
 from compare.questions.cases import HEADER_WITHIN, Row
+from compare.questions.check_names import standard_form
 from compare.questions.headers import (
     EXPECTED_FIELD,
     FIELDS,
@@ -209,4 +210,4 @@ def _holds_numbering(body: Sequence[Row], place: int) -> bool:
 
 def _holds_checks(body: Sequence[Row], place: int) -> bool:
     cells = {cell for row in body for cell in row.cells[place : place + 1] if cell.strip()}
-    return all(map(checks.standard_form, cells))
+    return all(map(standard_form, cells))

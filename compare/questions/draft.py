@@ -7,7 +7,7 @@ from typing import Any
 from common.errors import UserError
 from common.i18n import Message
 from compare.questions.cases import cases_from, cells_of, other_cells
-from compare.questions.checks import OPEN
+from compare.questions.check_names import OPEN
 from history.question_sets import Case, QuestionSet
 
 Cells = Mapping[str, str | None]

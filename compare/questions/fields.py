@@ -52,8 +52,11 @@ def with_labels(cases: Sequence[Case]) -> dict[str, tuple[str, ...]]:
 
 
 def value_in(text: str, name: str) -> str:
-    given = {_key(field): value for field, value in fields_in(text).items()}
-    return text_of(given.get(_key(name)))
+    return text_of(_by_key(text).get(_key(name)))
+
+
+def _by_key(text: str) -> dict[str, Any]:
+    return {_key(name): value for name, value in fields_in(text).items()}
 
 
 def flat(value: dict[str, Any], path: str = "", depth: int = 0) -> dict[str, Any]:
@@ -93,7 +96,7 @@ def fields_in(text: str) -> dict[str, Any]:
 
 def faults(expected: str, text: str) -> Iterator[tuple[str, Message | None]]:
     """Each expected field, with what is wrong with it."""
-    given = {_key(name): value for name, value in fields_in(text).items()}
+    given = _by_key(text)
     wanted = flat(parsed(expected))
     answered = any(_key(name) in given for name in wanted)
     for name, value in wanted.items():

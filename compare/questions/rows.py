@@ -7,7 +7,8 @@ from common.errors import UserError
 from common.i18n import Message, msg
 from compare.questions import answer_cells, option_cells, promptfoo
 from compare.questions.cases import Row, faults_in, other_cells
-from compare.questions.checks import OPEN, answers_text, default_check, standard_form
+from compare.questions.check_names import OPEN, standard_form
+from compare.questions.checks import answers_text, default_check
 from compare.questions.conversations import conversation_in, turns_text
 from compare.questions.headers import key_of
 from compare.questions.layout import Layout

@@ -9,6 +9,7 @@ from backends.kinds import BACKENDS, backend_rules
 from catalog.answer_forms import UNFORCED
 from catalog.overrides import with_overrides
 from catalog.schema import MAX_EXAMPLES, Entry
+from catalog.settings import MAX_SEED
 from common.errors import UserError
 from common.i18n import Message, msg
 from compare.questions import words
@@ -30,7 +31,7 @@ class Repeat(Case):
 
 
 def seed_for(case: Case, seed: int) -> int:
-    return (seed + case.number) % 2**53 if isinstance(case, Repeat) else seed
+    return (seed + case.number) % (MAX_SEED + 1) if isinstance(case, Repeat) else seed
 
 
 def wordings_of(task: Task) -> tuple[Wording, ...]:

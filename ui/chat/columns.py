@@ -9,7 +9,6 @@ from backends.preview import Preview, offers
 from catalog.answer_forms import FORMS
 from catalog.fields import label_of, value_text
 from catalog.schema import Catalog, Entry
-from catalog.settings import Generation
 from common.i18n import tr
 from compare.chat.columns import Column, mend, offer_in
 from compare.chat.conversation import Conversation
@@ -159,7 +158,7 @@ def _settings(
 
     entry, listed = conversation.entry_for(column, catalog), catalog.entry(column.model)
     defaults = preview.unloaded.checkpoint_defaults if preview else {}
-    values = Generation.model_validate(defaults | entry.generation.given())
+    values = entry.generation_over(defaults)
     help_text = tr("Settings for this column")
     with st.popover("", icon=":material/tune:", help=help_text, key=f"settings-{column.id}"):
         st.caption(tr("For this column only. The catalogue does not change."))

@@ -37,8 +37,7 @@ def draw_evaluations() -> None:
 def _row(evaluation: Evaluation, ticked: list[str]) -> None:
     key, scores = evaluation.id, session.workspace().evaluations.scores(evaluation)
     scored = [
-        f"{label}: {amount('pass_rate', rate.share)} ({round(rate.passed, 1):g}/{rate.scored})"
-        for label, rate in scores
+        f"{label}: {amount('pass_rate', rate.share)} ({rate.fraction})" for label, rate in scores
     ]
     heading = f"{moment_text(evaluation.created_at)} · {title(evaluation)}"
     details = scored or [", ".join(model.label for model in evaluation.variants)]

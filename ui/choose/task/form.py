@@ -8,7 +8,6 @@ import streamlit as st
 
 from catalog.fields import label_of
 from catalog.schema import Entry
-from catalog.settings import Generation
 from common.i18n import tr
 from compare.questions import forms
 from compare.tasks import prompts
@@ -184,4 +183,4 @@ def _asking(task: Task, entries: Sequence[Entry]) -> None:
 def _temperature(entry: Entry) -> float:
     seen = session.workspace().previews.get(entry)
     defaults = seen.unloaded.checkpoint_defaults if seen else {}
-    return Generation.model_validate(defaults | entry.generation.given()).temperature
+    return entry.generation_over(defaults).temperature
