@@ -138,7 +138,13 @@ def test_text_that_was_not_sent_is_not_dropped_unasked(visit):
 def test_chat_follows_the_answer_unless_the_user_has_scrolled_up(visit):
     lines = [delta(content=f"Line {number}\n") for number in range(60)]
     script = [*lines, delta("stop"), usage(9, 60), "[DONE]"]
-    page, visit.far.scripts, visit.far.step_s = visit.open(), [script] * 6, 0.05
+    page, visit.far.scripts, visit.far.step_s = visit.open(), [script] * 10, 0.03
+
+    def wheeled_to_the_top():
+        page.mouse.move(600, 300)
+        page.mouse.wheel(0, -99_999)
+        return page.get_by_test_id("stMain").evaluate("main => main.scrollTop") == 0
+
     for number in (0, 1):
         send(page, "Count")
         expect(button(turn(page, number), "Tie")).to_be_in_viewport()
@@ -146,11 +152,13 @@ def test_chat_follows_the_answer_unless_the_user_has_scrolled_up(visit):
     expect(button(turn(page, 1), "Tie")).to_be_in_viewport()
     send(page, "Again")
     expect(turn(page, 2)).to_be_in_viewport()
-    page.mouse.move(600, 300)
-    page.mouse.wheel(0, -99_999)
-    expect(button(turn(page, 2), "Tie")).to_be_attached()
+    send(page, "This one waits, and starts while the user reads")
+    wait_for(wheeled_to_the_top)
+    expect(button(turn(page, 3), "Tie")).to_be_attached()
     page.wait_for_timeout(600)  # For the script, which looks five times a second.
     expect(button(page, "Clear")).to_be_in_viewport()
+    send(page, "Sending goes to the end")
+    expect(button(turn(page, 4), "Tie")).to_be_in_viewport()
 
 
 def test_a_deleted_conversation_takes_no_vote(visit):

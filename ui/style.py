@@ -32,7 +32,7 @@ _CSS = """<style>
 [data-testid=stBottomBlockContainer]:has(.st-key-review, .st-key-notice) {padding-bottom: 1rem}
 .st-key-waiting {max-height: 20vh; overflow-y: auto}
 .st-key-waiting button {min-height: 1.5rem}
-.stElementContainer:has(#chat-end) {display: none}
+.stElementContainer:has(#open-conversation) {display: none}
 /* White on the dark theme's own blue has too little contrast. */
 button[kind^=primary]:enabled, [data-tag] {background: #0072B2; border-color: #0072B2}
 button[kind^=primary]:enabled:hover {background: #005A8C}

@@ -75,14 +75,16 @@ def draw_prompt_box(conversation: Conversation) -> None:
             if conversation.running:
                 st.button(tr("Stop"), icon=":material/stop:", type="primary", on_click=_stop)
             elif waiting and conversation.paused:
-                st.button(tr("Send"), icon=":material/send:", type="primary", on_click=_go_on)
+                st.button(
+                    tr("Send"), "go-on", icon=":material/send:", type="primary", on_click=_go_on
+                )
             if waiting:
                 _waiting(waiting, conversation.paused)
             if conversation.document:
                 draw_document(conversation.document, "chat", _detach)
         # page.js follows the answers, and goes to the end as this title changes.
-        end = f"{conversation.id}-{len(conversation.turns)}" if conversation.turns else ""
-        st.html(f'<i id="chat-end" title="{end}"></i>')
+        shown = conversation.id if conversation.turns else ""
+        st.html(f'<i id="open-conversation" title="{shown}"></i>')
         st.chat_input(
             tr("Ask all columns"),
             accept_file=True,
