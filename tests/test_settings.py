@@ -144,6 +144,21 @@ def test_a_trial_shares_its_seed_and_saves_nothing(workspace):
     )
 
 
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_an_engine_that_was_only_tried_is_unloaded(scripted_workspace, is_saved):
+    workspace, registry = scripted_workspace, scripted_workspace.registry
+    old = workspace.catalog().models["a"]
+    new = proposed(workspace, "a", context_length=300)[1].models["a"]
+    trial = Trial(registry, old, new, "Hello")
+    wait_for(lambda: not trial.running)
+    assert registry.loaded(old) and registry.loaded(new)
+    if is_saved:
+        save(workspace, "a", context_length=300)
+        workspace.catalog()
+    trial.close()
+    assert (bool(registry.loaded(old)), bool(registry.loaded(new))) == (not is_saved, is_saved)
+
+
 @pytest.fixture(scope="module", params=["dashinfer", "transformers"])
 def running(request, models, tmp_path_factory):
     folder = tmp_path_factory.mktemp("running")

@@ -42,6 +42,11 @@ class Trial:
             if reply.job:
                 reply.job.cancel()
 
+    def close(self) -> None:
+        """An engine that was loaded only to be tried gives its memory back."""
+        self.stop()
+        self._registry.release(self.entries[1])
+
     def _reply(self, entry: Entry, reply: Reply, earlier: list[Job], job: Job) -> None:
         if entry.generation.seed is None:  # Otherwise the seed itself may be what is tried.
             entry = entry.with_values({"generation": {"seed": self.seed}})

@@ -23,8 +23,10 @@ def draw_trial(scope: Scope, saved: Catalog, proposed: Catalog) -> list[LivePart
 
     @guarded
     def start() -> None:
-        if trial:
+        if trial and trial.entries == entries:
             trial.stop()
+        elif trial:
+            trial.close()
         prompt = st.session_state["trial-prompt"].strip() or str(EXAMPLE)
         st.session_state.trial = Trial(session.workspace().registry, *entries, prompt, user())
 
@@ -60,4 +62,4 @@ def begin_trial() -> None:
 def end_trial() -> None:
     st.session_state.pop("trying", None)
     if trial := st.session_state.pop("trial", None):
-        trial.stop()
+        trial.close()
