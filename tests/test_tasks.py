@@ -189,6 +189,11 @@ def test_repeats_show_the_unsteady_and_count_each_question_once(scripted_workspa
         (1, 0, True),
         (2, 1, False),
     ]
+    sheet = list(load_workbook(io.BytesIO(exports.grid_xlsx(verdict)))["Repeats"].values)
+    assert len(sheet) == 41 and [(row[0], *row[2:5]) for row in sheet[5:7]] == [
+        ("q1", "1", "Pass", "right"),
+        ("q1", "2", "Fail", "wrong"),
+    ]
     low, high = Rate(8.5, 10).interval
     assert (low, high) == (Rate(8, 10).interval[0], Rate(9, 10).interval[1])
 
@@ -306,5 +311,6 @@ def test_a_starter_task_is_whole_and_says_who_wrote_it(key):
     )
     assert "model-written" in one.name or "由模型编写" in one.name
     assert Task.from_json(json.loads(json.dumps(one.task.to_json()))) == one.task
+    assert "earlier turns" not in dict(one.cases[0].cells)  # It would be offered for {{…}}.
     if one.task.document:
         assert all(case.expected in one.task.document.text for case in one.cases)

@@ -173,6 +173,22 @@ def _grid(evidence: Evidence) -> Iterator[dict[str, Any]]:
         yield row | last
 
 
+def _repeats(evidence: Evidence) -> Iterator[dict[str, Any]]:
+    """A row for each answer, as the grid has room only for a question's first."""
+    for number, case in enumerate(evidence.evaluation.cases):
+        for card in evidence.cards:
+            mark = card.marks[number]
+            for repeat, one in enumerate(mark.every if mark and mark.repeats else (), 1):
+                yield {
+                    tr("Question"): case.prompt,
+                    tr("Model"): card.label,
+                    tr("Repeat number"): str(repeat),
+                    tr("Result"): tables.mark_text(one),
+                    tr("Answer"): one.reply,
+                    tr("Reason"): tables.reason_text(one),
+                }
+
+
 def grid_csv(evidence: Evidence) -> bytes:
     return as_csv(list(_grid(evidence)))
 
@@ -184,6 +200,8 @@ def grid_xlsx(verdict: Verdict) -> bytes:
     book, wrapped, bold = Workbook(), Alignment(vertical="top", wrap_text=True), Font(bold=True)
     book.remove(book.worksheets[0])
     sheets = {tr("Answers"): list(_grid(verdict.evidence)), tr("Verdict"): _verdict_rows(verdict)}
+    if repeats := list(_repeats(verdict.evidence)):
+        sheets[tr("Repeats")] = repeats
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)
         sheet.freeze_panes = "B2"

@@ -69,7 +69,8 @@ class Layout:
     @property
     def for_instructions(self) -> list[tuple[str, int | None]]:
         """The columns that instructions may name. The question's has no place."""
-        hidden = {p for field in ("expected", "best", "check") for p in self.places.get(field, ())}
+        not_offered = ("expected", "best", "check", "tolerance", "earlier_turns")
+        hidden = {place for field in not_offered for place in self.places.get(field, ())}
         named = (p for p in sorted(self.filled - hidden) if self.has_header and self.top.cell(p))
         found = [(self.top.cell(p), None if p in self.places["prompt"] else p) for p in named]
         return [] if found in ([("question", None)], [("prompt", None)]) else found
