@@ -12,8 +12,11 @@ from pathlib import Path
 from urllib.request import urlopen
 
 import psutil
+from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import TimeoutError as WaitEnded
 from playwright.sync_api import expect, sync_playwright
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 ROOT = Path(__file__).resolve().parents[1]
 ABREAST = str(Path(sys.executable).with_name("abreast"))
@@ -87,19 +90,63 @@ def chromium():
 
 
 def open_page(browser, url, width=1280, height=900, **options):
-    page = browser.new_context(viewport={"width": width, "height": height}, **options).new_page()
+    context = browser.new_context(viewport={"width": width, "height": height}, **options)
+    context.on("page", watch_runs)
+    page = context.new_page()
     page.set_default_timeout(60_000)
     page.goto(url)
     return page
 
 
+def watch_runs(page):
+    """The page says "notRunning" also between a click and the start of the run that it asks for."""
+    page.awaited = []  # What the server has yet to send.
+
+    def sent(frame):
+        asked = BackMsg.FromString(frame)
+        if asked.HasField("rerun_script") and not asked.rerun_script.fragment_id:
+            page.awaited = ["new_session", "script_finished"]
+
+    def received(frame):
+        if page.awaited and ForwardMsg.FromString(frame).HasField(page.awaited[0]):
+            page.awaited.pop(0)
+
+    def opened(connection):
+        page.awaited = []
+        connection.on("framesent", sent)
+        connection.on("framereceived", received)
+
+    page.on("websocket", opened)
+
+
 def settle(page):
+    """Until the server has acted on all that was clicked or typed, and the page shows it."""
+
+    def is_answered():
+        with suppress(BrowserError):  # The page is loading anew.
+            page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done, 10)))")
+            return not page.awaited
+
+    wait_for(is_answered)
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
 
 
 def button(scope, name):
     """By its text, whatever icon comes before it."""
     return scope.get_by_role("button", name=re.compile(rf"(^|\s){re.escape(name)}$"))
+
+
+def click_both(first, second):
+    """The second when the server has acted on the first, and the page has not heard of that."""
+    second.evaluate(
+        """async (second, first) => {
+            first.click();
+            await new Promise(done => setTimeout(done));
+            for (const start = Date.now(); Date.now() - start < 1000;);
+            second.click();
+        }""",
+        first.element_handle(),
+    )
 
 
 def send(page, prompt):

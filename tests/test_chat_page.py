@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
 from compare.chat.columns import Column
+from compare.previews import Readiness
 from tests.browser import (
     FIRST_USE_MS,
     ROOT,
@@ -216,6 +217,23 @@ def test_model_text_stays_text_and_old_turns_fold(browser, long_chat, tmp_path):
         assert [
             url for url in requested if not url.startswith((server.url, "blob:", "data:"))
         ] == []
+
+
+@pytest.mark.parametrize(
+    ("found", "order"),
+    [
+        ((Readiness.UNKNOWN, Readiness.UNKNOWN, Readiness.READY), "abc"),
+        ((Readiness.UNREACHABLE, Readiness.UNKNOWN, Readiness.READY), "bca"),
+        ((Readiness.TO_DOWNLOAD, Readiness.TOO_LARGE, Readiness.READY), "cab"),
+    ],
+)
+def test_the_first_models_offered_are_not_those_inspected_soonest(
+    scripted_workspace, monkeypatch, found, order
+):
+    by_model = dict(zip("abc", found, strict=True))
+    monkeypatch.setattr(session, "workspace", lambda: scripted_workspace)
+    monkeypatch.setattr(scripted_workspace.previews, "readiness", lambda one: by_model[one.id])
+    assert session.most_promising(scripted_workspace.catalog()) == list(order)
 
 
 def chat_page():

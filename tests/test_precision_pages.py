@@ -5,7 +5,17 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 
-from tests.browser import FIRST_USE_MS, button, choose, dashboard, open_page, send, settle, turn
+from tests.browser import (
+    FIRST_USE_MS,
+    button,
+    choose,
+    click_both,
+    dashboard,
+    open_page,
+    send,
+    settle,
+    turn,
+)
 from tests.checkpoints import described, write_catalog
 from tests.ggufs import publish
 from tests.hub_server import MODEL, Hub
@@ -71,8 +81,7 @@ def test_a_newcomer_starts_on_what_runs_and_hears_of_a_refusal_once(browser, mod
             alert = page.get_by_test_id("stAlert")
             expect(alert).to_contain_text(re.compile("refused to send.*The same goes for Beta"))
             expect(alert).to_have_count(1)
-            button(page, "Use Near").click()
-            button(page, "Use Here").click()
+            click_both(button(page, "Use Near"), button(page, "Use Here"))
             expect(alert).to_have_count(0)
             expect(page.get_by_text("Needs about")).to_have_count(2)
 

@@ -6,7 +6,16 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser import FIRST_USE_MS, button, dashboard, open_page, send, settle, wait_for
+from tests.browser import (
+    FIRST_USE_MS,
+    button,
+    click_both,
+    dashboard,
+    open_page,
+    send,
+    settle,
+    wait_for,
+)
 from tests.checkpoints import described, write_catalog
 from tests.documents import docx, paragraph, pdf
 from tests.servers import delta, usage
@@ -116,6 +125,24 @@ def test_from_instructions_to_a_filled_sheet(visit, tmp_path):  # noqa: F811
     rows.nth(2).get_by_test_id("stCheckbox").locator("label").click()
     expect(page.get_by_role("row", name="Instructions")).to_contain_text("Be careful.")
     shows(page, "Fixed in B: 4")
+
+
+def test_what_was_removed_does_not_come_back_with_a_quick_second_click(visit):  # noqa: F811
+    page = visit.open("choose")
+    page.get_by_text("Instructions", exact=True).click()
+    write(page, "Instructions", "First.")
+    button(page, "Add a wording").click()
+    write(page, "Wording 2", "Second.")
+    click_both(button(page, "Remove").first, button(page, "Add an example"))
+    write(page, "Example 1: Question", "One?")
+    button(page, "Add an example").click()
+    write(page, "Example 2: Question", "Two?")
+    remove = page.locator(".st-key-task-example-0-remove button:visible")
+    click_both(remove, page.get_by_role("tab", name="Document"))
+    shows(page, "A text, Markdown, PDF or Word file.")
+    tab(page, "Examples")
+    boxes = page.locator(".st-key-task textarea").all()
+    assert [box.input_value() for box in boxes] == ["Second.", "Two?", ""]
 
 
 def test_a_chat_with_a_document_and_a_forced_column(browser, models, tmp_path, home):

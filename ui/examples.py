@@ -6,6 +6,7 @@ import streamlit as st
 
 from catalog.schema import MAX_EXAMPLES
 from common.i18n import tr
+from ui.widgets import if_changed, key_showing
 
 Pair = Mapping[str, str]
 PARTS = ("question", "answer")
@@ -19,11 +20,12 @@ def examples_editor(
     disabled: bool = False,
 ) -> None:
     """It always shows `pairs`."""
+    boxes: dict[tuple[int, str], str] = {}  # Their keys.
 
     def change(without: int | None = None, more: Sequence[Pair] = ()) -> None:
         """From the boxes, as several may have changed since they were drawn."""
         kept = (place for place in range(len(pairs)) if place != without)
-        typed = [{part: st.session_state[f"{key}-{n}-{part}"] for part in PARTS} for n in kept]
+        typed = [{part: st.session_state[boxes[n, part]] for part in PARTS} for n in kept]
         on_change([*typed, *more])
 
     if label:
@@ -31,16 +33,17 @@ def examples_editor(
     for place, pair in enumerate(pairs):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             for part, name in zip(PARTS, (tr("Question"), tr("Answer")), strict=True):
-                if st.session_state.get(f"{key}-{place}-{part}") != pair[part]:
-                    st.session_state[f"{key}-{place}-{part}"] = pair[part]
+                box = key_showing(f"{key}-{place}-{part}", pair[part])
+                boxes[place, part] = box
                 st.text_area(
                     tr("Example {number}: {part}", number=place + 1, part=name),
+                    pair[part],
                     placeholder=name,
                     height=68,
                     label_visibility="collapsed",
                     disabled=disabled,
-                    key=f"{key}-{place}-{part}",
-                    on_change=change,
+                    key=box,
+                    on_change=if_changed(box, pair[part], change),
                 )
             st.button(
                 "",

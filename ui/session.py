@@ -14,6 +14,7 @@ from common.i18n import tr
 from common.logs import log_to_file
 from compare.chat.columns import Column
 from compare.chat.conversation import Conversation
+from compare.previews import Readiness
 from compare.speed.plan import Plan
 from history.tasks import Document
 from manage.workspace import Workspace
@@ -173,8 +174,10 @@ def usual_models(models: Catalog) -> list[str]:
 
 
 def most_promising(models: Catalog) -> list[str]:
-    readiness = workspace().previews.readiness
-    return sorted(models.models, key=lambda model: readiness(models.models[model]))
+    """Until all are known, only those that cannot run move, or the order would be one of luck."""
+    found = {model: workspace().previews.readiness(entry) for model, entry in models.models.items()}
+    best = Readiness.UNKNOWN if Readiness.UNKNOWN in found.values() else Readiness.READY
+    return sorted(found, key=lambda model: max(found[model], best))
 
 
 def last_models(models: Catalog) -> list[str]:

@@ -11,7 +11,7 @@ from catalog.settings import MAX_SEED, effects, limits
 from common.errors import UserError
 from common.i18n import msg, tr
 from ui.examples import examples_editor
-from ui.widgets import key_showing, named, show_error
+from ui.widgets import if_changed, key_showing, named, show_error
 
 STEPS = {"max_new_tokens": 128, "context_length": 1024}
 BLANKS = {
@@ -40,9 +40,12 @@ def setting_widget(
     """It always shows `value`. `on_change` gets None for a blank, and checks what it gets."""
     kind = FIELDS[name].annotation
 
+    def calling(changed: Callable[[], None]) -> dict[str, Any]:
+        told = if_changed(key, held, changed)
+        return {"label": str(label_of(name)), "key": key, "on_change": told, **shared}
+
     def send(convert: Callable[[Any], Any] = lambda typed: typed) -> dict[str, Any]:
-        told = {"on_change": lambda: on_change(convert(st.session_state[key]))}
-        return {"label": str(label_of(name)), "key": key, **told, **shared}
+        return calling(lambda: on_change(convert(st.session_state[key])))
 
     blank = str(BLANKS[name]) if name in BLANKS else None
     if name == "examples":
@@ -65,8 +68,7 @@ def setting_widget(
             on_change(text if text.strip() else None)
 
     if name in ("question_format", *FORMS):
-        arguments: dict[str, Any] = send() | {"on_change": send_if_valid}
-        st.text_area(placeholder=blank, **arguments)
+        st.text_area(placeholder=blank, **calling(send_if_valid))
         if held != shown:
             show_error(reason)
     elif kind is float:

@@ -36,12 +36,25 @@ def show_warning(text: object) -> None:
 
 
 def key_showing(key: str, value: object) -> str:
-    """For a widget in a popover. While that is closed, the browser hears of no new value, and
-    would send the old one back as a change. So a value from elsewhere gets a new widget."""
-    keys: dict[str, str] = st.session_state.setdefault("popover-keys", {})
+    """A value from elsewhere gets a new widget. A browser that has not heard of it, behind a
+    closed popover or between two quick clicks, would send the old one back as a change."""
+    keys: dict[str, str] = st.session_state.setdefault("widget-keys", {})
     if st.session_state.get(keys.setdefault(key, key), value) != value:
         keys[key] = f"{key}-{new_id()}"
     return keys[key]
+
+
+def if_changed(key: str, shown: object, on_change: Callable[[], None]) -> Callable[[], None]:
+    """After a quick second click, the browser sends the value of a widget that has just gone.
+    Streamlit has forgotten that value by then, and calls it a change."""
+
+    def changed() -> None:
+        nonlocal shown
+        if st.session_state[key] != shown:
+            shown = st.session_state[key]
+            on_change()
+
+    return changed
 
 
 def named(names: Mapping[Any, str]) -> dict[str, Any]:
@@ -134,14 +147,18 @@ def paged(key: str, fetch: Callable[[int, int], list[T]], draw: Callable[[T], No
 
 def tick_box(label: str, id_: str, ticked: list[str], disabled: bool = False) -> None:
     """It puts a row of a list among the `ticked`, or takes it out."""
-    st.session_state[f"tick-{id_}"] = id_ in ticked
+    key, is_ticked = f"tick-{id_}", id_ in ticked
+    st.session_state[key] = is_ticked
+
+    def switch() -> None:
+        (ticked.remove if id_ in ticked else ticked.append)(id_)
+
     st.checkbox(
         label,
         label_visibility="collapsed",
         disabled=disabled,
-        key=f"tick-{id_}",
-        on_change=ticked.remove if id_ in ticked else ticked.append,
-        args=(id_,),
+        key=key,
+        on_change=if_changed(key, is_ticked, switch),
     )
 
 

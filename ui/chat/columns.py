@@ -26,7 +26,7 @@ from ui.notices import toasting
 from ui.pickers import model_names, offer_key, offer_names
 from ui.settings_widgets import explanation, setting_widget
 from ui.text import plain
-from ui.widgets import fold, key_showing, named
+from ui.widgets import fold, if_changed, key_showing, named
 
 TEMPORARY = ("temperature", "top_p", "max_new_tokens", "seed", "system_prompt", *FORMS)
 
@@ -112,15 +112,15 @@ def add_column(conversation: Conversation, catalog: Catalog) -> None:
 
 
 def _model_choice(column: Column, names: dict[str, str]) -> None:
-    key = f"model-{column.id}"
+    key = key_showing(f"model-{column.id}", column.model)
 
     def choose() -> None:
         if st.session_state[key] in names:  # Not a name that changed as it was clicked.
             column.change_model(st.session_state[key])
 
     st.session_state[key] = column.model
-    shown = named(names)
-    st.selectbox(tr("Model"), key=key, on_change=choose, label_visibility="collapsed", **shown)
+    shown: dict[str, Any] = {"key": key, "on_change": if_changed(key, column.model, choose)}
+    st.selectbox(tr("Model"), label_visibility="collapsed", **named(names), **shown)
 
 
 def _precision_choice(column: Column, catalog: Catalog) -> None:
@@ -138,7 +138,7 @@ def _precision_choice(column: Column, catalog: Catalog) -> None:
             **named({"": tr("As in the catalogue")} | offer_names(possible.values())),
             help=tr("To compare precisions, put the same model in two columns, and change one."),
             key=key,
-            on_change=choose,
+            on_change=if_changed(key, taken, choose),
         )
 
 

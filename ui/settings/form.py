@@ -15,7 +15,7 @@ from ui.notices import dismiss
 from ui.settings.precisions import draw_precisions
 from ui.settings_widgets import explanation, setting_widget
 from ui.text import plain
-from ui.widgets import fold, grid, named, show_error, side_by_side
+from ui.widgets import fold, grid, if_changed, named, show_error, side_by_side
 
 EVERYDAY = {
     "max_new_tokens": msg("Answer length"),
@@ -70,14 +70,18 @@ class Form:
 
     def _style(self) -> None:
         key, temperature = self._key("style"), self.values["temperature"]
-        st.session_state[key] = next((s for s in STYLES if STYLES[s] == temperature), None)
+        st.session_state[key] = style = next((s for s in STYLES if STYLES[s] == temperature), None)
+
+        def change() -> None:
+            self._change("temperature", STYLES[st.session_state[key]])
+
         with st.container(key="setting-style"):
             st.segmented_control(
                 f"**{tr('Style')}**",
                 **named({s: str(name) for s, name in STYLE_NAMES.items()}),
                 key=key,
                 required=True,
-                on_change=lambda: self._change("temperature", STYLES[st.session_state[key]]),
+                on_change=if_changed(key, style, change),
             )
             st.caption(
                 tr(

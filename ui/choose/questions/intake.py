@@ -24,7 +24,7 @@ from ui.choose.questions.state import Intake, Picked, choosing, showing
 from ui.choose.task.state import take_wordings
 from ui.notices import guarded
 from ui.sign_in.identity import user
-from ui.widgets import show_error
+from ui.widgets import if_changed, show_error
 
 CONVERSATIONS = 100
 
@@ -71,7 +71,7 @@ def draw_upload(state: Picked) -> QuestionDraft | None:
         label_visibility="collapsed",
         max_upload_size=MAX_BYTES // MB + 1,  # In smaller megabytes than ours.
         key="questions-file",
-        on_change=take,
+        on_change=if_changed("questions-file", st.session_state.get("questions-file"), take),
     )
     if not state.file.draft:
         st.caption(

@@ -11,8 +11,8 @@ from compare.questions.draft import QuestionDraft
 from compare.questions.layout import WhichColumns, WhichNumbering, WhichSheet
 from compare.questions.reading import Reading
 from history.question_sets import QuestionSet, QuestionSets
-from history.records import new_id
 from ui import session
+from ui.widgets import if_changed, key_showing
 
 T = TypeVar("T")
 Source = Literal["sets", "typed", "file", "chat"]
@@ -122,17 +122,14 @@ def showing(name: str, value: object, change: Callable[[Any], object]) -> dict[s
     A widget that shows something else is replaced. Setting it through the session's state would
     reach the browser only once, and be lost with a run that is cut short.
     """
-    keys: dict[tuple[str, str], str] = st.session_state.setdefault("questions_widgets", {})
-    which = (name, language.get())  # Streamlit remembers a choice by its label.
-    if which not in keys or st.session_state.get(keys[which], value) != value:
-        keys[which] = f"questions-{name}-{new_id()}"
-    key = keys[which]
+    # Streamlit remembers a choice by its label, so each language has a widget of its own.
+    key = key_showing(f"questions-{name}-{language.get()}", value)
 
     def report() -> None:
         if (new := st.session_state[key]) is not None:
             change(new)
 
-    return {"key": key, "on_change": report}
+    return {"key": key, "on_change": if_changed(key, value, report)}
 
 
 def choosing(

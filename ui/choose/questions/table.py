@@ -10,6 +10,7 @@ from common.i18n import language, tr
 from compare.questions.draft import Cells, QuestionDraft
 from compare.questions.layout import title_of
 from history.records import new_id
+from ui.widgets import if_changed
 
 COLUMNS = ("prompt", "expected", "check", "tolerance", "category", "system_prompt", "earlier_turns")
 ROW_HEIGHT, MOST_ROWS = 35, 8
@@ -51,7 +52,7 @@ def draw_table(draft: QuestionDraft) -> None:
         placeholder="",
         height=ROW_HEIGHT * (min(max(len(table.first_rows), 3), MOST_ROWS) + 2) + 3,
         key=table.key,
-        on_change=take,
+        on_change=if_changed(table.key, st.session_state.get(table.key), take),
     )
 
 

@@ -25,7 +25,7 @@ from ui.examples import examples_editor
 from ui.notices import guarded
 from ui.settings_widgets import explanation
 from ui.text import plain
-from ui.widgets import grid, open_tab, side_by_side
+from ui.widgets import grid, if_changed, open_tab, side_by_side
 
 OPEN = "kept-task-open"
 
@@ -144,11 +144,14 @@ def _document(task: Task) -> None:
         tr("A text, Markdown, PDF or Word file. All of it goes before each question."),
         max_upload_size=UPLOAD_MB,
         key="task-document",
-        on_change=take,
+        on_change=if_changed("task-document", st.session_state.get("task-document"), take),
     )
 
 
 def _asking(task: Task, entries: Sequence[Entry]) -> None:
+    def set_temperature() -> None:
+        change_task(temperature=st.session_state["task-temperature"])
+
     st.session_state["task-temperature"] = task.temperature
     with st.container(horizontal=True):
         st.number_input(
@@ -162,7 +165,7 @@ def _asking(task: Task, entries: Sequence[Entry]) -> None:
             help=plain(explanation("temperature")),
             width=240,
             key="task-temperature",
-            on_change=lambda: change_task(temperature=st.session_state["task-temperature"]),
+            on_change=if_changed("task-temperature", task.temperature, set_temperature),
         )
         st.number_input(
             tr("Times that each question is asked"),
