@@ -229,6 +229,9 @@ def test_two_evaluations_show_what_changed_and_what_that_did(scripted_workspace,
         ("Temperature", "0.7", "0.0"),
     ]
     assert change.fixed_and_broken() == ([(2, 2)], [(0, 4)])
+    twice = run(scripted_workspace, numbered(4), "a", worded("q0 q1", repeats=2)).evidence
+    change = Change(*(Side(one.evaluation, one.cards[0], "") for one in (first, twice)))
+    assert list(change.differences()) == [("Times that each question is asked", "1", "2")]
     assert scripted_workspace.evaluations.scores(second.evaluation) == [("a", Rate(3, 5))]
 
 

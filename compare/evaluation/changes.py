@@ -30,6 +30,7 @@ class Side:
             tr("Model"): card.variant.label,
             tr("Questions"): f"{tables.title(evaluation)} ({len(evaluation.cases)})",
             **tables.task_facts(evaluation.task, [card.wording]),
+            tr("Times that each question is asked"): str(evaluation.task.repeats),
             **{name: str(value) for name, value in named.items() if value not in (None, "")},
             **dict(flat(evaluation.machine | evaluation.versions)),
         }
