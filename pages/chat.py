@@ -23,12 +23,12 @@ def show() -> None:
     conversation = session.conversation(catalog)
     drawn = conversation.drawn = conversation.drawn or threading.Event()
     mend_columns(conversation, catalog)
-    if conversation.waiting and not (conversation.running or conversation.paused):
+    was_running = conversation.running  # Read once, or a reply's end could pass unseen.
+    if conversation.waiting and not (was_running or conversation.paused):
         together = st.session_state.get("order") == "together"
         toasting(conversation.ask_next)(catalog, together, user())
         st.rerun()
     session.keep_setup(conversation)
-    was_running = conversation.running
     _toolbar(conversation, catalog)
     awaited = draw_columns(conversation, catalog)
     live = draw_turns(conversation, catalog)

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from compare.chat.columns import Column
-from ui import session
+from ui import live, session
 
 
 def chat_page():
@@ -40,3 +40,24 @@ def test_a_prompt_is_asked_once_wherever_the_run_is_ended(scripted_workspace, mo
         if ended_while_waiting != [True]:
             break
     assert ended_at > 0
+
+
+def test_a_prompt_is_asked_when_the_reply_ends_as_the_page_begins(
+    scripted_workspace, scripted, monkeypatch
+):
+    monkeypatch.setattr(session, "_workspace", scripted_workspace)
+    conversation = scripted_workspace.new_conversation([Column("a")])
+    scripted.may_finish.clear()
+    conversation.ask("First", scripted_workspace.catalog())
+    conversation.waiting.append("Second")
+
+    def end_the_reply(_):
+        scripted.may_finish.set()
+        assert conversation.wait(60)
+
+    monkeypatch.setattr(session, "keep_setup", end_the_reply)
+    monkeypatch.setattr(live, "_come_back_to_loop", lambda _: st.rerun())  # AppTest has no timer.
+    app = AppTest.from_function(chat_page, default_timeout=60)
+    app.session_state.conversation = conversation
+    assert not app.run().exception
+    assert [turn.prompt for turn in conversation.turns] == ["First", "Second"]
