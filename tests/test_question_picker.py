@@ -97,6 +97,7 @@ def test_pasting_editing_and_versions(page, server):
     expect(page).to_have_url(re.compile("version=2"))
     assert server.sets.get("*Spies* & co", 2).cases[0] == Case("Well, who?", "NA", "contains")
 
+    settle(page)  # The address changes before the page is drawn and its state is stored.
     page.reload()
     shows(page, "(2 checked, 0 open)")
     choose(page, box(page, "version"), re.compile("^Version 1,"))
