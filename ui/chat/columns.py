@@ -119,8 +119,13 @@ def _model_choice(column: Column, names: dict[str, str]) -> None:
             column.change_model(st.session_state[key])
 
     st.session_state[key] = column.model
-    shown: dict[str, Any] = {"key": key, "on_change": if_changed(key, column.model, choose)}
-    st.selectbox(tr("Model"), label_visibility="collapsed", **named(names), **shown)
+    st.selectbox(
+        tr("Model"),
+        **named(names),
+        label_visibility="collapsed",
+        key=key,
+        on_change=if_changed(key, column.model, choose),
+    )
 
 
 def _precision_choice(column: Column, catalog: Catalog) -> None:
