@@ -12,8 +12,8 @@ from backends.kinds import BACKENDS
 from backends.registry import Registry
 from catalog.schema import Entry
 from common.jobs import Job
-from compare.forcing import require_forcing_before_a_load
-from compare.replies import answer, new_record, prompted
+from runs.forcing import require_forcing_before_a_load
+from runs.replies import answer, new_record, prompted
 
 OWNER = "api"  # In a model's queue, all who hold the one key count as one user.
 

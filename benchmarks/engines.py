@@ -35,8 +35,8 @@ from common.folders import cache_folder
 from common.jobs import Job
 from common.units import MB
 from compare import metrics
-from compare.replies import answer, new_record
 from history.records import Record
+from runs.replies import answer, new_record
 from weights.checkpoint import Checkpoint
 
 EIGHT_BITS, FOUR_BITS, DASHINFER = "Abreast, q8_0", "Abreast, q4_0", "Abreast on DashInfer"

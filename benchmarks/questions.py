@@ -19,9 +19,9 @@ from playwright.sync_api import Browser
 
 from benchmarks.peers.race import entry_for
 from common.errors import UserError
-from compare.questions.cases import MAX_CASES
-from compare.questions.reading import read_cases
 from compare.questions.starters import NAMES, starter
+from files.questions.cases import MAX_CASES
+from files.questions.reading import read_cases
 from tests.browser import chromium, dashboard, open_page, settle
 from tests.checkpoints import write_catalog
 

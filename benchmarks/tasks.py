@@ -14,18 +14,18 @@ from time import perf_counter
 
 from jsonschema import Draft202012Validator
 
+from assistants import forms
+from assistants.task import Task
 from backends.llamacpp.backend import LlamaCppBackend
 from benchmarks.models import smollm
 from benchmarks.targets import Target, conclude
 from common.jobs import Job
-from compare.evaluation.needs import Needs
 from compare.evaluation.run import EvaluationRun, afresh
-from compare.evaluation.scorecards import Scorecard
 from compare.evaluation.spec import EvaluationSpec
-from compare.questions import forms
 from compare.questions.starters import starter_task
+from compare.verdict.needs import Needs
+from compare.verdict.scorecards import Scorecard
 from history.question_sets import QuestionSet
-from history.tasks import Task
 from manage.workspace import Workspace
 from tests.checkpoints import write_catalog
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from assistants.room import pages_left_out
 from catalog.overrides import parse_assignments
 from cli import terminal
 from cli.tasks import DocumentOption
@@ -13,8 +14,7 @@ from common.jobs import POLL_S
 from compare import metrics, wording
 from compare.chat.columns import Column
 from compare.chat.turns import Reply
-from compare.tasks.documents import read_document_file
-from compare.tasks.room import pages_left_out
+from files.documents import read_document_file
 from history.records import Record
 
 

@@ -9,6 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
+from assistants.forms import forced
+from assistants.prompts import examples_among
 from backends.kinds import backend_rules
 from catalog.fields import checked
 from catalog.overrides import parse_assignments, with_overrides
@@ -20,17 +22,15 @@ from cli.verdicts import export, show_cases, show_verdict
 from common.errors import UserError
 from common.i18n import Message, tr
 from common.jobs import Job
-from compare.evaluation import tables
-from compare.evaluation.advice import larger_model
 from compare.evaluation.capacity import USUAL_MINUTES, Capacity
 from compare.evaluation.estimate import estimate
-from compare.evaluation.evidence import Evidence
-from compare.evaluation.needs import Needs
 from compare.evaluation.run import EvaluationRun, afresh
 from compare.evaluation.spec import EvaluationSpec
-from compare.evaluation.verdict import Verdict
-from compare.questions.forms import forced
-from compare.tasks.prompts import examples_among
+from compare.reports import tables
+from compare.verdict.advice import larger_model
+from compare.verdict.evidence import Evidence
+from compare.verdict.needs import Needs
+from compare.verdict.verdict import Verdict
 from history.question_sets import QuestionSet
 from history.records import LOCAL_OWNER
 from manage.workspace import Workspace

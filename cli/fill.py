@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from assistants import sheets
 from backends.kinds import backend_rules
 from catalog.overrides import parse_assignments, with_overrides
 from cli import tasks, terminal
@@ -13,11 +14,10 @@ from cli.outputs import require_writable, write_exports
 from cli.terminal import CatalogOption, SetOption
 from common.errors import UserError
 from common.i18n import tr
-from compare.evaluation import sheets
-from compare.evaluation.cautions import UNFINISHED
-from compare.questions.cases import MAX_BYTES
-from compare.questions.headers import NONE
-from compare.user_files import content_of
+from compare.reports.cautions import UNFINISHED
+from files.questions.cases import MAX_BYTES
+from files.questions.headers import NONE
+from files.user_files import content_of
 from history.evaluations import Sheet
 
 

@@ -8,20 +8,20 @@ from typing import Annotated
 
 import typer
 
+from assistants.instructions import names_in
+from assistants.room import room_in
+from assistants.task import Task, Wording
 from backends.preview import Preview
 from cli import terminal
 from common.errors import UserError
 from common.i18n import joined, msg
 from compare.evaluation.spec import EvaluationSpec
-from compare.forcing import require_forcing
-from compare.questions.cases import MAX_BYTES
-from compare.questions.layout import WhichColumns
-from compare.questions.reading import Reading, read_file
-from compare.tasks.documents import read_document_file
-from compare.tasks.instructions import names_in
-from compare.tasks.room import room_in
-from compare.user_files import content_of, decoded
-from history.tasks import Task, Wording
+from files.documents import read_document_file
+from files.questions.cases import MAX_BYTES
+from files.questions.layout import WhichColumns
+from files.questions.reading import Reading, read_file
+from files.user_files import content_of, decoded
+from runs.forcing import require_forcing
 
 INSTRUCTIONS = "A text file with the task. {{column}} takes a cell."
 ExamplesOption = Annotated[

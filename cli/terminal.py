@@ -16,9 +16,9 @@ from rich.progress import Progress as Bars
 
 from common.jobs import POLL_S, Job, Progress
 from common.units import size_text
-from compare.runner import Result, Run
 from compare.wording import progress_text
 from manage.workspace import Workspace
+from runs.runner import Result, Run
 
 MODEL_FAILED, BAD_CALL, INTERRUPTED = 1, 2, 130
 

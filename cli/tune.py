@@ -14,11 +14,11 @@ from common.i18n import tr
 from common.jobs import Job
 from common.units import size_text
 from compare.alternatives import settings_text
-from compare.questions.reading import read_file
 from compare.tuning import stages, workloads
 from compare.tuning.outcome import Outcome, table
 from compare.tuning.plan import GOALS, MANY_USERS, TuningPlan
 from compare.tuning.run import TuningRun, can_go_on
+from files.questions.reading import read_file
 from manage import tuning
 from manage.workspace import Workspace
 

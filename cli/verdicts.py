@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 
+from assistants import prompts
+from assistants.task import Task
 from cli import terminal
 from cli.outputs import table_text
 from common.i18n import Message, tr
-from compare.evaluation import comparisons, exports, sentences, tables
-from compare.evaluation.cautions import UNFINISHED, cautions
-from compare.evaluation.confusion import confusions_in
-from compare.evaluation.verdict import Verdict
 from compare.exports import as_json
-from compare.tasks import prompts
-from history.question_sets import Case
-from history.tasks import Task
+from compare.reports import comparisons, exports, sentences, tables
+from compare.reports.cautions import UNFINISHED, cautions
+from compare.reports.confusion import confusions_in
+from compare.verdict.verdict import Verdict
+from scoring.case import Case
 
 
 def show_cases(cases: Sequence[Case], task: Task, in_json: bool) -> None:

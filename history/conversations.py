@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
+from files.documents import Document
 from history import requests
 from history.database import Store
 from history.records import AS_ADMIN, LOCAL_OWNER, Record, Timing
-from history.tasks import Document
 
 
 class Reader(Protocol):

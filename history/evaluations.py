@@ -6,13 +6,13 @@ import time
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
+from assistants.task import Task
 from backends.host import activity
 from common.i18n import Message
 from history.database import Store
-from history.question_sets import Case
 from history.records import new_id
 from history.speed_tests import Status, Workload
-from history.tasks import Task
+from scoring.case import Case
 
 JSON_COLUMNS: tuple[str, ...] = (
     "problem",

@@ -13,7 +13,6 @@ from compare.chat.conversation import Conversation
 from compare.chat.turns import disclosed, turns_from
 from compare.evaluation.evaluations import Evaluations
 from compare.previews import Previews
-from compare.runner import Runner
 from compare.speed.run import SpeedTests
 from history.conversations import Conversations, StoredConversation, owners_for
 from history.database import Database, history_file
@@ -23,6 +22,7 @@ from history.speed_tests import SpeedTestStore
 from history.votes import Votes
 from manage.models.status import ModelManager
 from manage.settings.catalog_store import CatalogStore
+from runs.runner import Runner
 
 
 class Workspace:

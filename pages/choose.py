@@ -4,23 +4,23 @@ from contextlib import suppress
 
 import streamlit as st
 
+from assistants.prompts import examples_among, wordings_of
+from assistants.task import Task
 from backends.kinds import BACKENDS
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import tr
-from compare.evaluation import tables
 from compare.evaluation.capacity import ArrivalRun
-from compare.evaluation.cautions import UNFINISHED, changes_since
-from compare.evaluation.needs import Needs
 from compare.evaluation.run import EvaluationRun
 from compare.evaluation.spec import EvaluationSpec
-from compare.evaluation.verdict import Verdict
 from compare.questions.draft import QuestionDraft
-from compare.tasks.prompts import examples_among, wordings_of
+from compare.reports import tables
+from compare.reports.cautions import UNFINISHED, changes_since
 from compare.variants import model_of
+from compare.verdict.needs import Needs
+from compare.verdict.verdict import Verdict
 from compare.wording import moment_text
 from history.evaluations import Evaluation
-from history.tasks import Task
 from ui import session
 from ui.catalogue import current_catalog
 from ui.choose.capacity import draw_arrivals

@@ -14,11 +14,11 @@ from openpyxl import load_workbook
 from access.roles import User
 from backends.kinds import BACKENDS
 from compare import exports
-from compare.evaluation import exports as evaluation_exports
-from compare.evaluation.marks import criterion
-from compare.evaluation.needs import Needs
-from compare.evaluation.verdict import Verdict
+from compare.reports import exports as evaluation_exports
 from compare.speed.cells import Limits
+from compare.verdict.marks import criterion
+from compare.verdict.needs import Needs
+from compare.verdict.verdict import Verdict
 from compare.votes.casting import TIE, cast
 from compare.votes.rated import names_of
 from compare.votes.ratings import rating_groups

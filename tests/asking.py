@@ -3,7 +3,7 @@
 import subprocess
 
 from common.jobs import Job
-from compare.replies import answer, new_record, outcome_in
+from runs.replies import answer, new_record, outcome_in
 from tests.browser import ABREAST
 
 

@@ -3,11 +3,12 @@
 from backends.events import Chunk, Done, Started
 from backends.variant import Variant
 from common import clock
-from compare.evaluation.needs import ANSWER_TOKENS, Needs
 from compare.evaluation.run import EvaluationRun
 from compare.evaluation.spec import EvaluationSpec
-from compare.evaluation.verdict import Verdict
-from history.question_sets import Case, QuestionSet
+from compare.verdict.needs import ANSWER_TOKENS, Needs
+from compare.verdict.verdict import Verdict
+from history.question_sets import QuestionSet
+from scoring.case import Case
 from tests.speed import made_round, made_run
 
 

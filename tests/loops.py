@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from compare.evaluation.exports import cell_text
 from compare.exports import as_csv
-from compare.questions.checks import score
-from history.question_sets import Case
+from compare.reports.exports import cell_text
+from scoring.case import Case
+from scoring.checks import score
 
 OPENINGS = ["", "人口是一", "The answer is "]
 FRAGMENTS = [

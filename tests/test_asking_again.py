@@ -8,10 +8,10 @@ from openpyxl import load_workbook
 from common.errors import UserError
 from common.i18n import msg
 from common.jobs import Cancelled
-from compare.evaluation import exports, sentences
-from compare.evaluation.marks import criterion
-from compare.evaluation.needs import Needs
 from compare.evaluation.run import afresh
+from compare.reports import exports, sentences
+from compare.verdict.marks import criterion
+from compare.verdict.needs import Needs
 from history.records import AS_ADMIN
 from tests.browser import wait_for
 from tests.evaluating import begin, evaluate, knowing, numbered, reply_with, spec_for, verdict_on

@@ -9,11 +9,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from common.errors import UserError
-from compare.questions import patterns
-from compare.questions.check_names import standard_form
-from compare.questions.checks import describe, passes, score
 from compare.questions.starters import NAMES, starter
-from history.question_sets import Case
+from scoring import patterns
+from scoring.case import Case
+from scoring.check_names import standard_form
+from scoring.checks import describe, passes, score
 from tests.loops import CHECKS, FRAGMENTS, OPENINGS, READERS
 
 CAPITALS = (

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
 from compare.evaluation.run import EvaluationRun
-from history.question_sets import Case
+from scoring.case import Case
 from tests.browser import FIRST_USE_MS, button, dashboard, open_page, settle
 from tests.checkpoints import described, write_catalog
 from tests.evaluating import spec_for

@@ -3,15 +3,14 @@
 import pytest
 
 from access.roles import User
+from assistants.room import Room, pages_left_out
 from common.errors import UserError
 from common.jobs import Job
 from compare.chat.columns import Column
 from compare.chat.turns import questions_in
 from compare.questions.starters import starter_task
-from compare.tasks import documents
-from compare.tasks.documents import read_document
-from compare.tasks.room import Room, pages_left_out
-from history.tasks import Document
+from files import documents
+from files.documents import Document, read_document
 from tests.asking import reply, user
 from tests.checkpoints import entry
 from tests.documents import docx, paragraph, pdf, table

@@ -13,10 +13,10 @@ from backends.fallbacks import Fallbacks
 from backends.host import environment, machine
 from backends.variant import Variant
 from compare import exports, metrics
-from compare.evaluation.cautions import changes_since, left_out
 from compare.evaluation.spec import EvaluationSpec
-from compare.evaluation.verdict import Verdict
+from compare.reports.cautions import changes_since, left_out
 from compare.speed.cells import Limits
+from compare.verdict.verdict import Verdict
 from history.database import Database, history_file
 from history.question_sets import QuestionSet
 from manage.backup import back_up, restore

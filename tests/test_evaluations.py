@@ -7,18 +7,18 @@ import pytest
 from access.roles import User
 from common.errors import BadRequest, UserError
 from common.i18n import msg
-from compare.evaluation import comparisons
-from compare.evaluation.cautions import cautions
-from compare.evaluation.exports import document, grid_csv
-from compare.evaluation.judging import choice_in
-from compare.evaluation.marks import criterion
-from compare.evaluation.needs import ROUNDS, Needs
 from compare.evaluation.run import afresh
-from compare.evaluation.statistics import Rate
-from compare.questions.reading import read_cases
+from compare.reports import comparisons
+from compare.reports.cautions import cautions
+from compare.reports.exports import document, grid_csv
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
-from history.question_sets import Case
+from compare.verdict.judging import choice_in
+from compare.verdict.marks import criterion
+from compare.verdict.needs import ROUNDS, Needs
+from files.questions.reading import read_cases
+from scoring.case import Case
+from scoring.statistics import Rate
 from tests.browser import wait_for
 from tests.evaluating import (
     begin,

@@ -19,8 +19,8 @@ from common.errors import UserError
 from common.jobs import Job
 from compare.alternatives import engines_for
 from compare.chat.columns import Column
-from compare.forcing import forcing_offer, require_forcing_before_a_load
 from compare.votes.rated import rated_variant
+from runs.forcing import forcing_offer, require_forcing_before_a_load
 from tests.asking import finish, reply, start, user
 from tests.checkpoints import entry
 from tests.servers import LightLlm, OpenAi, Tgi, TgiChat, delta, on, refusal

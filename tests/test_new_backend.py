@@ -9,12 +9,12 @@ import pytest
 from backends.kinds import BACKENDS
 from common.errors import UserError
 from compare.chat.columns import Column, entry_in
-from compare.evaluation.needs import Needs
 from compare.speed.cells import Limits, cells_of
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
-from history.question_sets import Case
+from compare.verdict.needs import Needs
 from manage.workspace import Workspace
+from scoring.case import Case
 from tests.asking import user
 from tests.browser import ROOT
 from tests.evaluating import evaluate

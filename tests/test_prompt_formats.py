@@ -16,7 +16,7 @@ from backends.registry import Registry
 from common.errors import UserError
 from compare import metrics, wording
 from compare.chat.columns import Column
-from compare.reasoning import ReasoningSplitter
+from runs.reasoning import ReasoningSplitter
 from tests.asking import reply, user
 from tests.checkpoints import edit_json, entry
 from weights.chat_template import family_format

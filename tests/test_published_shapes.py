@@ -6,10 +6,10 @@ import re
 import pytest
 
 from common.errors import UserError
-from compare.questions.checks import passes
-from compare.questions.layout import Ambiguous
-from compare.questions.reading import read_cases
-from history.question_sets import Case
+from files.questions.layout import Ambiguous
+from files.questions.reading import read_cases
+from scoring.case import Case
+from scoring.checks import passes
 
 CAPITAL = "Capital?\nA. Bergen\nB. Oslo"
 OSLO = Case(CAPITAL, "B", "choice")

@@ -9,8 +9,9 @@ from streamlit.testing.v1 import AppTest
 from access.roles import User
 from history.conversations import Conversations, StoredConversation
 from history.database import Database
-from history.question_sets import Case, QuestionSet, QuestionSets
+from history.question_sets import QuestionSet, QuestionSets
 from history.records import LOCAL_OWNER, Record
+from scoring.case import Case
 from tests.browser import button, choose, dashboard, open_page, settle
 from tests.checkpoints import write_catalog
 from tests.test_question_files import workbook

@@ -13,7 +13,7 @@ from catalog.schema import Entry
 from common.i18n import msg
 from common.jobs import Job
 from compare import metrics
-from compare.replies import answer, new_record, outcome_in
+from runs.replies import answer, new_record, outcome_in
 from tests.asking import finish, user
 from tests.browser import wait_for
 

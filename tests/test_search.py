@@ -11,13 +11,14 @@ from backends.variant import Variant
 from common.errors import UserError
 from common.jobs import Job
 from common.units import MB
-from compare.evaluation import capacity, exports, sentences
-from compare.evaluation.advice import larger_model, values_to_save
+from compare.evaluation import capacity
 from compare.evaluation.capacity import Capacity
-from compare.evaluation.needs import Needs
-from compare.evaluation.statistics import Rate
+from compare.reports import exports, sentences
 from compare.speed.cells import Limits
+from compare.verdict.advice import larger_model, values_to_save
+from compare.verdict.needs import Needs
 from manage.models.entries import adding
+from scoring.statistics import Rate
 from tests.evaluating import begin, numbered, spec_for, verdict_on
 from tests.speed import made_round
 from ui.choose.report import report

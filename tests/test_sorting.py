@@ -7,17 +7,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import validate
 
+from assistants import forms
 from common.errors import UserError
-from compare.evaluation import sentences
-from compare.evaluation.baseline import Baseline
-from compare.evaluation.confusion import confusions_in
-from compare.evaluation.needs import Needs
-from compare.evaluation.statistics import Rate
-from compare.questions import forms, starters
-from compare.questions.checks import score
+from compare.questions import starters
 from compare.questions.draft import QuestionDraft
-from compare.questions.reading import read_text
-from history.question_sets import Case, QuestionSet
+from compare.reports import sentences
+from compare.reports.confusion import confusions_in
+from compare.verdict.needs import Needs
+from files.questions.reading import read_text
+from history.question_sets import QuestionSet
+from scoring.baseline import Baseline
+from scoring.case import Case
+from scoring.checks import score
+from scoring.statistics import Rate
 from tests.evaluating import evaluate, reply_with
 
 FOUR = ("billing", "shipping", "returns", "other")

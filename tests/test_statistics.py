@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom
 
-from compare.evaluation.statistics import PairedTest, Rate
+from scoring.statistics import PairedTest, Rate
 
 
 @pytest.mark.parametrize(

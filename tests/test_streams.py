@@ -9,7 +9,7 @@ from hypothesis import strategies as some
 
 from backends.registry import Registry
 from catalog.schema import Entry
-from compare.reasoning import ReasoningSplitter
+from runs.reasoning import ReasoningSplitter
 from tests.asking import reply
 from tests.servers import LightLlm, OpenAi, Tgi, delta, usage
 

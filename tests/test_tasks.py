@@ -11,28 +11,30 @@ from hypothesis import strategies as st
 from openpyxl import load_workbook
 
 from access.roles import User
+from assistants import prompts, sheets
+from assistants.task import Task, Wording
 from backends.events import Chunk, Done, Started
 from catalog.schema import Entry
 from common import clock
 from common.errors import UserError
 from common.jobs import Job
-from compare.evaluation import comparisons, exports, sentences, sheets
-from compare.evaluation.advice import prompting_of, values_to_save
-from compare.evaluation.asking import batch_size
-from compare.evaluation.cautions import cautions, changes_since
-from compare.evaluation.changes import Change, Side
-from compare.evaluation.needs import Needs
-from compare.evaluation.statistics import Rate
 from compare.questions import starters
 from compare.questions.draft import QuestionDraft
-from compare.questions.reading import read_text
-from compare.replies import prompted
-from compare.tasks import prompts
+from compare.reports import comparisons, exports, sentences
+from compare.reports.cautions import cautions, changes_since
+from compare.reports.changes import Change, Side
+from compare.verdict.advice import prompting_of, values_to_save
+from compare.verdict.needs import Needs
+from files.documents import Document
+from files.questions.reading import read_text
 from history.evaluations import Sheet
-from history.question_sets import Case, QuestionSet, QuestionSets
-from history.tasks import Document, Task, Wording
+from history.question_sets import QuestionSet, QuestionSets
 from manage.models.entries import adding
 from manage.settings.catalog_editor import CatalogEditor
+from runs.asking import batch_size
+from runs.replies import prompted
+from scoring.case import Case
+from scoring.statistics import Rate
 from tests.asking import user
 from tests.checkpoints import entry
 from tests.evaluating import begin, numbered, reply_with, spec_for, verdict_on

@@ -11,9 +11,9 @@ from compare.tuning import search, workloads
 from compare.tuning.outcome import Outcome
 from compare.tuning.plan import TuningPlan
 from compare.tuning.run import TuningRun
-from history.question_sets import Case
 from history.records import Record
 from manage import tuning
+from scoring.case import Case
 
 
 @pytest.fixture(autouse=True)

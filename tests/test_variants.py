@@ -16,14 +16,14 @@ from common.i18n import msg
 from common.jobs import Job
 from compare import exports
 from compare.chat.columns import Column
-from compare.evaluation import sentences
-from compare.evaluation.exports import document
-from compare.evaluation.needs import Needs
+from compare.reports import sentences
+from compare.reports.exports import document
 from compare.speed.cells import Limits
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
 from compare.speed.series import series_of
 from compare.variants import labelled
+from compare.verdict.needs import Needs
 from manage.workspace import Workspace
 from tests.asking import reply
 from tests.browser import wait_for

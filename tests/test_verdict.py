@@ -6,10 +6,10 @@ import pytest
 
 from backends import contract
 from backends.host import environment
-from compare.evaluation import sentences, tables
-from compare.evaluation.cautions import cautions, changes_since, left_out
-from compare.evaluation.needs import Needs, prompt_length
-from history.question_sets import Case
+from compare.reports import sentences, tables
+from compare.reports.cautions import cautions, changes_since, left_out
+from compare.verdict.needs import Needs, prompt_length
+from scoring.case import Case
 from tests.checkpoints import write_catalog
 from tests.evaluating import evaluate, knowing, numbered, spec_for, store_speed, verdict_on
 from ui.choose.chart import trade_offs

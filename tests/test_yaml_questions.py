@@ -2,10 +2,10 @@
 
 import pytest
 
+from assistants import prompts
 from common.errors import UserError
-from compare.questions.checks import passes
-from compare.questions.reading import read_cases
-from compare.tasks import prompts
+from files.questions.reading import read_cases
+from scoring.checks import passes
 
 PLAIN = (
     "- question: Agent?\n  answer: 007\n- question: Oslo is in?\n  answer: no\n- question: 1.10\n"

@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from assistants.room import Room, pages_left_out
 from common.i18n import tr
 from common.units import MB
-from compare.tasks.documents import MAX_BYTES
-from compare.tasks.room import Room, pages_left_out
-from history.tasks import Document
+from files.documents import MAX_BYTES, Document
 from ui.text import plain
 from ui.widgets import show_warning, side_by_side
 

@@ -16,7 +16,7 @@ from compare.chat.columns import Column
 from compare.chat.conversation import Conversation
 from compare.previews import Readiness
 from compare.speed.plan import Plan
-from history.tasks import Document
+from files.documents import Document
 from manage.workspace import Workspace
 from ui.notices import toast
 from ui.sign_in.identity import user

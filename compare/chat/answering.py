@@ -13,9 +13,9 @@ from backends.registry import Registry
 from catalog.schema import Entry
 from common.i18n import msg
 from common.jobs import POLL_S, Job, Progress
-from compare.forcing import require_forcing_before_a_load
-from compare.replies import answer, outcome_in
 from history.records import Record
+from runs.forcing import require_forcing_before_a_load
+from runs.replies import answer, outcome_in
 
 DRAWN_WITHIN_S = 0.7
 KEEP_EVERY_S = 5

@@ -20,11 +20,11 @@ from common.jobs import Job
 from compare.chat.answering import Answering, Asked
 from compare.chat.columns import Column, change_since, entry_in, require_allowed
 from compare.chat.turns import Reply, Turn, compare_histories, turns_from
-from compare.replies import new_record, prompted
 from compare.variants import label_at
+from files.documents import Document
 from history.conversations import Blind, Conversations, NextTurns, StoredConversation, owners_for
 from history.records import Record, new_id
-from history.tasks import Document
+from runs.replies import new_record, prompted
 
 TITLE_LENGTH = 120
 

@@ -15,17 +15,17 @@ from common.digests import digest
 from common.i18n import Message, joined, msg
 from common.jobs import Job, Progress
 from compare import metrics
-from compare.evaluation.asking import Asker
-from compare.evaluation.assessment import Assessment, whole_answer_s
-from compare.evaluation.marks import question_key
-from compare.evaluation.needs import Needs
-from compare.evaluation.sentences import amount, number
-from compare.runner import Run
+from compare.reports.sentences import amount, number
 from compare.speed.cells import Spread, successes
 from compare.speed.run import SpeedTests
-from history.question_sets import Case
+from compare.verdict.assessment import Assessment, whole_answer_s
+from compare.verdict.marks import question_key
+from compare.verdict.needs import Needs
 from history.records import Record
 from history.speed_tests import Round, SpeedTest, Status, Workload
+from runs.asking import Asker
+from runs.runner import Run
+from scoring.case import Case
 
 BUSY_SHARE = 0.5  # With random arrivals, a queue grows quickly beyond this.
 USUAL_MINUTES = 10

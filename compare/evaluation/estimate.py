@@ -8,14 +8,14 @@ from statistics import mean
 from backends.preview import Preview
 from common.i18n import Message, joined, msg
 from common.units import size_text
-from compare.evaluation.asking import batch_size
-from compare.evaluation.evidence import Evidence, EvidenceStore
-from compare.evaluation.needs import TEMPLATE_TOKENS, rough_tokens, usual_answer_tokens
-from compare.evaluation.scorecards import comparable
 from compare.evaluation.spec import EvaluationSpec
 from compare.speed.run import SpeedTests
+from compare.verdict.evidence import Evidence, EvidenceStore
+from compare.verdict.needs import TEMPLATE_TOKENS, rough_tokens, usual_answer_tokens
+from compare.verdict.scorecards import comparable
 from compare.wording import duration_text
 from history.speed_tests import Workload
+from runs.asking import batch_size
 
 USUAL_ANSWER_TOKENS = 60  # Until the model's own answers tell.
 RULING_TOKENS = 8

@@ -4,22 +4,22 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 
 from access.roles import User
+from assistants.prompts import applied
 from backends.variant import Variant
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import language
-from compare.evaluation.advice import variant_of
 from compare.evaluation.capacity import ArrivalRun, Capacity
-from compare.evaluation.evidence import EvidenceStore
 from compare.evaluation.run import EvaluationRun, afresh
 from compare.evaluation.spec import EvaluationSpec
-from compare.evaluation.statistics import Rate
-from compare.evaluation.verdict import Verdict
-from compare.runner import Runner
 from compare.speed.run import SpeedTests
-from compare.tasks.prompts import applied
+from compare.verdict.advice import variant_of
+from compare.verdict.evidence import EvidenceStore
+from compare.verdict.verdict import Verdict
 from history.database import Database
 from history.evaluations import EvaluatedVariant, Evaluation
+from runs.runner import Runner
+from scoring.statistics import Rate
 
 
 def _carry_problems(new: Iterable[EvaluatedVariant], old: Iterable[EvaluatedVariant]) -> None:

@@ -12,22 +12,22 @@ from backends.variant import Variant
 from common.errors import UserError, explain
 from common.i18n import msg
 from common.jobs import Job
-from compare.evaluation.asking import Asker, batch_size
-from compare.evaluation.assessment import cannot_pass
-from compare.evaluation.marks import Mark, question_key
-from compare.evaluation.progress import AnswerCounter
-from compare.evaluation.search import Step
 from compare.evaluation.spec import EvaluationSpec
-from compare.evaluation.verdict import Verdict
-from compare.forcing import cannot_force, require_forcing
-from compare.runner import Run
 from compare.speed.plan import Plan
 from compare.speed.run import SpeedRun
 from compare.variants import model_of
+from compare.verdict.assessment import cannot_pass
+from compare.verdict.marks import Mark, question_key
+from compare.verdict.search import Step
+from compare.verdict.verdict import Verdict
 from history.answers import Answer
 from history.evaluations import EvaluatedVariant, Evaluation
-from history.question_sets import Case
 from history.speed_tests import Status
+from runs.asking import Asker, batch_size
+from runs.forcing import cannot_force, require_forcing
+from runs.progress import AnswerCounter
+from runs.runner import Run
+from scoring.case import Case
 
 if TYPE_CHECKING:
     from compare.evaluation.evaluations import Evaluations

@@ -7,22 +7,23 @@ from functools import cached_property
 from typing import Any
 from zlib import crc32
 
+from assistants import prompts
+from assistants.task import Task
 from backends.host import environment
 from backends.variant import ONLY_CONNECT, ONLY_DESCRIBE, Variant
 from catalog.schema import Entry
 from common.digests import digest
 from common.errors import UserError
 from compare.alternatives import Changes, changed, engines_for, label_for
-from compare.evaluation.judging import as_judge
-from compare.evaluation.needs import Needs, prompt_length, shared_length
-from compare.forcing import cannot_force
 from compare.speed.plan import MAX_MODELS
-from compare.tasks import prompts
 from compare.variants import NUMBER_SIGN, labelled
+from compare.verdict.judging import as_judge
+from compare.verdict.needs import Needs, prompt_length, shared_length
 from history.earlier_keys import earlier_keys
 from history.evaluations import EvaluatedVariant, Evaluation, Sheet
-from history.question_sets import Case, QuestionSet
-from history.tasks import Task
+from history.question_sets import QuestionSet
+from runs.forcing import cannot_force
+from scoring.case import Case
 
 
 @dataclass(frozen=True)

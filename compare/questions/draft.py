@@ -6,9 +6,10 @@ from typing import Any
 
 from common.errors import UserError
 from common.i18n import Message
-from compare.questions.cases import cases_from, cells_of, other_cells
-from compare.questions.check_names import OPEN
-from history.question_sets import Case, QuestionSet
+from files.questions.cases import cases_from, cells_of, other_cells
+from history.question_sets import QuestionSet
+from scoring.case import Case
+from scoring.check_names import OPEN
 
 Cells = Mapping[str, str | None]
 

@@ -3,10 +3,10 @@
 from functools import cache
 from pathlib import Path
 
-from compare.questions.reading import read_file
-from compare.tasks.documents import read_document_file
+from assistants.task import Task, Wording
+from files.documents import read_document_file
+from files.questions.reading import read_file
 from history.question_sets import QuestionSet
-from history.tasks import Task, Wording
 
 FOLDER = Path(__file__).with_name("starters")
 NAMES = {"en": "English starter (model-written)", "zh-CN": "中文入门题（由模型编写）"}

@@ -13,10 +13,10 @@ from catalog.answer_forms import UNFORCED
 from common.errors import UserError, explain
 from common.i18n import Message, msg
 from common.jobs import Job
-from compare.replies import answer, generation_for, new_record, outcome_in
 from compare.speed.estimate import SpeedEstimate
 from history.records import Record
 from history.speed_tests import Round, Workload
+from runs.replies import answer, generation_for, new_record, outcome_in
 
 WARM_UP_TOKENS = 8
 

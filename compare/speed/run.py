@@ -15,7 +15,6 @@ from catalog.schema import Catalog, Entry
 from common.errors import UserError, explain
 from common.i18n import joined, msg
 from common.jobs import Job, Progress
-from compare.runner import Run, Runner
 from compare.speed.estimate import SpeedEstimate, estimate
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
@@ -24,6 +23,7 @@ from compare.variants import labelled
 from compare.wording import duration_text, workload_text
 from history.records import LOCAL_OWNER, Record
 from history.speed_tests import SpeedTest, SpeedTestStore, Status, Workload
+from runs.runner import Run, Runner
 
 # A browser on this machine needs the CPU to draw charts, so a watched test pauses for that.
 DRAW_EVERY_S = 10

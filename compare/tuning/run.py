@@ -15,7 +15,6 @@ from common.i18n import Message, joined, msg
 from common.jobs import Job, Progress
 from common.units import GB, MB
 from compare.alternatives import Changes, changed, label_for
-from compare.runner import Run
 from compare.speed.cells import wall_s
 from compare.speed.estimate import SpeedEstimate
 from compare.speed.rounds import TimedVariant
@@ -26,6 +25,7 @@ from compare.tuning.plan import TuningPlan
 from compare.tuning.search import search
 from compare.variants import NUMBER_SIGN
 from history.speed_tests import Round, SpeedTest, Status
+from runs.runner import Run
 
 SEARCHING_SHARE = 0.6  # Of the time. The rest is for measuring the finalists again.
 FEWEST_FINAL_ROUNDS, MOST_FINAL_ROUNDS = 4, 9

@@ -6,11 +6,11 @@ from statistics import median
 from typing import NamedTuple
 
 from common.i18n import Message, joined, msg
-from compare.evaluation.needs import TEMPLATE_TOKENS, rough_tokens, usual_answer_tokens
 from compare.speed.cells import successes
 from compare.speed.grid import AXES
-from history.question_sets import Case
+from compare.verdict.needs import TEMPLATE_TOKENS, rough_tokens, usual_answer_tokens
 from history.records import Record
+from scoring.case import Case
 
 LEAST_OWN_TOKENS = 8  # Of a prompt, beyond what all share.
 

@@ -10,7 +10,7 @@ from compare.chat.answering import wait_for_turn
 from compare.chat.conversation import require_text
 from compare.chat.turns import Reply
 from compare.cost import require_may_run
-from compare.replies import answer, draw_seed, new_record, outcome_in, prompted
+from runs.replies import answer, draw_seed, new_record, outcome_in, prompted
 
 
 class Trial:

@@ -13,7 +13,7 @@ from common.i18n import tr
 from compare.chat.columns import Column, mend, offer_in
 from compare.chat.conversation import Conversation
 from compare.previews import Readiness
-from compare.questions.words import shortened
+from scoring.words import shortened
 from ui import session
 from ui.chat.expectations import (
     draw_expectations,

@@ -6,15 +6,15 @@ from functools import partial
 
 import streamlit as st
 
+from assistants.room import Room
 from backends.preview import Preview
 from catalog.schema import Catalog, Entry
 from common.i18n import Message, tr
 from common.units import size_text
 from compare.chat.columns import Column
 from compare.chat.conversation import Conversation
-from compare.forcing import cannot_force, forcing_offer
 from compare.previews import Readiness
-from compare.tasks.room import Room
+from runs.forcing import cannot_force, forcing_offer
 from ui import session
 from ui.documents import draw_room
 from ui.pickers import offer_names

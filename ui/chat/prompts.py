@@ -6,7 +6,7 @@ import streamlit as st
 
 from common.i18n import msg, tr
 from compare.chat.conversation import Conversation, require_text
-from compare.tasks.documents import read_document
+from files.documents import read_document
 from ui import session
 from ui.catalogue import catalog_in_use
 from ui.chat.expectations import has_room

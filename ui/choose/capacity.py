@@ -5,7 +5,7 @@ import streamlit as st
 from catalog.schema import Catalog
 from common.i18n import Message, joined, tr
 from compare.evaluation.capacity import USUAL_MINUTES, ArrivalRun, Capacity
-from compare.evaluation.verdict import Verdict
+from compare.verdict.verdict import Verdict
 from ui import session
 from ui.live import LivePart, live_progress
 from ui.notices import guarded

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import plotly.graph_objects as go
 
 from common.i18n import tr
-from compare.evaluation.assessment import Assessment
-from compare.evaluation.sentences import NAMES, amount
-from compare.evaluation.tables import figure_text
-from compare.evaluation.verdict import Verdict
+from compare.reports.sentences import NAMES, amount
+from compare.reports.tables import figure_text
 from compare.speed.cells import Spread
+from compare.verdict.assessment import Assessment
+from compare.verdict.verdict import Verdict
 from ui.charting import GUIDE, Chart, colour_of, figure, label, whiskers
 
 LARGEST, SMALLEST, UNKNOWN = 46, 7, 16  # Diameters, in pixels.

@@ -4,15 +4,15 @@ from dataclasses import asdict
 
 import streamlit as st
 
+from assistants.prompts import without_examples
 from common.i18n import tr
-from compare.evaluation.cautions import UNFINISHED
-from compare.evaluation.needs import Needs
 from compare.evaluation.run import EvaluationRun
-from compare.evaluation.tables import title
 from compare.questions import starters
 from compare.questions.draft import QuestionDraft
-from compare.tasks.prompts import without_examples
+from compare.reports.cautions import UNFINISHED
+from compare.reports.tables import title
 from compare.variants import model_of
+from compare.verdict.needs import Needs
 from compare.wording import moment_text
 from history.evaluations import Evaluation
 from history.question_sets import QuestionSet

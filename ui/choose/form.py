@@ -6,10 +6,10 @@ import streamlit as st
 
 from catalog.schema import Catalog, Entry
 from common.i18n import tr
-from compare.evaluation.needs import Needs
 from compare.speed.cells import Limits
 from compare.speed.grid import AXES
 from compare.speed.plan import MAX_MODELS
+from compare.verdict.needs import Needs
 from history.evaluations import Evaluation
 from history.question_sets import QuestionSet
 from ui import session

@@ -5,11 +5,11 @@ import math
 import streamlit as st
 
 from common.i18n import tr
-from compare.evaluation.evidence import Evidence
-from compare.evaluation.marks import Mark, criterion
-from compare.evaluation.tables import expectation, mark_text, marked_by
+from compare.reports.tables import expectation, mark_text, marked_by
+from compare.verdict.evidence import Evidence
+from compare.verdict.marks import Mark, criterion
 from compare.wording import remarks
-from history.question_sets import Case
+from scoring.case import Case
 from ui import session
 from ui.notices import guarded
 from ui.sign_in.identity import user

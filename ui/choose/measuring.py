@@ -8,12 +8,12 @@ from streamlit.delta_generator import DeltaGenerator
 
 from backends.preview import Preview
 from common.i18n import joined, msg, tr
-from compare.evaluation.cautions import left_out
 from compare.evaluation.estimate import estimate
 from compare.evaluation.run import EvaluationRun, afresh
 from compare.evaluation.spec import EvaluationSpec
-from compare.evaluation.tables import title
-from compare.evaluation.verdict import Verdict
+from compare.reports.cautions import left_out
+from compare.reports.tables import title
+from compare.verdict.verdict import Verdict
 from compare.wording import about_model
 from ui import session
 from ui.choose.questions.picker import keep

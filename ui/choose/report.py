@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from common.i18n import Message, msg, tr
-from compare.evaluation import comparisons, sentences, tables
-from compare.evaluation.cautions import cautions, unfinished
-from compare.evaluation.confusion import confusions_in
-from compare.evaluation.evidence import Evidence
-from compare.evaluation.verdict import Verdict
+from compare.reports import comparisons, sentences, tables
+from compare.reports.cautions import cautions, unfinished
+from compare.reports.confusion import confusions_in
 from compare.speed.differences import flat
+from compare.verdict.evidence import Evidence
+from compare.verdict.verdict import Verdict
 from ui.choose.chart import trade_offs
 from ui.reports import render
 

@@ -9,13 +9,13 @@ import streamlit as st
 
 from catalog.schema import Catalog
 from common.i18n import Message, joined, language, msg, tr
-from compare.evaluation import comparisons, exports, sentences, tables
-from compare.evaluation.advice import larger_model
-from compare.evaluation.cautions import cautions
-from compare.evaluation.confusion import confusions_in
-from compare.evaluation.evidence import Evidence
-from compare.evaluation.verdict import Verdict
 from compare.previews import LISTED_FRESH_S
+from compare.reports import comparisons, exports, sentences, tables
+from compare.reports.cautions import cautions
+from compare.reports.confusion import confusions_in
+from compare.verdict.advice import larger_model
+from compare.verdict.evidence import Evidence
+from compare.verdict.verdict import Verdict
 from history.evaluations import Evaluation
 from ui import session
 from ui.choose.capacity import capacity_lines, draw_capacity

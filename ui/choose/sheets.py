@@ -7,19 +7,19 @@ from typing import Any
 
 import streamlit as st
 
+from assistants import sheets
+from assistants.task import Task
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import tr
-from compare.evaluation import sheets
-from compare.evaluation.advice import variant_of
-from compare.evaluation.cautions import UNFINISHED
 from compare.evaluation.run import EvaluationRun
-from compare.evaluation.scorecards import Scorecard
 from compare.evaluation.spec import EvaluationSpec
-from compare.questions.layout import Ambiguous, WhichColumns, WhichSheet
-from compare.questions.words import shortened
+from compare.reports.cautions import UNFINISHED
+from compare.verdict.advice import variant_of
+from compare.verdict.scorecards import Scorecard
+from files.questions.layout import Ambiguous, WhichColumns, WhichSheet
 from history.evaluations import EvaluatedVariant, Evaluation, Sheet
-from history.tasks import Task
+from scoring.words import shortened
 from ui import session
 from ui.choose.measuring import draw_progress
 from ui.documents import UPLOAD_MB

@@ -12,9 +12,9 @@ from common.errors import UserError
 from common.i18n import msg, tr
 from common.secret_names import API_KEY
 from compare.alternatives import Changes
-from compare.evaluation.advice import prompting_of, values_to_save, variant_of
-from compare.evaluation.scorecards import Scorecard
 from compare.variants import model_of
+from compare.verdict.advice import prompting_of, values_to_save, variant_of
+from compare.verdict.scorecards import Scorecard
 from history.evaluations import EvaluatedVariant, Evaluation
 from manage.models.entries import adding
 from ui import session

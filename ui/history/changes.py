@@ -3,14 +3,14 @@
 import streamlit as st
 
 from common.i18n import tr
-from compare.evaluation import tables
-from compare.evaluation.changes import Change, Side
-from compare.evaluation.comparisons import paired_text
-from compare.evaluation.marks import Mark
-from compare.questions.words import shortened
+from compare.reports import tables
+from compare.reports.changes import Change, Side
+from compare.reports.comparisons import paired_text
 from compare.speed.series import RUN_LETTERS
+from compare.verdict.marks import Mark
 from compare.wording import moment_text
 from history.evaluations import Evaluation
+from scoring.words import shortened
 from ui import session
 from ui.text import plain
 from ui.widgets import named, text_table

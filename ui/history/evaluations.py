@@ -3,9 +3,9 @@
 import streamlit as st
 
 from common.i18n import tr
-from compare.evaluation.cautions import UNFINISHED
-from compare.evaluation.sentences import amount
-from compare.evaluation.tables import title
+from compare.reports.cautions import UNFINISHED
+from compare.reports.sentences import amount
+from compare.reports.tables import title
 from compare.wording import moment_text
 from history.evaluations import Evaluation
 from ui import session

@@ -6,9 +6,9 @@ from functools import partial
 import streamlit as st
 
 from common.i18n import msg, tr
-from compare.questions.headers import FIELDS, NONE
-from compare.questions.layout import Layout, WhichColumns, WhichNumbering, WhichSheet, title_of
-from compare.questions.reading import Reading
+from files.questions.headers import FIELDS, NONE
+from files.questions.layout import Layout, WhichColumns, WhichNumbering, WhichSheet, title_of
+from files.questions.reading import Reading
 from ui.choose.questions.state import Intake, choosing, showing
 from ui.choose.task.state import columns_in_use
 from ui.text import plain

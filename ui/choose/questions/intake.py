@@ -6,18 +6,18 @@ from pathlib import PurePath
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from assistants.task import Task
 from common.errors import UserError
 from common.i18n import tr
 from common.units import MB, size_text
 from compare.chat.turns import questions_in, turns_from
-from compare.questions.cases import MAX_BYTES, MAX_CASES, cases_from
-from compare.questions.conversations import turns_text
 from compare.questions.draft import QuestionDraft
-from compare.questions.layout import WhichColumns, WhichNumbering, WhichSheet
-from compare.questions.reading import read_cases, read_text
 from compare.wording import moment_text
+from files.questions.cases import MAX_BYTES, MAX_CASES, cases_from
+from files.questions.conversations import turns_text
+from files.questions.layout import WhichColumns, WhichNumbering, WhichSheet
+from files.questions.reading import read_cases, read_text
 from history.question_sets import QuestionSet
-from history.tasks import Task
 from ui import session
 from ui.choose.questions.asking import ask_columns, ask_numbering, ask_sheet, show_notes
 from ui.choose.questions.state import Intake, Picked, choosing, showing

@@ -8,8 +8,8 @@ import streamlit as st
 
 from common.i18n import Message, language, msg
 from compare.questions.draft import QuestionDraft
-from compare.questions.layout import WhichColumns, WhichNumbering, WhichSheet
-from compare.questions.reading import Reading
+from files.questions.layout import WhichColumns, WhichNumbering, WhichSheet
+from files.questions.reading import Reading
 from history.question_sets import QuestionSet, QuestionSets
 from ui import session
 from ui.widgets import if_changed, key_showing

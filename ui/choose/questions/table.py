@@ -8,7 +8,7 @@ import streamlit as st
 
 from common.i18n import language, tr
 from compare.questions.draft import Cells, QuestionDraft
-from compare.questions.layout import title_of
+from files.questions.layout import title_of
 from history.records import new_id
 from ui.widgets import if_changed
 

@@ -5,12 +5,13 @@ from functools import partial
 
 import streamlit as st
 
+from assistants import forms
+from assistants.task import Task
 from catalog.answer_forms import FORMS, listed_choices
 from catalog.fields import label_of
 from common.i18n import tr
-from compare.questions import forms, words
-from history.question_sets import Case
-from history.tasks import Task
+from scoring import words
+from scoring.case import Case
 from ui.choose.questions.state import showing
 from ui.choose.task.state import change_task, shown_task
 from ui.settings_widgets import explanation

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from assistants import prompts
+from assistants.task import Task
 from catalog.schema import Entry
 from common.errors import UserError
 from common.i18n import tr
-from compare.tasks import prompts
-from history.question_sets import Case
-from history.tasks import Task
+from scoring.case import Case
 from ui.widgets import grid
 
 SHOWN_OF_A_MESSAGE = 3000  # Characters, from each end.

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from assistants.prompts import applied
+from assistants.room import room_in
+from assistants.task import Task
 from backends.kinds import backend_rules
 from backends.preview import Preview
 from catalog.overrides import with_overrides
 from catalog.schema import Entry
 from common.i18n import tr
 from compare.evaluation.spec import EvaluationSpec
-from compare.forcing import cannot_force, forcing_offer
-from compare.tasks.prompts import applied
-from compare.tasks.room import room_in
-from history.tasks import Task
+from runs.forcing import cannot_force, forcing_offer
 from ui import session
 from ui.choose.task.state import change_task
 from ui.documents import draw_room

@@ -6,15 +6,14 @@ from typing import Any
 
 import streamlit as st
 
+from assistants import forms, prompts
+from assistants.instructions import MAX_WORDINGS
+from assistants.task import Task, Wording
 from catalog.fields import label_of
 from catalog.schema import Entry
 from common.i18n import tr
-from compare.questions import forms
-from compare.tasks import prompts
-from compare.tasks.documents import read_document
-from compare.tasks.instructions import MAX_WORDINGS
-from history.question_sets import Case
-from history.tasks import Task, Wording
+from files.documents import read_document
+from scoring.case import Case
 from ui import session
 from ui.choose.questions.state import showing
 from ui.choose.task.answer_form import draw_answer_form

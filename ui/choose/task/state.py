@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
+from assistants.instructions import names_in
+from assistants.task import Task, Wording
 from compare.questions import starters
 from compare.questions.draft import QuestionDraft
-from compare.tasks.instructions import names_in
-from history.question_sets import Case, QuestionSet
-from history.tasks import Task, Wording
+from history.question_sets import QuestionSet
+from scoring.case import Case
 from ui import session
 
 KEPT, SHOWN = "kept-tasks", "task-shown"
