@@ -14,12 +14,13 @@ from common.jobs import Job
 from common.secret_names import SECRET_VARIABLES
 from manage.workspace import Workspace
 from tests import cache, checkpoints
-from tests.browser import chromium
 from tests.hub_server import UNNEEDED, Hub, files_in
 from tests.scripted import ScriptedBackend
 from tests.variants import varied_workspace
 from weights.hubs import sources
 from weights.hubs.huggingface import constants
+
+pytest_plugins = ["tests.page_fixtures"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -109,12 +110,6 @@ def scripted_workspace(scripted, tmp_path):
     )
     with closing(Workspace(file)) as workspace:
         yield workspace
-
-
-@pytest.fixture(scope="session")
-def browser():
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture
