@@ -123,7 +123,7 @@ def conversation_text(stored: StoredConversation, records: Iterable[Record]) -> 
         parts.append(f"== {tr('System prompt')} ==\n{stored.system_prompt}")
     records = list(records)
     columns = list(
-        dict.fromkeys([*(one["id"] for one in stored.seats), *(r.seat for r in records)])
+        dict.fromkeys([*(one["id"] for one in stored.columns), *(r.column_id for r in records)])
     )
     standing = {r.record.id for t in turns_from(stored, records, {}) for r in t.replies.values()}
     for _, turn in groupby(records, key=lambda record: record.turn):
@@ -137,7 +137,8 @@ def conversation_text(stored: StoredConversation, records: Iterable[Record]) -> 
                 reply.text,
                 reply.error,
                 f"-- {facts}",
-                reply.seat and _origin(reply, columns.index(reply.seat) + 1, reply.id in standing),
+                reply.column_id
+                and _origin(reply, columns.index(reply.column_id) + 1, reply.id in standing),
             ]
             parts.append("\n".join(str(line) for line in lines if line))
     return ("\n\n".join(parts) + "\n").encode()

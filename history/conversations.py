@@ -36,7 +36,7 @@ class StoredConversation:
     owner: str
     title: str
     system_prompt: str | None
-    seats: list[dict[str, Any]]  # Its columns, under the name that exports have.
+    columns: list[dict[str, Any]]
     created_at: float
     updated_at: float
 
@@ -52,7 +52,7 @@ class Blind:
 class NextTurns(NamedTuple):
     """What is set for a conversation's turns to come."""
 
-    seats: list[dict[str, Any]]
+    columns: list[dict[str, Any]]
     blind: bool
     prompts: list[str]
     document: Document | None = None
@@ -70,7 +70,7 @@ def _match(word: str, number: int) -> tuple[str, str]:
 
 
 def _from_row(row: sqlite3.Row) -> StoredConversation:
-    return StoredConversation(**{**row, "seats": json.loads(row["seats"])})
+    return StoredConversation(**{**row, "columns": json.loads(row["columns"])})
 
 
 class Conversations(Store):
@@ -78,13 +78,13 @@ class Conversations(Store):
         self, conversation: StoredConversation, records: Sequence[Record], blind: Blind | None
     ) -> None:
         """With replies of one turn, finished or not."""
-        row = vars(conversation) | {"seats": json.dumps(conversation.seats)}
+        row = vars(conversation) | {"columns": json.dumps(conversation.columns)}
         with self._database.transaction() as connection:
             connection.execute(
                 """INSERT INTO conversations
-                VALUES (:id, :owner, :title, :system_prompt, :seats, :created_at, :updated_at)
+                VALUES (:id, :owner, :title, :system_prompt, :columns, :created_at, :updated_at)
                 ON CONFLICT (id) DO UPDATE
-                SET owner = :owner, seats = :seats, updated_at = :updated_at""",
+                SET owner = :owner, columns = :columns, updated_at = :updated_at""",
                 row,
             )
             requests.keep(connection, records)
@@ -99,8 +99,8 @@ class Conversations(Store):
     def keep_next_turns(self, conversation_id: str, to_come: NextTurns) -> None:
         """For one that is stored. Its place in the list stays."""
         with self._database.transaction() as connection:
-            query = "UPDATE conversations SET seats = ? WHERE id = ?"
-            connection.execute(query, (json.dumps(to_come.seats), conversation_id))
+            query = "UPDATE conversations SET columns = ? WHERE id = ?"
+            connection.execute(query, (json.dumps(to_come.columns), conversation_id))
             connection.execute(
                 "REPLACE INTO next_turns SELECT id, ?, ?, ? FROM conversations WHERE id = ?",
                 (
@@ -114,7 +114,7 @@ class Conversations(Store):
         query = "SELECT blind, prompts, document FROM next_turns WHERE conversation_id = ?"
         for blind, *texts in self._execute(query, (stored.id,)):
             prompts, document = map(json.loads, texts)
-            return NextTurns(stored.seats, bool(blind), prompts, document and Document(*document))
+            return NextTurns(stored.columns, bool(blind), prompts, document and Document(*document))
         return None
 
     def get(self, conversation_id: str, user: Reader) -> StoredConversation | None:
@@ -181,6 +181,6 @@ class Conversations(Store):
     def interrupted(self, conversation: StoredConversation) -> bool:
         """Whether any reply was, and has not been retried since."""
         query = """SELECT max(rowid), finish_reason, process FROM requests
-            WHERE conversation_id = ? GROUP BY turn, seat"""
+            WHERE conversation_id = ? GROUP BY turn, column_id"""
         rows = self._execute(query, (conversation.id,))
         return "interrupted" in map(requests.finish_reason, rows)

@@ -161,7 +161,7 @@ class EvaluationStore(Store):
     ) -> tuple[str, str] | None:
         """The latest speed test that fits, and its id for the variant. See `Answers.find`."""
         query = f"""SELECT runs.id, facts.key FROM runs, json_each(runs.models) AS facts
-            WHERE json_extract(facts.value, '$.setup') IN (:speed_key, CASE
+            WHERE json_extract(facts.value, '$.speed_key') IN (:speed_key, CASE
                 WHEN json_extract(facts.value, '$.backend') = :runs_on
                 AND json_extract(facts.value, '$.settings.precision') IS :precision
                 THEN :earlier_speed_key END

@@ -26,7 +26,7 @@ class Record:
 
     conversation_id: str | None = None
     turn: int | None = None
-    seat: str | None = None  # Its column's id, under the name that exports have.
+    column_id: str | None = None
     run_id: str | None = None
     round: int | None = None
 

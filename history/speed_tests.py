@@ -13,6 +13,8 @@ from history.database import Store
 from history.records import Record, new_id
 
 Status = Literal["running", "finished", "cancelled", "failed", "interrupted"]
+# A run of the kind `evaluation` was made by one, or was deleted while one held it.
+Kind = Literal["speed_test", "tuning", "arrivals", "evaluation"]
 JSON_COLUMNS = ("plan", "machine", "versions", "models", "problem")
 
 
@@ -45,7 +47,7 @@ class SpeedTest:
     status: Status = "running"
     process: str = field(default_factory=activity.this_process)
     problem: Message | None = None
-    listed: bool = True  # False for a tuning, and for one that only evaluations hold.
+    kind: Kind = "speed_test"
     rounds: list[Round] = field(default_factory=list)  # Left empty in a listing.
 
 
@@ -66,7 +68,7 @@ class SpeedTestStore(Store):
         with self._database.transaction() as connection:
             connection.execute(
                 """INSERT INTO runs VALUES (:id, :owner, :created_at, :status, :process, :problem,
-                    :plan, :machine, :versions, :models, :listed)
+                    :plan, :machine, :versions, :models, :kind)
                 ON CONFLICT (id)
                 DO UPDATE SET status = :status, process = :process, problem = :problem,
                     plan = :plan, models = :models""",
@@ -101,18 +103,19 @@ class SpeedTestStore(Store):
         return run
 
     def latest(self, limit: int, offset: int = 0) -> list[SpeedTest]:
-        query = "SELECT * FROM runs WHERE listed ORDER BY created_at DESC LIMIT ? OFFSET ?"
+        query = """SELECT * FROM runs WHERE kind = 'speed_test'
+            ORDER BY created_at DESC LIMIT ? OFFSET ?"""
         return list(map(_from_row, self._execute(query, (limit, offset))))
 
     def tunings(self, limit: int, offset: int = 0, model: str | None = None) -> list[SpeedTest]:
-        query = """SELECT * FROM runs WHERE NOT listed AND json_extract(plan, '$.tuning.model')
-            = coalesce(?, json_extract(plan, '$.tuning.model'))
-            ORDER BY created_at DESC LIMIT ? OFFSET ?"""
+        query = """SELECT * FROM runs WHERE kind = 'tuning'
+            AND (?1 IS NULL OR json_extract(plan, '$.tuning.model') = ?1)
+            ORDER BY created_at DESC LIMIT ?2 OFFSET ?3"""
         return list(map(_from_row, self._execute(query, (model, limit, offset))))
 
     def arrivals(self, key: str) -> SpeedTest | None:
         """The latest finished run of random arrivals with that key."""
-        query = """SELECT id FROM runs WHERE NOT listed AND status = 'finished'
+        query = """SELECT id FROM runs WHERE kind = 'arrivals' AND status = 'finished'
             AND json_extract(plan, '$.arrivals.key') = ? ORDER BY created_at DESC LIMIT 1"""
         return next((self.get(row[0]) for row in self._execute(query, (key,))), None)
 
@@ -128,5 +131,5 @@ class SpeedTestStore(Store):
         """One that an evaluation holds only leaves the list, and goes with that evaluation."""
         held = "SELECT run_id FROM evaluation_speed_tests"
         with self._database.transaction() as connection:
-            connection.execute("UPDATE runs SET listed = 0 WHERE id = ?", (run_id,))
+            connection.execute("UPDATE runs SET kind = 'evaluation' WHERE id = ?", (run_id,))
             connection.execute(f"DELETE FROM runs WHERE id = ? AND id NOT IN ({held})", (run_id,))

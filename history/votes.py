@@ -57,7 +57,7 @@ class Votes(Store):
                 ON CONFLICT (id) DO UPDATE SET label = excluded.label""",
                 [(v.id, v.model, v.label, json.dumps(v.settings)) for v in rated_variants],
             )
-            earlier = "SELECT 1 FROM votes WHERE voter = ? AND ballot = ?"
+            earlier = "SELECT 1 FROM votes WHERE voter = ? AND comparison = ?"
             if not connection.execute(earlier, (voter, comparison)).fetchone():
                 shared = comparison, voter, time.time(), vote.blind
                 connection.executemany(
@@ -66,7 +66,7 @@ class Votes(Store):
                 )
 
     def get(self, voter: str, comparison: str) -> Vote | None:
-        query = f"SELECT blind, {_PAIR} FROM votes WHERE voter = ? AND ballot = ?"
+        query = f"SELECT blind, {_PAIR} FROM votes WHERE voter = ? AND comparison = ?"
         rows = self._execute(query, (voter, comparison))
         return Vote(bool(rows[0][0]), [Pair(*row[1:]) for row in rows]) if rows else None
 
@@ -76,7 +76,7 @@ class Votes(Store):
 
     def all(self, answer_ids: Collection[str] | None = None) -> list[Vote]:
         """Everyone's, or those on these answers."""
-        query = f"SELECT voter, ballot, blind, {_PAIR} FROM votes ORDER BY voter, ballot"
+        query = f"SELECT voter, comparison, blind, {_PAIR} FROM votes ORDER BY voter, comparison"
         rows = self._execute(query)
         if answer_ids is not None:
             wanted = set(answer_ids)

@@ -100,9 +100,16 @@ def _examine(catalog: bytes, history: Path) -> Contents:
         files.require_whole(connection)
         if files.version_of(connection) == 0:  # Nothing has been stored yet.
             return Contents(catalog, 0, 0)
-        tests = "runs WHERE listed" if files.version_of(connection) >= 6 else "runs"
+        tests = _speed_tests_in(files.version_of(connection))
         query = f"SELECT (SELECT count(*) FROM conversations), (SELECT count(*) FROM {tests})"
         return Contents(catalog, *connection.execute(query).fetchone())
+
+
+def _speed_tests_in(schema: int) -> str:
+    """Returns the SQL for the rows that are speed tests, in a history of that schema."""
+    if schema >= 12:
+        return "runs WHERE kind = 'speed_test'"
+    return "runs WHERE listed" if schema >= 6 else "runs"
 
 
 def restore(backup: Path, catalog: Path, history: Path) -> tuple[Contents, list[Path]]:

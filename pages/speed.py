@@ -47,7 +47,8 @@ def _run_to_show() -> SpeedTest | None:
     """The one that the address names, else the latest."""
     tests = session.workspace().speed_tests
     with suppress(UserError):  # An unusable history must not stop a new test.
-        if (named := tests.get(st.query_params.get("run", ""))) and "grid" in named.plan:
+        named = tests.get(st.query_params.get("run", ""))
+        if named and named.kind == "speed_test":
             return named
         for latest in tests.store.latest(limit=1):
             return tests.get(latest.id)

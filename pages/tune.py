@@ -38,7 +38,7 @@ def show() -> None:
 def _run_to_show(catalog: Catalog) -> SpeedTest | None:
     """The one that the address names, else the model's latest."""
     store = session.workspace().speed_tests.store
-    if (named := store.get(st.query_params.get("run", ""))) and "tuning" in named.plan:
+    if (named := store.get(st.query_params.get("run", ""))) and named.kind == "tuning":
         return named
     latest = store.tunings(1, model=chosen_model(catalog))
     return store.get(latest[0].id) if latest else None

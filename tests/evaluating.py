@@ -68,5 +68,5 @@ def store_speed(workspace, model, waits=(1, 1, 1), paces=(10, 10, 10), users=1, 
         for record in one.records:
             record.peak_rss_mb = mb
     run = made_run(rounds)
-    run.models[model]["setup"] = Variant.of(workspace.catalog().entry(model)).speed_key()
+    run.models[model]["speed_key"] = Variant.of(workspace.catalog().entry(model)).speed_key()
     workspace.speed_tests.store.save(run)

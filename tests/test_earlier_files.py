@@ -62,7 +62,7 @@ def assert_still_says(now, then):
     """Later versions may only add to it."""
     if isinstance(then, dict):
         for key, value in then.items():
-            WHERE_ADDED.get(key, assert_still_says)(now[key], value)
+            WHERE_ADDED.get(key, assert_still_says)(now[RENAMED.get(key, key)], value)
     elif isinstance(then, list):
         for pair in zip(now, then, strict=True):
             assert_still_says(*pair)
@@ -81,6 +81,7 @@ def assert_lines_stay(now, then):
         assert all(line in lines for line in text_then.splitlines())
 
 
+RENAMED = {"seat": "column_id", "seats": "columns", "setup": "speed_key"}  # As the changelog says.
 WHERE_ADDED = {
     "csv": lambda *texts: assert_cells_stay(*(list(csv.reader(io.StringIO(t))) for t in texts)),
     "xlsx": lambda now, then: [assert_cells_stay(now[name], then[name]) for name in then],
@@ -109,7 +110,8 @@ def test_its_speed_test_gives_the_same_figures(workspace, printed):
     now = exports.run_summary(workspace.speed_tests.get(then["run_id"]), Limits(**then["limits"]))
     for row, row_then in zip(now["rows"], then["rows"], strict=True):
         assert_still_says(row, row_then)
-    assert (now["status"], now["models"]) == ("finished", then["models"])
+    assert now["status"] == "finished" and now["models"].keys() == then["models"].keys()
+    assert_still_says(now["models"], then["models"])
 
 
 def test_its_catalogue_means_the_same_and_has_its_versions(workspace, printed):

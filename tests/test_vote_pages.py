@@ -83,7 +83,7 @@ def test_nothing_tells_the_model_before_the_vote(site):
     html = page.locator("body").inner_html()
     records = workspace.conversations.records(page.url.split("=")[-1], User())
     assert len(records) == 6 and not TELLING.search(html)
-    assert not any(record.id in html or record.seat in html for record in records)
+    assert not any(record.id in html or record.column_id in html for record in records)
 
     green = letter_of(page, 1, "Green")
     button(turn(page, 1), f"{green} is better").dblclick()

@@ -184,5 +184,7 @@ def last_models(models: Catalog) -> list[str]:
     used: list[str] = []
     with suppress(UserError):
         for latest in workspace().conversations.latest(user(), limit=1):
-            used = [column["model"] for column in latest.seats if column["model"] in models.models]
+            used = [
+                column["model"] for column in latest.columns if column["model"] in models.models
+            ]
     return used[:MAX_COLUMNS]

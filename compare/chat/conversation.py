@@ -50,7 +50,7 @@ class Conversation:
 
     def restore(self, stored: StoredConversation) -> None:
         self.id, self.created_at, self.is_stored = stored.id, stored.created_at, True
-        self.columns = [Column(**column) for column in stored.seats]
+        self.columns = [Column(**column) for column in stored.columns]
         self.system_prompt = stored.system_prompt
         self.turns = turns_from(stored, *self._store.contents(stored.id, User(stored.owner)))
         self.blind = bool(self.turns and self.turns[-1].blind)
@@ -179,7 +179,11 @@ class Conversation:
         for column_id, entry in entries.items():
             record = new_record(entry, turn.prompt)
             record.label = label_at(entry, own.get(column_id, {}).get("precision"))
-            record.conversation_id, record.turn, record.seat = self.id, len(turns) - 1, column_id
+            record.conversation_id, record.turn, record.column_id = (
+                self.id,
+                len(turns) - 1,
+                column_id,
+            )
             messages = prompted(entry, _messages(turns, column_id))
             asked.append(one := Asked(entry, messages, record, Job(owner=user.id)))
             record.messages, record.settings = messages, entry.generation.given()
@@ -199,7 +203,7 @@ class Conversation:
             self._await_redraw()
         if self._closing and record.finish_reason == "cancelled":
             record.finish_reason = "interrupted"
-        if earlier := replaced.get(column := record.seat or ""):
+        if earlier := replaced.get(column := record.column_id or ""):
             turn.replies[column] = earlier.after(turn.replies[column])
             compare_histories(self.turns)
         with suppress(UserError, OSError):  # The page tells of a broken catalogue.
@@ -231,7 +235,7 @@ class Conversation:
             owner=self.owner,
             title=" ".join(self.turns[0].prompt[: 2 * TITLE_LENGTH].split())[:TITLE_LENGTH],
             system_prompt=self.system_prompt,
-            seats=[asdict(column) for column in self.columns],
+            columns=[asdict(column) for column in self.columns],
             created_at=self.created_at,
             updated_at=time.time(),
         )

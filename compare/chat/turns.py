@@ -76,11 +76,11 @@ def turns_from(
     stored: StoredConversation, records: Sequence[Record], blind: Mapping[int, Blind]
 ) -> list[Turn]:
     turns: list[Turn] = []
-    order = {column["id"]: place for place, column in enumerate(stored.seats)}
-    for record in sorted(records, key=lambda r: (r.turn, order.get(r.seat or "", len(order)))):
+    order = {column["id"]: place for place, column in enumerate(stored.columns)}
+    for record in sorted(records, key=lambda r: (r.turn, order.get(r.column_id or "", len(order)))):
         while len(turns) <= (record.turn or 0):
             turns.append(Turn(record.prompt, blind=blind.get(len(turns))))
-        replies, column, new = turns[-1].replies, record.seat or "", Reply(record)
+        replies, column, new = turns[-1].replies, record.column_id or "", Reply(record)
         replies[column] = replies[column].after(new) if column in replies else new
     compare_histories(turns)
     return turns

@@ -115,7 +115,7 @@ class ArrivalRun(Run[SpeedTest]):
         plan = {"arrivals": {"key": capacity.key, "per_s": self._per_s}}
         models = {self._id: {"label": capacity.one.variant.label, "backend": variant.backend}}
         facts = environment.hardware(), environment.versions()
-        super().__init__(SpeedTest(owner, plan, *facts, models, listed=False))
+        super().__init__(SpeedTest(owner, plan, *facts, models, kind="arrivals"))
 
     def save(self) -> None:
         self._tests.store.save(self.result)

@@ -213,7 +213,7 @@ class EvaluationRun(Run[Evaluation]):
             grid = needs.grid(evaluation.input_tokens)
             plan = Plan((variant.entry.id,), grid, seed=evaluation.seed)
             run = SpeedRun(self._tests, plan, [variant], evaluation.owner, evaluation.shared_tokens)
-            run.result.listed = False
+            run.result.kind = "evaluation"
             run.save()
             self._store.evaluations.keep_speed(evaluation.id, run.result.id)
             run.work(job)

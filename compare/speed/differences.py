@@ -15,7 +15,7 @@ def flat(values: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield from flat(value)
         elif isinstance(value, list | tuple):
             yield key, ", ".join(map(str, value))
-        elif value is not None and key != "setup":  # A fingerprint tells a reader nothing.
+        elif value is not None and key != "speed_key":  # A fingerprint tells a reader nothing.
             yield key, str(value)
 
 

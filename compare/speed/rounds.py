@@ -112,7 +112,7 @@ class TimedVariant:
         return {
             "backend": backend.name,
             "source": self.entry.source,
-            "setup": variant.speed_key(self._shared_tokens),
+            "speed_key": variant.speed_key(self._shared_tokens),
             **backend.provenance(job),
             "settings": backend.built_with | sampling,
         }

@@ -71,8 +71,9 @@ class SpeedRun(Run[SpeedTest]):
         with ExitStack() as held:
             if any(timed.variant.kind.local for timed in everyone):
                 held.enter_context(activity.alone(job))
-            for timed in everyone if self.result.listed else ():  # An evaluation goes on with it.
-                held.callback(registry.release, timed.entry)
+            if self.result.kind == "speed_test":  # An evaluation goes on with the engine.
+                for timed in everyone:
+                    held.callback(registry.release, timed.entry)
             groups = _fitting_together(everyone, registry.capacity())
             countdown = _Countdown([turn for group in groups for turn in _turns(group, grid)])
             for group in groups:

@@ -47,7 +47,7 @@ class TuningRun(Run[SpeedTest]):
         stages.require_tunable(Variant.of(entry), plan)
         stored = plan.to_json() | {"settings": Variant.of(entry).speed_key()}
         facts = environment.hardware(), environment.versions()
-        return cls(tests, entry, SpeedTest(owner, stored, *facts, models={}, listed=False))
+        return cls(tests, entry, SpeedTest(owner, stored, *facts, models={}, kind="tuning"))
 
     @classmethod
     def resumed(cls, tests: SpeedTests, entry: Entry, stored: SpeedTest, user: User) -> "TuningRun":

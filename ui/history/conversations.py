@@ -66,7 +66,7 @@ def _delete_all(count: int) -> None:
 
 def _row(stored: StoredConversation, catalog: Catalog) -> None:
     names = catalog.names()
-    models = ", ".join(names.get(column["model"], column["model"]) for column in stored.seats)
+    models = ", ".join(names.get(column["model"], column["model"]) for column in stored.columns)
     details = plain(f"{moment_text(stored.updated_at)} · {models}")
     interrupted = session.workspace().conversations.interrupted(stored)
     with side_by_side(border=True, key=f"conversation-{stored.id}"):

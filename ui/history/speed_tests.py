@@ -19,7 +19,7 @@ from ui.widgets import delete_button, paged, side_by_side, text_table, tick_box
 def draw_speed_tests(catalog: Catalog) -> None:
     tests = session.workspace().speed_tests
     ticked: list[str] = st.session_state.setdefault("ticked_runs", [])
-    runs = [run for run in map(tests.get, ticked) if run and run.listed]
+    runs = [run for run in map(tests.get, ticked) if run and run.kind == "speed_test"]
     ticked[:] = [run.id for run in runs]
     if len(runs) == 2:
         st.button(tr("Back to the list"), icon=":material/arrow_back:", on_click=ticked.clear)
