@@ -1,41 +1,49 @@
 """A task: all that comes with its questions. It belongs to no model."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from files.documents import Document
+from pydantic import TypeAdapter
+
+from files.documents import Attachment
 
 
 class Wording(NamedTuple):
+    """One way to put a task's instructions."""
+
     name: str
     instructions: str
 
 
 @dataclass(frozen=True)
 class Task:
-    """What is left unset stays as each model has it."""
+    """What is left unset stays as each model has it.
+
+    Pydantic reads and writes it, alone or as a model's field.
+    """
 
     wordings: tuple[Wording, ...] = ()
-    examples: tuple[tuple[str, str], ...] = ()  # A question and its answer.
-    document: Document | None = None
+    examples: tuple[tuple[str, str], ...] = ()  # Each is a question and its answer.
+    document: Attachment | None = None
     choices: tuple[str, ...] = ()
     json_schema: str | None = None
     temperature: float | None = None
-    context_length: int | None = None  # The least.
+    context_length: int | None = None  # A model with a shorter context gets this one.
     repeats: int = 1
 
     def __bool__(self) -> bool:
+        """Returns whether anything is set."""
         return self != Task()
 
+    # SHIM {
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return dict(TASK_JSON.dump_python(self, mode="json"))
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Task":
-        typed: dict[str, Any] = {
-            "wordings": tuple(map(Wording._make, values.get("wordings", ()))),
-            "examples": tuple(map(tuple, values.get("examples", ()))),
-            "document": Document(*values["document"]) if values.get("document") else None,
-            "choices": tuple(values.get("choices", ())),
-        }
-        return cls(**values | typed)
+        return TASK_JSON.validate_python(values)
+
+    # SHIM }
+
+
+TASK_JSON = TypeAdapter(Task)

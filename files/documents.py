@@ -4,7 +4,6 @@ import html
 import io
 import logging
 import re
-from collections.abc import Iterator
 from pathlib import Path, PurePath
 from typing import NamedTuple
 from zipfile import ZipFile
@@ -19,8 +18,9 @@ MAX_PAGES = 300
 MAX_CHARACTERS = 400_000
 SUFFIXES = ("txt", "md", "markdown", "pdf", "docx")
 
-# mammoth's own plain text would lose the notes, and put each cell of a table on a line.
-_AS_TEXT = {
+# A Word file is read through HTML, as mammoth's own plain text would lose the footnotes, and put
+# each cell of a table on a line. These patterns are replaced in this order.
+_HTML_AS_TEXT = {
     r"(</p>)?</t[dh]><t[dh]\b[^>]*>": " | ",
     r"<li\b[^>]*>": "\n- ",
     r" ?<a href=\"#\w+-ref-\d+\">↑</a>": "",
@@ -30,47 +30,64 @@ _AS_TEXT = {
 }
 _NOT_TEXT = re.compile("[\0\ufeff\ud800-\udfff]")
 
-logging.getLogger("pypdf").setLevel(logging.ERROR)  # It tells of each fault that it mends.
+logging.getLogger("pypdf").setLevel(logging.ERROR)  # It warns of each fault that it repairs.
 
 
-class Document(NamedTuple):
+class Attachment(NamedTuple):
+    """The text of a document that is attached to a task or a conversation."""
+
     name: str
     text: str
-    pages_without_text: str = ""  # Their numbers.
+    pages_without_text: str = ""  # Their numbers, with commas between them.
 
     def ahead_of(self, instructions: str) -> str:
-        """First, so that every question and wording begins alike, and an engine can reuse it."""
+        """Returns a system prompt with the document and then the instructions.
+
+        The document comes first so that all prompts begin alike, and an engine can reuse it.
+        `history/texts.py` knows a document by these tags.
+        """
         return f"<document>\n{self.text}\n</document>\n\n{instructions}".rstrip()
 
 
-def read_document_file(path: Path) -> Document:
+# SHIM {
+Document = Attachment
+# SHIM }
+
+
+def read_document_file(path: Path) -> Attachment:
     return read_document(path.name, content_of(path, MAX_BYTES))
 
 
-def read_document(name: str, content: bytes) -> Document:
+def read_document(name: str, content: bytes) -> Attachment:
+    """Extracts a file's text, or raises `UserError` with the reason why it cannot be used."""
     if len(content) > MAX_BYTES:
         raise _too_large(name, size_text(MAX_BYTES))
-    suffix, without_text = PurePath(name).suffix.lower(), []
+    suffix = PurePath(name).suffix.lower()
+    empty_pages: list[str] = []
+    text: str | None
     if content.startswith(b"%PDF-") or suffix == ".pdf":
-        pages = list(_pdf_pages(name, content))
-        without_text = [str(number) for number, page in enumerate(pages, 1) if not page]
-        if len(without_text) == len(pages):
+        pages = _pdf_pages(name, content)
+        if not any(pages):
             raise UserError(
                 "{name} has no text in it, so it is probably a scan. "
                 "Run text recognition (OCR) on it first, or attach the original.",
                 name=name,
             )
-        text: str | None = "\n\n".join(filter(None, pages))
+        empty_pages = [str(number) for number, page in enumerate(pages, 1) if not page]
+        text = "\n\n".join(page for page in pages if page)
     elif content.startswith(ZIP):
         text = _word_text(name, content)
+    elif content.startswith(OLD_OFFICE) or suffix == ".docx":
+        raise _unreadable(name)
     else:
-        text = None if content.startswith(OLD_OFFICE) or suffix == ".docx" else decoded(content)
+        text = decoded(content)
     if text is None:
         raise _unreadable(name)
-    if not (text := _NOT_TEXT.sub("", text).strip()):
+    text = _NOT_TEXT.sub("", text).strip()
+    if not text:
         raise UserError("{name} has no text in it. Attach a file that has some.", name=name)
     _require_length(name, len(text))
-    return Document(name, text, ", ".join(without_text))
+    return Attachment(name, text, ", ".join(empty_pages))
 
 
 def _too_large(name: str, limit: str) -> UserError:
@@ -99,11 +116,13 @@ def _unreadable(name: str) -> UserError:
     )
 
 
-def _pdf_pages(name: str, content: bytes) -> Iterator[str]:
-    from pypdf import PdfReader  # Late, as is the reader of Word files: little else needs them.
+def _pdf_pages(name: str, content: bytes) -> list[str]:
+    """Returns each page's text. It gives up as soon as the text so far is too long."""
+    from pypdf import PdfReader  # Imported late, as little else needs it.
 
+    texts: list[str] = []
     try:
-        pages, characters = PdfReader(io.BytesIO(content)).pages, 0
+        pages = PdfReader(io.BytesIO(content)).pages
         if len(pages) > MAX_PAGES:
             raise UserError(
                 "{name} has more than {most} pages, the limit for a document. "
@@ -112,29 +131,30 @@ def _pdf_pages(name: str, content: bytes) -> Iterator[str]:
                 most=MAX_PAGES,
             )
         for page in pages:
-            characters += len(text := page.extract_text().strip())
-            _require_length(name, characters)
-            yield text
+            texts.append(page.extract_text().strip())
+            _require_length(name, sum(map(len, texts)))
     except UserError:
         raise
     except Exception as error:  # A damaged file fails in many ways.
         raise _unreadable(name) from error
+    return texts
 
 
 def _word_text(name: str, content: bytes) -> str:
-    import mammoth
+    import mammoth  # Imported late, as little else needs it.
 
     try:
         with ZipFile(io.BytesIO(content)) as archive:
             parts = (part for part in archive.infolist() if "/media/" not in part.filename)
             if sum(part.file_size for part in parts) > MAX_UNPACKED:
                 raise _too_large(name, size_text(MAX_UNPACKED))
-        plain = {"convert_image": lambda _: [], "include_embedded_style_map": False}
-        page = mammoth.convert_to_html(io.BytesIO(content), **plain).value
+        text = mammoth.convert_to_html(
+            io.BytesIO(content), convert_image=lambda _: [], include_embedded_style_map=False
+        ).value
     except UserError:
         raise
     except Exception as error:  # A damaged file fails in zipfile, the XML parser or mammoth.
         raise _unreadable(name) from error
-    for tags, text in _AS_TEXT.items():
-        page = re.sub(tags, text, page)
-    return html.unescape(page)
+    for pattern, replacement in _HTML_AS_TEXT.items():
+        text = re.sub(pattern, replacement, text)
+    return html.unescape(text)

@@ -1,40 +1,74 @@
 """One question, with the answer that is expected and the check that scores it."""
 
+import operator
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, PlainSerializer, TypeAdapter
+
+
+def _turn_from_message(value: object) -> object:
+    if isinstance(value, Mapping):
+        return value.get("role"), value.get("content")
+    return value
+
+
+def _turn_as_message(turn: tuple[str, str]) -> dict[str, str]:
+    role, text = turn
+    return {"role": role, "content": text}
+
+
+# A role and a text. In JSON it has the shape of a chat message, as question files do.
+EarlierTurn = Annotated[
+    tuple[str, str], BeforeValidator(_turn_from_message), PlainSerializer(_turn_as_message)
+]
+_LEFT_OUT_IF_EMPTY = Field(exclude_if=operator.not_)
 
 
 @dataclass(frozen=True)
 class Case:
+    """A row of a question set. Pydantic reads and writes it, alone or as a model's field."""
+
     prompt: str
     expected: str | None = None
     check: str | None = None  # None for an open question, which no check scores.
     system_prompt: str | None = None
     category: str | None = None
-    earlier_turns: tuple[tuple[str, str], ...] = ()  # The role and text of each, before the prompt.
-
-    labels: tuple[str, ...] = ()  # For the check `label`: all of its set's.
-    # The row's other cells by their headers, for instructions. None marks the question's own.
-    cells: tuple[tuple[str, str | None], ...] = field(default=(), compare=False)
+    earlier_turns: Annotated[tuple[EarlierTurn, ...], _LEFT_OUT_IF_EMPTY] = ()
+    # For the check `label`: all the labels of its set.
+    labels: Annotated[tuple[str, ...], _LEFT_OUT_IF_EMPTY] = ()
+    # The row's cells by their headers, for instructions. None marks the question's own cell.
+    cells: Annotated[tuple[tuple[str, str | None], ...], _LEFT_OUT_IF_EMPTY] = field(
+        default=(), compare=False
+    )
 
     def described(self) -> dict[str, Any]:
-        """Most have no turns or labels, and their digests must stay as they were stored."""
-        turns = [{"role": role, "content": text} for role, text in self.earlier_turns]
-        rare = {"earlier_turns": turns, "labels": list(self.labels), "cells": None}
-        return {k: v for k, v in (vars(self) | rare).items() if v or k not in rare}
-
-    def to_json(self) -> dict[str, Any]:
-        return self.described() | ({"cells": self.cells} if self.cells else {})
-
-    @classmethod
-    def from_json(cls, values: dict[str, Any]) -> "Case":
-        turns = tuple((turn["role"], turn["content"]) for turn in values.get("earlier_turns", ()))
-        labels, cells = tuple(values.get("labels", ())), tuple(map(tuple, values.get("cells", ())))
-        typed: dict[str, Any] = {"earlier_turns": turns, "labels": labels, "cells": cells}
-        return cls(**values | typed)
+        """Returns the fields that exports show, which are all but the cells."""
+        return dict(CASE_JSON.dump_python(self, mode="json", exclude={"cells"}))
 
     @property
     def transcript(self) -> str:
-        """The prompt, after any earlier turns."""
-        turns = [*self.earlier_turns, ("user", self.prompt)]
-        return "\n\n".join(map(": ".join, turns)) if self.earlier_turns else self.prompt
+        return transcript_of(self.earlier_turns, self.prompt)
+
+    # SHIM {
+    def to_json(self) -> dict[str, Any]:
+        return dict(CASE_JSON.dump_python(self, mode="json"))
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> "Case":
+        return CASE_JSON.validate_python(values)
+
+    # SHIM }
+
+
+CASE_JSON = TypeAdapter(Case)
+CASES_JSON = TypeAdapter(tuple[Case, ...])
+
+
+def transcript_of(earlier_turns: Sequence[tuple[str, str]], prompt: str) -> str:
+    """Returns the prompt after any earlier turns, each of which then begins with its role."""
+    if not earlier_turns:
+        return prompt
+    turns = [*earlier_turns, ("user", prompt)]
+    return "\n\n".join(f"{role}: {text}" for role, text in turns)
