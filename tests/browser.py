@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -28,6 +28,8 @@ QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
+# The headless shell opens a page with half of the whole browser's work.
+PROGRAMS = ("chromium-headless-shell", "chromium", "google-chrome")
 expect.set_options(timeout=60_000)
 FIRST_USE_MS = 600_000  # For a wait that may take in a download, a conversion and a self-check.
 
@@ -80,13 +82,47 @@ def dashboard(catalog, command=None, port=None, **env):
 
 @contextmanager
 def chromium():
-    installed = shutil.which("chromium") or shutil.which("google-chrome")
+    installed = next(filter(None, map(shutil.which, PROGRAMS)), None)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=installed, args=QUIET)
         try:
             yield browser
         finally:
             browser.close()
+
+
+class SharedBrowser:
+    """Lends one Chromium to one test after another, and starts a new one when it has gone."""
+
+    def __init__(self):
+        self._stack, self._browser = ExitStack(), None
+
+    @contextmanager
+    def lent(self):
+        if not self._is_alive():
+            self.close()
+            self._browser = self._stack.enter_context(chromium())
+        try:
+            yield self._browser
+        finally:
+            for context in self._browser.contexts:
+                with suppress(BrowserError):  # It has crashed, which the next test will mend.
+                    context.close()
+
+    def _is_alive(self):
+        """Asks the browser itself, as `is_connected` learns of a crash only from a later call."""
+        if self._browser is None:
+            return False
+        try:
+            self._browser.new_context().close()
+        except BrowserError:
+            return False
+        return True
+
+    def close(self):
+        self._browser = None
+        with suppress(BrowserError):
+            self._stack.close()
 
 
 def open_page(browser, url, width=1280, height=900, **options):
@@ -176,3 +212,83 @@ def choose(page, box, label):
             return True
 
     wait_for(picked, seconds=60)
+
+
+def part(page, key):
+    return page.locator(f".st-key-{key}")
+
+
+def column(page, number, place):
+    return turn(page, number).get_by_test_id("stColumn").nth(place)
+
+
+def shows(page, text):
+    expect(page.get_by_text(text).first).to_be_visible()
+    settle(page)
+
+
+def go(page, name):
+    page.get_by_role("link", name=name).first.click()
+    settle(page)
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+    expect(page.get_by_role("tab", name=name)).to_have_attribute("aria-selected", "true")
+    settle(page)
+
+
+def type_in(box, text):
+    """Types the text, and leaves the box so that it is sent."""
+    box.fill(str(text))
+    box.blur()
+    settle(box.page)
+
+
+def state(page, need, value):
+    type_in(page.get_by_role("spinbutton", name=need), value)
+
+
+def attach(scope, name, content):
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    scope.locator("input[type=file]").set_input_files(file)
+
+
+def upload(page, name, content):
+    """Gives Choose a file of questions."""
+    page.get_by_text("Upload a file").click()
+    attach(page, name, content)
+
+
+def edit(page, row, text, x=560):
+    """Types in the table of questions, a canvas. By default the cell is the expected answer."""
+    table = page.get_by_test_id("stDataFrame").locator(".dvn-scroller")
+    table.hover()
+    table.dblclick(position={"x": x, "y": 35 * row + 17}, delay=60)
+    page.locator("#portal textarea").fill(text)
+    page.keyboard.press("Enter")
+
+
+def open_column_settings(page, place):
+    page.locator('[class*="st-key-settings-"] button:visible').nth(place).click()
+    return page.get_by_test_id("stPopoverBody")
+
+
+def set_for_column(page, place, label, value, everywhere=False):
+    body = open_column_settings(page, place)
+    body.get_by_role("spinbutton", name=label).fill(str(value))
+    body.get_by_role("spinbutton", name=label).press("Enter")
+    expect(page.get_by_text(f"= {value}").first).to_be_visible()
+    if everywhere:
+        button(body, "Use in all columns").click()
+        expect(page.get_by_text(f"= {value}")).to_have_count(2)
+    page.keyboard.press("Escape")
+    expect(body).to_be_hidden()
+
+
+def downloaded(page, name):
+    """Clicks a download button, and gives the file's content."""
+    settle(page)  # A rerun gives each download a new id.
+    with page.expect_download() as download:
+        button(page, name).click()
+    return download.value.path().read_bytes()
