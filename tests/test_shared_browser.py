@@ -29,7 +29,7 @@ def test_pages_are_closed_even_when_their_test_fails(shared_browser):
 
 
 def test_a_browser_that_dies_in_a_test_fails_that_test_alone(shared_browser):
-    with pytest.raises(BrowserError, match="closed|crashed"), shared_browser.lent() as browser:
+    with pytest.raises(BrowserError, match=r"closed|crashed"), shared_browser.lent() as browser:
         page = open_page(browser, PAGE)
         kill(browser)
         page.reload()
