@@ -99,7 +99,7 @@ class LlamaCppBackend(LocalBackend):
     def _copies(self, precision: str) -> list[Path]:
         return conversion.copies(digest, precision) if (digest := self._digest()) else []
 
-    def _checked(self) -> selfcheck.CheckResult | None:
+    def _checked(self) -> selfcheck.ConversionCheck | None:
         precision = self.precision(self.entry.engine)
         return selfcheck.remembered(digest, precision) if (digest := self._digest()) else None
 
@@ -181,6 +181,6 @@ class LlamaCppBackend(LocalBackend):
         self._worker.reserve(tokens)
 
 
-def _require_no_failure(result: selfcheck.CheckResult | None) -> None:
+def _require_no_failure(result: selfcheck.ConversionCheck | None) -> None:
     if result and not result.passed:
         raise Unavailable(result.failure())

@@ -34,7 +34,7 @@ Likeliest = list[tuple[int, float]]  # Tokens and their log-probabilities, the l
 
 
 @dataclass(frozen=True)
-class CheckResult:
+class ConversionCheck:
     precision: str
     gap: float
     english: float
@@ -81,14 +81,14 @@ def _result_note(digest: str, precision: str) -> Path:
     return _note(digest, precision, conversion.FORMAT, version("xllamacpp"), machine.cpu_name())
 
 
-def remembered(digest: str, precision: str) -> CheckResult | None:
+def remembered(digest: str, precision: str) -> ConversionCheck | None:
     noted = read_json(_result_note(digest, precision))
-    return CheckResult(**noted) if noted else None
+    return ConversionCheck(**noted) if noted else None
 
 
 def measure(
     checkpoint: Checkpoint, file: Path, precision: str, place: machine.Placement, job: Job
-) -> CheckResult:
+) -> ConversionCheck:
     """One after the other, so that memory holds one at a time."""
     tokenizer, shape = read_tokenizer(checkpoint), Shape.of(checkpoint.config)
     longest = max(min(TOKENS, (shape.max_positions or 4 * TOKENS) // 2 - 1), SKIPPED + 1)
@@ -111,8 +111,8 @@ def measure(
     turn = len(english) - SKIPPED
     gaps = {name: _mean_gap(predictions, engine) for name, predictions in references.items()}
     shares = fmean(same[:turn]), fmean(same[turn:])
-    return CheckResult(precision, gaps["original"], *shares, gaps.get("rounded", 0))
+    return ConversionCheck(precision, gaps["original"], *shares, gaps.get("rounded", 0))
 
 
-def remember(digest: str, result: CheckResult) -> None:
+def remember(digest: str, result: ConversionCheck) -> None:
     write_atomically(_result_note(digest, result.precision), json.dumps(asdict(result)).encode())

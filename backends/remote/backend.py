@@ -17,7 +17,7 @@ from backends.remote.failures import KeyRefused, Unsupported
 from backends.remote.filler import Filler
 from backends.remote.forms import with_the_choice_alone
 from backends.remote.pieces import Piece
-from backends.remote.reply import Call, Reply
+from backends.remote.reply import Call, StreamedReply
 from catalog.answer_forms import UNFORCED
 from catalog.schema import Entry
 from catalog.settings import Generation
@@ -152,7 +152,7 @@ class RemoteBackend(Backend):
         limit = request.generation.max_new_tokens
         yield Started(None, None, limit, prompt=call.shown)
         job.report(msg("Waiting for the server"))
-        reply, connection = Reply(call, limit, self.tokenizer), self.connection
+        reply, connection = StreamedReply(call, limit, self.tokenizer), self.connection
         failure: BaseException | None = None
         try:
             for at, piece in self._pieces(call, job, retry=not request.measuring):

@@ -25,7 +25,7 @@ class Call:
     prompt: str | None = None  # Set when Abreast applied the template.
 
 
-class Reply:
+class StreamedReply:
     def __init__(self, call: Call, limit: int, tokenizer: Tokenizer | None) -> None:
         self._call, self._limit, self._tokenizer = call, limit, tokenizer
         self._stops = StopTexts(call.stops)

@@ -20,7 +20,7 @@ class Silent(HubFailure):
     pass
 
 
-class TooManyRequests(HubFailure):
+class HubRateLimited(HubFailure):
     pass
 
 
@@ -82,8 +82,8 @@ class Repo(ABC):
             name=self.name,
         )
 
-    def too_many_requests(self) -> TooManyRequests:
-        return TooManyRequests(
+    def too_many_requests(self) -> HubRateLimited:
+        return HubRateLimited(
             "{hub} has had too many requests (429). Wait some minutes, and try again: the "
             "download goes on where it stopped.",
             hub=self.hub,

@@ -17,7 +17,7 @@ from weights.fingerprints import name_for
 from weights.hubs import integrity
 from weights.hubs.listing import Listing, fetch_small_files, list_files, named_code
 from weights.hubs.reach import require_answer, was_silent
-from weights.hubs.repo import HubFailure, Repo, TooManyRequests
+from weights.hubs.repo import HubFailure, HubRateLimited, Repo
 from weights.stored import Stored
 
 T = TypeVar("T")
@@ -217,6 +217,6 @@ def from_first_hub(name: str, hubs: Iterable[Repo], job: Job, use: Callable[[Rep
         "or copy the model here and use source.path.",
         variables=" / ".join(repo.endpoint_variable for repo in repos),
     )
-    remedies = [] if all(isinstance(failure, TooManyRequests) for failure in failures) else [remedy]
+    remedies = [] if all(isinstance(failure, HubRateLimited) for failure in failures) else [remedy]
     causes = (failure.message for failure in failures)
     raise UserError(joined(msg("{model} cannot be downloaded.", model=name), *causes, *remedies))

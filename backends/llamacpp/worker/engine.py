@@ -11,13 +11,13 @@ from backends.contract import GREEDY_BELOW, Request
 from backends.events import Reused
 from backends.llamacpp import memory
 from backends.llamacpp.worker.grammar import grammar_for
-from backends.llamacpp.worker.server import Server, private_folder
+from backends.llamacpp.worker.server import LlamaServer, private_folder
 from backends.llamacpp.worker.slots import Slots
 from backends.llamacpp.worker.tokenizer import FileTokenizer
 from backends.prompts.prompter import Prompter, read_tokenizer
 from backends.worker import channel
 from backends.worker.serving import RequestLoop
-from backends.worker.steps import Engine, Step, Steps
+from backends.worker.steps import DecodeStep, DecodeSteps, Engine
 from backends.worker.text import BROKEN
 from catalog.settings import Generation
 from common import clock
@@ -51,7 +51,7 @@ def sampling(settings: Generation, tokens: int) -> dict[str, Any]:
 
 class LlamaCppEngine(Engine):
     def __init__(
-        self, slots: Slots[Server], vocabulary: int, ends: set[int], puts_a_space_first: bool
+        self, slots: Slots[LlamaServer], vocabulary: int, ends: set[int], puts_a_space_first: bool
     ) -> None:
         self._slots, self.vocabulary, self._ends = slots, vocabulary, ends
         self._puts_a_space_first = puts_a_space_first
@@ -59,7 +59,7 @@ class LlamaCppEngine(Engine):
     def reserve(self, tokens: int) -> None:
         self._slots.reserve(tokens)
 
-    def write(self, prompt: list[int], limit: int, request: Request, job: Job) -> Steps:
+    def write(self, prompt: list[int], limit: int, request: Request, job: Job) -> DecodeSteps:
         body = sampling(request.generation, len(prompt) + limit)
         body |= {"prompt": prompt, "n_predict": limit, "cache_prompt": not request.measuring}
         # It hears of a cancel only when it sends a chunk, so it is to send one after each batch.
@@ -86,8 +86,8 @@ class LlamaCppEngine(Engine):
                         yield Reused(timings["cache_n"])
                     if not written and timings["predicted_n"] > 1:
                         # It sends nothing for a token that ends inside a character.
-                        yield Step(at - timings["predicted_ms"] / 1000, written := 1, "")
-                    yield Step(at, timings["predicted_n"] - written, text, ended)
+                        yield DecodeStep(at - timings["predicted_ms"] / 1000, written := 1, "")
+                    yield DecodeStep(at, timings["predicted_n"] - written, text, ended)
                     written = timings["predicted_n"]
         finally:
             asking.cancel()
@@ -132,7 +132,9 @@ def serve(spec: dict[str, Any], parent: channel.Channel) -> NoReturn:
     context, batch = spec["context_length"], spec["max_batch"]
     pool = memory.first_pool(checkpoint.config, spec["precision"], context, batch)
     with private_folder():
-        slots = Slots(lambda size: Server(spec, size + SPARE_TOKENS), batch, pool, context * batch)
+        slots = Slots(
+            lambda size: LlamaServer(spec, size + SPARE_TOKENS), batch, pool, context * batch
+        )
         tokenizer: Any
         if checkpoint.has("tokenizer.json"):
             tokenizer = read_tokenizer(checkpoint)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from backends.llamacpp.worker.server import Server, private_folder
+from backends.llamacpp.worker.server import LlamaServer, private_folder
 from backends.worker import channel
 
 LISTED = 40
@@ -10,7 +10,7 @@ LISTED = 40
 Likeliest = list[tuple[int, float]]
 
 
-def _likeliest(server: Server, prompt: list[int], plain_token: int) -> Likeliest:
+def _likeliest(server: LlamaServer, prompt: list[int], plain_token: int) -> Likeliest:
     # It reports nothing for a token that ends inside a character, so it has to write a plain one.
     # The chances that it lists are from before that bias.
     body = {"prompt": prompt, "n_predict": 1, "n_probs": LISTED}
@@ -26,7 +26,7 @@ def _likeliest(server: Server, prompt: list[int], plain_token: int) -> Likeliest
 def probe(spec: dict[str, Any], parent: channel.Channel) -> list[Likeliest]:
     tokens, found = spec["tokens"], []
     with private_folder():
-        server = Server(spec | {"max_batch": 1}, 2 * len(tokens))
+        server = LlamaServer(spec | {"max_batch": 1}, 2 * len(tokens))
         for end in range(spec["skipped"], len(tokens)):  # It reads only the last token of each.
             found.append(_likeliest(server, tokens[: end + 1], plain_token=tokens[2]))
             parent.progress(end, len(tokens))

@@ -76,7 +76,7 @@ def _refusal(file: str, log: str) -> Exception:
     )
 
 
-class Server:
+class LlamaServer:
     def __init__(self, spec: dict[str, Any], pool: int) -> None:
         """`pool` is how many tokens it holds, for all its requests together."""
         given, self._key = _parameters(spec, pool), secrets.token_hex(32)
@@ -111,6 +111,9 @@ class Server:
                 link.sock.connect(SOCKET)
             link.request("POST", route, json.dumps(body), {"Authorization": f"Bearer {self._key}"})
             return json.load(link.getresponse())
+
+
+Server = LlamaServer  # As benchmarks/peers/wheel.py names it.
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tokenizers import AddedToken
 
-from backends.llamacpp.worker.server import Server
+from backends.llamacpp.worker.server import LlamaServer
 from backends.llamacpp.worker.slots import Slots
 from weights.gguf.described import CONTROL
 from weights.gguf.header import read_header
@@ -16,7 +16,7 @@ class Encoded(NamedTuple):
 
 
 class FileTokenizer:
-    def __init__(self, file: Path, slots: Slots[Server]) -> None:
+    def __init__(self, file: Path, slots: Slots[LlamaServer]) -> None:
         values, self._slots = read_header(file).values, slots
         self._tokens: list[str] = values["tokenizer.ggml.tokens"]
         types = enumerate(values.get("tokenizer.ggml.token_type", []))
