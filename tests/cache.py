@@ -7,6 +7,7 @@ from tests.browser import ROOT
 
 FOLDER = ROOT / ".test_cache"
 ABREAST, CHECKPOINTS, REFERENCES = FOLDER / "缓存 cache", FOLDER / "模型 folder", FOLDER / "answers"
+NOTES = FOLDER / "made by"  # For each part, a hash of the code that made it.
 CONVERSION = (
     "backends/dashinfer/conversion.py",
     "backends/dashinfer/support.py",
@@ -43,12 +44,13 @@ MADE_BY = {
 
 def discard_outdated():
     ABREAST.mkdir(parents=True, exist_ok=True)
+    NOTES.mkdir(exist_ok=True)
     for folder in set(ABREAST.iterdir()) - MADE_BY.keys():
         shutil.rmtree(folder)
     for folder, code in MADE_BY.items():
         files = (ROOT / name for name in (*code, "requirements.txt", "requirements-dashinfer.txt"))
         now = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
-        note = FOLDER / f"{folder.name}.made-by"
+        note = NOTES / folder.name
         if not note.exists() or note.read_text() != now:
             shutil.rmtree(folder, ignore_errors=True)
             note.write_text(now)
