@@ -4,29 +4,57 @@ import json
 
 from backends.host import machine
 from common.digests import digest
+from common.folders import write_atomically
 from tests import cache
 from tests.asking import user
 
 
-def expected(folder, prompts, tie=0):
-    """Prompt length, length and text of 32 greedy float32 tokens, worked out once for each CPU.
+def expected(folder, prompts, tie=0, precision="float32"):
+    """Prompt length, length and text of 32 greedy tokens, worked out once for each CPU.
 
     An answer ends before the first step at which the two likeliest are less than `tie` apart.
     """
-    kept = cache.REFERENCES / digest(str(folder), prompts, tie, sorted(machine.cpu_flags()))
+    facts = str(folder.resolve()), prompts, tie, precision, sorted(machine.cpu_flags())
+    kept = cache.REFERENCES / digest(*facts)
     if not kept.exists():
         kept.parent.mkdir(exist_ok=True)
-        kept.write_text(json.dumps(list(_generate(folder, prompts, tie))))
+        answers = list(_generate(folder, prompts, tie, precision))
+        write_atomically(kept, json.dumps(answers).encode())  # The other test process may read it.
     return list(map(tuple, json.loads(kept.read_text())))
 
 
-def _generate(folder, prompts, tie):
+def _round_as_float16_does(model):
+    """Rounds what llama.cpp holds in 16 bits: each matrix's input, and queries, keys and values.
+
+    Large biases make keys so large that rounding them moves a token's lead by up to 0.04. How the
+    requests fall into batches adds 0.002, which would then decide a lead that float32 finds clear.
+    """
+    import torch
+    from transformers import AttentionInterface
+    from transformers.integrations.sdpa_attention import sdpa_attention_forward
+
+    def rounded(*tensors):
+        return tuple(tensor.half().float() for tensor in tensors)
+
+    def attention(module, query, key, value, *rest, **options):
+        return sdpa_attention_forward(module, *rounded(query, key, value), *rest, **options)
+
+    AttentionInterface.register("rounded", attention)
+    model.set_attn_implementation("rounded")
+    for module in model.modules():
+        if isinstance(module, torch.nn.Linear):
+            module.register_forward_pre_hook(lambda _, inputs: rounded(*inputs))
+
+
+def _generate(folder, prompts, tie, precision):
     import torch
     from tokenizers import Tokenizer
     from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
     template = AutoTokenizer.from_pretrained(folder)
     model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
+    if precision == "float16":
+        _round_as_float16_does(model)
     model.generation_config = GenerationConfig(
         do_sample=False, max_new_tokens=32, output_logits=True, return_dict_in_generate=True
     )

@@ -70,7 +70,7 @@ def test_each_shape_equals_transformers(models, registry, name, precision, tie):
     )
     model, wanted = (
         at(getattr(models, name), precision),
-        expected(getattr(models, name), prompts, tie),
+        expected(getattr(models, name), prompts, tie, precision),
     )
     asked = [
         (prompt, length) for prompt, (_, length, _) in zip(prompts, wanted, strict=True) if length
