@@ -32,43 +32,59 @@ def ask(
     """Put one question to one or more models."""
     overrides = parse_assignments(assignments or [])
     attached = read_document_file(document) if document else None
-    if attached and (unseen := pages_left_out(attached)):
-        terminal.note(unseen)
+    unread_pages = pages_left_out(attached) if attached else None
+    if unread_pages:
+        terminal.note(unread_pages)
     with terminal.workspace_for(catalog) as workspace:
         conversation = workspace.new_conversation([Column(model, overrides) for model in models])
         conversation.document = attached
-        replies = list(conversation.ask(prompt, workspace.catalog(), together).replies.values())
+        turn = conversation.ask(prompt, workspace.catalog(), together)
+        replies = list(turn.replies.values())
         terminal.on_interrupt(conversation.stop)
         for reply in replies:
-            _follow(reply, replies, quiet=as_json)
+            _follow(reply, replies, as_json)
     records = [reply.record for reply in replies]
     if as_json:
-        terminal.show_json([_fields(record) for record in records])
+        terminal.show_json([_json_fields(record) for record in records])
     if any(record.error for record in records):
         raise typer.Exit(terminal.MODEL_FAILED)
     if any(record.finish_reason == "cancelled" for record in records):
         raise typer.Exit(terminal.INTERRUPTED)
 
 
-def _follow(reply: Reply, replies: list[Reply], quiet: bool) -> None:
-    record, shown = reply.record, 0
-    jobs = {r.record.model: r.job for r in reversed(replies) if r.job and r.running}
-    terminal.watch(jobs, until=lambda: not reply.running or (record.text and not quiet))
-    if not quiet and not (record.error and not record.text):
-        terminal.show(f"== {record.label} ({wording.ran_on(record)}) ==")
-        if record.reasoning:
-            terminal.note(f"[{tr('Reasoning')}] {record.reasoning}\n")
-        while reply.job and not reply.job.wait(POLL_S):
-            new = record.text[shown:]
-            terminal.show(new, end="")
-            shown += len(new)
-        terminal.show(record.text[shown:])
-        terminal.show(f"-- {' · '.join(fact.text for fact in wording.facts(record))}\n")
-    for remark in (*wording.remarks(record), *filter(None, [record.error])):
+def _follow(reply: Reply, replies: list[Reply], as_json: bool) -> None:
+    """Waits for a reply to end, and prints it as it is written unless JSON is to follow."""
+    record = reply.record
+    # Reversed, so that a model that is asked twice shows the progress of its earlier reply.
+    jobs = {
+        other.record.model: other.job for other in reversed(replies) if other.job and other.running
+    }
+    terminal.watch(jobs, until=lambda: not reply.running or (record.text and not as_json))
+    failed_without_text = record.error and not record.text
+    if not as_json and not failed_without_text:
+        _print_as_it_is_written(reply)
+    for remark in wording.remarks(record):
         terminal.note(f"{record.model}: {remark}")
+    if record.error:
+        terminal.note(f"{record.model}: {record.error}")
 
 
-def _fields(record: Record) -> dict[str, Any]:
+def _print_as_it_is_written(reply: Reply) -> None:
+    record = reply.record
+    terminal.show(f"== {record.label} ({wording.ran_on(record)}) ==")
+    if record.reasoning:
+        terminal.note(f"[{tr('Reasoning')}] {record.reasoning}\n")
+    printed = 0
+    while reply.job and not reply.job.wait(POLL_S):
+        new_text = record.text[printed:]
+        terminal.show(new_text, end="")
+        printed += len(new_text)
+    terminal.show(record.text[printed:])
+    terminal.show(f"-- {wording.facts_line(record)}\n")
+
+
+def _json_fields(record: Record) -> dict[str, Any]:
+    """Returns a reply as --json prints it. docs/command.md promises these fields."""
     return {
         "model": record.model,
         "backend": record.backend,

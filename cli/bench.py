@@ -77,21 +77,24 @@ def bench(
 ) -> None:
     """Measure latency and throughput, and store the run."""
     typed = {"input_tokens": input_tokens, "output_tokens": output_tokens, "users": users}
-    grid, limits = _grid(preset, typed, rounds), _limits(max_wait, min_speed)
-    limits = replace(limits, answer_s=max_answer if 0 < max_answer < math.inf else None)
+    grid = _grid(preset, typed, rounds)
+    limits = _limits(max_wait, min_speed, max_answer)
     plan = Plan(tuple(models), grid, parse_assignments(assignments or []), raise_limits, seed)
     for file in files or []:
         require_writable(file, EXPORTS)
     with terminal.workspace_for(catalog) as workspace:
-        listed = workspace.catalog()
-        run = _run(workspace, _agreed(plan, listed), listed)
+        loaded_catalog = workspace.catalog()
+        plan = _with_shortfalls_settled(plan, loaded_catalog)
+        run = _run(workspace, plan, loaded_catalog)
     if as_json:
         terminal.show_json(exports.run_summary(run, limits))
     else:
         _show(run, limits)
-    for remark in filter(None, [*cautions(series_of(run)), run.problem]):
-        terminal.note(remark)
-    write_exports(files or [], lambda suffix: _export(suffix, run, limits, listed))
+    for caution in cautions(series_of(run)):
+        terminal.note(caution)
+    if run.problem:
+        terminal.note(run.problem)
+    write_exports(files or [], lambda suffix: _export(suffix, run, limits, loaded_catalog))
     if run.status == "cancelled":
         raise typer.Exit(terminal.INTERRUPTED)
     if run.status == "failed" or any(cell.errors for cell in cells_of(run)):
@@ -99,26 +102,32 @@ def bench(
 
 
 def _grid(preset: str | None, typed: dict[str, list[str] | None], rounds: int | None) -> Grid:
-    if preset is None:
-        base = DEFAULT_GRID
-    elif known := PRESETS.get("-".join(preset.lower().replace("_", " ").split())):
-        base = known.grid
-    else:
+    """Returns the preset's grid or the default one, with the axes and rounds that were typed."""
+    base = DEFAULT_GRID if preset is None else _preset_grid(preset)
+    axes = {name: AXES[name].parse(",".join(texts)) for name, texts in typed.items() if texts}
+    return replace(base, **axes, rounds=base.rounds if rounds is None else rounds)
+
+
+def _preset_grid(name: str) -> Grid:
+    """Finds a preset by its name in any case, with spaces or underscores for its hyphens."""
+    key = "-".join(name.lower().replace("_", " ").split())
+    if key not in PRESETS:
         raise UserError(
-            "“{name}” is not a preset. Use one of: {known}.", name=preset, known=", ".join(PRESETS)
+            "“{name}” is not a preset. Use one of: {known}.", name=name, known=", ".join(PRESETS)
         )
-    lists = {key: AXES[key].parse(",".join(texts)) for key, texts in typed.items() if texts}
-    return replace(base, **lists, rounds=base.rounds if rounds is None else rounds)
+    return PRESETS[key].grid
 
 
-def _limits(max_wait: float, min_speed: float) -> Limits:
+def _limits(max_wait: float, min_speed: float, max_answer: float) -> Limits:
     if not (0 < max_wait < math.inf and 0 <= min_speed < math.inf):
         raise UserError("--max-wait must be a number above 0, and --min-speed 0 or more.")
-    return Limits(max_wait, min_speed)
+    return Limits(max_wait, min_speed, max_answer if 0 < max_answer < math.inf else None)
 
 
-def _agreed(plan: Plan, catalog: Catalog) -> Plan:
-    shortfalls, interactive = plan.shortfalls(catalog), sys.stdin.isatty() and sys.stderr.isatty()
+def _with_shortfalls_settled(plan: Plan, catalog: Catalog) -> Plan:
+    """Names the settings that are too low for the grid, and asks a terminal about raising them."""
+    shortfalls = plan.shortfalls(catalog)
+    interactive = sys.stdin.isatty() and sys.stderr.isatty()
     if not (interactive or plan.raise_limits):
         plan.entries(catalog)  # Refuses too small a context, in one message.
     for shortfall in shortfalls:
@@ -134,29 +143,36 @@ def _agreed(plan: Plan, catalog: Catalog) -> Plan:
 
 
 def _run(workspace: Workspace, plan: Plan, catalog: Catalog) -> SpeedTest:
-    tests, seconds = workspace.speed_tests, 0.0
+    """Says how long the test will take, and runs it to its end."""
+    tests = workspace.speed_tests
+    seconds = 0.0
     for entry in plan.entries(catalog):
-        seen = workspace.registry.preview(entry, Job())
-        seconds += tests.estimate(entry, plan.grid, seen).seconds(plan.grid)
+        preview = workspace.registry.preview(entry, Job())
+        seconds += tests.estimate(entry, plan.grid, preview).seconds(plan.grid)
     takes = tr("Takes about {time}.", time=duration_text(seconds))
     terminal.note(f"{plan.grid.describe()} {takes}")
     return terminal.run_to_end("bench", workspace, tests.prepare(plan, catalog))
 
 
 def _show(run: SpeedTest, limits: Limits) -> None:
-    if not (series := series_of(run)):
+    """Prints the table of all figures, and the findings at the lightest workload."""
+    all_series = series_of(run)
+    if not all_series:
         return
-    focus = plainest(series)
-    terminal.show(table_text(table(series, limits), narrow=True), end="\n\n")
+    focus = plainest(all_series)
+    terminal.show(table_text(table(all_series, limits), narrow=True), end="\n\n")
     terminal.show(f"{footnote()} {limits_text(limits)}\n")
-    if sentences := findings(series, focus, limits):
+    sentences = findings(all_series, focus, limits)
+    if sentences:
         terminal.show(tr("At {workload}:", workload=workload_text(focus)))
         terminal.show("\n".join(f"- {sentence}" for sentence in sentences))
 
 
 def _export(suffix: str, run: SpeedTest, limits: Limits, catalog: Catalog) -> bytes:
     if suffix == ".html":
-        from ui.speed.report import report  # Late: no other command needs Plotly.
+        from ui.speed.report import report  # Imported late, as no other command needs Plotly.
 
         return report(run, limits, list(catalog.models))
-    return (exports.run_csv if suffix == ".csv" else exports.run_json)(run, limits)
+    if suffix == ".csv":
+        return exports.run_csv(run, limits)
+    return exports.run_json(run, limits)

@@ -14,10 +14,13 @@ from common.i18n import tr
 from common.jobs import Job
 from common.units import size_text
 from compare.alternatives import settings_text
-from compare.tuning import stages, workloads
-from compare.tuning.outcome import Outcome, table
+from compare.tuning import findings, workloads
+from compare.tuning.outcome import Outcome
+from compare.tuning.outlook import outlook
 from compare.tuning.plan import GOALS, MANY_USERS, TuningPlan
-from compare.tuning.run import TuningRun, can_go_on
+from compare.tuning.run import TuningRun, can_resume
+from compare.tuning.summary import summary
+from compare.tuning.workloads import Lengths
 from files.questions.reading import read_file
 from manage import tuning
 from manage.workspace import Workspace
@@ -55,54 +58,73 @@ def tune(
     """Search for the engine and settings that suit a model on this machine."""
     with terminal.workspace_for(catalog) as workspace:
         entry = workspace.catalog().entry(model)
-        lengths = workloads.PRESETS["chat"][1]
+        usual = workloads.PRESETS["chat"].lengths
         if questions:
-            lengths = workloads.of_questions(read_file(questions, {}), entry.system_prompt)
-        typed = zip(lengths._fields, (input_tokens, output_tokens, shared_tokens), strict=True)
+            usual = workloads.of_questions(read_file(questions, {}), entry.system_prompt)
+        lengths = Lengths(
+            usual.input_tokens if input_tokens is None else input_tokens,
+            usual.output_tokens if output_tokens is None else output_tokens,
+            usual.shared_tokens if shared_tokens is None else shared_tokens,
+        )
+        if users is None:
+            users = MANY_USERS if goal == "users" else 1
         plan = TuningPlan(
             entry.id,
             goal,
-            users=(MANY_USERS if goal == "users" else 1) if users is None else users,
+            users=users,
             minutes=minutes,
             bits=bits,
             max_memory_gb=max_memory,
-            **lengths._asdict() | {name: value for name, value in typed if value is not None},
+            **lengths._asdict(),
         )
-        outcome = Outcome(terminal.run_to_end("tune", workspace, _run_for(workspace, entry, plan)))
+        run = _resumed_run(workspace, entry, plan) or _new_run(workspace, entry, plan)
+        outcome = Outcome(terminal.run_to_end("tune", workspace, run))
         _show(outcome, as_json)
         if outcome.run.status == "finished":
             _act_on(outcome, workspace, apply, free)
-    statuses = {"finished": 0, "cancelled": terminal.INTERRUPTED}
-    raise typer.Exit(statuses.get(outcome.run.status, terminal.MODEL_FAILED))
+    exit_statuses = {"finished": 0, "cancelled": terminal.INTERRUPTED}
+    raise typer.Exit(exit_statuses.get(outcome.run.status, terminal.MODEL_FAILED))
 
 
-def _run_for(workspace: Workspace, entry: Entry, plan: TuningPlan) -> TuningRun:
+def _resumed_run(workspace: Workspace, entry: Entry, plan: TuningPlan) -> TuningRun | None:
+    """Goes on with the model's latest tuning, if that was this very call and broke off."""
     tests = workspace.speed_tests
-    for last in tests.store.tunings(1, model=entry.id):
-        same = last.owner == AT_THE_MACHINE.id and TuningPlan.from_json(last.plan) == plan
-        if same and can_go_on(last, entry) and (stored := tests.store.get(last.id)):
-            terminal.note(tr("Rounds kept from before: {count}.", count=len(stored.rounds)))
-            return TuningRun.resumed(tests, entry, stored, AT_THE_MACHINE)
-    run, preview = TuningRun.new(tests, entry, plan, AT_THE_MACHINE.id), workspace.registry.preview
-    current = preview(entry, Job()).variant
-    if ahead := stages.outlook(current, plan, lambda variant: preview(variant.entry, Job())):
-        terminal.note(ahead.describe())
+    listed = tests.store.tunings(limit=1, model=entry.id)
+    latest = tests.store.get_tuning(listed[0].id) if listed else None
+    if latest is None or latest.owner != AT_THE_MACHINE.id:
+        return None
+    if TuningPlan.of(latest) != plan or not can_resume(latest, entry):
+        return None
+    terminal.note(tr("Rounds kept from before: {count}.", count=len(latest.rounds)))
+    return TuningRun.resumed(tests, entry, latest, AT_THE_MACHINE)
+
+
+def _new_run(workspace: Workspace, entry: Entry, plan: TuningPlan) -> TuningRun:
+    """Prepares a new tuning, and says what it will take."""
+    run = TuningRun.new(workspace.speed_tests, entry, plan, AT_THE_MACHINE.id)
+    registry = workspace.registry
+    current = registry.preview(entry, Job()).variant
+    expected = outlook(current, plan, lambda variant: registry.preview(variant.entry, Job()))
+    if expected:
+        terminal.note(expected.describe())
     return run
 
 
 def _show(outcome: Outcome, as_json: bool) -> None:
     if as_json:
-        terminal.show_json(outcome.to_json())
+        terminal.show_json(summary(outcome).model_dump(mode="json"))
     else:
-        terminal.show(f"{table_text(table(outcome))}\n" if outcome.tried else "")
-        terminal.show(outcome.sentence())
-        if better := outcome.better:
-            terminal.show(settings_text(better.facts["backend"], better.facts["engine"]))
-    for caution in outcome.cautions():
+        terminal.show(f"{table_text(findings.table(outcome))}\n" if outcome.results else "")
+        terminal.show(findings.sentence(outcome))
+        if outcome.better:
+            variant = outcome.better.variant
+            terminal.show(settings_text(variant.backend, variant.engine))
+    for caution in findings.cautions(outcome):
         terminal.note(caution)
 
 
 def _act_on(outcome: Outcome, workspace: Workspace, apply: bool, free: bool) -> None:
+    """Carries out --apply and --free. Without --free, it says how much could be freed."""
     if outcome.better and apply:
         workspace.catalog_store.edit(tuning.edits_for(outcome, workspace.catalog(), AT_THE_MACHINE))
         terminal.note(
@@ -111,7 +133,9 @@ def _act_on(outcome: Outcome, workspace: Workspace, apply: bool, free: bool) -> 
     if free:
         freed = tuning.free_losers(outcome, workspace, AT_THE_MACHINE)
         terminal.note(tr("Freed {size}.", size=size_text(freed)))
-    elif size := sum(one.size for one in tuning.losers_files(outcome, workspace.catalog())):
+        return
+    size = tuning.losers_size(outcome, workspace.catalog())
+    if size:
         terminal.note(
             tr(
                 "The copies that lost take {size}. History, Tuning on the dashboard can free them.",

@@ -1,4 +1,4 @@
-"""The other ways to run a model's weights, which tuning and the verdict both try."""
+"""The other ways to run a model's weights, which tuning and an evaluation's search both try."""
 
 from typing import Any
 
@@ -8,48 +8,59 @@ from catalog.overrides import with_overrides
 from catalog.precisions import PRECISIONS, UNQUANTISED
 from catalog.schema import Entry
 from common.i18n import tr
-from compare.variants import label_at
+from compare.variants import with_precision
 
-Changes = dict[str, Any]  # Settings by bare name.
+Changes = dict[str, Any]  # New values for an entry's settings, by the settings' bare names.
 TUNED = ("backend", "precision", "threads", "max_batch", "speculation")
 
 
 def bits_of(precision: str | None) -> int:
-    """16 stands for the original's, whether it has 16 or 32."""
+    """Returns the bits that a weight keeps. 16 stands for unquantised, even if that is 32."""
     if precision is None or precision in UNQUANTISED:
         return 16
-    return 8 if precision in PRECISIONS and PRECISIONS[precision].width > 1 else 4
+    if precision in PRECISIONS and PRECISIONS[precision].width > 1:
+        return 8
+    return 4
 
 
 def changed(entry: Entry, changes: Changes) -> Variant:
+    """Returns the variant that the entry becomes with these changes."""
     return Variant.of(with_overrides(entry, changes, backend_rules()))
 
 
-def engines_for(own: Variant) -> list[Changes]:
-    """Every other engine and precision that is worth trying, the most faithful first."""
-    if own.entry.ready_made or not own.kind.local or own.entry.engine.device != "cpu":
+def engines_for(current: Variant) -> list[Changes]:
+    """Lists every other backend and precision that is worth trying, the most faithful first."""
+    entry = current.entry
+    if entry.ready_made or not current.kind.local or entry.engine.device != "cpu":
         return []
-    found, form = [], own.entry.generation.form
-    for name, kind in BACKENDS.items():
-        if form and form not in kind.honours:  # It would refuse to answer.
+    form = entry.generation.form
+    alternatives: list[Changes] = []
+    for backend, kind in BACKENDS.items():
+        would_refuse_the_form = form and form not in kind.honours
+        if would_refuse_the_form or kind.slow or not kind.precisions:
             continue
-        for asked in kind.offered or ("auto",) if kind.precisions and not kind.slow else ():
-            precision = changed(own.entry, {"backend": name, "precision": asked}).precision
-            if (name, precision) != (own.backend, own.precision):
-                found.append({"backend": name, "precision": precision})
-    return sorted(found, key=lambda changes: list(PRECISIONS).index(str(changes["precision"])))
+        for offered in kind.offered or ("auto",):
+            precision = changed(entry, {"backend": backend, "precision": offered}).precision
+            if (backend, precision) != (current.backend, current.precision):
+                alternatives.append({"backend": backend, "precision": precision})
+    most_faithful_first = list(PRECISIONS)
+    return sorted(alternatives, key=lambda changes: most_faithful_first.index(changes["precision"]))
 
 
 def label_for(entry: Entry, changes: Changes) -> str:
-    """The engine is named where the precision does not tell it."""
+    """Names the entry with these changes, as in "SmolLM2, 8-bit (threads=2)"."""
     precision = changes.get("precision")
-    named = {key: value for key, value in changes.items() if key not in ("backend", "precision")}
-    notes = [changes["backend"]] if "backend" in changes and bits_of(precision) == 16 else []
-    notes += [f"{key}={value}" for key, value in named.items()]
-    name = label_at(entry, precision)
+    notes = []
+    if "backend" in changes and bits_of(precision) == 16:  # A quantised one implies its backend.
+        notes.append(changes["backend"])
+    for setting, value in changes.items():
+        if setting not in ("backend", "precision"):
+            notes.append(f"{setting}={value}")
+    name = with_precision(entry.name, precision)
     return tr("{model} ({notes})", model=name, notes=", ".join(notes)) if notes else name
 
 
 def settings_text(backend: str, engine: dict[str, Any]) -> str:
+    """Lists the settings that a user needs in order to run a variant, as KEY=VALUE."""
     values = {"backend": backend, **engine}
     return ", ".join(f"{key}={values[key]}" for key in (*TUNED, "context_length") if key in values)

@@ -16,7 +16,6 @@ from common.i18n import tr
 from compare import metrics, wording
 from compare.chat.turns import turns_from
 from compare.speed.cells import Limits, cells_of
-from compare.variants import model_of
 from compare.votes.casting import is_whole
 from history.conversations import StoredConversation
 from history.records import Record
@@ -25,13 +24,13 @@ from history.speed_tests import SpeedTest
 # Where a spreadsheet splits at semicolons or tabs, the quotes round a cell no longer hold, and a
 # cell may also begin after one of those or a line break. There, "- milk" in a list is left alone:
 # without a bracket or a bar it can call no function and no program.
-_RUNS = re.compile(
+_START_OF_A_FORMULA = re.compile(
     r"""^(?=[\s"]*+[=+\-@＝＋－＠])
     | (?<=[;\t\r\n])(?=(?:[^\S\t\r\n]|")*+
         (?:[=@＝＠]|[+\-＋－](?!\ [^;\t\r\n(|（]*+(?![(|（]))))""",
     re.VERBOSE,
 )
-ALWAYS_NAMED = ("temperature", "top_p", "max_new_tokens")
+ALWAYS_NAMED = ("temperature", "top_p", "max_new_tokens")  # Even at their defaults.
 
 
 def as_json(content: object) -> bytes:
@@ -39,106 +38,141 @@ def as_json(content: object) -> bytes:
 
 
 def as_csv(rows: list[dict[str, Any]]) -> bytes:
-    return csv_of(map(inert, row) for row in [*rows[:1], *map(dict.values, rows)])
+    """Writes rows under a header of their keys, with no cell that a spreadsheet would run."""
+    if not rows:
+        return csv_of([])
+    header = list(rows[0])
+    lines = [header, *(row.values() for row in rows)]
+    return csv_of(map(inert, line) for line in lines)
 
 
 def csv_of(rows: Iterable[Iterable[object]], delimiter: str = ",") -> bytes:
-    """With a byte-order mark, without which Excel misreads Chinese."""
+    """Writes the cells as they are, after a byte-order mark, or Excel would misread Chinese."""
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows(rows)
     return text.getvalue().encode("utf-8-sig")
 
 
 def inert(value: object) -> object:
-    """An apostrophe keeps a spreadsheet from running text."""
-    return _RUNS.sub("'", value) if isinstance(value, str) else value
+    """Puts an apostrophe before any text that a spreadsheet would run as a formula."""
+    return _START_OF_A_FORMULA.sub("'", value) if isinstance(value, str) else value
 
 
-def _moment(timestamp: float) -> str:
+def iso_time(timestamp: float) -> str:
     return datetime.fromtimestamp(timestamp, UTC).isoformat(timespec="seconds")
 
 
-def _request(record: Record) -> dict[str, Any]:
-    fields = vars(record) | {"error": record.error and str(record.error)}
-    readable = {"notices": list(map(str, record.notices)), "created_at": _moment(record.created_at)}
-    return fields | readable | metrics.of(record)
+def record_fields(record: Record) -> dict[str, Any]:
+    """Returns all that is stored of a request, with its messages as text, and its metrics."""
+    readable = {
+        "created_at": iso_time(record.created_at),
+        "error": str(record.error) if record.error else None,
+        "notices": [str(notice) for notice in record.notices],
+    }
+    return vars(record) | readable | metrics.of(record)
 
 
 def run_summary(run: SpeedTest, limits: Limits) -> dict[str, Any]:
-    """What `abreast bench --json` prints."""
+    """Returns what `abreast bench --json` prints. docs/command.md promises these fields."""
     return {
         "run_id": run.id,
-        "created_at": _moment(run.created_at),
+        "created_at": iso_time(run.created_at),
         "status": run.status,
         "machine": run.machine,
         "versions": run.versions,
         "plan": run.plan,
-        "models": run.models,
+        "models": {
+            variant_id: variant.model_dump(mode="json")
+            for variant_id, variant in run.models.items()
+        },
         "limits": asdict(limits),
         "rows": [cell.row(limits) for cell in cells_of(run)],
     }
 
 
 def run_json(run: SpeedTest, limits: Limits) -> bytes:
+    """Writes the summary, and every request of every round."""
     rounds = [
         {
-            "model": model_of(one.variant),
-            "variant": one.variant,
-            **one.workload._asdict(),
-            "other_load_cores": one.other_load,
-            "requests": list(map(_request, one.records)),
+            "model": run.models[round_.variant].model,
+            "variant": round_.variant,
+            **round_.workload._asdict(),
+            "other_load_cores": round_.other_load,
+            "requests": [record_fields(record) for record in round_.records],
         }
-        for one in run.rounds
+        for round_ in run.rounds
     ]
     return as_json(run_summary(run, limits) | {"rounds": rounds})
 
 
 def run_csv(run: SpeedTest, limits: Limits) -> bytes:
-    rows = (cell.row(limits) for cell in cells_of(run))
-    return as_csv([{"label": run.models[row.pop("variant")]["label"], **row} for row in rows])
+    """Writes the summary's rows, with each variant's label in place of its id."""
+    rows = []
+    for cell in cells_of(run):
+        row = {"label": run.models[cell.variant].label, **cell.row(limits)}
+        del row["variant"]
+        rows.append(row)
+    return as_csv(rows)
 
 
 def conversation_json(stored: StoredConversation, records: Iterable[Record]) -> bytes:
-    moments = {"created_at": _moment(stored.created_at), "updated_at": _moment(stored.updated_at)}
-    return as_json(asdict(stored) | moments | {"replies": list(map(_request, records))})
-
-
-def _origin(reply: Record, column: int, stands: bool) -> str:
-    """Its column, the settings that shaped it, and whether the conversation went on from it."""
-    parts = [tr("Column {number}", number=column)]
-    for key in filter(reply.settings.__contains__, ("precision", *Generation.model_fields)):
-        value = reply.settings[key]
-        if key not in reply.ignored and (
-            key in ALWAYS_NAMED or value not in (FIELDS[key].default, [])
-        ):
-            parts.append(f"{label_of(key)} = {value_text(key, value)}")
-    replaced = tr("replaced by a retry") if is_whole(reply) else tr("not used, as it is not whole")
-    return f"[{' · '.join(parts if stands else [*parts, replaced])}]"
+    """Writes the conversation, with all that is stored of each reply."""
+    times = {"created_at": iso_time(stored.created_at), "updated_at": iso_time(stored.updated_at)}
+    replies = [record_fields(record) for record in records]
+    return as_json(asdict(stored) | times | {"replies": replies})
 
 
 def conversation_text(stored: StoredConversation, records: Iterable[Record]) -> bytes:
-    """Plain text, so that no viewer acts on anything that a model wrote."""
-    parts = [f"{stored.title}\n{_moment(stored.created_at)}"]
-    if stored.system_prompt:
-        parts.append(f"== {tr('System prompt')} ==\n{stored.system_prompt}")
+    """Writes the conversation as plain text, so that no viewer acts on what a model wrote."""
     records = list(records)
-    columns = list(
-        dict.fromkeys([*(one["id"] for one in stored.columns), *(r.column_id for r in records)])
-    )
-    standing = {r.record.id for t in turns_from(stored, records, {}) for r in t.replies.values()}
-    for _, turn in groupby(records, key=lambda record: record.turn):
-        replies = list(turn)
-        parts.append(f"== {tr('You')} ==\n{replies[0].prompt}")
+    column_numbers = _column_numbers(stored, records)
+    turns = turns_from(stored, records, blind={})
+    ids_in_use = {reply.record.id for turn in turns for reply in turn.replies.values()}
+    paragraphs = [f"{stored.title}\n{iso_time(stored.created_at)}"]
+    if stored.system_prompt:
+        paragraphs.append(f"== {tr('System prompt')} ==\n{stored.system_prompt}")
+    for _, records_of_turn in groupby(records, key=lambda record: record.turn):
+        replies = list(records_of_turn)
+        paragraphs.append(f"== {tr('You')} ==\n{replies[0].prompt}")
         for reply in replies:
-            facts = " · ".join(fact.text for fact in wording.facts(reply))
-            lines = [
-                f"== {reply.label} ({wording.ran_on(reply)}) ==",
-                reply.reasoning and f"[{tr('Reasoning')}]\n{reply.reasoning}\n",
-                reply.text,
-                reply.error,
-                f"-- {facts}",
-                reply.column_id
-                and _origin(reply, columns.index(reply.column_id) + 1, reply.id in standing),
-            ]
-            parts.append("\n".join(str(line) for line in lines if line))
-    return ("\n\n".join(parts) + "\n").encode()
+            lines = _reply_lines(reply)
+            if reply.column_id:  # A blind turn's replies have none until their names are shown.
+                number = column_numbers[reply.column_id]
+                lines.append(_column_line(reply, number, is_in_use=reply.id in ids_in_use))
+            paragraphs.append("\n".join(lines))
+    return ("\n\n".join(paragraphs) + "\n").encode()
+
+
+def _column_numbers(stored: StoredConversation, records: list[Record]) -> dict[str, int]:
+    """Numbers the columns from 1, by id. Those that were removed come last."""
+    column_ids = [column["id"] for column in stored.columns]
+    column_ids += [record.column_id for record in records if record.column_id]
+    return {column_id: number for number, column_id in enumerate(dict.fromkeys(column_ids), 1)}
+
+
+def _reply_lines(reply: Record) -> list[str]:
+    lines = [f"== {reply.label} ({wording.ran_on(reply)}) =="]
+    if reply.reasoning:
+        lines.append(f"[{tr('Reasoning')}]\n{reply.reasoning}\n")
+    if reply.text:
+        lines.append(reply.text)
+    if reply.error:
+        lines.append(str(reply.error))
+    lines.append(f"-- {wording.facts_line(reply)}")
+    return lines
+
+
+def _column_line(reply: Record, column_number: int, is_in_use: bool) -> str:
+    """Names a reply's column and the settings that shaped it, and says if it was set aside."""
+    parts = [tr("Column {number}", number=column_number)]
+    for setting in ("precision", *Generation.model_fields):
+        if setting not in reply.settings or setting in reply.ignored:
+            continue
+        value = reply.settings[setting]
+        if setting in ALWAYS_NAMED or value not in (FIELDS[setting].default, []):
+            parts.append(f"{label_of(setting)} = {value_text(setting, value)}")
+    if not is_in_use and is_whole(reply):
+        parts.append(tr("replaced by a retry"))
+    elif not is_in_use:
+        parts.append(tr("not used, as it is not whole"))
+    return f"[{' · '.join(parts)}]"

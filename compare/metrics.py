@@ -3,37 +3,41 @@
 from history.records import Record, Timing
 
 
-def _span(start: float | None, end: float | None) -> float | None:
+def _seconds_between(start: float | None, end: float | None) -> float | None:
     return None if start is None or end is None else end - start
 
 
 def queue_s(record: Record) -> float | None:
-    return _span(record.submitted_at, record.started_at)
+    """Returns the seconds from submitting until the engine began on the request."""
+    return _seconds_between(record.submitted_at, record.started_at)
 
 
 def ttft_s(record: Record | Timing) -> float | None:
-    """From submitting to the first token, queueing included."""
-    return _span(record.submitted_at, record.first_token_at)
+    """Returns the time to first token: the seconds from submitting, queueing included."""
+    return _seconds_between(record.submitted_at, record.first_token_at)
 
 
 def first_answer_s(record: Record) -> float | None:
-    """From submitting to the first token after any reasoning."""
-    return _span(record.submitted_at, record.first_answer_at)
+    """Returns the seconds from submitting to the first token after any reasoning."""
+    return _seconds_between(record.submitted_at, record.first_answer_at)
 
 
 def total_s(record: Record) -> float | None:
-    return _span(record.submitted_at, record.last_token_at)
+    """Returns the seconds from submitting to the last token."""
+    return _seconds_between(record.submitted_at, record.last_token_at)
 
 
 def decode_tokens_per_s(record: Record | Timing) -> float | None:
-    """The pace after the first token, which is the prompt's cost and not the answer's."""
-    writing = _span(record.first_token_at, record.last_token_at)
-    timed = (record.output_tokens or 0) - (record.untimed_tokens or 1)
-    return timed / writing if timed > 0 and record.chunks > 1 and writing else None
+    """Returns the pace of writing after the first token, whose time is the cost of the prompt."""
+    writing_s = _seconds_between(record.first_token_at, record.last_token_at)
+    timed_tokens = (record.output_tokens or 0) - (record.untimed_tokens or 1)
+    if timed_tokens <= 0 or record.chunks <= 1 or not writing_s:
+        return None
+    return timed_tokens / writing_s
 
 
 def of(record: Record) -> dict[str, float | None]:
-    """All of them, under the names that programs know."""
+    """Returns all of the metrics, under the names that they have in JSON."""
     return {
         "ttft_s": ttft_s(record),
         "queue_s": queue_s(record),

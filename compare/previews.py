@@ -1,4 +1,4 @@
-"""What to expect of a model before its first reply, found in the background for pages."""
+"""Previews of models for the pages, which are found in the background so that no page waits."""
 
 import math
 import threading
@@ -12,11 +12,14 @@ from catalog.schema import Entry
 from common import clock
 from common.jobs import Job
 
-FRESH_S, LISTED_FRESH_S = 30, 3600
+# How old a preview may be before it is found anew. In a list of all models it is kept for longer,
+# as finding so many would disturb timings.
+FRESH_S = 30
+LISTED_FRESH_S = 3600
 
 
 class Readiness(IntEnum):
-    """The more promising first."""
+    """How near a model is to answering. The more promising sort first."""
 
     READY = 0
     TO_DOWNLOAD = 1
@@ -27,65 +30,85 @@ class Readiness(IntEnum):
 
 @dataclass
 class _Inquiry:
+    """A job that finds one entry's preview."""
+
     weights: str
     job: Job
     asked_at: float
-    preview: Preview | None
+    preview: Preview | None  # Until the job ends, that of the inquiry before it.
+
+    def is_outdated(self, fresh_s: float) -> bool:
+        return self.job.finished and clock.now() - self.asked_at > fresh_s
 
 
-def _weights(entry: Entry) -> str:
+def _weights_of(entry: Entry) -> str:
+    """Returns a text that is equal for entries with the same weights."""
     return entry.model_dump_json(include={"source", "gguf", "revision", "adapter", "url"})
 
 
 class Previews:
     def __init__(self, registry: Registry) -> None:
+        self.asked = 0  # How many inquiries were ever started.
         self._registry = registry
         self._lock = threading.Lock()
-        self.asked = 0
-        self._inquiries: dict[tuple[str, ...], _Inquiry] = {}
+        self._inquiries: dict[tuple[str, ...], _Inquiry] = {}  # The latest, by load keys.
 
     def get(self, entry: Entry, fresh_s: float = FRESH_S) -> Preview | None:
-        """The latest known, at once. None until the first answer, which may take a hub seconds."""
-        with self._lock:
-            known = self._inquiries.get(key := load_keys(entry))
-            if not known or (known.job.finished and clock.now() - known.asked_at > fresh_s):
-                meanwhile = known.preview if known else None
-                inquiry = _Inquiry(_weights(entry), Job(), clock.now(), meanwhile)
-                self.asked += 1
-                inquiry.job.start(lambda _: self._inquire(entry, inquiry))
-                known = self._inquiries[key] = inquiry
-            return known.preview
+        """Returns the latest preview at once, and starts finding a new one if that is too old.
 
-    def readiness(self, entry: Entry) -> Readiness:
-        """For lists of all models. It seldom asks again, as that would disturb timings."""
-        if self._registry.loaded(entry):
-            return Readiness.READY
-        if (seen := self.get(entry, fresh_s=LISTED_FRESH_S)) is None:
-            return Readiness.UNKNOWN
-        if seen.problem:
-            return Readiness.TOO_LARGE if seen.inspected else Readiness.UNREACHABLE
-        return Readiness.TO_DOWNLOAD if seen.footprint.download else Readiness.READY
+        It is None until the first has been found, which may take a hub some seconds.
+        """
+        key = load_keys(entry)
+        with self._lock:
+            latest = self._inquiries.get(key)
+            if latest is None or latest.is_outdated(fresh_s):
+                latest = self._start_inquiry(entry, meanwhile=latest.preview if latest else None)
+                self._inquiries[key] = latest
+            return latest.preview
 
     def inspected(self, entry: Entry) -> Preview | None:
-        """None also where the model's files cannot be read."""
-        return seen if (seen := self.get(entry)) and seen.inspected else None
+        """Returns what `get` does, but None if the model's files could not be read."""
+        preview = self.get(entry)
+        return preview if preview and preview.inspected else None
+
+    def known(self, entry: Entry) -> Preview | None:
+        """Returns any preview of these weights, whatever its settings, and starts no inquiry."""
+        weights = _weights_of(entry)
+        with self._lock:
+            for inquiry in self._inquiries.values():
+                if inquiry.weights == weights and inquiry.preview and inquiry.preview.inspected:
+                    return inquiry.preview
+        return None
+
+    def readiness(self, entry: Entry) -> Readiness:
+        """Sums up the entry's preview, for a list of all models."""
+        if self._registry.loaded(entry):
+            return Readiness.READY
+        preview = self.get(entry, fresh_s=LISTED_FRESH_S)
+        if preview is None:
+            return Readiness.UNKNOWN
+        if preview.problem:
+            return Readiness.TOO_LARGE if preview.inspected else Readiness.UNREACHABLE
+        return Readiness.TO_DOWNLOAD if preview.footprint.download else Readiness.READY
 
     def refresh(self) -> None:
-        """Something on disk has changed. What is known stands until the new answers come."""
+        """Marks all previews as old, after a change on disk. Each stands until it is found anew."""
         with self._lock:
             for inquiry in self._inquiries.values():
                 inquiry.asked_at = -math.inf
 
-    def known(self, entry: Entry) -> Preview | None:
-        """Of these weights, with whatever engine settings. It asks nobody."""
-        with self._lock:
-            alike = (i.preview for i in self._inquiries.values() if i.weights == _weights(entry))
-            return next((seen for seen in alike if seen and seen.inspected), None)
-
     def answered(self) -> int:
-        """How many of those `asked`."""
+        """Counts the inquiries that have ended, of all that were `asked`."""
         with self._lock:
-            return self.asked - sum(not known.job.finished for known in self._inquiries.values())
+            running = sum(not inquiry.job.finished for inquiry in self._inquiries.values())
+            return self.asked - running
 
-    def _inquire(self, entry: Entry, inquiry: _Inquiry) -> None:
-        inquiry.preview = self._registry.preview(entry, inquiry.job)
+    def _start_inquiry(self, entry: Entry, meanwhile: Preview | None) -> _Inquiry:
+        inquiry = _Inquiry(_weights_of(entry), Job(), clock.now(), meanwhile)
+
+        def find_preview(job: Job) -> None:
+            inquiry.preview = self._registry.preview(entry, job)
+
+        self.asked += 1
+        inquiry.job.start(find_preview)
+        return inquiry

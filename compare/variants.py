@@ -1,42 +1,68 @@
-"""Telling apart the variants in one run. A model's first variant has the model's own id."""
+"""Ids and labels that tell apart the variants in one run."""
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from backends.variant import Variant
 from catalog.precisions import precision_name
 from catalog.schema import Entry
 from common.i18n import tr
 
-NUMBER_SIGN = "#"  # No model's id holds one.
+NUMBER_SIGN = "#"  # No model's id holds one, so a variant's id is never that of another model.
 
 
 def model_of(variant_id: str) -> str:
     return variant_id.partition(NUMBER_SIGN)[0]
 
 
-def label_at(entry: Entry, precision: str | None) -> str:
-    if precision in (None, "auto"):
-        return entry.name
-    return tr("{model}, {precision}", model=entry.name, precision=precision_name(precision))
+def variant_id_for(model: str, number: int) -> str:
+    """Returns the id of a model's nth variant in a run. The first has the model's own id."""
+    return model if number == 1 else f"{model}{NUMBER_SIGN}{number}"
+
+
+def with_precision(name: str, precision: str | None) -> str:
+    """Adds the precision to a model's name, as in "SmolLM2, 8-bit", if one was chosen."""
+    if precision is None or precision == "auto":
+        return name
+    return tr("{model}, {precision}", model=name, precision=precision_name(precision))
+
+
+def label_at(entry: Entry, precision: str | None) -> str:  # SHIM
+    return with_precision(entry.name, precision)
 
 
 def labelled(variants: Sequence[Variant]) -> dict[str, str]:
-    """Their labels, by id. Each names the settings in which its model's variants differ."""
-    found, seen = {}, Counter[str]()
+    """Gives each variant an id and a label, and returns the labels by id, in the same order."""
+    labels = {}
+    count_by_model = Counter[str]()
     for variant in variants:
-        entry = variant.entry
-        # What one backend alone reads, such as the device, is no difference between them.
-        alike = (other for other in variants if other.entry.id == entry.id)
-        siblings = [one.entry.engine.model_dump(mode="json") | one.settings() for one in alike]
-        differing = {
-            key: value
-            for key, value in variant.settings().items()
-            if any(other.get(key) != value for other in siblings)
-        }
-        name = label_at(entry, differing.pop("precision", None))
-        notes = [v if k == "backend" else f"{k}={v!s:.24}" for k, v in differing.items()]
-        seen[entry.id] += 1
-        number = f"{NUMBER_SIGN}{seen[entry.id]}" if seen[entry.id] > 1 else ""
-        found[entry.id + number] = f"{name} ({', '.join(notes)})" if notes else name
-    return found
+        model = variant.entry.id
+        count_by_model[model] += 1
+        siblings = [other for other in variants if other.entry.id == model]
+        labels[variant_id_for(model, count_by_model[model])] = _label(variant, siblings)
+    return labels
+
+
+def _label(variant: Variant, siblings: Sequence[Variant]) -> str:
+    """Names the model, and the settings in which its variants differ."""
+    differing = _differing_settings(variant, siblings)
+    name = with_precision(variant.entry.name, differing.pop("precision", None))
+    notes = [
+        value if setting == "backend" else f"{setting}={value!s:.24}"
+        for setting, value in differing.items()
+    ]
+    return f"{name} ({', '.join(notes)})" if notes else name
+
+
+def _differing_settings(variant: Variant, siblings: Sequence[Variant]) -> dict[str, Any]:
+    # A setting that only one backend reads, such as the device, is no difference between them.
+    # So what a sibling's backend leaves out is filled in from its entry.
+    siblings_settings = [
+        sibling.entry.engine.model_dump(mode="json") | sibling.settings() for sibling in siblings
+    ]
+    return {
+        setting: value
+        for setting, value in variant.settings().items()
+        if any(settings.get(setting) != value for settings in siblings_settings)
+    }

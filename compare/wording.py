@@ -17,7 +17,7 @@ from history.speed_tests import SpeedTest, Workload
 from weights.stored import Agreement
 
 INTERRUPTED = msg("Abreast was closed during this reply. Retry it, or go on with a new prompt.")
-ENDINGS = {
+ENDINGS = {  # By finish reason: what it is called, and what it means.
     "stop": (msg("Finished"), msg("The model ended its answer, or reached a stop text.")),
     "length": (
         msg("Reached the length limit"),
@@ -28,7 +28,7 @@ ENDINGS = {
     "error": (msg("Failed"), msg("Something went wrong. The message says what to do.")),
 }
 
-UNFINISHED_RUNS = {
+UNFINISHED_RUNS = {  # By status.
     "running": msg("Still running."),
     "cancelled": msg("Cancelled. The finished rounds are kept."),
     "interrupted": msg("Abreast was closed during this test. The finished rounds are kept."),
@@ -38,8 +38,15 @@ UNFINISHED_RUNS = {
 
 @dataclass(frozen=True)
 class Fact:
+    """One short statement under a reply, with the explanation that its tooltip gives."""
+
     text: str
     explanation: str
+
+
+def figure_text(value: float | None, decimals: int) -> str:
+    """Formats a figure for a table, with a dash for one that was not measured."""
+    return "–" if value is None else f"{value:.{decimals}f}"
 
 
 def seconds_text(seconds: float) -> str:
@@ -47,7 +54,7 @@ def seconds_text(seconds: float) -> str:
 
 
 def duration_text(seconds: float) -> Message:
-    """Rounded, as it is for estimates."""
+    """Formats an estimated time, rounded so that it does not look exact."""
     if seconds < 88:
         return msg("{number} s", number=max(5, round(seconds / 5) * 5))
     if seconds < 90 * 60:
@@ -60,8 +67,12 @@ def users_text(users: int) -> Message:
 
 
 def workload_text(workload: Workload) -> Message:
-    sent, out, users = workload
-    return msg("{sent} tokens in, {out} out, {users}", sent=sent, out=out, users=users_text(users))
+    return msg(
+        "{sent} tokens in, {out} out, {users}",
+        sent=workload.input_tokens,
+        out=workload.output_tokens,
+        users=users_text(workload.users),
+    )
 
 
 def agreement_text(agreement: Agreement) -> Message:
@@ -74,16 +85,17 @@ def agreement_text(agreement: Agreement) -> Message:
 
 
 def engine_text(backend: str, precision: str | None) -> str:
-    """With the precision, where that changes the answers."""
+    """Names the backend, and the precision too if that changes the answers."""
     if precision and precision not in ("auto", *UNQUANTISED):
         return f"{backend}, {precision_name(precision)}"
     return backend
 
 
 def ran_on(record: Record) -> str:
-    """To stand beside its label, which may name the precision already."""
-    named = record.precision and record.label.endswith(str(precision_name(record.precision)))
-    return engine_text(record.backend, None if named else record.precision)
+    """Names the engine that wrote a reply, without a precision that its label has already."""
+    if record.precision and record.label.endswith(str(precision_name(record.precision))):
+        return record.backend
+    return engine_text(record.backend, record.precision)
 
 
 def moment_text(timestamp: float) -> str:
@@ -91,13 +103,16 @@ def moment_text(timestamp: float) -> str:
 
 
 def run_text(run: SpeedTest) -> str:
-    labels = [model["label"] for model in run.models.values()]
-    comma = "; " if any("," in label for label in labels) else ", "
-    return f"{moment_text(run.created_at)} · {comma.join(labels)}"
+    """Names a speed test by its time and its variants."""
+    labels = [variant.label for variant in run.models.values()]
+    separator = "; " if any("," in label for label in labels) else ", "
+    return f"{moment_text(run.created_at)} · {separator.join(labels)}"
 
 
 def facts(record: Record) -> Iterator[Fact]:
-    if (wait := metrics.ttft_s(record)) is not None:
+    """Yields a reply's timings, token counts and ending, as far as they are known."""
+    wait, pace = metrics.ttft_s(record), metrics.decode_tokens_per_s(record)
+    if wait is not None:
         yield Fact(
             tr("First token after {time}", time=seconds_text(wait)),
             tr(
@@ -105,15 +120,16 @@ def facts(record: Record) -> Iterator[Fact]:
                 "any queueing. Downloading, loading and waiting for its turn do not count."
             ),
         )
-    if (pace := metrics.decode_tokens_per_s(record)) is not None:
+    if pace is not None:
         yield Fact(
             tr("{pace:.1f} tokens/s", pace=pace),
             tr("How fast the answer was written. People read about 5 tokens a second."),
         )
     if record.reasoning:
-        yield _price_of_reasoning(record)
+        yield _cost_of_reasoning(record)
     if record.prompt_tokens is not None or record.output_tokens:
-        sent, out = ("?" if n is None else n for n in (record.prompt_tokens, record.output_tokens))
+        sent = "?" if record.prompt_tokens is None else record.prompt_tokens
+        out = "?" if record.output_tokens is None else record.output_tokens
         yield Fact(
             tr("Tokens: {sent} in, {out} out", sent=sent, out=out),
             tr(
@@ -130,7 +146,8 @@ def facts(record: Record) -> Iterator[Fact]:
             ),
         )
     if record.finish_reason:
-        yield Fact(*map(str, ENDINGS[record.finish_reason]))
+        ending, meaning = ENDINGS[record.finish_reason]
+        yield Fact(str(ending), str(meaning))
     if record.contended:
         yield Fact(
             tr("Contended"),
@@ -138,11 +155,18 @@ def facts(record: Record) -> Iterator[Fact]:
         )
 
 
-def _price_of_reasoning(record: Record) -> Fact:
+def facts_line(record: Record) -> str:
+    """Puts a reply's facts on one line, for where there are no tooltips."""
+    return " · ".join(fact.text for fact in facts(record))
+
+
+def _cost_of_reasoning(record: Record) -> Fact:
+    parts = []
+    if record.reasoning_tokens:
+        parts.append(tr("Reasoning: {count} tokens", count=record.reasoning_tokens))
     wait = metrics.first_answer_s(record)
-    count = record.reasoning_tokens
-    parts = [tr("Reasoning: {count} tokens", count=count)] if count else []
-    parts += [] if wait is None else [tr("Answer began after {time}", time=seconds_text(wait))]
+    if wait is not None:
+        parts.append(tr("Answer began after {time}", time=seconds_text(wait)))
     return Fact(
         " · ".join(parts) or tr("Reasoning"),
         tr("What the reasoning cost. Its tokens count towards the answer length."),
@@ -150,7 +174,7 @@ def _price_of_reasoning(record: Record) -> Fact:
 
 
 def remarks(record: Record) -> Iterator[Message]:
-    """What the user should know about how this reply came about."""
+    """Yields what the user should know about how this reply came about."""
     yield from record.notices
     if record.finish_reason == "interrupted":
         yield INTERRUPTED
@@ -163,7 +187,7 @@ def remarks(record: Record) -> Iterator[Message]:
 
 
 def settings_used(record: Record) -> list[tuple[str, str]]:
-    """As the engine got them, after the checkpoint's values and any cut to fit."""
+    """Lists each setting's name and value as the engine got it, after any cut to fit."""
     rows = []
     for key, value in {"system_prompt": system_prompt_of(record), **record.settings}.items():
         text = value_text(key, value)
@@ -174,11 +198,12 @@ def settings_used(record: Record) -> list[tuple[str, str]]:
 
 
 def about_model(name: str, note: object) -> str:
-    """The note, with the model's name before it unless it is in it."""
+    """Puts the model's name before a note, unless the note names it already."""
     return str(note) if name in str(note) else tr("{model}: {note}", model=name, note=note)
 
 
 def progress_text(progress: Progress) -> str:
+    """Names a job's step, with the sizes if it is moving bytes."""
     if not (progress.in_bytes and progress.total):
         return str(progress.step)
     done, total = size_text(progress.done), size_text(progress.total)

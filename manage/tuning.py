@@ -1,7 +1,6 @@
 """Acting on what a tuning found: saving its settings, and freeing the copies that lost."""
 
 from pathlib import Path
-from typing import Any
 
 from access.roles import User
 from backends.variant import Variant
@@ -16,39 +15,55 @@ from manage.workspace import Workspace
 
 
 def is_applied(outcome: Outcome, catalog: Catalog) -> bool:
-    entry, better = catalog.entry(outcome.plan.model), outcome.better
-    return bool(better and changed(entry, better.changes).load_key == Variant.of(entry).load_key)
+    """Whether the catalogue already runs the model with the better settings."""
+    entry = catalog.entry(outcome.plan.model)
+    if outcome.better is None:
+        return False
+    return changed(entry, outcome.better.variant.changes).load_key == Variant.of(entry).load_key
 
 
 def edits_for(outcome: Outcome, catalog: Catalog, user: User) -> list[Edit]:
-    if not outcome.better:
+    """Returns the edits that put the better settings in the catalogue, if the user may do so."""
+    if outcome.better is None:
         raise UserError("The current settings are already the best found.")
     draft = Draft(catalog.entry(outcome.plan.model).id, user)
-    for name, value in outcome.better.changes.items():
-        draft.change(name, value, catalog)
+    for setting, value in outcome.better.variant.changes.items():
+        draft.change(setting, value, catalog)
     return list(draft.edits.values())
 
 
 def losers_files(outcome: Outcome, catalog: Catalog) -> list[ModelFiles]:
-    """The copies that this tuning made, and that neither its winner nor the catalogue runs on."""
-    if (entry := catalog.models.get(outcome.plan.model)) is None:
+    """Lists the copies that this tuning made, and that neither its winner nor any model runs on."""
+    entry = catalog.models.get(outcome.plan.model)
+    if entry is None:
         return []
-    in_use = [(entry.backend, Variant.of(entry).precision)]
-    in_use += [_engine(one.facts) for one in (outcome.current, outcome.better) if one]
-    lost = (one.facts for one in outcome.tried if _engine(one.facts) not in in_use)
-    made = {Path(folder) for facts in lost for folder in facts.get("made", ())}
+    engines_in_use = {(entry.backend, Variant.of(entry).precision)}
+    for result in (outcome.current, outcome.better):
+        if result:
+            engines_in_use.add((result.variant.backend, result.variant.precision))
+    losers_folders = {
+        Path(folder)
+        for variant in outcome.run.models.values()
+        if (variant.backend, variant.precision) not in engines_in_use
+        for folder in variant.converted_folders
+    }
     return [
-        one
-        for one in model_files(entry, catalog)
-        if one.stored.folder in made and not one.needed_by
+        files
+        for files in model_files(entry, catalog)
+        if files.stored.folder in losers_folders and not files.needed_by
     ]
 
 
-def _engine(facts: dict[str, Any]) -> tuple[str, str | None]:
-    return facts["backend"], facts["engine"].get("precision")
+def losers_size(outcome: Outcome, catalog: Catalog) -> int:
+    """Returns the bytes that `free_losers` would free."""
+    return sum(files.size for files in losers_files(outcome, catalog))
 
 
 def free_losers(outcome: Outcome, workspace: Workspace, user: User) -> int:
-    catalog, manager = workspace.catalog(), workspace.model_manager
-    entry, folders = catalog.entry(outcome.plan.model), losers_files(outcome, catalog)
-    return sum(free_space(entry, catalog, manager, user, one.stored.folder) for one in folders)
+    """Deletes the copies that lost, and returns the bytes that were freed."""
+    catalog = workspace.catalog()
+    entry = catalog.entry(outcome.plan.model)
+    return sum(
+        free_space(entry, catalog, workspace.model_manager, user, files.stored.folder)
+        for files in losers_files(outcome, catalog)
+    )

@@ -10,6 +10,7 @@ from common.i18n import msg
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
 from history.records import Record
+from history.run_variants import MeasuredVariant
 from history.speed_tests import Round, SpeedTest, Workload
 
 
@@ -20,6 +21,11 @@ def run_to_end(workspace, models="a", grid=None, **plan):
     )
     assert test.job.wait(600) and test.job.error is None
     return test.result
+
+
+def variants_in_order(run):
+    """Lists the variant of each round."""
+    return [round_.variant for round_ in run.rounds]
 
 
 def play(scripted, monkeypatch, scripts):
@@ -60,14 +66,19 @@ def made_round(model, workload, wait, pace, failed=0):
 _moments = count(1_700_000_000, 3600)
 
 
-def made_run(rounds, labels=None, **facts):
+def made_run(rounds, labels=None, **fields):
+    """Returns a finished speed test of these rounds, with one variant of each model."""
+    labels = labels or {}
     models = {
-        one.variant: {"label": (labels or {}).get(one.variant, one.variant), "backend": "scripted"}
-        for one in rounds
+        model: MeasuredVariant(model=model, label=labels.get(model, model), backend="scripted")
+        for model in (round_.variant for round_ in rounds)
     }
-    grid = {name: sorted({getattr(r.workload, name) for r in rounds}) for name in Workload._fields}
+    grid = {
+        axis: sorted({getattr(round_.workload, axis) for round_ in rounds})
+        for axis in Workload._fields
+    }
     plan = {"models": list(models), "grid": {**grid, "rounds": 1}}
-    facts = {"machine": {"cpu": "One"}, "versions": {"torch": "2"}, "status": "finished"} | facts
+    fields = {"machine": {"cpu": "One"}, "versions": {"torch": "2"}, "status": "finished"} | fields
     return SpeedTest(
-        "local", plan, models=models, rounds=rounds, created_at=next(_moments), **facts
+        "local", plan, models=models, rounds=rounds, created_at=next(_moments), **fields
     )

@@ -150,7 +150,7 @@ def test_untried_numbers_of_users_are_not_promised():
 
 def test_two_runs_are_compared_model_by_model():
     old, new = paces(a=[20, 21, 20], b=[5, 5, 5]), paces(a=[40, 41, 40], c=[9, 9, 9])
-    old.models["a"]["settings"], new.models["a"]["settings"] = {"threads": 1}, {"threads": 2}
+    old.models["a"].settings, new.models["a"].settings = {"threads": 1}, {"threads": 2}
     new.versions, new.machine = {"torch": "3"}, {"cpu": "Two"}
     assert said(old, new).startswith("a [B] writes 2.0 times as fast as a [A]")
     assert differences(old, new) == [
@@ -163,7 +163,7 @@ def test_two_runs_are_compared_model_by_model():
 
 def test_charts_keep_colours_and_show_engines_thinness_and_other_load():
     run = made_run([made_round(m, (20, 5, users), 1, 30) for m in "ab" for users in (1, 20)])
-    run.models["b"] |= {"backend": "transformers", "label": "<b>b"}
+    run.models["b"].backend, run.models["b"].label = "transformers", "<b>b"
     run.rounds[0].disturbed = True
     series = series_of(run)
     drawn = {c.key: c.figure for c in charts(series, plainest(series), Limits(), ["b", "x", "a"])}

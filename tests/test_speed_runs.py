@@ -194,7 +194,7 @@ def test_other_load_marks_the_cells_that_it_touched(models, tmp_path):
                 process.kill()
                 process.wait()
     assert cells_of(run)[0].contended and run.rounds[0].other_load > 0.5
-    assert run.models["small"]["revision"] == models.small.name
+    assert run.models["small"].revision == models.small.name
 
 
 def test_bench_on_real_engines(models, tmp_path):

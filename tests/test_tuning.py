@@ -8,12 +8,15 @@ from access.roles import AT_THE_MACHINE, User
 from backends.host import activity, machine
 from common.errors import UserError
 from compare.tuning import search, workloads
+from compare.tuning.findings import sentence
 from compare.tuning.outcome import Outcome
 from compare.tuning.plan import TuningPlan
 from compare.tuning.run import TuningRun
+from compare.tuning.summary import summary
 from history.records import Record
 from manage import tuning
 from scoring.case import Case
+from tests.speed import variants_in_order
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +26,7 @@ def four_cores(monkeypatch):
 
 def finish(workspace, run):
     assert workspace.runner.start(run).job.wait(120)
-    return Outcome(workspace.speed_tests.store.get(run.result.id))
+    return Outcome(workspace.speed_tests.store.get_tuning(run.result.id))
 
 
 def begin(workspace, **plan):
@@ -33,6 +36,10 @@ def begin(workspace, **plan):
 
 def tune(workspace, **plan):
     return finish(workspace, begin(workspace, **plan))
+
+
+def reasons_for_skipping(outcome):
+    return [variant.skipped for variant in summary(outcome).variants]
 
 
 def simulated(costs, seed, noise):
@@ -62,12 +69,18 @@ def test_the_best_is_found_through_the_noise():
 
 def test_whole_runs_on_equal_variants_claim_a_gain_once_in_twenty_at_most(varied):
     varied.backend.pace, varied.backend.noise = lambda _: 30, 0.1
-    claims = []
+    reports = []
     for seed in range(20):
         varied.backend.chance = random.Random(seed)
-        claims.append((outcome := tune(varied)).better)
-        assert outcome.better or "already the best found" in str(outcome.sentence())
-    assert sum(map(bool, claims)) <= 1
+        reports.append(summary(tune(varied)))
+    assert [report.status for report in reports] == ["finished"] * 20
+    without_a_gain = [report for report in reports if report.gain is None]
+    assert len(without_a_gain) >= 19
+    for report in without_a_gain:
+        assert report.sentence == "The current settings are already the best found."
+        assert report.best == report.current and report.current.variant == "small"
+    # Luck did bring finalists to the second measurement, so that is what turned them down.
+    assert sum(any(v.measured_again for v in report.variants[1:]) for report in reports) >= 10
 
 
 def test_it_finds_engine_threads_and_speculation_in_stages(varied):
@@ -81,15 +94,20 @@ def test_it_finds_engine_threads_and_speculation_in_stages(varied):
 
     usual, varied.backend.pace = varied.backend.pace, pace
     outcome = tune(varied)
-    assert outcome.better.changes == {"backend": "scripted", "precision": "q8_0", "threads": 2}
-    assert str(outcome.sentence()) == (
+    assert outcome.better.variant.changes == {
+        "backend": "scripted",
+        "precision": "q8_0",
+        "threads": 2,
+    }
+    assert str(sentence(outcome)) == (
         "small, 8-bit (threads=2): 2.9 times as fast, in 50% of the memory; "
         "the same next word 98 times in 100."
     )
-    printed = outcome.to_json()
+    printed = summary(outcome).model_dump(mode="json")
+    assert printed["gain"] == pytest.approx((0.1 + 63 / 30) / (0.1 + 63 / 96), rel=0.03)
     assert printed["best"]["total_p50_s"] == pytest.approx(0.1 + 63 / 96, abs=0.01)
     assert printed["current"]["same_top_token"] == 1 and printed["best"]["measured_again"]
-    (skipped,) = (one for one in printed["variants"] if one["skipped"])
+    (skipped,) = (variant for variant in printed["variants"] if variant["skipped"])
     assert skipped["engine"]["precision"] == "q4_0" and "more than you accept" in skipped["skipped"]
     assert {
         engine.precision for engine in varied.registry.engines_of(varied.catalog().entry("small"))
@@ -98,13 +116,15 @@ def test_it_finds_engine_threads_and_speculation_in_stages(varied):
 
 def test_the_lucky_first_measurement_is_not_reported(varied):
     def pace(self):
-        is_searching = not any("final" in facts for facts in run.result.models.values())
+        is_searching = not any(tried.is_finalist for tried in run.result.models.values())
         return 90 if self.precision == "q8_0" and is_searching else 30
 
     varied.backend.pace = pace
-    outcome = finish(varied, run := begin(varied))
-    lucky = next(one for one in outcome.tried if one.is_final and one.changes)
-    assert outcome.better is None and lucky.to_json()["decode_tokens_per_s"] == pytest.approx(30)
+    run = begin(varied)
+    outcome = finish(varied, run)
+    lucky = next(variant for variant in summary(outcome).variants[1:] if variant.measured_again)
+    assert lucky.engine["precision"] == "q8_0"
+    assert outcome.better is None and lucky.decode_tokens_per_s == pytest.approx(30)
 
 
 @pytest.mark.parametrize(
@@ -119,13 +139,15 @@ def test_the_lucky_first_measurement_is_not_reported(varied):
 )
 def test_goals_and_the_change_that_is_accepted(varied, plan, precision):
     better = tune(varied, **plan).better
-    assert (better and better.changes["precision"]) == precision
+    assert (better and better.variant.changes["precision"]) == precision
 
 
 def test_a_memory_limit_rules_out_the_fastest(varied):
     varied.backend.pace = lambda self: 90 if self.precision == "float16" else 30
-    assert tune(varied, max_memory_gb=0.015).better.changes["precision"] == "q8_0"
-    assert "within your memory limit" in str(tune(varied, max_memory_gb=0.001).sentence())
+    assert tune(varied, max_memory_gb=0.015).better.variant.changes["precision"] == "q8_0"
+    assert str(sentence(tune(varied, max_memory_gb=0.001))) == (
+        "No settings were found that keep within your memory limit."
+    )
 
 
 def test_one_that_cannot_load_is_skipped_with_the_reason(varied):
@@ -135,8 +157,8 @@ def test_one_that_cannot_load_is_skipped_with_the_reason(varied):
 
     varied.backend.load = load
     outcome = tune(varied, bits=4)
-    assert outcome.better.changes["precision"] == "q4_0"
-    assert "The engine fell over." in [str(one.skipped) for one in outcome.tried]
+    assert outcome.better.variant.changes["precision"] == "q4_0"
+    assert "The engine fell over." in reasons_for_skipping(outcome)
 
 
 @pytest.mark.parametrize("rounds", [1, 4, -3])
@@ -155,19 +177,20 @@ def test_a_cancelled_run_claims_nothing_and_goes_on_from_its_rounds(varied, roun
         return usual(self)
 
     varied.backend.pace = pace
-    cut = finish(varied, run := begin(varied))
+    run = begin(varied)
+    cut = finish(varied, run)
     assert (cut.run.status, len(cut.run.rounds), cut.better) == ("cancelled", rounds, None)
     varied.backend.pace, entry = usual, varied.catalog().entry("small")
     with pytest.raises(UserError, match="Only whoever started"):
         TuningRun.resumed(varied.speed_tests, entry, cut.run, User("other", False))
     ended = finish(varied, TuningRun.resumed(varied.speed_tests, entry, cut.run, AT_THE_MACHINE))
-    assert ended.better.changes == whole.better.changes
-    assert [one.variant for one in ended.run.rounds] == [one.variant for one in whole.run.rounds]
+    assert ended.better.variant.changes == whole.better.variant.changes
+    assert variants_in_order(ended.run) == variants_in_order(whole.run)
 
 
 def test_the_search_ends_when_its_time_is_up(varied):
     outcome = tune(varied, minutes=0.05)
-    assert "The time was up before its turn." in [str(one.skipped) for one in outcome.tried]
+    assert "The time was up before its turn." in reasons_for_skipping(outcome)
     assert outcome.run.status == "finished"
 
 

@@ -154,7 +154,7 @@ def test_a_speed_test_and_an_evaluation_hold_one_model_on_both_engines(models, t
             (row["model"], row["variant"], row["backend"], row["requests"], row["errors"])
             for row in exports.run_summary(test, Limits())["rows"]
         ] == [("tiny", "tiny", "dashinfer", 3, 0), ("tiny", "tiny#2", "transformers", 3, 0)]
-        assert len(Plan.from_json(test.plan).entries(workspace.catalog())) == 2  # For Repeat.
+        assert len(Plan.of(test).entries(workspace.catalog())) == 2  # For Repeat.
 
         spec = spec_for(workspace, numbered(3), ["tiny"], Needs(0, wait_s=600))
         verdict = finished(workspace, with_variants(spec, *both))

@@ -1,4 +1,4 @@
-"""The time and memory that a speed test will take, before anything is loaded."""
+"""The time and memory that a speed test will take, estimated before anything is loaded."""
 
 from dataclasses import dataclass
 from statistics import median
@@ -26,65 +26,85 @@ EXTRA_USER = 0.2  # What each further user adds to a step, as the weights are re
 
 @dataclass(frozen=True)
 class Pace:
-    """Seconds for each token, with one user."""
+    """The seconds that a model takes for each token, with one user."""
 
-    reading: float
-    writing: float
+    reading: float  # For a token of the prompt.
+    writing: float  # For a token of the answer.
 
     @classmethod
     def guessed(cls, variant: Variant, parameters: int) -> "Pace":
-        if not parameters:
-            return cls(1 / 2000, 1 / 40)  # A server, of which nothing is known.
+        """Guesses from the model's size: arithmetic limits reading, and memory limits writing."""
+        if not parameters:  # A server, of which nothing is known.
+            return cls(reading=1 / 2000, writing=1 / 40)
         threads = machine.placement(variant.entry.engine).threads
-        width = PRECISIONS.get(variant.precision or "", PRECISIONS["q4_k_m"]).width
+        bytes_per_weight = PRECISIONS.get(variant.precision or "", PRECISIONS["q4_k_m"]).width
         operations = 2 * parameters * (1 if variant.precision == "bfloat16" else 3)
         bandwidth = min(threads * BYTES_PER_S, MOST_BYTES_PER_S)
-        return cls(operations / (threads * OPERATIONS_PER_S), parameters * width / bandwidth)
+        return cls(
+            reading=operations / (threads * OPERATIONS_PER_S),
+            writing=parameters * bytes_per_weight / bandwidth,
+        )
 
     @classmethod
     def measured(cls, records: list[Record]) -> "Pace | None":
-        reading = [(metrics.ttft_s(r) or 0) / r.prompt_tokens for r in records if r.prompt_tokens]
+        """Returns the median pace of these requests, or None if they do not show one."""
+        reading = [
+            (metrics.ttft_s(record) or 0) / record.prompt_tokens
+            for record in records
+            if record.prompt_tokens
+        ]
         writing = [1 / rate for rate in map(metrics.decode_tokens_per_s, records) if rate]
         return cls(median(reading), median(writing)) if reading and writing else None
 
     def seconds(self, workload: Workload) -> float:
-        sent, out, users = workload
-        return users * sent * self.reading + out * self.writing * (1 + EXTRA_USER * (users - 1))
+        """Estimates how long one round of the workload takes."""
+        reading_s = workload.users * workload.input_tokens * self.reading
+        slowdown = 1 + EXTRA_USER * (workload.users - 1)
+        return reading_s + workload.output_tokens * self.writing * slowdown
 
 
 @dataclass(frozen=True)
 class SpeedEstimate:
-    """For one variant."""
+    """What a speed test of one variant will take, or why it cannot run."""
 
     pace: Pace = Pace(0, 0)
     load_s: float = 0
-    memory: int = 0
+    memory: int = 0  # In bytes, as is the download.
     download: int = 0
     problem: Message | None = None
 
     def seconds(self, grid: Grid) -> float:
+        """Estimates how long loading and all the rounds of the grid take."""
         return self.load_s + grid.rounds * sum(map(self.pace.seconds, grid.workloads))
 
 
 def estimate(
     entry: Entry, grid: Grid, preview: Preview, earlier: list[Record], loaded: bool
 ) -> SpeedEstimate:
+    """Estimates a test of the entry, from its `earlier` requests if any ran as it will now."""
     if preview.problem:
         return SpeedEstimate(problem=preview.problem)
-    footprint = preview.footprint
-    at_once = min(max(grid.users), entry.engine.max_batch)
-    memory = preview.unloaded.memory_with(entry.engine, at_once)
-    if problem := _obstacle(footprint, grid, memory, preview.free_memory):
+    variant, footprint = preview.variant, preview.footprint
+    requests_at_once = min(max(grid.users), entry.engine.max_batch)
+    memory = preview.unloaded.memory_with(entry.engine, requests_at_once)
+    problem = _why_it_does_not_fit(footprint, grid, memory, preview.free_memory)
+    if problem:
         return SpeedEstimate(problem=problem)
-    runs_as = preview.variant.backend, preview.variant.precision
-    alike = [r for r in earlier if (r.backend, r.settings.get("precision")) == runs_as]
-    pace = Pace.measured(alike) or Pace.guessed(preview.variant, footprint.parameters)
-    warm_up = entry.engine.context_length * pace.reading
-    load_s = 0 if loaded else warm_up + 4 * footprint.parameters / LOADED_BYTES_PER_S
+    comparable = [
+        record
+        for record in earlier
+        if record.backend == variant.backend
+        and record.settings.get("precision") == variant.precision
+    ]
+    pace = Pace.measured(comparable) or Pace.guessed(variant, footprint.parameters)
+    warm_up_s = entry.engine.context_length * pace.reading
+    load_s = 0 if loaded else warm_up_s + 4 * footprint.parameters / LOADED_BYTES_PER_S
     return SpeedEstimate(pace, load_s, memory, footprint.download)
 
 
-def _obstacle(footprint: Footprint, grid: Grid, memory: int, free: int) -> Message | None:
+def _why_it_does_not_fit(
+    footprint: Footprint, grid: Grid, needed_memory: int, free_memory: int
+) -> Message | None:
     if footprint.longest_context and grid.context_length > footprint.longest_context:
         return msg(
             "This model holds {most} tokens at most, and the test needs {needed}. "
@@ -92,11 +112,11 @@ def _obstacle(footprint: Footprint, grid: Grid, memory: int, free: int) -> Messa
             most=footprint.longest_context,
             needed=grid.context_length,
         )
-    if memory > free:
+    if needed_memory > free_memory:
         return msg(
             "This test needs about {needed} of memory, and {free} is free. "
             "Choose fewer users or shorter lengths.",
-            needed=size_text(memory),
-            free=size_text(free),
+            needed=size_text(needed_memory),
+            free=size_text(free_memory),
         )
     return None

@@ -16,20 +16,27 @@ MAX_TOKENS = 5_000_000  # For one model. Every prompt and answer is stored.
 
 @dataclass(frozen=True)
 class Axis:
+    """One dimension of a grid, with the range of values that it may take."""
+
     name: Message
     least: int
     most: int
 
     def parse(self, text: str) -> tuple[int, ...]:
-        """A list as people type it: with commas or spaces, in either width."""
+        """Reads a list of numbers as people type it: with commas or spaces, in either width."""
         parts = re.findall(r"[^\s,;、]+", unicodedata.normalize("NFKC", text))
-        for part in parts or [""]:
+        if not parts:
+            raise self._refusal("")
+        for part in parts:
             if not re.fullmatch(r"0|[1-9][0-9]{0,11}", part):
                 raise self._refusal(part[:40])
         return self.checked(*map(int, parts))
 
     def checked(self, *values: int) -> tuple[int, ...]:
-        for value in values or [0]:
+        """Returns the values sorted and without repeats. It refuses any that is out of range."""
+        if not values:
+            raise self._refusal("0")
+        for value in values:
             if not self.least <= value <= self.most:
                 raise self._refusal(str(value))
         return tuple(sorted(set(values)))
@@ -55,23 +62,29 @@ ROUNDS = Axis(msg("Rounds"), 1, 100)
 
 @dataclass(frozen=True)
 class Grid:
+    """Every combination of these lengths and users, each measured `rounds` times."""
+
     input_tokens: tuple[int, ...]
     output_tokens: tuple[int, ...]
     users: tuple[int, ...]
     rounds: int
 
     def __post_init__(self) -> None:
-        for key, axis in AXES.items():
-            object.__setattr__(self, key, axis.checked(*getattr(self, key)))
+        """Sorts each axis, and refuses a grid that is too large to run and store."""
+        for name, axis in AXES.items():
+            object.__setattr__(self, name, axis.checked(*getattr(self, name)))
         ROUNDS.checked(self.rounds)
-        lengths = len(self.input_tokens) * len(self.output_tokens)
-        _require_within(lengths * len(self.users), MAX_CELLS, msg("combinations"))
-        _require_within(lengths * sum(self.users) * self.rounds, MAX_REQUESTS, msg("requests"))
-        tokens = sum((sent + out) * users for sent, out, users in self.workloads) * self.rounds
+        length_pairs = len(self.input_tokens) * len(self.output_tokens)
+        _require_within(length_pairs * len(self.users), MAX_CELLS, msg("combinations"))
+        _require_within(length_pairs * sum(self.users) * self.rounds, MAX_REQUESTS, msg("requests"))
+        tokens = self.rounds * sum(
+            (workload.input_tokens + workload.output_tokens) * workload.users
+            for workload in self.workloads
+        )
         _require_within(tokens, MAX_TOKENS, msg("tokens"))
 
     def describe(self) -> Message:
-        lists = {key: ", ".join(map(str, getattr(self, key))) for key in AXES}
+        lists = {name: ", ".join(map(str, getattr(self, name))) for name in AXES}
         return msg(
             "Tokens in: {input_tokens}. Tokens out: {output_tokens}. Users: {users}. "
             "Rounds: {rounds}.",
@@ -81,10 +94,12 @@ class Grid:
 
     @property
     def workloads(self) -> list[Workload]:
-        return list(map(Workload._make, product(self.input_tokens, self.output_tokens, self.users)))
+        combinations = product(self.input_tokens, self.output_tokens, self.users)
+        return [Workload(*combination) for combination in combinations]
 
     @property
     def context_length(self) -> int:
+        """The tokens that a model must hold for the longest prompt and answer."""
         return max(self.input_tokens) + max(2, *self.output_tokens)
 
 
@@ -101,6 +116,8 @@ def _require_within(size: int, limit: int, things: Message) -> None:
 
 @dataclass(frozen=True)
 class Preset:
+    """A grid that is offered by name."""
+
     name: Message
     purpose: Message
     grid: Grid

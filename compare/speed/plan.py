@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from backends.kinds import BACKENDS, backend_rules
 from backends.variant import SET_BY_A_SPEED_TEST
 from catalog.overrides import with_overrides
@@ -10,6 +12,7 @@ from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.i18n import Message, joined, msg
 from compare.speed.grid import Grid
+from history.speed_tests import SpeedTest
 
 MAX_MODELS = 8
 
@@ -24,7 +27,7 @@ class Shortfall:
 
     @property
     def blocks(self) -> bool:
-        """Too small a batch can still be measured: the other users queue."""
+        """Whether the test cannot run at all. With too small a batch it can, as users queue."""
         return self.setting == "context_length"
 
     @property
@@ -44,54 +47,80 @@ class Shortfall:
 
 @dataclass(frozen=True)
 class Plan:
+    """The models to time, the grid to time them on, and the settings changed for this test."""
+
     models: tuple[str, ...]
     grid: Grid
-    overrides: dict[str, Any] = field(default_factory=dict)
-    raise_limits: bool = False
+    overrides: dict[str, Any] = field(default_factory=dict)  # For every model.
+    raise_limits: bool = False  # Whether to raise the settings that are too low for the grid.
     seed: int = 0
     # For a model that takes part more than once: the further overrides of each of its variants.
     variants: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "models", tuple(dict.fromkeys(self.models)))
+        without_repeats = tuple(dict.fromkeys(self.models))
+        object.__setattr__(self, "models", without_repeats)
         if not 1 <= len(self.models) <= MAX_MODELS:
             raise UserError("Choose from 1 to {most} models.", most=MAX_MODELS)
-        if len(self._picks()) > MAX_MODELS:
+        variants = self._models_with_overrides()
+        if len(variants) > MAX_MODELS:
             raise UserError(
                 "That makes {count} variants, and a test takes {most}. "
                 "Choose fewer models or precisions.",
-                count=len(self._picks()),
+                count=len(variants),
                 most=MAX_MODELS,
             )
-        if fixed := [key for _, own in self._picks() for key in own if key in SET_BY_A_SPEED_TEST]:
-            raise UserError("A speed test sets {setting} itself. Leave it out.", setting=fixed[0])
+        for _, overrides in variants:
+            for setting in overrides:
+                if setting in SET_BY_A_SPEED_TEST:
+                    raise UserError(
+                        "A speed test sets {setting} itself. Leave it out.", setting=setting
+                    )
 
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Plan":
-        return cls(**{**stored, "grid": Grid(**stored["grid"])})
+    @staticmethod
+    def of(run: SpeedTest) -> "Plan":
+        """Returns the plan that a stored speed test followed."""
+        return STORED_PLAN.validate_python(run.plan)
+
+    @staticmethod
+    def from_json(stored: dict[str, Any]) -> "Plan":  # SHIM
+        return STORED_PLAN.validate_python(stored)
 
     def shortfalls(self, catalog: Catalog) -> list[Shortfall]:
-        return [short for entry in self._asked(catalog) for short in self._short(entry)]
+        """Lists the settings of all its variants that are too low for the grid."""
+        entries = self._entries_as_asked(catalog)
+        return [shortfall for entry in entries for shortfall in self._shortfalls_of(entry)]
 
     def entries(self, catalog: Catalog) -> list[Entry]:
-        """As the run uses them. The catalogue does not change."""
-        entries = self._asked(catalog)
+        """Returns an entry for each variant, as the run uses it. The catalogue does not change."""
+        entries = self._entries_as_asked(catalog)
         if self.raise_limits:
-            raised = ({short.setting: short.needed for short in self._short(e)} for e in entries)
-            return [e.with_values({"engine": own}) for e, own in zip(entries, raised, strict=True)]
-        if blocking := [short.message for short in self.shortfalls(catalog) if short.blocks]:
+            return [self._with_raised_limits(entry) for entry in entries]
+        blocking = [shortfall.message for shortfall in self.shortfalls(catalog) if shortfall.blocks]
+        if blocking:
             remedy = msg("Raise it for this run alone (--raise-limits), or choose shorter lengths.")
             raise UserError(joined(*blocking, remedy))
         return entries
 
-    def _picks(self) -> list[tuple[str, dict[str, Any]]]:
-        picks = ((model, own) for model in self.models for own in self.variants.get(model, [{}]))
-        return [(model, self.overrides | own) for model, own in picks]
+    def _models_with_overrides(self) -> list[tuple[str, dict[str, Any]]]:
+        """Lists each variant as its model's id and all the overrides that apply to it."""
+        return [
+            (model, self.overrides | own_overrides)
+            for model in self.models
+            for own_overrides in self.variants.get(model, [{}])
+        ]
 
-    def _asked(self, catalog: Catalog) -> list[Entry]:
-        return [with_overrides(catalog.entry(m), own, backend_rules()) for m, own in self._picks()]
+    def _entries_as_asked(self, catalog: Catalog) -> list[Entry]:
+        return [
+            with_overrides(catalog.entry(model), overrides, backend_rules())
+            for model, overrides in self._models_with_overrides()
+        ]
 
-    def _short(self, entry: Entry) -> list[Shortfall]:
+    def _with_raised_limits(self, entry: Entry) -> Entry:
+        raised = {shortfall.setting: shortfall.needed for shortfall in self._shortfalls_of(entry)}
+        return entry.with_values({"engine": raised})
+
+    def _shortfalls_of(self, entry: Entry) -> list[Shortfall]:
         needs = {"context_length": self.grid.context_length, "max_batch": max(self.grid.users)}
         return [
             Shortfall(entry, setting, needed)
@@ -99,3 +128,6 @@ class Plan:
             if setting in BACKENDS[entry.backend].honours
             and getattr(entry.engine, setting) < needed
         ]
+
+
+STORED_PLAN = TypeAdapter(Plan)

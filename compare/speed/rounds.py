@@ -3,18 +3,20 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from itertools import count, islice
+from itertools import count
 
 from backends.contract import Backend, ChatMessage
 from backends.host.other_load import OtherLoad
 from backends.registry import Loaded, Registry
 from backends.variant import SET_BY_A_SPEED_TEST, Variant
 from catalog.answer_forms import UNFORCED
+from catalog.schema import Entry
 from common.errors import UserError, explain
 from common.i18n import Message, msg
 from common.jobs import Job
 from compare.speed.estimate import SpeedEstimate
 from history.records import Record
+from history.run_variants import MeasuredVariant
 from history.speed_tests import Round, Workload
 from runs.replies import answer, generation_for, new_record, outcome_in
 
@@ -22,106 +24,140 @@ WARM_UP_TOKENS = 8
 
 
 class TimedVariant:
+    """Runs the rounds of one variant. A failure is not raised, but ends up in their records."""
+
     def __init__(
         self,
-        id_: str,
+        variant_id: str,
         variant: Variant,
         estimate: SpeedEstimate,
         registry: Registry,
         seed: int,
         shared_tokens: int = 0,
     ) -> None:
-        """Prompts begin alike for `shared_tokens`, which the engine may then reuse."""
+        """All prompts begin with the same `shared_tokens`, which the engine may then reuse."""
+        self.id = variant_id
+        self.variant = variant  # It changes if its backend falls back on another.
+        self.entry = variant.entry
+        self.estimate = estimate
+        self._registry = registry
+        self._seed = seed
         self._shared_tokens = shared_tokens
-        self.id, self.variant, self.entry = id_, variant, variant.entry
-        self.estimate, self._registry, self._seed = estimate, registry, seed
-        self.facts: dict[str, object] = {}  # What the run stores about it, once it has loaded.
-        self._failure = estimate.problem  # Once set, it is not tried again.
-        self._warm: Backend | None = None
-        self._numbers = count()
+        self._as_loaded: MeasuredVariant | None = None
+        self._failure = estimate.problem  # Once it is set, the variant is not tried again.
+        self._warm_engine: Backend | None = None
+        self._prompt_numbers = count()  # Each number gives a prompt that no other begins like.
+
+    def described(self, label: str) -> MeasuredVariant:
+        """Returns what a run stores about the variant, which is more once it has loaded."""
+        if self._as_loaded:
+            return self._as_loaded.model_copy(update={"label": label})
+        return MeasuredVariant(model=self.entry.id, label=label, backend=self.variant.backend)
 
     def download(self, job: Job) -> None:
         self._prepare(partial(self._registry.fetch, job=job))
 
     def get_ready(self, workload: Workload, job: Job) -> None:
-        """Load and warm up, at first and again after the engine has died."""
+        """Loads and warms up the engine, the first time and again after it has died."""
 
         def warm_up(variant: Variant) -> None:
             with self._registry.use(variant, job) as loaded:
-                self.facts = self._describe(loaded, job)
+                self._as_loaded = self._describe_loaded(loaded, job)
                 job.report(msg("Warming up {model}", model=self.entry.name))
                 with suppress(UserError):  # The round itself will show it.
                     self._send(loaded, Workload(workload.input_tokens, WARM_UP_TOKENS, 1), job)
-                    self._warm = loaded.backend
+                    self._warm_engine = loaded.backend
 
-        if not (self._warm and self._warm is self._registry.loaded(self.variant)):
+        is_warm = self._warm_engine and self._warm_engine is self._registry.loaded(self.variant)
+        if not is_warm:
             self._prepare(warm_up)
 
-    def _prepare(self, step: Callable[[Variant], object]) -> None:
-        """It may fall back until it has first loaded. After that, all rounds are one engine's."""
-        try:
-            if self.facts and not self._failure:
-                step(self.variant)
-            elif not self._failure:
-                self.variant, _ = self._registry.fallbacks.attempt(self.variant, step)
-        except Exception as error:
-            self._failure = explain(error)
-
     def round(self, workload: Workload, job: Job) -> Round:
+        """Times one round of the workload."""
         if self._failure:
-            return self._failed(workload, self._failure)
+            return self._failed_round(workload, self._failure)
         try:
             with self._registry.use(self.variant, job) as loaded:
                 return self._send(loaded, workload, job)
         except Exception as error:
-            return self._failed(workload, explain(error))
+            return self._failed_round(workload, explain(error))
 
-    def _failed(self, workload: Workload, error: Message) -> Round:
+    def _prepare(self, step: Callable[[Variant], object]) -> None:
+        """Runs a step of getting the variant ready, and remembers if it failed."""
+        if self._failure:
+            return
+        try:
+            if self._as_loaded:  # No fallback any more, so that all rounds are one backend's.
+                step(self.variant)
+            else:
+                self.variant, _ = self._registry.fallbacks.attempt(self.variant, step)
+        except Exception as error:
+            self._failure = explain(error)
+
+    def _failed_round(self, workload: Workload, error: Message) -> Round:
         records = [new_record(self.entry, "") for _ in range(workload.users)]
         for record in records:
             record.finish_reason, record.error = "error", error
         return Round(self.id, workload, records)
 
     def _send(self, loaded: Loaded, workload: Workload, job: Job) -> Round:
-        full = {"max_new_tokens": workload.output_tokens, "ignore_eos": True, "stop": ()}
-        entry = self.entry.with_values({"generation": full | UNFORCED | {"seed": self._seed}})
-        numbers, length = islice(self._numbers, workload.users), workload.input_tokens
+        """Sends a request for each user at the same moment, and waits for all the answers."""
+        entry = self._entry_writing(workload.output_tokens)
         loaded.backend.calibrate(job)
-        prompts = [loaded.backend.exact_prompt(length, self._seed, number) for number in numbers]
-        if self._shared_tokens:
-            common = loaded.backend.exact_prompt(length, self._seed, 0)
-            prompts = [_beginning_like(common, own, self._shared_tokens) for own in prompts]
+        prompts = self._new_prompts(loaded.backend, workload)
+        loaded.backend.reserve(workload.users * (workload.input_tokens + workload.output_tokens))
 
-        loaded.backend.reserve(workload.users * (length + workload.output_tokens))
-
-        def ask(messages: list[ChatMessage], record: Record, user: Job) -> None:
-            with job.on_cancel(user.cancel), outcome_in(record):
-                answer(loaded, entry, messages, record, user, measuring=not self._shared_tokens)
+        def ask(messages: list[ChatMessage], record: Record, user_job: Job) -> None:
+            with job.on_cancel(user_job.cancel), outcome_in(record):
+                answer(loaded, entry, messages, record, user_job, measuring=not self._shared_tokens)
 
         records = [new_record(entry, "") for _ in prompts]
         other_load = OtherLoad(loaded.backend)
-        asked = zip(prompts, records, strict=True)
-        for user in [Job(job.team).start(partial(ask, *pair)) for pair in asked]:
-            user.wait()
+        user_jobs = [
+            Job(job.team).start(partial(ask, prompt, record))
+            for prompt, record in zip(prompts, records, strict=True)
+        ]
+        for user_job in user_jobs:
+            user_job.wait()
         job.check()  # A round that was cut short would flatter whoever finished.
-        return Round(self.id, workload, records, *other_load.read())
+        busy_cores, disturbed = other_load.read()
+        return Round(self.id, workload, records, busy_cores, disturbed)
 
-    def _describe(self, loaded: Loaded, job: Job) -> dict[str, object]:
+    def _entry_writing(self, tokens: int) -> Entry:
+        """Returns the entry, set to write just that many tokens whatever it has to say."""
+        full_length = {"max_new_tokens": tokens, "ignore_eos": True, "stop": ()}
+        return self.entry.with_values({"generation": full_length | UNFORCED | {"seed": self._seed}})
+
+    def _new_prompts(self, backend: Backend, workload: Workload) -> list[list[ChatMessage]]:
+        """Makes a prompt of the exact length for each user, unlike any that was sent before."""
+        prompt_numbered = partial(backend.exact_prompt, workload.input_tokens, self._seed)
+        prompts = [prompt_numbered(next(self._prompt_numbers)) for _ in range(workload.users)]
+        if not self._shared_tokens:
+            return prompts
+        shared = prompt_numbered(0)
+        return [_with_beginning_of(shared, prompt, self._shared_tokens) for prompt in prompts]
+
+    def _describe_loaded(self, loaded: Loaded, job: Job) -> MeasuredVariant:
         variant, backend = loaded
         sampling = generation_for(self.entry, backend).model_dump(exclude=SET_BY_A_SPEED_TEST)
-        return {
-            "backend": backend.name,
-            "source": self.entry.source,
-            "speed_key": variant.speed_key(self._shared_tokens),
+        return MeasuredVariant(
+            model=self.entry.id,
+            label=self.entry.name,
+            backend=backend.name,
+            source=self.entry.source,
+            speed_key=variant.speed_key(self._shared_tokens),
+            settings=backend.built_with | sampling,
             **backend.provenance(job),
-            "settings": backend.built_with | sampling,
-        }
+        )
 
 
-def _beginning_like(
-    common: list[ChatMessage], own: list[ChatMessage], tokens: int
+def _with_beginning_of(
+    shared: list[ChatMessage], prompt: list[ChatMessage], tokens: int
 ) -> list[ChatMessage]:
-    """Each word of an exact prompt is one token."""
-    first, rest = (prompt[-1]["content"].split(" ") for prompt in (common, own))
-    tokens = min(tokens, len(rest) - 1)
-    return [*own[:-1], {"role": "user", "content": " ".join(first[:tokens] + rest[tokens:])}]
+    """Replaces the first tokens of a prompt's question with those of the shared prompt."""
+    # Each word of an exact prompt is one token.
+    shared_words = shared[-1]["content"].split(" ")
+    own_words = prompt[-1]["content"].split(" ")
+    replaced = min(tokens, len(own_words) - 1)
+    question = " ".join(shared_words[:replaced] + own_words[replaced:])
+    return [*prompt[:-1], {"role": "user", "content": question}]

@@ -1,54 +1,81 @@
 """A variant's cells from one run, under the name that sentences and charts give it."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 from compare.speed.cells import Cell, cells_of
 from history.speed_tests import SpeedTest, Workload
 
-RUN_LETTERS = "AB"
+RUN_LETTERS = "AB"  # For two runs that are overlaid.
 
 
 @dataclass(frozen=True)
 class Series:
-    variant: str
+    """All that one run measured of one variant."""
+
+    model: str
+    variant: str  # Its id in the run.
+    variant_number: int  # From 1, among the variants that the run has of this model.
     name: str
     cells: dict[Workload, Cell]
     run_number: int = 0  # 1 for the second of two overlaid runs.
 
     def answered(self, workload: Workload) -> bool:
+        """Whether any of its requests under that workload succeeded."""
         return workload in self.cells and bool(self.cells[workload].good)
 
     def along(self, axis: str, focus: Workload) -> list[Cell]:
-        """The cells that differ from `focus` on this axis alone."""
-        held = {axis: getattr(focus, axis)}
-        return [cell for load, cell in self.cells.items() if load._replace(**held) == focus]
+        """Returns the cells whose workload differs from `focus` on this axis alone."""
+        as_in_focus = {axis: getattr(focus, axis)}
+        return [
+            cell
+            for workload, cell in self.cells.items()
+            if workload._replace(**as_in_focus) == focus
+        ]
 
 
 def series_of(*runs: SpeedTest) -> list[Series]:
-    cells = [cells_of(run) for run in runs]
-    engines = {cell.backend for listed in cells for cell in listed if cell.good}
-    found = []
-    for number, run in enumerate(runs):
-        labels = Counter(variant["label"] for variant in run.models.values())
-        for variant, facts in run.models.items():
-            unnamed = len(engines) > 1 and f"({facts['backend']}" not in facts["label"]
-            notes = [variant] * (labels[facts["label"]] > 1) + [facts["backend"]] * unnamed
-            name = f"{facts['label']} ({', '.join(notes)})" if notes else facts["label"]
-            name = f"{name} [{RUN_LETTERS[number]}]" if len(runs) > 1 else name
-            if own := {cell.workload: cell for cell in cells[number] if cell.variant == variant}:
-                found.append(Series(variant, name, own, number))
-    return found
+    """Returns a series for each variant that has any rounds, in one run or in two overlaid."""
+    cells_by_run = [cells_of(run) for run in runs]
+    backends = {cell.backend for cells in cells_by_run for cell in cells if cell.good}
+    all_series = []
+    for run_number, (run, cells) in enumerate(zip(runs, cells_by_run, strict=True)):
+        models_so_far = []
+        for variant_id, variant in run.models.items():
+            models_so_far.append(variant.model)
+            own_cells = {cell.workload: cell for cell in cells if cell.variant == variant_id}
+            if not own_cells:
+                continue
+            name = _name(run, variant_id, with_backend=len(backends) > 1)
+            if len(runs) > 1:
+                name = f"{name} [{RUN_LETTERS[run_number]}]"
+            number = models_so_far.count(variant.model)
+            all_series.append(
+                Series(variant.model, variant_id, number, name, own_cells, run_number)
+            )
+    return all_series
 
 
-def workloads_in(series: list[Series]) -> list[Workload]:
-    return sorted({workload for one in series for workload in one.cells})
+def _name(run: SpeedTest, variant_id: str, with_backend: bool) -> str:
+    """Returns the variant's label, with its id if another has the same one."""
+    variant = run.models[variant_id]
+    notes = []
+    if sum(other.label == variant.label for other in run.models.values()) > 1:
+        notes.append(variant_id)
+    if with_backend and f"({variant.backend}" not in variant.label:
+        notes.append(variant.backend)
+    return f"{variant.label} ({', '.join(notes)})" if notes else variant.label
 
 
-def plainest(series: list[Series]) -> Workload:
-    """The lightest workload among those that the most models have figures for."""
+def workloads_in(all_series: list[Series]) -> list[Workload]:
+    return sorted({workload for series in all_series for workload in series.cells})
 
-    def answered(workload: Workload) -> int:
-        return sum(one.answered(workload) for one in series)
 
-    return min(workloads_in(series), key=lambda w: (-answered(w), w.output_tokens < 2, w.users, w))
+def plainest(all_series: list[Series]) -> Workload:
+    """Picks the workload to show first: the lightest that the most variants have figures for."""
+
+    def rank(workload: Workload) -> tuple[int, bool, int, Workload]:
+        answered = sum(series.answered(workload) for series in all_series)
+        has_no_pace = workload.output_tokens < 2
+        return -answered, has_no_pace, workload.users, workload
+
+    return min(workloads_in(all_series), key=rank)

@@ -2,36 +2,40 @@
 
 from common.i18n import tr
 from compare import metrics
-from compare.speed.cells import Cell, Limits
+from compare.speed.cells import Cell, Limits, throughput
 from compare.speed.series import Series
+from compare.wording import figure_text
 
 
-def _number(value: float | None, digits: int) -> str:
-    return "–" if value is None else f"{value:.{digits}f}"
+def table(all_series: list[Series], limits: Limits) -> list[dict[str, str]]:
+    """Returns a row for each cell, with the columns' headings as its keys."""
+    return [
+        _row(series.name, cell, limits) for series in all_series for cell in series.cells.values()
+    ]
 
 
 def _row(name: str, cell: Cell, limits: Limits) -> dict[str, str]:
-    row = cell.row(limits)
-    thin = "*" if row["ttft_p95_s"] is not None and cell.spread(metrics.ttft_s).thin else ""
-    notes = [tr("other load")] * cell.contended + [tr("inexact lengths")] * (not cell.exact)
+    waits = cell.spread(metrics.ttft_s)
+    footnote_mark = "*" if waits.values and waits.is_thin else ""
+    notes = []
+    if cell.contended:
+        notes.append(tr("other load"))
+    if not cell.has_exact_lengths:
+        notes.append(tr("inexact lengths"))
     return {
         tr("Model"): name,
-        tr("In"): str(row["input_tokens"]),
-        tr("Out"): str(row["output_tokens"]),
-        tr("Users"): str(row["users"]),
-        tr("Sent"): str(row["requests"]),
-        tr("Failed"): str(row["errors"]),
-        tr("First token p50 (s)"): _number(row["ttft_p50_s"], 3),
-        tr("First token p95 (s)"): _number(row["ttft_p95_s"], 3) + thin,
-        tr("Tokens/s each"): _number(row["decode_tokens_per_s"], 1),
-        tr("Tokens/s in all"): _number(row["output_tokens_per_s"], 1),
-        tr("Within limits"): str(cell.within(limits)),
+        tr("In"): str(cell.workload.input_tokens),
+        tr("Out"): str(cell.workload.output_tokens),
+        tr("Users"): str(cell.workload.users),
+        tr("Sent"): str(len(cell.records)),
+        tr("Failed"): str(cell.errors),
+        tr("First token p50 (s)"): figure_text(waits.p50, 3),
+        tr("First token p95 (s)"): figure_text(waits.p95, 3) + footnote_mark,
+        tr("Tokens/s each"): figure_text(cell.spread(metrics.decode_tokens_per_s).p50, 1),
+        tr("Tokens/s in all"): figure_text(throughput(cell.rounds), 1),
+        tr("Within limits"): str(cell.count_within(limits)),
         tr("Note"): ", ".join(notes),
     }
-
-
-def table(series: list[Series], limits: Limits) -> list[dict[str, str]]:
-    return [_row(one.name, cell, limits) for one in series for cell in one.cells.values()]
 
 
 def footnote() -> str:

@@ -1,9 +1,12 @@
-"""Tuning at work. It is stored as a speed test, and goes on from the rounds that it has."""
+"""A tuning at work: the search, and then the second measurement of its finalists.
+
+The search depends only on the costs that it is given. So a resumed tuning runs it again from the
+start, and gives it the stored rounds in order before it measures any new one.
+"""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import asdict
 from functools import partial
 
 from access.roles import User
@@ -19,205 +22,256 @@ from compare.speed.cells import wall_s
 from compare.speed.estimate import SpeedEstimate
 from compare.speed.rounds import TimedVariant
 from compare.speed.run import SpeedTests
-from compare.tuning import stages
-from compare.tuning.outcome import cost_of
-from compare.tuning.plan import TuningPlan
-from compare.tuning.search import search
-from compare.variants import NUMBER_SIGN
-from history.speed_tests import Round, SpeedTest, Status
+from compare.tuning import obstacles
+from compare.tuning.outcome import cost_of, peak_memory_mb
+from compare.tuning.plan import STORED_TUNING_PLAN, TuningPlan
+from compare.tuning.search import in_alternating_order, search
+from compare.tuning.stages import STAGES, Stage
+from compare.variants import variant_id_for
+from history.run_variants import TriedVariant
+from history.speed_tests import Round, Status, Tuning
 from runs.runner import Run
 
 SEARCHING_SHARE = 0.6  # Of the time. The rest is for measuring the finalists again.
 FEWEST_FINAL_ROUNDS, MOST_FINAL_ROUNDS = 4, 9
 
 
-class TuningRun(Run[SpeedTest]):
+def can_resume(stored: Tuning, entry: Entry) -> bool:
+    """Whether the tuning broke off, and its rounds still hold for the entry and the machine."""
+    broke_off = stored.status not in ("finished", "running")
+    return broke_off and stored.starting_speed_key == Variant.of(entry).speed_key()
+
+
+class TuningRun(Run[Tuning]):
+    """Measures the rounds that the search asks for, and stores each as soon as it is timed."""
+
     busy = msg("A model is being tuned. Wait for it, or cancel it.")
 
-    def __init__(self, tests: SpeedTests, entry: Entry, stored: SpeedTest) -> None:
+    def __init__(self, tests: SpeedTests, entry: Entry, stored: Tuning) -> None:
         super().__init__(stored)
-        self._tests, self._registry, self._entry = tests, tests.registry, entry
-        self.plan = TuningPlan.from_json(stored.plan)
+        self.plan = TuningPlan.of(stored)
+        self._store = tests.store
+        self._registry = tests.registry
+        self._entry = entry
+        self._current = Variant.of(entry)  # It changes if the entry's backend falls back.
+        self._step = STAGES[0].title
+        # Both are by variant id.
         self._timed: dict[str, TimedVariant] = {}
-        self._taken = Counter[str]()  # By variant, the rounds that the search has been given.
-        self._step = stages.STAGES[0][0]
+        self._rounds_asked_for = Counter[str]()
 
     @classmethod
     def new(cls, tests: SpeedTests, entry: Entry, plan: TuningPlan, owner: str) -> "TuningRun":
-        stages.require_tunable(Variant.of(entry), plan)
-        stored = plan.to_json() | {"settings": Variant.of(entry).speed_key()}
-        facts = environment.hardware(), environment.versions()
-        return cls(tests, entry, SpeedTest(owner, stored, *facts, models={}, kind="tuning"))
+        """Returns a new tuning of the entry, for the runner to start."""
+        current = Variant.of(entry)
+        obstacles.require_tunable(current, plan)
+        stored = Tuning(
+            owner,
+            STORED_TUNING_PLAN.dump_python(plan, mode="json"),
+            environment.hardware(),
+            environment.versions(),
+            models={},
+            starting_speed_key=current.speed_key(),
+        )
+        return cls(tests, entry, stored)
 
     @classmethod
-    def resumed(cls, tests: SpeedTests, entry: Entry, stored: SpeedTest, user: User) -> "TuningRun":
+    def resumed(cls, tests: SpeedTests, entry: Entry, stored: Tuning, user: User) -> "TuningRun":
+        """Returns a run that goes on with a tuning that broke off."""
         user.require_control(stored.owner)
-        if not can_go_on(stored, entry):
+        if not can_resume(stored, entry):
             raise UserError("The model's settings or the machine have changed since. Tune it anew.")
-        stored.status, stored.problem, stored.process = "running", None, activity.this_process()
+        stored.status = "running"
+        stored.problem = None
+        stored.process = activity.this_process()
         return cls(tests, entry, stored)
 
     def save(self) -> None:
-        self._tests.store.save(self.result)
+        self._store.save(self.result)
 
     def measure(self, job: Job) -> Status:
-        self._current, _ = self._registry.fallbacks.attempt(
-            Variant.of(self._entry), partial(self._fetch, job)
-        )
-        self.result.plan["settings"] = Variant.of(self._entry).speed_key()  # With the weights here.
+        download = partial(self._registry.fetch, job=job)
+        self._current, _ = self._registry.fallbacks.attempt(Variant.of(self._entry), download)
+        # The key depends on the weights' files, which may only now be here.
+        self.result.starting_speed_key = Variant.of(self._entry).speed_key()
         with ExitStack() as held:
             held.enter_context(activity.alone(job))
-            held.callback(self._release)
+            held.callback(self._release_engines)
             with suppress(UserError):  # A worker's peak memory would include its earlier work.
                 self._registry.unload(self._current)
-            current = self._id_for({})
-            rivals = [partial(self._rivals, *stage) for stage in stages.STAGES]
-            self._next_round(current, job, must=True)
-            self._taken.clear()
-            finalists = search(current, rivals, partial(self._cost, job))
-            self._measure_again([current, *finalists], job)
+            current_id = self._find_or_add({})
+            if not self.result.rounds_of(current_id):  # However little time the plan allows.
+                self._measure_round(current_id, job)
+            stages = [partial(self._rivals, stage) for stage in STAGES]
+            finalist_ids = search(current_id, stages, partial(self._next_cost, job=job))
+            self._measure_again([current_id, *finalist_ids], job)
         return "finished"
 
-    def _fetch(self, job: Job, variant: Variant) -> None:
-        self._registry.fetch(variant, job)
+    # The variants that are tried.
 
-    def _id_for(self, changes: Changes) -> str:
-        models = self.result.models
-        if known := next(
-            (id_ for id_, facts in models.items() if facts["changes"] == changes), None
-        ):
-            return known
-        variant = self._variant(changes)
-        id_ = self._entry.id + (f"{NUMBER_SIGN}{len(models) + 1}" if models else "")
-        facts = {"label": label_for(self._entry, changes), "changes": changes}
-        self.result.models = models | {
-            id_: facts | {"backend": variant.backend, "engine": variant.engine}
-        }
-        if refusal := stages.too_changed(variant, self._current, self.plan):
-            self._skip(id_, refusal)
-        return id_
+    def _variant_with(self, changes: Changes) -> Variant:
+        """Returns the entry with these changes, on the current backend unless they name one."""
+        variant = changed(self._entry, changes)
+        return variant if "backend" in changes else Variant(variant.entry, self._current.backend)
 
-    def _variant(self, changes: Changes) -> Variant:
-        own = Variant(changed(self._entry, changes).entry, self._current.backend)
-        return changed(self._entry, changes) if "backend" in changes else own
+    def _find_or_add(self, changes: Changes) -> str:
+        """Returns the id of the variant with these changes, and adds it to the run if it is new."""
+        for variant_id, tried in self.result.models.items():
+            if tried.changes == changes:
+                return variant_id
+        variant = self._variant_with(changes)
+        variant_id = variant_id_for(self._entry.id, len(self.result.models) + 1)
+        tried = TriedVariant(
+            model=self._entry.id,
+            label=label_for(self._entry, changes),
+            backend=variant.backend,
+            changes=changes,
+            engine=variant.engine,
+        )
+        self.result.models = {**self.result.models, variant_id: tried}
+        obstacle = obstacles.precision_obstacle(variant, self._current, self.plan)
+        if obstacle:
+            self._skip(variant_id, obstacle)
+        return variant_id
 
-    def _rivals(self, step: Message, stage: stages.Stage, best: str) -> Iterator[str]:
-        self._step, changes = step, self.result.models[best]["changes"]
-        self._release(best)
-        for more in stage(self._variant(changes), self.plan):
-            id_ = self._id_for(changes | more)
-            if "skipped" not in self.result.models[id_] or self._rounds_of(id_):
-                yield id_
-
-    def _skip(self, id_: str, reason: Message) -> None:
-        self.result.models[id_]["skipped"] = reason.to_json()
+    def _skip(self, variant_id: str, reason: Message) -> None:
+        self.result.models[variant_id].skipped = reason
         self.save()
 
-    def _rounds_of(self, id_: str) -> list[Round]:
-        return [one for one in self.result.rounds if one.variant == id_]
+    # What the search asks for.
+
+    def _rivals(self, stage: Stage, best_id: str) -> Iterator[str]:
+        """Begins a stage, and yields the ids of the variants that it races against the best."""
+        self._step = stage.title
+        self._release_engines(keep=[best_id])
+        best_changes = self.result.models[best_id].changes
+        for further_changes in stage.changes_to_try(self._variant_with(best_changes), self.plan):
+            variant_id = self._find_or_add(best_changes | further_changes)
+            # One that was skipped after some rounds did race, and must again on resuming.
+            if not self.result.models[variant_id].skipped or self.result.rounds_of(variant_id):
+                yield variant_id
+
+    def _next_cost(self, variant_id: str, job: Job) -> float | None:
+        """Returns the cost of the variant's next round, or None if it is out of the race."""
+        round_ = self._next_search_round(variant_id, job)
+        if round_ is None:
+            return None
+        memory = peak_memory_mb(round_) * MB
+        if self.plan.max_memory_gb and memory > self.plan.max_memory_gb * GB:
+            tried = self.result.models[variant_id]
+            tried.over_limit = True
+            if tried.changes:  # The current settings stay, for the others to be compared with.
+                self._skip(variant_id, obstacles.over_memory_limit(memory))
+            return None
+        return cost_of(round_, self.plan.goal)
+
+    def _next_search_round(self, variant_id: str, job: Job) -> Round | None:
+        """Returns the variant's next stored round, or else measures one if there is time."""
+        tried = self.result.models[variant_id]
+        rounds = self.result.rounds_of(variant_id)
+        stored_search_rounds = rounds[: tried.search_rounds]
+        number = self._rounds_asked_for[variant_id]
+        self._rounds_asked_for[variant_id] += 1
+        if number < len(stored_search_rounds):
+            return stored_search_rounds[number]
+        if tried.skipped:
+            return None
+        if self._finalist_ids() or self._spent_s() > SEARCHING_SHARE * self.plan.seconds:
+            if not rounds:
+                self._skip(variant_id, msg("The time was up before its turn."))
+            return None
+        return self._measure_round(variant_id, job)
 
     def _spent_s(self) -> float:
         return sum(map(wall_s, self.result.rounds))
 
-    def _cost(self, job: Job, id_: str) -> float | None:
-        one = self._next_round(id_, job)
-        return cost_of(one, self.plan.goal) if one and not self._over_limit(id_, one) else None
+    # The second measurement.
 
-    def _over_limit(self, id_: str, one: Round) -> bool:
-        peak = max(record.peak_rss_mb or 0 for record in one.records) * MB
-        if over := bool(self.plan.max_memory_gb and peak > self.plan.max_memory_gb * GB):
-            self.result.models[id_]["over_limit"] = True
-            if self.result.models[id_]["changes"]:
-                self._skip(id_, stages.too_large(peak))
-        return over
+    def _finalist_ids(self) -> list[str]:
+        """Lists the variants to measure again, the current one first. None while searching."""
+        return [variant_id for variant_id, tried in self.result.models.items() if tried.is_finalist]
 
-    def _next_round(self, id_: str, job: Job, must: bool = False) -> Round | None:
-        """A stored one while there are any, so that a resumed search takes the same path."""
-        facts, own = self.result.models[id_], self._rounds_of(id_)
-        self._taken[id_] += 1
-        if len(own[: facts.get("searched")]) >= self._taken[id_]:
-            return own[self._taken[id_] - 1]
-        is_over = any("searched" in other for other in self.result.models.values())
-        if not must and (is_over or self._spent_s() > SEARCHING_SHARE * 60 * self.plan.minutes):
-            if not own and "skipped" not in facts:
-                self._skip(id_, msg("The time was up before its turn."))
-            return None
-        return None if "skipped" in facts else self._round(id_, job)
+    def _measure_again(self, picked_ids: list[str], job: Job) -> None:
+        """Measures the current variant and the finalists in turn, until each has its rounds."""
+        self._step = msg("Measuring the finalists again")
+        self._release_engines(keep=picked_ids)
+        if not self._finalist_ids():  # A resumed tuning may have them already.
+            self._mark_as_finalists(picked_ids)
+        finalist_ids = self._finalist_ids()
+        for number in range(self.result.models[finalist_ids[0]].final_rounds or 0):
+            for variant_id in in_alternating_order(finalist_ids, number):
+                tried = self.result.models[variant_id]
+                already_measured = self.result.rounds_of(variant_id)[tried.search_rounds :]
+                if len(already_measured) <= number and not tried.skipped:
+                    self._measure_round(variant_id, job)
 
-    def _round(self, id_: str, job: Job) -> Round | None:
-        """The current settings have to run. Any other variant is skipped, with the reason."""
-        facts, workload = self.result.models[id_], self.plan.workload
+    def _mark_as_finalists(self, variant_ids: list[str]) -> None:
+        """Ends the search. The number of rounds is fixed now, before any of them is seen."""
+        final_rounds = self._rounds_that_fit(variant_ids) if len(variant_ids) > 1 else 1
+        for variant_id in variant_ids:
+            tried = self.result.models[variant_id]
+            tried.search_rounds = len(self.result.rounds_of(variant_id))
+            tried.final_rounds = final_rounds
+
+    def _rounds_that_fit(self, variant_ids: list[str]) -> int:
+        """Returns how many rounds of each of these variants fit into the time that is left."""
+        latest_rounds = [self.result.rounds_of(variant_id)[-1] for variant_id in variant_ids]
+        one_of_each_s = sum(map(wall_s, latest_rounds)) or 1
+        fitting = int((self.plan.seconds - self._spent_s()) / one_of_each_s)
+        return min(max(fitting, FEWEST_FINAL_ROUNDS), MOST_FINAL_ROUNDS)
+
+    # The engines.
+
+    def _measure_round(self, variant_id: str, job: Job) -> Round | None:
+        """Times and stores one round. A variant that fails is skipped, with the reason.
+
+        If the current settings fail, the whole tuning does, as nothing can be compared with them.
+        """
+        tried = self.result.models[variant_id]
         try:
-            timed = self._ready(id_, job)
-            step = joined(msg("{step}:", step=self._step), msg("{text}", text=facts["label"]))
-            job.progress = Progress(
-                step, self._spent_s(), 60 * self.plan.minutes, counts_itself=True
-            )
-            one = timed.round(workload, job)
-            if error := next((record.error for record in one.records if record.error), None):
-                raise UserError(error)
+            if variant_id not in self._timed:
+                self._timed[variant_id] = self._load(variant_id, job)
+            timed = self._timed[variant_id]
+            timed.get_ready(self.plan.workload, job)
+            step = joined(msg("{step}:", step=self._step), msg("{text}", text=tried.label))
+            job.progress = Progress(step, self._spent_s(), self.plan.seconds, counts_itself=True)
+            round_ = timed.round(self.plan.workload, job)
+            for record in round_.records:
+                if record.error:
+                    raise UserError(record.error)
         except UserError as error:
-            if not facts["changes"]:
+            if not tried.changes:
                 raise
-            self._skip(id_, error.message)
+            self._skip(variant_id, error.message)
             return None
-        self.result.rounds.append(one)
+        self.result.rounds.append(round_)
         self.save()
-        return one
+        return round_
 
-    def _ready(self, id_: str, job: Job) -> TimedVariant:
-        facts = self.result.models[id_]
-        variant = self._variant(facts["changes"])
-        if id_ not in self._timed:
-            seen = self._registry.preview(variant.entry, job)
-            if problem := stages.obstacle(variant, seen, self.plan):
-                raise UserError(problem)
-            before = {stored.folder for stored in seen.unloaded.stored()}
-            backend = self._registry.load(variant, job).backend
-            made = [
-                str(stored.folder) for stored in backend.stored() if stored.folder not in before
+    def _load(self, variant_id: str, job: Job) -> TimedVariant:
+        """Loads a variant for the first time, and notes its faithfulness and the copies made."""
+        tried = self.result.models[variant_id]
+        variant = self._variant_with(tried.changes)
+        preview = self._registry.preview(variant.entry, job)
+        obstacle = obstacles.loading_obstacle(variant, preview, self.plan)
+        if obstacle:
+            raise UserError(obstacle)
+        folders_before = {copy.folder for copy in preview.unloaded.stored()}
+        backend = self._registry.load(variant, job).backend
+        tried.agreement = backend.agreement()
+        if not tried.converted_folders:  # On resuming, the copies are there already.
+            tried.converted_folders = [
+                str(copy.folder) for copy in backend.stored() if copy.folder not in folders_before
             ]
-            same = backend.agreement()
-            facts |= {"made": facts.get("made") or made, "agreement": same and asdict(same)}
-            self._timed[id_] = TimedVariant(
-                id_,
-                variant,
-                SpeedEstimate(),
-                self._registry,
-                len(self.result.rounds),
-                self.plan.shared_tokens,
-            )
-        self._timed[id_].get_ready(self.plan.workload, job)
-        return self._timed[id_]
+        return TimedVariant(
+            variant_id,
+            variant,
+            SpeedEstimate(),
+            self._registry,
+            seed=len(self.result.rounds),
+            shared_tokens=self.plan.shared_tokens,
+        )
 
-    def _measure_again(self, finalists: list[str], job: Job) -> None:
-        """In turn, for a number of rounds that is settled before any of them is seen."""
-        models, self._step = self.result.models, msg("Measuring the finalists again")
-        self._release(*finalists)
-        if "final" not in models[finalists[0]]:
-            counts = Counter(one.variant for one in self.result.rounds)
-            last = {one.variant: wall_s(one) for one in self.result.rounds}
-            fit = (60 * self.plan.minutes - self._spent_s()) / (
-                sum(map(last.__getitem__, finalists)) or 1
-            )
-            for id_ in finalists:
-                rounds = min(max(int(fit), FEWEST_FINAL_ROUNDS), MOST_FINAL_ROUNDS)
-                models[id_] |= {"searched": counts[id_], "final": rounds if finalists[1:] else 1}
-        finalists = [id_ for id_, facts in models.items() if "final" in facts]
-        for number in range(models[finalists[0]]["final"]):
-            for id_ in finalists[:: -1 if number % 2 else 1]:
-                has = (
-                    sum(one.variant == id_ for one in self.result.rounds) - models[id_]["searched"]
-                )
-                if has <= number and "skipped" not in models[id_]:
-                    self._round(id_, job)
-
-    def _release(self, *needed: str) -> None:
-        for id_, timed in self._timed.items():
-            if id_ not in needed:
+    def _release_engines(self, keep: Collection[str] = ()) -> None:
+        for variant_id, timed in self._timed.items():
+            if variant_id not in keep:
                 self._registry.release(timed.entry)
-
-
-def can_go_on(stored: SpeedTest, entry: Entry) -> bool:
-    is_unfinished = stored.status not in ("finished", "running")
-    return is_unfinished and stored.plan["settings"] == Variant.of(entry).speed_key()

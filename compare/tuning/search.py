@@ -1,6 +1,7 @@
 """The search for the best variant, in stages, and the test of whether it is really better.
 
-It sees only costs, of which lower is better, and asks for one round at a time.
+It knows nothing of models. It sees only costs, of which lower is better, and asks for one round
+at a time.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -9,57 +10,93 @@ from typing import TypeVar
 
 import numpy as np
 
-K = TypeVar("K", bound=Hashable)
-Measure = Callable[[K], float | None]  # None where it cannot run, or the time is up.
+Candidate = TypeVar("Candidate", bound=Hashable)
+# Runs one round and returns its cost, or None if the candidate cannot run or the time is up.
+MeasureCost = Callable[[Candidate], float | None]
 
-# After each round of a stage, a variant that costs this many times the leader is dropped.
-BEHIND = (1.5, 1.25, 1.1)
+# After each round of a stage, a candidate that costs more than this times the leader is dropped.
+DROPPED_BEYOND = (1.5, 1.25, 1.1)
 LEAST_GAIN = 1.05  # Less is not worth a change of settings.
 CLOSE = 1.15  # A runner-up this near is measured again too.
+MOST_FINALISTS = 2
 FALSE_GAINS = 0.02  # How often equal variants may be told apart, over all finalists.
 
 
-def race(holder: K, others: Iterable[K], measure: Measure[K]) -> list[K]:
-    """The best first, and those close to it. The holder keeps its place unless clearly beaten."""
-    costs: dict[K, list[float]] = {one: [] for one in (holder, *others)}
+def race(
+    holder: Candidate, rivals: Iterable[Candidate], measure: MeasureCost[Candidate]
+) -> list[Candidate]:
+    """Runs one stage, and returns its winner followed by the candidates that came close.
+
+    The holder is the best so far, and keeps its place unless it is clearly beaten.
+    """
+    costs: dict[Candidate, list[float]] = {candidate: [] for candidate in (holder, *rivals)}
     if len(costs) < 2:
         return [holder]
-    running = list(costs)
-    for number, behind in enumerate(BEHIND):
-        for one in running[:: -1 if number % 2 else 1]:  # So that drift hits all alike.
-            if (cost := measure(one)) is not None:
-                costs[one].append(cost)
-        if not (known := {one: median(costs[one]) for one in running if costs[one]}):
+    remaining = list(costs)
+    for number, margin in enumerate(DROPPED_BEYOND):
+        for candidate in in_alternating_order(remaining, number):
+            cost = measure(candidate)
+            if cost is not None:
+                costs[candidate].append(cost)
+        medians = {
+            candidate: median(costs[candidate]) for candidate in remaining if costs[candidate]
+        }
+        if not medians:
             return [holder]
-        running = [one for one, cost in known.items() if cost <= behind * min(known.values())]
-        if len(running) == 1:
+        lowest = min(medians.values())
+        remaining = [candidate for candidate, cost in medians.items() if cost <= margin * lowest]
+        if len(remaining) == 1:
             break
-    ranked = sorted(known, key=lambda one: known[one] / (LEAST_GAIN if one == holder else 1))
-    return [one for one in ranked if known[one] <= CLOSE * known[ranked[0]]]
+
+    def cost_favouring_the_holder(candidate: Candidate) -> float:
+        return medians[candidate] / LEAST_GAIN if candidate == holder else medians[candidate]
+
+    ranked = sorted(medians, key=cost_favouring_the_holder)
+    return [candidate for candidate in ranked if medians[candidate] <= CLOSE * medians[ranked[0]]]
+
+
+def in_alternating_order(candidates: list[Candidate], round_number: int) -> list[Candidate]:
+    """Reverses the order in every second round, so that drift hits all candidates alike."""
+    return candidates[::-1] if round_number % 2 else candidates
 
 
 def search(
-    current: K, stages: Sequence[Callable[[K], Iterable[K]]], measure: Measure[K]
-) -> list[K]:
-    """The finalists, two at most. Each stage gives the rivals of the best so far."""
-    best, runners_up = current, list[K]()
-    for rivals in stages:
-        best, *close = race(best, rivals(best), measure)
+    current: Candidate,
+    stages: Sequence[Callable[[Candidate], Iterable[Candidate]]],
+    measure: MeasureCost[Candidate],
+) -> list[Candidate]:
+    """Runs the stages in order and returns the finalists, which never include `current`.
+
+    A stage is given the best candidate so far, and returns the rivals to race against it.
+    """
+    best = current
+    runners_up: list[Candidate] = []
+    for rivals_of in stages:
+        best, *close = race(best, rivals_of(best), measure)
         runners_up += close
-    return [one for one in dict.fromkeys([best, *runners_up]) if one != current][:2]
+    without_repeats = dict.fromkeys([best, *runners_up])
+    return [candidate for candidate in without_repeats if candidate != current][:MOST_FINALISTS]
 
 
-def gain(current: Sequence[float], other: Sequence[float]) -> float:
-    """From rounds that were measured in turn."""
-    return median(old / new for old, new in zip(current, other, strict=False))
+def gain(current_costs: Sequence[float], new_costs: Sequence[float]) -> float:
+    """Returns how many times lower the new costs are, from rounds that were measured in turn."""
+    return median(_ratios(current_costs, new_costs))
 
 
-def is_real(current: Sequence[float], other: Sequence[float], finalists: int) -> bool:
-    """A one-sided t-test on the logarithms of each round's ratio."""
-    from scipy.stats import t  # Late: it takes most of a second.
+def is_real(current_costs: Sequence[float], new_costs: Sequence[float], finalists: int) -> bool:
+    """Whether the gain is large enough to matter, and too steady to be chance.
 
-    ratios = np.log([old / new for old, new in zip(current, other, strict=False)])
-    if len(ratios) < 3 or gain(current, other) < LEAST_GAIN:
+    This is a one-sided t-test on the logarithms of each round's ratio.
+    """
+    from scipy.stats import t  # Imported late, as it takes most of a second.
+
+    logs = np.log(_ratios(current_costs, new_costs))
+    if len(logs) < 3 or gain(current_costs, new_costs) < LEAST_GAIN:
         return False
-    error = ratios.std(ddof=1) / np.sqrt(len(ratios))
-    return bool(ratios.mean() > error * t.ppf(1 - FALSE_GAINS / finalists, len(ratios) - 1))
+    standard_error = logs.std(ddof=1) / np.sqrt(len(logs))
+    critical_value = t.ppf(1 - FALSE_GAINS / finalists, len(logs) - 1)
+    return bool(logs.mean() > standard_error * critical_value)
+
+
+def _ratios(current_costs: Sequence[float], new_costs: Sequence[float]) -> list[float]:
+    return [old / new for old, new in zip(current_costs, new_costs, strict=False)]

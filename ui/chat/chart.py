@@ -11,18 +11,15 @@ from compare.wording import ran_on
 from history.records import Record
 from ui.charting import colour_of, label
 
+# Each panel's axis in Plotly, its metric, and the format of its numbers.
+PANELS = (("x", metrics.ttft_s, ".2f"), ("x2", metrics.decode_tokens_per_s, ".1f"))
+
 
 def turn_chart(records: list[Record], catalogue: Iterable[str]) -> go.Figure | None:
-    repeated = Counter(record.label for record in records)
-    several_engines = len({ran_on(record) for record in records if record.chunks}) > 1
-    timed = {
-        _name(record, place if repeated[record.label] > 1 else None, several_engines): record
-        for place, record in enumerate(records, 1)
-        if metrics.ttft_s(record) is not None and not record.error
-    }
+    """Charts each reply's wait and pace side by side, if at least two replies were timed."""
+    timed = _timed_replies_by_name(records)
     if len(timed) < 2:
         return None
-    panels = (("x", metrics.ttft_s, ".2f"), ("x2", metrics.decode_tokens_per_s, ".1f"))
     bars = [
         go.Bar(
             x=[metric(record) for record in timed.values()],
@@ -31,25 +28,45 @@ def turn_chart(records: list[Record], catalogue: Iterable[str]) -> go.Figure | N
             orientation="h",
             marker_color=[colour_of(record.model, catalogue) for record in timed.values()],
             marker_pattern_shape=["/" if record.contended else "" for record in timed.values()],
-            texttemplate=f"%{{x:{digits}}}",
-            hovertemplate=f"%{{y}}: %{{x:{digits}}}<extra></extra>",
+            texttemplate=f"%{{x:{number_format}}}",
+            hovertemplate=f"%{{y}}: %{{x:{number_format}}}<extra></extra>",
         )
-        for axis, metric, digits in panels
+        for axis, metric, number_format in PANELS
     ]
-    axis = {"rangemode": "tozero", "fixedrange": True, "title_font_size": 12, "title_standoff": 4}
-    figure = go.Figure(bars)
-    return figure.update_layout(
+    style = {"rangemode": "tozero", "fixedrange": True, "title_font_size": 12, "title_standoff": 4}
+    return go.Figure(bars).update_layout(
         height=70 + 28 * len(timed),
         margin={"l": 0, "r": 0, "t": 4, "b": 0},
         showlegend=False,
-        xaxis={**axis, "domain": [0, 0.47], "title_text": tr("First token (s), less is better")},
-        xaxis2={**axis, "domain": [0.53, 1], "title_text": tr("Tokens/s, more is better")},
+        xaxis={**style, "domain": [0, 0.47], "title_text": tr("First token (s), less is better")},
+        xaxis2={**style, "domain": [0.53, 1], "title_text": tr("Tokens/s, more is better")},
         yaxis={"autorange": "reversed", "fixedrange": True, "type": "category"},
     )
 
 
-def _name(record: Record, column: int | None, with_engine: bool) -> str:
-    notes = [ran_on(record)] * with_engine + [tr("contended")] * record.contended
-    notes += [tr("prompt reused")] * bool(record.cached_tokens)
-    name = f"{column}. {record.label}" if column else record.label
-    return label(f"{name} ({', '.join(notes)})" if notes else name)
+def _timed_replies_by_name(records: list[Record]) -> dict[str, Record]:
+    """Names the replies that have timings. Those with one label get their column's number."""
+    label_counts = Counter(record.label for record in records)
+    engines = {ran_on(record) for record in records if record.chunks}
+    by_name = {}
+    for column_number, record in enumerate(records, 1):
+        if record.error or metrics.ttft_s(record) is None:
+            continue
+        name = record.label
+        if label_counts[record.label] > 1:
+            name = f"{column_number}. {name}"
+        notes = _notes(record, with_engine=len(engines) > 1)
+        by_name[label(f"{name} ({', '.join(notes)})" if notes else name)] = record
+    return by_name
+
+
+def _notes(record: Record, with_engine: bool) -> list[str]:
+    """Lists what to bear in mind when comparing this reply's timings with the others'."""
+    notes = []
+    if with_engine:
+        notes.append(ran_on(record))
+    if record.contended:
+        notes.append(tr("contended"))
+    if record.cached_tokens:
+        notes.append(tr("prompt reused"))
+    return notes

@@ -6,8 +6,9 @@ import streamlit as st
 
 from catalog.schema import Catalog
 from common.i18n import tr
+from compare.tuning.plan import TuningPlan
 from compare.wording import UNFINISHED_RUNS
-from history.speed_tests import SpeedTest
+from history.speed_tests import Tuning
 from ui import session
 from ui.sign_in.identity import user
 from ui.text import plain
@@ -17,17 +18,18 @@ from ui.widgets import delete_button, paged, side_by_side
 
 def draw_tunings(catalog: Catalog) -> None:
     store = session.workspace().speed_tests.store
-    if not paged("tunings-page", store.tunings, partial(_row, catalog)):
+    any_listed = paged("tunings-page", store.tunings, partial(_draw_row, catalog))
+    if not any_listed:
         st.info(tr("Runs of “Make it faster” and `abreast tune` will be listed here."))
 
 
-def _row(catalog: Catalog, run: SpeedTest) -> None:
+def _draw_row(catalog: Catalog, run: Tuning) -> None:
     heading, details = heading_of(run, catalog)
     details = f"{details} {UNFINISHED_RUNS.get(run.status, '')}"
     with side_by_side(border=True, key=f"run-{run.id}"):
         st.markdown(f"{plain(heading)}  \n:gray[:small[{plain(details.strip())}]]", width="stretch")
         if st.button(tr("Open"), key=f"open-{run.id}"):
-            session.go_to("tune", run=run.id, model=run.plan["tuning"]["model"])
+            session.go_to("tune", run=run.id, model=TuningPlan.of(run).model)
         question = tr("Delete this test's figures?")
         if run.status != "running" and delete_button(run.id, question, user().refusal(run.owner)):
             session.workspace().speed_tests.delete(run, user())

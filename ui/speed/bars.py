@@ -1,4 +1,4 @@
-"""The charts of a speed test that give each model, or each request, a row."""
+"""The charts of a speed test that give each variant a row, at one workload."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,14 +7,11 @@ import plotly.graph_objects as go
 
 from common.i18n import tr
 from compare import metrics
-from compare.speed.cells import READING_TOKENS_PER_S, Cell, Metric, Spread, successes
+from compare.speed.cells import READING_TOKENS_PER_S, Cell, Metric, Spread
 from compare.speed.series import Series
 from compare.wording import workload_text
-from history.records import Record
 from history.speed_tests import Workload
-from ui.charting import GUIDE, Chart, colour_of, figure, label, whiskers
-
-MOST_TIMELINE_ROWS = 64
+from ui.charting import GUIDE, PALETTE, Chart, colour_of, figure, label, whiskers
 
 
 @dataclass(frozen=True)
@@ -24,46 +21,67 @@ class ChartRow:
     cell: Cell
 
 
-def rows_at(series: list[Series], workload: Workload, catalogue: Sequence[str]) -> list[ChartRow]:
+def series_colour(series: Series, catalogue: Sequence[str]) -> str:  # SHIM
+    first = PALETTE.index(colour_of(series.model, catalogue))
+    return PALETTE[(first + 4 * (series.variant_number - 1)) % len(PALETTE)]
+
+
+def rows_at(
+    all_series: list[Series], workload: Workload, catalogue: Sequence[str]
+) -> list[ChartRow]:
+    """Returns a row for each variant that has figures for the workload."""
     return [
-        ChartRow(label(one.name), colour_of(one.variant, catalogue), one.cells[workload])
-        for one in series
-        if one.answered(workload)
+        ChartRow(label(series.name), series_colour(series, catalogue), series.cells[workload])
+        for series in all_series
+        if series.answered(workload)
     ]
 
 
-def _bars(rows: list[ChartRow], values: list[float | None], digits: str, **more: object) -> go.Bar:
+def _bars(
+    rows: list[ChartRow], values: list[float | None], number_format: str, **options: object
+) -> go.Bar:
+    """Returns a horizontal bar for each row, with its value on it. `options` are Plotly's."""
     bars = go.Bar(
         x=values,
         y=[row.name for row in rows],
         orientation="h",
         marker_color=[row.colour for row in rows],
-        texttemplate=f"%{{x:{digits}}}",
+        texttemplate=f"%{{x:{number_format}}}",
         insidetextanchor="start",
         textangle=0,
-        hovertemplate=f"%{{y}}: %{{x:{digits}}}<extra></extra>",
+        hovertemplate=f"%{{y}}: %{{x:{number_format}}}<extra></extra>",
         showlegend=False,
     )
-    return bars.update(**more)
+    return bars.update(**options)
 
 
 def speed(rows: list[ChartRow]) -> Chart:
+    """Charts each variant's writing speed against the speed at which people read."""
     spreads = [row.cell.spread(metrics.decode_tokens_per_s) for row in rows]
-    middles = [spread.p50 for spread in spreads]
+    medians = [spread.p50 for spread in spreads]
+    # The figure stands under the name, as stripes and whiskers would hide it on the bar.
+    names_with_figures = [
+        f"{row.name}<br>{_median_text(spread)}" for row, spread in zip(rows, spreads, strict=True)
+    ]
     bars = _bars(
         rows,
-        middles,
+        medians,
         ".1f",
-        y=[f"{row.name}<br>{_median_text(s)}" for row, s in zip(rows, spreads, strict=True)],
-        texttemplate="",  # Stripes and whiskers would hide a figure on the bar.
+        y=names_with_figures,
+        texttemplate="",
         width=min(0.8, 0.25 * len(rows)),
-        error_x=whiskers(middles, spreads) | {"color": GUIDE["color"]},
+        error_x=whiskers(medians, spreads) | {"color": GUIDE["color"]},
         marker_pattern_shape=["/" if row.cell.contended else "" for row in rows],
     )
     chart = figure([bars], tr("Tokens/s"), rows=len(rows))
     chart.update_layout(height=max(320, 60 * len(rows)))
-    note_on_line = {"annotation_text": tr("reading speed"), "annotation_position": "top"}
-    chart.add_vline(READING_TOKENS_PER_S, line=GUIDE, layer="below", **note_on_line)
+    chart.add_vline(
+        READING_TOKENS_PER_S,
+        line=GUIDE,
+        layer="below",
+        annotation_text=tr("reading speed"),
+        annotation_position="top",
+    )
     note = tr("More is better. The median of n requests, with the lowest and highest.")
     return Chart("speed", tr("Writing speed"), note, chart)
 
@@ -74,37 +92,10 @@ def _median_text(spread: Spread) -> str:
 
 
 def distribution(rows: list[ChartRow], key: str, title: str, metric: Metric) -> Chart:
+    """Charts a latency with a dot for each request, and a tick at each variant's p50 and p95."""
     traces = []
-    for place, row in enumerate(rows):
-        spread = row.cell.spread(metric)
-        count = tr("n={n}, thin for p95", n=len(spread)) if spread.thin else f"n={len(spread)}"
-        name = f"{row.name}<br>{count}"
-        symbol = "x" if row.cell.contended else "circle"
-        traces.append(
-            go.Scatter(
-                x=spread.values,
-                y=[name] * len(spread),
-                mode="markers",
-                marker={"color": row.colour, "size": 9, "opacity": 0.6, "symbol": symbol},
-                hovertemplate="%{x:.3f}<extra></extra>",
-                showlegend=False,
-            )
-        )
-        for mark, value, side in (("p50", spread.p50, "top"), ("p95", spread.p95, "bottom")):
-            traces.append(
-                go.Scatter(
-                    name=f"{mark}-{place}",
-                    x=[value],
-                    y=[name],
-                    mode="markers+text",
-                    marker={"symbol": "line-ns-open", "size": 14, "color": row.colour},
-                    texttemplate=f"{mark} %{{x:.2f}}",
-                    textposition=f"{side} center",
-                    cliponaxis=False,
-                    hoverinfo="skip",
-                    showlegend=False,
-                )
-            )
+    for number, row in enumerate(rows):
+        traces += _dots_and_ticks(row, number, row.cell.spread(metric))
     chart = figure(traces, tr("Seconds"), rows=len(rows))
     chart.update_layout(height=110 + 70 * len(rows), margin_r=30)
     chart.update_yaxes(autorange=False, range=[len(rows) - 0.5, -0.5])
@@ -112,63 +103,53 @@ def distribution(rows: list[ChartRow], key: str, title: str, metric: Metric) -> 
     return Chart(key, title, note, chart)
 
 
-def _moment(record: Record, name: str) -> float:
-    """A server does not say when its queue ended, so all of its wait shows as reading."""
-    return getattr(record, name) or record.submitted_at or 0
-
-
-def timeline(rows: list[ChartRow]) -> Chart:
-    """Each model's last round, from the moment that it was sent."""
-    shown = []
-    for row in rows:
-        records = next(good for one in row.cell.rounds[::-1] if (good := successes(one.records)))
-        zero = min(record.submitted_at or 0 for record in records)
-        ordered = sorted(records, key=lambda record: record.first_token_at or 0)
-        stride = -(-len(ordered) * len(rows) // MOST_TIMELINE_ROWS)
-        shown += [(row, n, record, zero) for n, record in list(enumerate(ordered, 1))[::stride]]
-    phases: tuple[tuple[str, str, str, dict[str, object]], ...] = (
-        (tr("In the queue"), "submitted_at", "started_at", {"opacity": 0.25}),
-        (tr("Reading prompts"), "started_at", "first_token_at", {"marker_pattern_shape": "x"}),
-        (tr("Answering"), "first_token_at", "last_token_at", {}),
+def _dots_and_ticks(row: ChartRow, row_number: int, spread: Spread) -> list[go.Scatter]:
+    count = tr("n={n}, thin for p95", n=len(spread)) if spread.is_thin else f"n={len(spread)}"
+    name = f"{row.name}<br>{count}"
+    symbol = "x" if row.cell.contended else "circle"
+    dots = go.Scatter(
+        x=spread.values,
+        y=[name] * len(spread),
+        mode="markers",
+        marker={"color": row.colour, "size": 9, "opacity": 0.6, "symbol": symbol},
+        hovertemplate="%{x:.3f}<extra></extra>",
+        showlegend=False,
     )
-    traces = []
-    for name, start, end, look in phases:
-        spans = [(_moment(r, start), _moment(r, end), zero) for *_, r, zero in shown]
-        traces.append(
-            go.Bar(
-                name=name,
-                base=[begin - zero for begin, _, zero in spans],
-                x=[max(0, finish - begin) for begin, finish, _ in spans],
-                y=[f"{row.name} #{number}" for row, number, *_ in shown],
-                orientation="h",
-                marker_color=[row.colour for row, *_ in shown],
-                hovertemplate="%{base:.2f} – %{x:.2f}",
-                **look,
-            )
+    ticks = [
+        go.Scatter(
+            name=f"{percentile}-{row_number}",
+            x=[value],
+            y=[name],
+            mode="markers+text",
+            marker={"symbol": "line-ns-open", "size": 14, "color": row.colour},
+            texttemplate=f"{percentile} %{{x:.2f}}",
+            textposition=f"{side} center",
+            cliponaxis=False,
+            hoverinfo="skip",
+            showlegend=False,
         )
-    chart = figure(traces, tr("Seconds"), rows=len(shown))
-    chart.update_layout(barmode="overlay", height=130 + max(14 * len(shown), 120))
-    note = tr(
-        "The last round of each model, at {workload}. The models ran one after the other.",
-        workload=workload_text(rows[0].cell.workload),
-    )
-    return Chart("timeline", tr("Request timeline"), note, chart)
+        for percentile, value, side in (("p50", spread.p50, "top"), ("p95", spread.p95, "bottom"))
+    ]
+    return [dots, *ticks]
 
 
 def memory(rows: list[ChartRow]) -> Chart:
+    """Charts the memory that each engine held after the work, and at its peak."""
+    after_work = [row.cell.rss_mb for row in rows]
     peaks = [row.cell.peak_rss_mb for row in rows]
-    shared = {"showlegend": True, "textposition": "outside", "cliponaxis": False}
+    options = {"showlegend": True, "textposition": "outside", "cliponaxis": False}
     traces = [
-        _bars(rows, [row.cell.rss_mb for row in rows], ",.0f", name=tr("After the work"), **shared),
-        _bars(rows, peaks, ",.0f", name=tr("Peak"), opacity=0.55, **shared),
+        _bars(rows, after_work, ",.0f", name=tr("After the work"), **options),
+        _bars(rows, peaks, ",.0f", name=tr("Peak"), opacity=0.55, **options),
     ]
-    at = workload_text(rows[0].cell.workload)
-    note = tr("The engine's memory at {workload}. Its peak includes loading.", workload=at)
+    workload = workload_text(rows[0].cell.workload)
+    note = tr("The engine's memory at {workload}. Its peak includes loading.", workload=workload)
     chart = figure(traces, tr("MB"), rows=len(rows)).update_layout(margin_r=40)
     return Chart("memory", tr("Memory"), note, chart)
 
 
 def load_time(rows: list[ChartRow]) -> Chart:
+    """Charts the seconds that each engine took to load."""
     bars = _bars(rows, [row.cell.load_s for row in rows], ".1f")
     note = tr("One load, without downloading or converting. No other figure includes it.")
     return Chart("load", tr("Load time"), note, figure([bars], tr("Seconds"), rows=len(rows)))

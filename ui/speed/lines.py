@@ -1,7 +1,8 @@
-"""The charts of a speed test that follow one axis of its grid."""
+"""The charts of a speed test that follow one axis of its grid, with a line for each variant."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import plotly.graph_objects as go
 
@@ -10,90 +11,104 @@ from compare import metrics
 from compare.speed.cells import Cell, Limits, Metric, Spread, throughput
 from compare.speed.series import Series
 from history.speed_tests import Workload
-from ui.charting import GUIDE, Chart, colour_of, figure, label, whiskers
+from ui.charting import GUIDE, Chart, figure, label, whiskers
+from ui.speed.bars import series_colour
 
-# A cell's figure, and the samples behind it.
-Measure = Callable[[Cell], tuple[float | None, Spread]]
-
-
-def _median_of(metric: Metric) -> Measure:
-    return lambda cell: ((spread := cell.spread(metric)).p50, spread)
-
-
-def _total(cell: Cell) -> tuple[float | None, Spread]:
-    return throughput(cell.rounds), Spread.of(throughput([one]) for one in cell.rounds)
-
-
-def _lines(
-    series: list[Series], focus: Workload, axis: str, measure: Measure, catalogue: Sequence[str]
-) -> go.Figure:
-    traces, counts = [], defaultdict(set)
-    for one in series:
-        cells = [cell for cell in one.along(axis, focus) if measure(cell)[0] is not None]
-        places = [getattr(cell.workload, axis) for cell in cells]
-        middles, spreads = [measure(c)[0] for c in cells], [measure(c)[1] for c in cells]
-        for place, spread in zip(places, spreads, strict=True):
-            counts[place].add(len(spread))
-        colour = colour_of(one.variant, catalogue)
-        traces.append(
-            go.Scatter(
-                name=label(one.name),
-                x=places,
-                y=middles,
-                error_y=whiskers(middles, spreads) | {"color": colour},
-                mode="lines+markers",
-                line={"color": colour, "dash": "dash" if one.run_number else "solid"},
-                marker_symbol=["x" if cell.contended else "circle" for cell in cells],
-                marker_size=[12 if cell.contended else 8 for cell in cells],
-                customdata=list(map(len, spreads)),
-                hovertemplate="%{y:.3~f} (n=%{customdata})",
-            )
-        )
-    ticks = [f"{place}<br>n={'/'.join(map(str, sorted(ns)))}" for place, ns in counts.items()]
-    title = tr("Simultaneous users") if axis == "users" else tr("Prompt length (tokens)")
-    chart = figure(traces, title).update_layout(showlegend=True, hovermode="x unified")
-    scale = "log" if axis == "users" else "linear"  # Users usually double from step to step.
-    return chart.update_xaxes(tickvals=list(counts), ticktext=ticks, tickangle=0, type=scale)
-
-
-def _with_limit(chart: go.Figure, limit: float) -> go.Figure:
-    """Left out where it is so far above the figures that it would flatten them."""
-    if limit > 1.5 * max((y for trace in chart.data for y in trace.y), default=0):
-        return chart
-    # On the left, as the lines come near the limit on the right.
-    label = {"annotation_text": tr("your limit"), "annotation_position": "top left"}
-    return chart.add_hline(limit, line=GUIDE, **label)
+# Returns the figure to plot for a cell, and the samples behind it.
+CellFigure = Callable[[Cell], tuple[float | None, Spread]]
 
 
 def first_token(
-    series: list[Series], focus: Workload, limits: Limits, catalogue: Sequence[str]
+    all_series: list[Series], focus: Workload, limits: Limits, catalogue: Sequence[str]
 ) -> Chart:
-    chart = _lines(series, focus, "input_tokens", _median_of(metrics.ttft_s), catalogue)
-    return Chart(
-        "first-token",
-        tr("Time to first token"),
-        tr("Less is better. The median of n requests, with the lowest and highest."),
-        _with_limit(chart, limits.ttft_s).update_yaxes(title_text=tr("Seconds")),
-    )
+    """Charts the wait for the first token against the prompt's length."""
+    chart = _lines(all_series, focus, "input_tokens", partial(_median, metrics.ttft_s), catalogue)
+    _add_limit(chart, limits.ttft_s)
+    chart.update_yaxes(title_text=tr("Seconds"))
+    note = tr("Less is better. The median of n requests, with the lowest and highest.")
+    return Chart("first-token", tr("Time to first token"), note, chart)
 
 
-def total_throughput(series: list[Series], focus: Workload, catalogue: Sequence[str]) -> Chart:
-    chart = _lines(series, focus, "users", _total, catalogue)
-    return Chart(
-        "throughput",
-        tr("Total throughput"),
-        tr("All users together, waiting included. Over n rounds, with the lowest and highest."),
-        chart.update_yaxes(title_text=tr("Tokens/s in all")),
-    )
+def total_throughput(all_series: list[Series], focus: Workload, catalogue: Sequence[str]) -> Chart:
+    """Charts the tokens a second of all users together against the number of users."""
+    chart = _lines(all_series, focus, "users", _throughput, catalogue)
+    chart.update_yaxes(title_text=tr("Tokens/s in all"))
+    note = tr("All users together, waiting included. Over n rounds, with the lowest and highest.")
+    return Chart("throughput", tr("Total throughput"), note, chart)
 
 
 def speed_per_user(
-    series: list[Series], focus: Workload, limits: Limits, catalogue: Sequence[str]
+    all_series: list[Series], focus: Workload, limits: Limits, catalogue: Sequence[str]
 ) -> Chart:
-    chart = _lines(series, focus, "users", _median_of(metrics.decode_tokens_per_s), catalogue)
-    return Chart(
-        "per-user",
-        tr("Speed for each user"),
-        tr("More is better. The median of n requests, with the lowest and highest."),
-        _with_limit(chart, limits.tokens_per_s).update_yaxes(title_text=tr("Tokens/s each")),
+    """Charts the tokens a second that each user sees against the number of users."""
+    median_pace = partial(_median, metrics.decode_tokens_per_s)
+    chart = _lines(all_series, focus, "users", median_pace, catalogue)
+    _add_limit(chart, limits.tokens_per_s)
+    chart.update_yaxes(title_text=tr("Tokens/s each"))
+    note = tr("More is better. The median of n requests, with the lowest and highest.")
+    return Chart("per-user", tr("Speed for each user"), note, chart)
+
+
+def _median(metric: Metric, cell: Cell) -> tuple[float | None, Spread]:
+    spread = cell.spread(metric)
+    return spread.p50, spread
+
+
+def _throughput(cell: Cell) -> tuple[float | None, Spread]:
+    return throughput(cell.rounds), Spread.of(throughput([round_]) for round_ in cell.rounds)
+
+
+def _lines(
+    all_series: list[Series],
+    focus: Workload,
+    axis: str,
+    figure_of: CellFigure,
+    catalogue: Sequence[str],
+) -> go.Figure:
+    """Draws a line for each series along the axis, whose ticks say how many samples they have."""
+    traces = []
+    sample_counts: dict[int, set[int]] = defaultdict(set)  # By the place on the axis.
+    for series in all_series:
+        cells = [cell for cell in series.along(axis, focus) if figure_of(cell)[0] is not None]
+        traces.append(_line(series, cells, axis, figure_of, series_colour(series, catalogue)))
+        for cell in cells:
+            _, samples = figure_of(cell)
+            sample_counts[getattr(cell.workload, axis)].add(len(samples))
+    ticks = [
+        f"{place}<br>n={'/'.join(map(str, sorted(counts)))}"
+        for place, counts in sample_counts.items()
+    ]
+    title = tr("Simultaneous users") if axis == "users" else tr("Prompt length (tokens)")
+    scale = "log" if axis == "users" else "linear"  # Users usually double from step to step.
+    chart = figure(traces, title).update_layout(showlegend=True, hovermode="x unified")
+    return chart.update_xaxes(tickvals=list(sample_counts), ticktext=ticks, tickangle=0, type=scale)
+
+
+def _line(
+    series: Series, cells: list[Cell], axis: str, figure_of: CellFigure, colour: str
+) -> go.Scatter:
+    figures = [figure_of(cell) for cell in cells]
+    values = [value for value, _ in figures]
+    spreads = [spread for _, spread in figures]
+    return go.Scatter(
+        name=label(series.name),
+        x=[getattr(cell.workload, axis) for cell in cells],
+        y=values,
+        error_y=whiskers(values, spreads) | {"color": colour},
+        mode="lines+markers",
+        line={"color": colour, "dash": "dash" if series.run_number else "solid"},
+        marker_symbol=["x" if cell.contended else "circle" for cell in cells],
+        marker_size=[12 if cell.contended else 8 for cell in cells],
+        customdata=[len(spread) for spread in spreads],
+        hovertemplate="%{y:.3~f} (n=%{customdata})",
     )
+
+
+def _add_limit(chart: go.Figure, limit: float) -> None:
+    """Draws the user's limit, unless it is so far above the figures that it would flatten them."""
+    highest = max((y for trace in chart.data for y in trace.y), default=0)
+    if limit <= 1.5 * highest:
+        # Named on the left, as the lines come near the limit on the right.
+        chart.add_hline(
+            limit, line=GUIDE, annotation_text=tr("your limit"), annotation_position="top left"
+        )

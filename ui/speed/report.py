@@ -17,17 +17,22 @@ from ui.speed.charts import charts
 def report(
     run: SpeedTest, limits: Limits, catalogue: Sequence[str], focus: Workload | None = None
 ) -> bytes:
-    series = series_of(run)
-    focus = focus or (plainest(series) if series else None)
+    """Writes the findings and charts at the workload in focus, and all figures and conditions."""
+    all_series = series_of(run)
+    if focus is None and all_series:
+        focus = plainest(all_series)
+    warnings = list(cautions(all_series))
+    if run.status in UNFINISHED_RUNS:
+        warnings.insert(0, UNFINISHED_RUNS[run.status])
     return render(
         "speed.html",
-        charts=charts(series, focus, limits, catalogue) if focus else [],
+        charts=charts(all_series, focus, limits, catalogue) if focus else [],
         title=tr("Speed test: {run}", run=run_text(run)),
         focus=tr("At {workload}:", workload=workload_text(focus)) if focus else "",
-        findings=findings(series, focus, limits) if focus else [],
-        cautions=filter(None, [UNFINISHED_RUNS.get(run.status), *cautions(series)]),
+        findings=findings(all_series, focus, limits) if focus else [],
+        cautions=warnings,
         headings=(tr("All figures"), tr("Machine, versions and settings")),
-        rows=table(series, limits),
+        rows=table(all_series, limits),
         limits=limits_text(limits),
         footnote=footnote(),
         conditions=conditions(run),
