@@ -10,47 +10,66 @@ from scoring import labels, options, words
 from scoring.case import Case
 from scoring.statistics import Rate
 
-FEWEST_QUESTIONS = 4
+MIN_QUESTIONS = 4
 
 
 @dataclass(frozen=True)
 class Baseline:
+    """A pass rate that a model must beat to be of any use."""
+
     share: float
     answer: str | None  # None for guessing among each question's options.
 
     @classmethod
     def of(cls, cases: Sequence[Case]) -> "Baseline | None":
-        """None unless the expected answers come again, or are options."""
-        checked = [case for case in cases if case.check]
-        answers, kinds = [case.expected or "" for case in checked], {c.check for c in checked}
-        are_labels = (
-            kinds == {"label"}
-            or (kinds == {"fields"} and len(set(answers)) < len(answers))
-            or (kinds <= {"label", "contains", "equals", "number"} and labels.are_labels(answers))
-        )
-        if len(checked) < FEWEST_QUESTIONS or not (are_labels or kinds == {"choice"}):
+        """Returns the better of the two ways, or None unless the answers are labels or options."""
+        scored = [case for case in cases if case.check]
+        answers = [case.expected or "" for case in scored]
+        checks = {case.check for case in scored}
+        is_multiple_choice = checks == {"choice"}
+        if len(scored) < MIN_QUESTIONS or not (is_multiple_choice or _is_sorting(checks, answers)):
             return None
-        spelling, count = Counter(map(words.spelt, answers)).most_common(1)[0]
-        commonest = next(answer for answer in answers if words.spelt(answer) == spelling)
-        found = [cls(count / len(checked), commonest)] if count < len(checked) else []
-        found += [cls(fmean(map(_by_guessing, checked)), None)] if kinds == {"choice"} else []
-        return max(found, key=lambda one: one.share, default=None)
+        baselines = []
+        commonest, count = _commonest(answers)
+        if count < len(scored):
+            baselines.append(cls(count / len(scored), commonest))
+        if is_multiple_choice:
+            baselines.append(cls(fmean(map(_chance_of_guessing, scored)), None))
+        return max(baselines, key=lambda baseline: baseline.share, default=None)
 
     @property
     def method(self) -> Message:
+        """How this score is reached, as part of a sentence."""
         if self.answer is None:
             return msg("guessing among the options")
         return msg("always answering “{answer}”", answer=words.shortened(self.answer))
 
     def is_level_with(self, rate: Rate | None) -> bool:
-        """Whether that rate is no better."""
+        """Returns whether a model's pass rate is no better than this baseline."""
         return rate is not None and rate.share <= self.share + 1e-9
 
     def may_be_level_with(self, rate: Rate | None) -> bool:
+        """Returns whether the interval of a model's pass rate reaches down to this baseline."""
         return rate is not None and rate.interval[0] <= self.share
 
 
-def _by_guessing(case: Case) -> float:
-    listed = options.options_in(case.prompt)
-    is_one = len(options.right_letters(case.expected or "", listed)) == 1
-    return 1 / len(listed) if listed and is_one else 0
+def _is_sorting(checks: set[str | None], answers: Sequence[str]) -> bool:
+    """Returns whether a set with these checks expects the same few answers again and again."""
+    if checks == {"label"}:
+        return True
+    if checks == {"fields"}:
+        return len(set(answers)) < len(answers)
+    return checks <= {"label", "contains", "equals", "number"} and labels.are_labels(answers)
+
+
+def _commonest(answers: Sequence[str]) -> tuple[str, int]:
+    """Returns the commonest answer as it was first written, and how often it comes."""
+    spelling, count = Counter(map(words.spelt, answers)).most_common(1)[0]
+    return next(answer for answer in answers if words.spelt(answer) == spelling), count
+
+
+def _chance_of_guessing(case: Case) -> float:
+    """Returns the chance that one option, picked at random, is the whole right answer."""
+    offered = options.options_in(case.prompt)
+    right = options.right_letters(case.expected or "", offered)
+    return 1 / len(offered) if offered and len(right) == 1 else 0

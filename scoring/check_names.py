@@ -4,7 +4,7 @@ import unicodedata
 
 import regex
 
-OPEN = "open"
+OPEN = "open"  # In place of a check, this says that the question is not scored.
 _SPELLINGS = {
     "contains": "contain|contains|include|includes|包含|含有",
     "equals": "equal|equals|exact|exactly|exact match|等于|相等|相同|完全一致|完全匹配|精确匹配",
@@ -19,28 +19,35 @@ _SPELLINGS = {
     "fields": "field|fields|字段|逐字段",
     OPEN: "open|none|judge|开放|开放题|开放式|无|不检查",
 }
-_KINDS = {
-    spelling.replace(" ", ""): kind
-    for kind, spellings in _SPELLINGS.items()
+_NAME_BY_SPELLING = {
+    spelling.replace(" ", ""): name
+    for name, spellings in _SPELLINGS.items()
     for spelling in spellings.split("|")
 }
-_WRITTEN = regex.compile(
+_WRITTEN_CHECK = regex.compile(
+    # One or more words. They do not end in a dash, so "number -1" is no check.
     r"(?P<name>\p{L}[\p{L}\s_-]*?(?<!-))"
+    # Then perhaps a tolerance, as in "number: 0.5", "number (+/- 0,5)" or "number within 2 %".
     r"(?:(?:[\s:=(,~±]|\+/?-|within|tolerance|tol|误差|容差)*+"
     r"(?P<tolerance>(?:\d*[.,])?\d+(?:e-?\d\d?)? ?%?)\)?)?"
 )
+# 1,000 is a thousand to some people, and one to others.
+_AMBIGUOUS_COMMA = regex.compile(r"[1-9]\d*,\d{3}")
 
 
 def standard_form(written: str) -> str | None:
-    """`数字 误差0.5` is `number ±0.5`. None for what is no check."""
-    found = _WRITTEN.fullmatch(
-        unicodedata.normalize("NFKC", written[:100]).casefold().strip(" .。\n")
-    )
-    if not found or not (kind := _KINDS.get(regex.sub(r"[\s_-]", "", found["name"]))):
+    """Returns a check in its standard form, or None if it is no check.
+
+    For example, `Exact match` is `equals`, and `数字 误差0.5` is `number ±0.5`.
+    """
+    text = unicodedata.normalize("NFKC", written[:100]).casefold().strip(" .。\n")
+    match = _WRITTEN_CHECK.fullmatch(text)
+    if not match:
         return None
-    if not found["tolerance"]:
-        return kind
-    tolerance = found["tolerance"].replace(" ", "")
-    if kind != "number" or regex.match(r"[1-9]\d*,\d{3}", tolerance):  # A thousand, or one?
+    name = _NAME_BY_SPELLING.get(regex.sub(r"[\s_-]", "", match["name"]))
+    if not match["tolerance"]:
+        return name
+    tolerance = match["tolerance"].replace(" ", "")
+    if name != "number" or _AMBIGUOUS_COMMA.match(tolerance):
         return None
-    return f"{kind} ±{tolerance.replace(',', '.')}"
+    return f"number ±{tolerance.replace(',', '.')}"

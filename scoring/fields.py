@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -15,119 +15,152 @@ from scoring.case import Case
 from scoring.structures import parsed
 
 MAX_FIELDS = 100
-_NOTHING = {"", "null", "none", "n / a", "无"}
-_LINE = regex.compile(r"""(?m)^[\W_]{0,8}+([^:\n{}"*]{1,60}+)["*]*+:[ *]*+(.*)$""")
-_PAIR = regex.compile(r"""["']([^"'\n]{1,60}+)["']\s*+:\s*+("[^"\n]*+"|[^,{}\n]*+)""")
-_SCHEMA_TYPES = ("object", "array")
+MAX_DEPTH = 8  # An object that lies deeper is one field's value.
+MAX_OBJECTS_TRIED = 20  # In one reply.
+
+_EMPTY_VALUES = {"", "null", "none", "n / a", "无"}  # As `words.spelt` gives them.
+_OBJECT_START = regex.compile(r'\{\s*+"')
+_OBJECT_START_WITH_ANY_QUOTE = regex.compile(r"""\{\s*+["']""")
+# The name and value in a line such as `category: billing` or `- "category": billing`.
+_FIELD_ON_A_LINE = regex.compile(r"""(?m)^[\W_]{0,8}+([^:\n{}"*]{1,60}+)["*]*+:[ *]*+(.*)$""")
+# The name and value in `"order": "48213"` or `'order': 48213`.
+_FIELD_IN_BROKEN_JSON = regex.compile(
+    r"""["']([^"'\n]{1,60}+)["']\s*+:\s*+("[^"\n]*+"|[^,{}\n]*+)"""
+)
 
 
 def is_object(expected: str) -> bool:
-    return expected.startswith("{") and isinstance(found := parsed(expected), dict) and bool(found)
+    """Returns whether an expected answer is an object with at least one field."""
+    if not expected.startswith("{"):
+        return False
+    value = parsed(expected)
+    return isinstance(value, dict) and bool(value)
 
 
 def is_schema(expected: str) -> bool:
-    """`{"type": "refund"}` is a value."""
-    found = parsed(expected)
-    return "$schema" in found or found.get("type") in _SCHEMA_TYPES or _lists_properties(found)
-
-
-def _lists_properties(found: dict[str, Any]) -> bool:
-    return "properties" in found and found.keys() <= {"properties", "required"}
+    """Returns whether an expected object is a JSON Schema, and not like `{"type": "refund"}`."""
+    value = parsed(expected)
+    only_lists_properties = "properties" in value and value.keys() <= {"properties", "required"}
+    return "$schema" in value or value.get("type") in ("object", "array") or only_lists_properties
 
 
 def fields_of(case: Case) -> list[str]:
-    """Those by which it is scored."""
-    if case.check not in ("fields", "json") or not is_object(expected := case.expected or ""):
+    """Returns the names of the fields by which a case is scored. Most cases have none."""
+    expected = case.expected or ""
+    if case.check not in ("fields", "json") or not is_object(expected):
         return []
-    return [] if case.check == "json" and is_schema(expected) else list(flat(parsed(expected)))
+    if case.check == "json" and is_schema(expected):
+        return []
+    return list(flat(parsed(expected)))
 
 
 def with_labels(cases: Sequence[Case]) -> dict[str, tuple[str, ...]]:
-    """The fields whose expected values are a few labels, and those."""
-    values = defaultdict[str, list[Any]](list)
-    for case in filter(fields_of, cases):
-        for name, value in flat(parsed(case.expected or "")).items():
-            values[name] += [value] if value else []
-    return {name: found for name in values if (found := labels.among(values[name]))}
+    """Returns the labels of each field whose expected values are a few labels."""
+    values_by_field = defaultdict[str, list[Any]](list)
+    for case in cases:
+        if fields_of(case):
+            for name, value in flat(parsed(case.expected or "")).items():
+                values_by_field[name].append(value)
+    labels_by_field = {
+        name: labels.among([value for value in values if value])
+        for name, values in values_by_field.items()
+    }
+    return {name: found for name, found in labels_by_field.items() if found}
 
 
-def value_in(text: str, name: str) -> str:
-    return text_of(_by_key(text).get(_key(name)))
-
-
-def _by_key(text: str) -> dict[str, Any]:
-    return {_key(name): value for name, value in fields_in(text).items()}
-
-
-def flat(value: dict[str, Any], path: str = "", depth: int = 0) -> dict[str, Any]:
-    """A field inside another is named `outer.inner`."""
-    found: dict[str, Any] = {}
-    for name, held in value.items():
-        if isinstance(held, dict) and held and depth < 8:
-            found |= flat(held, f"{path}{name}.", depth + 1)
+def flat(nested: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str, Any]:
+    """Returns an object's fields on one level. A field inside another is named `outer.inner`."""
+    fields: dict[str, Any] = {}
+    for name, value in nested.items():
+        if isinstance(value, dict) and value and depth < MAX_DEPTH:
+            fields |= flat(value, f"{prefix}{name}.", depth + 1)
         else:
-            found[f"{path}{name}"] = held
-    return found
-
-
-def object_in(text: str) -> dict[str, Any] | None:
-    """The first in a reply, whatever is written round it. Numbers stay as they were written."""
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
-    for start in islice(regex.finditer(r'\{\s*+"', text), 20):
-        with suppress(ValueError, RecursionError):
-            return dict(decoder.raw_decode(text, start.start())[0])
-    return None
-
-
-def is_broken(text: str) -> bool:
-    """Whether it begins a JSON object that no program could read."""
-    return bool(regex.search(r"""\{\s*+["']""", text)) and object_in(text) is None
-
-
-def fields_in(text: str) -> dict[str, Any]:
-    """Of its JSON object, even a broken one, else of lines such as `category: billing`."""
-    if (found := object_in(text)) is not None:
-        return flat(found)
-    if is_broken(text):
-        return {name: value.strip("\"' ") for name, value in reversed(_PAIR.findall(text))}
-    lines = _LINE.findall(words.tidied(text))
-    return {name.strip(): value.strip(' ,"') for name, value in reversed(lines)}
-
-
-def faults(expected: str, text: str) -> Iterator[tuple[str, Message | None]]:
-    """Each expected field, with what is wrong with it."""
-    given = _by_key(text)
-    wanted = flat(parsed(expected))
-    answered = any(_key(name) in given for name in wanted)
-    for name, value in wanted.items():
-        if _key(name) not in given:  # To leave out an empty field is as good as to say so.
-            is_right = answered and _same(value, None)
-            yield name, None if is_right else msg("{field} is missing.", field=name)
-        elif _same(value, got := given[_key(name)]):
-            yield name, None
-        else:
-            taken, right = (words.shortened(text_of(one)) or "null" for one in (got, value))
-            said = msg(
-                "{field} is “{taken}”, and should be “{expected}”.",
-                field=name,
-                taken=taken,
-                expected=right,
-            )
-            yield name, said
+            fields[f"{prefix}{name}"] = value
+    return fields
 
 
 def text_of(value: object) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
+    """Returns a value as a cell would hold it: a text as it is, None as empty, and else JSON."""
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return value
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
-def _key(name: str) -> str:
+def object_in(reply: str) -> dict[str, Any] | None:
+    """Returns the first JSON object in a reply, whatever is round it. Numbers stay as texts."""
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
+    for opening in islice(_OBJECT_START.finditer(reply), MAX_OBJECTS_TRIED):
+        with suppress(ValueError, RecursionError):
+            found, _ = decoder.raw_decode(reply, opening.start())
+            return dict(found)
+    return None
+
+
+def has_broken_json(reply: str) -> bool:
+    """Returns whether a reply begins a JSON object that no program could read."""
+    return bool(_OBJECT_START_WITH_ANY_QUOTE.search(reply)) and object_in(reply) is None
+
+
+def value_in(reply: str, name: str) -> str:
+    """Returns the text that a reply gives for a field, which is empty if it gives none."""
+    return text_of(_values_by_key(reply).get(_key_of(name)))
+
+
+def faults_by_field(expected: str, reply: str) -> dict[str, Message | None]:
+    """Returns what is wrong with each expected field in a reply, or None for one that is right."""
+    given = _values_by_key(reply)
+    wanted = flat(parsed(expected))
+    gives_any_field = any(_key_of(name) in given for name in wanted)
+    faults: dict[str, Message | None] = {}
+    for name, value in wanted.items():
+        key = _key_of(name)
+        if key in given:
+            faults[name] = _fault_in_value(name, value, given[key])
+        elif gives_any_field and _is_same(value, None):
+            faults[name] = None  # To leave out an empty field is as good as to say it is empty.
+        else:
+            faults[name] = msg("{field} is missing.", field=name)
+    return faults
+
+
+def _fault_in_value(name: str, wanted: Any, given: Any) -> Message | None:
+    if _is_same(wanted, given):
+        return None
+    return msg(
+        "{field} is “{taken}”, and should be “{expected}”.",
+        field=name,
+        taken=words.shortened(text_of(given)) or "null",
+        expected=words.shortened(text_of(wanted)) or "null",
+    )
+
+
+def _is_same(wanted: Any, given: Any) -> bool:
+    """Returns whether two values read the same. All ways of saying "nothing" do."""
+    if isinstance(wanted, list) and isinstance(given, list):
+        return len(wanted) == len(given) and all(map(_is_same, wanted, given))
+    wanted_text, given_text = words.spelt(text_of(wanted)), words.spelt(text_of(given))
+    return wanted_text == given_text or {wanted_text, given_text} <= _EMPTY_VALUES
+
+
+def _values_by_key(reply: str) -> dict[str, Any]:
+    return {_key_of(name): value for name, value in _fields_in(reply).items()}
+
+
+def _key_of(name: str) -> str:
+    """Returns the form in which names are compared, so that `Order ID` is `order_id`."""
     return regex.sub(r"[\s_-]", "", words.tidied(name).casefold())
 
 
-def _same(wanted: Any, got: Any) -> bool:
-    if isinstance(wanted, list) and isinstance(got, list):
-        return len(wanted) == len(got) and all(map(_same, wanted, got))
-    one, other = (words.spelt(text_of(value)) for value in (wanted, got))
-    return one == other or {one, other} <= _NOTHING
+def _fields_in(reply: str) -> dict[str, Any]:
+    """Returns the fields of a reply's JSON object, even a broken one, or else of its lines."""
+    found = object_in(reply)
+    if found is not None:
+        return flat(found)
+    # These are reversed so that, of a name that comes twice, the first value is kept.
+    if has_broken_json(reply):
+        pairs = _FIELD_IN_BROKEN_JSON.findall(reply)
+        return {name: value.strip("\"' ") for name, value in reversed(pairs)}
+    pairs = _FIELD_ON_A_LINE.findall(words.tidied(reply))
+    return {name.strip(): value.strip(' ,"') for name, value in reversed(pairs)}

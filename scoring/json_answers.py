@@ -18,79 +18,107 @@ from common.i18n import Message, msg
 from scoring import patterns
 from scoring.words import shortened
 
-_OPENING = regex.compile(r"^[ \t]*+```++[\w ]*+\n", regex.M)
-_CLOSING = regex.compile(r"(?<!`)```++[ \t]*+$", regex.M)
-_ON_ONE_LINE = regex.compile(r"```(?:json)?(.*)```", regex.S)
+# The line such as ```json that opens a block of code in Markdown, and the ``` that closes it.
+_OPENING_FENCE = regex.compile(r"^[ \t]*+```++[\w ]*+\n", regex.M)
+_CLOSING_FENCE = regex.compile(r"(?<!`)```++[ \t]*+$", regex.M)
+_FENCED_ON_ONE_LINE = regex.compile(r"```(?:json)?(.*)```", regex.S)  # ```json {"a": 1}```
 
-Keyword = Callable[[Any, Any, Any, Any], Iterator[ValidationError]]
+_SCHEMA_KEYWORDS = {"$schema", *Draft202012Validator.VALIDATORS} - {"format"}
+
+Errors = Iterator[ValidationError]
+# jsonschema calls it with the validator, the keyword's value, the instance and its schema.
+KeywordFunction = Callable[[Any, Any, Any, Any], Errors]
 
 
 @dataclass(frozen=True)
 class Schema:
+    """What the JSON in a reply must fit."""
+
     content: dict[str, Any]
-    dialect: Any = Draft202012Validator
-    is_value: bool = False
+    dialect: Any = Draft202012Validator  # jsonschema's class for the schema's draft.
+    is_exact_value: bool = False  # The user wrote no schema, but the very JSON to give.
 
 
 @lru_cache(maxsize=128)
 def schema_from(expected: str) -> Schema:
-    """JSON with none of a schema's keywords would let anything pass, so it is the value to give."""
+    """Reads an expected answer as a schema, and raises a `UserError` if that cannot work.
+
+    JSON with none of a schema's keywords would let anything pass, so it is the value to give.
+    """
     try:
-        given = _loads(expected)
-        keywords = {"$schema", *Draft202012Validator.VALIDATORS} - {"format"}
-        if not isinstance(given, dict) or (given and not keywords & given.keys()):
-            return Schema({"const": given}, is_value=True)
-        if all(f'"{word}Properties"' in json.dumps(given) for word in ("pattern", "unevaluated")):
+        content = _load_strictly(expected)
+        if not isinstance(content, dict) or (content and _SCHEMA_KEYWORDS.isdisjoint(content)):
+            return Schema({"const": content}, is_exact_value=True)
+        written = json.dumps(content)
+        if '"patternProperties"' in written and '"unevaluatedProperties"' in written:
             # Together they match patterns where no time limit reaches.
             raise ValueError("patternProperties + unevaluatedProperties")
-        dialect: Any = validators.validator_for(given, default=Draft202012Validator)
-        dialect.check_schema(given, format_checker=None)
-        _prepare(given, Registry().resolver_with_root(DRAFT202012.create_resource(given)))
+        dialect: Any = validators.validator_for(content, default=Draft202012Validator)
+        dialect.check_schema(content, format_checker=None)
+        _prepare(content, Registry().resolver_with_root(DRAFT202012.create_resource(content)))
     except Unresolvable as error:
-        raise _outside(error) from error
+        raise _outside_reference_error(error) from error
     except (ValueError, TypeError, AttributeError, RecursionError, SchemaError) as error:
-        raise _invalid(getattr(error, "message", error)) from error
-    return Schema(given, dialect)
+        raise _invalid_schema_error(getattr(error, "message", error)) from error
+    return Schema(content, dialect)
 
 
-def json_part(text: str) -> str:
-    """The answer's one code block, or else all of it."""
-    text, blocks, place = text.strip(), [], 0
-    while (start := _OPENING.search(text, place)) and (end := _CLOSING.search(text, start.end())):
-        blocks.append(text[start.end() : end.start()])
-        place = end.end()
-    if not blocks and (fenced := _ON_ONE_LINE.fullmatch(text)):
-        blocks.append(fenced[1])
-    return blocks[0].strip() if len(blocks) == 1 else text
+def json_part(reply: str) -> str:
+    """Returns what is in a reply's block of code if it has exactly one, and else all of it."""
+    reply = reply.strip()
+    blocks = _code_blocks(reply)
+    return blocks[0].strip() if len(blocks) == 1 else reply
 
 
 def fault_in(text: str, schema: Schema | None) -> Message | None:
+    """Returns why a text is not JSON that fits the schema, or None if it is."""
     try:
-        value = _loads(text)
+        value = _load_strictly(text)
     except (ValueError, RecursionError):
         return msg("Took “{taken}” as the answer, and expected JSON.", taken=shortened(text))
+    if schema is None:
+        return None
     try:
-        misfit = next(_validator(schema).iter_errors(value), None) if schema else None
+        first_error = next(_time_limited_validator(schema).iter_errors(value), None)
     except Unresolvable as error:
-        raise _outside(error) from error
+        raise _outside_reference_error(error) from error
     except (RecursionError, ArithmeticError) as error:
-        raise _invalid(error) from error
-    return misfit and msg(
+        raise _invalid_schema_error(error) from error
+    if first_error is None:
+        return None
+    return msg(
         "Took “{taken}” as the answer. It does not fit the schema at {place}: {detail}",
         taken=shortened(text),
-        place=shortened(misfit.json_path),
-        detail=shortened(misfit.message, 120),
+        place=shortened(first_error.json_path),
+        detail=shortened(first_error.message, 120),
     )
 
 
-def _loads(text: str) -> Any:
+def _code_blocks(reply: str) -> list[str]:
+    blocks = []
+    position = 0
+    while opening := _OPENING_FENCE.search(reply, position):
+        closing = _CLOSING_FENCE.search(reply, opening.end())
+        if not closing:
+            break
+        blocks.append(reply[opening.end() : closing.start()])
+        position = closing.end()
+    if blocks:
+        return blocks
+    fenced = _FENCED_ON_ONE_LINE.fullmatch(reply)
+    return [fenced[1]] if fenced else []
+
+
+def _load_strictly(text: str) -> Any:
+    """Parses JSON, and refuses the NaN and Infinity that Python would allow."""
+
     def refuse(constant: str) -> NoReturn:
         raise ValueError(constant)
 
     return json.loads(text.strip(), parse_constant=refuse)
 
 
-def _invalid(detail: object) -> UserError:
+def _invalid_schema_error(detail: object) -> UserError:
     return UserError(
         "The expected answer is not a valid JSON Schema ({detail}). "
         "Correct it, or leave it empty to accept any JSON.",
@@ -98,7 +126,7 @@ def _invalid(detail: object) -> UserError:
     )
 
 
-def _outside(error: Unresolvable) -> UserError:
+def _outside_reference_error(error: Unresolvable) -> UserError:
     return UserError(
         "The schema refers to {ref}, which is not in it. Nothing is fetched, so copy that in.",
         ref=str(error.ref)[:200],
@@ -106,54 +134,76 @@ def _outside(error: Unresolvable) -> UserError:
 
 
 def _prepare(part: object, resolver: Any) -> None:
-    """Finds faults before any model runs."""
-    if isinstance(part, dict):
+    """Tries each reference and pattern in a schema, so that faults show before any model runs.
+
+    It also deletes each `$schema`, at which jsonschema would go back to its own keywords, and
+    those have no time limit.
+    """
+    if isinstance(part, list):
+        for inner in part:
+            _prepare(inner, resolver)
+    elif isinstance(part, dict):
         if isinstance(part.get("$schema"), str):
-            del part["$schema"]  # At each, jsonschema would go back to its own untimed keywords.
+            del part["$schema"]
         if isinstance(part.get("$ref"), str):
             resolver.lookup(part["$ref"])
         for pattern in (part.get("pattern"), *part.get("patternProperties", ())):
             if isinstance(pattern, str):
                 patterns.compiled(pattern)
-        part = list(part.values())
-    for inner in part if isinstance(part, list) else ():
-        _prepare(inner, resolver)
+        for inner in part.values():
+            _prepare(inner, resolver)
 
 
-def _validator(schema: Schema) -> Any:
-    """jsonschema matches patterns with `re`, which cannot be stopped, so these are ours."""
+def _time_limited_validator(schema: Schema) -> Any:
+    """Returns a validator for one answer, which raises `TooSlow` once its time is up.
+
+    jsonschema matches patterns with `re`, which cannot be stopped, so the three keywords that
+    match patterns are replaced.
+    """
     deadline = clock.now() + patterns.TIME_LIMIT_S
-    own = schema.dialect.VALIDATORS
 
-    def found(pattern: str, text: str) -> bool:
+    def require_time_left() -> None:
         if clock.now() > deadline:
             raise patterns.TooSlow
+
+    def matches(pattern: str, text: str) -> bool:
+        require_time_left()
         return patterns.search(patterns.compiled(pattern), text)
 
-    def pattern(_: Any, wanted: str, value: Any, __: Any) -> Iterator[ValidationError]:
-        if isinstance(value, str) and not found(wanted, value):
-            yield ValidationError(wanted)
+    def pattern_keyword(_validator: Any, pattern: str, instance: Any, _schema: Any) -> Errors:
+        if isinstance(instance, str) and not matches(pattern, instance):
+            yield ValidationError(pattern)
 
-    def by_pattern(validator: Any, wanted: Any, value: Any, _: Any) -> Iterator[ValidationError]:
-        for key in value if isinstance(value, dict) else ():
-            for inner in (wanted[name] for name in wanted if found(name, key)):
-                yield from validator.descend(value[key], inner)
+    def pattern_properties(validator: Any, subschemas: Any, instance: Any, _schema: Any) -> Errors:
+        if not isinstance(instance, dict):
+            return
+        for name, value in instance.items():
+            for pattern in subschemas:
+                if matches(pattern, name):
+                    yield from validator.descend(value, subschemas[pattern])
 
-    def additional(validator: Any, wanted: Any, value: Any, part: Any) -> Iterator[ValidationError]:
-        for key in value if isinstance(value, dict) else ():
-            named = (found(name, key) for name in part.get("patternProperties", ()))
-            if key not in part.get("properties", ()) and not any(named):
-                yield from validator.descend(value[key], wanted)
+    def additional_properties(validator: Any, subschema: Any, instance: Any, parent: Any) -> Errors:
+        if not isinstance(instance, dict):
+            return
+        for name, value in instance.items():
+            name_patterns = parent.get("patternProperties", ())
+            if name in parent.get("properties", ()):
+                continue
+            if not any(matches(pattern, name) for pattern in name_patterns):
+                yield from validator.descend(value, subschema)
 
-    def timed(keyword: Keyword) -> Keyword:
-        def apply(*arguments: Any) -> Iterator[ValidationError]:
-            if clock.now() > deadline:
-                raise patterns.TooSlow
-            return keyword(*arguments)
+    def with_deadline(function: KeywordFunction) -> KeywordFunction:
+        def apply(*arguments: Any) -> Errors:
+            require_time_left()
+            return function(*arguments)
 
         return apply
 
-    ours = {"pattern": pattern, "patternProperties": by_pattern, "additionalProperties": additional}
-    keywords = {name: timed(keyword) for name, keyword in (own | ours).items()}
-    extended = validators.extend(schema.dialect, keywords)  # type: ignore[no-untyped-call]
-    return extended(schema.content, registry=Registry())
+    functions = schema.dialect.VALIDATORS | {
+        "pattern": pattern_keyword,
+        "patternProperties": pattern_properties,
+        "additionalProperties": additional_properties,
+    }
+    keywords = {keyword: with_deadline(function) for keyword, function in functions.items()}
+    validator_class = validators.extend(schema.dialect, keywords)  # type: ignore[no-untyped-call]
+    return validator_class(schema.content, registry=Registry())

@@ -7,51 +7,88 @@ import regex
 
 from scoring import words
 
-MOST_FOUND = 12  # With more, or longer ones, the answers are not taken for labels unasked.
-LONGEST_FOUND = 40
 MAX_LABELS = 100
+# With more answers than this, or longer ones, only the user can say that they are labels.
+MAX_DETECTED_LABELS = 12
+MAX_DETECTED_LENGTH = 40
 
-# These are everyday words too, as in "Yes, there is no fee".
 _YES_OR_NO = {"yes", "no", "true", "false", "是", "否", "不是", "对", "错"}
-_OPENING = regex.compile(r"\W*+(\w++)\W*?[,.!:\n]")
+# A first word that punctuation or a new line sets apart, as in "Yes, it is".
+_OPENING_WORD = regex.compile(r"\W*+(\w++)\W*?[,.!:\n]")
+# The end of a text that denies what follows, such as "not", "isn't a" or 不属于, and any opening
+# quotes. It is for a text from `words.spelt`, which has a space between any two tokens.
 _DENIAL = regex.compile(
     r" (?:(?:not|never|\w+n't)(?: an?| about| the)?|不 是|不 属 于|不|非)(?: [\"'*])* $"
 )
 
 
 def distinct(answers: Sequence[str]) -> tuple[str, ...]:
-    """In their first spelling."""
-    found: dict[str, str] = {}
+    """Returns each different answer once, as it was first written."""
+    by_spelling: dict[str, str] = {}
     for answer in dict.fromkeys(answers):
-        found.setdefault(words.spelt(answer), answer)
-    return tuple(found.values())
+        by_spelling.setdefault(words.spelt(answer), answer)
+    return tuple(by_spelling.values())
 
 
 def are_labels(answers: Sequence[str]) -> bool:
-    """Whether they are a few short texts that come again and again."""
-    written = set(answers)
-    if len(written) > 4 * MOST_FOUND or any(len(one) > LONGEST_FOUND for one in written):
+    """Returns whether the answers are a few short texts that come again and again."""
+    as_written = set(answers)
+    if len(as_written) > 4 * MAX_DETECTED_LABELS:  # Too many, even with several spellings each.
         return False
-    return 2 <= len(distinct(answers)) <= min(MOST_FOUND, len(answers) * 2 / 3)
+    if any(len(answer) > MAX_DETECTED_LENGTH for answer in as_written):
+        return False
+    return 2 <= len(distinct(answers)) <= min(MAX_DETECTED_LABELS, len(answers) * 2 / 3)
 
 
 def among(values: Sequence[Any]) -> tuple[str, ...]:
-    """A field's labels, if it holds any. An order number that comes again is none."""
-    are_words = all(isinstance(one, str) and not any(map(str.isdigit, one)) for one in values)
-    return distinct(values) if are_words and are_labels(values) else ()
+    """Returns the labels among a field's expected values, or none if they are not labels.
+
+    A value with a digit is no label, so an order number that comes again is not taken for one.
+    """
+    for value in values:
+        if not isinstance(value, str) or any(character.isdigit() for character in value):
+            return ()
+    return distinct(values) if are_labels(values) else ()
 
 
-def named(text: str, labels: Sequence[str]) -> list[str]:
-    """None is named by a denial alone, and "not spam" does not name "spam" too."""
-    spellings = {words.spelt(label): label for label in labels}
-    if spellings.keys() <= _YES_OR_NO and (opening := _OPENING.match(words.tidied(text))):
-        rest = words.spelt(words.tidied(text)[opening.end() :])
-        if (first := opening[1].casefold()) in spellings and rest not in spellings:
-            return [spellings[first]]
-    reply, found, denied = f" {words.spelt(text, whole=True)} ", [], 0
-    for spelling in sorted(spellings, key=len, reverse=True):
-        if (place := reply.find(f" {spelling} ")) >= 0:
-            found.append(spellings[spelling])
-            denied += bool(_DENIAL.search(reply[max(0, place - 40) : place + 1]))
-            reply = reply.replace(f" {spelling} ", " \0 ").replace(f" {spelling} ", " \0 ")
-    return [] if len(found) == denied == 1 else [label for label in labels if label in found]
+def named(reply: str, labels: Sequence[str]) -> list[str]:
+    """Returns the labels that a reply names, in the order of `labels`.
+
+    A reply that only denies one label names none.
+    """
+    by_spelling = {words.spelt(label): label for label in labels}
+    opening = _opening_yes_or_no(reply, by_spelling)
+    if opening is not None:
+        return [opening]
+    text = f" {words.spelt(reply, keep_outer_punctuation=True)} "
+    found, denied = [], []
+    # The longest go first and are then struck out, so the label "not spam" does not name "spam".
+    for spelling in sorted(by_spelling, key=len, reverse=True):
+        sought = f" {spelling} "
+        start = text.find(sought)
+        if start < 0:
+            continue
+        found.append(by_spelling[spelling])
+        if _DENIAL.search(text[max(0, start - 40) : start + 1]):
+            denied.append(by_spelling[spelling])
+        # Twice, as a label that is repeated shares a space with its neighbour.
+        text = text.replace(sought, " \0 ").replace(sought, " \0 ")
+    if len(found) == 1 and denied:
+        return []
+    return [label for label in labels if label in found]
+
+
+def _opening_yes_or_no(reply: str, by_spelling: dict[str, str]) -> str | None:
+    """Returns the label with which a reply opens, if all the labels are like yes and no.
+
+    Those are everyday words too, so "Yes, there is no fee" must not name both.
+    """
+    if not by_spelling.keys() <= _YES_OR_NO:
+        return None
+    text = words.tidied(reply)
+    opening = _OPENING_WORD.match(text)
+    if not opening:
+        return None
+    if words.spelt(text[opening.end() :]) in by_spelling:  # "Yes, no" does name both.
+        return None
+    return by_spelling.get(opening[1].casefold())

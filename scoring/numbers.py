@@ -5,194 +5,296 @@ from typing import NamedTuple
 
 import regex
 
-from scoring.words import ANNOUNCES, CHINESE_NUMBER, DIGITS, LETTER, MINUS, UNSIGNED, tidied
+from scoring.words import (
+    ANSWER_ANNOUNCEMENT,
+    CHINESE_DIGITS,
+    CHINESE_NUMBER,
+    LETTER,
+    MINUS,
+    UNSIGNED_NUMBER,
+    tidied,
+)
 
-MAX_LENGTH = 200
+MAX_LENGTH = 200  # Of one number, in characters.
+MAX_ANNOUNCEMENTS = 10  # Only the last so many in a reply are tried.
 
-_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
-_SMALL += " fifteen sixteen seventeen eighteen nineteen"
+_BELOW_TWENTY = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen"
+)
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {word: value for value, word in enumerate(_SMALL.split())}
-_VALUES |= {word: 20 + 10 * place for place, word in enumerate(_TENS.split())}
-_VALUES |= dict(zip(DIGITS, (0, 0, 1, 2, 2, 3, 4, 5, 6, 7, 8, 9), strict=True))
+_ENGLISH_VALUES = {word: value for value, word in enumerate(_BELOW_TWENTY.split())}
+_ENGLISH_VALUES |= dict(zip(_TENS.split(), range(20, 100, 10), strict=True))
+_CHINESE_VALUES = dict(zip(CHINESE_DIGITS, (0, 0, 1, 2, 2, 3, 4, 5, 6, 7, 8, 9), strict=True))
+_WORD_VALUES = _ENGLISH_VALUES | _CHINESE_VALUES
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _SCALES |= {"十": 10, "百": 100, "千": 10**3, "万": 10**4, "亿": 10**8}
-_ONE_WORD = rf"(?:{'|'.join([*_SMALL.split(), *_TENS.split()])})\b"
-_SCALE = r"(?:hundred|thousand|million|billion)\b"
+_NEXT_SMALLER_SCALE = {"百": "十", "千": "百", "万": "千"}
+
+_VALUE_WORD = rf"(?:{'|'.join(_ENGLISH_VALUES)})\b"
+_SCALE_WORD = r"(?:hundred|thousand|million|billion)\b"
+_IN_DIGITS = (
+    # Not the digits in A4, m^2 or m^{2}.
+    rf"(?<![{LETTER}\d^]|\^[-{{])"
+    # 1,400.5, 3/4 or 1 1/2.
+    rf"(?:(?P<whole>\d++) ++(?=\d/\d))?(?P<digits>{UNSIGNED_NUMBER})"
+    r"(?:/(?P<denominator>\d+)(?![.,]?\d))?"
+    # Then perhaps "× 10^3", and "million" or 万.
+    r"(?: ?(?:[x×*]|\\times) ?10\^\{?(?P<power>-?\d{1,3})\}?)?"
+    rf"(?: ?(?P<scale>{_SCALE_WORD}|[百千]?[万亿]))*"
+)
+# Such as "one hundred and twenty-one". An "and" counts only after "hundred" or "thousand".
+_IN_ENGLISH = (
+    rf"\b(?P<words>(?:{_VALUE_WORD}|{_SCALE_WORD})"
+    rf"(?:[- ](?:(?<=(?:red|sand) )and )?(?:{_VALUE_WORD}|{_SCALE_WORD})){{0,20}})"
+)
+# Many everyday words have a numeral in them and are no number: 第一, 一共, 十分, 千克, 四川.
+_IN_CHINESE = (
+    r"(?<![第这那每统唯])(?!一[共定般样些起直下]|十分[^钟之]|千[克米瓦]|[四三][川角边])"
+    rf"(?P<words>{CHINESE_NUMBER})"
+)
 _NUMBER = regex.compile(
-    rf"""
-    (?P<minus>{MINUS}\p{{Sc}}?|负|零下|\bnegative\ |(?<!\d\ )\bminus\ )?
-    (?P<percent>百分之)?
-    (?: (?<![{LETTER}\d^]|\^[-{{])
-        (?:(?P<whole>\d++)\ ++(?=\d/\d))?(?P<digits>{UNSIGNED})(?:/(?P<under>\d+)(?![.,]?\d))?
-        (?:\ ?(?:[x×*]|\\times)\ ?10\^\{{?(?P<power>-?\d{{1,3}})\}}?)?
-        (?:\ ?(?P<scale>{_SCALE}|[百千]?[万亿]))*
-      | \b(?P<words>(?:{_ONE_WORD}|{_SCALE})(?:[-\ ](?:(?<=(?:red|sand)\ )and\ )?
-        (?:{_ONE_WORD}|{_SCALE})){{0,20}})
-      | (?<![第这那每统唯])(?!一[共定般样些起直下]|十分[^钟之]|千[克米瓦]|[四三][川角边])
-        (?P<words>{CHINESE_NUMBER})
-    )
-    (?P<percent>\ ?%|\ percent\b)?
-    """,
-    regex.VERBOSE | regex.V1,
+    # The "minus" in "8 minus 4" is no sign.
+    rf"(?P<minus>{MINUS}\p{{Sc}}?|负|零下|\bnegative |(?<!\d )\bminus )?"
+    r"(?P<percent>百分之)?"
+    rf"(?:{_IN_DIGITS}|{_IN_ENGLISH}|{_IN_CHINESE})"
+    r"(?P<percent> ?%| percent\b)?",
+    regex.V1,
 )
-_PLAIN = regex.compile(
-    r"-?\p{Sc}?(?:(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*)(?:\.\d+)?|\.\d+) ?%?"
-    r"|-?(?:[1-9]\d*/[1-9]\d*|\d\.\d+e[-+]?\d+)"
+_PLAIN_NUMBER = regex.compile(
+    r"-?\p{Sc}?(?:(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*)(?:\.\d+)?|\.\d+) ?%?"  # -$1,400.50 or 5%
+    r"|-?(?:[1-9]\d*/[1-9]\d*|\d\.\d+e[-+]?\d+)"  # 1/2 or 1.4e3
 )
-_ANNOUNCED = regex.compile(rf"{ANNOUNCES}|####(?= *+-?\p{{Sc}}?[\d,.]++\s*+$)")
-# The 2 in 2π, √2, 2^10 or \frac{x}{2} is not the value.
+_HUGE_EXPONENT = regex.compile(r"e[-+]?\d{4}")
+# The 2 in 2π, √2, 2^10 or \frac{x}{2} is only part of a formula, and is not its value.
 _FORMULA_BEFORE = regex.compile(r"(?:√|\\sqrt|\\frac|\}(?= ?\{$)|(?:π|\\pi) ?/) ?[{(]?$")
 _FORMULA_AFTER = regex.compile(r" ?(?:π|√|\\(?:pi|sqrt)\b)|\^")
-_ASKS_A_YEAR = regex.compile(r"\b(?:what|which) year\b|^when\b|哪一?年|何年|何时")
-_SENTENCE_END = regex.compile(r"[\n!?;⟧]|\.(?!\d)")
+
+# GSM8K's "#### 18" at the very end announces an answer too.
+_ANNOUNCEMENT = regex.compile(rf"{ANSWER_ANNOUNCEMENT}|####(?= *+-?\p{{Sc}}?[\d,.]++\s*+$)")
+_ASKS_FOR_YEAR = regex.compile(r"\b(?:what|which) year\b|^when\b|哪一?年|何年|何时")
+_YEAR = regex.compile(r"[12]\d{3}")
+_SENTENCE_END = regex.compile(r"[\n!?;⟧]|\.(?!\d)")  # Not the point in 3.14.
+_EQUALS = regex.compile("[=≈]|等于")
+_ENDS_WITH_OR = regex.compile(r"(\bor|或者?)\s*$")
+# A remark in brackets, such as "(about 24 euros)".
 _ASIDE = regex.compile(r"\([^()=]*\)")
+# The end of a text that a result follows, such as "= " or "leaves $".
 _RESULT_FOLLOWS = regex.compile(
     r"(?:[=≈是为得剩有]|等于|剩下|\b(?:is|are|equals|gives|get|leaves|leaving|has))[\s:$]*$"
 )
 
 
 class Number(NamedTuple):
-    value: Fraction
-    percent: bool = False
+    value: Fraction  # 50 for 50%.
+    is_percent: bool = False
 
 
-class _Found(NamedTuple):
-    number: Number | None  # None for part of a formula.
-    written: str
-    before: str
-    in_words: bool
+class FinalNumber(NamedTuple):
+    """What a reply gives as its answer."""
 
-
-class Taken(NamedTuple):
     written: str
     number: Number | None  # None for a formula, and for a hedge between several.
 
 
+class _Mention(NamedTuple):
+    """One place in a text where a number is written."""
+
+    number: Number | None  # None for part of a formula.
+    written: str
+    text_before: str  # Only the last few characters.
+    in_words: bool
+
+    @property
+    def follows_equals_sign(self) -> bool:
+        return self.text_before.rstrip(" $").endswith("=")
+
+    @property
+    def is_stated_as_result(self) -> bool:
+        return bool(_RESULT_FOLLOWS.search(self.text_before))
+
+
 def is_plain(expected: str) -> bool:
-    """18, -2.5, 1,400, 1/2, $5 and 50% are. 007 is a code."""
-    return bool(_PLAIN.fullmatch(tidied(expected).strip())) and len(numbers_in(expected)) == 1
+    """Returns whether a text is only a number, like -2.5, 1,400, 1/2, $5 or 50%. 007 is a code."""
+    is_number = bool(_PLAIN_NUMBER.fullmatch(tidied(expected).strip()))
+    return is_number and len(numbers_in(expected)) == 1
 
 
 def numbers_in(text: str, in_words_too: bool = False) -> list[Number]:
-    found = _find(tidied(text).casefold())
-    return [f.number for f in (found if in_words_too else _preferring_digits(found)) if f.number]
-
-
-def final_number(text: str, question: str) -> Taken | None:
-    """The one that is announced, else one alone on the first line, else the last sentence's."""
-    text, question = tidied(text).casefold().strip(), tidied(question).casefold()
-    for announced in reversed(list(_ANNOUNCED.finditer(text))[-10:]):
-        rest = text[announced.end() :].lstrip(": \n*_")
-        sentence = _SENTENCE_END.split(rest, maxsplit=1)[0]
-        if stated := _stated(regex.split("[=≈]|等于", _without_asides(sentence))[-1]):
-            if any(regex.search(r"(\bor|或者?)\s*$", found.before) for found in stated[1:2]):
-                return Taken(f"{stated[0].written} / {stated[1].written}", None)
-            return _taken(stated[0], sentence)
-    first_line = text.partition("\n")[0].rstrip(" .!")
-    if _NUMBER.fullmatch(first_line) and (stated := _stated(first_line)):
-        return _taken(stated[0], first_line)
-    return _last_result(text, question)
-
-
-def _last_result(text: str, question: str) -> Taken | None:
-    given = {found.number for found in _find(question) if found.number}
-    sentences = [(part, _find(_without_asides(part))) for part in _SENTENCE_END.split(text)]
-    every = [one for _, found in sentences for one in found]
-    # Numbers in words count where the only digits are the question's own.
-    wanted = [one for one in every if not one.in_words and one.number not in given]
-    years = [one for one in wanted if regex.fullmatch(r"[12]\d{3}", one.written)]
-    if years and _ASKS_A_YEAR.search(question):  # "In 1969, with a crew of 3."
-        return _taken(years[-1], text)
-    kept = [(part, [f for f in found if not (wanted and f.in_words)]) for part, found in sentences]
-    if not (filled := [pair for pair in kept if pair[1]]):
-        return None
-    sentence, last = filled[-1]
-    if sums := [place for place, one in enumerate(last) if one.before.rstrip(" $").endswith("=")]:
-        # In "30 × 10 = 300 lemons in 10 years", nothing new comes after the sum.
-        result, *later = last[sums[-1] :]
-        used = given | {one.number for one in last[: sums[-1]]}
-        new = [f for f in later if f.number not in (given if _is_result(f) else used)]
-        return _taken([result, *new][-1], sentence)
-    # In "There are 60 minutes in 1 hour", the 1 only repeats the question.
-    results = [one for one in last if one.number not in given or _is_result(one)]
-    return _taken(_preferring_digits(results or last)[-1], sentence)
-
-
-def _is_result(found: _Found) -> bool:
-    return bool(_RESULT_FOLLOWS.search(found.before))
-
-
-def _taken(found: _Found, sentence: str) -> Taken:
-    return Taken(found.written if found.number else sentence, found.number)
+    """Returns a text's numbers. Those in words count if asked for, or if none is in digits."""
+    mentions = _mentions_in(tidied(text).casefold())
+    if not in_words_too:
+        mentions = _preferring_digits(mentions)
+    return [mention.number for mention in mentions if mention.number]
 
 
 def is_near(found: Number, expected: Number, tolerance: Number) -> bool:
-    """A tolerance in percent is a share of what is expected. 50% is both 50 and 0.5."""
-    allowed = tolerance.value * (abs(expected.value) / 100 if tolerance.percent else 1)
-    readings = (found.value, found.value * Fraction(100) ** (expected.percent - found.percent))
+    """Returns whether a number is within the tolerance of the expected one.
+
+    A tolerance in percent is a share of what is expected. 50% counts both as 50 and as 0.5.
+    """
+    allowed = tolerance.value
+    if tolerance.is_percent:
+        allowed *= abs(expected.value) / 100
+    readings = [found.value]
+    if expected.is_percent and not found.is_percent:
+        readings.append(found.value * 100)
+    elif found.is_percent and not expected.is_percent:
+        readings.append(found.value / 100)
     return any(abs(reading - expected.value) <= allowed for reading in readings)
 
 
-def _stated(text: str) -> list[_Found]:
-    return _preferring_digits(_find(text))
+def final_number(reply: str, question: str) -> FinalNumber | None:
+    """Returns the number that a reply gives as its answer, or None if it has no number.
+
+    That is the one it announces, else one alone on its first line, else its last result.
+    """
+    text = tidied(reply).casefold().strip()
+    return (
+        _announced_number(text)
+        or _number_alone_on_first_line(text)
+        or _last_result(text, tidied(question).casefold())
+    )
 
 
-def _preferring_digits(found: list[_Found]) -> list[_Found]:
-    return [one for one in found if not one.in_words] or found
+def _announced_number(text: str) -> FinalNumber | None:
+    """Returns the number after the last "the answer is", or the like, that has one."""
+    announcements = list(_ANNOUNCEMENT.finditer(text))[-MAX_ANNOUNCEMENTS:]
+    for announcement in reversed(announcements):
+        rest = text[announcement.end() :].lstrip(": \n*_")
+        sentence = _SENTENCE_END.split(rest, maxsplit=1)[0]
+        after_working = _EQUALS.split(_without_asides(sentence))[-1]  # Of "12 + 14 = 26".
+        mentions = _preferring_digits(_mentions_in(after_working))
+        if len(mentions) > 1 and _ENDS_WITH_OR.search(mentions[1].text_before):  # "26 or 27"
+            return FinalNumber(f"{mentions[0].written} / {mentions[1].written}", None)
+        if mentions:
+            return _as_final(mentions[0], sentence)
+    return None
+
+
+def _number_alone_on_first_line(text: str) -> FinalNumber | None:
+    first_line = text.partition("\n")[0].rstrip(" .!")
+    if not _NUMBER.fullmatch(first_line):
+        return None
+    mentions = _preferring_digits(_mentions_in(first_line))
+    return _as_final(mentions[0], first_line) if mentions else None
+
+
+def _last_result(text: str, question: str) -> FinalNumber | None:
+    """Returns the result of the last sentence with a number, or the last year if one is asked."""
+    in_question = {mention.number for mention in _mentions_in(question) if mention.number}
+    sentences = [(part, _mentions_in(_without_asides(part))) for part in _SENTENCE_END.split(text)]
+    new_in_digits = [
+        mention
+        for _, mentions in sentences
+        for mention in mentions
+        if not mention.in_words and mention.number not in in_question
+    ]
+    years = [mention for mention in new_in_digits if _YEAR.fullmatch(mention.written)]
+    if years and _ASKS_FOR_YEAR.search(question):  # "In 1969, with a crew of 3."
+        return _as_final(years[-1], text)
+    for sentence, mentions in reversed(sentences):
+        if new_in_digits:  # Numbers in words count only where all digits are the question's own.
+            mentions = [mention for mention in mentions if not mention.in_words]
+        if mentions:
+            return _as_final(_result_of_sentence(mentions, in_question), sentence)
+    return None
+
+
+def _result_of_sentence(mentions: list[_Mention], in_question: set[Number]) -> _Mention:
+    """Returns the last of a sentence's numbers that does not merely repeat an earlier one."""
+    sums = [index for index, mention in enumerate(mentions) if mention.follows_equals_sign]
+    if not sums:
+        # In "There are 60 minutes in 1 hour", the 1 only repeats the question.
+        results = [
+            mention
+            for mention in mentions
+            if mention.number not in in_question or mention.is_stated_as_result
+        ]
+        return _preferring_digits(results or mentions)[-1]
+    # In "30 × 10 = 300 lemons in 10 years", nothing new comes after the sum.
+    last_sum = sums[-1]
+    in_working = {mention.number for mention in mentions[:last_sum]}
+    for mention in reversed(mentions[last_sum + 1 :]):
+        repeats_working = mention.number in in_working and not mention.is_stated_as_result
+        if mention.number not in in_question and not repeats_working:
+            return mention
+    return mentions[last_sum]
+
+
+def _as_final(mention: _Mention, sentence: str) -> FinalNumber:
+    """Takes a mention as the answer. For part of a formula, the user is shown its sentence."""
+    return FinalNumber(mention.written if mention.number else sentence, mention.number)
+
+
+def _preferring_digits(mentions: list[_Mention]) -> list[_Mention]:
+    """Returns the mentions that are in digits, or all of them if none is."""
+    return [mention for mention in mentions if not mention.in_words] or mentions
 
 
 def _without_asides(sentence: str) -> str:
+    """Removes remarks in brackets, unless that would leave no digit."""
     shorter = _ASIDE.sub(" ", sentence)
     return shorter if regex.search(r"\d", shorter) else sentence
 
 
-def _find(text: str) -> list[_Found]:
-    found = []
+def _mentions_in(text: str) -> list[_Mention]:
+    """Finds the numbers in a text that has been tidied and put in lower case."""
+    mentions = []
     for match in _NUMBER.finditer(text):
-        before = text[max(0, match.start() - 12) : match.start()]
-        in_formula = _FORMULA_BEFORE.search(before) or _FORMULA_AFTER.match(text, match.end())
-        if number := _number(match):
-            found.append(
-                _Found(None if in_formula else number, match[0], before, bool(match["words"]))
-            )
-    return found
+        number = _number_of(match)
+        if number is None:
+            continue
+        text_before = text[max(0, match.start() - 12) : match.start()]
+        if _FORMULA_BEFORE.search(text_before) or _FORMULA_AFTER.match(text, match.end()):
+            number = None
+        mentions.append(_Mention(number, match[0], text_before, in_words=bool(match["words"])))
+    return mentions
 
 
-def _number(match: regex.Match[str]) -> Number | None:
-    if len(match[0]) > MAX_LENGTH or regex.search(r"e[-+]?\d{4}", match[0]):
+def _number_of(match: regex.Match[str]) -> Number | None:
+    """Works out a match of `_NUMBER`, or returns None for one such as 4/0."""
+    if len(match[0]) > MAX_LENGTH or _HUGE_EXPONENT.search(match[0]):
         return None  # Working it out could take all the memory.
     try:
-        if match["words"]:
-            value = _spelled(match["words"])
-        else:
-            value = Fraction(match["digits"].replace(",", "")) / int(match["under"] or 1)
-            value = (value + int(match["whole"] or 0)) * Fraction(10) ** int(match["power"] or 0)
+        value = _value_of_words(match["words"]) if match["words"] else _value_of_digits(match)
     except (ZeroDivisionError, ValueError):
         return None
     for scale in match.captures("scale"):
-        value *= _spelled(scale)
-    return Number(-value if match["minus"] else value, bool(match["percent"]))
+        value *= _value_of_words(scale)
+    return Number(-value if match["minus"] else value, is_percent=bool(match["percent"]))
 
 
-def _spelled(words: str) -> Fraction:
-    if "分之" in words:
-        under, over = words.split("分之")
-        return _spelled(over) / _spelled(under)
-    if "点" in words:
+def _value_of_digits(match: regex.Match[str]) -> Fraction:
+    value = Fraction(match["digits"].replace(",", ""))
+    if match["denominator"]:
+        value /= int(match["denominator"])
+    if match["whole"]:
+        value += int(match["whole"])
+    if match["power"]:
+        value *= Fraction(10) ** int(match["power"])
+    return value
+
+
+def _value_of_words(words: str) -> Fraction:
+    """Works out a number that is written in English or Chinese words."""
+    if "分之" in words:  # 四分之三 is 3/4.
+        denominator, numerator = words.split("分之")
+        return _value_of_words(numerator) / _value_of_words(denominator)
+    if "点" in words:  # 三点一四 is 3.14.
         whole, decimals = words.split("点")
-        return _spelled(whole) + _spelled(decimals) / Fraction(10) ** len(decimals)
-    if all(character in DIGITS for character in words):  # Digit by digit, as years are.
-        return Fraction("".join(str(_VALUES[character]) for character in words))
-    if regex.search(f"[百千万][{DIGITS}]$", words):  # 一百五 is 150.
-        words += {"百": "十", "千": "百", "万": "千"}[words[-2]]
+        return _value_of_words(whole) + _value_of_words(decimals) / Fraction(10) ** len(decimals)
+    if all(character in CHINESE_DIGITS for character in words):  # Digit by digit, as years are.
+        return Fraction("".join(str(_CHINESE_VALUES[character]) for character in words))
+    if regex.search(f"[百千万][{CHINESE_DIGITS}]$", words):  # 一百五 is short for 一百五十.
+        words += _NEXT_SMALLER_SCALE[words[-2]]
     parts: list[int] = []
     for word in regex.findall(r"[a-z]+|\p{Han}", words):
-        if scale := _SCALES.get(word):  # It multiplies the smaller parts just before it.
+        if word in _SCALES:  # It multiplies the smaller parts just before it.
             smaller = 0
-            while parts and parts[-1] < scale:
+            while parts and parts[-1] < _SCALES[word]:
                 smaller += parts.pop()
-            parts.append((smaller or 1) * scale)
+            parts.append((smaller or 1) * _SCALES[word])
         else:
-            parts.append(_VALUES.get(word, 0))
+            parts.append(_WORD_VALUES.get(word, 0))  # An "and" adds nothing.
     return Fraction(sum(parts))

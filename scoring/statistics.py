@@ -1,4 +1,8 @@
-"""Pass rates with their intervals, and the test between two models."""
+"""Pass rates with their intervals, and the test between two models.
+
+An *outcome* is how one question went: the share of its answers that passed, or None if it was
+not scored.
+"""
 
 import math
 from collections.abc import Iterable
@@ -10,28 +14,36 @@ from typing import Any
 ALPHA = 0.05
 
 
-def _z(among: int) -> float:
-    """Each end of an interval errs 1 time in 40. With more than two, they share 1 in 20."""
-    return NormalDist().inv_cdf(1 - ALPHA / max(2, among))
+def _critical_z(candidates: int) -> float:
+    """Returns how many standard errors an interval's end lies from the estimate.
+
+    Each end errs 1 time in 40. More than two candidates share 1 time in 20 (Bonferroni).
+    """
+    return NormalDist().inv_cdf(1 - ALPHA / max(2, candidates))
 
 
 @lru_cache(maxsize=4096)
-def _binomial(successes: int, trials: int) -> Any:
-    from scipy.stats import binomtest  # Late: it takes half a second.
+def _binomial_test(successes: int, trials: int) -> Any:
+    from scipy.stats import binomtest  # Imported late, as that takes half a second.
 
     return binomtest(successes, trials)
 
 
 @dataclass(frozen=True)
 class Rate:
+    """How many of the scored questions passed."""
+
     passed: float  # A question that is asked several times counts by the share that passed.
     scored: int
 
     @classmethod
     def of(cls, outcomes: Iterable[float | None]) -> "Rate | None":
+        """Returns the pass rate of these outcomes, or None if no question was scored."""
         scored = [outcome for outcome in outcomes if outcome is not None]
-        passed = round(math.fsum(scored), 9)
-        return cls(passed if passed % 1 else int(passed), len(scored)) if scored else None
+        if not scored:
+            return None
+        passed = round(math.fsum(scored), 9)  # So that three thirds are exactly 1.
+        return cls(int(passed) if passed.is_integer() else passed, len(scored))
 
     @property
     def share(self) -> float:
@@ -39,37 +51,41 @@ class Rate:
 
     @property
     def fraction(self) -> str:
+        """The rate as it is shown, such as 9/10 or 8.7/10."""
         return f"{round(self.passed, 1):g}/{self.scored}"
 
     @property
     def interval(self) -> tuple[float, float]:
-        return self._wilson(1 - ALPHA)
+        """Wilson's 95% interval for the true rate."""
+        return self._wilson_interval(1 - ALPHA)
 
-    def _wilson(self, level: float) -> tuple[float, float]:
-        """Part of a question is rounded outwards, which errs on the wide side."""
-        low, high = (
-            _binomial(whole(self.passed), self.scored).proportion_ci(level, "wilson")
-            for whole in (math.floor, math.ceil)
+    def _wilson_interval(self, confidence: float) -> tuple[float, float]:
+        # Part of a question is rounded outwards, which errs on the wide side.
+        rounded_down = _binomial_test(math.floor(self.passed), self.scored)
+        rounded_up = _binomial_test(math.ceil(self.passed), self.scored)
+        return (
+            float(rounded_down.proportion_ci(confidence, "wilson").low),
+            float(rounded_up.proportion_ci(confidence, "wilson").high),
         )
-        return float(low.low), float(high.high)
 
-    def least(self, among: int) -> float:
-        """The interval's lower end for the best of so many, which luck has probably flattered."""
-        return self._wilson(2 * NormalDist().cdf(_z(among)) - 1)[0]
+    def least(self, candidates: int) -> float:
+        """Returns the interval's lower end, given that this is the best of so many candidates.
 
-    def more_to_settle(self, limit: float, among: int = 1) -> int | None:
-        """Further questions until the interval leaves `limit`, if the share holds. None: never.
+        Luck has probably flattered the best, so the more there are, the lower the end.
+        """
+        confidence = 2 * NormalDist().cdf(_critical_z(candidates)) - 1
+        return self._wilson_interval(confidence)[0]
 
-        Wilson's interval is the limits that a score test accepts, so this solves that test for n.
+    def more_to_settle(self, limit: float, candidates: int = 1) -> int | None:
+        """Returns how many more questions would put `limit` outside the interval, at this share.
+
+        None means that no number would. Wilson's interval is the limits that a score test
+        accepts, so this solves that test for the number of questions.
         """
         if math.isclose(self.share, limit):
             return None
-        needed = (
-            _z(among if self.share > limit else 1) ** 2
-            * limit
-            * (1 - limit)
-            / (self.share - limit) ** 2
-        )
+        z = _critical_z(candidates if self.share > limit else 1)
+        needed = z**2 * limit * (1 - limit) / (self.share - limit) ** 2
         return max(0, math.floor(needed) + 1 - self.scored)
 
 
@@ -79,30 +95,45 @@ class PairedTest:
 
     first_won: int
     second_won: int
-    level: int
+    level: int  # The questions on which they did equally well.
 
     @classmethod
     def of(cls, first: Iterable[float | None], second: Iterable[float | None]) -> "PairedTest":
-        both = zip(first, second, strict=True)
-        pairs = [(one, other) for one, other in both if one is not None and other is not None]
-        won, lost = sum(a > b for a, b in pairs), sum(a < b for a, b in pairs)
-        return cls(won, lost, len(pairs) - won - lost)
+        """Counts each model's wins, over the questions that were scored for both."""
+        first_won = second_won = level = 0
+        for first_outcome, second_outcome in zip(first, second, strict=True):
+            if first_outcome is None or second_outcome is None:
+                continue
+            if first_outcome > second_outcome:
+                first_won += 1
+            elif first_outcome < second_outcome:
+                second_won += 1
+            else:
+                level += 1
+        return cls(first_won, second_won, level)
 
     @property
     def p_value(self) -> float:
-        """McNemar's exact test, two-sided. With repeats, that is the sign test."""
+        """The p-value of McNemar's exact test, two-sided. With repeats, that is the sign test."""
         decided = self.first_won + self.second_won
-        return float(_binomial(self.first_won, decided).pvalue) if decided else 1.0
+        return float(_binomial_test(self.first_won, decided).pvalue) if decided else 1.0
 
     @property
     def too_close(self) -> bool:
+        """Whether chance could well explain the difference."""
         return self.p_value >= ALPHA
 
 
 def fixed_and_broken(
     before: Iterable[float | None], after: Iterable[float | None]
 ) -> tuple[list[int], list[int]]:
-    """The places, from 1, of the questions that did better, and of those that did worse."""
-    pairs = enumerate(zip(before, after, strict=True), 1)
-    gains = {place: new - old for place, (old, new) in pairs if old is not None and new is not None}
-    return [n for n in gains if gains[n] > 0], [n for n in gains if gains[n] < 0]
+    """Returns the numbers, from 1, of the questions that did better and of those that did worse."""
+    fixed, broken = [], []
+    for number, (old, new) in enumerate(zip(before, after, strict=True), 1):
+        if old is None or new is None:
+            continue
+        if new > old:
+            fixed.append(number)
+        elif new < old:
+            broken.append(number)
+    return fixed, broken

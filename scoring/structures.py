@@ -6,25 +6,26 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
+_LITERAL_ERRORS = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
+
+
+class WrittenNumber(str):
+    """A number in JSON, kept as its text so that 1.10 does not become 1.1."""
+
 
 def parsed(cell: str) -> Any:
-    """None for any other text. Numbers stay as they were written."""
+    """Returns the list or object that a cell holds, or None for any other text."""
     if cell.startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
-            return json.loads(cell, parse_int=Written, parse_float=Written)
+            return json.loads(cell, parse_int=WrittenNumber, parse_float=WrittenNumber)
     if cell.startswith(("['", '["', "[{'", "{'")):  # pandas writes them so into a CSV file.
-        faults = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
-        with suppress(*faults), warnings.catch_warnings(action="ignore"):
+        with suppress(*_LITERAL_ERRORS), warnings.catch_warnings(action="ignore"):
             return ast.literal_eval(cell)
     return None
 
 
-class Written(str):
-    """A number."""
-
-
 def texts(value: object) -> list[str] | None:
-    """Of a list that holds only texts and numbers."""
+    """Returns the items of a list of texts and numbers, stripped, or None for any other value."""
     if isinstance(value, list) and all(isinstance(item, str | int | float) for item in value):
         return [str(item).strip() for item in value]
     return None

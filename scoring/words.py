@@ -1,110 +1,161 @@
-"""Texts compared as a reader would: by whole words and numbers, whatever their case or width."""
+"""Texts compared as a reader would: by whole words and numbers, whatever their case or width.
+
+In the patterns that read replies, a repeat is possessive (`++`, `*+`) or bounded. Small models say
+one fragment over and over, and backtracking through such a reply could take hours.
+"""
 
 import unicodedata
 from functools import lru_cache
 
 import regex
 
-DIGITS = "零〇一二两三四五六七八九"
-# Repeats are possessive or bounded throughout, as small models say one fragment over and over.
-_WHOLE = f"(?>(?:[{DIGITS}]?[十百千万亿]++零?){{1,20}}[{DIGITS}]?|[{DIGITS}]{{3,}}|[{DIGITS}])"
-CHINESE_NUMBER = f"负?(?:{_WHOLE}分之)?{_WHOLE}(?:点[{DIGITS}]+)?"
-# Of a script that puts spaces between its words.
-LETTER = r"[[\p{L}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]]"
-MINUS = rf"(?<![{LETTER}\d)\]%-])-"  # Not the dash in 3-4.
-UNSIGNED = r"(?:(?:\d{1,3}(?:,\d{3}){1,20}+(?!\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+)(?:e[-+]?\d+)?"
-
-_TOKEN = regex.compile(
-    rf"""
-      (?P<number>(?:{MINUS}\p{{Sc}}?)?{UNSIGNED}(?:[.:/^]\d+|\ +\d/\d(?!\d))*[万亿]*)
-    | {CHINESE_NUMBER}
-    | (?:twen|thir|for|fif|six|seven|eigh|nine)ty[-\ ](?:one|two|three|four|five|six|seven|eight|nine)\b
-    | {LETTER}[{LETTER}\d]*(?:'t\b|(?:\+\+|\#)(?!{LETTER}))?
-    | \S
-    """,  # noqa: E501
-    regex.VERBOSE | regex.V1,
+CHINESE_DIGITS = "零〇一二两三四五六七八九"
+_CHINESE_INTEGER = (
+    f"(?>(?:[{CHINESE_DIGITS}]?[十百千万亿]++零?){{1,20}}[{CHINESE_DIGITS}]?"  # 一百二十一
+    f"|[{CHINESE_DIGITS}]{{3,}}"  # Digit by digit, as in 一九六九.
+    f"|[{CHINESE_DIGITS}])"
 )
-_ALIKE = str.maketrans("−–‐‑⁄。、‘’“”「」『』", '----/.,\'\'""""""')
-BRACED = r"(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+"  # Three deep.
-_REWRITES = [
-    (regex.compile(pattern), replacement)
-    for pattern, replacement in (
-        # Folding the width would make 42 of 4², 11/2 of 1½, and one number of 100，200.
-        (r"[⁺⁻]?[⁰¹²³⁴-⁹]+", r"^\g<0>"),
-        (r"[¼-¾⅐-⅞①-⑳]", r" \g<0> "),
-        (r"(?<![０-９])[，：]", r"\g<0> "),
-        (r"[\p{Cf}\ufe0f]", ""),
-        (r"([\p{M}ﾞﾟ]{8})[\p{M}ﾞﾟ]+", r"\1"),  # Normalising sorts them, in quadratic time.
-        # Models dress their answers in LaTeX and Markdown.
-        (r"(?<=\d)(?:,?(?:\\[!,;: ]|[\u2009\u202f]) ?|\{,\})(?=\d{3}(?!\d))", ","),
-        (r"\\[!,;: ]|\\(?:left|right|displaystyle)\b", " "),
-        (r"\^\{?\\circ\}?", "°"),
-        (r"(?<=\d)(?=\\[dt]?frac)", " "),
-        (r"\\[dt]?frac *+(?|\{(-?\d++)\}|(\d)) *+(?|\{(\d++)\}|(\d))", r"\1/\2"),
-        (r"(?<=[{$=(] ?)- (?=\d++/\d)", "-"),
-        (r"\\(?:text|textbf|textit|mbox|mathrm|mathbf)\{([^{}]*+)\}", r" \1"),
-        (rf"\\(?:boxed|fbox) *+\{{({BRACED})\}}", r"⟦\1⟧"),
-        (r"\{,\}", ","),
-        (r"\\(?=[%$])|\\[()\[\]]|(?<!\d)\*\*|\*\*(?!\d)|`", ""),
-        (r"^\s*+\$++([^$]++)\$++(?=\W*$)", r"\1"),
-    )
-]
+# Such as 十四, 负四, 四分之一 or 三点一四.
+CHINESE_NUMBER = f"负?(?:{_CHINESE_INTEGER}分之)?{_CHINESE_INTEGER}(?:点[{CHINESE_DIGITS}]+)?"
+# A letter of a script that puts spaces between its words. It needs the flag `regex.V1`.
+LETTER = r"[[\p{L}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]]"
+# The sign in -4, and not the dash in 3-4.
+MINUS = rf"(?<![{LETTER}\d)\]%-])-"
+# Such as 1400, 1,400.50, .5 or 1.4e3.
+UNSIGNED_NUMBER = (
+    r"(?:(?:\d{1,3}(?:,\d{3}){1,20}+(?!\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+)(?:e[-+]?\d+)?"
+)
+# What is between a pair of braces, with further pairs in it up to three deep.
+INSIDE_BRACES = r"(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+"
 # What a model writes just before its answer, in a text that has been tidied.
-ANNOUNCES = (
+ANSWER_ANNOUNCEMENT = (
+    # A box (see `tidied`), <answer> or <final_answer>.
     r"(?i:⟦|<(?:final[_ ]?)?answer>"
+    # "answer is" or "Answer:", but not "the wrong answer is".
     r"|(?=ans)(?<!\b(?:wrong|incorrect|not|n't) |[a-z])answers?[*_\"'\]]{0,3}"
     r"(?: (?:is|are|would be|should be|must be)\b| {0,3}[:=])"
+    # A heading on a line of its own, such as "### Final Answer".
     r"|(?m:^)[#*_ \[]{0,8}(?:(?:final|correct|the) ){0,2}answer[*_ \]]{0,8}(?=\n)"
+    # 答案是, 【答案】, 最终结果为 or 答:, but not 错误的答案是.
     r"|(?=[答最])(?<!错误的?)(?:答案|最终结果)"
     r"(?:[*_\"\]】]{1,3}|(?:应该?)?[是为]| ?:|(?= ?\n))|答:)"
 )
+
+# The smallest piece that can match. As 4:30 is one token, it does not contain 4.
+_TOKEN = regex.compile(
+    # A number with all that belongs to it: -$4, 4:30, 3/4, 2^10, 1 1/2 or 4万.
+    rf"(?P<number>(?:{MINUS}\p{{Sc}}?)?{UNSIGNED_NUMBER}(?:[.:/^]\d+| +\d/\d(?!\d))*[万亿]*)"
+    rf"|{CHINESE_NUMBER}"
+    # "twenty-four" or "twenty four".
+    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty[- ]"
+    r"(?:one|two|three|four|five|six|seven|eight|nine)\b"
+    # A word, which may be like "h2o", "can't", "c++" or "c#".
+    rf"|{LETTER}[{LETTER}\d]*(?:'t\b|(?:\+\+|#)(?!{LETTER}))?"
+    # Any other character by itself, such as a Chinese one.
+    r"|\S",
+    regex.V1,
+)
+# Percent signs count as punctuation in Unicode, but 4% is not 4.
 _PUNCTUATION = regex.compile(r"[\p{P}--[%‰]]|~", regex.V1)
+_ZERO_DECIMALS = regex.compile(r"^([^.]++)\.0+$")  # As in 4.00.
+_LEADING_POINT = regex.compile(r"^(-?)\.")  # As in .5 or -.5.
+
+_TO_ASCII_PUNCTUATION = str.maketrans("−–‐‑⁄。、‘’“”「」『』", '----/.,\'\'""""""')
+# Each is a pattern and its replacement, and they are applied in this order.
+_BEFORE_NORMALISING = (
+    # Normalising alone would make 42 of 4², 11/2 of 1½, and one number of 100，200.
+    (r"[⁺⁻]?[⁰¹²³⁴-⁹]+", r"^\g<0>"),
+    (r"[¼-¾⅐-⅞①-⑳]", r" \g<0> "),
+    (r"(?<![０-９])[，：]", r"\g<0> "),
+    # Invisible characters go.
+    (r"[\p{Cf}\ufe0f]", ""),
+    # Eight combining marks in a row are enough, as normalising sorts them in quadratic time.
+    (r"([\p{M}ﾞﾟ]{8})[\p{M}ﾞﾟ]+", r"\1"),
+)
+_REMOVING_MARKUP = (
+    # 72\,000 and 72{,}000 become 72,000.
+    (r"(?<=\d)(?:,?(?:\\[!,;: ]|[\u2009\u202f]) ?|\{,\})(?=\d{3}(?!\d))", ","),
+    # LaTeX's commands for spacing and size become a space.
+    (r"\\[!,;: ]|\\(?:left|right|displaystyle)\b", " "),
+    # 90^{\circ} becomes 90°.
+    (r"\^\{?\\circ\}?", "°"),
+    # In two steps, 1\frac{1}{2} and 1\frac12 become 1 1/2.
+    (r"(?<=\d)(?=\\[dt]?frac)", " "),
+    (r"\\[dt]?frac *+(?|\{(-?\d++)\}|(\d)) *+(?|\{(\d++)\}|(\d))", r"\1/\2"),
+    # "= - 1/2" becomes "= -1/2".
+    (r"(?<=[{$=(] ?)- (?=\d++/\d)", "-"),
+    # \text{B} becomes B.
+    (r"\\(?:text|textbf|textit|mbox|mathrm|mathbf)\{([^{}]*+)\}", r" \1"),
+    # \boxed{18} becomes ⟦18⟧.
+    (rf"\\(?:boxed|fbox) *+\{{({INSIDE_BRACES})\}}", r"⟦\1⟧"),
+    (r"\{,\}", ","),
+    # These go: the backslash in \% and \$, the brackets \( and \[, bold (but not 2**3) and `.
+    (r"\\(?=[%$])|\\[()\[\]]|(?<!\d)\*\*|\*\*(?!\d)|`", ""),
+    # A text that is only $4$ becomes 4.
+    (r"^\s*+\$++([^$]++)\$++(?=\W*$)", r"\1"),
+)
+_REWRITES = [
+    (regex.compile(pattern), replacement)
+    for pattern, replacement in (*_BEFORE_NORMALISING, *_REMOVING_MARKUP)
+]
 
 
 @lru_cache(maxsize=64)
 def tidied(text: str) -> str:
-    """In one width and without markup, but with its case."""
+    """Returns the text without LaTeX, Markdown or full-width characters. Its case is kept.
+
+    What LaTeX puts in a box is left between ⟦ and ⟧, as that marks a model's final answer.
+    """
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
-    return unicodedata.normalize("NFKC", text).translate(_ALIKE)
+    return unicodedata.normalize("NFKC", text).translate(_TO_ASCII_PUNCTUATION)
 
 
 def shortened(text: str, most: int = 60) -> str:
+    """Returns the text on one line, cut off with an ellipsis after `most` characters."""
     line = " ".join(text[: 4 * most].split())
     return line if len(line) <= most else f"{line[:most]}…"
 
 
 def contains(text: str, expected: str) -> bool:
-    wanted = " ".join(_bare(expected))
+    """Returns whether the text has the expected words and numbers, whole and in a row."""
+    wanted = " ".join(_trimmed_tokens(expected))
+    searched = f" {' '.join(_tokens(text))} "
     # 是 is no more in 不是 than "correct" is in "incorrect".
-    return f" {wanted} " in f" {' '.join(_tokens(text))} ".replace(f" 不 {wanted} ", " 不 ")
-
-
-def spelt(text: str, whole: bool = False) -> str:
-    """Its words with one space between them. `order_status` is "order status"."""
-    text = text.replace("_", " ") if text.strip("_") else text
-    return " ".join(_tokens(text) if whole else _bare(text))
+    searched = searched.replace(f" 不 {wanted} ", " 不 ")
+    return f" {wanted} " in searched
 
 
 def equals(text: str, expected: str) -> bool:
-    return _bare(text) == _bare(expected)
+    """Returns whether two texts are the same, apart from case, markup and outer punctuation."""
+    return _trimmed_tokens(text) == _trimmed_tokens(expected)
+
+
+def spelt(text: str, keep_outer_punctuation: bool = False) -> str:
+    """Returns the form in which labels are compared: `Order_status.` is "order status"."""
+    if text.strip("_"):
+        text = text.replace("_", " ")
+    return " ".join(_tokens(text) if keep_outer_punctuation else _trimmed_tokens(text))
 
 
 @lru_cache(maxsize=64)
 def _tokens(text: str) -> list[str]:
-    found = _TOKEN.finditer(tidied(text).casefold())
-    tokens = [_plain_number(token[0]) if token["number"] else token[0] for token in found]
-    return [token.replace(" ", "-") for token in tokens] or [text.strip()]
+    """Splits a text into tokens in lower case. There is always at least one."""
+    tokens = []
+    for match in _TOKEN.finditer(tidied(text).casefold()):
+        token = _standard_number(match[0]) if match["number"] else match[0]
+        tokens.append(token.replace(" ", "-"))  # Callers put spaces between tokens.
+    return tokens or [text.strip()]
 
 
-def _plain_number(written: str) -> str:
-    """1,400.00 is 1400, while 007 is not 7."""
-    plain = written.replace(",", "")
-    return regex.sub(r"^(-?)\.", r"\g<1>0.", regex.sub(r"^([^.]++)\.0+$", r"\1", plain))
+def _standard_number(written: str) -> str:
+    """Writes 1,400.00 as 1400 and .5 as 0.5. Leading zeros stay, as 007 is not 7."""
+    plain = _ZERO_DECIMALS.sub(r"\1", written.replace(",", ""))
+    return _LEADING_POINT.sub(r"\g<1>0.", plain)
 
 
-def _bare(text: str) -> list[str]:
-    """Without the punctuation round it, unless it is nothing else."""
+def _trimmed_tokens(text: str) -> list[str]:
+    """Returns the tokens without the punctuation at both ends, unless there is nothing else."""
     tokens = _tokens(text)
-    kept = [place for place, token in enumerate(tokens) if not _PUNCTUATION.fullmatch(token)]
+    kept = [index for index, token in enumerate(tokens) if not _PUNCTUATION.fullmatch(token)]
     return tokens[kept[0] : kept[-1] + 1] if kept else tokens

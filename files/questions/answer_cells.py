@@ -3,10 +3,10 @@
 import regex
 
 from scoring import numbers
-from scoring.checks import answers_text
+from scoring.answer_lists import join_answers
 from scoring.options import names_options
-from scoring.structures import Written, parsed, texts
-from scoring.words import BRACED
+from scoring.structures import WrittenNumber, parsed, texts
+from scoring.words import INSIDE_BRACES
 
 # Headers, as `key_of` gives them.
 ALTERNATIVES = {
@@ -20,7 +20,7 @@ EXAMPLES = {"output", "response", "completion", "solution", "reference", "输出
 LONG = 150  # Bytes. No reply has so much of an example word for word.
 
 _RESULT = regex.compile(r"(?i)(?:####|\n(?:A|answer|答案?)[:：]|answer is:?) *+(\S{1,40}?)[.。]?$")
-_BOXED = regex.compile(rf"\\boxed *+\{{({BRACED})\}}")
+_BOXED = regex.compile(rf"\\boxed *+\{{({INSIDE_BRACES})\}}")
 _WITH_UNIT = regex.compile(r"(\S++) \([\p{L} ]++\)")
 
 
@@ -42,7 +42,7 @@ def expectation(cell: str, header: str, question: str) -> tuple[str, str]:
         return final_answer("".join(answers)), ""
     if header != "ideal" and names_options(", ".join(answers), question):
         return ", ".join(answers), "choice"
-    return answers_text(answers), "any of"
+    return join_answers(answers), "any of"
 
 
 def _answers(cell: str, header: str) -> list[str] | None:
@@ -55,6 +55,6 @@ def _answers(cell: str, header: str) -> list[str] | None:
     elif header not in ALTERNATIVES | {"answers"}:
         # Under such a header, or with numbers in it, the list itself may be what to write.
         is_output = header.startswith(("expected", "output", "预期", "期望", "输出"))
-        if is_output or any(isinstance(item, Written) for item in given):
+        if is_output or any(isinstance(item, WrittenNumber) for item in given):
             return None
     return answers and list(dict.fromkeys(filter(None, answers)))

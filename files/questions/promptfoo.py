@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import regex
 
 from common.errors import UserError
-from scoring.checks import answers_text
+from scoring.answer_lists import join_answers
 
 HEADER = re.compile(r"\s*__expected\d*\s*")
 
@@ -27,7 +27,7 @@ def all_of(found: Sequence[tuple[str, str]]) -> tuple[str, str]:
         return found[0] if found else ("", "")
     if any(check != "contains" for _, check in found):
         raise UserError("A question can have one check, or several of contains. Keep one.")
-    return answers_text([expected for expected, _ in found]), "all of"
+    return join_answers([expected for expected, _ in found]), "all of"
 
 
 def _one(cell: str) -> tuple[str, str]:
@@ -52,7 +52,7 @@ def as_check(kind: str, value: str, parts: Sequence[str] = ()) -> tuple[str, str
         case "contains" | "icontains":
             return value, "contains"
         case "contains-any" | "icontains-any" | "contains-all" | "icontains-all":
-            return answers_text(
+            return join_answers(
                 [part.strip() for part in parts or value.split(",")]
             ), f"{kind[-3:]} of"
         case "starts-with":

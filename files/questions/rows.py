@@ -10,8 +10,9 @@ from files.questions.cases import Row, faults_in, other_cells
 from files.questions.conversations import conversation_in, turns_text
 from files.questions.headers import key_of
 from files.questions.layout import Layout
+from scoring.answer_lists import join_answers
 from scoring.check_names import OPEN, standard_form
-from scoring.checks import answers_text, default_check
+from scoring.checks import default_check
 from scoring.options import only_letters
 from scoring.structures import parsed, texts
 
@@ -138,7 +139,7 @@ class RowReader:
             is_number = (named or "").startswith("number")
             return answer_cells.final_answer(cell) if is_number else cell, check
         if header in answer_cells.ALTERNATIVES and (best := self._cell(row, "best")):
-            cell = answers_text([best, *(texts(parsed(cell)) or cell.split(";"))])
+            cell = join_answers([best, *(texts(parsed(cell)) or cell.split(";"))])
         expected, check = answer_cells.expectation(cell, header, fields["prompt"])
         is_long = len(expected.encode(errors="replace")) > answer_cells.LONG
         if is_long and not check and default_check(fields["prompt"], expected) == "contains":
