@@ -1,10 +1,12 @@
-"""Stores what only a page can, and prints what the history then shows. See earlier_files.py.
+"""With `fill`, stores votes, an overrule and question sets. With `show`, prints what is stored.
 
-It runs inside the commit whose files are being written, so it may use only what that commit has.
+earlier_files.py runs it inside the commit whose files are being written, so it may use only what
+that commit has.
 """
 
 import io
 import json
+import sys
 from contextlib import closing
 from dataclasses import asdict
 from typing import Any
@@ -12,10 +14,12 @@ from typing import Any
 from openpyxl import load_workbook
 
 from access.roles import User
+from assistants import sheets
 from backends.kinds import BACKENDS
 from compare import exports
 from compare.reports import exports as evaluation_exports
 from compare.speed.cells import Limits
+from compare.tuning.outcome import Outcome
 from compare.verdict.marks import criterion
 from compare.verdict.needs import Needs
 from compare.verdict.verdict import Verdict
@@ -57,24 +61,49 @@ def _evaluation(verdict: Verdict) -> dict[str, Any]:
     }
 
 
+def _filled_sheet(workspace: Workspace, evaluation_id: str) -> dict[str, Any]:
+    store = workspace.evaluations.store
+    evaluation, sheet = store.evaluations.get(evaluation_id), store.evaluations.sheet(evaluation_id)
+    assert evaluation and sheet
+    evidence = store.evidence(evaluation, True)
+    return {
+        "name": sheet.name,
+        "csv": sheets.filled(sheet, evidence).decode(),
+        "summary": str(sheets.summary(evidence)),
+    }
+
+
+def _attachment(workspace: Workspace, conversation_id: str) -> dict[str, str] | None:
+    conversation = workspace.conversation(conversation_id)
+    assert conversation
+    document = conversation.document
+    return {"name": document.name, "text": document.text} if document else None
+
+
 def shown(workspace: Workspace) -> dict[str, Any]:
-    """Every verdict, rating and export, as plain data."""
+    """Returns every verdict, tuning outcome, rating and export, as plain data."""
     tests, sets = workspace.speed_tests.store, QuestionSets(workspace.database)
     evaluations = workspace.evaluations.store.evaluations.latest(99)
     runs = filter(None, (tests.get(run.id) for run in tests.latest(99)))
+    tunings = filter(None, (tests.get(run.id) for run in tests.tunings(99)))
     chats = [
         (stored, workspace.records_to_export(stored, User()))
         for stored in workspace.conversations.latest(User(), 99)
     ]
     found = {
-        "evaluations": [_evaluation(reopened(workspace, one.id)) for one in evaluations],
+        "evaluations": [
+            _evaluation(reopened(workspace, run.id)) for run in evaluations if not run.fills_a_sheet
+        ],
+        "sheets": [_filled_sheet(workspace, run.id) for run in evaluations if run.fills_a_sheet],
+        "tunings": [Outcome(run).to_json() for run in tunings],
+        "attachments": [_attachment(workspace, stored.id) for stored, _ in chats],
         "speed_tests": [json.loads(exports.run_json(run, Limits())) for run in runs],
         "conversations": [json.loads(exports.conversation_json(*chat)) for chat in chats],
         "transcripts": [exports.conversation_text(*chat).decode() for chat in chats],
         "ratings": [
-            [one.tally, one.rating and asdict(one.rating)]
+            [row.tally, row.rating and asdict(row.rating)]
             for group in rating_groups(workspace.votes.all())
-            for one in group.rows
+            for row in group.rows
         ],
         "rated": names_of(workspace.votes.rated_variants(), workspace.catalog().models),
         "question_sets": [
@@ -86,6 +115,9 @@ def shown(workspace: Workspace) -> dict[str, Any]:
 
 if __name__ == "__main__":
     with closing(Workspace()) as opened:
-        fill(opened)
-        small = opened.catalog().entry("small")
-        print(json.dumps({"shown": shown(opened), "stamp": BACKENDS[small.backend](small).stamp()}))
+        if sys.argv[1] == "fill":
+            fill(opened)
+        else:
+            small = opened.catalog().entry("small")
+            stamp = BACKENDS[small.backend](small).stamp()
+            print(json.dumps({"shown": shown(opened), "stamp": stamp}))

@@ -1,10 +1,13 @@
-"""Histories and catalogues that earlier commits wrote. scripts/earlier_files.py adds one."""
+"""Histories, catalogues and backups of earlier commits. scripts/earlier_files.py adds one."""
 
 import csv
 import io
 import json
 import sqlite3
+import time
+import zipfile
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +16,7 @@ from backends.fallbacks import Fallbacks
 from backends.host import environment, machine
 from backends.variant import Variant
 from compare import exports, metrics
+from compare.chat.columns import Column
 from compare.evaluation.spec import EvaluationSpec
 from compare.reports.cautions import changes_since, left_out
 from compare.speed.cells import Limits
@@ -21,22 +25,27 @@ from history.database import Database, history_file
 from history.question_sets import QuestionSet
 from manage.backup import back_up, restore
 from manage.workspace import Workspace
+from scripts.earlier_files import INPUTS
 from scripts.fill_history import reopened, shown
 from tests.browser import ROOT
+from tests.fill_pages import BROWSER_ID
 from tests.stored import dump
 from weights.model import Weights
 
+SHOP = INPUTS["shop.md"].strip()
 EARLIER = sorted((ROOT / "tests" / "earlier").iterdir())
-with_evaluations = pytest.mark.parametrize(
-    "printed",
-    [
-        folder
-        for folder in EARLIER
-        if "history" in json.loads((folder / "printed.json").read_bytes())
-    ],
-    ids=lambda folder: folder.name,
-    indirect=True,
-)
+WITH_EVALUATIONS = [
+    folder for folder in EARLIER if "history" in json.loads((folder / "printed.json").read_bytes())
+]
+# These also hold a task, a tuning, a filled sheet, a saved model, an attachment and pages' state.
+WITH_BACKUPS = [folder for folder in EARLIER if (folder / "backup.zip").exists()]
+
+
+def written_by(folders):
+    return pytest.mark.parametrize("printed", folders, ids=lambda f: f.name, indirect=True)
+
+
+with_evaluations, with_everything = written_by(WITH_EVALUATIONS), written_by(WITH_BACKUPS)
 
 
 @pytest.fixture(params=EARLIER, ids=lambda folder: folder.name)
@@ -89,17 +98,25 @@ WHERE_ADDED = {
 }
 
 
-def test_its_conversation_reads_the_same_and_goes_on(workspace, printed, scripted):
-    (stored,) = workspace.conversations.latest(User(), 9)
-    conversation = workspace.conversation(stored.id)
-    for reply, then in zip(conversation.turns[0].replies.values(), printed["ask"], strict=True):
+def assert_same_replies(conversation, replies_then):
+    for reply, then in zip(conversation.turns[0].replies.values(), replies_then, strict=True):
         record = reply.record
         now = vars(record) | metrics.of(record) | {"error": record.error and str(record.error)}
         assert_still_says(now, then)
+
+
+def ask_scripted(workspace, conversation, prompt):
     text = workspace.catalog_store.content().replace(b"dashinfer\n", b"scripted\n")
     workspace.catalog_store.replace(workspace.catalog_store.content(), text)
-    conversation.ask("again", workspace.catalog())
+    conversation.ask(prompt, workspace.catalog())
     assert conversation.wait(60)
+
+
+def test_its_conversation_reads_the_same_and_goes_on(workspace, printed, scripted):
+    stored = workspace.conversations.latest(User(), 9)[-1]
+    conversation = workspace.conversation(stored.id)
+    assert_same_replies(conversation, printed["ask"])
+    ask_scripted(workspace, conversation, "again")
     records = workspace.conversations.records(stored.id, User())
     assert "small says again" in [record.text for record in records]
     assert printed["ask"][0]["text"] in [m["content"] for m in scripted.requests[0][1].messages]
@@ -121,8 +138,9 @@ def test_its_catalogue_means_the_same_and_has_its_versions(workspace, printed):
         for section in ("engine", "generation"):
             assert_still_says(now[section], then.pop(section))
         assert_still_says(now, then)
-    saved, found = workspace.catalog_store.versions.latest(9)
+    saved, *between, found = workspace.catalog_store.versions.latest(9)
     assert saved.content == catalog.content
+    assert len(between) == len(catalog.models) - 3  # Each model after the first two was one save.
     assert list(workspace.catalog_store.parse(found.content).models) == ["small", "lost"]
 
 
@@ -138,7 +156,8 @@ def test_a_backup_from_before_an_upgrade_restores_with_todays_schema(workspace, 
         for file in (history_file(), tmp_path / "new.sqlite3")
     )
     tests = len(printed["history"]["shown"]["speed_tests"]) if "history" in printed else 1
-    assert restored == new and (contents.conversations, contents.speed_tests) == (1, tests)
+    chats = len(printed["history"]["shown"]["conversations"]) if "history" in printed else 1
+    assert restored == new and (contents.conversations, contents.speed_tests) == (chats, tests)
 
 
 @with_evaluations
@@ -162,7 +181,8 @@ def draft_like(workspace, printed, monkeypatch):
 
     def draft(place):
         evaluations, catalog = workspace.evaluations, workspace.catalog()
-        old = reopened(workspace, evaluations.store.evaluations.latest(9)[place].id)
+        listed = evaluations.store.evaluations.latest(9)
+        old = reopened(workspace, [run.id for run in listed if run.name == "questions.csv"][place])
         stored = old.evidence.evaluation
         entries = tuple(catalog.entry(model.id) for model in stored.variants)
         judge = stored.judge and catalog.entry(stored.judge.id)
@@ -191,13 +211,15 @@ def test_what_it_measured_on_a_fallback_counts_for_that_engine_alone(draft_like,
         (one,) = draft_like(0)[1].assessments
         return len(one.card.answered), bool(one.speed)
 
-    assert draft_like(0)[0].assessments[0].card.backend == "transformers"
+    fallback = draft_like(0)[0].assessments[0].card.backend
+    assert fallback in ("transformers", "llamacpp")
     assert measured() == (0, False)
-    monkeypatch.setattr(Fallbacks, "expected", lambda _, entry: Variant(entry, "transformers"))
+    monkeypatch.setattr(Fallbacks, "expected", lambda _, entry: Variant(entry, fallback))
     assert measured() == (11, True)
     other = not machine.has_bfloat16()
-    monkeypatch.setattr(machine, "has_bfloat16", lambda: other)  # So `auto` is another precision.
-    assert measured() == (0, False)
+    monkeypatch.setattr(machine, "has_bfloat16", lambda: other)
+    # That makes `auto` another precision on transformers, and leaves llama.cpp's as it is.
+    assert measured() == ((0, False) if fallback == "transformers" else (11, True))
 
 
 @with_evaluations
@@ -206,3 +228,77 @@ def test_its_verdicts_outlast_its_speed_tests(workspace, printed):
         workspace.speed_tests.delete(test)
     then = printed["history"]["shown"]
     assert_still_says(shown(workspace), then | {"speed_tests": []})
+
+
+@with_everything
+def test_its_task_keeps_its_wordings_examples_and_document(workspace, printed):
+    then = printed["history"]["shown"]["evaluations"][0]["json"]
+    verdict = reopened(workspace, then["run_id"])
+    task = verdict.evidence.evaluation.task
+    assert (task.document.name, task.document.text) == ("shop.md", SHOP)
+    assert [wording.instructions for wording in task.wordings] == [
+        INPUTS["brief.txt"],
+        INPUTS["polite.txt"],
+    ]
+    assert [tuple(example) for example in task.examples] == [("Is there a shop?", "Yes")]
+    records = [mark.record for card in verdict.evidence.cards for mark in card.marks]
+    assert len(records) == 6 and verdict.winner
+
+
+@with_everything
+def test_its_tuning_has_the_outcome_that_its_command_printed(workspace, printed):
+    (tuning,) = shown(workspace)["tunings"]
+    assert_still_says(tuning, printed["tune"])
+    assert tuning["status"] == "finished" and len(tuning["variants"]) > 2
+
+
+@with_everything
+def test_its_sheet_comes_back_with_the_same_answers(workspace, printed):
+    (sheet,), (then,) = shown(workspace)["sheets"], printed["history"]["shown"]["sheets"]
+    assert sheet == then
+    headings, *rows = csv.reader(io.StringIO(sheet["csv"]))
+    assert headings[2] == "Model's answer" and [row[0] for row in rows if row[2]] == ["Bo", "小李"]
+
+
+@with_everything
+def test_its_saved_model_is_asked_with_its_task(workspace, printed, scripted):
+    (entry,) = (e for e in workspace.catalog().models.values() if e.name == "Shop helper")
+    assert entry.system_prompt == printed["check"]["models"][entry.id]["system_prompt"]
+    ask_scripted(workspace, workspace.new_conversation([Column(entry.id)]), "Open today?")
+    system, *examples, question = (m["content"] for m in scripted.requests[0][1].messages)
+    assert SHOP in system and "Is there a shop?" in examples[0] and examples[1] == "Yes"
+    assert question.endswith("Open today?")
+
+
+@with_everything
+def test_its_attachment_is_kept_and_goes_with_the_next_question(workspace, printed, scripted):
+    conversation = workspace.conversation(workspace.conversations.latest(User(), 9)[0].id)
+    assert_same_replies(conversation, printed["ask_document"])
+    assert shown(workspace)["attachments"][0] == {"name": "shop.md", "text": SHOP}
+    ask_scripted(workspace, conversation, "And who?")
+    assert SHOP in scripted.requests[0][1].messages[0]["content"]
+
+
+@with_everything
+def test_it_holds_the_state_of_every_page(printed):
+    """As it was stored, before any migration."""
+    query = "SELECT name FROM page_states WHERE browser = ? AND updated_at > ?"
+    with closing(sqlite3.connect(history_file())) as connection:
+        names = {name for (name,) in connection.execute(query, (BROWSER_ID, time.time()))}
+    assert names >= {
+        *("kept-chat", "kept-questions", "kept-tasks", "choose-models", "need-pass_rate"),
+        *("speed-preset", "tune-goal", "new-address", "kept-drafts", "kept-yaml", "search"),
+    }
+
+
+@pytest.mark.parametrize("folder", WITH_BACKUPS, ids=lambda folder: folder.name)
+def test_its_own_backup_restores_whole(folder, tmp_path):
+    with zipfile.ZipFile(folder / "backup.zip") as backup:
+        former_folder = Path(backup.comment.decode()).parent
+    text = (folder / "printed.json").read_text("utf-8")
+    printed = json.loads(text.replace("$HERE", str(former_folder)))
+    restore(folder / "backup.zip", tmp_path / "models.yaml", history_file())
+    with closing(Workspace(tmp_path / "models.yaml")) as workspace:
+        assert_still_says(shown(workspace), printed["history"]["shown"])
+        assert workspace.catalog().content == (folder / "models.yaml").read_bytes()
+        assert len(workspace.catalog_store.versions.latest(9)) == 3
