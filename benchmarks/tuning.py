@@ -11,6 +11,25 @@ from backends.dashinfer import runtime
 from benchmarks.models import MODELS
 from benchmarks.peers.race import abreast, child, entry_for, race
 
+
+def main(model: str, variants: list[str], rounds: int, many_users: bool) -> None:
+    """Races Abreast, its bare engine, and that engine again with each variant's changes."""
+    with ExitStack() as stack:
+        through_abreast, spec = abreast(entry_for(model), stack)
+        if not many_users:
+            through_abreast = replace(through_abreast, users=(1,))
+        peers = []
+        for variant in ["", *variants]:
+            changes = dict(pair.split("=", 1) for pair in variant.split())
+            engine_changes = {
+                name: type(spec[name])(text) for name, text in changes.items() if name in spec
+            }
+            environment = runtime.serving_environment() | changes
+            name = variant or "bare tuned engine"
+            peers.append(child(name, "bare", spec | engine_changes, environment, stack, many_users))
+        race([*peers, through_abreast], rounds)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", choices=MODELS)
@@ -20,13 +39,4 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=12)
     parser.add_argument("--many", action="store_true", help="Also measure eight users.")
     arguments = parser.parse_intermixed_args()
-    with ExitStack() as stack:
-        ours, spec = abreast(entry_for(arguments.model), stack)
-        peers = []
-        for variant in ["", *arguments.variants]:
-            changes = dict(pair.split("=", 1) for pair in variant.split())
-            engine = spec | {k: type(spec[k])(v) for k, v in changes.items() if k in spec}
-            env = runtime.serving_environment() | changes
-            name = variant or "bare tuned engine"
-            peers.append(child(name, "bare", engine, env, stack, arguments.many))
-        race([*peers, ours if arguments.many else replace(ours, users=(1,))], arguments.rounds)
+    main(arguments.model, arguments.variants, arguments.rounds, arguments.many)

@@ -1,21 +1,19 @@
-"""Stored conversations."""
+"""Stored conversations. Every query is limited to those that its reader may see."""
 
 import json
-import re
 import sqlite3
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypedDict
 
-from files.documents import Document
-from history import requests
+from files.documents import Attachment
+from history import requests, word_search
 from history.database import Store
 from history.records import AS_ADMIN, LOCAL_OWNER, Record, Timing
 
 
 class Reader(Protocol):
-    """A `access.roles.User`."""
+    """What is needed here of an `access.roles.User`, which this folder may not import."""
 
     @property
     def id(self) -> str: ...
@@ -25,25 +23,38 @@ class Reader(Protocol):
 
 
 def owners_for(user: Reader) -> tuple[str, str, str]:
-    """Whose conversations they see: for an admin, both roles' and the machine's too."""
+    """Returns the owners whose conversations the user sees, always as three for a query.
+
+    An admin sees what their browser wrote in either role, and what was written at the machine.
+    """
     member = user.id.removeprefix(AS_ADMIN)
-    return (member, AS_ADMIN + member, LOCAL_OWNER) if user.admin else (member, member, member)
+    if user.admin:
+        return member, AS_ADMIN + member, LOCAL_OWNER
+    return member, member, member
+
+
+class StoredColumn(TypedDict):
+    model: str
+    overrides: dict[str, Any]
+    id: str
 
 
 @dataclass(frozen=True)
 class StoredConversation:
+    """A conversation without its replies."""
+
     id: str
     owner: str
     title: str
     system_prompt: str | None
-    columns: list[dict[str, Any]]
+    columns: list[StoredColumn]
     created_at: float
     updated_at: float
 
 
 @dataclass
 class Blind:
-    """Of a turn whose answers were shown without their names."""
+    """The order of a blind turn's answers, and whether their names have been shown since."""
 
     sides: list[str]  # Column ids, from left to right.
     revealed: bool = False
@@ -52,21 +63,10 @@ class Blind:
 class NextTurns(NamedTuple):
     """What is set for a conversation's turns to come."""
 
-    columns: list[dict[str, Any]]
+    columns: list[StoredColumn]
     blind: bool
-    prompts: list[str]
-    document: Document | None = None
-
-
-def _match(word: str, number: int) -> tuple[str, str]:
-    """The test for a column to hold the word in any case, and the value for that parameter."""
-    word = unicodedata.normalize("NFC", word)
-    if all(one.isascii() or one.lower() == one.upper() for one in word):
-        return rf"LIKE ?{number} ESCAPE '\'", "%" + re.sub(r"[%_\\]", r"\\\g<0>", word) + "%"
-    # LIKE knows the cases of English letters only. GLOB is slower, and can be told the others.
-    cases = ({one, *(c for c in (one.lower(), one.upper()) if len(c) == 1)} for one in word)
-    spelt = (f"[{''.join(both)}]" if both != {"^"} else "^" for both in cases)
-    return f"GLOB ?{number}", f"*{''.join(spelt)}*"
+    prompts: list[str]  # Those that wait to be asked.
+    document: Attachment | None = None
 
 
 def _from_row(row: sqlite3.Row) -> StoredConversation:
@@ -77,7 +77,7 @@ class Conversations(Store):
     def save(
         self, conversation: StoredConversation, records: Sequence[Record], blind: Blind | None
     ) -> None:
-        """With replies of one turn, finished or not."""
+        """Stores the conversation with some replies of one turn, finished or not."""
         row = vars(conversation) | {"columns": json.dumps(conversation.columns)}
         with self._database.transaction() as connection:
             connection.execute(
@@ -96,26 +96,26 @@ class Conversations(Store):
                     (conversation.id, records[0].turn, json.dumps(blind.sides), blind.revealed),
                 )
 
-    def keep_next_turns(self, conversation_id: str, to_come: NextTurns) -> None:
-        """For one that is stored. Its place in the list stays."""
+    def keep_next_turns(self, conversation_id: str, next_turns: NextTurns) -> None:
+        """Updates a conversation that is stored, without moving it up the list."""
+        prompts, document = json.dumps(next_turns.prompts), json.dumps(next_turns.document)
         with self._database.transaction() as connection:
             query = "UPDATE conversations SET columns = ? WHERE id = ?"
-            connection.execute(query, (json.dumps(to_come.columns), conversation_id))
+            connection.execute(query, (json.dumps(next_turns.columns), conversation_id))
             connection.execute(
                 "REPLACE INTO next_turns SELECT id, ?, ?, ? FROM conversations WHERE id = ?",
-                (
-                    to_come.blind,
-                    *map(json.dumps, (to_come.prompts, to_come.document)),
-                    conversation_id,
-                ),
+                (next_turns.blind, prompts, document, conversation_id),
             )
 
     def next_turns(self, stored: StoredConversation) -> NextTurns | None:
         query = "SELECT blind, prompts, document FROM next_turns WHERE conversation_id = ?"
-        for blind, *texts in self._execute(query, (stored.id,)):
-            prompts, document = map(json.loads, texts)
-            return NextTurns(stored.columns, bool(blind), prompts, document and Document(*document))
-        return None
+        rows = self._execute(query, (stored.id,))
+        if not rows:
+            return None
+        (row,) = rows
+        prompts, document = json.loads(row["prompts"]), json.loads(row["document"])
+        attachment = Attachment(*document) if document else None
+        return NextTurns(stored.columns, bool(row["blind"]), prompts, attachment)
 
     def get(self, conversation_id: str, user: Reader) -> StoredConversation | None:
         query = "SELECT * FROM conversations WHERE id = ? AND owner IN (?, ?, ?)"
@@ -125,21 +125,23 @@ class Conversations(Store):
     def latest(
         self, user: Reader, limit: int, offset: int = 0, words: Sequence[str] = ()
     ) -> list[StoredConversation]:
-        """Those in which every word occurs. By substring, as Chinese has no spaces."""
+        """Lists the conversations in which every word occurs, the latest changed first."""
         holds_word = """AND EXISTS (
             SELECT 1 FROM requests WHERE conversation_id = conversations.id
             AND (prompt {test} OR text {test} OR label {test})
         )"""
-        matches = [_match(word, number) for number, word in enumerate(words, 6)]
-        filters = "".join(holds_word.format(test=test) for test, _ in matches)
+        # The words' parameters follow the five below. A word may be part of a longer one, as
+        # Chinese has no spaces.
+        conditions = [word_search.containing(word, number) for number, word in enumerate(words, 6)]
+        filters = "".join(holds_word.format(test=condition.sql) for condition in conditions)
         query = f"""SELECT * FROM conversations WHERE owner IN (?1, ?2, ?3) {filters}
             ORDER BY updated_at DESC LIMIT ?4 OFFSET ?5"""
-        patterns = [pattern for _, pattern in matches]
+        patterns = [condition.pattern for condition in conditions]
         rows = self._execute(query, (*owners_for(user), limit, offset, *patterns))
-        return list(map(_from_row, rows))
+        return [_from_row(row) for row in rows]
 
     def timings(self, user: Reader, since: float) -> list[Timing]:
-        """Of replies that ran to their end with the CPU to themselves, oldest first."""
+        """Returns the timings of whole replies that had the CPU to themselves, oldest first."""
         columns = ", ".join(f"requests.{name}" for name in Timing._fields)
         query = f"""SELECT {columns} FROM requests INDEXED BY fair_chat_timings
             WHERE conversation_id IS NOT NULL AND created_at >= ?
@@ -160,26 +162,28 @@ class Conversations(Store):
         return int(self._execute(query, owners_for(user))[0][0])
 
     def records(self, conversation_id: str, user: Reader) -> list[Record]:
-        """In order. A retried reply comes after the one that it replaced."""
+        """Returns the replies in order. A retry comes after the reply that it replaced."""
         return self.contents(conversation_id, user)[0]
 
     def contents(self, conversation_id: str, user: Reader) -> tuple[list[Record], dict[int, Blind]]:
-        """The records, and the blind turns by number."""
-        theirs = """conversation_id = (
+        """Returns the replies as `records` does, and the blind turns by their numbers."""
+        if_readable = """conversation_id = (
             SELECT id FROM conversations WHERE id = ? AND owner IN (?, ?, ?))"""
-        asked = conversation_id, *owners_for(user)
+        values = conversation_id, *owners_for(user)
         with self._database.transaction() as connection:
             connection.execute("BEGIN")  # One view, in which no blind turn has its names showing.
-            query = f"SELECT * FROM requests WHERE {theirs} ORDER BY turn, rowid"
-            records = list(map(requests.from_row, connection.execute(query, asked)))
-            query = f"SELECT turn, sides, revealed FROM blind_turns WHERE {theirs}"
-            return records, {
+            query = f"SELECT * FROM requests WHERE {if_readable} ORDER BY turn, rowid"
+            records = list(map(requests.from_row, connection.execute(query, values)))
+            query = f"SELECT turn, sides, revealed FROM blind_turns WHERE {if_readable}"
+            blind_turns = {
                 turn: Blind(json.loads(sides), bool(revealed))
-                for turn, sides, revealed in connection.execute(query, asked)
+                for turn, sides, revealed in connection.execute(query, values)
             }
+        return records, blind_turns
 
     def interrupted(self, conversation: StoredConversation) -> bool:
-        """Whether any reply was, and has not been retried since."""
+        """Whether any reply was interrupted, and has not been retried since."""
+        # With max(), SQLite takes the other values from the row that has the maximum.
         query = """SELECT max(rowid), finish_reason, process FROM requests
             WHERE conversation_id = ? GROUP BY turn, column_id"""
         rows = self._execute(query, (conversation.id,))

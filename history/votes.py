@@ -1,21 +1,23 @@
 """Stored votes. They name answers by id and hold no text, so everyone may see the ratings."""
 
 import json
+import sqlite3
 import time
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 from common.digests import digest
 from history.database import Store
 
-Outcome = Literal["first", "second", "tie", "neither"]
+PairOutcome = Literal["first", "second", "tie", "neither"]
 
 
 @dataclass(frozen=True)
 class RatedVariant:
-    """A model with its settings."""
+    """A model with the settings that shape its answers. Votes count for one of these."""
 
     model: str
     label: str
@@ -26,36 +28,48 @@ class RatedVariant:
         return digest(self.model, self.settings)
 
 
-class Pair(NamedTuple):
+class VotedPair(NamedTuple):
     """What a vote says of two answers, in the order of their ids."""
 
     first_answer: str
     second_answer: str
     first: str  # The rated variants' ids.
     second: str
-    outcome: Outcome
+    outcome: PairOutcome
 
 
 class Vote(NamedTuple):
     """One person's one choice, among two to four answers."""
 
     blind: bool
-    pairs: list[Pair]
+    pairs: list[VotedPair]
 
 
-_PAIR = ", ".join(Pair._fields)
+_PAIR_COLUMNS = ", ".join(VotedPair._fields)
+
+
+def _pair_in(row: sqlite3.Row) -> VotedPair:
+    """Reads the columns of a pair, which are the last in the row."""
+    return VotedPair._make(row[-len(VotedPair._fields) :])
 
 
 class Votes(Store):
     def add(
         self, voter: str, comparison: str, vote: Vote, rated_variants: Iterable[RatedVariant]
     ) -> None:
-        """A voter's first word on a comparison stands, and on any pair within it."""
+        """Stores a vote, unless the voter has voted on that comparison before.
+
+        `comparison` is a key for the set of answers. An earlier vote on any two of them stands too.
+        """
         with self._database.transaction() as connection:
-            connection.executemany(  # As a write, it makes a second tab wait before it looks.
+            # This write comes first, so that a second tab has to wait before it looks for a vote.
+            connection.executemany(
                 """INSERT INTO rated_variants VALUES (?, ?, ?, ?)
                 ON CONFLICT (id) DO UPDATE SET label = excluded.label""",
-                [(v.id, v.model, v.label, json.dumps(v.settings)) for v in rated_variants],
+                [
+                    (variant.id, variant.model, variant.label, json.dumps(variant.settings))
+                    for variant in rated_variants
+                ],
             )
             earlier = "SELECT 1 FROM votes WHERE voter = ? AND comparison = ?"
             if not connection.execute(earlier, (voter, comparison)).fetchone():
@@ -66,34 +80,36 @@ class Votes(Store):
                 )
 
     def get(self, voter: str, comparison: str) -> Vote | None:
-        query = f"SELECT blind, {_PAIR} FROM votes WHERE voter = ? AND comparison = ?"
+        query = f"SELECT blind, {_PAIR_COLUMNS} FROM votes WHERE voter = ? AND comparison = ?"
         rows = self._execute(query, (voter, comparison))
-        return Vote(bool(rows[0][0]), [Pair(*row[1:]) for row in rows]) if rows else None
+        return Vote(bool(rows[0]["blind"]), list(map(_pair_in, rows))) if rows else None
 
     def pairs_decided_by(self, voter: str) -> set[tuple[str, str]]:
+        """Returns the ids of each two answers that the voter has compared."""
         query = "SELECT first_answer, second_answer FROM votes WHERE voter = ?"
         return {(first, second) for first, second in self._execute(query, (voter,))}
 
     def all(self, answer_ids: Collection[str] | None = None) -> list[Vote]:
-        """Everyone's, or those on these answers."""
-        query = f"SELECT voter, comparison, blind, {_PAIR} FROM votes ORDER BY voter, comparison"
+        """Returns everyone's votes, or only what they say of these answers."""
+        query = f"""SELECT voter, comparison, blind, {_PAIR_COLUMNS} FROM votes
+            ORDER BY voter, comparison"""
         rows = self._execute(query)
         if answer_ids is not None:
             wanted = set(answer_ids)
-            rows = [row for row in rows if wanted.issuperset(row[3:5])]
-        return [
-            Vote(bool(blind), [Pair(*row[3:]) for row in its_rows])
-            for (_, _, blind), its_rows in groupby(rows, key=lambda row: row[:3])
-        ]
+            rows = [row for row in rows if {row["first_answer"], row["second_answer"]} <= wanted]
+        by_vote = groupby(rows, key=itemgetter("voter", "comparison", "blind"))
+        return [Vote(bool(blind), list(map(_pair_in, pairs))) for (_, _, blind), pairs in by_vote]
 
     def rated_variants(self) -> dict[str, RatedVariant]:
-        """By id, oldest first."""
+        """Returns every variant that has been voted on, by id and oldest first."""
         rows = self._execute("SELECT * FROM rated_variants ORDER BY rowid")
         return {
-            id_: RatedVariant(model, label, json.loads(kept)) for id_, model, label, kept in rows
+            variant_id: RatedVariant(model, label, json.loads(settings))
+            for variant_id, model, label, settings in rows
         }
 
     def delete(self, voter: str) -> None:
+        """Deletes a voter's votes, and the variants that nobody else has voted on."""
         with self._database.transaction() as connection:
             connection.execute("DELETE FROM votes WHERE voter = ?", (voter,))
             connection.execute(

@@ -3,15 +3,15 @@
 from itertools import combinations
 
 from compare.votes.ratings import AVERAGE, rating_groups
-from history.votes import Pair, Vote
+from history.votes import Vote, VotedPair
 
 
 def won(winner, *losers):
-    return Vote(True, [Pair("1", "2", winner, loser, "first") for loser in losers])
+    return Vote(True, [VotedPair("1", "2", winner, loser, "first") for loser in losers])
 
 
 def drawn(*names, outcome="tie"):
-    return Vote(True, [Pair("1", "2", *pair, outcome) for pair in combinations(names, 2)])
+    return Vote(True, [VotedPair("1", "2", *pair, outcome) for pair in combinations(names, 2)])
 
 
 def simulated(points, count, random, columns=2, ties=0.0):

@@ -1,5 +1,6 @@
 """Conversations, their figures and their history, on a scripted backend."""
 
+import json
 import sqlite3
 from contextlib import closing
 
@@ -11,7 +12,7 @@ from common import clock
 from common.errors import UserError
 from common.i18n import msg
 from compare import exports, metrics
-from compare.chat.columns import Column
+from compare.chat.columns import Column, column_names
 from history import database
 from history.records import AS_ADMIN
 from manage.workspace import Workspace
@@ -216,6 +217,54 @@ def test_a_column_with_another_history_says_so_and_is_not_rated(
         assert (fair.unequal, len(fair.to_vote_on()), unfair.to_vote_on()) == ({}, 2, [])
         assert list(unfair.unequal) == [chat.columns[-1].id]
         assert words in str(unfair.unequal[chat.columns[-1].id])
+
+
+def test_one_model_at_two_precisions_is_named_apart_wherever_it_is_stored(varied):
+    eight_bits = {"backend": "scripted", "precision": "q8_0"}
+    conversation = varied.new_conversation([Column("small"), Column("small", eight_bits)])
+    conversation.ask("hi", varied.catalog())
+    assert conversation.wait(60)
+    conversation.retry(conversation.columns[1], varied.catalog())
+    assert conversation.wait(60)
+    (stored,) = varied.conversations.latest(User(), 9, words=["8-bit"])
+    names = ["small", "small, 8-bit"]
+    assert column_names(stored.columns, varied.catalog().names()) == names
+    records = varied.records_to_export(stored, User())
+    exported = json.loads(exports.conversation_json(stored, records))
+    assert [reply["label"] for reply in exported["replies"]] == [*names, "small, 8-bit"]
+    assert [column["overrides"] for column in exported["columns"]] == [{}, eight_bits]
+    text = exports.conversation_text(stored, records).decode()
+    assert [line for line in text.splitlines() if line.startswith("== small")] == [
+        "== small (scripted) ==",
+        *["== small, 8-bit (scripted) =="] * 2,
+    ]
+    restored = reopened(varied, conversation)
+    assert [reply.record.label for reply in restored.turns[0].replies.values()] == names
+
+
+@pytest.mark.parametrize(
+    ("overrides", "names"),
+    [
+        ([{}, {"temperature": 0}], ["M", "M"]),
+        ([{"backend": "dashinfer"}] * 2, ["M", "M"]),
+        ([{"precision": "q8_0"}, {"precision": "q4_k_m"}], ["M, 8-bit", "M, 4-bit"]),
+        ([{}, {"precision": "auto"}], ["M", "M (precision=auto)"]),
+        ([{}, {"backend": "transformers"}], ["M", "M (backend=transformers)"]),
+        (
+            [{"backend": backend, "precision": "float16"} for backend in ("one", "other")],
+            ["M, 16-bit (backend=one)", "M, 16-bit (backend=other)"],
+        ),
+    ],
+    ids=str,
+)
+def test_columns_on_different_engines_are_never_named_alike(overrides, names):
+    columns = [Column("m", own).to_stored() for own in overrides]
+    assert column_names(columns, {"m": "M"}) == names
+
+
+def test_a_removed_models_columns_are_named_by_its_id():
+    columns = [Column("gone", own).to_stored() for own in ({}, {"precision": "q8_0"})]
+    assert column_names(columns, {}) == ["gone", "gone, 8-bit"]
 
 
 def test_the_text_export_names_columns_settings_and_what_was_replaced(chat, scripted_workspace):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
 from compare.votes.ratings import rating_groups
-from history.votes import Pair, Vote
+from history.votes import Vote, VotedPair
 from tests.simulated_votes import covered, drawn, ratings, simulated, won
 
 POINTS = {"a": 850, "b": 950, "c": 1050, "d": 1150}
@@ -109,9 +109,11 @@ NAMES, OUTCOMES = st.sampled_from("abcde"), st.sampled_from(["first", "second", 
 @given(st.lists(st.tuples(NAMES, NAMES, OUTCOMES, st.integers(1, 30)), max_size=8))
 def test_any_votes_give_finite_ratings_whatever_their_order_and_sides(votes):
     other_side = {"first": "second", "second": "first"}
-    cast = [Vote(True, [Pair("1", "2", *vote)]) for *vote, times in votes for _ in range(times)]
+    cast = [
+        Vote(True, [VotedPair("1", "2", *vote)]) for *vote, times in votes for _ in range(times)
+    ]
     mirrored = [
-        Vote(True, [Pair("1", "2", p.second, p.first, other_side.get(p.outcome, p.outcome))])
+        Vote(True, [VotedPair("1", "2", p.second, p.first, other_side.get(p.outcome, p.outcome))])
         for (_, (p,)) in reversed(cast)
     ]
     found = rating_groups(cast, resamples=20)

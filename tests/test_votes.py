@@ -16,7 +16,7 @@ from common.errors import UserError
 from common.i18n import msg
 from common.jobs import Progress
 from compare import exports
-from compare.chat.answering import nameless
+from compare.chat.answering import progress_without_names
 from compare.chat.columns import Column
 from compare.votes.casting import NEITHER, TIE, PairwiseVoting, cast, vote_of
 from compare.votes.rated import names_of, rated_variant
@@ -130,9 +130,13 @@ def test_a_retry_never_hides_names_that_have_shown(workspace, scripted):
 def test_only_a_queue_or_a_download_shows_through():
     queue = Progress(msg("Place 2"), queued=True)
     download = Progress(msg("Qwen"), 1, 4, in_bytes=True, detail=msg("Qwen's licence"))
-    assert nameless([None, Progress(msg("Reasoning"))]) == nameless([None])
-    assert nameless([None, queue]) == queue
-    assert nameless([download]).total == 4 and "Qwen" not in repr(nameless([download]))
+    assert progress_without_names([None, Progress(msg("Reasoning"))]) == progress_without_names(
+        [None]
+    )
+    assert progress_without_names([None, queue]) == queue
+    assert progress_without_names([download]).total == 4 and "Qwen" not in repr(
+        progress_without_names([download])
+    )
 
 
 @pytest.mark.parametrize(

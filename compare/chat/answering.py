@@ -17,85 +17,96 @@ from history.records import Record
 from runs.forcing import require_forcing_before_a_load
 from runs.replies import answer, outcome_in
 
-DRAWN_WITHIN_S = 0.7
-KEEP_EVERY_S = 5
+DRAWN_WITHIN_S = 0.7  # How long a reply waits for a page to be drawn before it starts anyway.
+KEEP_EVERY_S = 5  # How often the text of unfinished replies is stored.
 
 
 @dataclass(eq=False)
-class Asked:
+class PendingReply:
+    """A reply that is to be written: what its model is sent, and the record that it fills."""
+
     entry: Entry
     messages: list[ChatMessage]
     record: Record
     job: Job
-    loaded: threading.Event = field(default_factory=threading.Event)
+    load_ended: threading.Event = field(default_factory=threading.Event)  # Well or badly.
 
 
 @dataclass
 class Answering:
+    """Writes each of a turn's replies in a thread of its own."""
+
     registry: Registry
-    replies: Sequence[Asked]
-    together: bool
+    replies: Sequence[PendingReply]
+    together: bool  # Whether local models answer at the same time, and not in turn.
     drawn: threading.Event | None  # A page sets it, once it has drawn the turn.
-    keep: Callable[[list[Record]], None]  # Called now and then, with the text so far.
-    finish: Callable[[Record], None]
+    save_unfinished: Callable[[list[Record]], None]  # Called now and then, with the text so far.
+    on_finished: Callable[[Record], None]
 
-    def start(self, watching: Job) -> None:
-        local = [one for one in self.replies if BACKENDS[one.entry.backend].local]
-        for one in self.replies:
-            one.job.start(partial(self._reply, one, local if one in local else [one]))
-        watching.start(self._watch)
+    def start(self, turn_job: Job) -> None:
+        """Starts the replies, and the turn's own job, which lasts until all have ended."""
+        local = [reply for reply in self.replies if BACKENDS[reply.entry.backend].local]
+        for reply in self.replies:
+            sharing_the_cpu = local if reply in local else [reply]
+            reply.job.start(partial(self._write, reply, sharing_the_cpu))
+        turn_job.start(self._watch)
 
-    def _reply(self, one: Asked, peers: list[Asked], job: Job) -> None:
-        with outcome_in(one.record):
+    def _write(self, reply: PendingReply, sharing_the_cpu: list[PendingReply], job: Job) -> None:
+        with outcome_in(reply.record):
             if self.together:
-                self._load_with(one, peers)
+                self._load_and_wait_for(reply, sharing_the_cpu)
             else:
-                wait_for_turn(job, [peer.job for peer in peers[: peers.index(one)]])
-            require_forcing_before_a_load(one.entry, self.registry, job)
-            with self.registry.use(one.entry, job) as loaded:
+                earlier = sharing_the_cpu[: sharing_the_cpu.index(reply)]
+                wait_for_turn(job, [other.job for other in earlier])
+            require_forcing_before_a_load(reply.entry, self.registry, job)
+            with self.registry.use(reply.entry, job) as loaded:
                 if self.drawn and loaded.backend.local and not self.together:
                     # A browser on this machine would otherwise draw on the first token's time.
                     self.drawn.wait(DRAWN_WITHIN_S)
                     wait_for_quiet(job, lasting_s=0.1, at_most_s=DRAWN_WITHIN_S)
-                answer(loaded, one.entry, one.messages, one.record, job)
-        self.finish(one.record)
+                answer(loaded, reply.entry, reply.messages, reply.record, job)
+        self.on_finished(reply.record)
 
-    def _load_with(self, one: Asked, peers: list[Asked]) -> None:
-        """All load before any starts. None holds its engine meanwhile, in case not all fit."""
+    def _load_and_wait_for(self, reply: PendingReply, others: list[PendingReply]) -> None:
+        """Loads the reply's model and waits for the others', so that all can start at once."""
         try:
-            require_forcing_before_a_load(one.entry, self.registry, one.job)
-            self.registry.load(one.entry, one.job)
+            require_forcing_before_a_load(reply.entry, self.registry, reply.job)
+            # The engine is not held meanwhile, in case not all of them fit in memory.
+            self.registry.load(reply.entry, reply.job)
         finally:
-            one.loaded.set()
-        for peer in peers:
-            while not peer.loaded.wait(POLL_S):
-                one.job.report(msg("Waiting for another model to load"))
-                one.job.check()
+            reply.load_ended.set()
+        for other in others:
+            while not other.load_ended.wait(POLL_S):
+                reply.job.report(msg("Waiting for another model to load"))
+                reply.job.check()
 
-    def _watch(self, job: Job) -> None:
-        """In a thread of its own, so that the disk never delays a timed reply."""
-        kept_at = time.monotonic()
-        while running := [one for one in self.replies if not one.job.finished]:
-            job.progress = nameless([one.job.progress for one in running])
+    def _watch(self, turn_job: Job) -> None:
+        """Reports progress and stores unfinished text, so that no timed reply waits for a disk."""
+        saved_at = time.monotonic()
+        while running := [reply for reply in self.replies if not reply.job.finished]:
+            turn_job.progress = progress_without_names([reply.job.progress for reply in running])
             if running[0].job.cancelled:
-                job.cancel()  # Which the page shows as stopping.
-            if time.monotonic() - kept_at > KEEP_EVERY_S:
-                kept_at = time.monotonic()
-                self.keep([t.record for t in running if t.record.text or t.record.reasoning])
+                turn_job.cancel()  # The page shows that as stopping.
+            if time.monotonic() - saved_at > KEEP_EVERY_S:
+                saved_at = time.monotonic()
+                records = [reply.record for reply in running]
+                begun = [record for record in records if record.text or record.reasoning]
+                self.save_unfinished(begun)
             running[0].job.wait(POLL_S)
 
 
-def nameless(reports: Sequence[Progress | None]) -> Progress:
-    """Only what is no model's doing: a queue, or bytes to fetch."""
-    for report in filter(None, reports):
-        if report.queued:
+def progress_without_names(reports: Sequence[Progress | None]) -> Progress:
+    """Sums up the replies' progress for a blind turn, where only a queue or a download may show."""
+    for report in reports:
+        if report and report.queued:
             return report
-        if report.in_bytes:
+        if report and report.in_bytes:
             return replace(report, step=msg("Getting a model ready"), detail=None)
     return Progress(msg("The models are at work. Their answers will appear together"))
 
 
 def wait_for_turn(job: Job, earlier: list[Job]) -> None:
+    """Waits until the earlier jobs have ended, unless this one is cancelled."""
     for other in earlier:
         job.report(msg("Waiting for its turn, so that the figures are fair"))
         while not other.wait(POLL_S):

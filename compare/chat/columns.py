@@ -1,6 +1,7 @@
-"""A conversation's columns: who may set them how, and what a changed catalogue does to them."""
+"""A conversation's columns: their names, who may set them how, and what a new catalogue does."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,67 +13,111 @@ from catalog.fields import checked
 from catalog.overrides import with_overrides
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
-from common.i18n import Message, joined, msg
+from common.i18n import Message, joined, msg, tr
 from compare.cost import require_may_run
+from compare.variants import with_precision
+from history.conversations import StoredColumn
 from history.records import new_id
 
-OFFERED = ("backend", "precision")  # What the offer of another precision sets.
+# An offer is another precision that a model can run at. These are the settings that one sets.
+OFFERED = ("backend", "precision")
 
 
 @dataclass
 class Column:
-    """A column: a model, and the settings changed for it alone."""
+    """One model in a conversation, with the settings that were changed for it alone."""
 
     model: str
     overrides: dict[str, Any] = field(default_factory=dict)
     id: str = field(default_factory=new_id)
 
+    def to_stored(self) -> StoredColumn:
+        return StoredColumn(model=self.model, overrides=deepcopy(self.overrides), id=self.id)
+
     def take(self, offer: Mapping[str, str]) -> None:
-        """An empty one goes back to the catalogue's precision."""
-        self.overrides = {k: v for k, v in self.overrides.items() if k not in OFFERED} | dict(offer)
+        """Switches to an offered precision. An empty offer goes back to the catalogue's."""
+        others = {name: value for name, value in self.overrides.items() if name not in OFFERED}
+        self.overrides = others | dict(offer)
 
     def set(self, name: str, value: Any) -> None:
-        """None goes back to the catalogue's value."""
+        """Changes a setting for this column. None goes back to the catalogue's value."""
         if value is None:
             self.overrides.pop(name, None)
         else:
             self.overrides[name] = checked(name, value)
 
     def change_model(self, model: str) -> None:
+        """Switches to another model, at the precision that the catalogue gives that one."""
         self.model = model
         self.take({})
 
 
+def column_names(columns: Sequence[StoredColumn], model_names: Mapping[str, str]) -> list[str]:
+    """Names each column, so that no two that run one model on different engines are named alike.
+
+    That is its model's name, with any precision that was picked for it. Where this does not tell
+    two apart, as when only their backends differ, the rest of what was picked is added.
+    """
+    picks = [_engine_picked(column) for column in columns]
+    short_names = [
+        with_precision(model_names.get(column["model"], column["model"]), picked.get("precision"))
+        for column, picked in zip(columns, picks, strict=True)
+    ]
+    names = []
+    for name, picked in zip(short_names, picks, strict=True):
+        namesakes_picks = [
+            other_picked
+            for other_name, other_picked in zip(short_names, picks, strict=True)
+            if other_name == name
+        ]
+        notes = [
+            f"{setting}={value}"
+            for setting, value in picked.items()
+            if any(other.get(setting) != value for other in namesakes_picks)
+        ]
+        names.append(tr("{model} ({notes})", model=name, notes=", ".join(notes)) if notes else name)
+    return names
+
+
+def _engine_picked(column: StoredColumn) -> dict[str, str]:
+    overrides = column["overrides"]
+    return {setting: overrides[setting] for setting in OFFERED if setting in overrides}
+
+
 def entry_in(column: Column, catalog: Catalog, system_prompt: str | None = None) -> Entry:
+    """Returns the entry that a column runs. Its own settings win over the `system_prompt`."""
     shared = {} if system_prompt is None else {"system_prompt": system_prompt}
     return with_overrides(catalog.entry(column.model), shared | column.overrides, backend_rules())
 
 
 def offer_in(column: Column, catalog: Catalog) -> dict[str, str]:
-    """The offered precision that it has taken, if any."""
-    possible = offers(catalog.entry(column.model))
-    return next((offer for offer in possible if offer.items() <= column.overrides.items()), {})
+    """Returns the offer that the column has taken, which is empty if it has taken none."""
+    for offer in offers(catalog.entry(column.model)):
+        if offer.items() <= column.overrides.items():
+            return offer
+    return {}
 
 
 def require_allowed(column: Column, catalog: Catalog, user: User, registry: Registry) -> None:
-    """Anyone may take another precision that is offered, which reads and reaches nothing new."""
-    offered = offer_in(column, catalog)
-    user.require_may_change(name for name in column.overrides if name not in offered)
-    unchanged = entry_in(Column(column.model, dict(offered)), catalog)
-    require_may_run(user, unchanged, entry_in(column, catalog), registry)
+    """Refuses a column with settings that the user's role may not change, or may not run."""
+    # Anyone may take an offer, as it reads no new file and reaches no new server.
+    offer = offer_in(column, catalog)
+    user.require_may_change(name for name in column.overrides if name not in offer)
+    with_offer_alone = entry_in(Column(column.model, dict(offer)), catalog)
+    require_may_run(user, with_offer_alone, entry_in(column, catalog), registry)
 
 
 def mend(column: Column, catalog: Catalog) -> list[Message]:
-    """Make it usable with the catalogue as it is now, and say what that took."""
-    told = []
+    """Makes a column usable with the catalogue as it is now, and says what it changed for that."""
+    notes = []
     if column.model not in catalog.models:
-        gone = column.model
+        removed_model = column.model
         column.change_model(next(iter(catalog.models)))
-        told.append(
+        notes.append(
             msg(
                 "{model} is no longer in the catalogue, so its column now has {other}. "
                 "You can pick another.",
-                model=gone,
+                model=removed_model,
                 other=catalog.names()[column.model],
             )
         )
@@ -82,14 +127,14 @@ def mend(column: Column, catalog: Catalog) -> list[Message]:
         column.overrides = {}
         name = catalog.names()[column.model]
         reset = msg("A column's own settings no longer suit {model}, and were reset.", model=name)
-        told.append(joined(reset, error.message))
-    return told
+        notes.append(joined(reset, error.message))
+    return notes
 
 
-def change_since(before: Catalog, now: Catalog, model: str) -> list[Message]:
-    """What to say under a reply that began with the one and ended with the other."""
-    if model not in now.models:
-        return [msg("This model left the catalogue during the reply, which went on unchanged.")]
-    if now.models[model].given() != before.models[model].given():
-        return [msg("The settings changed during this reply. They apply from the next one.")]
-    return []
+def change_during_reply(before: Catalog, after: Catalog, model: str) -> Message | None:
+    """Says how the model changed between the catalogues at a reply's start and end, if it did."""
+    if model not in after.models:
+        return msg("This model left the catalogue during the reply, which went on unchanged.")
+    if after.models[model].given() != before.models[model].given():
+        return msg("The settings changed during this reply. They apply from the next one.")
+    return None

@@ -1,10 +1,11 @@
-"""The turns of a conversation, and what a blind turn keeps back until it is voted on."""
+"""The turns of a conversation, and the history that each column has in them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from string import ascii_uppercase
 
+from backends.contract import ChatMessage
 from common.i18n import Message, msg, tr
 from common.jobs import Job
 from compare.votes.casting import is_whole
@@ -14,21 +15,22 @@ from history.records import Record
 
 @dataclass
 class Reply:
+    """One column's answer in a turn."""
+
     record: Record
     job: Job | None = None  # None when it comes from the history.
     failed_retry: Record | None = None  # A later try that gave no whole answer, so this one stands.
 
-    def after(self, retry: "Reply") -> "Reply":
-        """The one to show, now that the other has been asked for in its place."""
-        failed = retry.record.finish_reason and not is_whole(retry.record)
-        return (
-            Reply(self.record, retry.job, retry.record)
-            if failed and is_whole(self.record)
-            else retry
-        )
+    def after_retry(self, retry: "Reply") -> "Reply":
+        """Returns the reply to show: the retry, unless that failed and this one is whole."""
+        retry_failed = retry.record.finish_reason and not is_whole(retry.record)
+        if retry_failed and is_whole(self.record):
+            return Reply(self.record, retry.job, failed_retry=retry.record)
+        return retry
 
     @property
     def running(self) -> bool:
+        """Whether this process is still writing it."""
         return self.job is not None and not self.job.finished
 
     @property
@@ -39,13 +41,15 @@ class Reply:
 
 @dataclass
 class Turn:
+    """A prompt, and each column's reply to it."""
+
     prompt: str
     replies: dict[str, Reply] = field(default_factory=dict)  # By column id.
     blind: Blind | None = None
     job: Job | None = None  # Lasts as long as any reply. Its progress tells nothing of a model.
     # By column id, how a reply's history differs from the one that its model would have written.
     unequal: dict[str, Message] = field(default_factory=dict)
-    regrouped: bool = False  # A column was added, or its model swapped, since the first turn.
+    regrouped: bool = False  # Whether a column was added or given another model since turn one.
 
     @property
     def unfinished(self) -> bool:
@@ -53,110 +57,146 @@ class Turn:
 
     @property
     def names_hidden(self) -> bool:
-        """Whether its names are hidden. They show by themselves where no vote is possible."""
+        """Whether its models' names are hidden. They show by themselves if no vote is possible."""
         if self.blind is None or self.blind.revealed:
             return False
         return self.unfinished or len(self.to_vote_on()) > 1
 
     def by_side(self) -> dict[str, tuple[str, Reply]]:
-        """By column id, from left to right. In a blind turn each has a letter."""
+        """Returns each column's letter and reply, from left to right, by the column's id.
+
+        The letter is empty unless the turn is blind.
+        """
         if self.blind is None:
-            return {column: ("", reply) for column, reply in self.replies.items()}
-        sides = zip(self.blind.sides, ascii_uppercase, strict=False)
+            return {column_id: ("", reply) for column_id, reply in self.replies.items()}
         return {
-            column: (side, self.replies[column]) for column, side in sides if column in self.replies
+            column_id: (letter, self.replies[column_id])
+            for column_id, letter in zip(self.blind.sides, ascii_uppercase, strict=False)
+            if column_id in self.replies
         }
 
+    def whole_answers(self) -> list[Record]:
+        """Returns the replies that ran to their end, from left to right."""
+        return [reply.record for _, reply in self.by_side().values() if is_whole(reply.record)]
+
     def to_vote_on(self) -> list[Record]:
-        records = (reply.record for _, reply in self.by_side().values())
-        return [] if self.unfinished or self.regrouped else list(filter(is_whole, records))
+        """Returns the whole answers, or none while a vote would be early or unfair."""
+        return [] if self.unfinished or self.regrouped else self.whole_answers()
 
 
 def turns_from(
     stored: StoredConversation, records: Sequence[Record], blind: Mapping[int, Blind]
 ) -> list[Turn]:
+    """Rebuilds a conversation's turns from its records, and from its blind turns by number."""
+    places = {column["id"]: place for place, column in enumerate(stored.columns)}
+
+    def turn_then_column(record: Record) -> tuple[int, int]:
+        # The replies of a column that was removed since come last.
+        return record.turn or 0, places.get(record.column_id or "", len(places))
+
     turns: list[Turn] = []
-    order = {column["id"]: place for place, column in enumerate(stored.columns)}
-    for record in sorted(records, key=lambda r: (r.turn, order.get(r.column_id or "", len(order)))):
-        while len(turns) <= (record.turn or 0):
+    for record in sorted(records, key=turn_then_column):
+        while len(turns) <= (record.turn or 0):  # A turn that could not be stored stays empty.
             turns.append(Turn(record.prompt, blind=blind.get(len(turns))))
-        replies, column, new = turns[-1].replies, record.column_id or "", Reply(record)
-        replies[column] = replies[column].after(new) if column in replies else new
+        replies, column_id = turns[-1].replies, record.column_id or ""
+        if column_id in replies:
+            replies[column_id] = replies[column_id].after_retry(Reply(record))
+        else:
+            replies[column_id] = Reply(record)
     compare_histories(turns)
     return turns
 
 
+def messages_for(column_id: str, turns: Sequence[Turn]) -> list[ChatMessage]:
+    """Returns what a column is asked in the last turn: the turns that it answered, and then it."""
+    messages: list[ChatMessage] = []
+    for turn in turns[:-1]:
+        reply = turn.replies.get(column_id)
+        if reply and reply.record.text:
+            messages.append({"role": "user", "content": turn.prompt})
+            messages.append({"role": "assistant", "content": reply.record.text})
+    return [*messages, {"role": "user", "content": turns[-1].prompt}]
+
+
 def questions_in(turns: Sequence[Turn]) -> Iterator[tuple[str, tuple[tuple[str, str], ...]]]:
-    """Each prompt with the turns before it, whose replies are the leftmost whole ones."""
-    earlier: list[tuple[str, str]] = []
+    """Yields each prompt with the turns before it, in which the leftmost whole answer stands."""
+    earlier: list[tuple[str, str]] = []  # Each as its role and its text.
     for turn in turns:
         yield turn.prompt, tuple(earlier)
-        records = (reply.record for _, reply in turn.by_side().values())
-        if text := next((one.text for one in records if is_whole(one) and one.text), None):
-            earlier += [("user", turn.prompt), ("assistant", text)]
+        texts = [record.text for record in turn.whole_answers() if record.text]
+        if texts:
+            earlier += [("user", turn.prompt), ("assistant", texts[0])]
 
 
 def compare_histories(turns: Sequence[Turn]) -> None:
-    """Fills in each turn's `unequal` and `regrouped`."""
-    answered, writers = 0, defaultdict[str, list[Record]](list)
-    asked = Counter[str]()  # One that was asked and failed has missed that turn by its own doing.
+    """Fills in each turn's `unequal` and `regrouped`, from what happened in the turns before it."""
+    answered_turns = 0  # Those in which any column wrote text. No history holds the others.
+    # Both are by column id. One that was asked and failed has missed a turn by its own doing.
+    times_asked = Counter[str]()
+    histories = defaultdict[str, list[Record]](list)
     for turn in turns:
-        records = {column: reply.record for column, reply in turn.replies.items()}
-        found = ((c, _difference(one, writers[c], answered)) for c, one in records.items())
-        turn.unequal = {column: difference for column, difference in found if difference}
-        turn.regrouped = any(
-            asked[column] < answered or any(one.model != record.model for one in writers[column])
-            for column, record in records.items()
-        )
-        with_text = {column: record for column, record in records.items() if record.text}
-        answered += bool(with_text)
-        asked.update(list(records) if with_text else ())
-        for column, record in with_text.items():
-            writers[column].append(record)
+        records = {column_id: reply.record for column_id, reply in turn.replies.items()}
+        unequal, regrouped = {}, False
+        for column_id, record in records.items():
+            history = histories[column_id]
+            by_other_models = [earlier for earlier in history if earlier.model != record.model]
+            if by_other_models:
+                unequal[column_id] = msg(
+                    "It was given the earlier answers of {model} as its own.",
+                    model=by_other_models[0].label,
+                )
+            elif len(history) < answered_turns:
+                unequal[column_id] = msg(
+                    "Earlier turns that this column has no answer to, and did not see: {count}.",
+                    count=answered_turns - len(history),
+                )
+            if by_other_models or times_asked[column_id] < answered_turns:
+                regrouped = True
+        turn.unequal, turn.regrouped = unequal, regrouped  # At once, as a page may be drawing it.
+        if any(record.text for record in records.values()):
+            answered_turns += 1
+            for column_id, record in records.items():
+                times_asked[column_id] += 1
+                if record.text:
+                    histories[column_id].append(record)
 
 
-def _difference(record: Record, own_history: Sequence[Record], answered: int) -> Message | None:
-    if other := next((one for one in own_history if one.model != record.model), None):
-        return msg("It was given the earlier answers of {model} as its own.", model=other.label)
-    if missed := answered - len(own_history):
-        return msg(
-            "Earlier turns that this column has no answer to, and did not see: {count}.",
-            count=missed,
-        )
-    return None
+def disclosed(turns: Sequence[Turn], records: Sequence[Record]) -> list[Record]:
+    """Returns the records as an export may show them, with no hint of names that are hidden."""
+    hidden_turns = {number: turn for number, turn in enumerate(turns) if turn.names_hidden}
+    first_hidden = min(hidden_turns, default=len(turns))
+    shown = [
+        record if (record.turn or 0) < first_hidden else _without_earlier_turns(record)
+        for record in records
+        if record.turn not in hidden_turns
+    ]
+    for number, turn in hidden_turns.items():
+        shown += _anonymous_records(turn, number)
+    return sorted(shown, key=lambda record: record.turn or 0)
 
 
 def _without_earlier_turns(record: Record) -> Record:
-    """What a model was sent holds its earlier answers, so it would name those of a blind turn."""
+    """Drops what the model was sent, as its own earlier answers would name a blind turn's."""
     system = [message for message in record.messages if message["role"] == "system"]
     return replace(record, sent_prompt="", messages=system)
 
 
-def disclosed(turns: Sequence[Turn], records: Sequence[Record]) -> list[Record]:
-    """The records as an export may show them."""
-    names_hidden = {number: turn for number, turn in enumerate(turns) if turn.names_hidden}
-    first = min(names_hidden, default=len(turns))
-    shown = [
-        record if (record.turn or 0) < first else _without_earlier_turns(record)
-        for record in records
-        if record.turn not in names_hidden
+def _anonymous_records(turn: Turn, number: int) -> list[Record]:
+    """Returns records for a blind turn that hold each answer's letter and text, and no more."""
+    asked_at = min(reply.record.created_at for reply in turn.replies.values())
+    shown_on_the_page = turn.to_vote_on()
+    return [
+        Record(
+            model="",
+            label=tr("Answer {letter}", letter=letter),
+            backend=tr("hidden until the vote"),
+            id=f"{number}{letter}",
+            created_at=asked_at,
+            conversation_id=reply.record.conversation_id,
+            turn=number,
+            prompt=turn.prompt,
+            text=reply.record.text if reply.record in shown_on_the_page else "",
+            output_tokens=None,
+        )
+        for letter, reply in turn.by_side().values()
     ]
-    for number, turn in names_hidden.items():
-        asked_at = min(reply.record.created_at for reply in turn.replies.values())
-        whole = turn.to_vote_on()
-        shown += [
-            Record(
-                model="",
-                label=tr("Answer {letter}", letter=letter),
-                backend=tr("hidden until the vote"),
-                id=f"{number}{letter}",
-                created_at=asked_at,
-                conversation_id=reply.record.conversation_id,
-                turn=number,
-                prompt=turn.prompt,
-                text=reply.record.text if reply.record in whole else "",
-                output_tokens=None,
-            )
-            for letter, reply in turn.by_side().values()
-        ]
-    return sorted(shown, key=lambda record: record.turn or 0)

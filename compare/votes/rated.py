@@ -1,7 +1,8 @@
 """What is rated: a model with the settings that shape its answers, and its name in plain words."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from backends.local.backend import LOWERED_TO_FIT
 from catalog.answer_forms import FORMS
@@ -13,27 +14,37 @@ from common.i18n import tr
 from history.records import Record
 from history.votes import RatedVariant
 
-# Not the seed, which is drawn anew, nor threads and the like, which only change the speed.
+# The settings that shape an answer. Not the seed, which is drawn anew, nor threads and the like,
+# which only change the speed.
 SHAPING = {*Generation.model_fields, "context_length", "precision", "remote_model"} - {"seed"}
-# Ratings are shared and a user's text is not, so these are kept only as digests.
+# Ratings are shared and a user's text is not, so these are kept only as digests, as forms are.
 DIGESTED = ("system_prompt", "stop", "origin")
-PER_QUESTION = "per question"
+PER_QUESTION = "per question"  # In place of a system prompt that came with each question.
 
 
 def system_prompt_of(record: Record) -> str:
-    return next((m["content"] for m in record.messages[:1] if m["role"] == "system"), "")
+    """Returns the system prompt that the request was sent with, which may be empty."""
+    if record.messages and record.messages[0]["role"] == "system":
+        return str(record.messages[0]["content"])
+    return ""
 
 
 def rated_variant(record: Record, system_prompt_per_question: bool = False) -> RatedVariant:
-    applied = SHAPING - (set(record.ignored) - set(LOWERED_TO_FIT))
-    settings = {"backend": record.backend} | {
-        key: value for key, value in record.settings.items() if key in applied
-    }
+    """Returns the variant that a vote on this answer counts for."""
+    without_effect = set(record.ignored) - set(LOWERED_TO_FIT)
+    settings: dict[str, Any] = {"backend": record.backend}
+    for name, value in record.settings.items():
+        if name in SHAPING and name not in without_effect:
+            settings[name] = value
     if record.asked_tokens:  # What a long conversation left room for is no setting.
         settings["max_new_tokens"] = record.asked_tokens
-    settings |= {"system_prompt": system_prompt_of(record), "origin": record.origin}
-    settings |= {key: digest(settings[key]) if settings.get(key) else None for key in DIGESTED}
-    settings |= {key: digest(settings[key]) for key in FORMS if key in settings}
+    settings["system_prompt"] = system_prompt_of(record)
+    settings["origin"] = record.origin
+    for name in DIGESTED:
+        settings[name] = digest(settings[name]) if settings.get(name) else None
+    for name in FORMS:
+        if name in settings:
+            settings[name] = digest(settings[name])
     if system_prompt_per_question:
         settings["system_prompt"] = PER_QUESTION
     return RatedVariant(record.model, record.label, settings)
@@ -42,34 +53,49 @@ def rated_variant(record: Record, system_prompt_per_question: bool = False) -> R
 def names_of(
     rated_variants: Mapping[str, RatedVariant], entries: Mapping[str, Entry]
 ) -> dict[str, str]:
-    """By id. A model that takes part more than once has the settings that differ added."""
-    versions, labels = defaultdict(list), {}
-    for one in rated_variants.values():
-        versions[one.model].append(one)
-        labels[one.model] = entries[one.model].name if one.model in entries else one.label
+    """Names each rated variant, by its id.
+
+    A model that takes part more than once has the settings that differ added. One that shares its
+    name with another model has its id added.
+    """
+    model_names = {
+        variant.model: entries[variant.model].name if variant.model in entries else variant.label
+        for variant in rated_variants.values()
+    }
+    name_counts = Counter(model_names.values())
     names = {}
-    for key, one in rated_variants.items():
-        notes = [one.model] if list(labels.values()).count(labels[one.model]) > 1 else []
-        notes += _differences(one, versions[one.model], entries.get(one.model))
-        names[key] = f"{labels[one.model]} ({' · '.join(notes)})" if notes else labels[one.model]
+    for variant_id, variant in rated_variants.items():
+        name = model_names[variant.model]
+        siblings = [other for other in rated_variants.values() if other.model == variant.model]
+        notes = _differing_settings(variant, siblings, entries.get(variant.model))
+        if name_counts[name] > 1:
+            notes.insert(0, variant.model)
+        names[variant_id] = f"{name} ({' · '.join(notes)})" if notes else name
     return names
 
 
-def _differences(
-    one: RatedVariant, versions: Sequence[RatedVariant], entry: Entry | None
+def _differing_settings(
+    variant: RatedVariant, siblings: Sequence[RatedVariant], entry: Entry | None
 ) -> list[str]:
+    """Describes the variant's value of each setting in which its model's variants differ."""
     notes = []
-    for key in dict.fromkeys(key for version in versions for key in version.settings):
-        values, value = [version.settings.get(key) for version in versions], one.settings.get(key)
-        if values.count(value) == len(values):
-            continue
-        shown = str(value_text(key, value))
-        if key == "system_prompt" and value == PER_QUESTION:
-            shown = tr("each question's own")
-        elif key == "system_prompt" and entry and value == digest(entry.system_prompt):
-            shown = tr("the catalogue's")
-        elif key in (*DIGESTED, *FORMS) and value:
-            shown = tr("no. {number}", number=list(dict.fromkeys(values)).index(value) + 1)
-        name = tr("Weights or prompt format") if key == "origin" else label_of(key)
-        notes.append(tr("{setting}: {value}", setting=name, value=shown))
+    for setting in dict.fromkeys(name for sibling in siblings for name in sibling.settings):
+        value = variant.settings.get(setting)
+        all_values = [sibling.settings.get(setting) for sibling in siblings]
+        if any(other != value for other in all_values):
+            name = tr("Weights or prompt format") if setting == "origin" else label_of(setting)
+            text = _value_text(setting, value, all_values, entry)
+            notes.append(tr("{setting}: {value}", setting=name, value=text))
     return notes
+
+
+def _value_text(setting: str, value: Any, all_values: list[Any], entry: Entry | None) -> str:
+    """Describes a value. A digest tells a reader nothing, so it is numbered among `all_values`."""
+    if setting == "system_prompt" and value == PER_QUESTION:
+        return tr("each question's own")
+    if setting == "system_prompt" and entry and value == digest(entry.system_prompt):
+        return tr("the catalogue's")
+    if setting in (*DIGESTED, *FORMS) and value:
+        distinct_values = list(dict.fromkeys(all_values))
+        return tr("no. {number}", number=distinct_values.index(value) + 1)
+    return str(value_text(setting, value))

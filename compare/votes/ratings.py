@@ -1,4 +1,4 @@
-"""Bradley-Terry ratings from votes, with bootstrap intervals. docs/votes.md has the method."""
+"""Ratings from votes, for each group of variants that can be compared."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,18 +9,20 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from history.votes import Outcome, Vote
+from compare.votes.bradley_terry import EqualVotes, Match, fitted_points
+from history.votes import Vote
 
-ENOUGH_VOTES = 10
+ENOUGH_VOTES = 10  # A variant with fewer gets no rating.
 RESAMPLES = 1000
 CONFIDENCE = 0.95
-AVERAGE, POINTS_FOR_TEN_TO_ONE = 1000, 400
-
-Outcomes = tuple[tuple[str, str, Outcome], ...]  # Of one vote: variant, variant, outcome.
+TAIL = (1 - CONFIDENCE) / 2
+AVERAGE = 1000  # Of the ratings in a group.
 
 
 @dataclass(frozen=True)
 class Rating:
+    """A variant's points, with the ends of their interval."""
+
     value: float
     low: float
     high: float
@@ -43,97 +45,93 @@ class RatingGroup:
 
 
 def rating_groups(votes: Iterable[Vote], resamples: int = RESAMPLES) -> list[RatingGroup]:
-    """The largest first. A variant's votes against itself count for nothing."""
-    kinds = Counter(filter(None, map(_outcomes, votes)))
-    group_of: dict[str, frozenset[str]] = {}
-    for outcomes in kinds:
-        met = {name for pair in outcomes for name in pair[:2]}
-        group = frozenset(met.union(*(group_of.get(name, ()) for name in met)))
-        group_of |= dict.fromkeys(group, group)
-    grouped = defaultdict(list)
-    for outcomes, count in sorted(kinds.items()):
-        grouped[group_of[outcomes[0][0]]].append((outcomes, count))
-    by_size = sorted(grouped.values(), key=lambda kinds: -sum(count for _, count in kinds))
-    return [_group(tuple(kinds), resamples) for kinds in by_size]
+    """Rates each group of variants that have met, and returns the one with most votes first."""
+    counts = Counter(matches for matches in map(_matches_in, votes) if matches)
+    equal_votes = [EqualVotes(matches, number) for matches, number in sorted(counts.items())]
+    groups = _by_group(equal_votes)
+    groups.sort(key=lambda group: -sum(equal.number for equal in group))
+    return [_rated_group(tuple(group), resamples) for group in groups]
 
 
-def _outcomes(vote: Vote) -> Outcomes:
-    """With each winner first, so that equal votes look equal."""
-    found: list[tuple[str, str, Outcome]] = []
-    for _, _, first, second, outcome in vote.pairs:
-        if first == second:
+def _matches_in(vote: Vote) -> tuple[Match, ...]:
+    """Returns what a vote says, in an order that makes equal votes look equal."""
+    matches = []
+    for pair in vote.pairs:
+        if pair.first == pair.second:  # A variant's vote against itself counts for nothing.
             continue
-        if outcome == "second":
-            found.append((second, first, "first"))
-        elif outcome == "first":
-            found.append((first, second, outcome))
+        if pair.outcome == "first":
+            matches.append(Match(pair.first, pair.second, "first"))
+        elif pair.outcome == "second":
+            matches.append(Match(pair.second, pair.first, "first"))
         else:
-            found.append((min(first, second), max(first, second), outcome))
-    return tuple(sorted(found))
+            first, second = sorted((pair.first, pair.second))
+            matches.append(Match(first, second, pair.outcome))
+    return tuple(sorted(matches))
+
+
+def _by_group(votes: list[EqualVotes]) -> list[list[EqualVotes]]:
+    """Splits the votes between the groups of variants that they connect."""
+    group_of: dict[str, frozenset[str]] = {}
+    for equal in votes:
+        variants = {variant for match in equal.matches for variant in (match.first, match.second)}
+        merged = frozenset(variants.union(*(group_of.get(variant, ()) for variant in variants)))
+        group_of |= dict.fromkeys(merged, merged)
+    votes_by_group = defaultdict(list)
+    for equal in votes:
+        votes_by_group[group_of[equal.matches[0].first]].append(equal)
+    return list(votes_by_group.values())
 
 
 @lru_cache(maxsize=32)  # Every click on the page asks again.
-def _group(kinds: tuple[tuple[Outcomes, int], ...], resamples: int) -> RatingGroup:
-    tallies: dict[str, Counter[str]] = defaultdict(Counter)
-    for outcomes, count in kinds:
-        results = {}
-        for first, second, outcome in outcomes:
-            decisive = outcome == "first"
-            results[first], results[second] = ("won", "lost") if decisive else (outcome, outcome)
-        for name, result in results.items():
-            tallies[name][result] += count
-    names = sorted(tallies)
-    met = sorted({(min(a, b), max(a, b)) for outcomes, _ in kinds for a, b, _ in outcomes})
-    rated = [name for name in names if tallies[name].total() >= ENOUGH_VOTES]
-    ratings, close = {}, []
+def _rated_group(votes: tuple[EqualVotes, ...], resamples: int) -> RatingGroup:
+    tallies = _tallies(votes)
+    variants = sorted(tallies)
+    pairs_that_met = {
+        (min(match.first, match.second), max(match.first, match.second))
+        for equal in votes
+        for match in equal.matches
+    }
+    rated = [variant for variant in variants if tallies[variant].total() >= ENOUGH_VOTES]
+    ratings, close_to_first = {}, []
     if len(rated) > 1:
-        points = _fits(names, met, kinds, resamples)[:, list(map(names.index, rated))]
+        everyones_points = fitted_points(variants, sorted(pairs_that_met), votes, resamples)
+        points = everyones_points[:, [variants.index(variant) for variant in rated]]
         points += AVERAGE - points.mean(axis=1, keepdims=True)
-        fitted, resampled, tail = points[0], points[1:], (1 - CONFIDENCE) / 2
-        bounds = np.quantile(resampled, (tail, 1 - tail), axis=0)
-        ratings = dict(zip(rated, map(Rating, fitted.tolist(), *bounds.tolist()), strict=True))
-        best = int(fitted.argmax())
-        lead = np.quantile(resampled[:, [best]] - resampled, tail, axis=0)
-        close = [rated[n] for n in np.argsort(-fitted) if n != best and lead[n] <= 0]
-    rows = [RatingRow(name, tallies[name], ratings.get(name)) for name in names]
-    rows.sort(key=lambda s: (0, -s.rating.value) if s.rating else (1, -s.tally.total()))
-    return RatingGroup(rows, close, sorted(set(combinations(names, 2)) - set(met)))
+        fitted, resampled = points[0], points[1:]
+        ratings = dict(zip(rated, _ratings(fitted, resampled), strict=True))
+        close_to_first = [rated[place] for place in _close_to_first(fitted, resampled)]
+    rows = [RatingRow(variant, tallies[variant], ratings.get(variant)) for variant in variants]
+    never_met = sorted(set(combinations(variants, 2)) - pairs_that_met)
+    return RatingGroup(sorted(rows, key=_best_first), close_to_first, never_met)
 
 
-def _fits(
-    names: list[str],
-    met: Sequence[tuple[str, str]],
-    kinds: Sequence[tuple[Outcomes, int]],
-    resamples: int,
-) -> NDArray[np.float64]:
-    """Everyone's points: in the first row from the votes as cast, then from each resample."""
-    import evalica  # Late, as it brings pandas and SciPy.
+def _tallies(votes: Sequence[EqualVotes]) -> dict[str, Counter[str]]:
+    """Counts each variant's results. A vote counts once for it, however many others it beat."""
+    tallies: dict[str, Counter[str]] = defaultdict(Counter)
+    for equal in votes:
+        results: dict[str, str] = {}
+        for first, second, outcome in equal.matches:
+            if outcome == "first":
+                results[first], results[second] = "won", "lost"
+            else:
+                results[first] = results[second] = outcome
+        for variant, result in results.items():
+            tallies[variant][result] += equal.number
+    return tallies
 
-    pairings = [*met, *((b, a) for a, b in met)]  # Each as winner and loser.
-    place = {pairing: n for n, pairing in enumerate(pairings)}
-    shares = []  # Which kind of vote gives which pairing how much.
-    for kind, (outcomes, _) in enumerate(kinds):
-        for first, second, outcome in outcomes:
-            share = 1 if outcome == "first" else 0.5
-            shares += [(kind, place[first, second], share), (kind, place[second, first], 1 - share)]
-    of_kind, to_pairing, amount = map(np.array, zip(*shares, strict=True))
-    counts = np.array([count for _, count in kinds], dtype=float)
-    # A perfect record has no finite fit, and evalica then rates everyone the same. So imagined
-    # ties are added, one for each variant but the first, spread over the pairs that met.
-    imagined = np.full(len(pairings), (len(names) - 1) / len(pairings))
-    winners, losers = np.array([[names.index(name) for name in pairing] for pairing in pairings]).T
-    index = evalica.indexing(range(len(names)), [])[2]  # By number, which is several times faster.
-    first_wins = [evalica.Winner.X] * len(pairings)
 
-    def fit(counts: NDArray[np.float64], imagined: NDArray[np.float64]) -> NDArray[np.float64]:
-        real = np.bincount(to_pairing, counts[of_kind] * amount, len(pairings))
-        wins = (real + imagined.clip(1e-6)).tolist()
-        result = evalica.bradley_terry(winners, losers, first_wins, index, wins, limit=2000)
-        strengths = result.scores.to_numpy()[np.argsort(result.scores.index.to_numpy())]
-        return np.asarray(POINTS_FOR_TEN_TO_ONE * np.log10(strengths))
+def _ratings(fitted: NDArray[np.float64], resampled: NDArray[np.float64]) -> list[Rating]:
+    lows, highs = np.quantile(resampled, (TAIL, 1 - TAIL), axis=0).tolist()
+    return [Rating(*points) for points in zip(fitted.tolist(), lows, highs, strict=True)]
 
-    # Random weights, not redrawn votes: those could part the group, and would give ten wins
-    # out of ten an interval of no width. Seeded by the votes, so a reload changes nothing.
-    weigh = np.random.default_rng(counts.astype(int)).gamma
-    resampled = (fit(weigh(counts), weigh(imagined)) for _ in range(resamples))
-    return np.array([fit(counts, imagined), *resampled])
+
+def _close_to_first(fitted: NDArray[np.float64], resampled: NDArray[np.float64]) -> list[int]:
+    """Returns the places of those over whom the first's lead may be none, the best first."""
+    first = int(fitted.argmax())
+    least_lead = np.quantile(resampled[:, [first]] - resampled, TAIL, axis=0)
+    return [place for place in np.argsort(-fitted) if place != first and least_lead[place] <= 0]
+
+
+def _best_first(row: RatingRow) -> tuple[int, float]:
+    """Sorts the rated by their rating, and after them the unrated by their number of votes."""
+    return (0, -row.rating.value) if row.rating else (1, -row.tally.total())
