@@ -11,14 +11,23 @@ from urllib.parse import urljoin
 
 from playwright.sync_api import expect
 
-from tests.browser import button, choose, chromium, dashboard, open_page, settle
+from tests.browser import (
+    attach,
+    button,
+    choose,
+    chromium,
+    dashboard,
+    edit,
+    go,
+    open_page,
+    open_tab,
+    settle,
+    shows,
+    state,
+    type_in,
+)
 
 BROWSER_ID = "0123456789abcdef0123456789abcdef"
-
-
-def shows(page, text):
-    expect(page.get_by_text(text).first).to_be_visible()
-    settle(page)
 
 
 def click(target):
@@ -30,28 +39,8 @@ def click_text(page, text):
     click(page.get_by_text(text, exact=True).first)
 
 
-def go(page, name):
-    click(page.get_by_role("link", name=re.compile(f"{name}$")).first)
-
-
-def open_tab(page, name):
-    tab = page.get_by_role("tab", name=name)
-    click(tab)
-    expect(tab).to_have_attribute("aria-selected", "true")
-
-
 def write(scope, label, text):
-    box = scope.get_by_role("textbox", name=label).last
-    box.fill(text)
-    box.press("Control+Enter" if box.evaluate("box => box.tagName") == "TEXTAREA" else "Enter")
-    settle(box.page)
-
-
-def set_number(scope, label, value):
-    box = scope.get_by_role("spinbutton", name=label)
-    box.fill(str(value))
-    box.press("Enter")
-    settle(box.page)
+    type_in(scope.get_by_role("textbox", name=label).last, text)
 
 
 def pick(page, box, label):
@@ -65,18 +54,8 @@ def add_to(page, key, label):
     page.keyboard.press("Escape")
 
 
-def attach(scope, name, text):
-    file = {"name": name, "mimeType": "", "buffer": text.encode()}
-    scope.locator("input[type=file]").set_input_files(file)
-
-
 def edit_expected(page, row, text):
-    """The table is a canvas, so the cell is found by its place."""
-    table = page.get_by_test_id("stDataFrame").locator(".dvn-scroller")
-    table.hover()
-    table.dblclick(position={"x": 560, "y": 35 * row + 17}, delay=60)
-    page.locator("#portal textarea").fill(text)
-    page.keyboard.press("Enter")
+    edit(page, row, text)
     expect(button(page, "Discard the edits")).to_be_visible()
     settle(page)
 
@@ -99,7 +78,7 @@ def use_the_winner(page):
 
 
 def leave_on_a_verdict(page):
-    set_number(page, "Right answers", 25)
+    state(page, "Right answers", 25)
     click(button(page, "Your note"))
     write(page, "It goes into the report.", "Ask 小李 before Friday.")
     close_popover(page)
@@ -120,15 +99,15 @@ def leave_on_chat(page):
     pick(page, page.get_by_role("combobox").nth(1), "^小模型")
     settings = page.locator('[class*="st-key-settings-"] button:visible')
     click(settings.nth(0))
-    set_number(popover, "Answer length", 33)
+    state(popover, "Answer length", 33)
     close_popover(page)
     click(settings.nth(1))
-    set_number(popover, "Seed", 7)
+    state(popover, "Seed", 7)
     pick(page, popover.get_by_role("combobox").first, "8-bit.*llama|llama.*8-bit")
     close_popover(page)
     click_text(page, "Blind")
     click_text(page, "Together")
-    attach(page.get_by_test_id("stChatInput"), "hours.txt", "We open at nine. 九点开门。")
+    attach(page.get_by_test_id("stChatInput"), "hours.txt", "We open at nine. 九点开门。".encode())
     click(page.get_by_test_id("stChatInputSubmitButton"))
     expect(button(page, "Remove the document")).to_be_visible()
 
@@ -142,7 +121,7 @@ def leave_questions(page):
     write(page, "Your questions", "alpha\tbeta\tgamma\nred\tgreen\tblue\nup\tdown\tleft")
     click_text(page, "Upload a file")
     rows = "Where is my parcel?,shipping\nI paid twice.,billing\nIt is late.,\nSay hello.,\n"
-    attach(page, "tickets.csv", f"question,answer\n{rows}")
+    attach(page, "tickets.csv", f"question,answer\n{rows}".encode())
     shows(page, "(2 checked, 2 open)")
     edit_expected(page, 3, "shipping")
     write(page, "Name of the set", "Tickets, edited")
@@ -158,11 +137,11 @@ def leave_a_task(page):
     write(task, "Example 1: Question", "Refund me.")
     write(task, "Example 1: Answer", "billing")
     open_tab(page, "Document")
-    attach(task, "rules.md", "Parcels are shipping. Money is billing.")
+    attach(task, "rules.md", b"Parcels are shipping. Money is billing.")
     expect(button(page, "Remove the document")).to_be_visible()
     open_tab(page, "Temperature and repeats")
-    set_number(task, "Temperature", 0.3)
-    set_number(task, "Times that each question is asked", 2)
+    state(task, "Temperature", 0.3)
+    state(task, "Times that each question is asked", 2)
     open_tab(page, "The answer's form")
     click(task.locator("[class*=st-key-questions-form] button").nth(1))
     choices = task.locator("[class*=st-key-questions-form-choices]")
@@ -181,27 +160,27 @@ def leave_models_and_needs(page):
         "Memory to spare": 6,
     }
     for label, value in needs.items():
-        set_number(page, label, value)
+        state(page, label, value)
     click_text(page, "Try faster settings too, and skip what cannot win")
 
 
 def leave_on_speed(page):
     go(page, "Speed")
-    set_number(page, "Longest wait", 2.5)
+    state(page, "Longest wait", 2.5)
     click_text(page, "New test")
     add_to(page, "speed-models", "^Shop helper")
     add_to(page, "speed-precisions", "8-bit.*llama|llama.*8-bit")
     click_text(page, "Custom")
     for key, text in {"input_tokens": "40, 80", "output_tokens": "16", "users": "1, 3"}.items():
         write(page.locator(f".st-key-custom-{key}"), "", text)
-    set_number(page, "Rounds", 7)
+    state(page, "Rounds", 7)
 
 
 def leave_on_tuning(page):
     page.goto(urljoin(page.url, "tune"))
     click_text(page, "Tune again, or another model")
     click_text(page, "Most people")
-    set_number(page, "People at once", 5)
+    state(page, "People at once", 5)
     pick(page, page.get_by_role("combobox", name="What it will be asked"), "首都")
     click_text(page, "Other wording too (4 bits)")
     click_text(page, "15 min")
@@ -211,13 +190,14 @@ def leave_on_models(page):
     go(page, "Models")
     click_text(page, "Add a LoRA adapter")
     write(page.locator(".st-key-new-address"), "", "/no/such/folder")
+    click(button(page, "Look it up"))
 
 
 def leave_on_settings(page):
     go(page, "Settings")
     click_text(page, "Creative")
     pick(page, page.get_by_role("combobox", name="Settings of"), "^All models")
-    set_number(page, "Answer length", 20)
+    state(page, "Answer length", 20)
     pick(page, page.get_by_role("combobox", name="Settings of"), "^SmolLM2")
     write(page, "System prompt", "Be brief.")
     open_tab(page, "di_config.json")

@@ -230,8 +230,16 @@ def test_its_verdicts_outlast_its_speed_tests(workspace, printed):
     assert_still_says(shown(workspace), then | {"speed_tests": []})
 
 
+@pytest.fixture
+def messages_then(printed):
+    """Each request's messages by its id, as they were stored. It goes before `workspace`."""
+    with closing(sqlite3.connect(history_file())) as connection:
+        rows = connection.execute("SELECT id, messages FROM requests").fetchall()
+    return {request_id: json.loads(messages) for request_id, messages in rows}
+
+
 @with_everything
-def test_its_task_keeps_its_wordings_examples_and_document(workspace, printed):
+def test_its_task_keeps_its_texts_and_what_was_sent(messages_then, workspace, printed):
     then = printed["history"]["shown"]["evaluations"][0]["json"]
     verdict = reopened(workspace, then["run_id"])
     task = verdict.evidence.evaluation.task
@@ -243,6 +251,9 @@ def test_its_task_keeps_its_wordings_examples_and_document(workspace, printed):
     assert [tuple(example) for example in task.examples] == [("Is there a shop?", "Yes")]
     records = [mark.record for card in verdict.evidence.cards for mark in card.marks]
     assert len(records) == 6 and verdict.winner
+    for record in records:
+        assert record.messages == messages_then[record.id]
+        assert SHOP in record.messages[0]["content"]
 
 
 @with_everything
