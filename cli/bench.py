@@ -17,14 +17,15 @@ from cli.terminal import CatalogOption, JsonOption, ModelsOption, SetOption
 from common.errors import UserError
 from common.i18n import tr
 from common.jobs import Job
-from compare import exports
+from common.wording import duration_text
 from compare.speed.cells import Limits, cells_of
+from compare.speed.exports import run_csv, run_json, run_summary
 from compare.speed.findings import cautions, findings
 from compare.speed.grid import AXES, PRESETS, Grid
 from compare.speed.plan import Plan
 from compare.speed.series import plainest, series_of
 from compare.speed.table import footnote, limits_text, table
-from compare.wording import duration_text, workload_text
+from compare.speed.wording import workload_text
 from history.speed_tests import SpeedTest
 from manage.workspace import Workspace
 
@@ -87,7 +88,7 @@ def bench(
         plan = _with_shortfalls_settled(plan, loaded_catalog)
         run = _run(workspace, plan, loaded_catalog)
     if as_json:
-        terminal.show_json(exports.run_summary(run, limits))
+        terminal.show_json(run_summary(run, limits))
     else:
         _show(run, limits)
     for caution in cautions(series_of(run)):
@@ -174,5 +175,5 @@ def _export(suffix: str, run: SpeedTest, limits: Limits, catalog: Catalog) -> by
 
         return report(run, limits, list(catalog.models))
     if suffix == ".csv":
-        return exports.run_csv(run, limits)
-    return exports.run_json(run, limits)
+        return run_csv(run, limits)
+    return run_json(run, limits)

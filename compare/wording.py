@@ -1,19 +1,24 @@
-"""A reply's figures and ending in plain words, for pages and the terminal alike."""
+"""A reply's engine, figures and ending in plain words, for pages and the terminal alike."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 
 from backends.local.backend import LOWERED_TO_FIT
 from catalog.fields import FIELDS, label_of, value_text
 from catalog.precisions import UNQUANTISED, precision_name
 from common.i18n import Message, msg, tr
-from common.jobs import Progress
-from common.units import size_text
+from common.wording import about_model as about_model  # SHIM
+from common.wording import duration_text as duration_text  # SHIM
+from common.wording import moment_text as moment_text  # SHIM
+from common.wording import progress_text as progress_text  # SHIM
+from common.wording import seconds_text
 from compare import metrics
+from compare.speed.wording import UNFINISHED_RUNS as UNFINISHED_RUNS  # SHIM
+from compare.speed.wording import run_text as run_text  # SHIM
+from compare.speed.wording import users_text as users_text  # SHIM
+from compare.speed.wording import workload_text as workload_text  # SHIM
 from compare.votes.rated import system_prompt_of
 from history.records import Record
-from history.speed_tests import SpeedTest, Workload
 from weights.stored import Agreement
 
 INTERRUPTED = msg("Abreast was closed during this reply. Retry it, or go on with a new prompt.")
@@ -28,13 +33,6 @@ ENDINGS = {  # By finish reason: what it is called, and what it means.
     "error": (msg("Failed"), msg("Something went wrong. The message says what to do.")),
 }
 
-UNFINISHED_RUNS = {  # By status.
-    "running": msg("Still running."),
-    "cancelled": msg("Cancelled. The finished rounds are kept."),
-    "interrupted": msg("Abreast was closed during this test. The finished rounds are kept."),
-    "failed": msg("This test broke off. The finished rounds are kept."),
-}
-
 
 @dataclass(frozen=True)
 class Fact:
@@ -42,37 +40,6 @@ class Fact:
 
     text: str
     explanation: str
-
-
-def figure_text(value: float | None, decimals: int) -> str:
-    """Formats a figure for a table, with a dash for one that was not measured."""
-    return "–" if value is None else f"{value:.{decimals}f}"
-
-
-def seconds_text(seconds: float) -> str:
-    return tr("{number} s", number=f"{seconds:.2f}" if seconds < 10 else f"{seconds:.1f}")
-
-
-def duration_text(seconds: float) -> Message:
-    """Formats an estimated time, rounded so that it does not look exact."""
-    if seconds < 88:
-        return msg("{number} s", number=max(5, round(seconds / 5) * 5))
-    if seconds < 90 * 60:
-        return msg("{number} min", number=max(2, round(seconds / 60)))
-    return msg("{number:.1f} h", number=seconds / 3600)
-
-
-def users_text(users: int) -> Message:
-    return msg("1 user") if users == 1 else msg("{count} users", count=users)
-
-
-def workload_text(workload: Workload) -> Message:
-    return msg(
-        "{sent} tokens in, {out} out, {users}",
-        sent=workload.input_tokens,
-        out=workload.output_tokens,
-        users=users_text(workload.users),
-    )
 
 
 def agreement_text(agreement: Agreement) -> Message:
@@ -96,17 +63,6 @@ def ran_on(record: Record) -> str:
     if record.precision and record.label.endswith(str(precision_name(record.precision))):
         return record.backend
     return engine_text(record.backend, record.precision)
-
-
-def moment_text(timestamp: float) -> str:
-    return f"{datetime.fromtimestamp(timestamp):%Y-%m-%d %H:%M}"
-
-
-def run_text(run: SpeedTest) -> str:
-    """Names a speed test by its time and its variants."""
-    labels = [variant.label for variant in run.models.values()]
-    separator = "; " if any("," in label for label in labels) else ", "
-    return f"{moment_text(run.created_at)} · {separator.join(labels)}"
 
 
 def facts(record: Record) -> Iterator[Fact]:
@@ -195,16 +151,3 @@ def settings_used(record: Record) -> list[tuple[str, str]]:
             text = msg("{value} (not applied)", value=text)
         rows.append((f"{label_of(key)} ({key})" if key in FIELDS else key, str(text)))
     return rows
-
-
-def about_model(name: str, note: object) -> str:
-    """Puts the model's name before a note, unless the note names it already."""
-    return str(note) if name in str(note) else tr("{model}: {note}", model=name, note=note)
-
-
-def progress_text(progress: Progress) -> str:
-    """Names a job's step, with the sizes if it is moving bytes."""
-    if not (progress.in_bytes and progress.total):
-        return str(progress.step)
-    done, total = size_text(progress.done), size_text(progress.total)
-    return tr("{step}: {done} of {total}", step=progress.step, done=done, total=total)

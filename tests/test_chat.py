@@ -11,8 +11,9 @@ from backends.events import Chunk, Done, Started
 from common import clock
 from common.errors import UserError
 from common.i18n import msg
-from compare import exports, metrics
+from compare import metrics
 from compare.chat.columns import Column, column_names
+from compare.chat.exports import conversation_json, conversation_text
 from history import database
 from history.records import AS_ADMIN
 from manage.workspace import Workspace
@@ -230,10 +231,10 @@ def test_one_model_at_two_precisions_is_named_apart_wherever_it_is_stored(varied
     names = ["small", "small, 8-bit"]
     assert column_names(stored.columns, varied.catalog().names()) == names
     records = varied.records_to_export(stored, User())
-    exported = json.loads(exports.conversation_json(stored, records))
+    exported = json.loads(conversation_json(stored, records))
     assert [reply["label"] for reply in exported["replies"]] == [*names, "small, 8-bit"]
     assert [column["overrides"] for column in exported["columns"]] == [{}, eight_bits]
-    text = exports.conversation_text(stored, records).decode()
+    text = conversation_text(stored, records).decode()
     assert [line for line in text.splitlines() if line.startswith("== small")] == [
         "== small (scripted) ==",
         *["== small, 8-bit (scripted) =="] * 2,
@@ -273,7 +274,7 @@ def test_the_text_export_names_columns_settings_and_what_was_replaced(chat, scri
     chat.retry(chat.columns[1], scripted_workspace.catalog())
     assert chat.wait(60)
     stored = scripted_workspace.conversations.get(chat.id, User())
-    text = exports.conversation_text(stored, scripted_workspace.records_to_export(stored, User()))
+    text = conversation_text(stored, scripted_workspace.records_to_export(stored, User()))
     first, replaced, last = (line for line in text.decode().splitlines() if "Column" in line)
     assert "Column 1" in first and "Temperature = 0.7" in first and "Top-k" not in first
     assert "Column 2" in last and "Temperature = 0.2" in last and "Top-k = 7" in last

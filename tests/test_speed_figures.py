@@ -11,13 +11,15 @@ from hypothesis import given
 from hypothesis import strategies as some
 
 from common.errors import UserError
-from compare import exports, metrics
+from compare import metrics
 from compare.speed.cells import Limits, Spread, cells_of
 from compare.speed.differences import differences
+from compare.speed.exports import run_csv, run_json
 from compare.speed.findings import cautions, differ, findings
 from compare.speed.grid import AXES, PRESETS, Grid
 from compare.speed.series import plainest, series_of
 from compare.speed.table import table
+from files.writing import as_csv
 from tests.speed import made_round, made_run, play, run_to_end
 from ui.charting import PALETTE
 from ui.speed.charts import charts
@@ -182,7 +184,7 @@ def test_charts_keep_colours_and_show_engines_thinness_and_other_load():
 
 @given(some.text(" \t\r\n=+-@＝;,\"'a1模(|", max_size=8))
 def test_no_text_in_a_csv_is_a_formula(label):
-    content = exports.run_csv(made_run([made_round("a", (20, 5, 1), 1, 8)], {"a": label}), Limits())
+    content = run_csv(made_run([made_round("a", (20, 5, 1), 1, 8)], {"a": label}), Limits())
     text = content.decode("utf-8-sig")
     (row,) = csv.DictReader(io.StringIO(text, newline=""))
     assert row["label"].replace("'", "") == label.replace("'", "")
@@ -206,13 +208,13 @@ def test_no_text_in_a_csv_is_a_formula(label):
     ],
 )
 def test_a_list_is_saved_as_it_was_written(text, saved):
-    content = exports.as_csv([{"reply": text}]).decode("utf-8-sig")
+    content = as_csv([{"reply": text}]).decode("utf-8-sig")
     assert list(csv.reader(io.StringIO(content, newline=""))) == [["reply"], [saved]]
 
 
 def test_the_json_export_holds_every_request():
     run = made_run([made_round("a", (20, 5, 2), 1, 8, failed=1)])
-    failed, good = json.loads(exports.run_json(run, Limits()))["rounds"][0]["requests"]
+    failed, good = json.loads(run_json(run, Limits()))["rounds"][0]["requests"]
     assert (failed["error"], good["ttft_s"], good["last_token_at"]) == (
         "The engine fell over.",
         1,

@@ -14,11 +14,11 @@ from catalog.fields import FIELDS, nested
 from catalog.schema import Entry
 from common.i18n import msg
 from common.jobs import Job
-from compare import exports
 from compare.chat.columns import Column
 from compare.reports import sentences
 from compare.reports.exports import document
 from compare.speed.cells import Limits
+from compare.speed.exports import run_summary
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
 from compare.speed.series import series_of
@@ -152,7 +152,7 @@ def test_a_speed_test_and_an_evaluation_hold_one_model_on_both_engines(models, t
         assert [series.name for series in series_of(test)] == labels
         assert [
             (row["model"], row["variant"], row["backend"], row["requests"], row["errors"])
-            for row in exports.run_summary(test, Limits())["rows"]
+            for row in run_summary(test, Limits())["rows"]
         ] == [("tiny", "tiny", "dashinfer", 3, 0), ("tiny", "tiny#2", "transformers", 3, 0)]
         assert len(Plan.of(test).entries(workspace.catalog())) == 2  # For Repeat.
 

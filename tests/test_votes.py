@@ -15,10 +15,11 @@ from common import clock
 from common.errors import UserError
 from common.i18n import msg
 from common.jobs import Progress
-from compare import exports
 from compare.chat.answering import progress_without_names
 from compare.chat.columns import Column
-from compare.votes.casting import NEITHER, TIE, PairwiseVoting, cast, vote_of
+from compare.chat.exports import conversation_json, conversation_text
+from compare.votes.casting import NEITHER, TIE, cast, vote_of
+from compare.votes.pairwise import PairwiseVoting
 from compare.votes.rated import names_of, rated_variant
 from history.records import Record
 from manage.workspace import Workspace
@@ -52,8 +53,8 @@ def sides(turn):
 def exported(workspace, conversation):
     stored = workspace.conversations.get(conversation.id, ME)
     records = workspace.records_to_export(stored, ME)
-    replies = json.loads(exports.conversation_json(stored, records))["replies"]
-    return replies, exports.conversation_text(stored, records).decode()
+    replies = json.loads(conversation_json(stored, records))["replies"]
+    return replies, conversation_text(stored, records).decode()
 
 
 def answer(model, question=0, system="", **fields):

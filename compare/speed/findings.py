@@ -11,7 +11,7 @@ from compare import metrics
 from compare.speed.cells import READING_TOKENS_PER_S, Cell, Limits, Spread
 from compare.speed.series import Series
 from compare.speed.users_held import users_held_sentence
-from compare.wording import workload_text
+from compare.speed.wording import workload_text
 from history.records import Record
 from history.speed_tests import Workload
 

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from common.i18n import msg
 from common.jobs import Progress
+from common.wording import duration_text
 from compare.speed.grid import Grid
 from compare.speed.rounds import TimedVariant
-from compare.wording import duration_text, workload_text
+from compare.speed.wording import workload_text
 from history.speed_tests import Workload
 
 

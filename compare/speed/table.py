@@ -1,10 +1,10 @@
 """Every cell of a speed test as text, for a page, a report or a terminal."""
 
 from common.i18n import tr
+from common.wording import figure_text
 from compare import metrics
 from compare.speed.cells import Cell, Limits, throughput
 from compare.speed.series import Series
-from compare.wording import figure_text
 
 
 def table(all_series: list[Series], limits: Limits) -> list[dict[str, str]]:

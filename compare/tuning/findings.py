@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from common.i18n import Message, joined, msg, tr
+from common.wording import figure_text
 from compare import metrics
+from compare.speed.wording import UNFINISHED_RUNS
 from compare.tuning.outcome import Outcome, VariantResult
-from compare.wording import UNFINISHED_RUNS, figure_text
 
 
 def sentence(outcome: Outcome) -> Message:

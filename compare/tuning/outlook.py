@@ -7,10 +7,10 @@ from backends.preview import Preview
 from backends.variant import Variant
 from common.i18n import Message, joined, msg
 from common.units import size_text
+from common.wording import duration_text
 from compare.alternatives import changed, engines_for
 from compare.tuning.obstacles import loading_obstacle, precision_obstacle
 from compare.tuning.plan import TuningPlan
-from compare.wording import duration_text
 
 
 @dataclass(frozen=True)

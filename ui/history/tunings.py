@@ -6,8 +6,8 @@ import streamlit as st
 
 from catalog.schema import Catalog
 from common.i18n import tr
+from compare.speed.wording import UNFINISHED_RUNS
 from compare.tuning.plan import TuningPlan
-from compare.wording import UNFINISHED_RUNS
 from history.speed_tests import Tuning
 from ui import session
 from ui.sign_in.identity import user

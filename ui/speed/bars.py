@@ -9,7 +9,7 @@ from common.i18n import tr
 from compare import metrics
 from compare.speed.cells import READING_TOKENS_PER_S, Cell, Metric, Spread
 from compare.speed.series import Series
-from compare.wording import workload_text
+from compare.speed.wording import workload_text
 from history.speed_tests import Workload
 from ui.charting import GUIDE, PALETTE, Chart, colour_of, figure, label, whiskers
 

@@ -8,7 +8,7 @@ from compare.speed.differences import conditions
 from compare.speed.findings import cautions, findings
 from compare.speed.series import plainest, series_of
 from compare.speed.table import footnote, limits_text, table
-from compare.wording import UNFINISHED_RUNS, run_text, workload_text
+from compare.speed.wording import UNFINISHED_RUNS, run_text, workload_text
 from history.speed_tests import SpeedTest, Workload
 from ui.reports import render
 from ui.speed.charts import charts

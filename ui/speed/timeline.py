@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from common.i18n import tr
 from compare.speed.cells import Cell, successes
-from compare.wording import workload_text
+from compare.speed.wording import workload_text
 from history.records import Record
 from ui.charting import Chart, figure
 from ui.speed.bars import ChartRow

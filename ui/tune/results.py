@@ -9,14 +9,15 @@ from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import msg, tr
 from common.units import size_text
+from common.wording import moment_text
 from compare.alternatives import Changes, settings_text
 from compare.chat.columns import OFFERED, Column
+from compare.speed.wording import users_text
 from compare.tuning import findings
 from compare.tuning.outcome import Outcome
 from compare.tuning.plan import GOALS, TuningPlan
 from compare.tuning.run import TuningRun, can_resume
 from compare.tuning.workloads import Lengths
-from compare.wording import moment_text, users_text
 from history.speed_tests import Tuning
 from manage import tuning
 from ui import session
