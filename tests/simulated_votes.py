@@ -15,7 +15,8 @@ def drawn(*names, outcome="tie"):
 
 
 def simulated(points, count, random, columns=2, ties=0.0):
-    """Ties come out of both sides' wins alike, so a tie being half a win keeps the strengths."""
+    """Returns random votes by voters who follow these points."""
+    # Ties come out of both sides' wins alike, so a tie being half a win keeps the strengths.
     votes = []
     for _ in range(count):
         shown = random.sample(list(points), columns)
@@ -28,12 +29,12 @@ def simulated(points, count, random, columns=2, ties=0.0):
 
 
 def ratings(votes, **options):
-    """Of the largest group, best first."""
+    """Returns the ratings of the largest group by variant, best first."""
     rows = rating_groups(votes, **options)[0].rows
-    return {one.variant: one.rating for one in rows if one.rating}
+    return {row.variant: row.rating for row in rows if row.rating}
 
 
 def covered(points, found):
-    """For each rating, whether its interval holds the truth."""
+    """Says for each rating whether its interval holds the truth."""
     shift = AVERAGE - sum(points[name] for name in found) / max(1, len(found))
     return [rating.low <= points[name] + shift <= rating.high for name, rating in found.items()]

@@ -192,8 +192,8 @@ def test_a_retry_that_fails_leaves_the_good_answer(chat, scripted, scripted_work
     for _ in range(2):
         chat.retry(chat.columns[0], scripted_workspace.catalog())
         assert chat.wait(60)
-    for one in (chat, reopened(scripted_workspace, chat)):
-        reply = one.turns[0].replies[chat.columns[0].id]
+    for conversation in (chat, reopened(scripted_workspace, chat)):
+        reply = conversation.turns[0].replies[chat.columns[0].id]
         assert (reply.record.id, str(reply.failed_retry.error)) == (good.id, "It broke.")
     scripted.script = works
     assert contents(chat.say("two")[0]) == ["Be kind.", "one", "a says one", "two"]
@@ -213,8 +213,8 @@ def test_a_column_with_another_history_says_so_and_is_not_rated(
     chat.say("one")
     change(chat)
     chat.say("two")
-    for one in (chat, reopened(scripted_workspace, chat)):
-        fair, unfair = one.turns
+    for conversation in (chat, reopened(scripted_workspace, chat)):
+        fair, unfair = conversation.turns
         assert (fair.unequal, len(fair.to_vote_on()), unfair.to_vote_on()) == ({}, 2, [])
         assert list(unfair.unequal) == [chat.columns[-1].id]
         assert words in str(unfair.unequal[chat.columns[-1].id])
@@ -310,8 +310,8 @@ def test_what_an_admin_wrote_needs_an_admin_on_the_same_browser(scripted_workspa
         return conversation
 
     admins, continued, members = ask(admin), ask(admin, ask(member)), ask(member)
-    assert [one.id for one in workspace.conversations.latest(member, 9)] == [members.id]
-    assert not any(workspace.conversation(one.id, member) for one in (admins, continued))
+    assert [stored.id for stored in workspace.conversations.latest(member, 9)] == [members.id]
+    assert not any(workspace.conversation(other.id, member) for other in (admins, continued))
     workspace.delete_history(member)
     assert workspace.conversations.count(admin) == 2 and not member.controls(admin.id)
     assert member.voter == admin.voter

@@ -79,7 +79,7 @@ def test_a_lead_is_called_only_when_it_is_clear():
     (level,) = rating_groups([drawn("a", "b", outcome="neither")] * 10)
     assert (close.close_to_first, clear.close_to_first) == (["b"], [])
     assert len(level.close_to_first) == 1
-    assert [one.rating.value for one in level.rows] == pytest.approx([1000, 1000])
+    assert [row.rating.value for row in level.rows] == pytest.approx([1000, 1000])
 
 
 def test_too_few_votes_give_counts_and_no_rating():
@@ -97,8 +97,8 @@ def test_models_that_never_met_are_not_compared():
     large, small = rating_groups(
         [won("x", "y"), *[won("a", "b"), won("c", "b")] * 2, won("z", "z")]
     )
-    assert {one.variant for one in large.rows} == set("abc")
-    assert {one.variant for one in small.rows} == set("xy")
+    assert {row.variant for row in large.rows} == set("abc")
+    assert {row.variant for row in small.rows} == set("xy")
     assert (large.never_met, small.never_met) == ([("a", "c")], [])
 
 
@@ -119,6 +119,6 @@ def test_any_votes_give_finite_ratings_whatever_their_order_and_sides(votes):
     found = rating_groups(cast, resamples=20)
     assert found == rating_groups(mirrored, resamples=20)
     for group in found:
-        rated = [one.rating for one in group.rows if one.rating]
+        rated = [row.rating for row in group.rows if row.rating]
         assert np.isfinite([list(vars(rating).values()) for rating in rated]).all()
         assert sum(rating.value for rating in rated) == pytest.approx(1000 * len(rated))

@@ -14,6 +14,7 @@ from transformers import AutoTokenizer
 from backends.host import activity, machine
 from backends.prompts.exact_prompts import ExactPrompts
 from backends.prompts.prompter import Prompter, read_tokenizer
+from cli import app
 from common.errors import UserError
 from common.jobs import Job
 from common.units import MB
@@ -25,7 +26,7 @@ from manage.workspace import Workspace
 from tests.asking import abreast, user
 from tests.browser import ABREAST, ROOT, wait_for
 from tests.checkpoints import described, write_catalog
-from tests.speed import made_round, made_run, run_to_end
+from tests.speed import made_round, made_run, run_to_end, variants_in_order
 from weights.checkpoint import Checkpoint
 
 ONE_CELL = Grid((20,), (4,), (1,), rounds=2)
@@ -52,7 +53,7 @@ def test_models_warm_up_and_then_alternate(scripted_workspace, scripted):
 def test_models_that_do_not_fit_together_run_one_after_the_other(scripted_workspace, scripted):
     scripted_workspace.registry.budget = 25 * MB
     run = run_to_end(scripted_workspace, "abc")
-    assert "".join(one.variant for one in run.rounds) == "abba" + "cc"
+    assert "".join(variants_in_order(run)) == "abba" + "cc"
     assert [model for action, model in scripted.log if action == "load"] == ["a", "b", "c"]
 
 
@@ -162,13 +163,15 @@ def test_prompts_are_exact_seeded_and_share_only_the_template(tokenizing, seed, 
         prompts = ExactPrompts(prompter, seed)
         return [prompts.make(length, number) for number, length in enumerate(lengths)]
 
+    prompts = made()
     ids = [
-        reference.apply_chat_template(p, add_generation_prompt=True)["input_ids"] for p in made()
+        reference.apply_chat_template(prompt, add_generation_prompt=True)["input_ids"]
+        for prompt in prompts
     ]
-    assert list(map(len, ids)) == lengths and made() == made()
+    assert list(map(len, ids)) == lengths and made() == prompts
 
-    def shared(one, other):
-        return next(place for place, token in enumerate(one) if token != other[place])
+    def shared(first, second):
+        return next(place for place, token in enumerate(first) if token != second[place])
 
     template = shared(prompter.encode([user("a")]), prompter.encode([user("b")]))
     assert {shared(*pair) for pair in combinations(ids, 2)} == {template}
@@ -231,11 +234,26 @@ def test_bench_on_real_engines(models, tmp_path):
     assert "\n'=微型,tiny,dashinfer,40,56,1," in (tmp_path / "rows.CSV").read_text("utf-8-sig")
 
 
-def test_bench_raises_a_limit_and_a_killed_run_shows_as_interrupted(models, tmp_path):
+@pytest.fixture
+def refused(monkeypatch, capsys):
+    """Makes a call that must exit with 2 and print no result, and returns its message."""
+    monkeypatch.setattr(app, "log_to_file", lambda: None)  # It would outlast the test.
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["abreast", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            app.run()
+        printed = capsys.readouterr()
+        assert (ended.value.code, printed.out) == (2, "") and "Traceback" not in printed.err
+        return printed.err
+
+    return call
+
+
+def test_bench_raises_a_limit_and_a_killed_run_shows_as_interrupted(models, tmp_path, refused):
     catalog = write_catalog(tmp_path, {"tiny": described(models.tiny)})
     asked = ["bench", "-m", "tiny", "--catalog", catalog, "--input-tokens", "300", "--users", "1"]
-    refused = abreast(*asked)
-    assert refused.returncode == 2 and "--raise-limits" in refused.stderr
+    assert "--raise-limits" in refused(*asked)
     done = abreast(*asked, "--raise-limits", "--rounds", "1")
     assert done.returncode == 0 and "times as fast as people read" in done.stdout
     with closing(Workspace(catalog)) as workspace:
@@ -246,7 +264,6 @@ def test_bench_raises_a_limit_and_a_killed_run_shows_as_interrupted(models, tmp_
         assert [run.status for run in store.latest(2)] == ["interrupted", "finished"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
@@ -260,7 +277,7 @@ def test_bench_raises_a_limit_and_a_killed_run_shows_as_interrupted(models, tmp_
         ("-m smollm2-135", "smollm2-135m"),
     ],
 )
-def test_a_bad_call_is_refused_before_any_work(arguments, words, home):
-    done = abreast("bench", "-m", "smollm2-135m", *arguments.split(), cwd=ROOT)
-    assert (done.returncode, done.stdout) == (2, "") and words in done.stderr
+def test_a_bad_call_is_refused_before_any_work(arguments, words, home, refused, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    assert words in refused("bench", "-m", "smollm2-135m", *arguments.split())
     assert not (home / "history.sqlite3").exists()

@@ -3,9 +3,12 @@
 import random
 
 import pytest
+import typer
 
 from access.roles import AT_THE_MACHINE, User
 from backends.host import activity, machine
+from cli import terminal
+from cli.tune import tune as tune_command
 from common.errors import UserError
 from compare.tuning import search, workloads
 from compare.tuning.findings import sentence
@@ -43,7 +46,7 @@ def reasons_for_skipping(outcome):
 
 
 def simulated(costs, seed, noise):
-    """The variant whose gain is claimed, or None. Variant 0 is the current one."""
+    """Returns the variant whose gain is claimed, or None. Variant 0 is the current one."""
     chance = random.Random(seed)
 
     def measure(number):
@@ -67,18 +70,26 @@ def test_the_best_is_found_through_the_noise():
     assert sum(simulated(costs, seed, 0.1) == 5 for seed in range(200)) >= 195
 
 
-def test_whole_runs_on_equal_variants_claim_a_gain_once_in_twenty_at_most(varied):
+def test_whole_runs_on_equal_variants_claim_a_gain_once_in_twenty_at_most(varied, monkeypatch):
+    monkeypatch.setattr(varied.speed_tests.store, "save", lambda _: None)  # Most of a run's time.
     varied.backend.pace, varied.backend.noise = lambda _: 30, 0.1
     reports = []
     for seed in range(20):
         varied.backend.chance = random.Random(seed)
-        reports.append(summary(tune(varied)))
+        run = begin(varied)
+        run.work(run.job)
+        reports.append(summary(Outcome(run.result)))
     assert [report.status for report in reports] == ["finished"] * 20
-    without_a_gain = [report for report in reports if report.gain is None]
-    assert len(without_a_gain) >= 19
-    for report in without_a_gain:
-        assert report.sentence == "The current settings are already the best found."
-        assert report.best == report.current and report.current.variant == "small"
+    assert sum(report.gain is not None for report in reports) <= 1
+    for report in reports:
+        assert report.current.variant == "small"
+        assert report.current.decode_tokens_per_s == pytest.approx(30, rel=0.35)  # For the noise.
+        if report.gain is None:
+            assert report.sentence == "The current settings are already the best found."
+            assert report.best == report.current
+        else:
+            assert report.best != report.current and report.best.measured_again
+            assert report.sentence.startswith(f"{report.best.label}: {report.gain - 1:.0%} faster,")
     # Luck did bring finalists to the second measurement, so that is what turned them down.
     assert sum(any(v.measured_again for v in report.variants[1:]) for report in reports) >= 10
 
@@ -186,6 +197,29 @@ def test_a_cancelled_run_claims_nothing_and_goes_on_from_its_rounds(varied, roun
     ended = finish(varied, TuningRun.resumed(varied.speed_tests, entry, cut.run, AT_THE_MACHINE))
     assert ended.better.variant.changes == whole.better.variant.changes
     assert variants_in_order(ended.run) == variants_in_order(whole.run)
+
+
+def test_the_same_command_goes_on_after_a_cancel_and_applies_the_result(
+    varied, monkeypatch, capsys
+):
+    def pace(self):
+        if len(run.result.rounds) == 3:
+            run.job.cancel()
+        return usual(self)
+
+    usual, varied.backend.pace = varied.backend.pace, pace
+    run = begin(varied)
+    finish(varied, run)
+    varied.backend.pace = usual
+    monkeypatch.setattr(terminal, "on_interrupt", lambda _: None)  # Ctrl-C stays pytest's.
+    with pytest.raises(typer.Exit) as ended:
+        tune_command("small", apply=True, catalog=varied.catalog_file)
+    printed = capsys.readouterr()
+    assert ended.value.exit_code == 0 and "Rounds kept from before: 3." in printed.err
+    assert "small, 8-bit: 1.9 times as fast, in 50% of the memory;" in printed.out
+    assert "backend=scripted, precision=q8_0, threads=4" in printed.out
+    assert [stored.id for stored in varied.speed_tests.store.tunings(9)] == [run.result.id]
+    assert varied.catalog().entry("small").engine.precision == "q8_0"
 
 
 def test_the_search_ends_when_its_time_is_up(varied):

@@ -30,9 +30,10 @@ from tests.browser import wait_for
 from tests.checkpoints import described, write_catalog
 from tests.evaluating import begin, evaluate, knowing, numbered, spec_for, verdict_on
 from tests.scripted import ScriptedBackend
-from tests.speed import run_to_end
+from tests.speed import made_round, made_run, run_to_end
 from tests.stored import chat
 from ui.charting import colour_of
+from ui.speed.bars import rows_at
 
 ENTRY = Entry(id="m", backend="transformers", source={"path": "m"})
 LOAD, ANSWER, SPEED = "load", "answer", "speed"
@@ -121,7 +122,14 @@ def test_labels_name_what_differs_between_a_models_variants(eight_cores):
         "m, 16-bit bfloat (threads=2)",
     ]
     assert list(labels({}, {"temperature": 0}).values())[:2] == ["m", "m (temperature=0.0)"]
-    assert len({colour_of(name, "mn") for name in ("m", "m#2", "m#3", "n")}) == 4
+
+
+def test_each_variant_has_a_colour_of_its_own():
+    run = made_run([made_round(id_, (20, 4, 1), 1, 10) for id_ in ("m", "m#2", "m#3", "n")])
+    run.models["m#2"].model = run.models["m#3"].model = "m"
+    colours = [row.colour for row in rows_at(series_of(run), (20, 4, 1), ["m", "n"])]
+    assert len(set(colours)) == 4
+    assert [colours[0], colours[3]] == [colour_of(model, "mn") for model in "mn"]
 
 
 def with_variants(spec, *changes):
@@ -148,7 +156,7 @@ def test_a_speed_test_and_an_evaluation_hold_one_model_on_both_engines(models, t
         test = run_to_end(workspace, ["tiny"], grid, variants={"tiny": both})
         assert engines_started() == ["dashinfer engine", "transformers engine"]
         test = workspace.speed_tests.store.get(test.id)
-        assert "".join(one.records[0].backend[0] for one in test.rounds) == "dt" + "td" + "dt"
+        assert "".join(round_.records[0].backend[0] for round_ in test.rounds) == "dt" + "td" + "dt"
         assert [series.name for series in series_of(test)] == labels
         assert [
             (row["model"], row["variant"], row["backend"], row["requests"], row["errors"])
@@ -164,8 +172,10 @@ def test_a_speed_test_and_an_evaluation_hold_one_model_on_both_engines(models, t
         ("tiny", labels[0], "dashinfer", 3),
         ("tiny", labels[1], "transformers", 3),
     ]
-    for one in verdict.assessments:
-        assert {record.backend for record in one.speed.cell.records} == {one.card.backend}
+    for assessment in verdict.assessments:
+        assert {record.backend for record in assessment.speed.cell.records} == {
+            assessment.card.backend
+        }
     assert "Run Tiny (dashinfer), the smallest" in str(sentences.headline(verdict))  # In memory.
 
 
@@ -174,9 +184,12 @@ def test_other_threads_cost_a_speed_test_and_no_new_answers(scripted_workspace, 
     verdict = finished(
         scripted_workspace, with_variants(spec, {"threads": 1}, {"threads": 2}, {"threads": 2})
     )
-    assert [one.variant.label for one in verdict.assessments] == ["a (threads=1)", "a (threads=2)"]
-    assert [len(one.card.answered) for one in verdict.assessments] == [4, 4]
-    assert len({one.speed.run.id for one in verdict.assessments}) == 2
+    assert [assessment.variant.label for assessment in verdict.assessments] == [
+        "a (threads=1)",
+        "a (threads=2)",
+    ]
+    assert [len(assessment.card.answered) for assessment in verdict.assessments] == [4, 4]
+    assert len({assessment.speed.run.id for assessment in verdict.assessments}) == 2
     assert sum(not request.measuring for _, request in scripted.requests) == 4
 
 
@@ -216,7 +229,8 @@ def test_a_reply_that_waited_through_an_edit_leaves_no_obsolete_engine(
 
 
 def test_a_speed_test_leaves_only_the_catalogues_variant_loaded(scripted_workspace):
-    run_to_end(workspace := scripted_workspace, variants={"a": [{}, {"max_batch": 2}]})
+    workspace = scripted_workspace
+    run_to_end(workspace, variants={"a": [{}, {"max_batch": 2}]})
     saved = workspace.catalog().entry("a")
     assert workspace.registry.engines_of(saved) == [workspace.registry.loaded(saved)]
 
@@ -243,8 +257,8 @@ def test_figures_belong_to_the_engine_that_ran(scripted_workspace, scripted, fai
         draft = workspace.evaluations.draft(
             spec_for(workspace, numbered(4), "a", needs), "local", {}
         )
-        (one,) = verdict_on(workspace, draft, needs, own_only=False).assessments
-        return len(one.card.answered), bool(one.speed)
+        (assessment,) = verdict_on(workspace, draft, needs, own_only=False).assessments
+        return len(assessment.card.answered), bool(assessment.speed)
 
     knowing(scripted, a=4), knowing(spare, a=1)
     (first,) = evaluate(workspace, numbered(4), needs=needs).assessments
@@ -286,7 +300,7 @@ def test_a_fallback_shares_an_engine_and_alone_says_why(scripted_workspace, fail
 
 def test_a_speed_test_labels_variants_by_what_really_ran(scripted_workspace, failing):
     test = run_to_end(scripted_workspace, variants={"a": [{}, {"backend": "spare"}]})
-    assert [(one.name, one.cells[20, 4, 1].backend) for one in series_of(test)] == [
+    assert [(series.name, series.cells[20, 4, 1].backend) for series in series_of(test)] == [
         ("a (a)", "spare"),
         ("a (a#2)", "spare"),
     ]
@@ -296,10 +310,14 @@ def test_once_dashinfer_can_be_installed_the_figures_of_its_fallback_decide_noth
     models, tmp_path, monkeypatch, own_conversions
 ):
     def engines():
-        (one,) = evaluate(workspace, numbered(2), "m", Needs(0, wait_s=600)).assessments
-        return {r.backend for r in (*one.speed.cell.records, *(m.record for m in one.card.marks))}
+        (assessment,) = evaluate(workspace, numbered(2), "m", Needs(0, wait_s=600)).assessments
+        return {
+            r.backend
+            for r in (*assessment.speed.cell.records, *(m.record for m in assessment.card.marks))
+        }
 
-    (runtime := own_conversions / "runtime").rename(tmp_path / "installed")
+    runtime = own_conversions / "runtime"
+    runtime.rename(tmp_path / "installed")
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
     entry = described(models.tiny, generation={"max_new_tokens": 4})

@@ -58,7 +58,7 @@ def exported(workspace, conversation):
 
 
 def answer(model, question=0, system="", **fields):
-    messages = [{"role": "system", "content": system}] * bool(system)
+    messages = [{"role": "system", "content": system}] if system else []
     fields = {"id": f"{model}{question}", "finish_reason": "stop", "messages": messages} | fields
     return Record(model, model.upper(), "dashinfer", **fields)
 
@@ -66,7 +66,8 @@ def answer(model, question=0, system="", **fields):
 def test_sides_are_shuffled_anew_and_each_model_keeps_its_history(workspace):
     conversation, orders = blind(workspace, "abc"), set()
     while len(orders) < 6 and len(conversation.turns) < 200:
-        orders.add(sides(turn := ask(workspace, conversation)))
+        turn = ask(workspace, conversation)
+        orders.add(sides(turn))
     assert orders == set(permutations("abc"))
     for record in turn.to_vote_on():
         assert {m["content"] for m in record.messages} == {"hi", f"{record.model} says hi"}
@@ -196,7 +197,7 @@ def test_a_variant_is_a_model_with_the_settings_that_shape_its_answers(workspace
     ]
     conversation = blind(workspace, columns)
     records = [r for _ in range(2) for r in ask(workspace, conversation).to_vote_on()]
-    rated = {one.id: one for one in map(rated_variant, records)}
+    rated = {variant.id: variant for variant in map(rated_variant, records)}
     names = names_of(rated, {})
     assert Counter(names[rated_variant(record).id] for record in records) == {
         "a (Answer length: 512 · Temperature: 0.7)": 4,
@@ -208,7 +209,9 @@ def test_a_variant_is_a_model_with_the_settings_that_shape_its_answers(workspace
 def test_other_weights_and_namesakes_are_told_apart():
     records = [answer("a", origin="old"), answer("a", origin="new"), answer("b")]
     records.append(replace(records[-1], model="copy"))
-    assert list(names_of({one.id: one for one in map(rated_variant, records)}, {}).values()) == [
+    assert list(
+        names_of({variant.id: variant for variant in map(rated_variant, records)}, {}).values()
+    ) == [
         "A (Weights or prompt format: no. 1)",
         "A (Weights or prompt format: no. 2)",
         "B (b)",

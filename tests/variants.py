@@ -28,7 +28,7 @@ class Varied(ScriptedBackend):
         return {"float16": 30, "q8_0": 60, "q4_0": 90}[self.precision] / SIZES[self.source]
 
     def knows(self):
-        """The numbers of the questions that it gets right."""
+        """Returns the numbers of the questions that it gets right."""
         return range(1000)
 
     @property
@@ -69,8 +69,9 @@ class Varied(ScriptedBackend):
 
 @contextmanager
 def varied_workspace(folder):
-    """Its `backend` is the only one that has precisions."""
-    kinds = {"scripted": (backend := Varied.fresh()), "openai": BACKENDS["openai"]}
+    """Yields a workspace whose `backend` is the only one that has precisions."""
+    backend = Varied.fresh()
+    kinds = {"scripted": backend, "openai": BACKENDS["openai"]}
     entries = {name: {"backend": "scripted", "source": {"path": name}} for name in SIZES}
     catalog = write_catalog(folder, entries)
     with patch.dict(BACKENDS, kinds, clear=True), closing(Workspace(catalog)) as workspace:
