@@ -1,4 +1,5 @@
 import shutil
+import subprocess
 import tempfile
 from contextlib import ExitStack, closing
 
@@ -14,6 +15,7 @@ from common.jobs import Job
 from common.secret_names import SECRET_VARIABLES
 from manage.workspace import Workspace
 from tests import cache, checkpoints
+from tests.forking import forked_workers
 from tests.hub_server import UNNEEDED, Hub, files_in
 from tests.scripted import ScriptedBackend
 from tests.variants import varied_workspace
@@ -44,12 +46,20 @@ def private_machine():
         patch.setenv("ABREAST_CACHE", str(cache.ABREAST))
         patch.setenv("TMPDIR", scratch)  # Keeps a real Abreast's work out of these timings.
         patch.setattr(tempfile, "tempdir", scratch)
+        patch.setenv("HF_MODULES_CACHE", f"{scratch}/modules")  # Models' own code is copied there.
         patch.setenv("ABREAST_LANGUAGE", "en")
         patch.setenv("OMP_NUM_THREADS", "1")  # For torch outside an engine. See `described`.
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Or each child compiles anew.
         for name in ("ABREAST_CATALOG", "ABREAST_MEMORY_GB", *SECRET_VARIABLES):
             patch.delenv(name, raising=False)
-        yield
+        with forked_workers():
+            yield
+
+
+@pytest.fixture
+def unforked(monkeypatch):
+    """Every worker starts as a new Python, as it does for users. See `forking.py`."""
+    monkeypatch.setattr(process, "subprocess", subprocess)
 
 
 @pytest.fixture(autouse=True)

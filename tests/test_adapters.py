@@ -72,7 +72,7 @@ def tiny_lora(models, tmp_path_factory):
     return folder, trained(models.tiny, folder, 0.3, target_modules=["q_proj", "v_proj", "lm_head"])
 
 
-def test_a_lora_matches_peft_on_llamacpp(tiny_lora, tmp_path):
+def test_a_lora_matches_peft_on_llamacpp(tiny_lora, tmp_path, unforked):
     with workspace_with(tmp_path, adapter=str(tiny_lora[0]), backend="llamacpp") as workspace:
         record = answer(workspace)
     assert (record.error, record.backend, record.text) == (None, "llamacpp", tiny_lora[1])

@@ -92,7 +92,7 @@ def test_the_check_catches_a_broken_file(models, tmp_path, name, precision, dama
 
 
 def test_a_failed_check_is_remembered_and_an_explicit_precision_is_not_swapped(
-    models, empty_cache, registry, monkeypatch, started
+    models, empty_cache, registry, monkeypatch, started, unforked
 ):
     monkeypatch.setitem(selfcheck.LIMITS, "q8_0", -1)
     refusal = str(reply(registry, at(models.tiny, "q8_0")).error)

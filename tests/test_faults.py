@@ -23,6 +23,8 @@ from tests.browser import ABREAST, has_ended, wait_for
 from tests.checkpoints import described, entry, write_catalog
 from tests.hub_server import MODEL, files_in
 
+pytestmark = pytest.mark.usefixtures("unforked")
+
 ENDLESS = {"max_new_tokens": 4000, "ignore_eos": True}
 CONVERTER, ENGINE = "backends.dashinfer.worker.convert", "backends.dashinfer.worker.engine"
 

@@ -195,8 +195,7 @@ def test_a_missing_folder_file_or_template_is_named(copy, registry, tmp_path):
     assert "lacks model.safetensors" in str(reply(registry, entry(copy)).error)
 
 
-def test_a_models_own_code_runs_only_when_trusted(copy, registry, tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_MODULES_CACHE", str(tmp_path / "modules"))
+def test_a_models_own_code_runs_only_when_trusted(copy, registry, tmp_path):
     (copy / "own.py").write_text(
         "from transformers import Qwen2Config, Qwen2ForCausalLM\n"
         f"open({str(tmp_path / 'ran')!r}, 'w').close()\n"
