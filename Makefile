@@ -1,6 +1,8 @@
 BIN := .venv/bin
 # Two processes, each taking a whole file at a time, as a file's tests share engines and dashboards.
-PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --durations 25
+# Where it is set, each test process would compile the project and its tests anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run quick test lint check-wheel install
 
