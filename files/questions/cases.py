@@ -18,143 +18,189 @@ from scoring.case import Case
 from scoring.check_names import OPEN, standard_form
 
 T = TypeVar("T")
+# A row's cells, by the names of a case's fields. There may also be a `tolerance`.
+CellsByField = Mapping[str, str | None]
 
 MAX_BYTES = 20 * MB
 MAX_CASES = 20_000
-MAX_CELL = 100_000
+MAX_CELL = 100_000  # Characters.
 MAX_COLUMNS = 100
-HEADER_WITHIN = 30  # Rows that are not empty.
+HEADER_WITHIN = 30  # The header is among the first so many rows that are not empty.
 
-_LIST_OF_TEXTS = re.compile(r'\["[^"]*"(, ?"[^"]*")*\]')
-_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+_LIST_OF_TEXTS = re.compile(r'\["[^"]*"(, ?"[^"]*")*\]')  # ["Oslo", "Bergen"]
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # NUL, or half of a surrogate pair.
 
 
 class Row(NamedTuple):
+    """One row of a table, with every cell as text."""
+
     number: int  # As a spreadsheet or an editor shows it.
     cells: list[str]
 
     def cell(self, place: int) -> str:
+        """Returns a cell without the spaces round it. Past the row's end, cells are empty."""
         return self.cells[place].strip() if place < len(self.cells) else ""
+
+    @property
+    def has_several_cells(self) -> bool:
+        """Whether more than one of its cells is filled."""
+        return len([cell for cell in self.cells if cell]) > 1
 
 
 class BadRow(UserError):
+    """A fault in a file, with the number of the row that has it."""
+
     def __init__(self, number: int, fault: Message) -> None:
         super().__init__(msg("Row {row}: {fault}", row=number, fault=fault))
 
 
+class _ReadCase(NamedTuple):
+    case: Case
+    may_be_label: bool  # It has the check `contains` only because its row names none.
+
+
 @contextmanager
-def faults_in(number: int) -> Iterator[None]:
+def faults_in(row_number: int) -> Iterator[None]:
+    """Adds the row's number to any `UserError` that is raised inside."""
     try:
         yield
     except UserError as error:
-        raise BadRow(number, error.message) from error
+        raise BadRow(row_number, error.message) from error
 
 
-def limited(rows: Iterable[T], most: int = MAX_CASES + HEADER_WITHIN) -> list[T]:
-    """Reads no further than it takes to refuse."""
-    if len(kept := list(islice(rows, most + 1))) > most:
+def within_row_limit(rows: Iterable[T], most: int = MAX_CASES + HEADER_WITHIN) -> list[T]:
+    """Returns all the rows, or raises a `UserError` as soon as there is one too many."""
+    kept = list(islice(rows, most + 1))
+    if len(kept) > most:
         raise UserError(
             "There are more than {most:,} questions. Split them into sets.", most=MAX_CASES
         )
     return kept
 
 
-def long_cell() -> Message:
+def long_cell_fault() -> Message:
     return msg("A cell has more than {most:,} characters. Shorten it.", most=MAX_CELL)
 
 
-def cases_from(rows: Iterable[tuple[int, Mapping[str, str | None]]]) -> tuple[Case, ...]:
-    """Each row has its number, and its cells by a case's fields and `tolerance`."""
+def cases_from(rows: Iterable[tuple[int, CellsByField]]) -> tuple[Case, ...]:
+    """Makes a case of each numbered row that has a question, or raises `BadRow`."""
+    return _with_labels(within_row_limit(_read_cases(rows), MAX_CASES))
 
+
+def cells_of(case: Case) -> dict[str, str | None]:
+    """Returns a case's fields as the cells of a file would have them."""
+    cells = {name: value for name, value in vars(case).items() if name not in ("labels", "cells")}
+    return cells | {"earlier_turns": turns_text(case.earlier_turns) or None}
+
+
+def other_cells(cells: Iterable[tuple[str, str | None]]) -> str:
+    """Writes a case's `cells` as the one text that `cases_from` takes under that name."""
+    pairs = [(name, None if cell is None else _NOT_TEXT.sub("", cell)) for name, cell in cells]
+    return json.dumps(pairs, ensure_ascii=False) if pairs else ""
+
+
+def _read_cases(rows: Iterable[tuple[int, CellsByField]]) -> Iterator[_ReadCase]:
     categories: dict[str, str] = {}
-
-    unasked: list[bool] = []  # Whether each has `contains` only for want of a check.
-
-    def made() -> Iterator[Case]:
-        columns: tuple[tuple[str, str | None], ...] = ()
-        for number, cells in rows:
-            with faults_in(number):
-                case = _case(cells, categories)
-            if case:
-                if not case.cells and columns:  # A row that was added in the table.
-                    case = replace(case, cells=tuple((name, cell and "") for name, cell in columns))
-                columns = columns or case.cells
-                unasked.append(case.check == "contains" and not (cells.get("check") or "").strip())
-                yield case
-
-    return _with_labels(limited(made(), MAX_CASES), unasked)
+    blank_cells: tuple[tuple[str, str | None], ...] = ()
+    for number, cells in rows:
+        with faults_in(number):
+            case = _case_from(cells, categories)
+        if case is None:
+            continue
+        # A row that was added on the page gets the same columns as the file's rows, left empty.
+        if not blank_cells:
+            blank_cells = tuple((name, None if cell is None else "") for name, cell in case.cells)
+        elif not case.cells:
+            case = replace(case, cells=blank_cells)
+        names_a_check = bool((cells.get("check") or "").strip())
+        yield _ReadCase(case, may_be_label=case.check == "contains" and not names_a_check)
 
 
-def _with_labels(cases: list[Case], unasked: list[bool]) -> tuple[Case, ...]:
-    """Only the whole set shows that its answers are labels, and which there are."""
-    pairs = list(zip(cases, unasked, strict=True))
-    plain = [case.expected or "" for case, is_plain in pairs if is_plain or case.check == "label"]
-    asked = [case.expected or "" for case in cases if case.check == "label"]
-    found = labels.are_labels(plain)
-    if len(known := labels.distinct(plain if found else asked)) > labels.MAX_LABELS:
+def _with_labels(read: list[_ReadCase]) -> tuple[Case, ...]:
+    """Gives the check `label`, and the set's labels, to each case whose answer is a label.
+
+    Only the whole set shows that its answers are labels, and which there are.
+    """
+    candidates = [
+        case.expected or "" for case, may_be_label in read if may_be_label or case.check == "label"
+    ]
+    are_labels = labels.are_labels(candidates)
+    cases = [
+        replace(case, check="label") if are_labels and may_be_label else case
+        for case, may_be_label in read
+    ]
+    all_labels = labels.distinct([case.expected or "" for case in cases if case.check == "label"])
+    if len(all_labels) > labels.MAX_LABELS:
         raise UserError(
             "There are more than {most} labels. Use the check equals instead.",
             most=labels.MAX_LABELS,
         )
     return tuple(
-        replace(case, check="label", labels=known)
-        if case.check == "label" or (found and is_plain)
-        else case
-        for case, is_plain in pairs
+        replace(case, labels=all_labels) if case.check == "label" else case for case in cases
     )
 
 
-def _case(cells: Mapping[str, str | None], categories: dict[str, str]) -> Case | None:
-    filled = ((name, cell) for name, cell in cells.items() if cell and name != "cells")
-    given = {name: text for name, cell in filled if (text := _cleaned(cell))}
-    expected = given.get("expected")
-    if "prompt" not in given:
-        if expected:
+def _case_from(cells: CellsByField, categories: dict[str, str]) -> Case | None:
+    """Makes one row's case, or returns None for a row with neither a question nor an answer."""
+    cleaned = {name: _cleaned(cell) for name, cell in cells.items() if cell and name != "cells"}
+    filled = {name: text for name, text in cleaned.items() if text}
+    if "prompt" not in filled:
+        if "expected" in filled:
             raise UserError("There is an answer with no question. Add one, or delete the row.")
         return None
-    if "tolerance" in given and standard_form(given.get("check", "number")) == "number":
-        given["check"] = f"number ±{given['tolerance'].lstrip('±')}"
-    if "check" not in given and _LIST_OF_TEXTS.fullmatch(expected or ""):
+    case = Case(
+        prompt=filled["prompt"],
+        expected=filled.get("expected"),
+        check=_check_of(filled),
+        system_prompt=filled.get("system_prompt"),
+        category=_first_spelling(filled["category"], categories) if "category" in filled else None,
+        earlier_turns=_earlier_turns(filled["earlier_turns"]) if "earlier_turns" in filled else (),
+        cells=tuple((name, cell) for name, cell in json.loads(cells.get("cells") or "[]")),
+    )
+    checks.describe(case)  # To refuse a check that cannot work.
+    return case
+
+
+def _check_of(filled: Mapping[str, str]) -> str | None:
+    """Returns the check that a row names or that suits its answer, or None for an open question."""
+    if "tolerance" in filled and standard_form(filled.get("check", "number")) == "number":
+        written = f"number ±{filled['tolerance'].lstrip('±')}"
+    elif "check" in filled:
+        written = filled["check"]
+    elif "expected" not in filled:
+        return None
+    elif _LIST_OF_TEXTS.fullmatch(filled["expected"]):
         raise UserError(
             "The expected answer is a list. Name its check: any of, all of, "
             "or json for that very list."
         )
-    if category := given.get("category"):  # "Maths" and "maths" get one pass rate.
-        key = unicodedata.normalize("NFKC", category).casefold().rstrip(".。")
-        category = categories.setdefault(key, category)
-    prompt, earlier = given["prompt"], _earlier_turns(given.get("earlier_turns"))
-    written = given.get("check") or (checks.default_check(prompt, expected) if expected else OPEN)
-    check = standard_form(written) or written
-    kind = None if check == OPEN else check
-    others = tuple(map(tuple, json.loads(cells.get("cells") or "[]")))
-    case = Case(prompt, expected, kind, given.get("system_prompt"), category, earlier, (), others)
-    checks.describe(case)
-    return case
+    else:
+        written = checks.default_check(filled["prompt"], filled["expected"])
+    check = standard_form(written) or written  # What is no check is kept, for the error to quote.
+    return None if check == OPEN else check
 
 
-def _earlier_turns(cell: str | None) -> Turns:
-    turns = turns_in(cell) if cell else ()
+def _first_spelling(category: str, categories: dict[str, str]) -> str:
+    """Returns a category as the set first wrote it, so "Maths" and "maths." get one pass rate.
+
+    `categories` holds those that have been seen, and a new one is added to it.
+    """
+    key = unicodedata.normalize("NFKC", category).casefold().rstrip(".。")
+    return categories.setdefault(key, category)
+
+
+def _earlier_turns(cell: str) -> Turns:
+    turns = turns_in(cell)
     if turns is None or any(role == "system" for role, _ in turns):
         example = turns_text((("user", "…"), ("assistant", "…")))
         raise UserError("Write the earlier turns like {example}.", example=example)
     return tuple((role, _cleaned(text)) for role, text in turns)
 
 
-def cells_of(case: Case) -> dict[str, str | None]:
-    """As a file would have them."""
-    own = {name: cell for name, cell in vars(case).items() if name not in ("labels", "cells")}
-    return own | {"earlier_turns": turns_text(case.earlier_turns) or None}
-
-
-def other_cells(cells: Iterable[tuple[str, str | None]]) -> str:
-    """A case's `cells`, as the one text that `cases_from` takes."""
-    named = [(name, cell and _NOT_TEXT.sub("", cell)) for name, cell in cells]
-    return json.dumps(named, ensure_ascii=False) if named else ""
-
-
 def _cleaned(cell: str) -> str:
+    """Returns a cell stripped and with Unix line ends, and refuses one that cannot be asked."""
     if len(cell) > MAX_CELL:
-        raise UserError(long_cell())
+        raise UserError(long_cell_fault())
     if _NOT_TEXT.search(cell):
         raise UserError("A cell holds something that is not text. Type it again.")
     return cell.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").strip()

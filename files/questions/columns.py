@@ -1,4 +1,7 @@
-"""Finding a table's layout, from its header, its cells and what the user has said."""
+"""Finding a table's layout, from its header, its cells and what the user has said.
+
+The functions named `_assign_…` each add to the `places` of the layout that they are given.
+"""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -6,208 +9,290 @@ from dataclasses import replace
 from itertools import count, takewhile
 from string import ascii_lowercase
 
-from common.i18n import msg
+from common.i18n import Message, msg
 from files.questions import promptfoo
-from files.questions.answer_cells import ALTERNATIVES
+from files.questions.answer_cells import ALTERNATIVES_HEADERS
 from files.questions.cases import HEADER_WITHIN, Row
 from files.questions.headers import (
     EXPECTED_FIELD,
+    FALLBACK,
     FIELDS,
-    NAMES,
+    NAMES_BY_FIELD,
     NONE,
+    USUAL,
+    ColumnMeaning,
+    column_number,
+    field_of,
     is_multiple_choice,
-    is_unknown_header,
     key_of,
     meaning_of,
-    place_of,
+    starts_with_unknown_header,
 )
 from files.questions.layout import Layout, WhichColumns, title_of
 from scoring.check_names import standard_form
 
-_TASK = ("instruction", "指令", "input", "输入")
-_TEXT = ("text", "content", "内容")  # The question, where nothing else is.
-_OPTION = re.compile(
-    r"(?:option|choice|opt?|选项)?([a-z])(?:选项)?|(?:option|choice|opt|ending|选项)(\d+)"
+# Headers are written here as `key_of` gives them.
+# Of two such columns, as in Alpaca, the first here is the question and the other its passage.
+_INSTRUCTION_AND_INPUT = ("instruction", "指令", "input", "输入")
+# These are the question where no other column is.
+_TEXT_HEADERS = ("text", "content", "内容")
+_OPTION_HEADER = re.compile(
+    r"(?:option|choice|opt?|选项)?(?P<letter>[a-z])(?:选项)?"  # A, option_a, opa or A选项
+    r"|(?:option|choice|opt|ending|选项)(?P<number>\d+)"  # choice0 or option1
 )
 
 
-def find_columns(header: Row | None, body: Sequence[Row], columns: Mapping[str, str]) -> Layout:
-    filled = {place for row in body for place, cell in enumerate(row.cells) if cell.strip()}
-    names = header.cells if header else []
-    # Any title above a header that was not recognised is narrower than that header.
-    top = header or max(body[:HEADER_WITHIN], key=lambda row: min(2, sum(map(bool, row.cells))))
-    top = Row(top.number, top.cells + [""] * (max(filled, default=0) + 1 - len(top.cells)))
-    asked = {field: columns[field].strip() for field in FIELDS if field in columns}
-    layout = Layout(top, bool(header), filled, {})
-    found = layout.places
-    _take_named(layout, asked)
-    if not header:
-        _take_by_shape(layout, body, asked)
-    elif lettered := _option_columns(names, layout.free):
-        found["lettered"] = lettered
-    if header and "expected" not in asked:
-        _take_expected_fields(layout)
-    doubled = _take_by_header(layout, body, {*found, *asked}) if header else []
-    if "prompt" not in found:
-        layout.seems_headed = not header and is_unknown_header(body[:HEADER_WITHIN])
+def find_columns(header: Row | None, body: Sequence[Row], flags: Mapping[str, str]) -> Layout:
+    """Returns which column holds which field, or raises `WhichColumns` if the user must say."""
+    layout = _empty_layout(header, body)
+    named = {field: flags[field].strip() for field in FIELDS if field in flags}
+    _assign_named_columns(layout, named)
+    unclear_fields = []
+    if header:
+        _assign_option_columns(layout)
+        if "expected" not in named:
+            _assign_expected_fields(layout)
+        unclear_fields = _assign_by_header(layout, body, settled={*layout.places, *named})
+        _assign_further_columns(layout, body)
+    else:
+        _assign_by_shape(layout, body, named)
+
+    if "prompt" not in layout.places:
+        layout.seems_headed = not header and starts_with_unknown_header(body[:HEADER_WITHIN])
         raise WhichColumns(msg("It is not clear which column has the questions."), "prompt", layout)
-    if doubled:
-        cause = msg("More than one column could be “{field}”.", field=title_of(doubled[0]))
-        raise WhichColumns(cause, doubled[0], layout)
-    unknown = [
-        p
-        for p in layout.free
-        if p in filled and _is_named(names, p) and not meaning_of(top.cells[p])
-    ]
-    if unknown and "expected" not in (*found, *asked) and "prompt" not in asked:
-        found["expected"] = unknown[:1]
-        cause = msg("It is not clear whether a column has the expected answers.")
-        raise WhichColumns(cause, "expected", layout)
+    if unclear_fields:
+        cause = msg("More than one column could be “{field}”.", field=title_of(unclear_fields[0]))
+        raise WhichColumns(cause, unclear_fields[0], layout)
+    # A user who has named either column has already looked at the columns.
+    if "expected" not in layout.places and named.keys().isdisjoint({"prompt", "expected"}):
+        unknown = _columns_with_unknown_names(layout)
+        if unknown:
+            layout.places["expected"] = unknown[:1]
+            cause = msg("It is not clear whether a column has the expected answers.")
+            raise WhichColumns(cause, "expected", layout)
     return layout
 
 
-def _take_named(layout: Layout, asked: Mapping[str, str]) -> None:
-    for field, name in asked.items():
-        if not (named := _all_named(name, field, layout)):
-            continue
-        if twice := [other for other, places in layout.places.items() if {*places} & {*named}]:
-            one, other = title_of(twice[0]), title_of(field)
-            cause = msg("One column cannot be both “{one}” and “{other}”.", one=one, other=other)
-            raise WhichColumns(cause, field, replace(layout, places={}))
-        layout.places[field] = named
+def _empty_layout(header: Row | None, body: Sequence[Row]) -> Layout:
+    """Returns a table's layout before any column has been given a field."""
+    filled = {place for row in body for place, cell in enumerate(row.cells) if cell.strip()}
+    # Above a header that was not recognised there may be a title, which has only one cell.
+    top = header or next((row for row in body[:HEADER_WITHIN] if row.has_several_cells), body[0])
+    missing_cells = max(filled, default=0) + 1 - len(top.cells)
+    padded = Row(top.number, top.cells + [""] * missing_cells)
+    return Layout(padded, has_header=header is not None, filled=filled, places={})
 
 
-def _all_named(name: str, field: str, layout: Layout) -> list[int]:
-    """The expected answer may be several columns, with commas between their names."""
-    is_one = field != "expected" or key_of(name) in map(key_of, layout.top.cells)
-    places = (
-        _named(n.strip(), field, layout) for n in ([name] if is_one else re.split("[,，]", name))
-    )
-    found = list(dict.fromkeys(place for place in places if place is not None))
-    if found[1:] and not layout.has_header:
-        cause = msg("Several expected columns need a header, which names their fields.")
-        raise WhichColumns(cause, field, replace(layout, places={}))
-    return found
-
-
-def _take_expected_fields(layout: Layout) -> None:
-    """Such as `expected category` and `expected order`, where no column is the whole answer."""
-    meanings = {place: meaning_of(layout.top.cells[place]) for place in layout.free}
-    named = [
-        p for p, known in meanings.items() if not known and EXPECTED_FIELD.match(layout.top.cell(p))
+def _columns_with_unknown_names(layout: Layout) -> list[int]:
+    """Returns the unused columns that have something in them, under a name that is not known."""
+    if not layout.has_header:
+        return []
+    names = layout.top.cells
+    return [
+        place
+        for place in layout.unused
+        if place in layout.filled
+        and not meaning_of(names[place])
+        # Left of the header's first name there are only row numbers.
+        and any(key_of(name) for name in names[: place + 1])
     ]
-    if named and ("expected", 0) not in meanings.values():
-        layout.places["expected"] = named
 
 
-def _take_by_shape(layout: Layout, body: Sequence[Row], asked: Mapping[str, str]) -> None:
-    found, last = layout.places, len(layout.top.cells) - 1
-    if not asked and len(layout.filled) == 1:
-        found["prompt"] = list(layout.filled)
+def _assign_named_columns(layout: Layout, named: Mapping[str, str]) -> None:
+    """Gives each field the columns that the user has named for it."""
+    for field, flag in named.items():
+        places = _places_named_by(flag, field, layout)
+        for other_field, other_places in layout.places.items():
+            if set(places) & set(other_places):
+                cause = msg(
+                    "One column cannot be both “{one}” and “{other}”.",
+                    one=title_of(other_field),
+                    other=title_of(field),
+                )
+                raise _wrong_flag(cause, field, layout)
+        if places:
+            layout.places[field] = places
+
+
+def _places_named_by(flag: str, field: str, layout: Layout) -> list[int]:
+    """Returns the columns that a flag names. For "expected" it may name several, with commas."""
+    if field == "expected" and key_of(flag) not in map(key_of, layout.top.cells):
+        names = re.split("[,，]", flag)
+    else:
+        names = [flag]
+    places = []
+    for name in names:
+        place = _place_named(name.strip(), field, layout)
+        if place is not None and place not in places:
+            places.append(place)
+    if len(places) > 1 and not layout.has_header:
+        cause = msg("Several expected columns need a header, which names their fields.")
+        raise _wrong_flag(cause, field, layout)
+    return places
+
+
+def _place_named(name: str, field: str, layout: Layout) -> int | None:
+    """Returns the column with that header, number or letter, or None for the name "none"."""
+    key = key_of(name)
+    headers = layout.top.cells if layout.has_header else []
+    matching = [place for place, header in enumerate(headers) if key and key_of(header) == key]
+    if len(matching) == 1:
+        return matching[0]
+    if name.casefold() in (NONE, ""):
+        return None
+    number = column_number(name)
+    if not matching and number is not None and number <= len(layout.top.cells):
+        return number - 1
+    raise _wrong_flag(msg("“{name}” does not name one column.", name=name[:60]), field, layout)
+
+
+def _wrong_flag(cause: Message, field: str, layout: Layout) -> WhichColumns:
+    """Returns the error for a flag that cannot be followed. It offers no guess at the columns."""
+    return WhichColumns(cause, field, replace(layout, places={}))
+
+
+def _assign_by_shape(layout: Layout, body: Sequence[Row], named: Collection[str]) -> None:
+    """Reads a table with no header, if it has one column or is shaped like multiple choice."""
+    if not named and len(layout.filled) == 1:
+        layout.places["prompt"] = list(layout.filled)
     elif is_multiple_choice(body[:HEADER_WITHIN]):
-        for field, place in (("prompt", int(_holds_numbering(body, 0))), ("expected", last)):
-            if field not in asked and place in layout.free:
-                found[field] = [place]
-        first = found.get("prompt", [last])[0]
-        found["lettered"] = [place for place in layout.free if first < place < last]
+        first = 1 if _holds_row_numbers(body, 0) else 0
+        last = len(layout.top.cells) - 1
+        for field, place in (("prompt", first), ("expected", last)):
+            if field not in named and place in layout.unused:
+                layout.places[field] = [place]
+        question = layout.places["prompt"][0] if "prompt" in layout.places else last
+        layout.places["lettered"] = [place for place in layout.unused if question < place < last]
 
 
-def _take_by_header(layout: Layout, body: Sequence[Row], asked: Collection[str]) -> list[str]:
-    """Gives the fields that several columns could hold."""
-    found, doubled = layout.places, []
-    meanings = {place: _meaning(layout, body, place) for place in layout.free}
-    keys = {
-        key_of(layout.top.cells[place]): place for place in layout.free if place in layout.filled
+def _assign_option_columns(layout: Layout) -> None:
+    """Finds columns that are headed A and B, option_a and option_b, or choice0 and choice1."""
+    place_by_label = {}
+    for place in layout.unused:
+        match = _OPTION_HEADER.fullmatch(key_of(layout.top.cells[place]))
+        if match:
+            place_by_label[match["letter"] or match["number"]] = place
+    for sequence in (ascii_lowercase, map(str, count(0)), map(str, count(1))):
+        labels = list(takewhile(lambda label: label in place_by_label, sequence))
+        if len(labels) > 1:
+            layout.places["lettered"] = [place_by_label[label] for label in labels]
+            return
+
+
+def _assign_expected_fields(layout: Layout) -> None:
+    """Finds columns such as `expected category`, unless one column is the whole answer."""
+    meanings = {place: meaning_of(layout.top.cells[place]) for place in layout.unused}
+    places = [
+        place
+        for place, meaning in meanings.items()
+        if meaning is None and EXPECTED_FIELD.match(layout.top.cell(place))
+    ]
+    if places and ("expected", USUAL) not in meanings.values():
+        layout.places["expected"] = places
+
+
+def _assign_by_header(layout: Layout, body: Sequence[Row], settled: Collection[str]) -> list[str]:
+    """Gives each field that is not settled its likeliest column, going by the header's names.
+
+    Returns the fields for which several columns are equally likely.
+    """
+    meanings = {place: _meaning_of_column(layout, body, place) for place in layout.unused}
+    filled_by_key = {
+        key_of(layout.top.cells[place]): place for place in layout.unused if place in layout.filled
     }
-    for field in (field for field in NAMES if field not in (*asked, "aside")):
-        first, second = ([p for p in layout.free if meanings[p] == (field, r)] for r in (0, 1))
-        full_first, full_second = ([p for p in ps if p in layout.filled] for ps in (first, second))
-        if field == "prompt":  # An instruction is the question, and its input goes with it.
-            if not first and len(full_second) == 2 and {*full_second} <= {*map(keys.get, _TASK)}:
-                full_second = [keys[name] for name in _TASK if name in keys][:1]
-            first += [] if first or second else [keys[name] for name in _TEXT if name in keys]
-        elif field == "passage":
-            full_second += [keys[name] for name in _TASK if keys.get(name) in layout.free][:1]
-        elif field == "expected" and keys.get("label") in layout.free and first:
-            first = [keys["label"]]  # Some sets have both, and fill one.
-        if places := full_first or first or full_second or second:
-            found[field] = places[:1]
-            rivals = [p for p in places[1:] if not _never_differ(body, places[0], p)]
-            doubled += [field] if rivals and field in FIELDS else []
-    _take_companions(layout, body)
-    return doubled
+    unclear_fields = []
+    for field in NAMES_BY_FIELD:
+        if field in settled or field == "aside":
+            continue
+        candidates = _candidates_for(field, layout, meanings, filled_by_key)
+        if not candidates:
+            continue
+        chosen, *rivals = candidates
+        layout.places[field] = [chosen]
+        if field in FIELDS and any(_ever_differ(body, chosen, rival) for rival in rivals):
+            unclear_fields.append(field)
+    return unclear_fields
 
 
-def _take_companions(layout: Layout, body: Sequence[Row]) -> None:
-    """Further columns for the question or its answer."""
-    found = layout.places
-    for place in layout.free:
+def _candidates_for(
+    field: str,
+    layout: Layout,
+    meanings: Mapping[int, ColumnMeaning | None],
+    filled_by_key: Mapping[str, int],
+) -> list[int]:
+    """Returns the unused columns that are likeliest to hold a field.
+
+    A usual name goes before a fallback name, and then a filled column before an empty one.
+    """
+
+    def filled_columns_headed(*keys: str) -> list[int]:
+        return [filled_by_key[key] for key in keys if key in filled_by_key]
+
+    unused = layout.unused
+    usual = [place for place in unused if meanings[place] == (field, USUAL)]
+    fallback = [place for place in unused if meanings[place] == (field, FALLBACK)]
+    filled_usual = [place for place in usual if place in layout.filled]
+    filled_fallback = [place for place in fallback if place in layout.filled]
+    instruction_and_input = filled_columns_headed(*_INSTRUCTION_AND_INPUT)
+
+    if field == "prompt" and not usual:
+        if not fallback:
+            return filled_columns_headed(*_TEXT_HEADERS)
+        if len(filled_fallback) == 2 and set(filled_fallback) <= set(instruction_and_input):
+            return instruction_and_input[:1]
+    elif field == "passage":
+        filled_fallback += [place for place in instruction_and_input if place in unused][:1]
+    elif field == "expected" and usual and filled_by_key.get("label") in unused:
+        # Some sets have both an "answer" and a "label", and fill only one.
+        return filled_usual or [filled_by_key["label"]]
+    return filled_usual or usual or filled_fallback or fallback
+
+
+def _assign_further_columns(layout: Layout, body: Sequence[Row]) -> None:
+    """Adds the columns that belong with the question's or the expected answer's first one."""
+    expected_name = layout.name_of("expected")
+    for place in layout.unused:
         name = layout.top.cells[place]
-        if promptfoo.HEADER.fullmatch(name):
-            if promptfoo.HEADER.fullmatch(layout.name_of("expected")):
-                found["expected"].append(place)
-        elif key_of(name) == "bestanswer" and key_of(layout.name_of("expected")) in ALTERNATIVES:
-            found["best"] = [place]
-        elif (meaning_of(name) or ("",))[0] == "prompt" and "prompt" in found:
-            found["prompt"] += [place] if _never_differ(body, found["prompt"][0], place) else []
+        if promptfoo.is_header(name):
+            if promptfoo.is_header(expected_name):
+                layout.places["expected"].append(place)
+        elif key_of(name) == "bestanswer" and key_of(expected_name) in ALTERNATIVES_HEADERS:
+            layout.places["best"] = [place]  # As TruthfulQA has it.
+        elif field_of(name) == "prompt" and "prompt" in layout.places:
+            question_places = layout.places["prompt"]
+            if not _ever_differ(body, question_places[0], place):
+                question_places.append(place)
 
 
-def _meaning(layout: Layout, body: Sequence[Row], place: int) -> tuple[str, int] | None:
-    meaning = meaning_of(name := layout.top.cells[place])
-    if promptfoo.HEADER.fullmatch(name):
-        is_first = not any(map(promptfoo.HEADER.fullmatch, layout.top.cells[:place]))
-        return ("expected", 0) if is_first else ("aside", 0)
-    if meaning == ("category", 1) and _holds_checks(body, place):  # Headed "type".
-        return "check", 1
-    if (
-        meaning
-        and meaning[0] == "prompt"
-        and len(layout.filled) > 2
-        and _holds_numbering(body, place)
-    ):
-        return "aside", 0
+def _meaning_of_column(layout: Layout, body: Sequence[Row], place: int) -> ColumnMeaning | None:
+    """Returns what a column's name means, unless its cells show that it holds something else."""
+    name = layout.top.cells[place]
+    if promptfoo.is_header(name):
+        is_first = not any(promptfoo.is_header(earlier) for earlier in layout.top.cells[:place])
+        return ColumnMeaning("expected" if is_first else "aside", USUAL)
+    meaning = meaning_of(name)
+    if meaning == ("category", FALLBACK) and _holds_checks(body, place):  # Such as "type".
+        return ColumnMeaning("check", FALLBACK)
+    if field_of(name) == "prompt" and len(layout.filled) > 2 and _holds_row_numbers(body, place):
+        return ColumnMeaning("aside", USUAL)
     return meaning
 
 
-def _never_differ(body: Sequence[Row], one: int, other: int) -> bool:
-    """Whether they are copies, or each row fills only one of them."""
-    return all(len({row.cell(one), row.cell(other)} - {""}) < 2 for row in body)
+def _ever_differ(body: Sequence[Row], place: int, other_place: int) -> bool:
+    """Returns whether any row fills both columns, and with different texts."""
+    pairs = ((row.cell(place), row.cell(other_place)) for row in body)
+    return any(cell and other_cell and cell != other_cell for cell, other_cell in pairs)
 
 
-def _is_named(names: Sequence[str], place: int) -> bool:
-    """Left of the header's names there are only row numbers."""
-    return any(map(key_of, names[: place + 1]))
-
-
-def _named(name: str, field: str, layout: Layout) -> int | None:
-    names = layout.top.cells if layout.has_header else []
-    same = [place for place, cell in enumerate(names) if key_of(cell) == key_of(name) != ""]
-    if len(same) == 1:
-        return same[0]
-    if name.casefold() in (NONE, ""):
-        return None
-    if not same and 0 < place_of(name) <= len(layout.top.cells):
-        return place_of(name) - 1
-    unclear = msg("“{name}” does not name one column.", name=name[:60])
-    raise WhichColumns(unclear, field, replace(layout, places={}))
-
-
-def _option_columns(names: Sequence[str], free: Sequence[int]) -> list[int]:
-    """Headed A and B, option_a and option_b, or choice0 and choice1."""
-    found = (_OPTION.fullmatch(key_of(names[p])) if p < len(names) else None for p in free)
-    places = {label[1] or label[2]: p for p, label in zip(free, found, strict=True) if label}
-    for labels in (ascii_lowercase, map(str, count(0)), map(str, count(1))):
-        if len(run := list(takewhile(places.__contains__, labels))) > 1:
-            return [places[label] for label in run]
-    return []
-
-
-def _holds_numbering(body: Sequence[Row], place: int) -> bool:
-    """1, 2, 3 or Q1, Q2, Q3."""
+def _holds_row_numbers(body: Sequence[Row], place: int) -> bool:
+    """Returns whether a column counts its rows, as 0, 1, 2 or Q1, Q2, Q3 do."""
     cells = [row.cell(place).lstrip("Qq#").rstrip(".") for row in body[:HEADER_WITHIN]]
-    return any(cells == [str(first + n) for n in range(len(cells))] for first in (0, 1))
+    return any(
+        cells == [str(number) for number in range(first, first + len(cells))] for first in (0, 1)
+    )
 
 
 def _holds_checks(body: Sequence[Row], place: int) -> bool:
-    cells = {cell for row in body for cell in row.cells[place : place + 1] if cell.strip()}
-    return all(map(standard_form, cells))
+    """Returns whether every filled cell of a column is the name of a check."""
+    cells = {row.cells[place] for row in body if row.cell(place)}
+    return all(standard_form(cell) for cell in cells)

@@ -6,63 +6,81 @@ from typing import NamedTuple
 from common.errors import UserError
 from scoring.structures import parsed
 
-Turns = tuple[tuple[str, str], ...]
+Turns = tuple[tuple[str, str], ...]  # The role and the text of each.
 
-_ROLES = {
-    **dict.fromkeys(("system", "developer"), "system"),
-    **dict.fromkeys(("user", "human", "example_user"), "user"),
-    **dict.fromkeys(
-        ("assistant", "gpt", "chatgpt", "bot", "model", "example_assistant"), "assistant"
-    ),
+_ROLE_BY_NAME = {
+    "system": "system",
+    "developer": "system",
+    "user": "user",
+    "human": "user",
+    "example_user": "user",
+    "assistant": "assistant",
+    "gpt": "assistant",
+    "chatgpt": "assistant",
+    "bot": "assistant",
+    "model": "assistant",
+    "example_assistant": "assistant",
 }
 
 
-class Conversation(NamedTuple):
+class ChatQuestion(NamedTuple):
+    """A list of messages, split at the user's last one."""
+
     system_prompt: str
     earlier_turns: Turns
     prompt: str
-    reply: str  # That the file has to it.
+    reply: str  # The message after the prompt, which is empty if the file has none.
 
 
 def are_messages(value: object) -> bool:
-    keys = ({"role", "content"}, {"from", "value"})
-    first = value[0] if isinstance(value, list) and value else None
-    return isinstance(first, dict) and any(pair <= first.keys() for pair in keys)
+    """Returns whether a value is a list of chat messages, judging by its first item."""
+    if not (isinstance(value, list) and value and isinstance(value[0], dict)):
+        return False
+    keys = value[0].keys()
+    return {"role", "content"} <= keys or {"from", "value"} <= keys
 
 
 def turns_in(cell: str) -> Turns | None:
+    """Returns the turns in a cell, or None if it holds no list of messages."""
     messages = parsed(cell)
-    return tuple(map(_turn, messages)) if are_messages(messages) else None
+    return tuple(map(_role_and_text, messages)) if are_messages(messages) else None
 
 
 def turns_text(turns: Turns) -> str:
-    """For a cell."""
+    """Writes turns as a cell that `turns_in` reads. With no turns, the cell is empty."""
     messages = [{"role": role, "content": text} for role, text in turns]
     return json.dumps(messages, ensure_ascii=False) if turns else ""
 
 
-def conversation_in(cell: str) -> Conversation | None:
-    if not (every := turns_in(cell)):
+def chat_question_in(cell: str) -> ChatQuestion | None:
+    """Returns the question that a cell's messages ask, or None if it holds no messages."""
+    all_turns = turns_in(cell)
+    if not all_turns:
         return None
-    system = "\n\n".join(text for role, text in every if role == "system")
-    turns = tuple(turn for turn in every if turn[0] != "system")
-    asked = [place for place, (role, _) in enumerate(turns) if role == "user"]
-    if not asked:  # Some sets put the whole task into the system message.
-        return Conversation("", (), system, turns[0][1] if turns else "")
-    (_, prompt), *replies = turns[asked[-1] :]
-    return Conversation(system, turns[: asked[-1]], prompt, replies[0][1] if replies else "")
+    system_prompt = "\n\n".join(text for role, text in all_turns if role == "system")
+    turns = tuple((role, text) for role, text in all_turns if role != "system")
+    texts = [text for _, text in turns]
+    from_user = [index for index, (role, _) in enumerate(turns) if role == "user"]
+    if not from_user:  # Some sets put the whole task into the system message.
+        return ChatQuestion("", (), prompt=system_prompt, reply=texts[0] if texts else "")
+    last = from_user[-1]
+    prompt, *replies = texts[last:]
+    return ChatQuestion(system_prompt, turns[:last], prompt, replies[0] if replies else "")
 
 
-def _turn(message: object) -> tuple[str, str]:
-    given = message if isinstance(message, dict) else {}
-    role, content = given.get("role", given.get("from")), given.get("content", given.get("value"))
-    if given.get("name") in ("example_user", "example_assistant"):
-        role = given["name"]
+def _role_and_text(message: object) -> tuple[str, str]:
+    """Reads one message, and raises a `UserError` for a picture or a tool's message."""
+    values = message if isinstance(message, dict) else {}
+    speaker = values.get("role", values.get("from"))
+    if values.get("name") in ("example_user", "example_assistant"):  # As OpenAI's evals have them.
+        speaker = values["name"]
+    role = _ROLE_BY_NAME.get(str(speaker).lower())
+    content = values.get("content", values.get("value"))
     parts = content if isinstance(content, list) else [content]
-    parts = [part.get("text") if isinstance(part, dict) else part for part in parts]
-    if str(role).lower() not in _ROLES or not all(isinstance(part, str) for part in parts):
+    texts = [part.get("text") if isinstance(part, dict) else part for part in parts]
+    if role is None or not all(isinstance(text, str) for text in texts):
         raise UserError(
             "A message is not text from the system, the user or the assistant. "
             "Remove pictures and tool calls."
         )
-    return _ROLES[str(role).lower()], "\n".join(map(str, parts)).strip()
+    return role, "\n".join(map(str, texts)).strip()

@@ -4,15 +4,20 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from common.errors import UserError
 from files.questions.cases import HEADER_WITHIN, MAX_COLUMNS, Row
 from scoring.options import LETTERS, options_in
 
-NONE = "none"
+NONE = "none"  # As a flag's value, this says that there is no such column or row.
+# The fields whose columns the user can name.
 FIELDS = ("prompt", "expected", "passage", "check", "system_prompt", "category")
-# The second names of each count only where there is none of the first.
-NAMES = {
+
+# A name's rank. A fallback name counts only where no column has a usual one.
+USUAL, FALLBACK = 0, 1
+# Each field's usual names, and then its fallback names, as `key_of` gives them.
+NAMES_BY_FIELD = {
     "prompt": (
         "prompt question userprompt questiontext 问题 問題 题目 題目 提示词 提问 题干 问题内容",
         "q input query instruction problem user message conversation stem 输入 问 指令 提示",
@@ -41,110 +46,175 @@ NAMES = {
     "tolerance": ("tolerance 容差 误差 允许误差", ""),
     "options": ("option choice answerchoice ending 选项", ""),
     "earlier_turns": ("earlierturns", ""),
+    # Columns that are known to be of no use to a case.
     "aside": (
         "id idx no nr number index row note comment remark source author date difficulty "
         "序号 编号 题号 备注 说明 来源 作者 日期 难度",
         "",
     ),
 }
+# The header of one field of an expected object, such as "expected order" or 期望的类别.
 EXPECTED_FIELD = re.compile(r"(?i)(?:expected[\s_:.-]+|(?:期望|预期)[\s_:：的]*)(?P<field>\w.*)")
+
+# A header such as "Question #" or "Q no.", whose column has numbers and no questions.
+_QUESTION_NUMBER = re.compile(
+    r"(?i)(?:q|question|prompt|problem|问题|题目)[\s_(-]*(?:#|№|no|nr|num|number|id|编号|序号)\W*"
+)
+# What begins a remark or a translation, as in "Answer (optional)" or "问题/Question".
+_REMARK_START = re.compile(r"[(（\[/\n]")
+# Up to two words, with no digits.
 _SHORT_NAME = re.compile(r"\s*(?:[^\W\d]{1,20}(?:[ -][^\W\d]{1,20})?\.?)?\s*")
-_MEANINGS = {
-    name: (field, rank)
-    for field, ranks in NAMES.items()
-    for rank, names in enumerate(ranks)
-    for name in names.split()
+_QUESTION_MARKS = ("?", "？")
+_TOO_LONG_FOR_A_NAME = 200  # Characters.
+
+
+class ColumnMeaning(NamedTuple):
+    """The field that a column's name stands for, and how surely."""
+
+    field: str
+    rank: int  # USUAL or FALLBACK.
+
+
+_MEANING_BY_KEY = {
+    key: ColumnMeaning(field, rank)
+    for field, names_by_rank in NAMES_BY_FIELD.items()
+    for rank, names in enumerate(names_by_rank)
+    for key in names.split()
 }
 
 
-_NUMBERING = re.compile(
-    r"(?i)(?:q|question|prompt|problem|问题|题目)[\s_(-]*(?:#|№|no|nr|num|number|id|编号|序号)\W*"
-)
-
-
-def known_names(row: Row, columns: Mapping[str, str]) -> int:
-    """How much it looks like a header."""
-    cells = [cell for cell in row.cells if len(cell) < 200]
-    asked = {
-        key_of(name) for field, name in columns.items() if field in FIELDS and not place_of(name)
-    }
-    meant = [meaning for cell in cells if (meaning := meaning_of(cell)) and meaning[0] in FIELDS]
-    fields = {field for field, _ in meant}
-    if "prompt" in fields and any(EXPECTED_FIELD.fullmatch(cell.strip()) for cell in cells):
-        fields.add("expected")
-    if len(fields) == 1 and not _is_telling(row, *min(meant, key=lambda meaning: meaning[1])):
-        fields.clear()
-    return len(fields) + 2 * len((asked - {NONE, ""}) & set(map(key_of, cells)))
-
-
-def _is_telling(row: Row, field: str, rank: int) -> bool:
-    """Whether one known name makes a header. An answer of "A" or "system" does not."""
-    if field == "prompt":
-        return rank == 0 or row.number == 1
-    return (field, rank) == ("expected", 0) and sum(map(bool, row.cells)) > 1
-
-
-def standard_name(name: str) -> str:
-    """One for all the spellings of a field."""
-    field, rank = meaning_of(name) or ("", 1)
-    return field if field in FIELDS and rank == 0 else name
-
-
-def find_header(rows: Sequence[Row], columns: Mapping[str, str]) -> Row | None:
-    if (number := columns.get("header")) is not None:
-        found = next((row for row in rows if str(row.number) == number.strip()), None)
-        if not found and number.strip() not in ("0", NONE):
-            raise UserError("Row {row} is empty, so it is not the header.", row=number[:20])
-        return found
-    if is_multiple_choice(rows[:HEADER_WITHIN]):
-        return None
-    best, most, below_data = None, 0, False
-    for row in rows[:HEADER_WITHIN]:
-        # Below what may be a question, one telling word is more likely to be a question too.
-        if (count := known_names(row, columns)) > max(most, below_data):
-            best, most = row, count
-        below_data |= any(cell.rstrip().endswith(("?", "？")) for cell in row.cells)
-    is_picked = best is None and "prompt" in columns
-    return rows[0] if is_picked and is_unknown_header(rows[:HEADER_WITHIN]) else best
-
-
-def is_unknown_header(rows: Sequence[Row]) -> bool:
-    """Whether the first row is a word or two over each column, and unlike the questions below."""
-    if len(rows) < 2 or not all(map(_SHORT_NAME.fullmatch, rows[0].cells)):
-        return False
-    longest = [max(row.cells, key=len).strip() for row in rows]
-    unlike = [text.endswith(("?", "？")) or len(text) > 2 * len(longest[0]) for text in longest[1:]]
-    return 2 * sum(unlike) > len(unlike)
-
-
-def is_multiple_choice(rows: Sequence[Row]) -> bool:
-    """Whether each row is a question, three or more options and a letter, as in MMLU."""
-    width = len(rows[0].cells) if rows else 0
-    if not 5 <= width <= len(LETTERS) + 2 or meaning_of(rows[0].cells[0]):
-        return False
-    letters = set(LETTERS[: width - 2])
-    shaped = all(len(row.cells) == width and row.cell(width - 1) in letters for row in rows)
-    is_header = ("prompt", 0) in map(meaning_of, rows[0].cells)
-    return shaped and not is_header and not all(any(map(options_in, row.cells)) for row in rows)
-
-
-def place_of(name: str) -> int:
-    """Of a number or a spreadsheet's letter, from 1. Otherwise 0."""
-    if re.fullmatch("[A-Za-z]", name):
-        return ord(name.upper()) - ord("A") + 1
-    return int(name) if re.fullmatch("[0-9]{1,3}", name) and int(name) <= MAX_COLUMNS else 0
-
-
 def key_of(name: str) -> str:
+    """Returns the form in which names are compared: `Expected_Answer` is "expectedanswer"."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 @lru_cache(maxsize=1024)
-def meaning_of(name: str) -> tuple[str, int] | None:
-    """Also of `Questions`, `Answer (optional)` and `问题/Question`."""
-    if _NUMBERING.fullmatch(name.strip()):
-        return "aside", 0
-    for key in map(key_of, (name, re.split(r"[(（\[/\n]", name.strip())[0])):
-        if meaning := _MEANINGS.get(key) or (len(key) > 3 and _MEANINGS.get(key.removesuffix("s"))):
-            return meaning
+def meaning_of(name: str) -> ColumnMeaning | None:
+    """Returns what a column's name means, even in the plural or with a remark after it."""
+    if _QUESTION_NUMBER.fullmatch(name.strip()):
+        return ColumnMeaning("aside", USUAL)
+    without_remark = _REMARK_START.split(name.strip())[0]
+    for key in (key_of(name), key_of(without_remark)):
+        if key in _MEANING_BY_KEY:
+            return _MEANING_BY_KEY[key]
+        singular = key.removesuffix("s")
+        if len(key) > 3 and singular in _MEANING_BY_KEY:  # "as" is no plural of "a".
+            return _MEANING_BY_KEY[singular]
     return None
+
+
+def field_of(name: str) -> str | None:
+    """Returns the field that a column's name stands for, or None if the name is not known."""
+    meaning = meaning_of(name)
+    return meaning.field if meaning else None
+
+
+def standard_name(name: str) -> str:
+    """Returns the field for any of its usual names, and any other name as it is."""
+    meaning = meaning_of(name)
+    if meaning and meaning.field in FIELDS and meaning.rank == USUAL:
+        return meaning.field
+    return name
+
+
+def column_number(name: str) -> int | None:
+    """Returns the number, from 1, of the column that is called `2` or `B`, or else None."""
+    if re.fullmatch("[A-Za-z]", name):
+        return ord(name.upper()) - ord("A") + 1
+    if re.fullmatch("[0-9]{1,3}", name) and 1 <= int(name) <= MAX_COLUMNS:
+        return int(name)
+    return None
+
+
+def find_header(rows: Sequence[Row], flags: Mapping[str, str]) -> Row | None:
+    """Returns the row that the user has named as the header, or else the likeliest, if any."""
+    if "header" in flags:
+        return _row_numbered(flags["header"], rows)
+    first_rows = rows[:HEADER_WITHIN]
+    if is_multiple_choice(first_rows):
+        return None
+    header, score_to_beat = None, 0
+    for row in first_rows:
+        score = header_score(row, flags)
+        if score > score_to_beat:
+            header, score_to_beat = row, score
+        # Below what may be a question, a row with one known word is likely a question too.
+        if any(cell.rstrip().endswith(_QUESTION_MARKS) for cell in row.cells):
+            score_to_beat = max(score_to_beat, 1)
+    if header is None and "prompt" in flags and starts_with_unknown_header(first_rows):
+        return rows[0]
+    return header
+
+
+def _row_numbered(number: str, rows: Sequence[Row]) -> Row | None:
+    """Returns the row with that number, or None where the user says that there is no header."""
+    for row in rows:
+        if str(row.number) == number.strip():
+            return row
+    if number.strip() in ("0", NONE):
+        return None
+    raise UserError("Row {row} is empty, so it is not the header.", row=number[:20])
+
+
+def header_score(row: Row, flags: Mapping[str, str]) -> int:
+    """Returns how much a row looks like a header.
+
+    It gets 1 for each field that it names, and 2 for each name that the user has given.
+    """
+    cells = [cell for cell in row.cells if len(cell) < _TOO_LONG_FOR_A_NAME]
+    meanings = [
+        meaning for meaning in map(meaning_of, cells) if meaning and meaning.field in FIELDS
+    ]
+    fields = {meaning.field for meaning in meanings}
+    if "prompt" in fields and any(EXPECTED_FIELD.fullmatch(cell.strip()) for cell in cells):
+        fields.add("expected")
+    if len(fields) == 1:
+        surest = min(meanings, key=lambda meaning: meaning.rank)
+        if not _is_enough_for_a_header(surest, row):
+            fields.clear()
+    given_names = {
+        key_of(name)
+        for field, name in flags.items()
+        if field in FIELDS and column_number(name) is None
+    }
+    given_names_in_row = (given_names - {NONE, ""}) & set(map(key_of, cells))
+    return len(fields) + 2 * len(given_names_in_row)
+
+
+def _is_enough_for_a_header(meaning: ColumnMeaning, row: Row) -> bool:
+    """Returns whether one known name makes its row a header. An answer "A" or "system" does not."""
+    if meaning.field == "prompt":
+        return meaning.rank == USUAL or row.number == 1
+    return meaning == ("expected", USUAL) and row.has_several_cells
+
+
+def starts_with_unknown_header(rows: Sequence[Row]) -> bool:
+    """Returns whether the first row has a word or two in each cell, unlike most rows below it."""
+    if len(rows) < 2 or not all(_SHORT_NAME.fullmatch(cell) for cell in rows[0].cells):
+        return False
+    longest_name, *longest_cells = (max(row.cells, key=len).strip() for row in rows)
+    unlike_names = [
+        cell
+        for cell in longest_cells
+        if cell.endswith(_QUESTION_MARKS) or len(cell) > 2 * len(longest_name)
+    ]
+    return len(unlike_names) > len(longest_cells) / 2
+
+
+def is_multiple_choice(rows: Sequence[Row]) -> bool:
+    """Returns whether each row is a question, three or more options and a letter, as in MMLU."""
+    if not rows:
+        return False
+    first_cells = rows[0].cells
+    width = len(first_cells)
+    option_count = width - 2
+    if not 3 <= option_count <= len(LETTERS):
+        return False
+    names_the_question = any(meaning_of(cell) == ("prompt", USUAL) for cell in first_cells)
+    if names_the_question or meaning_of(first_cells[0]):
+        return False  # The first row is a header.
+    letters = set(LETTERS[:option_count])
+    if not all(len(row.cells) == width and row.cell(width - 1) in letters for row in rows):
+        return False
+    # Where every question lists its own options, the other columns hold something else.
+    return not all(any(options_in(cell) for cell in row.cells) for row in rows)

@@ -8,6 +8,7 @@ from common.i18n import Message, joined, msg
 from files.questions.cases import Row
 from files.questions.headers import EXPECTED_FIELD, key_of
 
+# What the user can say of a file's layout, and the command's flag for each.
 FLAGS = {
     "prompt": "--prompt-column",
     "expected": "--expected-column",
@@ -22,7 +23,7 @@ FLAGS = {
 
 
 class Ambiguous(UserError):
-    """The command names the flag, while the page asks."""
+    """A file can be read in several ways. The command names the flag to use, and the page asks."""
 
     def __init__(self, cause: Message, remedy: Message) -> None:
         super().__init__(joined(cause, remedy))
@@ -30,12 +31,16 @@ class Ambiguous(UserError):
 
 
 class WhichSheet(Ambiguous):
+    """It is not clear which sheet of a workbook has the questions."""
+
     def __init__(self, cause: Message, sheets: Sequence[str]) -> None:
-        super().__init__(cause, msg("Name one with --sheet: {names}.", names=_listed(sheets)))
+        super().__init__(cause, msg("Name one with --sheet: {names}.", names=_quoted(sheets)))
         self.sheets = sheets
 
 
 class WhichNumbering(Ambiguous):
+    """It is not clear which option an answer means by its number."""
+
     def __init__(self, cause: Message) -> None:
         remedy = msg(
             "Give the first option's number with --first-option: 0, 1, "
@@ -46,55 +51,74 @@ class WhichNumbering(Ambiguous):
 
 @dataclass
 class Layout:
-    top: Row  # The header, or else the first row.
+    """Which columns of a table hold which fields."""
+
+    top: Row  # The header, or else the first row. It has a cell for every column.
     has_header: bool
-    filled: set[int]
-    # By field. `lettered` has a column for each option, and `best` a further right answer.
+    filled: set[int]  # The places of the columns that have anything in them below the header.
+    # The places of each field's columns. Besides the fields of `headers.NAMES_BY_FIELD`, `lettered`
+    # has a column for each option, and `best` has a further right answer.
     places: dict[str, list[int]]
-    seems_headed: bool = False  # By names that are not known.
+    seems_headed: bool = False  # The first row looks like a header, with names that are not known.
+
+    def name_at(self, place: int) -> str:
+        """Returns a column's name, which is empty in a table with no header."""
+        return self.top.cell(place) if self.has_header else ""
 
     def name_of(self, field: str) -> str:
-        return (
-            self.top.cell(self.places[field][0]) if self.has_header and field in self.places else ""
-        )
+        """Returns the name of a field's first column, which is empty if it has none."""
+        if not self.has_header or field not in self.places:
+            return ""
+        return self.top.cell(self.places[field][0])
 
     @property
-    def expected_fields(self) -> list[str]:
-        """Their names, where several columns hold the expected answer."""
-        names = [self.top.cell(place) for place in self.places.get("expected", ())]
-        if not (self.has_header and names[1:]) or names[0].startswith("__expected"):
-            return []
-        return [found["field"] if (found := EXPECTED_FIELD.fullmatch(n)) else n for n in names]
-
-    @property
-    def for_instructions(self) -> list[tuple[str, int | None]]:
-        """The columns that instructions may name. The question's has no place."""
-        not_offered = ("expected", "best", "check", "tolerance", "earlier_turns")
-        hidden = {place for field in not_offered for place in self.places.get(field, ())}
-        named = (p for p in sorted(self.filled - hidden) if self.has_header and self.top.cell(p))
-        found = [(self.top.cell(p), None if p in self.places["prompt"] else p) for p in named]
-        return [] if found in ([("question", None)], [("prompt", None)]) else found
-
-    @property
-    def free(self) -> list[int]:
+    def unused(self) -> list[int]:
+        """The places of the columns that hold no field."""
         used = {place for places in self.places.values() for place in places}
         return [place for place in range(len(self.top.cells)) if place not in used]
 
-    def left_out(self, used: Iterable[str] = ()) -> Message | None:
-        """`used` are the names that instructions ask for."""
-        taken = set(map(key_of, used)) - {""}
-        names = [
-            _listed([self.top.cell(place)])
-            if self.has_header and self.top.cell(place)
-            else str(place + 1)
-            for place in self.free
-            if place in self.filled and key_of(self.top.cell(place)) not in taken
+    @property
+    def expected_fields(self) -> list[str]:
+        """The names of the expected object's fields, where it is spread over several columns."""
+        headers = [self.top.cell(place) for place in self.places.get("expected", ())]
+        if not self.has_header or len(headers) < 2 or headers[0].startswith("__expected"):
+            return []
+        names = []
+        for header in headers:
+            prefixed = EXPECTED_FIELD.fullmatch(header)
+            names.append(prefixed["field"] if prefixed else header)
+        return names
+
+    @property
+    def for_instructions(self) -> list[tuple[str, int | None]]:
+        """The name and place of each column that instructions may use.
+
+        The question's own column has None for its place. Expected answers are never among them.
+        """
+        hidden_fields = ("expected", "best", "check", "tolerance", "earlier_turns")
+        hidden = {place for field in hidden_fields for place in self.places.get(field, ())}
+        columns = [
+            (self.name_at(place), None if place in self.places["prompt"] else place)
+            for place in sorted(self.filled - hidden)
+            if self.name_at(place)
         ]
+        if columns in ([("question", None)], [("prompt", None)]):
+            return []  # Instructions can always use these names for the question.
+        return columns
+
+    def left_out(self, used_by_instructions: Iterable[str] = ()) -> Message | None:
+        """Says which columns neither a field nor the instructions use, if there are any."""
+        used_keys = set(map(key_of, used_by_instructions)) - {""}
+        names = []
+        for place in self.unused:
+            if place in self.filled and key_of(self.top.cell(place)) not in used_keys:
+                name = self.name_at(place)
+                names.append(_quoted([name]) if name else str(place + 1))
         return msg("Columns left out: {names}.", names=", ".join(names)) if names else None
 
 
 class WhichColumns(Ambiguous):
-    """`layout` is the best guess."""
+    """It is not clear which column holds a field. `layout` is the best guess."""
 
     def __init__(self, cause: Message, field: str, layout: Layout) -> None:
         remedy = msg(
@@ -102,13 +126,14 @@ class WhichColumns(Ambiguous):
             "or as none. Row {row} has: {names}.",
             flag=FLAGS[field],
             row=layout.top.number,
-            names=_listed(layout.top.cells),
+            names=_quoted(layout.top.cells),
         )
         super().__init__(cause, remedy)
         self.layout = layout
 
 
 def title_of(field: str) -> Message:
+    """Returns what users see a field called."""
     return {
         "prompt": msg("Question"),
         "expected": msg("Expected answer"),
@@ -119,5 +144,7 @@ def title_of(field: str) -> Message:
     }[field]
 
 
-def _listed(names: Iterable[str]) -> str:
-    return ", ".join(f'"{" ".join(name.split())[:30]}"' for name in list(names)[:12])
+def _quoted(names: Iterable[str]) -> str:
+    """Quotes the first few names for a message, each on one line and cut short."""
+    short_names = [" ".join(name.split())[:30] for name in list(names)[:12]]
+    return ", ".join(f'"{name}"' for name in short_names)

@@ -10,71 +10,96 @@ from files.questions.layout import WhichNumbering
 from scoring.options import LETTERS, only_letters, options_in
 from scoring.structures import parsed, texts
 
-_NUMBERS = re.compile(r"\[?\d{1,2}(?:\.0)?(?:, ?\d{1,2})*\]?")
+_SEPARATORS = "\n|;；"  # The first of these that a cell has is the one between its options.
+_OPTION_NUMBERS = re.compile(r"\[?\d{1,2}(?:\.0)?(?:, ?\d{1,2})*\]?")  # 2, 2.0 or [0, 2]
+_WHOLE_NUMBER = re.compile(r"(?<!\.)\d+")  # Not the 0 in 2.0.
 
 
 def options_of(cell: str) -> list[str] | None:
-    """None for a text that is to follow the question as it is."""
-    given = parsed(cell)
-    if isinstance(given, dict):
-        by_label = all(len(str(label)) == 1 for label in given)
-        given = (
-            [given[label] for label in sorted(given, key=str)] if by_label else given.get("text")
+    """Returns the options in a cell, or None if it is a text to follow the question as it is."""
+    value = parsed(cell)
+    if isinstance(value, dict):
+        is_by_letter = all(len(str(key)) == 1 for key in value)  # {"A": "Bergen", "B": "Oslo"}
+        value = (
+            [value[key] for key in sorted(value, key=str)] if is_by_letter else value.get("text")
         )
-    if isinstance(given, list):
-        given = [item.get("text") if isinstance(item, dict) else item for item in given]
-        given = texts(["" if item is None else item for item in given])
+    if isinstance(value, list):
+        items = [item.get("text") if isinstance(item, dict) else item for item in value]
+        value = texts(["" if item is None else item for item in items])
     elif not options_in(cell):
-        mark = next((mark for mark in "\n|;；" if mark in cell), None)
-        inner = re.fullmatch(r"\[(.*)\]", cell)
-        given = texts(cell.split(mark) if mark else inner and inner[1].split(","))
-    return given if given is not None and len(given) != 1 else None
+        value = _split_options(cell)
+    return None if value is None or len(value) == 1 else value
 
 
-def lettered(options: Sequence[str]) -> str:
+def _split_options(cell: str) -> list[str] | None:
+    """Splits a text such as `Bergen | Oslo` or `[Bergen, Oslo]`, and returns None for others."""
+    for separator in _SEPARATORS:
+        if separator in cell:
+            return texts(cell.split(separator))
+    if cell.startswith("[") and cell.endswith("]"):
+        return texts(cell[1:-1].split(","))
+    return None
+
+
+def as_lettered_lines(options: Sequence[str]) -> str:
+    """Writes each option on a line such as `A. Bergen`. An empty one keeps its letter unused."""
     if any(options[len(LETTERS) :]):
         raise UserError(
             "A question can have {most} options at most. Remove some.", most=len(LETTERS)
         )
-    pairs = [(letter, text) for letter, text in zip(LETTERS, options, strict=False) if text]
-    bare = [
-        re.sub(rf"^[(（]?{letter}(?:[)）:：、．]|\.(?!\w\.))\s*", "", text)
-        for letter, text in pairs
-    ]
-    if all(text != without for (_, text), without in zip(pairs, bare, strict=True)):
-        pairs = [(letter, text) for (letter, _), text in zip(pairs, bare, strict=True)]
-    return "\n".join(f"{letter}. {text}" for letter, text in pairs)
+    by_letter = {letter: text for letter, text in zip(LETTERS, options, strict=False) if text}
+    without_letters = {letter: _without_letter(letter, text) for letter, text in by_letter.items()}
+    if all(without_letters[letter] != text for letter, text in by_letter.items()):
+        by_letter = without_letters  # Every option began with its own letter already.
+    return "\n".join(f"{letter}. {text}" for letter, text in by_letter.items())
 
 
-def first_number(rows: Sequence[tuple[Sequence[str], str]], given: str | None) -> int | None:
-    """What the first option is called by answers that are numbers. None where they are its text.
+def _without_letter(letter: str, option: str) -> str:
+    """Removes an opening such as "(A)", "A:" or "A.", but not the start of "A.D. 800"."""
+    return re.sub(rf"^[(（]?{letter}(?:[)）:：、．]|\.(?!\w\.))\s*", "", option)
 
-    Each row has its options and its answer.
+
+def first_option_number(rows: Sequence[tuple[Sequence[str], str]], flag: str | None) -> int | None:
+    """Returns whether answers count the options from 0 or from 1, or None if they do not count.
+
+    Each row is a question's options and its answer. Unless `flag` settles it, every way of reading
+    the answers that fits all the rows must give the same letters, or the user is asked.
     """
-    if given is not None:
-        if given.strip() not in ("0", "1", NONE):
-            raise WhichNumbering(msg("“{name}” is not 0, 1 or none.", name=given[:60]))
-        return None if given.strip() == NONE else int(given)
-    rows = [row for row in rows if row[0] and row[1] and not only_letters(row[1])]
-    if not rows or not all(_NUMBERS.fullmatch(answer) for _, answer in rows):
+    if flag is not None:
+        if flag.strip() not in ("0", "1", NONE):
+            raise WhichNumbering(msg("“{name}” is not 0, 1 or none.", name=flag[:60]))
+        return None if flag.strip() == NONE else int(flag)
+    rows = [
+        (options, answer)
+        for options, answer in rows
+        if options and answer and not only_letters(answer)
+    ]
+    if not rows or not all(_OPTION_NUMBERS.fullmatch(answer) for _, answer in rows):
         return None
-    readings = {
-        n: [letters_for(answer, options, n) for options, answer in rows] for n in (None, 0, 1)
-    }
-    sound = {first: letters for first, letters in readings.items() if all(letters)}
-    if len(set(map(tuple, sound.values()))) != 1:
+    fitting: dict[int | None, tuple[str, ...]] = {}
+    for first_number in (None, 0, 1):
+        letters = tuple(letters_for(answer, options, first_number) for options, answer in rows)
+        if all(letters):
+            fitting[first_number] = letters
+    if len(set(fitting.values())) != 1:
         raise WhichNumbering(
             msg("The answers are numbers, and it is not clear which option each one means.")
         )
-    return next(iter(sound))
+    return next(iter(fitting))
 
 
-def letters_for(answer: str, options: Sequence[str], first: int | None) -> str:
-    """Empty where the answer is no option."""
-    if first is None:
-        places = [options.index(answer)] if answer in options else []
+def letters_for(answer: str, options: Sequence[str], first_number: int | None) -> str:
+    """Returns the letters that an answer stands for, such as "A, C", or "" if it is no option.
+
+    With no `first_number`, the answer is taken as an option's own text.
+    """
+    if first_number is None:
+        indexes = [options.index(answer)] if answer in options else []
+    elif _OPTION_NUMBERS.fullmatch(answer):
+        indexes = [int(number) - first_number for number in _WHOLE_NUMBER.findall(answer)]
     else:
-        numbers = re.findall(r"(?<!\.)\d+", answer) if _NUMBERS.fullmatch(answer) else []
-        places = [int(number) - first for number in numbers]
-    sound = all(0 <= place < min(len(options), len(LETTERS)) and options[place] for place in places)
-    return ", ".join(LETTERS[place] for place in places) if sound else ""
+        indexes = []
+    count = min(len(options), len(LETTERS))
+    if not all(0 <= index < count and options[index] for index in indexes):
+        return ""
+    return ", ".join(LETTERS[index] for index in indexes)

@@ -6,103 +6,128 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from common.i18n import msg
-from files.questions.cases import MAX_COLUMNS, BadRow, Row, limited
+from files.questions.cases import MAX_COLUMNS, BadRow, Row, within_row_limit
 from files.questions.conversations import are_messages
-from files.questions.headers import meaning_of, standard_name
+from files.questions.headers import field_of, standard_name
 
-_LIST = re.compile(r"\s*+\[\s*+[{\]]")
+JsonObject = dict[str, Any]
+
+_OPENS_WITH_KEY = re.compile(r'\s*+(\[\s*+)?\{\s*+"[^"\n]*"\s*:')  # {"key": or [{"key":
+_OPENS_LIST = re.compile(r"\s*+\[\s*+[{\]]")  # [{ or []
+# What is skipped to reach the next object, in a list and in JSON Lines.
 _BETWEEN_ITEMS = re.compile(r"[\s,\[\]]*")
 _BETWEEN_LINES = re.compile(r"[\s,\ufeff]*")
 
 
-def is_json(suffix: str, text: str) -> bool:
-    opens_so = re.match(r'\s*+(\[\s*+)?\{\s*+"[^"\n]*"\s*:', text)
-    return suffix in (".jsonl", ".ndjson", ".json") or bool(opens_so)
-
-
-def json_rows(text: str) -> list[Row]:
-    return rows_of(_objects(text))
-
-
-def rows_of(numbered: Iterable[tuple[int, dict[str, Any]]]) -> list[Row]:
-    """The first row holds the keys."""
-    objects = limited(numbered)
-    keys = list(dict.fromkeys(key for _, found in objects for key in found))[:MAX_COLUMNS]
-    spellings: dict[str, list[str]] = {}
-    for key in keys:
-        spellings.setdefault(standard_name(key), []).append(key)
-    # "prompt" on one line and "question" on another are one column, unless a line has both.
-    columns = list(spellings.values())
-    if any(len(found.keys() & same) > 1 for same in columns if same[1:] for _, found in objects):
-        columns = [[key] for key in keys]
-    rows = [
-        Row(number, ["".join(_cell(found.get(key)) for key in same) for same in columns])
-        for number, found in objects
-    ]
-    return [Row(1, [same[0] for same in columns]), *rows] if rows else []
-
-
-class _AsWritten(float):
-    """So that 1.10 stays 1.10."""
+class _FloatWithText(float):
+    """A number that remembers how it was written, so that 1.10 stays 1.10."""
 
     def __init__(self, text: str) -> None:
         self.text = text
 
 
-def _objects(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    decoder = json.JSONDecoder(parse_float=_AsWritten, strict=False)
+def is_json(suffix: str, text: str) -> bool:
+    """Returns whether a file is JSON, by its name or by how its text opens."""
+    return suffix in (".jsonl", ".ndjson", ".json") or bool(_OPENS_WITH_KEY.match(text))
+
+
+def json_rows(text: str) -> list[Row]:
+    """Returns a JSON text as a table, whose first row holds the keys."""
+    return rows_of(_numbered_objects(text))
+
+
+def rows_of(numbered_objects: Iterable[tuple[int, JsonObject]]) -> list[Row]:
+    """Makes a row of each object, below a first row that holds the keys."""
+    numbered = within_row_limit(numbered_objects)
+    if not numbered:
+        return []
+    columns = _keys_by_column([values for _, values in numbered])
+    rows = [Row(1, [keys[0] for keys in columns])]
+    for number, values in numbered:
+        cells = ["".join(_as_cell(values.get(key)) for key in keys) for keys in columns]
+        rows.append(Row(number, cells))
+    return rows
+
+
+def _keys_by_column(objects: list[JsonObject]) -> list[list[str]]:
+    """Returns the keys that make up each column. No object has more than one of a column's keys.
+
+    "prompt" in one object and "question" in another are one column, unless an object has both.
+    """
+    all_keys = list(dict.fromkeys(key for values in objects for key in values))[:MAX_COLUMNS]
+    synonyms: dict[str, list[str]] = {}
+    for key in all_keys:
+        synonyms.setdefault(standard_name(key), []).append(key)
+    for keys in synonyms.values():
+        if len(keys) > 1 and any(len(values.keys() & keys) > 1 for values in objects):
+            return [[key] for key in all_keys]
+    return list(synonyms.values())
+
+
+def _numbered_objects(text: str) -> Iterator[tuple[int, JsonObject]]:
+    """Yields each question's object with its line, or with its number in a wrapped list."""
+    decoder = json.JSONDecoder(parse_float=_FloatWithText, strict=False)
+    between = _BETWEEN_ITEMS if _OPENS_LIST.match(text) else _BETWEEN_LINES
+    whole_text = (len(text) - len(text.lstrip()), len(text.rstrip()))
     line, start, end = 1, 0, 0
-    whole = len(text) - len(text.lstrip()), len(text.rstrip())
-    between = _BETWEEN_ITEMS if _LIST.match(text) else _BETWEEN_LINES
-    while (gap := between.match(text, end)) and gap.end() < len(text):
-        line, start = line + text.count("\n", start, gap.end()), gap.end()
+    while True:
+        gap = between.match(text, end)
+        if not gap or gap.end() == len(text):
+            return
+        line += text.count("\n", start, gap.end())
+        start = gap.end()
         try:
-            found, end = decoder.raw_decode(text, start)
+            value, end = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
             detail = getattr(error, "msg", type(error).__name__)
             fault = msg("It is not valid JSON ({detail}). Correct it.", detail=detail)
             raise BadRow(line, fault) from error
-        if not isinstance(found, dict | str):
+        if isinstance(value, str):
+            yield line, {"prompt": value}
+            continue
+        if not isinstance(value, dict):
             example = '{"prompt": "…", "expected": "…"}'
             raise BadRow(line, msg("Write each line like {example}.", example=example))
-        if isinstance(found, str):
-            yield line, {"prompt": found}
-        elif (start, end) == whole and (inner := wrapped_list(found)):
-            yield from enumerate(map(flattened, inner), 1)
+        questions = wrapped_list(value) if (start, end) == whole_text else None
+        if questions:
+            yield from enumerate(map(flattened, questions), 1)
         else:
-            yield line, flattened(found)
+            yield line, flattened(value)
 
 
-def wrapped_list(whole: dict[str, Any]) -> list[dict[str, Any]] | None:
-    """The list in a file such as {"name": "Capitals", "examples": [...]}."""
-    lists = [
-        value
-        for value in whole.values()
-        if isinstance(value, list) and value and all(isinstance(item, dict) for item in value)
-    ]
-    found = [one for one in lists if any(map(_is_prompt, one[0])) and not are_messages(one)]
-    return found[0] if len(found) == 1 else None
+def wrapped_list(root: JsonObject) -> list[JsonObject] | None:
+    """Returns the one list of questions in a file such as {"name": "…", "examples": […]}."""
+    lists = [value for value in root.values() if _is_list_of_questions(value)]
+    return lists[0] if len(lists) == 1 else None
 
 
-def _is_prompt(key: str) -> bool:
-    return (meaning_of(key) or ("",))[0] == "prompt"
+def _is_list_of_questions(value: object) -> bool:
+    if not (isinstance(value, list) and value and all(isinstance(item, dict) for item in value)):
+        return False
+    return any(field_of(key) == "prompt" for key in value[0]) and not are_messages(value)
 
 
-def flattened(found: dict[str, Any]) -> dict[str, Any]:
-    """A question may be an object, with its `stem` and its `choices`."""
-    for key, value in found.items():
-        if isinstance(value, dict) and _is_prompt(key) and {"choices", "options"} & value.keys():
-            stem = next((name for name in value if _is_prompt(name) or name == "text"), None)
-            if stem:
-                return {**found, key: value.pop(stem)} | {
-                    k: v for k, v in value.items() if k not in found
-                }
-    return found
+def flattened(values: JsonObject) -> JsonObject:
+    """Lifts out the parts of a question that is itself an object, with a stem and its choices.
+
+    So {"question": {"stem": "Why?", "choices": […]}} is {"question": "Why?", "choices": […]}.
+    """
+    for key, inner in values.items():
+        if not isinstance(inner, dict) or field_of(key) != "prompt":
+            continue
+        stem_keys = [name for name in inner if field_of(name) == "prompt" or name == "text"]
+        if stem_keys and ("choices" in inner or "options" in inner):
+            stem = inner.pop(stem_keys[0])
+            lifted = {name: value for name, value in inner.items() if name not in values}
+            return {**values, key: stem, **lifted}
+    return values
 
 
-def _cell(value: object) -> str:
-    if isinstance(value, _AsWritten):
+def _as_cell(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, _FloatWithText):
         return value.text
-    if value is None or isinstance(value, str):
-        return value or ""
+    if isinstance(value, str):
+        return value
     return json.dumps(value, ensure_ascii=False)

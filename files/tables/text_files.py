@@ -8,102 +8,152 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 
-from common.i18n import msg
-from files.questions.cases import HEADER_WITHIN, MAX_COLUMNS, BadRow, Row, limited, long_cell
-from files.questions.headers import find_header, is_multiple_choice, known_names
+from common.i18n import Message, msg
+from files.questions.cases import (
+    HEADER_WITHIN,
+    MAX_COLUMNS,
+    BadRow,
+    Row,
+    long_cell_fault,
+    within_row_limit,
+)
+from files.questions.headers import find_header, header_score, is_multiple_choice
 
-_DELIMITERS = "\t;,"  # The rarest in sentences wins a tie.
-_TYPED_DELIMITERS = "|，；"  # Believed only where they split a header.
-_DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+_DELIMITERS = "\t;,"  # The first wins a tie, so the rarest in sentences comes first.
+_HAND_TYPED_DELIMITERS = "|，；"  # These are believed only where they split a header.
+_UNUSED_DELIMITER = "\x1f"  # To split at this keeps each row whole.
+_TABLE_SUFFIXES = (".csv", ".tsv")
+_SAMPLE_LENGTH = 500_000  # Characters, from which the delimiter is guessed.
+
+# Excel's way to name the delimiter: a first line such as sep=;
+_DECLARED_DELIMITER = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+# Between tabs: a cell that is wholly in quotes, and one that only opens so, as "To be" is from?
 _QUOTED_CELL = re.compile(r'(?<![^\t\n])"(?:[^"]++|"")*+"(?![^\t\n])')
-_QUOTE_INSIDE_CELL = re.compile(r'(?:^|\t)"(?:[^"\t\n]|"")*+"[^\t\n]', re.MULTILINE)
+_PARTLY_QUOTED_CELL = re.compile(r'(?:^|\t)"(?:[^"\t\n]|"")*+"[^\t\n]', re.MULTILINE)
 
 
-def text_rows(suffix: str, text: str, columns: Mapping[str, str]) -> list[Row]:
-    delimiter = delimiter_in(suffix, text, columns)
-    if declared := _DECLARED.match(text):
-        text = text[declared.end() :]
-    if not delimiter:
-        return limited(_lines(text, quoted=suffix in (".csv", ".tsv")))
-    rows = limited(_split(text, delimiter))
-    if header := find_header(rows, columns):
-        for row in rows:
-            if row.number > header.number and "".join(row.cells[len(header.cells) :]).strip():
-                fault = msg(
-                    "It has more cells than the header. Put quotes round a cell with {mark} in it.",
-                    mark=json.dumps(delimiter, ensure_ascii=False),
-                )
-                raise BadRow(row.number, fault)
-    return rows
+def text_rows(suffix: str, text: str, flags: Mapping[str, str]) -> list[Row]:
+    """Returns a text's rows. If it has no delimiter, each line is a row with one cell."""
+    delimiter = delimiter_in(suffix, text, flags)
+    declaration = _DECLARED_DELIMITER.match(text)
+    if declaration:
+        text = text[declaration.end() :]
+    if delimiter:
+        rows = within_row_limit(_split(text, delimiter))
+        _refuse_rows_wider_than_header(rows, flags, delimiter)
+        return rows
+    if suffix in _TABLE_SUFFIXES:  # A spreadsheet quotes the cells of a single column too.
+        return within_row_limit(_split(text, _UNUSED_DELIMITER))
+    lines = enumerate(io.StringIO(text), 1)
+    return within_row_limit(Row(number, [line]) for number, line in lines if line.strip())
 
 
-def delimiter_in(suffix: str, text: str, columns: Mapping[str, str]) -> str | None:
-    """The one that gives the best header, else the one that splits most rows. None for lines."""
-    if declared := _DECLARED.match(text):
-        return declared[1]
-    tops = {mark: _top(text, mark) for mark in _DELIMITERS + _TYPED_DELIMITERS}
-    headers = {
-        mark: (known_names(header, columns), len(header.cells))
-        for mark, rows in tops.items()
-        if (header := find_header(rows, {k: v for k, v in columns.items() if k != "header"}))
+def delimiter_in(suffix: str, text: str, flags: Mapping[str, str]) -> str | None:
+    """Returns the delimiter between a text's cells, or None if it is plain lines.
+
+    That is the one it declares, else the one that gives the best header, else the one that splits
+    the most rows.
+    """
+    declaration = _DECLARED_DELIMITER.match(text)
+    if declaration:
+        return declaration[1]
+    samples = {
+        delimiter: _first_rows(text, delimiter)
+        for delimiter in _DELIMITERS + _HAND_TYPED_DELIMITERS
     }
-    if headers:
-        best = max(headers, key=headers.__getitem__)
-        names, width = headers[best]
-        is_table = suffix in (".csv", ".tsv") or best == "\t" or names > 1
-        if width == 1 or is_table:
-            return best if width > 1 else None
-    if is_multiple_choice(tops[","]):
+    # The header's row number would find a header whatever the delimiter, so it tells nothing.
+    other_flags = {name: value for name, value in flags.items() if name != "header"}
+    score_and_width = {}
+    for delimiter, rows in samples.items():
+        header = find_header(rows, other_flags)
+        if header:
+            score_and_width[delimiter] = (header_score(header, flags), len(header.cells))
+    if score_and_width:
+        best = max(score_and_width, key=lambda delimiter: score_and_width[delimiter])
+        score, width = score_and_width[best]
+        if width == 1:
+            return None
+        if suffix in _TABLE_SUFFIXES or best == "\t" or score > 1:
+            return best
+    if is_multiple_choice(samples[","]):
         return ","
-    # Sentences have commas too, so only a file that calls itself CSV is split at them.
-    marks = _DELIMITERS if suffix == ".csv" or columns else "\t"
-    split = {mark: sum(len(row.cells) > 1 for row in tops[mark]) for mark in marks}
-    best = max(marks, key=split.__getitem__)
-    return best if 2 * split[best] > len(tops[best]) - (suffix == ".csv") and split[best] else None
+    # Sentences have commas too, so they count only in a CSV file or where the user names columns.
+    candidates = _DELIMITERS if suffix == ".csv" or flags else "\t"
+    return _delimiter_of_most_rows({each: samples[each] for each in candidates}, suffix)
 
 
-def _top(text: str, delimiter: str) -> list[Row]:
+def _delimiter_of_most_rows(samples: Mapping[str, list[Row]], suffix: str) -> str | None:
+    """Returns the delimiter that splits over half of the rows. In a CSV file, half will do."""
+    rows_split = {
+        delimiter: len([row for row in rows if len(row.cells) > 1])
+        for delimiter, rows in samples.items()
+    }
+    best = max(rows_split, key=lambda delimiter: rows_split[delimiter])
+    if rows_split[best] == 0:
+        return None
+    share = rows_split[best] / len(samples[best])
+    is_enough = share >= 0.5 if suffix == ".csv" else share > 0.5
+    return best if is_enough else None
+
+
+def _refuse_rows_wider_than_header(
+    rows: list[Row], flags: Mapping[str, str], delimiter: str
+) -> None:
+    """Raises `BadRow` for such a row, as it usually has a delimiter in a cell with no quotes."""
+    header = find_header(rows, flags)
+    if header is None:
+        return
+    for row in rows:
+        extra_cells = row.cells[len(header.cells) :]
+        if row.number > header.number and "".join(extra_cells).strip():
+            fault = msg(
+                "It has more cells than the header. Put quotes round a cell with {mark} in it.",
+                mark=json.dumps(delimiter, ensure_ascii=False),
+            )
+            raise BadRow(row.number, fault)
+
+
+def _first_rows(text: str, delimiter: str) -> list[Row]:
+    """Returns the rows among which a header may be, as far as this delimiter can read them."""
     rows: list[Row] = []
     with suppress(BadRow):
-        rows.extend(islice(_split(text[:500_000], delimiter), HEADER_WITHIN))
+        for row in islice(_split(text[:_SAMPLE_LENGTH], delimiter), HEADER_WITHIN):
+            rows.append(row)
     return rows
 
 
 def _split(text: str, delimiter: str) -> Iterator[Row]:
-    literal = delimiter == "\t" and _has_no_quoting(text)
+    """Yields the rows of a delimited text that are not empty."""
+    quotes_are_text = delimiter == "\t" and _has_partly_quoted_cell(text)
     reader = csv.reader(
         io.StringIO(text),
         delimiter=delimiter,
-        quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
+        quoting=csv.QUOTE_NONE if quotes_are_text else csv.QUOTE_MINIMAL,
         skipinitialspace=True,
         strict=True,
     )
     number = 0
     try:
         for number, cells in enumerate(reader, 1):
-            ruled = delimiter == "|" and not "".join(cells).strip("-: ")  # As in Markdown.
-            if "".join(cells).strip() and not ruled:
+            content = "".join(cells)
+            is_markdown_rule = delimiter == "|" and not content.strip("-: ")  # |---|---|
+            if content.strip() and not is_markdown_rule:
                 yield Row(number, cells[:MAX_COLUMNS])
     except csv.Error as error:
-        fault = msg(
-            "A quote is not closed where its cell ends. "
-            'Close it, and write a quote inside a cell as "".'
-        )
-        raise BadRow(number + 1, long_cell() if _too_long(error, text) else fault) from error
+        raise BadRow(number + 1, _fault_behind(error, text)) from error
 
 
-def _has_no_quoting(text: str) -> bool:
-    """Many programs write tabs so, and then a quote is just a character."""
-    return bool(_QUOTE_INSIDE_CELL.search(_QUOTED_CELL.sub("", text)))
+def _has_partly_quoted_cell(text: str) -> bool:
+    """Returns whether a text with tabs was written with no quoting, as many programs write it."""
+    return bool(_PARTLY_QUOTED_CELL.search(_QUOTED_CELL.sub("", text)))
 
 
-def _too_long(error: csv.Error, text: str) -> bool:
-    return "field limit" in str(error) and text.count('"') % 2 == 0
-
-
-def _lines(text: str, quoted: bool) -> Iterator[Row]:
-    """A spreadsheet quotes the cells of a single column too."""
-    if quoted:
-        return _split(text, "\x1f")
-    lines = enumerate(io.StringIO(text), 1)
-    return (Row(number, [line]) for number, line in lines if line.strip())
+def _fault_behind(error: csv.Error, text: str) -> Message:
+    """Tells a cell that really is too long from one that runs on because a quote is open."""
+    quotes_are_paired = text.count('"') % 2 == 0
+    if "field limit" in str(error) and quotes_are_paired:
+        return long_cell_fault()
+    return msg(
+        "A quote is not closed where its cell ends. "
+        'Close it, and write a quote inside a cell as "".'
+    )

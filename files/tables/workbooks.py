@@ -5,8 +5,6 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import closing
-from datetime import datetime, time
-from decimal import ROUND_HALF_UP, Context, Decimal
 from itertools import islice
 from typing import Any
 from zipfile import ZipFile
@@ -17,23 +15,25 @@ from openpyxl.utils import range_boundaries
 from common.errors import UserError
 from common.i18n import msg
 from common.units import MB, size_text
-from files.questions.cases import HEADER_WITHIN, MAX_COLUMNS, BadRow, Row, limited
+from files.questions.cases import HEADER_WITHIN, MAX_COLUMNS, BadRow, Row, within_row_limit
 from files.questions.headers import find_header
 from files.questions.layout import WhichSheet
+from files.tables.cell_formats import as_excel_shows
 
 MAX_UNPACKED = 60 * MB
 LAST_ROW = 1_048_576  # Excel's.
 
-_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_MERGED_RANGE = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')  # B2:B5, in a sheet's XML.
 
-warnings.filterwarnings("ignore", module="openpyxl")  # Of styles and such, which are not read.
-
-
-class _Formula(str):
-    """A cell whose result is not read yet."""
+warnings.filterwarnings("ignore", module="openpyxl")  # It warns of styles, which are not read.
 
 
-def workbook_rows(content: bytes, columns: Mapping[str, str]) -> list[Row]:
+class _UnreadFormula(str):
+    """Stands in a row for a formula, until its result has been read."""
+
+
+def workbook_rows(content: bytes, flags: Mapping[str, str]) -> list[Row]:
+    """Returns the rows of the sheet that has the questions."""
     try:
         with ZipFile(io.BytesIO(content)) as archive:
             if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED:
@@ -42,12 +42,12 @@ def workbook_rows(content: bytes, columns: Mapping[str, str]) -> list[Row]:
                     most=size_text(MAX_UNPACKED),
                 )
             with closing(load_workbook(io.BytesIO(content), read_only=True)) as book:
-                sheet = _sheet(book, columns)
-                rows = limited(_rows(sheet))
+                sheet = _find_sheet(book, flags)
+                rows = within_row_limit(_rows_of(sheet))
                 # Read-only sheets do not give their merged cells.
-                merged = _MERGED.findall(archive.read(sheet._worksheet_path))
-        _fill_results(rows, content, sheet.title)
-        _fill_merged(rows, merged)
+                merged_ranges = _MERGED_RANGE.findall(archive.read(sheet._worksheet_path))
+        _fill_in_formula_results(rows, content, sheet.title)
+        _fill_in_merged_cells(rows, merged_ranges)
     except UserError:
         raise
     except Exception as error:  # A damaged file fails in zipfile, the XML parser or openpyxl.
@@ -57,110 +57,121 @@ def workbook_rows(content: bytes, columns: Mapping[str, str]) -> list[Row]:
     return rows
 
 
-def sheet_with_questions(content: bytes, columns: Mapping[str, str]) -> str:
-    """Its name, in a workbook that has been read."""
+def sheet_with_questions(content: bytes, flags: Mapping[str, str]) -> str:
+    """Returns the name of the sheet that `workbook_rows` has read from this workbook."""
     with closing(load_workbook(io.BytesIO(content), read_only=True)) as book:
-        return str(_sheet(book, columns).title)
+        return str(_find_sheet(book, flags).title)
 
 
-def _sheet(book: Any, columns: Mapping[str, str]) -> Any:
-    """The one that is named, else the only one with a header, else the only one with anything."""
-    names = [sheet.title for sheet in book.worksheets]
-    if asked := columns.get("sheet", "").strip():
-        for keys in ([name.strip().casefold() for name in names], range(1, len(names) + 1)):
-            for key, sheet in zip(keys, book.worksheets, strict=True):
-                if str(key) == asked.casefold():
-                    return sheet
-        raise WhichSheet(msg("There is no sheet “{name}”.", name=asked[:60]), names)
-    shown = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
-    tops = {sheet.title: top for sheet in shown if (top := [*islice(_rows(sheet), HEADER_WITHIN)])}
-    by_name = {field: name for field, name in columns.items() if field != "header"}
-    likely = [name for name, top in tops.items() if find_header(top, by_name)] or list(tops)
+def _find_sheet(book: Any, flags: Mapping[str, str]) -> Any:
+    """Returns the named sheet, else the only one with a header, else the only one with rows."""
+    name = flags.get("sheet", "").strip()
+    if name:
+        return _sheet_named(name, book)
+    first_rows = {
+        sheet.title: list(islice(_rows_of(sheet), HEADER_WITHIN))
+        for sheet in book.worksheets
+        if sheet.sheet_state == "visible"
+    }
+    with_rows = [title for title, rows in first_rows.items() if rows]
+    # The header's row number would find a header in every sheet, so it tells nothing.
+    other_flags = {flag: value for flag, value in flags.items() if flag != "header"}
+    with_header = [title for title in with_rows if find_header(first_rows[title], other_flags)]
+    likely = with_header or with_rows
     if len(likely) > 1:
-        raise WhichSheet(msg("More than one sheet could have the questions."), list(tops))
-    return book[(likely or names)[0]]
+        raise WhichSheet(msg("More than one sheet could have the questions."), with_rows)
+    return book[likely[0]] if likely else book.worksheets[0]
 
 
-def _cells(sheet: Any) -> Iterator[tuple[int, Any]]:
+def _sheet_named(name: str, book: Any) -> Any:
+    """Returns the sheet with that name, or else the one with that number, from 1."""
+    for sheet in book.worksheets:
+        if sheet.title.strip().casefold() == name.casefold():
+            return sheet
+    for number, sheet in enumerate(book.worksheets, 1):
+        if str(number) == name:
+            return sheet
+    titles = [sheet.title for sheet in book.worksheets]
+    raise WhichSheet(msg("There is no sheet “{name}”.", name=name[:60]), titles)
+
+
+def _numbered_cells(sheet: Any) -> Iterator[tuple[int, Any]]:
+    """Yields each row's number with openpyxl's cells, and passes quickly over a gap of rows."""
     sheet.reset_dimensions()  # Some programs write them wrong.
     previous = None
     for number, cells in enumerate(islice(sheet.iter_rows(max_col=MAX_COLUMNS), LAST_ROW), 1):
-        if cells is not previous:  # Every row of a gap is one object.
+        if cells is not previous:  # Every row of a gap is the same object.
             yield number, cells
         previous = cells
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
-    for number, cells in _cells(sheet):
-        if filled := [place for place, cell in enumerate(cells) if cell.value is not None]:
-            texts = [_shown(cell) for cell in cells[: filled[-1] + 1]]
-            if "".join(texts).strip():
-                yield Row(number, texts)
+def _rows_of(sheet: Any) -> Iterator[Row]:
+    """Yields the rows that are not empty, each up to its last filled cell."""
+    for number, cells in _numbered_cells(sheet):
+        filled = [place for place, cell in enumerate(cells) if cell.value is not None]
+        if not filled:
+            continue
+        texts = [_text_of(cell) for cell in cells[: filled[-1] + 1]]
+        if "".join(texts).strip():
+            yield Row(number, texts)
 
 
-def _fill_results(rows: list[Row], content: bytes, title: str) -> None:
-    """openpyxl gives formulas or their results, and only both tell a missing result from none."""
-    waiting = {row.number: row for row in rows if _Formula in map(type, row.cells)}
-    if not waiting:
+def _text_of(cell: Any) -> str:
+    if cell.value is None:
+        return ""
+    if cell.data_type == "f":
+        return _UnreadFormula("=")
+    return as_excel_shows(cell)
+
+
+def _fill_in_formula_results(rows: list[Row], content: bytes, sheet_title: str) -> None:
+    """Puts each formula's saved result into its row, and raises `BadRow` if it has none.
+
+    openpyxl gives either formulas or their results, so this reads the sheet a second time. With
+    results alone, a missing one would look like an empty cell.
+    """
+    with_formulas = {
+        row.number: row
+        for row in rows
+        if any(isinstance(text, _UnreadFormula) for text in row.cells)
+    }
+    if not with_formulas:
         return
     with closing(load_workbook(io.BytesIO(content), read_only=True, data_only=True)) as book:
-        for number, cells in _cells(book[title]):
-            texts = waiting[number].cells if number in waiting else []
-            for place in (p for p, text in enumerate(texts) if isinstance(text, _Formula)):
-                if cells[place].value is None and cells[place].data_type == "n":
-                    fault = msg(
-                        "The formula in {cell} has no saved result. "
-                        "Open the file in Excel and save it, or make that cell text.",
-                        cell=cells[place].coordinate,
-                    )
-                    raise BadRow(number, fault)
-                texts[place] = _shown(cells[place])
+        for number, results in _numbered_cells(book[sheet_title]):
+            if number not in with_formulas:
+                continue
+            texts = with_formulas[number].cells
+            for place, text in enumerate(texts):
+                if isinstance(text, _UnreadFormula):
+                    texts[place] = _saved_result(results[place], number)
 
 
-def _fill_merged(rows: list[Row], ranges: list[bytes]) -> None:
-    """A category that is merged down several rows belongs to each."""
-    ends = {}
-    for cells in ranges:
-        left, top, _, bottom = (bound or 0 for bound in range_boundaries(cells.decode()))
-        ends[top, left - 1] = bottom
-    running: dict[int, tuple[int, str]] = {}
+def _saved_result(cell: Any, row_number: int) -> str:
+    if (
+        cell.value is None and cell.data_type == "n"
+    ):  # An empty text as the result has another type.
+        fault = msg(
+            "The formula in {cell} has no saved result. "
+            "Open the file in Excel and save it, or make that cell text.",
+            cell=cell.coordinate,
+        )
+        raise BadRow(row_number, fault)
+    return _text_of(cell)
+
+
+def _fill_in_merged_cells(rows: list[Row], merged_ranges: list[bytes]) -> None:
+    """Copies a cell that is merged down several rows, such as a category, into each of them."""
+    last_rows = {}  # By the row number and the place of each range's first cell.
+    for merged_range in merged_ranges:
+        left, top, _, bottom = (bound or 0 for bound in range_boundaries(merged_range.decode()))
+        last_rows[top, left - 1] = bottom
+    merged_above: dict[int, tuple[int, str]] = {}  # The last row and the text, by place.
     for number, texts in rows:
-        for place, (bottom, text) in running.items():
-            if number <= bottom:
+        for place, (last_row, text) in merged_above.items():
+            if number <= last_row:
                 texts.extend([""] * (place + 1 - len(texts)))
                 texts[place] = text
-        running |= {p: (ends[number, p], t) for p, t in enumerate(texts) if (number, p) in ends}
-
-
-def _shown(cell: Any) -> str:
-    match value := cell.value:
-        case None:
-            return ""
-        case _ if cell.data_type == "f":
-            return _Formula("=")
-        case bool():
-            return str(value).upper()
-        case int() | float():
-            return _number(Decimal(f"{value:.15g}" if value % 1 else value), cell.number_format)
-        case datetime() if value.time() == time():
-            return value.date().isoformat()
-        case datetime() | time():
-            text = str(value) if "s" in cell.number_format else str(value).removesuffix(":00")
-            return text if "hh" in cell.number_format else text.removeprefix("0")
-    return str(value).replace("_x000D_", "\r")
-
-
-def _number(value: Decimal, number_format: str) -> str:
-    """With the format's leading zeros, decimals and percent sign, and without its currency."""
-    bare = re.sub(r'"[^"]*"|\[[^\]]*\]|[\\_*].', "", number_format).partition(";")[0]
-    digits = re.search(r"([#,]*0[0,]*)(?:\.(0*)(#*))?", bare)
-    if not digits or re.search(r"[Ee][-+]|/|0[- ]+0", bare):
-        return f"{value:f}"
-    sign = "%" if "%" in bare else ""
-    least, optional = len(digits[2] or ""), len(digits[3] or "")
-    step = Decimal(10) ** -(least + optional)
-    rounded = (abs(value) * (100 if sign else 1)).quantize(step, ROUND_HALF_UP, Context(prec=400))
-    whole, _, decimals = format(rounded, ",f" if "," in digits[1] else "f").partition(".")
-    decimals = decimals[:least] + decimals[least:].rstrip("0")
-    shown = f"{whole.zfill(digits[1].count('0'))}.{decimals}".rstrip(".")
-    return f"{'-' if value < 0 else ''}{shown}{sign}"
+        for place, text in enumerate(texts):
+            if (number, place) in last_rows:
+                merged_above[place] = (last_rows[number, place], text)

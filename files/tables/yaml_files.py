@@ -14,88 +14,118 @@ from files.questions.cases import MAX_BYTES, BadRow
 from files.tables.json_files import flattened, wrapped_list
 
 MAX_VALUES = 500_000
-_NOTHING = ("", "~", "null", "Null", "NULL")
+_NULLS = ("", "~", "null", "Null", "NULL")
 
 
 class Item(dict[str, Any]):
-    """A mapping that knows its line."""
+    """A mapping that knows where in the file it was written."""
 
     line = 1
     node: yaml.MappingNode
 
     def as_json(self, key: str) -> str:
-        """With its numbers and switches, as a schema needs them."""
-        held = next((held for name, held in self.node.value if name.value == key), None)
-        return json.dumps(with_types(held) if held else self[key], ensure_ascii=False)
+        """Returns a key's value as JSON with real numbers and booleans, as a schema needs them."""
+        for key_node, value_node in self.node.value:
+            if key_node.value == key:
+                return json.dumps(with_types(value_node), ensure_ascii=False)
+        return json.dumps(self[key], ensure_ascii=False)  # It was merged in with `<<`.
 
 
 class _Loader(Composer, yaml.CBaseLoader):
-    """libyaml's own composer would crash on very deep nesting, where Python's raises."""
+    """Parses with libyaml, and refuses a file that its aliases would blow up.
+
+    The composer is Python's, as libyaml's own would crash on very deep nesting.
+    """
 
     def __init__(self, text: str) -> None:
         yaml.CBaseLoader.__init__(self, text)
         Composer.__init__(self)
-        self.values = self.characters = 0
-
-    def count(self, characters: int = 0) -> None:
-        self.values, self.characters = self.values + 1, self.characters + characters
-        if self.values > 2 * MAX_VALUES or self.characters > MAX_BYTES:
-            raise UserError(
-                "With its aliases written out, the file has too many values. Split it into sets."
-            )
+        self._visits = 0
+        self._size = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        self.count()
+        self._count_visit(size=0)
         return super().compose_node(parent, index)
 
-    def plain(self, node: Any) -> Any:
-        self.count(len(node.value))
+    def plain_value(self, node: Any) -> Any:
+        """Turns a node into a list, an `Item`, a text or None, with its aliases written out."""
+        self._count_visit(size=len(node.value))
         if isinstance(node, yaml.SequenceNode):
-            return list(map(self.plain, node.value))
+            return list(map(self.plain_value, node.value))
         if not isinstance(node, yaml.MappingNode):
-            is_quoted = getattr(node, "style", None)
-            return None if node.value in _NOTHING and not is_quoted else node.value
+            is_quoted = bool(node.style)
+            return None if node.value in _NULLS and not is_quoted else node.value
         item = Item()
         item.line, item.node = node.start_mark.line + 1, node
-        for key, held in node.value:
-            name, value = self.plain(key), self.plain(held)
-            if name == "<<":
-                for base in value if isinstance(value, list) else [value]:
-                    item.update(base | item if isinstance(base, dict) else {})
-            elif isinstance(name, str):
-                item[name] = value
-            else:  # As `value: {{name}}` is read.
+        for key_node, value_node in node.value:
+            key, value = self.plain_value(key_node), self.plain_value(value_node)
+            if key == "<<":
+                _merge_into(item, value)
+            elif isinstance(key, str):
+                item[key] = value
+            else:  # YAML reads `value: {{name}}` as a mapping whose key is a mapping.
                 fault = msg("A value that begins with a curly bracket needs quotes round it.")
                 raise BadRow(item.line, fault)
         return item
 
+    def _count_visit(self, size: int) -> None:
+        """Counts a node towards the limits. Each is visited twice: to compose it and to read it."""
+        self._visits += 1
+        self._size += size
+        if self._visits > 2 * MAX_VALUES or self._size > MAX_BYTES:
+            raise UserError(
+                "With its aliases written out, the file has too many values. Split it into sets."
+            )
+
+
+def _merge_into(item: Item, merged: Any) -> None:
+    """Follows `<<`: it adds the keys that the item lacks, from a mapping or a list of them."""
+    for mapping in merged if isinstance(merged, list) else [merged]:
+        if isinstance(mapping, dict):
+            for key, value in mapping.items():
+                item.setdefault(key, value)
+
 
 def read(text: str) -> Any:
-    """Several documents in one file count as a list."""
+    """Returns the data in a YAML text. Several documents in one file count as a list."""
+    documents = []
     try:
-        loader, documents = _Loader(text), []
+        loader = _Loader(text)
         while loader.check_node():
-            documents.append(loader.plain(loader.get_node()))
+            document = loader.plain_value(loader.get_node())
+            if document:
+                documents.append(document)
     except (yaml.YAMLError, RecursionError, UnicodeError) as error:
-        mark, detail = getattr(error, "problem_mark", None), getattr(error, "problem", None)
+        position = getattr(error, "problem_mark", None)
         fault = msg(
             "It is not valid YAML ({detail}). Check the indentation, and put quotes round a text "
             "that has a colon in it.",
-            detail=detail or type(error).__name__,
+            detail=getattr(error, "problem", None) or type(error).__name__,
         )
-        raise BadRow(mark.line + 1 if mark else 1, fault) from error
-    documents = list(filter(None, documents))
+        raise BadRow(position.line + 1 if position else 1, fault) from error
     return documents[0] if len(documents) == 1 else documents
 
 
 def objects(root: Any) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each question, with its line."""
-    if isinstance(root, dict):
-        lists = [value for value in root.values() if isinstance(value, list)]
-        root = wrapped_list(root) or (lists[0] if len(lists) == len(root) == 1 else [root])
+    """Yields each question in a file's data as an object, with its line."""
     line = 0
-    for item in root if isinstance(root, list) else [root]:
-        line = item.line if isinstance(item, Item) else line + 1
-        if isinstance(item, list):
+    for question in _questions_in(root):
+        # A plain text does not know its line, so it is taken to be on the next one.
+        line = question.line if isinstance(question, Item) else line + 1
+        if isinstance(question, list):
             raise BadRow(line, msg("Write each question as “- question: …”, and its answer below."))
-        yield line, flattened(item) if isinstance(item, dict) else {"prompt": item}
+        yield line, flattened(question) if isinstance(question, dict) else {"prompt": question}
+
+
+def _questions_in(root: Any) -> list[Any]:
+    """Returns the list that a file is or that it wraps. Anything else is a single question."""
+    if isinstance(root, list):
+        return root
+    if isinstance(root, dict):
+        wrapped = wrapped_list(root)
+        if wrapped:
+            return wrapped
+        values = list(root.values())
+        if len(values) == 1 and isinstance(values[0], list):  # `questions:` and then plain texts.
+            return values[0]
+    return [root]
