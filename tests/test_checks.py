@@ -322,9 +322,9 @@ def test_checks_as_people_write_them():
         "number ±2%": ["number within 2 %", "数值±２％"],
         None: ["contains 5", "number -1", "number 1,000", "number about", "5", ""],
     }
-    assert {form: [standard_form(one) for one in all] for form, all in written.items()} == {
-        form: [form] * len(all) for form, all in written.items()
-    }
+    for form, spellings in written.items():
+        for spelling in spellings:
+            assert standard_form(spelling) == form, spelling
 
 
 @pytest.mark.parametrize("code", NAMES)
@@ -342,11 +342,11 @@ AMOUNTS = st.decimals(-(10**7), 10**7, places=2).map(lambda n: n.normalize() + 0
 
 
 @given(AMOUNTS, AMOUNTS, FRAMES, st.sampled_from(["contains", "number"]), st.booleans())
-def test_a_number_matches_itself_and_no_other(one, other, frame, check, is_wide):
-    case = Case("?", f"{one:f}", check)
-    for number in (one, other, one * 10 + 2, -one, one + Decimal("0.001")):
+def test_a_number_matches_itself_and_no_other(expected, other, frame, check, is_wide):
+    case = Case("?", f"{expected:f}", check)
+    for number in (expected, other, expected * 10 + 2, -expected, expected + Decimal("0.001")):
         text = frame.format(f"{number.normalize() + 0:,f}")
-        assert passes(case, wide(text) if is_wide else text) == (number == one)
+        assert passes(case, wide(text) if is_wide else text) == (number == expected)
 
 
 @given(AMOUNTS, AMOUNTS, AMOUNTS.map(abs))
@@ -418,11 +418,8 @@ def test_an_announced_letter_counts_and_the_prose_before_it_does_not(ending):
     ],
 )
 def test_which_letter_a_reply_picks(prompt, reply, picked):
-    right = [
-        letter
-        for letter in "ABC" + "D" * ("丙" not in prompt)
-        if passes(Case(prompt, letter, "choice"), reply)
-    ]
+    offered = "ABC" if "丙" in prompt else "ABCD"
+    right = [letter for letter in offered if passes(Case(prompt, letter, "choice"), reply)]
     assert right == ([picked] if picked else [])
 
 
@@ -472,14 +469,31 @@ def test_a_score_says_what_was_taken_and_what_was_expected(check, expected, repl
     assert (str(scored.reason), scored.flagged) == (reason, flagged)
 
 
-@settings(max_examples=150, deadline=None)
-@given(st.sampled_from(OPENINGS), st.lists(st.sampled_from(FRAGMENTS), min_size=1, max_size=2))
+LOOPS = (st.sampled_from(OPENINGS), st.lists(st.sampled_from(FRAGMENTS), min_size=1, max_size=2))
+
+
+def assert_length_of_loop_changes_nothing(opening, fragments):
+    """A check that took exponential time would never end. benchmarks/loops.py times the growth."""
+    shorter, longer = (opening + "".join(fragments) * times for times in (250, 500))
+    for name, read in READERS.items():
+        of_shorter, of_longer = read(shorter), read(longer)
+        if name in CHECKS:
+            assert of_shorter.passed == of_longer.passed
+        else:
+            assert len(of_shorter) <= len(of_longer)
+
+
+@settings(max_examples=10)
+@given(*LOOPS)
 @example("人口是一", ["万"])
 @example("", ["A, "])
 @example("", ["```\n", "x"])
 def test_a_reply_that_loops_is_scored_the_same_however_long_it_loops(opening, fragments):
-    """A check that took exponential time would never end. benchmarks/loops.py times the growth."""
-    shorter, longer = (opening + "".join(fragments) * times for times in (250, 500))
-    for name, read in READERS.items():
-        one, other = read(shorter), read(longer)
-        assert one.passed == other.passed if name in CHECKS else len(one) <= len(other)
+    assert_length_of_loop_changes_nothing(opening, fragments)
+
+
+@pytest.mark.slow
+@settings(max_examples=150)
+@given(*LOOPS)
+def test_many_more_replies_that_loop(opening, fragments):
+    assert_length_of_loop_changes_nothing(opening, fragments)

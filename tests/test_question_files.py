@@ -358,12 +358,12 @@ def test_versions_are_kept_and_their_numbers_never_reused(tmp_path):
     assert (sets.get("My set", 1), sets.get("My set", 2)) == (first, None)
     assert sets.save(QuestionSet("My set", CASES[:1]), "bo").version == 3
     sets.delete("My set", 1, ann)
-    assert [(one.version, one.owner, one.size) for one in sets.versions()] == [(3, "bo", 1)]
+    assert [(kept.version, kept.owner, kept.size) for kept in sets.versions()] == [(3, "bo", 1)]
 
 
 def test_savers_at_once_each_get_a_version(tmp_path):
     sets = QuestionSets(Database(tmp_path / "db"))
     with ThreadPoolExecutor(8) as pool:
         saved = [*pool.map(lambda n: sets.save(QuestionSet("s", (Case(n),)), n), "abcdefgh")]
-    assert sorted(one.version for one in saved) == [*range(1, 9)]
-    assert [sets.get("s", one.version) for one in saved] == saved
+    assert sorted(questions.version for questions in saved) == [*range(1, 9)]
+    assert [sets.get("s", questions.version) for questions in saved] == saved

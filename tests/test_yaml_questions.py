@@ -5,6 +5,7 @@ import pytest
 from assistants import prompts
 from common.errors import UserError
 from files.questions.reading import read_cases
+from files.tables import yaml_files
 from scoring.checks import passes
 
 PLAIN = (
@@ -78,11 +79,12 @@ def test_promptfoos_tests_and_prompts():
     assert passes(norwegian, "God natt, da!") and not passes(norwegian, "God natt")
     assert passes(shaped, '{"n": 3}') and not passes(shaped, '{"n": 4}')
     assert repeated.expected == "Repeat this one"
-    one, other = reading.task.wordings
+    translate, ask = reading.task.wordings
     assert (
-        prompts.asked(reading.task, one, norwegian, "").prompt == "Translate to no.\n\nGood night"
+        prompts.asked(reading.task, translate, norwegian, "").prompt
+        == "Translate to no.\n\nGood night"
     )
-    assert prompts.asked(reading.task, other, chinese, "").prompt == "Good night in 中文?"
+    assert prompts.asked(reading.task, ask, chinese, "").prompt == "Good night in 中文?"
     checks, left_out = map(str, reading.notes)
     assert "latency (5), llm-rubric (1)" in checks and "too many: 1." in left_out
 
@@ -103,7 +105,7 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" fo
         ("- [a, b]", "Write each question"),
         ("[" * 100_000, "not valid YAML"),
         ("&a [*a]", "not valid YAML"),
-        (LAUGHS, "too many values"),
+        pytest.param(LAUGHS, "too many values", marks=pytest.mark.slow),
         ("# nothing", "no questions"),
         ("prompts: [a]\ntests: file://tests.csv", "points to file://tests.csv"),
         ("tests:\n- vars: {text: 'file:///etc/hostname'}", "reads only the file that you give"),
@@ -113,3 +115,10 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" fo
 def test_faults_are_named(text, words):
     with pytest.raises(UserError, match=words):
         read(text)
+
+
+def test_aliases_count_towards_the_limit_as_if_they_were_written_out(monkeypatch):
+    monkeypatch.setattr(yaml_files, "MAX_VALUES", 1000)
+    assert len(read(PLAIN)) == 3
+    with pytest.raises(UserError, match="too many values"):
+        read(LAUGHS)
