@@ -11,28 +11,31 @@ from scoring import fields, labels, options
 from scoring.case import Case
 
 USUAL_EXAMPLES = 4
-_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", type(None): "null"}
+_JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", type(None): "null"}
+# With these checks, the expected answer is itself a right reply.
+_CHECKS_FOR_EXAMPLES = ("label", "fields", "choice", "number", "contains", "equals")
 
 
 def choices_for(cases: Sequence[Case]) -> tuple[str, ...]:
-    """Empty unless every expected answer is one of a few labels, or one option's letter."""
+    """Returns the labels, or options' letters, that all expected answers are among, if any."""
     checked = [case for case in cases if case.check]
     answers = [case.expected or "" for case in checked]
-    kinds = {case.check for case in checked}
-    if kinds == {"label"}:
+    checks = {case.check for case in checked}
+    if checks == {"label"}:
         return checked[0].labels
-    if kinds == {"choice"}:
+    if checks == {"choice"}:
         letters = {letter for case in checked for letter in options.options_in(case.prompt)}
         return tuple(sorted(letters)) if letters >= set(answers) else ()
-    plain = kinds <= {"contains", "equals", "number", "label"}
-    return labels.distinct(answers) if plain and labels.are_labels(answers) else ()
+    if checks <= {"contains", "equals", "number", "label"} and labels.are_labels(answers):
+        return labels.distinct(answers)
+    return ()
 
 
 def schema_for(cases: Sequence[Case]) -> str | None:
-    """None unless every expected answer is a JSON object, or the same schema."""
+    """Returns a JSON schema, if every expected answer is a JSON object or is the same schema."""
     checked = [case for case in cases if case.check]
     answers = [case.expected or "" for case in checked]
-    if not checked or not {case.check for case in checked} <= {"fields", "json"}:
+    if not checked or any(case.check not in ("fields", "json") for case in checked):
         return None
     if not all(map(fields.is_object, answers)):
         return None
@@ -40,35 +43,47 @@ def schema_for(cases: Sequence[Case]) -> str | None:
         return answers[0] if len(set(answers)) == 1 else None
     try:
         return json.dumps(_schema_of(list(map(json.loads, answers))), ensure_ascii=False)
-    except (ValueError, RecursionError):  # As Python prints them, or too deep.
+    except (ValueError, RecursionError):  # They are written as Python prints them, or too deep.
         return None
 
 
 def _schema_of(values: list[Any]) -> dict[str, Any]:
-    given = [value for value in values if value is not None]
-    null = [None] if len(given) < len(values) else []
-    if given and all(isinstance(value, dict) for value in given):
-        names = list(dict.fromkeys(name for value in given for name in value))
-        described = {name: _schema_of([value.get(name) for value in given]) for name in names}
-        closed = {"required": names, "additionalProperties": False}
-        return {"type": _typed("object", null), "properties": described, **closed}
-    if given and all(isinstance(value, list) for value in given):
-        items = _schema_of([item for value in given for item in value])
-        return {"type": _typed("array", null), "items": items}
-    if known := labels.among(given):
-        return {"enum": [*known, *null]}
-    kinds = list(dict.fromkeys(_TYPES.get(type(value)) for value in [*(given or [""]), *null]))
-    return {} if None in kinds else {"type": kinds if kinds[1:] else kinds[0]}
-
-
-def _typed(kind: str, null: list[None]) -> str | list[str]:
-    return [kind, "null"] if null else kind
+    """Returns the schema that all these values fit."""
+    present = [value for value in values if value is not None]
+    may_be_null = len(present) < len(values)
+    if present and all(isinstance(value, dict) for value in present):
+        names = list(dict.fromkeys(name for value in present for name in value))
+        return {
+            "type": ["object", "null"] if may_be_null else "object",
+            "properties": {
+                name: _schema_of([value.get(name) for value in present]) for name in names
+            },
+            "required": names,
+            "additionalProperties": False,
+        }
+    if present and all(isinstance(value, list) for value in present):
+        return {
+            "type": ["array", "null"] if may_be_null else "array",
+            "items": _schema_of([item for value in present for item in value]),
+        }
+    known_labels = labels.among(present)
+    if known_labels:
+        return {"enum": [*known_labels, None] if may_be_null else list(known_labels)}
+    types = list(dict.fromkeys(_JSON_TYPES.get(type(value)) for value in present)) or ["string"]
+    if None in types:  # Objects or lists are mixed with other values.
+        return {}
+    if may_be_null:
+        types.append("null")
+    return {"type": types if len(types) > 1 else types[0]}
 
 
 def forced(task: Task, cases: Sequence[Case]) -> Task:
-    if choices := choices_for(cases):
+    """Returns the task with the form of the expected answers, or raises if they have none."""
+    choices = choices_for(cases)
+    if choices:
         return replace(task, choices=choices)
-    if schema := schema_for(cases):
+    schema = schema_for(cases)
+    if schema:
         return replace(task, json_schema=schema)
     raise UserError(
         "The expected answers are neither a few labels nor JSON objects, so they give no form. "
@@ -77,11 +92,13 @@ def forced(task: Task, cases: Sequence[Case]) -> Task:
 
 
 def examples_from(cases: Sequence[Case]) -> tuple[tuple[str, str], ...]:
-    """One for each of a few different answers. Most questions are left to be scored."""
-    plain = ("label", "fields", "choice", "number", "contains", "equals")
-    usable = (case for case in cases if case.check in plain and not case.earlier_turns)
-    by_answer: dict[str, str] = {}
-    for case in usable:
-        by_answer.setdefault(case.expected or "", case.prompt)
-    most = min(max(USUAL_EXAMPLES, len(cases[0].labels)), len(cases) // 3) if cases else 0
-    return tuple((question, answer) for answer, question in by_answer.items())[:most]
+    """Picks a few questions with different answers. Two thirds at least are left to be scored."""
+    if not cases:
+        return ()
+    question_by_answer: dict[str, str] = {}
+    for case in cases:
+        if case.check in _CHECKS_FOR_EXAMPLES and not case.earlier_turns:
+            question_by_answer.setdefault(case.expected or "", case.prompt)
+    wanted = max(USUAL_EXAMPLES, len(cases[0].labels))
+    examples = tuple((question, answer) for answer, question in question_by_answer.items())
+    return examples[: min(wanted, len(cases) // 3)]

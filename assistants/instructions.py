@@ -1,35 +1,47 @@
-"""Instructions with `{{column}}` in them, filled from a row. A cell is never read as more."""
+"""Instructions with `{{column}}` in them, filled from a row. A cell's own braces stay as text."""
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from catalog.schema import QUESTION
 from common.errors import UserError
 from files.questions.headers import key_of, meaning_of
+from files.questions.templates import MAX_TEMPLATES, PLACEHOLDER, names_in
 from scoring.case import Case
 
-MAX_WORDINGS = 6
-PLACEHOLDER = re.compile(r"\{\{([^{}\n\"]{1,100})\}\}")
+# SHIM {
+__all__ = ["names_in"]
+# SHIM }
+
+MAX_WORDINGS = MAX_TEMPLATES
 
 
-def names_in(instructions: str) -> list[str]:
-    return [name.strip() for name in PLACEHOLDER.findall(instructions)]
+class InstructionParts(NamedTuple):
+    fixed: str  # The paragraphs before any placeholder. They go into the system prompt.
+    template: str  # The rest, which is filled in for each question.
 
 
 @lru_cache(maxsize=32)
-def split(instructions: str) -> tuple[str, str]:
-    """The paragraphs that are the same for every question, and those from the first column on."""
-    if not (first := PLACEHOLDER.search(instructions)):
-        return instructions.strip(), ""
-    place = instructions.rfind("\n\n", 0, first.start()) + 1
-    return instructions[:place].strip(), instructions[place:].strip()
+def split(instructions: str) -> InstructionParts:
+    """Splits the instructions before the paragraph that has the first placeholder."""
+    first = PLACEHOLDER.search(instructions)
+    if not first:
+        return InstructionParts(instructions.strip(), "")
+    start = instructions.rfind("\n\n", 0, first.start()) + 1
+    return InstructionParts(instructions[:start].strip(), instructions[start:].strip())
 
 
-def _cell(name: str, case: Case) -> str | None:
-    """None for the question itself."""
-    for same in (str.strip, key_of):
+def texts_between_placeholders(template: str) -> list[str]:
+    """Returns the parts that every filled copy of the template has."""
+    return [text.strip() for text in PLACEHOLDER.split(template)[::2]]
+
+
+def _cell_named(name: str, case: Case) -> str | None:
+    """Returns the cell that a placeholder names, or None if it names the question itself."""
+    for normalise in (str.strip, key_of):  # An exact header comes before a similar one.
         for header, cell in case.cells:
-            if same(header) == same(name):
+            if normalise(header) == normalise(name):
                 return cell
     if meaning_of(name) == ("prompt", 0):
         return None
@@ -41,22 +53,31 @@ def _cell(name: str, case: Case) -> str | None:
     )
 
 
-def filled(template: str, case: Case, blank: bool = False) -> str:
-    """The question follows, unless the template has a place for it. `blank` empties the cells."""
-    cells = {name: _cell(name, case) for name in PLACEHOLDER.findall(template)}
-    question = case.prompt
-    for cell in filter(None, cells.values()):  # A passage is part of the question already.
-        question = question.removeprefix(f"{cell}\n\n").removesuffix(f"\n\n{cell}")
+def filled(template: str, case: Case, empty_cells: bool = False) -> str:
+    """Fills the template from the row. The question follows, unless it has a placeholder.
 
-    def text_for(found: re.Match[str]) -> str:
-        return question if (cell := cells[found[1]]) is None else "" if blank else cell
+    With `empty_cells`, every placeholder but the question's is left empty.
+    """
+    cells = {name: _cell_named(name, case) for name in PLACEHOLDER.findall(template)}
+    question = case.prompt
+    for cell in cells.values():
+        if cell:  # A passage was joined to the question, and must not be sent twice.
+            question = question.removeprefix(f"{cell}\n\n").removesuffix(f"\n\n{cell}")
+
+    def text_for(placeholder: re.Match[str]) -> str:
+        cell = cells[placeholder[1]]
+        if cell is None:
+            return question
+        return "" if empty_cells else cell
 
     text = PLACEHOLDER.sub(text_for, template)
-    return (text if None in cells.values() else f"{text}\n\n{question}").strip()
+    if None not in cells.values():
+        text = f"{text}\n\n{question}"
+    return text.strip()
 
 
 def question_format(template: str, case: Case) -> str | None:
-    """The template as a catalogue's entry holds it. None where it needs other columns."""
-    if any(_cell(name, case) is not None for name in names_in(template)):
+    """Returns the template as a catalogue's entry holds it, or None if it needs other columns."""
+    if any(_cell_named(name, case) is not None for name in names_in(template)):
         return None
     return PLACEHOLDER.sub(QUESTION, template)

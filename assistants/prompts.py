@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from assistants import instructions
@@ -11,34 +12,25 @@ from backends.kinds import BACKENDS, backend_rules
 from catalog.answer_forms import UNFORCED
 from catalog.overrides import with_overrides
 from catalog.schema import MAX_EXAMPLES, Entry
-from catalog.settings import MAX_SEED
 from common.errors import UserError
 from common.i18n import Message, msg
+from files.documents import Attachment
 from files.questions.cases import MAX_CELL
-from runs.replies import prompted
+from runs.prompts import Prompt
 from scoring import words
 from scoring.case import Case
 
 MAX_REPEATS = 20
-AS_EACH_MODEL_HAS_IT = Wording("", "")
-
-
-@dataclass(frozen=True)
-class Repeat(Case):
-    """A question that is asked once more, with another seed."""
-
-    number: int = 1
-
-
-def seed_for(case: Case, seed: int) -> int:
-    return (seed + case.number) % (MAX_SEED + 1) if isinstance(case, Repeat) else seed
+NO_INSTRUCTIONS = Wording("", "")
 
 
 def wordings_of(task: Task) -> tuple[Wording, ...]:
-    return task.wordings or (AS_EACH_MODEL_HAS_IT,)
+    """Returns the task's wordings. A task with none has one that leaves each model's prompt."""
+    return task.wordings or (NO_INSTRUCTIONS,)
 
 
 def require_usable(task: Task, cases: Sequence[Case]) -> None:
+    """Raises `UserError` if the task is beyond a limit, or names a column that a row lacks."""
     if not 1 <= task.repeats <= MAX_REPEATS:
         raise UserError("A question can be asked from 1 to {most} times.", most=MAX_REPEATS)
     if len(task.wordings) > instructions.MAX_WORDINGS:
@@ -55,27 +47,35 @@ def require_usable(task: Task, cases: Sequence[Case]) -> None:
             most=MAX_CELL,
         )
     for wording in task.wordings:
-        for case in cases if instructions.names_in(wording.instructions) else ():
-            asked(task, wording, case, "")
+        template = instructions.split(wording.instructions).template
+        if template:
+            for case in cases:
+                instructions.filled(template, case)
 
 
 def without_examples(task: Task, cases: Sequence[Case]) -> tuple[Case, ...]:
-    """A question whose answer the model has just been shown would score for nothing."""
+    """Leaves out the scored questions that are examples too, as the model is shown their answer."""
     shown = {words.spelt(question) for question, _ in task.examples}
-    kept = tuple(c for c in cases if not (shown and c.check and words.spelt(c.prompt) in shown))
+
+    def is_shown(case: Case) -> bool:
+        return bool(shown and case.check and words.spelt(case.prompt) in shown)
+
+    kept = tuple(case for case in cases if not is_shown(case))
     if not kept:
         raise UserError("Every question is also an example. Add other questions.")
     return kept
 
 
 def examples_among(task: Task, cases: Sequence[Case]) -> Message | None:
-    if count := len(cases) - len(without_examples(task, cases)):
-        return msg("Questions that are examples too, and so are left out: {count}.", count=count)
-    return None
+    """Returns a note on how many questions `without_examples` leaves out, if any."""
+    count = len(cases) - len(without_examples(task, cases))
+    if not count:
+        return None
+    return msg("Questions that are examples too, and so are left out: {count}.", count=count)
 
 
 def applied(task: Task, entry: Entry) -> Entry:
-    """The entry with the task's settings. The catalogue does not change."""
+    """Returns the entry with the task's settings in place of its own."""
     changes: dict[str, Any] = {}
     if task.temperature is not None:
         changes["temperature"] = task.temperature
@@ -93,49 +93,80 @@ def applied(task: Task, entry: Entry) -> Entry:
     return with_overrides(entry, changes, backend_rules()) if changes else entry
 
 
-def standing(task: Task, wording: Wording, usual: str, own: str | None = None) -> str:
-    """The system prompt. `usual` is the model's, and `own` the question's."""
-    told = instructions.split(wording.instructions)[0]
-    text = "\n\n".join(filter(None, (told, own))) or usual
-    return task.document.ahead_of(text) if task.document else text
+def system_prompt_for(
+    task: Task, wording: Wording, model_system_prompt: str, case_system_prompt: str | None = None
+) -> str:
+    """Returns any document, and then the fixed instructions with the question's own system prompt.
+
+    The model's system prompt is used only where there is neither of those.
+    """
+    fixed = instructions.split(wording.instructions).fixed
+    text = "\n\n".join(part for part in (fixed, case_system_prompt) if part) or model_system_prompt
+    return _after_document(task.document, text) if task.document else text
 
 
-def asked(task: Task, wording: Wording, case: Case, usual_system_prompt: str) -> Case:
-    """The case as a model gets it."""
+@lru_cache(maxsize=8)  # So that rows share one copy of the document.
+def _after_document(document: Attachment, text: str) -> str:
+    return document.ahead_of(text)
+
+
+def prompt_for(task: Task, wording: Wording, case: Case, model_system_prompt: str) -> Prompt:
+    """Returns what a model is asked for this question, under this wording of the task."""
     if not (wording.instructions or task.examples or task.document):
-        return case
-    template, turns = instructions.split(wording.instructions)[1], list[tuple[str, str]]()
+        return Prompt(case.prompt, case.system_prompt, case.earlier_turns)
+    template = instructions.split(wording.instructions).template
+    example_turns: list[tuple[str, str]] = []
     for question, answer in task.examples:
-        example = instructions.filled(template, replace(case, prompt=question), blank=True)
-        turns += [("user", example), ("assistant", answer)]
-    return replace(
-        case,
-        prompt=instructions.filled(template, case),
-        system_prompt=standing(task, wording, usual_system_prompt, case.system_prompt) or None,
-        earlier_turns=(*turns, *case.earlier_turns),
+        example = instructions.filled(template, replace(case, prompt=question), empty_cells=True)
+        example_turns += [("user", example), ("assistant", answer)]
+    return Prompt(
+        instructions.filled(template, case),
+        system_prompt_for(task, wording, model_system_prompt, case.system_prompt) or None,
+        (*example_turns, *case.earlier_turns),
     )
 
 
-def requests(
-    task: Task, wording: Wording, cases: Sequence[Case], usual_system_prompt: str
-) -> list[Case]:
-    """Question by question, each with its repeats right after it."""
-    found, system_prompts = list[Case](), dict[str | None, str | None]()
-    for case in cases:
-        first = asked(task, wording, case, usual_system_prompt)
-        if task.document:  # One copy of it, and not one for each question.
-            shared = system_prompts.setdefault(case.system_prompt, first.system_prompt)
-            first = replace(first, system_prompt=shared)
-        found += [first, *(Repeat(**vars(first), number=n) for n in range(1, task.repeats))]
-    return found
+# SHIM {
+asked = prompt_for
+# SHIM }
+
+
+@dataclass(frozen=True)
+class TaskPrompts(Sequence[Prompt]):
+    """The prompts for these questions, wording by wording, each followed by its repeats.
+
+    Each is made when it is read, so that no memory is needed for those of all the rows.
+    """
+
+    task: Task
+    wordings: Sequence[Wording]
+    cases: Sequence[Case]
+    model_system_prompt: str
+
+    def __len__(self) -> int:
+        return len(self.wordings) * len(self.cases) * self.task.repeats
+
+    def __getitem__(self, index: int) -> Prompt:  # type: ignore[override]  # It takes no slices.
+        question_index, repeat = divmod(index, self.task.repeats)
+        wording_index, case_index = divmod(question_index, len(self.cases))
+        wording, case = self.wordings[wording_index], self.cases[case_index]
+        prompt = prompt_for(self.task, wording, case, self.model_system_prompt)
+        return replace(prompt, repeat=repeat) if repeat else prompt
+
+    def without_repeats(self) -> "TaskPrompts":
+        """Returns the first prompt of each question."""
+        return replace(self, task=replace(self.task, repeats=1))
+
+
+def repeated_texts(task: Task, entry: Entry) -> list[str]:
+    """Returns the texts that are a part of many prompts, so that history can store each once."""
+    texts = instructions.texts_between_placeholders(entry.question_format)
+    for wording in task.wordings:
+        fixed, template = instructions.split(wording.instructions)
+        texts += [fixed, *instructions.texts_between_placeholders(template)]
+    return texts
 
 
 def as_sent(task: Task, wording: Wording, case: Case, entry: Entry) -> list[ChatMessage]:
-    return messages_for(applied(task, entry), asked(task, wording, case, entry.system_prompt))
-
-
-def messages_for(entry: Entry, case: Case) -> list[ChatMessage]:
-    if case.system_prompt is not None:
-        entry = entry.model_copy(update={"system_prompt": case.system_prompt})
-    turns = (*case.earlier_turns, ("user", case.prompt))
-    return prompted(entry, [{"role": role, "content": text} for role, text in turns])
+    """Returns the messages that this model gets for the question."""
+    return prompt_for(task, wording, case, entry.system_prompt).messages(applied(task, entry))

@@ -1,5 +1,6 @@
 """How much of a model's context a document takes, and the context that would hold it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -7,94 +8,127 @@ from pathlib import Path
 
 from assistants import prompts
 from assistants.task import Task
+from assistants.tokens import prompt_tokens, text_tokens, usual_answer_tokens
 from backends.preview import Preview
 from backends.prompts.prompter import read_tokenizer
 from catalog.schema import Entry
 from common.i18n import Message, joined, msg
-from compare.verdict.needs import TEMPLATE_TOKENS, rough_tokens, usual_answer_tokens
-from files.documents import Document
+from files.documents import Attachment
 from scoring.case import Case
 from weights.checkpoint import Checkpoint
 
-STEP = 1024  # A raised context is a multiple of this.
+CONTEXT_MULTIPLE = 1024  # A larger context that is offered is a multiple of this.
 
 
 @lru_cache(maxsize=32)
-def _counted(folder: Path | None, text: str) -> tuple[int, bool]:
-    """And whether that is exact. It is where the model's tokenizer is at hand."""
-    if folder and (checkpoint := Checkpoint(folder)).has("tokenizer.json"):
-        (tokenizer := read_tokenizer(checkpoint)).no_truncation()
-        return len(tokenizer.encode(text, add_special_tokens=False)), True
-    return rough_tokens(text) - TEMPLATE_TOKENS, False
+def _count_tokens(model_folder: Path | None, text: str) -> tuple[int, bool]:
+    """Returns the text's tokens, and whether the model's own tokenizer counted them."""
+    checkpoint = Checkpoint(model_folder) if model_folder else None
+    if not (checkpoint and checkpoint.has("tokenizer.json")):
+        return text_tokens(text), False
+    tokenizer = read_tokenizer(checkpoint)
+    tokenizer.no_truncation()
+    return len(tokenizer.encode(text, add_special_tokens=False)), True
 
 
 @dataclass(frozen=True)
-class Room:
-    tokens: int
-    exact: bool
-    rest: int  # For the instructions, the longest question and an answer.
-    context: int | None  # None for a server's.
-    longest: int  # That the model can have. 0 where it is not known.
+class DocumentFit:
+    """How a document fits into one model's context."""
+
+    document_tokens: int
+    is_exact: bool
+    other_tokens: int  # For the instructions, the longest question and an answer.
+    context: int | None  # None for a server, which decides that itself.
+    longest_context: int  # That the model can have, or 0 where it is not known.
 
     @classmethod
     def of(
-        cls, document: Document, entry: Entry, seen: Preview, question: int = 64, answer: int = 256
-    ) -> "Room":
-        tokens, exact = _counted(seen.footprint.folder, document.text)
-        rest = question + min(entry.generation.max_new_tokens, answer)
-        longest = seen.footprint.longest_context
-        context = min(entry.engine.context_length, longest or entry.engine.context_length)
-        return cls(tokens, exact, rest, context if seen.variant.kind.local else None, longest)
+        cls,
+        document: Attachment,
+        entry: Entry,
+        preview: Preview,
+        question_tokens: int = 64,
+        answer_tokens: int = 256,
+    ) -> "DocumentFit":
+        document_tokens, is_exact = _count_tokens(preview.footprint.folder, document.text)
+        other_tokens = question_tokens + min(entry.generation.max_new_tokens, answer_tokens)
+        longest_context = preview.footprint.longest_context
+        context = None
+        if preview.variant.kind.local:
+            asked_for = entry.engine.context_length
+            context = min(asked_for, longest_context or asked_for)
+        return cls(document_tokens, is_exact, other_tokens, context, longest_context)
 
     @property
     def fits(self) -> bool:
-        return self.context is None or self.tokens + self.rest <= self.context
+        return self.context is None or self.document_tokens + self.other_tokens <= self.context
 
     @property
-    def raised(self) -> int | None:
-        """The context to offer. None where it fits, or where none would hold it."""
-        needed = self.tokens + self.rest
-        if self.fits or needed > (self.longest or needed):
+    def larger_context(self) -> int | None:
+        """The context to offer. None where the document fits, or where none would hold it."""
+        needed = self.document_tokens + self.other_tokens
+        if self.fits or (self.longest_context and needed > self.longest_context):
             return None
-        roomy = -(-(needed + self.rest) // STEP) * STEP
-        return min(roomy, self.longest or roomy)
+        roomy = math.ceil((needed + self.other_tokens) / CONTEXT_MULTIPLE) * CONTEXT_MULTIPLE
+        return min(roomy, self.longest_context or roomy)
+
+    # SHIM {
+    @property
+    def raised(self) -> int | None:
+        return self.larger_context
+
+    # SHIM }
 
     def describe(self) -> Message:
-        count = f"{self.tokens:,}" if self.exact else msg("about {count:,}", count=self.tokens)
+        tokens = self.document_tokens
+        count = f"{tokens:,}" if self.is_exact else msg("about {count:,}", count=tokens)
         if self.context is None:
             return msg(
                 "The document takes {count} tokens. The server decides how many it reads.",
                 count=count,
             )
-        said = msg(
+        size = msg(
             "The document takes {count} of the context's {context:,} tokens.",
             count=count,
             context=self.context,
         )
         if self.fits:
-            return said
-        if self.raised:
-            return joined(said, msg("That leaves too little room for a question and its answer."))
-        beyond = msg(
+            return size
+        if self.larger_context:
+            return joined(size, msg("That leaves too little room for a question and its answer."))
+        too_long = msg(
             "This model holds {most:,} at most. Attach a shorter part, or use another model.",
-            most=self.longest,
+            most=self.longest_context,
         )
-        return joined(said, beyond)
+        return joined(size, too_long)
 
 
-def room_in(task: Task, cases: Sequence[Case], entry: Entry, seen: Preview) -> Room | None:
-    """For a task's document, beside its longest wording and question."""
-    if not (task.document and seen.inspected):
+def document_fit(
+    task: Task, cases: Sequence[Case], entry: Entry, preview: Preview
+) -> DocumentFit | None:
+    """Returns how the task's document fits beside its longest wording and question, if known."""
+    if not (task.document and preview.inspected):
         return None
-    bare, longest = replace(task, document=None), max(cases, key=lambda case: len(case.transcript))
-    asked = (
-        prompts.asked(bare, w, longest, entry.system_prompt) for w in prompts.wordings_of(task)
+    without_document = replace(task, document=None)
+    longest_case = max(cases, key=lambda case: len(case.transcript))
+    question_tokens = max(
+        prompt_tokens(
+            prompts.prompt_for(without_document, wording, longest_case, entry.system_prompt)
+        )
+        for wording in prompts.wordings_of(task)
     )
-    question = max(rough_tokens(case.transcript, case.system_prompt) for case in asked)
-    return Room.of(task.document, entry, seen, question, 2 * usual_answer_tokens([longest]))
+    answer_tokens = 2 * usual_answer_tokens([longest_case])
+    return DocumentFit.of(task.document, entry, preview, question_tokens, answer_tokens)
 
 
-def pages_left_out(document: Document) -> Message | None:
+# SHIM {
+Room = DocumentFit
+room_in = document_fit
+# SHIM }
+
+
+def pages_left_out(document: Attachment) -> Message | None:
+    """Returns a warning if some of the document's pages gave no text."""
     if not document.pages_without_text:
         return None
     return msg(

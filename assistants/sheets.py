@@ -1,144 +1,67 @@
-"""Answering every row of a spreadsheet, and giving the same sheet back with the answers."""
+"""A spreadsheet's rows as open questions, and their answers as new columns."""
 
-import io
-import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
-from pathlib import PurePath
+from typing import Any
 
-from assistants.task import Task
-from catalog.schema import Entry
-from common.errors import UserError
-from common.i18n import Message, joined, msg, tr
-from compare.evaluation.spec import EvaluationSpec
-from compare.exports import csv_of, inert
-from compare.reports.exports import put_text
-from compare.verdict.evidence import Evidence
-from compare.verdict.marks import Mark
-from compare.verdict.needs import Needs
-from files.questions import reading
-from files.questions.cases import MAX_COLUMNS
-from files.questions.headers import NONE
-from files.tables.text_files import delimiter_in
-from files.user_files import ZIP
-from history.evaluations import Sheet
-from history.question_sets import QuestionSet
+from common.i18n import tr
+from files.sheets import Sheet, read_sheet, unused_heading
+from history.records import Record
 from scoring import fields
+from scoring.case import Case
 
 MAX_FIELDS = 30
-_NUMBER = re.compile(r"[-+]?[\d.,]+%?")
 
 
-def read_sheet(sheet: Sheet) -> reading.Reading:
-    """No column is taken for an expected answer."""
-    return _read(sheet.name, sheet.content, tuple(sheet.columns.items()))
+def questions_in(sheet: Sheet) -> tuple[Case, ...]:
+    return tuple(replace(case, expected=None, check=None) for case in read_sheet(sheet))
 
 
-@lru_cache(maxsize=2)  # A page asks at each redraw.
-def _read(name: str, content: bytes, columns: tuple[tuple[str, str], ...]) -> reading.Reading:
-    found = reading.read_cases(name, content, dict(columns) | {"expected": NONE, "check": NONE})
-    if not found.layout:
-        raise UserError("This file is no table. Save its rows as XLSX or CSV.")
-    if any(len(row.cells) >= MAX_COLUMNS for row in found.rows):
-        raise UserError(
-            "The sheet has {most} columns or more. Remove those that are not needed.",
-            most=MAX_COLUMNS,
-        )
-    return found
+def answer_columns(records: Sequence[Record | None]) -> dict[str, list[str]]:
+    """Returns the new columns by heading, each with a cell for each row's record.
 
-
-def spec_for(sheet: Sheet, entry: Entry, task: Task, seed: int = 0) -> EvaluationSpec:
-    cases = tuple(replace(case, expected=None, check=None) for case in read_sheet(sheet))
-    questions, once = QuestionSet(sheet.name, cases), replace(task, repeats=1)
-    return EvaluationSpec(questions, (entry,), Needs(), seed=seed, task=once, sheet=sheet)
-
-
-def summary(evidence: Evidence) -> Message:
-    card = evidence.cards[0]
-    counts = card.counts
-    said = msg(
-        "{model}: {done} of {total} answered.",
-        model=card.label,
-        done=counts["answered"] - counts["errors"],
-        total=len(card.cases),
-    )
-    if flawed := counts["errors"] + counts["cut_off"]:
-        return joined(
-            said, msg("Rows that failed or were cut off, with a remark: {count}.", count=flawed)
-        )
-    return said
-
-
-def new_columns(evidence: Evidence) -> dict[str, list[str]]:
-    """By heading, a cell for each question. Answers that are JSON get a column for each field."""
-    marks = evidence.cards[0].marks
-    texts = [mark.record.text.strip() if mark and not mark.problem else "" for mark in marks]
-    objects = [fields.flat(fields.object_in(text) or {}) for text in texts]
+    If at least half of the answers are JSON objects, each of their fields gets a column too.
+    """
+    texts = [record.text.strip() if record and not record.error else "" for record in records]
+    fields_by_row = [fields.flat(fields.object_in(text) or {}) for text in texts]
     columns: dict[str, list[str]] = {}
-    if 2 * sum(map(bool, objects)) >= sum(map(bool, texts)):
-        for name, _ in Counter(n for one in objects for n in one).most_common(MAX_FIELDS):
-            columns[name] = [fields.text_of(one.get(name)) for one in objects]
+    if 2 * sum(map(bool, fields_by_row)) >= sum(map(bool, texts)):
+        uses = Counter(name for row in fields_by_row for name in row)
+        for name, _ in uses.most_common(MAX_FIELDS):
+            columns[name] = [fields.text_of(row.get(name)) for row in fields_by_row]
     remarks = [
-        _remark(mark, bool(columns and not one)) for mark, one in zip(marks, objects, strict=True)
+        _remark(record, lacks_fields=bool(columns) and not row)
+        for record, row in zip(records, fields_by_row, strict=True)
     ]
-    columns[_unused(tr("Model's answer"), [*columns])] = texts
-    return columns | ({_unused(tr("Remark"), [*columns]): remarks} if any(remarks) else {})
+    columns[unused_heading(tr("Model's answer"), columns)] = texts
+    if any(remarks):
+        columns[unused_heading(tr("Remark"), columns)] = remarks
+    return columns
 
 
-def _remark(mark: Mark | None, lacks_fields: bool) -> str:
-    if mark is None:
+def _remark(record: Record | None, lacks_fields: bool) -> str:
+    """Returns what is wrong with a row's answer, or an empty text."""
+    if record is None:
         return tr("Not answered")
-    if mark.problem or mark.cut_off:
-        return str(mark.problem or tr("Reached the length limit"))
+    if record.error:
+        return str(record.error)
+    if record.finish_reason == "length":
+        return tr("Reached the length limit")
     return tr("The answer is not a JSON object.") if lacks_fields else ""
 
 
-def _unused(name: str, taken: Sequence[str]) -> str:
-    names = (name, *(f"{name} ({number})" for number in range(2, len(taken) + 3)))
-    return next(one for one in names if one not in taken)
+# SHIM {
+__all__ = ["read_sheet"]
 
 
-def suffix_for(sheet: Sheet) -> str:
-    if sheet.content.startswith(ZIP):
-        return ".xlsx"
-    return ".tsv" if sheet.name.lower().endswith(".tsv") else ".csv"
+def __getattr__(name: str) -> Any:
+    from importlib import import_module
+
+    if name not in ("spec_for", "summary", "new_columns", "filled", "suffix_for"):
+        raise AttributeError(name)
+    home = "files.sheets" if name == "suffix_for" else "compare.evaluation.sheets"
+    return getattr(import_module(home), name)
 
 
-def filled(sheet: Sheet, evidence: Evidence) -> bytes:
-    found, columns = read_sheet(sheet), new_columns(evidence)
-    added = dict(zip(found.numbers, map(list, zip(*columns.values(), strict=True)), strict=True))
-    if found.layout and found.layout.has_header:
-        top = found.layout.top
-        added[top.number] = [_unused(name, top.cells) for name in columns]
-    return (_workbook if suffix_for(sheet) == ".xlsx" else _text)(sheet, found, added)
-
-
-def _workbook(sheet: Sheet, found: reading.Reading, added: Mapping[int, list[str]]) -> bytes:
-    from openpyxl import load_workbook  # Late: it is slow to import.
-
-    from files.tables.workbooks import sheet_with_questions
-
-    book = load_workbook(io.BytesIO(sheet.content), rich_text=True)
-    page = sheet_with_questions(sheet.content, sheet.columns | {"expected": NONE})
-    merged = (one.max_col for one in book[page].merged_cells.ranges if one.max_row >= min(added))
-    first = max([*(len(row.cells) for row in found.rows), *merged]) + 1
-    for number, texts in added.items():
-        for column, text in enumerate(texts, first):
-            put_text(book[page].cell(number, column), text)
-    book.save(file := io.BytesIO())
-    return file.getvalue()
-
-
-def _text(sheet: Sheet, found: reading.Reading, added: Mapping[int, list[str]]) -> bytes:
-    suffix, width = PurePath(sheet.name).suffix.lower(), max(len(row.cells) for row in found.rows)
-    is_table = suffix in (".csv", ".tsv")
-    mark = delimiter_in(suffix, reading.text_of(suffix, sheet.content), sheet.columns)
-    rows, last = list[list[str]](), 0
-    for row in found.rows:
-        rows += [[]] * (row.number - last - 1 if is_table else 0)
-        own = [cell.rstrip("\n") for cell in row.cells] + [""] * (width - len(row.cells))
-        cells, last = own + added.get(row.number, []), row.number
-        rows.append([cell if _NUMBER.fullmatch(cell) else str(inert(cell)) for cell in cells])
-    return csv_of(rows, mark if is_table and mark else "\t" if suffix == ".tsv" else ",")
+# SHIM }

@@ -1,5 +1,6 @@
 """A task: all that comes with its questions. It belongs to no model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -30,6 +31,11 @@ class Task:
     temperature: float | None = None
     context_length: int | None = None  # A model with a shorter context gets this one.
     repeats: int = 1
+
+    @classmethod
+    def worded_as(cls, instructions: Sequence[str]) -> "Task":
+        """Returns a task with these wordings, which are named 1, 2 and so on."""
+        return cls(tuple(Wording(str(number), text) for number, text in enumerate(instructions, 1)))
 
     def __bool__(self) -> bool:
         """Returns whether anything is set."""

@@ -20,12 +20,13 @@ from backends.llamacpp.backend import LlamaCppBackend
 from benchmarks.models import smollm
 from benchmarks.targets import Target, conclude
 from common.jobs import Job
-from compare.evaluation.run import EvaluationRun, afresh
+from compare.evaluation.evaluations import afresh
+from compare.evaluation.run import EvaluationRun
 from compare.evaluation.spec import EvaluationSpec
+from compare.questions.sets import QuestionSet
 from compare.questions.starters import starter_task
 from compare.verdict.needs import Needs
 from compare.verdict.scorecards import Scorecard
-from history.question_sets import QuestionSet
 from manage.workspace import Workspace
 from tests.checkpoints import write_catalog
 
@@ -40,7 +41,7 @@ def scored(
     draft, started = workspace.evaluations.draft(spec, "local", afresh("answers")), perf_counter()
     workspace.runner.start(EvaluationRun(workspace.evaluations, spec, draft)).job.wait()
     seconds = perf_counter() - started
-    [card] = workspace.evaluations.store.evidence(draft, own_only=True).cards
+    [card] = workspace.evaluations.store.evidence(draft, linked_only=True).cards
     assert draft.status == "finished" and card.rate, card.variant.problem
     return card, seconds
 

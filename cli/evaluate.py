@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ import typer
 from assistants.forms import forced
 from assistants.prompts import examples_among
 from backends.kinds import backend_rules
+from backends.preview import Preview
 from catalog.fields import checked
 from catalog.overrides import parse_assignments, with_overrides
 from catalog.settings import MAX_SEED
@@ -24,21 +26,23 @@ from common.i18n import Message, tr
 from common.jobs import Job
 from compare.evaluation.capacity import USUAL_MINUTES, Capacity
 from compare.evaluation.estimate import estimate
-from compare.evaluation.run import EvaluationRun, afresh
+from compare.evaluation.evaluations import afresh
+from compare.evaluation.run import EvaluationRun
 from compare.evaluation.spec import EvaluationSpec
+from compare.evaluation.store import Evaluation
+from compare.questions.sets import QuestionSet
 from compare.reports import tables
 from compare.verdict.advice import larger_model
 from compare.verdict.evidence import Evidence
 from compare.verdict.needs import Needs
 from compare.verdict.verdict import Verdict
-from history.question_sets import QuestionSet
 from history.records import LOCAL_OWNER
 from manage.workspace import Workspace
 
 EXPORTS = (".csv", ".xlsx", ".json", ".html")
 
 
-def _column(flag: str, what: str) -> Any:
+def _column_option(flag: str, what: str) -> Any:
     return typer.Option(flag, metavar="COLUMN", help=f"The heading or number of {what}.")
 
 
@@ -52,7 +56,9 @@ def evaluate(
     ] = False,
     instructions: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE", help=f"{tasks.INSTRUCTIONS} Repeat it to compare wordings."),
+        typer.Option(
+            metavar="FILE", help=f"{tasks.INSTRUCTIONS_HELP} Repeat it to compare wordings."
+        ),
     ] = None,
     examples: tasks.ExamplesOption = None,
     document: tasks.DocumentOption = None,
@@ -103,16 +109,20 @@ def evaluate(
             "Default: only what an unfinished run of the same call left.",
         ),
     ] = None,
-    prompt_column: Annotated[str | None, _column("--prompt-column", "the questions")] = None,
+    prompt_column: Annotated[str | None, _column_option("--prompt-column", "the questions")] = None,
     expected_columns: Annotated[
-        list[str] | None, _column("--expected-column", "the answers. Several are fields")
+        list[str] | None, _column_option("--expected-column", "the answers. Several are fields")
     ] = None,
     passage_column: Annotated[
-        str | None, _column("--passage-column", "a text that goes with each question")
+        str | None, _column_option("--passage-column", "a text that goes with each question")
     ] = None,
-    check_column: Annotated[str | None, _column("--check-column", "the checks")] = None,
-    system_column: Annotated[str | None, _column("--system-column", "system prompts")] = None,
-    category_column: Annotated[str | None, _column("--category-column", "categories")] = None,
+    check_column: Annotated[str | None, _column_option("--check-column", "the checks")] = None,
+    system_column: Annotated[
+        str | None, _column_option("--system-column", "system prompts")
+    ] = None,
+    category_column: Annotated[
+        str | None, _column_option("--category-column", "categories")
+    ] = None,
     header_row: Annotated[
         str | None, typer.Option(metavar="N", help="The row with the columns' names, or none.")
     ] = None,
@@ -132,85 +142,137 @@ def evaluate(
     catalog: CatalogOption = None,
 ) -> None:
     """Score models on your own questions, and name the one to run."""
-    expected = ",".join(expected_columns) if expected_columns else None
-    columns = {"prompt": prompt_column, "expected": expected, "check": check_column}
-    columns |= {"system_prompt": system_column, "category": category_column}
-    columns |= {"header": header_row, "sheet": sheet}
-    columns |= {"passage": passage_column, "first_option": first_option}
+    column_options = {
+        "prompt": prompt_column,
+        "expected": ",".join(expected_columns) if expected_columns else None,
+        "check": check_column,
+        "system_prompt": system_column,
+        "category": category_column,
+        "header": header_row,
+        "sheet": sheet,
+        "passage": passage_column,
+        "first_option": first_option,
+    }
     task = replace(tasks.read_task(instructions or [], examples, document), repeats=repeats)
-    _, cases = tasks.columns_for(file, {k: v for k, v in columns.items() if v is not None}, task)
-    task = tasks.with_own_wordings(forced(task, cases) if force_format else task, cases)
+    cases, _ = tasks.read_questions(file, column_options, task)
+    if force_format:
+        task = forced(task, cases)
+    task = tasks.with_wordings_from_file(task, cases)
     tasks.note_reading(cases, task)
-    if left_out := examples_among(task, cases):
+    left_out = examples_among(task, cases)
+    if left_out:
         terminal.note(left_out)
     if dry_run:
         show_cases(cases, task, as_json)
         return
+
     if not models:
         raise UserError("Name a model with -m, or add --dry-run to see the cases as read.")
-    floor = None if fail_under is None else _rate("--fail-under", fail_under)
-    if floor is not None and not any(case.check for case in cases):
+    failing_rate = None if fail_under is None else _parse_rate("--fail-under", fail_under)
+    if failing_rate is not None and not any(case.check for case in cases):
         raise UserError("--fail-under needs questions with expected answers. Add some.")
-    needed = floor if pass_rate is None else _rate("--min-pass-rate", pass_rate)
-    needed = Needs.pass_rate if needed is None else needed
-    needs = Needs(needed, max_wait, min_speed, max_memory, users, max_answer)
+    needed_rate = Needs.pass_rate if failing_rate is None else failing_rate
+    if pass_rate is not None:
+        needed_rate = _parse_rate("--min-pass-rate", pass_rate)
+    needs = Needs(needed_rate, max_wait, min_speed, max_memory, users, max_answer)
     for output in outputs or []:
-        require_writable(output, EXPORTS)
-        if output.resolve() == file.resolve():
-            raise UserError("{file} holds the questions. Export to another file.", file=file)
+        require_usable_output(output, EXPORTS, file)
     overrides = parse_assignments(assignments or [])
     seed = checked("seed", overrides.pop("seed", seed))
+
     with terminal.workspace_for(catalog) as workspace:
-        listed = workspace.catalog()
-        entries = (with_overrides(listed.entry(m), overrides, backend_rules()) for m in models)
-        questions, judging = QuestionSet(file.name, cases), listed.entry(judge) if judge else None
+        catalogue = workspace.catalog()
         spec = EvaluationSpec(
-            questions, tuple(entries), needs, judging, seed, search, in_full, task
+            QuestionSet(file.name, cases),
+            tuple(
+                with_overrides(catalogue.entry(model), overrides, backend_rules())
+                for model in models
+            ),
+            needs,
+            judge=catalogue.entry(judge) if judge else None,
+            seed=seed,
+            search=search,
+            in_full=in_full,
+            task=task,
         )
-        verdict = Verdict.of(measured(workspace, spec, reuse), needs, workspace.evaluations.store)
+        evidence = run_evaluation(workspace, spec, reuse)
+        verdict = Verdict.of(evidence, needs, workspace.evaluations.store)
         advice = _advice(workspace, verdict, every, check_capacity)
     show_verdict(verdict, as_json)
     for line in advice:
-        (terminal.note if as_json else terminal.show)(line)
+        if as_json:
+            terminal.note(line)
+        else:
+            terminal.show(line)
     write_exports(
-        outputs or [], lambda suffix: export(suffix, verdict, list(listed.models), advice)
+        outputs or [], lambda suffix: export(suffix, verdict, list(catalogue.models), advice)
     )
-    raise typer.Exit(_exit_status(verdict, floor))
+    raise typer.Exit(_exit_status(verdict, failing_rate))
 
 
-def _rate(flag: str, typed: str) -> float:
-    """80%, 80 and 0.8 are the same."""
-    found = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*(%?)\s*", unicodedata.normalize("NFKC", typed))
-    if not found or (value := float(found[1])) > 100:
+def _parse_rate(flag: str, typed: str) -> float:
+    """Returns a share from 0 to 1. 80%, 80 and 0.8 are the same."""
+    match = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*(%?)\s*", unicodedata.normalize("NFKC", typed))
+    if not match or float(match[1]) > 100:
         raise UserError("{flag} must be a share, such as 80% or 0.8.", flag=flag)
-    return value / 100 if found[2] or value > 1 else value
+    value, has_percent_sign = float(match[1]), bool(match[2])
+    return value / 100 if has_percent_sign or value > 1 else value
 
 
-def measured(workspace: Workspace, spec: EvaluationSpec, reuse: bool | None) -> Evidence:
-    evaluations, store = workspace.evaluations, workspace.evaluations.store
-    since = {None: None, True: {}, False: afresh("answers", "speed")}[reuse]
+def require_usable_output(output: Path, suffixes: Sequence[str], questions: Path) -> None:
+    """Raises if the file cannot be written, or if that would overwrite the questions."""
+    require_writable(output, suffixes)
+    if output.resolve() == questions.resolve():
+        raise UserError("{file} holds the questions. Export to another file.", file=questions)
+
+
+def run_evaluation(workspace: Workspace, spec: EvaluationSpec, reuse: bool | None) -> Evidence:
+    """Runs the spec while printing its progress, and returns the evidence that it used.
+
+    `reuse` says whether to use stored figures. With None, only an unfinished run's are used.
+    """
+    evaluations = workspace.evaluations
     previews = [workspace.registry.preview(entry, Job()) for entry in spec.everyone]
     tasks.require_ready(spec, previews)
+    since = None
+    if reuse is not None:
+        since = {} if reuse else afresh("answers", "speed")
     evaluation = evaluations.draft(spec, LOCAL_OWNER, since)
-    before = store.evidence(evaluation)
-    if kept := sum(len(card.asked) - len(card.unsettled) for card in before.cards):
-        terminal.note(tr("Answers kept from before: {count}. --fresh asks again.", count=kept))
-    if left := estimate(spec, before, previews, store, workspace.speed_tests):
-        terminal.note(left.describe())
+    _note_what_is_left(workspace, spec, evaluation, previews)
     terminal.run_to_end("eval", workspace, EvaluationRun(evaluations, spec, evaluation))
-    return store.evidence(evaluation, own_only=True)
+    return evaluations.store.evidence(evaluation, linked_only=True)
 
 
-def _advice(workspace: Workspace, verdict: Verdict, every: float, check: bool) -> list[Message]:
-    if capacity := Capacity.of(verdict.winner):
-        said = [capacity.sentence(every), capacity.assumptions()]
-        if check:
+def _note_what_is_left(
+    workspace: Workspace, spec: EvaluationSpec, draft: Evaluation, previews: Sequence[Preview]
+) -> None:
+    store = workspace.evaluations.store
+    evidence = store.evidence(draft)
+    kept = sum(len(card.prompts) - len(card.still_to_ask) for card in evidence.cards)
+    if kept:
+        terminal.note(tr("Answers kept from before: {count}. --fresh asks again.", count=kept))
+    left = estimate(spec, evidence, previews, store, workspace.speed_tests)
+    if left:
+        terminal.note(left.describe())
+
+
+def _advice(
+    workspace: Workspace, verdict: Verdict, every_minutes: float, check_capacity: bool
+) -> list[Message]:
+    """Returns sentences on the winner's capacity or, after a search in vain, on a larger model."""
+    capacity = Capacity.of(verdict.winner)
+    if capacity:
+        advice = [capacity.sentence(every_minutes), capacity.assumptions()]
+        if check_capacity:
             run = workspace.evaluations.arrivals(verdict, workspace.catalog(), LOCAL_OWNER)
-            tested = terminal.run_to_end("eval", workspace, run)
-            said += [capacity.tested(tested, verdict.needs)[1]] if tested.rounds else []
-            said += filter(None, [tested.problem])
-        return said
-    if check:
+            arrivals = terminal.run_to_end("eval", workspace, run)
+            if arrivals.rounds:
+                _, finding = capacity.tested(arrivals, verdict.needs)
+                advice.append(finding)
+            if arrivals.problem:
+                advice.append(arrivals.problem)
+        return advice
+    if check_capacity:
         terminal.note(
             tr(
                 "The capacity was not tested, as that needs a winner whose speed was measured. "
@@ -220,17 +282,22 @@ def _advice(workspace: Workspace, verdict: Verdict, every: float, check: bool) -
     if not verdict.search:
         return []
     preview_of = partial(workspace.registry.preview, job=Job())
-    return list(filter(None, [larger_model(verdict, workspace.catalog(), preview_of)]))
+    suggestion = larger_model(verdict, workspace.catalog(), preview_of)
+    return [suggestion] if suggestion else []
 
 
-def _exit_status(verdict: Verdict, floor: float | None) -> int:
-    status = verdict.evidence.evaluation.status
+def _exit_status(verdict: Verdict, failing_rate: float | None) -> int:
+    """Returns the command's exit status, and names each model that is below `--fail-under`."""
+    status, cards = verdict.evidence.evaluation.status, verdict.evidence.cards
     if status == "cancelled":
         return terminal.INTERRUPTED
-    cards = verdict.evidence.cards
-    below = [c for c in cards if floor and c.rate and c.rate.share < floor - 1e-12]
+    below = [
+        card
+        for card in cards
+        if failing_rate and card.rate and card.rate.share < failing_rate - 1e-12
+    ]
     for card in below:
         rate = tables.rate_text(card.rate)
         terminal.note(tr("{model} is below --fail-under: {rate}.", model=card.id, rate=rate))
-    failed = status == "failed" or any(mark.record.error for c in cards for mark in c.answered)
-    return terminal.MODEL_FAILED if below or failed else 0
+    had_errors = any(mark.record.error for card in cards for mark in card.answered)
+    return terminal.MODEL_FAILED if below or had_errors or status == "failed" else 0

@@ -5,20 +5,18 @@ from typing import Annotated
 
 import typer
 
-from assistants import sheets
 from backends.kinds import backend_rules
 from catalog.overrides import parse_assignments, with_overrides
 from cli import tasks, terminal
-from cli.evaluate import measured
-from cli.outputs import require_writable, write_exports
+from cli.evaluate import require_usable_output, run_evaluation
+from cli.outputs import write_exports
 from cli.terminal import CatalogOption, SetOption
-from common.errors import UserError
-from common.i18n import tr
-from compare.reports.cautions import UNFINISHED
+from cli.verdicts import note_if_unfinished
+from compare.evaluation import sheets
 from files.questions.cases import MAX_BYTES
 from files.questions.headers import NONE
+from files.sheets import Sheet, suffix_for
 from files.user_files import content_of
-from history.evaluations import Sheet
 
 
 def fill(
@@ -28,7 +26,7 @@ def fill(
         Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write the new sheet.")
     ],
     instructions: Annotated[
-        Path | None, typer.Option(metavar="FILE", help=tasks.INSTRUCTIONS)
+        Path | None, typer.Option(metavar="FILE", help=tasks.INSTRUCTIONS_HELP)
     ] = None,
     examples: tasks.ExamplesOption = None,
     document: tasks.DocumentOption = None,
@@ -44,25 +42,24 @@ def fill(
 ) -> None:
     """Answer every row of a spreadsheet, and write it again with the answers as new columns."""
     task = tasks.read_task([instructions] if instructions else [], examples, document)
-    named = {"prompt": prompt_column, "header": header_row, "sheet": sheet, "expected": NONE}
-    columns, _ = tasks.columns_for(file, {k: v for k, v in named.items() if v is not None}, task)
-    given = Sheet(file.name, content_of(file, MAX_BYTES), columns)
-    require_writable(output, [sheets.suffix_for(given)])
-    if output.resolve() == file.resolve():
-        raise UserError("{file} holds the questions. Export to another file.", file=file)
+    options = {"prompt": prompt_column, "header": header_row, "sheet": sheet, "expected": NONE}
+    _, columns = tasks.read_questions(file, options, task)
+    original = Sheet(file.name, content_of(file, MAX_BYTES), columns)
+    require_usable_output(output, [suffix_for(original)], file)
     overrides = parse_assignments(assignments or [])
     with terminal.workspace_for(catalog) as workspace:
         entry = with_overrides(workspace.catalog().entry(model), overrides, backend_rules())
-        seed = entry.generation.seed or 0
-        evidence = measured(workspace, sheets.spec_for(given, entry, task, seed), reuse=None)
+        spec = sheets.spec_for(original, entry, task, seed=entry.generation.seed or 0)
+        evidence = run_evaluation(workspace, spec, reuse=None)
     evaluation, card = evidence.evaluation, evidence.cards[0]
-    for problem in filter(None, [card.variant.problem, evaluation.problem]):
-        terminal.note(problem)
+    for problem in (card.variant.problem, evaluation.problem):
+        if problem:
+            terminal.note(problem)
     if card.answered:
-        write_exports([output], lambda _: sheets.filled(given, evidence))
+        write_exports([output], lambda _: sheets.filled(original, evidence))
         terminal.note(sheets.summary(evidence))
-    if unfinished := UNFINISHED.get(evaluation.status):
-        terminal.note(f"{unfinished} {tr('The same command carries on from here.')}")
+    note_if_unfinished(evaluation)
     if evaluation.status == "cancelled":
         raise typer.Exit(terminal.INTERRUPTED)
-    raise typer.Exit(terminal.MODEL_FAILED if unfinished or card.counts["errors"] else 0)
+    if evaluation.status != "finished" or card.counts["errors"]:
+        raise typer.Exit(terminal.MODEL_FAILED)

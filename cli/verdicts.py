@@ -1,6 +1,7 @@
 """Cases and verdicts, for the terminal and for files."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from assistants import prompts
 from assistants.task import Task
@@ -12,61 +13,91 @@ from compare.reports import comparisons, exports, sentences, tables
 from compare.reports.cautions import UNFINISHED, cautions
 from compare.reports.confusion import confusions_in
 from compare.verdict.verdict import Verdict
+from history.evaluations import EvaluationHeader
 from scoring.case import Case
 
 
 def show_cases(cases: Sequence[Case], task: Task, in_json: bool) -> None:
-    """As the task's first wording would send them."""
+    """Prints the cases as the task's first wording would send them."""
     prompts.require_usable(task, cases)
-    wording, kept = prompts.wordings_of(task)[0], prompts.without_examples(task, cases)
-    cases = [prompts.asked(task, wording, case, "") for case in kept]
+    as_asked = (_as_asked(case, task) for case in prompts.without_examples(task, cases))
     if in_json:
-        terminal.show_json([case.described() for case in cases])
+        terminal.show_json([case.described() for case in as_asked])
         return
-    for number, case in enumerate(cases, 1):
-        more = ((tr("System prompt"), case.system_prompt), (tr("Category"), case.category))
+    for number, case in enumerate(as_asked, 1):
         lines = [f"{number}. {case.transcript}", f"-> {tables.expectation(case)}"]
-        lines += [f"{name}: {text}" for name, text in more if text]
+        if case.system_prompt:
+            lines.append(f"{tr('System prompt')}: {case.system_prompt}")
+        if case.category:
+            lines.append(f"{tr('Category')}: {case.category}")
         terminal.show("\n".join(lines).replace("\n", "\n   "))
+
+
+def _as_asked(case: Case, task: Task) -> Case:
+    """Returns the case with the texts of its prompt in place of its own."""
+    prompt = prompts.prompt_for(task, prompts.wordings_of(task)[0], case, model_system_prompt="")
+    return replace(
+        case,
+        prompt=prompt.text,
+        system_prompt=prompt.system_prompt,
+        earlier_turns=prompt.earlier_turns,
+    )
+
+
+def show_verdict(verdict: Verdict, in_json: bool) -> None:
+    """Prints the verdict to standard output, and any cautions and problems to standard error."""
+    if in_json:
+        terminal.show_json(exports.document(verdict))
+    else:
+        terminal.show(_verdict_text(verdict))
+    evaluation, search = verdict.evidence.evaluation, verdict.search
+    for caution in cautions(verdict):
+        terminal.note(caution)
+    for variant in evaluation.with_judge:
+        if variant.problem:
+            terminal.note(f"{variant.id}: {variant.problem}")
+    if evaluation.problem:
+        terminal.note(evaluation.problem)
+    if search and not search.next and search.rest():
+        terminal.note(tr("To measure what was skipped, add --in-full --reuse."))
+    note_if_unfinished(evaluation)
+
+
+def note_if_unfinished(evaluation: EvaluationHeader) -> None:
+    if evaluation.status in UNFINISHED:
+        how_to_go_on = tr("The same command carries on from here.")
+        terminal.note(f"{UNFINISHED[evaluation.status]} {how_to_go_on}")
+
+
+def _verdict_text(verdict: Verdict) -> str:
+    evidence = verdict.evidence
+    categories = tables.by_category(evidence)
+    confusions = confusions_in(evidence.cards)
+    paragraphs = [
+        table_text(tables.figures(verdict)),
+        table_text(categories) if len(categories) > 1 else "",
+        *(f"{confusion.heading}\n{table_text(confusion.rows())}" for confusion in confusions),
+        str(tables.BRACKETS),
+        str(tables.baseline_text(evidence) or ""),
+        _bullets(comparisons.paired(evidence)),
+        _bullets(comparisons.judged(evidence)),
+        f"{sentences.needs_text(verdict.needs)}\n{_bullets(sentences.outcomes(verdict))}",
+        "\n".join(map(str, [sentences.headline(verdict), *sentences.doubts(verdict)])),
+        "\n".join(map(str, sentences.about_the_winner(verdict))),
+    ]
+    return "\n\n".join(paragraph for paragraph in paragraphs if paragraph)
 
 
 def _bullets(lines: Iterable[object]) -> str:
     return "\n".join(f"- {line}" for line in lines)
 
 
-def show_verdict(verdict: Verdict, in_json: bool) -> None:
-    evidence, evaluation = verdict.evidence, verdict.evidence.evaluation
-    if in_json:
-        terminal.show_json(exports.document(verdict))
-    else:
-        categories = tables.by_category(evidence)
-        parts = [
-            table_text(tables.figures(verdict)),
-            table_text(categories) if len(categories) > 1 else "",
-            *(f"{one.heading}\n{table_text(one.rows())}" for one in confusions_in(evidence.cards)),
-            str(tables.BRACKETS),
-            str(tables.baseline_text(evidence) or ""),
-            _bullets(comparisons.paired(evidence)),
-            _bullets(comparisons.judged(evidence)),
-            f"{sentences.needs_text(verdict.needs)}\n{_bullets(sentences.outcomes(verdict))}",
-            "\n".join(map(str, [sentences.headline(verdict), *sentences.doubts(verdict)])),
-            "\n".join(map(str, sentences.about_the_winner(verdict))),
-        ]
-        terminal.show("\n\n".join(filter(None, parts)))
-    problems = [f"{model.id}: {model.problem}" for model in evaluation.with_judge if model.problem]
-    for remark in filter(None, [*cautions(verdict), *problems, evaluation.problem]):
-        terminal.note(remark)
-    if verdict.search and not verdict.search.next and verdict.search.rest():
-        terminal.note(tr("To measure what was skipped, add --in-full --reuse."))
-    if unfinished := UNFINISHED.get(evaluation.status):
-        terminal.note(f"{unfinished} {tr('The same command carries on from here.')}")
-
-
 def export(
     suffix: str, verdict: Verdict, catalogue: Sequence[str], advice: Sequence[Message] = ()
 ) -> bytes:
+    """Returns the content of an export. `catalogue` has the models' ids, which decide colours."""
     if suffix == ".html":
-        from ui.choose.report import report  # Late: little else needs Plotly.
+        from ui.choose.report import report  # Imported late, as little else needs Plotly.
 
         return report(verdict, catalogue, capacity=advice)
     if suffix == ".json":

@@ -18,18 +18,18 @@ from common.jobs import Job
 from common.units import size_text
 from compare.previews import Previews
 
-SIZES = ("context_length", "max_batch")
+MEMORY_SETTINGS = ("context_length", "max_batch")  # Raising one of these takes more memory.
 
 
 @dataclass(frozen=True)
 class Cost:
-    """Of one model that would reload."""
+    """What the change means for one model that would reload."""
 
-    model: str
+    model: str  # Its name.
     text: Message
     fits: bool = True
     refused: bool = False
-    largest: dict[str, int] = field(default_factory=dict)  # The values that would fit.
+    largest: dict[str, int] = field(default_factory=dict)  # By setting, the most that would fit.
 
     @property
     def refusal(self) -> Message:
@@ -37,85 +37,114 @@ class Cost:
 
 
 def previewed_as(old: Catalog, new: Catalog, model: str) -> Entry:
-    """Engine settings do not change what a model's files say, so no hub is asked again."""
+    """Returns the new entry with its old engine settings, which is the one to preview.
+
+    Those settings do not change what a model's files say, so no hub need be asked again.
+    """
     return new.models[model].model_copy(update={"engine": old.models[model].engine})
 
 
 def costs(old: Catalog, new: Catalog, previews: Previews) -> list[Cost]:
-    pairs = [(old.models[model], new.models[model]) for model in new.models if model in old.models]
-    reloading = [(a, b) for a, b in pairs if load_keys(a) != load_keys(b)]
-    alone = len(reloading) == 1
-    return [_cost(a, b, previews.get(previewed_as(old, new, a.id)), alone) for a, b in reloading]
+    """Returns the cost for each model that would reload if the catalogue were changed so."""
+    reloading = [
+        model
+        for model, entry in new.models.items()
+        if model in old.models and load_keys(entry) != load_keys(old.models[model])
+    ]
+    return [
+        _cost(
+            old.models[model],
+            new.models[model],
+            previews.get(previewed_as(old, new, model)),
+            is_only_reload=len(reloading) == 1,
+        )
+        for model in reloading
+    ]
 
 
 def refusal(old: Catalog, new: Catalog, previews: Previews) -> Message | None:
+    """Returns why the new catalogue may not be saved, or None if it may."""
     reasons = [cost.refusal for cost in costs(old, new, previews) if cost.refused]
     return joined(*reasons) if reasons else None
 
 
+def require_may_run(user: User, saved: Entry, changed: Entry, registry: Registry) -> None:
+    """Raises if a member has changed an admin's setting, or made the model outgrow the memory."""
+    if not user.admin:
+        user.require_may_change(differing(saved.given(), changed.given()))
+        require_fit_if_larger(saved, changed, registry)
+
+
 def require_fit_if_larger(old: Entry, new: Entry, registry: Registry) -> None:
-    """It reads only this machine's files. A model still to be fetched is checked at that time."""
-    larger = any(getattr(new.engine, key) > getattr(old.engine, key) for key in SIZES)
-    if larger and (backend := BACKENDS[new.backend](new)).local and _is_here(backend):
-        cost = _cost(old, new, registry.preview(new, Job()), alone=True)
+    """Raises `UserError` if a larger context or batch would not fit into memory.
+
+    It reads only this machine's files. A model that is still to be fetched is checked then.
+    """
+    if not any(getattr(new.engine, key) > getattr(old.engine, key) for key in MEMORY_SETTINGS):
+        return
+    backend = BACKENDS[new.backend](new)
+    if backend.local and _has_its_files(backend):
+        cost = _cost(old, new, registry.preview(new, Job()), is_only_reload=True)
         if cost.refused:
             raise UserError(cost.refusal)
 
 
-def _is_here(backend: Backend) -> bool:
+def _has_its_files(backend: Backend) -> bool:
     try:
         return backend.present()
     except (UserError, OSError):  # Then it cannot be loaded either.
         return False
 
 
-def _cost(old: Entry, new: Entry, seen: Preview | None, alone: bool) -> Cost:
-    if seen is None:
+def _cost(old: Entry, new: Entry, preview: Preview | None, is_only_reload: bool) -> Cost:
+    if preview is None:
         return Cost(new.name, msg("Finding out what this model needs…"))
-    if not seen.inspected:
+    if not preview.inspected:
         return Cost(new.name, msg("Its memory is not known, as its files cannot be read."))
-    if not (needed := _peak(seen, new.engine)):
-        return Cost(new.name, seen.summary())
+    needed = _peak_memory(preview, new.engine)
+    if not needed:
+        return Cost(new.name, preview.summary())
     text = msg(
         "Needs up to {needed} of memory, when every request fills the context ({free} free).",
         needed=size_text(needed),
-        free=size_text(seen.free_memory),
+        free=size_text(preview.free_memory),
     )
-    if needed <= seen.free_memory:
+    if needed <= preview.free_memory:
         return Cost(new.name, text)
-    largest = largest_fitting(seen, old.engine, new.engine)
+    largest = largest_fitting(preview, old.engine, new.engine)
     remedies = [
         msg("{setting} can be {most} at most.", setting=label_of(key), most=most)
         for key, most in largest.items()
     ]
-    text = joined(text, *remedies or [msg("That does not fit this machine.")])
+    text = joined(text, *(remedies or [msg("That does not fit this machine.")]))
     # A step towards fitting is let through, and a model that nobody has fetched holds up no others.
-    worse, matters = needed > _peak(seen, old.engine), alone or not seen.footprint.download
-    return Cost(new.name, text, fits=False, refused=worse and matters, largest=largest)
+    is_worse = needed > _peak_memory(preview, old.engine)
+    matters = is_only_reload or not preview.footprint.download
+    return Cost(new.name, text, fits=False, refused=is_worse and matters, largest=largest)
 
 
-def _peak(seen: Preview, engine: Engine) -> int:
-    return seen.unloaded.memory_with(engine, engine.max_batch)
+def _peak_memory(preview: Preview, engine: Engine) -> int:
+    return preview.unloaded.memory_with(engine, engine.max_batch)
 
 
-def largest_fitting(seen: Preview, old: Engine, new: Engine) -> dict[str, int]:
-    """Each with the other as proposed. The ones that were raised, where lowering them will do."""
+def largest_fitting(preview: Preview, old: Engine, new: Engine) -> dict[str, int]:
+    """Returns the largest value of each memory setting that fits while the other is as proposed.
 
-    def largest(key: str) -> int | None:
-        def too_large(value: int) -> bool:
-            return _peak(seen, new.model_copy(update={key: value})) > seen.free_memory
-
-        values = range(limits(FIELDS[key])[0], getattr(new, key))
-        fitting = bisect_left(values, True, key=too_large)
-        return values[fitting - 1] if fitting else None
-
-    possible = {key: most for key in SIZES if (most := largest(key))}
+    If lowering a setting that was just raised will do, only such settings are returned.
+    """
+    possible = {}
+    for key in MEMORY_SETTINGS:
+        most = _largest_value(key, preview, new)
+        if most:
+            possible[key] = most
     raised = {key: most for key, most in possible.items() if getattr(new, key) > getattr(old, key)}
     return raised or possible
 
 
-def require_may_run(user: User, saved: Entry, changed: Entry, registry: Registry) -> None:
-    """A member changes only members' settings, and not so that the model outgrows the memory."""
-    if not user.admin:
-        user.require_may_change(differing(saved.given(), changed.given()))
-        require_fit_if_larger(saved, changed, registry)
+def _largest_value(key: str, preview: Preview, engine: Engine) -> int | None:
+    def is_too_large(value: int) -> bool:
+        return _peak_memory(preview, engine.model_copy(update={key: value})) > preview.free_memory
+
+    lower_values = range(limits(FIELDS[key])[0], getattr(engine, key))
+    fitting = lower_values[: bisect_left(lower_values, True, key=is_too_large)]
+    return fitting[-1] if fitting else None

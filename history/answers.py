@@ -1,19 +1,30 @@
 """Models' answers to questions. Any evaluation with the same key and question may use one."""
 
 import json
+import sqlite3
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from history import requests
 from history.database import Store
-from history.evaluations import EvaluatedVariant
 from history.records import Record
+from history.texts import TextReader
+
+# The conditions of `Answers.find`, on `answers` joined with `requests`.
+_MATCHES = """answer_key = :answer_key
+    AND question IN (SELECT value FROM json_each(:question_keys))
+    AND requests.created_at >= :since
+    AND (:linked_to IS NULL OR EXISTS (
+        SELECT 1 FROM evaluation_answers WHERE evaluation_id = :linked_to AND answer_id = id
+    ))"""
 
 
 class Overrule(NamedTuple):
-    passed: bool | None  # None gives the word back to the check.
+    """A person's mark on an answer, which counts in place of the check's."""
+
+    passed: bool | None  # None removes an earlier mark.
     owner: str
     created_at: float
 
@@ -21,33 +32,43 @@ class Overrule(NamedTuple):
 @dataclass(frozen=True)
 class Answer:
     record: Record
-    settled: bool = True  # False after a failure that asking again might mend.
+    is_final: bool = True  # False after a failure that might not recur if it is asked again.
     overrules: dict[str, Overrule] = field(default_factory=dict)  # By criterion.
 
 
 class Answers(Store):
-    def add(self, evaluation_id: str, answer_key: str, question: str, answer: Answer) -> None:
+    def add(
+        self,
+        evaluation_id: str,
+        answer_key: str,
+        question_key: str,
+        answer: Answer,
+        repeated: Sequence[str] = (),
+    ) -> None:
+        """Stores an evaluation's new answer. `repeated` is as for `requests.insert`."""
         record = answer.record
         with self._database.transaction() as connection:
-            requests.insert(connection, [record])
-            same = connection.execute(
+            requests.insert(connection, [record], repeated)
+            same_text = connection.execute(
                 """SELECT id FROM answers JOIN requests USING (id)
                 WHERE answer_key = ? AND question = ? AND text = ? AND error IS NULL
                 ORDER BY answers.rowid DESC LIMIT 1""",
-                (answer_key, question, record.text),
+                (answer_key, question_key, record.text),
             ).fetchone()
-            row = (record.id, answer_key, question, answer.settled)
+            row = (record.id, answer_key, question_key, answer.is_final)
             connection.execute("INSERT INTO answers VALUES (?, ?, ?, ?)", row)
             link = (evaluation_id, record.id)
             connection.execute("INSERT INTO evaluation_answers VALUES (?, ?)", link)
-            if same and not record.error:  # A person's mark is on the text, whenever it is given.
+            if same_text and not record.error:
+                # A person marked the text, so the mark holds whenever that text is given.
                 connection.execute(
                     """INSERT INTO overrules SELECT ?, criterion, passed, owner, created_at
                     FROM overrules WHERE answer_id = ? ORDER BY rowid""",
-                    (record.id, same["id"]),
+                    (record.id, same_text["id"]),
                 )
 
-    def adopt(self, evaluation_id: str, answers: Iterable[Answer]) -> None:
+    def link(self, evaluation_id: str, answers: Iterable[Answer]) -> None:
+        """Notes that the evaluation uses these stored answers, so they last as long as it does."""
         with self._database.transaction() as connection:
             connection.executemany(
                 "INSERT OR IGNORE INTO evaluation_answers VALUES (?, ?)",
@@ -55,57 +76,71 @@ class Answers(Store):
             )
 
     def find(
-        self, variant: EvaluatedVariant, asked: Collection[str], since: float, within: str | None
+        self, answer_key: str, question_keys: Collection[str], since: float, linked_to: str | None
     ) -> dict[str, Answer]:
-        """By question, the latest of each. `within` names the evaluation that must hold it."""
-        found = """FROM answers JOIN requests USING (id) {overrules}
-            WHERE answer_key IN (:answer_key, :earlier_answer_key) AND (answer_key = :answer_key
-                OR backend = :runs_on AND json_extract(settings, '$.precision') IS :precision
-            ) AND question IN (SELECT value FROM json_each(:questions))
-            AND requests.created_at >= :since AND (:within IS NULL OR EXISTS (
-                SELECT 1 FROM evaluation_answers WHERE evaluation_id = :within AND answer_id = id
-            ))"""
-        values = vars(variant) | {"since": since, "within": within}
-        values["questions"] = json.dumps(list(asked))
+        """Returns each question's latest answer by its key, with a final one before any other.
+
+        With `linked_to`, only the answers that this evaluation links to are considered.
+        """
+        values: dict[str, Any] = {
+            "answer_key": answer_key,
+            "question_keys": json.dumps(list(question_keys)),
+            "since": since,
+            "linked_to": linked_to,
+        }
         with self._database.transaction() as connection:
-            if within is None:
-                # Where asking again has not come to its end, older answers must not fill the gaps.
-                held = f"SELECT id AS held, settled {found.format(overrules='')}"
-                query = f"""SELECT max(json_extract(since, '$.answers')) FROM evaluations
-                    JOIN evaluation_answers ON evaluation_id = evaluations.id
-                    JOIN ({held}) ON held = answer_id
-                    WHERE status != 'finished' OR NOT settled"""
-                values["since"] = max(since, connection.execute(query, values).fetchone()[0] or 0)
-            query = f"SELECT * {found.format(overrules='')} ORDER BY settled, answers.rowid"
-            latest = {
-                row["question"]: Answer(requests.from_row(row), bool(row["settled"]))
-                for row in connection.execute(query, values)
-            }
-            joined = found.format(overrules="JOIN overrules ON overrules.answer_id = id")
+            connection.execute("BEGIN")
+            if linked_to is None:
+                values["since"] = max(since, _start_of_asking_again(connection, values))
+            query = f"""SELECT * FROM answers JOIN requests USING (id) WHERE {_MATCHES}
+                ORDER BY is_final, answers.rowid"""
+            reader, latest = TextReader(connection), dict[str, Answer]()
+            for row in connection.execute(query, values):
+                record = requests.LazyRecord.from_row(row, reader)
+                latest[row["question"]] = Answer(record, bool(row["is_final"]))
             query = f"""SELECT question, id, criterion, passed, owner, overrules.created_at
-                {joined} ORDER BY overrules.rowid"""
-            for question, answer_id, criterion, passed, *by in connection.execute(query, values):
-                if (answer := latest.get(question)) and answer.record.id == answer_id:
-                    answer.overrules[criterion] = Overrule(
-                        None if passed is None else bool(passed), *by
-                    )
+                FROM answers JOIN requests USING (id) JOIN overrules ON overrules.answer_id = id
+                WHERE {_MATCHES} ORDER BY overrules.rowid"""
+            for row in connection.execute(query, values):
+                answer = latest[row["question"]]
+                if answer.record.id == row["id"]:
+                    passed = None if row["passed"] is None else bool(row["passed"])
+                    overrule = Overrule(passed, row["owner"], row["created_at"])
+                    answer.overrules[row["criterion"]] = overrule
         return latest
 
     def overrule(self, answer_id: str, criterion: str, passed: bool | None, owner: str) -> None:
-        """None gives the word back to the check."""
+        """Stores a person's mark. With `passed` None, the check decides again."""
         self._execute(
             "INSERT INTO overrules SELECT id, ?, ?, ?, ? FROM answers WHERE id = ?",
             (criterion, passed, owner, time.time(), answer_id),
         )
 
-    def marks(self) -> int:
-        """Changes whenever a person marks an answer."""
-        return int(self._execute("SELECT count(*) FROM overrules")[0][0])
+    def count_overrules(self, evaluation_id: str) -> int:
+        """Returns how many times people have marked an answer that the evaluation links to."""
+        query = """SELECT count(*) FROM overrules CROSS JOIN evaluation_answers USING (answer_id)
+            WHERE evaluation_id = ?"""
+        return int(self._execute(query, (evaluation_id,))[0][0])
 
     def revision(self) -> tuple[object, ...]:
-        """Changes whenever what `find` gives may have."""
+        """Returns a value that changes whenever the result of `find` may have."""
         query = """SELECT (SELECT count(*) FROM evaluation_answers),
             (SELECT id FROM answers ORDER BY rowid DESC LIMIT 1),
             (SELECT count(*) FROM overrules),
             (SELECT count(*) FROM evaluations WHERE status = 'finished')"""
         return tuple(self._execute(query)[0])
+
+
+def _start_of_asking_again(connection: sqlite3.Connection, values: dict[str, Any]) -> float:
+    """Returns when an unfinished run last began to ask these questions afresh, or else 0.
+
+    Answers from before that must not fill the gaps that it left.
+    """
+    query = f"""SELECT max(json_extract(since, '$.answers')) FROM evaluations
+        JOIN evaluation_answers ON evaluation_id = evaluations.id
+        JOIN (
+            SELECT id AS matching_id, is_final FROM answers JOIN requests USING (id)
+            WHERE {_MATCHES}
+        ) ON matching_id = answer_id
+        WHERE status != 'finished' OR NOT is_final"""
+    return float(connection.execute(query, values).fetchone()[0] or 0)

@@ -13,7 +13,7 @@ from common.errors import UserError, explain
 from common.folders import aside_name, data_folder
 from common.i18n import Message, msg
 from common.units import MB
-from history import files
+from history import files, older_texts
 
 log = logging.getLogger(__name__)
 
@@ -33,12 +33,16 @@ def history_file() -> Path:
 class Database:
     def __init__(self, file: Path) -> None:
         self.file = file
-        self.tell: Callable[[Message], object] | None = None  # Of a history that it sets aside.
+        # It is called with a notice whenever a damaged history is set aside.
+        self.tell: Callable[[Message], object] | None = None
         self._checked = False
+        # SHIM {
+        self._row_type = type("Row", (sqlite3.Row,), {"database": self})
+        # SHIM }
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        """A connection of its own, so that any thread may call."""
+        """Opens a connection, and commits at the end. Each call has its own, so any thread may."""
         try:
             with ExitStack() as held, self._open(held) as connection:
                 yield connection
@@ -49,6 +53,7 @@ class Database:
             raise unusable(self.file, error) from error
 
     def _open(self, held: ExitStack) -> sqlite3.Connection:
+        """Connects, to a new history if the present one turns out to be damaged."""
         try:
             try:
                 return held.enter_context(self._connection())
@@ -63,20 +68,24 @@ class Database:
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
         with files.in_place(self.file), closing(files.connect(self.file)) as connection:
-            outdated = self._version(connection) < len(MIGRATIONS)
-            files.read_tables(connection)  # Damage that shows here costs no request.
+            lacks_migrations = self._version(connection) < len(MIGRATIONS)
+            tables = files.read_tables(connection)  # Damage that shows here costs no request.
             if not self._checked and self.file.stat().st_size <= CHECKED_AT_FIRST_USE:
                 files.require_whole(connection)
             self._checked = True
             connection.row_factory = sqlite3.Row
+            # SHIM {
+            connection.row_factory = self._row_type
+            # SHIM }
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("PRAGMA secure_delete = ON")
-            if outdated:
+            if lacks_migrations or older_texts.PENDING_TABLE in tables:
                 self._migrate(connection)
             yield connection
 
     def _version(self, connection: sqlite3.Connection) -> int:
-        if (version := files.version_of(connection)) > len(MIGRATIONS):
+        version = files.version_of(connection)
+        if version > len(MIGRATIONS):
             raise UserError(
                 "A newer Abreast wrote the history in {file}. Upgrade Abreast.", file=self.file
             )
@@ -90,9 +99,11 @@ class Database:
                 connection.executescript(
                     f"BEGIN; {MIGRATIONS[done]}; PRAGMA user_version = {done + 1}; COMMIT"
                 )
+            if older_texts.PENDING_TABLE in files.read_tables(connection):
+                older_texts.convert(connection)
 
     def _is_damaged(self) -> bool:
-        """Reads all of it. One that cannot be read for another reason is not damaged."""
+        """Reads the whole file to find out. One that is unreadable for another reason is not."""
         try:
             with closing(files.connect(self.file)) as connection:
                 self._version(connection)
@@ -102,8 +113,8 @@ class Database:
         return False
 
     def set_aside_if_damaged(self) -> bool:
-        """Whether it has now been set aside, by this call or by one that came just before."""
-        known = self.damaged_copies()
+        """Moves a damaged history away, and returns whether this call or one just before did."""
+        copies_before = self.damaged_copies()
         try:
             with files.in_place(self.file, alone=True):
                 if self._is_damaged():
@@ -115,12 +126,13 @@ class Database:
                         self.tell(damage_notice(kept))
         except OSError as error:
             raise UserError(explain(error)) from error
-        return self.damaged_copies() != known
+        return self.damaged_copies() != copies_before
 
     def damaged_copies(self) -> list[Path]:
         return sorted(self.file.parent.glob(f"{self.file.stem}.damaged-*{self.file.suffix}"))
 
     def unseen_copies(self) -> list[Path]:
+        """Returns the damaged histories whose notice nobody has closed yet."""
         return [kept for kept in self.damaged_copies() if files.beside(kept, UNSEEN).exists()]
 
     def mark_seen(self, kept: Path) -> None:
@@ -128,7 +140,7 @@ class Database:
 
 
 class Store:
-    """One kind of thing in the history."""
+    """The base of each class that reads and writes one kind of thing in the history."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -147,6 +159,7 @@ def damage_notice(kept: Path) -> Message:
 
 
 def unusable(file: Path, error: sqlite3.Error) -> UserError:
+    """Turns an error of SQLite's into one with a remedy."""
     if files.cause_of(error) == sqlite3.SQLITE_BUSY:
         return files.busy(file)
     if files.cause_of(error) == sqlite3.SQLITE_FULL:

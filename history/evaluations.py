@@ -1,185 +1,249 @@
-"""Stored evaluations: which questions went to which variants, on what machine."""
+"""Stored evaluations: which questions went to which variants, on what machine.
+
+The questions and the task are plain JSON here. `compare/evaluation/store.py` gives them types.
+"""
 
 import json
 import sqlite3
 import time
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from assistants.task import Task
 from backends.host import activity
 from common.i18n import Message
+from history import texts
 from history.database import Store
 from history.records import new_id
+from history.short_rows import shorten_evaluation
 from history.speed_tests import Status, Workload
-from scoring.case import Case
+from history.texts import TextReader
 
-JSON_COLUMNS: tuple[str, ...] = (
-    "problem",
-    "since",
-    "needs",
-    "variants",
-    "judge",
-    "machine",
-    "versions",
-    "cases",
-    "alternatives",
-    "task",
-)
-FEWEST_ROUNDS = 3
+# One of the kind `sheet` is run for the answers themselves, and has no verdict.
+EvaluationKind = Literal["evaluation", "sheet"]
+FEWEST_ROUNDS = 3  # A speed test with fewer is not used.
 
 
 @dataclass
 class EvaluatedVariant:
-    id: str
+    """What an evaluation stores about a variant that takes part in it."""
+
+    id: str  # It is unique among the evaluation's variants and alternatives.
+    model: str  # The id of its entry in the catalogue.
     label: str
-    backend: str  # As the catalogue names it.
+    backend: str  # The one that the entry names.
+    runs_on: str  # The backend that really runs it, which may be a fallback.
     local: bool
-    settings: dict[str, Any]
+    settings: dict[str, Any]  # The entry's, as they were written.
     answer_key: str
     speed_key: str
-    parameters: int = 0  # 0 where it is not known.
-    problem: Message | None = None
-    # An evaluation from history schema 5 has none of these.
-    runs_on: str | None = None
     precision: str | None = None
-    earlier_answer_key: str | None = None
-    earlier_speed_key: str | None = None
-    mendable: bool = False  # It is too large or cannot force, and another variant may do.
     engine: dict[str, Any] = field(default_factory=dict)  # Its settings, with `auto` decided.
     licence: str | None = None
-    changes: dict[str, Any] = field(default_factory=dict)  # What a search changed of its model's.
+    parameters: int = 0  # 0 where the number is not known.
+    problem: Message | None = None  # Why it could not be measured.
+    # Whether it is too large or cannot force its answers, which another variant may overcome.
+    can_try_other_variant: bool = False
+    # Only an alternative has these: what a search changed, and where it comes in the order to try.
+    changes: dict[str, Any] = field(default_factory=dict)
+    order_to_try: int = 0
 
-    def unchanged_since(self, before: "EvaluatedVariant") -> bool:
-        keys = (self.answer_key, self.speed_key), (self.earlier_answer_key, self.earlier_speed_key)
-        return (before.answer_key, before.speed_key) in keys
+    @property
+    def is_alternative(self) -> bool:
+        return bool(self.changes)
+
+    def has_same_keys(self, other: "EvaluatedVariant") -> bool:
+        """Returns whether the answers and speeds of the one hold for the other."""
+        return (self.answer_key, self.speed_key) == (other.answer_key, other.speed_key)
+
+    # SHIM {
+    @property
+    def mendable(self) -> bool:
+        return self.can_try_other_variant
+
+    # SHIM }
 
 
-@dataclass
-class Evaluation:
+@dataclass(kw_only=True)
+class EvaluationHeader:
+    """An evaluation without its questions and its task, which is all that a list needs.
+
+    In a list, the variants' settings also lack any long text, such as a saved document.
+    """
+
     owner: str
-    spec: str  # The same for the same questions, models, settings and seed.
-    name: str
-    version: int
-    cases: tuple[Case, ...]  # Left empty in a listing.
+    spec: str  # A digest that is the same for the same questions, models, settings and seed.
+    name: str  # Of the question set.
+    version: int  # Of the question set.
     seed: int
     input_tokens: int  # The prompt length at which speed is measured.
-    since: dict[str, float]  # Older "answers", or an older "speed", are not used.
+    shared_tokens: int = 0  # Of `input_tokens`, those that all prompts begin with.
+    since: dict[str, float]  # By "answers" and "speed": what is older than this is not used.
     needs: dict[str, Any]
     variants: list[EvaluatedVariant]
+    alternatives: list[EvaluatedVariant] | None = None  # None where it does not search.
     judge: EvaluatedVariant | None
     machine: dict[str, Any]
     versions: dict[str, str]
+    kind: EvaluationKind = "evaluation"
     id: str = field(default_factory=new_id)
     created_at: float = field(default_factory=time.time)
     status: Status = "running"
     process: str = field(default_factory=activity.this_process)
     problem: Message | None = None
-    alternatives: list[EvaluatedVariant] | None = None  # None where it does not search.
-    task: Task = field(default_factory=Task)
-    shared_tokens: int = 0  # Of `input_tokens`, those that all prompts begin with.
-    fills_a_sheet: bool = False  # It is for the answers themselves, and has no verdict.
 
     @property
     def with_judge(self) -> list[EvaluatedVariant]:
+        """The variants that the user chose, and then any judge."""
         return [*self.variants, self.judge] if self.judge else self.variants
 
+    @property
+    def searches(self) -> bool:
+        return self.alternatives is not None
 
-class Sheet(NamedTuple):
-    name: str
-    content: bytes
-    columns: dict[str, str]  # What the user said of its layout.
+    # SHIM {
+    @property
+    def fills_a_sheet(self) -> bool:
+        return self.kind == "sheet"
 
-
-COLUMNS = [column.name for column in fields(Evaluation)]
-LISTED = ", ".join("'[]' AS cases" if name == "cases" else name for name in COLUMNS)
-
-
-def _as_data(value: object) -> object:
-    return value.to_json() if isinstance(value, Message | Case | Task) else vars(value)
+    # SHIM }
 
 
-def _with_problem(values: dict[str, Any]) -> dict[str, Any]:
-    return values | {"problem": values["problem"] and Message.from_json(values["problem"])}
+class StoredEvaluation(NamedTuple):
+    header: EvaluationHeader
+    cases_json: str
+    task: dict[str, Any]
 
 
-def _from_row(row: sqlite3.Row) -> Evaluation:
-    values = _with_problem({**row, **{name: json.loads(row[name]) for name in JSON_COLUMNS}})
-    values["cases"] = tuple(map(Case.from_json, values["cases"]))
-    values["task"] = Task.from_json(values["task"])
-    values["variants"] = [EvaluatedVariant(**_with_problem(model)) for model in values["variants"]]
-    values["judge"] = values["judge"] and EvaluatedVariant(**_with_problem(values["judge"]))
-    if others := values["alternatives"]:
-        values["alternatives"] = [EvaluatedVariant(**_with_problem(one)) for one in others]
-    if values["status"] == "running" and not activity.is_running(values["process"]):
-        values["status"] = "interrupted"
-    return Evaluation(**values)
+class FoundSpeedTest(NamedTuple):
+    run_id: str
+    variant_id: str  # The id that the variant has in that speed test.
 
 
-class EvaluationStore(Store):
-    def save(self, evaluation: Evaluation) -> None:
-        row = vars(evaluation) | {
-            name: json.dumps(getattr(evaluation, name), default=_as_data) for name in JSON_COLUMNS
-        }
-        slots = ", ".join(f":{name}" for name in COLUMNS)
-        changes = ", ".join(f"{name} = :{name}" for name in COLUMNS if name != "id")
-        self._execute(
-            f"""INSERT INTO evaluations ({", ".join(COLUMNS)}) VALUES ({slots})
-            ON CONFLICT (id) DO UPDATE SET {changes}""",
-            row,
-        )
+HEADER_COLUMNS = [column.name for column in fields(EvaluationHeader)]
+_JSON_COLUMNS = (
+    "variants",
+    "alternatives",
+    "judge",
+    "problem",
+    "since",
+    "needs",
+    "machine",
+    "versions",
+)
+_SELECT_HEADERS = f"SELECT {', '.join(HEADER_COLUMNS)} FROM evaluations"
 
-    def get(self, evaluation_id: str) -> Evaluation | None:
-        return next(iter(self._select("* FROM evaluations WHERE id = ?", evaluation_id)), None)
 
-    def latest(self, limit: int, offset: int = 0) -> list[Evaluation]:
-        query = f"{LISTED} FROM evaluations ORDER BY created_at DESC LIMIT ? OFFSET ?"
-        return self._select(query, limit, offset)
+class EvaluationTable(Store):
+    """The methods that take or give plain JSON are for the subclass that knows its types."""
 
-    def last_by(self, owner: str, spec: str | None = None) -> Evaluation | None:
-        query = f"""{LISTED} FROM evaluations WHERE owner = ?1 AND spec = coalesce(?2, spec)
-            AND (?2 IS NOT NULL OR NOT fills_a_sheet) ORDER BY created_at DESC LIMIT 1"""
-        return next(iter(self._select(query, owner, spec)), None)
+    def _write(self, evaluation: StoredEvaluation) -> None:
+        row = {name: getattr(evaluation.header, name) for name in HEADER_COLUMNS}
+        for name in _JSON_COLUMNS:
+            row[name] = json.dumps(row[name], default=_as_plain_data)
+        row |= {"cases": evaluation.cases_json, "task": json.dumps(evaluation.task)}
+        with self._database.transaction() as connection:
+            row |= shorten_evaluation(connection, row)
+            changes = ", ".join(f"{name} = :{name}" for name in row if name != "id")
+            connection.execute(
+                f"""INSERT INTO evaluations ({", ".join(row)}) VALUES (:{", :".join(row)})
+                ON CONFLICT (id) DO UPDATE SET {changes}""",
+                row,
+            )
 
-    def last_task(self, name: str) -> Task | None:
-        """The one that questions of this name were last asked with, by anyone."""
-        query = """SELECT task FROM evaluations WHERE name = ? AND NOT fills_a_sheet
+    def _read(self, evaluation_id: str) -> StoredEvaluation | None:
+        with self._database.transaction() as connection:
+            connection.execute("BEGIN")
+            query = "SELECT * FROM evaluations WHERE id = ?"
+            row = connection.execute(query, (evaluation_id,)).fetchone()
+            if row is None:
+                return None
+            values = _header_values(row) | {"cases": row["cases"], "task": json.loads(row["task"])}
+            values = TextReader(connection).restore(values, texts.cuts_from(row["cuts"]))
+        cases_json, task = values.pop("cases"), values.pop("task")
+        return StoredEvaluation(_header_from(values), cases_json, task)
+
+    def latest(self, limit: int, offset: int = 0) -> list[EvaluationHeader]:
+        query = f"{_SELECT_HEADERS} ORDER BY created_at DESC LIMIT ? OFFSET ?"
+        return [_header_from(_header_values(row)) for row in self._execute(query, (limit, offset))]
+
+    def last_by(self, owner: str, spec: str | None = None) -> EvaluationHeader | None:
+        """Returns the owner's latest run of that spec or, with none, their latest for a verdict."""
+        condition = "kind = 'evaluation'" if spec is None else "spec = :spec"
+        query = f"""{_SELECT_HEADERS} WHERE owner = :owner AND {condition}
             ORDER BY created_at DESC LIMIT 1"""
-        return next((Task.from_json(json.loads(t)) for (t,) in self._execute(query, (name,))), None)
+        rows = self._execute(query, {"owner": owner, "spec": spec})
+        return _header_from(_header_values(rows[0])) if rows else None
 
-    def keep_sheet(self, evaluation_id: str, sheet: Sheet) -> None:
-        row = (evaluation_id, sheet.name, sheet.content, json.dumps(sheet.columns))
+    def _read_last_task(self, name: str) -> dict[str, Any] | None:
+        query = """SELECT task, cuts FROM evaluations WHERE name = ? AND kind = 'evaluation'
+            ORDER BY created_at DESC LIMIT 1"""
+        with self._database.transaction() as connection:
+            connection.execute("BEGIN")
+            row = connection.execute(query, (name,)).fetchone()
+            if row is None:
+                return None
+            values, cuts = {"task": json.loads(row["task"])}, texts.cuts_from(row["cuts"])
+            return dict(TextReader(connection).restore(values, cuts)["task"])
+
+    def save_pass_rates(self, evaluation_id: str, key: str, rates: list[Any]) -> None:
+        """Keeps the figures that a list shows. `key` stands for all that they were derived from."""
+        query = "UPDATE evaluations SET pass_rates = ? WHERE id = ?"
+        self._execute(query, (json.dumps({key: rates}), evaluation_id))
+
+    def pass_rates(self, evaluation_id: str, key: str) -> list[Any] | None:
+        """Returns the figures that were kept, unless that was under another key."""
+        rows = self._execute("SELECT pass_rates FROM evaluations WHERE id = ?", (evaluation_id,))
+        rates_by_key: dict[str, list[Any]] = json.loads(rows[0][0]) if rows else {}
+        return rates_by_key.get(key)
+
+    def _write_sheet(
+        self, evaluation_id: str, name: str, content: bytes, columns: dict[str, str]
+    ) -> None:
+        row = (evaluation_id, name, content, json.dumps(columns))
         self._execute("REPLACE INTO sheets VALUES (?, ?, ?, ?)", row)
 
-    def sheet(self, evaluation_id: str) -> Sheet | None:
+    def _read_sheet(self, evaluation_id: str) -> tuple[str, bytes, dict[str, str]] | None:
         query = "SELECT name, content, columns FROM sheets WHERE evaluation_id = ?"
         rows = self._execute(query, (evaluation_id,))
-        return next((Sheet(name, content, json.loads(read)) for name, content, read in rows), None)
+        if not rows:
+            return None
+        name, content, columns = rows[0]
+        return name, content, json.loads(columns)
 
-    def find_speed(
-        self, variant: EvaluatedVariant, workload: Workload, since: float, within: str | None
-    ) -> tuple[str, str] | None:
-        """The latest speed test that fits, and its id for the variant. See `Answers.find`."""
-        query = f"""SELECT runs.id, facts.key FROM runs, json_each(runs.models) AS facts
-            WHERE json_extract(facts.value, '$.speed_key') IN (:speed_key, CASE
-                WHEN json_extract(facts.value, '$.backend') = :runs_on
-                AND json_extract(facts.value, '$.settings.precision') IS :precision
-                THEN :earlier_speed_key END
-            ) AND created_at >= :since AND {FEWEST_ROUNDS} <= (
-                SELECT count(*) FROM rounds WHERE run_id = runs.id AND variant = facts.key
+    def find_speed_test(
+        self, variant: EvaluatedVariant, workload: Workload, since: float, linked_to: str | None
+    ) -> FoundSpeedTest | None:
+        """Returns the latest speed test with enough rounds of that variant and workload.
+
+        With `linked_to`, only the speed tests that this evaluation links to are considered.
+        """
+        query = f"""SELECT runs.id, timed.key FROM runs, json_each(runs.models) AS timed
+            WHERE json_extract(timed.value, '$.speed_key') = :speed_key
+            AND created_at >= :since
+            AND {FEWEST_ROUNDS} <= (
+                SELECT count(*) FROM rounds WHERE run_id = runs.id AND variant = timed.key
                 AND (input_tokens, output_tokens, users) = (:input_tokens, :output_tokens, :users)
-            ) AND (:within IS NULL OR runs.id IN (
-                SELECT run_id FROM evaluation_speed_tests WHERE evaluation_id = :within
-            )) ORDER BY created_at DESC, facts.key = :id DESC LIMIT 1"""
-        values = vars(variant) | workload._asdict() | {"since": since, "within": within}
-        return next(map(tuple, self._execute(query, values)), None)
+            )
+            AND (:linked_to IS NULL OR runs.id IN (
+                SELECT run_id FROM evaluation_speed_tests WHERE evaluation_id = :linked_to
+            ))
+            ORDER BY created_at DESC, timed.key = :variant_id DESC LIMIT 1"""
+        values = workload._asdict() | {
+            "speed_key": variant.speed_key,
+            "variant_id": variant.id,
+            "since": since,
+            "linked_to": linked_to,
+        }
+        rows = self._execute(query, values)
+        return FoundSpeedTest(*rows[0]) if rows else None
 
-    def keep_speed(self, evaluation_id: str, run_id: str) -> None:
+    def link_speed_test(self, evaluation_id: str, run_id: str) -> None:
+        """Notes that the evaluation uses the speed test, which then lasts as long as it does."""
         query = "INSERT OR IGNORE INTO evaluation_speed_tests SELECT ?, id FROM runs WHERE id = ?"
         self._execute(query, (evaluation_id, run_id))
 
     def delete(self, evaluation_id: str) -> None:
-        """With its answers and speed tests, except those that another evaluation uses."""
+        """Deletes it, with those of its answers and speed tests that no other evaluation uses."""
         with self._database.transaction() as connection:
             connection.execute("DELETE FROM evaluations WHERE id = ?", (evaluation_id,))
             connection.execute(
@@ -187,5 +251,46 @@ class EvaluationStore(Store):
                 (SELECT id FROM answers EXCEPT SELECT answer_id FROM evaluation_answers)"""
             )
 
-    def _select(self, query: str, *values: object) -> list[Evaluation]:
-        return list(map(_from_row, self._execute(f"SELECT {query}", values)))
+
+def _as_plain_data(value: object) -> object:
+    return value.to_json() if isinstance(value, Message) else vars(value)
+
+
+def _header_values(row: sqlite3.Row) -> dict[str, Any]:
+    values = {name: row[name] for name in HEADER_COLUMNS}
+    return values | {name: json.loads(row[name]) for name in _JSON_COLUMNS}
+
+
+def _header_from(values: dict[str, Any]) -> EvaluationHeader:
+    header = EvaluationHeader(**_with_typed_problem(values))
+    header.variants = list(map(_variant_from, values["variants"]))
+    if values["alternatives"]:
+        header.alternatives = list(map(_variant_from, values["alternatives"]))
+    if values["judge"]:
+        header.judge = _variant_from(values["judge"])
+    if header.status == "running" and not activity.is_running(header.process):
+        header.status = "interrupted"
+    return header
+
+
+def _variant_from(values: dict[str, Any]) -> EvaluatedVariant:
+    return EvaluatedVariant(**_with_typed_problem(values))
+
+
+def _with_typed_problem(values: dict[str, Any]) -> dict[str, Any]:
+    if not values["problem"]:
+        return values
+    return values | {"problem": Message.from_json(values["problem"])}
+
+
+# SHIM {
+def __getattr__(name: str) -> Any:
+    from importlib import import_module
+
+    moved = {"Evaluation": "compare.evaluation.store", "Sheet": "files.sheets"}
+    if name not in moved:
+        raise AttributeError(name)
+    return getattr(import_module(moved[name]), name)
+
+
+# SHIM }

@@ -12,12 +12,12 @@ from pathlib import Path
 from common.errors import UserError
 
 WAIT_S = 30.0
-EFFECTIVE = os.access in os.supports_effective_ids
+HAS_EFFECTIVE_IDS = os.access in os.supports_effective_ids
 NO_ROOM_FOR_INDEX = (sqlite3.SQLITE_IOERR_SHMOPEN, sqlite3.SQLITE_IOERR_SHMSIZE)
 
 
 def connect(file: Path) -> sqlite3.Connection:
-    """Even on a full disk, where SQLite has no room for the index that connections share."""
+    """Opens the file, even on a disk with no room for the index that connections share."""
     try:
         return _connect(file, "NORMAL")
     except sqlite3.Error as error:
@@ -41,7 +41,7 @@ def _connect(file: Path, locking: str) -> sqlite3.Connection:
 
 
 def version_of(connection: sqlite3.Connection) -> int:
-    """How many migrations it has had."""
+    """Returns how many migrations the history has had."""
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
@@ -50,7 +50,7 @@ class Damaged(sqlite3.DatabaseError):
 
 
 def cause_of(error: sqlite3.Error) -> int:
-    """SQLite's primary result code."""
+    """Returns SQLite's primary result code for the error."""
     if isinstance(error, Damaged) or str(error).startswith("Could not decode to UTF-8"):
         return sqlite3.SQLITE_CORRUPT
     return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
@@ -61,7 +61,7 @@ def means_damage(error: sqlite3.Error) -> bool:
 
 
 def read_tables(connection: sqlite3.Connection) -> list[str]:
-    """Their names. It has SQLite read the schema, which any query would."""
+    """Returns the tables' names. This makes SQLite read the schema, and so find damage to it."""
     try:
         found = connection.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'")
     except UnicodeDecodeError:  # SQLite's complaint quoted the damaged schema.
@@ -70,17 +70,17 @@ def read_tables(connection: sqlite3.Connection) -> list[str]:
 
 
 def require_whole(connection: sqlite3.Connection) -> None:
-    """Reads all of it."""
+    """Reads the whole history, and raises `sqlite3.Error` if any of it is damaged."""
     for table in read_tables(connection):
         for _ in connection.execute(f'SELECT * FROM "{table}"'):  # SQLite's check skips the text.
             pass
-    (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
-    if verdict != "ok":
-        raise Damaged(verdict.splitlines()[-1])
+    (finding,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
+    if finding != "ok":
+        raise Damaged(finding.splitlines()[-1])
 
 
 def copy(file: Path, target: Path) -> None:
-    """As it is at one moment, while others go on writing."""
+    """Copies the history as it is at one moment, while others go on writing."""
     with in_place(file):
         if file.exists() and not (_may_write(file) or beside(file, "-shm").exists()):
             # SQLite could not make the index that it reads by. So nobody has the file open.
@@ -93,11 +93,15 @@ def copy(file: Path, target: Path) -> None:
 
 
 def _may_write(file: Path) -> bool:
-    return all(os.access(place, os.W_OK, effective_ids=EFFECTIVE) for place in (file, file.parent))
+    places = (file, file.parent)
+    return all(os.access(place, os.W_OK, effective_ids=HAS_EFFECTIVE_IDS) for place in places)
 
 
 def move(file: Path, target: Path) -> None:
-    """The caller is alone with it. The log goes first, so that no new history ever meets it."""
+    """Renames a history. The caller must hold `in_place(file, alone=True)`.
+
+    Its log moves first, so that no new history ever meets that log.
+    """
     beside(file, "-shm").unlink(missing_ok=True)
     for ending in ("-wal", "-journal", ""):
         with suppress(FileNotFoundError):
@@ -105,6 +109,7 @@ def move(file: Path, target: Path) -> None:
 
 
 def beside(file: Path, ending: str) -> Path:
+    """Returns the path of a file whose name is this one's with the ending added."""
     return file.with_name(file.name + ending)
 
 
@@ -117,12 +122,13 @@ def _size(file: Path) -> int:
 
 @contextmanager
 def in_place(file: Path, alone: bool = False) -> Iterator[None]:
-    """Held around every connection, and `alone` to move the file.
+    """Keeps the file from being moved. With `alone` it keeps everyone else out, for a move.
 
-    SQLite finds its log by name, so a connection that outlived a move would write into the next
-    history's. The lock is on the folder: that needs no room on the disk, and dies with its process.
+    Every connection holds this. SQLite finds its log by name, so a connection that outlived a move
+    would write into the next history's. The lock is on the folder, as that needs no room on the
+    disk, and dies with its process.
     """
-    if sys.platform == "win32":  # Which refuses to move an open file.
+    if sys.platform == "win32":  # Windows itself refuses to move an open file.
         yield
         return
     import fcntl

@@ -1,25 +1,17 @@
-"""Stored sets of questions. A change makes a new version, and the old ones stay."""
+"""Stored sets of questions. A change makes a new version, and the old ones stay.
 
-import json
+The questions are JSON text here. `compare/questions/sets.py` gives them types.
+"""
+
+import sqlite3
 import time
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple
 
-from assistants.task import Task
-from common.errors import UserError
+from history import texts
 from history.database import Store
 from history.records import new_id
-from scoring.case import Case
-
-MAX_NAME = 80
-
-
-@dataclass(frozen=True)
-class QuestionSet:
-    name: str
-    cases: tuple[Case, ...]
-    version: int = 0  # 0 for one that is not stored, such as a file's.
-    task: Task = field(default_factory=Task, compare=False)  # That came with it. It is not stored.
+from history.short_rows import shorten_question_set
+from history.texts import TextReader
 
 
 class SetVersion(NamedTuple):
@@ -27,52 +19,71 @@ class SetVersion(NamedTuple):
     version: int
     owner: str
     created_at: float
-    size: int
+    size: int  # How many questions it has. 0 once it is deleted.
 
 
-class Deleter(Protocol):
-    def require_control(self, owner: str) -> None: ...
-
-
-class QuestionSets(Store):
-    """Shared by all users. A version belongs to whoever saved it."""
-
-    def save(self, questions: QuestionSet, owner: str) -> QuestionSet:
-        """As the next version of its name, unless the newest has the very same cases."""
-        name = " ".join(questions.name.split())[:MAX_NAME].strip()
-        if not name or not questions.cases:
-            raise UserError("A set needs a name and at least one question.")
-        cases = json.dumps([case.to_json() for case in questions.cases], ensure_ascii=False)
+class QuestionSetTable(Store):
+    def save(self, name: str, owner: str, size: int, cases_json: str) -> int:
+        """Stores the name's next version unless its newest is the same, and returns the number."""
         with self._database.transaction() as connection:
             connection.execute("BEGIN IMMEDIATE")  # Or two savers would take one number.
-            version, unchanged = connection.execute(
-                """SELECT version, cases = ? FROM question_sets WHERE name = ?
-                ORDER BY version DESC LIMIT 1""",
-                (cases, name),
-            ).fetchone() or (0, False)
-            if not unchanged:
-                version += 1
-                connection.execute(
-                    "INSERT INTO question_sets VALUES (?, ?, ?, ?, ?, ?, ?)",
-                    (new_id(), name, version, owner, time.time(), len(questions.cases), cases),
-                )
-        return replace(questions, name=name, version=version)
+            query = "SELECT * FROM question_sets WHERE name = ? ORDER BY version DESC LIMIT 1"
+            newest = connection.execute(query, (name,)).fetchone()
+            if newest and _cases_json(connection, newest) == cases_json:
+                return int(newest["version"])
+            version: int = newest["version"] + 1 if newest else 1
+            row = {"id": new_id(), "cases": cases_json}
+            row |= shorten_question_set(connection, row)
+            connection.execute(
+                """INSERT INTO question_sets
+                VALUES (:id, :name, :version, :owner, :created_at, :size, :cases, :cuts)""",
+                row | SetVersion(name, version, owner, time.time(), size)._asdict(),
+            )
+        return version
 
     def versions(self) -> list[SetVersion]:
-        """Of every set, newest first."""
+        """Returns the versions of every set, newest first."""
         query = f"""SELECT {", ".join(SetVersion._fields)} FROM question_sets WHERE size > 0
             ORDER BY rowid DESC"""
-        return list(map(SetVersion._make, self._execute(query)))
+        return [SetVersion(*row) for row in self._execute(query)]
 
-    def get(self, name: str, version: int) -> QuestionSet | None:
-        query = "SELECT cases FROM question_sets WHERE name = ? AND version = ? AND size > 0"
-        for (cases,) in self._execute(query, (name, version)):
-            return QuestionSet(name, tuple(map(Case.from_json, json.loads(cases))), version)
-        return None
+    def cases_json(self, name: str, version: int) -> str | None:
+        query = "SELECT * FROM question_sets WHERE name = ? AND version = ? AND size > 0"
+        with self._database.transaction() as connection:
+            connection.execute("BEGIN")
+            row = connection.execute(query, (name, version)).fetchone()
+            return _cases_json(connection, row) if row else None
 
-    def delete(self, name: str, version: int, user: Deleter) -> None:
-        """Its number stays taken, so that a run's "version 2" never comes to mean another."""
-        which, key = "WHERE name = ? AND version = ?", (name, version)
-        for (owner,) in self._execute(f"SELECT owner FROM question_sets {which}", key):
-            user.require_control(owner)
-            self._execute(f"UPDATE question_sets SET size = 0, cases = '[]' {which}", key)
+    def owner_of(self, name: str, version: int) -> str | None:
+        query = "SELECT owner FROM question_sets WHERE name = ? AND version = ?"
+        rows = self._execute(query, (name, version))
+        return str(rows[0]["owner"]) if rows else None
+
+    def delete(self, name: str, version: int) -> None:
+        """Empties the version. Its number stays taken, so that it never comes to mean another."""
+        this_version = "WHERE name = :name AND version = :version"
+        values = {"name": name, "version": version}
+        with self._database.transaction() as connection:
+            row_id = f"SELECT id FROM question_sets {this_version}"
+            connection.execute(f"DELETE FROM text_uses WHERE row_id = ({row_id})", values)
+            connection.execute(
+                f"UPDATE question_sets SET size = 0, cases = '[]', cuts = NULL {this_version}",
+                values,
+            )
+
+
+def _cases_json(connection: sqlite3.Connection, row: sqlite3.Row) -> str:
+    values = TextReader(connection).restore({"cases": row["cases"]}, texts.cuts_from(row["cuts"]))
+    return str(values["cases"])
+
+
+# SHIM {
+def __getattr__(name: str) -> Any:
+    from importlib import import_module
+
+    if name not in ("QuestionSet", "QuestionSets", "MAX_NAME"):
+        raise AttributeError(name)
+    return getattr(import_module("compare.questions.sets"), name)
+
+
+# SHIM }

@@ -66,7 +66,7 @@ class Record:
 
 
 class Timing(NamedTuple):
-    """As much of a record as its timings need, for reading very many."""
+    """The fields of a record that its timings need. Very many of these can be read quickly."""
 
     created_at: float
     model: str

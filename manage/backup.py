@@ -27,23 +27,28 @@ NOT_A_BACKUP = (zipfile.BadZipFile, KeyError, EOFError, RuntimeError, zlib.error
 
 @dataclass(frozen=True)
 class Contents:
+    """What a backup holds: the catalogue's file, and how many things its history has."""
+
     catalog: bytes
     conversations: int
     speed_tests: int
 
 
 def back_up(catalog: Path, history: Path, target: Path, overwrite: bool = False) -> Contents:
-    """Only reads the history: it is neither migrated nor, if damaged, replaced by an empty one."""
+    """Writes the backup to `target`.
+
+    The history is only read, so it is neither migrated nor, if damaged, replaced by an empty one.
+    """
     target = target.resolve()
-    _require_free(target, catalog, history, overwrite)
-    content = _whole_catalog(catalog)
+    _require_usable_target(target, catalog, history, overwrite)
+    content = _read_catalog(catalog)
     with drafts_in(target.parent) as drafts:
         copy, draft = drafts / HISTORY, drafts / "backup.zip"
         try:
             files.copy(history, copy)
-            contents = _examine(content, copy)
+            contents = _checked_contents(content, copy)
         except sqlite3.Error as error:
-            raise _not_copied(history, target, error) from error
+            raise _why_not_copied(history, target, error) from error
         draft.touch(PRIVATE)
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             archive.comment = bytes(catalog.resolve())  # Its versions are stored under that name.
@@ -53,9 +58,9 @@ def back_up(catalog: Path, history: Path, target: Path, overwrite: bool = False)
     return contents
 
 
-def _require_free(target: Path, catalog: Path, history: Path, overwrite: bool) -> None:
+def _require_usable_target(target: Path, catalog: Path, history: Path, overwrite: bool) -> None:
     in_use = (catalog, *(files.beside(history, end) for end in ("", "-wal", "-shm", "-journal")))
-    if any(_same(target, file) for file in in_use):
+    if any(_is_same_file(target, file) for file in in_use):
         problem = msg("Abreast is using {file}. Give the backup another name.", file=target)
     elif not target.parent.is_dir():
         problem = msg("The folder {folder} does not exist. Make it first.", folder=target.parent)
@@ -68,17 +73,18 @@ def _require_free(target: Path, catalog: Path, history: Path, overwrite: bool) -
     raise UserError(problem)
 
 
-def _same(target: Path, file: Path) -> bool:
+def _is_same_file(target: Path, file: Path) -> bool:
     return target.samefile(file) if target.exists() and file.exists() else target == file.resolve()
 
 
-def _whole_catalog(file: Path) -> bytes:
-    if len(content := read_content(file)) > MAX_BYTES:
+def _read_catalog(file: Path) -> bytes:
+    content = read_content(file)
+    if len(content) > MAX_BYTES:
         raise too_large(file)
     return content
 
 
-def _not_copied(history: Path, target: Path, error: sqlite3.Error) -> UserError:
+def _why_not_copied(history: Path, target: Path, error: sqlite3.Error) -> UserError:
     if files.means_damage(error):
         return UserError(
             "The history in {file} is damaged, so no backup was made. Bring back an earlier "
@@ -95,7 +101,8 @@ def _not_copied(history: Path, target: Path, error: sqlite3.Error) -> UserError:
     return unusable(history, error)
 
 
-def _examine(catalog: bytes, history: Path) -> Contents:
+def _checked_contents(catalog: bytes, history: Path) -> Contents:
+    """Counts what a history holds, and raises `sqlite3.Error` if it is damaged."""
     with closing(files.connect(history)) as connection:
         files.require_whole(connection)
         if files.version_of(connection) == 0:  # Nothing has been stored yet.
@@ -113,13 +120,18 @@ def _speed_tests_in(schema: int) -> str:
 
 
 def restore(backup: Path, catalog: Path, history: Path) -> tuple[Contents, list[Path]]:
-    """Also gives the names that the present files have now. Abreast may be running."""
+    """Puts a backup in place, even while Abreast is running.
+
+    Returns its contents, and the names under which the files that it replaced are kept.
+    """
     catalog = catalog.resolve()
     catalog.parent.mkdir(parents=True, exist_ok=True)
-    if reason := saving.why_read_only(catalog):
+    reason = saving.why_read_only(catalog)
+    if reason:
         raise UserError(reason)
     with drafts_in(history.parent) as drafts:
-        contents = _unpack(backup, draft := drafts / HISTORY, catalog)
+        draft = drafts / HISTORY
+        contents = _unpack(backup, draft, catalog)
         finish_draft(draft, mode_of=history)
         kept = []
         # The steps that need room on the disk come first, and the history moves only after them.
@@ -127,12 +139,13 @@ def restore(backup: Path, catalog: Path, history: Path) -> tuple[Contents, list[
             if catalog.exists() and catalog.read_bytes() != contents.catalog:
                 kept.append(_copy_aside(catalog))
             saving.write(catalog, contents.catalog)
-            files.move(history, aside := aside_name(history, ASIDE))
+            old_history = aside_name(history, ASIDE)
+            files.move(history, old_history)
             draft.replace(history)
     database = Database(history)
     for damaged in database.unseen_copies():  # Their notice asks for a restore.
         database.mark_seen(damaged)
-    return contents, [file for file in (*kept, aside) if file.exists()]
+    return contents, [file for file in (*kept, old_history) if file.exists()]
 
 
 def _copy_aside(file: Path) -> Path:
@@ -142,6 +155,7 @@ def _copy_aside(file: Path) -> Path:
 
 
 def _unpack(backup: Path, draft: Path, catalog: Path) -> Contents:
+    """Extracts the backup's history to `draft`, checks it, and brings it up to date."""
     try:
         with zipfile.ZipFile(backup) as archive:
             if archive.getinfo(CATALOG).file_size > MAX_BYTES:
@@ -155,16 +169,17 @@ def _unpack(backup: Path, draft: Path, catalog: Path) -> Contents:
                 raise UserError(
                     "A newer Abreast made the backup {file}. Upgrade Abreast.", file=backup
                 )
-        contents = _examine(content, draft)
-    except (*NOT_A_BACKUP, OSError) as why:
-        if isinstance(why, OSError) and why.errno != errno.EINVAL:  # Which a bad offset gives.
+        contents = _checked_contents(content, draft)
+    except (*NOT_A_BACKUP, OSError) as error:
+        # A damaged offset in the zip file gives EINVAL. Any other OSError is the disk's.
+        if isinstance(error, OSError) and error.errno != errno.EINVAL:
             raise
         raise UserError(
             "{file} is damaged, or is not from `abreast backup` ({detail}). "
             "Nothing was changed. Try another backup.",
             file=backup,
-            detail=why,
-        ) from why
+            detail=error,
+        ) from error
     CatalogVersions(Database(draft), catalog).take_over(former_name)
     return contents
 

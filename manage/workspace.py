@@ -26,12 +26,15 @@ from runs.runner import Runner
 
 
 class Workspace:
+    """A process makes one of these, and closes it when it ends."""
+
     def __init__(self, catalog_file: Path | None = None) -> None:
         self.catalog_file = find_catalog(catalog_file)
         self.registry = Registry()
         self.database = Database(history_file())
         self.conversations = Conversations(self.database)
-        self.votes, self.page_states = Votes(self.database), PageStates(self.database)
+        self.votes = Votes(self.database)
+        self.page_states = PageStates(self.database)
         self.runner = Runner()
         self.speed_tests = SpeedTests(self.registry, SpeedTestStore(self.database), self.runner)
         self.evaluations = Evaluations(self.speed_tests, self.database, self.runner)
@@ -43,7 +46,7 @@ class Workspace:
         self._opening = threading.Lock()
 
     def catalog(self) -> Catalog:
-        """The file as it is now."""
+        """Returns the catalogue as its file is now."""
         return self.catalog_store.read()
 
     def new_conversation(
@@ -58,32 +61,36 @@ class Workspace:
     def conversation(
         self, conversation_id: str, user: User = AT_THE_MACHINE
     ) -> Conversation | None:
-        """None for another's, as for one that never was."""
-        if (live := self._open.get(conversation_id)) and live.belongs_to(user):
+        """Returns the user's conversation, or None if there is none or it is someone else's."""
+        live = self._open.get(conversation_id)
+        if live and live.belongs_to(user):
             return live
-        if stored := self.conversations.get(conversation_id, user):
-            found = Conversation(self.registry, self.conversations, self.catalog, stored.owner)
-            found.restore(stored)
-            with self._opening:
-                return self._open.setdefault(conversation_id, found)
-        return None
+        stored = self.conversations.get(conversation_id, user)
+        if stored is None:
+            return None
+        restored = Conversation(self.registry, self.conversations, self.catalog, stored.owner)
+        restored.restore(stored)
+        with self._opening:  # Another tab may have opened it meanwhile.
+            return self._open.setdefault(conversation_id, restored)
 
     def was_deleted(self, live: Conversation) -> bool:
-        """By another process. One that could never be stored was not."""
+        """Returns whether the conversation was stored, and another process has deleted it."""
         return live.is_stored and not self.conversations.get(live.id, User(live.owner))
 
     def records_to_export(self, stored: StoredConversation, user: User) -> list[Record]:
+        """Returns its records, without what would give away a blind turn's models."""
         records, blind = self.conversations.contents(stored.id, user)
         return disclosed(turns_from(stored, records, blind), records)
 
     def delete_conversation(self, conversation_id: str, user: User = AT_THE_MACHINE) -> None:
-        if (live := self._open.get(conversation_id)) and live.belongs_to(user):
+        live = self._open.get(conversation_id)
+        if live and live.belongs_to(user):
             self._forget(live)
         self.conversations.delete(conversation_id, user)
 
     def delete_history(self, user: User, votes_too: bool = False) -> None:
-        """Every conversation that they can see."""
-        for live in self._live():
+        """Deletes every conversation that the user can see, and the state of their pages."""
+        for live in self._open_conversations():
             if live.belongs_to(user):
                 self._forget(live)
         self.conversations.delete_all(user)
@@ -92,23 +99,23 @@ class Workspace:
             self.votes.delete(user.voter)
 
     def _forget(self, live: Conversation) -> None:
-        """Or a tab that has it open would store it again."""
+        """Empties it and gives it a new id, or a tab that has it open would store it again."""
         old_id = live.id
         live.forget()
         with self._opening:
             self._open.pop(old_id, None)
             self._open[live.id] = live
 
-    def _live(self) -> list[Conversation]:
+    def _open_conversations(self) -> list[Conversation]:
         with self._opening:
             return list(self._open.values())
 
     def close(self) -> None:
-        """Stop what is running, and give it a moment to store what it has."""
+        """Stops what is running, and gives it a moment to store what it has."""
         self.runner.close()
         self.model_manager.close()
-        for conversation in self._live():
+        for conversation in self._open_conversations():
             conversation.close()
-        for conversation in self._live():
+        for conversation in self._open_conversations():
             conversation.wait(timeout=3)
         self.registry.close()

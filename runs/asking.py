@@ -1,117 +1,144 @@
-"""Putting many questions to one model, several at once, and keeping each answer as it ends."""
+"""The loop that asks rows: many prompts to one model, several at once, keeping each answer."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from assistants.prompts import messages_for, seed_for
 from backends.preview import Preview
 from backends.registry import Registry
 from backends.variant import Variant
 from common.errors import BadRequest, UserError
 from common.jobs import Job
 from history.answers import Answer
+from runs.prompts import Prompt
 from runs.replies import answer, new_record, outcome_in
-from scoring.case import Case
 
 AT_ONCE_ON_A_SERVER = 4
 FAILURES_IN_A_ROW = 3
-# Each place in a batch reads what the prompts share for itself, so it must earn that back.
+# An engine that reuses prompts reads their shared start once for each request in its batch.
+# A further request at once pays for that only if it gets about this many questions.
 QUESTIONS_FOR_A_PLACE = 40
-TEST_QUESTION = Case("Say OK.")  # If it answers this, the failures were the questions' own.
+# If the model answers this after several failures, those were caused by the questions.
+TEST_PROMPT = Prompt("Say OK.")
 
-Keep = Callable[[Case, Answer], None]
 
-
-def batch_size(seen: Preview, questions: int = 0, shared_tokens: int = 0) -> int:
-    """As many as the engine decodes together, and as fit into memory with full contexts."""
-    if not seen.variant.kind.local:
+def batch_size(preview: Preview, questions: int = 0, shared_tokens: int = 0) -> int:
+    """Returns how many to ask at once: as many as the engine decodes together, and memory holds."""
+    variant = preview.variant
+    if not variant.kind.local:
         return AT_ONCE_ON_A_SERVER
-    engine, memory_with = seen.variant.entry.engine, seen.unloaded.memory_with
-    most = seen.variant.engine.get("max_batch", 1)
-    if shared_tokens and seen.variant.kind.reuses_prompts:
+    most: int = variant.engine.get("max_batch", 1)
+    if shared_tokens and variant.kind.reuses_prompts:
         most = min(most, questions // QUESTIONS_FOR_A_PLACE)
-    sizes = range(most, 1, -1)
-    return next((n for n in sizes if memory_with(engine, n) <= seen.free_memory), 1)
+    for size in range(most, 1, -1):
+        if preview.unloaded.memory_with(variant.entry.engine, size) <= preview.free_memory:
+            return size
+    return 1
+
+
+def ask(registry: Registry, variant: Variant, prompt: Prompt, seed: int, job: Job) -> Answer:
+    """Asks one prompt. A failure ends up in the answer's record, and a cancel raises."""
+    values: dict[str, Any] = {"generation": {"seed": prompt.seed(seed)}}
+    if prompt.system_prompt is not None:
+        values["system_prompt"] = prompt.system_prompt
+    entry = variant.entry.with_values(values)
+    record = new_record(entry, prompt.text)
+    was_refused = False
+    with outcome_in(record), registry.use(variant, job) as loaded:
+        try:
+            answer(loaded, entry, prompt.messages(entry), record, job)
+        except BadRequest:  # Such as too long a question. Asking again would change nothing.
+            was_refused = True
+            raise
+    if record.finish_reason == "cancelled":
+        job.cancel()
+        job.check()
+    return Answer(record, is_final=was_refused or not record.error)
 
 
 class Asker:
+    """Asks rows by their index in `prompts`, which may make each prompt only when it is needed.
+
+    `keep` gets each index with its answer, one call at a time. Once `should_stop` returns True,
+    no further row is begun.
+    """
+
     def __init__(
         self,
         registry: Registry,
         variant: Variant,
         seed: int,
-        keep: Keep,
-        enough: Callable[[], bool] = lambda: False,
+        prompts: Sequence[Prompt],
+        keep: Callable[[int, Answer], None],
+        should_stop: Callable[[], bool] = lambda: False,
     ) -> None:
-        """Once it is `enough`, no further question is begun."""
-        self._enough = enough
-        self._registry, self._variant, self._keep = registry, variant, keep
+        self._registry = registry
+        self._variant = variant
         self._seed = seed
+        self._prompts = prompts
+        self._keep = keep
+        self._should_stop = should_stop
         self._lock = threading.Lock()
 
-    def ask_all(self, cases: Sequence[Case], at_once: int, job: Job) -> None:
-        """Raises once the model fails again and again. What was answered stays kept."""
+    def ask_all(self, indexes: Iterable[int], at_once: int, job: Job) -> None:
+        """Asks those rows, and raises if the model keeps failing. What was answered stays kept."""
         self._registry.load(self._variant, job)
-        waiting = list(cases)
-        while waiting and at_once > 1:
-            if not (waiting := self._ask(waiting, at_once, job)):
-                return
-            at_once = 1  # The crowd itself may be what failed them.
-        while waiting:
-            waiting = self._ask(waiting, 1, job, last_try=True)
+        waiting = list(indexes)
+        if at_once > 1:
+            waiting = self._ask_until_failing(waiting, at_once, job, is_last_try=False)
+        while waiting:  # One at a time, as asking several at once may be what failed them.
+            waiting = self._ask_until_failing(waiting, 1, job, is_last_try=True)
 
-    def _ask(self, cases: list[Case], at_once: int, job: Job, last_try: bool = False) -> list[Case]:
-        """Returns those that may be tried again, and those not tried as too many had failed."""
-        waiting, failed = cases[::-1], list[Case]()
-        streak: list[Answer] = []
+    def _ask_until_failing(
+        self, indexes: list[int], at_once: int, job: Job, is_last_try: bool
+    ) -> list[int]:
+        """Asks the rows until several fail in a row, and returns those that are still to ask."""
+        waiting = deque(indexes)
+        to_retry: list[int] = []
+        recent_failures: list[Answer] = []
 
         def work(worker: Job) -> None:
-            while len(streak) < FAILURES_IN_A_ROW:
+            while len(recent_failures) < FAILURES_IN_A_ROW:
                 with self._lock:
-                    if self._enough():
+                    if self._should_stop():
                         waiting.clear()
                     if not waiting:
                         return
-                    case = waiting.pop()
-                given = self.answer(case, worker)
+                    index = waiting.popleft()
+                given = self._ask(self._prompts[index], worker)
                 with self._lock:
-                    if given.settled or last_try:
-                        self._keep(case, given)
-                    if given.settled:
-                        streak.clear()
+                    if given.is_final or is_last_try:
+                        self._keep(index, given)
                     else:
-                        streak.append(given)
-                        failed.append(case)
+                        to_retry.append(index)
+                    if given.is_final:
+                        recent_failures.clear()
+                    else:
+                        recent_failures.append(given)
 
-        with ExitStack() as stack:
-            workers = [Job(job.team, job.owner) for _ in range(at_once)]
-            for worker in workers:
-                stack.enter_context(job.on_cancel(worker.cancel))
-                worker.start(work)
-            for worker in workers:
-                worker.wait()
-        job.check()
-        if error := next((worker.error for worker in workers if worker.error), None):
-            raise error
-        if last_try and streak and not self.answer(TEST_QUESTION, job).settled:
-            assert streak[-1].record.error
-            raise UserError(streak[-1].record.error)
-        return ([] if last_try else failed) + waiting[::-1]
+        _run_in_threads(work, at_once, job)
+        if is_last_try and recent_failures and not self._ask(TEST_PROMPT, job).is_final:
+            error = recent_failures[-1].record.error
+            assert error
+            raise UserError(error)
+        return [*to_retry, *waiting]
 
-    def answer(self, case: Case, job: Job) -> Answer:
-        values: dict[str, Any] = {"generation": {"seed": seed_for(case, self._seed)}}
-        values |= {} if case.system_prompt is None else {"system_prompt": case.system_prompt}
-        entry, refused = self._variant.entry.with_values(values), False
-        record = new_record(entry, case.prompt)
-        with outcome_in(record), self._registry.use(self._variant, job) as loaded:
-            try:
-                answer(loaded, entry, messages_for(entry, case), record, job)
-            except BadRequest:  # Such as too long a question. Asking again would change nothing.
-                refused = True
-                raise
-        if record.finish_reason == "cancelled":
-            job.cancel()
-            job.check()
-        return Answer(record, settled=refused or not record.error)
+    def _ask(self, prompt: Prompt, job: Job) -> Answer:
+        return ask(self._registry, self._variant, prompt, self._seed, job)
+
+
+def _run_in_threads(work: Callable[[Job], None], count: int, job: Job) -> None:
+    """Runs the work that many times at once, passes on a cancel, and raises the first error."""
+    workers = [Job(job.team, job.owner) for _ in range(count)]
+    with ExitStack() as stack:
+        for worker in workers:
+            stack.enter_context(job.on_cancel(worker.cancel))
+            worker.start(work)
+        for worker in workers:
+            worker.wait()
+    job.check()
+    for worker in workers:
+        if worker.error:
+            raise worker.error

@@ -15,20 +15,25 @@ USUAL_PRECISION = "q8_0"
 
 
 def forcing_offer(entry: Entry) -> dict[str, str] | None:
-    """The overrides for the same weights on an engine that can force its answer."""
+    """Returns the overrides that run the same weights on an engine that can force the answer."""
     form = entry.generation.form
     able = [offer for offer in offers(entry) if form in BACKENDS[offer["backend"]].honours]
-    wanted = (entry.engine.precision, USUAL_PRECISION)
-    preferred = (offer for precision in wanted for offer in able if offer["precision"] == precision)
-    return next(preferred, able[0] if able else None)
+    for precision in (entry.engine.precision, USUAL_PRECISION):
+        for offer in able:
+            if offer["precision"] == precision:
+                return offer
+    return able[0] if able else None
 
 
 def cannot_force(variant: Variant) -> Message | None:
-    if (form := variant.entry.generation.form) is None or form in variant.kind.honours:
+    """Returns why the variant cannot force its answer's form, or None if it can or need not."""
+    form = variant.entry.generation.form
+    if form is None or form in variant.kind.honours:
         return None
     cause = msg("{backend} cannot force the answer's form.", backend=variant.backend)
     offer = forcing_offer(variant.entry)
-    if offer and offer["backend"] != variant.entry.backend:  # Or it has just fallen back from it.
+    # The backend that it has just fallen back from is no remedy.
+    if offer and offer["backend"] != variant.entry.backend:
         remedy = msg(
             "The same model can on {backend} (the settings backend={backend} and "
             "precision={precision}).",
@@ -40,18 +45,24 @@ def cannot_force(variant: Variant) -> Message | None:
 
 
 def require_forcing(variant: Variant) -> None:
-    if obstacle := cannot_force(variant):
+    obstacle = cannot_force(variant)
+    if obstacle:
         raise BadRequest(obstacle)
 
 
 def require_forcing_before_a_load(entry: Entry, registry: Registry, job: Job) -> None:
-    """So that nothing is downloaded or converted for a refusal."""
-    if cannot_force(Variant.of(entry)) and (seen := registry.preview(entry, job)).inspected:
-        require_forcing(seen.variant)  # It may fall back to one that can.
+    """Refuses a form that cannot be forced, before anything is downloaded or converted for it."""
+    if cannot_force(Variant.of(entry)):
+        preview = registry.preview(entry, job)  # It may fall back to an engine that can.
+        if preview.inspected:
+            require_forcing(preview.variant)
 
 
 def require_form(settings: Generation, record: Record) -> None:
-    """A server may pass over the form, and an engine may give up on it, with no word of that."""
+    """Raises `UserError` if a finished reply lacks the form that was asked for.
+
+    A server may pass over the form, and an engine may give up on it, without saying so.
+    """
     if not settings.form or record.finish_reason != "stop":
         return
     from scoring import json_answers  # jsonschema is slow to import.

@@ -2,36 +2,41 @@
 
 from time import perf_counter
 
+from common.durations import duration_text
 from common.i18n import joined, msg
 from common.jobs import Job, Progress
-from compare.wording import duration_text
 
 PROGRESS_STEPS = 10
 PROGRESS_EVERY_S = 10
-FEWEST_FOR_A_PACE = 10
+FEWEST_FOR_A_PACE = 10  # With fewer answers, no time is estimated.
 
 
 class AnswerCounter:
-    """Progress in coarse steps, as each one is a redraw of a page or a line in a log."""
+    """Reports progress in coarse steps, as each is a redraw of a page or a line in a log."""
 
     def __init__(self, model: str, total: int, done: int, job: Job) -> None:
-        self._model, self._total, self._done, self._job = model, total, done, job
-        self._times: list[float] = []
-        self._show()
+        self._model = model
+        self._total = total
+        self._done = done
+        self._job = job
+        self._answered_at: list[float] = []
+        self._report()
 
     def count(self) -> None:
+        """Counts one more answer."""
+        now = perf_counter()
         self._done += 1
-        self._times.append(now := perf_counter())
-        step = max(1, self._total // PROGRESS_STEPS)
-        if self._done % step == 0 or now - self._shown_at > PROGRESS_EVERY_S:
-            self._show()
+        self._answered_at.append(now)
+        step_size = max(1, self._total // PROGRESS_STEPS)
+        if self._done % step_size == 0 or now - self._reported_at > PROGRESS_EVERY_S:
+            self._report()
 
-    def _show(self) -> None:
-        self._shown_at, done, total = perf_counter(), self._done, self._total
-        model = self._model
-        step = msg("{model}: {done} of {total} answered.", model=model, done=done, total=total)
-        if len(self._times) >= FEWEST_FOR_A_PACE and done < total:
-            each_s = (self._times[-1] - self._times[0]) / (len(self._times) - 1)
-            left = duration_text(each_s * (total - done))
-            step = joined(step, msg("About {time} left for this model.", time=left))
-        self._job.progress = Progress(step, done, total, counts_itself=True)
+    def _report(self) -> None:
+        self._reported_at = perf_counter()
+        model, done, total, times = self._model, self._done, self._total, self._answered_at
+        text = msg("{model}: {done} of {total} answered.", model=model, done=done, total=total)
+        if len(times) >= FEWEST_FOR_A_PACE and done < total:
+            seconds_each = (times[-1] - times[0]) / (len(times) - 1)
+            time_left = duration_text(seconds_each * (total - done))
+            text = joined(text, msg("About {time} left for this model.", time=time_left))
+        self._job.progress = Progress(text, done, total, counts_itself=True)

@@ -9,35 +9,54 @@ class ReasoningSplitter:
     """Only a tag at the very start opens reasoning. Later ones are part of the answer."""
 
     def __init__(self, prompt: str = "") -> None:
-        opened = prompt.rstrip().endswith(OPEN)  # Some templates write the tag themselves.
-        self._state: Literal["start", "inside", "after", "answer"] = "inside" if opened else "start"
-        self.saw_tags, self._held, self._said = opened, "", False
+        is_open = prompt.rstrip().endswith(OPEN)  # Some templates write the tag themselves.
+        self._state: Literal["start", "inside", "after", "answer"] = (
+            "inside" if is_open else "start"
+        )
+        self.saw_tags = is_open
+        self._held_back = ""  # It may turn out to be the start of a tag, or space before one.
+        self._has_reasoning = False
 
     def push(self, text: str) -> tuple[str, str]:
-        """The new reasoning, and the new answer."""
-        text, self._held, reasoning = self._held + text, "", ""
+        """Takes the next chunk, and returns the new reasoning and the new part of the answer."""
+        text, self._held_back = self._held_back + text, ""
+        reasoning = ""
         if self._state == "start":
-            if text.lstrip().startswith(OPEN):
-                self._state, self.saw_tags, text = "inside", True, text.lstrip()[len(OPEN) :]
-            elif OPEN.startswith(text.lstrip()):
-                self._held = text
+            stripped = text.lstrip()
+            if stripped.startswith(OPEN):
+                self._state, self.saw_tags = "inside", True
+                text = stripped.removeprefix(OPEN)
+            elif OPEN.startswith(stripped):
+                self._held_back = text
                 return "", ""
             else:
                 self._state = "answer"
         if self._state == "inside":
-            reasoning, closed, text = (text if self._said else text.lstrip()).partition(CLOSE)
-            if closed:
-                self._state, reasoning = "after", reasoning.rstrip()
-            else:
-                begun = next(n for n in range(len(CLOSE))[::-1] if reasoning.endswith(CLOSE[:n]))
-                sure = reasoning[: len(reasoning) - begun].rstrip()
-                reasoning, self._held = sure, reasoning[len(sure) :]
-            self._said |= bool(reasoning)
-        if self._state == "after" and (text := text.lstrip()):
-            self._state = "answer"
+            reasoning, text = self._split_at_closing_tag(text)
+        if self._state == "after":
+            text = text.lstrip()
+            if text:
+                self._state = "answer"
         return reasoning, text
 
+    def _split_at_closing_tag(self, text: str) -> tuple[str, str]:
+        if not self._has_reasoning:
+            text = text.lstrip()
+        before, closing_tag, after = text.partition(CLOSE)
+        if closing_tag:
+            self._state = "after"
+            reasoning = before.rstrip()
+        else:
+            partial_tag = max(size for size in range(len(CLOSE)) if before.endswith(CLOSE[:size]))
+            reasoning = before[: len(before) - partial_tag].rstrip()
+            self._held_back = before[len(reasoning) :]
+        if reasoning:
+            self._has_reasoning = True
+        return reasoning, after
+
     def finish(self) -> tuple[str, str]:
-        """What was held back in case it became a tag."""
-        held, self._held = self._held, ""
-        return (held.rstrip(), "") if self._state == "inside" else ("", held)
+        """Returns, as `push` does, what was held back in case it became a tag."""
+        held_back, self._held_back = self._held_back, ""
+        if self._state == "inside":
+            return held_back.rstrip(), ""
+        return "", held_back

@@ -11,7 +11,7 @@ from common.i18n import Message, msg
 from history.records import Record
 from runs.reasoning import CLOSE, OPEN, ReasoningSplitter
 
-# An answer about the tag has it in quotes, or as a word of a sentence.
+# An answer that speaks of the tag has it in quotes, or as a word of a sentence. That is no match.
 _CLOSING = re.compile(rf"(?<![`'\"“(])(?<!\w ){CLOSE}")
 
 OUTGROWN = msg(
@@ -33,11 +33,14 @@ NO_ANSWER = {
 
 
 class Recorder:
+    """Fills a record from a reply's events, and keeps the reasoning apart from the answer."""
+
     def __init__(self, record: Record, request: Request) -> None:
         self._record, self._request = record, request
         self._splitter = ReasoningSplitter()
-        self._before_answer: int | None = 0
-        self._started = self._opened = False
+        self._tokens_before_answer: int | None = 0
+        self._has_started = False
+        self._answer_has_opening_tag = False
 
     def note(self, event: Event) -> None:
         match event:
@@ -55,33 +58,42 @@ class Recorder:
                 self._end(event)
 
     def flush(self) -> None:
-        """However the stream ended."""
+        """Completes the record's texts and counts. It must be called however the stream ended."""
         record = self._record
         self._add(*self._splitter.finish(), at=record.last_token_at)
         if record.reasoning and record.reasoning_tokens is None:
-            record.reasoning_tokens = self._before_answer if record.text else record.output_tokens
+            if record.text:
+                record.reasoning_tokens = self._tokens_before_answer
+            else:
+                record.reasoning_tokens = record.output_tokens
 
     def _start(self, start: Started) -> None:
         # A forced answer begins at once, even where the template has opened the reasoning.
         prompt = "" if self._request.generation.form else start.prompt
-        record, self._splitter = self._record, ReasoningSplitter(prompt)
-        if self._started:  # The refused request is no part of the wait.
+        self._splitter = ReasoningSplitter(prompt)
+        record = self._record
+        if self._has_started:  # A server refused the first try, which is no part of the wait.
             record.submitted_at = clock.now()
-        self._started = True
+        self._has_started = True
         record.started_at, record.prompt_tokens = start.at, start.prompt_tokens
         record.settings["max_new_tokens"] = start.max_new_tokens
         record.sent_prompt = "" if self._request.measuring else start.prompt
         if start.dropped_messages:
-            first = 1 if record.messages[0]["role"] == "system" else 0
-            kept_from = first + start.dropped_messages
-            dropped = sum(message["role"] == "user" for message in record.messages[first:kept_from])
-            record.messages = record.messages[:first] + record.messages[kept_from:]
-            record.notices.append(replace(OUTGROWN, values={"count": dropped}))
+            self._drop_oldest_messages(start.dropped_messages)
+
+    def _drop_oldest_messages(self, count: int) -> None:
+        """Removes the messages that did not fit the context, and adds a notice of that."""
+        record = self._record
+        first = 1 if record.messages[0]["role"] == "system" else 0
+        dropped = record.messages[first : first + count]
+        record.messages = record.messages[:first] + record.messages[first + count :]
+        turns = sum(message["role"] == "user" for message in dropped)
+        record.notices.append(replace(OUTGROWN, values={"count": turns}))
 
     def _chunk(self, chunk: Chunk) -> None:
         record = self._record
         if not record.text:
-            self._before_answer = None if chunk.tokens is None else record.output_tokens
+            self._tokens_before_answer = None if chunk.tokens is None else record.output_tokens
         if chunk.tokens != 0:
             counted, tokens = record.output_tokens, chunk.tokens
             record.output_tokens = None if tokens is None or counted is None else counted + tokens
@@ -106,12 +118,16 @@ class Recorder:
             self._move_unopened_reasoning(max(0, len(record.text) - len(text) - len(CLOSE)))
 
     def _move_unopened_reasoning(self, new_from: int) -> None:
-        """A server's template may write the opening tag, so that only the closing one arrives."""
+        """Makes reasoning of the text before a closing tag that had no opening tag.
+
+        A server's template may write the opening tag, so that only the closing one arrives.
+        """
         record = self._record
         closed = _CLOSING.search(record.text, new_from)
-        opened = record.text.find(OPEN, new_from, closed.start() if closed else None) >= 0
-        self._opened |= opened
-        if closed and record.started_at is None and not self._opened:
+        if record.text.find(OPEN, new_from, closed.start() if closed else None) >= 0:
+            self._answer_has_opening_tag = True
+        is_from_a_server = record.started_at is None
+        if closed and is_from_a_server and not self._answer_has_opening_tag:
             before, after = record.text[: closed.start()], record.text[closed.end() :]
             record.reasoning, record.text, record.first_answer_at = before.strip(), "", None
             self._add("", after, at=record.last_token_at)
@@ -129,10 +145,10 @@ class Recorder:
             record.first_token_at = None  # No token had any content.
         elif not (record.text or record.reasoning or self._splitter.saw_tags):
             record.first_answer_at = record.first_token_at
-        record.notices += self._about_the_ending(done)
+        record.notices += self._notices_on_the_ending(done)
         record.finish_reason = done.finish_reason
 
-    def _about_the_ending(self, done: Done) -> Iterator[Message]:
+    def _notices_on_the_ending(self, done: Done) -> Iterator[Message]:
         record, asked = self._record, self._request.generation
         allowed = record.settings["max_new_tokens"]
         if done.finish_reason == "length" and allowed < asked.max_new_tokens:
@@ -145,6 +161,5 @@ class Recorder:
             return
         reasoned = bool(record.reasoning or record.reasoning_tokens)
         if (reasoned or self._splitter.saw_tags) and not record.text:
-            yield NO_ANSWER[
-                "stop text" if done.finish_reason == "stop" and asked.stop else done.finish_reason
-            ]
+            may_be_a_stop_text = done.finish_reason == "stop" and asked.stop
+            yield NO_ANSWER["stop text" if may_be_a_stop_text else done.finish_reason]

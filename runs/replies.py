@@ -35,14 +35,17 @@ def new_record(entry: Entry, prompt: str) -> Record:
 
 
 def prompted(entry: Entry, messages: list[ChatMessage]) -> list[ChatMessage]:
-    """After the entry's system prompt and examples, with each question in its format."""
+    """Puts the entry's system prompt and examples first, and each question in its format."""
     turns = [("system", entry.system_prompt)] if entry.system_prompt.strip() else []
     for example in entry.examples:
         turns += [("user", example.question), ("assistant", example.answer)]
     turns += [(message["role"], message["content"]) for message in messages]
-    around = entry.question_format or QUESTION
+    question_format = entry.question_format or QUESTION
     return [
-        {"role": role, "content": around.replace(QUESTION, text) if role == "user" else text}
+        {
+            "role": role,
+            "content": question_format.replace(QUESTION, text) if role == "user" else text,
+        }
         for role, text in turns
     ]
 
@@ -52,7 +55,7 @@ def draw_seed() -> int:
 
 
 def generation_for(entry: Entry, backend: Backend) -> Generation:
-    """The entry's settings over the checkpoint's, with a seed drawn if none is set."""
+    """Returns the entry's settings over the checkpoint's, with a seed drawn if none is set."""
     values = backend.checkpoint_defaults | entry.generation.given()
     if values.get("seed") is None:
         values["seed"] = draw_seed()
@@ -61,7 +64,7 @@ def generation_for(entry: Entry, backend: Backend) -> Generation:
 
 @contextmanager
 def outcome_in(record: Record) -> Iterator[None]:
-    """A failure or a cancellation ends up in the record, beside the text so far."""
+    """Catches a failure or a cancel, and notes it in the record beside the text so far."""
     try:
         yield
     except Cancelled:
@@ -77,18 +80,20 @@ def answer(
     record: Record,
     job: Job,
     on_change: Callable[[], None] = lambda: None,
-    **manner: bool,
+    **request_flags: bool,
 ) -> None:
-    """Fill `record` as the reply streams. `manner` has the `Request`'s flags."""
+    """Sends the messages, and fills `record` as the reply streams in."""
     backend = loaded.backend
     require_forcing(Variant(entry, loaded.variant.backend, loaded.variant.obstacles))
     asked = generation_for(entry, backend)
-    request = Request(messages, asked.in_force(), **manner)
+    request = Request(messages, asked.in_force(), **request_flags)
     record.asked_tokens = request.generation.max_new_tokens
-    weights = entry.source, entry.revision, entry.adapter
-    record.origin = digest(*weights, entry.chat_format, entry.url, *filter(None, [entry.gguf]))
-    record.backend, record.load_s, record.messages = backend.name, backend.load_s, messages
-    record.settings, record.notices = backend.settings_used(request.generation), loaded.notices
+    record.origin = _origin_of(entry)
+    record.backend = backend.name
+    record.load_s = backend.load_s
+    record.messages = messages
+    record.notices = loaded.notices
+    record.settings = backend.settings_used(request.generation)
     record.precision = record.settings.get("precision")
     recorder = Recorder(record, request)
     with activity.working(job) if backend.local else nullcontext() as work:
@@ -110,8 +115,23 @@ def answer(
     if record.finish_reason is None:
         raise UserError("The engine ended the answer early. Try again.")
     require_form(request.generation, record)
-    if memory := backend.memory():
+    memory = backend.memory()
+    if memory:
         record.rss_mb, record.peak_rss_mb = memory.resident / MB, memory.peak / MB
+
+
+def _origin_of(entry: Entry) -> str:
+    """Returns a digest of where the entry's weights come from, and of its prompt format."""
+    parts: list[object] = [
+        entry.source,
+        entry.revision,
+        entry.adapter,
+        entry.chat_format,
+        entry.url,
+    ]
+    if entry.gguf:
+        parts.append(entry.gguf)
+    return digest(*parts)
 
 
 def _progress(event: Event, record: Record) -> Progress | None:
@@ -121,13 +141,14 @@ def _progress(event: Event, record: Record) -> Progress | None:
 
 
 def _note_ignored(backend: Backend, entry: Entry, request: Request, record: Record) -> None:
-    """Afterwards, as a server's answer may show what it passed over."""
+    """Records the settings that had no effect. For a server, only its reply may show them."""
     record.ignored = backend.ignored(entry, request.generation)
     record.seed = None if "seed" in record.ignored else request.generation.seed
     if record.seed is None and entry.generation.seed is None:  # Nobody asked for the one drawn.
         record.ignored.remove("seed")
         record.settings.pop("seed", None)
     reasoned = bool(record.reasoning or record.reasoning_tokens)
-    unheeded = request.generation.thinking not in (None, reasoned) and not request.measuring
-    if unheeded and record.text and not backend.local and "thinking" not in record.ignored:
+    went_against_setting = request.generation.thinking not in (None, reasoned)
+    is_server_reply = record.text and not backend.local and not request.measuring
+    if went_against_setting and is_server_reply and "thinking" not in record.ignored:
         record.notices.append(NOT_SWITCHED[reasoned])

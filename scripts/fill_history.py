@@ -14,9 +14,10 @@ from typing import Any
 from openpyxl import load_workbook
 
 from access.roles import User
-from assistants import sheets
 from backends.kinds import BACKENDS
 from compare import exports
+from compare.evaluation import sheets
+from compare.questions.sets import QuestionSet, QuestionSets
 from compare.reports import exports as evaluation_exports
 from compare.speed.cells import Limits
 from compare.tuning.outcome import Outcome
@@ -26,7 +27,6 @@ from compare.verdict.verdict import Verdict
 from compare.votes.casting import TIE, cast
 from compare.votes.rated import names_of
 from compare.votes.ratings import rating_groups
-from history.question_sets import QuestionSet, QuestionSets
 from manage.workspace import Workspace
 
 
@@ -92,9 +92,9 @@ def shown(workspace: Workspace) -> dict[str, Any]:
     ]
     found = {
         "evaluations": [
-            _evaluation(reopened(workspace, run.id)) for run in evaluations if not run.fills_a_sheet
+            _evaluation(reopened(workspace, run.id)) for run in evaluations if run.kind != "sheet"
         ],
-        "sheets": [_filled_sheet(workspace, run.id) for run in evaluations if run.fills_a_sheet],
+        "sheets": [_filled_sheet(workspace, run.id) for run in evaluations if run.kind == "sheet"],
         "tunings": [Outcome(run).to_json() for run in tunings],
         "attachments": [_attachment(workspace, stored.id) for stored, _ in chats],
         "speed_tests": [json.loads(exports.run_json(run, Limits())) for run in runs],

@@ -5,9 +5,9 @@ from backends.variant import Variant
 from common import clock
 from compare.evaluation.run import EvaluationRun
 from compare.evaluation.spec import EvaluationSpec
+from compare.questions.sets import QuestionSet
 from compare.verdict.needs import ANSWER_TOKENS, Needs
 from compare.verdict.verdict import Verdict
-from history.question_sets import QuestionSet
 from scoring.case import Case
 from tests.speed import made_round, made_run
 
@@ -17,7 +17,7 @@ def numbered(count, **more):
 
 
 def reply_with(scripted, say, ending="stop"):
-    """`say(model, prompt)` gives the text, or raises."""
+    """Makes the backend answer with `say(model, prompt)`, which may also raise."""
 
     def script(self, request, job):
         yield Started(clock.now(), 5, request.generation.max_new_tokens)
@@ -28,7 +28,7 @@ def reply_with(scripted, say, ending="stop"):
 
 
 def knowing(scripted, **known):
-    """Each model gets that many of the first questions right."""
+    """Makes each model get that many of the first questions right."""
 
     def say(model, prompt):
         return "right" if prompt in (f"q{number}" for number in range(known[model])) else "wrong"
@@ -49,9 +49,12 @@ def begin(workspace, spec, since=(), owner="local"):
     return workspace.runner.start(EvaluationRun(evaluations, spec, draft))
 
 
-def verdict_on(workspace, evaluation, needs, own_only=True):
+def verdict_on(workspace, evaluation, needs, linked_only=True, **old_names):
+    # SHIM {
+    linked_only = old_names.get("own_only", linked_only)
+    # SHIM }
     store = workspace.evaluations.store
-    return Verdict.of(store.evidence(evaluation, own_only), needs, store)
+    return Verdict.of(store.evidence(evaluation, linked_only), needs, store)
 
 
 def evaluate(workspace, *args, since=(), **options):
@@ -63,10 +66,10 @@ def evaluate(workspace, *args, since=(), **options):
 def store_speed(workspace, model, waits=(1, 1, 1), paces=(10, 10, 10), users=1, mb=700, busy=False):
     pairs = zip(waits, paces, strict=True)
     rounds = [made_round(model, (64, ANSWER_TOKENS, users), *pair) for pair in pairs]
-    for one in rounds:
-        one.disturbed = busy
-        for record in one.records:
+    for round_ in rounds:
+        round_.disturbed = busy
+        for record in round_.records:
             record.peak_rss_mb = mb
     run = made_run(rounds)
-    run.models[model]["speed_key"] = Variant.of(workspace.catalog().entry(model)).speed_key()
+    run.models[model].speed_key = Variant.of(workspace.catalog().entry(model)).speed_key()
     workspace.speed_tests.store.save(run)

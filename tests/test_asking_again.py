@@ -8,7 +8,7 @@ from openpyxl import load_workbook
 from common.errors import UserError
 from common.i18n import msg
 from common.jobs import Cancelled
-from compare.evaluation.run import afresh
+from compare.evaluation.evaluations import afresh
 from compare.reports import exports, sentences
 from compare.verdict.marks import criterion
 from compare.verdict.needs import Needs
@@ -23,7 +23,7 @@ CASES = numbered(40)
 def on_the_page(workspace, models="a", owner="local", since=()):
     spec = spec_for(workspace, CASES, models)
     draft = workspace.evaluations.draft(spec, owner, dict(since))
-    return verdict_on(workspace, draft, spec.needs, own_only=False)
+    return verdict_on(workspace, draft, spec.needs, linked_only=False)
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def interrupted(scripted_workspace, scripted):
 def test_old_answers_do_not_fill_the_gaps(scripted_workspace, interrupted, view):
     verdict = on_the_page(scripted_workspace, **view)
     card = verdict.evidence.cards[0]
-    assert (card.rate.passed, len(card.unsettled), verdict.winner) == (0, 32, None)
+    assert (card.rate.passed, len(card.still_to_ask), verdict.winner) == (0, 32, None)
 
 
 def test_it_goes_on_with_new_answers_only(scripted_workspace, scripted, interrupted):

@@ -3,14 +3,14 @@
 import pytest
 
 from access.roles import User
-from assistants.room import Room, pages_left_out
+from assistants.room import DocumentFit, pages_left_out
 from common.errors import UserError
 from common.jobs import Job
 from compare.chat.columns import Column
 from compare.chat.turns import questions_in
 from compare.questions.starters import starter_task
 from files import documents
-from files.documents import Document, read_document
+from files.documents import Attachment, read_document
 from tests.asking import reply, user
 from tests.checkpoints import entry
 from tests.documents import docx, paragraph, pdf, table
@@ -60,7 +60,7 @@ def test_what_cannot_be_taken_whole_is_refused_with_the_reason(name, content, wo
 def test_a_chats_document_comes_first_in_every_column_and_is_kept(scripted_workspace, scripted):
     columns = [Column("a"), Column("b", {"system_prompt": "Be brief."})]
     chat = scripted_workspace.new_conversation(columns, "Be kind.")
-    chat.document = Document("policy.txt", "30 days {{question}}")
+    chat.document = Attachment("policy.txt", "30 days {{question}}")
     for prompt in ("How long?", "And if I am a member?"):
         chat.ask(prompt, scripted_workspace.catalog())
         assert chat.wait(60)
@@ -78,16 +78,19 @@ def test_a_chats_document_comes_first_in_every_column_and_is_kept(scripted_works
 
 def test_the_room_is_counted_by_the_models_tokenizer_and_the_offer_holds_it(models, registry):
     policy, model = starter_task("policy-en").task.document, entry(models.tiny, "llamacpp")
-    room = Room.of(policy, model, seen := registry.preview(model, Job()))
-    assert room.exact and not room.fits and room.raised == 2048
+    room = DocumentFit.of(policy, model, seen := registry.preview(model, Job()))
+    assert room.is_exact and not room.fits and room.larger_context == 2048
     asked = [{"role": "system", "content": policy.ahead_of("")}, user("How long?")]
     assert "raise context_length" in str(reply(registry, model, asked).error)
 
-    larger = model.with_values({"engine": {"context_length": room.raised}})
+    larger = model.with_values({"engine": {"context_length": room.larger_context}})
     first = reply(registry, larger, asked, max_new_tokens=2)
     second = reply(registry, larger, [asked[0], user("How much?")], max_new_tokens=2)
-    assert Room.of(policy, larger, seen).fits and policy.text in first.sent_prompt
-    assert 0 < first.prompt_tokens - room.tokens < 40 and second.cached_tokens > room.tokens
+    assert DocumentFit.of(policy, larger, seen).fits and policy.text in first.sent_prompt
+    assert (
+        0 < first.prompt_tokens - room.document_tokens < 40
+        and second.cached_tokens > room.document_tokens
+    )
 
-    endless = Room.of(Document("a", policy.text * 5), model, seen)
-    assert endless.raised is None and "4,096 at most" in str(endless.describe())
+    endless = DocumentFit.of(Attachment("a", policy.text * 5), model, seen)
+    assert endless.larger_context is None and "4,096 at most" in str(endless.describe())

@@ -18,11 +18,12 @@ from backends.variant import Variant
 from compare import exports, metrics
 from compare.chat.columns import Column
 from compare.evaluation.spec import EvaluationSpec
+from compare.questions.sets import QuestionSet
 from compare.reports.cautions import changes_since, left_out
+from compare.reports.exports import document
 from compare.speed.cells import Limits
 from compare.verdict.verdict import Verdict
-from history.database import Database, history_file
-from history.question_sets import QuestionSet
+from history.database import MIGRATIONS, Database, history_file
 from manage.backup import back_up, restore
 from manage.workspace import Workspace
 from scripts.earlier_files import INPUTS
@@ -195,17 +196,18 @@ def draft_like(workspace, printed, monkeypatch):
     return draft
 
 
-@with_evaluations
+@with_everything
 def test_its_answers_overrule_and_speeds_are_used_again(draft_like, workspace):
     old, new = draft_like(-1)
-    assert not new.evidence.unjudged and not any(card.unsettled for card in new.evidence.cards)
+    assert not list(new.evidence.still_to_judge())
+    assert not any(card.still_to_ask for card in new.evidence.cards)
     for before, now in zip(old.assessments, new.assessments, strict=True):
         assert (now.card.marks, now.speed) == (before.card.marks, before.speed) and now.speed
     assert not list(changes_since(old.evidence.evaluation, workspace.catalog()))
     assert not left_out(old.evidence.evaluation, new.evidence.evaluation)
 
 
-@with_evaluations
+@with_everything
 def test_what_it_measured_on_a_fallback_counts_for_that_engine_alone(draft_like, monkeypatch):
     def measured():
         (one,) = draft_like(0)[1].assessments
@@ -220,6 +222,51 @@ def test_what_it_measured_on_a_fallback_counts_for_that_engine_alone(draft_like,
     monkeypatch.setattr(machine, "has_bfloat16", lambda: other)
     # That makes `auto` another precision on transformers, and leaves llama.cpp's as it is.
     assert measured() == ((0, False) if fallback == "transformers" else (11, True))
+
+
+def add_run_that_reused(connection, old_id):
+    """Adds a run as 021f4ea stored one that used all of a schema 5 run's figures again."""
+    connection.row_factory = sqlite3.Row
+    row = dict(connection.execute("SELECT * FROM evaluations WHERE id = ?", (old_id,)).fetchone())
+    (precision,) = connection.execute(
+        """SELECT DISTINCT precision FROM requests JOIN evaluation_answers ON answer_id = id
+        WHERE evaluation_id = ?""",
+        (old_id,),
+    ).fetchone()
+
+    def with_later_keys(variant):
+        keys = {name: variant[name] for name in ("answer_key", "speed_key")}
+        later = {name: f"later {key}" for name, key in keys.items()}
+        earlier = {f"earlier_{name}": key for name, key in keys.items()}
+        return variant | later | earlier | {"runs_on": "dashinfer", "precision": precision}
+
+    row["id"] = "later"
+    row["variants"] = json.dumps(list(map(with_later_keys, json.loads(row["variants"]))))
+    row["judge"] = json.dumps(with_later_keys(json.loads(row["judge"])))
+    connection.execute(f"INSERT INTO evaluations VALUES (:{', :'.join(row)})", row)
+    for table, column in (("answers", "answer_id"), ("speed_tests", "run_id")):
+        connection.execute(
+            f"""INSERT INTO evaluation_{table}
+            SELECT 'later', {column} FROM evaluation_{table} WHERE evaluation_id = ?""",
+            (old_id,),
+        )
+
+
+@written_by([ROOT / "tests" / "earlier" / "cb36d87"])
+def test_a_run_that_reused_figures_under_older_keys_keeps_its_verdict(printed, tmp_path):
+    then = printed["history"]["shown"]["evaluations"][-1]["json"]
+    with closing(sqlite3.connect(history_file())) as connection:
+        connection.executescript(";".join([*MIGRATIONS[5:11], "PRAGMA user_version = 11"]))
+        add_run_that_reused(connection, then["run_id"])
+        connection.commit()
+    with closing(Workspace(tmp_path / "models.yaml")) as workspace:
+        assert_still_says(document(reopened(workspace, then["run_id"])), then)
+        workspace.evaluations.store.evaluations.delete(then["run_id"])
+        later = document(reopened(workspace, "later"))
+    for row in then["summary"]:
+        assert row.pop("speed_run_id") and row["wait_s"]  # The later run has a copy of that test.
+    assert_still_says(later, then | {"run_id": "later"})
+    assert dump(history_file())  # This checks the foreign keys too.
 
 
 @with_evaluations

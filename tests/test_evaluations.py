@@ -7,7 +7,7 @@ import pytest
 from access.roles import User
 from common.errors import BadRequest, UserError
 from common.i18n import msg
-from compare.evaluation.run import afresh
+from compare.evaluation.evaluations import afresh
 from compare.reports import comparisons
 from compare.reports.cautions import cautions
 from compare.reports.exports import document, grid_csv

@@ -162,7 +162,7 @@ def test_a_short_answer_can_be_judged_by_when_it_is_whole():
 
 @pytest.mark.parametrize(("pace", "confirmed"), [(2000, True), (5, False)])
 def test_random_arrivals_confirm_the_capacity_or_do_not(varied, monkeypatch, pace, confirmed):
-    monkeypatch.setattr(capacity, "ARRIVALS", 12)
+    monkeypatch.setattr(capacity, "MOST_ARRIVALS", 12)
     knowing(varied, small=range(40))
     varied.backend.pace = lambda _: 2000
     verdict = searched(varied, Needs(0.5, tokens_per_s=1, users=8), ["small"])

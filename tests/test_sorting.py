@@ -11,11 +11,11 @@ from assistants import forms
 from common.errors import UserError
 from compare.questions import starters
 from compare.questions.draft import QuestionDraft
+from compare.questions.sets import QuestionSet
 from compare.reports import sentences
 from compare.reports.confusion import confusions_in
 from compare.verdict.needs import Needs
 from files.questions.reading import read_text
-from history.question_sets import QuestionSet
 from scoring.baseline import Baseline
 from scoring.case import Case
 from scoring.checks import score

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 from dataclasses import replace
 
 import pytest
@@ -11,24 +10,25 @@ from hypothesis import strategies as st
 from openpyxl import load_workbook
 
 from access.roles import User
-from assistants import prompts, sheets
-from assistants.task import Task, Wording
+from assistants import prompts
+from assistants.task import TASK_JSON, Task, Wording
 from backends.events import Chunk, Done, Started
 from catalog.schema import Entry
 from common import clock
 from common.errors import UserError
 from common.jobs import Job
+from compare.evaluation import sheets
 from compare.questions import starters
 from compare.questions.draft import QuestionDraft
+from compare.questions.sets import QuestionSet, QuestionSets
 from compare.reports import comparisons, exports, sentences
 from compare.reports.cautions import cautions, changes_since
 from compare.reports.changes import Change, Side
 from compare.verdict.advice import prompting_of, values_to_save
 from compare.verdict.needs import Needs
-from files.documents import Document
+from files.documents import Attachment
 from files.questions.reading import read_text
-from history.evaluations import Sheet
-from history.question_sets import QuestionSet, QuestionSets
+from files.sheets import Sheet
 from manage.models.entries import adding
 from manage.settings.catalog_editor import CatalogEditor
 from runs.asking import batch_size
@@ -45,7 +45,7 @@ ENTRY = Entry(backend="llamacpp", source={"path": "x"}, system_prompt="Usual.")
 
 
 def worded(*texts, **more):
-    return Task(tuple(Wording(str(n), text) for n, text in enumerate(texts, 1)), **more)
+    return replace(Task.worded_as(texts), **more)
 
 
 def sent(task, case=ROW):
@@ -113,7 +113,9 @@ def test_a_passage_that_the_instructions_place_is_sent_once():
 
 def test_the_document_then_the_instructions_the_examples_the_turns_and_the_question():
     task = worded(
-        "Sort.\n\n> {{question}}", examples=(("Late", "shipping"),), document=Document("d", "Text")
+        "Sort.\n\n> {{question}}",
+        examples=(("Late", "shipping"),),
+        document=Attachment("d", "Text"),
     )
     case = Case("Now?", system_prompt="Own.", earlier_turns=(("user", "Hi"), ("assistant", "Yes")))
     system = "<document>\nText\n</document>\n\nSort.\n\nOwn."
@@ -206,7 +208,7 @@ def test_the_saved_winner_sends_what_was_measured(scripted_workspace, scripted):
     task = worded(
         "Sort: a, b.\n\n«{{question}}»",
         examples=(("007", "no"),),
-        document=Document("d", "Text\n#"),
+        document=Attachment("d", "Text\n#"),
         temperature=0,
     )
     card = run(workspace, numbered(1), "a", task).winner.card
@@ -265,7 +267,7 @@ def fill(workspace, name, content, task=None, **columns):
     assert store.evaluations.sheet(running.result.id) == sheet and not store.evaluations.last_by(
         "local"
     )
-    return sheets.filled(sheet, store.evidence(running.result, own_only=True))
+    return sheets.filled(sheet, store.evidence(running.result, linked_only=True))
 
 
 def test_a_workbook_comes_back_whole_with_a_column_for_each_field(scripted_workspace, scripted):
@@ -315,7 +317,7 @@ def test_a_starter_task_is_whole_and_says_who_wrote_it(key):
         and prompts.examples_among(one.task, one.cases) is None
     )
     assert "model-written" in one.name or "由模型编写" in one.name
-    assert Task.from_json(json.loads(json.dumps(one.task.to_json()))) == one.task
+    assert TASK_JSON.validate_json(TASK_JSON.dump_json(one.task)) == one.task
     assert "earlier turns" not in dict(one.cases[0].cells)  # It would be offered for {{…}}.
     if one.task.document:
         assert all(case.expected in one.task.document.text for case in one.cases)

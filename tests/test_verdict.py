@@ -1,7 +1,5 @@
 """From known scores and speeds to the sentence."""
 
-from dataclasses import replace
-
 import pytest
 
 from backends import contract
@@ -9,6 +7,7 @@ from backends.host import environment
 from compare.reports import sentences, tables
 from compare.reports.cautions import cautions, changes_since, left_out
 from compare.verdict.needs import Needs, prompt_length
+from runs.prompts import Prompt
 from scoring.case import Case
 from tests.checkpoints import write_catalog
 from tests.evaluating import evaluate, knowing, numbered, spec_for, store_speed, verdict_on
@@ -111,7 +110,7 @@ def test_figures_of_other_settings_weights_or_machines_are_left_out_and_that_is_
         write_catalog(tmp_path, {"a": described})
         spec = spec_for(workspace, numbered(50), needs=Needs(wait_s=3))
         draft = workspace.evaluations.draft(spec, "local", {})
-        (one,) = verdict_on(workspace, draft, spec.needs, own_only=False).assessments
+        (one,) = verdict_on(workspace, draft, spec.needs, linked_only=False).assessments
         assert bool(left_out(earlier, draft)) != bool(one.card.answered and one.speed)
         return bool(one.card.answered), bool(one.speed)
 
@@ -133,8 +132,8 @@ def test_figures_of_other_settings_weights_or_machines_are_left_out_and_that_is_
 def test_a_server_takes_part_with_its_memory_unknown_and_comes_after_local_models(judge):
     def with_a_server(*needs):
         verdict = judge(*needs)
-        server = verdict.assessments[1]
-        server.card.variant = replace(server.variant, local=False, parameters=0)
+        server = next(found for found in verdict.assessments if found.variant.id == "c")
+        server.variant.local, server.variant.parameters = False, 0
         del server.figures["memory_gb"]
         verdict.assessments.sort(key=lambda one: one.size)
         return verdict
@@ -166,10 +165,10 @@ def test_open_questions_alone_give_no_verdict_on_quality(workspace):
 
 def test_speed_is_measured_at_the_length_of_the_longer_questions(workspace):
     entries = [workspace.catalog().entry("a")]
-    short, long = Case("Why?"), Case("字" * 300)
+    short, long = Prompt("Why?"), Prompt("字" * 300)
     assert prompt_length([short] * 99 + [long], entries) == 64
     assert prompt_length([short] * 5 + [long], entries) == 256
-    assert prompt_length([Case("word " * 9000)], entries) == 2048 - 64
+    assert prompt_length([Prompt("word " * 9000)], entries) == 2048 - 64
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import math
 import random
-from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -15,56 +14,63 @@ from common.digests import digest
 from common.i18n import Message, joined, msg
 from common.jobs import Job, Progress
 from compare import metrics
-from compare.reports.sentences import amount, number
+from compare.reports.sentences import amount, rough_number
 from compare.speed.cells import Spread, successes
 from compare.speed.run import SpeedTests
 from compare.verdict.assessment import Assessment, whole_answer_s
-from compare.verdict.marks import question_key
 from compare.verdict.needs import Needs
 from history.records import Record
+from history.run_variants import MeasuredVariant
 from history.speed_tests import Round, SpeedTest, Status, Workload
-from runs.asking import Asker
+from runs.asking import ask
 from runs.runner import Run
-from scoring.case import Case
 
-BUSY_SHARE = 0.5  # With random arrivals, a queue grows quickly beyond this.
-USUAL_MINUTES = 10
-ARRIVALS, FEWEST_ARRIVALS, ABOUT_S = 40, 12, 90
-KEPT_UP = 6  # At that share, 19 in 20 take at most this many times the time of one alone.
+BUSY_SHARE = 0.5  # With random arrivals, a queue grows quickly if the model is busier than this.
+USUAL_MINUTES = 10  # Between one colleague's questions.
+MOST_ARRIVALS = 40
+FEWEST_ARRIVALS = 12
+TEST_SECONDS = 90
+# At that share, 19 answers in 20 take at most this many times as long as one that does not queue.
+MOST_SLOWDOWN = 6
 
 
 @dataclass(frozen=True)
 class Capacity:
-    one: Assessment
+    assessment: Assessment
     users: int
-    answer_s: float  # In the median, with that many at once.
+    answer_s: float  # The median time for a whole answer, with that many users at once.
 
     @classmethod
-    def of(cls, one: Assessment | None) -> "Capacity | None":
-        if not (one and one.speed and one.card.answered):
+    def of(cls, assessment: Assessment | None) -> "Capacity | None":
+        """Returns None unless both its speed and the length of its answers are known."""
+        if not (assessment and assessment.speed and assessment.card.answered):
             return None
-        seconds = one.speed.cell.spread(partial(whole_answer_s, tokens=one.answer_tokens)).p50
-        return cls(one, one.speed.cell.workload.users, seconds) if seconds else None
+        cell = assessment.speed.cell
+        answer_s = cell.spread(partial(whole_answer_s, tokens=assessment.answer_tokens)).p50
+        return cls(assessment, cell.workload.users, answer_s) if answer_s else None
 
     @property
     def per_hour(self) -> float:
+        """How many answers it writes in an hour, if it is never idle."""
         return 3600 * self.users / self.answer_s
 
     def colleagues(self, every_minutes: float) -> int:
+        """Returns how many people it serves, if each asks once in that many minutes."""
         return math.floor(BUSY_SHARE * self.per_hour * every_minutes / 60)
 
     @property
     def key(self) -> str:
-        """Of the runs that test it."""
-        variant, asked = self.one.variant, [question_key(c, 0) for c in self.one.card.first_asked]
-        return digest(variant.speed_key, variant.answer_key, self.users, asked)
+        """The key under which a run that tests this capacity is stored."""
+        variant, prompts = self.assessment.variant, self.assessment.card.prompts.without_repeats()
+        prompt_keys = [prompt.key(0) for prompt in prompts]
+        return digest(variant.speed_key, variant.answer_key, self.users, prompt_keys)
 
     def sentence(self, every_minutes: float) -> Message:
         return msg(
             "It writes about {answers} answers an hour. That serves about {people} colleagues who "
             "each ask once every {minutes:g} min.",
-            answers=number(float(f"{self.per_hour:.2g}")),
-            people=number(float(f"{self.colleagues(every_minutes):.2g}")),
+            answers=rough_number(self.per_hour),
+            people=rough_number(self.colleagues(every_minutes)),
             minutes=every_minutes,
         )
 
@@ -73,75 +79,89 @@ class Capacity:
             "This assumes questions like yours, answers of about {tokens:.0f} tokens, people who "
             "ask independently of each other, and a machine with no other work. The model is then "
             "busy half of the time, which keeps queues short.",
-            tokens=self.one.answer_tokens,
+            tokens=self.assessment.answer_tokens,
         )
 
     def tested(self, run: SpeedTest, needs: Needs) -> tuple[bool, Message]:
-        """Whether that run confirms it."""
+        """Returns whether a run of random arrivals confirms the capacity, and sentences on that."""
         records = run.rounds[0].records
-        good = successes(records)
-        wait, whole = (Spread.of(map(m, good)).p95 or 0 for m in (metrics.ttft_s, metrics.total_s))
-        said = msg(
+        answered = successes(records)
+        wait_s = Spread.of(map(metrics.ttft_s, answered)).p95 or 0
+        answer_s = Spread.of(map(metrics.total_s, answered)).p95 or 0
+        figures = msg(
             "{count} of your questions arrived at random, at that rate. 19 in 20 began within "
             "{wait}, and were whole within {whole}.",
             count=len(records),
-            wait=amount("wait_s", wait),
-            whole=amount("answer_s", whole),
+            wait=amount("wait_s", wait_s),
+            whole=amount("answer_s", answer_s),
         )
-        kept_up = len(good) == len(records) and whole <= KEPT_UP * self.answer_s
-        within = wait <= (needs.wait_s or math.inf) and whole <= (needs.answer_s or math.inf)
-        if kept_up and within:
-            return True, joined(msg("Confirmed."), said)
+        kept_up = len(answered) == len(records) and answer_s <= MOST_SLOWDOWN * self.answer_s
+        in_time = wait_s <= (needs.wait_s or math.inf) and answer_s <= (needs.answer_s or math.inf)
+        if kept_up and in_time:
+            return True, joined(msg("Confirmed."), figures)
         reason = msg("That misses your needs.") if kept_up else msg("It did not keep up.")
-        return False, joined(msg("Not confirmed."), said, reason, msg("Plan for fewer people."))
+        return False, joined(msg("Not confirmed."), figures, reason, msg("Plan for fewer people."))
 
 
-def arrival_times(per_s: float, seed: int) -> Iterator[float]:
-    """Random moments at just that mean rate, as so short a run could miss it by a third."""
-    count = min(ARRIVALS, max(FEWEST_ARRIVALS, round(ABOUT_S * per_s)))
-    chance = random.Random(seed)
-    return iter(sorted(chance.uniform(0, count / per_s) for _ in range(count)))
+def arrival_times(per_s: float, seed: int) -> list[float]:
+    """Returns random moments, in order, at exactly that mean rate.
+
+    With random gaps instead, so short a run could miss the rate by a third.
+    """
+    count = min(MOST_ARRIVALS, max(FEWEST_ARRIVALS, round(TEST_SECONDS * per_s)))
+    generator = random.Random(seed)
+    return sorted(generator.uniform(0, count / per_s) for _ in range(count))
 
 
 class ArrivalRun(Run[SpeedTest]):
+    """Sends the evaluation's questions at random moments, at the rate that the capacity claims."""
+
     busy = msg("A speed test is running. Wait for it, or cancel it.")
 
     def __init__(
-        self, tests: SpeedTests, capacity: Capacity, variant: Variant, seed: int, owner: str
+        self, speed_tests: SpeedTests, capacity: Capacity, variant: Variant, seed: int, owner: str
     ) -> None:
-        self._tests, self._variant, self._seed = tests, variant, seed
-        self._cases, self._id = capacity.one.card.first_asked, capacity.one.variant.id
+        evaluated = capacity.assessment.variant
+        self._speed_tests = speed_tests
+        self._variant = variant
+        self._variant_id = evaluated.id
+        self._seed = seed
+        self._prompts = capacity.assessment.card.prompts.without_repeats()
         self._per_s = BUSY_SHARE * capacity.per_hour / 3600
-        plan = {"arrivals": {"key": capacity.key, "per_s": self._per_s}}
-        models = {self._id: {"label": capacity.one.variant.label, "backend": variant.backend}}
-        facts = environment.hardware(), environment.versions()
-        super().__init__(SpeedTest(owner, plan, *facts, models, kind="arrivals"))
+        plan = {"key": capacity.key, "per_s": self._per_s}
+        timed = MeasuredVariant(
+            model=evaluated.model, label=evaluated.label, backend=variant.backend
+        )
+        models = {evaluated.id: timed}
+        machine, versions = environment.hardware(), environment.versions()
+        super().__init__(SpeedTest(owner, plan, machine, versions, models, kind="arrivals"))
 
     def save(self) -> None:
-        self._tests.store.save(self.result)
+        self._speed_tests.store.save(self.result)
 
     def measure(self, job: Job) -> Status:
-        registry, records = self._tests.registry, list[Record]()
-        asker = Asker(registry, self._variant, self._seed, lambda *_: None)
-        times = list(arrival_times(self._per_s, self._seed))
-        cases = cycle(random.Random(self._seed).sample(self._cases, len(self._cases)))
+        registry, variant, seed = self._speed_tests.registry, self._variant, self._seed
+        moments = arrival_times(self._per_s, seed)
+        questions = len(self._prompts)
+        shuffled = cycle(random.Random(seed).sample(range(questions), questions))
+        records: list[Record] = []
 
-        def ask(case: Case, user: Job) -> None:
+        def ask_as_user(index: int, user: Job) -> None:
             with job.on_cancel(user.cancel):
-                records.append(asker.answer(case, user).record)
+                records.append(ask(registry, variant, self._prompts[index], seed, user).record)
 
         with ExitStack() as held:
-            if self._variant.kind.local:
+            if variant.kind.local:
                 held.enter_context(activity.alone(job))
-            held.callback(registry.release, self._variant.entry)
-            asker.answer(next(cases), job)  # Loads it, and warms it up.
+            held.callback(registry.release, variant.entry)
+            ask(registry, variant, self._prompts[next(shuffled)], seed, job)  # This warms it up.
             started, users = clock.now(), []
-            for place, moment in enumerate(times):
-                job.progress = Progress(msg("Questions arrive at random"), place, len(times))
+            for arrived, moment in enumerate(moments):
+                job.progress = Progress(msg("Questions arrive at random"), arrived, len(moments))
                 job.pause(max(0, started + moment - clock.now()))
-                users.append(Job(job.team).start(partial(ask, next(cases))))
+                users.append(Job(job.team).start(partial(ask_as_user, next(shuffled))))
             for user in users:
                 user.wait()
         job.check()
-        self.result.rounds.append(Round(self._id, Workload(0, 0, len(records)), records))
+        self.result.rounds.append(Round(self._variant_id, Workload(0, 0, len(records)), records))
         return "finished"

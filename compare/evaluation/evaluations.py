@@ -1,94 +1,114 @@
 """The stored evaluations, and drafts of new ones."""
 
-from collections.abc import Iterable, Mapping
-from itertools import product
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from access.roles import User
 from assistants.prompts import applied
 from backends.variant import Variant
 from catalog.schema import Catalog
 from common.errors import UserError
-from common.i18n import language
+from common.i18n import msg
 from compare.evaluation.capacity import ArrivalRun, Capacity
-from compare.evaluation.run import EvaluationRun, afresh
 from compare.evaluation.spec import EvaluationSpec
+from compare.evaluation.store import Evaluation
 from compare.speed.run import SpeedTests
 from compare.verdict.advice import variant_of
 from compare.verdict.evidence import EvidenceStore
+from compare.verdict.pass_rates import pass_rates
 from compare.verdict.verdict import Verdict
 from history.database import Database
-from history.evaluations import EvaluatedVariant, Evaluation
+from history.evaluations import EvaluatedVariant, EvaluationHeader
 from runs.runner import Runner
 from scoring.statistics import Rate
 
+BUSY = msg("An evaluation is running. Wait for it, or stop it.")
 
-def _carry_problems(new: Iterable[EvaluatedVariant], old: Iterable[EvaluatedVariant]) -> None:
-    for now, before in product(new, old):
-        if now.id == before.id and now.unchanged_since(before):
-            now.problem, now.mendable = before.problem, before.mendable
+
+def afresh(*figures: str) -> dict[str, float]:
+    """Returns a `since` that rules out the "answers", the "speed" or both that are stored now."""
+    return dict.fromkeys(figures, time.time())
 
 
 class Evaluations:
     def __init__(self, speed_tests: SpeedTests, database: Database, runner: Runner) -> None:
-        self.speed_tests, self.store, self._runner = speed_tests, EvidenceStore(database), runner
-        self._scores: dict[tuple[object, ...], list[tuple[str, Rate]]] = {}
+        self.speed_tests = speed_tests
+        self.store = EvidenceStore(database)
+        self._runner = runner
 
-    def scores(self, listed: Evaluation) -> list[tuple[str, Rate]]:
-        """Each label and pass rate, for a list. They are kept, as reading all answers is slow."""
-        key = (
-            listed.id,
-            listed.created_at,
-            listed.status,
-            language.get(),
-            self.store.answers.marks(),
-        )
-        if listed.status == "running" or listed.fills_a_sheet:
-            return []
-        if key not in self._scores and (whole := self.store.evaluations.get(listed.id)):
-            cards = self.store.evidence(whole, own_only=True).cards
-            self._scores[key] = [(card.label, card.rate) for card in cards if card.rate]
-        return self._scores.get(key, [])
+    def scores(self, header: EvaluationHeader) -> list[tuple[str, Rate]]:
+        """Returns each scorecard's label and pass rate, for a list of evaluations."""
+        return pass_rates(header, self.store)
 
     def draft(
         self, spec: EvaluationSpec, owner: str, since: Mapping[str, float] | None
     ) -> Evaluation:
-        """It carries on from the owner's unfinished one of this spec, unless `since` rules it out.
+        """Returns the evaluation that running the spec would make. Nothing is stored yet.
 
-        None takes nothing that was measured before, except by such an unfinished one.
+        `since` says which stored figures it may use: `{}` means all of them, `afresh(...)` rules
+        some out, and None means only those of the owner's unfinished run of the same spec.
+        Unless some are ruled out, the draft is that unfinished run, ready to go on.
         """
-        variants = list(map(self.speed_tests.registry.fallbacks.expected, spec.everyone))
-        fresh = afresh("answers", "speed")
-        evaluation = spec.evaluation(owner, fresh if since is None else since, variants)
-        earlier = self.store.evaluations.last_by(owner, evaluation.spec)
-        if earlier and not since:  # Or a search would for ever lack one that cannot run here.
-            _carry_problems(evaluation.alternatives or (), earlier.alternatives or ())
-            _carry_problems(evaluation.variants, [one for one in earlier.variants if one.mendable])
-        if not earlier or earlier.status in ("finished", "running"):
-            return evaluation
-        evaluation.since = earlier.since | dict(since or {})  # What it ruled out stays so.
-        if not since:
-            evaluation.id, evaluation.problem = earlier.id, earlier.problem
-            _carry_problems(evaluation.with_judge, earlier.with_judge)
-        return evaluation
+        variants = [self.speed_tests.registry.fallbacks.expected(entry) for entry in spec.everyone]
+        oldest_usable = afresh("answers", "speed") if since is None else since
+        draft = spec.evaluation(owner, oldest_usable, variants)
+        earlier = self.store.evaluations.last_by(owner, draft.spec)
+        if earlier is None:
+            return draft
+        is_unfinished = earlier.status not in ("finished", "running")
+        if is_unfinished:  # What it ruled out stays so.
+            draft.since = earlier.since | dict(since or {})
+        if since:
+            return draft
+        # Without these problems, a search would for ever lack the variants that cannot run here.
+        if draft.alternatives:
+            draft.alternatives = _with_problems(draft.alternatives, earlier.alternatives or ())
+        unable = [variant for variant in earlier.variants if variant.can_try_other_variant]
+        draft.variants = _with_problems(draft.variants, unable)
+        if is_unfinished:
+            draft.id, draft.problem = earlier.id, earlier.problem
+            draft.variants = _with_problems(draft.variants, earlier.variants)
+            if draft.judge and earlier.judge:
+                [draft.judge] = _with_problems([draft.judge], [earlier.judge])
+        return draft
 
     def arrivals(self, verdict: Verdict, catalog: Catalog, owner: str) -> ArrivalRun:
-        """The run that tests the winner's capacity. It lasts as long as the evaluation does."""
-        if not (capacity := Capacity.of(verdict.winner)):
+        """Stores and returns a run that tests the winner's capacity, and is not yet started."""
+        capacity = Capacity.of(verdict.winner)
+        if capacity is None:
             raise UserError("There is no verdict yet, as no model is fully measured.")
-        evaluation = verdict.evidence.evaluation
-        variant = Variant.of(
-            applied(evaluation.task, variant_of(capacity.one.variant, catalog).entry)
-        )
+        evaluation, stored = verdict.evidence.evaluation, self.store.evaluations
+        entry = variant_of(capacity.assessment.variant, catalog).entry
+        variant = Variant.of(applied(evaluation.task, entry))
         run = ArrivalRun(self.speed_tests, capacity, variant, evaluation.seed, owner)
         run.save()
-        stored = self.store.evaluations
-        if holder := stored.get(evaluation.id) or stored.last_by(owner, evaluation.spec):
-            stored.keep_speed(holder.id, run.result.id)
+        # It lasts as long as the evaluation. A page's draft is not stored, but its last run is.
+        keeper = stored.get(evaluation.id) or stored.last_by(owner, evaluation.spec)
+        if keeper:
+            stored.link_speed_test(keeper.id, run.result.id)
         return run
 
-    def delete(self, evaluation: Evaluation, user: User) -> None:
+    def delete(self, evaluation: EvaluationHeader, user: User) -> None:
         user.require_control(evaluation.owner)
         # Any that is running may be about to use this one's answers.
-        if evaluation.status == "running" or self._runner.running(EvaluationRun):
-            raise UserError(EvaluationRun.busy)
+        if evaluation.status == "running" or self._runner.is_making(Evaluation):
+            raise UserError(BUSY)
         self.store.evaluations.delete(evaluation.id)
+
+
+def _with_problems(
+    variants: Sequence[EvaluatedVariant], earlier: Sequence[EvaluatedVariant]
+) -> list[EvaluatedVariant]:
+    """Returns the variants, each with the problem that it had earlier if nothing has changed."""
+    earlier_by_id = {variant.id: variant for variant in earlier}
+
+    def with_problem(variant: EvaluatedVariant) -> EvaluatedVariant:
+        before = earlier_by_id.get(variant.id)
+        if before is None or not variant.has_same_keys(before):
+            return variant
+        return replace(
+            variant, problem=before.problem, can_try_other_variant=before.can_try_other_variant
+        )
+
+    return list(map(with_problem, variants))

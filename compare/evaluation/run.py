@@ -1,266 +1,320 @@
-"""An evaluation in the background: one variant at a time, its speed and then its answers."""
+"""An evaluation in the background: one loop that takes its steps, one variant at a time."""
 
-import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Literal
 
+from assistants.prompts import repeated_texts
 from backends.preview import Preview, preview
 from backends.variant import Variant
 from common.errors import UserError, explain
-from common.i18n import msg
+from common.i18n import Message
 from common.jobs import Job
+from compare.evaluation.evaluations import BUSY, Evaluations
 from compare.evaluation.spec import EvaluationSpec
+from compare.evaluation.steps import steps
+from compare.evaluation.store import Evaluation
 from compare.speed.plan import Plan
 from compare.speed.run import SpeedRun
-from compare.variants import model_of
 from compare.verdict.assessment import cannot_pass
-from compare.verdict.marks import Mark, question_key
-from compare.verdict.search import Step
+from compare.verdict.judging import JudgePrompts
+from compare.verdict.marks import Mark
+from compare.verdict.pass_rates import pass_rates
+from compare.verdict.search import Measurement
 from compare.verdict.verdict import Verdict
 from history.answers import Answer
-from history.evaluations import EvaluatedVariant, Evaluation
+from history.evaluations import EvaluatedVariant
 from history.speed_tests import Status
 from runs.asking import Asker, batch_size
 from runs.forcing import cannot_force, require_forcing
 from runs.progress import AnswerCounter
+from runs.prompts import Prompt
 from runs.runner import Run
 from scoring.case import Case
 
-if TYPE_CHECKING:
-    from compare.evaluation.evaluations import Evaluations
-
-# `look` only finds its size. `race` asks for as long as the pass rate can be reached.
-Work = Literal["all", "look", "time", "race", "ask"]
-
-
-def afresh(*what: str) -> dict[str, float]:
-    """For an evaluation's `since`."""
-    return dict.fromkeys(what, time.time())
+# SHIM {
+from compare.evaluation.evaluations import afresh as afresh  # isort: skip
+# SHIM }
 
 
 class EvaluationRun(Run[Evaluation]):
-    busy = msg("An evaluation is running. Wait for it, or stop it.")
+    """`turn` and `at_work` tell a page which variant is being measured."""
+
+    busy = BUSY
 
     def __init__(
-        self, evaluations: "Evaluations", spec: EvaluationSpec, evaluation: Evaluation
+        self, evaluations: Evaluations, spec: EvaluationSpec, evaluation: Evaluation
     ) -> None:
         super().__init__(evaluation)
-        self._spec, self._store, self._tests = spec, evaluations.store, evaluations.speed_tests
-        self._registry, evaluation.problem = self._tests.registry, None
-        self._variants = list(map(self._registry.fallbacks.expected, spec.everyone))
-        self.turn = 0  # The place of the variant at work. The judge comes last.
-        self.at_work = evaluation.variants[0]  # That one, or an alternative to it.
-        self._loaded_here: Variant | None = None
+        self._spec = spec
+        self._store = evaluations.store
+        self._speed_tests = evaluations.speed_tests
+        self._registry = evaluations.speed_tests.registry
+        # What each of `spec.everyone` runs as. A fallback replaces its place.
+        self._variants = [self._registry.fallbacks.expected(entry) for entry in spec.everyone]
+        self._own_engine: Variant | None = None  # One that was not loaded before this run.
         self._unsaved_sheet = spec.sheet
+        self.turn = 0  # The index in `spec.everyone` of the model that is being measured.
+        self.at_work = evaluation.variants[0]  # That model's variant, or an alternative to it.
 
     def save(self) -> None:
         self._store.evaluations.save(self.result)
         if self._unsaved_sheet:
-            self._store.evaluations.keep_sheet(self.result.id, self._unsaved_sheet)
+            self._store.evaluations.save_sheet(self.result.id, self._unsaved_sheet)
             self._unsaved_sheet = None
 
+    def work(self, job: Job) -> None:
+        super().work(job)
+        with suppress(UserError):  # This keeps them, so that listing the run need not derive them.
+            pass_rates(self.result, self._store)
+
     def measure(self, job: Job) -> Status:
-        for evaluated in (*self.result.with_judge, *(self.result.alternatives or ())):
-            evaluated.problem, evaluated.mendable = None, False
-        if self._spec.search:
-            self._search(job)
-        for turn in range(len(self._spec.entries) * self._spec.search, len(self._spec.everyone)):
-            self._take_turn(turn, job)
-        evidence = self._store.evidence(self.result, own_only=True)
-        replies = (reply for pair in evidence.judged_pairs for reply in pair.replies)
-        whole = all(replies) and (self._spec.search or all(all(c.marks) for c in evidence.cards))
-        failed = any(
-            one.problem and not (self._spec.search and one.mendable)
-            for one in self.result.with_judge
-        )
-        return "finished" if whole and not failed else "failed"
-
-    def _take_turn(self, turn: int, job: Job, kind: Work = "all") -> None:
-        self.turn, self.at_work = turn, self.result.with_judge[turn]
-        with self._noting_failure():
-            work = partial(self._work_on, job, kind)
-            self._registry.fallbacks.attempt(Variant.of(self._spec.everyone[turn]), work)
-
-    @contextmanager
-    def _noting_failure(self) -> Iterator[None]:
+        self._forget_problems()
         try:
-            yield
+            for step in steps(self._spec, self.result, self._verdict):
+                self._take(step, job)
+        finally:
+            self._unload_own_engine()
+            if self._spec.search:
+                self._link_evidence()
+        return "finished" if self._is_complete() else "failed"
+
+    def _take(self, step: Measurement, job: Job) -> None:
+        """Takes one step. A failure becomes the variant's problem, and the run goes on."""
+        self._turn_to(step.variant)
+        try:
+            if step.was_in_vain:
+                raise UserError("It could not be measured.")
+            if step.variant.is_alternative:
+                self._measure(step, job, self._alternative_at_work())
+            else:
+                variant = Variant.of(self._spec.everyone[self.turn])
+                self._registry.fallbacks.attempt(variant, partial(self._measure, step, job))
         except Exception as error:
-            self.at_work.problem = explain(error)
+            self._note_problem(explain(error))
         self.save()
 
-    def _search(self, job: Job) -> None:
-        ids = [one.id for one in self.result.variants]
-        for turn in range(len(ids)):  # Their sizes decide the order.
-            self._take_turn(turn, job, "look")
-        self._ask_again_after_errors(ids, job)
-        done: set[tuple[str, Work, str]] = set()
-        try:
-            while step := self._next_step():
-                id_ = step.one.variant.id
-                if (key := (id_, step.kind, step.one.variant.speed_key)) in done:  # To no avail.
-                    step.one.variant.problem = msg("It could not be measured.")
-                    continue
-                done.add(key)
-                if id_ in ids:
-                    self._take_turn(ids.index(id_), job, step.kind)
-                else:
-                    self.turn, self.at_work = ids.index(model_of(id_)), step.one.variant
-                    with self._noting_failure():
-                        self._work_on(job, step.kind, self._alternatives()[id_][1])
-        finally:
-            self._let_go()
-            self._hold_what_it_shows()
-
-    def _ask_again_after_errors(self, ids: list[str], job: Job) -> None:
-        """The search would take an earlier run's failures as final."""
-        turns: dict[tuple[int, Work], None] = {}  # Once each, however many wordings there are.
-        for one in self._verdict().assessments:
-            if one.variant.id in ids and not one.variant.problem:
-                if one.speed and one.speed.cell.errors:
-                    turns[ids.index(one.variant.id), "time"] = None
-                if all(one.card.marks) and one.card.unsettled:
-                    turns[ids.index(one.variant.id), "ask"] = None
-        for turn, kind in turns:
-            self._take_turn(turn, job, kind)
-
-    def _verdict(self) -> Verdict:
-        return Verdict.of(self._store.evidence(self.result), self._spec.needs, self._store)
-
-    def _next_step(self) -> Step | None:
-        search = self._verdict().search
-        assert search
-        return search.next or (search.rest() if self._spec.in_full or self._spec.judge else None)
-
-    def _hold_what_it_shows(self) -> None:
-        """Figures from before that it has relied on must last as long as it does."""
-        for one in self._verdict().assessments:
-            self._store.answers.adopt(self.result.id, filter(None, one.card.answers))
-            if one.speed:
-                self._store.evaluations.keep_speed(self.result.id, one.speed.run.id)
-
-    def _alternatives(self) -> dict[str, tuple[EvaluatedVariant, Variant]]:
-        pairs = self._spec.alternatives(self._variants, self.result.variants)
-        return {one.id: (one, variant) for one, variant in pairs}
-
-    def _work_on(self, job: Job, kind: Work, variant: Variant) -> None:
-        """Where the variant cannot run, `Unavailable` comes before anything is measured on it."""
-        evaluated = self.at_work
-        if self._loaded_here and self._loaded_here.load_key != variant.load_key:
-            self._let_go()
+    def _measure(self, step: Measurement, job: Job, variant: Variant) -> None:
+        """Measures the variant. If it cannot run, `Unavailable` comes before any figure does."""
+        if self._own_engine and self._own_engine.load_key != variant.load_key:
+            self._unload_own_engine()
         if not self._registry.loaded(variant):
-            self._loaded_here = variant
+            self._own_engine = variant
         try:
-            seen = preview(variant, self._registry.capacity(), job)
-            evaluated.parameters = seen.footprint.parameters
-            is_too_large = seen.footprint.peak_memory > seen.free_memory
-            evaluated.mendable = is_too_large or bool(cannot_force(variant))
-            require_forcing(variant)
-            if seen.footprint.download and kind != "look":
+            inspected = self._inspect(variant, job)
+            if inspected.footprint.download and (step.speed or step.answers):
                 self._registry.fetch(variant, job)
-            self._name(variant)
-            if evaluated is self.result.judge:
-                pairs = self._store.evidence(self.result, own_only=True).judged_pairs
-                self._ask(seen, [case for pair in pairs for case in pair.judge_cases], job)
-                return
-            if kind in ("all", "time"):
-                self._measure_speed(variant, evaluated, job)
-            if kind in ("all", "ask", "race"):
-                cards = self._store.cards(evaluated, self.result)
-                asked = [case for card in cards for case in card.asked]
-                # Wordings and repeats are there to be compared, so none is left half asked.
-                racing = kind == "race" and len(asked) == len(self.result.cases)
-                self._ask(seen, asked, job, racing)
+            self._store_keys(variant)
+            if step.speed:
+                self._measure_speed(variant, job)
+            if step.answers:
+                self._ask(inspected, step.may_stop_early, job)
         finally:
-            if kind != "time":  # Its questions probably come next.
-                self._let_go()
+            if step.answers or not step.speed:  # After its speed alone, its answers usually follow.
+                self._unload_own_engine()
 
-    def _let_go(self) -> None:
-        """What was loaded before the run stays so."""
-        if self._loaded_here:
-            self._unload(self._loaded_here)
-        self._loaded_here = None
+    def _inspect(self, variant: Variant, job: Job) -> Preview:
+        """Notes the variant's size, and raises if it cannot force the task's form."""
+        inspected = preview(variant, self._registry.capacity(), job)
+        is_too_large = inspected.footprint.peak_memory > inspected.free_memory
+        self._replace_at_work(
+            replace(
+                self.at_work,
+                parameters=inspected.footprint.parameters,
+                can_try_other_variant=is_too_large or bool(cannot_force(variant)),
+            )
+        )
+        require_forcing(variant)
+        return inspected
 
-    def _name(self, variant: Variant) -> None:
-        """Store the keys of the variant at work, and labels that tell it from the others."""
-        if not self.at_work.changes:
+    def _measure_speed(self, variant: Variant, job: Job) -> None:
+        """Runs a speed test if the needs call for one that is not stored, and links to it."""
+        evaluation, needs = self.result, self._spec.needs
+        if not self._store.speed_missing(evaluation, self.at_work, needs):
+            stored = self._store.speed(evaluation, self.at_work, needs)
+            if stored:
+                self._store.evaluations.link_speed_test(evaluation.id, stored.run.id)
+            return
+        self._unload(variant)  # A worker's peak memory would include its earlier work.
+        self._registry.load(variant, job)
+        plan = Plan((variant.entry.id,), needs.grid(evaluation.input_tokens), seed=evaluation.seed)
+        test = SpeedRun(
+            self._speed_tests, plan, [variant], evaluation.owner, evaluation.shared_tokens
+        )
+        test.result.kind = "evaluation"
+        test.save()
+        self._store.evaluations.link_speed_test(evaluation.id, test.result.id)
+        test.work(job)
+        job.check()
+        errors = (record.error for round_ in test.result.rounds for record in round_.records)
+        self._note_problem(test.result.problem or next(filter(None, errors), None))
+
+    def _ask(self, inspected: Preview, may_stop_early: bool, job: Job) -> None:
+        """Asks the prompts that have no final answer yet, and links to the others' answers."""
+        evaluation, evaluated = self.result, self.at_work
+        prompts = self._prompts_at_work()
+        # Wordings and repeats are there to be compared, so none is left half asked.
+        may_stop_early = may_stop_early and len(prompts) == len(evaluation.cases)
+        outcomes: list[float | None] = [None] * len(prompts)
+        unanswered = defaultdict(list)  # Indexes by key. Rows with equal prompts share an answer.
+        stored_answers = self._store.answers_to(prompts, evaluated, evaluation)
+        self._store.answers.link(evaluation.id, filter(None, stored_answers))
+        for index, stored in enumerate(stored_answers):
+            if not (stored and stored.is_final):
+                unanswered[prompts[index].key(evaluation.seed)].append(index)
+            elif may_stop_early:
+                outcomes[index] = _outcome(evaluation.cases[index], stored)
+        del stored_answers  # They are many, and the asking may take hours.
+        if not unanswered:
+            return
+        counter = AnswerCounter(evaluated.label, len(prompts), len(prompts) - len(unanswered), job)
+        repeated = repeated_texts(evaluation.task, inspected.variant.entry)
+
+        def keep(index: int, answer: Answer) -> None:
+            key = prompts[index].key(evaluation.seed)
+            self._store.answers.add(evaluation.id, evaluated.answer_key, key, answer, repeated)
+            counter.count()
+            if may_stop_early:
+                for same in unanswered[key]:
+                    outcomes[same] = _outcome(evaluation.cases[same], answer)
+
+        def should_stop() -> bool:
+            pass_rate = self._spec.needs.pass_rate
+            return may_stop_early and cannot_pass(evaluation.cases, outcomes, pass_rate)
+
+        asker = Asker(
+            self._registry, inspected.variant, evaluation.seed, prompts, keep, should_stop
+        )
+        at_once = batch_size(inspected, len(unanswered), evaluation.shared_tokens)
+        asker.ask_all([indexes[0] for indexes in unanswered.values()], at_once, job)
+
+    def _prompts_at_work(self) -> Sequence[Prompt]:
+        if self._is_judging:
+            return JudgePrompts(self._store.evidence(self.result, linked_only=True).judged_pairs)
+        return self.result.prompts(self.at_work)
+
+    # The variant at work, and what the evaluation stores about it.
+
+    @property
+    def _is_judging(self) -> bool:
+        return self.turn == len(self.result.variants)
+
+    def _turn_to(self, evaluated: EvaluatedVariant) -> None:
+        chosen = self.result.variants
+        if evaluated is self.result.judge:  # Its id may be that of a model that it judges.
+            self.turn, self.at_work = len(chosen), evaluated
+        elif evaluated.is_alternative:
+            self.turn = [variant.model for variant in chosen].index(evaluated.model)
+            self.at_work = evaluated
+        else:
+            self.turn = [variant.id for variant in chosen].index(evaluated.id)
+            self.at_work = chosen[self.turn]
+
+    def _alternative_at_work(self) -> Variant:
+        alternatives = self._spec.alternatives(self._variants, self.result.variants)
+        return next(
+            found.variant for found in alternatives if found.evaluated.id == self.at_work.id
+        )
+
+    def _replace_at_work(self, new: EvaluatedVariant) -> None:
+        evaluation = self.result
+        if self._is_judging:
+            evaluation.judge = new
+        elif new.is_alternative:
+            evaluation.alternatives = _with_replaced(evaluation.alternatives or [], new)
+        else:
+            evaluation.variants = _with_replaced(evaluation.variants, new)
+        self.at_work = new
+
+    def _note_problem(self, problem: Message | None) -> None:
+        self._replace_at_work(replace(self.at_work, problem=problem))
+
+    def _forget_problems(self) -> None:
+        """Clears what went wrong in an earlier run, so that each variant gets another try."""
+        evaluation = self.result
+        evaluation.problem = None
+        forget = partial(replace, problem=None, can_try_other_variant=False)
+        evaluation.variants = list(map(forget, evaluation.variants))
+        if evaluation.alternatives:
+            evaluation.alternatives = list(map(forget, evaluation.alternatives))
+        if evaluation.judge:
+            evaluation.judge = forget(evaluation.judge)
+
+    def _store_keys(self, variant: Variant) -> None:
+        """Stores the keys of the variant as it really runs, after any download or fallback."""
+        evaluation, old = self.result, self.at_work
+        if not old.is_alternative:
             self._variants[self.turn] = variant
-            for place, new in enumerate(self._spec.evaluated(self._variants)):
-                old = self.result.with_judge[place]
-                old.label = new.label
-                if place == self.turn:
-                    vars(old).update(vars(new), parameters=old.parameters, mendable=old.mendable)
-        if self._spec.search:  # A download or a fallback changes its alternatives too.
-            before = {one.id: one for one in self.result.alternatives or ()}
-            self.result.alternatives = [
-                _brought_up_to_date(before.get(id_), new)
-                for id_, (new, _) in self._alternatives().items()
+            described = self._spec.evaluated(self._variants)
+            # The labels name what differs between variants, so one's fallback may change them all.
+            evaluation.variants = [
+                replace(chosen, label=new.label)
+                for chosen, new in zip(evaluation.variants, described, strict=False)
             ]
+            self._replace_at_work(
+                replace(
+                    described[self.turn],
+                    parameters=old.parameters,
+                    can_try_other_variant=old.can_try_other_variant,
+                )
+            )
+        if self._spec.search:
+            evaluation.alternatives = self._current_alternatives()
+        if old.is_alternative:
+            self.at_work = next(new for new in evaluation.alternatives or () if new.id == old.id)
         self.save()
+
+    def _current_alternatives(self) -> list[EvaluatedVariant]:
+        """Works the alternatives out anew. Those that are the same as before keep their problem."""
+        before = {old.id: old for old in self.result.alternatives or ()}
+        alternatives = []
+        for new, _ in self._spec.alternatives(self._variants, self.result.variants):
+            old = before.get(new.id)
+            problem = old.problem if old and old.changes == new.changes else None
+            alternatives.append(replace(new, problem=problem))
+        return alternatives
+
+    # Engines, and the end of the run.
+
+    def _unload_own_engine(self) -> None:
+        """Unloads the engine that this run loaded. One that was loaded before the run stays."""
+        if self._own_engine:
+            self._unload(self._own_engine)
+        self._own_engine = None
 
     def _unload(self, variant: Variant) -> None:
         with suppress(UserError):  # Someone is chatting with it.
             self._registry.unload(variant)
 
-    def _measure_speed(self, variant: Variant, evaluated: EvaluatedVariant, job: Job) -> None:
-        evaluation, needs = self.result, self._spec.needs
-        if self._store.speed_missing(evaluation, evaluated, needs):
-            self._unload(variant)  # A worker's peak memory would include its earlier work.
-            self._registry.load(variant, job)
-            grid = needs.grid(evaluation.input_tokens)
-            plan = Plan((variant.entry.id,), grid, seed=evaluation.seed)
-            run = SpeedRun(self._tests, plan, [variant], evaluation.owner, evaluation.shared_tokens)
-            run.result.kind = "evaluation"
-            run.save()
-            self._store.evaluations.keep_speed(evaluation.id, run.result.id)
-            run.work(job)
-            job.check()
-            errors = (record.error for one in run.result.rounds for record in one.records)
-            evaluated.problem = run.result.problem or next(filter(None, errors), None)
-        elif speed := self._store.speed(evaluation, evaluated, needs):
-            self._store.evaluations.keep_speed(evaluation.id, speed.run.id)
+    def _verdict(self) -> Verdict:
+        return Verdict.of(self._store.evidence(self.result), self._spec.needs, self._store)
 
-    def _ask(self, seen: Preview, cases: Sequence[Case], job: Job, racing: bool = False) -> None:
-        evaluation, answers = self.result, self._store.answers
-        evaluated = self.at_work
-        known = self._store.answers_to(cases, evaluated, evaluation)
-        answers.adopt(evaluation.id, filter(None, known))
-        pairs = zip(cases, known, strict=True)
-        waiting = {question_key(c, evaluation.seed): c for c, a in pairs if not (a and a.settled)}
-        if not waiting:
-            return
-        counter = AnswerCounter(evaluated.label, len(cases), len(cases) - len(waiting), job)
+    def _link_evidence(self) -> None:
+        """Links to the earlier figures that a search relied on, so they last as long as it does."""
+        for assessment in self._verdict().assessments:
+            self._store.answers.link(self.result.id, filter(None, assessment.card.answers))
+            if assessment.speed:
+                self._store.evaluations.link_speed_test(self.result.id, assessment.speed.run.id)
 
-        outcomes = list(map(_outcome, cases, known)) if racing else []
-        places = defaultdict(list)
-        for place, case in enumerate(cases):
-            places[question_key(case, evaluation.seed)].append(place)
-
-        def keep(case: Case, answer: Answer) -> None:
-            key = question_key(case, evaluation.seed)
-            answers.add(evaluation.id, evaluated.answer_key, key, answer)
-            counter.count()
-            for place in places[key] if racing else ():
-                outcomes[place] = _outcome(cases[place], answer)
-
-        def lost() -> bool:
-            return racing and cannot_pass(cases, outcomes, self._spec.needs.pass_rate)
-
-        asker = Asker(self._registry, seen.variant, evaluation.seed, keep, lost)
-        at_once = batch_size(seen, len(waiting), evaluation.shared_tokens)
-        asker.ask_all(list(waiting.values()), at_once, job)
+    def _is_complete(self) -> bool:
+        """Returns whether all that had to be measured was. A search may leave some of it out."""
+        search = self._spec.search
+        for variant in self.result.with_judge:
+            if variant.problem and not (search and variant.can_try_other_variant):
+                return False
+        evidence = self._store.evidence(self.result, linked_only=True)
+        is_judged = all(all(pair.replies) for pair in evidence.judged_pairs)
+        return is_judged and (search or all(card.is_complete for card in evidence.cards))
 
 
-def _brought_up_to_date(old: EvaluatedVariant | None, new: EvaluatedVariant) -> EvaluatedVariant:
-    """In place, as it may be the one at work."""
-    if not (old and old.changes == new.changes):
-        return new
-    vars(old).update(vars(new), problem=old.problem)
-    return old
+def _with_replaced(
+    variants: list[EvaluatedVariant], new: EvaluatedVariant
+) -> list[EvaluatedVariant]:
+    return [new if variant.id == new.id else variant for variant in variants]
 
 
-def _outcome(case: Case, answer: Answer | None) -> bool | None:
-    return Mark.of(case, answer).passed if answer and answer.settled and case.check else None
+def _outcome(case: Case, answer: Answer) -> bool | None:
+    """Returns whether the answer passed its check, or None if it has none or may be asked again."""
+    return Mark.of(case, answer).passed if answer.is_final and case.check else None

@@ -4,30 +4,46 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from assistants import prompts
-from assistants.task import Task
+from assistants.prompts import TaskPrompts
+from assistants.task import TASK_JSON, Task
 from backends.host import environment
 from backends.variant import ONLY_CONNECT, ONLY_DESCRIBE, Variant
 from catalog.schema import Entry
 from common.digests import digest
 from common.errors import UserError
 from compare.alternatives import Changes, changed, engines_for, label_for
+from compare.evaluation.store import Evaluation
+from compare.questions.sets import QuestionSet
 from compare.speed.plan import MAX_MODELS
-from compare.variants import NUMBER_SIGN, labelled
+from compare.variants import labelled, variant_id_for
 from compare.verdict.judging import as_judge
 from compare.verdict.needs import Needs, prompt_length, shared_length
-from history.earlier_keys import earlier_keys
-from history.evaluations import EvaluatedVariant, Evaluation, Sheet
-from history.question_sets import QuestionSet
+from files.sheets import Sheet
+from history.evaluations import EvaluatedVariant
 from runs.forcing import cannot_force
 from scoring.case import Case
 
 
+class SpeedTestLengths(NamedTuple):
+    input_tokens: int
+    shared_tokens: int  # Of `input_tokens`, those that all prompts begin with.
+
+
+class Alternative(NamedTuple):
+    """Another variant of a chosen model, as it is stored and as it is run."""
+
+    evaluated: EvaluatedVariant
+    variant: Variant
+
+
 @dataclass(frozen=True)
 class EvaluationSpec:
+    """Making one checks it, and applies the task's settings to its entries."""
+
     questions: QuestionSet
     entries: tuple[Entry, ...]  # One model may take part several times, with other settings.
     needs: Needs
@@ -41,121 +57,145 @@ class EvaluationSpec:
     def __post_init__(self) -> None:
         prompts.require_usable(self.task, self.cases)
         entries = (prompts.applied(self.task, entry) for entry in self.entries)
-        distinct = {digest(entry.id, _as_written(entry)): entry for entry in entries}
+        distinct = {digest(entry.id, _settings_as_written(entry)): entry for entry in entries}
         object.__setattr__(self, "entries", tuple(distinct.values()))
         if not 1 <= len(self.entries) <= MAX_MODELS:
             raise UserError("Choose from 1 to {most} models.", most=MAX_MODELS)
         if self.judge:
             object.__setattr__(self, "judge", as_judge(self.judge))
-            is_alone = len(self.entries) < 2 and len(self.task.wordings) < 2
-            if is_alone or all(case.check for case in self.cases):
+            has_one_scorecard = len(self.entries) < 2 and len(self.task.wordings) < 2
+            if has_one_scorecard or all(case.check for case in self.cases):
                 raise UserError("A judge needs two models, and a question with no expected answer.")
 
     @cached_property
     def cases(self) -> tuple[Case, ...]:
+        """The questions to ask, which are those that are not examples too."""
         return prompts.without_examples(self.task, self.questions.cases)
-
-    @cached_property
-    def lengths(self) -> tuple[int, int]:
-        """A speed test's prompt for the longest wording, and how much of it may be reused."""
-        if not self.task:
-            return prompt_length(self.cases, self.entries), 0
-        wording = max(prompts.wordings_of(self.task), key=lambda one: len(one.instructions))
-        usual = max((entry.system_prompt for entry in self.entries), key=len)
-        asked = prompts.requests(replace(self.task, repeats=1), wording, self.cases, usual)
-        return (length := prompt_length(asked, self.entries)), shared_length(asked, length)
 
     @property
     def everyone(self) -> tuple[Entry, ...]:
+        """The entries, and then any judge."""
         return (*self.entries, self.judge) if self.judge else self.entries
+
+    @cached_property
+    def lengths(self) -> SpeedTestLengths:
+        """The lengths at which speed is measured, which are those of the longest wording."""
+        wording = max(prompts.wordings_of(self.task), key=lambda wording: len(wording.instructions))
+        system_prompt = max((entry.system_prompt for entry in self.entries), key=len)
+        asked = TaskPrompts(self.task, [wording], self.cases, system_prompt).without_repeats()
+        input_tokens = prompt_length(asked, self.entries)
+        return SpeedTestLengths(
+            input_tokens, shared_length(asked, input_tokens) if self.task else 0
+        )
 
     def evaluation(
         self, owner: str, since: Mapping[str, float], variants: Sequence[Variant]
     ) -> Evaluation:
-        """`variants` are those of `everyone`."""
-        cases, evaluated = self.cases, self.evaluated(variants)
+        """Returns a new evaluation. `variants` has the one that each of `everyone` runs as."""
+        evaluated = self.evaluated(variants)
         judge = evaluated.pop() if self.judge else None
-        settings = {one.id: one.settings for one in evaluated}
-        asked: list[object] = [case.described() for case in cases]
-        asked += [self.task.to_json(), [case.cells for case in cases]] if self.task else []
-        asked += [self.sheet.name, crc32(self.sheet.content)] if self.sheet else []
+        alternatives = None
+        if self.search:
+            alternatives = [found.evaluated for found in self.alternatives(variants, evaluated)]
         return Evaluation(
             owner=owner,
-            spec=digest(asked, settings, judge and (judge.id, judge.settings), self.seed),
+            kind="sheet" if self.sheet else "evaluation",
+            spec=self._digest(evaluated, judge),
             name=self.questions.name,
             version=self.questions.version,
-            cases=cases,
-            seed=self.seed,
-            input_tokens=self.lengths[0],
-            shared_tokens=self.lengths[1],
+            cases=self.cases,
             task=self.task,
-            fills_a_sheet=bool(self.sheet),
+            seed=self.seed,
+            input_tokens=self.lengths.input_tokens,
+            shared_tokens=self.lengths.shared_tokens,
             since=dict(since),
             needs=asdict(self.needs),
             variants=evaluated,
+            alternatives=alternatives,
             judge=judge,
             machine=environment.hardware(),
             versions=environment.versions(),
-            alternatives=[one for one, _ in self.alternatives(variants, evaluated)]
-            if self.search
-            else None,
         )
 
-    def alternatives(
-        self, variants: Sequence[Variant], evaluated: Sequence[EvaluatedVariant]
-    ) -> list[tuple[EvaluatedVariant, Variant]]:
-        """For each model that takes part once, its other variants, in the order to try them."""
-        found, uses = [], Counter(entry.id for entry in self.entries)
-        for own, named in zip(variants[: len(self.entries)], evaluated, strict=False):
-            if uses[own.entry.id] > 1 or not own.kind.local:
-                continue
-            queues = own.engine.get("max_batch", self.needs.users) < self.needs.users
-            places = {"max_batch": self.needs.users} if queues else {}
-            others: list[Changes] = [
-                *[places] * queues,
-                *(one | places for one in engines_for(own)),
-            ]
-            for changes in others:
-                variant = Variant(
-                    changed(own.entry, changes).entry, changes.get("backend", own.backend)
-                )
-                id_ = f"{named.id}{NUMBER_SIGN}{others.index(changes) + 2}"
-                one = as_evaluated(variant, id_, label_for(own.entry, changes), self.lengths[1])
-                one = replace(one, changes=changes, parameters=named.parameters)
-                found += [] if cannot_force(variant) else [(one, variant)]
-        return found
+    def _digest(self, evaluated: Sequence[EvaluatedVariant], judge: EvaluatedVariant | None) -> str:
+        """Returns the key by which an unfinished run of the same spec is found again."""
+        asked: list[object] = [case.described() for case in self.cases]
+        if self.task:
+            asked.append(TASK_JSON.dump_python(self.task, mode="json"))
+            asked.append([case.cells for case in self.cases])
+        if self.sheet:
+            asked += [self.sheet.name, crc32(self.sheet.content)]
+        settings = {variant.id: variant.settings for variant in evaluated}
+        return digest(asked, settings, (judge.id, judge.settings) if judge else None, self.seed)
 
     def evaluated(self, variants: Sequence[Variant]) -> list[EvaluatedVariant]:
+        """Describes the variants of `everyone`, with ids and labels that tell them apart."""
         labels = labelled(variants[: len(self.entries)])
         uses = Counter(labels.values())
         names = [
-            (id_, f"{name} ({id_})" if uses[name] > 1 else name) for id_, name in labels.items()
+            (variant_id, f"{label} ({variant_id})" if uses[label] > 1 else label)
+            for variant_id, label in labels.items()
         ]
-        names += [(self.judge.id, self.judge.name)] if self.judge else []
-        pairs = zip(variants, names, strict=True)
-        return [as_evaluated(variant, *name, self.lengths[1]) for variant, name in pairs]
+        if self.judge:
+            names.append((self.judge.id, self.judge.name))
+        return [
+            as_evaluated(variant, variant_id, label, self.lengths.shared_tokens)
+            for variant, (variant_id, label) in zip(variants, names, strict=True)
+        ]
+
+    def alternatives(
+        self, variants: Sequence[Variant], evaluated: Sequence[EvaluatedVariant]
+    ) -> list[Alternative]:
+        """Returns the other variants of each local model that takes part once, in order to try."""
+        uses = Counter(entry.id for entry in self.entries)
+        alternatives = []
+        for chosen, described in zip(variants[: len(self.entries)], evaluated, strict=False):
+            if uses[chosen.entry.id] == 1 and chosen.kind.local:
+                alternatives += self._alternatives_to(chosen, described.parameters)
+        return alternatives
+
+    def _alternatives_to(self, chosen: Variant, parameters: int) -> list[Alternative]:
+        options = engines_for(chosen)
+        users = self.needs.users
+        if chosen.engine.get("max_batch", users) < users:  # Some users would have to queue.
+            larger_batch: Changes = {"max_batch": users}
+            options = [larger_batch, *(changes | larger_batch for changes in options)]
+        alternatives = []
+        for number, changes in enumerate(options, 2):  # The chosen variant is the model's first.
+            entry = changed(chosen.entry, changes).entry
+            variant = Variant(entry, changes.get("backend", chosen.backend))
+            if cannot_force(variant):
+                continue
+            variant_id, label = variant_id_for(entry.id, number), label_for(chosen.entry, changes)
+            evaluated = as_evaluated(variant, variant_id, label, self.lengths.shared_tokens)
+            evaluated = replace(
+                evaluated, changes=changes, order_to_try=number, parameters=parameters
+            )
+            alternatives.append(Alternative(evaluated, variant))
+        return alternatives
 
 
-def _as_written(entry: Entry) -> dict[str, Any]:
-    return {k: v for k, v in entry.to_json().items() if k not in ONLY_DESCRIBE | ONLY_CONNECT}
+def _settings_as_written(entry: Entry) -> dict[str, Any]:
+    """Returns the entry's settings, without those that change neither answers nor speed."""
+    left_out = ONLY_DESCRIBE | ONLY_CONNECT
+    return {key: value for key, value in entry.to_json().items() if key not in left_out}
 
 
 def as_evaluated(
     variant: Variant, variant_id: str, label: str, shared_tokens: int = 0
 ) -> EvaluatedVariant:
-    earlier_answer_key, earlier_speed_key = earlier_keys(variant)
+    """Returns what an evaluation stores about the variant, with its keys as they are now."""
     return EvaluatedVariant(
         id=variant_id,
+        model=variant.entry.id,
         label=label,
         backend=variant.entry.backend,
+        runs_on=variant.backend,
         local=variant.kind.local,
-        settings=_as_written(variant.entry),
+        settings=_settings_as_written(variant.entry),
         answer_key=variant.answer_key(),
         speed_key=variant.speed_key(shared_tokens),
-        runs_on=variant.backend,
         precision=variant.precision,
-        earlier_answer_key=earlier_answer_key,
-        earlier_speed_key=None if shared_tokens else earlier_speed_key,
         engine=variant.engine,
         licence=variant.entry.licence,
     )

@@ -11,16 +11,16 @@ from backends.variant import Variant
 from catalog.schema import Catalog
 from common.i18n import Message, joined, msg
 from compare.evaluation.spec import as_evaluated
+from compare.evaluation.store import Evaluation
 from compare.reports.sentences import amount, numbers_text
-from compare.variants import model_of
 from compare.verdict.assessment import Assessment
 from compare.verdict.evidence import Evidence
 from compare.verdict.verdict import Verdict
-from history.evaluations import Evaluation
+from history.evaluations import EvaluatedVariant, EvaluationHeader
 from history.records import Record
 from runs.recording import OUTGROWN
 
-UNFINISHED = {
+UNFINISHED = {  # By the evaluation's status.
     "running": msg("Still running."),
     "cancelled": msg("Stopped early. The finished answers are kept."),
     "interrupted": msg("Abreast was closed during this run. The finished answers are kept."),
@@ -29,69 +29,81 @@ UNFINISHED = {
 
 
 def unfinished(evidence: Evidence) -> Iterator[Message]:
-    """For a file, whose reader does not see the page around it."""
-    is_search = evidence.evaluation.alternatives is not None  # Which says what it skipped.
-    if is_search and evidence.evaluation.status == "finished":
+    """Yields a warning if answers are missing. It is for files, which lack the page's status."""
+    evaluation = evidence.evaluation
+    if evaluation.searches and evaluation.status == "finished":  # It says what it skipped.
         return
-    if missing := sum(card.answers.count(None) for card in evidence.cards):
-        total = sum(len(card.answers) for card in evidence.cards)
+    answers = [answer for card in evidence.cards for answer in card.answers]
+    if not all(answers):
         yield msg(
             "This run is unfinished: {count} of {total} answers are missing.",
-            count=missing,
-            total=total,
+            count=sum(answer is None for answer in answers),
+            total=len(answers),
         )
 
 
 def cautions(verdict: Verdict) -> Iterator[Message]:
-    if document := verdict.evidence.evaluation.task.document:
-        yield from filter(None, [pages_left_out(document)])
-    for one in verdict.assessments:
-        for caution in _cautions(one):
-            yield msg("{model}: {remark}", model=one.label, remark=caution)
+    """Yields any caution about the document, and then those about each model."""
+    document = verdict.evidence.evaluation.task.document
+    about_pages = pages_left_out(document) if document else None
+    if about_pages:
+        yield about_pages
+    for assessment in verdict.assessments:
+        for caution in (*_about_answers(assessment), *_about_speed(assessment)):
+            yield msg("{model}: {remark}", model=assessment.label, remark=caution)
 
 
-def _cautions(one: Assessment) -> Iterator[Message]:
-    card = one.card
-    if count := card.counts["cut_off"]:
+def _about_answers(assessment: Assessment) -> Iterator[Message]:
+    card = assessment.card
+    counts = card.counts
+    if counts["cut_off"]:
         yield msg(
             "Answers cut off by the length limit: {count}. They are scored as they stand.",
-            count=count,
+            count=counts["cut_off"],
         )
-    if (count := card.counts["errors"]) and not one.problem:
-        first = next(mark.problem for mark in card.answered if mark.problem)
-        failed = msg("Questions that ended in an error, and fail: {count}.", count=count)
-        yield joined(failed, first)
-    if count := card.counts["flagged"]:
+    if counts["errors"] and not assessment.problem:
+        failed = msg("Questions that ended in an error, and fail: {count}.", count=counts["errors"])
+        yield joined(failed, next(mark.problem for mark in card.answered if mark.problem))
+    if counts["flagged"]:
         yield msg(
-            "Answers that failed but may be right, and are worth a look: {count}.", count=count
+            "Answers that failed but may be right, and are worth a look: {count}.",
+            count=counts["flagged"],
         )
-    if count := card.counts["overruled"]:
-        yield msg("Answers that a person marked: {count}.", count=count)
+    if counts["overruled"]:
+        yield msg("Answers that a person marked: {count}.", count=counts["overruled"])
     if card.unsteady:
         yield msg(
             "Questions with unsteady answers: {numbers}.", numbers=numbers_text(card.unsteady)
         )
-    if count := sum(_lost_its_start(mark.record) for mark in card.answered):
+    shortened = sum(_lost_its_first_turns(mark.record) for mark in card.answered)
+    if shortened:
         yield msg(
             "Answers given without the first examples or turns, which did not fit the context: "
             "{count}. Raise the context length.",
-            count=count,
+            count=shortened,
         )
     if any("system_prompt" in mark.record.ignored for mark in card.answered):
         yield msg("Its prompt format has no place for instructions or a document, so it saw none.")
-    if card.answered and card.backend != one.variant.backend:
-        yield msg("It ran on {ran}, not {named}.", ran=card.backend, named=one.variant.backend)
-    if one.speed and "tokens_per_s" not in one.figures:  # The reason why it has no rate.
-        yield from next((record.notices for record in one.speed.cell.good), [])
-    if one.speed and one.speed.cell.contended:
+    if card.answered and card.backend != card.variant.backend:
+        yield msg("It ran on {ran}, not {named}.", ran=card.backend, named=card.variant.backend)
+
+
+def _about_speed(assessment: Assessment) -> Iterator[Message]:
+    if assessment.speed is None:
+        return
+    cell, pace = assessment.speed.cell, assessment.figures.get("tokens_per_s")
+    if pace is None and cell.good:
+        yield from cell.good[0].notices  # They say why it has no writing speed.
+    if cell.contended:
         yield msg("Other programs were busy during its speed test, so it may be faster than shown.")
-    reasoned = [m.record.reasoning_tokens or 0 for m in card.answered if m.record.reasoning]
-    if any(reasoned) and (pace := one.figures.get("tokens_per_s")):
-        wait = amount("wait_s", median(reasoned) / pace.value)
+    records = (mark.record for mark in assessment.card.answered)
+    reasoning_lengths = [record.reasoning_tokens or 0 for record in records if record.reasoning]
+    if pace and any(reasoning_lengths):
+        wait = amount("wait_s", median(reasoning_lengths) / pace.value)
         yield msg("It reasons first, which adds about {time} before the answer itself.", time=wait)
 
 
-def _lost_its_start(record: Record) -> bool:
+def _lost_its_first_turns(record: Record) -> bool:
     return any(
         notice.template == OUTGROWN.template or ollama.REMEDY in notice.values.values()
         for notice in record.notices
@@ -99,26 +111,36 @@ def _lost_its_start(record: Record) -> bool:
 
 
 def changes_since(evaluation: Evaluation, catalog: Catalog) -> Iterator[Message]:
+    """Yields the ways in which a stored evaluation may no longer hold here."""
     here = environment.hardware(), environment.versions()
     if (evaluation.machine, evaluation.versions) != here:
         yield msg("This was measured on another machine, or with other versions of the software.")
         return
-    for model in evaluation.variants:
-        entry = catalog.models.get(model_of(model.id))
-        now = entry and Variant(applied(evaluation.task, entry), model.runs_on or entry.backend)
-        same = now and now.entry.backend == model.backend
-        again = now and same and as_evaluated(now, model.id, model.label, evaluation.shared_tokens)
-        if not (again and again.unchanged_since(model)):
+    for measured in evaluation.variants:
+        if not _is_as_in_catalog(measured, evaluation, catalog):
             yield msg(
                 "{model} was measured with other settings or weights than the catalogue has now.",
-                model=model.label,
+                model=measured.label,
             )
 
 
-def left_out(earlier: Evaluation, present: Evaluation) -> Message | None:
-    """Why figures that the user saw before are gone."""
-    before = {one.id: one for one in earlier.variants}
-    changed = [v.label for v in present.variants if not v.unchanged_since(before.get(v.id, v))]
+def _is_as_in_catalog(measured: EvaluatedVariant, evaluation: Evaluation, catalog: Catalog) -> bool:
+    entry = catalog.models.get(measured.model)
+    if entry is None or entry.backend != measured.backend:
+        return False
+    variant = Variant(applied(evaluation.task, entry), measured.runs_on)
+    current = as_evaluated(variant, measured.id, measured.label, evaluation.shared_tokens)
+    return current.has_same_keys(measured)
+
+
+def left_out(earlier: EvaluationHeader, present: EvaluationHeader) -> Message | None:
+    """Explains why figures that the user saw before are gone, if some variant has changed."""
+    before = {variant.id: variant for variant in earlier.variants}
+    changed = [
+        variant.label
+        for variant in present.variants
+        if variant.id in before and not variant.has_same_keys(before[variant.id])
+    ]
     if not changed:
         return None
     return msg(

@@ -4,25 +4,28 @@ from typing import Protocol
 
 from common.i18n import Message, joined, msg
 from compare.reports.sentences import number
-from compare.variants import model_of
 from compare.verdict.evidence import Evidence
 from compare.verdict.judging import Tally
 from scoring.statistics import PairedTest
 
 
 class Labelled(Protocol):
+    """A scorecard, or anything else with a name for users."""
+
     @property
     def label(self) -> str: ...
 
 
 def paired(evidence: Evidence) -> list[Message]:
-    return [paired_text(*paired_test) for paired_test in evidence.paired_tests]
+    """Returns a text for each pair of scorecards that can be compared."""
+    return [paired_text(first, second, test) for first, second, test in evidence.paired_tests]
 
 
 def judged(evidence: Evidence) -> list[Message]:
-    """First who judged, then each pair. Empty with no judge."""
+    """Returns a text on who judged and then one for each pair, or nothing if nobody judged."""
     evaluation = evidence.evaluation
-    if not (judge := evaluation.judge):
+    judge = evaluation.judge
+    if judge is None:
         return []
     notes = [
         msg(
@@ -31,7 +34,7 @@ def judged(evidence: Evidence) -> list[Message]:
             judge=judge.label,
         )
     ]
-    if judge.id in (model_of(model.id) for model in evaluation.variants):
+    if any(variant.model == judge.model for variant in evaluation.variants):
         notes.append(msg("It judged its own answers too, and may favour them."))
     if judge.problem:
         notes += [msg("The judge failed."), judge.problem]
@@ -41,6 +44,7 @@ def judged(evidence: Evidence) -> list[Message]:
 
 
 def paired_text(first: Labelled, second: Labelled, paired_test: PairedTest) -> Message:
+    """Says which of the two is better, if either is, and how many questions each won."""
     counts = msg(
         "Questions that only {first} passed: {won}. Only {second}: {lost}.",
         first=first.label,
@@ -48,7 +52,7 @@ def paired_text(first: Labelled, second: Labelled, paired_test: PairedTest) -> M
         won=paired_test.first_won,
         lost=paired_test.second_won,
     )
-    return joined(_decision(first, second, paired_test), counts)
+    return joined(_which_is_better(first, second, paired_test), counts)
 
 
 def _tally_text(tally: Tally) -> Message:
@@ -63,14 +67,15 @@ def _tally_text(tally: Tally) -> Message:
         order=tally.rulings["order"],
         unreadable=tally.rulings["unreadable"],
     )
-    return joined(_decision(tally.first, tally.second, tally.paired_test), counts)
+    return joined(_which_is_better(tally.first, tally.second, tally.paired_test), counts)
 
 
-def _decision(first: Labelled, second: Labelled, paired_test: PairedTest) -> Message:
+def _which_is_better(first: Labelled, second: Labelled, paired_test: PairedTest) -> Message:
     if paired_test.second_won > paired_test.first_won and not paired_test.too_close:
         first, second = second, first
-    p = "p < 0.001" if paired_test.p_value < 0.001 else f"p = {number(paired_test.p_value, 2)}"
-    values = {"first": first.label, "second": second.label, "p": p}
+    p_value = paired_test.p_value
+    p_text = "p < 0.001" if p_value < 0.001 else f"p = {number(p_value, 2)}"
+    values = {"first": first.label, "second": second.label, "p": p_text}
     if paired_test.too_close:
         return msg("{first} against {second}: too close to call ({p}).", **values)
     return msg("{first} is better than {second} ({p}).", **values)

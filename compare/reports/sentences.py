@@ -6,7 +6,6 @@ from functools import reduce
 
 from common.i18n import Message, joined, msg
 from compare.alternatives import settings_text
-from compare.variants import model_of
 from compare.verdict.assessment import Assessment, NeedCheck
 from compare.verdict.needs import AT_LEAST, Need, Needs
 from compare.verdict.search import NOT_NEEDED
@@ -20,16 +19,23 @@ NAMES: dict[Need, Message] = {
     "memory_gb": msg("Memory"),
     "answer_s": msg("Whole answer"),
 }
+MOST_NUMBERS_LISTED = 20
 
 
 def number(value: float, digits: int = 3) -> str:
-    """To so many significant digits, and never with an exponent."""
-    places = max(0, digits - 1 - math.floor(math.log10(value))) if value else 0
-    text = f"{value:.{places}f}"
-    return text.rstrip("0").rstrip(".") if places else text
+    """Writes the value with enough decimals for that many significant digits, and no exponent."""
+    decimals = max(0, digits - 1 - math.floor(math.log10(value))) if value else 0
+    text = f"{value:.{decimals}f}"
+    return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def rough_number(value: float) -> str:
+    """Writes the value rounded to two significant digits, so that 1,234 becomes 1200."""
+    return number(float(f"{value:.2g}"))
 
 
 def amount(need: Need, value: float) -> Message:
+    """Writes a figure or a limit with the unit of that need."""
     if need == "pass_rate":
         return msg("{number}%", number=number(value * 100))
     if need in ("wait_s", "answer_s"):
@@ -40,84 +46,97 @@ def amount(need: Need, value: float) -> Message:
 
 
 def numbers_text(numbers: Sequence[int]) -> str:
-    return ", ".join(map(str, numbers[:20])) + "…" * bool(numbers[20:])
+    """Lists the numbers, or the first few of them."""
+    text = ", ".join(map(str, numbers[:MOST_NUMBERS_LISTED]))
+    return f"{text}…" if len(numbers) > MOST_NUMBERS_LISTED else text
 
 
-def _listed(*parts: Message) -> Message:
-    return reduce(lambda a, b: msg("{first}, and {second}", first=a, second=b), parts)
+def _with_and(first: Message, second: Message) -> Message:
+    return msg("{first}, and {second}", first=first, second=second)
+
+
+def _with_semicolon(first: Message, second: Message) -> Message:
+    return msg("{first}; {second}", first=first, second=second)
 
 
 def needs_text(needs: Needs) -> Message:
-    def wanted(need: Need, limit: Message) -> Message:
-        return {
-            "pass_rate": msg("at least {limit} of the questions right", limit=limit),
-            "wait_s": msg("the first word within {limit}", limit=limit),
-            "tokens_per_s": msg("at least {limit}", limit=limit),
-            "memory_gb": msg("at most {limit} of memory", limit=limit),
-            "answer_s": msg("a whole answer within {limit}", limit=limit),
-        }[need]
-
-    parts = [wanted(need, amount(need, limit)) for need, limit in needs.limits.items()]
+    parts = [_need_text(need, amount(need, limit)) for need, limit in needs.limits.items()]
     if needs.timed:
         parts.append(msg("with {users} at once", users=users_text(needs.users)))
-    text = reduce(lambda a, b: msg("{first}; {second}", first=a, second=b), parts)
-    return msg("Needed: {needs}.", needs=text)
+    return msg("Needed: {needs}.", needs=reduce(_with_semicolon, parts))
+
+
+def _need_text(need: Need, limit: Message) -> Message:
+    return {
+        "pass_rate": msg("at least {limit} of the questions right", limit=limit),
+        "wait_s": msg("the first word within {limit}", limit=limit),
+        "tokens_per_s": msg("at least {limit}", limit=limit),
+        "memory_gb": msg("at most {limit} of memory", limit=limit),
+        "answer_s": msg("a whole answer within {limit}", limit=limit),
+    }[need]
 
 
 def headline(verdict: Verdict) -> Message:
-    if winner := verdict.winner:
-        name = winner.label
-        if winner.variant.local:
-            said = msg("Run {model}, the smallest model that meets every need.", model=name)
-        else:
-            said = msg(
-                "Use {model}, which meets every need on a server of unknown size.", model=name
-            )
-    elif nearest := verdict.nearest:
-        said = msg(
+    """Names the winner, or else the nearest, or says why there is neither."""
+    named = verdict.winner or verdict.nearest
+    if named is None:
+        return _why_no_verdict(verdict)
+    if named is not verdict.winner:
+        sentence = msg(
             "No model meets every need; {model} is the nearest, and would if you {relax}.",
-            model=nearest.label,
-            relax=_listed(*map(_relaxed, nearest.missed)),
+            model=named.label,
+            relax=reduce(_with_and, map(_how_to_relax, named.missed)),
         )
-    elif (baseline := verdict.evidence.baseline) and any(
-        map(verdict.is_no_better, verdict.assessments)
-    ):
+    elif named.variant.local:
+        sentence = msg("Run {model}, the smallest model that meets every need.", model=named.label)
+    else:
+        sentence = msg(
+            "Use {model}, which meets every need on a server of unknown size.", model=named.label
+        )
+    warning = against_the_baseline(named, verdict)
+    if warning:
+        sentence = joined(sentence, warning)
+    return msg("Provisional: {verdict}", verdict=sentence) if verdict.provisional else sentence
+
+
+def _why_no_verdict(verdict: Verdict) -> Message:
+    baseline, assessments = verdict.evidence.baseline, verdict.assessments
+    if baseline and any(map(verdict.is_no_better_than_baseline, assessments)):
         return msg(
             "No model that was measured does better than {method}, which scores {share}. "
             "Try instructions, examples or forced answers, or a larger model.",
             method=baseline.method,
             share=amount("pass_rate", baseline.share),
         )
-    elif not verdict.assessments[0].limits:
+    if not assessments[0].limits:
         return msg("There is no verdict, as no question has an expected answer.")
-    elif all(
-        one.speed and one.unknown and "pass_rate" not in one.unknown for one in verdict.assessments
-    ):
+    if all(map(_speed_test_gave_no_figure, assessments)):
         return msg("There is no verdict, as no speed could be measured. Leave that need empty.")
-    else:
-        return msg("There is no verdict yet, as no model is fully measured.")
-    if (one := verdict.winner or verdict.nearest) and (weak := against_the_baseline(one, verdict)):
-        said = joined(said, weak)
-    return msg("Provisional: {verdict}", verdict=said) if verdict.provisional else said
+    return msg("There is no verdict yet, as no model is fully measured.")
 
 
-def against_the_baseline(one: Assessment, verdict: Verdict) -> Message | None:
-    """Nothing where it is clearly better."""
-    baseline = verdict.evidence.baseline
-    if not (baseline and None not in one.card.marks and baseline.may_be_level_with(one.card.rate)):
+def _speed_test_gave_no_figure(assessment: Assessment) -> bool:
+    unknown = assessment.unknown
+    return bool(assessment.speed and unknown) and "pass_rate" not in unknown
+
+
+def against_the_baseline(assessment: Assessment, verdict: Verdict) -> Message | None:
+    """Returns a warning, unless its pass rate is clearly above that of using no model."""
+    baseline, card = verdict.evidence.baseline, assessment.card
+    if not (baseline and card.is_complete and baseline.may_be_level_with(card.rate)):
         return None
     values = {"method": baseline.method, "share": amount("pass_rate", baseline.share)}
-    if baseline.is_level_with(one.card.rate):
+    if baseline.is_level_with(card.rate):
         return msg("It does no better than {method}, which scores {share}.", **values)
     return msg("It may do no better than {method}, which scores {share}.", **values)
 
 
-def _relaxed(miss: NeedCheck) -> Message:
-    """Rounded the safe way, so that typing this limit does let the model through."""
+def _how_to_relax(miss: NeedCheck) -> Message:
+    """Names a limit that the figure meets: two digits of it, rounded towards the safe side."""
     value = miss.figure.value
-    step = 10.0 ** (math.floor(math.log10(value)) - 1) if value else 1
-    steps = round(value / step, 6)
-    limit = amount(miss.need, step * (math.floor if miss.need in AT_LEAST else math.ceil)(steps))
+    second_digit = 10.0 ** (math.floor(math.log10(value)) - 1) if value else 1
+    rounded = math.floor if miss.need in AT_LEAST else math.ceil
+    limit = amount(miss.need, second_digit * rounded(round(value / second_digit, 6)))
     return {
         "pass_rate": msg("accept a pass rate of {limit}", limit=limit),
         "wait_s": msg("accept a wait of {limit}", limit=limit),
@@ -128,11 +147,12 @@ def _relaxed(miss: NeedCheck) -> Message:
 
 
 def miss_text(miss: NeedCheck) -> Message:
+    """Says by how much a need is missed."""
     has, limit = amount(miss.need, miss.figure.value), amount(miss.need, miss.limit)
     values = {"has": has, "limit": limit, "gap": amount(miss.need, miss.gap)}
-    points = values | {"gap": number(miss.gap * 100)}
+    in_points = values | {"gap": number(miss.gap * 100)}
     return {
-        "pass_rate": msg("Passes {has}, which is {gap} points short of {limit}.", **points),
+        "pass_rate": msg("Passes {has}, which is {gap} points short of {limit}.", **in_points),
         "wait_s": msg("Begins after {has}, which is {gap} later than {limit}.", **values),
         "tokens_per_s": msg("Writes {has}, which is {gap} short of {limit}.", **values),
         "answer_s": msg("A whole answer takes {has}, which is {gap} over {limit}.", **values),
@@ -140,101 +160,123 @@ def miss_text(miss: NeedCheck) -> Message:
     }[miss.need]
 
 
-def outcome(one: Assessment, verdict: Verdict) -> Message:
-    """Why this model is, or is not, the one."""
-    card, total = one.card, len(one.card.marks)
-    if one.problem:
-        return joined(msg("It could not be measured."), one.problem)
-    if not card.answered and not one.speed:
-        return one.skipped or msg("Not measured yet.")
-    said = [miss_text(miss) for miss in one.missed]
-    if one.skipped and one.skipped is not NOT_NEEDED:
-        return joined(*said, one.skipped)
-    said += filter(None, [against_the_baseline(one, verdict)] if said else [])
-    if (done := card.counts["answered"]) < total:
-        said.append(msg("Only {done} of {total} questions are answered.", done=done, total=total))
-    if unknown := [need for need in one.unknown if need != "pass_rate"]:
-        if one.speed:
-            said.append(msg("{figure}: the server gives no way to tell.", figure=NAMES[unknown[0]]))
-        else:
-            said.append(msg("Its speed is not measured yet for these needs."))
-    if said or not verdict.winner:
-        return joined(*said) if said else msg("No need could be checked.")
-    if one is verdict.winner:
+def outcome(assessment: Assessment, verdict: Verdict) -> Message:
+    """Says why this one is, or is not, the winner."""
+    if assessment.problem:
+        return joined(msg("It could not be measured."), assessment.problem)
+    if not assessment.card.answered and not assessment.speed:
+        return assessment.skipped or msg("Not measured yet.")
+    reasons = [miss_text(miss) for miss in assessment.missed]
+    if assessment.skipped and assessment.skipped is not NOT_NEEDED:
+        return joined(*reasons, assessment.skipped)
+    warning = against_the_baseline(assessment, verdict)
+    if reasons and warning:
+        reasons.append(warning)
+    reasons += _what_is_unmeasured(assessment)
+    if reasons:
+        return joined(*reasons)
+    if verdict.winner is None:
+        return msg("No need could be checked.")
+    return _beside_the_winner(assessment, verdict.winner)
+
+
+def _what_is_unmeasured(assessment: Assessment) -> Iterator[Message]:
+    done, total = assessment.card.counts["answered"], len(assessment.card.cases)
+    if done < total:
+        yield msg("Only {done} of {total} questions are answered.", done=done, total=total)
+    unknown = [need for need in assessment.unknown if need != "pass_rate"]
+    if unknown and assessment.speed:
+        yield msg("{figure}: the server gives no way to tell.", figure=NAMES[unknown[0]])
+    elif unknown:
+        yield msg("Its speed is not measured yet for these needs.")
+
+
+def _beside_the_winner(assessment: Assessment, winner: Assessment) -> Message:
+    """Says of one that meets every need that it does, and why it did not win if it did not."""
+    variant = assessment.variant
+    if assessment is winner:
         return msg("Meets every need.")
-    if one.variant is verdict.winner.variant:
+    if variant.id == winner.variant.id:  # It is another wording.
         return msg("Meets every need too, but passes no more.")
-    if not one.variant.local:
+    if not variant.local:
         return msg("Meets every need too, on a server of unknown size.")
-    if model_of(one.variant.id) == model_of(verdict.winner.variant.id) and one.variant.changes:
+    if variant.is_alternative and variant.model == winner.variant.model:
         return msg("Meets every need too, but is no more faithful.")
     return msg("Meets every need too, but is no smaller.")
 
 
+def outcomes(verdict: Verdict) -> Iterator[Message]:
+    for assessment in verdict.assessments:
+        yield msg("{model}: {remark}", model=assessment.label, remark=outcome(assessment, verdict))
+
+
 def about_the_winner(verdict: Verdict) -> Iterator[Message]:
-    """Its settings, and what they did to its answers."""
-    if not (winner := verdict.winner):
+    """Yields the winner's settings and, for an alternative, what they did to its answers."""
+    if verdict.winner is None:
         return
-    if (variant := winner.variant).local and variant.engine:
-        settings = settings_text(variant.runs_on or variant.backend, variant.engine)
+    variant = verdict.winner.variant
+    if variant.local and variant.engine:
+        settings = settings_text(variant.runs_on, variant.engine)
         yield msg("Its settings: {settings}.", settings=settings)
-    if changed := verdict.changed_answers():
-        fixed, broken = map(numbers_text, changed)
+    changed = verdict.changed_answers()
+    if changed:
+        fixed, broken = changed
         yield msg(
             "Questions that these settings fixed: {fixed}. Those that they broke: {broken}.",
-            fixed=fixed or msg("none"),
-            broken=broken or msg("none"),
+            fixed=numbers_text(fixed) or msg("none"),
+            broken=numbers_text(broken) or msg("none"),
         )
 
 
-def outcomes(verdict: Verdict) -> Iterator[Message]:
-    for one in verdict.assessments:
-        yield msg("{model}: {remark}", model=one.label, remark=outcome(one, verdict))
-
-
 def doubts(verdict: Verdict) -> Iterator[Message]:
-    """Why it is provisional, and what would settle it."""
+    """Yields the reasons why the verdict is provisional, and what would settle it."""
     if not verdict.provisional:
         return
     if not verdict.scored:
         yield msg("No question has an expected answer, so quality played no part. Add some.")
-    is_level = False
-    for one in verdict.in_doubt:
-        if not one.measured or one.card.unsettled:
-            yield msg("{model} is not fully measured, and might do.", model=one.label)
+    doubted_checks = []
+    for assessment in verdict.in_doubt:
+        if not assessment.measured or assessment.card.still_to_ask:
+            yield msg("{model} is not fully measured, and might do.", model=assessment.label)
             continue
-        for check in one.missed or one.checks.values():
+        for check in assessment.missed or assessment.checks.values():
             if not check.sure:
-                is_level |= _is_level(check)
-                yield _doubt(one, check)
-    if is_level:  # No number of questions would settle that one, and so the verdict.
+                doubted_checks.append(check)
+                yield _doubt(assessment, check)
+    if any(map(_is_right_at_pass_rate, doubted_checks)):  # No number of questions would settle it.
         return
-    if (more := verdict.more_questions) == 1:
+    if verdict.more_questions == 1:
         yield msg("One more question may settle the pass rates.")
-    elif more:
-        about = number(float(f"{more:.2g}"))
-        yield msg("If the pass rates hold, about {count} more questions settle it.", count=about)
+    elif verdict.more_questions:
+        count = rough_number(verdict.more_questions)
+        yield msg("If the pass rates hold, about {count} more questions settle it.", count=count)
 
 
-def _is_level(check: NeedCheck) -> bool:
+def _is_right_at_pass_rate(check: NeedCheck) -> bool:
     return check.need == "pass_rate" and math.isclose(check.figure.value, check.limit)
 
 
-def _doubt(one: Assessment, check: NeedCheck) -> Message:
-    need, figure = check.need, check.figure
-    values = {"model": one.label, "limit": amount(need, check.limit)}
-    values |= {"low": amount(need, figure.low), "high": amount(need, figure.high)}
-    if need == "pass_rate":
-        spans = msg("The true pass rate of {model} may be from {low} to {high}.", **values)
-        level = msg("It stands right at {limit}, so more questions may not settle it.", **values)
-        if check.met and one.among > 2:
-            spans = joined(
-                spans, msg("That allows for its being picked among {count}.", count=one.among)
+def _doubt(assessment: Assessment, check: NeedCheck) -> Message:
+    """Says why it is not sure whether this need is met."""
+    values = {
+        "model": assessment.label,
+        "limit": amount(check.need, check.limit),
+        "low": amount(check.need, check.figure.low),
+        "high": amount(check.need, check.figure.high),
+    }
+    if check.need != "pass_rate":
+        if check.spans_limit:
+            cause = msg(
+                "{model} measured from {low} to {high}, on both sides of {limit}.", **values
             )
-        return joined(spans, level) if _is_level(check) else spans
-    cause = (
-        msg("{model} measured from {low} to {high}, on both sides of {limit}.", **values)
-        if check.spanned
-        else msg("{model} missed {limit} while other programs were busy.", **values)
-    )
-    return joined(cause, msg("Measure the speed again on a quiet machine, or leave more room."))
+        else:
+            cause = msg("{model} missed {limit} while other programs were busy.", **values)
+        return joined(cause, msg("Measure the speed again on a quiet machine, or leave more room."))
+    doubt = msg("The true pass rate of {model} may be from {low} to {high}.", **values)
+    if check.met and assessment.cards_scored > 2:
+        count = assessment.cards_scored
+        doubt = joined(doubt, msg("That allows for its being picked among {count}.", count=count))
+    if _is_right_at_pass_rate(check):
+        level = msg("It stands right at {limit}, so more questions may not settle it.", **values)
+        doubt = joined(doubt, level)
+    return doubt

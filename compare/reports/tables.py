@@ -18,32 +18,35 @@ from compare.verdict.scorecards import Scorecard
 from compare.verdict.verdict import Verdict
 from compare.votes.rated import system_prompt_of
 from compare.wording import moment_text, workload_text
-from history.evaluations import EvaluatedVariant, Evaluation
+from history.evaluations import EvaluatedVariant, EvaluationHeader
 from scoring.case import Case
 from scoring.checks import describe
 from scoring.statistics import Rate
 
 ABSENT = "–"
 MAX_CATEGORIES = 50
+MAX_RATE_ROWS = 100  # Of categories and fields together.
 BRACKETS = msg(
     "In brackets: questions passed, and the range that holds the true pass rate 19 times in 20."
 )
 
 
-def title(evaluation: Evaluation) -> str:
+def title(evaluation: EvaluationHeader) -> str:
+    """Returns the name of its question set, with the version if that is stored."""
     if not evaluation.version:
         return evaluation.name
     return tr("{name}, version {version}", name=evaluation.name, version=evaluation.version)
 
 
-def _parameters(model: EvaluatedVariant) -> str:
-    if not model.parameters:
+def _parameters_text(variant: EvaluatedVariant) -> str:
+    if not variant.parameters:
         return tr("unknown")
-    unit, letter = (1e9, "B") if model.parameters >= 1e9 else (1e6, "M")
-    return f"{number(model.parameters / unit)}{letter}"
+    unit, letter = (1e9, "B") if variant.parameters >= 1e9 else (1e6, "M")
+    return f"{number(variant.parameters / unit)}{letter}"
 
 
 def rate_text(rate: Rate | None) -> str:
+    """Writes a pass rate with its count and its interval, as in "80% (16/20; 58–92%)"."""
     if rate is None:
         return ABSENT
     low, high = rate.interval
@@ -51,49 +54,68 @@ def rate_text(rate: Rate | None) -> str:
     return f"{share} ({rate.fraction}; {low * 100:.0f}–{high:.0%})"
 
 
-def figure_text(one: Assessment, need: Need) -> str:
-    if need == "memory_gb" and not one.variant.local:
+def figure_text(assessment: Assessment, need: Need) -> str:
+    """Writes one figure, after a tick or a cross if there is a need for it."""
+    if need == "memory_gb" and not assessment.variant.local:
         return tr("unknown")
-    if need not in one.figures or (need == "answer_s" and not (one.card.answered or one.too_slow)):
+    if need not in assessment.figures:
         return ABSENT
-    check = one.checks.get(need)
-    sign = "" if check is None else "✓ " if check.met else "✗ "
+    # With no answers yet this is only a lower bound, which is shown where it rules the model out.
+    if need == "answer_s" and not (assessment.card.answered or assessment.missed_in_speed_test):
+        return ABSENT
     if need == "pass_rate":
-        return sign + rate_text(one.card.rate)
-    return f"{sign}{amount(need, one.figures[need].value)}"
+        text = rate_text(assessment.card.rate)
+    else:
+        text = str(amount(need, assessment.figures[need].value))
+    if need not in assessment.checks:
+        return text
+    return f"✓ {text}" if assessment.checks[need].met else f"✗ {text}"
 
 
 def figures(verdict: Verdict) -> list[dict[str, str]]:
-    timed = verdict.needs.timed or any(one.speed for one in verdict.assessments)
-    needs = [n for n in NAMES if n in verdict.needs.limits or (timed and n != "answer_s")]
+    """Returns a row for each assessment, with the figures that are needed or were measured."""
+    has_speed = verdict.needs.timed or any(assessment.speed for assessment in verdict.assessments)
+    shown = [
+        need for need in NAMES if need in verdict.needs.limits or (has_speed and need != "answer_s")
+    ]
     return [
         {
-            tr("Model"): one.label,
-            tr("Parameters"): _parameters(one.variant),
-            **{str(NAMES[n]): figure_text(one, n) for n in needs},
+            tr("Model"): assessment.label,
+            tr("Parameters"): _parameters_text(assessment.variant),
+            **{str(NAMES[need]): figure_text(assessment, need) for need in shown},
         }
-        for one in verdict.assessments
+        for assessment in verdict.assessments
     ]
 
 
 def by_category(evidence: Evidence) -> list[dict[str, str]]:
-    """The largest categories, in the order of the questions."""
+    """Returns rows of each card's pass rate: in all, in the largest categories, and by field."""
     cards = evidence.cards
-    sizes = {name: rate.scored for card in cards for name, rate in card.by_category.items()}
-    largest = set(sorted(sizes, key=lambda name: -sizes[name])[:MAX_CATEGORIES])
-    names = [name for name in sizes if name in largest] if any(sizes) else []
-    rows = [(tr("All questions"), [card.rate for card in cards])]
-    rows += [(n or tr("No category"), [card.by_category.get(n) for card in cards]) for n in names]
-    for name in dict.fromkeys(name for card in cards for name in card.by_field):
-        rows += [(tr("Field: {name}", name=name), [card.by_field.get(name) for card in cards])]
+    rates_by_row = [(tr("All questions"), [card.rate for card in cards])]
+    for category in _largest_categories(cards):
+        rates = [card.by_category.get(category) for card in cards]
+        rates_by_row.append((category or tr("No category"), rates))
+    for field in dict.fromkeys(field for card in cards for field in card.by_field):
+        rates = [card.by_field.get(field) for card in cards]
+        rates_by_row.append((tr("Field: {name}", name=field), rates))
     return [
-        {" ": name} | {c.label: rate_text(r) for c, r in zip(cards, rates, strict=True)}
-        for name, rates in rows[: 2 * MAX_CATEGORIES]
+        {" ": name} | {card.label: rate_text(rate) for card, rate in zip(cards, rates, strict=True)}
+        for name, rates in rates_by_row[:MAX_RATE_ROWS]
     ]
 
 
+def _largest_categories(cards: Sequence[Scorecard]) -> list[str | None]:
+    """Returns them in the order of the questions, or nothing if no question has a category."""
+    sizes = {category: rate.scored for card in cards for category, rate in card.by_category.items()}
+    if not any(sizes):
+        return []
+    largest = set(sorted(sizes, key=lambda category: -sizes[category])[:MAX_CATEGORIES])
+    return [category for category in sizes if category in largest]
+
+
 def baseline_text(evidence: Evidence) -> Message | None:
-    if not (baseline := evidence.baseline):
+    baseline = evidence.baseline
+    if baseline is None:
         return None
     share = amount("pass_rate", baseline.share)
     return msg(
@@ -102,32 +124,35 @@ def baseline_text(evidence: Evidence) -> Message | None:
 
 
 def expectation(case: Case) -> str:
-    how = describe(case)
-    return (
-        tr("{check}: {expected}", check=how, expected=case.expected) if case.expected else str(how)
-    )
+    """Says how the question is checked, and against what."""
+    check = describe(case)
+    if not case.expected:
+        return str(check)
+    return tr("{check}: {expected}", check=check, expected=case.expected)
 
 
 def mark_text(mark: Mark | None) -> str:
+    """Says whether the question passed, and then anything about it that is worth knowing."""
     if mark is None:
         return tr("Not answered")
-    words = {True: tr("Pass"), False: tr("Fail"), None: tr("Open question")}[mark.passed]
-    every = mark.every
+    marks = mark.each_answer
     if mark.repeats and mark.score:
-        passed = sum(bool(one.passed) for one in every)
-        words = tr("Passed {passed} of {count}", passed=passed, count=len(every))
+        passed = sum(bool(single.passed) for single in marks)
+        result = tr("Passed {passed} of {count}", passed=passed, count=len(marks))
+    else:
+        result = {True: tr("Pass"), False: tr("Fail"), None: tr("Open question")}[mark.passed]
     flags = (
         (tr("unsteady"), mark.unsteady),
-        (tr("marked by a person"), any(one.overruled is not None for one in every)),
-        (tr("worth a look"), any(one.flagged for one in every)),
-        (tr("cut off"), any(one.cut_off for one in every)),
-        (tr("error"), any(one.problem for one in every)),
+        (tr("marked by a person"), any(single.overruled is not None for single in marks)),
+        (tr("worth a look"), any(single.flagged for single in marks)),
+        (tr("cut off"), any(single.cut_off for single in marks)),
+        (tr("error"), any(single.problem for single in marks)),
     )
-    return " · ".join([words, *(flag for flag, applies in flags if applies)])
+    return " · ".join([result, *(flag for flag, applies in flags if applies)])
 
 
 def marked_by(mark: Mark) -> str:
-    """Empty where no person has marked it."""
+    """Says who marked the answer and when. It is empty where nobody has."""
     if not mark.overrule or mark.overruled is None:
         return ""
     who, when = name_of(mark.overrule.owner), moment_text(mark.overrule.created_at)
@@ -135,40 +160,57 @@ def marked_by(mark: Mark) -> str:
 
 
 def reason_text(mark: Mark | None) -> str:
-    return " ".join(filter(None, (mark.reason, marked_by(mark)))) if mark else ""
+    """Gives the check's reason, and then who overruled it if anyone did."""
+    if mark is None:
+        return ""
+    return " ".join(text for text in (mark.reason, marked_by(mark)) if text)
 
 
 def settings_in_force(card: Scorecard) -> dict[str, Any]:
-    """As the engine got them, where it has answered. The catalogue's may say less, or otherwise."""
+    """Returns the settings as the engine got them or, until it has answered, as the entry has them.
+
+    The two differ where the checkpoint supplies a value, or the engine ignores one.
+    """
     settings = dict(flat(card.variant.settings))
-    if not (records := [mark.record for mark in card.answered if not mark.record.error]):
+    records = [mark.record for mark in card.answered if not mark.record.error]
+    if not records:
         return settings
-    record, prompts = records[0], set(map(system_prompt_of, records))
-    settings |= dict(flat(record.settings | {"max_new_tokens": record.asked_tokens}))
-    settings["system_prompt"] = prompts.pop() if len(prompts) == 1 else tr("each question's own")
-    for key in settings.keys() & set(record.ignored) - set(LOWERED_TO_FIT):
-        settings[key] = tr("{value} (not applied)", value=settings[key])
+    first = records[0]
+    settings |= dict(flat(first.settings | {"max_new_tokens": first.asked_tokens}))
+    system_prompt = system_prompt_of(first)
+    is_shared = all(system_prompt_of(record) == system_prompt for record in records)
+    settings["system_prompt"] = system_prompt if is_shared else tr("each question's own")
+    for key in set(first.ignored):
+        if key in settings and key not in LOWERED_TO_FIT:
+            settings[key] = tr("{value} (not applied)", value=settings[key])
     return settings
 
 
 def task_facts(task: Task, wordings: Sequence[Wording]) -> dict[str, str]:
-    """What came with the questions, by name."""
-    names = [tr("Wording {name}", name=one.name) for one in wordings]
-    names = names if names[1:] else [tr("Instructions")] * len(names)
-    facts = {name: one.instructions for name, one in zip(names, wordings, strict=True)}
-    facts[tr("Examples")] = "\n".join(map(" → ".join, task.examples))
-    if document := task.document:
-        size = tr("{count:,} characters", count=len(document.text))
-        facts[tr("Document")] = f"{document.name} ({size}, {digest(document.text)[:6]})"
-    facts[tr("Times that each question is asked")] = str(task.repeats) * (task.repeats > 1)
+    """Returns the parts of the task that are set, by the name that a user reads."""
+    facts = {}
+    for wording in wordings:
+        name = tr("Wording {name}", name=wording.name) if len(wordings) > 1 else tr("Instructions")
+        facts[name] = wording.instructions
+    facts[tr("Examples")] = "\n".join(
+        f"{question} → {answer}" for question, answer in task.examples
+    )
+    if task.document:
+        name, text = task.document.name, task.document.text
+        size = tr("{count:,} characters", count=len(text))
+        facts[tr("Document")] = f"{name} ({size}, {digest(text)[:6]})"
+    if task.repeats > 1:
+        facts[tr("Times that each question is asked")] = str(task.repeats)
     return {name: fact for name, fact in facts.items() if fact}
 
 
-def _period(times: list[float]) -> str:
-    return " – ".join(dict.fromkeys(map(moment_text, (min(times), max(times)))))
+def _period_text(times: list[float]) -> str:
+    first, last = moment_text(min(times)), moment_text(max(times))
+    return first if first == last else f"{first} – {last}"
 
 
 def sources(verdict: Verdict) -> Iterator[Message]:
+    """Yields sentences on what was measured, how and when."""
     evaluation = verdict.evidence.evaluation
     yield msg(
         "Questions: {title} ({count}). Seed: {seed}. Machine: {cpu}, {cpus} CPUs.",
@@ -184,28 +226,30 @@ def sources(verdict: Verdict) -> Iterator[Message]:
             "Each question was asked {count} times, and counts once, by the share that passed.",
             count=evaluation.task.repeats,
         )
-    if speed := next((one.speed for one in verdict.assessments if one.speed), None):
+    speeds = [assessment.speed for assessment in verdict.assessments if assessment.speed]
+    if speeds:
         yield msg(
             "Speed test: {workload}. The wait is what 19 requests in 20 stay under, the speed is "
             "each person's median, and the memory is the peak.",
-            workload=workload_text(speed.cell.workload),
+            workload=workload_text(speeds[0].cell.workload),
         )
-        if evaluation.shared_tokens:
-            yield msg(
-                "The first {count} tokens were the same in every prompt, as in the task. "
-                "An engine that can reuse them read them only once, before the timing.",
-                count=evaluation.shared_tokens,
-            )
-    for one in verdict.assessments:
-        if one.card.answered:
+    if speeds and evaluation.shared_tokens:
+        yield msg(
+            "The first {count} tokens were the same in every prompt, as in the task. "
+            "An engine that can reuse them read them only once, before the timing.",
+            count=evaluation.shared_tokens,
+        )
+    for assessment in verdict.assessments:
+        card, speed = assessment.card, assessment.speed
+        if card.answered:
             yield msg(
                 "{model} on {backend}, at temperature {temperature}. Answers: {answered}. "
                 "Speed test: {timed}.",
-                temperature=settings_in_force(one.card).get("temperature", ABSENT),
-                model=one.label,
-                backend=one.card.backend,
-                answered=_period([mark.record.created_at for mark in one.card.answered]),
-                timed=moment_text(one.speed.run.created_at) if one.speed else ABSENT,
+                temperature=settings_in_force(card).get("temperature", ABSENT),
+                model=card.label,
+                backend=card.backend,
+                answered=_period_text([mark.record.created_at for mark in card.answered]),
+                timed=moment_text(speed.run.created_at) if speed else ABSENT,
             )
-    if not all(model.local for model in evaluation.variants):
+    if not all(variant.local for variant in evaluation.variants):
         yield msg("A server's weights cannot be seen from here. If they changed, ask again.")

@@ -1,5 +1,6 @@
 """What to do with a verdict: the winner as an entry to save, or a larger model to try."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -14,90 +15,105 @@ from catalog.schema import Catalog, Entry, overlay
 from common.i18n import Message, msg
 from common.units import GB
 from compare.alternatives import Changes, changed
-from compare.variants import model_of
 from compare.verdict.scorecards import Scorecard
 from compare.verdict.verdict import Verdict
 from history.evaluations import EvaluatedVariant
 
 
 def changes_from(entry: Entry, measured: EvaluatedVariant) -> Changes:
-    """What the entry needs to run as that variant did, whatever has been saved since."""
-    now = entry.to_json()
-    pairs = ((key, value_in(measured.settings, key)) for key in SECTION_OF)
-    found = {
-        key: value
-        for key, value in pairs
-        if value != value_in(now, key)
-        and ((value or value_in(now, key)) if key in FORMS else value is not None)
-    }
-    if measured.local and measured.runs_on:  # Neither a fallback nor `auto` is left to chance.
-        found["backend"] = measured.runs_on
-        found |= (
-            {"precision": measured.precision} if measured.precision and not entry.ready_made else {}
-        )
-    return found
+    """Returns what the entry needs to run as that variant did, whatever was saved since."""
+    current_settings = entry.to_json()
+    changes: Changes = {}
+    for key in SECTION_OF:
+        then, now = value_in(measured.settings, key), value_in(current_settings, key)
+        # A form that has been set since must be unset. Any other unset value is left alone.
+        matters = bool(then or now) if key in FORMS else then is not None
+        if matters and then != now:
+            changes[key] = then
+    if measured.local:  # Neither a fallback nor `auto` is left to chance.
+        changes["backend"] = measured.runs_on
+        if measured.precision and not entry.ready_made:
+            changes["precision"] = measured.precision
+    return changes
 
 
 def prompting_of(card: Scorecard, task: Task) -> Changes:
-    """The settings that send a question as this wording did.
+    """Returns the entry's settings that send a question as this scorecard's wording did.
 
-    Where it takes other columns too, no question alone can fill it, and its format is None.
+    `question_format` is None where the wording takes other columns too, as a question alone
+    cannot fill it.
     """
     if not (task.wordings or task.examples or task.document):
         return {}
-    usual = card.variant.settings.get("system_prompt", "")
-    found: Changes = {"system_prompt": prompts.standing(task, card.wording, usual)}
-    template = instructions.split(card.wording.instructions)[1]
+    model_system_prompt = card.prompts.model_system_prompt
+    settings: Changes = {
+        "system_prompt": prompts.system_prompt_for(task, card.wording, model_system_prompt)
+    }
     if task.wordings:
-        found["question_format"] = instructions.question_format(template, card.cases[0])
+        template = instructions.split(card.wording.instructions).template
+        settings["question_format"] = instructions.question_format(template, card.cases[0])
     if task.wordings or task.examples:
-        found["examples"] = [{"question": q, "answer": answer} for q, answer in task.examples]
-    return found
-
-
-def _settable(prompting: Mapping[str, Any]) -> Changes:
-    return {key: "" if value is None else value for key, value in prompting.items()}
+        settings["examples"] = [
+            {"question": question, "answer": answer} for question, answer in task.examples
+        ]
+    return settings
 
 
 def variant_of(
     measured: EvaluatedVariant, catalog: Catalog, prompting: Mapping[str, Any] = {}
 ) -> Variant:
-    entry = catalog.entry(model_of(measured.id))
-    return changed(entry, changes_from(entry, measured) | _settable(prompting))
+    """Returns the variant that was measured, ready to run, with any settings of `prompting_of`."""
+    entry = catalog.entry(measured.model)
+    prompt_settings = {key: "" if value is None else value for key, value in prompting.items()}
+    return changed(entry, changes_from(entry, measured) | prompt_settings)
 
 
 def values_to_save(
     measured: EvaluatedVariant, catalog: Catalog, label: str, prompting: Mapping[str, Any] = {}
 ) -> dict[str, Any]:
-    entry = catalog.entry(model_of(measured.id))
-    values = overlay(catalog.own[entry.id], nested(changes_from(entry, measured) | dict(prompting)))
-    own = {key: value for key, value in values.items() if value or key == "system_prompt"}
-    return {"label": label} | own | {"label": label}
+    """Returns what to write into the catalogue for a new model that runs as the variant did."""
+    entry = catalog.entry(measured.model)
+    changes = changes_from(entry, measured) | dict(prompting)
+    values = {"label": label}  # It is written first.
+    for key, value in overlay(catalog.own[entry.id], nested(changes)).items():
+        # An empty system prompt is written too, as it overrides the catalogue's default.
+        if key != "label" and (value or key == "system_prompt"):
+            values[key] = value
+    return values
 
 
 def larger_model(
     verdict: Verdict, catalog: Catalog, preview_of: Callable[[Entry], Preview | None]
 ) -> Message | None:
-    """Where even the largest that was tried misses on its answers, and not on its speed."""
-    tried = [one for one in verdict.assessments if one.measured and one.variant.local]
+    """Suggests the next larger model, if the largest one tried failed on its answers alone."""
+    tried = [
+        assessment
+        for assessment in verdict.assessments
+        if assessment.measured and assessment.variant.local
+    ]
     if verdict.winner or not tried:
         return None
-    largest = max(one.variant.parameters for one in tried)
-    if all(one.too_slow for one in tried if one.variant.parameters == largest):
+    most_parameters = max(assessment.variant.parameters for assessment in tried)
+    if all(
+        assessment.missed_in_speed_test
+        for assessment in tried
+        if assessment.variant.parameters == most_parameters
+    ):
         return None
-    taking_part = {model_of(one.id) for one in verdict.evidence.evaluation.variants}
-    others = ((e, preview_of(e)) for e in catalog.models.values() if e.id not in taking_part)
-    limit = (verdict.needs.memory_gb or float("inf")) * GB
-    fitting = [
-        (seen.footprint.parameters, entry.name)
-        for entry, seen in others
-        if seen and seen.footprint.parameters > largest and (seen.lighter or not seen.problem)
-        if min(seen.footprint.peak_memory, seen.footprint.parameters) <= limit  # At 8 bits.
-    ]
-    if not fitting:
+    taking_part = {variant.model for variant in verdict.evidence.evaluation.variants}
+    memory_limit = (verdict.needs.memory_gb or math.inf) * GB
+    candidates = []
+    for entry in catalog.models.values():
+        preview = None if entry.id in taking_part else preview_of(entry)
+        if preview is None or (preview.problem and not preview.lighter):
+            continue
+        parameters = preview.footprint.parameters
+        least_memory = min(preview.footprint.peak_memory, parameters)  # A byte each, at 8 bits.
+        if parameters > most_parameters and least_memory <= memory_limit:
+            candidates.append((parameters, entry.name))
+    if not candidates:
         return msg(
             "No larger model of the catalogue is known to fit. Relax a need, or add a server."
         )
-    return msg(
-        "Or try {model}, the next larger model that fits this machine.", model=min(fitting)[1]
-    )
+    _, name = min(candidates)
+    return msg("Or try {model}, the next larger model that fits this machine.", model=name)

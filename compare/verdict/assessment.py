@@ -1,7 +1,7 @@
 """How one variant does against the needs."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from statistics import fmean
@@ -9,8 +9,7 @@ from statistics import fmean
 from common.i18n import Message
 from common.units import GB, MB
 from compare import metrics
-from compare.speed.cells import Spread, successes
-from compare.variants import NUMBER_SIGN
+from compare.speed.cells import Cell, Spread, successes
 from compare.verdict.evidence import Speed
 from compare.verdict.needs import AT_LEAST, Need
 from compare.verdict.scorecards import Scorecard
@@ -21,10 +20,12 @@ from scoring.case import Case
 
 @dataclass(frozen=True)
 class Figure:
+    """A measured value, with the interval in which the true one may lie."""
+
     value: float
     low: float
     high: float
-    slowed: bool = False  # By other programs, so it may truly be better.
+    slowed: bool = False  # Other programs were busy meanwhile, so it may truly be better.
 
 
 @dataclass(frozen=True)
@@ -44,12 +45,14 @@ class NeedCheck:
         return self._meets(self.figure.value)
 
     @property
-    def sure(self) -> bool:
-        return not self.spanned and (self.met or not self.figure.slowed)
+    def spans_limit(self) -> bool:
+        """Whether the figure's interval lies on both sides of the limit."""
+        return self._meets(self.figure.low) != self._meets(self.figure.high)
 
     @property
-    def spanned(self) -> bool:
-        return self._meets(self.figure.low) != self._meets(self.figure.high)
+    def sure(self) -> bool:
+        """Whether neither chance nor a busy machine can account for its being met or missed."""
+        return not self.spans_limit and (self.met or not self.figure.slowed)
 
     @property
     def gap(self) -> float:
@@ -57,54 +60,60 @@ class NeedCheck:
 
     @property
     def shortfall(self) -> float:
-        """From 0 to 1, so that different needs can be added up."""
+        """By how much it is missed, from 0 to 1, so that different needs can be added up."""
         return 0 if self.met else self.gap / max(self.figure.value, self.limit)
 
 
-def _figure(value: float | None, rounds: Spread, slowed: bool = False) -> Figure | None:
-    if value is None:
-        return None
-    return Figure(value, min([value, *rounds.values]), max([value, *rounds.values]), slowed)
-
-
 def whole_answer_s(record: Record, tokens: float) -> float | None:
-    """As it would have been for an answer of that length."""
-    wait, pace = metrics.ttft_s(record), metrics.decode_tokens_per_s(record)
-    return wait + max(0, tokens - 1) / pace if wait is not None and pace else None
+    """Returns how long the request would have taken for an answer of that many tokens."""
+    wait_s, pace = metrics.ttft_s(record), metrics.decode_tokens_per_s(record)
+    if wait_s is None or not pace:
+        return None
+    return wait_s + max(0, tokens - 1) / pace
 
 
-def _speed_figures(speed: Speed, answer_tokens: float) -> dict[Need, Figure | None]:
-    """Each one's interval runs from the best round to the worst."""
-    cell, pace = speed.cell, metrics.decode_tokens_per_s
-    waits = (Spread.of(map(metrics.ttft_s, successes(one.records))).p95 for one in cell.rounds)
-    whole = partial(whole_answer_s, tokens=answer_tokens)
-    wholes = (Spread.of(map(whole, successes(one.records))).p95 for one in cell.rounds)
+def _speed_figures(cell: Cell, answer_tokens: float) -> dict[Need, Figure | None]:
+    """Returns a speed test's figures. Each one's interval runs from the best round to the worst."""
+
+    def figure(value: float | None, by_round: Spread) -> Figure | None:
+        if value is None:
+            return None
+        values = [value, *by_round.values]
+        return Figure(value, min(values), max(values), cell.contended)
+
+    def slowest_but_one_in_20(metric: Callable[[Record], float | None]) -> Figure | None:
+        by_round = (Spread.of(map(metric, successes(round_.records))).p95 for round_ in cell.rounds)
+        return figure(cell.spread(metric).p95, Spread.of(by_round))
+
+    pace = metrics.decode_tokens_per_s
+    memory_gb = None if cell.peak_rss_mb is None else cell.peak_rss_mb * MB / GB
     return {
-        "answer_s": _figure(cell.spread(whole).p95, Spread.of(wholes), cell.contended),
-        "wait_s": _figure(cell.spread(metrics.ttft_s).p95, Spread.of(waits), cell.contended),
-        "tokens_per_s": _figure(cell.spread(pace).p50, cell.by_round(pace), cell.contended),
-        "memory_gb": _figure(cell.peak_rss_mb and cell.peak_rss_mb * MB / GB, Spread(())),
+        "answer_s": slowest_but_one_in_20(partial(whole_answer_s, tokens=answer_tokens)),
+        "wait_s": slowest_but_one_in_20(metrics.ttft_s),
+        "tokens_per_s": figure(cell.spread(pace).p50, cell.by_round(pace)),
+        "memory_gb": None if memory_gb is None else Figure(memory_gb, memory_gb, memory_gb),
     }
 
 
-def cannot_pass(cases: Sequence[Case], outcomes: Sequence[float | None], limit: float) -> bool:
-    counted = [
-        passed
-        for case, passed in zip(cases, outcomes, strict=True)
-        if case.check or passed is not None
+def cannot_pass(cases: Sequence[Case], outcomes: Sequence[float | None], pass_rate: float) -> bool:
+    """Returns whether the pass rate is missed even if every unanswered question passes."""
+    best_outcomes = [
+        1 if outcome is None else outcome
+        for case, outcome in zip(cases, outcomes, strict=True)
+        if case.check or outcome is not None
     ]
-    best = (1 if passed is None else passed for passed in counted)
-    return bool(counted) and fmean(best) < limit - 1e-9
+    return bool(best_outcomes) and fmean(best_outcomes) < pass_rate - 1e-9
 
 
-@dataclass
+@dataclass(frozen=True)
 class Assessment:
-    """How one model does against the needs."""
+    """One scorecard and its variant's speed, held against the needs."""
 
     card: Scorecard
     speed: Speed | None
     limits: Mapping[Need, float]
-    among: int = 1  # How many variants were scored.
+    # The best of many may owe its rate to luck, so its interval is wider the more were scored.
+    cards_scored: int = 1
     skipped: Message | None = None  # Why a search went no further with it.
 
     @property
@@ -117,80 +126,97 @@ class Assessment:
 
     @cached_property
     def answer_tokens(self) -> float:
-        """The mean length of its own answers. Until there are any, the least that it could be."""
-        known = [mark.record.output_tokens for mark in self.card.answered if not mark.record.error]
-        return fmean(list(filter(None, known)) or [1])
-
-    @property
-    def too_slow(self) -> list[NeedCheck]:
-        """What it misses of speed, wait and memory."""
-        return [miss for miss in self.missed if miss.need != "pass_rate"]
-
-    @property
-    def cannot_pass(self) -> bool:
-        """Even if it got every remaining question right."""
-        pairs = zip(self.card.marks, self.card.outcomes, strict=True)
-        settled = [
-            passed if mark and all(one.answer.settled for one in mark.every) else None
-            for mark, passed in pairs
-        ]
-        return cannot_pass(self.card.cases, settled, self.limits.get("pass_rate", 0))
+        """The mean length of its answers. Until there are any, the least that it could be."""
+        records = (mark.record for mark in self.card.answered)
+        lengths = [record.output_tokens for record in records if not record.error]
+        return fmean([length for length in lengths if length] or [1])
 
     @cached_property
     def figures(self) -> dict[Need, Figure]:
+        """The figures that are known, whether or not there is a need for them."""
+        figures: dict[Need, Figure | None] = {}
         rate = self.card.rate
-        among = self.among if rate and rate.share > self.limits.get("pass_rate", 1) else 1
-        found: dict[Need, Figure | None] = {
-            "pass_rate": Figure(rate.share, rate.least(among), rate.interval[1]) if rate else None
-        }
+        if rate:
+            is_above_need = rate.share > self.limits.get("pass_rate", 1)
+            low = rate.least(self.cards_scored if is_above_need else 1)
+            figures["pass_rate"] = Figure(rate.share, low, rate.interval[1])
         if self.speed:
-            found |= _speed_figures(self.speed, self.answer_tokens)
-        return {need: figure for need, figure in found.items() if figure}
+            figures |= _speed_figures(self.speed.cell, self.answer_tokens)
+        return {need: figure for need, figure in figures.items() if figure}
 
     @cached_property
     def checks(self) -> dict[Need, NeedCheck]:
-        known = (need for need in self.limits if need in self.figures)
-        return {need: NeedCheck(need, self.figures[need], self.limits[need]) for need in known}
+        """A check for each need whose figure is known."""
+        return {
+            need: NeedCheck(need, self.figures[need], limit)
+            for need, limit in self.limits.items()
+            if need in self.figures
+        }
 
     @property
     def missed(self) -> list[NeedCheck]:
         return [check for check in self.checks.values() if not check.met]
 
     @property
+    def missed_in_speed_test(self) -> list[NeedCheck]:
+        """The needs of time, speed and memory that it misses."""
+        return [miss for miss in self.missed if miss.need != "pass_rate"]
+
+    @property
     def unknown(self) -> list[Need]:
-        """The needs with no figure. A server's memory is not this machine's to spare."""
+        """The needs with no figure. A server takes none of this machine's memory, so needs none."""
         exempt = () if self.variant.local else ("memory_gb",)
         return [need for need in self.limits if need not in (*self.checks, *exempt)]
 
     @property
     def problem(self) -> Message | None:
-        failed = (r.error for r in self.speed.cell.records if r.error) if self.speed else ()
-        return self.variant.problem or next(iter(failed), None)
+        """Why it could not be measured: its own problem, or its speed test's first error."""
+        records = self.speed.cell.records if self.speed else []
+        errors = (record.error for record in records if record.error)
+        return self.variant.problem or next(errors, None)
 
     @property
     def measured(self) -> bool:
-        return not (self.problem or self.unknown or None in self.card.marks)
+        """Whether every question is answered, and every need has its figure."""
+        return self.card.is_complete and not (self.problem or self.unknown)
 
     @property
     def qualifies(self) -> bool:
         return self.measured and not self.missed
 
     @property
+    def is_sure(self) -> bool:
+        """Whether each need that has a figure is surely met, or surely missed."""
+        return all(check.sure for check in self.checks.values())
+
+    @cached_property
+    def cannot_pass(self) -> bool:
+        """Whether it misses the pass rate even if all that is still to ask passes."""
+        final_outcomes = [
+            outcome if mark and all(single.answer.is_final for single in mark.each_answer) else None
+            for mark, outcome in zip(self.card.marks, self.card.outcomes, strict=True)
+        ]
+        return cannot_pass(self.card.cases, final_outcomes, self.limits.get("pass_rate", 0))
+
+    @property
     def ruled_out(self) -> bool:
-        """Surely. Half of a set of questions may be its hard half, and rules nothing out."""
-        whole = all(self.card.marks) and not (self.card.unsettled and self.problem)
-        whole |= self.cannot_pass
-        if self.variant.changes and self.skipped and (self.problem or not self.speed):
-            return True  # An alternative that cannot run, or that nothing calls for.
-        return any(miss.sure and (whole or miss.need != "pass_rate") for miss in self.missed)
+        """Whether no further measuring could make it the winner."""
+        if self.variant.is_alternative and self.skipped and (self.problem or not self.speed):
+            return True  # It cannot run, or nothing calls for it.
+        # The rate on half of the questions rules nothing out, as that may be the hard half.
+        broke_off = self.card.still_to_ask and self.problem
+        rate_is_known = (self.card.is_complete and not broke_off) or self.cannot_pass
+        return any(
+            miss.sure and (rate_is_known or miss.need != "pass_rate") for miss in self.missed
+        )
 
     @property
     def size(self) -> tuple[float, ...]:
-        """Parameters, then memory. A server's size is unknown, so it comes last.
+        """A key that sorts the smallest first: by parameters, then memory, then the higher rate.
 
-        A model's alternatives follow it, the most faithful first.
+        A model's alternatives follow it in their order. A server's size is unknown, so it is last.
         """
-        memory, rate = self.figures.get("memory_gb"), self.card.rate
         parameters = self.variant.parameters or (0 if self.variant.local else math.inf)
-        place = int(self.variant.id.rpartition(NUMBER_SIGN)[2]) if self.variant.changes else 0
-        return parameters, place, memory.value if memory else math.inf, -rate.share if rate else 0
+        memory, rate = self.figures.get("memory_gb"), self.card.rate
+        memory_gb = memory.value if memory else math.inf
+        return parameters, self.variant.order_to_try, memory_gb, -rate.share if rate else 0

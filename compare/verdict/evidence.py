@@ -1,28 +1,29 @@
 """All that is known for one evaluation: marks, a judge's rulings, and speed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from assistants import prompts
+from assistants.prompts import wordings_of
+from compare.evaluation.store import Evaluation, EvaluationStore
 from compare.speed.cells import Cell, cells_of
-from compare.variants import model_of
 from compare.verdict import judging
-from compare.verdict.judging import JudgedPair
-from compare.verdict.marks import question_key
+from compare.verdict.judging import JudgedPair, JudgePrompts
 from compare.verdict.needs import Needs
-from compare.verdict.scorecards import Scorecard, comparable, with_outcomes
+from compare.verdict.scorecards import Scorecard, comparable, scored_alike
 from history.answers import Answer, Answers
 from history.database import Database
-from history.evaluations import EvaluatedVariant, Evaluation, EvaluationStore
+from history.evaluations import EvaluatedVariant
 from history.speed_tests import SpeedTest, SpeedTestStore
+from runs.prompts import Prompt
 from scoring.baseline import Baseline
-from scoring.case import Case
 from scoring.statistics import PairedTest
 
 
 @dataclass(frozen=True)
 class Speed:
+    """A speed test, and its rounds for one variant and workload."""
+
     run: SpeedTest
     cell: Cell
 
@@ -30,113 +31,155 @@ class Speed:
 @dataclass
 class Evidence:
     evaluation: Evaluation
-    cards: list[Scorecard]
+    cards: list[Scorecard]  # Of the chosen variants, and of alternatives that have any answer.
+    unasked: list[Scorecard]  # Of the other alternatives.
     judged_pairs: list[JudgedPair]
-    own_only: bool
-    unasked: list[Scorecard] = field(default_factory=list)  # Of alternatives with no answer.
+    linked_only: bool  # As for `EvidenceStore.evidence`.
 
     @cached_property
     def paired_tests(self) -> list[tuple[Scorecard, Scorecard, PairedTest]]:
         pairs = comparable([card for card in self.cards if card.rate])
-        return [(a, b, PairedTest.of(a.outcomes, b.outcomes)) for a, b in pairs]
+        return [
+            (first, second, PairedTest.of(first.outcomes, second.outcomes))
+            for first, second in pairs
+        ]
 
     @cached_property
     def baseline(self) -> Baseline | None:
         return Baseline.of(self.evaluation.cases)
 
-    def cards_of(self, variant: EvaluatedVariant) -> list[Scorecard]:
-        return [card for card in self.cards if card.variant.id == variant.id]
-
     @cached_property
     def tallies(self) -> list[judging.Tally]:
         return judging.tallies(self.judged_pairs)
 
-    @property
-    def unjudged(self) -> list[Case]:
-        """What the judge has still to be asked."""
-        asked = (zip(pair.judge_cases, pair.replies, strict=True) for pair in self.judged_pairs)
-        return [case for pairs in asked for case, reply in pairs if not (reply and reply.settled)]
+    def cards_of(self, variant: EvaluatedVariant) -> list[Scorecard]:
+        """Returns the variant's scorecard for each wording."""
+        return [card for card in self.cards if card.variant.id == variant.id]
 
-    def disagree(self, number: int) -> bool:
-        marks = (card.marks[number] for card in self.cards)
+    def still_to_judge(self) -> Iterator[Prompt]:
+        """Yields what the judge has still to be asked about the answers so far."""
+        for pair in self.judged_pairs:
+            for swapped, reply in zip((False, True), pair.replies, strict=True):
+                if not (reply and reply.is_final):
+                    yield pair.prompt(swapped)
+
+    def disagree(self, case_index: int) -> bool:
+        """Returns whether the scorecards have different results for that question."""
+        marks = (card.marks[case_index] for card in self.cards)
         return len({mark.outcome for mark in marks if mark} - {None}) > 1
 
 
 class EvidenceStore:
-    """Finds the evidence in the history."""
+    """Finds an evaluation's evidence in the history."""
 
     def __init__(self, database: Database) -> None:
-        self.evaluations, self.answers = EvaluationStore(database), Answers(database)
-        self._runs = SpeedTestStore(database)
+        self.evaluations = EvaluationStore(database)
+        self.answers = Answers(database)
+        self._speed_tests = SpeedTestStore(database)
 
-    def evidence(self, evaluation: Evaluation, own_only: bool = False) -> Evidence:
-        """With all that it may use, or with only what it did use."""
-        within = evaluation.id if own_only else None
-        found = [
-            card for one in evaluation.variants for card in self.cards(one, evaluation, within)
-        ]
-        begun, unasked = list[Scorecard](), list[Scorecard]()
-        for one in evaluation.alternatives or ():
-            own = self.cards(one, evaluation, within)
-            (begun if any(any(card.answers) for card in own) else unasked).extend(own)
-        cards, unasked = with_outcomes(found + begun), with_outcomes(unasked)
-        judged_pairs = list(judging.judged_pairs(found)) if evaluation.judge else []
-        if evaluation.judge:
-            judge_cases = [case for pair in judged_pairs for case in pair.judge_cases]
-            replies = iter(self.answers_to(judge_cases, evaluation.judge, evaluation, within))
-            for pair in judged_pairs:
-                pair.replies = next(replies), next(replies)
-        return Evidence(evaluation, cards, judged_pairs, own_only, unasked)
+    def evidence(
+        self,
+        evaluation: Evaluation,
+        linked_only: bool = False,
+        # SHIM {
+        own_only: bool = False,
+        # SHIM }
+    ) -> Evidence:
+        """Returns all the stored answers that the evaluation may use, with their marks.
 
-    def cards(
-        self, variant: EvaluatedVariant, evaluation: Evaluation, within: str | None = None
+        With `linked_only` it returns only those that it did use, which is how a past run is shown.
+        """
+        # SHIM {
+        linked_only = linked_only or own_only
+        # SHIM }
+        cards: list[Scorecard] = []
+        unasked: list[Scorecard] = []
+        for variant in (*evaluation.variants, *(evaluation.alternatives or ())):
+            variant_cards = self._scorecards(variant, evaluation, linked_only)
+            if variant.is_alternative and not any(any(card.answers) for card in variant_cards):
+                unasked += variant_cards
+            else:
+                cards += variant_cards
+        cards = scored_alike(cards)
+        judged_pairs = self._judged_pairs(cards, evaluation, linked_only)
+        return Evidence(evaluation, cards, unasked, judged_pairs, linked_only)
+
+    def _scorecards(
+        self, variant: EvaluatedVariant, evaluation: Evaluation, linked_only: bool
     ) -> list[Scorecard]:
-        """One for each wording."""
-        task, cases, found = evaluation.task, evaluation.cases, []
-        for wording in prompts.wordings_of(task):
-            asked = prompts.requests(
-                task, wording, cases, variant.settings.get("system_prompt", "")
-            )
-            answers = self.answers_to(asked, variant, evaluation, within)
-            found.append(Scorecard(variant, wording, len(task.wordings) > 1, cases, asked, answers))
+        """Returns the variant's scorecard for each wording."""
+        cards = []
+        for wording in wordings_of(evaluation.task):
+            prompts = evaluation.prompts(variant, [wording])
+            answers = self.answers_to(prompts, variant, evaluation, linked_only)
+            card = Scorecard.of(variant, prompts, answers)
+            label = card.label
             for answer in filter(None, answers):
-                answer.record.label = found[-1].label
-        return found
+                answer.record.label = label
+            cards.append(card)
+        return cards
+
+    def _judged_pairs(
+        self, cards: list[Scorecard], evaluation: Evaluation, linked_only: bool
+    ) -> list[JudgedPair]:
+        if not evaluation.judge:
+            return []
+        chosen = [card for card in cards if not card.variant.is_alternative]
+        pairs = list(judging.pairs_to_judge(chosen))
+        replies = self.answers_to(JudgePrompts(pairs), evaluation.judge, evaluation, linked_only)
+        return [
+            replace(pair, replies=tuple(replies[2 * index : 2 * index + 2]))
+            for index, pair in enumerate(pairs)
+        ]
 
     def answers_to(
         self,
-        cases: Sequence[Case],
+        prompts: Iterable[Prompt],
         variant: EvaluatedVariant,
         evaluation: Evaluation,
-        within: str | None = None,
+        linked_only: bool = False,
     ) -> list[Answer | None]:
-        keys = [question_key(case, evaluation.seed) for case in cases]
+        """Returns the variant's stored answer to each prompt, or None where it has none."""
+        keys = [prompt.key(evaluation.seed) for prompt in prompts]
         since = evaluation.since.get("answers", 0)
-        found = self.answers.find(variant, keys, since, within)
-        for answer in found.values():  # Another entry with the same key may have given it.
-            answer.record.model, answer.record.label = model_of(variant.id), variant.label
-        return list(map(found.get, keys))
+        linked_to = evaluation.id if linked_only else None
+        answers = self.answers.find(variant.answer_key, keys, since, linked_to)
+        for answer in answers.values():  # Another entry with the same key may have given it.
+            answer.record.model, answer.record.label = variant.model, variant.label
+        return [answers.get(key) for key in keys]
 
     def speed(
         self,
         evaluation: Evaluation,
         variant: EvaluatedVariant,
         needs: Needs,
-        own_only: bool = False,
+        linked_only: bool = False,
     ) -> Speed | None:
-        """With `own_only`, others' speed tests count only for needs that it did not measure."""
-        workload, own = needs.grid(evaluation.input_tokens).workloads[0], Needs(**evaluation.needs)
+        """Returns the latest speed test that can tell whether the variant meets these needs.
+
+        With `linked_only` it must be one that the evaluation used, unless the needs now call for
+        a speed test that the evaluation was never asked to make.
+        """
+        [workload] = needs.grid(evaluation.input_tokens).workloads
         since = evaluation.since.get("speed", 0)
-        find = partial(self.evaluations.find_speed, variant, workload, since)
-        found = find(evaluation.id) if own_only else None
-        if not own_only or (needs.timed and not (own.timed and own.users == needs.users)):
-            found = found or find(None)
-        if not (found and (run := self._runs.get(found[0]))):
+        original = Needs(**evaluation.needs)
+        calls_for_another = needs.timed and not (original.timed and original.users == needs.users)
+        found = None
+        if linked_only:
+            found = self.evaluations.find_speed_test(variant, workload, since, evaluation.id)
+        if not found and (calls_for_another or not linked_only):
+            found = self.evaluations.find_speed_test(variant, workload, since, None)
+        run = self._speed_tests.get(found.run_id) if found else None
+        if not (found and run):
             return None
-        return Speed(run, {(c.variant, c.workload): c for c in cells_of(run)}[found[1], workload])
+        cells = {(cell.variant, cell.workload): cell for cell in cells_of(run)}
+        return Speed(run, cells[found.variant_id, workload])
 
     def speed_missing(
         self, evaluation: Evaluation, variant: EvaluatedVariant, needs: Needs
     ) -> bool:
+        """Returns whether the needs call for a speed test, and none without errors is stored."""
+        if not needs.timed:
+            return False
         speed = self.speed(evaluation, variant, needs)
-        return needs.timed and not (speed and not speed.cell.errors)
+        return speed is None or bool(speed.cell.errors)

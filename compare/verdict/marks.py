@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from assistants.prompts import seed_for
 from common.digests import digest
 from common.errors import UserError
 from common.i18n import Message, msg
@@ -14,18 +13,14 @@ from scoring.case import Case
 from scoring.checks import Score, score
 
 
-def question_key(case: Case, seed: int) -> str:
-    """Only what the model sees, so that a corrected expected answer asks nothing again."""
-    return digest(case.prompt, case.system_prompt, seed_for(case, seed), *case.earlier_turns)
-
-
 def criterion(case: Case) -> str:
-    """An overrule holds for one expected answer and check."""
+    """Returns the key of an overrule, which holds for one expected answer and check."""
     return digest(case.expected, case.check)
 
 
 @lru_cache(maxsize=2**17)
-def _checked(case: Case, text: str) -> tuple[Score | None, Message | None]:
+def _run_check(case: Case, text: str) -> tuple[Score | None, Message | None]:
+    """Returns the text's score, and the reason if the check itself failed."""
     try:
         return score(case, text), None
     except UserError as error:
@@ -34,19 +29,13 @@ def _checked(case: Case, text: str) -> tuple[Score | None, Message | None]:
 
 @dataclass(frozen=True)
 class Mark:
+    """An answer with its result. The mark of a question's first answer holds its repeats too."""
+
     answer: Answer
     score: Score | None  # What the check said. None for an open question.
     overrule: Overrule | None
-    problem: Message | None  # Of the model, or of the check.
-    repeats: tuple["Mark", ...] = ()  # The further answers to the same question.
-
-    @classmethod
-    def of_all(cls, case: Case, answers: Sequence[Answer | None]) -> "Mark | None":
-        """None until every repeat is answered."""
-        if not all(answers):
-            return None
-        first, *repeats = (cls.of(case, answer) for answer in answers if answer)
-        return replace(first, repeats=tuple(repeats)) if repeats else first
+    problem: Message | None  # An error of the model, or of the check.
+    repeats: tuple["Mark", ...] = ()
 
     @classmethod
     def of(cls, case: Case, answer: Answer) -> "Mark":
@@ -55,8 +44,16 @@ class Mark:
         if record.error:
             failed = Score(False, msg("The question ended in an error."))
             return cls(answer, failed if case.check else None, overrule, record.error)
-        scored, problem = _checked(case, record.text)
-        return cls(answer, scored, overrule, problem)
+        checked, problem = _run_check(case, record.text)
+        return cls(answer, checked, overrule, problem)
+
+    @classmethod
+    def of_repeats(cls, case: Case, answers: Sequence[Answer | None]) -> "Mark | None":
+        """Marks all the answers to one question. Returns None until every repeat is answered."""
+        if not all(answers):
+            return None
+        first, *repeats = (cls.of(case, answer) for answer in answers if answer)
+        return replace(first, repeats=tuple(repeats)) if repeats else first
 
     @property
     def record(self) -> Record:
@@ -64,31 +61,44 @@ class Mark:
 
     @property
     def overruled(self) -> bool | None:
+        """Whether a person marked it as right, or None if nobody has marked it."""
         return self.overrule.passed if self.overrule else None
 
     @property
     def passed(self) -> bool | None:
-        checked = self.score.passed if self.score else None
-        return checked if self.overruled is None else self.overruled
+        """A person's mark, or else the check's. None for an open question that has neither."""
+        if self.overruled is not None:
+            return self.overruled
+        return self.score.passed if self.score else None
 
     @property
+    def each_answer(self) -> tuple["Mark", ...]:
+        """A mark for each answer to the question: the first by itself, and then its repeats."""
+        if not self.repeats:
+            return (self,)
+        return replace(self, repeats=()), *self.repeats
+
+    # SHIM {
+    @property
     def every(self) -> tuple["Mark", ...]:
-        return replace(self, repeats=()) if self.repeats else self, *self.repeats
+        return self.each_answer
+
+    # SHIM }
 
     @property
     def outcome(self) -> float | None:
-        """The share of its answers that passed."""
+        """The share of the question's answers that passed."""
         if not self.repeats:
             return self.passed
-        marked = [one.passed for one in self.every if one.passed is not None]
-        return sum(marked) / len(marked) if marked else None
+        results = [mark.passed for mark in self.each_answer if mark.passed is not None]
+        return sum(results) / len(results) if results else None
 
     @property
     def unsteady(self) -> bool:
-        """Whether it passed only at times or, with no check, got different answers."""
+        """Whether the question passed only at times or, with no check, got different answers."""
         if self.score:
-            return len({one.passed for one in self.every}) > 1
-        return len({one.record.text for one in self.every}) > 1
+            return len({mark.passed for mark in self.each_answer}) > 1
+        return len({mark.record.text for mark in self.each_answer}) > 1
 
     @property
     def reason(self) -> str:
@@ -101,6 +111,7 @@ class Mark:
 
     @property
     def reply(self) -> str:
+        """The answer's text, or the error where it has none."""
         return self.record.text or str(self.problem or "")
 
     @property

@@ -4,31 +4,36 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os.path import commonprefix
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
+from assistants.tokens import TEMPLATE_TOKENS, prompt_tokens, rough_tokens, text_tokens
 from backends.kinds import BACKENDS
 from catalog.schema import Entry
 from common.errors import UserError
 from compare.speed.grid import AXES, Grid
-from scoring.case import Case
+from runs.prompts import Prompt
+
+# SHIM {
+from assistants.tokens import usual_answer_tokens  # isort: skip
+
+__all__ = ["TEMPLATE_TOKENS", "rough_tokens", "usual_answer_tokens"]
+# SHIM }
 
 Need = Literal["pass_rate", "wait_s", "tokens_per_s", "memory_gb", "answer_s"]
-AT_LEAST: tuple[Need, ...] = ("pass_rate", "tokens_per_s")
+AT_LEAST: tuple[Need, ...] = ("pass_rate", "tokens_per_s")  # The others are upper limits.
 
-ANSWER_TOKENS = 64
-SENTENCE_TOKENS = 16
+ANSWER_TOKENS = 64  # In a speed test.
 ROUNDS = 5
-TEMPLATE_TOKENS = 30
-WORTH_REUSING = 64
-# A few lengths only, so that a small edit of the questions needs no new speed test.
-PROMPT_LENGTHS = sorted(base * 2**step for base in (64, 96) for step in range(11))
+WORTH_REUSING = 64  # A shorter shared start of the prompts is ignored.
+# A speed test takes one of a few lengths, so that a small edit of the questions needs no new one.
+PROMPT_LENGTHS = sorted(base * 2**power for base in (64, 96) for power in range(11))
 
 
 @dataclass(frozen=True)
 class Needs:
-    """None is no limit."""
+    """The user's limits. None means that there is no limit."""
 
     pass_rate: float = 0.8
     wait_s: float | None = None
@@ -47,62 +52,63 @@ class Needs:
 
     @property
     def limits(self) -> dict[Need, float]:
-        stated: dict[Any, float] = {k: v for k, v in vars(self).items() if v is not None}
-        return {need: limit for need, limit in stated.items() if need != "users"}
+        """The limits that are set."""
+        limits: dict[Need, float | None] = {
+            "pass_rate": self.pass_rate,
+            "wait_s": self.wait_s,
+            "tokens_per_s": self.tokens_per_s,
+            "memory_gb": self.memory_gb,
+            "answer_s": self.answer_s,
+        }
+        return {need: limit for need, limit in limits.items() if limit is not None}
 
     @property
     def timed(self) -> bool:
         """Whether they call for a speed test."""
-        return len(self.limits) > 1 or self.users > 1
+        return self.users > 1 or any(need != "pass_rate" for need in self.limits)
 
     def grid(self, input_tokens: int) -> Grid:
+        """Returns the grid of that speed test, which has one workload."""
         return Grid((input_tokens,), (ANSWER_TOKENS,), (self.users,), ROUNDS)
 
 
-def rough_tokens(*texts: str | None) -> int:
-    """A token is about four bytes of English, or one Chinese character."""
-    text = "".join(filter(None, texts))
-    wide = (len(text.encode(errors="replace")) - len(text)) // 2
-    return TEMPLATE_TOKENS + wide + (len(text) - wide) // 4
+def prompt_length(prompts: Sequence[Prompt], entries: Sequence[Entry]) -> int:
+    """Returns a speed test's prompt length.
+
+    It covers 19 of these prompts in 20, as far as every model's context allows.
+    """
+    model_system_prompt = max((entry.system_prompt for entry in entries), key=len)
+    lengths = [
+        rough_tokens(prompt.transcript, prompt.system_prompt or model_system_prompt)
+        for prompt in prompts
+    ]
+    to_cover = np.percentile(lengths, 95)
+    wanted = next((length for length in PROMPT_LENGTHS if length >= to_cover), PROMPT_LENGTHS[-1])
+    for entry in entries:
+        if "context_length" in BACKENDS[entry.backend].honours:
+            wanted = min(wanted, entry.engine.context_length - ANSWER_TOKENS)
+    return max(AXES["input_tokens"].least, wanted)
 
 
-def usual_answer_tokens(cases: Sequence[Case]) -> int:
-    """Before any model has answered: a sentence round the expected answer, or a paragraph."""
-    lengths = (
-        rough_tokens(case.expected) - TEMPLATE_TOKENS + SENTENCE_TOKENS
-        if case.check
-        else ANSWER_TOKENS
-        for case in cases
-    )
-    return round(float(np.mean(list(lengths))))
+def shared_length(prompts: Sequence[Prompt], input_tokens: int) -> int:
+    """Returns how many of a speed test's `input_tokens` stand for what all prompts begin with.
 
-
-def shared_length(cases: Sequence[Case], input_tokens: int) -> int:
-    """How many of so many tokens an engine can reuse. 0 where prompts share too little."""
-    first, last = (f"{c.system_prompt or ''}\n{c.transcript}" for c in _outermost(cases))
-    shared = rough_tokens(commonprefix([first, last])) - TEMPLATE_TOKENS  # noqa: RUF071 (no paths)
-    if shared < WORTH_REUSING or len(cases) < 2:
+    It is 0 where they share too little for an engine to gain by reusing it.
+    """
+    shared = text_tokens(_common_start(prompts))
+    if shared < WORTH_REUSING or len(prompts) < 2:
         return 0
-    lengths = [rough_tokens(case.transcript, case.system_prompt) for case in cases]
-    own = 2 ** math.ceil(math.log2(max(16, np.percentile(lengths, 95) - shared - TEMPLATE_TOKENS)))
-    return max(0, input_tokens - TEMPLATE_TOKENS - own)
+    to_cover = np.percentile([prompt_tokens(prompt) for prompt in prompts], 95)
+    unshared = max(16, to_cover - shared - TEMPLATE_TOKENS)
+    rounded_up: int = 2 ** math.ceil(math.log2(unshared))
+    return max(0, input_tokens - TEMPLATE_TOKENS - rounded_up)
 
 
-def _outermost(cases: Sequence[Case]) -> tuple[Case, Case]:
-    """What these two share, all do."""
+def _common_start(prompts: Sequence[Prompt]) -> str:
+    """Returns what all begin with, which is what the first and the last in sorted order share."""
 
-    def order(case: Case) -> tuple[str, str]:
-        return case.system_prompt or "", case.transcript
+    def parts(prompt: Prompt) -> tuple[str, str]:
+        return prompt.system_prompt or "", prompt.transcript
 
-    return min(cases, key=order), max(cases, key=order)
-
-
-def prompt_length(cases: Sequence[Case], entries: Sequence[Entry]) -> int:
-    """As long as 19 questions in 20, as far as every model's context allows."""
-    usual = max((entry.system_prompt for entry in entries), key=len)
-    lengths = [rough_tokens(case.transcript, case.system_prompt or usual) for case in cases]
-    long = np.percentile(lengths, 95)
-    wanted = next((length for length in PROMPT_LENGTHS if length >= long), PROMPT_LENGTHS[-1])
-    limited = (e for e in entries if "context_length" in BACKENDS[e.backend].honours)
-    room = [entry.engine.context_length - ANSWER_TOKENS for entry in limited]
-    return max(AXES["input_tokens"].least, min([wanted, *room]))
+    first, last = min(map(parts, prompts)), max(map(parts, prompts))
+    return commonprefix(["\n".join(first), "\n".join(last)])  # noqa: RUF071 (these are no paths)

@@ -1,11 +1,13 @@
 """One variant's marks on all questions, under one wording."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
+from typing import TypeVar
 
+from assistants.prompts import TaskPrompts
 from assistants.task import Wording
 from common.i18n import tr
 from compare.verdict.marks import Mark
@@ -15,59 +17,74 @@ from scoring.case import Case
 from scoring.fields import fields_of
 from scoring.statistics import Rate
 
+Group = TypeVar("Group")
 
-@dataclass
+
+def scorecard_label(variant: EvaluatedVariant, wording_name: str | None) -> str:
+    """Names a scorecard. `wording_name` is None unless the task has several wordings."""
+    if wording_name is None:
+        return variant.label
+    return tr("{model} with wording {name}", model=variant.label, name=wording_name)
+
+
+@dataclass(frozen=True)
 class Scorecard:
     variant: EvaluatedVariant
     wording: Wording
-    has_rivals: bool  # Whether the task has other wordings.
-    cases: tuple[Case, ...]
-    asked: list[Case]  # As the model gets them, each followed by its repeats.
-    answers: list[Answer | None]  # To those.
-    outcomes: list[float | None] = field(default_factory=list)  # Of the marks that count.
+    prompts: TaskPrompts  # Each question's, followed by its repeats.
+    answers: list[Answer | None]  # One for each prompt.
+    marks: list[Mark | None]  # One for each question. None until it is answered.
+    outcomes: list[float | None]  # One for each question. None unless it counts towards the rate.
+
+    @classmethod
+    def of(
+        cls, variant: EvaluatedVariant, prompts: TaskPrompts, answers: list[Answer | None]
+    ) -> "Scorecard":
+        """Marks the answers to the prompts, which must be those of one wording."""
+        [wording], repeats = prompts.wordings, prompts.task.repeats
+        marks = [
+            Mark.of_repeats(case, answers[index * repeats : (index + 1) * repeats])
+            for index, case in enumerate(prompts.cases)
+        ]
+        outcomes = [mark.outcome if mark else None for mark in marks]
+        return cls(variant, wording, prompts, answers, marks, outcomes)
 
     @property
     def id(self) -> str:
         return f"{self.variant.id} {self.wording.name}".strip()
 
     @property
+    def cases(self) -> Sequence[Case]:
+        return self.prompts.cases
+
+    @property
+    def wording_name(self) -> str | None:
+        """The name of its wording, if the task has others to tell it from."""
+        return self.wording.name if len(self.prompts.task.wordings) > 1 else None
+
+    @property
     def label(self) -> str:
-        if not self.has_rivals:
-            return self.variant.label
-        return tr("{model} with wording {name}", model=self.variant.label, name=self.wording.name)
-
-    @property
-    def _repeats(self) -> int:
-        return len(self.asked) // len(self.cases)
-
-    @property
-    def first_asked(self) -> list[Case]:
-        """By question."""
-        return self.asked[:: self._repeats]
-
-    @cached_property
-    def marks(self) -> list[Mark | None]:
-        """By question. None until it is answered."""
-        count = self._repeats
-        return [
-            Mark.of_all(case, self.answers[number * count : (number + 1) * count])
-            for number, case in enumerate(self.cases)
-        ]
+        return scorecard_label(self.variant, self.wording_name)
 
     @cached_property
     def answered(self) -> list[Mark]:
-        """One for each answer, with repeats too."""
-        return [one for mark in self.marks if mark for one in mark.every]
+        """A mark for each answer, repeats included, to the questions that are fully answered."""
+        return [single for mark in self.marks if mark for single in mark.each_answer]
 
     @cached_property
-    def unsettled(self) -> list[Case]:
-        """What a run has still to ask."""
-        pairs = zip(self.asked, self.answers, strict=True)
-        return [case for case, answer in pairs if not (answer and answer.settled)]
+    def is_complete(self) -> bool:
+        """Whether every question has an answer, even if that is an error."""
+        return all(self.marks)
+
+    @cached_property
+    def still_to_ask(self) -> list[int]:
+        """The indexes of the prompts with no answer, or with a failure that is worth a retry."""
+        answers = enumerate(self.answers)
+        return [index for index, answer in answers if not (answer and answer.is_final)]
 
     @cached_property
     def unsteady(self) -> list[int]:
-        """The questions' numbers, from 1."""
+        """The numbers, from 1, of the questions whose repeats did not agree."""
         return [number for number, mark in enumerate(self.marks, 1) if mark and mark.unsteady]
 
     @cached_property
@@ -76,26 +93,29 @@ class Scorecard:
 
     @cached_property
     def by_category(self) -> dict[str | None, Rate]:
-        grouped = defaultdict(list)
+        outcomes = defaultdict(list)
         for case, outcome in zip(self.cases, self.outcomes, strict=True):
-            grouped[case.category].append(outcome)
-        return {name: rate for name, group in grouped.items() if (rate := Rate.of(group))}
+            outcomes[case.category].append(outcome)
+        return _rates(outcomes)
 
     @cached_property
     def by_field(self) -> dict[str, Rate]:
-        """A question that ended in an error has every field wrong."""
-        grouped = defaultdict(list)
+        """The pass rate of each expected field. An error counts as wrong in every field."""
+        outcomes = defaultdict(list)
         for case, mark in zip(self.cases, self.marks, strict=True):
-            for name in fields_of(case) if mark else ():
-                scores = [one.score for one in mark.every] if mark else []
+            if mark is None:
+                continue
+            scores = [single.score for single in mark.each_answer]
+            for name in fields_of(case):
                 right = [bool(score and (name, True) in score.fields) for score in scores]
-                grouped[name].append(sum(right) / len(right))
-        return {name: rate for name, group in grouped.items() if (rate := Rate.of(group))}
+                outcomes[name].append(sum(right) / len(right))
+        return _rates(outcomes)
 
     @cached_property
     def counts(self) -> dict[str, int]:
+        """How many questions are answered, and how many answers need a look, as exports say."""
         return {
-            "answered": len(self.marks) - self.marks.count(None),
+            "answered": sum(mark is not None for mark in self.marks),
             "cut_off": sum(mark.cut_off for mark in self.answered),
             "errors": sum(mark.problem is not None for mark in self.answered),
             "flagged": sum(mark.flagged for mark in self.answered),
@@ -104,24 +124,35 @@ class Scorecard:
 
     @property
     def backend(self) -> str:
-        """The one that really ran."""
-        ran = dict.fromkeys(m.record.backend for m in self.answered if not m.record.error)
+        """The backend that gave its answers. Until there are any, the one that its entry names."""
+        ran = dict.fromkeys(mark.record.backend for mark in self.answered if not mark.record.error)
         return ", ".join(ran) or self.variant.backend
 
 
-def with_outcomes(cards: list[Scorecard]) -> list[Scorecard]:
-    """An open question counts once people have marked it for every model, and not before."""
-    rows = zip(cards[0].cases, *(card.marks for card in cards), strict=True) if cards else ()
-    counting = [
-        case.check or all(mark and mark.outcome is not None for mark in row) for case, *row in rows
+def _rates(outcomes_by_group: Mapping[Group, Sequence[float | None]]) -> dict[Group, Rate]:
+    """Returns the pass rate of each group that has a scored question."""
+    rates = {group: Rate.of(outcomes) for group, outcomes in outcomes_by_group.items()}
+    return {group: rate for group, rate in rates.items() if rate}
+
+
+def scored_alike(cards: Sequence[Scorecard]) -> list[Scorecard]:
+    """Returns the cards with an open question counted only if people have marked it on them all."""
+    if not cards:
+        return []
+    is_counted = [
+        bool(case.check) or all(card.outcomes[index] is not None for card in cards)
+        for index, case in enumerate(cards[0].cases)
     ]
-    for card in cards:
-        pairs = zip(card.marks, counting, strict=True)
-        card.outcomes = [mark.outcome if mark and counts else None for mark, counts in pairs]
-    return cards
+
+    def counted_outcomes(card: Scorecard) -> list[float | None]:
+        pairs = zip(card.outcomes, is_counted, strict=True)
+        return [outcome if counted else None for outcome, counted in pairs]
+
+    return [replace(card, outcomes=counted_outcomes(card)) for card in cards]
 
 
 def comparable(cards: Sequence[Scorecard]) -> Iterator[tuple[Scorecard, Scorecard]]:
-    """The pairs that differ in one thing: the model, or the wording."""
-    pairs = combinations(cards, 2)
-    return ((a, b) for a, b in pairs if a.variant is b.variant or a.wording == b.wording)
+    """Yields the pairs that differ in only one thing: the variant, or the wording."""
+    for first, second in combinations(cards, 2):
+        if first.variant.id == second.variant.id or first.wording == second.wording:
+            yield first, second

@@ -5,15 +5,15 @@ So a run can stop and go on, and a change of needs calls for just the measuremen
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
 
 from catalog.precisions import PRECISIONS
-from common.i18n import msg
-from compare.variants import model_of
+from common.i18n import Message, msg
 from compare.verdict.assessment import Assessment
 from compare.verdict.needs import Needs
+from history.evaluations import EvaluatedVariant
 
-# Writing is bound by how many bytes the weights take. This much is allowed for a better engine.
+# Writing is bound by how many bytes the weights take. A better engine may be this much faster.
 ENGINE_GAIN = 1.6
 
 SMALLER = msg("Skipped, as a smaller model meets every need.")
@@ -23,106 +23,157 @@ NO_HOPE = msg("Skipped, as even this precision cannot be fast enough.")
 NOT_NEEDED = msg("Not needed.")
 
 
-class Step(NamedTuple):
-    one: Assessment
-    # `race` asks only for as long as the pass rate can be reached.
-    kind: Literal["time", "race", "ask"]
+@dataclass(frozen=True)
+class Measurement:
+    """One step of an evaluation: what to measure of one variant.
+
+    With neither `speed` nor `answers`, the step only finds out how large the variant is.
+    """
+
+    variant: EvaluatedVariant
+    speed: bool = False
+    answers: bool = False
+    may_stop_early: bool = False  # As soon as the pass rate is out of reach.
+    was_in_vain: bool = (
+        False  # It has been taken, and is still missing, so the variant is given up.
+    )
 
 
 class Search:
-    """It notes on each assessment why it is skipped. They come smallest first."""
+    """Takes the models smallest first, and each one's alternatives only where it is too slow.
+
+    `assessments` must come smallest first.
+    """
 
     def __init__(self, assessments: Sequence[Assessment], needs: Needs) -> None:
         self._needs = needs
-        wordings = defaultdict(list)
-        for one in assessments:
-            wordings[one.variant.id].append(one)
-        telling = list(map(_most_telling, wordings.values()))
-        own = [one for one in telling if not one.variant.changes]
-        others = [one for one in telling if one.variant.changes]
+        by_variant = defaultdict(list)
+        for assessment in assessments:
+            by_variant[assessment.variant.id].append(assessment)
+        deciding = [_deciding_wording(wordings) for wordings in by_variant.values()]
+        alternatives = [assessment for assessment in deciding if assessment.variant.is_alternative]
+        # For each chosen variant, a list of itself and then its model's alternatives.
         self._models = [
-            [first, *(one for one in others if model_of(one.variant.id) == first.variant.id)]
-            for first in own
+            [chosen, *_of_model(chosen.variant.model, alternatives)]
+            for chosen in deciding
+            if not chosen.variant.is_alternative
         ]
-        for one in others:
-            one.skipped = NOT_NEEDED
-        self.next: Step | None = next(self._steps(), None)
-        for one in telling:
-            for other in wordings[one.variant.id]:
-                other.skipped = one.skipped
+        # By variant id, why it is not measured further. Looking for the next step fills this in.
+        self.skipped: dict[str, Message | None] = {
+            alternative.variant.id: NOT_NEEDED for alternative in alternatives
+        }
+        self.next: Measurement | None = next(self._missing_measurements(), None)
 
-    def _steps(self) -> Iterator[Step]:
+    def _missing_measurements(self) -> Iterator[Measurement]:
+        """Yields what the verdict lacks. Only the first holds, as its result changes the rest."""
         winner = None
         for variants in self._models:
-            if winner and all(check.sure for check in winner.checks.values()):
-                variants[0].skipped = None if variants[0].measured else SMALLER
+            chosen = variants[0]
+            if winner and winner.is_sure:
+                self._note_skipped(chosen, None if chosen.measured else SMALLER)
                 continue
-            yield from self._within(variants)
-            if found := next((one for one in variants if one.qualifies and one.limits), None):
-                if not winner and found.variant.changes:  # To show what the change fixed or broke.
-                    yield from self._whole(variants[0])
-                winner = winner or found
-        if not winner:  # The nearest can only be one that is fully measured.
-            for variants in self._models:
-                timed = [
-                    one for one in variants if (one.speed or one is variants[0]) and not one.problem
-                ]
-                if timed:
-                    yield from self._whole(min(timed, key=_speed_shortfall))
+            yield from self._try_model(variants)
+            if winner is None:
+                winner = first_to_qualify(variants)
+                if winner and winner.variant.is_alternative:
+                    yield from self._finish_answers(chosen)  # To show what its changes did.
+        if winner is None:
+            yield from self._finish_candidates_for_nearest()
 
-    def _within(self, variants: list[Assessment]) -> Iterator[Step]:
-        own = variants[0]
-        for one in variants:
-            if one is not own and not one.speed and self._cannot_be_fast_enough(one, own):
-                one.skipped = NO_HOPE
+    def _try_model(self, variants: list[Assessment]) -> Iterator[Measurement]:
+        """Goes through one model's variants until one is fast enough, or its answers fall short."""
+        chosen = variants[0]
+        for candidate in variants:
+            is_chosen = candidate is chosen
+            if not (is_chosen or candidate.speed) and self._cannot_be_fast_enough(
+                candidate, chosen
+            ):
+                self._note_skipped(candidate, NO_HOPE)
                 continue
-            if one.problem:
-                one.skipped = one.problem if one is not own else None
-                if one is own and not own.variant.mendable:
+            if candidate.problem:
+                self._note_skipped(candidate, None if is_chosen else candidate.problem)
+                if is_chosen and not chosen.variant.can_try_other_variant:
                     return
                 continue
-            one.skipped = None
-            if self._needs.timed and not one.speed:
-                yield Step(one, "time")
-            if one.cannot_pass:
-                one.skipped = STOPPED if None in one.card.marks else None
+            self._note_skipped(candidate, None)
+            is_complete = candidate.card.is_complete
+            if self._needs.timed and not candidate.speed:
+                yield Measurement(candidate.variant, speed=True)
+            if candidate.cannot_pass:
+                self._note_skipped(candidate, None if is_complete else STOPPED)
                 return
-            if one.too_slow:
-                one.skipped = TOO_SLOW if None in one.card.marks else None
+            if candidate.missed_in_speed_test:
+                self._note_skipped(candidate, None if is_complete else TOO_SLOW)
                 continue
-            if None in one.card.marks:
-                yield Step(one, "race")
+            if not is_complete:
+                yield Measurement(candidate.variant, answers=True, may_stop_early=True)
             return
 
-    def _whole(self, one: Assessment) -> Iterator[Step]:
-        if not one.problem:
-            one.skipped = None
-            if None in one.card.marks:
-                yield Step(one, "ask")
-
-    def _cannot_be_fast_enough(self, one: Assessment, own: Assessment) -> bool:
-        known = [PRECISIONS.get(each.variant.precision or "") for each in (own, one)]
-        pace = own.checks.get("tokens_per_s")
-        if self._needs.users > 1 or not (pace and pace.sure and known[0] and known[1]):
-            return False
-        return pace.figure.high * ENGINE_GAIN * known[0].width / known[1].width < pace.limit
-
-    def rest(self) -> Step | None:
-        """The next of what it skipped: each model as it stands, and any variant that was begun."""
+    def _finish_candidates_for_nearest(self) -> Iterator[Measurement]:
+        """Finishes each model's fastest variant, as the nearest must be fully measured."""
         for variants in self._models:
-            for one in variants:
-                if not one.problem and (one is variants[0] or one.card.answered):
-                    if self._needs.timed and not one.speed:
-                        return Step(one, "time")
-                    if None in one.card.marks:
-                        return Step(one, "ask")
+            candidates = [
+                candidate
+                for candidate in variants
+                if (candidate.speed or candidate is variants[0]) and not candidate.problem
+            ]
+            if candidates:
+                yield from self._finish_answers(min(candidates, key=_speed_shortfall))
+
+    def _finish_answers(self, assessment: Assessment) -> Iterator[Measurement]:
+        if not assessment.problem:
+            self._note_skipped(assessment, None)
+            if not assessment.card.is_complete:
+                yield Measurement(assessment.variant, answers=True)
+
+    def _note_skipped(self, assessment: Assessment, reason: Message | None) -> None:
+        self.skipped[assessment.variant.id] = reason
+
+    def _cannot_be_fast_enough(self, alternative: Assessment, chosen: Assessment) -> bool:
+        """Returns whether the chosen variant's speed shows that this precision must be too slow."""
+        pace = chosen.checks.get("tokens_per_s")
+        measured = PRECISIONS.get(chosen.variant.precision or "")
+        untried = PRECISIONS.get(alternative.variant.precision or "")
+        if self._needs.users > 1 or not (pace and pace.sure and measured and untried):
+            return False
+        return pace.figure.high * ENGINE_GAIN * measured.width / untried.width < pace.limit
+
+    def rest(self) -> Measurement | None:
+        """Returns the next of what it skipped, of a chosen variant or one that has some answers."""
+        for variants in self._models:
+            for candidate in variants:
+                if candidate.problem or not (candidate is variants[0] or candidate.card.answered):
+                    continue
+                if self._needs.timed and not candidate.speed:
+                    return Measurement(candidate.variant, speed=True)
+                if not candidate.card.is_complete:
+                    return Measurement(candidate.variant, answers=True)
         return None
 
 
-def _most_telling(wordings: list[Assessment]) -> Assessment:
-    """A variant is asked with all of them. So it stands for one that is open, else its best."""
-    return next((w for w in wordings if None in w.card.marks and not w.cannot_pass), wordings[0])
+def first_to_qualify(assessments: Sequence[Assessment]) -> Assessment | None:
+    """Returns the first that meets every need. Where there is no need at all, none does."""
+    for assessment in assessments:
+        if assessment.limits and assessment.qualifies:
+            return assessment
+    return None
 
 
-def _speed_shortfall(one: Assessment) -> float:
-    return sum(miss.shortfall for miss in one.too_slow)
+def _of_model(model: str, assessments: Sequence[Assessment]) -> list[Assessment]:
+    return [assessment for assessment in assessments if assessment.variant.model == model]
+
+
+def _deciding_wording(wordings: list[Assessment]) -> Assessment:
+    """Picks the one of a variant's assessments that decides what the search does with it.
+
+    A variant is asked with all its wordings together. So that is one which is unfinished and may
+    still pass, or else the first, which is the best.
+    """
+    for assessment in wordings:
+        if not (assessment.card.is_complete or assessment.cannot_pass):
+            return assessment
+    return wordings[0]
+
+
+def _speed_shortfall(assessment: Assessment) -> float:
+    return sum(miss.shortfall for miss in assessment.missed_in_speed_test)

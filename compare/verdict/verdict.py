@@ -1,14 +1,12 @@
 """The smallest model whose measured figures meet every need, and how sure that is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import repeat
 
-from compare.variants import model_of
 from compare.verdict.assessment import Assessment
 from compare.verdict.evidence import Evidence, EvidenceStore
 from compare.verdict.needs import Needs
-from compare.verdict.search import NOT_NEEDED, Search
+from compare.verdict.search import NOT_NEEDED, Search, first_to_qualify
 from scoring.statistics import fixed_and_broken
 
 
@@ -21,49 +19,64 @@ class Verdict:
 
     @classmethod
     def of(cls, evidence: Evidence, needs: Needs, store: EvidenceStore) -> "Verdict":
-        limits, evaluation, own_only = needs.limits, evidence.evaluation, evidence.own_only
-        checked = any(case.check for case in evaluation.cases)
-        if not (checked or any(card.rate for card in evidence.cards)):
+        """Holds the evidence, and the speed tests that the store has for it, against the needs."""
+        evaluation, limits = evidence.evaluation, needs.limits
+        cards_scored = sum(card.rate is not None for card in evidence.cards)
+        if not cards_scored and not any(case.check for case in evaluation.cases):
             del limits["pass_rate"]
-        cards, scored = evidence.cards + evidence.unasked, sum(bool(c.rate) for c in evidence.cards)
-        speeds = [store.speed(evaluation, card.variant, needs, own_only) for card in cards]
-        every = sorted(
-            map(Assessment, cards, speeds, repeat(limits), repeat(scored)), key=lambda one: one.size
-        )
-        search = None if evaluation.alternatives is None else Search(every, needs)
-        shown = [one for one in every if one.skipped is not NOT_NEEDED or one.card.answered]
+        assessments = []
+        for card in evidence.cards + evidence.unasked:
+            speed = store.speed(evaluation, card.variant, needs, evidence.linked_only)
+            assessments.append(Assessment(card, speed, limits, cards_scored))
+        assessments.sort(key=lambda assessment: assessment.size)
+        if not evaluation.searches:
+            return cls(evidence, needs, assessments)
+        search = Search(assessments, needs)
+        shown = []
+        for assessment in assessments:
+            skipped = search.skipped.get(assessment.variant.id)
+            if skipped is not NOT_NEEDED or assessment.card.answered:
+                shown.append(replace(assessment, skipped=skipped))
         return cls(evidence, needs, shown, search)
 
     @property
     def scored(self) -> bool:
+        """Whether the pass rate plays a part. It does not where all questions are open."""
         return "pass_rate" in self.assessments[0].limits
 
     @cached_property
     def winner(self) -> Assessment | None:
-        return next((one for one in self.assessments if one.qualifies and one.limits), None)
+        return first_to_qualify(self.assessments)
 
     @cached_property
     def nearest(self) -> Assessment | None:
-        """Where none qualifies. One that does no better than no model at all is not offered."""
-        missing = [] if self.winner else [s for s in self.assessments if s.measured and s.missed]
-        missing = [one for one in missing if not self.is_no_better(one)]
-        return min(missing, key=lambda s: sum(m.shortfall for m in s.missed), default=None)
+        """Where there is no winner, the one that misses by least and beats the baseline."""
+        if self.winner:
+            return None
+        candidates = [
+            assessment
+            for assessment in self.assessments
+            if assessment.measured and assessment.missed
+            if not self.is_no_better_than_baseline(assessment)
+        ]
+        return min(candidates, key=_total_shortfall, default=None)
 
-    def is_no_better(self, one: Assessment) -> bool:
-        """Than the baseline."""
-        baseline = self.evidence.baseline
-        return bool(baseline and one.measured and baseline.is_level_with(one.card.rate))
+    def is_no_better_than_baseline(self, assessment: Assessment) -> bool:
+        """Returns whether it is fully measured, and passes no more than using no model would."""
+        baseline, rate = self.evidence.baseline, assessment.card.rate
+        return bool(baseline and assessment.measured and baseline.is_level_with(rate))
 
     @cached_property
     def in_doubt(self) -> list[Assessment]:
-        """The models of which a closer look might change the answer."""
+        """Those of which more evidence might change the verdict: the winner, and smaller ones."""
         doubted: list[Assessment] = []
-        for one in self.assessments:
-            if one is self.winner:
-                sure = all(check.sure for check in one.checks.values())
-                return doubted if sure and self.scored else [*doubted, one]
-            if not one.ruled_out:
-                doubted.append(one)
+        for assessment in self.assessments:
+            if assessment is self.winner:
+                if not (assessment.is_sure and self.scored):
+                    doubted.append(assessment)
+                break
+            if not assessment.ruled_out:
+                doubted.append(assessment)
         return doubted
 
     @property
@@ -72,41 +85,60 @@ class Verdict:
 
     @cached_property
     def more_questions(self) -> int | None:
-        """About how many would settle every doubt about a pass rate that can be settled."""
-        counts = [
-            one.card.rate.more_to_settle(check.limit, one.among)
-            for one in self.in_doubt
-            for check in one.missed or one.checks.values()
-            if check.need == "pass_rate" and one.card.rate and one.measured
-        ]
-        return max(filter(None, counts), default=None)
+        """About how many more would settle every doubt about a pass rate that can be settled."""
+        counts = []
+        for assessment in self.in_doubt:
+            rate = assessment.card.rate
+            for check in assessment.missed or assessment.checks.values():
+                if check.need == "pass_rate" and rate and assessment.measured:
+                    counts.append(rate.more_to_settle(check.limit, assessment.cards_scored))
+        return max((count for count in counts if count), default=None)
 
     def changed_answers(self) -> tuple[list[int], list[int]] | None:
-        """The questions, from 1, that the winner's changes fixed, and those that they broke."""
-        if not (winner := self.winner) or not winner.variant.changes:
+        """Returns the questions, from 1, that a winning alternative fixed, and those it broke."""
+        winner = self.winner
+        if not (winner and winner.variant.is_alternative):
             return None
-        alike = (card for card in self.evidence.cards if card.wording == winner.card.wording)
-        own = next(card for card in alike if card.variant.id == model_of(winner.variant.id))
-        if None in own.marks:
+        chosen = next(
+            card
+            for card in self.evidence.cards
+            if card.variant.model == winner.variant.model and not card.variant.is_alternative
+            if card.wording == winner.card.wording
+        )
+        if not chosen.is_complete:
             return None
-        return fixed_and_broken(own.outcomes, winner.card.outcomes)
+        return fixed_and_broken(chosen.outcomes, winner.card.outcomes)
 
     @property
-    def placed(self) -> list[Assessment]:
-        """Those with both a whole score and a speed."""
-        both = {"tokens_per_s", "pass_rate"}
-        whole = (one for one in self.assessments if None not in one.card.marks)
-        return [one for one in whole if both <= one.figures.keys()]
+    def with_rate_and_speed(self) -> list[Assessment]:
+        """Those that have both a speed and a pass rate on all the questions."""
+        return [
+            assessment
+            for assessment in self.assessments
+            if assessment.card.is_complete
+            if {"tokens_per_s", "pass_rate"} <= assessment.figures.keys()
+        ]
 
     @property
     def best_trade_offs(self) -> list[Assessment]:
-        """Those that no other beats in both quality and speed. Slowest first."""
-        points = [
-            (one.figures["tokens_per_s"].value, one.figures["pass_rate"].value, one)
-            for one in self.placed
-        ]
+        """Those that no other beats in one figure without losing in the other. Slowest first."""
+        candidates = sorted(self.with_rate_and_speed, key=_speed_and_rate)
         return [
-            one
-            for pace, rate, one in sorted(points, key=lambda point: point[:2])
-            if not any(p >= pace and r >= rate and (p, r) != (pace, rate) for p, r, _ in points)
+            candidate
+            for candidate in candidates
+            if not any(_beats(other, candidate) for other in candidates)
         ]
+
+
+def _total_shortfall(assessment: Assessment) -> float:
+    return sum(miss.shortfall for miss in assessment.missed)
+
+
+def _speed_and_rate(assessment: Assessment) -> tuple[float, float]:
+    return assessment.figures["tokens_per_s"].value, assessment.figures["pass_rate"].value
+
+
+def _beats(first: Assessment, second: Assessment) -> bool:
+    (speed, rate), (other_speed, other_rate) = _speed_and_rate(first), _speed_and_rate(second)
+    is_no_worse = speed >= other_speed and rate >= other_rate
+    return is_no_worse and (speed > other_speed or rate > other_rate)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
+from typing import Any
 
-from assistants.task import Task
 from common.errors import UserError
 from common.i18n import Message, msg
 from common.units import size_text
@@ -19,21 +19,32 @@ from files.user_files import OLD_OFFICE, ZIP, content_of, decoded
 from scoring.case import Case
 
 NO_QUESTIONS = msg("There are no questions in it. Put one in each row.")
-_FENCED = re.compile(r"\s*+```\w*(\n.*\n)```\s*", re.DOTALL)
+_CODE_FENCE = re.compile(r"\s*+```\w*(\n.*\n)```\s*", re.DOTALL)
 
 
 class Reading(tuple[Case, ...]):
     """A file's cases, with what the user must be told of how it was read."""
 
-    layout: Layout | None = None  # Of a table.
-    rows: Sequence[Row] = ()  # All of a table's.
-    numbers: Sequence[int] = ()  # The row of each case.
+    layout: Layout | None = None  # Only a table has one.
+    rows: Sequence[Row] = ()  # All of a table's, with its header.
+    numbers: Sequence[int] = ()  # The number of each case's row.
     remarks: Sequence[Message] = ()
-    task = Task()
+    templates: Sequence[str] = ()  # The prompts of a promptfoo file, with `{{column}}` in them.
 
     @property
     def notes(self) -> list[Message]:
-        return [*filter(None, [self.layout.left_out() if self.layout else None]), *self.remarks]
+        """The remarks, after one on any columns that were left out."""
+        left_out = self.layout.left_out() if self.layout else None
+        return [left_out, *self.remarks] if left_out else list(self.remarks)
+
+    # SHIM {
+    @property
+    def task(self) -> Any:
+        from importlib import import_module
+
+        return import_module("assistants.task").Task.worded_as(self.templates)
+
+    # SHIM }
 
 
 def read_file(path: Path, columns: Mapping[str, str] = {}) -> Reading:
@@ -41,54 +52,67 @@ def read_file(path: Path, columns: Mapping[str, str] = {}) -> Reading:
 
 
 def read_cases(name: str, content: bytes, columns: Mapping[str, str] = {}) -> Reading:
-    """`columns` settles what is ambiguous. Its keys are those of `layout.FLAGS`."""
-    _require_size(len(content))
-    suffix = PurePath(name).suffix.lower()
-    if not content.startswith(ZIP):
-        return read_text(text_of(suffix, content), columns, suffix)
-    from files.tables.workbooks import workbook_rows  # openpyxl is slow to import.
+    """Reads a file of any supported kind.
 
-    return _cases(workbook_rows(content, columns), columns)
+    `columns` has the user's word on what is ambiguous. Its keys are those of `layout.FLAGS`.
+    """
+    _require_size(len(content))
+    if content.startswith(ZIP):
+        from files.tables.workbooks import workbook_rows  # openpyxl is slow to import.
+
+        return _read_table(workbook_rows(content, columns), columns)
+    suffix = PurePath(name).suffix.lower()
+    return read_text(text_of(suffix, content), columns, suffix)
 
 
 def read_text(text: str, columns: Mapping[str, str] = {}, suffix: str = "") -> Reading:
+    """Reads pasted text, or the text of a file with that suffix."""
     _require_size(len(text))
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if fenced := _FENCED.fullmatch(text):  # As copied from a chat.
+    fenced = _CODE_FENCE.fullmatch(text)
+    if fenced:  # It was copied from a chat.
         text = fenced[1]
     if suffix in (".yaml", ".yml"):
-        return _from_yaml(text, columns)
+        return _read_yaml(text, columns)
     if is_json(suffix, text):
-        return _cases(json_rows(text), {**columns, "header": "1"})
-    return _cases(text_rows(suffix, text, columns), columns)
+        return _read_table(json_rows(text), {**columns, "header": "1"})
+    return _read_table(text_rows(suffix, text, columns), columns)
 
 
-def _from_yaml(text: str, columns: Mapping[str, str]) -> Reading:
-    from files.questions import promptfoo_tests
-    from files.tables import yaml_files  # Late: few files need PyYAML.
+def _read_yaml(text: str, columns: Mapping[str, str]) -> Reading:
+    # These are imported late, as few files need PyYAML.
+    from files.questions.promptfoo_tests import PromptfooTests, has_promptfoo_tests
+    from files.tables import yaml_files
 
     root = yaml_files.read(text)
-    if not promptfoo_tests.is_such(root):
-        return _cases(rows_of(yaml_files.objects(root)), {**columns, "header": "1"})
-    tests = promptfoo_tests.Tests(root)
-    if not (reading := Reading(cases_from(tests))):
+    if not has_promptfoo_tests(root):
+        return _read_table(rows_of(yaml_files.objects(root)), {**columns, "header": "1"})
+    tests = PromptfooTests(root)
+    reading = Reading(cases_from(tests))
+    if not reading:
         raise UserError(NO_QUESTIONS)
-    reading.remarks, reading.task = tests.notes, Task(tests.wordings)
+    reading.remarks = tests.notes
+    reading.templates = tests.templates
     return reading
 
 
-def _cases(rows: list[Row], columns: Mapping[str, str]) -> Reading:
+def _read_table(rows: list[Row], columns: Mapping[str, str]) -> Reading:
     header = find_header(rows, columns) if rows else None
     body = rows[rows.index(header) + 1 :] if header else rows
     if header and len(header.cells) > 1:  # Where files were joined, their header comes again.
         body = [row for row in body if row.cells != header.cells]
-    if body:
-        reader = RowReader(layout := find_columns(header, body, columns), body, columns)
-        if reading := Reading(cases_from(reader)):
-            reading.layout, reading.rows, reading.numbers = layout, rows, reader.numbers
-            reading.remarks = reader.notes
-            return reading
-    raise UserError(NO_QUESTIONS)
+    if not body:
+        raise UserError(NO_QUESTIONS)
+    layout = find_columns(header, body, columns)
+    reader = RowReader(layout, body, columns)
+    reading = Reading(cases_from(reader))
+    if not reading:
+        raise UserError(NO_QUESTIONS)
+    reading.layout = layout
+    reading.rows = rows
+    reading.numbers = reader.numbers
+    reading.remarks = reader.notes
+    return reading
 
 
 def _require_size(size: int) -> None:
@@ -99,11 +123,13 @@ def _require_size(size: int) -> None:
 
 
 def text_of(suffix: str, content: bytes) -> str:
+    """Decodes a file that is not a workbook, or raises `UserError` with the remedy."""
     if suffix in (".xls", ".xlsx") or content.startswith(OLD_OFFICE):
         raise UserError(
             "This is an old Excel file, a damaged one, or one with a password. "
             "Save it as XLSX with no password, or as CSV."
         )
-    if (text := decoded(content)) is None:
+    text = decoded(content)
+    if text is None:
         raise UserError("This file cannot be read as text. Save it as XLSX, or as CSV in UTF-8.")
     return text

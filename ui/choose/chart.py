@@ -10,46 +10,40 @@ from compare.reports.sentences import NAMES, amount
 from compare.reports.tables import figure_text
 from compare.speed.cells import Spread
 from compare.verdict.assessment import Assessment
+from compare.verdict.needs import Needs
 from compare.verdict.verdict import Verdict
 from ui.charting import GUIDE, Chart, colour_of, figure, label, whiskers
 
-LARGEST, SMALLEST, UNKNOWN = 46, 7, 16  # Diameters, in pixels.
-
-
-def _place(one: Assessment) -> tuple[float, float]:
-    return one.figures["tokens_per_s"].value, 100 * one.figures["pass_rate"].value
+# The diameters of the marks, in pixels.
+LARGEST_MARK = 46
+SMALLEST_MARK = 7
+SERVER_MARK = 16
+# The axis of pass rates goes beyond 0 and 100, so that marks there are not cut off.
+BOTTOM_PERCENT = -8
+TOP_PERCENT = 112
 
 
 def trade_offs(verdict: Verdict, catalogue: Sequence[str]) -> list[Chart]:
-    """No chart until some model has both figures."""
-    if not (placed := verdict.placed):
+    """Returns the one chart, or none until some model has both a speed and a pass rate."""
+    shown = verdict.with_rate_and_speed
+    if not shown:
         return []
-    memories = (one.figures.get("memory_gb") for one in placed)
-    most = max((memory.value for memory in memories if memory), default=0)
-    paces, rates = zip(*map(_place, verdict.best_trade_offs), strict=True)
-    line = {"color": GUIDE["color"], "width": 1.5}
-    front = go.Scatter(
-        x=paces, y=rates, mode="lines", line=line, name=tr("Best trade-offs"), hoverinfo="skip"
+    memories = (assessment.figures.get("memory_gb") for assessment in shown)
+    most_memory = max((memory.value for memory in memories if memory), default=0)
+    marks = [
+        _mark(assessment, most_memory, colour_of(assessment.variant.id, catalogue))
+        for assessment in shown
+    ]
+    drawn = figure(
+        [_line_through(verdict.best_trade_offs), *marks],
+        tr("Speed for each person (tokens/s)"),
+        tr("Pass rate (%)"),
     )
-    bubbles = (_bubble(one, most, colour_of(one.variant.id, catalogue)) for one in placed)
-    drawn = figure([front, *bubbles], tr("Speed for each person (tokens/s)"), tr("Pass rate (%)"))
-    least_pace, least_rate = verdict.needs.tokens_per_s or 0, 100 * verdict.needs.pass_rate
-    right = 1.2 * max(least_pace, *(_place(one)[0] for one in placed))
-    drawn.add_shape(
-        type="rect",
-        x0=least_pace,
-        x1=right,
-        y0=least_rate,
-        y1=112,
-        fillcolor="rgba(0, 158, 115, 0.1)",
-        line=GUIDE,
-        layer="below",
+    right_edge = 1.2 * max(verdict.needs.tokens_per_s or 0, *map(_speed, shown))
+    _shade_needs(drawn, verdict.needs, right_edge)
+    drawn.update_layout(
+        height=420, xaxis_range=[0, right_edge], yaxis_range=[BOTTOM_PERCENT, TOP_PERCENT]
     )
-    needed = [amount("pass_rate", least_rate / 100)]
-    needed += [amount("tokens_per_s", least_pace)] if least_pace else []
-    text = tr("Your needs: {limits}", limits=" · ".join(f"≥ {limit}" for limit in needed))
-    drawn.add_annotation(x=right, y=112, text=text, showarrow=False, xanchor="right", yanchor="top")
-    drawn.update_layout(height=420, xaxis_range=[0, right], yaxis_range=[-8, 112])
     note = tr(
         "Up and to the right is better. A circle's area is its memory, and a diamond is a server. "
         "Whiskers show the 95% interval. A hollow mark misses a need."
@@ -57,15 +51,59 @@ def trade_offs(verdict: Verdict, catalogue: Sequence[str]) -> list[Chart]:
     return [Chart("trade-offs", tr("Quality against speed"), note, drawn)]
 
 
-def _bubble(one: Assessment, most_memory: float, colour: str) -> go.Scatter:
-    (pace, share), rate = _place(one), one.figures["pass_rate"]
-    memory, name = one.figures.get("memory_gb"), label(one.label)
-    size = max(SMALLEST, LARGEST * math.sqrt(memory.value / most_memory)) if memory else UNKNOWN
-    symbol = ("circle" if memory else "diamond") + ("" if one.qualifies else "-open")
-    facts = [label(f"{title}: {figure_text(one, need)}") for need, title in NAMES.items()]
+def _speed(assessment: Assessment) -> float:
+    return assessment.figures["tokens_per_s"].value
+
+
+def _percent_passed(assessment: Assessment) -> float:
+    return 100 * assessment.figures["pass_rate"].value
+
+
+def _line_through(assessments: Sequence[Assessment]) -> go.Scatter:
     return go.Scatter(
-        x=[pace],
-        y=[share],
+        x=tuple(map(_speed, assessments)),
+        y=tuple(map(_percent_passed, assessments)),
+        mode="lines",
+        line={"color": GUIDE["color"], "width": 1.5},
+        name=tr("Best trade-offs"),
+        hoverinfo="skip",
+    )
+
+
+def _shade_needs(drawn: go.Figure, needs: Needs, right_edge: float) -> None:
+    """Shades the corner in which the needs of pass rate and speed are met, and labels it."""
+    drawn.add_shape(
+        type="rect",
+        x0=needs.tokens_per_s or 0,
+        x1=right_edge,
+        y0=100 * needs.pass_rate,
+        y1=TOP_PERCENT,
+        fillcolor="rgba(0, 158, 115, 0.1)",
+        line=GUIDE,
+        layer="below",
+    )
+    limits = [amount("pass_rate", needs.pass_rate)]
+    if needs.tokens_per_s:
+        limits.append(amount("tokens_per_s", needs.tokens_per_s))
+    text = tr("Your needs: {limits}", limits=" · ".join(f"≥ {limit}" for limit in limits))
+    drawn.add_annotation(
+        x=right_edge, y=TOP_PERCENT, text=text, showarrow=False, xanchor="right", yanchor="top"
+    )
+
+
+def _mark(assessment: Assessment, most_memory: float, colour: str) -> go.Scatter:
+    memory, rate = assessment.figures.get("memory_gb"), assessment.figures["pass_rate"]
+    symbol = "circle" if memory else "diamond"
+    if not assessment.qualifies:
+        symbol += "-open"
+    size: float = SERVER_MARK
+    if memory:
+        size = max(SMALLEST_MARK, LARGEST_MARK * math.sqrt(memory.value / most_memory))
+    name, percent = label(assessment.label), _percent_passed(assessment)
+    facts = [label(f"{title}: {figure_text(assessment, need)}") for need, title in NAMES.items()]
+    return go.Scatter(
+        x=[_speed(assessment)],
+        y=[percent],
         mode="markers+text",
         name=name,
         text=[name],
@@ -73,7 +111,7 @@ def _bubble(one: Assessment, most_memory: float, colour: str) -> go.Scatter:
         cliponaxis=False,
         showlegend=False,
         marker={"size": size, "color": colour, "symbol": symbol, "line_width": 2.5},
-        error_y=whiskers([share], [Spread((100 * rate.low, 100 * rate.high))]),
+        error_y=whiskers([percent], [Spread((100 * rate.low, 100 * rate.high))]),
         hovertext=["<br>".join([name, *facts])],
         hoverinfo="text",
     )

@@ -12,20 +12,23 @@ def curl(url: str, model: str, with_key: bool) -> str:
         f"curl {shlex.quote(f'{url}/chat/completions')}",
         "-H 'Content-Type: application/json'",
     ]
-    lines += [f'-H "Authorization: Bearer ${API_KEY}"'] * with_key
-    return " \\\n  ".join([*lines, f"-d {shlex.quote(json.dumps(body, ensure_ascii=False))}"])
+    if with_key:
+        lines.append(f'-H "Authorization: Bearer ${API_KEY}"')
+    lines.append(f"-d {shlex.quote(json.dumps(body, ensure_ascii=False))}")
+    return " \\\n  ".join(lines)
 
 
 def python(url: str, model: str, with_key: bool) -> str:
     key = f'os.environ["{API_KEY}"]' if with_key else '"none"'
-    url, model = (json.dumps(text, ensure_ascii=False) for text in (url, model))
-    lines = [
-        *["import os"] * with_key,
+    quoted_url = json.dumps(url, ensure_ascii=False)
+    quoted_model = json.dumps(model, ensure_ascii=False)
+    lines = ["import os"] if with_key else []
+    lines += [
         "from openai import OpenAI  # pip install openai",
         "",
-        f"client = OpenAI(base_url={url}, api_key={key})",
+        f"client = OpenAI(base_url={quoted_url}, api_key={key})",
         "reply = client.chat.completions.create(",
-        f'    model={model}, messages=[{{"role": "user", "content": "Hello"}}]',
+        f'    model={quoted_model}, messages=[{{"role": "user", "content": "Hello"}}]',
         ")",
         "print(reply.choices[0].message.content)",
     ]

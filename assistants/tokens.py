@@ -1,0 +1,37 @@
+"""Rough counts of tokens, for when no tokenizer is at hand."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from runs.prompts import Prompt
+from scoring.case import Case
+
+TEMPLATE_TOKENS = 30  # What a chat template adds to a prompt.
+SENTENCE_TOKENS = 16
+PARAGRAPH_TOKENS = 64
+
+
+def text_tokens(text: str) -> int:
+    """Counts a token for four bytes of English, or for one Chinese character."""
+    if text.isascii():
+        return len(text) // 4
+    wide_characters = (len(text.encode(errors="replace")) - len(text)) // 2
+    return wide_characters + (len(text) - wide_characters) // 4
+
+
+def rough_tokens(*texts: str | None) -> int:
+    """Returns about how long a prompt of these texts is, with its template."""
+    return TEMPLATE_TOKENS + text_tokens("".join(text for text in texts if text))
+
+
+def prompt_tokens(prompt: Prompt) -> int:
+    return rough_tokens(prompt.transcript, prompt.system_prompt)
+
+
+def usual_answer_tokens(cases: Sequence[Case]) -> int:
+    """Guesses an answer's mean length: a sentence round the expected answer, or a paragraph."""
+    lengths = [
+        text_tokens(case.expected or "") + SENTENCE_TOKENS if case.check else PARAGRAPH_TOKENS
+        for case in cases
+    ]
+    return round(fmean(lengths))

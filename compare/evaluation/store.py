@@ -1,0 +1,57 @@
+"""An evaluation with its questions and its task, and the way in and out of the history for it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from assistants.prompts import TaskPrompts, wordings_of
+from assistants.task import TASK_JSON, Task, Wording
+from compare.questions.sets import cases_as_json, cases_from_json
+from files.sheets import Sheet
+from history.evaluations import (
+    EvaluatedVariant,
+    EvaluationHeader,
+    EvaluationTable,
+    StoredEvaluation,
+)
+from scoring.case import Case
+
+
+@dataclass(kw_only=True)
+class Evaluation(EvaluationHeader):
+    cases: tuple[Case, ...]
+    task: Task = field(default_factory=Task)
+
+    def prompts(
+        self, variant: EvaluatedVariant, wordings: Sequence[Wording] | None = None
+    ) -> TaskPrompts:
+        """Returns what the variant is asked under these wordings, or under all of the task's."""
+        system_prompt = variant.settings.get("system_prompt", "")
+        return TaskPrompts(self.task, wordings or wordings_of(self.task), self.cases, system_prompt)
+
+
+class EvaluationStore(EvaluationTable):
+    """The history's table of evaluations, with types for the questions, the task and the sheet."""
+
+    def save(self, evaluation: Evaluation) -> None:
+        task = TASK_JSON.dump_python(evaluation.task, mode="json")
+        self._write(StoredEvaluation(evaluation, cases_as_json(evaluation.cases), task))
+
+    def get(self, evaluation_id: str) -> Evaluation | None:
+        stored = self._read(evaluation_id)
+        if stored is None:
+            return None
+        cases, task = cases_from_json(stored.cases_json), TASK_JSON.validate_python(stored.task)
+        return Evaluation(**vars(stored.header), cases=cases, task=task)
+
+    def last_task(self, name: str) -> Task | None:
+        """Returns the task that anyone last used with the question set of this name."""
+        stored = self._read_last_task(name)
+        return None if stored is None else TASK_JSON.validate_python(stored)
+
+    def save_sheet(self, evaluation_id: str, sheet: Sheet) -> None:
+        self._write_sheet(evaluation_id, sheet.name, sheet.content, sheet.columns)
+
+    def sheet(self, evaluation_id: str) -> Sheet | None:
+        """Returns the file that an evaluation of the kind `sheet` answers."""
+        stored = self._read_sheet(evaluation_id)
+        return None if stored is None else Sheet(*stored)
