@@ -14,10 +14,10 @@ from catalog.settings import MAX_SEED
 from cli import terminal
 from cli.outputs import require_writable, table_text, write_exports
 from cli.terminal import CatalogOption, JsonOption, ModelsOption, SetOption
+from common.durations import duration_text
 from common.errors import UserError
 from common.i18n import tr
 from common.jobs import Job
-from common.wording import duration_text
 from compare.speed.cells import Limits, cells_of
 from compare.speed.exports import run_csv, run_json, run_summary
 from compare.speed.findings import cautions, findings

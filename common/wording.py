@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from common.i18n import Message, msg, tr
+from common.i18n import tr
 from common.jobs import Progress
 from common.units import size_text
 
@@ -14,15 +14,6 @@ def figure_text(value: float | None, decimals: int) -> str:
 
 def seconds_text(seconds: float) -> str:
     return tr("{number} s", number=f"{seconds:.2f}" if seconds < 10 else f"{seconds:.1f}")
-
-
-def duration_text(seconds: float) -> Message:
-    """Formats an estimated time, rounded so that it does not look exact."""
-    if seconds < 88:
-        return msg("{number} s", number=max(5, round(seconds / 5) * 5))
-    if seconds < 90 * 60:
-        return msg("{number} min", number=max(2, round(seconds / 60)))
-    return msg("{number:.1f} h", number=seconds / 3600)
 
 
 def moment_text(timestamp: float) -> str:

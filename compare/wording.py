@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from backends.local.backend import LOWERED_TO_FIT
 from catalog.fields import FIELDS, label_of, value_text
 from catalog.precisions import UNQUANTISED, precision_name
+from common.durations import duration_text as duration_text  # SHIM
 from common.i18n import Message, msg, tr
 from common.wording import about_model as about_model  # SHIM
-from common.wording import duration_text as duration_text  # SHIM
 from common.wording import moment_text as moment_text  # SHIM
 from common.wording import progress_text as progress_text  # SHIM
 from common.wording import seconds_text

@@ -33,9 +33,6 @@ class MeasuredVariant(BaseModel):
     weights_hash: str | None = None
     settings: dict[str, Any] | None = None  # The engine's and the sampling settings, as they ran.
 
-    def __setitem__(self, name: str, value: object) -> None:  # SHIM
-        setattr(self, name, value)
-
 
 class TriedVariant(MeasuredVariant):
     """A variant in a tuning. It has no speed key, so that no evaluation uses its rounds."""

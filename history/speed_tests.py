@@ -57,14 +57,6 @@ class SpeedTest:
     kind: Kind = "speed_test"
     rounds: list[Round] = field(default_factory=list)  # Left empty in a listing.
 
-    def __post_init__(self) -> None:  # SHIM
-        self.plan = self.plan.get("arrivals", self.plan)
-        given: dict[str, Any] = dict(self.models)
-        for key, value in given.items():
-            if isinstance(value, dict):
-                given[key] = MeasuredVariant(**{"model": key.partition("#")[0], **value})
-        self.models = given
-
     def rounds_of(self, variant_id: str) -> list[Round]:
         return [round_ for round_ in self.rounds if round_.variant == variant_id]
 

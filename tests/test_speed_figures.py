@@ -19,7 +19,7 @@ from compare.speed.findings import cautions, differ, findings
 from compare.speed.grid import AXES, PRESETS, Grid
 from compare.speed.series import plainest, series_of
 from compare.speed.table import table
-from files.writing import as_csv
+from files.tables.writing import as_csv
 from tests.speed import made_round, made_run, play, run_to_end
 from ui.charting import PALETTE
 from ui.speed.charts import charts

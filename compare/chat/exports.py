@@ -11,7 +11,7 @@ from compare import wording
 from compare.chat.turns import turns_from
 from compare.record_fields import iso_time, record_fields
 from compare.votes.casting import is_whole
-from files.writing import as_json
+from files.json_export import as_json
 from history.conversations import StoredConversation
 from history.records import Record
 

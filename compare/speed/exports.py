@@ -5,7 +5,8 @@ from typing import Any
 
 from compare.record_fields import iso_time, record_fields
 from compare.speed.cells import Limits, cells_of
-from files.writing import as_csv, as_json
+from files.json_export import as_json
+from files.tables.writing import as_csv
 from history.speed_tests import SpeedTest
 
 

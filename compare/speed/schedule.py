@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from common.durations import duration_text
 from common.i18n import msg
 from common.jobs import Progress
-from common.wording import duration_text
 from compare.speed.grid import Grid
 from compare.speed.rounds import TimedVariant
 from compare.speed.wording import workload_text

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from backends.preview import Preview
 from backends.variant import Variant
+from common.durations import duration_text
 from common.i18n import Message, joined, msg
 from common.units import size_text
-from common.wording import duration_text
 from compare.alternatives import changed, engines_for
 from compare.tuning.obstacles import loading_obstacle, precision_obstacle
 from compare.tuning.plan import TuningPlan
