@@ -173,7 +173,7 @@ class Conversations(Store):
         with self._database.transaction() as connection:
             connection.execute("BEGIN")  # One view, in which no blind turn has its names showing.
             query = f"SELECT * FROM requests WHERE {if_readable} ORDER BY turn, rowid"
-            records = list(map(requests.from_row, connection.execute(query, values)))
+            records = requests.select(connection, query, values)
             query = f"SELECT turn, sides, revealed FROM blind_turns WHERE {if_readable}"
             blind_turns = {
                 turn: Blind(json.loads(sides), bool(revealed))

@@ -108,8 +108,8 @@ def _read_rounds(connection: sqlite3.Connection, run_id: str) -> list[Round]:
         for row in connection.execute(query, (run_id,))
     ]
     query = "SELECT * FROM requests WHERE run_id = ? ORDER BY round, rowid"
-    for row in connection.execute(query, (run_id,)):
-        rounds[row["round"]].records.append(requests.from_row(row))
+    for record in requests.select(connection, query, (run_id,)):
+        rounds[record.round or 0].records.append(record)
     return rounds
 
 
@@ -184,7 +184,8 @@ class SpeedTestStore(Store):
             CROSS JOIN requests ON requests.run_id = rounds.run_id AND round = number
             WHERE model = ? AND users = 1 AND NOT disturbed AND error IS NULL
             ORDER BY rounds.rowid DESC LIMIT ?"""
-        return [requests.from_row(row) for row in self._execute(query, (model, limit))]
+        with self._database.transaction() as connection:
+            return requests.select(connection, query, (model, limit))
 
     def delete(self, run_id: str) -> None:
         """Deletes a run. If an evaluation uses it, it only leaves the list until that goes too."""

@@ -257,7 +257,7 @@ def test_figures_belong_to_the_engine_that_ran(scripted_workspace, scripted, fai
         draft = workspace.evaluations.draft(
             spec_for(workspace, numbered(4), "a", needs), "local", {}
         )
-        (assessment,) = verdict_on(workspace, draft, needs, own_only=False).assessments
+        (assessment,) = verdict_on(workspace, draft, needs, linked_only=False).assessments
         return len(assessment.card.answered), bool(assessment.speed)
 
     knowing(scripted, a=4), knowing(spare, a=1)

@@ -1,10 +1,9 @@
 """The turns of a conversation, and the history that each column has in them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from string import ascii_uppercase
-from typing import Any
 
 from backends.contract import ChatMessage
 from common.i18n import Message, msg
@@ -162,7 +161,7 @@ def compare_histories(turns: Sequence[Turn]) -> None:
                     histories[column_id].append(record)
 
 
-def __getattr__(name: str) -> Any:  # SHIM
+def __getattr__(name: str) -> "Callable[[Sequence[Turn], Sequence[Record]], list[Record]]":  # SHIM
     if name != "disclosed":
         raise AttributeError(name)
     from compare.chat.disclosure import disclosed

@@ -5,10 +5,10 @@ from os.path import commonprefix
 from statistics import median
 from typing import NamedTuple
 
+from assistants.tokens import TEMPLATE_TOKENS, rough_tokens, usual_answer_tokens
 from common.i18n import Message, joined, msg
 from compare.speed.cells import successes
 from compare.speed.grid import AXES
-from compare.verdict.needs import TEMPLATE_TOKENS, rough_tokens, usual_answer_tokens
 from history.records import Record
 from scoring.case import Case
 
