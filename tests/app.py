@@ -1,6 +1,7 @@
 """The dashboard in Streamlit's AppTest, for tests in which no rendering or timing matters.
 
-It finds inputs by their labels, as a user does. What a closed popover holds counts as shown.
+It finds inputs by their labels, as a user does. What a closed popover or expander holds counts as
+shown, unless the page draws it only when it is open.
 """
 
 import json
@@ -8,8 +9,11 @@ import re
 import time
 from unittest.mock import patch
 
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.runtime.context import ContextProxy
-from streamlit.testing.v1 import AppTest
+from streamlit.runtime.media_file_manager import MediaFileManager
+from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
+from streamlit.testing.v1 import AppTest, app_test
 from streamlit.testing.v1.element_tree import Block
 from streamlit.util import calc_hash
 
@@ -45,24 +49,26 @@ def lines_of(node):
     return [as_read(text) for text in texts if text]
 
 
+def nodes_in(blocks, nth):
+    return list(blocks[nth]) if nth < len(blocks) else []
+
+
 class Part:
     """A part of the page, which is looked up anew after every run."""
 
     def __init__(self, page, find_nodes):
         self._page, self._find_nodes = page, find_nodes
 
-    def part(self, key):
+    def part(self, key, nth=0):
         """Gives the container whose key this regular expression matches."""
-        return Part(
-            self._page,
-            lambda: next((b for b in self._blocks() if re.fullmatch(key, b.key or "")), ()),
-        )
+        return Part(self._page, lambda: nodes_in(self.containers(key), nth))
 
     def column(self, place):
-        return Part(self._page, lambda: next(iter(self.all("column")[place:]), ()))
+        return Part(self._page, lambda: nodes_in(self.all("column"), place))
 
-    def _blocks(self):
-        return [node for node in self._find_nodes() if isinstance(node, Block)]
+    def containers(self, key):
+        blocks = (node for node in self._find_nodes() if isinstance(node, Block))
+        return [block for block in blocks if re.fullmatch(key, block.key or "")]
 
     def all(self, *kinds):
         return [node for node in self._find_nodes() if node.type in kinds]
@@ -70,6 +76,10 @@ class Part:
     @property
     def text(self):
         return "\n".join(line for node in self._find_nodes() for line in lines_of(node))
+
+    def as_sent(self):
+        """Gives all that a browser would be sent, whether or not it would show it."""
+        return "".join(str(node.proto) for node in self._find_nodes())
 
     def charts(self):
         """Gives the traces of each chart, by the chart's key."""
@@ -79,7 +89,7 @@ class Part:
         """Runs the page again until the condition holds, as AppTest follows no job by itself."""
         deadline, pause = time.monotonic() + seconds, 0.05
         while not (result := condition()):
-            assert time.monotonic() < deadline, f"It never happened. The page says:\n{self.text}"
+            assert time.monotonic() < deadline, f"It never happened in:\n{self._page.text}"
             time.sleep(pause)
             pause = min(pause * 1.5, 1)
             self._page.run()
@@ -109,8 +119,9 @@ class Part:
         self._page.run()
 
     def fill(self, label, value, nth=None):
-        self.widget(label, BOXES, nth).set_value(value)
-        self._page.run()
+        box = self.widget(label, BOXES, nth).set_value(value)
+        if not box.form_id:  # A form's values are sent with its button.
+            self._page.run()
 
     def choose(self, option, label="", nth=None):
         """Picks an option by its text. The list's label is needed only if several offer it."""
@@ -130,9 +141,12 @@ class Part:
         return box.options[box.index]
 
     def upload(self, name, content):
-        (box,) = self.all("file_uploader")
+        (box,) = self.wait_for(lambda: self.all("file_uploader"))
         box.set_value((name, content, "application/octet-stream"))
         self._page.run()
+
+    def download(self, label):
+        return self._page.file_of(self.widget(label, ("download_button",)).proto)
 
     def send(self, prompt):
         (box,) = self.all("chat_input")
@@ -147,17 +161,27 @@ class Part:
         (expander,) = (b for b in self.all("expander") if label in as_read(b.label))
         self._page.run(id=expander.proto.id, bool_value=True)
 
+    def open_popover(self, label, nth=0):
+        popovers = [b.proto.popover for b in self.all("popover")]
+        found = [popover for popover in popovers if label in as_read(popover.label)]
+        self._page.run(id=found[nth].id, bool_value=True)
+
 
 class AppPage(Part):
     """One tab. Tabs with the same `browser` have the same cookie."""
 
-    def __init__(self, path="chat", browser="one", **query):
+    def __init__(self, path="chat", browser="one", locale="en-US", **query):
         super().__init__(self, lambda: list(self.app._tree)[1:])  # All but the root.
-        self._cookies = {PAGES_COOKIE: browser}
+        self._cookies, self._locale = {PAGES_COOKIE: browser}, locale
+        self._storage = MemoryMediaFileStorage("/media")
+        self._media = MediaFileManager(self._storage)
         self._open(path, query)
 
     def _open(self, path, query):
         self.app = AppTest.from_function(whole_dashboard, default_timeout=120)
+        # Or each session would first search every installed package for components.
+        self.app._bidi_component_manager = BidiComponentManager()
+        self.app.context = {"locale": self._locale}
         self.go(path, **query)
 
     def go(self, path, **query):
@@ -175,9 +199,16 @@ class AppPage(Part):
     def query(self):
         return self.app.query_params
 
+    def file_of(self, download_button):
+        url = download_button.url or self._media.execute_deferred(download_button.deferred_file_id)
+        return self._storage.get_file(url.rpartition("/")[2]).content
+
     def run(self, **block_state):
-        """Sends what was entered. AppTest cannot itself send the state of a tab or an expander."""
-        with patch.object(ContextProxy, "cookies", self._cookies):
+        """Sends what was entered. AppTest cannot itself send that a tab or a fold was opened."""
+        with (
+            patch.object(ContextProxy, "cookies", self._cookies),
+            patch.object(app_test, "MediaFileManager", lambda _: self._media),
+        ):
             if block_state:
                 states = self.app._tree.get_widget_states()
                 states.widgets.add(**block_state)

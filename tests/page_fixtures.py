@@ -4,6 +4,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from compare.chat import answering
 from manage.workspace import Workspace
 from tests.browser import SharedBrowser
 from tests.servers import OpenAi
@@ -34,6 +35,8 @@ def open_app(monkeypatch):
     """Opens a page in AppTest, on a workspace or on a catalogue file: `open_app(file, "speed")`."""
     from tests.app import AppPage  # Only these tests pay for importing Streamlit.
     from ui import session
+
+    monkeypatch.setattr(answering, "DRAWN_WITHIN_S", 0)  # No browser is to be waited for.
 
     def open_page(workspace, path="chat", **query):
         if not isinstance(workspace, Workspace):

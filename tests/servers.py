@@ -12,7 +12,8 @@ from catalog.schema import Entry
 
 WORDS = ["One", " two", " 三", "\u2028four", " five"]
 PROMPT_TOKENS = 11
-HANG, CUT = object(), object()  # In a script: say nothing more, or drop the connection.
+# In a script: say nothing more, or drop the connection. A `threading.Event` there is waited for.
+HANG, CUT = object(), object()
 
 
 class StandIn(ThreadingHTTPServer):
@@ -277,6 +278,9 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         started, gathered = time.perf_counter(), b""
         for number, event in enumerate(events, 1):
+            if isinstance(event, threading.Event):
+                event.wait(300)
+                continue
             if event is HANG:
                 self.server.hung.set()
                 select.select([self.connection], [], [], 60)

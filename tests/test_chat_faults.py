@@ -9,7 +9,7 @@ from access.roles import User
 from compare.chat import answering
 from compare.chat.columns import Column, mend
 from manage.workspace import Workspace
-from tests.browser import button, dashboard, open_page, send, turn, wait_for
+from tests.browser import dashboard, open_page, send, turn, wait_for
 from tests.checkpoints import described, write_catalog
 from tests.servers import HANG, OpenAi, delta
 
@@ -20,7 +20,7 @@ def endings(workspace, conversation_id):
     ]
 
 
-def test_a_killed_dashboard_leaves_its_reply_interrupted_and_no_other(browser, tmp_path):
+def test_a_killed_dashboard_leaves_its_reply_interrupted_and_no_other(browser, open_app, tmp_path):
     with closing(OpenAi()) as server:
         catalog = write_catalog(tmp_path, {"far": {"backend": "openai", "url": server.url}})
         server.scripts = [[delta(content="Elsewhere"), HANG], [delta(content="Half of it"), HANG]]
@@ -35,34 +35,27 @@ def test_a_killed_dashboard_leaves_its_reply_interrupted_and_no_other(browser, t
                 lost = other.conversations.latest(User(), 1, words=["lose"])[0].id
                 wait_for(lambda: endings(other, lost) == [("Half of it", None)])
                 killed.kill()
-            page.context.close()
+            page.close()
 
-            with dashboard(catalog) as restarted:
-                page = open_page(browser, f"{restarted.url}/history")
-                row = page.locator(f".st-key-conversation-{lost}")
-                expect(row).to_contain_text("Interrupted")
-                live_row = page.locator(f".st-key-conversation-{alive.id}")
-                expect(button(live_row, "Open")).to_be_visible()
-                expect(live_row).not_to_contain_text("Interrupted")
-                button(row, "Export").click()
-                for name, mark in (("Text", "Interrupted"), ("Everything (JSON)", '"interrupted"')):
-                    with page.expect_download() as download:
-                        button(page.get_by_test_id("stPopoverBody"), name).click()
-                    assert mark in download.value.path().read_text("utf-8")
+            page = open_app(catalog, "history")
+            row, live_row = (page.part(f"conversation-{id_}") for id_ in (lost, alive.id))
+            assert "Interrupted" in row.text
+            assert live_row.labelled("Open") and "Interrupted" not in live_row.text
+            assert b"Interrupted" in row.download("Text")
+            assert b'"interrupted"' in row.download("Everything (JSON)")
 
-                page.goto(f"{restarted.url}/?chat={alive.id}")
-                expect(turn(page, 0)).to_contain_text("Another Abreast is still writing")
-                alive.stop()
-                assert alive.wait(60)
-                page.reload()
-                expect(turn(page, 0)).to_contain_text("Stopped")
+            page = open_app(catalog, chat=alive.id)
+            page.part("turn-0").shows("Another Abreast is still writing")
+            alive.stop()
+            assert alive.wait(60)
+            page.reload()
+            page.part("turn-0").shows("Stopped")
 
-                page.goto(f"{restarted.url}/?chat={lost}")
-                for text in ("Do not lose this", "Half of it", "was closed during this reply"):
-                    expect(turn(page, 0)).to_contain_text(text)
-                send(page, "And now?")
-                expect(turn(page, 1)).to_contain_text("Finished")
-                page.context.close()
+            page = open_app(catalog, chat=lost)
+            for text in ("Do not lose this", "Half of it", "was closed during this reply"):
+                page.part("turn-0").shows(text)
+            page.send("And now?")
+            page.part("turn-1").shows("Finished")
             assert [ending for _, ending in endings(other, lost)] == ["interrupted", "stop"]
 
 
@@ -104,7 +97,7 @@ def test_a_real_reply_outlasts_a_change_to_the_catalogue(models, tmp_path, chang
             (reply,) = long.ask("hi", workspace.catalog()).replies.values()
             wait_for(lambda: reply.record.text or reply.record.error, seconds=600)
             written("first" if change == "settings" else "second", 256, 4)
-            told = [mend(one.columns[0], workspace.catalog()) for one in (long, other)]
+            told = [mend(chat.columns[0], workspace.catalog()) for chat in (long, other)]
             other.ask("meanwhile", workspace.catalog())
         assert long.wait(600) and other.wait(600)
         assert ("no longer in the catalogue" in "".join(map(str, told[0]))) == (change == "removal")

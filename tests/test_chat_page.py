@@ -1,7 +1,8 @@
-"""The Chat page in Chromium."""
+"""The Chat page."""
 
 import gc
 import json
+import re
 import sqlite3
 import sys
 import weakref
@@ -10,7 +11,6 @@ from contextlib import closing
 import psutil
 import pytest
 from playwright.sync_api import expect
-from streamlit.testing.v1 import AppTest
 
 from compare.chat.columns import Column
 from compare.previews import Readiness
@@ -18,11 +18,13 @@ from tests.browser import (
     FIRST_USE_MS,
     ROOT,
     button,
-    choose,
+    column,
     dashboard,
     has_ended,
+    open_column_settings,
     open_page,
     send,
+    set_for_column,
     settle,
     turn,
     wait_for,
@@ -37,62 +39,52 @@ def stored(home):
         return connection.execute("SELECT * FROM requests ORDER BY rowid").fetchall()
 
 
-def column(page, number, place):
-    return turn(page, number).get_by_test_id("stColumn").nth(place)
-
-
-def set_for_column(page, place, label, value, everywhere=False):
-    page.locator('[class*="st-key-settings-"] button:visible').nth(place).click()
-    body = page.get_by_test_id("stPopoverBody")
-    body.get_by_role("spinbutton", name=label).fill(str(value))
-    body.get_by_role("spinbutton", name=label).press("Enter")
-    expect(page.get_by_text(f"= {value}").first).to_be_visible()
-    if everywhere:
-        button(body, "Use in all columns").click()
-        expect(page.get_by_text(f"= {value}")).to_have_count(2)
-    page.keyboard.press("Escape")
-    expect(body).to_be_hidden()
-
-
 def test_two_dashinfer_models_chat_stop_and_go_on(browser, models, tmp_path, home):
-    endless = {"generation": {"max_new_tokens": 1400, "ignore_eos": True, "temperature": 0}}
-    entries = {"small": described(models.small, context=1536), "medium": described(models.medium)}
+    endless = {"generation": {"max_new_tokens": 4000, "ignore_eos": True, "temperature": 0}}
+    entries = {"tiny": described(models.tiny, context=4096), "sharded": described(models.sharded)}
     with dashboard(write_catalog(tmp_path, entries, defaults=endless)) as server:
         page = open_page(browser, server.url)
         expect(page.get_by_text("Needs about")).to_have_count(2)
         send(page, "What is the capital of France?")
-        expect(column(page, 0, 0)).to_contain_text("Paris", timeout=FIRST_USE_MS)
-        expect(column(page, 0, 1)).to_contain_text("Waiting for its turn")
-        expect(page.get_by_text("try one of these")).to_have_count(0)
-
-        page.locator('[class*="st-key-settings-"] button:visible').first.click()
-        page.get_by_role("slider", name="Top-p").press("ArrowLeft")
-        expect(page.get_by_text("Top-p = 0.99")).to_be_visible()
-        page.reload()
-        expect(column(page, 0, 0)).to_contain_text("Paris")
-        button(page, "Stop").click()
+        answer = column(page, 0, 0).get_by_test_id("stMarkdown").nth(1)  # After its heading.
+        expect(answer).to_contain_text(re.compile("[a-z]{3}"), timeout=FIRST_USE_MS)
+        (writer,) = psutil.Process(server.pid).children()
+        writer.suspend()  # So that the reply is unfinished, however long the page takes.
+        try:
+            first_word = re.search("[a-z]{3,}", answer.inner_text())[0]
+            expect(column(page, 0, 1)).to_contain_text("Waiting for its turn")
+            expect(page.get_by_text("try one of these")).to_have_count(0)
+            open_column_settings(page, 0).get_by_role("slider", name="Top-p").press("ArrowLeft")
+            expect(page.get_by_text("Top-p = 0.99")).to_be_visible()
+            page.reload()
+            expect(answer).to_contain_text(first_word)
+            button(page, "Stop").click()
+            expect(turn(page, 0)).to_contain_text(re.compile("Stopp(ing|ed)"))
+        finally:
+            writer.resume()
         expect(turn(page, 0).get_by_text("Stopped")).to_have_count(2)
-        expect(column(page, 0, 0)).to_contain_text("Paris")
+        expect(answer).to_contain_text(first_word)
 
         set_for_column(page, 0, "Answer length", 12, everywhere=True)
         page.get_by_text("Together").click()
         send(page, "Rome is the capital of which country?")
         contended = turn(page, 1).get_by_text("Contended", exact=True)
         expect(contended).to_have_count(2, timeout=FIRST_USE_MS)
-        expect(column(page, 1, 1)).to_contain_text("Italy")
-        expect(turn(page, 1).get_by_test_id("stPlotlyChart")).to_contain_text("medium")
+        expect(turn(page, 1).get_by_test_id("stPlotlyChart")).to_contain_text("sharded")
         button(column(page, 1, 1), "Retry").click()
         expect(contended).to_have_count(1)
         expect(turn(page, 1).get_by_text("Reached the length limit")).to_have_count(2)
 
         rows = stored(home)
-        stopped = next(row for row in rows if row["turn"] == 0 and row["model"] == "small")
-        assert stopped["finish_reason"] == "cancelled" and 0 < stopped["output_tokens"] < 1400
+        stopped = next(row for row in rows if row["turn"] == 0 and row["model"] == "tiny")
+        assert stopped["finish_reason"] == "cancelled" and 0 < stopped["output_tokens"] < 4000
+        assert first_word in stopped["text"]
         assert [(row["backend"], row["output_tokens"]) for row in rows[2:]] == [
             ("dashinfer", 12)
         ] * 3
         pace = 11 / (rows[-1]["last_token_at"] - rows[-1]["first_token_at"])
         expect(column(page, 1, 1)).to_contain_text(f"{pace:.1f} tokens/s")
+        expect(column(page, 1, 1)).to_contain_text(max(re.findall("[a-z]+", rows[-1]["text"])))
 
         process = psutil.Process(server.pid)
         libraries = " ".join(mapping.path for mapping in process.memory_maps())
@@ -106,56 +98,58 @@ def test_two_dashinfer_models_chat_stop_and_go_on(browser, models, tmp_path, hom
         wait_for(lambda: all(map(has_ended, workers)), seconds=30)
 
 
-def test_columns_system_prompt_and_errors_under_plain_streamlit(browser, models, tmp_path, home):
+def test_columns_system_prompt_and_errors(open_app, models, tmp_path, home):
     entries = {
         "tiny": described(models.tiny),
         "lost": described("nowhere"),
         "other": described(models.qwen3),
     }
     catalog = write_catalog(tmp_path, entries, defaults={"generation": {"max_new_tokens": 4}})
-    with dashboard(
-        catalog, [sys.executable, "-m", "streamlit", "run", ROOT / "dashboard.py"]
-    ) as server:
-        page = open_page(browser, server.url)
-        expect(page.get_by_text("Needs about")).to_have_count(2)  # It starts on the two that run.
-        for count in (3, 4):
-            button(page, "Add a column").click()
-            expect(page.get_by_role("combobox")).to_have_count(count)
-        expect(button(page, "Add a column")).to_be_disabled()
-        set_for_column(page, 3, "Seed", 5)
-        button(page, "用一句话介绍长城。").click()
-        expect(turn(page, 0).get_by_text("Reached the length limit")).to_have_count(3)
-        expect(column(page, 0, 2)).to_contain_text("nowhere does not exist")
-        expect(column(page, 0, 1)).to_contain_text("Running on llamacpp")
-        assert [row["seed"] == 5 for row in stored(home)] == [False, False, False, True]
+    page = open_app(catalog)
+    page.shows("Needs about", times=2)  # It starts on the two that run.
+    for count in (3, 4):
+        page.click("Add a column")
+        assert len(page.labelled("Model")) == count
+    assert page.widget("Add a column").disabled
+    page.fill("Seed", 5, nth=3)
+    page.shows("Seed = 5")
+    page.click("用一句话介绍长城。")
+    first_turn = page.part("turn-0")
+    first_turn.shows("Reached the length limit", times=3, seconds=600)
+    first_turn.column(2).shows("nowhere does not exist")
+    first_turn.column(1).shows("Running on llamacpp")
+    first_turn.shows("Retry", times=4)
+    assert [row["seed"] == 5 for row in stored(home)] == [False, False, False, True]
 
-        choose(page, page.get_by_role("combobox").nth(2), "tiny · ready")
-        button(page, "System prompt").click()
-        page.get_by_test_id("stPopoverBody").get_by_role("textbox").fill("Answer in verse.")
-        button(page, "Set it and clear the history").click()
-        expect(turn(page, 0)).to_have_count(0)
-        send(page, "Hello")
-        expect(turn(page, 0).get_by_text("Reached the length limit")).to_have_count(4)
-        sent = json.loads(stored(home)[-1]["messages"])
-        assert [message["content"] for message in sent] == ["Answer in verse.", "Hello"]
+    page.choose("tiny · ready", nth=2)
+    page.fill("Standing instructions", "Answer in verse.")
+    page.click("Set it and clear the history")
+    assert not first_turn.text
+    page.send("Hello")
+    first_turn.shows("Retry", times=4)
+    first_turn.shows("Reached the length limit", times=4)
+    sent = json.loads(stored(home)[-1]["messages"])
+    assert [message["content"] for message in sent] == ["Answer in verse.", "Hello"]
 
-        catalog.write_text("models: [")
-        button(page, "Clear").click()
-        expect(page.get_by_text("the last good version is in use")).to_be_visible()
-        expect(turn(page, 0)).to_have_count(0)
+    catalog.write_text("models: [")
+    page.click("Clear")
+    page.shows("the last good version is in use")
+    assert not first_turn.text
 
 
-def test_a_model_too_large_for_dashinfer_is_offered_at_fewer_bits(browser, models, tmp_path):
+def test_a_model_too_large_for_dashinfer_is_offered_at_fewer_bits(
+    open_app, models, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("ABREAST_MEMORY_GB", "0.7")
     catalog = write_catalog(tmp_path, {"medium": described(models.medium)})
-    with dashboard(catalog, ABREAST_MEMORY_GB="0.7") as server:
-        page = open_page(browser, server.url)
-        expect(page.get_by_role("combobox")).to_have_value("medium · will not fit")
-        button(page, "Use 8-bit on llamacpp").click()
-        expect(page.get_by_text("Needs about 559 MB of memory (717 MB free)")).to_be_visible()
-        expect(page.get_by_test_id("stAlert")).to_have_count(0)
-        page.get_by_role("link", name="Models").click()
-        button(page, "Use 8-bit").click()
-        expect(page.locator(".st-key-card-medium")).to_contain_text("llamacpp, 8-bit")
+    page = open_app(catalog)
+    page.wait_for(lambda: page.chosen("Model") == "medium · will not fit")
+    page.click("Use 8-bit on llamacpp")
+    page.shows("Needs about 559 MB of memory (717 MB free)")
+    assert not page.all("error", "warning", "info")
+    page.go("models")
+    page.click("Use 8-bit")
+    page.part("card-medium").shows("llamacpp, 8-bit")
     assert "q8_0" in catalog.read_text()
 
 
@@ -188,9 +182,10 @@ def long_chat(scripted_workspace):
     return conversation
 
 
-def test_model_text_stays_text_and_old_turns_fold(browser, long_chat, tmp_path):
+def test_model_text_stays_text_and_old_turns_fold_in_plain_streamlit(browser, long_chat, tmp_path):
     catalog = write_catalog(tmp_path, {"a": described("nowhere", label="![x](y) :red[*a*]")})
-    with dashboard(catalog) as server:
+    plain_streamlit = [sys.executable, "-m", "streamlit", "run", ROOT / "dashboard.py"]
+    with dashboard(catalog, plain_streamlit) as server:
         page = open_page(browser, "about:blank")
         requested = []
         page.on("request", lambda request: requested.append(request.url))
@@ -232,25 +227,19 @@ def test_the_first_models_offered_are_not_those_inspected_soonest(
 ):
     by_model = dict(zip("abc", found, strict=True))
     monkeypatch.setattr(session, "workspace", lambda: scripted_workspace)
-    monkeypatch.setattr(scripted_workspace.previews, "readiness", lambda one: by_model[one.id])
+    monkeypatch.setattr(scripted_workspace.previews, "readiness", lambda e: by_model[e.id])
     assert session.most_promising(scripted_workspace.catalog()) == list(order)
 
 
-def chat_page():
-    from pages import chat
-
-    chat.show()
-
-
-def test_a_tab_holds_no_reply_of_a_conversation_that_was_cleared(scripted_workspace, monkeypatch):
-    monkeypatch.setattr(session, "_workspace", scripted_workspace)
-    app = AppTest.from_function(chat_page, default_timeout=60).run()
-    conversation = app.session_state.conversation
-    conversation.ask("Hi", scripted_workspace.catalog())
+def test_a_tab_holds_no_reply_of_a_conversation_that_was_cleared(open_app, scripted_workspace):
+    page = open_app(scripted_workspace)
+    page.send("Hi")
+    conversation = scripted_workspace.conversation(page.query["chat"])
     assert conversation.wait(60) and conversation.turns[0].job.wait(60)
     held = [weakref.ref(reply.record) for reply in conversation.turns[0].replies.values()]
     del conversation
-    buttons = {one.label: one for one in app.run().button}
-    assert {"Retry", "Tie"} <= buttons.keys()
-    buttons["Clear"].click().run().run()
+    page.run()
+    assert len(held) == len(page.labelled("Retry")) == 2 and page.labelled("Tie")
+    page.click("Clear")
+    page.run()
     wait_for(lambda: gc.collect() is not None and not any(record() for record in held), 10)

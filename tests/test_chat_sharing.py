@@ -1,8 +1,8 @@
 """Whose a conversation is, and what a member may do in it."""
 
+import threading
 from contextlib import closing
 
-import psutil
 import pytest
 from playwright.sync_api import expect
 
@@ -11,8 +11,10 @@ from common.errors import UserError
 from compare.chat.columns import Column, require_allowed
 from manage.workspace import Workspace
 from tests import sharing
-from tests.browser import FIRST_USE_MS, button, dashboard, send, turn, wait_for
-from tests.checkpoints import described, write_catalog
+from tests.browser import button, send, turn, wait_for
+from tests.checkpoints import write_catalog
+from tests.scripted_dashboard import scripted_dashboard
+from tests.servers import OpenAi, delta, described, usage
 
 MACHINE, ADMIN, OTHER_ADMIN = User(), User("admin"), User("other admin")
 MEMBER, OTHER_MEMBER = User("member", admin=False), User("other member", admin=False)
@@ -97,36 +99,33 @@ def test_deleting_all_takes_a_running_reply_and_spares_others(scripted_workspace
     assert kept.turns and b"from member" not in workspace.database.file.read_bytes()
 
 
-def test_two_browsers_queue_for_one_engine_and_keep_their_own(browser, models, tmp_path):
-    entry = described(models.tiny, engine={"max_batch": 1}, generation={"max_new_tokens": 4})
-    with dashboard(write_catalog(tmp_path, {"tiny": entry}), **sharing.SECRETS) as server:
+def test_two_browsers_queue_for_one_engine_and_keep_their_own(browser, serve, tmp_path):
+    far, may_finish = serve(OpenAi), threading.Event()
+    far.scripts = [None, [may_finish, delta("stop", content="At last"), usage(9, 2), "[DONE]"]]
+    catalog = write_catalog(tmp_path, {"far": described(far, engine={"max_batch": 1})})
+    with scripted_dashboard(catalog, **sharing.SECRETS) as server:
         member = sharing.signed_in(browser, server.url, sharing.MEMBER)
         send(member, "A private matter")
-        expect(turn(member, 0)).to_contain_text("Reached the length limit", timeout=FIRST_USE_MS)
+        expect(turn(member, 0)).to_contain_text("Finished")
         admin = sharing.signed_in(browser, member.url, sharing.ADMIN)
         expect(admin.get_by_text("belongs to another browser")).to_be_visible()
         assert "private matter" not in admin.content()
 
-        (worker,) = psutil.Process(server.pid).children()
-        worker.suspend()  # So that the next reply holds the engine's one place.
-        try:
-            send(member, "And another")
-            expect(button(member, "Stop")).to_be_visible()
-            member.wait_for_timeout(1500)  # It waits for the page to be drawn.
-            send(admin, "Named")
-            expect(turn(admin, 0)).to_contain_text("number 1 in its queue")
-            button(admin, "Stop").click()
-            expect(turn(admin, 0)).to_contain_text("Stopped")
-            button(admin, "Add a column").click()
-            expect(admin.get_by_role("switch")).to_be_enabled()
-            admin.get_by_text("Blind", exact=True).click()
-            expect(admin.get_by_text("Models taking part (2)")).to_be_visible()
-            send(admin, "Blind")
-            expect(turn(admin, 1)).to_contain_text("number 1 in its queue")
-        finally:
-            worker.resume()
+        send(member, "And another")
+        expect(button(member, "Stop")).to_be_visible()
+        wait_for(lambda: len(far.bodies) == 2)  # That reply now holds the engine's one place.
+        send(admin, "Named")
+        expect(turn(admin, 0)).to_contain_text("number 1 in its queue")
+        button(admin, "Stop").click()
+        expect(turn(admin, 0)).to_contain_text("Stopped")
+        button(admin, "Add a column").click()
+        expect(admin.get_by_role("switch")).to_be_enabled()
+        admin.get_by_text("Blind", exact=True).click()
+        expect(admin.get_by_text("Models taking part (2)")).to_be_visible()
+        send(admin, "Blind")
+        expect(turn(admin, 1)).to_contain_text("number 1 in its queue")
+        may_finish.set()
         button(turn(admin, 1), "Tie").click()
         expect(turn(admin, 1)).to_contain_text("It moves no rating")
-        expect(turn(member, 1)).to_contain_text("Reached the length limit")
-        for page in (member, admin):
-            page.context.close()
+        expect(turn(member, 1)).to_contain_text("At last")
+        expect(turn(member, 1)).to_contain_text("Finished")

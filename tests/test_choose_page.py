@@ -1,14 +1,20 @@
-"""From an uploaded spreadsheet to a verdict on two real models, in Chromium."""
+"""From an uploaded spreadsheet to a verdict, on scripted models of two sizes."""
 
-from openpyxl import Workbook, load_workbook
-from playwright.sync_api import expect
-from streamlit.testing.v1 import AppTest
+import io
+import threading
+from dataclasses import replace
 
-from compare.evaluation.run import EvaluationRun
+import pytest
+from openpyxl import load_workbook
+
+from backends.events import Chunk
 from scoring.case import Case
-from tests.browser import FIRST_USE_MS, button, dashboard, open_page, settle
-from tests.checkpoints import described, write_catalog
-from tests.evaluating import spec_for
+from tests.browser import state  # noqa: F401 (tests/test_kept_state.py imports `state`)
+from tests.checkpoints import write_catalog
+from tests.evaluating import begin, reply_with, spec_for
+from tests.test_question_files import workbook
+
+pytestmark = pytest.mark.slow
 
 ROWS = [
     ("Capitals, <b>first</b> try",),
@@ -21,88 +27,81 @@ ROWS = [
 ]
 
 
-def state(page, need, value):
-    box = page.get_by_role("spinbutton", name=need)
-    box.fill(value)
-    box.press("Enter")
+@pytest.fixture
+def may_answer(varied):
+    """The models know the capitals and not the secret, and answer once this is set."""
+    event, timed_script = threading.Event(), varied.backend.script
+    known = dict(ROWS[3:-1])
+
+    def script(self, request, job):
+        event.wait(120)
+        answer = known.get(request.messages[-1]["content"], "I cannot know.")
+        for step in timed_script(self, request, job):
+            yield replace(step, text=answer) if isinstance(step, Chunk) and step.text else step
+
+    varied.backend.script = script
+    yield event
+    event.set()
 
 
-def test_from_a_spreadsheet_to_a_verdict(models, browser, tmp_path):
-    book = Workbook()
-    for row in ROWS:
-        book.active.append(row)
-    book.save(tmp_path / "capitals.xlsx")
-    catalog = write_catalog(
-        tmp_path,
-        {
-            "medium": described(models.medium, label="Medium", engine={"precision": "auto"}),
-            "small": described(models.small, label="Small", engine={"precision": "auto"}),
-        },
-        defaults={"generation": {"temperature": 0, "max_new_tokens": 16}},
-    )
-    with dashboard(catalog) as server:
-        page = open_page(browser, f"{server.url}/choose", height=1800)
-        page.get_by_text("Upload a file").click()
-        page.locator("input[type=file]").set_input_files(tmp_path / "capitals.xlsx")
-        expect(page.get_by_text("Answers to get: 8. Speed tests: 2. Takes about")).to_be_visible()
-        state(page, "Right answers", "70")
-        state(page, "First word within", "600")
-        state(page, "Speed, at least", "0.01")
-        settle(page)
-        button(page, "Measure").click()
-        expect(page.locator(".st-key-measuring")).to_contain_text("Model 1 of 2")
-        page.reload()
+def test_from_a_spreadsheet_to_a_verdict(open_app, varied, may_answer, tmp_path):
+    entries = {
+        size: {"backend": "scripted", "source": {"path": size}, "label": size.title()}
+        for size in ("medium", "small")
+    }
+    write_catalog(tmp_path, entries)
+    page = open_app(varied, "choose")
+    page.choose("Upload a file")
+    page.upload("capitals.xlsx", workbook(Sheet=ROWS))
+    page.shows("Answers to get: 8. Speed tests: 2. Takes about")
+    page.fill("Right answers", 70)
+    page.fill("First word within", 600)
+    page.fill("Speed, at least", 0.01)
+    page.click("Measure")
+    page.part("measuring").shows("Model 1 of 2")
+    page.reload()
+    may_answer.set()
 
-        verdict = page.locator(".st-key-verdict")
-        expect(verdict).to_contain_text(
-            "Provisional: Run Small, the smallest", timeout=FIRST_USE_MS
-        )
-        expect(verdict).to_contain_text("✓ 75% (3/4; 30–95%)")
-        expect(verdict).to_contain_text("Medium: Meets every need too, but is no smaller.")
-        expect(page.get_by_text("All is measured")).to_be_visible()
-        expect(page.locator(".st-key-chart-trade-offs .point")).to_have_count(2)
+    verdict = page.part("verdict")
+    verdict.shows("Provisional: Run Small, the smallest")
+    verdict.shows("✓ 75% (3/4; 30–95%)")
+    verdict.shows("Medium: Meets every need too, but is no smaller.")
+    page.shows("All is measured")
+    traces = page.charts()["chart-trade-offs"]
+    assert [trace["y"] for trace in traces if "markers" in trace["mode"]] == [[75], [75]]
 
-        state(page, "Right answers", "90")
-        expect(verdict).to_contain_text("would if you accept a pass rate of 75%.")
-        page.get_by_role("tab", name="Answers").click()
-        secret = page.locator(".st-key-line-case-3")
-        expect(secret).to_contain_text("![x](http://127.0.0.1:9/x)")
-        settle(page)
-        secret.locator(".st-key-answer-3-0 button:visible").click()
-        button(page, "Mark as right").click()
-        expect(verdict).to_contain_text("Run Medium")
-        expect(verdict).to_contain_text("Small: Passes 75%, which is 15 points short of 90%.")
-        page.keyboard.press("Escape")
-        page.get_by_text("Models disagree").click()
-        expect(page.locator("[class*=st-key-line-case-]")).to_have_count(1)
+    page.fill("Right answers", 90)
+    verdict.shows("would if you accept a pass rate of 75%.")
+    page.open_tab("Answers")
+    secret = page.part("line-case-3")
+    secret.shows("![x](http://127.0.0.1:9/x)")
+    secret.open_popover("Fail")
+    page.click("Mark as right")
+    verdict.shows("Run Medium")
+    verdict.shows("Small: Passes 75%, which is 15 points short of 90%.")
+    page.choose("Models disagree")
+    assert len(page.containers("line-case-.*")) == 1
 
-        settle(page)
-        with page.expect_download() as download:
-            button(page, "Answers (Excel)").click()
-        download.value.save_as(tmp_path / "grid.xlsx")
-        last = [cell.value for cell in load_workbook(tmp_path / "grid.xlsx")["Answers"][5]]
-        assert last[1] == "007" and last[5].startswith("Pass · marked by a person")
+    grid = load_workbook(io.BytesIO(page.download("Answers (Excel)")))
+    last = [cell.value for cell in grid["Answers"][5]]
+    assert last[1] == "007" and last[5].startswith("Pass · marked by a person")
 
-        page.get_by_role("link", name="History").click()
-        page.get_by_role("tab", name="Evaluations").click()
-        button(page, "Open").click()
-        expect(verdict).to_contain_text("Provisional: Run Small")
-        page.context.close()
+    page.go("history")
+    page.open_tab("Evaluations")
+    page.click("Open")
+    verdict.shows("Provisional: Run Small")
 
 
-def progress_of(run):
-    from ui.choose.measuring import draw_progress
+def test_the_judge_is_not_counted_among_the_models(open_app, scripted_workspace, scripted):
+    may_answer = {model: threading.Event() for model in "abc"}
 
-    draw_progress(run)
+    def say_when_allowed(model, prompt):
+        may_answer[model].wait(120)
+        return f"{model} says so."
 
-
-def test_the_judge_is_not_counted_among_the_models(scripted_workspace):
-    spec = spec_for(scripted_workspace, [Case("Why?")], "ab", judge="c")
-    evaluations, headings = scripted_workspace.evaluations, []
-    draft = evaluations.draft(spec, "local", since={})
-    run = EvaluationRun(evaluations, spec, draft)
-    for number in (0, 1, 2):
-        run.turn = number
-        app = AppTest.from_function(progress_of, args=(run,), default_timeout=60).run()
-        headings.append(app.markdown[0].value.split(" · ")[-1])
-    assert headings == ["Model 1 of 2: a", "Model 2 of 2: b", "The judge: c"]
+    reply_with(scripted, say_when_allowed)
+    begin(scripted_workspace, spec_for(scripted_workspace, [Case("Why?")], "ab", judge="c"))
+    page = open_app(scripted_workspace, "choose")
+    for heading in ("Model 1 of 2: a", "Model 2 of 2: b", "The judge: c"):
+        page.part("measuring").shows(heading)
+        may_answer[heading[-1]].set()

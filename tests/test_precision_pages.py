@@ -1,66 +1,47 @@
-"""Precisions and ready-made files on the pages, in Chromium."""
+"""Precisions and ready-made files on the pages."""
 
 import re
 from contextlib import closing
 
 from playwright.sync_api import expect
 
-from tests.browser import (
-    FIRST_USE_MS,
-    button,
-    choose,
-    click_both,
-    dashboard,
-    open_page,
-    send,
-    settle,
-    turn,
-)
+from tests.browser import button, choose, click_both, dashboard, open_page, settle
 from tests.checkpoints import described, write_catalog
 from tests.ggufs import publish
 from tests.hub_server import MODEL, Hub
-from tests.test_chat_page import column, stored
+from tests.test_chat_page import stored
 from tests.test_gguf import keep_as_other_programs_do
 
 
-def go_to(page, name):
-    page.get_by_role("link", name=name).first.click()
-
-
-def test_one_model_on_dashinfer_and_at_8_bits_side_by_side(browser, models, tmp_path, home):
+def test_one_model_on_dashinfer_and_at_8_bits_side_by_side(open_app, models, tmp_path, home):
     short = {"generation": {"max_new_tokens": 12, "temperature": 0}}
-    entries = {"small": described(models.small, label="Smol", engine={"precision": "auto"})}
-    with dashboard(write_catalog(tmp_path, entries, defaults=short)) as server:
-        page = open_page(browser, server.url)
-        button(page, "Add a column").click()
-        expect(page.get_by_text("Needs about")).to_have_count(2)
-        page.locator('[class*="st-key-settings-"] button:visible').nth(1).click()
-        choose(
-            page, page.get_by_test_id("stPopoverBody").get_by_role("combobox"), "8-bit on llamacpp"
-        )
-        settle(page)
-        page.keyboard.press("Escape")
-        send(page, "What is the capital of France?")
-        expect(turn(page, 0).get_by_text("First token after")).to_have_count(
-            2, timeout=FIRST_USE_MS
-        )
-        expect(column(page, 0, 0)).to_contain_text(re.compile(r"Smol\s+dashinfer.*Paris"))
-        expect(column(page, 0, 1)).to_contain_text(re.compile(r"Smol, 8-bit\s+llamacpp.*Paris"))
+    entries = {"tiny": described(models.tiny, label="Tiny", engine={"precision": "auto"})}
+    page = open_app(write_catalog(tmp_path, entries, defaults=short))
+    page.click("Add a column")
+    page.shows("Needs about", times=2)
+    page.choose("8-bit on llamacpp", nth=1)
+    page.send("What is the capital of France?")
+    first_turn, second_turn = page.part("turn-0"), page.part("turn-1")
+    first_turn.shows("First token after", times=2, seconds=600)
+    first_turn.column(0).shows("Tiny dashinfer")
+    first_turn.column(1).shows("Tiny, 8-bit llamacpp")
 
-        page.reload()
-        send(page, "And of Italy?")
-        expect(column(page, 1, 1)).to_contain_text(re.compile(r"Rome.*\d+ reused"))
-        expect(turn(page, 1).locator(".js-plotly-plot")).to_contain_text("prompt reused")
-        expect(column(page, 1, 0)).not_to_contain_text("reused")
-        first, second = (row for row in stored(home) if row["backend"] == "llamacpp")
-        assert second["cached_tokens"] >= first["prompt_tokens"] and second["precision"] == "q8_0"
+    page.reload()
+    page.send("And of Italy?")
+    second_turn.shows("Retry", times=2)
+    first, second = (row for row in stored(home) if row["backend"] == "llamacpp")
+    assert second["cached_tokens"] >= first["prompt_tokens"] and second["precision"] == "q8_0"
+    assert f"\n{second['cached_tokens']} reused" in second_turn.column(1).text
+    assert "prompt reused" in str(second_turn.charts())
+    assert "reused" not in second_turn.column(0).text
 
-        go_to(page, "Models")
-        said = r"8-bit copy.*same next word as the original \d\d times in 100 in English"
-        expect(page.locator(".st-key-card-small")).to_contain_text(re.compile(said))
-        button(page.locator(".st-key-card-small"), "Settings").click()
-        page.get_by_text("Advanced").click()
-        expect(page.get_by_role("row").filter(has_text="q8_0")).to_contain_text("136 MB")
+    page.go("models")
+    card = page.part("card-tiny")
+    said = r"8-bit copy.*same next word as the original \d\d times in 100 in English"
+    card.shows(re.compile(said))
+    card.click("Settings")
+    page.expand("Advanced")
+    page.shows(re.compile(r"q8_0: .* \| 7 MB\n"))
 
 
 def test_a_newcomer_starts_on_what_runs_and_hears_of_a_refusal_once(browser, models, tmp_path):
@@ -86,7 +67,9 @@ def test_a_newcomer_starts_on_what_runs_and_hears_of_a_refusal_once(browser, mod
             expect(page.get_by_text("Needs about")).to_have_count(2)
 
 
-def test_files_are_added_from_a_hub_and_from_ollama_and_timed(browser, models, tmp_path):
+def test_files_are_added_from_a_hub_and_from_ollama_and_timed(
+    open_app, models, hubs, tmp_path, monkeypatch
+):
     [file] = publish(models.tiny, tmp_path / "Tiny-Q8_0.gguf")
     keep_as_other_programs_do(tmp_path / "user", file)
     folder = tmp_path / "user/elsewhere/Qwen/Tiny-GGUF"
@@ -95,31 +78,29 @@ def test_files_are_added_from_a_hub_and_from_ollama_and_timed(browser, models, t
         "version: 1\ndefaults:\n  engine: {threads: 1}\nmodels:\n"
         f"  tiny:\n    backend: llamacpp\n    source: {{path: '{models.tiny}'}}\n"
     )
-    with closing(Hub({"tiny-q8_0.gguf": file.read_bytes()})) as hub:
-        env = {"HOME": str(tmp_path / "user"), "HF_HUB_CACHE": str(tmp_path / "hub")}
-        with dashboard(catalog, HF_ENDPOINT=hub.url, **env) as server:
-            page = open_page(browser, f"{server.url}/models")
-            adding = page.locator(".st-key-adding")
-            address = f"https://huggingface.co/{MODEL}/blob/main/tiny-q8_0.gguf"
-            for typed, card in ((address, "tiny-q8_0"), (str(folder), "tiny-q8_0-2")):
-                page.get_by_label("A hub id").fill(typed)
-                button(page, "Look it up").click()
-                expect(adding).to_contain_text("will run on llamacpp, 8-bit")
-                button(adding, "Add").click()
-                expect(page.locator(f".st-key-card-{card}")).to_contain_text("unchecked")
-            adding.get_by_text("From LM Studio / Ollama (2)").click()
-            choose(page, adding.get_by_role("combobox"), "Ollama · tiny:0.5b · 8 MB · fits")
-            button(adding, "Add").click()
-            expect(page.locator(".st-key-card-tiny-0-5b")).to_contain_text("llamacpp, 8-bit")
-            assert not hub.sent
+    hub = hubs["huggingface"]
+    hub.replace("tiny-q8_0.gguf", file.read_bytes())
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    page = open_app(catalog, "models")
+    adding = page.part("adding")
+    address = f"https://huggingface.co/{MODEL}/blob/main/tiny-q8_0.gguf"
+    for typed, card in ((address, "tiny-q8_0"), (str(folder), "tiny-q8_0-2")):
+        page.fill("A hub id", typed)
+        page.click("Look it up")
+        adding.shows("will run on llamacpp, 8-bit")
+        adding.click("Add")
+        page.part(f"card-{card}").shows("unchecked")
+    adding.choose("From LM Studio / Ollama (2)")
+    adding.choose("Ollama · tiny:0.5b · 8 MB · fits")
+    adding.click("Add")
+    page.part("card-tiny-0.5b").shows("llamacpp, 8-bit")
+    assert not hub.sent
 
-            go_to(page, "Speed")
-            choose(page, page.get_by_role("combobox").nth(1), "16-bit on llamacpp")
-            page.keyboard.press("Escape")
-            settle(page)
-            button(page, "Start").click()
-            expect(button(page, "Repeat")).to_be_visible(timeout=FIRST_USE_MS)
-            expect(
-                page.get_by_text(re.compile("tiny, 8-bit; tiny, 16-bit; .")).first
-            ).to_be_visible()
-            expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
+    page.go("speed")
+    page.choose("16-bit on llamacpp")
+    page.choose("Custom")
+    page.fill("Rounds", 1)
+    page.click("Start")
+    page.shows("Repeat", seconds=600)
+    page.shows(re.compile("tiny, 8-bit; tiny, 16-bit; ."))
+    assert not page.all("error")

@@ -1,10 +1,10 @@
-"""The first step of Choose, in Chromium."""
+"""The first step of Choose. Its table is a canvas, so the tests that edit it use Chromium."""
 
 import re
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
-from streamlit.testing.v1 import AppTest
 
 from access.roles import User
 from history.conversations import Conversations, StoredConversation
@@ -12,33 +12,40 @@ from history.database import Database
 from history.question_sets import QuestionSet, QuestionSets
 from history.records import LOCAL_OWNER, Record
 from scoring.case import Case
-from tests.browser import button, choose, dashboard, open_page, settle
+from tests.browser import button, choose, dashboard, edit, open_page, settle, shows, upload  # noqa: F401
 from tests.checkpoints import write_catalog
+from tests.servers import OpenAi, described
 from tests.test_question_files import workbook
-from ui import session
 
 
 @pytest.fixture(scope="module")
-def server(models, tmp_path_factory):
+def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("picker")
-    entry = {"backend": "transformers", "source": {"path": str(models.tiny)}}
-    with dashboard(write_catalog(folder, {"tiny": entry}), ABREAST_HOME=str(folder)) as running:
-        running.database = Database(folder / "history.sqlite3")
-        running.sets = QuestionSets(running.database)
-        yield running
+    with closing(OpenAi()) as far:
+        catalog = write_catalog(folder, {"far": described(far)})
+        with dashboard(catalog, ABREAST_HOME=str(folder)) as running:
+            running.database = Database(folder / "history.sqlite3")
+            running.sets = QuestionSets(running.database)
+            yield running
 
 
 @pytest.fixture
 def page(browser, server):
     page = open_page(browser, f"{server.url}/choose")
     shows(page, "Questions: 33 (30 checked, 3 open)")
-    yield page
-    page.context.close()
+    return page
 
 
-def shows(page, text):
-    expect(page.get_by_text(text).first).to_be_visible()
-    settle(page)
+@pytest.fixture
+def form(open_app, scripted_workspace):
+    form = open_app(scripted_workspace, "choose")
+    form.shows("Questions: 33 (30 checked, 3 open)")
+    return form
+
+
+@pytest.fixture
+def sets(scripted_workspace):
+    return QuestionSets(scripted_workspace.database)
 
 
 def press(page, name):
@@ -46,22 +53,12 @@ def press(page, name):
 
 
 def box(page, name):
+    """Only scripts/screenshots.py uses this."""
     return page.locator(f"[class*=st-key-questions-{name}-]:not([data-stale=true]) input")
 
 
-def upload(page, name, content):
-    page.get_by_text("Upload a file").click()
-    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
-    page.locator("input[type=file]").set_input_files(file)
-
-
-def edit(page, row, text, x=560):
-    """The table is a canvas. By default the cell is the row's expected answer."""
-    table = page.get_by_test_id("stDataFrame").locator(".dvn-scroller")
-    table.hover()
-    table.dblclick(position={"x": x, "y": 35 * row + 17}, delay=60)
-    page.locator("#portal textarea").fill(text)
-    page.keyboard.press("Enter")
+def drop_down(page, label):
+    return page.get_by_role("combobox", name=label)
 
 
 def test_pasting_editing_and_versions(page, server):
@@ -80,9 +77,9 @@ def test_pasting_editing_and_versions(page, server):
     shows(page, "English")
     press(page, "English")
     shows(page, "(1 checked, 1 open)")
-    box(page, "name").fill("*Spies* & co")
+    page.get_by_role("textbox", name="Name of the set").fill("*Spies* & co")
     press(page, "Save the set")
-    expect(box(page, "version")).to_have_value(re.compile("Version 1"))
+    expect(drop_down(page, "Version")).to_have_value(re.compile("Version 1"))
     first = (Case("Well, who?"), Case("Which agent?", "007", "contains"))
     assert server.sets.get("*Spies* & co", 1).cases == first
 
@@ -101,34 +98,12 @@ def test_pasting_editing_and_versions(page, server):
     settle(page)  # The address changes before the page is drawn and its state is stored.
     page.reload()
     shows(page, "(2 checked, 0 open)")
-    choose(page, box(page, "version"), re.compile("^Version 1,"))
+    choose(page, drop_down(page, "Version"), re.compile("^Version 1,"))
     shows(page, "(1 checked, 1 open)")
     press(page, "Delete")
     press(page, "Delete for good")
     shows(page, "(2 checked, 0 open)")
-    assert [one.version for one in server.sets.versions() if "Spies" in one.name] == [2]
-
-
-def test_an_upload_asks_about_its_sheet_and_columns(page, server):
-    upload(page, "bad.csv", b'prompt,expected\n"a,1\n')
-    shows(page, "Row 2: A quote is not closed")
-    rows = [["Lösung", "Frage"], [4, "2+2?"], ["北京", "首都？"]]
-    upload(page, "quiz.xlsx", workbook(Notes=[["Read me"]], Data=rows))
-    choose(page, box(page, "sheet"), "Data")
-    shows(page, "It is not clear which column has the questions.")
-    choose(page, box(page, "column-prompt"), "2: Frage")
-    settle(page)
-    press(page, "Use these columns")
-    shows(page, "One column cannot be both")
-    choose(page, box(page, "column-expected"), "1: Lösung")
-    settle(page)
-    expect(page.get_by_label("Row 1 is a header")).to_be_checked()
-    press(page, "Use these columns")
-    shows(page, "Questions: 2 (2 checked, 0 open)")
-    press(page, "Save the set")
-    expect(page).to_have_url(re.compile("set=quiz&version=1"))
-    cases = (Case("2+2?", "4", "number"), Case("首都？", "北京", "contains"))
-    assert server.sets.get("quiz", 1) == QuestionSet("quiz", cases, 1)
+    assert [kept.version for kept in server.sets.versions() if "Spies" in kept.name] == [2]
 
 
 def test_a_conversation_gives_each_of_its_messages_once(page, server):
@@ -137,7 +112,7 @@ def test_a_conversation_gives_each_of_its_messages_once(page, server):
         record = Record("m", "M", "openai", conversation_id="c", turn=turn, prompt=prompt)
         Conversations(server.database).save(chat, [record], blind=None)
     page.get_by_text("From a conversation").click()
-    choose(page, box(page, "chat"), re.compile("^Travel"))
+    choose(page, drop_down(page, "Conversation"), re.compile("^Travel"))
     shows(page, "Questions: 2 (")
     table = page.get_by_test_id("stDataFrame")
     table.hover()
@@ -154,55 +129,74 @@ def test_a_conversation_gives_each_of_its_messages_once(page, server):
     assert server.sets.get("Travel", 1).cases == cases
 
 
-def test_the_starter_follows_the_language_and_a_lost_set_is_said(page, server):
-    press(page, "中文")
-    shows(page, "English")
-    expect(box(page, "set")).to_have_value("中文入门题（由模型编写）")
-    press(page, "English")
-    shows(page, "Questions: 33")
-    expect(box(page, "set")).to_have_value("English starter (model-written)")
-    page.goto(f"{server.url}/choose?set=gone&version=99999999999999999999999")
-    shows(page, "That set of questions is no longer stored")
+@pytest.mark.slow
+def test_an_upload_asks_about_its_sheet_and_columns(form, sets):
+    form.choose("Upload a file")
+    form.upload("bad.csv", b'prompt,expected\n"a,1\n')
+    form.shows("Row 2: A quote is not closed")
+    rows = [["Lösung", "Frage"], [4, "2+2?"], ["北京", "首都？"]]
+    form.upload("quiz.xlsx", workbook(Notes=[["Read me"]], Data=rows))
+    form.choose("Data", "Which sheet")
+    form.shows("It is not clear which column has the questions.")
+    form.choose("2: Frage", "Question")
+    form.click("Use these columns")
+    form.shows("One column cannot be both")
+    form.choose("1: Lösung", "Expected")
+    assert form.widget("Row 1 is a header").value is True
+    form.click("Use these columns")
+    form.shows("Questions: 2 (2 checked, 0 open)")
+    form.click("Save the set")
+    assert form.query == {"set": "quiz", "version": "1"}
+    cases = (Case("2+2?", "4", "number"), Case("首都？", "北京", "contains"))
+    assert sets.get("quiz", 1) == QuestionSet("quiz", cases, 1)
 
 
-def picking_and_keeping():
-    import streamlit as st
+@pytest.mark.slow
+def test_an_upload_asks_how_options_are_counted_and_names_what_it_leaves_out(form, sets):
+    row = '{"question": "Which?", "choices": ["a1", "b2", "c3"], "answer": %d, "notes": "x"}\n'
+    form.choose("Upload a file")
+    form.upload("counted.jsonl", (row % 1 + row % 2).encode())
+    form.choose("0 is the first option")
+    form.shows('Columns left out: "notes".')
+    form.click("Choose the columns")
+    form.choose("4: notes", "Category")
+    form.click("Use these columns")
+    assert "Columns left out" not in form.text
+    form.click("Save the set")
+    assert form.query["set"] == "counted"
+    cases = sets.get("counted", 1).cases
+    assert [(case.expected, case.category) for case in cases] == [("B", "x"), ("C", "x")]
 
-    from ui.choose.questions.picker import keep, pick_questions
 
-    st.session_state.shown = shown = pick_questions()
-    st.button("Run", key="run", on_click=keep, args=(shown,))
+@pytest.mark.slow
+def test_the_starter_follows_the_language_and_a_lost_set_is_said(
+    form, open_app, scripted_workspace
+):
+    form.click("中文")
+    assert form.all("selectbox")[0].value == "中文入门题（由模型编写）"
+    form.click("English")
+    form.shows("Questions: 33")
+    assert form.chosen("Set of questions") == "English starter (model-written)"
+    form = open_app(scripted_workspace, "choose", set="gone", version="9" * 23)
+    assert "That set of questions is no longer stored" in form.text
 
 
-def test_starting_a_run_stores_what_is_unsaved(scripted_workspace, monkeypatch):
-    monkeypatch.setattr(session, "_workspace", scripted_workspace)
-    sets = QuestionSets(scripted_workspace.database)
-    app = AppTest.from_function(picking_and_keeping, default_timeout=60).run()
-    app.button("run").click().run()
+@pytest.mark.slow
+def test_starting_a_run_stores_what_is_unsaved(form, sets):
+    form.fill("First word within", None)
+    form.fill("Speed, at least", None)
+    form.click("Measure")
+    form.shows("Ask again")
     assert sets.versions() == []  # A starter needs no storing.
-    app.segmented_control[0].set_value("typed").run()
-    assert app.session_state.shown is None
-    typed = app.text_area[0].input("Why?").run().session_state.shown
-    assert typed == QuestionSet("My questions", (Case("Why?"),))
-    assert app.run().session_state.shown is typed
-    kept = app.button("run").click().run().session_state.shown
-    assert kept == sets.get("My questions", 1) and kept.cases == typed.cases
+    form.choose("Type or paste")
+    assert form.widget("Measure").disabled and "Add questions first" in form.text
+    form.fill("Your questions", "Why?")
+    form.shows("Questions: 1 (0 checked, 1 open) · Not saved yet")
+    form.click("Measure")
+    form.shows("Ask again")
+    assert sets.get("My questions", 1) == QuestionSet("My questions", (Case("Why?"),), 1)
+    assert form.chosen("Version").startswith("Version 1,") and "Not saved yet" not in form.text
 
     sets.delete("My questions", 1, User())  # As if in another browser.
-    assert app.run().session_state.shown == typed
-
-
-def test_an_upload_asks_how_options_are_counted_and_names_what_it_leaves_out(page, server):
-    row = '{"question": "Which?", "choices": ["a1", "b2", "c3"], "answer": %d, "notes": "x"}\n'
-    upload(page, "counted.jsonl", (row % 1 + row % 2).encode())
-    choose(page, box(page, "numbering"), "0 is the first option")
-    shows(page, 'Columns left out: "notes".')
-    press(page, "Choose the columns")
-    choose(page, box(page, "column-category"), "4: notes")
-    settle(page)
-    press(page, "Use these columns")
-    expect(page.get_by_text("Columns left out")).to_be_hidden()
-    press(page, "Save the set")
-    expect(page).to_have_url(re.compile("set=counted"))
-    cases = server.sets.get("counted", 1).cases
-    assert [(case.expected, case.category) for case in cases] == [("B", "x"), ("C", "x")]
+    form.run()
+    assert "Questions: 1 (0 checked, 1 open) · Not saved yet" in form.text

@@ -1,63 +1,49 @@
-"""Make it faster, and from a searched verdict through Use this to the API, in Chromium."""
+"""Make it faster, and from a searched verdict through Use this to the API."""
 
 import json
 import subprocess
 import sys
+from contextlib import closing
+from dataclasses import replace
 
+import pytest
 from playwright.sync_api import expect
 
+from common.i18n import msg
+from common.jobs import Job
+from common.units import MB
+from manage.workspace import Workspace
 from tests.asking import abreast
-from tests.browser import (
-    FIRST_USE_MS,
-    button,
-    choose,
-    dashboard,
-    open_page,
-    send,
-    settle,
-    turn,
-    wait_for,
-)
-from tests.checkpoints import described, write_catalog
-from tests.test_choose_page import state
-from tests.test_question_picker import shows, upload
+from tests.browser import button, open_page, part, send, shows, state, turn, upload
+from tests.checkpoints import described, entry, write_catalog
+from tests.scripted_dashboard import scripted_dashboard
+from weights.stored import Stored
 
-# SmolLM2-360M gets these right, and 135M does not.
-QUESTIONS = """Question,Answer
-"Which number comes next: 2, 4, 8, 16? Give only the number.",32
-What is 15% of 240? Give only the number.,36
-"Translate ""thank you"" into Spanish. Answer briefly.",gracias
-"""
+QUESTIONS = "Question,Answer\nq0,right\nq1,right\nq2,right\n"
 
 
-def test_from_a_faster_variant_to_an_answer_from_the_api(models, browser, tmp_path):
-    """The need is for memory, which tells variants apart as speed does, and on any machine."""
-    entries = {
-        "small": described(
-            models.small, label="Small", backend="llamacpp", engine={"precision": "q8_0"}
-        ),
-        "medium": described(models.medium, label="Medium", engine={"precision": "auto"}),
-    }
-    catalog = write_catalog(
-        tmp_path, entries, defaults={"generation": {"temperature": 0, "max_new_tokens": 24}}
-    )
-    with dashboard(catalog) as server:
+def scripted(size, **more):
+    return {"backend": "scripted", "source": {"path": size}, "label": size.title(), **more}
+
+
+def test_from_a_faster_variant_to_an_answer_from_the_api(browser, tmp_path):
+    """Medium takes 60 MB, and 30 MB at 8 bits."""
+    catalog = write_catalog(tmp_path, {size: scripted(size) for size in ("small", "medium")})
+    with scripted_dashboard(catalog) as server:
         page = open_page(browser, f"{server.url}/choose", height=1500)
         upload(page, "quiz.csv", QUESTIONS.encode())
-        for need, value in {
-            "First word within": "",
-            "Speed, at least": "",
-            "Memory to spare": "0.7",
-        }.items():
-            state(page, need, value)
-            settle(page)
-        state(page, "Right answers", "60")
-        settle(page)
+        shows(page, "Questions: 3 (")
+        state(page, "First word within", "")
+        state(page, "Speed, at least", "")
+        state(page, "Memory to spare", 0.04)
+        state(page, "Right answers", 60)
         button(page, "Measure").click()
-        verdict = page.locator(".st-key-verdict")
-        expect(verdict).to_contain_text("Run Medium, 8-bit, the smallest", timeout=FIRST_USE_MS)
+        verdict = part(page, "verdict")
+        expect(verdict).to_contain_text("Run Medium, 8-bit, the smallest")
+        expect(button(page, "Ask again")).to_be_visible()
+        expect(part(page, "chart-trade-offs").locator(".point").first).to_be_visible()
         for words in (
-            "backend=llamacpp, precision=q8_0",
+            "backend=scripted, precision=q8_0",
             "these settings fixed",
             "answers an hour",
         ):
@@ -79,51 +65,68 @@ def test_from_a_faster_variant_to_an_answer_from_the_api(models, browser, tmp_pa
         page.goto(page.get_by_role("link", name="Chat with it").get_attribute("href"))
         expect(page.get_by_role("combobox")).to_have_count(1)
         send(page, "Hello")
-        expect(turn(page, 0)).to_contain_text("llamacpp, 8-bit")
+        expect(turn(page, 0)).to_contain_text("20.0 tokens/s")  # At 16 bits it would be 10.
         expect(turn(page, 0)).to_contain_text(text)
-        page.context.close()
 
 
-def test_a_model_is_made_smaller_tried_applied_and_undone(
-    models, browser, tmp_path, own_conversions
-):
-    entry = described(
-        models.small, label="Small", backend="llamacpp", engine={"precision": "float16"}
+@pytest.fixture
+def copies(varied, tmp_path):
+    """Makes the scripted backend leave a converted copy in this folder for each precision."""
+    (folder := tmp_path / "copies").mkdir()
+    plain_load, plain_footprint = varied.backend.load, varied.backend.footprint
+
+    def load(self, job, room):
+        plain_load(self, job, room)
+        (folder / self.precision).mkdir(exist_ok=True)
+        (folder / self.precision / "weights").write_bytes(bytes(MB))
+
+    varied.backend.load = load
+    varied.backend.footprint = lambda self, job: replace(
+        plain_footprint(self, job), disk={folder: MB}
     )
-    catalog = write_catalog(tmp_path, {"small": entry})
+    varied.backend.stored = lambda self: [
+        Stored(msg("{said}.", said=file.parent.name), file.parent, (file,))
+        for file in folder.glob("*/weights")
+    ]
+    return folder
+
+
+@pytest.mark.slow
+def test_a_model_is_made_smaller_tried_applied_and_undone(open_app, varied, copies, tmp_path):
+    catalog = write_catalog(tmp_path, {"small": scripted("small", engine={"precision": "float16"})})
     before = catalog.read_text()
-    with dashboard(catalog) as server:
-        page = open_page(browser, f"{server.url}/models")
-        button(page, "Make it faster").click()
-        page.get_by_text("Least memory").click()
-        settle(page)
-        choose(page, page.get_by_role("combobox", name="What it will be asked"), "Short questions")
-        shows(page, "Prompts of 96 tokens")
-        shows(page, "The converted copies take")
-        button(page, "Start").click()
-        button(page, "Cancel").click()
-        button(page, "Go on with it").click()
-        expect(page.locator(".st-key-tuning")).to_be_visible()
-        page.reload()
-        result = page.locator(".st-key-tuned")
-        expect(result).to_contain_text("Small, 8-bit", timeout=FIRST_USE_MS)
-        expect(result).to_contain_text("the same next word")
-        expect(page.locator(".st-key-chart-tuning .scatterlayer .point")).to_have_count(3)
-        button(page, "Apply").click()
-        shows(page, "In use")
-        assert "q8_0" in catalog.read_text()
-        button(page, "Undo").click()
-        wait_for(lambda: catalog.read_text() == before)
-        button(page, "of copies that lost").click()
-        shows(page, "Freed")
-        assert len(list(own_conversions.glob("converted/*/"))) == 2  # The current, and the best.
-        button(page, "Try it").click()
-        shows(page, "8-bit on llamacpp")
-        page.get_by_role("link", name="History").click()
-        page.get_by_role("tab", name="Tuning").click()
-        button(page, "Open").click()
-        expect(result).to_contain_text("Small, 8-bit")
-        page.context.close()
+    page = open_app(varied, "models")
+    page.click("Make it faster")
+    page.choose("Least memory")
+    page.choose("Short questions", "What it will be asked")
+    page.choose("Other wording too (4 bits)")
+    page.shows("Prompts of 96 tokens")
+    page.shows("The converted copies take 3 MB of disk.")
+    varied.backend.may_load.clear()
+    page.click("Start")
+    page.click("Cancel")
+    page.click("Go on with it")
+    page.reload()
+    assert page.containers("tuning")
+    varied.backend.may_load.set()
+    result = page.part("tuned")
+    result.shows("Small, 4-bit fast: ")
+    result.shows("times as fast, in 30% of the memory; the same next word 70 times in 100.")
+    assert [trace["y"] for trace in page.charts()["chart-tuning"]] == [[100], [98], [70]]
+    page.click("Apply")
+    page.shows("In use")
+    assert "q4_0" in catalog.read_text()
+    page.click("Undo")
+    assert catalog.read_text() == before
+    page.click("of copies that lost")
+    page.shows("Freed 1 MB.")
+    assert {copy.name for copy in copies.iterdir()} == {"float16", "q4_0"}  # Current, and best.
+    page.click("Try it")
+    page.shows("4-bit fast on scripted")
+    page.go("history")
+    page.open_tab("Tuning")
+    page.click("Open")
+    result.shows("Small, 4-bit fast: ")
 
 
 def test_the_command_prints_every_variant(models, tmp_path):
@@ -132,6 +135,23 @@ def test_the_command_prints_every_variant(models, tmp_path):
     found = json.loads(abreast("tune", *flags, "--minutes", 0.02, "--bits", 16, "--json").stdout)
     assert found["status"] == "finished" and found["current"]["backend"] == "dashinfer"
     assert found["best"]["total_p50_s"] > found["best"]["ttft_p50_s"] > 0
-    for one in found["variants"]:
-        assert one["skipped"] or (one["peak_rss_mb"] and 0 <= one["same_top_token"] <= 1)
     assert abreast("tune", *flags, "--goal", "price").returncode == 2
+
+    original, sixteen_bits, *fewer_bits = found["variants"][:5]
+    assert [(row["skipped"], row["peak_rss_mb"], row["same_top_token"]) for row in fewer_bits] == [
+        (f"{name} changes the answers more than you accept.", None, None)
+        for name in ("8-bit", "4-bit", "4-bit fast")
+    ]
+    assert (original["label"], sixteen_bits["label"]) == ("tiny", "tiny, 16-bit (llamacpp)")
+    with closing(Workspace(catalog)) as workspace:
+        run = workspace.speed_tests.store.get(found["run_id"])
+        on_llamacpp = entry(models.tiny, "llamacpp", engine={"precision": "float16"})
+        agreement = workspace.registry.preview(on_llamacpp, Job()).unloaded.agreement()
+    # Which numbers of threads are tried, and on which engine, depends on the machine.
+    same_top_token = {"dashinfer": 1, "llamacpp": min(agreement.english, agreement.chinese)}
+    assert same_top_token["llamacpp"] > 0.95
+    for row in (original, sixteen_bits, *found["variants"][5:]):
+        rounds = [timed for timed in run.rounds if timed.variant == row["variant"]]
+        peaks = [record.peak_rss_mb for timed in rounds for record in timed.records]
+        assert row["skipped"] is None and row["peak_rss_mb"] == max(peaks)
+        assert row["same_top_token"] == same_top_token[row["backend"]]

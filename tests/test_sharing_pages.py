@@ -11,17 +11,29 @@ from playwright.sync_api import expect
 from access.tickets import BROWSER_COOKIE, user_id
 from tests import servers
 from tests.asking import user
-from tests.browser import button, dashboard, free_port, open_page, send, settle
+from tests.browser import (
+    FIRST_USE_MS,
+    button,
+    dashboard,
+    free_port,
+    go,
+    open_page,
+    open_tab,
+    part,
+    send,
+    settle,
+    type_in,
+)
 from tests.checkpoints import described, write_catalog
 from tests.sharing import ADMIN, KEY, MEMBER, SECRETS, enter, signed_in
-from tests.test_settings_pages import go, part, tab, type_in
-from tests.test_speed_pages import fill
 
 
 @pytest.fixture(scope="module")
 def team(models, tmp_path_factory):
     folder = tmp_path_factory.mktemp("team")
-    catalog = write_catalog(folder, {"tiny": described(models.tiny)})
+    catalog = write_catalog(
+        folder, {"tiny": described(models.tiny, "llamacpp", generation={"max_new_tokens": 4})}
+    )
     with dashboard(catalog, ABREAST_HOME=str(folder), **SECRETS) as server:
         server.home, server.catalog = folder, catalog
         yield server
@@ -29,6 +41,10 @@ def team(models, tmp_path_factory):
 
 def browser_cookie(page):
     return next(c["value"] for c in page.context.cookies() if c["name"] == BROWSER_COOKIE)
+
+
+def yaml_box(page):
+    return page.get_by_role("tabpanel", name="YAML").get_by_role("textbox")
 
 
 def test_a_deep_link_a_reload_and_signing_out_of_every_tab(browser, team):
@@ -47,15 +63,14 @@ def test_a_deep_link_a_reload_and_signing_out_of_every_tab(browser, team):
     expect(other_tab.get_by_text("Settings of")).to_be_visible()
     button(page, "Sign out").click()
     expect(page.get_by_label("Password")).to_be_visible()
-    tab(other_tab, "YAML")
+    other_tab.get_by_role("tab", name="YAML").click()
     expect(other_tab.get_by_label("Password")).to_be_visible()
     button(page, "中文").click()
     expect(page.locator("html")).to_have_attribute("lang", "zh-CN")
     enter(page, ADMIN)
-    tab(page, "YAML")
-    expect(part(page, "yaml-text").locator("textarea")).to_be_enabled()
+    open_tab(page, "YAML")
+    expect(yaml_box(page)).to_be_enabled()
     assert browser_cookie(page) == first
-    page.context.close()
 
 
 def test_a_member_saves_what_is_theirs_and_sees_the_rest_locked(browser, team):
@@ -73,14 +88,14 @@ def test_a_member_saves_what_is_theirs_and_sees_the_rest_locked(browser, team):
     button(part(page, "review"), "Save").click()
     expect(part(page, "notice")).to_contain_text("256 to 512")
     assert '"context_length": 512' in team.catalog.read_text("utf-8")
-    tab(page, "Versions")
+    open_tab(page, "Versions")
     expect(button(part(page, "version-3"), "Undo")).to_be_enabled()
     expect(button(part(page, "version-2"), "Undo")).to_be_disabled()
     expect(button(part(page, "version-2"), "Restore")).to_be_enabled()
     expect(button(part(page, "version-1"), "Restore")).to_be_disabled()
-    tab(page, "YAML")
-    expect(part(page, "yaml-text").locator("textarea")).to_be_disabled()
-    tab(page, "di_config.json")
+    open_tab(page, "YAML")
+    expect(yaml_box(page)).to_be_disabled()
+    open_tab(page, "di_config.json")
     expect(page.get_by_label("Or paste it")).to_be_disabled()
     settle(page)
     with page.expect_download() as download:
@@ -90,15 +105,13 @@ def test_a_member_saves_what_is_theirs_and_sees_the_rest_locked(browser, team):
     go(page, "Models")
     expect(part(page, "adding")).to_contain_text("Only an admin")
     expect(button(page, "Look it up")).to_be_disabled()
-    expect(part(page, "more-tiny").get_by_role("button")).to_be_disabled()
-    page.context.close()
+    expect(part(page, "card-tiny").get_by_role("button", name="More")).to_be_disabled()
 
 
 def test_a_run_is_shared_and_only_its_starter_stops_it(browser, team):
     mine, theirs = (signed_in(browser, f"{team.url}/speed", MEMBER) for _ in range(2))
     mine.get_by_text("Custom").click()
-    fill(mine, "Rounds", "100")
-    settle(mine)
+    type_in(mine.get_by_label("Rounds", exact=True), 100)
     button(mine, "Start").click()
     expect(button(mine, "Cancel")).to_be_enabled()
     theirs.reload()
@@ -111,11 +124,10 @@ def test_a_run_is_shared_and_only_its_starter_stops_it(browser, team):
     assert stored == [(user_id(browser_cookie(mine)), "cancelled")]
     for page, may_delete in ((theirs, False), (mine, True)):
         go(page, "History")
-        tab(page, "Speed tests")
+        open_tab(page, "Speed tests")
         expect(page.locator("[class*=st-key-run-]")).to_be_visible()
         delete = page.locator("[class*=st-key-delete-] button:visible")
         expect(delete).to_be_enabled(enabled=may_delete)
-        page.context.close()
 
 
 def test_the_key_opens_the_dashboards_api_and_no_secret_reaches_a_worker(team):
@@ -128,8 +140,9 @@ def test_the_key_opens_the_dashboards_api_and_no_secret_reaches_a_worker(team):
     assert workers and not any(SECRETS.keys() & worker.environ().keys() for worker in workers)
 
 
-def test_a_restart_signs_nobody_out_until_the_password_changes(browser, models, tmp_path):
-    catalog, port = write_catalog(tmp_path, {"tiny": described(models.tiny)}), free_port()
+def test_a_restart_signs_nobody_out_until_the_password_changes(browser, serve, tmp_path):
+    catalog = write_catalog(tmp_path, {"far": servers.described(serve(servers.OpenAi))})
+    port = free_port()
     with dashboard(catalog, port=port, ABREAST_PASSWORD=MEMBER) as server:
         page = signed_in(browser, f"{server.url}/models", MEMBER)
     with dashboard(catalog, port=port, ABREAST_PASSWORD=MEMBER):
@@ -140,19 +153,25 @@ def test_a_restart_signs_nobody_out_until_the_password_changes(browser, models, 
         expect(page.get_by_label("Password")).to_be_visible()
         enter(page, ADMIN)
         expect(button(page, "Look it up")).to_be_enabled()
-    page.context.close()
 
 
-def test_a_member_does_not_get_what_an_admin_wrote_on_that_browser(browser, tmp_path, serve):
-    catalog = write_catalog(tmp_path, {"far": servers.described(serve(servers.OpenAi))})
-    with dashboard(catalog, **SECRETS) as shared:
-        page = signed_in(browser, shared.url, ADMIN)
-        send(page, "The salaries")
-        expect(button(page, "Retry")).to_be_visible()
-        page.goto(f"{shared.url}/history")
-        for password, shown in ((MEMBER, "will be listed here"), (ADMIN, "The salaries")):
-            page.locator(".st-key-sign-out button:visible").click()
-            expect(page.get_by_text("written as an admin need the admin password")).to_be_visible()
-            enter(page, password)
-            expect(page.get_by_text(shown)).to_be_visible()
-        page.context.close()
+def test_a_member_does_not_get_what_an_admin_wrote_on_that_browser(browser, team):
+    page = signed_in(browser, team.url, ADMIN)
+    send(page, "The salaries")
+    expect(button(page, "Retry")).to_be_visible(timeout=FIRST_USE_MS)
+    go(page, "History")
+    for password, shown in ((MEMBER, "will be listed here"), (ADMIN, "The salaries")):
+        expect(page).to_have_url(f"{team.url}/history")
+        page.locator(".st-key-sign-out button:visible").click()
+        expect(page.get_by_text("written as an admin need the admin password")).to_be_visible()
+        enter(page, password)
+        expect(page.get_by_text(shown)).to_be_visible()
+
+
+def test_a_chosen_language_outlasts_a_reload(browser, team):
+    page = signed_in(browser, f"{team.url}/history", MEMBER, locale="zh-CN")
+    button(page, "English").click()
+    expect(page.get_by_role("link", name="History")).to_be_visible()
+    settle(page)
+    page.reload()
+    expect(page.get_by_role("link", name="History")).to_be_visible()

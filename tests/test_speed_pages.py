@@ -1,4 +1,4 @@
-"""The Speed and History pages in Chromium."""
+"""The Speed and History pages."""
 
 import json
 import sqlite3
@@ -8,7 +8,8 @@ from statistics import median
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import button, dashboard, open_page, send, settle, turn
+from tests import servers
+from tests.browser import FIRST_USE_MS, button, dashboard, downloaded, open_page, settle, type_in
 from tests.checkpoints import described, write_catalog
 from tests.speed import made_round, made_run
 from tests.test_history import chat
@@ -23,16 +24,7 @@ def traces(page, key):
 
 
 def fill(page, label, text):
-    page.get_by_label(label, exact=True).fill(text)
-    page.get_by_label(label, exact=True).press("Enter")
-
-
-def downloaded(page, name, folder):
-    settle(page)  # A rerun gives each download a new id.
-    with page.expect_download() as download:
-        button(page, name).click()
-    download.value.save_as(file := folder / download.value.suggested_filename)
-    return file
+    type_in(page.get_by_label(label, exact=True), text)
 
 
 def stored_median(home, figure, **cell):
@@ -43,10 +35,12 @@ def stored_median(home, figure, **cell):
         return median(value for (value,) in connection.execute(query, cell))
 
 
-def test_a_real_benchmark_outlives_its_tab_and_is_charted(browser, models, tmp_path, home):
+def test_a_real_benchmark_outlives_its_tab_and_is_charted(browser, models, serve, tmp_path, home):
+    slow = serve(servers.OpenAi)
+    slow.step_s = 0.15  # For two tokens, which is far slower than the tiny model on any machine.
     entries = {
-        "small": described(models.small, context=64),
-        "tiny": described(models.tiny, context=64, label=HOSTILE),
+        "slow": servers.described(slow),
+        "tiny": described(models.tiny, "transformers", context=64, label=HOSTILE),
     }
     with dashboard(write_catalog(tmp_path, entries)) as server:
         page = open_page(browser, f"{server.url}/speed")
@@ -60,36 +54,40 @@ def test_a_real_benchmark_outlives_its_tab_and_is_charted(browser, models, tmp_p
         fill(page, "Answer length", "8")
         expect(page.get_by_text("and this test needs 88")).to_be_visible()
         fill(page, "Simultaneous users", "1, 2")
-        settle(page)
         button(page, "Start").click()
         expect(button(page, "Cancel")).to_be_visible()
         page.context.close()
 
         page = open_page(browser, f"{server.url}/speed")
-        expect(button(page, "Repeat")).to_be_visible(timeout=180_000)
+        expect(button(page, "Repeat")).to_be_visible(timeout=FIRST_USE_MS)
         settle(page)  # The button comes before the charts, which until then lack the last rounds.
         for chart in ("first-token", "per-user"):
             expect(page.locator(f".st-key-chart-{chart} .scatterlayer .point")).to_have_count(4)
-        expect(page.locator(".st-key-findings")).to_contain_text("times as fast as small")
+        expect(page.locator(".st-key-findings")).to_contain_text("times as fast as slow")
         wait = "first_token_at - submitted_at"
         pace = "(requests.output_tokens - 1) / (last_token_at - first_token_at)"
-        assert traces(page, "first-token")[0]["y"] == pytest.approx(
-            [stored_median(home, wait, variant="small", input_tokens=n, users=1) for n in (40, 80)]
+        assert traces(page, "first-token")[-1]["y"] == pytest.approx(
+            [stored_median(home, wait, variant="tiny", input_tokens=n, users=1) for n in (40, 80)]
         )
-        assert traces(page, "per-user")[0]["y"] == pytest.approx(
-            [stored_median(home, pace, variant="small", input_tokens=40, users=n) for n in (1, 2)]
+        assert traces(page, "per-user")[-1]["y"] == pytest.approx(
+            [stored_median(home, pace, variant="tiny", input_tokens=40, users=n) for n in (1, 2)]
         )
-        speeds = [stored_median(home, pace, variant=m, input_tokens=40, users=1) for m in entries]
+        in_pairs = pace.replace("- 1)", "- 2)")  # The server's first piece has two tokens.
+        speeds = [
+            stored_median(home, figure, variant=model, input_tokens=40, users=1)
+            for model, figure in (("slow", in_pairs), ("tiny", pace))
+        ]
         assert traces(page, "speed")[0]["x"] == pytest.approx(speeds)
         fill(page, "Least speed (tokens/s)", "99999")
         expect(page.locator(".st-key-findings")).to_contain_text("misses your limits even for one")
 
-        exported = json.loads(downloaded(page, "Every request (JSON)", tmp_path).read_bytes())
-        assert exported["models"]["small"]["settings"]["context_length"] == 88
-        report = downloaded(page, "Report (HTML)", tmp_path)
+        exported = json.loads(downloaded(page, "Every request (JSON)"))
+        assert exported["models"]["tiny"]["settings"]["context_length"] == 88
+        (report := tmp_path / "report.html").write_bytes(downloaded(page, "Report (HTML)"))
         button(page, "Repeat").click()
         button(page, "Cancel").click()
         expect(page.get_by_text("Cancelled. The finished rounds are kept.")).to_be_visible()
+        page.close()
 
     page, requested = open_page(browser, "about:blank", offline=True), []
     page.on("request", lambda request: requested.append(request.url))
@@ -100,52 +98,51 @@ def test_a_real_benchmark_outlives_its_tab_and_is_charted(browser, models, tmp_p
     assert requested == [report.as_uri()] and page.locator("img").count() == 0
 
 
-def test_history_finds_continues_overlays_and_deletes(
-    browser, models, scripted_workspace, tmp_path
-):
+@pytest.mark.slow
+def test_history_finds_continues_overlays_and_deletes(open_app, scripted_workspace):
     for prompt in ("介绍长城", *(f"filler {n}" for n in range(10)), HOSTILE):
         chat(scripted_workspace, prompt)
     for torch, pace in (("2", 20), ("3", 40)):
         rounds = [made_round("a", (20, 5, 1), 1, pace) for _ in range(3)]
         scripted_workspace.speed_tests.store.save(made_run(rounds, versions={"torch": torch}))
-    entries = {name: described(models.tiny, generation={"max_new_tokens": 2}) for name in "ab"}
-    with dashboard(write_catalog(tmp_path, entries)) as server:
-        page = open_page(browser, f"{server.url}/history")
-        rows = page.locator('[class*="st-key-conversation-"]')
-        expect(rows).to_have_count(10)
-        assert HOSTILE in rows.first.inner_text().replace("\u2060", "")
-        button(page, "Older").click()
-        expect(rows).to_have_count(2)
-        fill(page, "Search", "长城")
-        expect(rows).to_have_count(1)
-        button(rows, "Export").click()
-        assert "b says 介绍长城" in downloaded(page, "Text", tmp_path).read_text("utf-8")
-        page.keyboard.press("Escape")
-        button(rows, "Open").click()
-        expect(turn(page, 0)).to_contain_text("a says 介绍长城")
-        send(page, "Go on")
-        expect(turn(page, 1).get_by_text("Reached the length limit")).to_have_count(2)
+    page = open_app(scripted_workspace, "history")
+    first_row = page.part("conversation-.*")
 
-        page.get_by_role("link", name="History").click()
-        expect(rows).to_have_count(1)
-        button(rows, "Delete").click()
-        button(page, "Delete for good").click()
-        expect(page.get_by_text("No conversation has all of those words.")).to_be_visible()
+    def rows():
+        return len(page.containers("conversation-.*"))
 
-        page.get_by_role("tab", name="Chat timings").click()
-        names = [trace["name"] for trace in traces(page, "daily-wait")]
-        assert names == ["a (n=11)", "b (n=11)"]
+    assert rows() == 10 and HOSTILE in first_row.text
+    page.click("Older")
+    assert rows() == 2
+    page.fill("Search", "长城")
+    assert rows() == 1 and "b says 介绍长城" in first_row.download("Text").decode()
+    first_row.click("Open")
+    page.part("turn-0").shows("a says 介绍长城")
+    page.send("Go on")
+    page.part("turn-1").shows("Retry", times=2)
+    page.part("turn-1").shows("says Go on", times=2)
 
-        page.get_by_role("tab", name="Speed tests").click()
-        page.get_by_test_id("stCheckbox").locator("label").first.click()
-        expect(page.get_by_text("Tick one more")).to_be_visible()
-        page.get_by_test_id("stCheckbox").locator("label").last.click()
-        expect(page.get_by_text("a [B] writes 2.0 times as fast as a [A]")).to_be_visible()
-        expect(page.get_by_role("row").filter(has_text="torch")).to_have_text("Versionstorch23")
-        assert traces(page, "speed")[0]["x"] == pytest.approx([20, 40])
-        button(page, "Back to the list").click()
-        button(page.locator('[class*="st-key-run-"]').last, "Open").click()
-        expect(page.locator(".st-key-findings")).to_contain_text("4.0 times as fast as people read")
+    page.go("history")
+    assert rows() == 1
+    first_row.click("Delete for good")
+    page.shows("No conversation has all of those words.")
 
-        page.get_by_role("link", name="Chat").click()
-        expect(page.get_by_text("try one of these")).to_be_visible()
+    page.open_tab("Chat timings")
+    assert [trace["name"] for trace in page.charts()["chart-daily-wait"]] == [
+        "a (n=11)",
+        "b (n=11)",
+    ]
+
+    page.open_tab("Speed tests")
+    page.fill("Overlay", True, nth=0)
+    page.shows("Tick one more")
+    page.fill("Overlay", True, nth=1)
+    page.shows("a [B] writes 2.0 times as fast as a [A]")
+    page.shows("Versions | torch | 2 | 3")
+    assert page.charts()["chart-speed"][0]["x"] == pytest.approx([20, 40])
+    page.click("Back to the list")
+    page.part("run-.*", nth=1).click("Open")
+    page.part("findings").shows("4.0 times as fast as people read")
+
+    page.go("chat")
+    page.shows("try one of these")

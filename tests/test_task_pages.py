@@ -1,28 +1,32 @@
-"""Tasks, documents and forced answers on the pages, in Chromium."""
+"""Tasks, documents and forced answers on the pages."""
 
 import csv
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
+from tests import servers
 from tests.browser import (
     FIRST_USE_MS,
+    attach,
     button,
     click_both,
+    column,
     dashboard,
+    open_column_settings,
     open_page,
+    open_tab,
     send,
     settle,
+    shows,
     wait_for,
 )
 from tests.checkpoints import described, write_catalog
 from tests.documents import docx, paragraph, pdf
-from tests.servers import delta, usage
-from tests.test_chat_page import column, stored
-from tests.test_choose_page import state
-from tests.test_kept_state import go, visit  # noqa: F401 (a fixture)
-from tests.test_question_picker import shows, upload
+from tests.servers import OpenAi, delta, usage
+from tests.test_chat_page import stored
 
 LABELS = ("billing", "shipping", "returns")
 ROWS = "message,customer,answer\n" + "".join(
@@ -37,16 +41,18 @@ def write(page, name, text):
     settle(page)
 
 
-def tab(page, name):
-    page.get_by_role("tab", name=name).click()
-    expect(page.get_by_role("tab", name=name)).to_have_attribute("aria-selected", "true")
-    settle(page)
+@pytest.fixture
+def far(serve):
+    return serve(OpenAi)
 
 
-def attach(scope, name, content):
-    scope.locator("input[type=file]").set_input_files(
-        {"name": name, "mimeType": "", "buffer": content}
-    )
+@pytest.fixture
+def catalog(far, tmp_path):
+    entries = {
+        name: servers.described(far, label=name.title(), remote_model=name)
+        for name in ("one", "two")
+    }
+    return write_catalog(tmp_path, entries)
 
 
 def careful_when_asked(body):
@@ -55,79 +61,78 @@ def careful_when_asked(body):
     return [delta("stop", content=text), usage(9, 2), "[DONE]"]
 
 
-def test_from_instructions_to_a_filled_sheet(visit, tmp_path):  # noqa: F811
-    visit.far.answer = careful_when_asked
-    page = visit.open("choose")
-    expect(page.locator(".st-key-task")).to_have_count(0)
-    upload(page, "inbox.csv", ROWS.encode())
-    shows(page, "Questions: 9 (9 checked")
-    for need in ("First word within", "Speed, at least"):
-        state(page, need, "")
-        settle(page)
-    page.get_by_text("Instructions", exact=True).click()
-    write(page, "Instructions", "Sort it.\n\n{{client}}: {{message}}")
-    shows(page, "the column “client”, which is not there")
-    write(page, "Instructions", "Sort it.\n\n{{customer}}: {{message}}")
-    button(page, "Measure").and_(page.locator(":enabled")).click()
-    verdict = page.locator(".st-key-verdict")
-    expect(verdict).to_contain_text(
-        "does better than always answering “billing”, which scores 33.3%"
-    )
-    shows(page, "All is measured")
+@pytest.mark.slow
+def test_from_instructions_to_a_filled_sheet(open_app, catalog, far):
+    far.answer = careful_when_asked
+    page = open_app(catalog, "choose")
+    assert not page.containers("task")
+    page.choose("Upload a file")
+    page.upload("inbox.csv", ROWS.encode())
+    page.shows("Questions: 9 (9 checked")
+    page.fill("First word within", None)
+    page.fill("Speed, at least", None)
+    page.fill("Instructions", True)
+    task = page.part("task")
+    task.fill("Instructions", "Sort it.\n\n{{client}}: {{message}}")
+    page.shows("the column “client”, which is not there")
+    task.fill("Instructions", "Sort it.\n\n{{customer}}: {{message}}")
+    page.wait_for(lambda: not page.widget("Measure").disabled)
+    page.click("Measure")
+    page.part("verdict").shows("does better than always answering “billing”, which scores 33.3%")
+    page.shows("All is measured")
 
-    button(page, "Add a wording").click()
-    write(page, "Wording 2", "Be careful.\n\n{{customer}}: {{message}}")
-    button(page, "Use 3 of my questions as examples").click()
-    shows(page, "examples too, and so are left out: 3")
-    tab(page, "Document")
-    attach(page.locator(".st-key-task"), "scan.pdf", pdf(""))
-    shows(page, "probably a scan")
-    attach(page.locator(".st-key-task"), "policy.docx", docx(paragraph("Thirty days")))
-    shows(page, "One: The document takes about")
-    tab(page, "The first prompt")
-    for page in visit.returns():
-        expect(page.locator(".st-key-first-prompt-2 code")).to_have_text(
-            [
-                "<document>\nThirty days\n</document>\n\nBe careful.",
-                *(text for n, label in enumerate(LABELS) for text in (f": m{n} {label}", label)),
-                "Ada: m3 billing",
-            ]
-        )
-    shows(page, "Answers to get: 24")
-    button(page, "Measure").click()
-    verdict = page.locator(".st-key-verdict")
-    expect(verdict).to_contain_text("Use One with wording 2")
-    tab(page, "Scores")
-    shows(page, "Which label Two with wording 1 took for which")
+    page.click("Add a wording")
+    page.fill("Wording 2", "Be careful.\n\n{{customer}}: {{message}}")
+    page.click("Use 3 of my questions as examples")
+    page.shows("examples too, and so are left out: 3")
+    page.open_tab("Document")
+    task.upload("scan.pdf", pdf(""))
+    page.shows("probably a scan")
+    task.upload("policy.docx", docx(paragraph("Thirty days")))
+    page.shows("One: The document takes about")
+    page.open_tab("The first prompt")
 
-    page.get_by_text("Use this").click()
-    shows(page, "take other columns than the question")
-    attach(verdict, "new.csv", b"customer,message\nBo,lost shipping\n")
-    button(page, "Answer 1 rows").click()
-    shows(page, "One: 1 of 1 answered.")
-    page.reload()
-    with page.expect_download() as download:
-        button(page, "The sheet with its answers").click()
-    download.value.save_as(file := tmp_path / "filled.csv")
-    assert list(csv.reader(file.read_text("utf-8-sig").splitlines()))[1] == [
-        "Bo",
-        "lost shipping",
-        "shipping",
+    def first_prompt(page):
+        return [code.value for code in page.part("first-prompt-2").all("code")]
+
+    messages = [
+        "<document>\nThirty days\n</document>\n\nBe careful.",
+        *(text for n, label in enumerate(LABELS) for text in (f": m{n} {label}", label)),
+        "Ada: m3 billing",
     ]
-    assert visit.far.bodies[-1]["messages"][-1]["content"] == "Bo: lost shipping"
+    assert first_prompt(page) == messages
+    page.reload()
+    assert first_prompt(page) == messages
+    page = open_app(catalog, "choose", **page.query)  # As after a restart.
+    assert first_prompt(page) == messages
+    page.shows("Answers to get: 24")
+    page.click("Measure")
+    verdict = page.part("verdict")
+    verdict.shows("Use One with wording 2")
+    page.open_tab("Scores")
+    page.shows("Which label Two with wording 1 took for which")
 
-    go(page, "History")
-    tab(page, "Evaluations")
-    rows = page.locator("[class*=st-key-run-]")
-    expect(rows.nth(1)).to_contain_text("One with wording 2: 100% (6/6)")
-    rows.nth(1).get_by_test_id("stCheckbox").locator("label").click()
-    shows(page, "Tick one more")
-    rows.nth(2).get_by_test_id("stCheckbox").locator("label").click()
-    expect(page.get_by_role("row", name="Instructions")).to_contain_text("Be careful.")
-    shows(page, "Fixed in B: 4")
+    page.expand("Use this")
+    page.shows("take other columns than the question")
+    verdict.upload("new.csv", b"customer,message\nBo,lost shipping\n")
+    page.click("Answer 1 rows")
+    page.shows("One: 1 of 1 answered.")
+    page.reload()
+    filled = page.download("The sheet with its answers").decode("utf-8-sig")
+    assert list(csv.reader(filled.splitlines()))[1] == ["Bo", "lost shipping", "shipping"]
+    assert far.bodies[-1]["messages"][-1]["content"] == "Bo: lost shipping"
+
+    page.go("history")
+    page.open_tab("Evaluations")
+    page.part("run-.*", nth=1).shows("One with wording 2: 100% (6/6)")
+    page.part("run-.*", nth=1).fill("Compare", True)
+    page.shows("Tick one more")
+    page.part("run-.*", nth=2).fill("Compare", True)
+    page.shows(re.compile(r"Instructions \| [^|]* \| [^|]*Be careful\."))
+    page.shows("Fixed in B: 4")
 
 
-def test_what_was_removed_does_not_come_back_with_a_quick_second_click(visit):  # noqa: F811
+def test_what_was_removed_does_not_come_back_with_a_quick_second_click(visit):
     page = visit.open("choose")
     page.get_by_text("Instructions", exact=True).click()
     write(page, "Instructions", "First.")
@@ -140,7 +145,7 @@ def test_what_was_removed_does_not_come_back_with_a_quick_second_click(visit):  
     remove = page.locator(".st-key-task-example-0-remove button:visible")
     click_both(remove, page.get_by_role("tab", name="Document"))
     shows(page, "A text, Markdown, PDF or Word file.")
-    tab(page, "Examples")
+    open_tab(page, "Examples")
     boxes = page.locator(".st-key-task textarea").all()
     assert [box.input_value() for box in boxes] == ["Second.", "Two?", ""]
 
@@ -152,7 +157,7 @@ def test_a_chat_with_a_document_and_a_forced_column(browser, models, tmp_path, h
         page = open_page(browser, server.url, height=1100)
         expect(page.get_by_text("Needs about")).to_have_count(2)
         settle(page)
-        page.locator('[class*="st-key-settings-"] button:visible').first.click()
+        open_column_settings(page, 0)
         page.get_by_text("Prompt and answer's form").click()
         write(page, "System prompt", "Mine alone.")
         write(page, "The answer follows this schema", '{"type": "text"}')
@@ -188,24 +193,22 @@ def test_a_chat_with_a_document_and_a_forced_column(browser, models, tmp_path, h
         send(page, "And now?")
         for place in (0, 1):
             expect(column(page, 1, place)).to_contain_text(re.compile(r"\d{3} reused"))
-        page.context.close()
 
 
-def test_a_form_and_examples_are_saved_from_settings(visit):  # noqa: F811
-    page = visit.open("settings")
-    page.get_by_text("Advanced").click()
-    box = page.locator(".st-key-setting-choices textarea")
-    box.fill("yes\n007")
-    box.press("Control+Enter")
-    shows(page, "Not saved")
-    button(page, "Add an example").click()
-    write(page, "Example 1: Question", "Agent?")
-    shows(page, "Agent? →")
-    write(page, "Example 1: Answer", "007")
-    shows(page, "Agent? → 007")
-    button(page, "Save").click()
-    shows(page, "Saved.")
-    page.reload()
-    page.get_by_text("Advanced").click()
-    expect(box).to_have_value("yes\n007")
-    expect(page.get_by_role("textbox", name="Example 1: Answer")).to_have_value("007")
+@pytest.mark.slow
+def test_a_form_and_examples_are_saved_from_settings(open_app, catalog):
+    page = open_app(catalog, "settings")
+    page.expand("Advanced")
+    page.fill("The answer is one of", "yes\n007")
+    page.shows("Not saved")
+    page.click("Add an example")
+    page.fill("Example 1: Question", "Agent?")
+    page.shows("Agent? →")
+    page.fill("Example 1: Answer", "007")
+    page.shows("Agent? → 007")
+    page.click("Save")
+    page.shows("Saved.")
+    page = open_app(catalog, "settings", browser="another")
+    page.expand("Advanced")
+    assert page.widget("The answer is one of").value == "yes\n007"
+    assert page.widget("Example 1: Answer").value == "007"

@@ -1,8 +1,7 @@
-"""Blind votes, ratings and deleting the history, in Chromium."""
+"""Blind votes, ratings and deleting the history."""
 
 import re
-import sys
-from contextlib import ExitStack, closing
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
@@ -11,9 +10,12 @@ from access.roles import User
 from compare.votes.casting import TIE, cast
 from history.records import Record
 from manage.workspace import Workspace
-from tests.browser import ROOT, button, dashboard, open_page, send, settle, turn
+from scoring.case import Case
+from tests.browser import button, dashboard, open_page, send, settle, turn
 from tests.checkpoints import write_catalog
+from tests.evaluating import evaluate
 from tests.servers import HANG, OpenAi, delta, usage
+from ui.choose import grid
 
 NAMES = ("Alpaca", "Bison", "Condor")
 TELLING = re.compile("alpaca|bison|condor|openai|tokens/s|first token|pondering|boom", re.I)
@@ -24,22 +26,24 @@ def says(text, reasoning=""):
 
 
 @pytest.fixture
-def site(browser, tmp_path):
-    with ExitStack() as held:
-        servers = [held.enter_context(closing(OpenAi())) for _ in NAMES]
-        entries = {
-            name.lower(): {"label": name, "backend": "openai", "url": server.url}
-            for name, server in zip(NAMES, servers, strict=True)
-        }
-        workspace = held.enter_context(closing(Workspace(write_catalog(tmp_path, entries))))
+def servers(serve):
+    return [serve(OpenAi) for _ in NAMES]
 
-        def serve(command=None):
-            url = held.enter_context(dashboard(workspace.catalog_file, command)).url
-            page = open_page(browser, url)
-            held.callback(page.context.close)
-            return page, url
 
-        yield servers, workspace, serve
+@pytest.fixture
+def workspace(servers, tmp_path):
+    entries = {
+        name.lower(): {"label": name, "backend": "openai", "url": server.url}
+        for name, server in zip(NAMES, servers, strict=True)
+    }
+    with closing(Workspace(write_catalog(tmp_path, entries))) as workspace:
+        yield workspace
+
+
+@pytest.fixture
+def page(browser, workspace):
+    with dashboard(workspace.catalog_file) as server:
+        yield open_page(browser, server.url)
 
 
 def columns(page, number):
@@ -50,9 +54,7 @@ def letter_of(page, number, text):
     return re.search("Answer (.)", columns(page, number).filter(has_text=text).inner_text())[1]
 
 
-def test_nothing_tells_the_model_before_the_vote(site):
-    servers, workspace, serve = site
-    page, url = serve()
+def test_nothing_tells_the_model_before_the_vote(page, open_app, servers, workspace):
     button(page, "Add a column").click()
     expect(page.get_by_role("combobox")).to_have_count(3)
     page.get_by_text("Blind", exact=True).click()
@@ -103,14 +105,14 @@ def test_nothing_tells_the_model_before_the_vote(site):
     button(turn(page, 2), "Condor is better").click()
     expect(turn(page, 2)).to_contain_text("with names showing: Condor is better.")
 
-    page.goto(f"{url}/history")
-    page.get_by_role("tab", name="Ratings").click()
-    blind, named = (page.locator(f".st-key-ratings-{kind}") for kind in ("blind", "named"))
-    expect(blind.get_by_role("row").filter(has_text="Bison")).to_have_text(
-        re.compile(r"Too few votes\s*11000$")
-    )
-    expect(blind).to_contain_text("No blind votes yet: Condor.")
-    expect(named).to_contain_text("Votes with names showing (2)")
+    page.close()
+
+    history = open_app(workspace, "history")
+    history.open_tab("Ratings")
+    blind, named = (history.part(f"ratings-{kind}") for kind in ("blind", "named"))
+    assert "Bison | Too few votes |  | 1 | 1 | 0 | 0 | 0" in blind.text.splitlines()
+    assert "No blind votes yet: Condor." in blind.text
+    assert "Votes with names showing (2)" in named.text
 
     def answers(number, *models):
         return [Record(m, m, "x", id=f"{m}{number}", finish_reason="stop") for m in models]
@@ -118,68 +120,46 @@ def test_nothing_tells_the_model_before_the_vote(site):
     for number in range(12):
         cast(workspace.votes, User("you"), answers(number, "p", "q"), f"p{number}", True)
     cast(workspace.votes, User("you"), answers(12, "q", "r"), TIE, True)
-    page.reload()
-    page.get_by_role("tab", name="Ratings").click()
+    history.run()
     for said in ("These 2 groups never met", "p is clearly ahead", "through others: "):
-        expect(blind).to_contain_text(said)
-    expect(blind.get_by_test_id("stPlotlyChart")).to_have_count(1)
+        assert said in blind.text
+    assert len(blind.all("plotly_chart")) == 1
 
-    page.get_by_role("tab", name="Conversations").click()
-    button(page, "Delete all my history").click()
-    body = page.get_by_test_id("stPopoverBody")
-    expect(body).to_contain_text("Delete all your conversations (1)")
-    body.get_by_text("Take my votes out").click()
-    settle(page)
+    history.open_tab("Conversations")
+    assert "Delete all your conversations (1)" in history.text
+    history.fill("Take my votes out", True)
     assert workspace.conversations.count(User()) == 1
-    button(body, "Delete for good").click()
-    expect(page.get_by_text("Your conversations will be listed here.")).to_be_visible()
+    history.click("Delete for good", nth=-1)
+    history.shows("Your conversations will be listed here.")
     assert len(workspace.votes.all()) == 13
 
 
-RUN_PAGE = """
-import sys
-sys.path.insert(0, {root!r})
-from history.records import Record
-from ui.votes.ratings import draw_ratings
-from ui.votes.pairwise_vote import vote_on_answers
-
-answers = [
-    [
-        Record(name, name, "openai", id=f"{{name}}{{n}}", prompt=f"Question {{n}}",
-               text=f"{{len(name)}} letters", finish_reason="stop")
-        for name in ("Alpaca", "Bison")
-    ]
-    for n in range(2)
-]
-vote_on_answers("run", answers, names_seen={{"Bison1"}})
-draw_ratings({{record.id for question in answers for record in question}})
-"""
-
-
-def test_a_runs_answers_are_voted_on_pair_by_pair(site, tmp_path):
-    _, workspace, serve = site
-    (script := tmp_path / "run_page.py").write_text(RUN_PAGE.format(root=str(ROOT)))
-    options = ("--server.address=127.0.0.1", "--browser.gatherUsageStats=false")
-    page, _ = serve([sys.executable, "-m", "streamlit", "run", script, *options])
-    voting = page.locator(".st-key-voting-run")
-    expect(voting).to_contain_text("Blind pairs left: 1.")
-    expect(voting).to_contain_text("Question 0")
-    expect(button(voting, "Skip")).to_be_visible()
-    assert not TELLING.search(page.content())
-    button(voting, "Skip").click()
-    expect(voting).to_contain_text("You have seen one of these")
-    button(voting, "Neither is good").click()
-    expect(voting).to_contain_text("with names showing: Neither is good.")
-    button(voting, "Next pair").click()
-    button(voting, "Show them again").click()
-    expect(voting).to_contain_text("Question 0")
-    left = voting.get_by_test_id("stColumn").first
-    expect(left).to_contain_text("letters")
-    winner = "Bison" if "5 letters" in left.inner_text() else "Alpaca"
-    button(voting, "A is better").click()
-    expect(left).to_contain_text(f"A · {winner}")
-    row = page.locator(".st-key-ratings-blind-run").get_by_role("row").filter(has_text=winner)
-    expect(row).to_have_text(re.compile(r"11000$"))
-    button(voting, "Next pair").click()
-    expect(voting).to_contain_text("No pair is left")
+@pytest.mark.slow
+def test_a_runs_answers_are_voted_on_pair_by_pair(open_app, servers, workspace):
+    for name, server in zip(NAMES, servers, strict=True):
+        server.answer = lambda _, name=name: says(f"{len(name)} letters")
+    cases = [Case("Question 0", "letters", "contains"), Case("Question 1", "6", "contains")]
+    evaluation = evaluate(workspace, cases, ["alpaca", "bison"]).evidence.evaluation
+    page = open_app(workspace, "choose", run=evaluation.id)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(grid, "PAGE_SIZE", 1)
+        page.open_tab("Answers")  # The first question's answers are now seen with their names.
+    page.open_tab("Blind votes")
+    voting = page.part("voting-.*")
+    assert "Blind pairs left: 1." in voting.text and "Question 1" in voting.text
+    assert not TELLING.search(voting.as_sent() + page.part("ratings-.*").as_sent())
+    voting.click("Skip")
+    assert "You have seen one of these" in voting.text
+    voting.click("Neither is good")
+    assert "with names showing: Neither is good." in voting.text
+    voting.click("Next pair")
+    voting.click("Show them again")
+    assert "Question 1" in voting.text and "letters" in voting.column(0).text
+    winner = "Bison" if "5 letters" in voting.column(0).text else "Alpaca"
+    voting.click("A is better")
+    assert f"A · {winner}" in voting.column(0).text
+    ratings = page.part("ratings-blind-.*").text.splitlines()
+    assert f"{winner} | Too few votes |  | 1 | 1 | 0 | 0 | 0" in ratings
+    voting.click("Next pair")
+    assert "No pair is left" in voting.text
     assert sorted(vote.blind for vote in workspace.votes.all()) == [False, True]

@@ -4,21 +4,19 @@ import itertools
 
 import pytest
 import streamlit as st
-from streamlit.testing.v1 import AppTest
 
 from compare.chat.columns import Column
-from ui import live, session
+from ui import live
 
 
-def chat_page():
-    from pages import chat
-
-    chat.show()
+def prompts_of(conversation):
+    return [turn.prompt for turn in conversation.turns]
 
 
 @pytest.mark.slow
-def test_a_prompt_is_asked_once_wherever_the_run_is_ended(scripted_workspace, monkeypatch):
-    monkeypatch.setattr(session, "_workspace", scripted_workspace)
+def test_a_prompt_is_asked_once_wherever_the_run_is_ended(
+    open_app, scripted_workspace, monkeypatch
+):
     look_up = type(st.session_state).__getitem__
 
     def look_up_or_end(state, key):
@@ -32,10 +30,8 @@ def test_a_prompt_is_asked_once_wherever_the_run_is_ended(scripted_workspace, mo
         conversation = scripted_workspace.new_conversation([Column("a")])
         looks, waiting, ended_while_waiting = itertools.count(), conversation.waiting, []
         waiting.append("Why?")
-        app = AppTest.from_function(chat_page, default_timeout=60)
-        app.session_state.conversation = conversation
-        app.run()
-        assert [turn.prompt for turn in conversation.turns] == ["Why?"], ended_at
+        open_app(scripted_workspace, chat=conversation.id, browser=f"number {ended_at}")
+        assert prompts_of(conversation) == ["Why?"], ended_at
         assert conversation.wait(60)
         if ended_while_waiting != [True]:
             break
@@ -43,21 +39,20 @@ def test_a_prompt_is_asked_once_wherever_the_run_is_ended(scripted_workspace, mo
 
 
 def test_a_prompt_is_asked_when_the_reply_ends_as_the_page_begins(
-    scripted_workspace, scripted, monkeypatch
+    open_app, scripted_workspace, scripted, monkeypatch
 ):
-    monkeypatch.setattr(session, "_workspace", scripted_workspace)
     conversation = scripted_workspace.new_conversation([Column("a")])
     scripted.may_finish.clear()
     conversation.ask("First", scripted_workspace.catalog())
     conversation.waiting.append("Second")
+    draw_toggle = st.toggle
 
-    def end_the_reply(_):
+    def end_the_reply_at_the_toolbar(*arguments, **options):
         scripted.may_finish.set()
         assert conversation.wait(60)
+        return draw_toggle(*arguments, **options)
 
-    monkeypatch.setattr(session, "keep_setup", end_the_reply)
+    monkeypatch.setattr(st, "toggle", end_the_reply_at_the_toolbar)
     monkeypatch.setattr(live, "_come_back_to_loop", lambda _: st.rerun())  # AppTest has no timer.
-    app = AppTest.from_function(chat_page, default_timeout=60)
-    app.session_state.conversation = conversation
-    assert not app.run().exception
-    assert [turn.prompt for turn in conversation.turns] == ["First", "Second"]
+    open_app(scripted_workspace, chat=conversation.id)
+    assert prompts_of(conversation) == ["First", "Second"]
