@@ -21,11 +21,12 @@ SIZES = ("135M", "360M", "1.7B")
 QUESTIONS = APP_FOLDER / "compare" / "questions" / "starters" / "en.csv"
 
 
-def speed_between(folder: Path, own: dict[str, object]) -> float:
-    eight_bit = own | {"backend": "llamacpp", "engine": {"precision": "q8_0"}}
-    catalog = write_catalog(folder, {"own": own, "faster": eight_bit})
+def speed_between(folder: Path, model: dict[str, object]) -> float:
+    """Times the model as it is and at 8 bits, and returns a speed between the two."""
+    eight_bit = model | {"backend": "llamacpp", "engine": {"precision": "q8_0"}}
+    catalog = write_catalog(folder, {"original": model, "faster": eight_bit})
     grid = ("--input-tokens", 96, "--output-tokens", 64, "--users", 1, "--rounds", 3)
-    done = abreast("bench", "-m", "own", "-m", "faster", *grid, "--json", "--catalog", catalog)
+    done = abreast("bench", "-m", "original", "-m", "faster", *grid, "--json", "--catalog", catalog)
     paces = [row["decode_tokens_per_s"] for row in json.loads(done.stdout)["rows"]]
     print(f"360M writes {paces[0]:.1f} tokens/s on DashInfer, and {paces[1]:.1f} at 8 bits.")
     return math.sqrt(math.prod(paces))
@@ -33,24 +34,31 @@ def speed_between(folder: Path, own: dict[str, object]) -> float:
 
 def main(folder: Path, pass_rate: str) -> None:
     os.environ["ABREAST_HOME"] = str(folder)
-    entries = {s: {"backend": "dashinfer", "source": {"path": str(smollm(s))}} for s in SIZES}
+    entries = {
+        size: {"backend": "dashinfer", "source": {"path": str(smollm(size))}} for size in SIZES
+    }
     speed = speed_between(folder, entries["360M"])
-    (cache := folder / "cache").mkdir()
+    cache = folder / "cache"
+    cache.mkdir()
     (cache / "runtime").symlink_to(cache_folder("runtime"))  # That is a download too.
     os.environ["ABREAST_CACHE"] = str(cache)
     defaults = {"generation": {"temperature": 0, "max_new_tokens": 128}}
-    catalog, started = write_catalog(folder, entries, defaults=defaults), perf_counter()
+    catalog = write_catalog(folder, entries, defaults=defaults)
+    started = perf_counter()
     flags = ("--search", "--min-speed", speed, "--min-pass-rate", pass_rate, "--json")
     models = (part for size in SIZES for part in ("-m", size))
     done = abreast("eval", QUESTIONS, *models, *flags, "--catalog", catalog)
-    minutes, found = (perf_counter() - started) / 60, json.loads(done.stdout)
-    for row in found["summary"]:
+    minutes = (perf_counter() - started) / 60
+    printed = json.loads(done.stdout)
+    for row in printed["summary"]:
         pace = f"{row['tokens_per_s'] or 0:.1f} tokens/s"
         print(f"{row['label']}: {row['passed']} of {row['scored']}, {pace}. {row['outcome']}")
-    verdict = found["verdict"]
+    verdict = printed["verdict"]
     print(verdict["sentence"])
-    is_a_variant = verdict["model"] == "360M" and verdict["variant"] != "360M"
-    conclude([Target("Minutes", minutes, most=15), Target("A faster 360M wins", is_a_variant, 1)])
+    is_an_alternative = verdict["model"] == "360M" and verdict["variant"] != "360M"
+    conclude(
+        [Target("Minutes", minutes, most=15), Target("A faster 360M wins", is_an_alternative, 1)]
+    )
 
 
 if __name__ == "__main__":

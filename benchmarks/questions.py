@@ -29,15 +29,20 @@ ROUNDS = 3
 
 
 def files(count: int) -> dict[str, bytes]:
-    """Both starters over and over, so with every kind of check, and each question different."""
+    """Returns that many different questions in each format. They repeat the starters' checks."""
     cases = islice(cycle([case for code in NAMES for case in starter(code).cases]), count)
-    rows = [replace(case, prompt=f"#{n} {case.prompt}").to_json() for n, case in enumerate(cases)]
+    rows = [
+        replace(case, prompt=f"#{number} {case.prompt}").described()
+        for number, case in enumerate(cases)
+    ]
     table = [list(rows[0]), *(list(row.values()) for row in rows)]
-    csv.writer(text := io.StringIO()).writerows(table)
+    text = io.StringIO()
+    csv.writer(text).writerows(table)
     book = Workbook()
     for row in table:
         book.worksheets[0].append(row)
-    book.save(packed := io.BytesIO())
+    packed = io.BytesIO()
+    book.save(packed)
     return {
         "UTF-8.csv": text.getvalue().encode(),
         "GBK.csv": text.getvalue().encode("gbk"),
@@ -53,17 +58,19 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def report(what: str, small: float, large: float) -> None:
+    """Prints the seconds for the small set and for the large one, and their ratio."""
     print(f"{what}: {small:.3f} s and {large:.3f} s, {large / small:.1f} times", flush=True)
 
 
 def refuse(name: str, content: bytes) -> None:
+    """Reads a file that must be refused."""
     with suppress(UserError):
         read_cases(name, content)
         raise AssertionError(f"{name} was read")
 
 
 def in_the_page(browser: Browser, url: str, content: bytes, count: int) -> tuple[float, float]:
-    """From the upload until the table is drawn, and from an edit until it is counted."""
+    """Returns the seconds from an upload until it is drawn, and from an edit until it counts."""
     page = open_page(browser, f"{url}/choose")
     page.get_by_text("Upload a file").click()
     page.get_by_text("or plain lines").wait_for()
@@ -91,22 +98,35 @@ def in_the_page(browser: Browser, url: str, content: bytes, count: int) -> tuple
     return shown, edited
 
 
-if __name__ == "__main__":
-    counts = [*map(int, sys.argv[1:])] or [1000, 10_000]
-    made = {count: files(count) for count in counts}
-    for name in made[counts[0]]:
-        reads = (partial(read_cases, name, made[count][name]) for count in counts)
-        report(f"reading {name}", *(median(map(seconds, [read] * ROUNDS)) for read in reads))
+def time_reading(files_by_count: dict[int, dict[str, bytes]]) -> None:
+    small, large = files_by_count.values()
+    for name in small:
+        medians = []
+        for content in (small[name], large[name]):
+            read = partial(read_cases, name, content)
+            medians.append(median(seconds(read) for _ in range(ROUNDS)))
+        report(f"reading {name}", *medians)
     for name, content in files(2 * MAX_CASES).items():
-        print(
-            f"refusing {name} at twice the limit: {seconds(partial(refuse, name, content)):.2f} s"
-        )
+        refusing_s = seconds(partial(refuse, name, content))
+        print(f"refusing {name} at twice the limit: {refusing_s:.2f} s")
+
+
+def time_the_page(files_by_count: dict[int, dict[str, bytes]]) -> None:
+    showing_s, editing_s = [], []
     with TemporaryDirectory() as home, chromium() as browser:
         catalog = write_catalog(Path(home), {"a": entry_for("135m").given()})
         with dashboard(catalog, ABREAST_HOME=home) as server:
-            timings = [
-                [in_the_page(browser, server.url, made[n]["UTF-8.csv"], n) for _ in range(ROUNDS)]
-                for n in counts
-            ]
-    for place, what in enumerate(("uploading and showing", "editing a cell")):
-        report(what, *(median(one[place] for one in rounds) for rounds in timings))
+            for count, by_name in files_by_count.items():
+                content = by_name["UTF-8.csv"]
+                rounds = [in_the_page(browser, server.url, content, count) for _ in range(ROUNDS)]
+                showing_s.append(median(shown for shown, _ in rounds))
+                editing_s.append(median(edited for _, edited in rounds))
+    report("uploading and showing", *showing_s)
+    report("editing a cell", *editing_s)
+
+
+if __name__ == "__main__":
+    counts = list(map(int, sys.argv[1:])) or [1000, 10_000]
+    files_by_count = {count: files(count) for count in counts}
+    time_reading(files_by_count)
+    time_the_page(files_by_count)

@@ -31,78 +31,92 @@ from history.speed_tests import Workload
 from tests.asking import abreast
 from tests.checkpoints import write_catalog
 
-ROUNDS, CLOSE_ROUNDS = 1, 5  # Those near the best get more, so that luck does not set the bar.
+# Each combination gets one round. Those near the best get more, so that luck does not set the bar.
+MOST_ROUNDS = 5
+NEAR_THE_BEST = 1.3
 BENCH_ROUNDS = 5
 
 
 def grid_for(entry: Entry) -> list[Variant]:
-    """Without `max_batch`, which does nothing for one user."""
-    own = Variant.of(entry)
-    engines = [one for one in ({}, *engines_for(own)) if bits_of(one.get("precision")) >= 8]
-    most = machine.placement(entry.engine).threads
-    threads = sorted({most, *(2**n for n in range(most.bit_length()))})
-    combined = product(engines, threads, ("none", "lookup"))
-    every = (changed(entry, one | {"threads": n, "speculation": s}) for one, n, s in combined)
-    return list({variant.load_key: variant for variant in every}.values())
+    """Returns every combination of the tuned settings but `max_batch`, as there is one user."""
+    other_engines = engines_for(Variant.of(entry))
+    engines = [{}, *(engine for engine in other_engines if bits_of(engine["precision"]) >= 8)]
+    most_threads = machine.placement(entry.engine).threads
+    thread_counts = sorted({most_threads, *(2**n for n in range(most_threads.bit_length()))})
+    variants = (
+        changed(entry, engine | {"threads": threads, "speculation": speculation})
+        for engine, threads, speculation in product(engines, thread_counts, ("none", "lookup"))
+    )
+    return list({variant.load_key: variant for variant in variants}.values())
 
 
-def key_of(backend: str, engine: dict[str, Any]) -> str:
+def name_of(backend: str, engine: dict[str, Any]) -> str:
     values = {"backend": backend, **engine}
     return " ".join(str(values[key]) for key in TUNED if key in values and key != "max_batch")
 
 
-def exhaustive(entry: Entry, workload: Workload, chosen: str) -> dict[str, float]:
+def time_the_grid(entry: Entry, workload: Workload, chosen: str) -> dict[str, float]:
+    """Returns each combination's median seconds, by name. `chosen` always gets all the rounds."""
     with closing(Registry()) as registry:
-        timed = [
-            TimedVariant(key_of(one.backend, one.engine), one, SpeedEstimate(), registry, seed=1)
-            for one in grid_for(entry)
+        remaining = [
+            TimedVariant(
+                name_of(variant.backend, variant.engine), variant, SpeedEstimate(), registry, seed=1
+            )
+            for variant in grid_for(entry)
         ]
-        costs: dict[str, list[float]] = {one.id: [] for one in timed}
-        for number in range(CLOSE_ROUNDS):
-            if number == ROUNDS:
-                best = min(map(min, costs.values()))
-                timed = [t for t in timed if min(costs[t.id]) < 1.3 * best or t.id == chosen]
-            for one in random.Random(number).sample(timed, len(timed)):
-                one.get_ready(workload, Job())
-                costs[one.id].append(cost_of(one.round(workload, Job()), "speed"))
-    return {key: median(own) for key, own in costs.items()}
+        seconds: dict[str, list[float]] = {timed.id: [] for timed in remaining}
+        for number in range(MOST_ROUNDS):
+            if number == 1:
+                limit = NEAR_THE_BEST * min(map(min, seconds.values()))
+                remaining = [
+                    timed
+                    for timed in remaining
+                    if min(seconds[timed.id]) < limit or timed.id == chosen
+                ]
+            for timed in random.Random(number).sample(remaining, len(remaining)):
+                timed.get_ready(workload, Job())
+                seconds[timed.id].append(cost_of(timed.round(workload, Job()), "speed"))
+    return {name: median(rounds) for name, rounds in seconds.items()}
 
 
-def later_gain(catalog: Path, lengths: list[object]) -> float:
+def gain_in_a_speed_test(catalog: Path, lengths: list[object]) -> float:
+    """Returns how many times as fast the tuned model is, by `abreast bench`."""
     flags = ("--users", 1, "--rounds", BENCH_ROUNDS, "--json", "--catalog", catalog)
-    rows = json.loads(abreast("bench", "-m", "before", "-m", "tuned", *lengths, *flags).stdout)
-    before, tuned = (row["total_p50_s"] for row in rows["rows"])
-    return float(before / tuned)
+    printed = json.loads(abreast("bench", "-m", "before", "-m", "tuned", *lengths, *flags).stdout)
+    before_s, tuned_s = (row["total_p50_s"] for row in printed["rows"])
+    return float(before_s / tuned_s)
 
 
-def targets_for(name: str, folder: Path) -> list[Target]:
-    described = {"backend": "dashinfer", "source": {"path": str(smollm("360M"))}}
-    described["engine"] = {"precision": "float32"}  # As without AVX-512, so that any CPU can gain.
-    catalog = write_catalog(folder, {"before": described, "tuned": dict(described)})
-    sent, out, _ = PRESETS[name][1]
-    lengths: list[object] = ["--input-tokens", sent, "--output-tokens", out]
+def targets_for(preset: str, folder: Path) -> list[Target]:
+    """Tunes for one of the preset workloads, and checks both the choice and the claimed gain."""
+    model = {
+        "backend": "dashinfer",
+        "source": {"path": str(smollm("360M"))},
+        "engine": {"precision": "float32"},  # As without AVX-512, so that any CPU can gain.
+    }
+    catalog = write_catalog(folder, {"before": model, "tuned": dict(model)})
+    input_tokens, output_tokens, _ = PRESETS[preset][1]
+    lengths: list[object] = ["--input-tokens", input_tokens, "--output-tokens", output_tokens]
     started = perf_counter()
     done = abreast("tune", "-m", "tuned", *lengths, "--apply", "--json", "--catalog", catalog)
-    found = json.loads(done.stdout)
-    print(f"\n{name}: {found['sentence']} It took {perf_counter() - started:.0f} s.", flush=True)
-    chosen = key_of(found["best"]["backend"], found["best"]["engine"])
-    costs = exhaustive(
-        Entry.model_validate({"id": "m", **described}), Workload(sent, out, 1), chosen
-    )
-    for key, cost in sorted(costs.items(), key=lambda pair: pair[1]):
-        print(f"{cost:6.2f} s  {key}{'  <- chosen' * (key == chosen)}", flush=True)
-    targets = [
-        Target(f"{name}: against the grid's best", costs[chosen] / min(costs.values()), most=1.1)
-    ]
-    if found["gain"]:
-        held = later_gain(catalog, lengths) / found["gain"]
-        targets.append(Target(f"{name}: the later gain over the claimed one", held, 0.85, 1.15))
+    tuning = json.loads(done.stdout)
+    print(f"\n{preset}: {tuning['sentence']} It took {perf_counter() - started:.0f} s.", flush=True)
+    chosen = name_of(tuning["best"]["backend"], tuning["best"]["engine"])
+    entry = Entry.model_validate({"id": "m", **model})
+    seconds = time_the_grid(entry, Workload(input_tokens, output_tokens, 1), chosen)
+    for name in sorted(seconds, key=seconds.__getitem__):
+        note = "  <- chosen" if name == chosen else ""
+        print(f"{seconds[name]:6.2f} s  {name}{note}", flush=True)
+    against_best = seconds[chosen] / min(seconds.values())
+    targets = [Target(f"{preset}: against the grid's best", against_best, most=1.1)]
+    if tuning["gain"]:
+        held = gain_in_a_speed_test(catalog, lengths) / tuning["gain"]
+        targets.append(Target(f"{preset}: the later gain over the claimed one", held, 0.85, 1.15))
     return targets
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as home:
         os.environ["ABREAST_HOME"] = home
-        conclude(
-            [t for name in sys.argv[1:] or ("chat", "long") for t in targets_for(name, Path(home))]
-        )
+        presets = sys.argv[1:] or ["chat", "long"]
+        conclude([target for preset in presets for target in targets_for(preset, Path(home))])

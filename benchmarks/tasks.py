@@ -6,16 +6,20 @@ It scores sorting and extraction plain, with examples and forced, and times prom
 import argparse
 import json
 import os
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
+from unittest.mock import patch
 
 from jsonschema import Draft202012Validator
 
 from assistants import forms
 from assistants.task import Task
+from backends.contract import Request
+from backends.events import Event
 from backends.llamacpp.backend import LlamaCppBackend
 from benchmarks.models import smollm
 from benchmarks.targets import Target, conclude
@@ -31,61 +35,68 @@ from manage.workspace import Workspace
 from tests.checkpoints import write_catalog
 
 
-def scored(
+def evaluate(
     workspace: Workspace, model: str, questions: QuestionSet, task: Task
 ) -> tuple[Scorecard, float]:
-    """And the seconds that it took, on an engine that is loaded and has read nothing."""
+    """Returns the scorecard, and the seconds that it took on an engine that has just loaded."""
     spec = EvaluationSpec(questions, (workspace.catalog().entry(model),), Needs(), task=task)
     workspace.registry.unload(spec.entries[0])
     workspace.registry.load(spec.entries[0], Job())
-    draft, started = workspace.evaluations.draft(spec, "local", afresh("answers")), perf_counter()
-    workspace.runner.start(EvaluationRun(workspace.evaluations, spec, draft)).job.wait()
+    evaluation = workspace.evaluations.draft(spec, "local", afresh("answers"))
+    started = perf_counter()
+    workspace.runner.start(EvaluationRun(workspace.evaluations, spec, evaluation)).job.wait()
     seconds = perf_counter() - started
-    [card] = workspace.evaluations.store.evidence(draft, linked_only=True).cards
-    assert draft.status == "finished" and card.rate, card.variant.problem
+    [card] = workspace.evaluations.store.evidence(evaluation, linked_only=True).cards
+    assert evaluation.status == "finished" and card.rate, card.variant.problem
     return card, seconds
 
 
-def sorting(workspace: Workspace, model: str, key: str) -> Target:
-    questions = starter_task(key)
-    plain, forced = (
-        replace(questions.task, examples=()),
-        forms.forced(questions.task, questions.cases),
-    )
-    ways = {"plain": plain, "examples": questions.task}
-    ways |= {"forced": replace(forced, examples=()), "examples, forced": forced}
-    validator, invalid = Draft202012Validator(json.loads(forced.json_schema or "")), 0
-    for way, task in ways.items():
-        card, seconds = scored(workspace, model, questions, task)
+def measure_sorting(workspace: Workspace, model: str, starter: str) -> Target:
+    """Prints a starter task's scores in four ways, and counts invalid forced replies."""
+    questions = starter_task(starter)
+    forced = forms.forced(questions.task, questions.cases)
+    tasks = {
+        "plain": replace(questions.task, examples=()),
+        "examples": questions.task,
+        "forced": replace(forced, examples=()),
+        "examples, forced": forced,
+    }
+    validator = Draft202012Validator(json.loads(forced.json_schema or ""))
+    invalid = 0
+    for way, task in tasks.items():
+        card, seconds = evaluate(workspace, model, questions, task)
         fields = ", ".join(f"{name} {rate.passed}" for name, rate in card.by_field.items())
         print(
-            f"{model}, {key}, {way}: {card.rate.passed} of {card.rate.scored} ({fields}); "
+            f"{model}, {starter}, {way}: {card.rate.passed} of {card.rate.scored} ({fields}); "
             f"{card.counts['cut_off']} cut off; {seconds:.0f} s",
             flush=True,
         )
-        for mark in card.answered if task.json_schema else ():
-            invalid += not (mark.cut_off or validator.is_valid(json.loads(mark.record.text)))
-    return Target(f"{model}, {key}: forced replies that are not valid", invalid, most=0)
+        if task.json_schema:
+            replies = (json.loads(mark.record.text) for mark in card.answered if not mark.cut_off)
+            invalid += sum(not validator.is_valid(reply) for reply in replies)
+    return Target(f"{model}, {starter}: forced replies that are not valid", invalid, most=0)
 
 
-def reuse(workspace: Workspace, model: str) -> Target:
-    questions = starter_task("policy-en")
-    card, warm = scored(workspace, model, questions, questions.task)
-    stream = LlamaCppBackend.stream
-    LlamaCppBackend.stream = lambda self, asked, job: stream(
-        self, replace(asked, measuring=True), job
-    )
-    try:
-        without, cold = scored(workspace, model, questions, questions.task)
-    finally:
-        LlamaCppBackend.stream = stream
-    assert not any(mark.record.cached_tokens for mark in without.answered)
+def measure_reuse(workspace: Workspace, model: str) -> Target:
+    """Times the questions about a document with prompt reuse, and without."""
+    questions, stream = starter_task("policy-en"), LlamaCppBackend.stream
+
+    def stream_without_reuse(
+        backend: LlamaCppBackend, request: Request, job: Job
+    ) -> Iterator[Event]:
+        return stream(backend, replace(request, measuring=True), job)
+
+    card, with_reuse_s = evaluate(workspace, model, questions, questions.task)
+    with patch.object(LlamaCppBackend, "stream", stream_without_reuse):
+        card_without, without_reuse_s = evaluate(workspace, model, questions, questions.task)
+    assert not any(mark.record.cached_tokens for mark in card_without.answered)
     print(
         f"{model}: {card.rate.passed} of {card.rate.scored} right, on prompts of "
         f"{card.answered[0].record.prompt_tokens} tokens. "
-        f"{warm:.0f} s with reuse, {cold:.0f} s without."
+        f"{with_reuse_s:.0f} s with reuse, {without_reuse_s:.0f} s without."
     )
-    return Target(f"{model}: time with reuse, against without", warm / cold, most=0.25)
+    share = with_reuse_s / without_reuse_s
+    return Target(f"{model}: time with reuse, against without", share, most=0.25)
 
 
 def main(folder: Path, sizes: list[str], reuse_only: bool) -> None:
@@ -95,9 +106,11 @@ def main(folder: Path, sizes: list[str], reuse_only: bool) -> None:
     }
     catalog = write_catalog(folder, entries, defaults={"generation": {"max_new_tokens": 64}})
     with closing(Workspace(catalog)) as workspace:
-        targets = [reuse(workspace, sizes[0])]
-        for model in () if reuse_only else sizes:
-            targets += [sorting(workspace, model, f"messages-{code}") for code in ("en", "zh-CN")]
+        targets = [measure_reuse(workspace, sizes[0])]
+        if not reuse_only:
+            for model in sizes:
+                for starter in ("messages-en", "messages-zh-CN"):
+                    targets.append(measure_sorting(workspace, model, starter))
     conclude(targets)
 
 

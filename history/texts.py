@@ -60,6 +60,9 @@ def cut_out(
     Returns the values without the texts, and the content of the row's column `cuts`.
     """
     longest_first = sorted(texts, key=lambda text: (-len(text), text))
+    if not longest_first:
+        _note_uses(connection, row_id, [])
+        return dict(values), None
     short_values = copy.deepcopy(dict(values))
     text_ids: dict[str, int] = {}
     cuts: list[Cut] = []

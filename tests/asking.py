@@ -12,7 +12,7 @@ def user(text):
 
 
 def start(registry, entry, prompt, **generation):
-    """Returns the job, and the record that it fills."""
+    """Starts a reply, and returns its job and the record that it fills."""
     entry = entry.with_values({"generation": generation})
     messages = [user(prompt)] if isinstance(prompt, str) else prompt
     record = new_record(entry, messages[-1]["content"])
@@ -34,6 +34,7 @@ def reply(registry, entry, prompt="Hello", **generation):
 
 
 def abreast(*arguments, **options):
+    """Runs the command in a process of its own, and requires that it prints no traceback."""
     done = subprocess.run(
         [ABREAST, *map(str, arguments)], capture_output=True, text=True, **options
     )

@@ -10,7 +10,7 @@ SCHEMAS = "http://schemas.openxmlformats.org"
 
 
 def pdf(*pages, password=None):
-    """A page with no text stands for a scan."""
+    """Returns a PDF with these pages' texts. A page with no text stands for a scan."""
     writer = PdfWriter()
     font = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
     font = DictionaryObject({NameObject(key): NameObject(name) for key, name in font.items()})
@@ -22,7 +22,8 @@ def pdf(*pages, password=None):
         page[NameObject("/Resources")] = DictionaryObject({NameObject("/Font"): fonts})
     if password:
         writer.encrypt(password)
-    writer.write(file := io.BytesIO())
+    file = io.BytesIO()
+    writer.write(file)
     return file.getvalue()
 
 
@@ -37,7 +38,8 @@ def table(*rows):
 
 def docx(*blocks):
     kind = f"{SCHEMAS}/officeDocument/2006/relationships/officeDocument"
-    with ZipFile(file := io.BytesIO(), "w") as archive:
+    file = io.BytesIO()
+    with ZipFile(file, "w") as archive:
         archive.writestr(
             "_rels/.rels",
             f'<Relationships xmlns="{SCHEMAS}/package/2006/relationships">'

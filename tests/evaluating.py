@@ -13,6 +13,7 @@ from tests.speed import made_round, made_run
 
 
 def numbered(count, **more):
+    """Returns the questions q0, q1 and so on, each of which expects "right"."""
     return tuple(Case(f"q{number}", "right", "contains", **more) for number in range(count))
 
 
@@ -43,6 +44,7 @@ def spec_for(workspace, cases, models="a", needs=None, judge=None, seed=0):
 
 
 def begin(workspace, spec, since=(), owner="local"):
+    """Starts the spec's run in the background, and returns it."""
     evaluations = workspace.evaluations
     since = None if since is None else dict(since)
     draft = evaluations.draft(spec, owner, since)
@@ -58,12 +60,15 @@ def verdict_on(workspace, evaluation, needs, linked_only=True, **old_names):
 
 
 def evaluate(workspace, *args, since=(), **options):
-    run = begin(workspace, spec := spec_for(workspace, *args, **options), since)
+    """Runs an evaluation to its end, and returns its verdict. The arguments are `spec_for`'s."""
+    spec = spec_for(workspace, *args, **options)
+    run = begin(workspace, spec, since)
     assert run.job.wait(600) and run.job.error is None
     return verdict_on(workspace, run.result, spec.needs)
 
 
 def store_speed(workspace, model, waits=(1, 1, 1), paces=(10, 10, 10), users=1, mb=700, busy=False):
+    """Stores a speed test of the model, with a round for each wait and pace."""
     pairs = zip(waits, paces, strict=True)
     rounds = [made_round(model, (64, ANSWER_TOKENS, users), *pair) for pair in pairs]
     for round_ in rounds:

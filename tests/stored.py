@@ -9,7 +9,7 @@ from compare.chat.columns import Column
 
 
 def chat(workspace, prompt, model="a"):
-    """The stored record of one new conversation's reply."""
+    """Asks the prompt in a new conversation, and returns the reply's record."""
     conversation = workspace.new_conversation([Column(model)])
     (reply,) = conversation.ask(prompt, workspace.catalog()).replies.values()
     assert conversation.wait(120)
@@ -21,6 +21,7 @@ def titles(workspace):
 
 
 def dump(file):
+    """Checks that the history is sound, and returns it as lines of SQL."""
     with closing(sqlite3.connect(file)) as connection:
         assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         assert connection.execute("PRAGMA foreign_key_check").fetchall() == []
@@ -28,12 +29,13 @@ def dump(file):
 
 
 def leftovers(*folders):
+    """Returns the unfinished files that were left in these folders."""
     return [found for folder in folders for found in folder.rglob(".abreast-draft*")]
 
 
 @contextmanager
 def files_limited_to(size):
-    """The kernel refuses to write past it, here and in any child, as it would on a full disk."""
+    """Makes writes past that size fail, here and in any child, as they would on a full disk."""
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
     try:

@@ -43,7 +43,8 @@ def interrupted(scripted_workspace, scripted):
     knowing(scripted, a=40, b=40)
     evaluate(scripted_workspace, CASES)
     reply_with(scripted, say)
-    run = begin(scripted_workspace, spec_for(scripted_workspace, CASES), again := afresh("answers"))
+    again = afresh("answers")
+    run = begin(scripted_workspace, spec_for(scripted_workspace, CASES), again)
     assert run.job.wait(60) and run.result.status != "finished"
     return run.result
 

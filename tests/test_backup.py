@@ -95,7 +95,8 @@ def test_each_backup_taken_during_writes_is_of_one_moment(live, places, tmp_path
         while not stop.is_set():
             live.speed_tests.store.save(made_run([made_round(m, (9, 9, 8), 1, 1) for m in "ab"]))
 
-    (writer := threading.Thread(target=write)).start()
+    writer = threading.Thread(target=write)
+    writer.start()
     seen = set()
     try:
         while len(seen) < 8 and writer.is_alive():
@@ -148,7 +149,8 @@ def test_a_full_disk_spoils_neither_the_last_backup_nor_the_present(live, places
 
 @pytest.mark.slow
 def test_a_broken_catalogue_and_an_unused_history_are_copied_as_they_are(tmp_path):
-    (catalog := tmp_path / "models.yaml").write_text("models: [")
+    catalog = tmp_path / "models.yaml"
+    catalog.write_text("models: [")
     done = abreast("backup", tmp_path / "b.zip", "--catalog", catalog)
     assert done.returncode == 0 and "with its mistakes" in done.stderr
     catalog.unlink()
@@ -158,7 +160,8 @@ def test_a_broken_catalogue_and_an_unused_history_are_copied_as_they_are(tmp_pat
 
 def test_a_bad_backup_changes_nothing(places, backup, tmp_path):
     catalog, history = (file.read_bytes() for file in places)
-    with closing(sqlite3.connect(newer := shutil.copy(places[1], tmp_path / "n"))) as connection:
+    newer = shutil.copy(places[1], tmp_path / "n")
+    with closing(sqlite3.connect(newer)) as connection:
         connection.execute(f"PRAGMA user_version = {len(MIGRATIONS) + 1}")
     members = {
         "no history": ({"models.yaml": catalog}, "is not from"),
@@ -195,16 +198,18 @@ def test_a_backup_with_any_byte_changed_is_refused_or_restores_the_same(places, 
 def test_a_read_only_data_folder_is_backed_up(live, places, with_its_log):
     catalog, history = places
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # Which any account can reach.
-        (data := Path(folder, "data")).mkdir()
+        data = Path(folder, "data")
+        data.mkdir()
         with closing(sqlite3.connect(history)) as writer:  # While it is open, the log stays.
             writer.execute("UPDATE conversations SET title = 'latest'").connection.commit()
             writer.execute("PRAGMA wal_checkpoint(TRUNCATE)" * (not with_its_log))
             for file in (catalog, history, *history.parent.glob("*-wal" if with_its_log else "-")):
                 Path(shutil.copy(file, data)).chmod(0o444)
         data.chmod(0o555), os.chmod(folder, 0o777)
-        os.seteuid((account := os.geteuid()) or 65534)  # Modes do not hold for root.
+        account, zipped = os.geteuid(), Path(folder, "a.zip")
+        os.seteuid(account or 65534)  # Modes do not hold for root.
         try:
-            back_up(data / catalog.name, data / history.name, zipped := Path(folder, "a.zip"))
+            back_up(data / catalog.name, data / history.name, zipped)
         finally:
             os.seteuid(account), data.chmod(0o755)
         copy = zipfile.ZipFile(zipped).extract(history.name, folder)

@@ -34,7 +34,8 @@ def contents(store):
 
 @pytest.fixture
 def file(tmp_path):
-    (file := tmp_path / "历史 [1]" / "history.sqlite3").parent.mkdir()
+    file = tmp_path / "历史 [1]" / "history.sqlite3"
+    file.parent.mkdir()
     store = versions(file)
     for number in range(30):
         store.keep(b"%d" % number * 3000, "saved")
@@ -62,7 +63,8 @@ DAMAGE = {
 
 @pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
 def test_a_damaged_history_is_set_aside_once_and_a_new_one_works(file, damage):
-    file.write_bytes(damaged := damage(file.read_bytes()))
+    damaged = damage(file.read_bytes())
+    file.write_bytes(damaged)
     opened, told = Database(file), []
     opened.tell = told.append
     store = CatalogVersions(opened, Path("/models.yaml"))
@@ -77,7 +79,8 @@ def test_a_damaged_history_is_set_aside_once_and_a_new_one_works(file, damage):
 def test_damage_while_running_costs_one_request_at_most(file, damage):
     store = versions(file)
     assert len(contents(store)) == 30
-    file.write_bytes(damaged := damage(file.read_bytes()))
+    damaged = damage(file.read_bytes())
+    file.write_bytes(damaged)
     try:
         assert contents(store) == []
     except UserError as error:
@@ -92,9 +95,11 @@ def test_whatever_is_overwritten_the_history_works_or_is_kept(file):
     for number in range(60):
         start, noise = chance.randrange(100, len(whole)), chance.randbytes(chance.choice((8, PAGE)))
         damaged = whole[:start] + noise + whole[start + len(noise) :]
-        (copy := file.parent / str(number) / file.name).parent.mkdir()
+        copy = file.parent / str(number) / file.name
+        copy.parent.mkdir()
         copy.write_bytes(damaged)
-        (store := versions(copy)).keep(b"new", "saved")
+        store = versions(copy)
+        store.keep(b"new", "saved")
         kept = [aside.read_bytes() for aside in Database(copy).damaged_copies()]
         assert (kept, len(contents(store))) in (([damaged], 1), ([], 31))
 
@@ -190,7 +195,8 @@ def test_a_busy_history_is_not_taken_for_a_damaged_one(file, monkeypatch):
 
 def test_a_read_only_history_is_not_taken_for_a_damaged_one(file):
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # Which any account can reach.
-        (copy := Path(folder, file.name)).write_bytes(file.read_bytes())
+        copy = Path(folder, file.name)
+        copy.write_bytes(file.read_bytes())
         copy.chmod(0o444)
         os.chmod(folder, 0o777)
         account = os.geteuid()

@@ -78,7 +78,8 @@ def test_a_chats_document_comes_first_in_every_column_and_is_kept(scripted_works
 
 def test_the_room_is_counted_by_the_models_tokenizer_and_the_offer_holds_it(models, registry):
     policy, model = starter_task("policy-en").task.document, entry(models.tiny, "llamacpp")
-    room = DocumentFit.of(policy, model, seen := registry.preview(model, Job()))
+    seen = registry.preview(model, Job())
+    room = DocumentFit.of(policy, model, seen)
     assert room.is_exact and not room.fits and room.larger_context == 2048
     asked = [{"role": "system", "content": policy.ahead_of("")}, user("How long?")]
     assert "raise context_length" in str(reply(registry, model, asked).error)

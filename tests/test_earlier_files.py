@@ -210,8 +210,8 @@ def test_its_answers_overrule_and_speeds_are_used_again(draft_like, workspace):
 @with_everything
 def test_what_it_measured_on_a_fallback_counts_for_that_engine_alone(draft_like, monkeypatch):
     def measured():
-        (one,) = draft_like(0)[1].assessments
-        return len(one.card.answered), bool(one.speed)
+        (assessment,) = draft_like(0)[1].assessments
+        return len(assessment.card.answered), bool(assessment.speed)
 
     fallback = draft_like(0)[0].assessments[0].card.backend
     assert fallback in ("transformers", "llamacpp")

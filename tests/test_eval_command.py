@@ -2,19 +2,19 @@
 
 import csv
 import json
+import signal
 import subprocess
+import sys
 from contextlib import closing
 
 import pytest
 from openpyxl import load_workbook
 
-from tests.asking import abreast
+from cli import app
 from tests.browser import ABREAST, open_page, wait_for
 from tests.checkpoints import described, write_catalog
 from tests.documents import pdf
 from tests.servers import HANG, OpenAi, delta, usage
-
-pytestmark = pytest.mark.slow  # Each test starts Abreast.
 
 NASTY = '=HYPERLINK("x") <img src=x onerror=document.title=1> \x07 _x0041_'
 
@@ -41,6 +41,23 @@ class Knowing(OpenAi):
 
 
 @pytest.fixture
+def abreast(monkeypatch, capsys):
+    """Runs the command in this process, which spares each call a second of imports."""
+    monkeypatch.setattr(app, "log_to_file", lambda: None)  # Both would outlast the test.
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["abreast", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            app.run()
+        printed = capsys.readouterr()
+        assert "Traceback" not in printed.err
+        return subprocess.CompletedProcess(arguments, ended.value.code, printed.out, printed.err)
+
+    return call
+
+
+@pytest.fixture
 def server(tmp_path, monkeypatch):
     with closing(Knowing()) as running:
         remote = {"backend": "openai", "url": running.url}
@@ -51,14 +68,14 @@ def server(tmp_path, monkeypatch):
         yield running
 
 
-def test_a_dry_run_prints_the_cases_and_asks_nobody(server):
+def test_a_dry_run_prints_the_cases_and_asks_nobody(abreast, server):
     cases = json.loads(abreast("eval", "题.csv", "--dry-run", "--json").stdout)
     assert len(cases) == 20 and server.bodies == []
     assert cases[6].items() >= {"prompt": "说 007", "expected": "007", "check": "contains"}.items()
     assert "7. 说 007\n" in abreast("eval", "题.csv", "--dry-run").stdout
 
 
-def test_scores_a_verdict_and_files_in_which_text_stays_text(server, tmp_path, browser):
+def test_scores_a_verdict_and_files_in_which_text_stays_text(abreast, server, tmp_path, browser):
     files = [f"--export=out.{suffix}" for suffix in ("csv", "xlsx", "html", "json")]
     done = abreast("eval", "题.csv", "-m", "small", "-m", "big", "--max-wait=60", "--json", *files)
     out = json.loads(done.stdout)
@@ -88,7 +105,7 @@ def test_scores_a_verdict_and_files_in_which_text_stays_text(server, tmp_path, b
     page.context.close()
 
 
-def test_it_can_fail_below_a_pass_rate(server):
+def test_it_can_fail_below_a_pass_rate(abreast, server):
     passing = abreast("eval", "题.csv", "-m", "big", "--fail-under", "100%")
     assert passing.returncode == 0 and "100% (20/20; 84–100%)" in passing.stdout
     failing = abreast(
@@ -98,7 +115,8 @@ def test_it_can_fail_below_a_pass_rate(server):
     assert len(server.bodies) == 40
 
 
-def test_after_a_kill_the_same_command_asks_only_what_is_missing(server):
+@pytest.mark.slow
+def test_after_a_kill_the_same_command_asks_only_what_is_missing(abreast, server):
     server.hang_on = ("011", "012", "013", "014")
     call = ["eval", "题.csv", "-m", "big", "--json"]
     with subprocess.Popen([ABREAST, *call]) as process:
@@ -121,18 +139,18 @@ def test_after_a_kill_the_same_command_asks_only_what_is_missing(server):
         (["-m", "big", "--export", "题.csv"], "Export to another file"),
     ],
 )
-def test_a_bad_call_is_refused_before_anything_is_asked(server, arguments, remedy):
+def test_a_bad_call_is_refused_before_anything_is_asked(abreast, server, arguments, remedy):
     done = abreast("eval", "题.csv", *arguments)
     assert (done.returncode, done.stdout, server.bodies) == (2, "", []) and remedy in done.stderr
 
 
-def test_a_capacity_that_cannot_be_tested_says_why(server, tmp_path):
+def test_a_capacity_that_cannot_be_tested_says_why(abreast, server, tmp_path):
     catalog = tmp_path / "models.yaml"
     done = abreast("eval", "题.csv", "-m", "big", "--check-capacity", "--catalog", catalog)
     assert "capacity was not tested" in " ".join(done.stderr.split())
 
 
-def test_a_task_from_files(server, tmp_path):
+def test_a_task_from_files(abreast, server, tmp_path):
     rows = "".join(f"{word},Ada,{word}\n" for word in ("red", "blue") * 3)
     (tmp_path / "rows.csv").write_text(f"complaint,customer,expected\n{rows}")
     (tmp_path / "好.txt").write_text("分类。\r\n\r\n{{customer}} says {{complaint}}", "gbk")
@@ -161,9 +179,12 @@ def test_a_task_from_files(server, tmp_path):
     assert lines[:2] == ["complaint,customer,expected,Model's answer", "red,Ada,red,red"]
 
 
-def test_forcing_takes_the_form_from_the_answers_and_needs_an_engine_that_can(models, tmp_path):
+def test_forcing_takes_the_form_from_the_answers_and_needs_an_engine_that_can(
+    abreast, models, tmp_path
+):
     rows = "".join(f"m{n},{label}\n" for n, label in enumerate(("退货", "billing") * 3))
-    (file := tmp_path / "rows.csv").write_text(f"message,label\n{rows}", "utf-8")
+    file = tmp_path / "rows.csv"
+    file.write_text(f"message,label\n{rows}", "utf-8")
     catalog = write_catalog(tmp_path, {"tiny": described(models.tiny)})
     call = ("eval", file, "-m", "tiny", "--force-format", "--json", "--catalog", catalog)
     refused = abreast(*call)
@@ -176,6 +197,7 @@ def test_forcing_takes_the_form_from_the_answers_and_needs_an_engine_that_can(mo
             ("llamacpp", True)
         }
 
-    (long := tmp_path / "long.md").write_text("Thirty days. " * 200)
+    long = tmp_path / "long.md"
+    long.write_text("Thirty days. " * 200)
     refused = abreast(*call, "--set", "backend=llamacpp", "--document", long)
     assert refused.returncode == 2 and "Add --set context_length=1024." in refused.stderr

@@ -162,10 +162,10 @@ def test_questions_that_always_end_in_an_error_count_as_not_passed(workspace, sc
     reply_with(scripted, say)
     for _ in range(2):  # The second time, only those are asked.
         verdict = evaluate(workspace, numbered(10))
-        (one,) = verdict.assessments
-        assert one.card.outcomes == [number not in broken for number in range(10)]
-        assert one.measured and verdict.evidence.evaluation.status == "finished"
-        assert one.qualifies == (len(broken) == 1)
+        (assessment,) = verdict.assessments
+        assert assessment.card.outcomes == [number not in broken for number in range(10)]
+        assert assessment.measured and verdict.evidence.evaluation.status == "finished"
+        assert assessment.qualifies == (len(broken) == 1)
 
 
 def test_earlier_turns_are_sent_and_stored_and_make_another_question(workspace, scripted):
@@ -285,7 +285,7 @@ def test_members_share_answers_and_never_a_run(workspace, scripted):
     reply_with(scripted, say)
     unfinished = run("first", Needs(0.5))
     draft = workspace.evaluations.draft(spec_for(workspace, numbered(4), "ab"), "second", {})
-    assert unfinished.status == "failed" and not any(one.problem for one in draft.variants)
+    assert unfinished.status == "failed" and not any(variant.problem for variant in draft.variants)
     knowing(scripted, a=4, b=4)
     scripted.requests.clear()
     other = run("second", Needs(0.9))
@@ -296,7 +296,8 @@ def test_members_share_answers_and_never_a_run(workspace, scripted):
 
 def test_one_run_of_each_kind_goes_on_at_a_time_and_closing_ends_them(workspace, scripted):
     scripted.may_finish.clear()
-    evaluating = begin(workspace, spec := spec_for(workspace, numbered(2)))
+    spec = spec_for(workspace, numbered(2))
+    evaluating = begin(workspace, spec)
     plan = Plan(("b",), Grid((20,), (4,), (1,), rounds=2))
     timing = workspace.runner.start(workspace.speed_tests.prepare(plan, workspace.catalog()))
     with pytest.raises(UserError, match="An evaluation is running"):

@@ -63,7 +63,7 @@ def tiny(models, request):
 def test_every_forced_reply_fits_its_schema(registry, tiny, schema):
     settings = {"json_schema": schema, "temperature": 1.5, "top_k": 0, "max_new_tokens": 200}
     asked = [start(registry, tiny, "订单 12 is late", seed=seed, **settings) for seed in range(16)]
-    records = [finish(*one) for one in asked]
+    records = [finish(*started) for started in asked]
     assert [(r.error, r.finish_reason) for r in records] == [(None, "stop")] * 16
     for record in records:
         validate(json.loads(record.text), schema)
@@ -122,7 +122,7 @@ def test_a_column_that_cannot_force_fails_alone(scripted_workspace, scripted):
     chat = scripted_workspace.new_conversation([Column("a", {"choices": ["x"]}), Column("b")])
     turn = chat.ask("Hi", scripted_workspace.catalog(), together=True)
     assert chat.wait(60)
-    forced, free = (one.record for one in turn.replies.values())
+    forced, free = (given.record for given in turn.replies.values())
     assert "scripted cannot force" in str(forced.error) and free.text == "b says Hi"
     assert ("load", "a") not in scripted.log
 
@@ -148,7 +148,8 @@ def test_a_server_gets_the_schema_and_gives_a_choice_bare(registry, serve):
 @pytest.mark.parametrize("form", [{"choices": CHOICES}, {"json_schema": ORDER}])
 @pytest.mark.parametrize("kind", [OpenAi, TgiChat, Tgi])
 def test_a_server_that_passes_over_the_form_is_found_out(registry, serve, kind, form):
-    record = reply(registry, on(far := serve(kind)), **form)
+    far = serve(kind)
+    record = reply(registry, on(far), **form)
     assert "did not force this answer" in str(record.error) and record.finish_reason == "error"
     [body] = far.bodies
     sent = body["parameters"]["grammar"] if kind is Tgi else body["response_format"]

@@ -58,7 +58,8 @@ def test_a_deleted_conversation_is_gone_even_in_mid_reply(scripted_workspace, sc
     scripted.may_finish.clear()
     replies = doomed.ask("more secrets", scripted_workspace.catalog()).replies.values()
     wait_for(lambda: len(scripted.requests) == 5)
-    scripted_workspace.delete_conversation(old_id := doomed.id)
+    old_id = doomed.id
+    scripted_workspace.delete_conversation(old_id)
     assert all(reply.job.wait(60) for reply in replies)
     assert scripted_workspace.conversation(old_id) is None and doomed.turns == []
     assert [stored.id for stored in scripted_workspace.conversations.latest(User(), 9)] == [kept.id]

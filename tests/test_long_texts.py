@@ -255,7 +255,8 @@ def released_history(tmp_path):
         Record("a", "a", "openai", messages=messages, sent_prompt=f"{json.dumps(messages)} {n}")
         for n in range(ROWS)
     ]
-    with closing(sqlite3.connect(file := tmp_path / "old.sqlite3")) as connection:
+    file = tmp_path / "old.sqlite3"
+    with closing(sqlite3.connect(file)) as connection:
         connection.executescript(";".join([*MIGRATIONS[:11], "PRAGMA user_version = 11"]))
         connection.executemany(
             """INSERT INTO requests (id, created_at, messages, sent_prompt, model, label, backend,

@@ -43,7 +43,8 @@ def knowing(workspace, **known):
 
 def work_done(verdict):
     return {
-        one.variant.label: (bool(one.speed), len(one.card.answered)) for one in verdict.assessments
+        assessment.variant.label: (bool(assessment.speed), len(assessment.card.answered))
+        for assessment in verdict.assessments
     }
 
 
@@ -135,20 +136,20 @@ def test_when_none_qualifies_a_larger_one_that_fits_is_named(varied):
     assert "try medium" in str(said)
 
 
-@pytest.mark.parametrize("among", [2, 8, 20])
-def test_the_luckiest_of_equal_models_is_seldom_called_sure(among):
+@pytest.mark.parametrize("models", [2, 8, 20])
+def test_the_luckiest_of_equal_models_is_seldom_called_sure(models):
     """All are a hair under the need of 60%."""
-    chance, sure, naive = random.Random(among), 0, 0
+    chance, sure, naive = random.Random(models), 0, 0
     for _ in range(1000):
-        best = Rate(max(sum(chance.random() < 0.595 for _ in range(50)) for _ in range(among)), 50)
-        sure, naive = sure + (best.least(among) >= 0.6), naive + (best.interval[0] >= 0.6)
-    assert sure <= 50 and (naive > 100) == (among > 2)
+        best = Rate(max(sum(chance.random() < 0.595 for _ in range(50)) for _ in range(models)), 50)
+        sure, naive = sure + (best.least(models) >= 0.6), naive + (best.interval[0] >= 0.6)
+    assert sure <= 50 and (naive > 100) == (models > 2)
 
 
 def test_a_whole_answer_has_the_length_of_the_models_own(varied):
     knowing(varied, medium=range(40))
     verdict = searched(varied, Needs(0.5, answer_s=0.8), ["medium"])
-    own, faster = (one.figures["answer_s"].value for one in verdict.assessments)
+    own, faster = (assessment.figures["answer_s"].value for assessment in verdict.assessments)
     assert (own, faster) == pytest.approx((0.1 + 10 / 10, 0.1 + 10 / 20), abs=0.02)
     found = Capacity.of(verdict.winner)
     assert found.per_hour == pytest.approx(6000, rel=0.03)
@@ -169,7 +170,8 @@ def test_random_arrivals_confirm_the_capacity_or_do_not(varied, monkeypatch, pac
     varied.backend.pace = lambda _: pace
     run = varied.runner.start(varied.evaluations.arrivals(verdict, varied.catalog(), "local"))
     assert run.job.wait(60)
-    stored = varied.speed_tests.store.arrivals((found := Capacity.of(verdict.winner)).key)
+    found = Capacity.of(verdict.winner)
+    stored = varied.speed_tests.store.arrivals(found.key)
     assert found.tested(stored, verdict.needs)[0] == confirmed
     assert len({record.prompt for record in stored.rounds[0].records}) == 12
     varied.evaluations.delete(verdict.evidence.evaluation, User())
@@ -180,7 +182,8 @@ def test_the_winner_is_saved_as_it_was_measured(varied):
     knowing(varied, medium=range(40))
     winner = searched(varied, models=["medium"]).winner.variant
     values = values_to_save(winner, varied.catalog(), "我们的 bot")
-    varied.catalog_store.edit([edit := adding(varied.catalog(), values)])
+    edit = adding(varied.catalog(), values)
+    varied.catalog_store.edit([edit])
     saved = Variant.of(varied.catalog().entry(edit.path[-1]))
     assert (saved.answer_key(), saved.speed_key()) == (winner.answer_key, winner.speed_key)
 

@@ -153,11 +153,11 @@ def test_every_expected_object_passes_its_check_and_fits_the_offered_schema(name
     objects = data.draw(
         st.lists(st.fixed_dictionaries(dict.fromkeys(names, VALUES)), min_size=1, max_size=6)
     )
-    cases = [Case("q", json.dumps(one), "fields") for one in objects]
+    cases = [Case("q", json.dumps(value), "fields") for value in objects]
     schema = json.loads(forms.schema_for(cases))
-    for case, one in zip(cases, objects, strict=True):
+    for case, value in zip(cases, objects, strict=True):
         assert score(case, case.expected).passed
-        validate(one, schema)
+        validate(value, schema)
 
 
 def test_the_offered_form_lists_labels_and_never_an_order_number():

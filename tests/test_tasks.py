@@ -226,7 +226,7 @@ def test_two_evaluations_show_what_changed_and_what_that_did(scripted_workspace,
     second = run(
         scripted_workspace, numbered(5)[::-1], "a", worded("q1 q2 q4", temperature=0)
     ).evidence
-    change = Change(*(Side(one.evaluation, one.cards[0], "") for one in (first, second)))
+    change = Change(*(Side(side.evaluation, side.cards[0], "") for side in (first, second)))
     assert list(change.differences()) == [
         ("Questions", "set (4)", "set (5)"),
         ("Instructions", "q0 q1", "q1 q2 q4"),
@@ -234,7 +234,7 @@ def test_two_evaluations_show_what_changed_and_what_that_did(scripted_workspace,
     ]
     assert change.fixed_and_broken() == ([(2, 2)], [(0, 4)])
     twice = run(scripted_workspace, numbered(4), "a", worded("q0 q1", repeats=2)).evidence
-    change = Change(*(Side(one.evaluation, one.cards[0], "") for one in (first, twice)))
+    change = Change(*(Side(side.evaluation, side.cards[0], "") for side in (first, twice)))
     assert list(change.differences()) == [("Times that each question is asked", "1", "2")]
     assert scripted_workspace.evaluations.scores(second.evaluation) == [("a", Rate(3, 5))]
 
@@ -310,14 +310,14 @@ def test_a_csv_comes_back_with_its_rows_and_its_delimiter(scripted_workspace, sc
 
 @pytest.mark.parametrize("key", starters.TASKS)
 def test_a_starter_task_is_whole_and_says_who_wrote_it(key):
-    one = starters.starter_task(key)
-    prompts.require_usable(one.task, one.cases)
+    starter = starters.starter_task(key)
+    prompts.require_usable(starter.task, starter.cases)
     assert (
-        all(case.check for case in one.cases)
-        and prompts.examples_among(one.task, one.cases) is None
+        all(case.check for case in starter.cases)
+        and prompts.examples_among(starter.task, starter.cases) is None
     )
-    assert "model-written" in one.name or "由模型编写" in one.name
-    assert TASK_JSON.validate_json(TASK_JSON.dump_json(one.task)) == one.task
-    assert "earlier turns" not in dict(one.cases[0].cells)  # It would be offered for {{…}}.
-    if one.task.document:
-        assert all(case.expected in one.task.document.text for case in one.cases)
+    assert "model-written" in starter.name or "由模型编写" in starter.name
+    assert TASK_JSON.validate_json(TASK_JSON.dump_json(starter.task)) == starter.task
+    assert "earlier turns" not in dict(starter.cases[0].cells)  # It would be offered for {{…}}.
+    if starter.task.document:
+        assert all(case.expected in starter.task.document.text for case in starter.cases)

@@ -110,9 +110,9 @@ def test_figures_of_other_settings_weights_or_machines_are_left_out_and_that_is_
         write_catalog(tmp_path, {"a": described})
         spec = spec_for(workspace, numbered(50), needs=Needs(wait_s=3))
         draft = workspace.evaluations.draft(spec, "local", {})
-        (one,) = verdict_on(workspace, draft, spec.needs, linked_only=False).assessments
-        assert bool(left_out(earlier, draft)) != bool(one.card.answered and one.speed)
-        return bool(one.card.answered), bool(one.speed)
+        (assessment,) = verdict_on(workspace, draft, spec.needs, linked_only=False).assessments
+        assert bool(left_out(earlier, draft)) != bool(assessment.card.answered and assessment.speed)
+        return bool(assessment.card.answered), bool(assessment.speed)
 
     earlier = judge().evidence.evaluation
     assert not list(changes_since(earlier, workspace.catalog()))
@@ -135,7 +135,7 @@ def test_a_server_takes_part_with_its_memory_unknown_and_comes_after_local_model
         server = next(found for found in verdict.assessments if found.variant.id == "c")
         server.variant.local, server.variant.parameters = False, 0
         del server.figures["memory_gb"]
-        verdict.assessments.sort(key=lambda one: one.size)
+        verdict.assessments.sort(key=lambda assessment: assessment.size)
         return verdict
 
     assert with_a_server(0.7, 3).winner.variant.id == "b"
@@ -155,7 +155,8 @@ def test_the_chart_joins_the_best_trade_offs_and_sizes_by_memory(judge, workspac
 
 
 def test_open_questions_alone_give_no_verdict_on_quality(workspace):
-    evaluation = (verdict := evaluate(workspace, [Case("Why?")], "ab")).evidence.evaluation
+    verdict = evaluate(workspace, [Case("Why?")], "ab")
+    evaluation = verdict.evidence.evaluation
     assert said(verdict) == ["There is no verdict, as no question has an expected answer."]
     store_speed(workspace, "a")
     verdict = verdict_on(workspace, evaluation, Needs(wait_s=3))

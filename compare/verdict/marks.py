@@ -10,7 +10,8 @@ from common.i18n import Message, msg
 from history.answers import Answer, Overrule
 from history.records import Record
 from scoring.case import Case
-from scoring.checks import Score, score
+from scoring.checks import score
+from scoring.scores import Score
 
 
 def criterion(case: Case) -> str:

@@ -47,25 +47,25 @@ class Reading(tuple[Case, ...]):
     # SHIM }
 
 
-def read_file(path: Path, columns: Mapping[str, str] = {}) -> Reading:
-    return read_cases(path.name, content_of(path, MAX_BYTES), columns)
+def read_file(path: Path, flags: Mapping[str, str] = {}) -> Reading:
+    return read_cases(path.name, content_of(path, MAX_BYTES), flags)
 
 
-def read_cases(name: str, content: bytes, columns: Mapping[str, str] = {}) -> Reading:
+def read_cases(name: str, content: bytes, flags: Mapping[str, str] = {}) -> Reading:
     """Reads a file of any supported kind.
 
-    `columns` has the user's word on what is ambiguous. Its keys are those of `layout.FLAGS`.
+    `flags` has the user's word on what is ambiguous. Its keys are those of `layout.FLAGS`.
     """
     _require_size(len(content))
     if content.startswith(ZIP):
         from files.tables.workbooks import workbook_rows  # openpyxl is slow to import.
 
-        return _read_table(workbook_rows(content, columns), columns)
+        return _read_table(workbook_rows(content, flags), flags)
     suffix = PurePath(name).suffix.lower()
-    return read_text(text_of(suffix, content), columns, suffix)
+    return read_text(text_of(suffix, content), flags, suffix)
 
 
-def read_text(text: str, columns: Mapping[str, str] = {}, suffix: str = "") -> Reading:
+def read_text(text: str, flags: Mapping[str, str] = {}, suffix: str = "") -> Reading:
     """Reads pasted text, or the text of a file with that suffix."""
     _require_size(len(text))
     text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -73,20 +73,20 @@ def read_text(text: str, columns: Mapping[str, str] = {}, suffix: str = "") -> R
     if fenced:  # It was copied from a chat.
         text = fenced[1]
     if suffix in (".yaml", ".yml"):
-        return _read_yaml(text, columns)
+        return _read_yaml(text, flags)
     if is_json(suffix, text):
-        return _read_table(json_rows(text), {**columns, "header": "1"})
-    return _read_table(text_rows(suffix, text, columns), columns)
+        return _read_table(json_rows(text), {**flags, "header": "1"})
+    return _read_table(text_rows(suffix, text, flags), flags)
 
 
-def _read_yaml(text: str, columns: Mapping[str, str]) -> Reading:
+def _read_yaml(text: str, flags: Mapping[str, str]) -> Reading:
     # These are imported late, as few files need PyYAML.
     from files.questions.promptfoo_tests import PromptfooTests, has_promptfoo_tests
     from files.tables import yaml_files
 
     root = yaml_files.read(text)
     if not has_promptfoo_tests(root):
-        return _read_table(rows_of(yaml_files.objects(root)), {**columns, "header": "1"})
+        return _read_table(rows_of(yaml_files.objects(root)), {**flags, "header": "1"})
     tests = PromptfooTests(root)
     reading = Reading(cases_from(tests))
     if not reading:
@@ -96,15 +96,15 @@ def _read_yaml(text: str, columns: Mapping[str, str]) -> Reading:
     return reading
 
 
-def _read_table(rows: list[Row], columns: Mapping[str, str]) -> Reading:
-    header = find_header(rows, columns) if rows else None
+def _read_table(rows: list[Row], flags: Mapping[str, str]) -> Reading:
+    header = find_header(rows, flags) if rows else None
     body = rows[rows.index(header) + 1 :] if header else rows
     if header and len(header.cells) > 1:  # Where files were joined, their header comes again.
         body = [row for row in body if row.cells != header.cells]
     if not body:
         raise UserError(NO_QUESTIONS)
-    layout = find_columns(header, body, columns)
-    reader = RowReader(layout, body, columns)
+    layout = find_columns(header, body, flags)
+    reader = RowReader(layout, body, flags)
     reading = Reading(cases_from(reader))
     if not reading:
         raise UserError(NO_QUESTIONS)
