@@ -6,9 +6,9 @@ history's size, and the peak memory of the run, of listing it, and of resuming i
 
 import argparse
 import os
+import sqlite3
 import subprocess
 import sys
-import time
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,10 +17,10 @@ from typing import Any, NamedTuple
 from benchmarks.targets import Target, conclude
 from common.folders import APP_FOLDER
 from common.units import MB
-from tests.servers import HANG, OpenAi, delta, usage
+from tests.servers import OpenAi, delta, usage
 
 DOCUMENT = "".join(f'Rule {n}: "returns" take thirty days.\n' for n in range(3000))[:100_000]
-UNANSWERED = 100  # When the run is killed, to be resumed.
+UNANSWERED = 100  # When the run is resumed.
 ABREAST = "from cli.launch import main; main()"
 # This is all that the page History asks for, to draw its list of runs.
 LIST_RUNS = """
@@ -33,73 +33,74 @@ assert rate.share == 1
 
 
 class Echo(OpenAi):
-    """Answers with a question's last word, and hangs once it has answered `limit` of them."""
+    """Answers at once, with a question's last word."""
 
-    def __init__(self, limit: int) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.step_s, self.limit, self.asked = 0, limit, 0
+        self.step_s, self.asked = 0, []
 
     def answer(self, body: dict[str, Any]) -> list[object]:
         self.bodies.clear()  # Each holds the document.
         self.headers.clear()
-        self.asked += 1
-        if self.asked > self.limit:
-            return [HANG]
         last_word = body["messages"][-1]["content"].split()[-1]
+        self.asked.append(last_word)
         return [delta("stop", content=last_word), usage(9, 2), "[DONE]"]
 
 
 class Costs(NamedTuple):
     history_mb: float
     run_mb: float
-    resuming_mb: float
     listing_mb: float
-    cpu_s: float
+    resuming_mb: float
+    run_cpu_s: float
 
 
-def start(folder: Path, code: str, *arguments: str) -> subprocess.Popen[bytes]:
+def run_python(folder: Path, code: str, *arguments: str) -> tuple[float, float]:
+    """Runs the code in a new process, and returns its peak memory in MB and its CPU seconds."""
     places = {"ABREAST_HOME": str(folder), "ABREAST_CATALOG": str(folder / "models.yaml")}
-    return subprocess.Popen(
+    process = subprocess.Popen(
         [sys.executable, "-c", code, *arguments],
         cwd=APP_FOLDER,
         env=os.environ | places,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     )
-
-
-def wait_for(process: subprocess.Popen[bytes], expected_status: int = 0) -> tuple[float, float]:
-    """Returns the process's peak memory in MB and its CPU seconds, once it has ended."""
     _, status, used = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode == expected_status, process.returncode
+    assert process.returncode == 0, process.returncode
     peak_bytes = used.ru_maxrss if sys.platform == "darwin" else 1024 * used.ru_maxrss
     return peak_bytes / MB, used.ru_utime + used.ru_stime
 
 
+def take_back_last_answers(history: Path) -> None:
+    """Leaves the run as if it had been stopped shortly before its end."""
+    with closing(sqlite3.connect(history)) as connection:
+        connection.executescript(
+            f"""PRAGMA foreign_keys = ON;
+            DELETE FROM requests
+            WHERE id IN (SELECT id FROM answers ORDER BY rowid DESC LIMIT {UNANSWERED});
+            UPDATE evaluations SET status = 'cancelled'"""
+        )
+
+
 def measure(folder: Path, rows: int, with_document: bool) -> Costs:
-    """Runs nearly all rows, kills the run, resumes it, and lists it."""
     questions = "".join(f"Please say w{number},w{number}\n" for number in range(rows))
     (folder / "rows.csv").write_text(f"question,answer\n{questions}")
     (folder / "policy.txt").write_text(DOCUMENT)
+    history = folder / "history.sqlite3"
     command = ["eval", str(folder / "rows.csv"), "-m", "far"]
     if with_document:
         command += ["--document", str(folder / "policy.txt")]
-    with closing(Echo(limit=rows - UNANSWERED)) as server:
+    with closing(Echo()) as server:
         entry = f"{{backend: openai, url: '{server.url}', remote_model: big}}"
         (folder / "models.yaml").write_text(f"models:\n  far: {entry}\n")
-        running = start(folder, ABREAST, *command)
-        while not server.hung.wait(1):
-            assert running.poll() is None, "The run ended early."
-        time.sleep(2)  # The last answers are stored meanwhile.
-        running.kill()
-        run_mb, run_s = wait_for(running, expected_status=-9)
-        server.asked, server.limit = 0, rows
-        resuming_mb, resuming_s = wait_for(start(folder, ABREAST, *command))
-        assert server.asked <= UNANSWERED + 4, "It asked again what had been answered."
-    listing_mb, _ = wait_for(start(folder, LIST_RUNS))
-    history_mb = sum(file.stat().st_size for file in folder.glob("history.sqlite3*")) / MB
-    return Costs(history_mb, run_mb, resuming_mb, listing_mb, run_s + resuming_s)
+        run_mb, run_cpu_s = run_python(folder, ABREAST, *command)
+        history_mb = history.stat().st_size / MB
+        listing_mb, _ = run_python(folder, LIST_RUNS)
+        take_back_last_answers(history)
+        resuming_mb, _ = run_python(folder, ABREAST, *command)
+        assert len(server.asked) == rows + UNANSWERED
+    return Costs(history_mb, run_mb, listing_mb, resuming_mb, run_cpu_s)
 
 
 def main(rows: int) -> None:
