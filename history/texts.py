@@ -4,13 +4,13 @@ A row is stored with its long texts cut out. Its column `cuts` says where each w
 `text_uses` says which texts it needs. Triggers delete a text with the last row that needs it.
 """
 
-import copy
 import hashlib
 import json
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import getitem
 from typing import Any, Literal, NamedTuple
 
 from history.files import Damaged
@@ -22,7 +22,7 @@ _DOCUMENT = re.compile(r"<document>\n(.*)\n</document>", re.DOTALL)
 # The body that a server was sent holds each text with JSON's escapes.
 Spelling = Literal["plain", "json", "ascii_json"]
 _SPELLINGS: tuple[Spelling, ...] = ("plain", "json", "ascii_json")
-ValuePath = list[str | int]  # A column's name, and then the keys that lead to a string in it.
+ValuePath = Sequence[Any]  # A column's name, and then the keys that lead to a string in it.
 
 
 class Cut(NamedTuple):
@@ -41,9 +41,7 @@ def long_texts_in(value: Any, repeated: Sequence[str] = ()) -> set[str]:
     recur in other rows while what is around them differs.
     """
     found: set[str] = set()
-    for _, string in _strings_in(value, []):
-        if len(string) < SHORTEST_SHARED:
-            continue
+    for _, string in _strings_in(value, SHORTEST_SHARED):
         parts = _DOCUMENT.split(string)
         for text in repeated:
             if len(text) >= SHORTEST_SHARED:
@@ -60,23 +58,21 @@ def cut_out(
     Returns the values without the texts, and the content of the row's column `cuts`.
     """
     longest_first = sorted(texts, key=lambda text: (-len(text), text))
-    if not longest_first:
-        _note_uses(connection, row_id, [])
-        return dict(values), None
-    short_values = copy.deepcopy(dict(values))
+    short_values = dict(values)
     text_ids: dict[str, int] = {}
     cuts: list[Cut] = []
-    for path, string in _strings_in(dict(values), []):
-        rest = ""
-        for piece in _split(string, longest_first):
-            if isinstance(piece, str):
-                rest += piece
-                continue
-            text, spelling = piece
-            if text not in text_ids:
-                text_ids[text] = _store(connection, text)
-            cuts.append(Cut(path, len(rest), text_ids[text], spelling))
-        _container_of(path, short_values)[path[-1]] = rest
+    if longest_first:
+        for path, string in _strings_in(dict(values), len(longest_first[-1])):
+            rest = ""
+            for piece in _split(string, longest_first):
+                if isinstance(piece, str):
+                    rest += piece
+                    continue
+                text, spelling = piece
+                if text not in text_ids:
+                    text_ids[text] = _store(connection, text)
+                cuts.append(Cut(path, len(rest), text_ids[text], spelling))
+            short_values = _with_string(short_values, path, rest)
     _note_uses(connection, row_id, list(text_ids.values()))
     return short_values, json.dumps(cuts, separators=(",", ":")) if cuts else None
 
@@ -110,34 +106,35 @@ class TextReader:
     def restore(self, values: Mapping[str, Any], cuts: Sequence[Cut]) -> dict[str, Any]:
         """Returns the given columns' values with their long texts back in place."""
         wanted = [cut for cut in cuts if cut.path[0] in values]
-        if not wanted:
-            return dict(values)
         self.load(wanted)
-        whole_values = copy.deepcopy(dict(values))
+        whole_values = dict(values)
         for cut in reversed(wanted):  # From the end, so that the other offsets still hold.
-            container = _container_of(cut.path, whole_values)
-            string = container[cut.path[-1]]
+            string: Any = reduce(getitem, cut.path, whole_values)
             text = _spelt(self._texts[cut.text_id], cut.spelling)
-            container[cut.path[-1]] = string[: cut.offset] + text + string[cut.offset :]
+            longer = string[: cut.offset] + text + string[cut.offset :]
+            whole_values = _with_string(whole_values, cut.path, longer)
         return whole_values
 
 
-def _strings_in(value: Any, path: ValuePath) -> Iterator[tuple[ValuePath, str]]:
-    if isinstance(value, str):
+def _strings_in(value: Any, shortest: int, path: ValuePath = ()) -> Iterator[tuple[ValuePath, str]]:
+    """Yields each string in plain data that has at least that length, after its path."""
+    if isinstance(value, str) and len(value) >= shortest:
         yield path, value
     elif isinstance(value, dict):
         for key, item in value.items():
-            yield from _strings_in(item, [*path, key])
+            yield from _strings_in(item, shortest, (*path, key))
     elif isinstance(value, list):
         for index, item in enumerate(value):
-            yield from _strings_in(item, [*path, index])
+            yield from _strings_in(item, shortest, (*path, index))
 
 
-def _container_of(path: ValuePath, values: Any) -> Any:
-    """Returns the list or dictionary that holds the string at that path."""
-    for key in path[:-1]:
-        values = values[key]
-    return values
+def _with_string(value: Any, path: ValuePath, string: str) -> Any:
+    """Returns a copy of plain data that has this string at that path."""
+    if not path:
+        return string
+    changed = value.copy()
+    changed[path[0]] = _with_string(value[path[0]], path[1:], string)
+    return changed
 
 
 def _spelt(text: str, spelling: Spelling) -> str:

@@ -30,14 +30,14 @@ def on_the_page(workspace, models="a", owner="local", since=()):
 def interrupted(scripted_workspace, scripted):
     """All were right at first. Asked again, eight were wrong, and then it was stopped."""
 
+    def answers_stored():
+        with scripted_workspace.database.transaction() as connection:
+            return connection.execute("SELECT count(*) FROM answers").fetchone()[0]
+
     def say(model, prompt):
         if int(prompt[1:]) < 8:
             return "wrong"
-        wait_for(
-            lambda: (
-                len(on_the_page(scripted_workspace, since=again).evidence.cards[0].answered) == 8
-            )
-        )
+        wait_for(lambda: answers_stored() == 40 + 8)
         raise Cancelled
 
     knowing(scripted, a=40, b=40)
@@ -49,13 +49,11 @@ def interrupted(scripted_workspace, scripted):
     return run.result
 
 
-@pytest.mark.parametrize(
-    "view", [{}, {"models": "ab"}, {"owner": "other"}, {"since": {"speed": 1}}], ids=str
-)
-def test_old_answers_do_not_fill_the_gaps(scripted_workspace, interrupted, view):
-    verdict = on_the_page(scripted_workspace, **view)
-    card = verdict.evidence.cards[0]
-    assert (card.rate.passed, len(card.still_to_ask), verdict.winner) == (0, 32, None)
+def test_old_answers_do_not_fill_the_gaps(scripted_workspace, interrupted):
+    for view in ({}, {"models": "ab"}, {"owner": "other"}, {"since": {"speed": 1}}):
+        verdict = on_the_page(scripted_workspace, **view)
+        card = verdict.evidence.cards[0]
+        assert (card.rate.passed, len(card.still_to_ask), verdict.winner) == (0, 32, None), view
 
 
 def test_it_goes_on_with_new_answers_only(scripted_workspace, scripted, interrupted):

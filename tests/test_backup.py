@@ -181,6 +181,7 @@ def test_a_bad_backup_changes_nothing(places, backup, tmp_path):
     assert everything_in(tmp_path) == before
 
 
+@pytest.mark.slow
 def test_a_backup_with_any_byte_changed_is_refused_or_restores_the_same(places, backup):
     whole, chance = backup.read_bytes(), Random(3)
     before = places[0].read_bytes(), dump(places[1])

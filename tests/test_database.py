@@ -90,6 +90,7 @@ def test_damage_while_running_costs_one_request_at_most(file, damage):
     assert [kept.read_bytes() for kept in Database(file).damaged_copies()] == [damaged]
 
 
+@pytest.mark.slow
 def test_whatever_is_overwritten_the_history_works_or_is_kept(file):
     whole, chance = file.read_bytes(), Random(7)
     for number in range(60):
@@ -150,6 +151,7 @@ for number in range(25):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("found", ["none", "whole", "damaged"])
 def test_processes_that_start_together_lose_no_write(file, found):
     if found == "none":

@@ -13,10 +13,12 @@ from common.jobs import Job
 from common.units import MB
 from compare.evaluation import capacity
 from compare.evaluation.capacity import Capacity
+from compare.evaluation.store import EvaluationStore
 from compare.reports import exports, sentences
 from compare.speed.cells import Limits
 from compare.verdict.advice import larger_model, values_to_save
 from compare.verdict.needs import Needs
+from compare.verdict.search import SMALLER, Search
 from manage.models.entries import adding
 from scoring.statistics import Rate
 from tests.evaluating import begin, numbered, spec_for, verdict_on
@@ -68,6 +70,21 @@ def test_a_model_that_is_only_too_slow_wins_with_fewer_bits(varied):
     page = report(verdict, list(EVERY), "Ask <Kim>").decode()
     assert "precision=q8_0" in page and "Ask &lt;Kim&gt;" in page and "Licence: not stated" in page
     assert "unfinished" not in page
+
+
+def test_making_a_search_changes_none_of_its_assessments(varied):
+    knowing(varied, small=range(40))
+    verdict = searched(varied, Needs(0.5), ["small", "large"])
+    fresh = [replace(assessment, skipped=None) for assessment in verdict.assessments]
+    assert Search(fresh, verdict.needs).skipped["large"] == SMALLER
+    assert [assessment.skipped for assessment in fresh] == [None, None]
+
+
+def test_a_measurement_that_stays_missing_is_given_up(varied, monkeypatch):
+    monkeypatch.setattr(EvaluationStore, "find_speed_test", lambda *_: None)
+    verdict = searched(varied, models=["small"])
+    assert str(verdict.assessments[0].problem) == "It could not be measured."
+    assert verdict.evidence.evaluation.status == "failed"
 
 
 def test_no_precision_borrows_anothers_pass_rate(varied):

@@ -1,5 +1,8 @@
 """From known scores and speeds to the sentence."""
 
+import shutil
+from contextlib import closing
+
 import pytest
 
 from backends import contract
@@ -7,6 +10,7 @@ from backends.host import environment
 from compare.reports import sentences, tables
 from compare.reports.cautions import cautions, changes_since, left_out
 from compare.verdict.needs import Needs, prompt_length
+from manage.workspace import Workspace
 from runs.prompts import Prompt
 from scoring.case import Case
 from tests.checkpoints import write_catalog
@@ -16,17 +20,32 @@ from ui.choose.chart import trade_offs
 SIZES = {"a": 500_000_000, "b": 3_000_000_000, "c": 1_500_000_000}
 
 
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """All tests have their catalogue here, so that the models' keys are the same in each."""
+    return tmp_path_factory.mktemp("verdict")
+
+
 @pytest.fixture
-def workspace(scripted, scripted_workspace):
+def workspace(scripted, folder):
     scripted.footprint = lambda self, job: contract.Footprint(parameters=SIZES[self.entry.id])
-    return scripted_workspace
+    entries = {name: {"backend": "scripted", "source": {"path": name}} for name in SIZES}
+    with closing(Workspace(write_catalog(folder, entries))) as opened:
+        yield opened
 
 
 @pytest.fixture
-def judge(workspace, scripted):
+def judge(workspace, scripted, folder):
     """The verdict for any needs, with a at 40%, c at 90% and b at 96% of 50 questions."""
-    knowing(scripted, a=20, b=48, c=45)
-    evaluation = evaluate(workspace, numbered(50), "abc").evidence.evaluation
+    answered = folder / "answered.sqlite3"  # Only the first test has to ask the questions.
+    if answered.exists():
+        shutil.copy(answered, workspace.database.file)
+    else:
+        knowing(scripted, a=20, b=48, c=45)
+        evaluate(workspace, numbered(50), "abc")
+        shutil.copy(workspace.database.file, answered)
+    stored = workspace.evaluations.store.evaluations
+    evaluation = stored.get(stored.last_by("local").id)
     store_speed(workspace, "a", (0.2, 0.2, 0.2), (40, 41, 42), mb=1024)
     store_speed(workspace, "c", (0.9, 1.0, 1.1), (14, 15, 16), mb=3072)
     store_speed(workspace, "b", (2.0, 2.0, 2.0), (7, 7, 7), mb=6144)
@@ -103,11 +122,11 @@ def test_a_miss_on_a_busy_machine_rules_nothing_out(judge, workspace):
 
 
 def test_figures_of_other_settings_weights_or_machines_are_left_out_and_that_is_said(
-    judge, workspace, scripted, monkeypatch, tmp_path
+    judge, workspace, scripted, monkeypatch, folder
 ):
     def known(**changes):
         described = {"backend": "scripted", "source": {"path": "a"}, **changes}
-        write_catalog(tmp_path, {"a": described})
+        write_catalog(folder, {"a": described})
         spec = spec_for(workspace, numbered(50), needs=Needs(wait_s=3))
         draft = workspace.evaluations.draft(spec, "local", {})
         (assessment,) = verdict_on(workspace, draft, spec.needs, linked_only=False).assessments
