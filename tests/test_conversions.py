@@ -1,6 +1,7 @@
 """Checkpoints as GGUF files: each precision, its check, and what is chosen when."""
 
 import shutil
+import struct
 from contextlib import closing
 
 import gguf
@@ -25,6 +26,7 @@ from tests.test_first_use import QWEN_7B
 from tests.test_llamacpp import at
 from tests.test_right_answers import GREEDY, PROMPTS, seen
 from weights.checkpoint import Checkpoint
+from weights.gguf.header import read_header
 
 ONE_THREAD = machine.placement(Engine(threads=1))
 
@@ -63,16 +65,16 @@ def test_precisions_are_kept_together_checked_and_freed_one_by_one(
         assert [one.stored.precision for one in model_files(model, catalog)] == list(copies)
 
 
-def lose_the_rope_base(file):
-    field = next(field for name, field in file.fields.items() if name.endswith("freq_base"))
-    field.parts[field.data[0]][0] = 10_000
+def lose_the_rope_base(content, starts):
+    value = content.index(b"freq_base") + len(b"freq_base") + 4  # After the key and its type.
+    struct.pack_into("<f", content, value, 10_000)
 
 
-def swap_two_tensors(file):
-    one, other = (
-        t.data for t in file.tensors if t.name in ("blk.1.ffn_up.weight", "blk.1.ffn_gate.weight")
-    )
-    one[:], other[:] = other.copy(), one.copy()
+def swap_two_tensors(content, starts):
+    first, second = (starts[f"blk.1.ffn_{name}.weight"] for name in ("up", "gate"))
+    size = min(start for start in starts.values() if start > first) - first
+    up, gate = slice(first, first + size), slice(second, second + size)
+    content[up], content[gate] = content[gate], content[up]
 
 
 @pytest.mark.parametrize("damage", [lose_the_rope_base, swap_two_tensors])
@@ -85,9 +87,9 @@ def test_the_check_catches_a_broken_file(models, tmp_path, name, precision, dama
     copy = conversion.GgufCopy(checkpoint, precision, Job())
     with copy.held_for(at(checkpoint.folder, precision), Job()):
         copy.make_whole(lambda: copy.convert(ONE_THREAD, Job()), Job())
-    file = gguf.GGUFReader(broken := shutil.copy(copy.file, tmp_path / "broken.gguf"), "r+")
-    damage(file)
-    file.data.flush()
+    content, broken = bytearray(copy.file.read_bytes()), tmp_path / "broken.gguf"
+    damage(content, read_header(copy.file).starts)
+    broken.write_bytes(content)
     assert not selfcheck.measure(checkpoint, broken, precision, ONE_THREAD, Job()).passed
 
 
