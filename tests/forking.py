@@ -100,6 +100,9 @@ class ForkServer:
 
 @contextmanager
 def forked_workers():
+    if sys.platform != "linux":  # Elsewhere it is not safe to fork a process that holds torch.
+        yield
+        return
     with closing(ForkServer()) as server, pytest.MonkeyPatch.context() as patch:
         stand_in = SimpleNamespace(**vars(subprocess) | {"Popen": server.popen})
         patch.setattr(process, "subprocess", stand_in)
