@@ -105,6 +105,7 @@ STYLES += ['{"models": {"a": {"engine": {}}, "b": {"label": "x"},\n "c": {"engin
 SCOPES = some.sampled_from(["defaults", "models.a", "models.b", "models.c"])
 
 
+@pytest.mark.slow
 @given(
     some.sampled_from(STYLES),
     some.lists(some.tuples(SCOPES, some.sampled_from(SETTINGS), VALUES), max_size=6),

@@ -90,6 +90,7 @@ EDITS = some.tuples(MODELS, some.sampled_from([None, NEW])) | some.builds(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(EDITS, EDITS)
 def test_after_two_edits_and_an_undo_no_model_has_a_value_that_nobody_gave_it(first, second):

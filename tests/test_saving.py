@@ -127,6 +127,7 @@ def test_a_read_only_file_is_explained(catalog_store):
     assert catalog_store.file.read_text("utf-8") == WRITTEN
 
 
+@pytest.mark.slow
 def test_a_kill_leaves_the_old_file_or_the_new(catalog_store):
     texts = [(WRITTEN + f"# {letter * 200_000}\n").encode() for letter in "xy"]
     for number, text in enumerate(texts):

@@ -185,6 +185,7 @@ def test_a_remote_column_does_not_wait_for_a_local_one(serve, scripted, tmp_path
         assert far.job.wait(60) and near.running and not far.record.contended
 
 
+@pytest.mark.slow
 def test_a_benchmark_is_exact_where_it_can_be_and_never_retries(serve, tmp_path):
     forced, free = serve(OpenAi), serve(Tgi)
     free.scripts = [None, None, (503, {}, {})]  # After the probe and the warm-up.

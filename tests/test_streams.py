@@ -75,6 +75,7 @@ def places_in(value):
         yield from places_in(value[key])
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(data=some.data())
 def test_any_value_anywhere_gives_a_reply_or_a_clear_error(told, data):
