@@ -81,8 +81,13 @@ def assert_still_says(now, then):
 
 
 def assert_cells_stay(now, then):
-    """A table may gain columns on the right, and rows below."""
-    assert [list(row[: len(then[0])]) for row in now[: len(then)]] == then
+    """Each column keeps its heading and its cells. A table may gain columns, and rows below."""
+    places = [list(now[0]).index(heading) for heading in then[0]]
+    assert [[row[place] for place in places] for row in now[: len(then)]] == then
+
+
+def rows_in(text):
+    return list(csv.reader(io.StringIO(text.removeprefix("\ufeff"))))
 
 
 def assert_lines_stay(now, then):
@@ -93,7 +98,7 @@ def assert_lines_stay(now, then):
 
 RENAMED = {"seat": "column_id", "seats": "columns", "setup": "speed_key"}  # As the changelog says.
 WHERE_ADDED = {
-    "csv": lambda *texts: assert_cells_stay(*(list(csv.reader(io.StringIO(t))) for t in texts)),
+    "csv": lambda now, then: assert_cells_stay(rows_in(now), rows_in(then)),
     "xlsx": lambda now, then: [assert_cells_stay(now[name], then[name]) for name in then],
     "transcripts": assert_lines_stay,
 }

@@ -177,6 +177,8 @@ def test_earlier_turns_are_sent_and_stored_and_make_another_question(workspace, 
     assert sorted(chats) == [[*turns, ("user", "Who am I?")], [("user", "Who am I?")]]
     stored = workspace.evaluations.store.evaluations.get(verdict.evidence.evaluation.id)
     assert stored.cases == cases == read_cases("grid.csv", grid_csv(verdict.evidence))
+    headings = grid_csv(verdict.evidence).decode().splitlines()[0]
+    assert headings.endswith(",category,earlier_turns,a: result,a: reply,a: reason")
     assert document(verdict)["results"][0]["earlier_turns"][0] == {
         "role": "user",
         "content": "I am Li.",

@@ -231,15 +231,13 @@ def _grid_rows(evidence: Evidence) -> list[dict[str, Any]]:
     rows = []
     for index, case in enumerate(cases):
         row = {name: value or "" for name, value in cells_of(case).items()}
-        earlier_turns = row.pop("earlier_turns")
+        if not has_earlier_turns:
+            del row["earlier_turns"]
         for card in evidence.cards:
             mark = card.marks[index]
             row[tr("{model}: result", model=card.label)] = tables.mark_text(mark)
             row[tr("{model}: reply", model=card.label)] = mark.reply if mark else ""
-        if has_earlier_turns:  # Few sets have any, so they come after the columns that all have.
-            row["earlier_turns"] = earlier_turns
-        for card in evidence.cards:
-            row[tr("{model}: reason", model=card.label)] = tables.reason_text(card.marks[index])
+            row[tr("{model}: reason", model=card.label)] = tables.reason_text(mark)
         rows.append(row)
     return rows
 
