@@ -28,7 +28,7 @@ _JOINER = "\u2060"
 
 
 @dataclass(frozen=True)
-class Prompt:
+class EncodedPrompt:
     ids: list[int]
     text: str
     dropped_messages: int
@@ -125,20 +125,22 @@ class Prompter(Formatter):
         answer: int,
         thinking: bool | None = None,
         may_drop: bool = True,
-    ) -> Prompt:
+    ) -> EncodedPrompt:
         """Drop the oldest turns until a fair answer has room. The system prompt stays."""
         first = 1 if messages[0]["role"] == "system" else 0
         later = range(first + 1, len(messages) if may_drop else 0)
         starts = [first, *(index for index in later if messages[index]["role"] == "user")]
         wanted = context - max(min(answer, context // 4), MIN_ANSWER_ROOM)
-        encoded: dict[int, Prompt | None] = {}
+        encoded: dict[int, EncodedPrompt | None] = {}
 
-        def prompt_from(start: int) -> Prompt | None:
+        def prompt_from(start: int) -> EncodedPrompt | None:
             if start not in encoded:
                 text = self._render(messages[:first] + messages[start:], thinking)
                 encoded[start] = None
                 if not self._far_too_long(text, context):
-                    encoded[start] = Prompt(self._tokens(text), self._readable(text), start - first)
+                    encoded[start] = EncodedPrompt(
+                        self._tokens(text), self._readable(text), start - first
+                    )
             return encoded[start]
 
         def fits(start: int) -> bool:
@@ -172,7 +174,7 @@ class Prompter(Formatter):
         return ids
 
 
-def _too_long(prompt: Prompt | None, context: int) -> BadRequest:
+def _too_long(prompt: EncodedPrompt | None, context: int) -> BadRequest:
     return BadRequest(
         "The prompt has {count} tokens, and the limit is {limit} "
         "(engine.context_length is {context}). Shorten it, or raise context_length.",
