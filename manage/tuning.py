@@ -10,7 +10,7 @@ from common.errors import UserError
 from compare.alternatives import changed
 from compare.tuning.outcome import Outcome
 from manage.models.space import ModelFiles, free_space, model_files
-from manage.settings.draft import Draft
+from manage.settings.unsaved import UnsavedChanges
 from manage.workspace import Workspace
 
 
@@ -26,7 +26,7 @@ def edits_for(outcome: Outcome, catalog: Catalog, user: User) -> list[Edit]:
     """Returns the edits that put the better settings in the catalogue, if the user may do so."""
     if outcome.better is None:
         raise UserError("The current settings are already the best found.")
-    draft = Draft(catalog.entry(outcome.plan.model).id, user)
+    draft = UnsavedChanges(catalog.entry(outcome.plan.model).id, user)
     for setting, value in outcome.better.variant.changes.items():
         draft.change(setting, value, catalog)
     return list(draft.edits.values())

@@ -14,8 +14,8 @@ from compare.speed.plan import Plan
 from manage.models import entries
 from manage.models.space import free_space
 from manage.settings.catalog_editor import CatalogEditor
-from manage.settings.draft import Draft
 from manage.settings.trial import Trial
+from manage.settings.unsaved import UnsavedChanges
 from manage.workspace import Workspace
 from tests.browser import wait_for
 from tests.checkpoints import described, write_catalog
@@ -81,7 +81,7 @@ def test_a_member_changes_and_undoes_members_settings(workspace, scope):
 def test_no_way_leads_a_member_to_an_admins_setting(workspace, key):
     member, old = catalog_editor(workspace, MEMBER), workspace.catalog()
     refused(workspace, lambda: edit(workspace, MEMBER, "b", key, ADMINS[key]))
-    refused(workspace, lambda: Draft("b", MEMBER).change(key, ADMINS[key], old))
+    refused(workspace, lambda: UnsavedChanges("b", MEMBER).change(key, ADMINS[key], old))
     saved = edit(workspace, ADMIN, "b", key, ADMINS[key])
     tried = old.models["b"], workspace.catalog().models["b"]
     refused(workspace, lambda: Trial(workspace.registry, *tried, "Hi", MEMBER))

@@ -14,7 +14,7 @@ from common.errors import UserError
 from history.database import MIGRATIONS, Database
 from manage.settings.catalog_store import CatalogStore
 from manage.settings.changes import changes
-from manage.settings.draft import Draft
+from manage.settings.unsaved import UnsavedChanges
 from tests.browser import ROOT
 from tests.test_editing import WRITTEN, flat
 
@@ -27,7 +27,7 @@ def catalog_store(tmp_path):
 
 
 def save(catalog_store, scope, seen=None, **values):
-    draft = Draft(scope)
+    draft = UnsavedChanges(scope)
     for key, value in values.items():
         draft.change(key, value, seen or catalog_store.read())
     return catalog_store.edit(list(draft.edits.values()))

@@ -16,8 +16,8 @@ from common.units import GB
 from compare.chat.columns import Column
 from compare.cost import costs, refusal
 from compare.wording import settings_used
-from manage.settings.draft import Draft
 from manage.settings.trial import Trial
+from manage.settings.unsaved import UnsavedChanges
 from manage.settings.values import Values
 from manage.workspace import Workspace
 from tests.browser import wait_for
@@ -27,7 +27,7 @@ BASE = {"generation": {"max_new_tokens": 24, "seed": 1}}
 
 
 def proposed(workspace, scope, **values):
-    draft, saved = Draft(scope), workspace.catalog()
+    draft, saved = UnsavedChanges(scope), workspace.catalog()
     for key, value in values.items():
         draft.change(key, value, saved)
     return draft, draft.proposed(saved, workspace.catalog_store)

@@ -16,7 +16,7 @@ from compare.wording import agreement_text, engine_text
 from manage.models.entries import duplicating
 from manage.models.space import stored_for
 from manage.models.status import Status
-from manage.settings.draft import Draft
+from manage.settings.unsaved import UnsavedChanges
 from ui import session
 from ui.live import LivePart, live_progress
 from ui.models.deleting import ask_to_delete, draw_question
@@ -145,7 +145,7 @@ def _problems(status: Status, preview: Preview | None) -> None:
 def _lighter_button(entry: Entry, catalog: Catalog, offer: Mapping[str, str]) -> None:
     @guarded
     def take() -> None:
-        draft = Draft(entry.id, user())
+        draft = UnsavedChanges(entry.id, user())
         for key, value in offer.items():
             draft.change(key, value, catalog)
         announce_saved(catalog_editor().edit(list(draft.edits.values())))

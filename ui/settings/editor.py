@@ -7,7 +7,7 @@ from catalog.schema import Catalog, Scope
 from common.errors import UserError
 from common.i18n import tr
 from compare.cost import previewed_as
-from manage.settings.draft import Draft
+from manage.settings.unsaved import UnsavedChanges
 from manage.settings.values import Values
 from ui import session
 from ui.live import LivePart
@@ -29,17 +29,17 @@ def chosen_scope(catalog: Catalog) -> Scope:
     return None if (chosen := st.session_state[SCOPE]) == DEFAULTS else str(chosen)
 
 
-def drafts() -> dict[Scope, Draft]:
+def drafts() -> dict[Scope, UnsavedChanges]:
     """This tab's. It starts with those that this browser last had."""
     state = st.session_state
     if "drafts" not in state:
         state.drafts = {
-            scope: Draft(
+            scope: UnsavedChanges(
                 scope, user(), {name: Edit(tuple(path), *rest) for name, path, *rest in edits}
             )
             for scope, edits in state.get(KEPT) or ()
         }
-    held: dict[Scope, Draft] = state.drafts
+    held: dict[Scope, UnsavedChanges] = state.drafts
     state[KEPT] = [
         [scope, [[name, list(e.path), e.value, e.seen] for name, e in draft.edits.items()]]
         for scope, draft in held.items()
@@ -50,7 +50,7 @@ def drafts() -> dict[Scope, Draft]:
 
 def draw_editor(saved: Catalog) -> list[LivePart]:
     workspace, scope = session.workspace(), chosen_scope(saved)
-    draft = drafts().setdefault(scope, Draft(scope, user()))
+    draft = drafts().setdefault(scope, UnsavedChanges(scope, user()))
     try:
         proposed = draft.proposed(saved, workspace.catalog_store)
     except UserError as error:
@@ -74,7 +74,7 @@ def draw_editor(saved: Catalog) -> list[LivePart]:
     return live
 
 
-def _scope_choice(catalog: Catalog, other_drafts: list[Draft]) -> None:
+def _scope_choice(catalog: Catalog, other_drafts: list[UnsavedChanges]) -> None:
     def choose() -> None:
         st.session_state[SCOPE] = st.session_state["scope-choice"]
 

@@ -9,7 +9,7 @@ from catalog.fields import label_of, names_in, technical_name, value_text
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import Message, msg, tr
-from manage.settings.draft import STYLES, Draft
+from manage.settings.unsaved import STYLES, UnsavedChanges
 from manage.settings.values import Values
 from ui.notices import dismiss
 from ui.settings.precisions import draw_precisions
@@ -34,7 +34,7 @@ NOT_TYPED_IN = ("di_config",)
 
 
 class Form:
-    def __init__(self, draft: Draft, saved: Catalog, values: Values) -> None:
+    def __init__(self, draft: UnsavedChanges, saved: Catalog, values: Values) -> None:
         """`values` are as they would be after a save."""
         self.draft, self.saved, self.values = draft, saved, values
         self.caveats = values.caveats()

@@ -8,7 +8,7 @@ from common.errors import UserError
 from common.i18n import msg, tr
 from compare.cost import Cost, costs, refusal
 from manage.settings.changes import changes, spread_by_aliases
-from manage.settings.draft import Draft
+from manage.settings.unsaved import UnsavedChanges
 from ui import session
 from ui.notices import bullets, guarded
 from ui.saving import announce_saved, catalog_editor
@@ -17,7 +17,7 @@ from ui.text import plain
 from ui.widgets import show_error, show_warning, side_by_side
 
 
-def draw_review(draft: Draft, saved: Catalog, proposed: Catalog, read_only: bool) -> None:
+def draw_review(draft: UnsavedChanges, saved: Catalog, proposed: Catalog, read_only: bool) -> None:
     previews = session.workspace().previews
     found, conflicts = costs(saved, proposed, previews), draft.conflicts(saved)
     told = changes(saved, proposed, previews.known)
@@ -50,7 +50,7 @@ def _draw_costs(found: list[Cost], reloads: bool) -> None:
         st.caption(text if cost.fits else f":orange[:material/warning: {text}]")
 
 
-def _refused(cost: Cost, draft: Draft, saved: Catalog) -> None:
+def _refused(cost: Cost, draft: UnsavedChanges, saved: Catalog) -> None:
     with side_by_side():
         show_error(cost.refusal)
         for name, most in cost.largest.items():
@@ -62,7 +62,7 @@ def _refused(cost: Cost, draft: Draft, saved: Catalog) -> None:
             )
 
 
-def _conflict(draft: Draft, name: str, saved: Catalog) -> None:
+def _conflict(draft: UnsavedChanges, name: str, saved: Catalog) -> None:
     theirs = value_text(name, value_in(saved.own[draft.scope], name))
     said = msg(
         "“{setting}” was changed elsewhere, to {value}.", setting=label_of(name), value=theirs
@@ -74,7 +74,7 @@ def _conflict(draft: Draft, name: str, saved: Catalog) -> None:
 
 
 @guarded
-def _save(draft: Draft) -> None:
+def _save(draft: UnsavedChanges) -> None:
     workspace = session.workspace()
     saved = workspace.catalog()
     # Again, as a typed value and the click on Save can arrive together.

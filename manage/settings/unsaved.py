@@ -17,7 +17,7 @@ STYLES = {"precise": 0.2, "balanced": 0.7, "creative": 1.1}  # Temperatures.
 
 
 @dataclass
-class Draft:
+class UnsavedChanges:
     scope: Scope
     user: User = AT_THE_MACHINE
     edits: dict[str, Edit] = field(default_factory=dict)  # By the setting's name.
