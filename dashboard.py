@@ -7,28 +7,50 @@ from api.routes import Api
 from common.errors import explain
 from common.i18n import tr
 from pages import chat, choose, history, models, settings, speed, tune
-from ui import kept_state
 from ui.headers import NameTheBrowser, NoOutsideContent
 from ui.history_notice import draw_history_notice
 from ui.language import language_switch, use_language
-from ui.notices import dismiss
+from ui.navigation import Navigation
+from ui.notices import dismiss, draw_notice
 from ui.session import workspace
 from ui.sign_in.gate import Gate
-from ui.sign_in.identity import sign_out_button, stop_if_signed_out
+from ui.sign_in.identity import check_sign_in, sign_out_button, stop_if_signed_out
 from ui.startup import exit_if_unsafe, lifespan
+from ui.state.drafts import begin_page, store_drafts
+from ui.state.events import apply_edits_and_clicks
+from ui.state.tab import current_tab, enter_tab, held, make_postponed_calls
 from ui.style import add_script, dress_page
 from ui.widgets import show_error
 
 
 def main() -> None:
-    dress_page()
+    is_signed_in = check_sign_in()
+    enter_tab()
     use_language()
+    if is_signed_in:
+        apply_edits_and_clicks()
+    dress_page()
     stop_if_signed_out()
     with st.container(key="language-switch", horizontal=True, gap="xsmall"):
         sign_out_button()
         language_switch()
-        kept_state.restore()
         add_script()
+    page = _open_page()
+    try:
+        begin_page()
+        make_postponed_calls()
+        draw_history_notice()
+        draw_notice()
+        page.run()
+        make_postponed_calls()
+        store_drafts()
+    except Exception as error:
+        show_error(explain(error))
+    current_tab().finish_run()
+
+
+def _open_page() -> st.Page:
+    """Draws the menu, and returns the page that the address names."""
     listed = {
         "chat": (chat.show, tr("Chat"), "forum"),
         "speed": (speed.show, tr("Speed"), "speed"),
@@ -37,24 +59,20 @@ def main() -> None:
         "settings": (settings.show, tr("Settings"), "tune"),
         "history": (history.show, tr("History"), "history"),
     }
-    st.session_state.pages = {
+    navigation = held(Navigation)
+    navigation.pages = {
         path: st.Page(show, title=title, icon=f":material/{icon}:", url_path=path)
         for path, (show, title, icon) in listed.items()
     }
     # It is reached from a model, so that the menu stays short.
-    st.session_state.pages["tune"] = st.Page(
+    navigation.pages["tune"] = st.Page(
         tune.show, title=tr("Make it faster"), url_path="tune", visibility="hidden"
     )
-    page = st.navigation(list(st.session_state.pages.values()), position="top")
-    if st.session_state.get("last_page") != page.url_path:
-        st.session_state.last_page = page.url_path
+    page = st.navigation(list(navigation.pages.values()), position="top")
+    if navigation.open_page != page.url_path:
+        navigation.open_page = page.url_path
         dismiss()
-    try:
-        draw_history_notice()
-        page.run()
-        kept_state.store()
-    except Exception as error:
-        show_error(explain(error))
+    return page
 
 
 api_routes = Api(workspace, on_dashboard=True).routes()

@@ -42,11 +42,15 @@ class CatalogVersions(Store):
     def latest(self, limit: int, offset: int = 0) -> list[Version]:
         return self._select("ORDER BY id DESC LIMIT ? OFFSET ?", limit, offset)
 
+    def since(self, moment: float) -> list[Version]:
+        """Returns those that were kept after the moment, the oldest first."""
+        return self._select("AND created_at > ? ORDER BY id", moment)
+
     def last_good(self, before: Version | None = None) -> Version | None:
         rest = "AND origin != 'broken' AND id < ? ORDER BY id DESC LIMIT 1"
         return next(iter(self._select(rest, before.id if before else 2**62)), None)
 
-    def _select(self, rest: str, *values: int) -> list[Version]:
+    def _select(self, rest: str, *values: float) -> list[Version]:
         query = (
             f"SELECT id, created_at, origin, content FROM catalog_versions WHERE file = ? {rest}"
         )

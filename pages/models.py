@@ -9,14 +9,12 @@ from ui.catalogue import current_catalog
 from ui.live import kept_current
 from ui.models.adding import draw_adding
 from ui.models.card import draw_card
-from ui.notices import draw_notice
 from ui.widgets import grid
 
 
 def show() -> None:
     catalog, memory = current_catalog(), machine.memory()
     sizes = {"total": size_text(memory.total), "free": size_text(memory.free)}
-    draw_notice()
     with kept_current() as live:
         draw_adding(catalog)
         st.caption(tr("This machine has {total} of memory, of which {free} is free.", **sizes))

@@ -3,19 +3,21 @@
 from common.i18n import tr
 from ui.catalogue import current_catalog
 from ui.live import kept_current
-from ui.notices import draw_notice
 from ui.settings.di_config import draw_di_config
+from ui.settings.draft import SettingsDraft
 from ui.settings.editor import draw_editor
 from ui.settings.versions import draw_versions
 from ui.settings.yaml_view import draw_yaml
-from ui.widgets import open_tab
+from ui.state import inputs
+from ui.state.drafts import draft_of
 
 
 def show() -> None:
     catalog = current_catalog()
-    draw_notice()
+    draft = draft_of(SettingsDraft)
+    draft.catch_up_with(catalog)
     labels = {"form": tr("Settings"), "transfer": "di_config.json", "versions": tr("Versions")}
-    chosen, tab = open_tab(labels | {"text": "YAML"}, "settings-tab")
+    chosen, tab = inputs.tabs(inputs.field(draft, "tab"), labels | {"text": "YAML"})
     with kept_current() as live, tab:
         if chosen == "form":
             live += draw_editor(catalog)

@@ -5,7 +5,7 @@ from contextlib import suppress
 import streamlit as st
 
 from access.roles import NOT_YOURS
-from catalog.schema import Catalog, Entry
+from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import tr
 from compare.speed.plan import Plan
@@ -17,8 +17,10 @@ from ui.catalogue import current_catalog
 from ui.live import follow, live_progress
 from ui.notices import toasting
 from ui.sign_in.identity import user
-from ui.speed.form import choose_plan, draw_estimate
+from ui.speed.form import draw_form
 from ui.speed.results import draw_results
+from ui.speed.starting import repeat_test
+from ui.state import inputs
 from ui.text import plain
 from ui.widgets import fold, show_error, side_by_side
 
@@ -32,12 +34,12 @@ def show() -> None:
     with st.container():
         if test is None:
             st.subheader(tr("How fast are the models on this machine?"), anchor=False)
-            awaited = _new_test(catalog)
+            awaited = draw_form(catalog)
         elif form := fold(tr("New test"), f"new-{test.id}"):
             with form:
-                awaited = _new_test(catalog)
+                awaited = draw_form(catalog)
     if test:
-        _heading(test, catalog)
+        _heading(test)
         draw_results([test], list(catalog.models))
     if awaited:
         follow([], until=lambda: any(map(workspace.previews.get, awaited)))
@@ -55,21 +57,12 @@ def _run_to_show() -> SpeedTest | None:
     return last.result if (last := session.workspace().runner.latest.get(SpeedRun)) else None
 
 
-def _new_test(catalog: Catalog) -> list[Entry]:
-    plan = choose_plan(catalog)
-    awaited = draw_estimate(plan, catalog) if plan else []
-    start = st.button(tr("Start"), icon=":material/play_arrow:", type="primary", disabled=not plan)
-    if start and plan:
-        session.start_speed_test(plan, catalog)
-    return awaited
-
-
-def _heading(test: SpeedTest, catalog: Catalog) -> None:
+def _heading(test: SpeedTest) -> None:
     plan = Plan.from_json(test.plan)
     with side_by_side():
         st.markdown(f"**{plain(run_text(test))}**  \n:gray[:small[{plan.grid.describe()}]]")
-        if st.button(tr("Repeat"), icon=":material/refresh:", help=tr("Run the same test again.")):
-            session.start_speed_test(plan, catalog)
+        hint = tr("Run the same test again.")
+        inputs.button(tr("Repeat"), repeat_test, test.id, icon=":material/refresh:", help=hint)
     if test.status in UNFINISHED_RUNS:
         st.info(str(UNFINISHED_RUNS[test.status]), icon=":material/info:")
     if test.problem:
@@ -84,7 +77,7 @@ def _running(run: SpeedRun, catalog: Catalog) -> None:
         with side_by_side():
             st.markdown(f"**{plain(run_text(test))}**")
             cancel, theirs = toasting(lambda: run.cancel(user())), not user().controls(test.owner)
-            st.button(tr("Cancel"), icon=":material/stop:", disabled=theirs, on_click=cancel)
+            inputs.button(tr("Cancel"), cancel, icon=":material/stop:", disabled=theirs)
         if theirs:
             st.caption(f":material/lock: {NOT_YOURS}")
         progress_bar = live_progress(job)

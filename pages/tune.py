@@ -11,8 +11,8 @@ from history.speed_tests import SpeedTest
 from ui import session
 from ui.catalogue import current_catalog
 from ui.live import LivePart, kept_current, live_progress
-from ui.notices import draw_notice, guarded
 from ui.sign_in.identity import user
+from ui.state import inputs
 from ui.text import plain
 from ui.tune.form import chosen_model, draw_form
 from ui.tune.results import draw_results
@@ -21,7 +21,6 @@ from ui.widgets import fold, side_by_side
 
 def show() -> None:
     catalog, workspace = current_catalog(), session.workspace()
-    draw_notice()
     with kept_current() as live:
         if running := workspace.runner.running(TuningRun):
             live += _running(running, catalog)
@@ -52,12 +51,12 @@ def _running(run: TuningRun, catalog: Catalog) -> list[LivePart]:
         with side_by_side():
             st.markdown(f"**{moment_text(run.result.created_at)} · {plain(name)}**")
             refusal = user().refusal(run.result.owner)
-            st.button(
+            inputs.button(
                 tr("Cancel"),
+                lambda: run.cancel(user()),
                 icon=":material/stop:",
                 help=str(refusal) if refusal else None,
                 disabled=bool(refusal),
-                on_click=guarded(lambda: run.cancel(user())),
             )
         progress = live_progress(run.job)
         st.caption(tr("You may close this tab. For true figures, leave the machine alone."))

@@ -133,7 +133,7 @@ def collect(checkout: Checkout, printed: dict[str, str]) -> dict[str, bytes]:
     }
     with closing(sqlite3.connect(folder / "history.sqlite3")) as connection:
         with connection:  # Pages' state lasts for 30 days, and the tests will open it much later.
-            connection.execute("UPDATE page_states SET updated_at = updated_at + ?", (CENTURY_S,))
+            connection.execute("UPDATE page_drafts SET updated_at = updated_at + ?", (CENTURY_S,))
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         dump = [*connection.iterdump(), f"PRAGMA user_version = {version};\n"]
     checkout.abreast("backup backup.zip")

@@ -12,7 +12,7 @@ if .venv/bin/python -m playwright install --only-shell chromium &>/dev/null; the
     starts || .venv/bin/python -m playwright install-deps chromium
 else
     as_root apt-get update -qq
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium >/dev/null
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium-headless-shell >/dev/null
 fi
 starts || {
     echo "Chromium does not start. Install it with your package manager, and run make test again." >&2

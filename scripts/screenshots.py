@@ -9,7 +9,6 @@ from common.folders import APP_FOLDER
 from compare.questions.starters import TASKS
 from tests.browser import FIRST_USE_MS, button, chromium, dashboard, open_page, send, settle, turn
 from tests.browser import choose as pick
-from tests.test_question_picker import box
 
 WORDING = (
     "billing is about money, shipping about delivery, returns about sending goods back, and "
@@ -47,7 +46,7 @@ def choose(page: Page) -> None:
 
 
 def task(page: Page) -> None:
-    pick(page, box(page, "set"), TASKS["messages-en"])
+    pick(page, page.get_by_role("combobox", name="Set of questions"), TASKS["messages-en"])
     page.get_by_text("Questions: 24").wait_for()
     page.get_by_text("Answers to get").wait_for()
     settle(page)

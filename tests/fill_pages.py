@@ -48,9 +48,9 @@ def pick(page, box, label):
     settle(page)
 
 
-def add_to(page, key, label):
+def add_to(page, box, label):
     """Adds an option to a multiselect, whose list stays open."""
-    pick(page, page.locator(f".st-key-{key}").get_by_role("combobox"), label)
+    pick(page, page.get_by_role("combobox", name=box), label)
     page.keyboard.press("Escape")
 
 
@@ -143,13 +143,12 @@ def leave_a_task(page):
     state(task, "Temperature", 0.3)
     state(task, "Times that each question is asked", 2)
     open_tab(page, "The answer's form")
-    click(task.locator("[class*=st-key-questions-form] button").nth(1))
-    choices = task.locator("[class*=st-key-questions-form-choices]")
-    write(choices, "", "billing\nshipping\nother")
+    click_text(page, "The answer is one of")
+    write(task, "one of these texts", "billing\nshipping\nother")
 
 
 def leave_models_and_needs(page):
-    add_to(page, "choose-models", "^SmolLM2")
+    add_to(page, "Models", "^SmolLM2")
     pick(page, page.get_by_role("combobox", name="Judge for open questions"), "^小模型")
     needs = {
         "Right answers": 65,
@@ -168,11 +167,12 @@ def leave_on_speed(page):
     go(page, "Speed")
     state(page, "Longest wait", 2.5)
     click_text(page, "New test")
-    add_to(page, "speed-models", "^Shop helper")
-    add_to(page, "speed-precisions", "8-bit.*llama|llama.*8-bit")
+    add_to(page, "Models", "^Shop helper")
+    add_to(page, "Also measure each at", "8-bit.*llama|llama.*8-bit")
     click_text(page, "Custom")
-    for key, text in {"input_tokens": "40, 80", "output_tokens": "16", "users": "1, 3"}.items():
-        write(page.locator(f".st-key-custom-{key}"), "", text)
+    axes = {"Prompt length": "40, 80", "Answer length": "16", "Simultaneous users": "1, 3"}
+    for label, text in axes.items():
+        write(page, label, text)
     state(page, "Rounds", 7)
 
 
@@ -189,7 +189,7 @@ def leave_on_tuning(page):
 def leave_on_models(page):
     go(page, "Models")
     click_text(page, "Add a LoRA adapter")
-    write(page.locator(".st-key-new-address"), "", "/no/such/folder")
+    write(page, "A hub id", "/no/such/folder")
     click(button(page, "Look it up"))
 
 
@@ -217,7 +217,7 @@ def leave_on_history(page):
         click(page.get_by_test_id("stCheckbox").locator("label").last)
         shows(page, "Tick one more")
     open_tab(page, "Chat timings")
-    click(page.locator(".st-key-timings-period button").last)
+    click_text(page, "All")
     open_tab(page, "Ratings")
 
 

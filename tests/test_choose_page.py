@@ -9,7 +9,6 @@ from openpyxl import load_workbook
 
 from backends.events import Chunk
 from scoring.case import Case
-from tests.browser import state  # noqa: F401 (tests/test_reloading.py imports `state`)
 from tests.checkpoints import write_catalog
 from tests.evaluating import begin, reply_with, spec_for
 from tests.test_question_files import workbook

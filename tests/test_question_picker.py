@@ -12,7 +12,7 @@ from history.database import Database
 from history.question_sets import QuestionSet, QuestionSets
 from history.records import LOCAL_OWNER, Record
 from scoring.case import Case
-from tests.browser import button, choose, dashboard, edit, open_page, settle, shows, upload  # noqa: F401
+from tests.browser import button, choose, dashboard, edit, open_page, settle, shows
 from tests.checkpoints import write_catalog
 from tests.servers import OpenAi, described
 from tests.test_question_files import workbook
@@ -50,11 +50,6 @@ def sets(scripted_workspace):
 
 def press(page, name):
     button(page, name).click()
-
-
-def box(page, name):
-    """Only scripts/screenshots.py uses this."""
-    return page.locator(f"[class*=st-key-questions-{name}-]:not([data-stale=true]) input")
 
 
 def drop_down(page, label):
@@ -189,7 +184,8 @@ def test_starting_a_run_stores_what_is_unsaved(form, sets):
     form.shows("Ask again")
     assert sets.versions() == []  # A starter needs no storing.
     form.choose("Type or paste")
-    assert form.widget("Measure").disabled and "Add questions first" in form.text
+    form.click("Measure")
+    form.part("notice").shows("Add questions first")
     form.fill("Your questions", "Why?")
     form.shows("Questions: 1 (0 checked, 1 open) · Not saved yet")
     form.click("Measure")

@@ -1,86 +1,26 @@
 """Whatever a user builds up on a page is there after a reload, in a new tab and after a restart."""
 
 import re
-from contextlib import ExitStack
 
-import pytest
 from playwright.sync_api import expect
 
 from catalog.editing import edited
 from tests.browser import (
     button,
     choose,
-    dashboard,
-    free_port,
-    open_page,
+    edit,
+    go,
     send,
+    set_for_column,
     settle,
+    shows,
+    state,
     turn,
+    type_in,
+    upload,
     wait_for,
 )
-from tests.checkpoints import write_catalog
-from tests.servers import HANG, OpenAi, delta, described, usage
-from tests.test_chat_page import set_for_column
-from tests.test_choose_page import state
-from tests.test_question_picker import edit, shows, upload
-
-
-class Visit:
-    """One browser at one dashboard, whose three models are on a stand-in."""
-
-    def __init__(self, browser, folder, far, stack):
-        entries = {
-            name: described(far, label=name.title(), remote_model=name)
-            for name in ("one", "two", "three")
-        }
-        self.catalog, self.far, self._stack = write_catalog(folder, entries), far, stack
-        self._port = free_port()
-        self.server = stack.enter_context(dashboard(self.catalog, port=self._port))
-        self.page = open_page(browser, "about:blank", height=800)
-        stack.callback(self.page.context.close)
-
-    def open(self, path=""):
-        self.page.goto(f"{self.server.url}/{path}")
-        expect(button(self.page, "中文")).to_be_visible()
-        settle(self.page)
-        return self.page
-
-    def new_tab(self, url):
-        old, self.page = self.page, self.page.context.new_page()
-        old.close()
-        self.page.goto(url)
-
-    def restart(self, url):
-        self.page.goto("about:blank")
-        self.server.kill(), self.server.wait()
-        self.server = self._stack.enter_context(dashboard(self.catalog, port=self._port))
-        self.page.goto(url)
-
-    def returns(self):
-        """The page as it is, and then after each way to come back."""
-        yield self.page
-        url = self.page.url
-        for come_back in (lambda _: self.page.reload(), self.new_tab, self.restart):
-            come_back(url)
-            yield self.page
-
-
-@pytest.fixture
-def visit(browser, tmp_path, serve):
-    with ExitStack() as stack:
-        yield Visit(browser, tmp_path, serve(OpenAi), stack)
-
-
-def go(page, name):
-    page.get_by_role("link", name=name).click()
-    expect(page).to_have_url(re.compile(f"/{name.lower()}"))
-    settle(page)
-
-
-def type_in(box, text):
-    box.fill(text)
-    box.press("Control+Enter" if box.evaluate("box => box.tagName") == "TEXTAREA" else "Enter")
-    settle(box.page)
+from tests.servers import HANG, delta, usage
 
 
 def test_chat_before_its_first_question(visit):

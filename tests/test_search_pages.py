@@ -132,7 +132,7 @@ def test_a_model_is_made_smaller_tried_applied_and_undone(open_app, varied, copi
 def test_the_command_prints_every_variant(models, tmp_path):
     catalog = write_catalog(tmp_path, {"tiny": described(models.tiny)})
     flags = ("-m", "tiny", "--input-tokens", 64, "--output-tokens", 4, "--catalog", catalog)
-    found = json.loads(abreast("tune", *flags, "--minutes", 0.02, "--bits", 16, "--json").stdout)
+    found = json.loads(abreast("tune", *flags, "--minutes", 60, "--bits", 16, "--json").stdout)
     assert found["status"] == "finished" and found["current"]["backend"] == "dashinfer"
     assert found["best"]["total_p50_s"] > found["best"]["ttft_p50_s"] > 0
     assert abreast("tune", *flags, "--goal", "price").returncode == 2

@@ -44,7 +44,8 @@ def test_in_chinese_import_make_precise_try_save_see_and_undo(open_app, models, 
     page.upload("di_config.json", encoded(brought))
     page.part("line-model_path").shows("并不是模型的来源")
     page.shows("只是占位符")
-    assert page.widget("添加为模型").disabled
+    page.click("添加为模型")
+    notice.shows("请先说明这个文件对应哪个模型。")
     page.fill("这个文件用于哪个模型？", str(models.sharded))
     page.shows("13M 参数")
     page.click("添加为模型")

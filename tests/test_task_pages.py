@@ -1,12 +1,14 @@
 """Tasks, documents and forced answers on the pages."""
 
 import csv
-import json
 import re
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 
+from access.roles import User
+from manage.workspace import Workspace
 from tests import servers
 from tests.browser import (
     FIRST_USE_MS,
@@ -142,7 +144,7 @@ def test_what_was_removed_does_not_come_back_with_a_quick_second_click(visit):
     write(page, "Example 1: Question", "One?")
     button(page, "Add an example").click()
     write(page, "Example 2: Question", "Two?")
-    remove = page.locator(".st-key-task-example-0-remove button:visible")
+    remove = page.locator("[class*=st-key-remove-example-] button:visible").first
     click_both(remove, page.get_by_role("tab", name="Document"))
     shows(page, "A text, Markdown, PDF or Word file.")
     open_tab(page, "Examples")
@@ -187,7 +189,10 @@ def test_a_chat_with_a_document_and_a_forced_column(browser, models, tmp_path, h
         forced, free = wait_for(
             lambda: all(row["finish_reason"] for row in stored(home)) and stored(home)
         )
-        systems = [json.loads(row["messages"])[0]["content"] for row in (forced, free)]
+        with closing(Workspace(catalog)) as workspace:
+            records = workspace.conversations.records(forced["conversation_id"], User())
+        sent = {record.id: record.messages for record in records}
+        systems = [sent[row["id"]][0]["content"] for row in (forced, free)]
         assert forced["text"] in ("是", "否") and systems[0] == f"{systems[1]}\n\nMine alone."
         assert systems[1].count("Thirty days.") == 100
         send(page, "And now?")

@@ -1,6 +1,7 @@
 """The catalogue for a page, and the ways back when its file is broken."""
 
 from contextlib import suppress
+from functools import partial
 
 import streamlit as st
 
@@ -11,10 +12,11 @@ from common.errors import UserError, explain
 from common.i18n import Message, tr
 from compare.wording import moment_text
 from ui import session
-from ui.notices import draw_notice, guarded
 from ui.saving import announce_saved, catalog_editor
 from ui.settings.yaml_view import draw_yaml
 from ui.sign_in.identity import user
+from ui.state import inputs
+from ui.state.drafts import store_drafts
 from ui.widgets import show_error, show_warning, side_by_side
 
 
@@ -26,17 +28,13 @@ def current_catalog() -> Catalog:
         problem = explain(error)
     if catalog_store.last_good is None:
         _offer_a_way_in(problem)
+        store_drafts()
         st.stop()
     meanwhile = tr("Until that is mended, the last good version is in use.")
     with side_by_side():
         show_warning(f"{problem}\n{meanwhile}")
         _put_back_button(tr("Put the last good version back"), catalog_store.last_good.content)
     return catalog_store.last_good
-
-
-def catalog_in_use() -> Catalog:
-    """For a callback: the one that the page was drawn with, or a later one."""
-    return session.workspace().catalog_store.last_good or session.workspace().catalog()
 
 
 def _offer_a_way_in(problem: Message) -> None:
@@ -46,18 +44,16 @@ def _offer_a_way_in(problem: Message) -> None:
         good = catalog_store.versions.last_good()
     with st.container(horizontal=True):
         if good:
-            st.button(
+            inputs.button(
                 tr("Use the last good version ({time}) for now", time=moment_text(good.created_at)),
+                partial(catalog_store.fall_back_on, good),
                 type="primary",
                 help=tr("The file stays as it is."),
-                on_click=guarded(catalog_store.fall_back_on),
-                args=(good,),
             )
             _put_back_button(tr("Put the last good version back"), good.content)
         else:
             _put_back_button(tr("Start again from Abreast's own catalogue"), SHIPPED.read_bytes())
     draw_yaml()
-    draw_notice()
 
 
 def _put_back_button(label: str, content: bytes) -> None:
@@ -65,9 +61,9 @@ def _put_back_button(label: str, content: bytes) -> None:
     kept = tr("The broken file is kept under Settings, Versions.")
     with suppress(OSError):  # A file that cannot be read is not to be replaced.
         broken = catalog_store.content()
-        st.button(
+        inputs.button(
             label,
+            lambda: announce_saved(catalog_editor().restore(broken, content)),
             help=kept if user().admin else str(ADMINS_ONLY),
             disabled=not user().admin,
-            on_click=guarded(lambda: announce_saved(catalog_editor().restore(broken, content))),
         )

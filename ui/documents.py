@@ -7,7 +7,8 @@ import streamlit as st
 from assistants.room import Room, pages_left_out
 from common.i18n import tr
 from common.units import MB
-from files.documents import MAX_BYTES, Document
+from files.documents import MAX_BYTES, Attachment
+from ui.state import inputs
 from ui.text import plain
 from ui.widgets import show_warning, side_by_side
 
@@ -15,7 +16,7 @@ UPLOAD_MB = MAX_BYTES // MB + 1  # Streamlit's megabytes are smaller than ours.
 SHOWN = 20_000  # Characters.
 
 
-def draw_document(document: Document, key: str, remove: Callable[[], None]) -> None:
+def draw_document(document: Attachment, key: str, remove: Callable[[], None]) -> None:
     with side_by_side(gap="xsmall", key=f"document-{key}"):
         icon, label = ":material/description:", plain(document.name)
         view = st.popover(label, icon=icon, type="tertiary", key=f"read-{key}", on_change="rerun")
@@ -24,11 +25,16 @@ def draw_document(document: Document, key: str, remove: Callable[[], None]) -> N
                 tr("The text that the models get: {count:,} characters.", count=len(document.text))
             )
             view.text(document.text[:SHOWN] + "…" * (len(document.text) > SHOWN))
-        st.button(
-            tr("Remove the document"), type="tertiary", icon=":material/close:", on_click=remove
-        )
+        inputs.button(tr("Remove the document"), remove, type="tertiary", icon=":material/close:")
     if unseen := pages_left_out(document):
         show_warning(unseen)
+
+
+def draw_file_name(name: str, remove: Callable[[], object]) -> None:
+    """Names a file that was uploaded, beside a button that takes it away."""
+    with side_by_side(gap="xsmall"):
+        st.markdown(f":material/description: {plain(name)}", width="content")
+        inputs.button(tr("Remove the file"), remove, type="tertiary", icon=":material/close:")
 
 
 def draw_room(room: Room, key: str, raise_to: Callable[[int], None], model: str = "") -> None:
@@ -39,4 +45,4 @@ def draw_room(room: Room, key: str, raise_to: Callable[[int], None], model: str 
     show_warning(said)
     if room.raised:
         label = tr("Raise the context to {size:,} tokens", size=room.raised)
-        st.button(label, key=f"raise-{key}", on_click=raise_to, args=(room.raised,))
+        inputs.button(label, raise_to, room.raised, key=f"raise-{key}")

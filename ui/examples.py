@@ -1,66 +1,80 @@
 """Typing examples: pairs of a question and its answer."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 
 import streamlit as st
 
 from catalog.schema import MAX_EXAMPLES
 from common.i18n import tr
-from ui.widgets import if_changed, key_showing
+from history.records import new_id
+from ui.state import inputs
+from ui.state.inputs import Binding
+from ui.state.tab import held
 
-Pair = Mapping[str, str]
-PARTS = ("question", "answer")
+Pair = Mapping[str, str]  # Its keys are "question" and "answer".
+
+
+@dataclass
+class _ExampleRows:
+    """Each editor's examples by row id, so that an edit finds its row after another has gone."""
+
+    by_editor: dict[str, dict[str, Pair]] = field(default_factory=dict)
 
 
 def examples_editor(
-    pairs: Sequence[Pair],
-    key: str,
-    on_change: Callable[[list[Pair]], None],
-    label: str = "",
-    disabled: bool = False,
+    examples: Binding[Sequence[Pair]], label: str = "", disabled: bool = False
 ) -> None:
-    """It always shows `pairs`."""
-    boxes: dict[tuple[int, str], str] = {}  # Their keys.
+    rows = held(_ExampleRows).by_editor.setdefault(examples.name, {})
+    row_ids = list(rows)
+    if len(row_ids) != len(examples.value):  # They were replaced from elsewhere.
+        row_ids = [new_id() for _ in examples.value]
+        rows.clear()
+    rows.update(zip(row_ids, examples.value, strict=True))
 
-    def change(without: int | None = None, more: Sequence[Pair] = ()) -> None:
-        """From the boxes, as several may have changed since they were drawn."""
-        kept = (place for place in range(len(pairs)) if place != without)
-        typed = [{part: st.session_state[boxes[n, part]] for part in PARTS} for n in kept]
-        on_change([*typed, *more])
+    def type_in(row_id: str, part: str, text: str) -> None:
+        if row_id in rows:
+            rows[row_id] = {**rows[row_id], part: text}
+            examples.change(list(rows.values()))
+
+    def remove(row_id: str) -> None:
+        rows.pop(row_id, None)
+        examples.change(list(rows.values()))
+
+    def add() -> None:
+        rows[new_id()] = {"question": "", "answer": ""}
+        examples.change(list(rows.values()))
 
     if label:
         st.markdown(label)
-    for place, pair in enumerate(pairs):
+    parts = {"question": tr("Question"), "answer": tr("Answer")}
+    for number, (row_id, pair) in enumerate(list(rows.items()), 1):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            for part, name in zip(PARTS, (tr("Question"), tr("Answer")), strict=True):
-                box = key_showing(f"{key}-{place}-{part}", pair[part])
-                boxes[place, part] = box
-                st.text_area(
-                    tr("Example {number}: {part}", number=place + 1, part=name),
-                    pair[part],
-                    placeholder=name,
+            for part, part_name in parts.items():
+                inputs.text_area(
+                    tr("Example {number}: {part}", number=number, part=part_name),
+                    Binding(f"example-{row_id}-{part}", pair[part], partial(type_in, row_id, part)),
+                    placeholder=part_name,
                     height=68,
                     label_visibility="collapsed",
                     disabled=disabled,
-                    key=box,
-                    on_change=if_changed(box, pair[part], change),
                 )
-            st.button(
+            inputs.button(
                 "",
+                remove,
+                row_id,
                 icon=":material/close:",
                 type="tertiary",
                 help=tr("Remove this example"),
                 disabled=disabled,
-                key=f"{key}-{place}-remove",
-                on_click=change,
-                args=(place,),
+                key=f"remove-example-{row_id}",
             )
-    st.button(
+    inputs.button(
         tr("Add an example"),
+        add,
         icon=":material/add:",
         type="tertiary",
-        disabled=disabled or len(pairs) >= MAX_EXAMPLES,
-        key=f"{key}-add",
-        on_click=change,
-        args=(None, [dict.fromkeys(PARTS, "")]),
+        disabled=disabled or len(rows) >= MAX_EXAMPLES,
+        key=f"add-example-{examples.name}",
     )

@@ -1,35 +1,38 @@
 """Saying that a damaged history was set aside, on every page, until that has been seen."""
 
 from contextlib import suppress
-from pathlib import Path
-
-import streamlit as st
+from dataclasses import dataclass, field
 
 from common.errors import UserError
 from common.i18n import tr
 from history.database import damage_notice
 from ui import session
-from ui.notices import guarded
 from ui.sign_in.identity import user
+from ui.state import inputs
+from ui.state.tab import held
 from ui.widgets import show_warning, side_by_side
+
+
+@dataclass
+class _ClosedNotices:
+    file_names: set[str] = field(default_factory=set)
 
 
 def draw_history_notice() -> None:
     database = session.workspace().database
     with suppress(UserError), database.transaction():  # Or the page would find the damage too late.
         pass
-    closed: set[Path] = st.session_state.setdefault("closed_history_notices", set())
-    for kept in database.unseen_copies():
-        if kept not in closed:
-            key = f"damaged-{kept.name}"
+    for copy in database.unseen_copies():
+        if copy.name not in held(_ClosedNotices).file_names:
             with side_by_side():
-                show_warning(damage_notice(kept))
-                st.button(tr("Close"), key, type="tertiary", on_click=_close, args=(kept,))
+                show_warning(damage_notice(copy))
+                key = f"damaged-{copy.name}"
+                inputs.button(tr("Close"), _close, copy.name, key=key, type="tertiary")
 
 
-@guarded
-def _close(kept: Path) -> None:
-    """An admin closes it for everyone, so that a member cannot keep it from them."""
-    st.session_state.closed_history_notices.add(kept)
+def _close(file_name: str) -> None:
+    """Only an admin closes it for everyone, so that a member cannot keep it from them."""
+    held(_ClosedNotices).file_names.add(file_name)
+    database = session.workspace().database
     if user().admin:
-        session.workspace().database.mark_seen(kept)
+        database.mark_seen(database.file.with_name(file_name))

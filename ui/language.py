@@ -1,10 +1,13 @@
 """The page's language: the browser's at first, then whichever the user switched to."""
 
 import json
+from dataclasses import dataclass
 
 import streamlit as st
 
 from common.i18n import LANGUAGES, language, language_for, tr
+from ui.state import inputs
+from ui.state.tab import held
 
 COOKIE = "abreast_language"
 COOKIE_AGE_S = 400 * 24 * 3600  # The most that browsers allow.
@@ -24,21 +27,27 @@ _OWN_WORDS = """<style>
 </style>"""
 
 
-def use_language() -> str:
-    """Callbacks run before the page, in a thread that has no language yet. They call this too."""
-    asked = st.session_state.get("language") or st.context.cookies.get(COOKIE) or st.context.locale
-    language.set(code := language_for(asked))
-    return code
+@dataclass
+class _LanguageChoice:
+    code: str | None = None  # None until the user switches in this tab.
+
+
+def use_language() -> None:
+    """Sets the language of this run."""
+    asked = held(_LanguageChoice).code or st.context.cookies.get(COOKIE) or st.context.locale
+    language.set(language_for(asked))
+
+
+def _switch_to(code: str) -> None:
+    held(_LanguageChoice).code = code
+    use_language()
 
 
 def language_switch() -> None:
-    def switch() -> None:
-        st.session_state.language = other
-
-    code = use_language()
+    code = language.get()
     other = next(other for other in LANGUAGES if other != code)
-    st.button(LANGUAGES[other], icon=":material/translate:", type="tertiary", on_click=switch)
-    chosen = json.dumps("language" in st.session_state)
+    inputs.button(LANGUAGES[other], _switch_to, other, icon=":material/translate:", type="tertiary")
+    chosen = json.dumps(held(_LanguageChoice).code is not None)
     script = _SCRIPT.format(code=json.dumps(code), chosen=chosen, cookie=COOKIE, age=COOKIE_AGE_S)
     st.html(script, unsafe_allow_javascript=True)
     words = {"upload": tr("Choose a file, or drop it here"), "menu": tr("Menu")}

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -12,7 +13,9 @@ from streamlit.delta_generator import DeltaGenerator
 from common.i18n import tr
 from common.jobs import Job, Progress
 from compare.wording import progress_text
-from ui import kept_state, session
+from ui import session
+from ui.state.drafts import store_drafts
+from ui.state.tab import held, let_clicks_in, make_postponed_calls
 from ui.text import plain
 
 REDRAW_S = 0.3  # A browser on the same machine draws with the CPU that the models are timed on.
@@ -40,21 +43,29 @@ class LivePart:
             self._draw(self._slot)
 
 
+@dataclass
+class _Layout:
+    jobs: list[Job] | None = None  # Those for which a run has drawn the page, and has ended.
+
+
 def follow(
     parts: Sequence[LivePart],
     until: Callable[[], bool] = lambda: False,
     laid_out: Callable[[], None] = lambda: None,
 ) -> None:
     """The last thing on a page. It reruns the page once a job ends, or `until` holds."""
-    kept_state.store()
+    make_postponed_calls()
+    store_drafts()
     jobs = [part.job for part in parts]
-    if st.session_state.pop("laid_out_for", None) != jobs:
+    layout = held(_Layout)
+    laid_out_for, layout.jobs = layout.jobs, None
+    if laid_out_for != jobs:
         _come_back_to_loop(jobs)
         return
     laid_out()
     while not until() and not any(part.job.finished for part in parts):
         (jobs[0].wait if jobs else time.sleep)(REDRAW_S)
-        st.session_state.get("any")  # Any look at the state lets Streamlit act on a click.
+        let_clicks_in()
         for part in parts:
             part.refresh()
     st.rerun()
@@ -76,12 +87,12 @@ def _come_back_to_loop(jobs: list[Job]) -> None:
 
     A loop then costs the browser less than redrawing in a timed fragment would.
     """
-    calls = itertools.count()
+    calls, layout = itertools.count(), held(_Layout)
 
     @st.fragment(run_every=0.1)
     def rerun_on_first_tick() -> None:
         if next(calls):
-            st.session_state.laid_out_for = jobs
+            layout.jobs = jobs
             st.rerun()
 
     rerun_on_first_tick()

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import ParamSpec
 
 import streamlit as st
 
-from common.errors import UserError, explain
+from common.errors import UserError
 from common.i18n import Message, msg, tr
-from ui.language import use_language
+from ui.state import inputs
+from ui.state.tab import held, postpone
 from ui.text import plain
 from ui.widgets import side_by_side
 
@@ -23,25 +25,15 @@ class _Notice:
     undo: Callable[[], None] | None = None
 
 
-def guarded(action: Callable[P, object]) -> Callable[P, None]:
-    """For a callback on a page that draws the notice. Its failure becomes the notice."""
-
-    def call(*args: P.args, **kwargs: P.kwargs) -> None:
-        use_language()
-        dismiss()
-        try:
-            action(*args, **kwargs)
-        except Exception as error:
-            st.session_state.notice = _Notice([explain(error)], failed=True)
-
-    return call
+@dataclass
+class _ShownNotice:
+    notice: _Notice | None = None
 
 
 def toasting(action: Callable[P, object]) -> Callable[P, None]:
-    """For a callback on any page. Its failure becomes a toast."""
+    """Makes an action tell of a refusal in a toast, where a notice would cover the chat box."""
 
     def call(*args: P.args, **kwargs: P.kwargs) -> None:
-        use_language()
         try:
             action(*args, **kwargs)
         except UserError as error:
@@ -51,15 +43,19 @@ def toasting(action: Callable[P, object]) -> Callable[P, None]:
 
 
 def toast(problem: Message) -> None:
-    st.toast(plain(problem), icon=":material/error:", duration="long")
+    postpone(partial(st.toast, plain(problem), icon=":material/error:", duration="long"))
 
 
 def announce(*lines: Message, undo: Callable[[], None] | None = None) -> None:
-    st.session_state.notice = _Notice(lines, undo=undo)
+    held(_ShownNotice).notice = _Notice(lines, undo=undo)
+
+
+def announce_failure(problem: Message) -> None:
+    held(_ShownNotice).notice = _Notice([problem], failed=True)
 
 
 def dismiss() -> None:
-    st.session_state.pop("notice", None)
+    held(_ShownNotice).notice = None
 
 
 def bullets(lines: Sequence[Message], most: int = MAX_LINES) -> str:
@@ -68,8 +64,8 @@ def bullets(lines: Sequence[Message], most: int = MAX_LINES) -> str:
 
 
 def draw_notice() -> None:
-    """At the bottom of the window, where it is seen however far the page is scrolled."""
-    notice: _Notice | None = st.session_state.get("notice")
+    """Draws it at the bottom of the window, where it is seen however far the page is scrolled."""
+    notice = held(_ShownNotice).notice
     if notice is None:
         return
     with st.bottom, side_by_side(key="notice"):
@@ -79,5 +75,5 @@ def draw_notice() -> None:
         else:
             st.success(text, icon=":material/check:")
         if notice.undo:
-            st.button(tr("Undo"), icon=":material/undo:", on_click=notice.undo)
-        st.button(tr("Close"), type="tertiary", on_click=dismiss)
+            inputs.button(tr("Undo"), notice.undo, icon=":material/undo:")
+        inputs.button(tr("Close"), dismiss, type="tertiary")

@@ -11,6 +11,7 @@ from compare import wording
 from compare.chat.turns import Reply
 from history.records import Record
 from ui.live import LivePart, live_progress
+from ui.state import inputs
 from ui.text import plain, rich
 from ui.widgets import show_error, show_warning, side_by_side, text_table
 
@@ -88,10 +89,8 @@ def _finished(record: Record, letter: str) -> None:
 def _actions(record: Record, retry: Callable[[], None] | None, prompt_sent: bool) -> None:
     with side_by_side():
         if retry:
-            icon = ":material/refresh:"
-            st.button(
-                tr("Retry"), icon=icon, type="tertiary", key=f"retry-{record.id}", on_click=retry
-            )
+            icon, key = ":material/refresh:", f"retry-{record.id}"
+            inputs.button(tr("Retry"), retry, icon=icon, type="tertiary", key=key)
         if record.text:
             _text_view(tr("Raw text"), "content_copy", f"raw-{record.id}", record.text)
         if record.submitted_at is not None:

@@ -8,7 +8,7 @@ from manage.settings.catalog_editor import CatalogEditor
 from manage.settings.catalog_store import Saved
 from manage.settings.changes import changes
 from ui import session
-from ui.notices import announce, guarded
+from ui.notices import announce
 from ui.sign_in.identity import user
 
 
@@ -32,6 +32,5 @@ def announce_saved(saved: Saved, heading: Message | None = None, *more: Message)
         announce(*lines, undo=partial(undo, saved))
 
 
-@guarded
 def undo(saved: Saved) -> None:
     announce_saved(catalog_editor().undo(saved), msg("Undone."))

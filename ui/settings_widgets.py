@@ -1,17 +1,19 @@
 """A widget for a setting, from its one definition."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args, get_origin
-
-import streamlit as st
 
 from catalog.answer_forms import FORMS
 from catalog.fields import FIELDS, checked, cpu_ranges, label_of
 from catalog.settings import MAX_SEED, effects, limits
 from common.errors import UserError
-from common.i18n import msg, tr
+from common.i18n import Message, msg, tr
 from ui.examples import examples_editor
-from ui.widgets import if_changed, key_showing, named, show_error
+from ui.state import inputs
+from ui.state.inputs import Binding
+from ui.state.tab import held
+from ui.widgets import show_error
 
 STEPS = {"max_new_tokens": 128, "context_length": 1024}
 BLANKS = {
@@ -19,6 +21,7 @@ BLANKS = {
     **dict.fromkeys(("stop", "choices"), msg("One on each line")),
     **dict.fromkeys(("source", "adapter"), msg("A hub id, a model's address or a folder")),
 }
+CHECKED_TEXTS = ("question_format", *FORMS)  # Too long to type again if they are refused.
 THREE_WAYS = {"unset": None, "on": True, "off": False}
 
 
@@ -28,72 +31,89 @@ def explanation(name: str) -> str:
     return "\n".join([tr(FIELDS[name].description or ""), *both])
 
 
+@dataclass(frozen=True)
+class _Refusal:
+    """A text that was refused. It stays in its box, above the reason, so that it can be mended."""
+
+    in_place_of: str
+    text: str
+    reason: Message
+
+
+@dataclass
+class _Refusals:
+    by_input: dict[str, _Refusal] = field(default_factory=dict)
+
+
 def setting_widget(
-    name: str,
-    value: Any,
-    key: str,
-    on_change: Callable[[Any], None],
-    choices: list[str] | None = None,
-    in_popover: bool = False,
-    **shared: Any,
+    name: str, setting: Binding[Any], choices: list[str] | None = None, **options: Any
 ) -> None:
-    """It always shows `value`. `on_change` gets None for a blank, and checks what it gets."""
-    kind = FIELDS[name].annotation
-
-    def calling(changed: Callable[[], None]) -> dict[str, Any]:
-        told = if_changed(key, held, changed)
-        return {"label": str(label_of(name)), "key": key, "on_change": told, **shared}
-
-    def send(convert: Callable[[Any], Any] = lambda typed: typed) -> dict[str, Any]:
-        return calling(lambda: on_change(convert(st.session_state[key])))
-
-    blank = str(BLANKS[name]) if name in BLANKS else None
+    """Draws the input that suits a setting. The binding gets None for a blank, and checks it."""
     if name == "examples":
-        examples_editor(value, key, lambda new: on_change(new or None), **shared)
+        examples = Binding(setting.name, setting.value, lambda new: setting.change(new or None))
+        examples_editor(examples, **options)
         return
-    shown = _shown(name, value)
-    # A text that is refused stays in its box, above the reason, so that it can be mended.
-    instead_of, typed, reason = st.session_state.get(refused := f"refused-{key}", (None, "", None))
-    held = typed if reason and instead_of == shown else shown
-    key = key_showing(key, held) if in_popover else key
-    st.session_state[key] = held
 
-    def send_if_valid() -> None:
-        try:
-            checked(name, text := st.session_state[key], called=label_of(name))
-        except UserError as error:
-            st.session_state[refused] = shown, st.session_state[key], error.message
-        else:
-            st.session_state.pop(refused, None)
-            on_change(text if text.strip() else None)
+    def binding(convert: Callable[[Any], Any] = lambda typed: typed) -> Binding[Any]:
+        shown = _shown(name, setting.value)
+        return Binding(setting.name, shown, lambda typed: setting.change(convert(typed)))
 
-    if name in ("question_format", *FORMS):
-        st.text_area(placeholder=blank, **calling(send_if_valid))
-        if held != shown:
-            show_error(reason)
+    kind = FIELDS[name].annotation
+    label = options.pop("label", str(label_of(name)))
+    blank = str(BLANKS[name]) if name in BLANKS else None
+    if name in CHECKED_TEXTS:
+        _checked_text_area(name, label, binding(_unless_blank), placeholder=blank, **options)
     elif kind is float:
         least, most = map(float, limits(FIELDS[name]))
-        st.slider(min_value=least, max_value=most, step=0.01, **send())
+        inputs.slider(label, binding(), min_value=least, max_value=most, step=0.01, **options)
     elif kind in (int, int | None):
-        st.number_input(value=None, step=STEPS.get(name, 1), placeholder=blank, **send())
+        step = STEPS.get(name, 1)
+        inputs.optional_number(label, binding(), step=step, placeholder=blank, **options)
     elif kind == float | None:
-        st.number_input(value=None, step=10.0, format="%g", **send())
+        inputs.optional_number(label, binding(), step=10.0, format="%g", **options)
     elif kind is bool:
-        st.toggle(**send())
+        inputs.toggle(label, binding(), **options)
     elif kind == bool | None:
         words = {"unset": tr("The model decides"), "on": tr("on"), "off": tr("off")}
-        st.segmented_control(**named(words), required=True, **send(THREE_WAYS.get))
+        inputs.segments(label, binding(THREE_WAYS.get), words, **options)
     elif choices or get_origin(kind) is Literal:
-        st.session_state[key] = value if value in (options := choices or get_args(kind)) else None
-        st.segmented_control(options=options, required=name != "dialect", **send())
+        names = {choice: str(choice) for choice in choices or get_args(kind)}
+        picked = replace(setting, value=setting.value if setting.value in names else None)
+        inputs.segments(label, picked, names, required=name != "dialect", **options)
     elif name == "stop":
-        st.text_area(placeholder=blank, **send(_stop_texts))
+        inputs.text_area(label, binding(_stop_texts), placeholder=blank, **options)
     elif name == "system_prompt":
-        st.text_area(**send())
+        inputs.text_area(label, binding(), **options)
     elif name == "chat_format":
-        st.text_area(**send(lambda typed: typed if typed.strip() else None))
+        inputs.text_area(label, binding(_unless_blank), **options)
     else:
-        st.text_input(placeholder=blank, **send(lambda typed: typed.strip() or None))
+        stripped = binding(lambda typed: typed.strip() or None)
+        inputs.text(label, stripped, placeholder=blank, **options)
+
+
+def _checked_text_area(name: str, label: str, setting: Binding[str], **options: Any) -> None:
+    refusals = held(_Refusals).by_input
+
+    def change(text: str) -> None:
+        try:
+            checked(name, text, called=label_of(name))
+        except UserError as error:
+            refusals[setting.name] = _Refusal(setting.value, text, error.message)
+        else:
+            refusals.pop(setting.name, None)
+        setting.change(text)
+
+    refusal = refusals.get(setting.name)
+    if refusal and refusal.in_place_of != setting.value:
+        refusal = None
+    shown = refusal.text if refusal else setting.value
+    inputs.text_area(label, Binding(setting.name, shown, change), **options)
+    if refusal:
+        show_error(refusal.reason)
+
+
+def _unless_blank(typed: str) -> str | None:
+    return typed if typed.strip() else None
 
 
 def _shown(name: str, value: Any) -> Any:

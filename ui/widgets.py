@@ -1,8 +1,7 @@
 """Small pieces that several pages use."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextvars import copy_context
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, Literal, TypeVar
 
@@ -10,8 +9,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from common.i18n import Message, tr
-from history.records import new_id
 from ui.charting import Chart
+from ui.state import inputs
+from ui.state.inputs import Binding, Id
+from ui.state.tab import held
 from ui.text import plain
 
 T = TypeVar("T")
@@ -24,7 +25,8 @@ def side_by_side(**options: Any) -> DeltaGenerator:
 
 
 def one_line_form(key: str) -> DeltaGenerator:
-    return st.form(key, border=False).container(horizontal=True, vertical_alignment="bottom")
+    """Returns a row for text boxes and a button. `page.js` makes Enter press that button."""
+    return st.container(horizontal=True, vertical_alignment="bottom", key=f"one-line-{key}")
 
 
 def show_error(text: object) -> None:
@@ -35,51 +37,11 @@ def show_warning(text: object) -> None:
     st.warning(plain(text), icon=":material/warning:")
 
 
-def key_showing(key: str, value: object) -> str:
-    """A value from elsewhere gets a new widget. A browser that has not heard of it, behind a
-    closed popover or between two quick clicks, would send the old one back as a change."""
-    keys: dict[str, str] = st.session_state.setdefault("widget-keys", {})
-    if st.session_state.get(keys.setdefault(key, key), value) != value:
-        keys[key] = f"{key}-{new_id()}"
-    return keys[key]
-
-
-def if_changed(key: str, shown: object, on_change: Callable[[], None]) -> Callable[[], None]:
-    """After a quick second click, the browser sends the value of a widget that has just gone.
-    Streamlit has forgotten that value by then, and calls it a change."""
-
-    def changed() -> None:
-        nonlocal shown
-        if st.session_state[key] != shown:
-            shown = st.session_state[key]
-            on_change()
-
-    return changed
-
-
-def named(names: Mapping[Any, str]) -> dict[str, Any]:
-    """The arguments for a widget that offers these keys, and shows their names."""
-    return {"options": list(names), "format_func": names.__getitem__}
-
-
-def open_tab(labels: Mapping[str, str], key: str) -> tuple[str, DeltaGenerator]:
-    """Tabs by their ids. Streamlit knows them by label, which another language would change."""
-    kept, ids = f"open-tab-{key}", {label: id_ for id_, label in labels.items()}
-    if st.session_state.get(kept) not in labels:
-        st.session_state[kept] = next(iter(labels))
-    st.session_state[key] = labels[chosen := st.session_state[kept]]
-
-    def switch() -> None:
-        st.session_state[kept] = ids.get(st.session_state[key], chosen)
-
-    return chosen, st.tabs(list(ids), key=key, on_change=switch)[list(labels).index(chosen)]
-
-
-def draw_tabs(views: Sequence[tuple[Message, Callable[[], None]]], key: str) -> None:
-    """Only the open one is drawn."""
-    chosen, tab = open_tab({label.template: str(label) for label, _ in views}, key)
+def draw_tabs(views: Sequence[tuple[Message, Callable[[], None]]], opened: Binding[str]) -> None:
+    """Draws tabs, and the content of the open one alone. A tab's id is its English label."""
+    opened_id, tab = inputs.tabs(opened, {label.template: str(label) for label, _ in views})
     with tab:
-        next(draw for label, draw in views if label.template == chosen)()
+        next(draw for label, draw in views if label.template == opened_id)()
 
 
 def fold(label: str, key: str) -> DeltaGenerator | None:
@@ -112,61 +74,53 @@ def text_table(rows: list[dict[str, str]]) -> None:
     st.table([{plain(k): plain(v) for k, v in row.items()} for row in rows], hide_index=True)
 
 
-def in_this_language(make: Callable[[], bytes]) -> Callable[[], bytes]:
-    """Streamlit makes a download in another thread."""
-    context = copy_context()
-    return lambda: context.copy().run(make)
-
-
-def download_button(label: str, content: bytes | Callable[[], bytes], file_name: str) -> None:
-    st.download_button(label, content, file_name, icon=":material/download:", on_click="ignore")
-
-
-def download_buttons(stem: str, files: Iterable[tuple[str, str, Callable[[], bytes]]]) -> None:
-    """Each file is a label, a suffix, and what makes it on a click."""
-    with st.container(horizontal=True):
-        for name, suffix, make in files:
-            download_button(name, in_this_language(make), f"{stem}.{suffix}")
+@dataclass
+class _PageNumbers:
+    by_list: dict[str, int] = field(default_factory=dict)
 
 
 def paged(key: str, fetch: Callable[[int, int], list[T]], draw: Callable[[T], None]) -> bool:
-    """Draw one page of `fetch(limit, offset)`. False when there is nothing at all."""
-    page = st.session_state.get(key, 0)
-    while not (items := fetch(PAGE_SIZE + 1, page * PAGE_SIZE)) and page:
-        page -= 1  # Its last item was deleted.
+    """Draws one page of `fetch(limit, offset)`, and returns whether there is anything at all."""
+    page_numbers = held(_PageNumbers).by_list
+    page = page_numbers.get(key, 0)
+    items = fetch(PAGE_SIZE + 1, page * PAGE_SIZE)
+    while page and not items:  # Its last item was deleted.
+        page -= 1
+        items = fetch(PAGE_SIZE + 1, page * PAGE_SIZE)
     for item in items[:PAGE_SIZE]:
         draw(item)
-    if page or len(items) > PAGE_SIZE:
-        turns = ((tr("Newer"), -1, page), (tr("Older"), 1, len(items) > PAGE_SIZE))
+    has_older = len(items) > PAGE_SIZE
+    if page or has_older:
+        turn_to = page_numbers.__setitem__
         with st.container(horizontal=True):
-            for name, step, possible in turns:
-                turn_page = partial(st.session_state.update, {key: page + step})
-                st.button(name, disabled=not possible, on_click=turn_page)
+            inputs.button(tr("Newer"), turn_to, key, page - 1, disabled=not page)
+            inputs.button(tr("Older"), turn_to, key, page + 1, disabled=not has_older)
     return bool(items)
 
 
-def tick_box(label: str, id_: str, ticked: list[str], disabled: bool = False) -> None:
-    """It puts a row of a list among the `ticked`, or takes it out."""
-    key, is_ticked = f"tick-{id_}", id_ in ticked
-    st.session_state[key] = is_ticked
+def tick_box(label: str, row_id: str, ticked: list[str], disabled: bool = False) -> None:
+    """Draws a box that puts a row of a list among the `ticked`, or takes it out."""
 
-    def switch() -> None:
-        (ticked.remove if id_ in ticked else ticked.append)(id_)
+    def change(is_ticked: bool) -> None:
+        others = [other for other in ticked if other != row_id]
+        ticked[:] = [*others, row_id] if is_ticked else others
 
-    st.checkbox(
-        label,
-        label_visibility="collapsed",
-        disabled=disabled,
-        key=key,
-        on_change=if_changed(key, is_ticked, switch),
-    )
+    binding = Binding(f"tick-{row_id}", row_id in ticked, change)
+    inputs.checkbox(label, binding, label_visibility="collapsed", disabled=disabled)
 
 
-def delete_button(key: str, question: str, refusal: Message | None = None) -> bool:
-    """With a `refusal`, it is disabled and says why."""
+def delete_button(
+    key: str,
+    question: str,
+    action: Callable[..., object],
+    *ids: Id,
+    refusal: Message | None = None,
+) -> None:
+    """Draws a button that asks before it acts. With a `refusal`, it is disabled and says why."""
     look: dict[str, Any] = {"icon": ":material/delete:", "key": f"delete-{key}", "type": "tertiary"}
     if refusal:
-        return st.button(tr("Delete"), help=str(refusal), disabled=True, **look)
+        inputs.button(tr("Delete"), action, *ids, help=str(refusal), disabled=True, **look)
+        return
     with st.popover(tr("Delete"), **look):
         st.text(question)
-        return st.button(tr("Delete for good"), key=f"confirm-{key}", type="primary")
+        inputs.button(tr("Delete for good"), action, *ids, key=f"confirm-{key}", type="primary")

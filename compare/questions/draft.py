@@ -1,8 +1,7 @@
 """A set of questions while someone edits it in a table."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 from common.errors import UserError
 from common.i18n import Message
@@ -14,38 +13,38 @@ from scoring.check_names import OPEN
 Cells = Mapping[str, str | None]
 
 
+@dataclass
 class QuestionDraft:
-    def __init__(self, original: QuestionSet, name: str | None = None) -> None:
-        """`name` is for an edited copy, where that must not pass for the original."""
-        self.original = original
-        self.name = name or original.name  # What it would be saved as.
-        self._named_for_good = bool(original.version or name)
-        self.reset()
+    """Its fields are what is stored. `rows`, `questions`, `edited` and `fault` follow from them."""
 
-    def to_json(self) -> dict[str, Any]:
-        """It shares its lists, which are replaced and never changed."""
-        original = self.original
-        kept = {"original": [original.name, original.cases, original.version], "name": self.name}
-        return kept | {"fixed": self._named_for_good, "rows": self.rows if self.edited else None}
+    original: QuestionSet
+    copy_name: str | None = None  # For an edited copy, where that must not pass for the original.
+    edited_rows: list[Cells] | None = None
 
-    @classmethod
-    def from_json(cls, kept: dict[str, Any]) -> "QuestionDraft":
-        name, cases, version = kept["original"]
-        draft = cls(QuestionSet(name, tuple(map(Case.from_json, cases)), version))
-        draft.name, draft._named_for_good = kept["name"], kept["fixed"]
-        if kept["rows"] is not None:
-            draft.edit(enumerate(kept["rows"], 1))
-        return draft
+    def __post_init__(self) -> None:
+        if self.original.version:
+            self.copy_name = self.copy_name or self.original.name
+        if self.edited_rows is None:
+            self.reset()
+        else:
+            self.edit(enumerate(self.edited_rows, 1))
+
+    @property
+    def name(self) -> str:
+        """The name under which it would be saved."""
+        return self.copy_name or self.original.name
 
     def reset(self) -> None:
+        """Goes back to the original's rows."""
         self.rows: list[Cells] = [_cells(case) for case in self.original.cases]
+        self.edited_rows = None
         self.edited = False
         self.fault: Message | None = None
         self.questions: QuestionSet | None = self.original if self.original.cases else None
 
-    def edit(self, numbered: Iterable[tuple[int, Cells]]) -> None:
-        """The rows are kept even where they are not valid, so that they can be mended."""
-        rows = list(numbered)
+    def edit(self, numbered_rows: Iterable[tuple[int, Cells]]) -> None:
+        """Takes the table's rows. Invalid ones are kept too, so that they can be mended."""
+        rows = list(numbered_rows)
         try:
             cases = cases_from(rows)
         except UserError as error:
@@ -55,25 +54,27 @@ class QuestionDraft:
             changed = QuestionSet(self.name, cases) if self.edited else self.original
             self.questions = changed if cases else None
         self.rows = [cells for _, cells in rows]
+        self.edited_rows = self.rows if self.edited else None
 
     def rename(self, name: str) -> None:
-        self.name = name.strip() or self.name
-        if not self._named_for_good:
-            self.original = replace(self.original, name=self.name)
+        """Changes the name that it would be saved under. A blank one changes nothing."""
+        name = name.strip() or self.name
+        if self.copy_name:
+            self.copy_name = name
+        else:
+            self.original = replace(self.original, name=name)
         if self.questions:
-            self.questions = (
-                replace(self.questions, name=self.name) if self.edited else self.original
-            )
+            self.questions = replace(self.questions, name=name) if self.edited else self.original
 
-    def orphan(self) -> None:
-        """Its stored version was deleted."""
+    def mark_unsaved(self) -> None:
+        """Makes it a set that is not stored, for when its stored version has been deleted."""
         self.original = replace(self.original, version=0)
         if not self.edited:
             self.questions = self.original
 
 
 def _cells(case: Case) -> Cells:
-    """With no check, an answer that is typed in later gets the default one."""
+    """Returns a case's row. With no check, an answer that is typed in later gets the default."""
     check, _, tolerance = (case.check or (OPEN if case.expected else "")).partition(" ±")
     return cells_of(case) | {
         "check": check or None,

@@ -1,7 +1,7 @@
 """Changes to one model or the defaults that have not been saved yet."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from access.roles import AT_THE_MACHINE, User
 from catalog.addresses import locate
@@ -10,10 +10,16 @@ from catalog.fields import checked, cpu_ranges, label_of, path_of, value_in
 from catalog.saving import Edit, with_edits
 from catalog.schema import Catalog, Scope
 from common.errors import UserError
+from common.i18n import Message
 from manage.settings.catalog_store import CatalogStore
 from manage.settings.values import Values
 
 STYLES = {"precise": 0.2, "balanced": 0.7, "creative": 1.1}  # Temperatures.
+
+
+class Refusal(NamedTuple):
+    setting: str
+    reason: Message
 
 
 @dataclass
@@ -21,15 +27,24 @@ class UnsavedChanges:
     scope: Scope
     user: User = AT_THE_MACHINE
     edits: dict[str, Edit] = field(default_factory=dict)  # By the setting's name.
+    refusal: Refusal | None = None  # Of the latest change, if that was refused.
     _last: tuple[Catalog, list[Edit], Catalog] | None = None  # Pages ask on every rerun.
 
     def change(self, key: str, typed: Any, seen: Catalog) -> None:
-        """None resets it. `seen` is the saved catalogue that the user was looking at."""
+        """Sets a setting, or resets it with None. `seen` is the catalogue that the user saw."""
+        self.refusal = None
+        try:
+            self._change(key, typed, seen)
+        except UserError as error:
+            self.refusal = Refusal(key, error.message)
+            raise
+
+    def _change(self, key: str, typed: Any, seen: Catalog) -> None:
         self.user.require_may_change([key])
         if key == "source" and typed:
             located = locate(typed, seen.file.parent)
-            self.change("revision", located.get("revision"), seen)
-            self.change("gguf", located.get("gguf"), seen)
+            self._change("revision", located.get("revision"), seen)
+            self._change("gguf", located.get("gguf"), seen)
             typed = located["source"]
         if key == "adapter" and typed:
             typed = locate(typed, seen.file.parent)["source"]
@@ -47,12 +62,23 @@ class UnsavedChanges:
     def drop(self, key: str) -> None:
         self.edits.pop(key, None)
 
+    def drop_saved(self, saved: Catalog) -> None:
+        """Drops the edits whose very values have been saved elsewhere meanwhile."""
+        for key in self.conflicts(saved):
+            edit = self.edits[key]
+            if edit.value in (
+                value_at(saved.written, edit.path),
+                value_in(saved.own[self.scope], key),
+            ):
+                self.drop(key)
+
     def conflicts(self, saved: Catalog) -> list[str]:
-        """The settings that were changed elsewhere too."""
+        """Returns the settings that were changed elsewhere too."""
         edits = self.edits.items()
         return [key for key, edit in edits if value_at(saved.written, edit.path) != edit.seen]
 
     def insist(self, key: str, saved: Catalog) -> None:
+        """Has the edit replace what was saved elsewhere."""
         if edit := self.edits.get(key):
             self.edits[key] = replace(edit, seen=value_at(saved.written, edit.path))
 

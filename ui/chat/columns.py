@@ -1,12 +1,10 @@
 """The head of each chat column: its model, its temporary settings, and what to expect."""
 
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
 from backends.preview import Preview, offers
-from catalog.answer_forms import FORMS
 from catalog.fields import label_of, value_text
 from catalog.schema import Catalog, Entry
 from common.i18n import tr
@@ -15,6 +13,16 @@ from compare.chat.conversation import Conversation
 from compare.previews import Readiness
 from scoring.words import shortened
 from ui import session
+from ui.chat.column_actions import (
+    TEMPORARY,
+    change_model,
+    change_setting,
+    copy_settings_to_all,
+    remove_column,
+    reset_settings,
+    take_offer,
+)
+from ui.chat.draft import OpenChat
 from ui.chat.expectations import (
     draw_expectations,
     draw_obstacles,
@@ -22,27 +30,30 @@ from ui.chat.expectations import (
     start_on_models_that_run,
     working_models,
 )
-from ui.notices import toasting
 from ui.pickers import model_names, offer_key, offer_names
 from ui.settings_widgets import explanation, setting_widget
+from ui.state import inputs
+from ui.state.inputs import Binding
+from ui.state.tab import held
 from ui.text import plain
-from ui.widgets import fold, if_changed, key_showing, named
-
-TEMPORARY = ("temperature", "top_p", "max_new_tokens", "seed", "system_prompt", *FORMS)
+from ui.widgets import fold
 
 
 def mend_columns(conversation: Conversation, catalog: Catalog) -> None:
-    """After a change to the catalogue. What it took is shown through the next turn."""
-    if told := [line for column in conversation.columns for line in mend(column, catalog)]:
-        st.session_state.mended = conversation.id, len(conversation.turns), told
+    """Fits the columns to a changed catalogue. What that took is shown through the next turn."""
+    notes = [note for column in conversation.columns for note in mend(column, catalog)]
+    if notes:
+        chat = held(OpenChat)
+        chat.mending_notes, chat.mended_at = notes, (conversation.id, len(conversation.turns))
 
 
 def draw_columns(conversation: Conversation, catalog: Catalog) -> list[Entry]:
-    """Returns the entries whose preview is still being found."""
+    """Draws the columns' heads, and returns the entries whose preview is still being found."""
     with st.container():
-        mended, at, told = st.session_state.get("mended", (None, 0, []))
-        if mended == conversation.id and len(conversation.turns) <= at + 1:
-            st.warning(plain("\n".join(map(str, told))), icon=":material/info:")
+        chat = held(OpenChat)
+        mended_id, turns_by_then = chat.mended_at
+        if mended_id == conversation.id and len(conversation.turns) <= turns_by_then + 1:
+            st.warning(plain("\n".join(map(str, chat.mending_notes))), icon=":material/info:")
     turns = conversation.turns
     if not (conversation.blind and turns) and not any(turn.names_hidden for turn in turns):
         return _heads(conversation, catalog)
@@ -102,68 +113,28 @@ def _overrides(column: Column, catalog: Catalog) -> None:
         st.caption(plain(" · ".join(lines)))
 
 
-def add_column(conversation: Conversation, catalog: Catalog) -> None:
-    shown = [column.model for column in conversation.columns]
-    ids = list(catalog.models)
-    after_last = ids.index(shown[-1]) + 1 if shown[-1] in ids else 0
-    unshown = (model for model in ids[after_last:] + ids[:after_last] if model not in shown)
-    if len(shown) < session.MAX_COLUMNS:
-        conversation.columns.append(Column(next(unshown, ids[0])))
-
-
 def _model_choice(column: Column, names: dict[str, str]) -> None:
-    key = key_showing(f"model-{column.id}", column.model)
-
-    def choose() -> None:
-        if st.session_state[key] in names:  # Not a name that changed as it was clicked.
-            column.change_model(st.session_state[key])
-
-    st.session_state[key] = column.model
-    st.selectbox(
-        tr("Model"),
-        **named(names),
-        label_visibility="collapsed",
-        key=key,
-        on_change=if_changed(key, column.model, choose),
-    )
+    model = Binding(f"model-{column.id}", column.model, partial(change_model, column.id))
+    inputs.select(tr("Model"), model, names, label_visibility="collapsed")
 
 
 def _precision_choice(column: Column, catalog: Catalog) -> None:
-    possible = {offer_key(offer): offer for offer in offers(catalog.entry(column.model))}
-    taken = offer_key(offer_in(column, catalog))
-    key = key_showing(f"precision-{column.id}", taken)
-
-    def choose() -> None:
-        column.take(possible.get(st.session_state[key], {}))
-
+    possible = offers(catalog.entry(column.model))
     if possible:
-        st.session_state[key] = taken
-        st.selectbox(
+        taken = offer_key(offer_in(column, catalog))
+        inputs.select(
             str(label_of("precision")),
-            **named({"": tr("As in the catalogue")} | offer_names(possible.values())),
+            Binding(f"precision-{column.id}", taken, partial(take_offer, column.id)),
+            {"": tr("As in the catalogue")} | offer_names(possible),
             help=tr("To compare precisions, put the same model in two columns, and change one."),
-            key=key,
-            on_change=if_changed(key, taken, choose),
         )
 
 
 def _settings(
     conversation: Conversation, column: Column, catalog: Catalog, preview: Preview | None
 ) -> None:
-    @toasting
-    def change(name: str, value: Any) -> None:
-        is_lifted = value is None and name in FORMS and getattr(listed.generation, name)
-        column.set(name, "" if is_lifted else value)
-
-    def copy_to_all() -> None:
-        mine = {key: value for key, value in column.overrides.items() if key in TEMPORARY}
-        for other in session.held_conversation().columns:
-            kept = {key: value for key, value in other.overrides.items() if key not in TEMPORARY}
-            other.overrides = kept | mine
-
-    entry, listed = conversation.entry_for(column, catalog), catalog.entry(column.model)
-    defaults = preview.unloaded.checkpoint_defaults if preview else {}
-    values = entry.generation_over(defaults)
+    entry = conversation.entry_for(column, catalog)
+    values = entry.generation_over(preview.unloaded.checkpoint_defaults if preview else {})
     help_text = tr("Settings for this column")
     with st.popover("", icon=":material/tune:", help=help_text, key=f"settings-{column.id}"):
         st.caption(tr("For this column only. The catalogue does not change."))
@@ -174,25 +145,22 @@ def _settings(
             if name == "system_prompt":
                 place = st.expander(tr("Prompt and answer's form"), key=f"forms-{column.id}")
             with place:
-                key, hint = f"{name}-{column.id}", plain(explanation(name))
-                setting_widget(name, value, key, partial(change, name), in_popover=True, help=hint)
+                change = partial(change_setting, column.id, name)
+                setting = Binding(f"{name}-{column.id}", value, change)
+                setting_widget(name, setting, help=plain(explanation(name)))
         with st.container(horizontal=True):
-            st.button(tr("Use in all columns"), key=f"copy-{column.id}", on_click=copy_to_all)
-            st.button(
-                tr("Reset"), key=f"reset-{column.id}", on_click=lambda: column.overrides.clear()
-            )
+            label = tr("Use in all columns")
+            inputs.button(label, copy_settings_to_all, column.id, key=f"copy-{column.id}")
+            inputs.button(tr("Reset"), reset_settings, column.id, key=f"reset-{column.id}")
 
 
 def _remove_button(conversation: Conversation, column: Column) -> None:
-    def remove() -> None:
-        held = session.held_conversation()
-        held.columns = [other for other in held.columns if other.id != column.id] or held.columns
-
-    st.button(
+    inputs.button(
         "",
+        remove_column,
+        column.id,
         icon=":material/close:",
         help=tr("Remove this column"),
         key=f"remove-{column.id}",
         disabled=len(conversation.columns) == 1 or conversation.running,
-        on_click=remove,
     )

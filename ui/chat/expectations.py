@@ -1,6 +1,6 @@
 """What to expect of each column's model, and the ways on when it cannot run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -16,26 +16,32 @@ from compare.chat.conversation import Conversation
 from compare.previews import Readiness
 from runs.forcing import cannot_force, forcing_offer
 from ui import session
+from ui.chat.column_actions import change_model, change_setting, take_offer
+from ui.chat.draft import NewConversation, OpenChat
 from ui.documents import draw_room
 from ui.pickers import offer_names
+from ui.state import inputs
+from ui.state.tab import held
 from ui.text import plain
 from ui.widgets import show_warning
 
 
 def start_on_models_that_run(conversation: Conversation, catalog: Catalog) -> list[Entry]:
-    """A newcomer's columns follow what is found out, until they are changed or used.
+    """Gives a newcomer's columns the readiest models, unless they have been changed or used.
 
     Returns the entries of which nothing is known yet.
     """
-    if conversation.turns or st.session_state.get("unpicked") != session.picked(conversation):
+    chat = held(OpenChat)
+    is_as_offered = chat.as_offered and chat.as_offered.columns == conversation.columns
+    if conversation.turns or not (chat.awaits_readiness and is_as_offered):
         return []
     readiness = session.workspace().previews.readiness
-    if unknown := [e for e in catalog.models.values() if readiness(e) == Readiness.UNKNOWN]:
+    unknown = [entry for entry in catalog.models.values() if readiness(entry) == Readiness.UNKNOWN]
+    if unknown:
         return unknown
     for column, model in zip(conversation.columns, session.most_promising(catalog), strict=False):
         column.model = model
-    del st.session_state["unpicked"]
-    session.take_as_usual(conversation)
+    chat.awaits_readiness, chat.as_offered = False, NewConversation.of(conversation)
     return []
 
 
@@ -53,14 +59,16 @@ def draw_expectations(
         if seen.problem:
             show_warning(seen.problem)
     if seen.lighter:
-        [name] = offer_names([seen.lighter]).values()
-        take = partial(column.take, seen.lighter)
-        st.button(tr("Use {other}", other=name), key=f"lighter-{column.id}", on_click=take)
+        _offer_button(column, seen.lighter, f"lighter-{column.id}")
     elif seen.problem and other_model:
-        swap = partial(column.change_model, other_model[0])
-        st.button(
-            plain(tr("Use {other}", other=other_model[1])), key=f"other-{column.id}", on_click=swap
-        )
+        model, name = other_model
+        label = plain(tr("Use {other}", other=name))
+        inputs.button(label, change_model, column.id, model, key=f"other-{column.id}")
+
+
+def _offer_button(column: Column, offer: Mapping[str, str], key: str) -> None:
+    [(offered, name)] = offer_names([offer]).items()
+    inputs.button(tr("Use {other}", other=name), take_offer, column.id, offered, key=key)
 
 
 def draw_obstacles(conversation: Conversation, column: Column, entry: Entry, seen: Preview) -> None:
@@ -68,22 +76,23 @@ def draw_obstacles(conversation: Conversation, column: Column, entry: Entry, see
     if not seen.inspected:
         return
     if document := conversation.document:
-        raise_to = partial(column.set, "context_length")
+        raise_to = partial(change_setting, column.id, "context_length")
         draw_room(Room.of(document, entry, seen), column.id, raise_to)
     if obstacle := cannot_force(replace(seen.variant, entry=entry)):
         show_warning(obstacle)
         if (offer := forcing_offer(entry)) and offer["backend"] != entry.backend:
-            [name] = offer_names([offer]).values()
-            take = partial(column.take, offer)
-            st.button(tr("Use {other}", other=name), key=f"forcing-{column.id}", on_click=take)
+            _offer_button(column, offer, f"forcing-{column.id}")
 
 
 def has_room(conversation: Conversation, catalog: Catalog) -> bool:
-    """For its document, in every model of which that is known."""
-    entries = [conversation.entry_for(column, catalog) for column in conversation.columns]
-    seen = map(session.workspace().previews.inspected, entries)
-    document, known = conversation.document, zip(entries, seen, strict=True)
-    return all(Room.of(document, entry, one).fits for entry, one in known if one and document)
+    """Returns whether its document fits in every model of which that is known."""
+    document = conversation.document
+    for column in conversation.columns:
+        entry = conversation.entry_for(column, catalog)
+        preview = session.workspace().previews.inspected(entry)
+        if document and preview and not Room.of(document, entry, preview).fits:
+            return False
+    return True
 
 
 def working_models(conversation: Conversation, catalog: Catalog) -> Iterator[tuple[str, str]]:

@@ -3,15 +3,17 @@
 from contextlib import suppress
 
 import streamlit as st
+from streamlit.elements.widgets.chat import ChatInputValue
 
 from common.i18n import msg, tr
 from compare.chat.conversation import Conversation, require_text
 from files.documents import read_document
 from ui import session
-from ui.catalogue import catalog_in_use
+from ui.chat.draft import shown_conversation
 from ui.chat.expectations import has_room
 from ui.documents import UPLOAD_MB, draw_document
 from ui.notices import toasting
+from ui.state import inputs
 from ui.text import plain
 from ui.widgets import side_by_side
 
@@ -26,38 +28,38 @@ SUGGESTIONS = (
 @toasting
 def _submit(prompt: str) -> None:
     require_text(prompt)
-    held = session.held_conversation()
-    held.paused &= bool(held.waiting)
-    held.waiting.append(prompt)
+    conversation = shown_conversation()
+    conversation.paused &= bool(conversation.waiting)
+    conversation.waiting.append(prompt)
 
 
 @toasting
-def _sent() -> None:
+def _take_message(sent: ChatInputValue) -> None:
     """With a file, the question waits if the file is refused, or if a model has no room for it."""
-    sent, held = st.session_state.prompt, session.held_conversation()
+    conversation = shown_conversation()
     if sent.text.strip() or not sent.files:
         _submit(sent.text)
     for file in sent.files:
-        was_paused, held.paused = held.paused, bool(held.waiting)
-        held.document = read_document(file.name, file.getvalue())
-        held.paused &= was_paused or not has_room(held, catalog_in_use())
+        was_paused, conversation.paused = conversation.paused, bool(conversation.waiting)
+        conversation.document = read_document(file.name, file.getvalue())
+        conversation.paused &= was_paused or not has_room(conversation, session.catalog_in_use())
 
 
 def _detach() -> None:
-    session.held_conversation().document = None
+    shown_conversation().document = None
 
 
 def _remove(prompt: str) -> None:
     with suppress(ValueError):  # It has been asked meanwhile.
-        session.held_conversation().waiting.remove(prompt)
+        shown_conversation().waiting.remove(prompt)
 
 
 def _stop() -> None:
-    session.held_conversation().stop()
+    shown_conversation().stop()
 
 
 def _go_on() -> None:
-    session.held_conversation().paused = False
+    shown_conversation().paused = False
 
 
 def draw_suggestions() -> None:
@@ -65,7 +67,7 @@ def draw_suggestions() -> None:
     st.caption(tr("Pick the models above. Then type below, or try one of these:"))
     with st.container(horizontal=True):
         for suggestion in map(str, SUGGESTIONS):
-            st.button(suggestion, on_click=_submit, args=(suggestion,))
+            inputs.button(suggestion, _submit, suggestion)
 
 
 def draw_prompt_box(conversation: Conversation) -> None:
@@ -73,10 +75,10 @@ def draw_prompt_box(conversation: Conversation) -> None:
     with st.bottom:
         with side_by_side():
             if conversation.running:
-                st.button(tr("Stop"), icon=":material/stop:", type="primary", on_click=_stop)
+                inputs.button(tr("Stop"), _stop, icon=":material/stop:", type="primary")
             elif waiting and conversation.paused:
-                st.button(
-                    tr("Send"), "go-on", icon=":material/send:", type="primary", on_click=_go_on
+                inputs.button(
+                    tr("Send"), _go_on, key="go-on", icon=":material/send:", type="primary"
                 )
             if waiting:
                 _waiting(waiting, conversation.paused)
@@ -85,13 +87,8 @@ def draw_prompt_box(conversation: Conversation) -> None:
         # page.js follows the answers, and goes to the end as this title changes.
         shown = conversation.id if conversation.turns else ""
         st.html(f'<i id="open-conversation" title="{shown}"></i>')
-        st.chat_input(
-            tr("Ask all columns"),
-            accept_file=True,
-            max_upload_size=UPLOAD_MB,
-            key="prompt",
-            on_submit=_sent,
-        )
+        label = tr("Ask all columns")
+        inputs.chat_box(label, _take_message, "prompt", accept_file=True, max_upload_size=UPLOAD_MB)
 
 
 def _waiting(prompts: list[str], paused: bool) -> None:
@@ -105,12 +102,12 @@ def _waiting(prompts: list[str], paused: bool) -> None:
             with side_by_side(gap="xsmall"):
                 said = tr("Then: {prompt}", prompt=prompt[:80]) if place else first
                 st.caption(plain(" ".join(str(said).split())), width="content")
-                st.button(
+                inputs.button(
                     "",
+                    _remove,
+                    prompt,
                     icon=":material/close:",
                     type="tertiary",
                     help=tr("Do not send this"),
                     key=f"unsend-{place}",
-                    on_click=_remove,
-                    args=(prompt,),
                 )

@@ -10,16 +10,18 @@ from common.i18n import tr
 from compare.chat.conversation import Conversation
 from compare.chat.turns import Turn
 from ui import session
-from ui.catalogue import catalog_in_use
 from ui.chat.chart import turn_chart
+from ui.chat.draft import ChatDraft, still_open
 from ui.chat.vote import draw_vote
 from ui.live import LivePart, live_progress
 from ui.notices import toasting
 from ui.replies import draw_reply
 from ui.sign_in.identity import user
+from ui.state import inputs
+from ui.state.drafts import draft_of
 from ui.text import plain
 from ui.votes.choices import draw_nameless
-from ui.widgets import fold, named
+from ui.widgets import fold
 
 RECENT_TURNS = 3  # Each turn on the page slows every redraw, so older ones are folded.
 TURNS_PER_PAGE = 5
@@ -43,12 +45,15 @@ def _earlier_turns(conversation: Conversation, count: int) -> Iterator[int]:
     label = tr("Earlier turns ({count})", count=count)
     if opened := fold(label, f"earlier-{conversation.id}"):
         with opened:
-            pages = [range(count)[n : n + TURNS_PER_PAGE] for n in range(0, count, TURNS_PER_PAGE)]
-            page = pages[-1]
-            if len(pages) > 1:
-                spans = {page: f"{page[0] + 1}–{page[-1] + 1}" for page in pages[::-1]}
-                page = st.selectbox(tr("Turns"), width=200, **named(spans))
-            yield from page
+            firsts = range(0, count, TURNS_PER_PAGE)
+            spans = {first: f"{first + 1}–{min(first + TURNS_PER_PAGE, count)}" for first in firsts}
+            first = firsts[-1]
+            if len(firsts) > 1:
+                picked = inputs.entry(
+                    draft_of(ChatDraft).earlier_turns_from, conversation.id, first
+                )
+                first = inputs.select(tr("Turns"), picked, dict(reversed(spans.items())), width=200)
+            yield from range(first, min(first + TURNS_PER_PAGE, count))
 
 
 def _turn(
@@ -105,11 +110,11 @@ def _named(
 
 @toasting
 def _retry(conversation_id: str, number: int, column_id: str) -> None:
-    conversation = session.still_open(conversation_id)
+    conversation = still_open(conversation_id)
     is_last = number == len(conversation.turns) - 1
     for column in conversation.columns:
         if column.id == column_id and is_last and not conversation.running:  # Or a double click.
-            conversation.retry(column, catalog_in_use(), user())
+            conversation.retry(column, session.catalog_in_use(), user())
 
 
 def _chart(turn: Turn, number: int, catalog: Catalog) -> None:

@@ -11,14 +11,16 @@ from compare.chat.conversation import Conversation
 from compare.chat.turns import Turn
 from compare.votes.casting import Choice, cast, vote_of
 from ui import session
+from ui.chat.draft import still_open
 from ui.notices import toasting
 from ui.sign_in.identity import user
+from ui.state import inputs
 from ui.votes.choices import draw_choices, draw_chosen
 from ui.widgets import side_by_side
 
 
 def _vote(conversation_id: str, number: int, shown: list[str], choice: Choice) -> None:
-    conversation = session.still_open(conversation_id)
+    conversation = still_open(conversation_id)
     turn = conversation.turns[number]
     now = turn.to_vote_on()
     answers = now if [answer.id for answer in now] == shown else []  # Which `cast` refuses.
@@ -29,7 +31,7 @@ def _vote(conversation_id: str, number: int, shown: list[str], choice: Choice) -
 
 @toasting
 def _reveal(conversation_id: str, number: int) -> None:
-    conversation = session.still_open(conversation_id)
+    conversation = still_open(conversation_id)
     conversation.reveal(conversation.turns[number])
 
 
@@ -51,13 +53,14 @@ def draw_vote(conversation: Conversation, turn: Turn, number: int) -> None:
             return
         draw_choices(key, _names(turn), vote, quiet=not names_hidden)
         if names_hidden:
-            st.button(
+            inputs.button(
                 tr("Show the names"),
+                _reveal,
+                conversation.id,
+                number,
                 key=f"reveal-{key}",
                 type="tertiary",
                 help=tr("A vote after that is kept apart from the blind ones."),
-                on_click=_reveal,
-                args=(conversation.id, number),
             )
 
 

@@ -1,10 +1,11 @@
 """The way back to a run that the page does not show: to go on with it, or to see its verdict."""
 
-from dataclasses import asdict
+from dataclasses import dataclass
 
 import streamlit as st
 
 from assistants.prompts import without_examples
+from common.errors import UserError
 from common.i18n import tr
 from compare.evaluation.run import EvaluationRun
 from compare.questions import starters
@@ -17,25 +18,34 @@ from compare.wording import moment_text
 from history.evaluations import Evaluation
 from history.question_sets import QuestionSet
 from ui import session
-from ui.choose.questions.state import Intake, picked, store
-from ui.choose.task.state import keep_task
+from ui.choose.draft import NEW_RUN, ChooseDraft, Intake, as_typed
+from ui.choose.questions.chosen import stored_sets
+from ui.choose.task.chosen import keep_task
+from ui.choose.task.draft import TaskDraft
+from ui.navigation import go_to, open_run
 from ui.sign_in.identity import user
+from ui.state import inputs
+from ui.state.drafts import draft_of
+from ui.state.tab import held
 from ui.text import plain
 from ui.widgets import side_by_side
 
-WATCHED, SET_UP = "watched-evaluation", "choose-set-up"
+
+@dataclass
+class _Watched:
+    run_id: str = ""  # Of the run whose progress this tab last showed.
 
 
 def note_running(run: EvaluationRun) -> None:
-    st.session_state[WATCHED] = run.result.id
+    held(_Watched).run_id = run.result.id
 
 
 def draw_earlier(shown_spec: str | None) -> None:
-    """The run that this tab last watched, else the user's last one."""
+    """Points to the run that this tab last watched, else to the user's last one."""
     stored = session.workspace().evaluations.store.evaluations
-    watched = stored.get(st.session_state.get(WATCHED, ""))
-    is_apart = watched and (watched.owner != user().id or watched.fills_a_sheet)
-    run = watched if is_apart else stored.last_by(user().id)
+    watched = stored.get(held(_Watched).run_id)
+    is_not_own_evaluation = watched and (watched.owner != user().id or watched.fills_a_sheet)
+    run = watched if is_not_own_evaluation else stored.last_by(user().id)
     if not run or run.spec == shown_spec:
         return
     name = f"{moment_text(run.created_at)} · {title(run)}"
@@ -46,49 +56,46 @@ def draw_earlier(shown_spec: str | None) -> None:
         )
         draw_going_on(run)
         label = tr("See its answers") if run.fills_a_sheet else tr("See its verdict")
-        if st.button(label, type="tertiary", icon=":material/fact_check:"):
-            session.go_to("choose", run=run.id)
+        icon = ":material/fact_check:"
+        inputs.button(label, open_run, "choose", run.id, type="tertiary", icon=icon)
 
 
 def draw_going_on(run: Evaluation) -> None:
-    if (
-        run.status not in ("finished", "running")
-        and not run.fills_a_sheet
-        and st.button(
-            tr("Go on with it"),
-            key=f"go-on-{run.id}",
-            icon=":material/resume:",
-            help=tr(
-                "Sets up its questions, models and needs, so that you can measure what is missing."
-            ),
-        )
-    ):
-        _set_up(session.workspace().evaluations.store.evaluations.get(run.id) or run)
-        session.go_to("choose")
+    if run.status in ("finished", "running") or run.fills_a_sheet:
+        return
+    inputs.button(
+        tr("Go on with it"),
+        _set_up_like,
+        run.id,
+        key=f"go-on-{run.id}",
+        icon=":material/resume:",
+        help=tr(
+            "Sets up its questions, models and needs, so that you can measure what is missing."
+        ),
+    )
 
 
-def _set_up(run: Evaluation) -> None:
-    state = picked()
-    if (saved := store().get(run.name, run.version)) and without_examples(
-        run.task, saved.cases
-    ) == run.cases:
-        state.select_saved(saved)
+def stored_run(run_id: str) -> Evaluation:
+    run = session.workspace().evaluations.store.evaluations.get(run_id)
+    if run is None:
+        raise UserError("That run was deleted.")
+    return run
+
+
+def _set_up_like(run_id: str) -> None:
+    """Fills the draft with a run's questions, task, models and needs, and opens Choose."""
+    draft, run = draft_of(ChooseDraft), stored_run(run_id)
+    saved = stored_sets().get(run.name, run.version)
+    if saved and without_examples(run.task, saved.cases) == run.cases:
+        draft.choose_saved(saved)
     elif run.name in starters.names():
-        state.select(run.name, 0)
+        draft.choose_set(run.name)
     else:  # From a file that the command read, or from a set that has been deleted.
-        state.source = "file"
-        state.file = Intake(run.name, draft=QuestionDraft(QuestionSet(run.name, run.cases)))
-    keep_task(run.name, run.task)
-    needs = Needs(**run.needs)
-    asked = asdict(needs) | {"pass_rate": round(100.0 * needs.pass_rate, 6)}
-    st.session_state[SET_UP] = {
-        **{f"need-{name}": value for name, value in asked.items()},
-        "choose-models": list(dict.fromkeys(model_of(one.id) for one in run.variants)),
-        "choose-search": run.alternatives is not None,
-        "choose-judge": run.judge.id if run.judge else "",
-    }
-
-
-def take_set_up() -> None:
-    """Before the form is drawn, as only then can its values be set."""
-    st.session_state.update(st.session_state.pop(SET_UP, {}))
+        questions = QuestionDraft(QuestionSet(run.name, run.cases))
+        draft.source, draft.file = "file", Intake(name=run.name, questions=questions)
+    keep_task(draft, run.name, TaskDraft.of(run.task))
+    draft.models = list(dict.fromkeys(model_of(variant.id) for variant in run.variants))
+    draft.judge = run.judge.id if run.judge else ""
+    draft.needs[NEW_RUN] = as_typed(Needs(**run.needs))
+    draft.search = run.alternatives is not None
+    go_to("choose")

@@ -1,119 +1,138 @@
-"""Choosing the models, and stating the needs."""
+"""Choose's three steps: the questions, the models and the needs."""
 
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
 
-from catalog.schema import Catalog, Entry
+from catalog.schema import Catalog
+from common.errors import UserError
 from common.i18n import tr
-from compare.speed.cells import Limits
 from compare.speed.grid import AXES
 from compare.speed.plan import MAX_MODELS
 from compare.verdict.needs import Needs
-from history.evaluations import Evaluation
-from history.question_sets import QuestionSet
 from ui import session
+from ui.choose.draft import NEW_RUN, ChooseDraft
+from ui.choose.questions.picker import draw_questions
+from ui.choose.spec import (
+    can_search,
+    can_use_a_judge,
+    chosen_entries,
+    chosen_task,
+    usable_questions,
+)
+from ui.choose.task.fitting import draw_forcing_switch
+from ui.choose.task.form import draw_task
 from ui.pickers import model_names
-from ui.widgets import named
+from ui.sign_in.identity import user
+from ui.state import inputs
+from ui.state.inputs import Binding
 
-USUAL_NEEDS = Needs(wait_s=Limits.ttft_s, tokens_per_s=float(Limits.tokens_per_s))
+
+def draw_steps(draft: ChooseDraft, catalog: Catalog) -> None:
+    _start_like_last_run(draft, catalog)
+    st.subheader(tr("Which model should I run?"), anchor=False)
+    _heading(1, tr("Your questions"))
+    with st.container():
+        draw_questions(draft)
+    place_for_task = st.container()  # It is drawn once the models are known.
+    _heading(2, tr("The models to try"))
+    _draw_models(draft, catalog)
+    task, entries = chosen_task(draft), chosen_entries(draft, catalog)
+    if task.is_on:
+        questions = usable_questions(draft)
+        with place_for_task:
+            draw_task(task, questions.cases if questions else (), entries)
+    with st.container(), suppress(UserError):  # The same fault is told beside Measure.
+        draw_forcing_switch(draft, task.in_use(), entries)
+    _heading(3, tr("What you need"))
+    draw_needs(draft, NEW_RUN, draft.first_needs)
+    if can_search(entries):
+        inputs.toggle(
+            tr("Try faster settings too, and skip what cannot win"),
+            inputs.field(draft, "search"),
+            help=tr(
+                "A model that is too slow or too large is tried on other engines and with fewer "
+                "bits. Each such copy is converted once, and takes room on the disk."
+            ),
+        )
 
 
-def choose_models(
-    catalog: Catalog, questions: QuestionSet | None, last: Evaluation | None, wordings: int
-) -> tuple[tuple[Entry, ...], Entry | None]:
-    """The models and the judge. At first, those of this user's `last` evaluation."""
-    state, names = st.session_state, catalog.names()
-    usual = [v.id for v in last.variants] if last else session.usual_models(catalog)
-    state["choose-models"] = [m for m in state.get("choose-models", usual) if m in names]
-    judge = state.get("choose-judge", last.judge.id if last and last.judge else "")
-    state["choose-judge"] = judge if judge in names else ""
+def _start_like_last_run(draft: ChooseDraft, catalog: Catalog) -> None:
+    last = session.workspace().evaluations.store.evaluations.last_by(user().id)
+    if last is None:
+        draft.start_with(models=session.usual_models(catalog), first_needs=draft.first_needs)
+        return
+    draft.start_with(
+        models=[variant.id for variant in last.variants if variant.id in catalog.models],
+        judge=last.judge.id if last.judge else "",
+        first_needs=Needs(**last.needs),
+    )
+
+
+def _heading(number: int, text: str) -> None:
+    st.markdown(f"**{number}\\. {text}**")
+
+
+def _draw_models(draft: ChooseDraft, catalog: Catalog) -> None:
     with st.container(horizontal=True):
-        models = st.multiselect(
+        inputs.multiselect(
             tr("Models"),
-            **named(model_names(catalog)),
+            inputs.field(draft, "models"),
+            model_names(catalog),
             max_selections=MAX_MODELS,
             placeholder=tr("Choose the models to compare"),
-            key="choose-models",
-            persist_state="session",
         )
-        judge = ""
-        if (
-            len(models) * wordings > 1
-            and questions
-            and not all(case.check for case in questions.cases)
-        ):
-            judges = {"": tr("No judge")} | names
-            judge = st.selectbox(
+        if can_use_a_judge(draft):
+            inputs.select(
                 tr("Judge for open questions"),
-                **named(judges),
+                inputs.field(draft, "judge"),
+                {"": tr("No judge")} | catalog.names(),
                 help=tr(
                     "A model compares the answers that no check can score. Pick your strongest. "
                     "Its opinion is shown apart, and never decides the verdict."
                 ),
-                key="choose-judge",
-                persist_state="session",
                 width=280,
             )
-    return tuple(map(catalog.entry, models)), catalog.models.get(judge)
 
 
-def state_needs(first: Needs, key: str) -> Needs:
-    def ask(name: str, question: str, initial: float | None, **options: Any) -> Any:
-        st.session_state.setdefault(f"{key}-{name}", initial)
-        return st.number_input(question, key=f"{key}-{name}", persist_state="session", **options)
+def draw_needs(draft: ChooseDraft, run_id: str, first: Needs) -> None:
+    """Draws the needs for a run. Those that the user has not changed are as in `first`."""
+    typed = draft.typed_needs(run_id, first)
 
-    def limit(name: str, question: str, step: float, hint: str) -> Any:
-        empty = {"value": None, "placeholder": tr("No limit")}
-        options = {"min_value": 0.0, "step": step, "format": "%g", "help": hint, **empty}
-        return ask(name, question, getattr(first, name), **options) or None
+    def need(name: str, kind: type) -> Binding[Any]:
+        def change(value: float | None) -> None:
+            draft.needs.setdefault(run_id, {})[name] = value
+
+        value = typed[name]
+        return Binding(f"need-{run_id}-{name}", None if value is None else kind(value), change)
+
+    def limit(name: str, label: str, step: float, hint: str) -> None:
+        look = {"step": step, "format": "%g", "help": hint, "placeholder": tr("No limit")}
+        inputs.optional_number(label, need(name, float), min_value=0.0, **look)
 
     with st.container(horizontal=True, vertical_alignment="bottom", key="needs"):
-        percent = ask(
-            "pass_rate",
+        inputs.number(
             tr("Right answers, at least (%)"),
-            round(100.0 * first.pass_rate, 6),
+            need("pass_rate", float),
             min_value=0.0,
             max_value=100.0,
             step=5.0,
             format="%g",
             help=tr("The share of your questions that a model must pass."),
         )
-        wait = limit(
-            "wait_s",
-            tr("First word within (s)"),
-            0.5,
-            tr("Your limit on the time to the first token. 19 requests in 20 must keep it."),
-        )
-        pace = limit(
-            "tokens_per_s",
-            tr("Speed, at least (tokens/s)"),
-            1.0,
-            tr("Your limit on each user's speed. People read about 5 tokens a second."),
-        )
+        hint = tr("Your limit on the time to the first token. 19 requests in 20 must keep it.")
+        limit("wait_s", tr("First word within (s)"), 0.5, hint)
+        hint = tr("Your limit on each user's speed. People read about 5 tokens a second.")
+        limit("tokens_per_s", tr("Speed, at least (tokens/s)"), 1.0, hint)
         hint = tr("Your limit on the time to a whole answer, as long as those to your questions.")
-        whole = limit("answer_s", tr("Whole answer within (s)"), 1.0, hint)
-        users = ask(
-            "users",
+        limit("answer_s", tr("Whole answer within (s)"), 1.0, hint)
+        inputs.number(
             tr("People at once"),
-            first.users,
+            need("users", int),
             min_value=AXES["users"].least,
             max_value=AXES["users"].most,
             help=tr("How many send a question at the very same moment."),
         )
         hint = tr("The most memory that the model may take on this machine.")
-        memory = limit("memory_gb", tr("Memory to spare (GB)"), 1.0, hint)
-    return Needs(percent / 100, wait, pace, memory, users, whole)
-
-
-def search_switch() -> bool:
-    return st.toggle(
-        tr("Try faster settings too, and skip what cannot win"),
-        True,
-        help=tr(
-            "A model that is too slow or too large is tried on other engines and with fewer bits. "
-            "Each such copy is converted once, and takes room on the disk."
-        ),
-        key="choose-search",
-        persist_state="session",
-    )
+        limit("memory_gb", tr("Memory to spare (GB)"), 1.0, hint)

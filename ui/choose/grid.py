@@ -1,6 +1,8 @@
 """Questions by models, a page at a time, with the full answers and a way to overrule a check."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
@@ -11,20 +13,16 @@ from compare.verdict.marks import Mark, criterion
 from compare.wording import remarks
 from scoring.case import Case
 from ui import session
-from ui.notices import guarded
+from ui.choose.draft import ChooseDraft
 from ui.sign_in.identity import user
+from ui.state import inputs
+from ui.state.drafts import draft_of
 from ui.text import plain, rich
 from ui.widgets import PAGE_SIZE, show_error, side_by_side
 
-KEPT = "kept-answers-seen"
 PREVIEW = 160
 LOOKS = {True: ("green", "check"), False: ("red", "close"), None: ("gray", "remove")}
 UNSTEADY = "orange", "contrast"
-
-
-def seen_with_names() -> set[str]:
-    """The answers that this grid has shown here. A vote on one of them is not blind."""
-    return set(st.session_state.get(KEPT) or ())
 
 
 def _short(text: str) -> str:
@@ -33,12 +31,13 @@ def _short(text: str) -> str:
 
 
 def draw_grid(evidence: Evidence) -> None:
-    numbers, seen = _page_of(evidence), seen_with_names()
+    draft, numbers = draft_of(ChooseDraft), _page_of(evidence)
     if not numbers:
         st.caption(tr("There are no such questions."))
         return
     marks = (card.marks[number] for card in evidence.cards for number in numbers)
-    st.session_state[KEPT] = sorted(seen | {mark.record.id for mark in marks if mark})
+    # A vote on an answer that was seen beside its model's name is not blind.
+    draft.answers_seen = sorted({*draft.answers_seen, *(mark.record.id for mark in marks if mark)})
     widths = [1.2] + [1] * len(evidence.cards)
     headings = [tr("Question"), *(card.label for card in evidence.cards)]
     top = st.container(key="grid-headings")
@@ -57,41 +56,46 @@ def draw_grid(evidence: Evidence) -> None:
 
 
 def _page_of(evidence: Evidence) -> list[int]:
-    cards, everything = evidence.cards, range(len(evidence.evaluation.cases))
+    """Draws the filter and the page's number, and returns the numbers of the questions to show."""
+    draft, filters = draft_of(ChooseDraft), _filters(evidence)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        names = {key: name for key, (name, _) in filters.items()}
+        chosen = inputs.segments(tr("Show"), inputs.field(draft, "answers_filter"), names)
+        _, is_shown = filters[chosen]
+        numbers = list(filter(is_shown, range(len(evidence.evaluation.cases))))
+        page_count = max(1, math.ceil(len(numbers) / PAGE_SIZE))
+        page = draft.answers_pages[chosen] = min(page_count, draft.answers_pages.get(chosen, 1))
+        if page_count > 1:
+            inputs.number(
+                tr("Page (of {count})", count=page_count),
+                inputs.entry(draft.answers_pages, chosen, default=1),
+                min_value=1,
+                max_value=page_count,
+                width=170,
+            )
+    return numbers[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
 
-    def any_mark(number: int, name: str, value: bool) -> bool:
-        marks = (card.marks[number] for card in cards)
-        every = (one for mark in marks if mark for one in (mark, *mark.repeats))
-        return any(getattr(one, name) is value for one in every)
 
-    filters = {
+def _filters(evidence: Evidence) -> dict[str, tuple[str, Callable[[int], bool]]]:
+    """Returns each filter's name, and its test of a question's number."""
+
+    def where_any(holds: Callable[[Mark], bool]) -> Callable[[int], bool]:
+        def test(number: int) -> bool:
+            firsts = filter(None, (card.marks[number] for card in evidence.cards))
+            return any(holds(mark) for first in firsts for mark in (first, *first.repeats))
+
+        return test
+
+    filters: dict[str, tuple[str, Callable[[int], bool]]] = {
         "all": (tr("All"), lambda _: True),
         "disagree": (tr("Models disagree"), evidence.disagree),
-        "failed": (tr("Some model failed"), lambda n: any_mark(n, "passed", False)),
-        "flagged": (tr("Worth a look"), lambda n: any_mark(n, "flagged", True)),
-        "cut": (tr("Cut off"), lambda n: any_mark(n, "cut_off", True)),
+        "failed": (tr("Some model failed"), where_any(lambda mark: mark.passed is False)),
+        "flagged": (tr("Worth a look"), where_any(lambda mark: mark.flagged)),
+        "cut": (tr("Cut off"), where_any(lambda mark: mark.cut_off)),
     }
     if evidence.evaluation.task.repeats > 1:
-        filters["unsteady"] = tr("Unsteady"), lambda n: any_mark(n, "unsteady", True)
-    if st.session_state.get("grid-filter", "all") not in filters:
-        st.session_state["grid-filter"] = "all"
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = st.segmented_control(
-            tr("Show"),
-            filters,
-            format_func=lambda name: filters[name][0],
-            default="all",
-            required=True,
-            key="grid-filter",
-            persist_state="session",
-        )
-        numbers = list(filter(filters[chosen][1], everything))
-        pages, page = math.ceil(len(numbers) / PAGE_SIZE), 1
-        if pages > 1:
-            label, key = tr("Page (of {count})", count=pages), f"grid-page-{chosen}"
-            st.session_state[key] = min(pages, st.session_state.get(key, 1))
-            page = st.number_input(label, 1, pages, key=key, width=170)
-    return numbers[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
+        filters["unsteady"] = tr("Unsteady"), where_any(lambda mark: mark.unsteady)
+    return filters
 
 
 def _cell(case: Case, mark: Mark | None, key: str) -> None:
@@ -106,16 +110,11 @@ def _cell(case: Case, mark: Mark | None, key: str) -> None:
         with view:
             st.text(case.transcript)
             st.caption(plain(expectation(case)))
-            for number, one in enumerate(mark.every):
-                _whole(case, one, f"{key}-{number}" if number else key)
+            for number, repeat in enumerate(mark.every):
+                _whole_answer(case, repeat, f"{key}-{number}" if number else key)
 
 
-def _whole(case: Case, mark: Mark, key: str) -> None:
-    @guarded
-    def overrule(passed: bool | None) -> None:
-        answers = session.workspace().evaluations.store.answers
-        answers.overrule(record.id, criterion(case), passed, user().id)
-
+def _whole_answer(case: Case, mark: Mark, key: str) -> None:
     record = mark.record
     if record.reasoning:
         st.expander(tr("Reasoning, which is not scored")).text(record.reasoning)
@@ -129,12 +128,24 @@ def _whole(case: Case, mark: Mark, key: str) -> None:
         st.caption(f":material/person: {plain(by)}")
     for remark in remarks(record):
         st.caption(f":material/info: {plain(remark)}")
-    choices = {True: tr("Mark as right"), False: tr("Mark as wrong"), None: tr("Remove the mark")}
-    offered = [None] if mark.overruled is not None else [not mark.passed]
+    labels = {True: tr("Mark as right"), False: tr("Mark as wrong"), None: tr("Remove the mark")}
     with side_by_side():
-        for passed in [True, False] if mark.passed is None else offered:
-            st.button(
-                choices[passed], key=f"mark-{key}-{passed}", on_click=overrule, args=(passed,)
-            )
+        for passed in _marks_to_offer(mark):
+            action, button_key = partial(_overrule, passed=passed), f"mark-{key}-{passed}"
+            inputs.button(labels[passed], action, record.id, criterion(case), key=button_key)
         if not case.check:
             st.caption(tr("An open question counts once it is marked for every model."))
+
+
+def _marks_to_offer(mark: Mark) -> list[bool | None]:
+    """Returns what a user may mark the answer as. None takes their own mark back."""
+    if mark.passed is None:
+        return [True, False]
+    if mark.overruled is not None:
+        return [None]
+    return [not mark.passed]
+
+
+def _overrule(record_id: str, criterion_key: str, passed: bool | None) -> None:
+    answers = session.workspace().evaluations.store.answers
+    answers.overrule(record_id, criterion_key, passed, user().id)

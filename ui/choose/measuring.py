@@ -1,116 +1,156 @@
-"""The button that measures what is missing, and the progress of a run."""
+"""What is still to be measured for the draft, and the buttons that measure it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
+from assistants.prompts import examples_among
+from assistants.room import room_in
 from backends.preview import Preview
+from catalog.schema import Catalog
+from common.errors import UserError
 from common.i18n import joined, msg, tr
 from compare.evaluation.estimate import estimate
 from compare.evaluation.run import EvaluationRun, afresh
 from compare.evaluation.spec import EvaluationSpec
 from compare.reports.cautions import left_out
-from compare.reports.tables import title
+from compare.variants import model_of
 from compare.verdict.verdict import Verdict
 from compare.wording import about_model
+from history.evaluations import Evaluation
 from ui import session
-from ui.choose.questions.picker import keep
-from ui.live import LivePart, live_progress
-from ui.notices import guarded
+from ui.choose.draft import NEW_RUN, ChooseDraft
+from ui.choose.questions.chosen import is_unsaved, save_set
+from ui.choose.results import draw_results
+from ui.choose.shown import show_results_of
+from ui.choose.spec import StepMissing, spec_of
+from ui.choose.task.fitting import draw_rooms
 from ui.sign_in.identity import user
+from ui.state import inputs
+from ui.state.drafts import draft_of
 from ui.text import plain
-from ui.widgets import show_warning, side_by_side
+from ui.widgets import show_error, show_warning, side_by_side
 
 SEARCHING = msg("Trying other settings, where that is needed, comes on top.")
+NO_ROOM = msg("Make room for the document first")
+PLAY, AGAIN = ":material/play_arrow:", ":material/refresh:"
 
 
-@guarded
-def _start(spec: EvaluationSpec, *again: str) -> None:
-    evaluations = session.workspace().evaluations
-    spec = replace(spec, questions=keep(spec.questions))
-    draft = evaluations.draft(spec, user().id, afresh(*again))
-    session.workspace().runner.start(EvaluationRun(evaluations, spec, draft))
+def spec_or_missing_step(draft: ChooseDraft, catalog: Catalog) -> EvaluationSpec | None:
+    """Returns the draft's evaluation. Where there is none yet, it says what to do first."""
+    try:
+        return spec_of(draft, catalog)
+    except StepMissing as missing:
+        _draw_missing_step(str(missing.message))
+    except UserError as error:
+        show_error(error.message)
+        _draw_missing_step(tr("Correct the instructions first"))
+    return None
 
 
-def draw_button(spec: EvaluationSpec, verdict: Verdict, previews: Sequence[Preview]) -> None:
-    evaluations, evidence, search = (
-        session.workspace().evaluations,
-        verdict.evidence,
-        verdict.search,
-    )
-    left = estimate(spec, evidence, previews, evaluations.store, evaluations.speed_tests)
-    begun = any(card.answered for card in evidence.cards)
-    failed = any(
-        one.problem and not (search and one.mendable) for one in evidence.evaluation.with_judge
-    )
-    skipped = bool(search and not (search.next or spec.judge) and search.rest())
+def _draw_missing_step(hint: str) -> None:
+    """Measure can be clicked all the same, as what is missing may have just been typed."""
     with side_by_side():
-        if skipped and not failed:
-            st.caption(tr("All that can change the verdict is measured."))
-            st.button(
-                tr("Measure the rest"),
-                icon=":material/play_arrow:",
-                help=plain(left.describe()) if left else None,
-                on_click=_start,
-                args=(replace(spec, in_full=True),),
-            )
-        elif left or failed or (search and search.next):
-            st.button(
-                tr("Measure what is missing") if begun else tr("Measure"),
-                icon=":material/play_arrow:",
-                type="primary",
-                on_click=_start,
-                args=(spec,),
-            )
-            said = [left.describe()] if left else []
-            said += [SEARCHING] if search and spec.needs.timed else []
-            st.caption(plain(joined(*said) if said else ""))
-        else:
-            st.caption(tr("All is measured, with these settings and weights, on this machine."))
-        if begun:
-            _again_button(tr("Ask again"), spec, "answers")
-        if begun and spec.needs.timed:
-            _again_button(tr("Measure the speed again"), spec, "speed")
-    last = evaluations.store.evaluations.last_by(user().id)
-    if left and last and (outdated := left_out(last, evidence.evaluation)):
-        st.caption(plain(outdated))
-    evaluation = evidence.evaluation
-    for one, seen in zip(evaluation.with_judge, previews, strict=True):
-        if left and seen.problem and (one is evaluation.judge or not one.problem):  # Told below.
-            show_warning(about_model(one.label, seen.problem))
-
-
-def draw_missing_step(hint: str) -> None:
-    with side_by_side():
-        st.button(tr("Measure"), icon=":material/play_arrow:", disabled=True)
+        inputs.button(tr("Measure"), _measure, icon=PLAY, key="measure")
         st.caption(hint)
 
 
-def _again_button(text: str, spec: EvaluationSpec, what: str) -> None:
-    st.button(text, icon=":material/refresh:", type="tertiary", on_click=_start, args=(spec, what))
+def draw_measuring(spec: EvaluationSpec, catalog: Catalog, may_start: bool) -> str | None:
+    """Draws the buttons and the results so far, and returns the key of the spec that they show."""
+    previews = list(filter(None, map(session.workspace().previews.get, spec.everyone)))
+    if len(previews) < len(spec.everyone):
+        st.caption(tr("Finding out how long this takes…"))
+        return None
+    evaluation = _evaluation_so_far(spec, previews)
+    verdict = show_results_of(evaluation, NEW_RUN)
+    with st.container():
+        if not_scored := examples_among(spec.task, spec.questions.cases):
+            st.caption(plain(not_scored))
+        if not draw_rooms(spec, previews):
+            _draw_missing_step(str(NO_ROOM))
+        elif may_start:
+            _draw_buttons(spec, verdict, previews)
+        if evaluation.problem:
+            show_error(evaluation.problem)
+    if any(card.answered or card.variant.problem for card in verdict.evidence.cards):
+        draw_results(verdict, catalog)
+    return evaluation.spec
 
 
-def draw_progress(run: EvaluationRun) -> list[LivePart]:
-    evaluation, mine = run.result, user().controls(run.result.owner)
+def _evaluation_so_far(spec: EvaluationSpec, previews: Sequence[Preview]) -> Evaluation:
+    """Returns the evaluation as it would begin, with its models' sizes from their previews."""
+    evaluation = session.workspace().evaluations.draft(spec, user().id, since={})
+    for variant, preview in zip(evaluation.variants, previews, strict=False):
+        variant.parameters = preview.footprint.parameters
+    sizes = {variant.id: variant.parameters for variant in evaluation.variants}
+    for variant in evaluation.alternatives or ():
+        variant.parameters = sizes[model_of(variant.id)]
+    return evaluation
 
-    def heading(slot: DeltaGenerator) -> None:
-        model = run.at_work if run.at_work.changes else evaluation.with_judge[run.turn]
-        place = tr("Model {number} of {count}", number=run.turn + 1, count=len(evaluation.variants))
-        turn = tr("The judge") if model is evaluation.judge else place
-        slot.markdown(f"**{plain(title(evaluation))}** · {turn}: {plain(model.label)}")
 
-    with st.container(border=True, key="measuring"):
-        with side_by_side():
-            top = LivePart(run.job, lambda: (run.turn, run.at_work.id), heading)
-            st.button(
-                tr("Stop"),
-                icon=":material/stop:",
-                disabled=not mine,
-                help=None if mine else tr("Someone else started this. Yours can follow it."),
-                on_click=guarded(lambda: run.cancel(user())),
-            )
-        parts = [top, live_progress(run.job)]
-        st.caption(tr("You may close this tab. Finished answers are kept, even if you stop."))
-    return parts
+def _draw_buttons(spec: EvaluationSpec, verdict: Verdict, previews: Sequence[Preview]) -> None:
+    evaluations, evidence = session.workspace().evaluations, verdict.evidence
+    evaluation, search = evidence.evaluation, verdict.search
+    work_left = estimate(spec, evidence, previews, evaluations.store, evaluations.speed_tests)
+    has_answers = any(card.answered for card in evidence.cards)
+    has_failures = any(
+        variant.problem and not (search and variant.mendable) for variant in evaluation.with_judge
+    )
+    only_skipped_is_left = search and not (search.next or spec.judge) and search.rest()
+    with side_by_side():
+        if only_skipped_is_left and not has_failures:
+            st.caption(tr("All that can change the verdict is measured."))
+            hint = plain(work_left.describe()) if work_left else None
+            in_full = partial(_measure, in_full=True)
+            inputs.button(tr("Measure the rest"), in_full, icon=PLAY, help=hint, key="measure-rest")
+        elif work_left or has_failures or (search and search.next):
+            label = tr("Measure what is missing") if has_answers else tr("Measure")
+            inputs.button(label, _measure, icon=PLAY, type="primary", key="measure")
+            notes = [work_left.describe()] if work_left else []
+            if search and spec.needs.timed:
+                notes.append(SEARCHING)
+            st.caption(plain(joined(*notes) if notes else ""))
+        else:
+            st.caption(tr("All is measured, with these settings and weights, on this machine."))
+        if has_answers:
+            inputs.button(tr("Ask again"), _measure, "answers", icon=AGAIN, type="tertiary")
+        if has_answers and spec.needs.timed:
+            label = tr("Measure the speed again")
+            inputs.button(label, _measure, "speed", icon=AGAIN, type="tertiary")
+    if work_left:
+        _draw_cautions(evaluation, previews)
+
+
+def _draw_cautions(evaluation: Evaluation, previews: Sequence[Preview]) -> None:
+    """Says what the last run's figures no longer hold for, and which models will not run."""
+    last = session.workspace().evaluations.store.evaluations.last_by(user().id)
+    outdated = left_out(last, evaluation) if last else None
+    if outdated:
+        st.caption(plain(outdated))
+    for variant, preview in zip(evaluation.with_judge, previews, strict=True):
+        is_told_in_results = variant.problem and variant is not evaluation.judge
+        if preview.problem and not is_told_in_results:
+            show_warning(about_model(variant.label, preview.problem))
+
+
+def _measure(*again: str, in_full: bool = False) -> None:
+    """Starts the draft's evaluation. `again` names what is measured anew: answers or speed."""
+    draft, workspace = draft_of(ChooseDraft), session.workspace()
+    spec = replace(spec_of(draft, session.catalog_in_use()), in_full=in_full)
+    _require_room(spec)
+    if is_unsaved(spec.questions):
+        spec = replace(spec, questions=save_set(draft, spec.questions))
+    elif not spec.questions.version:  # By name, so that it stays when the language changes.
+        draft.choose_set(spec.questions.name)
+    evaluation = workspace.evaluations.draft(spec, user().id, afresh(*again))
+    workspace.runner.start(EvaluationRun(workspace.evaluations, spec, evaluation))
+
+
+def _require_room(spec: EvaluationSpec) -> None:
+    for entry, as_run in zip(spec.entries, spec.everyone, strict=False):
+        preview = session.workspace().previews.get(as_run)
+        room = room_in(spec.task, spec.cases, entry, preview) if preview else None
+        if room and not room.fits:
+            raise UserError(NO_ROOM)

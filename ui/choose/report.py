@@ -42,7 +42,7 @@ def report(
             *filter(None, [tables.baseline_text(evidence)]),
             *comparisons.paired(evidence),
         ],
-        confusions=[(one.heading, one.rows()) for one in confusions_in(evidence.cards)],
+        confusions=[(table.heading, table.rows()) for table in confusions_in(evidence.cards)],
         task=tables.task_facts(evaluation.task, evaluation.task.wordings),
         judged=comparisons.judged(evidence),
         sources=tables.sources(verdict),

@@ -1,14 +1,13 @@
 """The verdict, its evidence and its downloads."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
 import streamlit as st
 
 from catalog.schema import Catalog
-from common.i18n import Message, joined, language, msg, tr
+from common.i18n import Message, joined, msg, tr
 from compare.previews import LISTED_FRESH_S
 from compare.reports import comparisons, exports, sentences, tables
 from compare.reports.cautions import cautions
@@ -16,29 +15,21 @@ from compare.reports.confusion import confusions_in
 from compare.verdict.advice import larger_model
 from compare.verdict.evidence import Evidence
 from compare.verdict.verdict import Verdict
-from history.evaluations import Evaluation
 from ui import session
 from ui.choose.capacity import capacity_lines, draw_capacity
 from ui.choose.chart import trade_offs
-from ui.choose.grid import draw_grid, seen_with_names
+from ui.choose.draft import ChooseDraft
+from ui.choose.grid import draw_grid
 from ui.choose.report import report
+from ui.choose.shown import shown_verdict
 from ui.choose.using import draw_using
+from ui.state import inputs
+from ui.state.downloads import download_buttons
+from ui.state.drafts import draft_of
 from ui.text import plain
 from ui.votes.pairwise_vote import vote_on_answers
 from ui.votes.ratings import draw_ratings
-from ui.widgets import download_buttons, draw_charts, draw_tabs, fold, grid, text_table
-
-
-def evidence_for(evaluation: Evaluation, own_only: bool = False) -> Evidence:
-    """Kept between reruns, as many thousand answers take a while to read and check."""
-    store = session.workspace().evaluations.store
-    stable = replace(evaluation, cases=(), id="", created_at=0, needs={})
-    key = stable, language.get(), own_only and evaluation.id, store.answers.revision()
-    if st.session_state.get("evidence-key") != key:
-        st.session_state["evidence"] = store.evidence(evaluation, own_only)
-        st.session_state["evidence-key"] = key
-    evidence: Evidence = st.session_state["evidence"]
-    return evidence
+from ui.widgets import draw_charts, draw_tabs, fold, grid, text_table
 
 
 def _bullets(lines: Iterable[object]) -> None:
@@ -47,7 +38,7 @@ def _bullets(lines: Iterable[object]) -> None:
 
 
 def _for_a_phone(rows: list[dict[str, str]]) -> None:
-    """Shown in place of the table, which is too wide there."""
+    """Draws the figures as a list, which a phone shows in place of the table."""
     with st.container(key="verdict-list"):
         for row in rows:
             (_, model), *figures = row.items()
@@ -58,25 +49,13 @@ def _for_a_phone(rows: list[dict[str, str]]) -> None:
 def draw_results(verdict: Verdict, catalog: Catalog) -> None:
     evidence, catalogue = verdict.evidence, list(catalog.models)
     with st.container(border=True, key="verdict"):
-        sure = verdict.winner and not verdict.provisional
-        box = st.success if sure else st.info if verdict.winner else st.warning
-        box(f"**{plain(sentences.headline(verdict))}**")
-        if doubts := list(sentences.doubts(verdict)):
-            st.markdown(plain(joined(*doubts)))
-        larger = larger_model(
-            verdict, catalog, partial(session.workspace().previews.get, fresh_s=LISTED_FRESH_S)
-        )
-        if more := [
-            *sentences.about_the_winner(verdict),
-            *capacity_lines(verdict)[:1],
-            *filter(None, [larger]),
-        ]:
-            st.markdown(plain(joined(*more)))
+        _draw_sentences(verdict, catalog)
         text_table(tables.figures(verdict))
         _for_a_phone(tables.figures(verdict))
         _bullets(sentences.outcomes(verdict))
-        if told := list(cautions(verdict)):
-            st.caption("  \n".join(f":material/info: {plain(caution)}" for caution in told))
+        caution_lines = [f":material/info: {plain(caution)}" for caution in cautions(verdict)]
+        if caution_lines:
+            st.caption("  \n".join(caution_lines))
         if verdict.winner:
             draw_using(verdict.winner.card, evidence.evaluation, catalog)
         _downloads(verdict, catalogue)
@@ -84,12 +63,32 @@ def draw_results(verdict: Verdict, catalog: Catalog) -> None:
         (msg("Chart"), partial(_chart, verdict, catalogue)),
         (msg("Scores"), partial(_scores, evidence)),
         (msg("Answers"), partial(draw_grid, evidence)),
-        (msg("Capacity"), partial(draw_capacity, verdict, catalog)),
+        (msg("Capacity"), partial(draw_capacity, verdict)),
         (msg("Blind votes"), partial(_votes, evidence)),
     ]
     if evidence.evaluation.judge:
         views.append((msg("Model-judged"), partial(_judged, evidence)))
-    draw_tabs(views, "choose-tab")
+    draw_tabs(views, inputs.field(draft_of(ChooseDraft), "results_tab"))
+
+
+def _draw_sentences(verdict: Verdict, catalog: Catalog) -> None:
+    """Draws the headline, any doubts about it, and what there is to say of the winner."""
+    headline = f"**{plain(sentences.headline(verdict))}**"
+    if not verdict.winner:
+        st.warning(headline)
+    elif verdict.provisional:
+        st.info(headline)
+    else:
+        st.success(headline)
+    doubts = list(sentences.doubts(verdict))
+    if doubts:
+        st.markdown(plain(joined(*doubts)))
+    remarks = [*sentences.about_the_winner(verdict), *capacity_lines(verdict)[:1]]
+    preview_of = partial(session.workspace().previews.get, fresh_s=LISTED_FRESH_S)
+    if larger := larger_model(verdict, catalog, preview_of):
+        remarks.append(larger)
+    if remarks:
+        st.markdown(plain(joined(*remarks)))
 
 
 def _chart(verdict: Verdict, catalogue: Sequence[str]) -> None:
@@ -117,7 +116,7 @@ def _votes(evidence: Evidence) -> None:
         return
     rows = zip(*(card.marks for card in evidence.cards), strict=True)
     answers = [[mark.record for mark in row if mark and not mark.record.error] for row in rows]
-    vote_on_answers(evidence.evaluation.spec, answers, seen_with_names())
+    vote_on_answers(evidence.evaluation.spec, answers, set(draft_of(ChooseDraft).answers_seen))
     draw_ratings({record.id for row in answers for record in row})
 
 
@@ -128,18 +127,19 @@ def _judged(evidence: Evidence) -> None:
 
 
 def _downloads(verdict: Verdict, catalogue: Sequence[str]) -> None:
-    key = f"note-{verdict.evidence.evaluation.spec}"
-    make_report = partial(
-        report, verdict, catalogue, st.session_state.get(key, ""), capacity_lines(verdict)
-    )
+    draft, spec_key = draft_of(ChooseDraft), verdict.evidence.evaluation.spec
+
+    def make_report() -> bytes:
+        now = shown_verdict(spec_key)  # A need or the note may have just been typed.
+        return report(now, catalogue, draft.notes.get(spec_key, ""), capacity_lines(now))
+
     files = (
         (tr("Report (HTML)"), "html", make_report),
-        (tr("Answers (Excel)"), "xlsx", partial(exports.grid_xlsx, verdict)),
+        (tr("Answers (Excel)"), "xlsx", lambda: exports.grid_xlsx(shown_verdict(spec_key))),
         (tr("Answers (CSV)"), "csv", partial(exports.grid_csv, verdict.evidence)),
     )
     with st.container(horizontal=True):
         download_buttons(f"abreast-choice-{datetime.now():%Y%m%d}", files)
         with st.popover(tr("Your note"), icon=":material/edit_note:", type="tertiary"):
-            st.text_area(
-                tr("It goes into the report."), key=key, persist_state="session", width=420
-            )
+            note = inputs.entry(draft.notes, spec_key, default="")
+            inputs.text_area(tr("It goes into the report."), note, width=420)

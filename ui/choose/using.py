@@ -1,6 +1,5 @@
 """Use this: saving the winner under a name, and how to reach it from then on."""
 
-from dataclasses import replace
 from urllib.parse import urlencode, urljoin
 
 import streamlit as st
@@ -11,22 +10,22 @@ from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.i18n import msg, tr
 from common.secret_names import API_KEY
-from compare.alternatives import Changes
 from compare.variants import model_of
 from compare.verdict.advice import prompting_of, values_to_save, variant_of
 from compare.verdict.scorecards import Scorecard
-from history.evaluations import EvaluatedVariant, Evaluation
+from history.evaluations import Evaluation
 from manage.models.entries import adding
 from ui import session
 from ui.choose import snippets
+from ui.choose.draft import ChooseDraft
 from ui.choose.sheets import draw_sheet_form
-from ui.notices import guarded
+from ui.choose.shown import shown_card
 from ui.saving import announce_saved, catalog_editor
 from ui.sign_in.identity import admins_only
+from ui.state import inputs
+from ui.state.drafts import draft_of
 from ui.text import plain
 from ui.widgets import fold, one_line_form, show_warning
-
-NAME = "use-name"
 
 
 def draw_using(winner: Scorecard, evaluation: Evaluation, catalog: Catalog) -> None:
@@ -34,17 +33,21 @@ def draw_using(winner: Scorecard, evaluation: Evaluation, catalog: Catalog) -> N
         return
     if opened := fold(f"**{tr('Use this')}**", "use-this"):
         with opened:
-            prompting, label = prompting_of(winner, evaluation.task), winner.variant.label
-            usual = f"{label} · {evaluation.name}" if prompting else label
-            _saving(replace(winner.variant, label=usual), prompting, catalog)
+            _draw_saving(winner, evaluation, catalog)
             draw_sheet_form(winner, evaluation, catalog)
 
 
-def _saving(winner: EvaluatedVariant, prompting: Changes, catalog: Catalog) -> None:
-    wanted = variant_of(winner, catalog, prompting).settings()
+def _usual_name(winner: Scorecard, evaluation: Evaluation) -> str:
+    has_task = prompting_of(winner, evaluation.task)
+    return f"{winner.variant.label} · {evaluation.name}" if has_task else winner.variant.label
+
+
+def _draw_saving(winner: Scorecard, evaluation: Evaluation, catalog: Catalog) -> None:
+    prompting = prompting_of(winner, evaluation.task)
+    wanted = variant_of(winner.variant, catalog, prompting).settings()
     same = [entry for entry in catalog.models.values() if Variant.of(entry).settings() == wanted]
     if same:
-        _reach(same[-1])
+        _draw_ways_to_use(same[-1])
     st.caption(
         tr("Save the model with this task in the catalogue, under a name of your own.")
         if prompting
@@ -58,28 +61,31 @@ def _saving(winner: EvaluatedVariant, prompting: Changes, catalog: Catalog) -> N
             )
         )
     locked = admins_only()
-    with one_line_form("use-form"):
-        st.text_input(tr("Name"), placeholder=winner.label, key=NAME, width=360, disabled=locked)
-        st.form_submit_button(
-            tr("Save"), type="primary", disabled=locked, on_click=_save, args=(winner, prompting)
+    with one_line_form("use"):
+        inputs.text(
+            tr("Name"),
+            inputs.field(draft_of(ChooseDraft), "name_to_save"),
+            placeholder=_usual_name(winner, evaluation),
+            width=360,
+            disabled=locked,
         )
+        ids = evaluation.spec, winner.id
+        inputs.button(tr("Save"), _save, *ids, type="primary", disabled=locked, key="use-save")
 
 
-@guarded
-def _save(winner: EvaluatedVariant, prompting: Changes) -> None:
-    catalog = session.workspace().catalog()
-    label = st.session_state[NAME].strip() or winner.label
-    if label in (entry.name for entry in catalog.models.values()):
+def _save(spec_key: str, card_id: str) -> None:
+    draft, catalog = draft_of(ChooseDraft), session.workspace().catalog()
+    winner, evaluation = shown_card(spec_key, card_id)
+    name = draft.name_to_save.strip() or _usual_name(winner, evaluation)
+    if name in (entry.name for entry in catalog.models.values()):
         raise UserError(
-            "The catalogue has a model called {name} already. Pick another name.", name=label
+            "The catalogue has a model called {name} already. Pick another name.", name=name
         )
-    saved = catalog_editor().edit(
-        [adding(catalog, values_to_save(winner, catalog, label, prompting))]
-    )
-    announce_saved(saved, msg("Saved."))
+    values = values_to_save(winner.variant, catalog, name, prompting_of(winner, evaluation.task))
+    announce_saved(catalog_editor().edit([adding(catalog, values)]), msg("Saved."))
 
 
-def _reach(entry: Entry) -> None:
+def _draw_ways_to_use(entry: Entry) -> None:
     page = st.context.url or ""
     chat = urljoin(page, f"./?{urlencode({'model': entry.id})}")
     st.markdown(plain(tr("It is in the catalogue as {model}.", model=entry.name)))

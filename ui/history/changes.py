@@ -12,8 +12,11 @@ from compare.wording import moment_text
 from history.evaluations import Evaluation
 from scoring.words import shortened
 from ui import session
+from ui.history.draft import HistoryDraft
+from ui.state import inputs
+from ui.state.drafts import draft_of
 from ui.text import plain
-from ui.widgets import named, text_table
+from ui.widgets import text_table
 
 MOST_QUESTIONS = 50
 MOST_CHARACTERS = 2000
@@ -22,7 +25,7 @@ MOST_CHARACTERS = 2000
 def draw_change(earlier: Evaluation, later: Evaluation) -> None:
     left, right = st.columns(2)
     with left:
-        before = _side(RUN_LETTERS[0], earlier, {one.id for one in later.variants})
+        before = _side(RUN_LETTERS[0], earlier, {variant.id for variant in later.variants})
     with right:
         after = _side(RUN_LETTERS[1], later, {before.card.variant.id})
     change = Change(before, after)
@@ -42,14 +45,15 @@ def draw_change(earlier: Evaluation, later: Evaluation) -> None:
 
 
 def _side(letter: str, evaluation: Evaluation, wanted: set[str]) -> Side:
-    """At first the best of those that the other has too."""
+    """Offers its scorecards. At first the best is picked, of the `wanted` variants if any."""
     cards = session.workspace().evaluations.store.evidence(evaluation, own_only=True).cards
     ranked = sorted(
         cards, key=lambda c: (c.variant.id not in wanted, -c.rate.share if c.rate else 1)
     )
     names = {card.id: f"{card.label}: {tables.rate_text(card.rate)}" for card in ranked}
     heading = f"{moment_text(evaluation.created_at)} · {tables.title(evaluation)}"
-    chosen = st.selectbox(f"**{letter}** {plain(heading)}", **named(names))
+    picked = inputs.entry(draft_of(HistoryDraft).compared_cards, evaluation.id, ranked[0].id)
+    chosen = inputs.select(f"**{letter}** {plain(heading)}", picked, names)
     return Side(evaluation, next(card for card in cards if card.id == chosen), letter)
 
 

@@ -1,20 +1,29 @@
 """The list of stored conversations."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import streamlit as st
 
 from catalog.schema import Catalog
 from common.i18n import tr
 from compare import exports
+from compare.variants import label_at
 from compare.wording import INTERRUPTED, moment_text
 from history.conversations import StoredConversation
 from history.records import Record
 from ui import session
+from ui.chat.draft import go_to_conversation
+from ui.history.draft import HistoryDraft
 from ui.sign_in.identity import user
+from ui.state import inputs
+from ui.state.downloads import download_button
+from ui.state.drafts import draft_of
+from ui.state.tab import held
 from ui.text import plain
-from ui.widgets import delete_button, in_this_language, paged, side_by_side
+from ui.widgets import delete_button, paged, side_by_side
 
 MAX_SEARCH = 100
 
@@ -23,14 +32,13 @@ Export = Callable[[StoredConversation, Iterable[Record]], bytes]
 
 def draw_conversations(catalog: Catalog) -> None:
     store, reader = session.workspace().conversations, user()
-    words = st.text_input(
+    words = inputs.text(
         tr("Search"),
+        inputs.field(draft_of(HistoryDraft), "search"),
         placeholder=tr("Search questions, answers and model names"),
         icon=":material/search:",
         label_visibility="collapsed",
         max_chars=MAX_SEARCH,
-        key="search",
-        persist_state="session",
     ).split()
     found = paged(
         f"conversations-page-{words}",
@@ -44,11 +52,15 @@ def draw_conversations(catalog: Catalog) -> None:
     _delete_all(store.count(reader))
 
 
+@dataclass
+class _Deletions:
+    count: int = 0  # In the key of the popover that asks, as only a new key closes it.
+
+
 def _delete_all(count: int) -> None:
-    workspace, times = session.workspace(), st.session_state.setdefault("histories-deleted", 0)
-    if not count and not workspace.votes.pairs_decided_by(user().voter):
+    if not count and not session.workspace().votes.pairs_decided_by(user().voter):
         return
-    label, key = tr("Delete all my history"), f"delete-history-{times}"  # A new key closes it.
+    label, key = tr("Delete all my history"), f"delete-history-{held(_Deletions).count}"
     with st.popover(label, icon=":material/delete_forever:", type="tertiary", key=key):
         st.text(
             tr(
@@ -57,39 +69,53 @@ def _delete_all(count: int) -> None:
                 count=count,
             )
         )
-        votes_too = st.checkbox(tr("Take my votes out of the ratings too"), key=f"votes-{key}")
-        if st.button(tr("Delete for good"), key=f"confirm-{key}", type="primary"):
-            workspace.delete_history(user(), votes_too)
-            st.session_state["histories-deleted"] += 1
-            st.rerun()
+        votes_too = inputs.field(draft_of(HistoryDraft), "delete_votes_too")
+        inputs.checkbox(tr("Take my votes out of the ratings too"), votes_too)
+        inputs.button(tr("Delete for good"), _delete_history, key=f"confirm-{key}", type="primary")
+
+
+def _delete_history() -> None:
+    draft = draft_of(HistoryDraft)
+    session.workspace().delete_history(user(), draft.delete_votes_too)
+    draft.delete_votes_too = False
+    held(_Deletions).count += 1
 
 
 def _row(stored: StoredConversation, catalog: Catalog) -> None:
-    names = catalog.names()
-    models = ", ".join(names.get(column["model"], column["model"]) for column in stored.columns)
+    models = " · ".join(_column_name(column, catalog) for column in stored.columns)
     details = plain(f"{moment_text(stored.updated_at)} · {models}")
     interrupted = session.workspace().conversations.interrupted(stored)
     with side_by_side(border=True, key=f"conversation-{stored.id}"):
         st.markdown(f"{plain(stored.title)}  \n:gray[:small[{details}]]", width="stretch")
         if interrupted:
             st.badge(tr("Interrupted"), color="orange", help=str(INTERRUPTED))
-        help_text = tr("Read it, or go on with it, in Chat.")
-        if st.button(tr("Open"), key=f"open-{stored.id}", help=help_text):
-            session.open_conversation(stored.id)
+        hint = tr("Read it, or go on with it, in Chat.")
+        inputs.button(tr("Open"), go_to_conversation, stored.id, key=f"open-{stored.id}", help=hint)
         with st.popover(tr("Export"), icon=":material/download:", type="tertiary"):
             _download(tr("Text"), "txt", exports.conversation_text, stored)
             _download(tr("Everything (JSON)"), "json", exports.conversation_json, stored)
-        if delete_button(stored.id, tr("Delete this conversation and its timings?")):
-            session.workspace().delete_conversation(stored.id, user())
-            st.rerun()
+        question = tr("Delete this conversation and its timings?")
+        delete_button(stored.id, question, _delete, stored.id)
+
+
+def _column_name(column: Mapping[str, Any], catalog: Catalog) -> str:
+    """Names its model, and any precision that was picked for it."""
+    entry = catalog.models.get(column["model"])
+    if entry is None:
+        return str(column["model"])
+    precision = column["overrides"].get("precision")
+    return label_at(entry, precision) if precision else catalog.names()[entry.id]
+
+
+def _delete(conversation_id: str) -> None:
+    session.workspace().delete_conversation(conversation_id, user())
 
 
 def _download(name: str, suffix: str, export: Export, stored: StoredConversation) -> None:
-    workspace, reader = session.workspace(), user()
-    st.download_button(
+    download_button(
         name,
-        in_this_language(lambda: export(stored, workspace.records_to_export(stored, reader))),
+        lambda: export(stored, session.workspace().records_to_export(stored, user())),
         f"abreast-chat-{datetime.fromtimestamp(stored.created_at):%Y%m%d-%H%M}.{suffix}",
         key=f"{suffix}-{stored.id}",
-        on_click="ignore",
+        icon=None,
     )

@@ -11,18 +11,22 @@ from history.evaluations import Evaluation
 from ui import session
 from ui.choose.earlier import draw_going_on
 from ui.history.changes import draw_change
+from ui.history.draft import HistoryDraft
+from ui.navigation import open_run
 from ui.sign_in.identity import user
+from ui.state import inputs
+from ui.state.drafts import draft_of
 from ui.text import plain
 from ui.widgets import delete_button, paged, side_by_side, tick_box
 
 
 def draw_evaluations() -> None:
     store = session.workspace().evaluations.store.evaluations
-    ticked: list[str] = st.session_state.setdefault("ticked_evaluations", [])
+    ticked = draft_of(HistoryDraft).ticked_evaluations
     runs = list(filter(None, map(store.get, ticked)))
     ticked[:] = [run.id for run in runs]
     if len(runs) == 2:
-        st.button(tr("Back to the list"), icon=":material/arrow_back:", on_click=ticked.clear)
+        inputs.button(tr("Back to the list"), ticked.clear, icon=":material/arrow_back:")
         draw_change(*sorted(runs, key=lambda run: run.created_at))
         return
     hint = st.empty()
@@ -41,16 +45,22 @@ def _row(evaluation: Evaluation, ticked: list[str]) -> None:
     ]
     heading = f"{moment_text(evaluation.created_at)} · {title(evaluation)}"
     details = scored or [", ".join(model.label for model in evaluation.variants)]
-    details += [tr("A spreadsheet's answers")] * evaluation.fills_a_sheet
-    details += [str(note)] if (note := UNFINISHED.get(evaluation.status)) else []
+    if evaluation.fills_a_sheet:
+        details.append(tr("A spreadsheet's answers"))
+    if evaluation.status in UNFINISHED:
+        details.append(str(UNFINISHED[evaluation.status]))
     with side_by_side(border=True, key=f"run-{key}"):
         tick_box(tr("Compare"), key, ticked, disabled=not scores and key not in ticked)
         said = f"{plain(heading)}  \n:gray[:small[{plain(' · '.join(details))}]]"
         st.markdown(said, width="stretch")
         draw_going_on(evaluation)
-        if st.button(tr("Open"), key=f"open-{key}"):
-            session.go_to("choose", run=key)
-        question, refusal = tr("Delete this run and its answers?"), user().refusal(evaluation.owner)
-        if evaluation.status != "running" and delete_button(key, question, refusal):
-            session.workspace().evaluations.delete(evaluation, user())
-            st.rerun()
+        inputs.button(tr("Open"), open_run, "choose", key, key=f"open-{key}")
+        if evaluation.status != "running":
+            question = tr("Delete this run and its answers?")
+            delete_button(key, question, _delete, key, refusal=user().refusal(evaluation.owner))
+
+
+def _delete(run_id: str) -> None:
+    evaluations = session.workspace().evaluations
+    if evaluation := evaluations.store.evaluations.get(run_id):
+        evaluations.delete(evaluation, user())

@@ -10,45 +10,63 @@ from compare.speed.series import RUN_LETTERS
 from compare.wording import UNFINISHED_RUNS, run_text
 from history.speed_tests import SpeedTest
 from ui import session
+from ui.history.draft import HistoryDraft
+from ui.navigation import open_run
 from ui.sign_in.identity import user
 from ui.speed.results import draw_results
+from ui.speed.starting import repeat_test
+from ui.state import inputs
+from ui.state.drafts import draft_of
 from ui.text import plain
 from ui.widgets import delete_button, paged, side_by_side, text_table, tick_box
 
 
 def draw_speed_tests(catalog: Catalog) -> None:
     tests = session.workspace().speed_tests
-    ticked: list[str] = st.session_state.setdefault("ticked_runs", [])
+    ticked = draft_of(HistoryDraft).ticked_speed_tests
     runs = [run for run in map(tests.get, ticked) if run and run.kind == "speed_test"]
     ticked[:] = [run.id for run in runs]
     if len(runs) == 2:
-        st.button(tr("Back to the list"), icon=":material/arrow_back:", on_click=ticked.clear)
+        inputs.button(tr("Back to the list"), ticked.clear, icon=":material/arrow_back:")
         _overlay(sorted(runs, key=lambda run: run.created_at), catalog)
         return
     hint = st.empty()
-    if paged("runs-page", tests.store.latest, lambda run: _row(run, ticked, catalog)):
+    if paged("runs-page", tests.store.latest, lambda run: _row(run, ticked)):
         said = tr("Tick one more to overlay them.") if runs else tr("Tick two to overlay them.")
         hint.caption(said)
     else:
         st.info(tr("Tests from the Speed page and `abreast bench` will be listed here."))
 
 
-def _row(run: SpeedTest, ticked: list[str], catalog: Catalog) -> None:
+def _row(run: SpeedTest, ticked: list[str]) -> None:
     plan = Plan.from_json(run.plan)
     details = f"{plan.grid.describe()} {UNFINISHED_RUNS.get(run.status, '')}".strip()
     with side_by_side(border=True, key=f"run-{run.id}"):
         tick_box(tr("Overlay"), run.id, ticked)
         st.markdown(f"{plain(run_text(run))}  \n:gray[:small[{plain(details)}]]", width="stretch")
-        if st.button(tr("Open"), key=f"open-{run.id}"):
-            session.go_to("speed", run=run.id)
-        if st.button(
-            tr("Repeat"), icon=":material/refresh:", type="tertiary", key=f"again-{run.id}"
-        ):
-            session.start_speed_test(plan, catalog)
+        inputs.button(tr("Open"), open_run, "speed", run.id, key=f"open-{run.id}")
+        inputs.button(
+            tr("Repeat"),
+            repeat_test,
+            run.id,
+            icon=":material/refresh:",
+            type="tertiary",
+            key=f"again-{run.id}",
+        )
+        draw_delete(run)
+
+
+def draw_delete(run: SpeedTest) -> None:
+    """Draws the button that deletes a speed test or a tuning, unless that is running."""
+    if run.status != "running":
         question = tr("Delete this test's figures?")
-        if run.status != "running" and delete_button(run.id, question, user().refusal(run.owner)):
-            session.workspace().speed_tests.delete(run, user())
-            st.rerun()
+        delete_button(run.id, question, _delete, run.id, refusal=user().refusal(run.owner))
+
+
+def _delete(run_id: str) -> None:
+    tests = session.workspace().speed_tests
+    if run := tests.get(run_id):
+        tests.delete(run, user())
 
 
 def _overlay(runs: list[SpeedTest], catalog: Catalog) -> None:

@@ -14,7 +14,10 @@ from compare.speed.cells import Spread
 from compare.variants import NUMBER_SIGN
 from ui import session
 from ui.charting import Chart, colour_of, figure, label
+from ui.history.draft import HistoryDraft
 from ui.sign_in.identity import user
+from ui.state import inputs
+from ui.state.drafts import draft_of
 from ui.widgets import draw_charts
 
 PERIODS = {7: msg("Week"), 30: msg("Month"), 365: msg("Year"), 0: msg("All")}
@@ -26,15 +29,8 @@ NOTES = {
 
 
 def draw_timings(catalog: Catalog) -> None:
-    days = st.segmented_control(
-        tr("Period"),
-        PERIODS,
-        format_func=lambda d: str(PERIODS[d]),
-        default=30,
-        required=True,
-        key="timings-period",
-        persist_state="session",
-    )
+    names = {days: str(name) for days, name in PERIODS.items()}
+    days = inputs.segments(tr("Period"), inputs.field(draft_of(HistoryDraft), "period_days"), names)
     since = time.time() - days * DAY if days else 0
     step, lines = trends(session.workspace().conversations.timings(user(), since))
     if not lines:

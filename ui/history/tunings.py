@@ -10,10 +10,12 @@ from compare.speed.wording import UNFINISHED_RUNS
 from compare.tuning.plan import TuningPlan
 from history.speed_tests import Tuning
 from ui import session
-from ui.sign_in.identity import user
+from ui.history.speed_tests import draw_delete
+from ui.navigation import go_to
+from ui.state import inputs
 from ui.text import plain
 from ui.tune.results import heading_of
-from ui.widgets import delete_button, paged, side_by_side
+from ui.widgets import paged, side_by_side
 
 
 def draw_tunings(catalog: Catalog) -> None:
@@ -28,9 +30,9 @@ def _draw_row(catalog: Catalog, run: Tuning) -> None:
     details = f"{details} {UNFINISHED_RUNS.get(run.status, '')}"
     with side_by_side(border=True, key=f"run-{run.id}"):
         st.markdown(f"{plain(heading)}  \n:gray[:small[{plain(details.strip())}]]", width="stretch")
-        if st.button(tr("Open"), key=f"open-{run.id}"):
-            session.go_to("tune", run=run.id, model=TuningPlan.of(run).model)
-        question = tr("Delete this test's figures?")
-        if run.status != "running" and delete_button(run.id, question, user().refusal(run.owner)):
-            session.workspace().speed_tests.delete(run, user())
-            st.rerun()
+        inputs.button(tr("Open"), _open, run.id, TuningPlan.of(run).model, key=f"open-{run.id}")
+        draw_delete(run)
+
+
+def _open(run_id: str, model: str) -> None:
+    go_to("tune", run=run_id, model=model)

@@ -1,6 +1,7 @@
 """One model's card."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 
 import streamlit as st
 
@@ -21,11 +22,10 @@ from ui import session
 from ui.live import LivePart, live_progress
 from ui.models.deleting import ask_to_delete, draw_question
 from ui.models.preview import parameters_text
-from ui.notices import guarded
 from ui.saving import announce_saved, catalog_editor
-from ui.settings.di_config import TAB
-from ui.settings.editor import SCOPE
+from ui.settings.draft import open_settings_of
 from ui.sign_in.identity import user
+from ui.state import inputs
 from ui.text import plain
 from ui.tune.form import tune_button
 from ui.widgets import side_by_side
@@ -59,20 +59,16 @@ def draw_card(entry: Entry, catalog: Catalog) -> list[LivePart]:
         )
         _problems(status, preview)
         if preview and preview.lighter and status.state != "loaded":
-            _lighter_button(entry, catalog, preview.lighter)
+            _lighter_button(entry, preview.lighter)
         live = [live_progress(status.job)] if status.job else []
         with side_by_side(gap="xsmall"):
             if local:
                 _main_button(entry, status)
             else:
-                st.button(
-                    tr("Test again"), key=f"test-{entry.id}", on_click=workspace.previews.refresh
-                )
-            if st.button(tr("Settings"), key=f"settings-{entry.id}"):
-                st.session_state.update({SCOPE: entry.id, TAB: "form"})
-                session.go_to("settings")
+                inputs.button(tr("Test again"), workspace.previews.refresh, key=f"test-{entry.id}")
+            inputs.button(tr("Settings"), open_settings_of, entry.id, key=f"settings-{entry.id}")
             tune_button(entry, f"faster-{entry.id}")
-            _more(entry, catalog)
+            _more(entry)
     return live
 
 
@@ -142,63 +138,81 @@ def _problems(status: Status, preview: Preview | None) -> None:
         st.caption(plain(notice))
 
 
-def _lighter_button(entry: Entry, catalog: Catalog, offer: Mapping[str, str]) -> None:
-    @guarded
-    def take() -> None:
-        draft = UnsavedChanges(entry.id, user())
-        for key, value in offer.items():
-            draft.change(key, value, catalog)
-        announce_saved(catalog_editor().edit(list(draft.edits.values())))
-
-    st.button(
+def _lighter_button(entry: Entry, offer: Mapping[str, str]) -> None:
+    inputs.button(
         tr("Use {other}", other=precision_name(offer["precision"])),
+        _save_precision,
+        entry.id,
+        offer["backend"],
+        offer["precision"],
         key=f"lighter-{entry.id}",
         help=tr("This is saved in the catalogue.") if user().admin else str(ADMINS_ONLY),
         disabled=not user().admin,
-        on_click=take,
     )
+
+
+def _save_precision(model: str, backend: str, precision: str) -> None:
+    catalog = session.catalog_in_use()
+    unsaved = UnsavedChanges(catalog.entry(model).id, user())
+    unsaved.change("backend", backend, catalog)
+    unsaved.change("precision", precision, catalog)
+    announce_saved(catalog_editor().edit(list(unsaved.edits.values())))
 
 
 def _main_button(entry: Entry, status: Status) -> None:
-    manager, key = session.workspace().model_manager, f"main-{entry.id}-{status.state}"
+    key = f"main-{entry.id}-{status.state}"
     if status.job:
         theirs = not user().controls(status.job.owner)
-        st.button(
+        inputs.button(
             tr("Cancel"),
+            _cancel,
+            entry.id,
             key=key,
             help=str(NOT_YOURS) if theirs else None,
             disabled=theirs or not status.cancellable,
-            on_click=guarded(lambda: manager.cancel(entry, user())),
         )
     elif status.state == "loaded":
-        unload = guarded(lambda: manager.unload(entry))
-        st.button(tr("Unload"), key=key, help=tr("Gives its memory back."), on_click=unload)
+        inputs.button(tr("Unload"), _unload, entry.id, key=key, help=tr("Gives its memory back."))
     elif status.on_disk or "path" in entry.source:
-        load = guarded(lambda: manager.load(entry, user()))
-        st.button(tr("Load"), key=key, help=tr("Spares the first reply that wait."), on_click=load)
+        hint = tr("Spares the first reply that wait.")
+        inputs.button(tr("Load"), _load, entry.id, key=key, help=hint)
     else:
-        download = guarded(lambda: manager.download(entry, user()))
-        st.button(tr("Download"), key=key, on_click=download)
+        inputs.button(tr("Download"), _download, entry.id, key=key)
 
 
-def _more(entry: Entry, catalog: Catalog) -> None:
-    @guarded
-    def duplicate() -> None:
-        saved = catalog_editor().edit([duplicating(catalog, entry.id)])
-        announce_saved(saved, msg("Saved. Its card is the last one."))
+def _cancel(model: str) -> None:
+    session.workspace().model_manager.cancel(session.catalog_in_use().entry(model), user())
 
+
+def _unload(model: str) -> None:
+    session.workspace().model_manager.unload(session.catalog_in_use().entry(model))
+
+
+def _load(model: str) -> None:
+    session.workspace().model_manager.load(session.catalog_in_use().entry(model), user())
+
+
+def _download(model: str) -> None:
+    session.workspace().model_manager.download(session.catalog_in_use().entry(model), user())
+
+
+def _more(entry: Entry) -> None:
     actions: dict[str, Callable[[], None]] = {
-        tr("Duplicate"): duplicate,
-        tr("Free disk space"): lambda: ask_to_delete(entry, removing=False),
-        tr("Remove"): lambda: ask_to_delete(entry, removing=True),
+        tr("Duplicate"): partial(_duplicate, entry.id),
+        tr("Free disk space"): partial(ask_to_delete, entry.id, removing=False),
+        tr("Remove"): partial(ask_to_delete, entry.id, removing=True),
     }
-    key = f"more-{entry.id}"
-    st.menu_button(
+    inputs.menu(
         tr("More"),
-        list(actions),
+        actions,
+        key=f"more-{entry.id}",
         type="tertiary",
-        key=key,
         help=None if user().admin else tr("Only an admin can duplicate or delete models."),
         disabled=not user().admin,
-        on_click=lambda: actions[st.session_state[key]](),
     )
+
+
+def _duplicate(model: str) -> None:
+    catalog = session.catalog_in_use()
+    saved = catalog_editor().edit([duplicating(catalog, catalog.entry(model).id)])
+    announce_saved(saved, msg("Saved. Its card is the last one."))

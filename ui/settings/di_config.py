@@ -12,24 +12,29 @@ from common.i18n import msg, tr
 from manage.models import transfer
 from manage.models.entries import adding, candidate, look_up
 from ui import session
+from ui.documents import draw_file_name
 from ui.models.preview import draw_preview
-from ui.notices import bullets, guarded
+from ui.notices import bullets
 from ui.saving import announce_saved, catalog_editor
-from ui.settings.editor import SCOPE, chosen_scope, drafts
+from ui.settings.draft import SettingsDraft, UploadedConfig
 from ui.sign_in.identity import admins_only, user
+from ui.state import inputs
+from ui.state.downloads import download_button
+from ui.state.drafts import draft_of
+from ui.state.inputs import Binding
 from ui.text import plain
-from ui.widgets import download_button, named, show_error, show_warning
-
-TAB = "open-tab-settings-tab"
+from ui.widgets import show_error, show_warning
 
 
 def draw_di_config(catalog: Catalog) -> None:
+    draft = draft_of(SettingsDraft)
     bringing, taking = st.columns([2, 1], gap="large")
     with bringing:
-        content = _brought()
+        _draw_import(draft)
+    content = _brought(draft)
     if not content:
         with taking:
-            _export(catalog)
+            _export(draft, catalog)
         return
     try:
         read = transfer.read_import(content)
@@ -39,21 +44,34 @@ def draw_di_config(catalog: Catalog) -> None:
     for warning in read.warnings:
         show_warning(warning)
     with st.container(border=True):
-        _add(read, catalog)
+        _draw_adding(draft, read, catalog)
     _explain(read)
 
 
-def _brought() -> bytes:
-    number = st.session_state.get("imports", 0)  # New keys are the way to empty these widgets.
+def _draw_import(draft: SettingsDraft) -> None:
+    def take(name: str, content: bytes) -> None:
+        draft.uploaded_config = UploadedConfig(name=name, content=content)
+
+    def remove() -> None:
+        draft.uploaded_config = None
+
     st.subheader(tr("Import"), anchor=False)
     label = tr("Bring DashInfer's di_config.json, and read what each line means.")
     locked = admins_only()
-    if file := st.file_uploader(label, key=f"upload-{number}", max_upload_size=1, disabled=locked):
-        return b"" if locked else file.getvalue() or b" "
-    pasted = st.text_area(
-        tr("Or paste it"), key=f"pasted-{number}", persist_state="session", disabled=locked
-    )
-    return pasted.encode() if pasted.strip() and not locked else b""
+    inputs.upload(label, "di-config", take, max_upload_size=1, disabled=locked)
+    if draft.uploaded_config:
+        draw_file_name(draft.uploaded_config.name, remove)
+    else:
+        inputs.text_area(tr("Or paste it"), inputs.field(draft, "pasted_config"), disabled=locked)
+
+
+def _brought(draft: SettingsDraft) -> bytes:
+    """Returns the file that was uploaded or pasted, or nothing."""
+    if not user().admin:
+        return b""
+    if draft.uploaded_config:
+        return draft.uploaded_config.content or b" "  # So that an empty file gets its error.
+    return draft.pasted_config.encode() if draft.pasted_config.strip() else b""
 
 
 def _explain(read: Import) -> None:
@@ -67,49 +85,65 @@ def _explain(read: Import) -> None:
             outcome.markdown(mark.format(plain(row.outcome)))
 
 
-def _add(read: Import, catalog: Catalog) -> None:
-    values = None
-    try:
-        if located := _which_model(read, catalog):
-            draw_preview(candidate(catalog, values := transfer.imported_values(read, located)))
-    except UserError as error:
-        show_error(error.message)
-        values = None
-    label = tr("Add it as a model")
-    st.button(label, type="primary", disabled=not values, on_click=_import, args=(values,))
-
-
-def _which_model(read: Import, catalog: Catalog) -> dict[str, Any] | None:
-    suggested = next(iter(read.suggestion.source.values()), "")
-    hint = tr("A hub id, a model's address or a folder")
+def _draw_adding(draft: SettingsDraft, read: Import, catalog: Catalog) -> None:
     st.caption(plain(read.suggestion.remark))
-    typed = st.text_input(tr("Which model is this file for?"), suggested, placeholder=hint).strip()
-    if typed and typed == suggested:
-        return {"source": read.suggestion.source}
-    if typed:
-        return look_up(typed, catalog, user())
-    names = catalog.names()
-    hint = tr("A model in the catalogue")
-    model = st.selectbox(tr("Or the same one as"), index=None, placeholder=hint, **named(names))
-    own = catalog.own[model] if model else {}
-    return {key: own[key] for key in ("source", "revision", "licence") if key in own} or None
+    label, hint = tr("Which model is this file for?"), tr("A hub id, a model's address or a folder")
+    if not inputs.text(label, _address(draft, read), placeholder=hint).strip():
+        same_as, hint = inputs.field(draft, "config_same_as"), tr("A model in the catalogue")
+        inputs.select(tr("Or the same one as"), same_as, catalog.names(), placeholder=hint)
+    with st.container():
+        try:
+            if values := _new_values(draft, read, catalog):
+                draw_preview(candidate(catalog, values))
+        except UserError as error:
+            show_error(error.message)
+    inputs.button(tr("Add it as a model"), _import, type="primary")
 
 
-@guarded
-def _import(values: dict[str, Any]) -> None:
-    edit = adding(session.workspace().catalog(), values)
+def _suggested_address(read: Import) -> str:
+    return str(next(iter(read.suggestion.source.values()), ""))
+
+
+def _address(draft: SettingsDraft, read: Import) -> Binding[str]:
+    suggested = _suggested_address(read)
+    return inputs.entry(draft.config_addresses, suggested, default=suggested)
+
+
+def _new_values(draft: SettingsDraft, read: Import, catalog: Catalog) -> dict[str, Any] | None:
+    """Returns the new entry's values, or None while the draft does not say which model it is."""
+    address = _address(draft, read).value.strip()
+    located: dict[str, Any]
+    if address and address == _suggested_address(read):
+        located = {"source": read.suggestion.source}
+    elif address:
+        located = look_up(address, catalog, user())
+    else:
+        own = catalog.own.get(draft.config_same_as, {}) if draft.config_same_as else {}
+        located = {key: own[key] for key in ("source", "revision", "licence") if key in own}
+    return transfer.imported_values(read, located) if located else None
+
+
+def _import() -> None:
+    draft, catalog = draft_of(SettingsDraft), session.workspace().catalog()
+    content = _brought(draft)
+    if not content:  # The second of a double click.
+        return
+    values = _new_values(draft, transfer.read_import(content), catalog)
+    if values is None:
+        raise UserError("Say first which model the file is for.")
+    edit = adding(catalog, values)
     announce_saved(catalog_editor().edit([edit]), msg("Imported. These are its settings."))
-    imports = st.session_state.get("imports", 0) + 1
-    st.session_state.update({SCOPE: edit.path[-1], TAB: "form", "imports": imports})
+    draft.scope, draft.tab = str(edit.path[-1]), "form"
+    draft.pasted_config, draft.uploaded_config, draft.config_same_as = "", None, None
+    draft.config_addresses.clear()
 
 
-def _export(catalog: Catalog) -> None:
+def _export(draft: SettingsDraft, catalog: Catalog) -> None:
     st.subheader(tr("Export"), anchor=False)
-    names = catalog.names()
-    first = list(names).index(chosen_scope(catalog) or next(iter(names)))
-    label = tr("Take a model's settings to DashInfer.")
-    model = st.selectbox(label, index=first, **named(names))
-    entry = _with_unsaved_changes(catalog, model)
+    first = draft.chosen_scope(catalog) or next(iter(catalog.models))
+    picked = inputs.entry(draft.export_models, first, default=first)
+    model = inputs.select(tr("Take a model's settings to DashInfer."), picked, catalog.names())
+    entry = _with_unsaved_changes(draft, catalog, model)
     if entry != catalog.models[model]:
         st.info(tr("The file includes your changes that are not saved yet."))
     preview = session.workspace().previews.get(entry)
@@ -121,16 +155,15 @@ def _export(catalog: Catalog) -> None:
     except UserError as error:
         st.caption(plain(error.message))
         return
-    download_button(tr("Download di_config.json"), made.content, "di_config.json")
+    download_button(tr("Download di_config.json"), lambda: made.content, "di_config.json")
     if made.notes:
         st.caption(bullets(made.notes, most=20))
     with st.expander(tr("What the file will say")):
         st.code(made.content.decode(), language="json")
 
 
-def _with_unsaved_changes(catalog: Catalog, model: str) -> Entry:
+def _with_unsaved_changes(draft: SettingsDraft, catalog: Catalog, model: str) -> Entry:
     for scope in (None, model):
-        if draft := drafts().get(scope):
-            with suppress(UserError):  # The form says what is wrong with them.
-                catalog = draft.proposed(catalog, session.workspace().catalog_store)
+        with suppress(UserError):  # The form says what is wrong with them.
+            catalog = draft.changes_to(scope).proposed(catalog, session.workspace().catalog_store)
     return catalog.models[model]

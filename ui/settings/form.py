@@ -1,5 +1,6 @@
 """The settings of one model or the defaults: first what most people want, then the rest."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -13,9 +14,11 @@ from manage.settings.unsaved import STYLES, UnsavedChanges
 from manage.settings.values import Values
 from ui.notices import dismiss
 from ui.settings.precisions import draw_precisions
-from ui.settings_widgets import explanation, setting_widget
+from ui.settings_widgets import CHECKED_TEXTS, explanation, setting_widget
+from ui.state import inputs
+from ui.state.inputs import Binding
 from ui.text import plain
-from ui.widgets import fold, grid, if_changed, named, show_error, side_by_side
+from ui.widgets import fold, grid, show_error, side_by_side
 
 EVERYDAY = {
     "max_new_tokens": msg("Answer length"),
@@ -34,18 +37,20 @@ NOT_TYPED_IN = ("di_config",)
 
 
 class Form:
-    def __init__(self, draft: UnsavedChanges, saved: Catalog, values: Values) -> None:
+    def __init__(self, unsaved: UnsavedChanges, saved: Catalog, values: Values) -> None:
         """`values` are as they would be after a save."""
-        self.draft, self.saved, self.values = draft, saved, values
+        self.unsaved, self.saved, self.values = unsaved, saved, values
         self.caveats = values.caveats()
-        self.errors: dict[str, Message] = st.session_state.pop("setting-errors", {})
 
     def draw(self) -> None:
         for name in grid(["style", *filter(self.values.applies, EVERYDAY)], columns=2, gap="large"):
-            self._style() if name == "style" else self._setting(name)
+            if name == "style":
+                self._style()
+            else:
+                self._setting(name)
         if advanced := fold(tr("Advanced"), "advanced"):
             apart = (*EVERYDAY, *NOT_TYPED_IN, "precision")
-            names = (n for n in names_in(self.draft.scope) if n not in apart)
+            names = (n for n in names_in(self.unsaved.scope) if n not in apart)
             with advanced:
                 if self.values.applies("precision"):
                     self._precision()
@@ -53,36 +58,29 @@ class Form:
                     self._setting(name)
 
     def _precision(self) -> None:
-        entry = self.saved.models.get(self.draft.scope or "")
+        entry = self.saved.models.get(self.unsaved.scope or "")
         self._setting("precision")
         if not (entry and entry.ready_made):
             draw_precisions(entry)
 
     def _key(self, name: str) -> str:
-        return f"value-{self.draft.scope or ''}/{name}"
+        return f"value-{self.unsaved.scope or ''}/{name}"
 
     def _change(self, name: str, typed: Any) -> None:
         dismiss()
-        try:
-            self.draft.change(name, typed, self.saved)
-        except UserError as error:
-            st.session_state["setting-errors"] = {name: error.message}
+        with suppress(UserError):  # The changes keep it as their refusal, which is shown below.
+            self.unsaved.change(name, typed, self.saved)
 
     def _style(self) -> None:
-        key, temperature = self._key("style"), self.values["temperature"]
-        st.session_state[key] = style = next((s for s in STYLES if STYLES[s] == temperature), None)
+        temperature = self.values["temperature"]
+        style = next((style for style in STYLES if STYLES[style] == temperature), None)
 
-        def change() -> None:
-            self._change("temperature", STYLES[st.session_state[key]])
+        def change(picked: str) -> None:
+            self._change("temperature", STYLES[picked])
 
         with st.container(key="setting-style"):
-            st.segmented_control(
-                f"**{tr('Style')}**",
-                **named({s: str(name) for s, name in STYLE_NAMES.items()}),
-                key=key,
-                required=True,
-                on_change=if_changed(key, style, change),
-            )
+            names = {style: str(name) for style, name in STYLE_NAMES.items()}
+            inputs.segments(f"**{tr('Style')}**", Binding(self._key("style"), style, change), names)
             st.caption(
                 tr(
                     "Precise suits facts and code. Creative suits ideas and stories, and makes "
@@ -93,18 +91,19 @@ class Form:
             self._footer("temperature", "style")
 
     def _setting(self, name: str) -> None:
-        value, change = self.values[name], partial(self._change, name)
+        value = self.values[name]
+        setting = Binding(self._key(name), value, partial(self._change, name))
         with st.container(key=f"setting-{name}"):
             shown = f"**{EVERYDAY.get(name) or label_of(name)}**"
-            key, choices = self._key(name), self.values.choices(name)
-            locked = not self.draft.user.may_change(name)
-            setting_widget(name, value, key, change, choices, label=shown, disabled=locked)
+            locked = not self.unsaved.user.may_change(name)
+            setting_widget(name, setting, self.values.choices(name), label=shown, disabled=locked)
             st.caption(plain("\n".join([*_in_other_words(name, value), explanation(name)])))
             self._footer(name, name)
 
     def _footer(self, name: str, key: str) -> None:
-        if name in self.errors:
-            show_error(self.errors[name])
+        refusal = self.unsaved.refusal
+        if refusal and refusal.setting == name and name not in CHECKED_TEXTS:  # They tell it too.
+            show_error(refusal.reason)
         notes = [self.caveats[name]] if name in self.caveats else []
         if others := self.values.overriding(name):
             notes.append(
@@ -112,23 +111,25 @@ class Form:
             )
         for note in notes:
             st.markdown(f":orange[:small[:material/info: {plain(note)}]]")
-        if locked := not self.draft.user.may_change(name):
+        if locked := not self.unsaved.user.may_change(name):
             reason = tr("Only an admin can change this, as it affects the whole server.")
             st.markdown(f":gray[:small[:material/lock: {reason}]]")
         with side_by_side(gap="xsmall"):
             colour = "blue" if self.values.is_own(name) else "gray"
-            unsaved = f" :orange-badge[{tr('Not saved')}]" if name in self.draft.edits else ""
-            origin = f":{colour}-badge[{plain(self._origin(name))}]{unsaved}"
+            origin = f":{colour}-badge[{plain(self._origin(name))}]"
+            if name in self.unsaved.edits:
+                origin += f" :orange-badge[{tr('Not saved')}]"
             st.markdown(f":gray[:small[{plain(technical_name(name))}]] {origin}", width="content")
             if self.values.can_reset(name):
-                st.button(
+                inputs.button(
                     tr("Reset"),
+                    self._change,
+                    name,
+                    None,
                     icon=":material/restart_alt:",
                     type="tertiary",
                     key=f"reset-{key}",
                     disabled=locked,
-                    on_click=self._change,
-                    args=(name, None),
                 )
 
     def _origin(self, name: str) -> Message:

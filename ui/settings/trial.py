@@ -1,5 +1,7 @@
 """Trying the proposed settings beside the saved ones."""
 
+from dataclasses import dataclass
+
 import streamlit as st
 
 from catalog.schema import Catalog, Scope
@@ -7,37 +9,56 @@ from common.i18n import msg, tr
 from manage.settings.trial import Trial
 from ui import session
 from ui.live import LivePart
-from ui.notices import guarded
 from ui.replies import draw_reply
+from ui.settings.draft import SettingsDraft
 from ui.sign_in.identity import user
-from ui.widgets import named, one_line_form
+from ui.state import inputs
+from ui.state.drafts import draft_of
+from ui.state.tab import held
+from ui.widgets import one_line_form
 
 EXAMPLE = msg("Suggest three names for a bakery, and say why each fits.")
 
 
+@dataclass
+class _Trying:
+    is_open: bool = False
+    trial: Trial | None = None
+
+
+def is_trying() -> bool:
+    return held(_Trying).is_open
+
+
+def begin_trial() -> None:
+    held(_Trying).is_open = True
+
+
+def end_trial() -> None:
+    trying = held(_Trying)
+    if trying.trial:
+        trying.trial.close()
+    trying.is_open, trying.trial = False, None
+
+
 def draw_trial(scope: Scope, saved: Catalog, proposed: Catalog) -> list[LivePart]:
-    st.button(tr("Back to the settings"), icon=":material/arrow_back:", on_click=end_trial)
-    model = scope or _pick_model(saved)
-    trial: Trial | None = st.session_state.get("trial")
-    entries = (saved.models[model], proposed.models[model])
-
-    @guarded
-    def start() -> None:
-        if trial and trial.entries == entries:
-            trial.stop()
-        elif trial:
-            trial.close()
-        prompt = st.session_state["trial-prompt"].strip() or str(EXAMPLE)
-        st.session_state.trial = Trial(session.workspace().registry, *entries, prompt, user())
-
-    with one_line_form("trial-form"):
-        st.text_input(tr("A question to try"), placeholder=str(EXAMPLE), key="trial-prompt")
-        st.form_submit_button(tr("Ask both"), type="primary", on_click=start)
-    if trial is None or trial.entries != entries:
+    draft = draft_of(SettingsDraft)
+    inputs.button(tr("Back to the settings"), end_trial, icon=":material/arrow_back:")
+    model = scope
+    if model is None:
+        draft.start_with(trial_model=session.usual_models(saved)[0])
+        picked = inputs.field(draft, "trial_model")
+        model = inputs.select(tr("Try it on"), picked, saved.names(), width=360)
+    with one_line_form("trial"):
+        prompt = inputs.field(draft, "trial_prompt")
+        inputs.text(tr("A question to try"), prompt, placeholder=str(EXAMPLE))
+        inputs.button(tr("Ask both"), _ask_both, scope, type="primary")
+    trial = held(_Trying).trial
+    if trial is None or trial.entries != (saved.models[model], proposed.models[model]):
         st.caption(tr("The model answers twice, with the same seed, so only the settings differ."))
         return []
     if trial.running:
-        st.button(tr("Stop"), icon=":material/stop:", on_click=trial.stop)
+        inputs.button(tr("Stop"), trial.stop, icon=":material/stop:")
     live = []
     headings = (tr("Saved settings"), tr("Proposed settings"))
     with st.container(key="trial"):
@@ -49,17 +70,14 @@ def draw_trial(scope: Scope, saved: Catalog, proposed: Catalog) -> list[LivePart
     return live
 
 
-def _pick_model(catalog: Catalog) -> str:
-    names = catalog.names()
-    usual = list(names).index(session.usual_models(catalog)[0])
-    return str(st.selectbox(tr("Try it on"), index=usual, width=360, **named(names)))
-
-
-def begin_trial() -> None:
-    st.session_state.trying = True
-
-
-def end_trial() -> None:
-    st.session_state.pop("trying", None)
-    if trial := st.session_state.pop("trial", None):
-        trial.close()
+def _ask_both(scope: Scope) -> None:
+    draft, trying, workspace = draft_of(SettingsDraft), held(_Trying), session.workspace()
+    saved, model = session.catalog_in_use(), scope or draft.trial_model
+    proposed = draft.changes_to(scope).proposed(saved, workspace.catalog_store)
+    entries = saved.entry(model), proposed.entry(model)
+    if trying.trial and trying.trial.entries == entries:
+        trying.trial.stop()  # Its engines are needed again.
+    elif trying.trial:
+        trying.trial.close()
+    prompt = draft.trial_prompt.strip() or str(EXAMPLE)
+    trying.trial = Trial(workspace.registry, *entries, prompt, user())

@@ -16,9 +16,10 @@ from history.catalog_versions import Version
 from manage.settings.catalog_store import Saved
 from manage.settings.changes import changes
 from ui import session
-from ui.notices import bullets, guarded
+from ui.notices import bullets
 from ui.saving import announce_saved, catalog_editor, undo
 from ui.sign_in.identity import user
+from ui.state import inputs
 from ui.text import plain
 from ui.widgets import paged, side_by_side
 
@@ -77,7 +78,7 @@ def _may_go(old: bytes, new: bytes, parse: Parse) -> bool:
 
 def _button(label: str, key: str, allowed: bool, action: Callable[[], None]) -> None:
     reason = None if allowed else str(ADMINS_ONLY)
-    st.button(label, key=key, help=reason, disabled=not allowed, on_click=action)
+    inputs.button(label, action, key=key, help=reason, disabled=not allowed)
 
 
 def _changes(earlier: Version, version: Version, parse: Parse) -> list[Message]:
@@ -87,6 +88,5 @@ def _changes(earlier: Version, version: Version, parse: Parse) -> list[Message]:
         return [error.message]
 
 
-@guarded
 def _restore(seen: bytes, wanted: bytes) -> None:
     announce_saved(catalog_editor().restore(seen, wanted), msg("Restored."))

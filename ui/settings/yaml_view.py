@@ -10,67 +10,66 @@ from common.i18n import tr
 from compare.cost import refusal
 from manage.settings.changes import changes
 from ui import session
-from ui.notices import bullets, guarded
+from ui.notices import bullets
 from ui.saving import announce_saved, catalog_editor
+from ui.settings.draft import SettingsDraft, YamlEdit
 from ui.sign_in.identity import admins_only
+from ui.state import inputs
+from ui.state.drafts import draft_of
+from ui.state.inputs import Binding
 from ui.text import plain
 from ui.widgets import show_error
 
-TEXT, BASE, KEPT = "yaml-text", "yaml-base", "kept-yaml"
-
 
 def draw_yaml() -> None:
-    workspace, state = session.workspace(), st.session_state
-    now, good = workspace.catalog_store.content(), workspace.catalog_store.last_good
-    if locked := admins_only():  # A broken file may hold a key that was pasted by mistake.
-        now = good.content if good else b""
+    workspace, draft = session.workspace(), draft_of(SettingsDraft)
+    content, last_good = workspace.catalog_store.content(), workspace.catalog_store.last_good
+    locked = admins_only()
+    if locked:  # A broken file may hold a key that was pasted by mistake.
+        content = last_good.content if last_good else b""
     try:
-        require_text(now)
+        require_text(content)
     except UserError as error:
         show_error(error.message)
         return
-    if TEXT not in state and state.get(KEPT) and not locked:
-        state[BASE], state[TEXT] = state[KEPT]
-    if BASE not in state or TEXT not in state or not _is_edited():
-        state[BASE] = state[TEXT] = text_of(now)
-    state[KEPT] = [state[BASE], state[TEXT]] if _is_edited() else None
-    st.text_area(
-        plain(workspace.catalog_file),
-        key=TEXT,
-        height=460,
-        disabled=locked,
-        persist_state="session",
-        help=tr("It is checked when you click outside it, and saved only if it is valid."),
-    )
-    if _is_edited():
-        _draw_check(changed_elsewhere=text_of(now) != state[BASE])
+    in_the_file, edit = text_of(content), None if locked else draft.yaml
+
+    def type_in(text: str) -> None:
+        original = draft.yaml.original if draft.yaml else in_the_file
+        draft.yaml = None if text == original else YamlEdit(original=original, text=text)
+
+    with st.container(key="yaml-text"):
+        inputs.text_area(
+            plain(workspace.catalog_file),
+            Binding("yaml", edit.text if edit else in_the_file, type_in),
+            height=460,
+            disabled=locked,
+            help=tr("It is checked when you click outside it, and saved only if it is valid."),
+        )
+    with st.container():  # So that the buttons stay what they are, as its lines come and go.
+        if edit:
+            _draw_check(edit, changed_elsewhere=in_the_file != edit.original)
     with st.container(horizontal=True):
-        st.button(tr("Save"), type="primary", key="yaml-save", disabled=locked, on_click=_save)
-        st.button(tr("Discard"), key="yaml-discard", disabled=locked, on_click=_discard)
-
-
-def _is_edited() -> bool:
-    return bool(st.session_state[TEXT] != st.session_state[BASE])
+        inputs.button(tr("Save"), _save, type="primary", key="yaml-save", disabled=locked)
+        inputs.button(tr("Discard"), _discard, key="yaml-discard", disabled=locked)
 
 
 def _in_the_files_form(text: str) -> bytes:
-    require_text(now := session.workspace().catalog_store.content())
-    return in_the_form_of(now, text)
+    """Returns the text with the file's own encoding and line ends."""
+    content = session.workspace().catalog_store.content()
+    require_text(content)
+    return in_the_form_of(content, text)
 
 
-def _typed() -> bytes:
-    return _in_the_files_form(st.session_state[TEXT])
-
-
-def _draw_check(changed_elsewhere: bool) -> None:
+def _draw_check(edit: YamlEdit, changed_elsewhere: bool) -> None:
     workspace = session.workspace()
     try:
-        new = workspace.catalog_store.parse(_typed())
+        new = workspace.catalog_store.parse(_in_the_files_form(edit.text))
     except UserError as error:
         show_error(error.message)
         return
     with suppress(UserError):  # A broken file has no values to compare with.
-        old = workspace.catalog_store.parse(st.session_state[BASE].encode())
+        old = workspace.catalog_store.parse(edit.original.encode())
         st.markdown(bullets(changes(old, new, workspace.previews.known), most=20))
         if refused := refusal(old, new, workspace.previews):
             show_error(refused)
@@ -78,19 +77,18 @@ def _draw_check(changed_elsewhere: bool) -> None:
         st.info(tr("The file has changed elsewhere meanwhile. Saving keeps both changes."))
 
 
-@guarded
 def _save() -> None:
-    workspace = session.workspace()
-    if not _is_edited():
+    workspace, edit = session.workspace(), draft_of(SettingsDraft).yaml
+    if edit is None:
         return
-    new, old = workspace.catalog_store.parse(_typed()), workspace.catalog_store.last_good
-    if old and (refused := refusal(old, new, workspace.previews)):
+    old = workspace.catalog_store.last_good
+    new = workspace.catalog_store.parse(_in_the_files_form(edit.text))
+    refused = refusal(old, new, workspace.previews) if old else None
+    if refused:
         raise UserError(refused)
-    announce_saved(
-        catalog_editor().rewrite(_in_the_files_form(st.session_state[BASE]), new.content)
-    )
+    announce_saved(catalog_editor().rewrite(_in_the_files_form(edit.original), new.content))
     _discard()
 
 
 def _discard() -> None:
-    st.session_state.pop(BASE, None)
+    draft_of(SettingsDraft).yaml = None

@@ -1,5 +1,7 @@
 """Who is at this browser, and signing out. `ui/sign_in/gate.py` has let them in."""
 
+from contextvars import ContextVar
+
 import streamlit as st
 
 from access.passwords import has_sign_in
@@ -7,6 +9,7 @@ from access.roles import User, name_of
 from access.tickets import tickets
 from common.errors import UserError
 from common.i18n import msg, tr
+from ui.state import inputs
 
 USER = "signed-in-user"
 SIGNED_OUT = msg("You are signed out. Reload the page to sign in.")
@@ -33,10 +36,21 @@ _ICON_ALONE = """<style>
 </style>"""
 
 
+_user: ContextVar[User | None] = ContextVar("user", default=None)
+
+
 def user() -> User:
-    if (found := _signed_in() if has_sign_in() else User()) is None:
+    """Returns who asked for this run."""
+    found = _user.get()
+    if found is None:
         raise UserError(SIGNED_OUT)
     return found
+
+
+def check_sign_in() -> bool:
+    """Finds out who is at this browser, and returns whether anyone is signed in."""
+    _user.set(_signed_in() if has_sign_in() else User())
+    return _user.get() is not None
 
 
 def _signed_in() -> User | None:
@@ -50,7 +64,7 @@ def _signed_in() -> User | None:
 
 
 def stop_if_signed_out() -> None:
-    if has_sign_in() and _signed_in() is None:
+    if not check_sign_in():  # Again, as the last click may have been on Sign out.
         st.info(str(SIGNED_OUT), icon=":material/lock:")
         st.html(_RELOAD, unsafe_allow_javascript=True)
         st.stop()
@@ -62,13 +76,13 @@ def sign_out_button() -> None:
     st.html(_WATCH, unsafe_allow_javascript=True)
     st.html(_ICON_ALONE)  # On a narrow screen, the words would cover the menu.
     role = tr("You are signed in as {name}.", name=name_of(user().id))
-    st.button(
+    inputs.button(
         tr("Sign out"),
+        lambda: tickets().end(st.context.cookies),
         icon=":material/logout:",
         type="tertiary",
         help=role,
         key="sign-out",
-        on_click=lambda: tickets().end(st.context.cookies),
     )
 
 

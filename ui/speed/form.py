@@ -1,7 +1,6 @@
 """Choosing what a speed test covers, and what it will cost."""
 
 from dataclasses import replace
-from typing import Any
 
 import streamlit as st
 
@@ -10,103 +9,71 @@ from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.i18n import tr
 from common.units import size_text
-from compare.speed.grid import AXES, PRESETS, ROUNDS, Grid
+from compare.speed.grid import AXES, PRESETS, ROUNDS
 from compare.speed.plan import MAX_MODELS, Plan
 from compare.wording import about_model, duration_text
 from ui import session
-from ui.pickers import model_names, offer_key, offer_names
+from ui.pickers import model_names, offer_names
+from ui.speed.draft import CUSTOM, SpeedDraft
+from ui.speed.starting import start_drafted_test
+from ui.state import inputs
+from ui.state.drafts import draft_of
 from ui.text import plain
-from ui.widgets import named, show_error, show_warning
-
-CUSTOM = "custom"
+from ui.widgets import show_error, show_warning
 
 
-def choose_plan(catalog: Catalog) -> Plan | None:
-    """None while what was chosen cannot run."""
-    kept = st.session_state.get("speed-models", session.usual_models(catalog))
-    st.session_state["speed-models"] = [model for model in kept if model in catalog.models]
+def draw_form(catalog: Catalog) -> list[Entry]:
+    """Draws the form for a new test, and returns the entries whose preview is still being found."""
+    draft = draft_of(SpeedDraft)
+    draft.start_with(models=session.usual_models(catalog))
+    _draw_models(draft, catalog)
+    _draw_grid(draft)
+    plan = _runnable_plan(draft, catalog)
+    awaited = _draw_estimate(plan, catalog) if plan else []
+    icon = ":material/play_arrow:"
+    inputs.button(tr("Start"), start_drafted_test, icon=icon, type="primary", disabled=not plan)
+    return awaited
+
+
+def _draw_models(draft: SpeedDraft, catalog: Catalog) -> None:
     left, right = st.columns([3, 2])
-    models = left.multiselect(
-        tr("Models"),
-        **named(model_names(catalog)),
-        max_selections=MAX_MODELS,
-        placeholder=tr("Choose the models to compare"),
-        key="speed-models",
-        persist_state="session",
-    )
-    with right:
-        variants = _variants([catalog.models[model] for model in models])
-    try:
-        grid = _grid()
-        if not models:
-            return None
-        plan = Plan(tuple(models), grid, variants=variants)
-        shortfalls = plan.shortfalls(catalog)
-    except UserError as error:
-        show_error(error.message)
-        return None
-    if not shortfalls:
-        return plan
-    told = dict.fromkeys(str(short.message) for short in shortfalls)
-    st.info(plain("\n".join(told)), icon=":material/info:")
-    if st.checkbox(tr("Raise these limits for this run alone"), value=True):
-        return replace(plan, raise_limits=True)
-    if any(short.blocks for short in shortfalls):
-        st.caption(tr("Then choose shorter prompts or answers."))
-        return None
-    return plan
-
-
-def _variants(entries: list[Entry]) -> dict[str, list[dict[str, Any]]]:
-    if not (possible := [offer for entry in entries for offer in offers(entry)]):
-        return {}
-    chosen = st.multiselect(
-        tr("Also measure each at"),
-        **named(offer_names(possible)),
-        placeholder=tr("Other precisions, such as 8-bit"),
-        help=tr("Each is converted once, and kept on disk. The catalogue does not change."),
-        key="speed-precisions",
-        persist_state="session",
-    )
-    found: dict[str, list[dict[str, Any]]] = {}
-    for entry in entries:
-        own = session.workspace().registry.fallbacks.expected(entry)
-        others = (o for o in offers(entry) if tuple(o.values()) != (own.backend, own.precision))
-        if wanted := [offer for offer in others if offer_key(offer) in chosen]:
-            found[entry.id] = [{}, *wanted]
-    return found
-
-
-def _grid() -> Grid:
-    names = {key: str(preset.name) for key, preset in PRESETS.items()} | {CUSTOM: tr("Custom")}
-    chosen = st.segmented_control(
-        tr("Test"),
-        **named(names),
-        default=next(iter(PRESETS)),
-        required=True,
-        key="speed-preset",
-        persist_state="session",
-    )
-    if preset := PRESETS.get(chosen):
-        st.caption(f"{preset.purpose} {preset.grid.describe()}")
-        return preset.grid
-    example, typed = PRESETS["quick"].grid, {}
-    with st.container(horizontal=True):
-        for key, axis in AXES.items():
-            typed[key] = st.text_input(
-                str(axis.name),
-                ", ".join(map(str, getattr(example, key))),
-                key=f"custom-{key}",
-                persist_state="session",
+    with left:
+        models = inputs.multiselect(
+            tr("Models"),
+            inputs.field(draft, "models"),
+            model_names(catalog),
+            max_selections=MAX_MODELS,
+            placeholder=tr("Choose the models to compare"),
+        )
+    possible = [offer for model in models for offer in offers(catalog.entry(model))]
+    if possible:
+        with right:
+            inputs.multiselect(
+                tr("Also measure each at"),
+                inputs.field(draft, "precisions"),
+                offer_names(possible),
+                placeholder=tr("Other precisions, such as 8-bit"),
+                help=tr("Each is converted once, and kept on disk. The catalogue does not change."),
             )
-        rounds = st.number_input(
+
+
+def _draw_grid(draft: SpeedDraft) -> None:
+    names = {key: str(preset.name) for key, preset in PRESETS.items()} | {CUSTOM: tr("Custom")}
+    chosen = inputs.segments(tr("Test"), inputs.field(draft, "preset"), names)
+    if chosen in PRESETS:
+        st.caption(f"{PRESETS[chosen].purpose} {PRESETS[chosen].grid.describe()}")
+        return
+    with st.container(horizontal=True):
+        for name, axis in AXES.items():
+            inputs.text(
+                str(axis.name), inputs.entry(draft.custom_axes, name, draft.custom_axis(name))
+            )
+        inputs.number(
             str(ROUNDS.name),
-            ROUNDS.least,
-            ROUNDS.most,
-            example.rounds,
+            inputs.field(draft, "custom_rounds"),
+            min_value=ROUNDS.least,
+            max_value=ROUNDS.most,
             help=tr("How often each combination is measured. More rounds give surer figures."),
-            key="custom-rounds",
-            persist_state="session",
         )
     st.caption(
         tr(
@@ -114,11 +81,33 @@ def _grid() -> Grid:
             "about three quarters of an English word, or one Chinese character."
         )
     )
-    return Grid(**{key: AXES[key].parse(text) for key, text in typed.items()}, rounds=rounds)
 
 
-def draw_estimate(plan: Plan, catalog: Catalog) -> list[Entry]:
-    """Returns the entries whose preview is still being found."""
+def _runnable_plan(draft: SpeedDraft, catalog: Catalog) -> Plan | None:
+    """Returns the draft's plan. If that cannot run, it says why and returns None."""
+    try:
+        draft.grid()  # Its faults are told also while no model is chosen.
+        if not draft.models:
+            return None
+        plan = draft.plan(catalog)
+        shortfalls = replace(plan, raise_limits=False).shortfalls(catalog)
+    except UserError as error:
+        show_error(error.message)
+        return None
+    if not shortfalls:
+        return plan
+    messages = dict.fromkeys(str(shortfall.message) for shortfall in shortfalls)
+    st.info(plain("\n".join(messages)), icon=":material/info:")
+    label = tr("Raise these limits for this run alone")
+    is_raised = inputs.checkbox(label, inputs.field(draft, "raise_limits"))
+    if not is_raised and any(shortfall.blocks for shortfall in shortfalls):
+        st.caption(tr("Then choose shorter prompts or answers."))
+        return None
+    return plan
+
+
+def _draw_estimate(plan: Plan, catalog: Catalog) -> list[Entry]:
+    """Says how long it takes, and returns the entries whose preview is still being found."""
     workspace = session.workspace()
     previews = [(entry, workspace.previews.get(entry)) for entry in plan.entries(catalog)]
     if awaited := [entry for entry, preview in previews if not preview]:
@@ -127,7 +116,10 @@ def draw_estimate(plan: Plan, catalog: Catalog) -> list[Entry]:
     estimates = [workspace.speed_tests.estimate(e, plan.grid, seen) for e, seen in previews if seen]
     if seconds := sum(estimate.seconds(plan.grid) for estimate in estimates):
         lines = [tr("Takes about {time}.", time=duration_text(seconds))]
-        downloads = {e.id: one.download for (e, _), one in zip(previews, estimates, strict=True)}
+        downloads = {
+            entry.id: estimate.download
+            for (entry, _), estimate in zip(previews, estimates, strict=True)
+        }
         if download := sum(downloads.values()):  # A model's variants share its files.
             lines.append(tr("Downloading {size} comes on top.", size=size_text(download)))
         st.caption(" ".join([*lines, tr("Chat on local models waits meanwhile.")]))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from functools import partial
 
 import streamlit as st
 
@@ -17,9 +16,13 @@ from compare.speed.table import footnote, table
 from compare.wording import workload_text
 from history.speed_tests import SpeedTest, Workload
 from ui.speed.charts import charts
+from ui.speed.draft import SpeedDraft
 from ui.speed.report import report
+from ui.state import inputs
+from ui.state.downloads import download_buttons
+from ui.state.drafts import draft_of
 from ui.text import plain
-from ui.widgets import download_buttons, draw_charts, fold, show_warning, text_table
+from ui.widgets import draw_charts, fold, show_warning, text_table
 
 
 def draw_results(runs: Sequence[SpeedTest], catalogue: Sequence[str]) -> None:
@@ -37,7 +40,7 @@ def draw_results(runs: Sequence[SpeedTest], catalogue: Sequence[str]) -> None:
     drawn = charts(series, focus, limits, catalogue)
     if not drawn:
         st.info(tr("There are no figures for this combination."))
-    elif any(cell.contended for one in series for cell in one.cells.values()):
+    elif any(cell.contended for line in series for cell in line.cells.values()):
         st.caption(tr("A cross or stripes mark the figures that other programs may have slowed."))
     draw_charts(drawn)
     if opened := fold(tr("All figures"), "figures"):
@@ -46,56 +49,52 @@ def draw_results(runs: Sequence[SpeedTest], catalogue: Sequence[str]) -> None:
             st.caption(plain(footnote()))
     if len(runs) == 1:
         _conditions(runs[0])
-        _downloads(runs[0], limits, catalogue, focus)
+        _downloads(runs[0], catalogue, focus)
 
 
 def _focus(series: list[Series], key: str) -> Workload:
+    """Offers each axis that has several values, and returns the workload that is picked."""
     chosen = plainest(series)._asdict()
     for name, axis in AXES.items():
         values = sorted({getattr(workload, name) for workload in workloads_in(series)})
         if len(values) > 1:
-            chosen[name] = st.segmented_control(
-                str(axis.name), values, default=chosen[name], required=True, key=f"{name}-{key}"
-            )
+            picked = inputs.entry(draft_of(SpeedDraft).focus, f"{name}-{key}", chosen[name])
+            names = {value: str(value) for value in values}
+            chosen[name] = inputs.segments(str(axis.name), picked, names)
     return Workload(**chosen)
 
 
 def _limits() -> Limits:
-    wait = st.number_input(
+    draft = draft_of(SpeedDraft)
+    inputs.number(
         tr("Longest wait (s)"),
+        inputs.field(draft, "longest_wait_s"),
         min_value=0.01,
-        value=Limits.ttft_s,
         step=0.5,
         format="%g",
         help=tr("Your limit on the time to the first token. 19 requests in 20 must keep it."),
-        key="limit-wait",
-        persist_state="session",
         width=170,
     )
-    pace = st.number_input(
+    inputs.number(
         tr("Least speed (tokens/s)"),
+        inputs.field(draft, "least_tokens_per_s"),
         min_value=0.0,
-        value=float(Limits.tokens_per_s),
         step=1.0,
         format="%g",
         help=tr("Your limit on each user's speed. People read about 5 tokens a second."),
-        key="limit-pace",
-        persist_state="session",
         width=190,
     )
-    whole = st.number_input(
+    inputs.optional_number(
         tr("Or whole answer within (s)"),
+        inputs.field(draft, "whole_answer_s"),
         min_value=0.0,
-        value=None,
         step=1.0,
         format="%g",
         placeholder=tr("No limit"),
         help=tr("It counts in place of the speed, which says little of short answers."),
-        key="limit-answer",
-        persist_state="session",
         width=210,
     )
-    return Limits(wait, pace, whole or None)
+    return draft.limits()
 
 
 def _conditions(run: SpeedTest) -> None:
@@ -106,11 +105,12 @@ def _conditions(run: SpeedTest) -> None:
             text_table([dict(zip(headings, fact, strict=True)) for fact in facts])
 
 
-def _downloads(run: SpeedTest, limits: Limits, catalogue: Sequence[str], focus: Workload) -> None:
+def _downloads(run: SpeedTest, catalogue: Sequence[str], focus: Workload) -> None:
     stem = f"abreast-speed-{datetime.fromtimestamp(run.created_at):%Y%m%d-%H%M}"
+    limits = draft_of(SpeedDraft).limits  # Called on the click, after what was just typed.
     files = (
-        (tr("Report (HTML)"), "html", partial(report, run, limits, catalogue, focus)),
-        (tr("Figures (CSV)"), "csv", partial(exports.run_csv, run, limits)),
-        (tr("Every request (JSON)"), "json", partial(exports.run_json, run, limits)),
+        (tr("Report (HTML)"), "html", lambda: report(run, limits(), catalogue, focus)),
+        (tr("Figures (CSV)"), "csv", lambda: exports.run_csv(run, limits())),
+        (tr("Every request (JSON)"), "json", lambda: exports.run_json(run, limits())),
     )
     download_buttons(stem, files)

@@ -2,6 +2,7 @@
 if (!window.abreastReady) {
   window.abreastReady = true;
   const byTestId = (name) => document.querySelector(`[data-testid=${name}]`);
+  const BUTTON = "[data-testid=stButton] button, [data-testid=stDownloadButton] button";
   // Not passive, so that the browser scrolls only after the handler has run.
   const on = (name, act) => document.addEventListener(name, act, {capture: true, passive: false});
 
@@ -45,15 +46,61 @@ if (!window.abreastReady) {
     }
   });
 
+  // A box sends its text when the focus leaves it. Escape would close its popover before that.
+  on("keydown", ({target, key, isComposing}) => {
+    const isBox = target.matches("input:not([role=combobox]), textarea");
+    if (key === "Escape" && !isComposing && isBox && target.closest("[data-testid=stPopoverBody]")) {
+      target.blur();
+    }
+  });
+
+  // In a row of boxes and a button, Enter presses the button. The box sends its text first.
+  on("keydown", ({target, key, isComposing}) => {
+    const button = target.closest("[class*=st-key-one-line-]")?.querySelector(BUTTON);
+    if (key === "Enter" && !isComposing && target.matches("input") && button) {
+      setTimeout(() => button.click());
+    }
+  });
+
+  // Pressing a button sends what was typed, and the page may be redrawn before the mouse is let go.
+  // The click counts although the button has moved or has been replaced meanwhile.
+  let pressed = null;
+  const keyOf = (button) => button.closest(".stElementContainer").className.match(/st-key-\S+/)?.[0];
+  on("pointerdown", ({target, clientX, clientY, button: which}) => {
+    const button = which === 0 && target.closest(BUTTON);
+    pressed = button && {button, key: keyOf(button), clientX, clientY};
+  });
+  on("pointerup", ({target, clientX, clientY}) => {
+    const was = pressed;
+    pressed = null;
+    if (!was || was.button.contains(target) && was.button.isConnected) return;
+    if (Math.hypot(clientX - was.clientX, clientY - was.clientY) > 5) return;  // It was dragged off.
+    const again = was.key && document.querySelector(`.${was.key} button`);
+    (was.button.isConnected ? was.button : again)?.click();
+  });
+
+  // A table sends an edit 150 ms after its cell is left, so a click waits that out.
+  const TABLE_DELAY_MS = 300;
+  let tableEditedAt = -Infinity;
+  const noteTableEdit = () => { tableEditedAt = performance.now(); };
+  const inTable = (target) => target.closest("[data-testid=stDataFrame], #portal");
+  on("pointerdown", () => { if (document.querySelector("#portal .gdg-style")) noteTableEdit(); });
+  for (const name of ["keydown", "pointerup", "paste"]) {
+    on(name, ({target}) => { if (inTable(target)) noteTableEdit(); });
+  }
+  on("click", (event) => {
+    const button = event.target.closest(BUTTON);
+    if (!button || !event.isTrusted || performance.now() - tableEditedAt > TABLE_DELAY_MS) return;
+    event.stopPropagation();
+    const key = keyOf(button);
+    const again = () => button.isConnected ? button : key && document.querySelector(`.${key} button`);
+    setTimeout(() => again()?.click(), TABLE_DELAY_MS);
+  });
+
   // Text that has not reached the server cannot be kept there, so the browser asks before it goes.
   let typedIn = null;
   on("input", ({target}) => { typedIn = target; });
-  on("focusout", ({target}) => {
-    if (target === typedIn && !target.closest("[data-testid=stForm]")) typedIn = null;
-  });
-  on("click", ({target}) => {
-    if (target.closest("[data-testid=stFormSubmitButton]")) typedIn = null;
-  });
+  on("focusout", ({target}) => { if (target === typedIn) typedIn = null; });
   window.addEventListener("beforeunload", (event) => {
     const unsent = typedIn?.matches("textarea") && typedIn.isConnected && typedIn.value.trim();
     if (unsent || byTestId("stChatInputTextArea")?.value.trim()) event.preventDefault();

@@ -1,140 +1,121 @@
 """Choosing what to tune for, and what that will take."""
 
-from typing import Any
+from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
 from backends.kinds import BACKENDS
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
-from common.i18n import msg, tr
+from common.i18n import tr
 from compare.speed.grid import AXES
 from compare.tuning import stages, workloads
-from compare.tuning.plan import CHANGES, GOALS, MANY_USERS, TuningPlan
+from compare.tuning.plan import CHANGES, GOALS
 from compare.tuning.run import TuningRun
-from compare.tuning.workloads import Lengths
 from history.question_sets import QuestionSets
 from ui import session
-from ui.notices import guarded
+from ui.navigation import go_to, set_address
 from ui.sign_in.identity import user
+from ui.state import inputs
+from ui.state.drafts import draft_of
+from ui.state.tab import postpone
 from ui.text import plain
-from ui.widgets import named, show_error
+from ui.tune.draft import CHATS, SET_PREFIX, TuneDraft
+from ui.widgets import show_error
 
-CHATS, SET = "chats", "set "
-CONVERSATIONS = 20
 MINUTES = (2, 5, 15, 30)
 
 
 def tune_button(entry: Entry, key: str) -> None:
-    """For a model's card, and for Settings."""
-    if BACKENDS[entry.backend].local and st.button(
-        tr("Make it faster"), key=key, icon=":material/bolt:"
-    ):
-        session.go_to("tune", model=entry.id)
+    """Draws the way to this page, on a model's card and in Settings."""
+    if BACKENDS[entry.backend].local:
+        inputs.button(tr("Make it faster"), _open_for, entry.id, key=key, icon=":material/bolt:")
 
 
-def _local(catalog: Catalog) -> dict[str, str]:
+def _open_for(model: str) -> None:
+    go_to("tune", model=model)
+
+
+def _local_models(catalog: Catalog) -> dict[str, str]:
     names = catalog.names().items()
     return {model: name for model, name in names if BACKENDS[catalog.models[model].backend].local}
 
 
 def chosen_model(catalog: Catalog) -> str | None:
-    named_one, local = st.query_params.get("model"), _local(catalog)
-    return named_one if named_one in local else next(iter(local), None)
+    """Returns the model that the address names, else the draft's, else the first local one."""
+    draft, local = draft_of(TuneDraft), _local_models(catalog)
+    candidates = (st.query_params.get("model"), draft.model, *local)
+    draft.model = next((model for model in candidates if model in local), None)
+    return draft.model
 
 
 def draw_form(catalog: Catalog) -> None:
-    if not (model := chosen_model(catalog)):
+    model = chosen_model(catalog)
+    if model is None:
         st.info(tr("Only a model on this machine can be tuned. Add one under Models."))
         return
+    draft, entry, workspace = draft_of(TuneDraft), catalog.entry(model), session.workspace()
     try:
-        plan = _plan(entry := catalog.entry(model), catalog)
-        current = session.workspace().registry.fallbacks.expected(entry)
+        _draw_inputs(draft, entry, catalog)
+        plan, current = draft.plan(entry), workspace.registry.fallbacks.expected(entry)
         stages.require_tunable(current, plan)
     except UserError as error:
         show_error(error.message)
         return
-    previews = session.workspace().previews
-    if ahead := stages.outlook(current, plan, lambda variant: previews.get(variant.entry)):
-        st.caption(f"{plain(ahead.describe())} {tr('Chat on local models waits meanwhile.')}")
+    outlook = stages.outlook(current, plan, lambda variant: workspace.previews.get(variant.entry))
+    if outlook:
+        st.caption(f"{plain(outlook.describe())} {tr('Chat on local models waits meanwhile.')}")
     else:
         st.caption(tr("Finding out how long this takes…"))
-    st.button(
-        tr("Start"),
-        icon=":material/play_arrow:",
-        type="primary",
-        on_click=_start,
-        args=(entry, plan),
-    )
+    inputs.button(tr("Start"), _start, icon=":material/play_arrow:", type="primary")
 
 
-def _pick(name: str, label: str, names: dict[Any, Any], first: object, **more: Any) -> Any:
-    key = f"tune-{name}"
-    if st.session_state.get(key) not in names:
-        st.session_state[key] = first
-    texts = {option: str(text) for option, text in names.items()}
-    return st.segmented_control(
-        label, **named(texts), required=True, key=key, persist_state="session", **more
-    )
-
-
-def _plan(entry: Entry, catalog: Catalog) -> TuningPlan:
-    def choose() -> None:
-        st.query_params["model"] = st.session_state["tuned-model"]
+def _draw_inputs(draft: TuneDraft, entry: Entry, catalog: Catalog) -> None:
+    def choose_model(model: str) -> None:
+        draft.model = model
+        postpone(partial(st.query_params.update, model=model))
 
     with st.container(horizontal=True, gap="medium"):
-        st.session_state["tuned-model"] = entry.id
-        st.selectbox(
-            tr("Model"), **named(_local(catalog)), key="tuned-model", on_change=choose, width=300
-        )
-        goal = _pick("goal", tr("Goal"), GOALS, "speed")
-        users = st.number_input(
+        model = replace(inputs.field(draft, "model"), change=choose_model)
+        inputs.select(tr("Model"), model, _local_models(catalog), width=300)
+        goals = {goal: str(name) for goal, name in GOALS.items()}
+        goal = inputs.segments(tr("Goal"), inputs.field(draft, "goal"), goals)
+        inputs.number(
             tr("People at once"),
-            AXES["users"].least,
-            AXES["users"].most,
-            MANY_USERS if goal == "users" else 1,
-            key=f"tune-users-{goal}",
-            persist_state="session",
+            inputs.entry(draft.users_by_goal, goal, draft.users),
+            min_value=AXES["users"].least,
+            max_value=AXES["users"].most,
             width=160,
         )
-    lengths = _lengths(entry)
+    label = tr("What it will be asked")
+    inputs.select(label, inputs.field(draft, "workload"), _workload_names(), width=300)
+    st.caption(str(draft.lengths(entry).describe()))
     with st.container(horizontal=True, gap="medium"):
-        hint = tr("Fewer bits are faster and smaller. The result shows how much each one changes.")
-        bits = _pick(
-            "bits", tr("Change to the answers that you accept"), CHANGES, TuningPlan.bits, help=hint
+        inputs.segments(
+            tr("Change to the answers that you accept"),
+            inputs.field(draft, "bits"),
+            {bits: str(name) for bits, name in CHANGES.items()},
+            help=tr(
+                "Fewer bits are faster and smaller. The result shows how much each one changes."
+            ),
         )
-        times = {count: msg("{number} min", number=count) for count in MINUTES}
-        minutes = _pick("minutes", tr("How long to search"), times, TuningPlan.minutes)
-    return TuningPlan(entry.id, goal, users=users, minutes=minutes, bits=bits, **lengths._asdict())
+        times = {minutes: tr("{number} min", number=minutes) for minutes in MINUTES}
+        inputs.segments(tr("How long to search"), inputs.field(draft, "minutes"), times)
 
 
-def _lengths(entry: Entry) -> Lengths:
-    workspace, key = session.workspace(), "tune-workload"
-    sets = QuestionSets(workspace.database)
-    newest = {SET + one.name: one for one in reversed(sets.versions())}
-    chats = workspace.conversations.latest(user(), CONVERSATIONS)
-    names = {name: str(text) for name, (text, _) in workloads.PRESETS.items()}
-    names |= {CHATS: tr("Like my chats")} if chats else {}
-    names |= {
-        option: tr("Like the questions in {name}", name=one.name) for option, one in newest.items()
-    }
-    if st.session_state.get(key) not in names:
-        st.session_state[key] = next(iter(names))
-    chosen = st.selectbox(
-        tr("What it will be asked"), **named(names), key=key, persist_state="session", width=300
-    )
-    lengths = workloads.PRESETS.get(chosen, workloads.PRESETS["chat"])[1]
-    if chosen == CHATS:
-        records = (workspace.conversations.records(one.id, user()) for one in chats)
-        lengths = workloads.of_chats([record for own in records for record in own]) or lengths
-    elif (one := newest.get(chosen)) and (found := sets.get(one.name, one.version)):
-        lengths = workloads.of_questions(found.cases, entry.system_prompt)
-    st.caption(str(lengths.describe()))
-    return lengths
-
-
-@guarded
-def _start(entry: Entry, plan: TuningPlan) -> None:
+def _workload_names() -> dict[str, str]:
     workspace = session.workspace()
-    run = workspace.runner.start(TuningRun.new(workspace.speed_tests, entry, plan, user().id))
-    st.query_params["run"] = run.result.id
+    names = {key: str(name) for key, (name, _) in workloads.PRESETS.items()}
+    if workspace.conversations.latest(user(), limit=1):
+        names[CHATS] = tr("Like my chats")
+    for stored in reversed(QuestionSets(workspace.database).versions()):
+        names[SET_PREFIX + stored.name] = tr("Like the questions in {name}", name=stored.name)
+    return names
+
+
+def _start() -> None:
+    draft, workspace = draft_of(TuneDraft), session.workspace()
+    entry = session.catalog_in_use().entry(draft.model or "")
+    tuning = TuningRun.new(workspace.speed_tests, entry, draft.plan(entry), user().id)
+    set_address(model=entry.id, run=workspace.runner.start(tuning).result.id)

@@ -10,7 +10,7 @@ from common.errors import UserError
 from common.i18n import msg, tr
 from common.units import size_text
 from common.wording import moment_text
-from compare.alternatives import Changes, settings_text
+from compare.alternatives import settings_text
 from compare.chat.columns import OFFERED, Column
 from compare.speed.wording import users_text
 from compare.tuning import findings
@@ -21,9 +21,11 @@ from compare.tuning.workloads import Lengths
 from history.speed_tests import Tuning
 from manage import tuning
 from ui import session
-from ui.notices import announce, guarded
+from ui.chat.draft import start_chat
+from ui.notices import announce
 from ui.saving import announce_saved, catalog_editor
 from ui.sign_in.identity import user
+from ui.state import inputs
 from ui.text import plain
 from ui.tune.chart import speed_against_faithfulness
 from ui.widgets import draw_charts, side_by_side, text_table
@@ -64,45 +66,36 @@ def _draw_buttons(outcome: Outcome, catalog: Catalog) -> None:
     run, entry = outcome.run, catalog.entry(outcome.plan.model)
     refusal = None if user().admin else str(ADMINS_ONLY)
     if can_resume(run, entry) and user().controls(run.owner):
-        st.button(
-            tr("Go on with it"),
-            icon=":material/resume:",
-            type="primary",
-            on_click=_resume,
-            args=(run.id,),
-        )
+        icon = ":material/resume:"
+        inputs.button(tr("Go on with it"), _resume, run.id, icon=icon, type="primary")
     if tuning.is_applied(outcome, catalog):
         st.badge(tr("In use"), icon=":material/check:", color="green")
     elif outcome.better:
-        st.button(
-            tr("Apply"),
-            type="primary",
-            on_click=_apply,
-            args=(run.id,),
-            disabled=bool(refusal),
-            help=refusal,
+        inputs.button(
+            tr("Apply"), _apply, run.id, type="primary", disabled=bool(refusal), help=refusal
         )
         hint = tr("Side by side with the current settings.")
-        if st.button(tr("Try it"), icon=":material/forum:", help=hint):
-            _try_in_chat(entry.id, outcome.better.variant.changes)
+        inputs.button(tr("Try it"), _try_in_chat, run.id, icon=":material/forum:", help=hint)
     with suppress(UserError, OSError):
         size = tuning.losers_size(outcome, catalog)
         if size:
-            st.button(
+            inputs.button(
                 tr("Free the {size} of copies that lost", size=size_text(size)),
+                _free_losers,
+                run.id,
                 type="tertiary",
-                on_click=_free_losers,
-                args=(run.id,),
                 disabled=bool(refusal),
                 help=refusal,
             )
 
 
-def _try_in_chat(model: str, changes: Changes) -> None:
-    """Opens Chat with the model as it is now, beside the model with these changes."""
+def _try_in_chat(run_id: str) -> None:
+    """Opens Chat with the model as it is now, beside the best variant that the tuning found."""
+    outcome = Outcome(_stored_tuning(run_id))
+    changes = dict(outcome.better.variant.changes) if outcome.better else {}
     if not user().admin:  # A member may pick a precision, and none of the other engine settings.
         changes = {setting: value for setting, value in changes.items() if setting in OFFERED}
-    session.start_chat([Column(model), Column(model, dict(changes))])
+    start_chat([Column(outcome.plan.model), Column(outcome.plan.model, changes)])
 
 
 def _stored_tuning(run_id: str) -> Tuning:
@@ -112,14 +105,12 @@ def _stored_tuning(run_id: str) -> Tuning:
     return run
 
 
-@guarded
 def _resume(run_id: str) -> None:
     workspace, stored = session.workspace(), _stored_tuning(run_id)
     entry = workspace.catalog().entry(TuningPlan.of(stored).model)
     workspace.runner.start(TuningRun.resumed(workspace.speed_tests, entry, stored, user()))
 
 
-@guarded
 def _apply(run_id: str) -> None:
     outcome = Outcome(_stored_tuning(run_id))
     edits = tuning.edits_for(outcome, session.workspace().catalog(), user())
@@ -127,7 +118,6 @@ def _apply(run_id: str) -> None:
         announce_saved(catalog_editor().edit(edits))
 
 
-@guarded
 def _free_losers(run_id: str) -> None:
     freed = tuning.free_losers(Outcome(_stored_tuning(run_id)), session.workspace(), user())
     announce(msg("Freed {size}.", size=size_text(freed)))

@@ -9,6 +9,7 @@ from compare.votes.casting import NEITHER, TIE, Choice, is_whole
 from compare.votes.rated import rated_variant
 from history.records import Record
 from ui.notices import toasting
+from ui.state import inputs
 from ui.text import plain, rich
 
 
@@ -32,13 +33,13 @@ def draw_choices(
     labels = {answer: tr("{name} is better", name=plain(name)) for answer, name in names.items()}
     labels |= {TIE: tr("Tie"), NEITHER: tr("Neither is good")}
     for place, (choice, label) in enumerate(labels.items()):
-        st.button(
+        inputs.button(
             label,
+            toasting(vote),
+            choice,
             key=f"vote-{key}-{place}",
             type="tertiary" if quiet else "secondary",
             icon=f":material/{ {TIE: 'balance', NEITHER: 'thumb_down'}.get(choice, 'thumb_up') }:",
-            on_click=toasting(vote),
-            args=(choice,),
         )
 
 

@@ -12,6 +12,8 @@ from compare.votes.rated import system_prompt_of
 from history.records import Record
 from ui import session
 from ui.sign_in.identity import user
+from ui.state import inputs
+from ui.state.tab import held
 from ui.text import plain, rich
 from ui.votes.choices import draw_choices, draw_chosen, draw_nameless
 from ui.widgets import side_by_side
@@ -35,12 +37,17 @@ class _Position:
         self.move_on()
 
 
+@dataclass
+class _Positions:
+    by_scope: dict[str, _Position] = field(default_factory=dict)
+
+
 def vote_on_answers(
     scope: str, answers: Sequence[Sequence[Record]], names_seen: Collection[str] = ()
 ) -> None:
     """`answers` has each question's records, and `names_seen` the ids of those seen named."""
     voting = PairwiseVoting(session.workspace().votes, user(), answers, names_seen)
-    position: _Position = st.session_state.setdefault(f"sitting-{scope}", _Position())
+    position = held(_Positions).by_scope.setdefault(scope, _Position())
     on_offer = {answer.id for answer in chain.from_iterable(answers)}
     if position.pair and not on_offer.issuperset(answer.id for answer in position.pair):
         position.move_on()
@@ -51,7 +58,7 @@ def vote_on_answers(
             _pair(key, voting, position, position.pair)
         elif position.skipped:
             st.info(tr("Only the pairs that you skipped are left."))
-            st.button(tr("Show them again"), key=f"again-{key}", on_click=position.skipped.clear)
+            inputs.button(tr("Show them again"), position.skipped.clear, key=f"again-{key}")
         else:
             st.info(tr("No pair is left to vote on. A pair is two whole answers to one question."))
 
@@ -73,11 +80,11 @@ def _pair(key: str, voting: PairwiseVoting, position: _Position, pair: list[Reco
     letters = {answer.id: letter for letter, answer in zip(LETTERS, pair, strict=True)}
     with side_by_side():
         if voted:
-            st.button(tr("Next pair"), key=f"next-{key}", type="primary", on_click=position.move_on)
+            inputs.button(tr("Next pair"), position.move_on, key=f"next-{key}", type="primary")
             draw_chosen(*voted, letters, pair)
             return
         draw_choices(key, letters, lambda choice: voting.cast(pair, choice))
-        st.button(tr("Skip"), key=f"skip-{key}", type="tertiary", on_click=position.skip)
+        inputs.button(tr("Skip"), position.skip, key=f"skip-{key}", type="tertiary")
     blind, named = map(len, voting.open_pairs())
     st.caption(
         tr("Blind pairs left: {count}. The names show after you vote.", count=blind)

@@ -54,9 +54,9 @@ def _kind(
         st.info(tr("No vote has compared two different models or settings yet."))
         return
     rated = {row.variant for group in found for row in group.rows}
-    taking_part = {key: one for key, one in rated_variants.items() if key in rated}
+    taking_part = {key: variant for key, variant in rated_variants.items() if key in rated}
     names = names_of(taking_part, entries)
-    colours = {key: colour_of(one.model, entries) for key, one in taking_part.items()}
+    colours = {key: colour_of(variant.model, entries) for key, variant in taking_part.items()}
     if len(found) > 1:
         st.warning(
             tr(
@@ -68,7 +68,7 @@ def _kind(
     for number, group in enumerate(found):
         with st.container(border=True):
             _group(group, names, colours, key=f"ratings-{everything}-{blind}-{number}")
-    models = {one.model for one in taking_part.values()}
+    models = {variant.model for variant in taking_part.values()}
     if everything and blind and (idle := [e.name for e in entries.values() if e.id not in models]):
         st.caption(plain(tr("No blind votes yet: {models}.", models=", ".join(idle))))
 

@@ -1,85 +1,84 @@
 """The first step of Choose: which questions to ask."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from common.errors import UserError
 from common.i18n import tr
-from compare.questions import starters
 from compare.questions.draft import QuestionDraft
 from history.question_sets import MAX_NAME, QuestionSet
+from ui.choose.draft import ChooseDraft
 from ui.choose.questions import intake, sets
-from ui.choose.questions.state import Picked, keep_picked, picked, showing, write_address
+from ui.choose.questions.chosen import chosen_questions, is_unsaved, save_set
 from ui.choose.questions.table import draw_table
+from ui.choose.task.chosen import task_for
+from ui.choose.task.form import draw_task_switch
+from ui.state import inputs
+from ui.state.drafts import draft_of
+from ui.state.inputs import Binding
+from ui.state.tab import held
 from ui.text import plain
 from ui.widgets import show_error, side_by_side
 
 
-def pick_questions(beside: Callable[[QuestionDraft], None] = lambda _: None) -> QuestionSet | None:
-    """The set as it is shown, edits included. It is the same object until something changes."""
-    state = picked()
+@dataclass
+class _Address:
+    has_been_read: bool = False
+
+
+def draw_questions(draft: ChooseDraft) -> None:
+    _read_address(draft)
     sources = {
         "sets": (tr("Starter and saved sets"), sets.draw_sets),
         "typed": (tr("Type or paste"), intake.draw_typed),
         "file": (tr("Upload a file"), intake.draw_upload),
         "chat": (tr("From a conversation"), intake.draw_conversations),
     }
-    st.segmented_control(
+    source = inputs.segments(
         tr("Where the questions come from"),
-        list(sources),
-        format_func=lambda source: sources[source][0],
-        default=state.source,
-        required=True,
+        inputs.field(draft, "source"),
+        {source: label for source, (label, _) in sources.items()},
         label_visibility="collapsed",
-        **showing("source", state.source, partial(setattr, state, "source")),
     )
-    with st.container(key=f"questions-from-{state.source}"):
-        draft = sources[state.source][1](state)
-    if draft:
-        _draw_draft(state, draft, beside)
-    write_address(state)
-    keep_picked(state)
-    st.session_state.questions_draft = draft
-    return draft.questions if draft else None
+    _, draw_source = sources[source]
+    with st.container(key=f"questions-from-{source}"):
+        draw_source(draft)
+    if questions := chosen_questions(draft):
+        _draw_chosen(draft, questions)
+    _write_address(draft)
 
 
-def keep(questions: QuestionSet) -> QuestionSet:
-    """Stores a set that is not stored yet, and selects it. A starter needs no storing."""
-    state = picked()
-    if questions.version:
-        state.select_saved(questions)
-    elif questions.name in starters.names():
-        state.select(questions.name, 0)
-    else:
-        draft: QuestionDraft | None = st.session_state.get("questions_draft")
-        shown = draft if draft and draft.questions is questions else None
-        questions = sets.save(state, shown, questions)
-    write_address(state)
-    return questions
+def _read_address(draft: ChooseDraft) -> None:
+    """Picks the stored set that the address names, when a tab first comes to the page."""
+    address, name = held(_Address), st.query_params.get("set")
+    if name and not address.has_been_read:
+        version = st.query_params.get("version", "")[:9]
+        draft.choose_set(name, int(version) if version.isdecimal() else 0)
+    address.has_been_read = True
 
 
-def _draw_draft(
-    state: Picked, draft: QuestionDraft, beside: Callable[[QuestionDraft], None]
-) -> None:
+def _write_address(draft: ChooseDraft) -> None:
+    name = draft.chosen_set.name if draft.source == "sets" else None
+    version = draft.chosen_set.version if name else None
+    for key, value in (("set", name), ("version", version)):
+        if not value:
+            st.query_params.pop(key, None)
+        elif st.query_params.get(key) != str(value):
+            st.query_params[key] = str(value)
+
+
+def _draw_chosen(draft: ChooseDraft, questions: QuestionDraft) -> None:
     with side_by_side():
-        switch = showing("open", state.table_open, partial(setattr, state, "table_open"))
-        st.toggle(tr("Show and edit"), state.table_open, **switch)
-        beside(draft)
-        if draft.questions:
-            st.caption(plain(_summary(draft.questions)), width="content")
-    if state.table_open:
-        draw_table(draft)
-    if draft.fault:
-        show_error(draft.fault)
-    if draft.edited or (draft.questions and _is_unsaved(draft.questions)):
-        _draw_saving(state, draft)
-
-
-def _is_unsaved(questions: QuestionSet) -> bool:
-    return not questions.version and questions.name not in starters.names()
+        inputs.toggle(tr("Show and edit"), inputs.field(draft, "table_open"))
+        draw_task_switch(task_for(draft, questions))
+        if questions.questions:
+            st.caption(plain(_summary(questions.questions)), width="content")
+    if draft.table_open:
+        draw_table(questions)
+    if questions.fault:
+        show_error(questions.fault)
+    if questions.edited or (questions.questions and is_unsaved(questions.questions)):
+        _draw_saving(questions)
 
 
 def _summary(questions: QuestionSet) -> str:
@@ -90,34 +89,40 @@ def _summary(questions: QuestionSet) -> str:
         scored=scored,
         open=len(questions.cases) - scored,
     )
-    return f"{counts} · {tr('Not saved yet')}" if _is_unsaved(questions) else counts
+    return f"{counts} · {tr('Not saved yet')}" if is_unsaved(questions) else counts
 
 
-def _draw_saving(state: Picked, draft: QuestionDraft) -> None:
-    is_next = draft.original.version and draft.name == draft.original.name
+def _draw_saving(questions: QuestionDraft) -> None:
+    is_next_version = questions.original.version and questions.name == questions.original.name
     with side_by_side():
-        st.text_input(
+        inputs.text(
             tr("Name of the set"),
-            draft.name[:MAX_NAME],
+            Binding("set-name", questions.name[:MAX_NAME], questions.rename),
             max_chars=MAX_NAME,
             label_visibility="collapsed",
             icon=":material/label:",
             width=380,
-            **showing("name", draft.name[:MAX_NAME], draft.rename),
         )
-        saving = st.button(
-            tr("Save as a new version") if is_next else tr("Save the set"),
+        inputs.button(
+            tr("Save as a new version") if is_next_version else tr("Save the set"),
+            _save,
             icon=":material/save:",
-            disabled=not draft.questions,
+            disabled=not questions.questions,
             help=tr("Everyone who uses this dashboard can see saved sets."),
             key="questions-save",
         )
-        if draft.edited:
-            st.button(tr("Discard the edits"), type="tertiary", on_click=draft.reset)
-    if saving and draft.questions:
-        try:
-            sets.save(state, draft, replace(draft.questions, name=draft.name))
-        except UserError as error:
-            show_error(error.message)
-        else:
-            st.rerun()
+        if questions.edited:
+            inputs.button(tr("Discard the edits"), _discard_edits, type="tertiary")
+
+
+def _save() -> None:
+    draft = draft_of(ChooseDraft)
+    chosen = chosen_questions(draft)
+    if chosen and chosen.questions:  # Otherwise the page says what is wrong with them.
+        task_for(draft, chosen)  # So that the task follows the questions to their new name.
+        save_set(draft, replace(chosen.questions, name=chosen.name))
+
+
+def _discard_edits() -> None:
+    if chosen := chosen_questions(draft_of(ChooseDraft)):
+        chosen.reset()

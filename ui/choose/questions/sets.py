@@ -1,98 +1,97 @@
-"""Picking a starter or a stored set, and saving and deleting versions."""
+"""Picking a starter or a stored set, and deleting versions."""
 
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from common.errors import UserError
-from common.i18n import language, msg, tr
+from common.i18n import msg, tr
 from compare.questions import starters
 from compare.questions.draft import QuestionDraft
-from compare.questions.starters import NAMES
 from compare.wording import moment_text
-from history.question_sets import QuestionSet, SetVersion
-from ui.choose.questions.state import Picked, choosing, store
+from history.question_sets import SetVersion
+from ui.choose.draft import ChooseDraft, ChosenSet, set_key
+from ui.choose.questions.chosen import chosen_questions, stored_sets
 from ui.sign_in.identity import user
+from ui.state import inputs
+from ui.state.drafts import draft_of
+from ui.state.inputs import Binding
 from ui.text import plain
 from ui.widgets import delete_button, side_by_side
 
 
-def draw_sets(state: Picked) -> QuestionDraft:
+def draw_sets(draft: ChooseDraft) -> None:
     try:
-        stored = store().versions()
+        stored = stored_sets().versions()
     except UserError as error:  # The starters need no history.
         st.warning(plain(error.message))
         stored = []
-    newest = dict.fromkeys(starters.names(), 0) | {
-        one.name: one.version for one in reversed(stored)
-    }
-    draft = _draft(state, stored)
-    name = draft.original.name
-    names = dict.fromkeys([*starters.names(), *(one.name for one in stored), name])
-    versions = {one.version: one for one in stored if one.name == name}
+    name = _questions_to_show(draft, stored).original.name
+    newest_versions = {version.name: version.version for version in reversed(stored)}
+    names = [*starters.names(), *(version.name for version in stored), name]
+    versions = {version.version: version for version in stored if version.name == name}
+
+    def choose(picked: str) -> None:
+        draft.choose_set(picked, newest_versions.get(picked, 0))
+
     with side_by_side():
-        st.selectbox(
+        inputs.select(
             tr("Set of questions"),
+            Binding("set", name, choose),
+            {listed: listed for listed in names},
             label_visibility="collapsed",
             width=380,
-            **choosing("set", names, name, lambda new: state.select(new, newest.get(new, 0))),
         )
-        if state.version in versions:
-            st.selectbox(
+        if draft.chosen_set.version in versions:
+            inputs.select(
                 tr("Version"),
-                format_func=lambda number: _version_text(versions[number]),
+                Binding("set-version", draft.chosen_set.version, partial(draft.choose_set, name)),
+                {number: _version_text(version) for number, version in versions.items()},
                 label_visibility="collapsed",
                 width=280,
-                **choosing("version", versions, state.version, partial(state.select, name)),
             )
-            _draw_delete(state, versions)
-    return draft
+            _draw_delete(versions[draft.chosen_set.version])
 
 
-def save(state: Picked, draft: QuestionDraft | None, questions: QuestionSet) -> QuestionSet:
-    """The edits now live in the new version, so the one they were made on is as it was."""
-    if " ".join(questions.name.split()) in starters.names():
-        raise UserError("That name belongs to a starter set. Choose another.")
-    saved = store().save(replace(questions, version=0), user().id)
-    if draft and state.source == "sets":
-        draft.reset()
-    state.select_saved(saved)
-    return saved
+def _questions_to_show(draft: ChooseDraft, stored: list[SetVersion]) -> QuestionDraft:
+    """Returns the chosen set. If that has been deleted and is not open, the starter is chosen."""
+    try:
+        questions = chosen_questions(draft)
+    except UserError:  # The history is unusable, which has just been said.
+        questions = None
+    if questions is None:
+        st.warning(tr("That set of questions is no longer stored. Pick another."))
+        draft.choose_set(None)
+        return _questions_to_show(draft, stored)
+    original = questions.original
+    still_stored = {(version.name, version.version) for version in stored}
+    if original.version and (original.name, original.version) not in still_stored:
+        questions.mark_unsaved()
+    if questions.edited:  # By name, so that it stays when the language changes.
+        draft.chosen_set = ChosenSet(name=original.name, version=draft.chosen_set.version)
+    return questions
 
 
-def _draft(state: Picked, stored: list[SetVersion]) -> QuestionDraft:
-    name = state.name or NAMES[language.get()]
-    key = (name, state.version)
-    if key not in state.drafts:
-        if name in starters.names():  # Once edited, it is no longer a model's work.
-            state.drafts[key] = QuestionDraft(starters.named(name), tr("My questions"))
-        elif stored and (found := store().get(*key)):
-            state.drafts[key] = QuestionDraft(found)
-        else:
-            st.warning(tr("That set of questions is no longer stored. Pick another."))
-            state.name, state.version = None, 0
-            return _draft(state, stored)
-    draft = state.drafts[key]
-    if draft.original.version and key not in ((one.name, one.version) for one in stored):
-        draft.orphan()
-    if draft.edited:
-        state.name = name  # So that it stays when the language changes.
-    return draft
+def _version_text(version: SetVersion) -> str:
+    moment = moment_text(version.created_at)
+    return tr("Version {number}, {moment}", number=version.version, moment=moment)
 
 
-def _version_text(one: SetVersion) -> str:
-    return tr("Version {number}, {moment}", number=one.version, moment=moment_text(one.created_at))
-
-
-def _draw_delete(state: Picked, versions: dict[int, SetVersion]) -> None:
-    one = versions[state.version]
-    question = tr("Delete version {number} of this set, for everyone?", number=one.version)
+def _draw_delete(version: SetVersion) -> None:
+    question = tr("Delete version {number} of this set, for everyone?", number=version.version)
     theirs = msg("Only whoever saved this version, or an admin, can delete it.")
-    refusal = None if user().controls(one.owner) else theirs
-    if delete_button(f"questions-{one.created_at}", question, refusal):
-        store().delete(one.name, one.version, user())
-        del state.drafts[one.name, one.version]
-        left = versions.keys() - {one.version}
-        state.name, state.version = (one.name, max(left)) if left else (None, 0)
-        st.rerun()
+    refusal = None if user().controls(version.owner) else theirs
+    key = f"questions-{version.created_at}"
+    delete_button(key, question, _delete, version.name, version.version, refusal=refusal)
+
+
+def _delete(name: str, number: int) -> None:
+    """Deletes a version, and picks the newest one that is left, else the starter."""
+    draft = draft_of(ChooseDraft)
+    stored_sets().delete(name, number, user())
+    draft.sets.pop(set_key(name, number), None)
+    left = [version.version for version in stored_sets().versions() if version.name == name]
+    if left:
+        draft.choose_set(name, max(left))
+    else:
+        draft.choose_set(None)

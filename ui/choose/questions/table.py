@@ -10,7 +10,9 @@ from common.i18n import language, tr
 from compare.questions.draft import Cells, QuestionDraft
 from files.questions.layout import title_of
 from history.records import new_id
-from ui.widgets import if_changed
+from ui.state import inputs
+from ui.state.inputs import Binding
+from ui.state.tab import held
 
 COLUMNS = ("prompt", "expected", "check", "tolerance", "category", "system_prompt", "earlier_turns")
 ROW_HEIGHT, MOST_ROWS = 35, 8
@@ -18,42 +20,54 @@ ROW_HEIGHT, MOST_ROWS = 35, 8
 
 @dataclass
 class _Table:
-    """Streamlit reports edits against the rows that it was first given, and may forget them."""
+    """Streamlit reports all edits against the rows that it was first given, by their places."""
 
     first_rows: list[Cells]
-    rows: list[Cells]
+    rows: list[Cells]  # With the edits.
     frame: Any
     language: str
-    key: str = field(default_factory=lambda: f"questions-table-{new_id()}")
+    edits: Mapping[str, Any] = field(default_factory=lambda: inputs.NO_EDITS)
+    name: str = field(default_factory=lambda: f"questions-table-{new_id()}")
 
 
-def draw_table(draft: QuestionDraft) -> None:
-    table: _Table | None = st.session_state.get("questions_table")
-    if (
-        table is None
-        or table.key not in st.session_state
-        or table.rows is not draft.rows
-        or table.language != language.get()
-    ):
-        if draft.fault:
-            draft.edit(enumerate(draft.rows, 1))  # The rows are numbered anew.
-        table = _Table(draft.rows, draft.rows, _frame(draft.rows), language.get())
-        st.session_state.questions_table = table
+@dataclass
+class _ShownTable:
+    table: _Table | None = None
 
-    def take() -> None:
-        draft.edit(_edited(table.first_rows, st.session_state[table.key]))
-        table.rows = draft.rows
 
-    st.data_editor(
+def draw_table(questions: QuestionDraft) -> None:
+    table = _table_of(questions)
+
+    def take(edits: Mapping[str, Any]) -> None:
+        questions.edit(_edited(table.first_rows, edits))
+        table.edits, table.rows = edits, questions.rows
+
+    inputs.table(
+        Binding(table.name, table.edits, take),
         table.frame,
         column_config=_columns(any(row.get("earlier_turns") for row in table.first_rows)),
         num_rows="dynamic",
         hide_index=False,
         placeholder="",
         height=ROW_HEIGHT * (min(max(len(table.first_rows), 3), MOST_ROWS) + 2) + 3,
-        key=table.key,
-        on_change=if_changed(table.key, st.session_state.get(table.key), take),
     )
+
+
+def _table_of(questions: QuestionDraft) -> _Table:
+    """Returns the table on the page if it still shows these rows, and otherwise a new one."""
+    shown = held(_ShownTable)
+    table = shown.table
+    if (
+        table is None
+        or not inputs.is_on_page(table.name)
+        or table.rows is not questions.rows
+        or table.language != language.get()
+    ):
+        if questions.fault:
+            questions.edit(enumerate(questions.rows, 1))  # The rows are numbered anew.
+        rows = questions.rows
+        table = shown.table = _Table(rows, rows, _frame(rows), language.get())
+    return table
 
 
 def _frame(rows: list[Cells]) -> Any:
@@ -64,6 +78,7 @@ def _frame(rows: list[Cells]) -> Any:
 
 
 def _edited(rows: list[Cells], edits: Mapping[str, Any]) -> Iterator[tuple[int, Cells]]:
+    """Yields each row that is left after the edits, with the number that the table shows."""
     changed = {int(place): cells for place, cells in edits["edited_rows"].items()}
     deleted = set(edits["deleted_rows"])
     for place, cells in enumerate([*rows, *edits["added_rows"]]):

@@ -2,187 +2,167 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
 from assistants import forms, prompts
 from assistants.instructions import MAX_WORDINGS
-from assistants.task import Task, Wording
 from catalog.fields import label_of
 from catalog.schema import Entry
 from common.i18n import tr
 from files.documents import read_document
 from scoring.case import Case
 from ui import session
-from ui.choose.questions.state import showing
+from ui.choose.draft import ChooseDraft
 from ui.choose.task.answer_form import draw_answer_form
+from ui.choose.task.draft import TaskDraft
 from ui.choose.task.first_prompt import draw_first_prompt
-from ui.choose.task.state import change_task, shown_task
 from ui.documents import UPLOAD_MB, draw_document
-from ui.examples import examples_editor
-from ui.notices import guarded
+from ui.examples import Pair, examples_editor
 from ui.settings_widgets import explanation
+from ui.state import inputs
+from ui.state.drafts import draft_of
+from ui.state.inputs import Binding
 from ui.text import plain
-from ui.widgets import grid, if_changed, open_tab, side_by_side
+from ui.widgets import grid, side_by_side
 
-OPEN = "kept-task-open"
+COLUMNS_NAMED = 8
 
 
-def task_switch(task: Task) -> bool:
-    """Beside the questions. It is all that someone with no task sees of one."""
-    is_open = bool(task) if st.session_state.get(OPEN) is None else st.session_state[OPEN]
-    st.toggle(
+def draw_task_switch(task: TaskDraft) -> None:
+    """Draws the switch beside the questions, which is all that someone with no task sees of one."""
+    inputs.toggle(
         tr("Instructions"),
-        is_open,
+        inputs.field(task, "is_on"),
         help=tr(
             "Tell the models what to do. Add examples or a document, or force the answer's form."
         ),
-        **showing("task", is_open, partial(st.session_state.__setitem__, OPEN)),
     )
-    if task and not is_open:
-        st.markdown(f":blue-badge[{tr('In use')}]", width="content")
-    return is_open
+    if task.as_typed() and not task.is_on:
+        st.markdown(f":gray-badge[{tr('Kept, and not used')}]", width="content")
 
 
-def draw_task(task: Task, cases: Sequence[Case], entries: Sequence[Entry]) -> None:
-    st.session_state[OPEN] = True  # So that it stays open when the last part is removed.
+def draw_task(task: TaskDraft, cases: Sequence[Case], entries: Sequence[Entry]) -> None:
+    typed = task.as_typed()
+    views = {
+        "examples": partial(_draw_examples, task, cases),
+        "document": partial(_draw_document, task),
+        "form": partial(draw_answer_form, task, cases),
+        "asking": partial(_draw_asking, task, entries),
+        "prompt": partial(draw_first_prompt, typed, cases, entries),
+    }
+    labels = {
+        "examples": _ticked(tr("Examples"), bool(typed.examples)),
+        "document": _ticked(tr("Document"), bool(typed.document)),
+        "form": _ticked(tr("The answer's form"), bool(typed.choices or typed.json_schema)),
+        "asking": _ticked(
+            tr("Temperature and repeats"), typed.temperature is not None or typed.repeats > 1
+        ),
+        "prompt": tr("The first prompt"),
+    }
     with st.container(border=True, key="task"):
-        _wordings(task, cases)
-        ticks = {
-            "examples": bool(task.examples),
-            "document": bool(task.document),
-            "form": bool(task.choices or task.json_schema),
-            "asking": task.temperature is not None or task.repeats > 1,
-            "prompt": False,
-        }
-        labels = {
-            "examples": tr("Examples"),
-            "document": tr("Document"),
-            "form": tr("The answer's form"),
-            "asking": tr("Temperature and repeats"),
-            "prompt": tr("The first prompt"),
-        }
-        views = {
-            "examples": partial(_examples, task, cases),
-            "document": partial(_document, task),
-            "form": partial(draw_answer_form, task, cases),
-            "asking": partial(_asking, task, entries),
-            "prompt": partial(draw_first_prompt, task, cases, entries),
-        }
-        chosen, tab = open_tab({k: labels[k] + " ✓" * ticks[k] for k in labels}, "task-tab")
+        _draw_wordings(task, cases)
+        opened, tab = inputs.tabs(inputs.field(draft_of(ChooseDraft), "task_tab"), labels)
         with tab:
-            views[chosen]()
+            views[opened]()
 
 
-def _rewrite(place: int, text: str | None) -> None:
-    """None removes it."""
-    texts = [one.instructions for one in prompts.wordings_of(shown_task())]
-    texts[place : place + 1] = [] if text is None else [text]
-    texts = texts if texts[1:] or "".join(texts).strip() else []
-    change_task(wordings=tuple(Wording(str(n), one) for n, one in enumerate(texts, 1)))
+def _ticked(label: str, is_in_use: bool) -> str:
+    return f"{label} ✓" if is_in_use else label
 
 
-def _add_wording() -> None:
-    wordings = prompts.wordings_of(shown_task())
-    _rewrite(len(wordings), wordings[-1].instructions)
-
-
-def _wordings(task: Task, cases: Sequence[Case]) -> None:
-    wordings = prompts.wordings_of(task)
-    for place in grid(range(len(wordings)), columns=min(len(wordings), 3)):
-        name, text = wordings[place]
-        st.text_area(
-            tr("Wording {name}", name=plain(name)) if wordings[1:] else tr("Instructions"),
-            text,
+def _draw_wordings(task: TaskDraft, cases: Sequence[Case]) -> None:
+    has_several = len(task.wordings) > 1
+    for wording in grid(task.wordings, columns=min(len(task.wordings), 3)):
+        inputs.text_area(
+            tr("Wording {name}", name=plain(wording.name)) if has_several else tr("Instructions"),
+            inputs.field(wording, "instructions"),
             placeholder=tr("Sort each message into billing, shipping or other."),
             height=130,
-            **showing(f"wording-{place}", text, partial(_rewrite, place)),
         )
-        if wordings[1:]:
-            look: dict[str, Any] = {"icon": ":material/close:", "key": f"unword-{place}"}
-            st.button(tr("Remove"), type="tertiary", on_click=_rewrite, args=(place, None), **look)
-    columns = dict.fromkeys(name for name, _ in cases[0].cells) if cases else {}
-    marks = ", ".join(f"{{{{{name}}}}}" for name in list(columns or ["question"])[:8])
+        if has_several:
+            inputs.button(
+                tr("Remove"),
+                task.remove_wording,
+                wording.id,
+                type="tertiary",
+                icon=":material/close:",
+                key=f"remove-wording-{wording.id}",
+            )
+    columns = list(dict.fromkeys(name for name, _ in cases[0].cells)) if cases else []
+    marks = ", ".join("{{" + name + "}}" for name in columns[:COLUMNS_NAMED] or ["question"])
     with side_by_side():
-        st.button(
+        inputs.button(
             tr("Add a wording"),
+            task.add_wording,
             icon=":material/add:",
             help=tr("Say the same in other words. Every model is asked with each."),
-            disabled=len(wordings) >= MAX_WORDINGS,
-            on_click=_add_wording,
+            disabled=len(task.wordings) >= MAX_WORDINGS,
         )
         said = tr("For this task only. To put a question's cell in, write: {marks}", marks=marks)
         st.caption(plain(said))
 
 
-def _examples(task: Task, cases: Sequence[Case]) -> None:
+def _draw_examples(task: TaskDraft, cases: Sequence[Case]) -> None:
+    offered = () if task.examples else forms.examples_from(cases)
+
+    def take_offered() -> None:
+        task.examples = list(offered)
+
+    def change(pairs: Sequence[Pair]) -> None:
+        task.examples = [(pair["question"], pair["answer"]) for pair in pairs]
+
     st.caption(tr("The models see these as earlier turns. They are never scored."))
-    if not task.examples and (offered := forms.examples_from(cases)):
+    if offered:
         label = tr("Use {count} of my questions as examples", count=len(offered))
-        st.button(label, on_click=partial(change_task, examples=offered))
-    examples_editor(
-        [{"question": question, "answer": answer} for question, answer in task.examples],
-        "task-example",
-        lambda pairs: change_task(examples=tuple((p["question"], p["answer"]) for p in pairs)),
-    )
+        inputs.button(label, take_offered)
+    pairs = [{"question": question, "answer": answer} for question, answer in task.examples]
+    examples_editor(Binding[Sequence[Pair]]("task-examples", pairs, change))
 
 
-def _document(task: Task) -> None:
-    @guarded
-    def take() -> None:
-        if file := st.session_state["task-document"]:
-            change_task(document=read_document(file.name, file.getvalue()))
+def _draw_document(task: TaskDraft) -> None:
+    def take(name: str, content: bytes) -> None:
+        task.document = read_document(name, content)
+
+    def remove() -> None:
+        task.document, task.context_length = None, None
 
     if task.document:
-        draw_document(
-            task.document, "task", partial(change_task, document=None, context_length=None)
-        )
-        return
-    st.file_uploader(
-        tr("A text, Markdown, PDF or Word file. All of it goes before each question."),
-        max_upload_size=UPLOAD_MB,
-        key="task-document",
-        on_change=if_changed("task-document", st.session_state.get("task-document"), take),
-    )
+        draw_document(task.document, "task", remove)
+    else:
+        label = tr("A text, Markdown, PDF or Word file. All of it goes before each question.")
+        inputs.upload(label, "task-document", take, max_upload_size=UPLOAD_MB)
 
 
-def _asking(task: Task, entries: Sequence[Entry]) -> None:
-    def set_temperature() -> None:
-        change_task(temperature=st.session_state["task-temperature"])
-
-    st.session_state["task-temperature"] = task.temperature
+def _draw_asking(task: TaskDraft, entries: Sequence[Entry]) -> None:
     with st.container(horizontal=True):
-        st.number_input(
+        inputs.optional_number(
             str(label_of("temperature")),
-            0.0,
-            2.0,
-            None,
-            0.1,
+            inputs.field(task, "temperature"),
+            min_value=0.0,
+            max_value=2.0,
+            step=0.1,
             format="%g",
             placeholder=tr("Each model's own"),
             help=plain(explanation("temperature")),
             width=240,
-            key="task-temperature",
-            on_change=if_changed("task-temperature", task.temperature, set_temperature),
         )
-        st.number_input(
+        inputs.number(
             tr("Times that each question is asked"),
-            1,
-            prompts.MAX_REPEATS,
-            task.repeats,
+            inputs.field(task, "repeats"),
+            min_value=1,
+            max_value=prompts.MAX_REPEATS,
             help=tr("With more than one, the questions with unsteady answers are shown."),
             width=280,
-            **showing("repeats", task.repeats, lambda count: change_task(repeats=count)),
         )
     if task.temperature is None and entries:
-        own = "; ".join(f"{entry.name}: {_temperature(entry):g}" for entry in entries)
+        own = "; ".join(f"{entry.name}: {_own_temperature(entry):g}" for entry in entries)
         st.caption(plain(tr("The models' own temperatures: {values}.", values=own)))
     elif task.temperature == 0 and task.repeats > 1:
         st.caption(tr("At temperature 0, repeats will nearly always give the same answer."))
 
 
-def _temperature(entry: Entry) -> float:
-    seen = session.workspace().previews.get(entry)
-    defaults = seen.unloaded.checkpoint_defaults if seen else {}
+def _own_temperature(entry: Entry) -> float:
+    preview = session.workspace().previews.get(entry)
+    defaults = preview.unloaded.checkpoint_defaults if preview else {}
     return entry.generation_over(defaults).temperature

@@ -1,0 +1,135 @@
+"""The Choose page's draft."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, PrivateAttr, field_serializer
+
+from common.i18n import Message
+from compare.evaluation.capacity import USUAL_MINUTES
+from compare.questions.draft import QuestionDraft
+from compare.speed.cells import Limits
+from compare.verdict.needs import Needs
+from files.questions.layout import WhichColumns, WhichNumbering, WhichSheet
+from files.questions.reading import Reading
+from history.question_sets import QuestionSet
+from ui.choose.task.draft import TaskDraft
+from ui.state.drafts import PageDraft
+
+USUAL_NEEDS = Needs(wait_s=Limits.ttft_s, tokens_per_s=float(Limits.tokens_per_s))
+NEW_RUN = ""  # Stands for the run that is being set up, where a run's id is expected.
+
+# Needs as the form has them: the pass rate is in percent, and a limit of 0 is none.
+TypedNeeds = dict[str, int | float | None]
+
+
+@dataclass
+class ReadingOutcome:
+    """What came of reading a text or a file, beside its questions."""
+
+    which_sheet: WhichSheet | None = None
+    which_columns: WhichColumns | None = None
+    which_numbering: WhichNumbering | None = None
+    reading: Reading | None = None
+    fault: Message | None = None
+
+
+class Intake(BaseModel):
+    """Questions that the user brought. Of a file, only the questions are stored."""
+
+    name: str = ""  # The file's, or the conversation's id.
+    text: str = ""
+    content: bytes | None = Field(default=None, exclude=True)
+    # What the user said of an ambiguous table.
+    columns: dict[str, str] = Field(default_factory=dict)
+    questions: QuestionDraft | None = None
+
+    _outcome: ReadingOutcome = PrivateAttr(default_factory=ReadingOutcome)
+
+    @property
+    def outcome(self) -> ReadingOutcome:
+        return self._outcome
+
+
+class ChosenSet(BaseModel, frozen=True):
+    """A stored set, or a starter as version 0. No name is the starter in the page's language."""
+
+    name: str | None = None
+    version: int = 0
+
+
+class SheetToAnswer(BaseModel):
+    name: str
+    content: bytes
+    worksheet: str | None = None
+    question_column: str | None = None
+
+
+class ChooseDraft(PageDraft):
+    page = "choose"
+
+    source: Literal["sets", "typed", "file", "chat"] = "sets"
+    chosen_set: ChosenSet = ChosenSet()
+    # The chosen one and the edited ones, by `set_key`.
+    sets: dict[str, QuestionDraft] = Field(default_factory=dict)
+    typed: Intake = Field(default_factory=Intake)
+    file: Intake = Field(default_factory=Intake)
+    chat: Intake = Field(default_factory=Intake)
+    table_open: bool = False
+
+    # By the name of their set of questions.
+    tasks: dict[str, TaskDraft] = Field(default_factory=dict)
+    task_tab: str = ""
+
+    models: list[str] = Field(default_factory=list)
+    judge: str = ""
+    use_forcing_engine: bool = True
+    # Those that were changed, by a run's id or `NEW_RUN`.
+    needs: dict[str, TypedNeeds] = Field(default_factory=dict)
+    first_needs: Needs = Field(default=USUAL_NEEDS, exclude=True)  # What a new run's begin as.
+    search: bool = True
+
+    results_tab: str = ""
+    answers_filter: str = "all"
+    answers_pages: dict[str, int] = Field(default_factory=dict, exclude=True)  # By filter.
+    # Those shown beside their model's name, by record id.
+    answers_seen: list[str] = Field(default_factory=list)
+    minutes_between_questions: int = USUAL_MINUTES
+    # For the report, by the key of an evaluation's spec.
+    notes: dict[str, str] = Field(default_factory=dict)
+    name_to_save: str = Field(default="", exclude=True)
+    sheet: SheetToAnswer | None = Field(default=None, exclude=True)
+
+    @field_serializer("sets", mode="wrap")
+    def _only_edited_sets(self, sets: dict[str, QuestionDraft], serialize: Any) -> Any:
+        return serialize({key: questions for key, questions in sets.items() if questions.edited})
+
+    @field_serializer("tasks", mode="wrap")
+    def _only_own_tasks(self, tasks: dict[str, TaskDraft], serialize: Any) -> Any:
+        return serialize({name: task for name, task in tasks.items() if task.is_own})
+
+    def choose_set(self, name: str | None, version: int = 0) -> None:
+        self.source, self.chosen_set = "sets", ChosenSet(name=name, version=version)
+        self.sets = {key: questions for key, questions in self.sets.items() if questions.edited}
+
+    def choose_saved(self, saved: QuestionSet) -> None:
+        self.choose_set(saved.name, saved.version)
+        self.sets.setdefault(set_key(saved.name, saved.version), QuestionDraft(saved))
+
+    def typed_needs(self, run_id: str, first: Needs) -> TypedNeeds:
+        return as_typed(first) | self.needs.get(run_id, {})
+
+    def needs_for(self, run_id: str, first: Needs) -> Needs:
+        """Returns the needs that the form shows for a run, which began as `first`."""
+        typed = self.typed_needs(run_id, first)
+        percent, users = typed.pop("pass_rate") or 0, typed.pop("users") or 1
+        limits = {name: limit or None for name, limit in typed.items()}
+        return Needs(pass_rate=percent / 100, users=int(users), **limits)
+
+
+def as_typed(needs: Needs) -> TypedNeeds:
+    return asdict(needs) | {"pass_rate": round(100.0 * needs.pass_rate, 6)}
+
+
+def set_key(name: str, version: int) -> str:
+    return f"{version} {name}"

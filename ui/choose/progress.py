@@ -1,0 +1,37 @@
+"""The progress of an evaluation that is running."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from common.i18n import tr
+from compare.evaluation.run import EvaluationRun
+from compare.reports.tables import title
+from ui.live import LivePart, live_progress
+from ui.sign_in.identity import user
+from ui.state import inputs
+from ui.text import plain
+from ui.widgets import side_by_side
+
+
+def draw_progress(run: EvaluationRun) -> list[LivePart]:
+    evaluation, may_stop = run.result, user().controls(run.result.owner)
+
+    def heading(slot: DeltaGenerator) -> None:
+        model = run.at_work if run.at_work.changes else evaluation.with_judge[run.turn]
+        place = tr("Model {number} of {count}", number=run.turn + 1, count=len(evaluation.variants))
+        turn = tr("The judge") if model is evaluation.judge else place
+        slot.markdown(f"**{plain(title(evaluation))}** · {turn}: {plain(model.label)}")
+
+    with st.container(border=True, key="measuring"):
+        with side_by_side():
+            top = LivePart(run.job, lambda: (run.turn, run.at_work.id), heading)
+            inputs.button(
+                tr("Stop"),
+                lambda: run.cancel(user()),
+                icon=":material/stop:",
+                disabled=not may_stop,
+                help=None if may_stop else tr("Someone else started this. Yours can follow it."),
+            )
+        parts = [top, live_progress(run.job)]
+        st.caption(tr("You may close this tab. Finished answers are kept, even if you stop."))
+    return parts

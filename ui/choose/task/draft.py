@@ -1,0 +1,104 @@
+"""A task as it is typed on the Choose page."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, PrivateAttr
+
+from assistants.task import Task, Wording
+from catalog.answer_forms import listed_choices
+from files.documents import Attachment
+from history.records import new_id
+
+Form = Literal["free", "choices", "json_schema"]
+
+
+class WordingDraft(BaseModel):
+    id: str = Field(default_factory=new_id)
+    name: str = "1"
+    instructions: str = ""
+
+
+class TaskDraft(BaseModel):
+    is_on: bool = False  # While it is off, all the rest is kept and none of it is used.
+    wordings: list[WordingDraft] = Field(default_factory=lambda: [WordingDraft()], min_length=1)
+    examples: list[tuple[str, str]] = Field(default_factory=list)
+    document: Attachment | None = None
+    context_length: int | None = None
+    form: Form = "free"
+    choices: str = ""  # This and the schema stay while another form is picked.
+    json_schema: str = ""
+    temperature: float | None = None
+    repeats: int = 1
+
+    _as_offered: dict[str, Any] | None = PrivateAttr(default=None)
+
+    @classmethod
+    def of(cls, task: Task) -> "TaskDraft":
+        """Returns a draft of the task, which is on unless the task is empty."""
+        draft = cls(
+            is_on=bool(task),
+            examples=list(task.examples),
+            document=task.document,
+            context_length=task.context_length,
+            form="json_schema" if task.json_schema else "choices" if task.choices else "free",
+            choices="\n".join(task.choices),
+            json_schema=task.json_schema or "",
+            temperature=task.temperature,
+            repeats=task.repeats,
+        )
+        if task.wordings:
+            draft.replace_wordings(task.wordings)
+        return draft
+
+    @classmethod
+    def offering(cls, task: Task) -> "TaskDraft":
+        """Returns a draft that is not the user's own, and is not stored, until it is changed."""
+        draft = cls.of(task)
+        draft._as_offered = draft.model_dump()
+        return draft
+
+    @property
+    def is_own(self) -> bool:
+        return self.model_dump() != self._as_offered
+
+    def own_copy(self) -> "TaskDraft":
+        return TaskDraft.model_validate(self.model_dump())
+
+    def in_use(self) -> Task:
+        """Returns the task that a run gets."""
+        return self.as_typed() if self.is_on else Task()
+
+    def as_typed(self) -> Task:
+        wordings = tuple(Wording(wording.name, wording.instructions) for wording in self.wordings)
+        if len(wordings) == 1 and not wordings[0].instructions.strip():
+            wordings = ()
+        choices = listed_choices(self.choices) if self.form == "choices" else []
+        schema = self.json_schema.strip() if self.form == "json_schema" else ""
+        return Task(
+            wordings=wordings,
+            examples=tuple(self.examples),
+            document=self.document,
+            choices=tuple(map(str, choices)) if isinstance(choices, list) else (),
+            json_schema=schema or None,
+            temperature=self.temperature,
+            context_length=self.context_length,
+            repeats=self.repeats,
+        )
+
+    def replace_wordings(self, wordings: tuple[Wording, ...]) -> None:
+        self.wordings = [WordingDraft(name=name, instructions=text) for name, text in wordings]
+
+    def add_wording(self) -> None:
+        """Adds a copy of the last wording."""
+        self.wordings.append(WordingDraft(instructions=self.wordings[-1].instructions))
+        self._number_wordings()
+
+    def remove_wording(self, wording_id: str) -> None:
+        others = [wording for wording in self.wordings if wording.id != wording_id]
+        if others:
+            self.wordings = others
+            self._number_wordings()
+
+    def _number_wordings(self) -> None:
+        for number, wording in enumerate(self.wordings, 1):
+            wording.name = str(number)

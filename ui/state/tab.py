@@ -1,0 +1,152 @@
+"""What the server holds for one browser tab. No other page code touches `st.session_state`.
+
+Streamlit ends a run at any call to it, as soon as the next click arrives, and it calls callbacks in
+no useful order. So callbacks do no work here. A click only joins a queue, and each run begins by
+taking all edits, and then all clicks (`ui/state/events.py`).
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
+
+import streamlit as st
+
+from history.records import new_id
+
+T = TypeVar("T")
+Action = Callable[[], object]
+
+RUNS_REMEMBERED = 20  # A browser that lags may still report a widget that was drawn so long ago.
+
+
+@dataclass
+class Widget:
+    """One of Streamlit's widgets, under a key that no other has had."""
+
+    key: str
+    value: Any  # What the browser is known to show in it.
+    first_value: Any
+    labels: object  # The texts by which Streamlit knows its value, where it does so.
+    runs_finished_before: int
+    change: Callable[[Any], object]
+    disabled: bool = False
+    last_drawn_in: int = 0
+
+
+@dataclass
+class Tab:
+    widgets: dict[str, Widget] = field(default_factory=dict)  # By key, replaced ones too.
+    current_keys: dict[str, str] = field(default_factory=dict)  # By the input's name.
+    clicks: deque[Action] = field(default_factory=deque)
+    postponed: deque[Action] = field(default_factory=deque)
+    objects: dict[type, object] = field(default_factory=dict)
+    runs_finished: int = 0
+    # An ended run may still be at work in its own thread, when the next one begins.
+    acting: threading.Lock = field(default_factory=threading.Lock)
+
+    def widget_showing(
+        self,
+        name: str,
+        value: Any,
+        change: Callable[[Any], object],
+        labels: object = None,
+        renew_if_forgotten: bool = False,
+    ) -> Widget:
+        """Returns the widget in which the input of this name is to be drawn.
+
+        A value that came from elsewhere, such as Reset, gets a new widget. If it were put into the
+        old one, a browser that had not heard of it yet would send the old value back as an edit.
+
+        Streamlit forgets a widget that one run did not draw. `renew_if_forgotten` is for those
+        that could not be drawn with their value again.
+        """
+        is_forgotten = not self.remembers(name)
+        widget = self.widgets.get(self.current_keys.get(name, ""))
+        if (
+            widget is None
+            or (widget.value, widget.labels) != (value, labels)
+            or (is_forgotten and renew_if_forgotten)
+        ):
+            key = self.current_keys[name] = f"{name}-{new_id()}"
+            widget = Widget(key, value, value, labels, self.runs_finished, change)
+            self.widgets[key] = widget
+        widget.change, widget.last_drawn_in = change, self.runs_finished
+        return widget
+
+    def remembers(self, name: str) -> bool:
+        """Returns whether Streamlit still has the widget of the input with this name."""
+        return self.current_keys.get(name, name) in st.session_state
+
+    def send_value(self, widget: Widget) -> None:
+        """Gives a new widget its value, where Streamlit cannot take that as the default.
+
+        It is sent until a run has finished, as a run that is ended may not reach the browser.
+        """
+        if widget.runs_finished_before == self.runs_finished:
+            st.session_state[widget.key] = widget.value
+
+    def edits(self) -> list[tuple[Widget, Any]]:
+        """Returns each widget that the browser has reported a new value for, with that value."""
+        enabled = [widget for widget in list(self.widgets.values()) if not widget.disabled]
+        reported = [(widget, st.session_state.get(widget.key, widget.value)) for widget in enabled]
+        return [(widget, value) for widget, value in reported if value != widget.value]
+
+    def finish_run(self) -> None:
+        """Counts a run that has drawn its whole page, and drops widgets that are long gone."""
+        self.runs_finished += 1
+        oldest = self.runs_finished - RUNS_REMEMBERED
+        self.widgets = {
+            key: widget for key, widget in self.widgets.items() if widget.last_drawn_in >= oldest
+        }
+        self.current_keys = {
+            name: key for name, key in self.current_keys.items() if key in self.widgets
+        }
+
+
+_current: ContextVar[Tab] = ContextVar("tab")
+
+
+def enter_tab() -> None:
+    """Begins a run. From here on the tab is reached without a call that could end the run."""
+    if "tab" not in st.session_state:
+        st.session_state["tab"] = Tab()
+    _current.set(st.session_state["tab"])
+
+
+def current_tab() -> Tab:
+    return _current.get()
+
+
+def held(kind: type[T]) -> T:
+    """Returns this tab's object of that class, which is made at first use and is never stored.
+
+    It is for what no user typed or picked, such as a notice or a running trial.
+    """
+    objects = current_tab().objects
+    if kind not in objects:
+        objects[kind] = kind()
+    return cast(T, objects[kind])
+
+
+def postpone(call_to_streamlit: Action) -> None:
+    """Makes the call once all actions are over, as a call to Streamlit could end one halfway."""
+    current_tab().postponed.append(call_to_streamlit)
+
+
+def make_postponed_calls() -> None:
+    postponed = current_tab().postponed
+    while postponed:
+        postponed.popleft()()
+
+
+def sent_with_click(key: str) -> Any:
+    """Returns what a chat box or a menu has just sent. Unlike a look-up, this cannot end a run."""
+    return st.session_state.to_dict().get(key)
+
+
+def let_clicks_in() -> None:
+    """Ends this run if the browser has asked for another."""
+    st.session_state.get("tab")
