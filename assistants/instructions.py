@@ -10,10 +10,6 @@ from files.questions.headers import key_of, meaning_of
 from files.questions.templates import MAX_TEMPLATES, PLACEHOLDER, names_in
 from scoring.case import Case
 
-# SHIM {
-__all__ = ["names_in"]
-# SHIM }
-
 MAX_WORDINGS = MAX_TEMPLATES
 
 

@@ -126,11 +126,6 @@ def prompt_for(task: Task, wording: Wording, case: Case, model_system_prompt: st
     )
 
 
-# SHIM {
-asked = prompt_for
-# SHIM }
-
-
 @dataclass(frozen=True)
 class TaskPrompts(Sequence[Prompt]):
     """The prompts for these questions, wording by wording, each followed by its repeats.

@@ -72,13 +72,6 @@ class DocumentFit:
         roomy = math.ceil((needed + self.other_tokens) / CONTEXT_MULTIPLE) * CONTEXT_MULTIPLE
         return min(roomy, self.longest_context or roomy)
 
-    # SHIM {
-    @property
-    def raised(self) -> int | None:
-        return self.larger_context
-
-    # SHIM }
-
     def describe(self) -> Message:
         tokens = self.document_tokens
         count = f"{tokens:,}" if self.is_exact else msg("about {count:,}", count=tokens)
@@ -119,12 +112,6 @@ def document_fit(
     )
     answer_tokens = 2 * usual_answer_tokens([longest_case])
     return DocumentFit.of(task.document, entry, preview, question_tokens, answer_tokens)
-
-
-# SHIM {
-Room = DocumentFit
-room_in = document_fit
-# SHIM }
 
 
 def pages_left_out(document: Attachment) -> Message | None:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from common.i18n import tr
 from files.sheets import Sheet, read_sheet, unused_heading
@@ -49,19 +48,3 @@ def _remark(record: Record | None, lacks_fields: bool) -> str:
     if record.finish_reason == "length":
         return tr("Reached the length limit")
     return tr("The answer is not a JSON object.") if lacks_fields else ""
-
-
-# SHIM {
-__all__ = ["read_sheet"]
-
-
-def __getattr__(name: str) -> Any:
-    from importlib import import_module
-
-    if name not in ("spec_for", "summary", "new_columns", "filled", "suffix_for"):
-        raise AttributeError(name)
-    home = "files.sheets" if name == "suffix_for" else "compare.evaluation.sheets"
-    return getattr(import_module(home), name)
-
-
-# SHIM }

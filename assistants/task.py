@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -40,16 +40,6 @@ class Task:
     def __bool__(self) -> bool:
         """Returns whether anything is set."""
         return self != Task()
-
-    # SHIM {
-    def to_json(self) -> dict[str, Any]:
-        return dict(TASK_JSON.dump_python(self, mode="json"))
-
-    @classmethod
-    def from_json(cls, values: dict[str, Any]) -> "Task":
-        return TASK_JSON.validate_python(values)
-
-    # SHIM }
 
 
 TASK_JSON = TypeAdapter(Task)

@@ -16,7 +16,7 @@ from rich.progress import Progress as Bars
 
 from common.jobs import POLL_S, Job, Progress
 from common.units import size_text
-from compare.wording import progress_text
+from common.wording import progress_text
 from manage.workspace import Workspace
 from runs.runner import Result, Run
 

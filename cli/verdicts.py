@@ -8,11 +8,11 @@ from assistants.task import Task
 from cli import terminal
 from cli.outputs import table_text
 from common.i18n import Message, tr
-from compare.exports import as_json
 from compare.reports import comparisons, exports, sentences, tables
 from compare.reports.cautions import UNFINISHED, cautions
 from compare.reports.confusion import confusions_in
 from compare.verdict.verdict import Verdict
+from files.json_export import as_json
 from history.evaluations import EvaluationHeader
 from scoring.case import Case
 

@@ -6,14 +6,9 @@ from typing import Any
 
 from backends.variant import Variant
 from catalog.precisions import precision_name
-from catalog.schema import Entry
 from common.i18n import tr
 
 NUMBER_SIGN = "#"  # No model's id holds one, so a variant's id is never that of another model.
-
-
-def model_of(variant_id: str) -> str:
-    return variant_id.partition(NUMBER_SIGN)[0]
 
 
 def variant_id_for(model: str, number: int) -> str:
@@ -26,10 +21,6 @@ def with_precision(name: str, precision: str | None) -> str:
     if precision is None or precision == "auto":
         return name
     return tr("{model}, {precision}", model=name, precision=precision_name(precision))
-
-
-def label_at(entry: Entry, precision: str | None) -> str:  # SHIM
-    return with_precision(entry.name, precision)
 
 
 def labelled(variants: Sequence[Variant]) -> dict[str, str]:

@@ -6,17 +6,9 @@ from dataclasses import dataclass
 from backends.local.backend import LOWERED_TO_FIT
 from catalog.fields import FIELDS, label_of, value_text
 from catalog.precisions import UNQUANTISED, precision_name
-from common.durations import duration_text as duration_text  # SHIM
 from common.i18n import Message, msg, tr
-from common.wording import about_model as about_model  # SHIM
-from common.wording import moment_text as moment_text  # SHIM
-from common.wording import progress_text as progress_text  # SHIM
 from common.wording import seconds_text
 from compare import metrics
-from compare.speed.wording import UNFINISHED_RUNS as UNFINISHED_RUNS  # SHIM
-from compare.speed.wording import run_text as run_text  # SHIM
-from compare.speed.wording import users_text as users_text  # SHIM
-from compare.speed.wording import workload_text as workload_text  # SHIM
 from compare.votes.rated import system_prompt_of
 from history.records import Record
 from weights.stored import Agreement

@@ -49,11 +49,6 @@ class Attachment(NamedTuple):
         return f"<document>\n{self.text}\n</document>\n\n{instructions}".rstrip()
 
 
-# SHIM {
-Document = Attachment
-# SHIM }
-
-
 def read_document_file(path: Path) -> Attachment:
     return read_document(path.name, content_of(path, MAX_BYTES))
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypedDict
 
-from files.documents import Attachment
 from history import requests, word_search
 from history.database import Store
 from history.records import AS_ADMIN, LOCAL_OWNER, Record, Timing
@@ -66,7 +65,7 @@ class NextTurns(NamedTuple):
     columns: list[StoredColumn]
     blind: bool
     prompts: list[str]  # Those that wait to be asked.
-    document: Attachment | None = None
+    document: tuple[str, str, str] | None = None  # The fields of an `Attachment`.
 
 
 def _from_row(row: sqlite3.Row) -> StoredConversation:
@@ -114,7 +113,7 @@ class Conversations(Store):
             return None
         (row,) = rows
         prompts, document = json.loads(row["prompts"]), json.loads(row["document"])
-        attachment = Attachment(*document) if document else None
+        attachment = tuple(document) if document else None
         return NextTurns(stored.columns, bool(row["blind"]), prompts, attachment)
 
     def get(self, conversation_id: str, user: Reader) -> StoredConversation | None:

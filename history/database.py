@@ -36,9 +36,6 @@ class Database:
         # It is called with a notice whenever a damaged history is set aside.
         self.tell: Callable[[Message], object] | None = None
         self._checked = False
-        # SHIM {
-        self._row_type = type("Row", (sqlite3.Row,), {"database": self})
-        # SHIM }
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
@@ -74,9 +71,6 @@ class Database:
                 files.require_whole(connection)
             self._checked = True
             connection.row_factory = sqlite3.Row
-            # SHIM {
-            connection.row_factory = self._row_type
-            # SHIM }
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("PRAGMA secure_delete = ON")
             if lacks_migrations or older_texts.PENDING_TABLE in tables:

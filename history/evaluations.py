@@ -55,13 +55,6 @@ class EvaluatedVariant:
         """Returns whether the answers and speeds of the one hold for the other."""
         return (self.answer_key, self.speed_key) == (other.answer_key, other.speed_key)
 
-    # SHIM {
-    @property
-    def mendable(self) -> bool:
-        return self.can_try_other_variant
-
-    # SHIM }
-
 
 @dataclass(kw_only=True)
 class EvaluationHeader:
@@ -99,13 +92,6 @@ class EvaluationHeader:
     @property
     def searches(self) -> bool:
         return self.alternatives is not None
-
-    # SHIM {
-    @property
-    def fills_a_sheet(self) -> bool:
-        return self.kind == "sheet"
-
-    # SHIM }
 
 
 class StoredEvaluation(NamedTuple):
@@ -281,16 +267,3 @@ def _with_typed_problem(values: dict[str, Any]) -> dict[str, Any]:
     if not values["problem"]:
         return values
     return values | {"problem": Message.from_json(values["problem"])}
-
-
-# SHIM {
-def __getattr__(name: str) -> Any:
-    from importlib import import_module
-
-    moved = {"Evaluation": "compare.evaluation.store", "Sheet": "files.sheets"}
-    if name not in moved:
-        raise AttributeError(name)
-    return getattr(import_module(moved[name]), name)
-
-
-# SHIM }

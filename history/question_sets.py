@@ -5,7 +5,7 @@ The questions are JSON text here. `compare/questions/sets.py` gives them types.
 
 import sqlite3
 import time
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from history import texts
 from history.database import Store
@@ -75,15 +75,3 @@ class QuestionSetTable(Store):
 def _cases_json(connection: sqlite3.Connection, row: sqlite3.Row) -> str:
     values = TextReader(connection).restore({"cases": row["cases"]}, texts.cuts_from(row["cuts"]))
     return str(values["cases"])
-
-
-# SHIM {
-def __getattr__(name: str) -> Any:
-    from importlib import import_module
-
-    if name not in ("QuestionSet", "QuestionSets", "MAX_NAME"):
-        raise AttributeError(name)
-    return getattr(import_module("compare.questions.sets"), name)
-
-
-# SHIM }

@@ -60,17 +60,6 @@ def select(connection: sqlite3.Connection, query: str, values: Any = ()) -> list
     ]
 
 
-# SHIM {
-def from_row(row: Any) -> Record:
-    if not row["cuts"]:
-        return Record(**_values_in(row))
-    with row.database.transaction() as connection:
-        return select(connection, "SELECT * FROM requests WHERE id = ?", (row["id"],))[0]
-
-
-# SHIM }
-
-
 def finish_reason(row: sqlite3.Row) -> str | None:
     """Returns the stored reason, or `interrupted` where the process died during the reply."""
     reason: str | None = row["finish_reason"]

@@ -10,7 +10,8 @@ from catalog.reading import find_catalog
 from catalog.schema import Catalog
 from compare.chat.columns import Column
 from compare.chat.conversation import Conversation
-from compare.chat.turns import disclosed, turns_from
+from compare.chat.disclosure import disclosed
+from compare.chat.turns import turns_from
 from compare.evaluation.evaluations import Evaluations
 from compare.previews import Previews
 from compare.speed.run import SpeedTests

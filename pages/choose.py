@@ -4,13 +4,13 @@ import streamlit as st
 
 from catalog.schema import Catalog
 from common.i18n import tr
+from common.wording import moment_text
 from compare.evaluation.capacity import ArrivalRun
 from compare.evaluation.run import EvaluationRun
+from compare.evaluation.store import Evaluation
 from compare.reports import tables
 from compare.reports.cautions import UNFINISHED, changes_since
 from compare.verdict.needs import Needs
-from compare.wording import moment_text
-from history.evaluations import Evaluation
 from ui import session
 from ui.catalogue import current_catalog
 from ui.choose.capacity import draw_arrivals
@@ -67,7 +67,7 @@ def _stored_run(evaluation: Evaluation, catalog: Catalog) -> list[LivePart]:
         st.markdown(f"**{plain(heading)}**")
         draw_going_on(evaluation)
         inputs.button(tr("New choice"), set_address, icon=":material/add:")
-    if evaluation.fills_a_sheet:
+    if evaluation.kind == "sheet":
         return draw_filled(evaluation)
     notes = [UNFINISHED.get(evaluation.status), evaluation.problem]
     for note in filter(None, [*notes, *changes_since(evaluation, catalog)]):

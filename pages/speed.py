@@ -10,7 +10,7 @@ from common.errors import UserError
 from common.i18n import tr
 from compare.speed.plan import Plan
 from compare.speed.run import SpeedRun
-from compare.wording import UNFINISHED_RUNS, run_text
+from compare.speed.wording import UNFINISHED_RUNS, run_text
 from history.speed_tests import SpeedTest
 from ui import session
 from ui.catalogue import current_catalog
@@ -58,7 +58,7 @@ def _run_to_show() -> SpeedTest | None:
 
 
 def _heading(test: SpeedTest) -> None:
-    plan = Plan.from_json(test.plan)
+    plan = Plan.of(test)
     with side_by_side():
         st.markdown(f"**{plain(run_text(test))}**  \n:gray[:small[{plan.grid.describe()}]]")
         hint = tr("Run the same test again.")

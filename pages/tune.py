@@ -4,10 +4,10 @@ import streamlit as st
 
 from catalog.schema import Catalog
 from common.i18n import tr
+from common.wording import moment_text
 from compare.tuning.outcome import Outcome
 from compare.tuning.run import TuningRun
-from compare.wording import moment_text
-from history.speed_tests import SpeedTest
+from history.speed_tests import Tuning
 from ui import session
 from ui.catalogue import current_catalog
 from ui.live import LivePart, kept_current, live_progress
@@ -34,13 +34,13 @@ def show() -> None:
             draw_form(catalog)
 
 
-def _run_to_show(catalog: Catalog) -> SpeedTest | None:
+def _run_to_show(catalog: Catalog) -> Tuning | None:
     """The one that the address names, else the model's latest."""
     store = session.workspace().speed_tests.store
-    if (named := store.get(st.query_params.get("run", ""))) and named.kind == "tuning":
+    if named := store.get_tuning(st.query_params.get("run", "")):
         return named
     latest = store.tunings(1, model=chosen_model(catalog))
-    return store.get(latest[0].id) if latest else None
+    return store.get_tuning(latest[0].id) if latest else None
 
 
 def _running(run: TuningRun, catalog: Catalog) -> list[LivePart]:

@@ -48,13 +48,6 @@ class Prompt:
         turns = (*self.earlier_turns, ("user", self.text))
         return prompted(entry, [{"role": role, "content": text} for role, text in turns])
 
-    # SHIM {
-    @property
-    def prompt(self) -> str:
-        return self.text
-
-    # SHIM }
-
 
 @lru_cache(maxsize=8)
 def _as_json(system_prompt: str | None) -> bytes:

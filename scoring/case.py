@@ -51,16 +51,6 @@ class Case:
     def transcript(self) -> str:
         return transcript_of(self.earlier_turns, self.prompt)
 
-    # SHIM {
-    def to_json(self) -> dict[str, Any]:
-        return dict(CASE_JSON.dump_python(self, mode="json"))
-
-    @classmethod
-    def from_json(cls, values: dict[str, Any]) -> "Case":
-        return CASE_JSON.validate_python(values)
-
-    # SHIM }
-
 
 CASE_JSON = TypeAdapter(Case)
 CASES_JSON = TypeAdapter(tuple[Case, ...])

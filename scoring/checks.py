@@ -6,8 +6,7 @@ from scoring import fields, formulas, numbers, options, scorers
 from scoring.answer_lists import split_answers
 from scoring.case import Case
 from scoring.check_names import OPEN, standard_form
-from scoring.scores import Score as Score
-from scoring.scores import Scorer
+from scoring.scores import Score, Scorer
 
 
 def score(case: Case, reply: str) -> Score | None:

@@ -15,12 +15,14 @@ from openpyxl import load_workbook
 
 from access.roles import User
 from backends.kinds import BACKENDS
-from compare import exports
+from compare.chat.exports import conversation_json, conversation_text
 from compare.evaluation import sheets
 from compare.questions.sets import QuestionSet, QuestionSets
 from compare.reports import exports as evaluation_exports
 from compare.speed.cells import Limits
+from compare.speed.exports import run_json
 from compare.tuning.outcome import Outcome
+from compare.tuning.summary import summary as tuning_summary
 from compare.verdict.marks import criterion
 from compare.verdict.needs import Needs
 from compare.verdict.verdict import Verdict
@@ -85,7 +87,7 @@ def shown(workspace: Workspace) -> dict[str, Any]:
     tests, sets = workspace.speed_tests.store, QuestionSets(workspace.database)
     evaluations = workspace.evaluations.store.evaluations.latest(99)
     runs = filter(None, (tests.get(run.id) for run in tests.latest(99)))
-    tunings = filter(None, (tests.get(run.id) for run in tests.tunings(99)))
+    tunings = filter(None, (tests.get_tuning(run.id) for run in tests.tunings(99)))
     chats = [
         (stored, workspace.records_to_export(stored, User()))
         for stored in workspace.conversations.latest(User(), 99)
@@ -95,11 +97,11 @@ def shown(workspace: Workspace) -> dict[str, Any]:
             _evaluation(reopened(workspace, run.id)) for run in evaluations if run.kind != "sheet"
         ],
         "sheets": [_filled_sheet(workspace, run.id) for run in evaluations if run.kind == "sheet"],
-        "tunings": [Outcome(run).to_json() for run in tunings],
+        "tunings": [tuning_summary(Outcome(run)).model_dump(mode="json") for run in tunings],
         "attachments": [_attachment(workspace, stored.id) for stored, _ in chats],
-        "speed_tests": [json.loads(exports.run_json(run, Limits())) for run in runs],
-        "conversations": [json.loads(exports.conversation_json(*chat)) for chat in chats],
-        "transcripts": [exports.conversation_text(*chat).decode() for chat in chats],
+        "speed_tests": [json.loads(run_json(run, Limits())) for run in runs],
+        "conversations": [json.loads(conversation_json(*chat)) for chat in chats],
+        "transcripts": [conversation_text(*chat).decode() for chat in chats],
         "ratings": [
             [row.tally, row.rating and asdict(row.rating)]
             for group in rating_groups(workspace.votes.all())

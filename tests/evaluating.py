@@ -51,10 +51,7 @@ def begin(workspace, spec, since=(), owner="local"):
     return workspace.runner.start(EvaluationRun(evaluations, spec, draft))
 
 
-def verdict_on(workspace, evaluation, needs, linked_only=True, **old_names):
-    # SHIM {
-    linked_only = old_names.get("own_only", linked_only)
-    # SHIM }
+def verdict_on(workspace, evaluation, needs, linked_only=True):
     store = workspace.evaluations.store
     return Verdict.of(store.evidence(evaluation, linked_only), needs, store)
 

@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from compare.exports import as_csv
-from compare.reports.exports import cell_text
+from files.tables.writing import as_csv, cell_text
 from scoring.case import Case
 from scoring.checks import score
 

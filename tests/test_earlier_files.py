@@ -15,13 +15,14 @@ from access.roles import User
 from backends.fallbacks import Fallbacks
 from backends.host import environment, machine
 from backends.variant import Variant
-from compare import exports, metrics
+from compare import metrics
 from compare.chat.columns import Column
 from compare.evaluation.spec import EvaluationSpec
 from compare.questions.sets import QuestionSet
 from compare.reports.cautions import changes_since, left_out
 from compare.reports.exports import document
 from compare.speed.cells import Limits
+from compare.speed.exports import run_summary
 from compare.verdict.verdict import Verdict
 from history.database import MIGRATIONS, Database, history_file
 from manage.backup import back_up, restore
@@ -130,7 +131,7 @@ def test_its_conversation_reads_the_same_and_goes_on(workspace, printed, scripte
 
 def test_its_speed_test_gives_the_same_figures(workspace, printed):
     then = printed["bench"]
-    now = exports.run_summary(workspace.speed_tests.get(then["run_id"]), Limits(**then["limits"]))
+    now = run_summary(workspace.speed_tests.get(then["run_id"]), Limits(**then["limits"]))
     for row, row_then in zip(now["rows"], then["rows"], strict=True):
         assert_still_says(row, row_then)
     assert now["status"] == "finished" and now["models"].keys() == then["models"].keys()

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from access.roles import User
-from compare import exports
 from compare.chat.columns import Column
+from compare.chat.exports import conversation_json, conversation_text
 from compare.chat.trends import DAY, trends
 from history.records import Timing
 from tests.browser import wait_for
@@ -45,11 +45,11 @@ def test_a_search_takes_its_words_as_text(scripted_workspace, words, titles):
 def test_exports_hold_the_whole_conversation(scripted_workspace):
     store, made = scripted_workspace.conversations, chat(scripted_workspace, "你好", "again")
     stored, records = store.get(made.id, User()), store.records(made.id, User())
-    text = exports.conversation_text(stored, records).decode()
+    text = conversation_text(stored, records).decode()
     assert (
         text.count("== You ==") == 2 and "== b (scripted) ==\nb says 你好\n-- First token" in text
     )
-    replies = json.loads(exports.conversation_json(stored, records))["replies"]
+    replies = json.loads(conversation_json(stored, records))["replies"]
     assert [reply["text"] for reply in replies[2:]] == ["a says again", "b says again"]
 
 

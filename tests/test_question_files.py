@@ -13,12 +13,12 @@ from openpyxl import Workbook
 
 from access.roles import User
 from common.errors import UserError
+from compare.questions.sets import QuestionSet, QuestionSets
 from files.questions.cases import MAX_BYTES, MAX_CASES, MAX_CELL
 from files.questions.layout import Ambiguous
 from files.questions.reading import read_cases, read_file, read_text
 from files.tables.workbooks import MAX_UNPACKED
 from history.database import Database
-from history.question_sets import QuestionSet, QuestionSets
 from scoring.case import Case
 
 ROWS = [

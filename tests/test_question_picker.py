@@ -7,9 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 from access.roles import User
+from compare.questions.sets import QuestionSet, QuestionSets
 from history.conversations import Conversations, StoredConversation
 from history.database import Database
-from history.question_sets import QuestionSet, QuestionSets
 from history.records import LOCAL_OWNER, Record
 from scoring.case import Case
 from tests.browser import button, choose, dashboard, edit, open_page, settle, shows

@@ -9,8 +9,9 @@ from access.roles import User
 from backends.remote.discovery import discover
 from common.errors import UserError
 from common.jobs import Job
-from compare import exports, metrics, wording
+from compare import metrics, wording
 from compare.chat.columns import Column
+from compare.chat.exports import conversation_json
 from compare.speed.cells import Limits, cells_of
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
@@ -217,10 +218,7 @@ def test_the_key_is_sent_and_appears_nowhere_else(serve, tmp_path, home, monkeyp
     assert "Bearer ***" in calls[1].stdout and "Redirects are not followed" in calls[2].stdout
     with closing(Workspace(catalog)) as workspace:
         store = workspace.conversations
-        files = [
-            exports.conversation_json(c, store.records(c.id, User()))
-            for c in store.latest(User(), 9)
-        ]
+        files = [conversation_json(c, store.records(c.id, User())) for c in store.latest(User(), 9)]
     files += [file.read_bytes() for file in home.rglob("*") if file.is_file()]
     files += [(call.stdout + call.stderr).encode() for call in calls]
     assert not any(KEY.encode() in content for content in files)

@@ -3,6 +3,7 @@
 import pytest
 
 from assistants import prompts
+from assistants.task import Task
 from common.errors import UserError
 from files.questions.reading import read_cases
 from files.tables import yaml_files
@@ -79,12 +80,15 @@ def test_promptfoos_tests_and_prompts():
     assert passes(norwegian, "God natt, da!") and not passes(norwegian, "God natt")
     assert passes(shaped, '{"n": 3}') and not passes(shaped, '{"n": 4}')
     assert repeated.expected == "Repeat this one"
-    translate, ask = reading.task.wordings
+    translate, ask = Task.worded_as(reading.templates).wordings
     assert (
-        prompts.asked(reading.task, translate, norwegian, "").prompt
+        prompts.prompt_for(Task.worded_as(reading.templates), translate, norwegian, "").text
         == "Translate to no.\n\nGood night"
     )
-    assert prompts.asked(reading.task, ask, chinese, "").prompt == "Good night in 中文?"
+    assert (
+        prompts.prompt_for(Task.worded_as(reading.templates), ask, chinese, "").text
+        == "Good night in 中文?"
+    )
     checks, left_out = map(str, reading.notes)
     assert "latency (5), llm-rubric (1)" in checks and "too many: 1." in left_out
 

@@ -10,7 +10,7 @@ from catalog.reading import SHIPPED
 from catalog.schema import Catalog
 from common.errors import UserError, explain
 from common.i18n import Message, tr
-from compare.wording import moment_text
+from common.wording import moment_text
 from ui import session
 from ui.saving import announce_saved, catalog_editor
 from ui.settings.yaml_view import draw_yaml

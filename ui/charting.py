@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import plotly.graph_objects as go
 
 from compare.speed.cells import Spread
-from compare.variants import NUMBER_SIGN
 
 # Okabe and Ito's palette, with two of Paul Tol's: told apart with any colour vision, on a light
 # or a dark page.
@@ -34,11 +33,14 @@ class Chart:
     figure: go.Figure
 
 
-def colour_of(variant_id: str, catalogue: Iterable[str]) -> str:
-    """One colour per model, on every page. Its further variants take colours far from that."""
-    ids, (model, _, number) = list(catalogue), variant_id.partition(NUMBER_SIGN)
-    place = ids.index(model) if model in ids else zlib.crc32(model.encode())
-    return PALETTE[(place + 4 * (int(number or 1) - 1)) % len(PALETTE)]
+def colour_of(model: str, catalogue: Iterable[str], variant_number: int = 1) -> str:
+    """Returns a model's colour, which is the same on every page.
+
+    Its further variants, numbered from 2, take colours that are far from that one.
+    """
+    models = list(catalogue)
+    place = models.index(model) if model in models else zlib.crc32(model.encode())
+    return PALETTE[(place + 4 * (variant_number - 1)) % len(PALETTE)]
 
 
 def label(text: object) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from assistants.room import Room, pages_left_out
+from assistants.room import DocumentFit, pages_left_out
 from common.i18n import tr
 from common.units import MB
 from files.documents import MAX_BYTES, Attachment
@@ -37,12 +37,14 @@ def draw_file_name(name: str, remove: Callable[[], object]) -> None:
         inputs.button(tr("Remove the file"), remove, type="tertiary", icon=":material/close:")
 
 
-def draw_room(room: Room, key: str, raise_to: Callable[[int], None], model: str = "") -> None:
+def draw_room(
+    room: DocumentFit, key: str, raise_to: Callable[[int], None], model: str = ""
+) -> None:
     said = tr("{model}: {note}", model=model, note=room.describe()) if model else room.describe()
     if room.fits:
         st.caption(plain(said))
         return
     show_warning(said)
-    if room.raised:
-        label = tr("Raise the context to {size:,} tokens", size=room.raised)
-        inputs.button(label, raise_to, room.raised, key=f"raise-{key}")
+    if room.larger_context:
+        label = tr("Raise the context to {size:,} tokens", size=room.larger_context)
+        inputs.button(label, raise_to, room.larger_context, key=f"raise-{key}")

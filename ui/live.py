@@ -12,7 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from common.i18n import tr
 from common.jobs import Job, Progress
-from compare.wording import progress_text
+from common.wording import progress_text
 from ui import session
 from ui.state.drafts import store_drafts
 from ui.state.tab import held, let_clicks_in, make_postponed_calls

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from backends.llamacpp.worker.engine import sampling
-from backends.llamacpp.worker.server import Server, private_folder
+from backends.llamacpp.worker.server import LlamaServer, private_folder
 from benchmarks.peers.serving import SAMPLING, Answer, Timed, serve
 from catalog.settings import Generation
 from common import clock
@@ -15,7 +15,7 @@ kept = ExitStack()
 
 def load(spec: dict[str, Any]) -> Answer:
     kept.enter_context(private_folder())
-    server, pool = Server(spec, spec["context_length"]), ThreadPoolExecutor(spec["max_batch"])
+    server, pool = LlamaServer(spec, spec["context_length"]), ThreadPoolExecutor(spec["max_batch"])
     settings = Generation(**SAMPLING, ignore_eos=True, seed=0)
 
     def timed(slot: int, prompt: list[int], limit: int) -> Timed:

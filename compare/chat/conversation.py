@@ -249,7 +249,7 @@ class Conversation:
         if next_turns:
             self.blind = next_turns.blind
             self.waiting = deque(next_turns.prompts)
-            self.document = next_turns.document
+            self.document = Attachment(*next_turns.document) if next_turns.document else None
         else:
             self.blind = bool(self.turns and self.turns[-1].blind)
         self.paused = bool(self.waiting)

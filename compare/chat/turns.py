@@ -1,7 +1,7 @@
 """The turns of a conversation, and the history that each column has in them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from string import ascii_uppercase
 
@@ -159,11 +159,3 @@ def compare_histories(turns: Sequence[Turn]) -> None:
                 times_asked[column_id] += 1
                 if record.text:
                     histories[column_id].append(record)
-
-
-def __getattr__(name: str) -> "Callable[[Sequence[Turn], Sequence[Record]], list[Record]]":  # SHIM
-    if name != "disclosed":
-        raise AttributeError(name)
-    from compare.chat.disclosure import disclosed
-
-    return disclosed

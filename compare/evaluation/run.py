@@ -34,10 +34,6 @@ from runs.prompts import Prompt
 from runs.runner import Run
 from scoring.case import Case
 
-# SHIM {
-from compare.evaluation.evaluations import afresh as afresh  # isort: skip
-# SHIM }
-
 
 class EvaluationRun(Run[Evaluation]):
     """`turn` and `at_work` tell a page which variant is being measured."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from common.errors import UserError
 from common.i18n import Message
+from compare.questions.sets import QuestionSet
 from files.questions.cases import cases_from, cells_of, other_cells
-from history.question_sets import QuestionSet
 from scoring.case import Case
 from scoring.check_names import OPEN
 

@@ -4,9 +4,9 @@ from functools import cache
 from pathlib import Path
 
 from assistants.task import Task, Wording
+from compare.questions.sets import QuestionSet
 from files.documents import read_document_file
 from files.questions.reading import read_file
-from history.question_sets import QuestionSet
 
 FOLDER = Path(__file__).with_name("starters")
 # The names of the general sets by language, and of the sets with a task by folder.

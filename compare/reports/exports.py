@@ -20,10 +20,6 @@ from files.questions.cases import cells_of
 from files.tables.writing import as_csv, put_text
 from scoring.statistics import PairedTest, Rate
 
-# SHIM {
-from files.tables.writing import cell_text as cell_text  # isort: skip
-# SHIM }
-
 COLUMN_WIDTH = 32  # In characters.
 
 

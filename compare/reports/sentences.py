@@ -6,11 +6,11 @@ from functools import reduce
 
 from common.i18n import Message, joined, msg
 from compare.alternatives import settings_text
+from compare.speed.wording import users_text
 from compare.verdict.assessment import Assessment, NeedCheck
 from compare.verdict.needs import AT_LEAST, Need, Needs
 from compare.verdict.search import NOT_NEEDED
 from compare.verdict.verdict import Verdict
-from compare.wording import users_text
 
 NAMES: dict[Need, Message] = {
     "pass_rate": msg("Pass rate"),

@@ -8,8 +8,10 @@ from assistants.task import Task, Wording
 from backends.local.backend import LOWERED_TO_FIT
 from common.digests import digest
 from common.i18n import Message, msg, tr
+from common.wording import moment_text
 from compare.reports.sentences import NAMES, amount, number
 from compare.speed.differences import flat
+from compare.speed.wording import workload_text
 from compare.verdict.assessment import Assessment
 from compare.verdict.evidence import Evidence
 from compare.verdict.marks import Mark
@@ -17,7 +19,6 @@ from compare.verdict.needs import Need
 from compare.verdict.scorecards import Scorecard
 from compare.verdict.verdict import Verdict
 from compare.votes.rated import system_prompt_of
-from compare.wording import moment_text, workload_text
 from history.evaluations import EvaluatedVariant, EvaluationHeader
 from scoring.case import Case
 from scoring.checks import describe

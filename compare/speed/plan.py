@@ -82,10 +82,6 @@ class Plan:
         """Returns the plan that a stored speed test followed."""
         return STORED_PLAN.validate_python(run.plan)
 
-    @staticmethod
-    def from_json(stored: dict[str, Any]) -> "Plan":  # SHIM
-        return STORED_PLAN.validate_python(stored)
-
     def shortfalls(self, catalog: Catalog) -> list[Shortfall]:
         """Lists the settings of all its variants that are too low for the grid."""
         entries = self._entries_as_asked(catalog)

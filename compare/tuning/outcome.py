@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from compare import metrics
 from compare.alternatives import bits_of
@@ -10,7 +9,7 @@ from compare.speed.cells import Cell, Spread, wall_s
 from compare.tuning import search
 from compare.tuning.plan import TuningPlan
 from history.run_variants import TriedVariant
-from history.speed_tests import Round, SpeedTest, Tuning
+from history.speed_tests import Round, Tuning
 
 
 def peak_memory_mb(round_: Round) -> float:
@@ -54,16 +53,10 @@ class VariantResult:
 class Outcome:
     """Derives from a stored tuning whether any variant is better than the current one."""
 
-    def __init__(self, run: SpeedTest) -> None:  # SHIM: run: Tuning
-        assert isinstance(run, Tuning)  # SHIM
+    def __init__(self, run: Tuning) -> None:
         self.run = run
         self.plan = TuningPlan.of(run)
         self.results = [self._result_of(variant_id) for variant_id in run.models]
-
-    def to_json(self) -> dict[str, Any]:  # SHIM
-        from compare.tuning.summary import summary
-
-        return summary(self).model_dump(mode="json")
 
     @property
     def current(self) -> VariantResult | None:

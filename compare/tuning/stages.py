@@ -7,8 +7,6 @@ from backends.host import machine
 from backends.variant import Variant
 from common.i18n import Message, msg
 from compare.alternatives import Changes, engines_for
-from compare.tuning.obstacles import require_tunable as require_tunable  # SHIM
-from compare.tuning.outlook import outlook as outlook  # SHIM
 from compare.tuning.plan import TuningPlan
 
 

@@ -81,17 +81,11 @@ class EvidenceStore:
         self,
         evaluation: Evaluation,
         linked_only: bool = False,
-        # SHIM {
-        own_only: bool = False,
-        # SHIM }
     ) -> Evidence:
         """Returns all the stored answers that the evaluation may use, with their marks.
 
         With `linked_only` it returns only those that it did use, which is how a past run is shown.
         """
-        # SHIM {
-        linked_only = linked_only or own_only
-        # SHIM }
         cards: list[Scorecard] = []
         unasked: list[Scorecard] = []
         for variant in (*evaluation.variants, *(evaluation.alternatives or ())):

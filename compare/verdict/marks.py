@@ -79,13 +79,6 @@ class Mark:
             return (self,)
         return replace(self, repeats=()), *self.repeats
 
-    # SHIM {
-    @property
-    def every(self) -> tuple["Mark", ...]:
-        return self.each_answer
-
-    # SHIM }
-
     @property
     def outcome(self) -> float | None:
         """The share of the question's answers that passed."""

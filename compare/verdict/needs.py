@@ -15,12 +15,6 @@ from common.errors import UserError
 from compare.speed.grid import AXES, Grid
 from runs.prompts import Prompt
 
-# SHIM {
-from assistants.tokens import usual_answer_tokens  # isort: skip
-
-__all__ = ["TEMPLATE_TOKENS", "rough_tokens", "usual_answer_tokens"]
-# SHIM }
-
 Need = Literal["pass_rate", "wait_s", "tokens_per_s", "memory_gb", "answer_s"]
 AT_LEAST: tuple[Need, ...] = ("pass_rate", "tokens_per_s")  # The others are upper limits.
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from itertools import combinations
-from typing import Any
 
 from access.roles import User
 from common.digests import digest
@@ -64,11 +63,3 @@ def vote_of(store: Votes, user: User, answers: Sequence[Record]) -> tuple[Choice
 def _comparison_key(answers: Sequence[Record]) -> str:
     """Returns a key for this set of answers, whichever order they were shown in."""
     return digest(sorted(answer.id for answer in answers))
-
-
-def __getattr__(name: str) -> Any:  # SHIM
-    if name != "PairwiseVoting":
-        raise AttributeError(name)
-    from compare.votes.pairwise import PairwiseVoting
-
-    return PairwiseVoting

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
-from typing import Any
 
 from common.errors import UserError
 from common.i18n import Message, msg
@@ -36,15 +35,6 @@ class Reading(tuple[Case, ...]):
         """The remarks, after one on any columns that were left out."""
         left_out = self.layout.left_out() if self.layout else None
         return [left_out, *self.remarks] if left_out else list(self.remarks)
-
-    # SHIM {
-    @property
-    def task(self) -> Any:
-        from importlib import import_module
-
-        return import_module("assistants.task").Task.worded_as(self.templates)
-
-    # SHIM }
 
 
 def read_file(path: Path, flags: Mapping[str, str] = {}) -> Reading:

@@ -6,7 +6,7 @@ from functools import partial
 
 import streamlit as st
 
-from assistants.room import Room
+from assistants.room import DocumentFit
 from backends.preview import Preview
 from catalog.schema import Catalog, Entry
 from common.i18n import Message, tr
@@ -77,7 +77,7 @@ def draw_obstacles(conversation: Conversation, column: Column, entry: Entry, see
         return
     if document := conversation.document:
         raise_to = partial(change_setting, column.id, "context_length")
-        draw_room(Room.of(document, entry, seen), column.id, raise_to)
+        draw_room(DocumentFit.of(document, entry, seen), column.id, raise_to)
     if obstacle := cannot_force(replace(seen.variant, entry=entry)):
         show_warning(obstacle)
         if (offer := forcing_offer(entry)) and offer["backend"] != entry.backend:
@@ -90,7 +90,7 @@ def has_room(conversation: Conversation, catalog: Catalog) -> bool:
     for column in conversation.columns:
         entry = conversation.entry_for(column, catalog)
         preview = session.workspace().previews.inspected(entry)
-        if document and preview and not Room.of(document, entry, preview).fits:
+        if document and preview and not DocumentFit.of(document, entry, preview).fits:
             return False
     return True
 

@@ -31,7 +31,7 @@ def trade_offs(verdict: Verdict, catalogue: Sequence[str]) -> list[Chart]:
     memories = (assessment.figures.get("memory_gb") for assessment in shown)
     most_memory = max((memory.value for memory in memories if memory), default=0)
     marks = [
-        _mark(assessment, most_memory, colour_of(assessment.variant.id, catalogue))
+        _mark(assessment, most_memory, _colour(assessment, verdict, catalogue))
         for assessment in shown
     ]
     drawn = figure(
@@ -115,3 +115,11 @@ def _mark(assessment: Assessment, most_memory: float, colour: str) -> go.Scatter
         hovertext=["<br>".join([name, *facts])],
         hoverinfo="text",
     )
+
+
+def _colour(assessment: Assessment, verdict: Verdict, catalogue: Sequence[str]) -> str:
+    """Returns the colour for the variant's place among its model's, which a search never moves."""
+    evaluation, model = verdict.evidence.evaluation, assessment.variant.model
+    variants = [*evaluation.variants, *(evaluation.alternatives or ())]
+    ids = [variant.id for variant in variants if variant.model == model]
+    return colour_of(model, catalogue, ids.index(assessment.variant.id) + 1)

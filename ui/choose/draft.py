@@ -8,11 +8,11 @@ from pydantic import BaseModel, Field, PrivateAttr, field_serializer
 from common.i18n import Message
 from compare.evaluation.capacity import USUAL_MINUTES
 from compare.questions.draft import QuestionDraft
+from compare.questions.sets import QuestionSet
 from compare.speed.cells import Limits
 from compare.verdict.needs import Needs
 from files.questions.layout import WhichColumns, WhichNumbering, WhichSheet
 from files.questions.reading import Reading
-from history.question_sets import QuestionSet
 from ui.choose.task.draft import TaskDraft
 from ui.state.drafts import PageDraft
 

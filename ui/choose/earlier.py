@@ -7,16 +7,16 @@ import streamlit as st
 from assistants.prompts import without_examples
 from common.errors import UserError
 from common.i18n import tr
+from common.wording import moment_text
 from compare.evaluation.run import EvaluationRun
+from compare.evaluation.store import Evaluation
 from compare.questions import starters
 from compare.questions.draft import QuestionDraft
+from compare.questions.sets import QuestionSet
 from compare.reports.cautions import UNFINISHED
 from compare.reports.tables import title
-from compare.variants import model_of
 from compare.verdict.needs import Needs
-from compare.wording import moment_text
-from history.evaluations import Evaluation
-from history.question_sets import QuestionSet
+from history.evaluations import EvaluationHeader
 from ui import session
 from ui.choose.draft import NEW_RUN, ChooseDraft, Intake, as_typed
 from ui.choose.questions.chosen import stored_sets
@@ -44,7 +44,7 @@ def draw_earlier(shown_spec: str | None) -> None:
     """Points to the run that this tab last watched, else to the user's last one."""
     stored = session.workspace().evaluations.store.evaluations
     watched = stored.get(held(_Watched).run_id)
-    is_not_own_evaluation = watched and (watched.owner != user().id or watched.fills_a_sheet)
+    is_not_own_evaluation = watched and (watched.owner != user().id or watched.kind == "sheet")
     run = watched if is_not_own_evaluation else stored.last_by(user().id)
     if not run or run.spec == shown_spec:
         return
@@ -55,13 +55,13 @@ def draw_earlier(shown_spec: str | None) -> None:
             f":small[{plain(tr('Last run: {run}.', run=name))} {plain(note)}]", width="content"
         )
         draw_going_on(run)
-        label = tr("See its answers") if run.fills_a_sheet else tr("See its verdict")
+        label = tr("See its answers") if run.kind == "sheet" else tr("See its verdict")
         icon = ":material/fact_check:"
         inputs.button(label, open_run, "choose", run.id, type="tertiary", icon=icon)
 
 
-def draw_going_on(run: Evaluation) -> None:
-    if run.status in ("finished", "running") or run.fills_a_sheet:
+def draw_going_on(run: EvaluationHeader) -> None:
+    if run.status in ("finished", "running") or run.kind == "sheet":
         return
     inputs.button(
         tr("Go on with it"),
@@ -94,7 +94,7 @@ def _set_up_like(run_id: str) -> None:
         questions = QuestionDraft(QuestionSet(run.name, run.cases))
         draft.source, draft.file = "file", Intake(name=run.name, questions=questions)
     keep_task(draft, run.name, TaskDraft.of(run.task))
-    draft.models = list(dict.fromkeys(model_of(variant.id) for variant in run.variants))
+    draft.models = list(dict.fromkeys(variant.model for variant in run.variants))
     draft.judge = run.judge.id if run.judge else ""
     draft.needs[NEW_RUN] = as_typed(Needs(**run.needs))
     draft.search = run.alternatives is not None

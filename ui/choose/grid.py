@@ -110,7 +110,7 @@ def _cell(case: Case, mark: Mark | None, key: str) -> None:
         with view:
             st.text(case.transcript)
             st.caption(plain(expectation(case)))
-            for number, repeat in enumerate(mark.every):
+            for number, repeat in enumerate(mark.each_answer):
                 _whole_answer(case, repeat, f"{key}-{number}" if number else key)
 
 

@@ -7,19 +7,19 @@ from functools import partial
 import streamlit as st
 
 from assistants.prompts import examples_among
-from assistants.room import room_in
+from assistants.room import document_fit
 from backends.preview import Preview
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import joined, msg, tr
+from common.wording import about_model
 from compare.evaluation.estimate import estimate
-from compare.evaluation.run import EvaluationRun, afresh
+from compare.evaluation.evaluations import afresh
+from compare.evaluation.run import EvaluationRun
 from compare.evaluation.spec import EvaluationSpec
+from compare.evaluation.store import Evaluation
 from compare.reports.cautions import left_out
-from compare.variants import model_of
 from compare.verdict.verdict import Verdict
-from compare.wording import about_model
-from history.evaluations import Evaluation
 from ui import session
 from ui.choose.draft import NEW_RUN, ChooseDraft
 from ui.choose.questions.chosen import is_unsaved, save_set
@@ -86,7 +86,7 @@ def _evaluation_so_far(spec: EvaluationSpec, previews: Sequence[Preview]) -> Eva
         variant.parameters = preview.footprint.parameters
     sizes = {variant.id: variant.parameters for variant in evaluation.variants}
     for variant in evaluation.alternatives or ():
-        variant.parameters = sizes[model_of(variant.id)]
+        variant.parameters = sizes[variant.model]
     return evaluation
 
 
@@ -96,7 +96,8 @@ def _draw_buttons(spec: EvaluationSpec, verdict: Verdict, previews: Sequence[Pre
     work_left = estimate(spec, evidence, previews, evaluations.store, evaluations.speed_tests)
     has_answers = any(card.answered for card in evidence.cards)
     has_failures = any(
-        variant.problem and not (search and variant.mendable) for variant in evaluation.with_judge
+        variant.problem and not (search and variant.can_try_other_variant)
+        for variant in evaluation.with_judge
     )
     only_skipped_is_left = search and not (search.next or spec.judge) and search.rest()
     with side_by_side():
@@ -151,6 +152,6 @@ def _measure(*again: str, in_full: bool = False) -> None:
 def _require_room(spec: EvaluationSpec) -> None:
     for entry, as_run in zip(spec.entries, spec.everyone, strict=False):
         preview = session.workspace().previews.get(as_run)
-        room = room_in(spec.task, spec.cases, entry, preview) if preview else None
+        room = document_fit(spec.task, spec.cases, entry, preview) if preview else None
         if room and not room.fits:
             raise UserError(NO_ROOM)

@@ -6,17 +6,18 @@ from pathlib import PurePath
 
 import streamlit as st
 
-from assistants import sheets
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import tr
+from compare.evaluation import sheets
 from compare.evaluation.run import EvaluationRun
 from compare.evaluation.spec import EvaluationSpec
+from compare.evaluation.store import Evaluation
 from compare.reports.cautions import UNFINISHED
 from compare.verdict.advice import variant_of
 from compare.verdict.scorecards import Scorecard
 from files.questions.layout import Ambiguous, WhichColumns, WhichSheet
-from history.evaluations import Evaluation, Sheet
+from files.sheets import Sheet, read_sheet, suffix_for
 from scoring.words import shortened
 from ui import session
 from ui.choose.draft import ChooseDraft, SheetToAnswer
@@ -102,7 +103,7 @@ def _with_questions_in(sheet: Sheet, column: str) -> Sheet:
 
 def _ambiguity_in(sheet: Sheet) -> Ambiguous | None:
     try:
-        sheets.read_sheet(sheet)
+        read_sheet(sheet)
     except Ambiguous as question:
         return question
     return None
@@ -172,13 +173,13 @@ def draw_filled(evaluation: Evaluation) -> list[LivePart]:
     sheet = store.evaluations.sheet(evaluation.id)
     if not sheet:
         return []
-    evidence = store.evidence(evaluation, own_only=True)
+    evidence = store.evidence(evaluation, linked_only=True)
     notes = [UNFINISHED.get(evaluation.status), evaluation.problem, evaluation.variants[0].problem]
     for note in filter(None, notes):
         show_warning(note)
     st.markdown(plain(sheets.summary(evidence)))
     with side_by_side():
-        name = tr("{name}-answered", name=PurePath(sheet.name).stem) + sheets.suffix_for(sheet)
+        name = tr("{name}-answered", name=PurePath(sheet.name).stem) + suffix_for(sheet)
         make = partial(sheets.filled, sheet, evidence)
         download_button(tr("The sheet with its answers"), make, name)
         if evaluation.status not in ("finished", "running"):

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 from common.errors import UserError
 from common.i18n import language
+from compare.evaluation.store import Evaluation
 from compare.verdict.evidence import Evidence
 from compare.verdict.needs import Needs
 from compare.verdict.scorecards import Scorecard
 from compare.verdict.verdict import Verdict
-from history.evaluations import Evaluation
 from ui import session
 from ui.choose.draft import NEW_RUN, ChooseDraft
 from ui.state.drafts import draft_of
@@ -34,7 +34,7 @@ def show_results_of(evaluation: Evaluation, run_id: str) -> Verdict:
     lasting_part = replace(evaluation, cases=(), id="", created_at=0, needs={})
     made_from = lasting_part, run_id, language.get(), store.answers.revision()
     if shown.made_from != made_from:
-        shown.evidence = store.evidence(evaluation, own_only=run_id != NEW_RUN)
+        shown.evidence = store.evidence(evaluation, linked_only=run_id != NEW_RUN)
         shown.made_from = made_from
     shown.run_id, shown.first_needs = run_id, Needs(**evaluation.needs)
     return shown_verdict(evaluation.spec)

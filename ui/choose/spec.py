@@ -11,7 +11,7 @@ from catalog.overrides import with_overrides
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from compare.evaluation.spec import EvaluationSpec
-from history.question_sets import QuestionSet
+from compare.questions.sets import QuestionSet
 from runs.forcing import cannot_force, forcing_offer
 from ui import session
 from ui.choose.draft import NEW_RUN, ChooseDraft

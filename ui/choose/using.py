@@ -10,10 +10,9 @@ from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.i18n import msg, tr
 from common.secret_names import API_KEY
-from compare.variants import model_of
+from compare.evaluation.store import Evaluation
 from compare.verdict.advice import prompting_of, values_to_save, variant_of
 from compare.verdict.scorecards import Scorecard
-from history.evaluations import Evaluation
 from manage.models.entries import adding
 from ui import session
 from ui.choose import snippets
@@ -29,7 +28,7 @@ from ui.widgets import fold, one_line_form, show_warning
 
 
 def draw_using(winner: Scorecard, evaluation: Evaluation, catalog: Catalog) -> None:
-    if model_of(winner.variant.id) not in catalog.models:
+    if winner.variant.model not in catalog.models:
         return
     if opened := fold(f"**{tr('Use this')}**", "use-this"):
         with opened:

@@ -3,13 +3,13 @@
 import streamlit as st
 
 from common.i18n import tr
+from common.wording import moment_text
+from compare.evaluation.store import Evaluation
 from compare.reports import tables
 from compare.reports.changes import Change, Side
 from compare.reports.comparisons import paired_text
 from compare.speed.series import RUN_LETTERS
 from compare.verdict.marks import Mark
-from compare.wording import moment_text
-from history.evaluations import Evaluation
 from scoring.words import shortened
 from ui import session
 from ui.history.draft import HistoryDraft
@@ -46,7 +46,7 @@ def draw_change(earlier: Evaluation, later: Evaluation) -> None:
 
 def _side(letter: str, evaluation: Evaluation, wanted: set[str]) -> Side:
     """Offers its scorecards. At first the best is picked, of the `wanted` variants if any."""
-    cards = session.workspace().evaluations.store.evidence(evaluation, own_only=True).cards
+    cards = session.workspace().evaluations.store.evidence(evaluation, linked_only=True).cards
     ranked = sorted(
         cards, key=lambda c: (c.variant.id not in wanted, -c.rate.share if c.rate else 1)
     )

@@ -1,17 +1,17 @@
 """The list of stored conversations."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 import streamlit as st
 
 from catalog.schema import Catalog
 from common.i18n import tr
-from compare import exports
-from compare.variants import label_at
-from compare.wording import INTERRUPTED, moment_text
+from common.wording import moment_text
+from compare.chat.columns import column_names
+from compare.chat.exports import conversation_json, conversation_text
+from compare.wording import INTERRUPTED
 from history.conversations import StoredConversation
 from history.records import Record
 from ui import session
@@ -82,7 +82,7 @@ def _delete_history() -> None:
 
 
 def _row(stored: StoredConversation, catalog: Catalog) -> None:
-    models = " · ".join(_column_name(column, catalog) for column in stored.columns)
+    models = " · ".join(column_names(stored.columns, catalog.names()))
     details = plain(f"{moment_text(stored.updated_at)} · {models}")
     interrupted = session.workspace().conversations.interrupted(stored)
     with side_by_side(border=True, key=f"conversation-{stored.id}"):
@@ -92,19 +92,10 @@ def _row(stored: StoredConversation, catalog: Catalog) -> None:
         hint = tr("Read it, or go on with it, in Chat.")
         inputs.button(tr("Open"), go_to_conversation, stored.id, key=f"open-{stored.id}", help=hint)
         with st.popover(tr("Export"), icon=":material/download:", type="tertiary"):
-            _download(tr("Text"), "txt", exports.conversation_text, stored)
-            _download(tr("Everything (JSON)"), "json", exports.conversation_json, stored)
+            _download(tr("Text"), "txt", conversation_text, stored)
+            _download(tr("Everything (JSON)"), "json", conversation_json, stored)
         question = tr("Delete this conversation and its timings?")
         delete_button(stored.id, question, _delete, stored.id)
-
-
-def _column_name(column: Mapping[str, Any], catalog: Catalog) -> str:
-    """Names its model, and any precision that was picked for it."""
-    entry = catalog.models.get(column["model"])
-    if entry is None:
-        return str(column["model"])
-    precision = column["overrides"].get("precision")
-    return label_at(entry, precision) if precision else catalog.names()[entry.id]
 
 
 def _delete(conversation_id: str) -> None:

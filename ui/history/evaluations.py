@@ -3,11 +3,11 @@
 import streamlit as st
 
 from common.i18n import tr
+from common.wording import moment_text
 from compare.reports.cautions import UNFINISHED
 from compare.reports.sentences import amount
 from compare.reports.tables import title
-from compare.wording import moment_text
-from history.evaluations import Evaluation
+from history.evaluations import EvaluationHeader
 from ui import session
 from ui.choose.earlier import draw_going_on
 from ui.history.changes import draw_change
@@ -38,14 +38,14 @@ def draw_evaluations() -> None:
         st.info(tr("Runs from the Choose page and `abreast eval` will be listed here."))
 
 
-def _row(evaluation: Evaluation, ticked: list[str]) -> None:
+def _row(evaluation: EvaluationHeader, ticked: list[str]) -> None:
     key, scores = evaluation.id, session.workspace().evaluations.scores(evaluation)
     scored = [
         f"{label}: {amount('pass_rate', rate.share)} ({rate.fraction})" for label, rate in scores
     ]
     heading = f"{moment_text(evaluation.created_at)} · {title(evaluation)}"
     details = scored or [", ".join(model.label for model in evaluation.variants)]
-    if evaluation.fills_a_sheet:
+    if evaluation.kind == "sheet":
         details.append(tr("A spreadsheet's answers"))
     if evaluation.status in UNFINISHED:
         details.append(str(UNFINISHED[evaluation.status]))

@@ -7,7 +7,7 @@ from common.i18n import tr
 from compare.speed.differences import differences
 from compare.speed.plan import Plan
 from compare.speed.series import RUN_LETTERS
-from compare.wording import UNFINISHED_RUNS, run_text
+from compare.speed.wording import UNFINISHED_RUNS, run_text
 from history.speed_tests import SpeedTest
 from ui import session
 from ui.history.draft import HistoryDraft
@@ -39,7 +39,7 @@ def draw_speed_tests(catalog: Catalog) -> None:
 
 
 def _row(run: SpeedTest, ticked: list[str]) -> None:
-    plan = Plan.from_json(run.plan)
+    plan = Plan.of(run)
     details = f"{plan.grid.describe()} {UNFINISHED_RUNS.get(run.status, '')}".strip()
     with side_by_side(border=True, key=f"run-{run.id}"):
         tick_box(tr("Overlay"), run.id, ticked)

@@ -11,7 +11,6 @@ from catalog.schema import Catalog
 from common.i18n import msg, tr
 from compare.chat.trends import DAY, HOUR, WEEK, Point, Trend, trends
 from compare.speed.cells import Spread
-from compare.variants import NUMBER_SIGN
 from ui import session
 from ui.charting import Chart, colour_of, figure, label
 from ui.history.draft import HistoryDraft
@@ -70,7 +69,7 @@ def _figure(
         notes = [line.engine] * several_engines + [tr("prompt reused")] * line.reused
         notes.append(f"n={sum(map(len, points.values()))}")
         again = sum(earlier.model == line.model for earlier in lines[:number])
-        colour = colour_of(f"{line.model}{NUMBER_SIGN}{again + 1}", catalog.models)
+        colour = colour_of(line.model, catalog.models, again + 1)
         traces.append(
             go.Scatter(
                 name=label(f"{names.get(line.model, line.model)} ({', '.join(notes)})"),

@@ -11,7 +11,7 @@ from catalog.saving import text_of
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import Message, msg, tr
-from compare.wording import moment_text
+from common.wording import moment_text
 from history.catalog_versions import Version
 from manage.settings.catalog_store import Saved
 from manage.settings.changes import changes

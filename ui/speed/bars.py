@@ -11,7 +11,7 @@ from compare.speed.cells import READING_TOKENS_PER_S, Cell, Metric, Spread
 from compare.speed.series import Series
 from compare.speed.wording import workload_text
 from history.speed_tests import Workload
-from ui.charting import GUIDE, PALETTE, Chart, colour_of, figure, label, whiskers
+from ui.charting import GUIDE, Chart, colour_of, figure, label, whiskers
 
 
 @dataclass(frozen=True)
@@ -21,17 +21,16 @@ class ChartRow:
     cell: Cell
 
 
-def series_colour(series: Series, catalogue: Sequence[str]) -> str:  # SHIM
-    first = PALETTE.index(colour_of(series.model, catalogue))
-    return PALETTE[(first + 4 * (series.variant_number - 1)) % len(PALETTE)]
-
-
 def rows_at(
     all_series: list[Series], workload: Workload, catalogue: Sequence[str]
 ) -> list[ChartRow]:
     """Returns a row for each variant that has figures for the workload."""
     return [
-        ChartRow(label(series.name), series_colour(series, catalogue), series.cells[workload])
+        ChartRow(
+            label(series.name),
+            colour_of(series.model, catalogue, series.variant_number),
+            series.cells[workload],
+        )
         for series in all_series
         if series.answered(workload)
     ]

@@ -6,12 +6,13 @@ import streamlit as st
 
 from backends.preview import offers
 from catalog.schema import Catalog, Entry
+from common.durations import duration_text
 from common.errors import UserError
 from common.i18n import tr
 from common.units import size_text
+from common.wording import about_model
 from compare.speed.grid import AXES, PRESETS, ROUNDS
 from compare.speed.plan import MAX_MODELS, Plan
-from compare.wording import about_model, duration_text
 from ui import session
 from ui.pickers import model_names, offer_names
 from ui.speed.draft import CUSTOM, SpeedDraft

@@ -11,8 +11,7 @@ from compare import metrics
 from compare.speed.cells import Cell, Limits, Metric, Spread, throughput
 from compare.speed.series import Series
 from history.speed_tests import Workload
-from ui.charting import GUIDE, Chart, figure, label, whiskers
-from ui.speed.bars import series_colour
+from ui.charting import GUIDE, Chart, colour_of, figure, label, whiskers
 
 # Returns the figure to plot for a cell, and the samples behind it.
 CellFigure = Callable[[Cell], tuple[float | None, Spread]]
@@ -70,7 +69,8 @@ def _lines(
     sample_counts: dict[int, set[int]] = defaultdict(set)  # By the place on the axis.
     for series in all_series:
         cells = [cell for cell in series.along(axis, focus) if figure_of(cell)[0] is not None]
-        traces.append(_line(series, cells, axis, figure_of, series_colour(series, catalogue)))
+        colour = colour_of(series.model, catalogue, series.variant_number)
+        traces.append(_line(series, cells, axis, figure_of, colour))
         for cell in cells:
             _, samples = figure_of(cell)
             sample_counts[getattr(cell.workload, axis)].add(len(samples))

@@ -6,14 +6,14 @@ from datetime import datetime
 import streamlit as st
 
 from common.i18n import tr
-from compare import exports
 from compare.speed.cells import Limits
 from compare.speed.differences import conditions
+from compare.speed.exports import run_csv, run_json
 from compare.speed.findings import cautions, findings
 from compare.speed.grid import AXES
 from compare.speed.series import Series, plainest, series_of, workloads_in
 from compare.speed.table import footnote, table
-from compare.wording import workload_text
+from compare.speed.wording import workload_text
 from history.speed_tests import SpeedTest, Workload
 from ui.speed.charts import charts
 from ui.speed.draft import SpeedDraft
@@ -110,7 +110,7 @@ def _downloads(run: SpeedTest, catalogue: Sequence[str], focus: Workload) -> Non
     limits = draft_of(SpeedDraft).limits  # Called on the click, after what was just typed.
     files = (
         (tr("Report (HTML)"), "html", lambda: report(run, limits(), catalogue, focus)),
-        (tr("Figures (CSV)"), "csv", lambda: exports.run_csv(run, limits())),
-        (tr("Every request (JSON)"), "json", lambda: exports.run_json(run, limits())),
+        (tr("Figures (CSV)"), "csv", lambda: run_csv(run, limits())),
+        (tr("Every request (JSON)"), "json", lambda: run_json(run, limits())),
     )
     download_buttons(stem, files)

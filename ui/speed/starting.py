@@ -20,7 +20,7 @@ def repeat_test(test_id: str) -> None:
     test = session.workspace().speed_tests.get(test_id)
     if test is None:
         raise UserError("That run was deleted.")
-    _start(Plan.from_json(test.plan))
+    _start(Plan.of(test))
 
 
 def _start(plan: Plan) -> None:

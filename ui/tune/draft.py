@@ -3,10 +3,10 @@
 from pydantic import Field
 
 from catalog.schema import Entry
+from compare.questions.sets import QuestionSets
 from compare.tuning import workloads
 from compare.tuning.plan import MANY_USERS, TuningPlan
 from compare.tuning.workloads import Lengths
-from history.question_sets import QuestionSets
 from ui import session
 from ui.sign_in.identity import user
 from ui.state.drafts import PageDraft

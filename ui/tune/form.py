@@ -9,11 +9,13 @@ from backends.kinds import BACKENDS
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.i18n import tr
+from compare.questions.sets import QuestionSets
 from compare.speed.grid import AXES
-from compare.tuning import stages, workloads
+from compare.tuning import workloads
+from compare.tuning.obstacles import require_tunable
+from compare.tuning.outlook import outlook
 from compare.tuning.plan import CHANGES, GOALS
 from compare.tuning.run import TuningRun
-from history.question_sets import QuestionSets
 from ui import session
 from ui.navigation import go_to, set_address
 from ui.sign_in.identity import user
@@ -59,13 +61,13 @@ def draw_form(catalog: Catalog) -> None:
     try:
         _draw_inputs(draft, entry, catalog)
         plan, current = draft.plan(entry), workspace.registry.fallbacks.expected(entry)
-        stages.require_tunable(current, plan)
+        require_tunable(current, plan)
     except UserError as error:
         show_error(error.message)
         return
-    outlook = stages.outlook(current, plan, lambda variant: workspace.previews.get(variant.entry))
-    if outlook:
-        st.caption(f"{plain(outlook.describe())} {tr('Chat on local models waits meanwhile.')}")
+    ahead = outlook(current, plan, lambda variant: workspace.previews.get(variant.entry))
+    if ahead:
+        st.caption(f"{plain(ahead.describe())} {tr('Chat on local models waits meanwhile.')}")
     else:
         st.caption(tr("Finding out how long this takes…"))
     inputs.button(tr("Start"), _start, icon=":material/play_arrow:", type="primary")

@@ -7,7 +7,8 @@ from itertools import chain
 import streamlit as st
 
 from common.i18n import tr
-from compare.votes.casting import PairwiseVoting, vote_of
+from compare.votes.casting import vote_of
+from compare.votes.pairwise import PairwiseVoting
 from compare.votes.rated import system_prompt_of
 from history.records import Record
 from ui import session

@@ -113,9 +113,6 @@ class LlamaServer:
             return json.load(link.getresponse())
 
 
-Server = LlamaServer  # As benchmarks/peers/wheel.py names it.
-
-
 @contextmanager
 def private_folder() -> Iterator[None]:
     """Work in a folder that only this user can enter. The next worker removes a killed one's."""

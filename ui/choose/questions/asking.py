@@ -6,12 +6,12 @@ from typing import Any
 
 import streamlit as st
 
-from assistants.instructions import names_in
 from assistants.task import Task
 from common.i18n import msg, tr
 from files.questions.headers import FIELDS, NONE
 from files.questions.layout import Layout, WhichColumns, WhichNumbering, WhichSheet, title_of
 from files.questions.reading import Reading
+from files.questions.templates import names_in
 from ui.choose.draft import ChooseDraft, Intake
 from ui.choose.questions.reading import read_intake
 from ui.state import inputs

@@ -6,7 +6,7 @@ from common.errors import UserError
 from common.i18n import language, tr
 from compare.questions import starters
 from compare.questions.draft import QuestionDraft
-from history.question_sets import QuestionSet, QuestionSets
+from compare.questions.sets import QuestionSet, QuestionSets
 from ui import session
 from ui.choose.draft import ChooseDraft, Intake, set_key
 from ui.sign_in.identity import user

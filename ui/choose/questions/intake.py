@@ -8,14 +8,14 @@ from assistants.task import Task
 from common.errors import UserError
 from common.i18n import msg, tr
 from common.units import MB, size_text
+from common.wording import moment_text
 from compare.chat.turns import questions_in, turns_from
 from compare.questions.draft import QuestionDraft
-from compare.wording import moment_text
+from compare.questions.sets import QuestionSet
 from files.documents import Attachment
 from files.questions.cases import MAX_BYTES, MAX_CASES, cases_from
 from files.questions.conversations import turns_text
 from history.conversations import StoredConversation
-from history.question_sets import QuestionSet
 from ui import session
 from ui.choose.draft import ChooseDraft, Intake, ReadingOutcome
 from ui.choose.questions.asking import ask_columns, ask_numbering, ask_sheet, show_notes

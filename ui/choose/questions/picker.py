@@ -6,7 +6,7 @@ import streamlit as st
 
 from common.i18n import tr
 from compare.questions.draft import QuestionDraft
-from history.question_sets import MAX_NAME, QuestionSet
+from compare.questions.sets import MAX_NAME, QuestionSet
 from ui.choose.draft import ChooseDraft
 from ui.choose.questions import intake, sets
 from ui.choose.questions.chosen import chosen_questions, is_unsaved, save_set

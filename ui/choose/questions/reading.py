@@ -2,12 +2,13 @@
 
 from pathlib import PurePath
 
+from assistants.task import Task
 from common.errors import UserError
 from common.i18n import tr
 from compare.questions.draft import QuestionDraft
+from compare.questions.sets import QuestionSet
 from files.questions.layout import WhichColumns, WhichNumbering, WhichSheet
 from files.questions.reading import read_cases, read_text
-from history.question_sets import QuestionSet
 from ui.choose.draft import ChooseDraft, Intake
 
 
@@ -34,7 +35,8 @@ def read_intake(draft: ChooseDraft, intake: Intake) -> None:
     except UserError as error:
         outcome.fault = error.message
     else:
-        name, task = PurePath(intake.name).stem.strip() or tr("My questions"), reading.task
+        name = PurePath(intake.name).stem.strip() or tr("My questions")
+        task = Task.worded_as(reading.templates)
         outcome.reading = reading
         intake.questions = QuestionDraft(QuestionSet(name, tuple(reading), task=task))
         draft.table_open = True

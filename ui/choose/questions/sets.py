@@ -6,9 +6,9 @@ import streamlit as st
 
 from common.errors import UserError
 from common.i18n import msg, tr
+from common.wording import moment_text
 from compare.questions import starters
 from compare.questions.draft import QuestionDraft
-from compare.wording import moment_text
 from history.question_sets import SetVersion
 from ui.choose.draft import ChooseDraft, ChosenSet, set_key
 from ui.choose.questions.chosen import chosen_questions, stored_sets

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from assistants.task import Task
 from compare.questions import starters
 from compare.questions.draft import QuestionDraft
-from history.question_sets import QuestionSet
+from compare.questions.sets import QuestionSet
 from scoring.case import Case
 from ui import session
 from ui.choose.draft import ChooseDraft

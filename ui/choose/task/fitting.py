@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from assistants.room import room_in
+from assistants.room import document_fit
 from assistants.task import Task
 from backends.preview import Preview
 from catalog.schema import Entry
@@ -35,7 +35,7 @@ def draw_rooms(spec: EvaluationSpec, previews: Sequence[Preview]) -> bool:
     """Says how much of each context the document takes, and returns whether it fits in all."""
     fits = True
     for entry, preview in zip(spec.entries, previews, strict=False):
-        if room := room_in(spec.task, spec.cases, entry, preview):
+        if room := document_fit(spec.task, spec.cases, entry, preview):
             draw_room(room, entry.id, _raise_context, entry.name)
             fits &= room.fits
     return fits
