@@ -66,7 +66,7 @@ def _schema_of(values: list[Any]) -> dict[str, Any]:
             "type": ["array", "null"] if may_be_null else "array",
             "items": _schema_of([item for value in present for item in value]),
         }
-    known_labels = labels.among(present)
+    known_labels = labels.labels_of_field(present)
     if known_labels:
         return {"enum": [*known_labels, None] if may_be_null else list(known_labels)}
     types = list(dict.fromkeys(_JSON_TYPES.get(type(value)) for value in present)) or ["string"]

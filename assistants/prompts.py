@@ -55,10 +55,10 @@ def require_usable(task: Task, cases: Sequence[Case]) -> None:
 
 def without_examples(task: Task, cases: Sequence[Case]) -> tuple[Case, ...]:
     """Leaves out the scored questions that are examples too, as the model is shown their answer."""
-    shown = {words.spelt(question) for question, _ in task.examples}
+    shown = {words.standard_spelling(question) for question, _ in task.examples}
 
     def is_shown(case: Case) -> bool:
-        return bool(shown and case.check and words.spelt(case.prompt) in shown)
+        return bool(shown and case.check and words.standard_spelling(case.prompt) in shown)
 
     kept = tuple(case for case in cases if not is_shown(case))
     if not kept:

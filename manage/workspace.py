@@ -17,7 +17,7 @@ from compare.previews import Previews
 from compare.speed.run import SpeedTests
 from history.conversations import Conversations, StoredConversation, owners_for
 from history.database import Database, history_file
-from history.page_states import PageStates
+from history.page_drafts import PageDrafts
 from history.records import Record
 from history.speed_tests import SpeedTestStore
 from history.votes import Votes
@@ -35,7 +35,7 @@ class Workspace:
         self.database = Database(history_file())
         self.conversations = Conversations(self.database)
         self.votes = Votes(self.database)
-        self.page_states = PageStates(self.database)
+        self.page_drafts = PageDrafts(self.database)
         self.runner = Runner()
         self.speed_tests = SpeedTests(self.registry, SpeedTestStore(self.database), self.runner)
         self.evaluations = Evaluations(self.speed_tests, self.database, self.runner)
@@ -95,7 +95,7 @@ class Workspace:
             if live.belongs_to(user):
                 self._forget(live)
         self.conversations.delete_all(user)
-        self.page_states.delete(owners_for(user))
+        self.page_drafts.delete(owners_for(user))
         if votes_too:
             self.votes.delete(user.voter)
 

@@ -44,11 +44,11 @@ class Baseline:
             return msg("guessing among the options")
         return msg("always answering “{answer}”", answer=words.shortened(self.answer))
 
-    def is_level_with(self, rate: Rate | None) -> bool:
+    def is_not_beaten_by(self, rate: Rate | None) -> bool:
         """Returns whether a model's pass rate is no better than this baseline."""
         return rate is not None and rate.share <= self.share + 1e-9
 
-    def may_be_level_with(self, rate: Rate | None) -> bool:
+    def may_not_be_beaten_by(self, rate: Rate | None) -> bool:
         """Returns whether the interval of a model's pass rate reaches down to this baseline."""
         return rate is not None and rate.interval[0] <= self.share
 
@@ -64,8 +64,8 @@ def _is_sorting(checks: set[str | None], answers: Sequence[str]) -> bool:
 
 def _commonest(answers: Sequence[str]) -> tuple[str, int]:
     """Returns the commonest answer as it was first written, and how often it comes."""
-    spelling, count = Counter(map(words.spelt, answers)).most_common(1)[0]
-    return next(answer for answer in answers if words.spelt(answer) == spelling), count
+    spelling, count = Counter(map(words.standard_spelling, answers)).most_common(1)[0]
+    return next(answer for answer in answers if words.standard_spelling(answer) == spelling), count
 
 
 def _chance_of_guessing(case: Case) -> float:

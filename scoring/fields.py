@@ -18,7 +18,7 @@ MAX_FIELDS = 100
 MAX_DEPTH = 8  # An object that lies deeper is one field's value.
 MAX_OBJECTS_TRIED = 20  # In one reply.
 
-_EMPTY_VALUES = {"", "null", "none", "n / a", "无"}  # As `words.spelt` gives them.
+_EMPTY_VALUES = {"", "null", "none", "n / a", "无"}  # As `words.standard_spelling` gives them.
 _OBJECT_START = regex.compile(r'\{\s*+"')
 _OBJECT_START_WITH_ANY_QUOTE = regex.compile(r"""\{\s*+["']""")
 # The name and value in a line such as `category: billing` or `- "category": billing`.
@@ -54,7 +54,7 @@ def fields_of(case: Case) -> list[str]:
     return list(flat(parsed(expected)))
 
 
-def with_labels(cases: Sequence[Case]) -> dict[str, tuple[str, ...]]:
+def labels_by_field(cases: Sequence[Case]) -> dict[str, tuple[str, ...]]:
     """Returns the labels of each field whose expected values are a few labels."""
     values_by_field = defaultdict[str, list[Any]](list)
     for case in cases:
@@ -62,7 +62,7 @@ def with_labels(cases: Sequence[Case]) -> dict[str, tuple[str, ...]]:
             for name, value in flat(parsed(case.expected or "")).items():
                 values_by_field[name].append(value)
     labels_by_field = {
-        name: labels.among([value for value in values if value])
+        name: labels.labels_of_field([value for value in values if value])
         for name, values in values_by_field.items()
     }
     return {name: found for name, found in labels_by_field.items() if found}
@@ -140,7 +140,10 @@ def _is_same(wanted: Any, given: Any) -> bool:
     """Returns whether two values read the same. All ways of saying "nothing" do."""
     if isinstance(wanted, list) and isinstance(given, list):
         return len(wanted) == len(given) and all(map(_is_same, wanted, given))
-    wanted_text, given_text = words.spelt(text_of(wanted)), words.spelt(text_of(given))
+    wanted_text, given_text = (
+        words.standard_spelling(text_of(wanted)),
+        words.standard_spelling(text_of(given)),
+    )
     return wanted_text == given_text or {wanted_text, given_text} <= _EMPTY_VALUES
 
 

@@ -16,7 +16,7 @@ _YES_OR_NO = {"yes", "no", "true", "false", "是", "否", "不是", "对", "错"
 # A first word that punctuation or a new line sets apart, as in "Yes, it is".
 _OPENING_WORD = regex.compile(r"\W*+(\w++)\W*?[,.!:\n]")
 # The end of a text that denies what follows, such as "not", "isn't a" or 不属于, and any opening
-# quotes. It is for a text from `words.spelt`, which has a space between any two tokens.
+# quotes. It is for a text from `words.standard_spelling`, which has a space between any two tokens.
 _DENIAL = regex.compile(
     r" (?:(?:not|never|\w+n't)(?: an?| about| the)?|不 是|不 属 于|不|非)(?: [\"'*])* $"
 )
@@ -26,7 +26,7 @@ def distinct(answers: Sequence[str]) -> tuple[str, ...]:
     """Returns each different answer once, as it was first written."""
     by_spelling: dict[str, str] = {}
     for answer in dict.fromkeys(answers):
-        by_spelling.setdefault(words.spelt(answer), answer)
+        by_spelling.setdefault(words.standard_spelling(answer), answer)
     return tuple(by_spelling.values())
 
 
@@ -40,7 +40,7 @@ def are_labels(answers: Sequence[str]) -> bool:
     return 2 <= len(distinct(answers)) <= min(MAX_DETECTED_LABELS, len(answers) * 2 / 3)
 
 
-def among(values: Sequence[Any]) -> tuple[str, ...]:
+def labels_of_field(values: Sequence[Any]) -> tuple[str, ...]:
     """Returns the labels among a field's expected values, or none if they are not labels.
 
     A value with a digit is no label, so an order number that comes again is not taken for one.
@@ -56,11 +56,11 @@ def named(reply: str, labels: Sequence[str]) -> list[str]:
 
     A reply that only denies one label names none.
     """
-    by_spelling = {words.spelt(label): label for label in labels}
+    by_spelling = {words.standard_spelling(label): label for label in labels}
     opening = _opening_yes_or_no(reply, by_spelling)
     if opening is not None:
         return [opening]
-    text = f" {words.spelt(reply, keep_outer_punctuation=True)} "
+    text = f" {words.standard_spelling(reply, keep_outer_punctuation=True)} "
     found, denied = [], []
     # The longest go first and are then struck out, so the label "not spam" does not name "spam".
     for spelling in sorted(by_spelling, key=len, reverse=True):
@@ -89,6 +89,6 @@ def _opening_yes_or_no(reply: str, by_spelling: dict[str, str]) -> str | None:
     opening = _OPENING_WORD.match(text)
     if not opening:
         return None
-    if words.spelt(text[opening.end() :]) in by_spelling:  # "Yes, no" does name both.
+    if words.standard_spelling(text[opening.end() :]) in by_spelling:  # "Yes, no" does name both.
         return None
     return by_spelling.get(opening[1].casefold())

@@ -68,7 +68,7 @@ class Rate:
             float(rounded_up.proportion_ci(confidence, "wilson").high),
         )
 
-    def least(self, candidates: int) -> float:
+    def lower_bound(self, candidates: int) -> float:
         """Returns the interval's lower end, given that this is the best of so many candidates.
 
         Luck has probably flattered the best, so the more there are, the lower the end.
@@ -76,7 +76,7 @@ class Rate:
         confidence = 2 * NormalDist().cdf(_critical_z(candidates)) - 1
         return self._wilson_interval(confidence)[0]
 
-    def more_to_settle(self, limit: float, candidates: int = 1) -> int | None:
+    def questions_to_settle(self, limit: float, candidates: int = 1) -> int | None:
         """Returns how many more questions would put `limit` outside the interval, at this share.
 
         None means that no number would. Wilson's interval is the limits that a score test

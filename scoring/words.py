@@ -131,7 +131,7 @@ def equals(text: str, expected: str) -> bool:
     return _trimmed_tokens(text) == _trimmed_tokens(expected)
 
 
-def spelt(text: str, keep_outer_punctuation: bool = False) -> str:
+def standard_spelling(text: str, keep_outer_punctuation: bool = False) -> str:
     """Returns the form in which labels are compared: `Order_status.` is "order status"."""
     if text.strip("_"):
         text = text.replace("_", " ")

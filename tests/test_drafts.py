@@ -10,7 +10,7 @@ import pytest
 
 from catalog.editing import edited
 from history.database import history_file
-from history.page_states import DraftAddress, StoredDraft
+from history.page_drafts import DraftAddress, StoredDraft
 from tests.fill_pages import BROWSER_ID
 from tests.test_earlier_files import EARLIER, printed, workspace  # noqa: F401 (fixtures)
 from ui.state.drafts import DAMAGED, copy_changes
@@ -132,7 +132,7 @@ def test_an_edit_finds_its_wording_after_another_has_been_removed(open_app, vari
 )
 def test_only_a_damaged_draft_is_reset_and_the_page_says_so(open_app, varied, damaged):
     open_app(varied, "history").fill("Search", "kept")
-    varied.page_states.change(DraftAddress("local", "one", "speed"), lambda _: damaged)
+    varied.page_drafts.change(DraftAddress("local", "one", "speed"), lambda _: damaged)
     page = open_app(varied, "speed")
     assert str(DAMAGED) in page.text and page.widget("Start")
     page.reload()

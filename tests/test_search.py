@@ -159,7 +159,7 @@ def test_the_luckiest_of_equal_models_is_seldom_called_sure(models):
     chance, sure, naive = random.Random(models), 0, 0
     for _ in range(1000):
         best = Rate(max(sum(chance.random() < 0.595 for _ in range(50)) for _ in range(models)), 50)
-        sure, naive = sure + (best.least(models) >= 0.6), naive + (best.interval[0] >= 0.6)
+        sure, naive = sure + (best.lower_bound(models) >= 0.6), naive + (best.interval[0] >= 0.6)
     assert sure <= 50 and (naive > 100) == (models > 2)
 
 

@@ -201,4 +201,4 @@ def test_each_field_has_its_rate_and_one_of_labels_its_table(scripted_workspace,
     assert evidence.cards[0].by_field == {"category": Rate(6, 24), "order_number": Rate(10, 24)}
     [table] = confusions_in(evidence.cards)
     assert table.field == "category" and [row["account"] for row in table.rows()] == ["6"] * 4
-    assert evidence.baseline.is_level_with(evidence.cards[0].rate)
+    assert evidence.baseline.is_not_beaten_by(evidence.cards[0].rate)

@@ -52,10 +52,10 @@ def test_the_further_questions_are_just_enough_to_settle_it(passed, limit):
         low, high = Rate(passed * tens, 10 * tens).interval
         return low < limit < high
 
-    total = 10 + Rate(passed, 10).more_to_settle(limit)
+    total = 10 + Rate(passed, 10).questions_to_settle(limit)
     assert spans(1) and spans((total - 1) // 10) and not spans(-(-total // 10))
 
 
 def test_no_number_of_questions_settles_a_rate_that_equals_the_limit():
-    assert Rate(8, 10).more_to_settle(0.8) is None
-    assert Rate(99, 100).more_to_settle(0.5) == 0
+    assert Rate(8, 10).questions_to_settle(0.8) is None
+    assert Rate(99, 100).questions_to_settle(0.5) == 0

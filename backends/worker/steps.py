@@ -14,21 +14,21 @@ from common import clock
 from common.jobs import Job
 
 
-class DecodeStep(NamedTuple):
+class Step(NamedTuple):
     at: float
     tokens: int
     text: str  # Whole characters.
     ended: bool = False  # The model has finished its answer.
 
 
-DecodeSteps = Generator[DecodeStep | Reused, None, None]
+Steps = Generator[Step | Reused, None, None]
 
 
 class Engine(ABC):
     vocabulary: int
 
     @abstractmethod
-    def write(self, prompt: list[int], limit: int, request: Request, job: Job) -> DecodeSteps:
+    def write(self, prompt: list[int], limit: int, request: Request, job: Job) -> Steps:
         """Until `limit` tokens, cancellation, or the generator's closing."""
 
     def reserve(self, tokens: int) -> None:  # noqa: B027 (optional)
@@ -50,7 +50,7 @@ class Detokenized(Engine):
     def __init__(self, engine: WritesIds, prompter: Prompter) -> None:
         self._engine, self._prompter, self.vocabulary = engine, prompter, engine.vocabulary
 
-    def write(self, prompt: list[int], limit: int, request: Request, job: Job) -> DecodeSteps:
+    def write(self, prompt: list[int], limit: int, request: Request, job: Job) -> Steps:
         characters, settings = Detokenizer(self._prompter.tokenizer), request.generation
         end_tokens = set() if settings.ignore_eos else self._prompter.end_tokens
         with closing(self._engine.generate(prompt, limit, settings, job)) as groups:
@@ -58,4 +58,4 @@ class Detokenized(Engine):
                 at = clock.now()
                 for token in tokens:
                     ended = token in end_tokens
-                    yield DecodeStep(at, 1, "" if ended else characters.push(token), ended)
+                    yield Step(at, 1, "" if ended else characters.push(token), ended)

@@ -10,7 +10,7 @@ from compare.verdict.scorecards import Scorecard
 from scoring import fields, labels
 from scoring.case import Case
 from scoring.structures import parsed
-from scoring.words import spelt
+from scoring.words import standard_spelling
 
 # These stand in place of the label that an answer named.
 NO_LABEL = ""
@@ -35,11 +35,14 @@ class Confusion:
         answers: Sequence[tuple[str, Sequence[str]]],
     ) -> "Confusion":
         """Counts the answers, each of which is an expected label and the labels that it named."""
-        by_spelling = {spelt(label): label for label in known_labels}
+        by_spelling = {standard_spelling(label): label for label in known_labels}
         counts = Counter[tuple[str, str | None]]()
         for expected, named in answers:
             first = named[0] if named else NO_LABEL
-            counts[by_spelling[spelt(expected)], SEVERAL_LABELS if len(named) > 1 else first] += 1
+            counts[
+                by_spelling[standard_spelling(expected)],
+                SEVERAL_LABELS if len(named) > 1 else first,
+            ] += 1
         return cls(card, field, known_labels, counts)
 
     @property
@@ -83,7 +86,7 @@ def _confusions_of(card: Scorecard) -> Iterator[Confusion]:
             for case, mark in with_labels
         ]
         yield Confusion.of(card, None, first_case.labels, answers)
-    for field, known_labels in fields.with_labels(card.cases).items():
+    for field, known_labels in fields.labels_by_field(card.cases).items():
         yield Confusion.of(card, field, known_labels, _labels_in(field, known_labels, answered))
 
 

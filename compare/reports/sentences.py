@@ -123,10 +123,10 @@ def _speed_test_gave_no_figure(assessment: Assessment) -> bool:
 def against_the_baseline(assessment: Assessment, verdict: Verdict) -> Message | None:
     """Returns a warning, unless its pass rate is clearly above that of using no model."""
     baseline, card = verdict.evidence.baseline, assessment.card
-    if not (baseline and card.is_complete and baseline.may_be_level_with(card.rate)):
+    if not (baseline and card.is_complete and baseline.may_not_be_beaten_by(card.rate)):
         return None
     values = {"method": baseline.method, "share": amount("pass_rate", baseline.share)}
-    if baseline.is_level_with(card.rate):
+    if baseline.is_not_beaten_by(card.rate):
         return msg("It does no better than {method}, which scores {share}.", **values)
     return msg("It may do no better than {method}, which scores {share}.", **values)
 

@@ -138,7 +138,7 @@ class Assessment:
         rate = self.card.rate
         if rate:
             is_above_need = rate.share > self.limits.get("pass_rate", 1)
-            low = rate.least(self.cards_scored if is_above_need else 1)
+            low = rate.lower_bound(self.cards_scored if is_above_need else 1)
             figures["pass_rate"] = Figure(rate.share, low, rate.interval[1])
         if self.speed:
             figures |= _speed_figures(self.speed.cell, self.answer_tokens)

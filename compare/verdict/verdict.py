@@ -64,7 +64,7 @@ class Verdict:
     def is_no_better_than_baseline(self, assessment: Assessment) -> bool:
         """Returns whether it is fully measured, and passes no more than using no model would."""
         baseline, rate = self.evidence.baseline, assessment.card.rate
-        return bool(baseline and assessment.measured and baseline.is_level_with(rate))
+        return bool(baseline and assessment.measured and baseline.is_not_beaten_by(rate))
 
     @cached_property
     def in_doubt(self) -> list[Assessment]:
@@ -91,7 +91,7 @@ class Verdict:
             rate = assessment.card.rate
             for check in assessment.missed or assessment.checks.values():
                 if check.need == "pass_rate" and rate and assessment.measured:
-                    counts.append(rate.more_to_settle(check.limit, assessment.cards_scored))
+                    counts.append(rate.questions_to_settle(check.limit, assessment.cards_scored))
         return max((count for count in counts if count), default=None)
 
     def changed_answers(self) -> tuple[list[int], list[int]] | None:

@@ -11,7 +11,7 @@ from files.questions import promptfoo
 from files.questions.cases import faults_in, other_cells
 from files.questions.headers import meaning_of
 from files.questions.templates import MAX_TEMPLATES, PLACEHOLDER, names_in
-from files.tables.yaml_files import Item
+from files.tables.yaml_files import YamlMapping
 from scoring.fields import text_of
 from scoring.structures import texts
 
@@ -88,7 +88,7 @@ class PromptfooTests:
 
     def __iter__(self) -> Iterator[tuple[int, dict[str, str]]]:
         for number, item in enumerate(self._tests, 1):
-            line = item.line if isinstance(item, Item) else number
+            line = item.line if isinstance(item, YamlMapping) else number
             with faults_in(line):
                 test = _as_mapping(item)
                 defaults = _as_mapping(self._default_test.get("vars"))

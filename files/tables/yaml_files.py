@@ -17,7 +17,7 @@ MAX_VALUES = 500_000
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
-class Item(dict[str, Any]):
+class YamlMapping(dict[str, Any]):
     """A mapping that knows where in the file it was written."""
 
     line = 1
@@ -48,14 +48,14 @@ class _Loader(Composer, yaml.CBaseLoader):
         return super().compose_node(parent, index)
 
     def plain_value(self, node: Any) -> Any:
-        """Turns a node into a list, an `Item`, a text or None, with its aliases written out."""
+        """Turns a node into a list, an `YamlMapping`, a text or None, with its aliases written out."""
         self._count_visit(size=len(node.value))
         if isinstance(node, yaml.SequenceNode):
             return list(map(self.plain_value, node.value))
         if not isinstance(node, yaml.MappingNode):
             is_quoted = bool(node.style)
             return None if node.value in _NULLS and not is_quoted else node.value
-        item = Item()
+        item = YamlMapping()
         item.line, item.node = node.start_mark.line + 1, node
         for key_node, value_node in node.value:
             key, value = self.plain_value(key_node), self.plain_value(value_node)
@@ -78,7 +78,7 @@ class _Loader(Composer, yaml.CBaseLoader):
             )
 
 
-def _merge_into(item: Item, merged: Any) -> None:
+def _merge_into(item: YamlMapping, merged: Any) -> None:
     """Follows `<<`: it adds the keys that the item lacks, from a mapping or a list of them."""
     for mapping in merged if isinstance(merged, list) else [merged]:
         if isinstance(mapping, dict):
@@ -111,7 +111,7 @@ def objects(root: Any) -> Iterator[tuple[int, dict[str, Any]]]:
     line = 0
     for question in _questions_in(root):
         # A plain text does not know its line, so it is taken to be on the next one.
-        line = question.line if isinstance(question, Item) else line + 1
+        line = question.line if isinstance(question, YamlMapping) else line + 1
         if isinstance(question, list):
             raise BadRow(line, msg("Write each question as “- question: …”, and its answer below."))
         yield line, flattened(question) if isinstance(question, dict) else {"prompt": question}

@@ -20,7 +20,7 @@ State = Literal["not downloaded", "downloading", "ready", "loading", "loaded", "
 
 
 @dataclass(frozen=True)
-class Status:
+class ModelStatus:
     state: State
     on_disk: bool = False
     job: Job | None = None  # What is at work on it.
@@ -37,7 +37,7 @@ class ModelManager:
         self._lock = threading.Lock()
         self._jobs: dict[tuple[str, ...], Job] = {}  # So mended settings clear a failure.
 
-    def status(self, entry: Entry) -> Status:
+    def status(self, entry: Entry) -> ModelStatus:
         own = self._jobs.get(load_keys(entry))
         job = own if own and not own.finished else self._registry.loading(entry)
         try:
@@ -46,19 +46,19 @@ class ModelManager:
                 backend = runs(entry)
             checked = backend.self_check() if (present := backend.present()) else None
         except (UserError, OSError) as error:
-            return Status("failed", problem=explain(error))
+            return ModelStatus("failed", problem=explain(error))
         if job:
             state: State = "loading" if present else "downloading"
-            return Status(state, present, job, cancellable=job is own, self_check=checked)
+            return ModelStatus(state, present, job, cancellable=job is own, self_check=checked)
         if engines := self._registry.engines_of(entry):
             memory = sum(held.resident for engine in engines if (held := engine.memory()))
             engine = (self._registry.loaded(entry) or engines[0]).name
-            return Status("loaded", present, memory=memory, engine=engine, self_check=checked)
+            return ModelStatus("loaded", present, memory=memory, engine=engine, self_check=checked)
         if failure := self._registry.failure(entry) or (own.error if own else None):
-            return Status("failed", present, problem=explain(failure), self_check=checked)
+            return ModelStatus("failed", present, problem=explain(failure), self_check=checked)
         if not present and "path" in entry.source and not entry.adapter:  # Nothing can be fetched.
-            return Status("failed")
-        return Status("ready" if present else "not downloaded", present, self_check=checked)
+            return ModelStatus("failed")
+        return ModelStatus("ready" if present else "not downloaded", present, self_check=checked)
 
     def download(self, entry: Entry, user: User = AT_THE_MACHINE) -> Job:
         def fetch(job: Job) -> None:

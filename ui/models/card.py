@@ -16,7 +16,7 @@ from common.units import size_text
 from compare.wording import agreement_text, engine_text
 from manage.models.entries import duplicating
 from manage.models.space import stored_for
-from manage.models.status import Status
+from manage.models.status import ModelStatus
 from manage.settings.unsaved import UnsavedChanges
 from ui import session
 from ui.live import LivePart, live_progress
@@ -72,13 +72,17 @@ def draw_card(entry: Entry, catalog: Catalog) -> list[LivePart]:
     return live
 
 
-def _of_a_server(preview: Preview | None) -> Status:
+def _of_a_server(preview: Preview | None) -> ModelStatus:
     if preview is None:
-        return Status("loading")
-    return Status("failed", problem=preview.problem) if preview.problem else Status("ready")
+        return ModelStatus("loading")
+    return (
+        ModelStatus("failed", problem=preview.problem) if preview.problem else ModelStatus("ready")
+    )
 
 
-def _facts(entry: Entry, status: Status, preview: Preview | None) -> Iterator[tuple[str, object]]:
+def _facts(
+    entry: Entry, status: ModelStatus, preview: Preview | None
+) -> Iterator[tuple[str, object]]:
     seen = preview if preview and preview.inspected else None
     unknown = UNKNOWN if preview else "…"
     if entry.url and not BACKENDS[entry.backend].local:
@@ -125,7 +129,7 @@ def _disk(files: list[Stored], to_come: int) -> str:
     return " · ".join(map(str, parts)) or tr("none used")
 
 
-def _problems(status: Status, preview: Preview | None) -> None:
+def _problems(status: ModelStatus, preview: Preview | None) -> None:
     expected = preview.problem if preview else None
     if status.state == "failed" and (problem := status.problem or expected):
         st.error(plain(problem))
@@ -159,7 +163,7 @@ def _save_precision(model: str, backend: str, precision: str) -> None:
     announce_saved(catalog_editor().edit(list(unsaved.edits.values())))
 
 
-def _main_button(entry: Entry, status: Status) -> None:
+def _main_button(entry: Entry, status: ModelStatus) -> None:
     key = f"main-{entry.id}-{status.state}"
     if status.job:
         theirs = not user().controls(status.job.owner)

@@ -14,7 +14,7 @@ from pydantic import BaseModel, PrivateAttr
 
 from common.errors import UserError
 from common.i18n import msg
-from history.page_states import DraftAddress, StoredDraft
+from history.page_drafts import DraftAddress, StoredDraft
 from history.records import new_id
 from ui import session
 from ui.headers import PAGES_COOKIE
@@ -73,7 +73,7 @@ def draft_of(kind: type[SomeDraft]) -> SomeDraft:
 
 
 def _load(kind: type[SomeDraft], address: DraftAddress) -> SomeDraft:
-    store = session.workspace().page_states
+    store = session.workspace().page_drafts
     try:
         stored = store.get(address)
     except (UserError, OSError):  # An unusable history must not stop a page.
@@ -116,7 +116,7 @@ def _store(draft: PageDraft, address: DraftAddress) -> None:
         copy_changes(before, now, values, _tables_in(draft))
         return StoredDraft(draft.version, json.dumps(values))
 
-    session.workspace().page_states.change(address, with_changes)
+    session.workspace().page_drafts.change(address, with_changes)
     draft._last_stored = now
 
 

@@ -17,7 +17,7 @@ from backends.llamacpp.worker.tokenizer import FileTokenizer
 from backends.prompts.prompter import Prompter, read_tokenizer
 from backends.worker import channel
 from backends.worker.serving import RequestLoop
-from backends.worker.steps import DecodeStep, DecodeSteps, Engine
+from backends.worker.steps import Engine, Step, Steps
 from backends.worker.text import BROKEN
 from catalog.settings import Generation
 from common import clock
@@ -59,7 +59,7 @@ class LlamaCppEngine(Engine):
     def reserve(self, tokens: int) -> None:
         self._slots.reserve(tokens)
 
-    def write(self, prompt: list[int], limit: int, request: Request, job: Job) -> DecodeSteps:
+    def write(self, prompt: list[int], limit: int, request: Request, job: Job) -> Steps:
         body = sampling(request.generation, len(prompt) + limit)
         body |= {"prompt": prompt, "n_predict": limit, "cache_prompt": not request.measuring}
         # It hears of a cancel only when it sends a chunk, so it is to send one after each batch.
@@ -86,8 +86,8 @@ class LlamaCppEngine(Engine):
                         yield Reused(timings["cache_n"])
                     if not written and timings["predicted_n"] > 1:
                         # It sends nothing for a token that ends inside a character.
-                        yield DecodeStep(at - timings["predicted_ms"] / 1000, written := 1, "")
-                    yield DecodeStep(at, timings["predicted_n"] - written, text, ended)
+                        yield Step(at - timings["predicted_ms"] / 1000, written := 1, "")
+                    yield Step(at, timings["predicted_n"] - written, text, ended)
                     written = timings["predicted_n"]
         finally:
             asking.cancel()

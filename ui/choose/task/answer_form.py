@@ -40,8 +40,8 @@ def draw_answer_form(task: TaskDraft, cases: Sequence[Case]) -> None:
             )
         return
     inputs.text_area(plain(explanation(task.form)), inputs.field(task, task.form), height=130)
-    allowed = set(map(words.spelt, task.as_typed().choices))
-    lacking = [label for label in labels if words.spelt(label) not in allowed]
+    allowed = set(map(words.standard_spelling, task.as_typed().choices))
+    lacking = [label for label in labels if words.standard_spelling(label) not in allowed]
     if allowed and lacking:
         show_warning(
             tr("These expected answers are not in the list: {labels}.", labels=", ".join(lacking))

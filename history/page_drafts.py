@@ -22,7 +22,7 @@ class StoredDraft(NamedTuple):
     json: str
 
 
-class PageStates(Store):
+class PageDrafts(Store):
     def get(self, address: DraftAddress) -> StoredDraft | None:
         with self._database.transaction() as connection:
             return _select(connection, address)
