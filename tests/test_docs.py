@@ -36,10 +36,17 @@ def test_an_editor_would_accept_and_refuse_what_abreast_does(old, new, valid):
     assert Draft7Validator(json.loads(json_schema.schema())).is_valid(data) == valid
 
 
+def anchors_in(page):
+    text = re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
     links = [
-        page.parent / target
-        for page in (*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md"))
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+        (page.parent / file if file else page, anchor)
+        for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
     ]
-    assert links and [link for link in links if not link.exists()] == []
+    assert links and [file for file, _ in links if not file.exists()] == []
+    assert [link for link in links if link[1] and link[1] not in anchors_in(link[0])] == []

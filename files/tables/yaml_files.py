@@ -48,7 +48,7 @@ class _Loader(Composer, yaml.CBaseLoader):
         return super().compose_node(parent, index)
 
     def plain_value(self, node: Any) -> Any:
-        """Turns a node into a list, an `YamlMapping`, a text or None, with its aliases written out."""
+        """Turns a node into a list, a mapping, a text or None, with its aliases written out."""
         self._count_visit(size=len(node.value))
         if isinstance(node, yaml.SequenceNode):
             return list(map(self.plain_value, node.value))
