@@ -36,11 +36,9 @@ def fill(database: Database) -> None:
                 record = Record(
                     model, model, "dashinfer", created_at=at, prompt=text[:60], text=text
                 )
-                record.conversation_id, record.turn, record.column_id = (
-                    str(number),
-                    place // 2,
-                    model,
-                )
+                record.conversation_id = str(number)
+                record.turn = place // 2
+                record.column_id = model
                 record.messages = [{"role": "assistant", "content": text}] * min(place // 2, 5)
                 record.finish_reason, record.output_tokens, record.chunks = "stop", 200, 200
                 record.submitted_at, record.first_token_at = 0, chance.uniform(0.2, 1)

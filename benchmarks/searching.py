@@ -95,7 +95,7 @@ def targets_for(preset: str, folder: Path) -> list[Target]:
         "engine": {"precision": "float32"},  # As without AVX-512, so that any CPU can gain.
     }
     catalog = write_catalog(folder, {"before": model, "tuned": dict(model)})
-    input_tokens, output_tokens, _ = PRESETS[preset][1]
+    input_tokens, output_tokens, _ = PRESETS[preset].lengths
     lengths: list[object] = ["--input-tokens", input_tokens, "--output-tokens", output_tokens]
     started = perf_counter()
     done = abreast("tune", "-m", "tuned", *lengths, "--apply", "--json", "--catalog", catalog)

@@ -11,7 +11,7 @@ from common.i18n import tr
 from compare.variants import with_precision
 
 Changes = dict[str, Any]  # New values for an entry's settings, by the settings' bare names.
-TUNED = ("backend", "precision", "threads", "max_batch", "speculation")
+TUNED = ("backend", "precision", "threads", "max_batch", "speculation")  # What a search changes.
 
 
 def bits_of(precision: str | None) -> int:

@@ -28,7 +28,7 @@ class Cost:
     model: str  # Its name.
     text: Message
     fits: bool = True
-    refused: bool = False
+    refused: bool = False  # A change that does not fit may get only a warning.
     largest: dict[str, int] = field(default_factory=dict)  # By setting, the most that would fit.
 
     @property

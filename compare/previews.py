@@ -47,6 +47,8 @@ def _weights_of(entry: Entry) -> str:
 
 
 class Previews:
+    """The latest preview of each entry that a page has asked about."""
+
     def __init__(self, registry: Registry) -> None:
         self.asked = 0  # How many inquiries were ever started.
         self._registry = registry

@@ -16,7 +16,6 @@ MAX_BYTES = 20 * MB
 MAX_UNPACKED = 10 * MB  # Of a Word file's text and markup.
 MAX_PAGES = 300
 MAX_CHARACTERS = 400_000
-SUFFIXES = ("txt", "md", "markdown", "pdf", "docx")
 
 # A Word file is read through HTML, as mammoth's own plain text would lose the footnotes, and put
 # each cell of a table on a line. These patterns are replaced in this order.
@@ -44,7 +43,7 @@ class Attachment(NamedTuple):
         """Returns a system prompt with the document and then the instructions.
 
         The document comes first so that all prompts begin alike, and an engine can reuse it.
-        `history/texts.py` knows a document by these tags.
+        history/texts.py finds a document by these tags, so as to store it only once.
         """
         return f"<document>\n{self.text}\n</document>\n\n{instructions}".rstrip()
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from common.errors import UserError
 from files.questions.cases import MAX_COLUMNS
 from files.questions.headers import NONE
-from files.questions.reading import Reading, read_cases, text_of
+from files.questions.reading import Reading, decoded_text, read_cases
 from files.tables.text_files import delimiter_in
 from files.tables.writing import csv_of, inert, put_text
 from files.user_files import ZIP
@@ -25,7 +25,7 @@ class Sheet(NamedTuple):
 
     name: str
     content: bytes
-    columns: dict[str, str]  # What the user said of its layout, as `read_cases` takes it.
+    columns: dict[str, str]  # What the user said of its layout: the `flags` of `read_cases`.
 
 
 def read_sheet(sheet: Sheet) -> Reading:
@@ -34,8 +34,8 @@ def read_sheet(sheet: Sheet) -> Reading:
 
 
 @lru_cache(maxsize=2)  # A page asks at each redraw.
-def _read(name: str, content: bytes, columns: tuple[tuple[str, str], ...]) -> Reading:
-    reading = read_cases(name, content, dict(columns) | {"expected": NONE, "check": NONE})
+def _read(name: str, content: bytes, flags: tuple[tuple[str, str], ...]) -> Reading:
+    reading = read_cases(name, content, dict(flags) | {"expected": NONE, "check": NONE})
     if not reading.layout:
         raise UserError("This file is no table. Save its rows as XLSX or CSV.")
     if any(len(row.cells) >= MAX_COLUMNS for row in reading.rows):
@@ -107,5 +107,5 @@ def _extended_text(sheet: Sheet, reading: Reading, new_cells: CellsByRow) -> byt
         rows.append([cell if _NUMBER.fullmatch(cell) else str(inert(cell)) for cell in cells])
     delimiter = None
     if is_table:
-        delimiter = delimiter_in(suffix, text_of(suffix, sheet.content), sheet.columns)
+        delimiter = delimiter_in(suffix, decoded_text(suffix, sheet.content), sheet.columns)
     return csv_of(rows, delimiter or ("\t" if suffix == ".tsv" else ","))

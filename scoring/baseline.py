@@ -22,7 +22,10 @@ class Baseline:
 
     @classmethod
     def of(cls, cases: Sequence[Case]) -> "Baseline | None":
-        """Returns the better of the two ways, or None unless the answers are labels or options."""
+        """Returns the score of the commonest answer or of guessing, whichever is higher.
+
+        Only a set whose answers are labels or options has a baseline.
+        """
         scored = [case for case in cases if case.check]
         answers = [case.expected or "" for case in scored]
         checks = {case.check for case in scored}
@@ -49,7 +52,7 @@ class Baseline:
         return rate is not None and rate.share <= self.share + 1e-9
 
     def may_not_be_beaten_by(self, rate: Rate | None) -> bool:
-        """Returns whether the interval of a model's pass rate reaches down to this baseline."""
+        """Returns whether a model might be no better, as its interval reaches down this far."""
         return rate is not None and rate.interval[0] <= self.share
 
 

@@ -55,17 +55,18 @@ def fields_of(case: Case) -> list[str]:
 
 
 def labels_by_field(cases: Sequence[Case]) -> dict[str, tuple[str, ...]]:
-    """Returns the labels of each field whose expected values are a few labels."""
+    """Finds the fields whose expected values are a few labels, and returns each one's labels."""
     values_by_field = defaultdict[str, list[Any]](list)
     for case in cases:
         if fields_of(case):
             for name, value in flat(parsed(case.expected or "")).items():
                 values_by_field[name].append(value)
-    labels_by_field = {
-        name: labels.labels_of_field([value for value in values if value])
-        for name, values in values_by_field.items()
-    }
-    return {name: found for name, found in labels_by_field.items() if found}
+    by_field = {}
+    for name, values in values_by_field.items():
+        found = labels.labels_of_field([value for value in values if value])
+        if found:
+            by_field[name] = found
+    return by_field
 
 
 def flat(nested: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str, Any]:
@@ -140,10 +141,8 @@ def _is_same(wanted: Any, given: Any) -> bool:
     """Returns whether two values read the same. All ways of saying "nothing" do."""
     if isinstance(wanted, list) and isinstance(given, list):
         return len(wanted) == len(given) and all(map(_is_same, wanted, given))
-    wanted_text, given_text = (
-        words.standard_spelling(text_of(wanted)),
-        words.standard_spelling(text_of(given)),
-    )
+    wanted_text = words.standard_spelling(text_of(wanted))
+    given_text = words.standard_spelling(text_of(given))
     return wanted_text == given_text or {wanted_text, given_text} <= _EMPTY_VALUES
 
 

@@ -41,7 +41,7 @@ def are_labels(answers: Sequence[str]) -> bool:
 
 
 def labels_of_field(values: Sequence[Any]) -> tuple[str, ...]:
-    """Returns the labels among a field's expected values, or none if they are not labels.
+    """Returns a field's different expected values if they are labels, and else nothing.
 
     A value with a digit is no label, so an order number that comes again is not taken for one.
     """

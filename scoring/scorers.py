@@ -142,7 +142,8 @@ def label(expected: str, all_labels: Sequence[str]) -> Scorer:
 
     def score(reply: str) -> Score:
         named = tuple(labels.named(reply, all_labels))
-        names_expected = words.standard_spelling(expected) in map(words.standard_spelling, named)
+        spellings = [words.standard_spelling(found) for found in named]
+        names_expected = words.standard_spelling(expected) in spellings
         if len(named) > 1:
             reason = msg(
                 "The reply names several labels ({named}), and only “{expected}” was expected.",

@@ -69,7 +69,7 @@ class Rate:
         )
 
     def lower_bound(self, candidates: int) -> float:
-        """Returns the interval's lower end, given that this is the best of so many candidates.
+        """Returns the interval's lower end, given that this rate is the best of `candidates`.
 
         Luck has probably flattered the best, so the more there are, the lower the end.
         """
@@ -77,10 +77,11 @@ class Rate:
         return self._wilson_interval(confidence)[0]
 
     def questions_to_settle(self, limit: float, candidates: int = 1) -> int | None:
-        """Returns how many more questions would put `limit` outside the interval, at this share.
+        """Returns how many more questions it would take to put `limit` outside the interval.
 
-        None means that no number would. Wilson's interval is the limits that a score test
-        accepts, so this solves that test for the number of questions.
+        That assumes that the same share of them pass. None means that no number would do. Wilson's
+        interval holds the rates that a score test accepts, so this solves that test for the number
+        of questions.
         """
         if math.isclose(self.share, limit):
             return None

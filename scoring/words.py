@@ -132,7 +132,7 @@ def equals(text: str, expected: str) -> bool:
 
 
 def standard_spelling(text: str, keep_outer_punctuation: bool = False) -> str:
-    """Returns the form in which labels are compared: `Order_status.` is "order status"."""
+    """Spells a label or a field's value for comparing: `Order_status.` is "order status"."""
     if text.strip("_"):
         text = text.replace("_", " ")
     return " ".join(_tokens(text) if keep_outer_punctuation else _trimmed_tokens(text))

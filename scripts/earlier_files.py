@@ -113,7 +113,7 @@ def run_commands(checkout: Checkout) -> dict[str, str]:
     abreast("eval questions.csv -m small --reuse")  # It shows a speed that it did not measure.
     # With nothing to install DashInfer from, these figures are those of its fallback.
     uninstallable = {"ABREAST_CACHE": "empty", "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": "empty"}
-    abreast("eval questions.csv -m small --seed 1 --max-wait 60 --users 2", 0, **uninstallable)
+    abreast("eval questions.csv -m small --seed 1 --max-wait 60 --users 2", **uninstallable)
 
     task = "--instructions brief.txt --examples examples.csv --document shop.md"
     abreast(f"eval shop.csv -m small {task} --instructions polite.txt --min-pass-rate 30% --search")
@@ -132,15 +132,16 @@ def collect(checkout: Checkout, printed: dict[str, str]) -> dict[str, bytes]:
         "history": checkout.script("scripts/fill_history.py", "show"),
     }
     with closing(sqlite3.connect(folder / "history.sqlite3")) as connection:
-        with connection:  # Pages' state lasts for 30 days, and the tests will open it much later.
+        with connection:  # A draft lasts for 30 days, and the tests will open these much later.
             connection.execute("UPDATE page_drafts SET updated_at = updated_at + ?", (CENTURY_S,))
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         dump = [*connection.iterdump(), f"PRAGMA user_version = {version};\n"]
     checkout.abreast("backup backup.zip")
+    parsed = {command: json.loads(text) for command, text in printed.items()}
     texts = {
         "history.sql": "\n".join(dump),
         "models.yaml": (folder / "models.yaml").read_text("utf-8"),
-        "printed.json": json.dumps({k: json.loads(text) for k, text in printed.items()}) + "\n",
+        "printed.json": json.dumps(parsed) + "\n",
     }
     files = {name: text.replace(str(folder), "$HERE").encode() for name, text in texts.items()}
     return files | {"backup.zip": (folder / "backup.zip").read_bytes()}
@@ -153,7 +154,8 @@ def main(commit: str) -> None:
         printed = run_commands(checkout)
         checkout.script("tests/fill_pages.py")
         files = collect(checkout, printed)
-    (folder := APP_FOLDER / "tests" / "earlier" / commit).mkdir(parents=True)
+    folder = APP_FOLDER / "tests" / "earlier" / commit
+    folder.mkdir(parents=True)
     for name, content in files.items():
         (folder / name).write_bytes(content)
 

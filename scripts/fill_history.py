@@ -36,7 +36,8 @@ def reopened(workspace: Workspace, evaluation_id: str) -> Verdict:
     store = workspace.evaluations.store
     evaluation = store.evaluations.get(evaluation_id)
     assert evaluation
-    return Verdict.of(store.evidence(evaluation, True), Needs(**evaluation.needs), store)
+    evidence = store.evidence(evaluation, linked_only=True)
+    return Verdict.of(evidence, Needs(**evaluation.needs), store)
 
 
 def fill(workspace: Workspace) -> None:
@@ -67,7 +68,7 @@ def _filled_sheet(workspace: Workspace, evaluation_id: str) -> dict[str, Any]:
     store = workspace.evaluations.store
     evaluation, sheet = store.evaluations.get(evaluation_id), store.evaluations.sheet(evaluation_id)
     assert evaluation and sheet
-    evidence = store.evidence(evaluation, True)
+    evidence = store.evidence(evaluation, linked_only=True)
     return {
         "name": sheet.name,
         "csv": sheets.filled(sheet, evidence).decode(),

@@ -35,7 +35,8 @@ def speed(page: Page) -> None:
 
 def choose(page: Page) -> None:
     page.get_by_role("link", name="Choose").click()
-    (need := page.get_by_role("spinbutton", name="Right answers")).fill("30")
+    need = page.get_by_role("spinbutton", name="Right answers")
+    need.fill("30")
     need.press("Enter")
     settle(page)
     button(page, "Measure").click()
@@ -73,7 +74,8 @@ def settings(page: Page) -> None:
     page.get_by_role("link", name="Settings").click()
     page.get_by_text("Precise", exact=True).click()
     page.get_by_text("Not saved").wait_for()
-    (length := page.locator(".st-key-setting-context_length input")).fill("4096")
+    length = page.locator(".st-key-setting-context_length input")
+    length.fill("4096")
     length.blur()
     page.get_by_text("Needs up to").wait_for()
 

@@ -29,7 +29,7 @@ class PendingReply:
     messages: list[ChatMessage]
     record: Record
     job: Job
-    load_ended: threading.Event = field(default_factory=threading.Event)  # Well or badly.
+    load_ended: threading.Event = field(default_factory=threading.Event)  # Even if it failed.
 
 
 @dataclass

@@ -19,7 +19,7 @@ from compare.variants import with_precision
 from history.conversations import StoredColumn
 from history.records import new_id
 
-# An offer is another precision that a model can run at. These are the settings that one sets.
+# An offer is another precision that a model can run at. It sets these settings.
 OFFERED = ("backend", "precision")
 
 

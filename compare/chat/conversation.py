@@ -165,7 +165,7 @@ class Conversation:
         user: User,
         together: bool,
     ) -> None:
-        """Starts these columns' replies to the last of the turns, which become its own."""
+        """Makes `turns` the conversation's turns, and starts each entry's reply to the last one."""
         self._expect_a_redraw()
         if self.owner == user.voter:  # What an admin adds must not be open to a member.
             self.owner = user.id

@@ -108,7 +108,7 @@ def turns_from(
 
 
 def messages_for(column_id: str, turns: Sequence[Turn]) -> list[ChatMessage]:
-    """Returns what a column is asked in the last turn: the turns that it answered, and then it."""
+    """Returns what a column is sent: the earlier turns that it answered, and the last prompt."""
     messages: list[ChatMessage] = []
     for turn in turns[:-1]:
         reply = turn.replies.get(column_id)
@@ -131,7 +131,8 @@ def questions_in(turns: Sequence[Turn]) -> Iterator[tuple[str, tuple[tuple[str, 
 def compare_histories(turns: Sequence[Turn]) -> None:
     """Fills in each turn's `unequal` and `regrouped`, from what happened in the turns before it."""
     answered_turns = 0  # Those in which any column wrote text. No history holds the others.
-    # Both are by column id. One that was asked and failed has missed a turn by its own doing.
+    # Both are by column id. A column that was asked and failed has missed that turn by its own
+    # doing, so its later answers may still be voted on.
     times_asked = Counter[str]()
     histories = defaultdict[str, list[Record]](list)
     for turn in turns:

@@ -21,7 +21,8 @@ BYTES_PER_S = 11 * GB
 MOST_BYTES_PER_S = 120 * GB
 OPERATIONS_PER_S = 200e9
 LOADED_BYTES_PER_S = GB / 2
-EXTRA_USER = 0.2  # What each further user adds to a step, as the weights are read only once.
+# How much longer each further user makes a step. It is little, as the weights are read only once.
+SLOWDOWN_PER_USER = 0.2
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Pace:
     def seconds(self, workload: Workload) -> float:
         """Estimates how long one round of the workload takes."""
         reading_s = workload.users * workload.input_tokens * self.reading
-        slowdown = 1 + EXTRA_USER * (workload.users - 1)
+        slowdown = 1 + SLOWDOWN_PER_USER * (workload.users - 1)
         return reading_s + workload.output_tokens * self.writing * slowdown
 
 
@@ -81,7 +82,10 @@ class SpeedEstimate:
 def estimate(
     entry: Entry, grid: Grid, preview: Preview, earlier: list[Record], loaded: bool
 ) -> SpeedEstimate:
-    """Estimates a test of the entry, from its `earlier` requests if any ran as it will now."""
+    """Estimates a test of the entry.
+
+    The pace is that of its `earlier` requests on the same backend and precision, or else a guess.
+    """
     if preview.problem:
         return SpeedEstimate(problem=preview.problem)
     variant, footprint = preview.variant, preview.footprint

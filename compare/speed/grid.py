@@ -100,6 +100,7 @@ class Grid:
     @property
     def context_length(self) -> int:
         """The tokens that a model must hold for the longest prompt and answer."""
+        # An engine refuses a prompt that leaves room for fewer than two tokens.
         return max(self.input_tokens) + max(2, *self.output_tokens)
 
 

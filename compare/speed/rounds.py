@@ -49,7 +49,7 @@ class TimedVariant:
         self._prompt_numbers = count()  # Each number gives a prompt that no other begins like.
 
     def described(self, label: str) -> MeasuredVariant:
-        """Returns what a run stores about the variant, which is more once it has loaded."""
+        """Returns what a run stores about the variant. Its settings are known only once loaded."""
         if self._as_loaded:
             return self._as_loaded.model_copy(update={"label": label})
         return MeasuredVariant(model=self.entry.id, label=label, backend=self.variant.backend)

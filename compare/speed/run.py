@@ -78,7 +78,7 @@ class SpeedRun(Run[SpeedTest]):
         with ExitStack() as held:
             if any(timed.variant.kind.local for timed in all_timed):
                 held.enter_context(activity.alone(job))
-            if self.result.kind == "speed_test":  # An evaluation goes on with the engine.
+            if self.result.kind == "speed_test":  # An evaluation still needs the engine.
                 for timed in all_timed:
                     held.callback(registry.release, timed.entry)
             self._run_rounds(all_timed, job)
@@ -125,8 +125,9 @@ class SpeedRun(Run[SpeedTest]):
 
     def _let_pages_draw(self, job: Job) -> None:
         """Now and then, shows pages the new rounds, and waits while a browser draws them."""
-        each_has_its_first = self._rounds_shown < len(self._variants) == len(self.result.rounds)
-        if each_has_its_first or perf_counter() - self._shown_at > DRAW_EVERY_S:
+        each_has_one_round = len(self.result.rounds) == len(self._variants)
+        has_first_rounds_to_show = each_has_one_round and self._rounds_shown < len(self._variants)
+        if has_first_rounds_to_show or perf_counter() - self._shown_at > DRAW_EVERY_S:
             self._rounds_shown = len(self.result.rounds)
             if perf_counter() - self._watched_at < WATCHED_FOR_S:
                 wait_for_quiet(job, lasting_s=0.6, at_most_s=6)

@@ -56,7 +56,7 @@ def series_of(*runs: SpeedTest) -> list[Series]:
 
 
 def _name(run: SpeedTest, variant_id: str, with_backend: bool) -> str:
-    """Returns the variant's label, with its id if another has the same one."""
+    """Returns the variant's label, with its backend if asked, and its id if labels clash."""
     variant = run.models[variant_id]
     notes = []
     if sum(other.label == variant.label for other in run.models.values()) > 1:

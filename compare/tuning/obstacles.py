@@ -31,7 +31,10 @@ def require_tunable(current: Variant, plan: TuningPlan) -> None:
 
 
 def precision_obstacle(variant: Variant, current: Variant, plan: TuningPlan) -> Message | None:
-    """Says so if the variant keeps fewer bits than both the plan and the current variant."""
+    """Says why a variant is ruled out, if it keeps fewer bits than the plan allows.
+
+    As many bits as the current variant keeps are always allowed.
+    """
     if bits_of(variant.precision) >= min(plan.bits, bits_of(current.precision)):
         return None
     name = precision_name(variant.precision or "")

@@ -15,6 +15,8 @@ from compare.tuning.plan import TuningPlan
 
 @dataclass(frozen=True)
 class Outlook:
+    """What a tuning will take."""
+
     engines: int  # How many backends and precisions will be tried.
     disk: int  # In bytes, as is the download.
     download: int
@@ -40,13 +42,17 @@ class Outlook:
 def outlook(
     current: Variant, plan: TuningPlan, preview_of: Callable[[Variant], Preview | None]
 ) -> Outlook | None:
-    """Sums up the variants that the first stage will try, or returns None if a preview is due."""
+    """Sums up the variants that the first stage will try.
+
+    It returns None while any of their previews is still being found.
+    """
     variants = [current]
     for changes in engines_for(current):
         alternative = changed(current.entry, changes)
         if not precision_obstacle(alternative, current, plan):
             variants.append(alternative)
-    previews = [preview_of(variant) for variant in variants]  # All, so that each is being found.
+    # All are asked for before the first is looked at, so that they are found at the same time.
+    previews = [preview_of(variant) for variant in variants]
     footprints = []
     for variant, preview in zip(variants, previews, strict=True):
         if preview is None:

@@ -55,9 +55,8 @@ class TuningRun(Run[Tuning]):
         self._entry = entry
         self._current = Variant.of(entry)  # It changes if the entry's backend falls back.
         self._step = STAGES[0].title
-        # Both are by variant id.
-        self._timed: dict[str, TimedVariant] = {}
-        self._rounds_asked_for = Counter[str]()
+        self._timed: dict[str, TimedVariant] = {}  # Those that have been loaded, by variant id.
+        self._rounds_asked_for = Counter[str]()  # By the search, for each variant id.
 
     @classmethod
     def new(cls, tests: SpeedTests, entry: Entry, plan: TuningPlan, owner: str) -> "TuningRun":
@@ -99,7 +98,7 @@ class TuningRun(Run[Tuning]):
             with suppress(UserError):  # A worker's peak memory would include its earlier work.
                 self._registry.unload(self._current)
             current_id = self._find_or_add({})
-            if not self.result.rounds_of(current_id):  # However little time the plan allows.
+            if not self.result.rounds_of(current_id):  # It is timed even if time is short.
                 self._measure_round(current_id, job)
             stages = [partial(self._rivals, stage) for stage in STAGES]
             finalist_ids = search(current_id, stages, partial(self._next_cost, job=job))
@@ -187,7 +186,7 @@ class TuningRun(Run[Tuning]):
     # The second measurement.
 
     def _finalist_ids(self) -> list[str]:
-        """Lists the variants to measure again, the current one first. None while searching."""
+        """Lists the variants to measure again, the current one first, or none during the search."""
         return [variant_id for variant_id, tried in self.result.models.items() if tried.is_finalist]
 
     def _measure_again(self, picked_ids: list[str], job: Job) -> None:

@@ -11,7 +11,7 @@ from history.records import Record
 from history.votes import PairOutcome, Vote, VotedPair, Votes
 
 TIE, NEITHER = "tie", "neither"
-Choice = str  # The id of the best answer, or one of those two.
+Choice = str  # The id of the best answer, or TIE or NEITHER.
 DRAWS: dict[Choice, PairOutcome] = {TIE: "tie", NEITHER: "neither"}
 
 

@@ -17,7 +17,7 @@ from history.votes import RatedVariant
 # The settings that shape an answer. Not the seed, which is drawn anew, nor threads and the like,
 # which only change the speed.
 SHAPING = {*Generation.model_fields, "context_length", "precision", "remote_model"} - {"seed"}
-# Ratings are shared and a user's text is not, so these are kept only as digests, as forms are.
+# Everyone sees the ratings, so these settings and any forced form are kept only as digests.
 DIGESTED = ("system_prompt", "stop", "origin")
 PER_QUESTION = "per question"  # In place of a system prompt that came with each question.
 

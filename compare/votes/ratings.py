@@ -40,7 +40,7 @@ class RatingGroup:
     """Variants that have met, directly or through others. Only these can be compared."""
 
     rows: list[RatingRow]  # Best first, and the unrated last.
-    close_to_first: list[str]  # The rated that the votes do not yet put behind the first.
+    close_to_first: list[str]  # The rated variants that are not yet clearly behind the first.
     never_met: list[tuple[str, str]]
 
 
@@ -126,7 +126,7 @@ def _ratings(fitted: NDArray[np.float64], resampled: NDArray[np.float64]) -> lis
 
 
 def _close_to_first(fitted: NDArray[np.float64], resampled: NDArray[np.float64]) -> list[int]:
-    """Returns the places of those over whom the first's lead may be none, the best first."""
+    """Returns the indexes of the variants that are not clearly behind the leader, best first."""
     first = int(fitted.argmax())
     least_lead = np.quantile(resampled[:, [first]] - resampled, TAIL, axis=0)
     return [place for place in np.argsort(-fitted) if place != first and least_lead[place] <= 0]

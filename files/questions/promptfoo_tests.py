@@ -9,7 +9,7 @@ from common.errors import UserError
 from common.i18n import Message, msg
 from files.questions import promptfoo
 from files.questions.cases import faults_in, other_cells
-from files.questions.headers import meaning_of
+from files.questions.headers import field_of
 from files.questions.templates import MAX_TEMPLATES, PLACEHOLDER, names_in
 from files.tables.yaml_files import YamlMapping
 from scoring.fields import text_of
@@ -33,7 +33,7 @@ def _as_list(value: Any) -> list[Any]:
 
 
 def _as_mapping(value: Any) -> dict[str, Any]:
-    """Returns the mapping. Anything else in its place is a reference to another file."""
+    """Returns a value that must be a mapping, and refuses any other as naming another file."""
     if value and not isinstance(value, dict):
         raise _points_elsewhere(value)
     return value or {}
@@ -160,7 +160,6 @@ def _variable_with_question(variables: dict[str, str], templates: Sequence[str])
         if text and all(name in names_in(template) for template in templates)
     ]
     for name in in_every_template:
-        meaning = meaning_of(name)
-        if meaning and meaning[0] == "prompt":
+        if field_of(name) == "prompt":
             return name
     return max(in_every_template, key=lambda name: len(variables[name]), default=None)

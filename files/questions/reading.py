@@ -44,7 +44,7 @@ def read_file(path: Path, flags: Mapping[str, str] = {}) -> Reading:
 def read_cases(name: str, content: bytes, flags: Mapping[str, str] = {}) -> Reading:
     """Reads a file of any supported kind.
 
-    `flags` has the user's word on what is ambiguous. Its keys are those of `layout.FLAGS`.
+    `flags` is what the user has said of its layout, under the keys of `layout.FLAGS`.
     """
     _require_size(len(content))
     if content.startswith(ZIP):
@@ -52,7 +52,7 @@ def read_cases(name: str, content: bytes, flags: Mapping[str, str] = {}) -> Read
 
         return _read_table(workbook_rows(content, flags), flags)
     suffix = PurePath(name).suffix.lower()
-    return read_text(text_of(suffix, content), flags, suffix)
+    return read_text(decoded_text(suffix, content), flags, suffix)
 
 
 def read_text(text: str, flags: Mapping[str, str] = {}, suffix: str = "") -> Reading:
@@ -112,7 +112,7 @@ def _require_size(size: int) -> None:
         )
 
 
-def text_of(suffix: str, content: bytes) -> str:
+def decoded_text(suffix: str, content: bytes) -> str:
     """Decodes a file that is not a workbook, or raises `UserError` with the remedy."""
     if suffix in (".xls", ".xlsx") or content.startswith(OLD_OFFICE):
         raise UserError(

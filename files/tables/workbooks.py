@@ -148,9 +148,8 @@ def _fill_in_formula_results(rows: list[Row], content: bytes, sheet_title: str) 
 
 
 def _saved_result(cell: Any, row_number: int) -> str:
-    if (
-        cell.value is None and cell.data_type == "n"
-    ):  # An empty text as the result has another type.
+    # A formula whose result is an empty text has no value either, but its type is not "n".
+    if cell.value is None and cell.data_type == "n":
         fault = msg(
             "The formula in {cell} has no saved result. "
             "Open the file in Excel and save it, or make that cell text.",

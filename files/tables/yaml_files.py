@@ -55,18 +55,18 @@ class _Loader(Composer, yaml.CBaseLoader):
         if not isinstance(node, yaml.MappingNode):
             is_quoted = bool(node.style)
             return None if node.value in _NULLS and not is_quoted else node.value
-        item = YamlMapping()
-        item.line, item.node = node.start_mark.line + 1, node
+        mapping = YamlMapping()
+        mapping.line, mapping.node = node.start_mark.line + 1, node
         for key_node, value_node in node.value:
             key, value = self.plain_value(key_node), self.plain_value(value_node)
             if key == "<<":
-                _merge_into(item, value)
+                _merge_into(mapping, value)
             elif isinstance(key, str):
-                item[key] = value
+                mapping[key] = value
             else:  # YAML reads `value: {{name}}` as a mapping whose key is a mapping.
                 fault = msg("A value that begins with a curly bracket needs quotes round it.")
-                raise BadRow(item.line, fault)
-        return item
+                raise BadRow(mapping.line, fault)
+        return mapping
 
     def _count_visit(self, size: int) -> None:
         """Counts a node towards the limits. Each is visited twice: to compose it and to read it."""
@@ -78,12 +78,12 @@ class _Loader(Composer, yaml.CBaseLoader):
             )
 
 
-def _merge_into(item: YamlMapping, merged: Any) -> None:
-    """Follows `<<`: it adds the keys that the item lacks, from a mapping or a list of them."""
-    for mapping in merged if isinstance(merged, list) else [merged]:
-        if isinstance(mapping, dict):
-            for key, value in mapping.items():
-                item.setdefault(key, value)
+def _merge_into(mapping: YamlMapping, merged: Any) -> None:
+    """Follows `<<`: it adds the keys that the mapping lacks, from another or a list of others."""
+    for other in merged if isinstance(merged, list) else [merged]:
+        if isinstance(other, dict):
+            for key, value in other.items():
+                mapping.setdefault(key, value)
 
 
 def read(text: str) -> Any:
