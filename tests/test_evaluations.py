@@ -1,6 +1,7 @@
 """Running an evaluation: order, batches, resuming, failures, overrules and the judge."""
 
 import threading
+from dataclasses import replace
 
 import pytest
 
@@ -329,6 +330,20 @@ def test_a_judge_hears_both_orders_and_only_a_steady_choice_is_a_win(workspace, 
     )
     assert sum(model == "c" for model, _ in asked(scripted)) == 18
     assert [card.rate for card in verdict.evidence.cards] == [Rate(0, 1)] * 2
+
+
+@pytest.mark.parametrize("search", [False, True])
+def test_a_judge_hears_answers_that_an_earlier_run_stored(workspace, scripted, search):
+    reply_with(scripted, lambda model, _: "Tie." if model == "c" else f"right, says {model}")
+    cases = [*numbered(1), Case("Why?")]
+    evaluate(workspace, cases, "ab")
+    scripted.requests.clear()
+    spec = replace(spec_for(workspace, cases, "ab", judge="c"), search=search)
+    run = begin(workspace, spec)
+    assert run.job.wait(60) and run.result.status == "finished"
+    assert [model for model, _ in asked(scripted)] == ["c", "c"]
+    (tally,) = verdict_on(workspace, run.result, spec.needs).evidence.tallies
+    assert tally.rulings == {"tie": 1}
 
 
 @pytest.mark.parametrize(

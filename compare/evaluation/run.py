@@ -187,9 +187,11 @@ class EvaluationRun(Run[Evaluation]):
         asker.ask_all([indexes[0] for indexes in unanswered.values()], at_once, job)
 
     def _prompts_at_work(self) -> Sequence[Prompt]:
-        if self._is_judging:
-            return JudgePrompts(self._store.evidence(self.result, linked_only=True).judged_pairs)
-        return self.result.prompts(self.at_work)
+        if not self._is_judging:
+            return self.result.prompts(self.at_work)
+        if self._spec.search:  # It takes no step for a variant whose answers are all stored.
+            self._link_evidence()
+        return JudgePrompts(self._store.evidence(self.result, linked_only=True).judged_pairs)
 
     # The variant at work, and what the evaluation stores about it.
 
