@@ -71,10 +71,12 @@ def read_tables(connection: sqlite3.Connection) -> list[str]:
 
 def require_whole(connection: sqlite3.Connection) -> None:
     """Reads the whole history, and raises `sqlite3.Error` if any of it is damaged."""
-    for table in read_tables(connection):
-        for _ in connection.execute(f'SELECT * FROM "{table}"'):  # SQLite's check skips the text.
-            pass
-    (finding,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
+    with connection:
+        connection.execute("BEGIN")  # One view, as another process's migration may drop a table.
+        for table in read_tables(connection):  # SQLite's own check does not decode the text.
+            for _ in connection.execute(f'SELECT * FROM "{table}"'):
+                pass
+        (finding,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
     if finding != "ok":
         raise Damaged(finding.splitlines()[-1])
 

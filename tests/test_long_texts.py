@@ -257,6 +257,7 @@ def released_history(tmp_path):
     ]
     file = tmp_path / "old.sqlite3"
     with closing(sqlite3.connect(file)) as connection:
+        connection.execute("PRAGMA journal_mode = WAL")
         connection.executescript(";".join([*MIGRATIONS[:11], "PRAGMA user_version = 11"]))
         connection.executemany(
             """INSERT INTO requests (id, created_at, messages, sent_prompt, model, label, backend,
@@ -278,6 +279,24 @@ def test_a_released_history_shrinks_and_reads_the_same(released_history):
     assert copies_of_secret(file) == 2 * ROWS
     assert records_in(file) == records
     assert copies_of_secret(file) == 1 and file.stat().st_size < 5 * len(POLICY.text.encode())
+
+
+def test_a_history_may_be_converted_while_another_start_checks_it(released_history, monkeypatch):
+    file, records = released_history
+    connect, read_meanwhile = database.files.connect, []
+
+    def convert_during_the_check(statement):
+        if statement == 'SELECT * FROM "conversations"':  # The first table that is checked.
+            read_meanwhile.extend(records_in(file))
+
+    def connect_first(file):
+        monkeypatch.setattr(database.files, "connect", connect)
+        connection = connect(file)
+        connection.set_trace_callback(convert_during_the_check)
+        return connection
+
+    monkeypatch.setattr(database.files, "connect", connect_first)
+    assert records_in(file) == records == read_meanwhile
 
 
 def test_a_conversion_that_breaks_off_goes_on_at_the_next_start(released_history, monkeypatch):
