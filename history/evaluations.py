@@ -83,6 +83,8 @@ class EvaluationHeader:
     status: Status = "running"
     process: str = field(default_factory=activity.this_process)
     problem: Message | None = None
+    # Whether schema 5 stored it. Its keys then differ from any new ones, even for the same variant.
+    has_old_keys: bool = False
 
     @property
     def with_judge(self) -> list[EvaluatedVariant]:
@@ -249,6 +251,7 @@ def _header_values(row: sqlite3.Row) -> dict[str, Any]:
 
 def _header_from(values: dict[str, Any]) -> EvaluationHeader:
     header = EvaluationHeader(**_with_typed_problem(values))
+    header.has_old_keys = bool(values["has_old_keys"])
     header.variants = list(map(_variant_from, values["variants"]))
     if values["alternatives"]:
         header.alternatives = list(map(_variant_from, values["alternatives"]))

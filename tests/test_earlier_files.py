@@ -48,6 +48,7 @@ def written_by(folders):
 
 
 with_evaluations, with_everything = written_by(WITH_EVALUATIONS), written_by(WITH_BACKUPS)
+with_old_keys = written_by([ROOT / "tests" / "earlier" / "cb36d87"])
 
 
 @pytest.fixture(params=EARLIER, ids=lambda folder: folder.name)
@@ -230,6 +231,23 @@ def test_what_it_measured_on_a_fallback_counts_for_that_engine_alone(draft_like,
     assert measured() == ((0, False) if fallback == "transformers" else (11, True))
 
 
+@with_old_keys
+def test_a_run_with_old_keys_is_not_said_to_have_other_settings(draft_like, workspace):
+    old, new = (verdict.evidence.evaluation for verdict in draft_like(-1))
+    (caution,) = changes_since(old, workspace.catalog())
+    assert "cannot be compared" in str(caution)
+    assert str(left_out(old, new)).startswith("An older Abreast measured")
+
+
+@with_old_keys
+def test_an_unfinished_run_with_old_keys_is_not_written_over(draft_like, workspace):
+    old, new = (verdict.evidence.evaluation for verdict in draft_like(-1))
+    old.status, old.spec, old.owner = "cancelled", new.spec, new.owner
+    workspace.evaluations.store.evaluations.save(old)
+    _, again = draft_like(-1)
+    assert again.evidence.evaluation.id != old.id
+
+
 def add_run_that_reused(connection, old_id):
     """Adds a run as 021f4ea stored one that used all of a schema 5 run's figures again."""
     connection.row_factory = sqlite3.Row
@@ -258,7 +276,7 @@ def add_run_that_reused(connection, old_id):
         )
 
 
-@written_by([ROOT / "tests" / "earlier" / "cb36d87"])
+@with_old_keys
 def test_a_run_that_reused_figures_under_older_keys_keeps_its_verdict(printed, tmp_path):
     then = printed["history"]["shown"]["evaluations"][-1]["json"]
     with closing(sqlite3.connect(history_file())) as connection:
@@ -269,6 +287,7 @@ def test_a_run_that_reused_figures_under_older_keys_keeps_its_verdict(printed, t
         assert_still_says(document(reopened(workspace, then["run_id"])), then)
         workspace.evaluations.store.evaluations.delete(then["run_id"])
         later = document(reopened(workspace, "later"))
+        assert not workspace.evaluations.store.evaluations.get("later").has_old_keys
     for row in then["summary"]:
         assert row.pop("speed_run_id") and row["wait_s"]  # The later run has a copy of that test.
     assert_still_says(later, then | {"run_id": "later"})

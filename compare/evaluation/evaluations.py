@@ -54,7 +54,8 @@ class Evaluations:
         oldest_usable = afresh("answers", "speed") if since is None else since
         draft = spec.evaluation(owner, oldest_usable, variants)
         earlier = self.store.evaluations.last_by(owner, draft.spec)
-        if earlier is None:
+        # Going on with a run that has old keys would replace them, and so hide its answers.
+        if earlier is None or earlier.has_old_keys:
             return draft
         is_unfinished = earlier.status not in ("finished", "running")
         if is_unfinished:  # What it ruled out stays so.

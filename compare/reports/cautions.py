@@ -116,6 +116,12 @@ def changes_since(evaluation: Evaluation, catalog: Catalog) -> Iterator[Message]
     if (evaluation.machine, evaluation.versions) != here:
         yield msg("This was measured on another machine, or with other versions of the software.")
         return
+    if evaluation.has_old_keys:
+        yield msg(
+            "An older Abreast measured this, so its settings and weights cannot be compared with "
+            "the catalogue's. Measure again if they may have changed."
+        )
+        return
     for measured in evaluation.variants:
         if not _is_as_in_catalog(measured, evaluation, catalog):
             yield msg(
@@ -134,7 +140,7 @@ def _is_as_in_catalog(measured: EvaluatedVariant, evaluation: Evaluation, catalo
 
 
 def left_out(earlier: EvaluationHeader, present: EvaluationHeader) -> Message | None:
-    """Explains why figures that the user saw before are gone, if some variant has changed."""
+    """Explains why figures that the user saw before are gone, if some variant has other keys."""
     before = {variant.id: variant for variant in earlier.variants}
     changed = [
         variant.label
@@ -143,6 +149,12 @@ def left_out(earlier: EvaluationHeader, present: EvaluationHeader) -> Message | 
     ]
     if not changed:
         return None
+    if earlier.has_old_keys:
+        return msg(
+            "An older Abreast measured {models}. Those figures are left out, and stay under "
+            "History.",
+            models=", ".join(changed),
+        )
     return msg(
         "The settings, weights or machine of {models} have changed. "
         "Earlier figures that depend on them are left out, and stay under History.",

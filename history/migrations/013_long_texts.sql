@@ -44,7 +44,11 @@ UNION ALL
 SELECT id, 'judge', 0, judge FROM evaluations WHERE judge != 'null';
 CREATE INDEX temp.evaluated_by_evaluation ON evaluated (evaluation_id, role, place);
 
--- An evaluation could use answers and speed tests that schema 5 had stored under other keys.
+-- Schema 5 made its keys in another way. Only its variants do not say what they ran on.
+ALTER TABLE evaluations ADD COLUMN has_old_keys INTEGER NOT NULL DEFAULT 0;
+UPDATE evaluations SET has_old_keys = 1 WHERE json_extract(variants, '$[0].runs_on') IS NULL;
+
+-- A later evaluation could use answers and speed tests that schema 5 had stored under its keys.
 -- It gets copies of them under its own keys, and the originals stay for whatever else uses them.
 CREATE TEMP TABLE answers_to_copy AS
 SELECT evaluation_id, answers.id AS answer_id, answers.rowid AS place,
