@@ -18,9 +18,9 @@ class Wording(NamedTuple):
 
 @dataclass(frozen=True)
 class Task:
-    """What is left unset stays as each model has it.
+    """The instructions, examples, document and settings that all the questions are asked with.
 
-    Pydantic reads and writes it, alone or as a model's field.
+    What is left unset stays as each model has it. Pydantic reads and writes it.
     """
 
     wordings: tuple[Wording, ...] = ()

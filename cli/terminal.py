@@ -39,7 +39,7 @@ _VISIBLE = {
 }
 
 
-_told: set[str] = set()
+_printed_progress: set[str] = set()  # So that `watch` prints each line only once.
 
 
 @contextmanager
@@ -63,7 +63,7 @@ def show_json(result: Any) -> None:
 
 
 def on_interrupt(stop: Callable[[], object]) -> None:
-    """The first Ctrl-C stops in good order and keeps what is done. A second ends the process."""
+    """Makes the first Ctrl-C call `stop`, and a second end the process."""
 
     def handle(*_: object) -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -73,13 +73,14 @@ def on_interrupt(stop: Callable[[], object]) -> None:
 
 
 def run_to_end(name: str, workspace: Workspace, run: Run[Result]) -> Result:
+    """Starts the run, shows its progress until it ends, and returns its result."""
     on_interrupt(workspace.runner.start(run).job.cancel)
     watch({name: run.job}, until=lambda: run.job.finished)
     return run.result
 
 
 def watch(jobs: Mapping[str, Job], until: Callable[[], object]) -> None:
-    """Show progress on standard error: as bars on a terminal, else one line for each step."""
+    """Shows progress on standard error: as bars on a terminal, else one line for each step."""
     console = Console(stderr=True)
     columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn())
     with Bars(*columns, console=console, transient=True, disable=not console.is_terminal) as bars:
@@ -93,8 +94,8 @@ def watch(jobs: Mapping[str, Job], until: Callable[[], object]) -> None:
                     total = progress.total or None
                     bars.update(rows[name], description=text, completed=progress.done, total=total)
                     for line in _lines(name, progress, console.is_terminal):
-                        if line not in _told:
-                            _told.add(line)
+                        if line not in _printed_progress:
+                            _printed_progress.add(line)
                             note(line)
             time.sleep(POLL_S)
 

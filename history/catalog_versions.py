@@ -25,7 +25,7 @@ class CatalogVersions(Store):
         self._file = str(file.resolve())
 
     def keep(self, content: bytes, origin: Origin) -> None:
-        """Unless it is the latest already."""
+        """Stores the content as a new version, unless the latest has the same."""
         self._execute(
             """INSERT INTO catalog_versions (file, created_at, origin, content)
             SELECT :file, :now, :origin, :content WHERE :content IS NOT
@@ -35,7 +35,7 @@ class CatalogVersions(Store):
         )
 
     def take_over(self, former_name: str) -> None:
-        """The versions that this catalogue had in another place, such as on another machine."""
+        """Gives this catalogue the versions that it had under another path, as in a backup."""
         query = "UPDATE catalog_versions SET file = ? WHERE file = ?"
         self._execute(query, (self._file, former_name))
 

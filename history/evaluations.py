@@ -122,7 +122,10 @@ _SELECT_HEADERS = f"SELECT {', '.join(HEADER_COLUMNS)} FROM evaluations"
 
 
 class EvaluationTable(Store):
-    """The methods that take or give plain JSON are for the subclass that knows its types."""
+    """Reads and writes the table of evaluations.
+
+    The private methods take and give plain JSON. They are for the subclass that knows its types.
+    """
 
     def _write(self, evaluation: StoredEvaluation) -> None:
         row = {name: getattr(evaluation.header, name) for name in HEADER_COLUMNS}

@@ -82,7 +82,10 @@ def _values_in(row: sqlite3.Row) -> dict[str, Any]:
 
 
 class _RestoredWhenRead:
-    """A field of a `LazyRecord`. It is used only where the record has no value of that name."""
+    """A field of a `LazyRecord` that puts its long texts back whenever it is read.
+
+    It has no `__set__`, so Python uses it only while the record has no own value of that name.
+    """
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
@@ -96,6 +99,7 @@ class LazyRecord(Record):
     """A record that puts its prompt together each time that it is read.
 
     Thousands of answers about one document then hold one copy of it between them.
+    `vars(record)` may lack the fields of `PROMPT_COLUMNS`.
     """
 
     prompt: Any = _RestoredWhenRead()
@@ -115,5 +119,6 @@ class LazyRecord(Record):
             reader.load(cuts)
             record.cuts, record.reader = cuts, reader
             record.short_values = {name: values[name] for name in PROMPT_COLUMNS}
+            # With these short values gone, reading them reaches `_RestoredWhenRead`.
             del record.prompt, record.messages, record.sent_prompt
         return record

@@ -1,6 +1,6 @@
 """Which long texts each table stores apart.
 
-Each function takes a row's columns, stores its long texts, and returns the columns that changes.
+Each function takes a row's columns, stores its long texts, and returns the changed columns.
 """
 
 import json

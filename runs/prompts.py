@@ -14,7 +14,7 @@ from scoring.case import transcript_of
 
 @dataclass(frozen=True)
 class Prompt:
-    """It holds only what the model sees, and so no expected answer."""
+    """A question as the model sees it, and so without its expected answer."""
 
     text: str
     system_prompt: str | None = None  # None leaves the model's own.

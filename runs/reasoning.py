@@ -6,7 +6,10 @@ OPEN, CLOSE = "<think>", "</think>"
 
 
 class ReasoningSplitter:
-    """Only a tag at the very start opens reasoning. Later ones are part of the answer."""
+    """Splits a reply's chunks into reasoning and answer.
+
+    Only a tag at the very start opens reasoning. Later ones are part of the answer.
+    """
 
     def __init__(self, prompt: str = "") -> None:
         is_open = prompt.rstrip().endswith(OPEN)  # Some templates write the tag themselves.

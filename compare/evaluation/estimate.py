@@ -24,7 +24,7 @@ RULING_TOKENS = 8
 
 @dataclass
 class EvaluationEstimate:
-    """It is false where nothing is left to do."""
+    """The work that an evaluation has left. As a condition, it is false if there is none."""
 
     answers: int = 0
     rulings: int = 0
@@ -73,7 +73,8 @@ def estimate(
             store.speed_missing(evaluation, variant, spec.needs),
         )
         total.answers += len(work.prompt_lengths)
-        total.speed_tests += work.needs_speed_test
+        if work.needs_speed_test:
+            total.speed_tests += 1
         work_by_model.append(work)
     if spec.judge:
         work = _WorkLeft(_judge_prompt_lengths(evidence), RULING_TOKENS, needs_speed_test=False)

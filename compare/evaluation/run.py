@@ -36,7 +36,7 @@ from scoring.case import Case
 
 
 class EvaluationRun(Run[Evaluation]):
-    """`turn` and `at_work` tell a page which variant is being measured."""
+    """Measures what an evaluation lacks. `turn` and `at_work` tell a page how far it is."""
 
     busy = BUSY
 
@@ -48,7 +48,7 @@ class EvaluationRun(Run[Evaluation]):
         self._store = evaluations.store
         self._speed_tests = evaluations.speed_tests
         self._registry = evaluations.speed_tests.registry
-        # What each of `spec.everyone` runs as. A fallback replaces its place.
+        # What each of `spec.everyone` runs as. `_store_keys` updates it after a fallback.
         self._variants = [self._registry.fallbacks.expected(entry) for entry in spec.everyone]
         self._own_engine: Variant | None = None  # One that was not loaded before this run.
         self._unsaved_sheet = spec.sheet
@@ -62,8 +62,9 @@ class EvaluationRun(Run[Evaluation]):
             self._unsaved_sheet = None
 
     def work(self, job: Job) -> None:
+        """Runs to the end, and stores the pass rates so that a list need not derive them."""
         super().work(job)
-        with suppress(UserError):  # This keeps them, so that listing the run need not derive them.
+        with suppress(UserError):
             pass_rates(self.result, self._store)
 
     def measure(self, job: Job) -> Status:
@@ -200,6 +201,7 @@ class EvaluationRun(Run[Evaluation]):
         return self.turn == len(self.result.variants)
 
     def _turn_to(self, evaluated: EvaluatedVariant) -> None:
+        """Sets `turn` and `at_work` to the variant."""
         chosen = self.result.variants
         if evaluated is self.result.judge:  # Its id may be that of a model that it judges.
             self.turn, self.at_work = len(chosen), evaluated
@@ -217,6 +219,7 @@ class EvaluationRun(Run[Evaluation]):
         )
 
     def _replace_at_work(self, new: EvaluatedVariant) -> None:
+        """Puts a changed copy of the variant at work in its place in the evaluation."""
         evaluation = self.result
         if self._is_judging:
             evaluation.judge = new

@@ -42,7 +42,10 @@ class Alternative(NamedTuple):
 
 @dataclass(frozen=True)
 class EvaluationSpec:
-    """Making one checks it, and applies the task's settings to its entries."""
+    """The questions, models and needs of an evaluation.
+
+    Making one checks it, and applies the task's settings to its entries.
+    """
 
     questions: QuestionSet
     entries: tuple[Entry, ...]  # One model may take part several times, with other settings.

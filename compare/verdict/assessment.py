@@ -81,15 +81,15 @@ def _speed_figures(cell: Cell, answer_tokens: float) -> dict[Need, Figure | None
         values = [value, *by_round.values]
         return Figure(value, min(values), max(values), cell.contended)
 
-    def slowest_but_one_in_20(metric: Callable[[Record], float | None]) -> Figure | None:
+    def p95_of(metric: Callable[[Record], float | None]) -> Figure | None:
         by_round = (Spread.of(map(metric, successes(round_.records))).p95 for round_ in cell.rounds)
         return figure(cell.spread(metric).p95, Spread.of(by_round))
 
     pace = metrics.decode_tokens_per_s
     memory_gb = None if cell.peak_rss_mb is None else cell.peak_rss_mb * MB / GB
     return {
-        "answer_s": slowest_but_one_in_20(partial(whole_answer_s, tokens=answer_tokens)),
-        "wait_s": slowest_but_one_in_20(metrics.ttft_s),
+        "answer_s": p95_of(partial(whole_answer_s, tokens=answer_tokens)),
+        "wait_s": p95_of(metrics.ttft_s),
         "tokens_per_s": figure(cell.spread(pace).p50, cell.by_round(pace)),
         "memory_gb": None if memory_gb is None else Figure(memory_gb, memory_gb, memory_gb),
     }

@@ -77,11 +77,7 @@ class EvidenceStore:
         self.answers = Answers(database)
         self._speed_tests = SpeedTestStore(database)
 
-    def evidence(
-        self,
-        evaluation: Evaluation,
-        linked_only: bool = False,
-    ) -> Evidence:
+    def evidence(self, evaluation: Evaluation, linked_only: bool = False) -> Evidence:
         """Returns all the stored answers that the evaluation may use, with their marks.
 
         With `linked_only` it returns only those that it did use, which is how a past run is shown.

@@ -48,6 +48,7 @@ def pass_rates(header: EvaluationHeader, store: EvidenceStore) -> list[tuple[str
 
 
 def _derive(evaluation_id: str, store: EvidenceStore) -> list[_KeptRate]:
+    """Scores all the answers that the evaluation used."""
     evaluation = store.evaluations.get(evaluation_id)
     if evaluation is None:
         return []

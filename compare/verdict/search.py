@@ -34,9 +34,8 @@ class Measurement:
     speed: bool = False
     answers: bool = False
     may_stop_early: bool = False  # As soon as the pass rate is out of reach.
-    was_in_vain: bool = (
-        False  # It has been taken, and is still missing, so the variant is given up.
-    )
+    # This step was taken before and its figures are still missing, so the variant is given up.
+    was_in_vain: bool = False
 
 
 class Search:
@@ -85,9 +84,8 @@ class Search:
         chosen = variants[0]
         for candidate in variants:
             is_chosen = candidate is chosen
-            if not (is_chosen or candidate.speed) and self._cannot_be_fast_enough(
-                candidate, chosen
-            ):
+            is_untimed_alternative = not is_chosen and not candidate.speed
+            if is_untimed_alternative and self._cannot_be_fast_enough(candidate, chosen):
                 self._note_skipped(candidate, NO_HOPE)
                 continue
             if candidate.problem:
@@ -139,7 +137,7 @@ class Search:
         return pace.figure.high * ENGINE_GAIN * measured.width / untried.width < pace.limit
 
     def rest(self) -> Measurement | None:
-        """Returns the next of what it skipped, of a chosen variant or one that has some answers."""
+        """Returns the next skipped step, for a chosen variant or one that has some answers."""
         for variants in self._models:
             for candidate in variants:
                 if candidate.problem or not (candidate is variants[0] or candidate.card.answered):
