@@ -6,6 +6,7 @@ from contextlib import closing
 from statistics import median
 
 from backends.registry import Registry
+from backends.variant import Variant
 from benchmarks.peers.race import entry_for
 from common.jobs import Job
 from compare.speed.estimate import SpeedEstimate
@@ -19,7 +20,8 @@ if __name__ == "__main__":
     parser.add_argument("--prompts", type=int, default=1000)
     arguments, chance = parser.parse_args(), random.Random(0)
     with closing(Registry()) as registry:
-        timed = TimedVariant(SpeedEstimate(entry_for("135m", context_length=512)), registry, seed=0)
+        variant = Variant.of(entry_for("135m", context_length=512))
+        timed = TimedVariant("135m", variant, SpeedEstimate(), registry, seed=0)
         for done in range(STRETCH, arguments.prompts + 1, STRETCH):
             sizes: list[float] = []
             while len(sizes) < STRETCH:
