@@ -146,6 +146,7 @@ class Part:
         self._page.run()
 
     def download(self, label):
+        self.click(label)  # The file waits for the run that the click asks for.
         return self._page.file_of(self.widget(label, ("download_button",)).proto)
 
     def send(self, prompt):
@@ -200,7 +201,7 @@ class AppPage(Part):
         return self.app.query_params
 
     def file_of(self, download_button):
-        url = download_button.url or self._media.execute_deferred(download_button.deferred_file_id)
+        url = self._media.execute_deferred(download_button.deferred_file_id)
         return self._storage.get_file(url.rpartition("/")[2]).content
 
     def run(self, **block_state):

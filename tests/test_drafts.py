@@ -183,6 +183,7 @@ def test_a_releases_chat_and_choose_are_as_they_were_left(open_released):
 
     page = open_released("choose")
     page.fill("People at once", 4)  # Storing one change must keep all the rest.
+    assert len(stored_pages()["choose"]["answers_seen"]) == 8
     page.reload()
     page.shows("Questions: 4 (3 checked, 1 open) · Not saved yet")
     left = {
@@ -215,7 +216,6 @@ def test_a_releases_chat_and_choose_are_as_they_were_left(open_released):
     assert value(page, "Your questions").startswith("alpha\tbeta")
     page = open_released("choose", set="首都", version="2")
     assert page.all("dataframe")[0].value["expected"][1] == "Lyon"
-    assert len(stored_pages()["choose"]["answers_seen"]) == 8
 
     verdict = open_released("choose", run="45a983ca7222438da28f55933c5503f6")
     left = {"Right answers": 25, "It goes into": "Ask 小李 before Friday.", "Show": "failed"}

@@ -332,8 +332,11 @@ def sweep_settings(sweep):
 
     def open_the_server():
         """It was added on the Models page, and has settings that no local model has."""
-        choose(page, page.get_by_role("combobox", name="Settings of"), "model")
-        settle(page)
+        scope = page.get_by_role("combobox", name="Settings of")
+        if not scope.is_visible() or scope.input_value() != "model":
+            open_tab(page, "Settings")
+            choose(page, scope, "model")
+            settle(page)
         change_the_style()
 
     def open_trial():
@@ -354,7 +357,6 @@ def sweep_settings(sweep):
     sweep.go_through(
         "settings",
         Scene(change_the_style, sweep.clicking("Save", "review"), sweep.catalogue),
-        Scene(open_the_server, sweep.clicking("Save", "review"), sweep.catalogue),
         Scene(open_trial, sweep.clicking("Ask both"), last_sent),
         Scene(lambda: open_tab(page, "YAML"), sweep.clicking("Save"), sweep.catalogue),
         Scene(
@@ -362,6 +364,7 @@ def sweep_settings(sweep):
             sweep.clicking("Add it as a model"),
             sweep.catalogue,
         ),
+        Scene(open_the_server, sweep.clicking("Save", "review"), sweep.catalogue),
     )
 
 
