@@ -15,7 +15,7 @@ from manage.workspace import Workspace
 
 
 def is_applied(outcome: Outcome, catalog: Catalog) -> bool:
-    """Whether the catalogue already runs the model with the better settings."""
+    """Returns whether the catalogue already runs the model with the better settings."""
     entry = catalog.entry(outcome.plan.model)
     if outcome.better is None:
         return False
@@ -26,10 +26,10 @@ def edits_for(outcome: Outcome, catalog: Catalog, user: User) -> list[Edit]:
     """Returns the edits that put the better settings in the catalogue, if the user may do so."""
     if outcome.better is None:
         raise UserError("The current settings are already the best found.")
-    draft = UnsavedChanges(catalog.entry(outcome.plan.model).id, user)
+    unsaved = UnsavedChanges(catalog.entry(outcome.plan.model).id, user)
     for setting, value in outcome.better.variant.changes.items():
-        draft.change(setting, value, catalog)
-    return list(draft.edits.values())
+        unsaved.change(setting, value, catalog)
+    return list(unsaved.edits.values())
 
 
 def losers_files(outcome: Outcome, catalog: Catalog) -> list[ModelFiles]:

@@ -46,7 +46,7 @@ def show() -> None:
 
 
 def _run_to_show() -> SpeedTest | None:
-    """The one that the address names, else the latest."""
+    """Returns the test that the address names, else the latest."""
     tests = session.workspace().speed_tests
     with suppress(UserError):  # An unusable history must not stop a new test.
         named = tests.get(st.query_params.get("run", ""))
@@ -54,7 +54,8 @@ def _run_to_show() -> SpeedTest | None:
             return named
         for latest in tests.store.latest(limit=1):
             return tests.get(latest.id)
-    return last.result if (last := session.workspace().runner.latest.get(SpeedRun)) else None
+    last = session.workspace().runner.latest.get(SpeedRun)
+    return last.result if last else None
 
 
 def _heading(test: SpeedTest) -> None:
@@ -72,11 +73,11 @@ def _heading(test: SpeedTest) -> None:
 def _running(run: SpeedRun, catalog: Catalog) -> None:
     job, test = run.job, run.watch()
     st.query_params["run"] = test.id
-
+    theirs = not user().controls(test.owner)
     with st.container(border=True):
         with side_by_side():
             st.markdown(f"**{plain(run_text(test))}**")
-            cancel, theirs = toasting(lambda: run.cancel(user())), not user().controls(test.owner)
+            cancel = toasting(lambda: run.cancel(user()))
             inputs.button(tr("Cancel"), cancel, icon=":material/stop:", disabled=theirs)
         if theirs:
             st.caption(f":material/lock: {NOT_YOURS}")

@@ -35,7 +35,7 @@ def show() -> None:
 
 
 def _run_to_show(catalog: Catalog) -> Tuning | None:
-    """The one that the address names, else the model's latest."""
+    """Returns the tuning that the address names, else the model's latest."""
     store = session.workspace().speed_tests.store
     if named := store.get_tuning(st.query_params.get("run", "")):
         return named
@@ -44,7 +44,7 @@ def _run_to_show(catalog: Catalog) -> Tuning | None:
 
 
 def _running(run: TuningRun, catalog: Catalog) -> list[LivePart]:
-    """No figures meanwhile, as drawing them would take CPU from the rounds."""
+    """Draws a tuning's progress. It draws no figures, as that would take CPU from the rounds."""
     st.query_params["run"] = run.result.id
     name = catalog.names().get(run.plan.model, run.plan.model)
     with st.container(border=True, key="tuning"):

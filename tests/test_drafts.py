@@ -241,10 +241,11 @@ def test_a_releases_other_pages_are_as_they_were_left(open_released):
         },
         "models": {"What to add": "adapter", "A hub id": "/no/such/folder"},
     }
+    folds = {"speed": "New test", "tune": "Tune again"}
     for path, values in left.items():
         page = open_released(path)
-        if folded := {"speed": "New test", "tune": "Tune again"}.get(path):
-            page.expand(folded)
+        if path in folds:
+            page.expand(folds[path])
         assert {label: value(page, label) for label in values} == values
 
     settings = open_released("settings")

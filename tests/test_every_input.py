@@ -58,6 +58,7 @@ class Scene:
 
 
 def leaves(value):
+    """Gives every plain value inside nested lists and dicts."""
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, list):
@@ -66,6 +67,7 @@ def leaves(value):
 
 
 def holds(outcome, wanted):
+    """Tells whether the wanted text or number is anywhere in the outcome."""
     found = leaves(to_jsonable_python(outcome, fallback=str))
     if isinstance(wanted, str):
         return any(wanted in leaf for leaf in found if isinstance(leaf, str))
@@ -73,6 +75,7 @@ def holds(outcome, wanted):
 
 
 def inputs_in_the_source():
+    """Yields the file and line of every call that draws a box to type in."""
     for file in (*ROOT.glob("ui/**/*.py"), *ROOT.glob("pages/*.py")):
         for node in ast.walk(ast.parse(file.read_text("utf-8"))):
             if isinstance(node, ast.Call) and ast.unparse(node.func) in [
@@ -82,6 +85,8 @@ def inputs_in_the_source():
 
 
 class Sweep:
+    """Goes through the boxes of one tab, and remembers which it has typed in."""
+
     def __init__(self, page, folder, workspace, tgi):
         self.page, self.folder, self.workspace = page, folder, workspace
         self.tgi = tgi
@@ -166,6 +171,7 @@ class Sweep:
         return list(map(json.loads, file.read_text().splitlines())) if file.exists() else []
 
     def places_typed_in(self):
+        """Gives the file and line of every call that drew a box which was typed in."""
         keys = ((re.sub(r"[^\w-]", "-", name), place) for name, place in self.noted("inputs"))
         return {place for key, place in keys if key in self.keys_typed_in}
 
@@ -191,7 +197,12 @@ class Sweep:
 
     def unfold_after_run(self, label):
         """Brings Start back into view, which each run folds away when it ends."""
-        wait_for(lambda: self.unfold(label) or button(self.page, "Start").is_visible())
+
+        def start_shows():
+            self.unfold(label)
+            return button(self.page, "Start").is_visible()
+
+        wait_for(start_shows)
 
     def pop_up(self, opener):
         if not self.page.get_by_test_id("stPopoverBody").is_visible():

@@ -102,9 +102,11 @@ def test_chat_follows_the_answer_unless_the_user_has_scrolled_up(visit):
 
 
 def test_a_deleted_conversation_takes_no_vote(visit):
-    send(page := visit.open(), "Hi")
+    page = visit.open()
+    send(page, "Hi")
     expect(button(page, "Tie")).to_be_visible()
-    (other := page.context.new_page()).goto(f"{visit.server.url}/history")
+    other = page.context.new_page()
+    other.goto(f"{visit.server.url}/history")
     button(other, "Delete").click()
     button(other, "Delete for good").click()
     shows(other, "Your conversations will be listed here.")
@@ -210,7 +212,8 @@ def test_versions_after_a_removal_and_a_file_in_another_encoding(visit):
     shows(page, "Removed Two.")
     button(page, "Restore").click()
     wait_for(lambda: visit.catalog.read_text() == before)
-    visit.catalog.write_bytes(in_gbk := f"# 我的模型\n{before}".encode("gbk"))
+    in_gbk = f"# 我的模型\n{before}".encode("gbk")
+    visit.catalog.write_bytes(in_gbk)
     page.get_by_role("tab", name="YAML").click()
     shows(page, "it cannot be edited here")
     expect(button(page, "Save")).to_have_count(0)

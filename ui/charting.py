@@ -44,12 +44,12 @@ def colour_of(model: str, catalogue: Iterable[str], variant_number: int = 1) -> 
 
 
 def label(text: object) -> str:
-    """Plotly reads some HTML in every text."""
+    """Escapes a text for Plotly, which reads some HTML in every text."""
     return html.escape(str(text), quote=False)
 
 
 def whiskers(middles: list[float | None], spreads: list[Spread]) -> dict[str, object]:
-    """From the lowest to the highest."""
+    """Returns Plotly's error bars, which reach from each spread's lowest value to its highest."""
     pairs = [(middle or 0, s.values or (0,)) for middle, s in zip(middles, spreads, strict=True)]
     return {
         "array": [max(0, values[-1] - middle) for middle, values in pairs],
@@ -59,7 +59,7 @@ def whiskers(middles: list[float | None], spreads: list[Spread]) -> dict[str, ob
 
 
 def figure(traces: Iterable[object], x_title: str, y_title: str = "", rows: int = 0) -> go.Figure:
-    """With `rows`, the y axis lists that many names."""
+    """Returns a figure in the dashboard's style. With `rows`, its y axis lists that many names."""
     axis = {"rangemode": "tozero", "automargin": True, "title_font_size": 13}
     names = {"type": "category", "autorange": "reversed"} if rows else {}
     return go.Figure(list(traces)).update_layout(

@@ -24,7 +24,8 @@ def draw_document(document: Attachment, key: str, remove: Callable[[], None]) ->
             view.caption(
                 tr("The text that the models get: {count:,} characters.", count=len(document.text))
             )
-            view.text(document.text[:SHOWN] + "…" * (len(document.text) > SHOWN))
+            is_cut = len(document.text) > SHOWN
+            view.text(f"{document.text[:SHOWN]}…" if is_cut else document.text)
         inputs.button(tr("Remove the document"), remove, type="tertiary", icon=":material/close:")
     if unseen := pages_left_out(document):
         show_warning(unseen)

@@ -26,6 +26,7 @@ class _ExampleRows:
 def examples_editor(
     examples: Binding[Sequence[Pair]], label: str = "", disabled: bool = False
 ) -> None:
+    """Draws two boxes for each example, and buttons that add and remove one."""
     rows = held(_ExampleRows).by_editor.setdefault(examples.name, {})
     row_ids = list(rows)
     if len(row_ids) != len(examples.value):  # They were replaced from elsewhere.

@@ -31,7 +31,7 @@ def draw_history_notice() -> None:
 
 
 def _close(file_name: str) -> None:
-    """Only an admin closes it for everyone, so that a member cannot keep it from them."""
+    """Hides the notice in this tab. Only an admin hides it for everyone, so that admins see it."""
     held(_ClosedNotices).file_names.add(file_name)
     database = session.workspace().database
     if user().admin:

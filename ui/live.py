@@ -34,11 +34,12 @@ class LivePart:
     ) -> None:
         self.job, self._state, self._draw = job, state, draw
         self._slot = st.empty()
-        self._drawn: object = self
+        self._drawn = object()  # Unequal to any state, so that the first is drawn.
         self.refresh()
 
     def refresh(self) -> None:
-        if (state := self._state()) != self._drawn:
+        state = self._state()
+        if state != self._drawn:
             self._drawn = state
             self._draw(self._slot)
 
@@ -53,7 +54,10 @@ def follow(
     until: Callable[[], bool] = lambda: False,
     laid_out: Callable[[], None] = lambda: None,
 ) -> None:
-    """The last thing on a page. It reruns the page once a job ends, or `until` holds."""
+    """Keeps the parts current, and reruns the page once a job ends or `until` holds.
+
+    It must come last on a page. `laid_out` is called once the browser has the whole page.
+    """
     make_postponed_calls()
     store_drafts()
     jobs = [part.job for part in parts]
@@ -73,7 +77,7 @@ def follow(
 
 @contextmanager
 def kept_current() -> Iterator[list[LivePart]]:
-    """Around a page. It follows the parts added, and reruns as more is known about a model."""
+    """Wraps a page, follows the parts that it adds, and reruns it as more is known of a model."""
     previews = session.workspace().previews
     parts: list[LivePart] = []
     seen = previews.answered()
@@ -83,9 +87,10 @@ def kept_current() -> Iterator[list[LivePart]]:
 
 
 def _come_back_to_loop(jobs: list[Job]) -> None:
-    """Streamlit clears the last run's leftovers only when a run ends, so one run must.
+    """Lets this run end, and starts another in which `follow` loops.
 
-    A loop then costs the browser less than redrawing in a timed fragment would.
+    Streamlit clears the last run's leftovers only when a run ends. A loop then costs the browser
+    less than redrawing in a timed fragment would.
     """
     calls, layout = itertools.count(), held(_Layout)
 

@@ -17,7 +17,7 @@ STATES = {
 
 
 def model_names(catalog: Catalog) -> dict[str, str]:
-    """With each one's state, unless all are ready."""
+    """Returns the models' names by id, each with its state unless all are ready."""
     previews, names = session.workspace().previews, catalog.names()
     states = {model: previews.readiness(entry) for model, entry in catalog.models.items()}
     if set(states.values()) <= {Readiness.READY, Readiness.UNKNOWN}:

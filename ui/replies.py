@@ -45,7 +45,7 @@ def _heading(record: Record, letter: str, slot: DeltaGenerator) -> None:
 
 
 def _reasoning(record: Record, slot: DeltaGenerator) -> None:
-    """While it is being written, only its end shows. Once the answer begins, it is folded."""
+    """Draws the end of the reasoning while it is being written, and then all of it in a fold."""
     if not record.reasoning:
         slot.empty()
     elif record.text or record.ended_at or record.finish_reason:

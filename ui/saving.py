@@ -13,7 +13,7 @@ from ui.sign_in.identity import user
 
 
 def catalog_editor() -> CatalogEditor:
-    """Pages save through this, and never through the store itself."""
+    """Returns what pages save through. Unlike the store itself, it enforces the user's role."""
     workspace = session.workspace()
     return CatalogEditor(user(), workspace.catalog_store, workspace.registry)
 

@@ -121,7 +121,7 @@ def _shown(name: str, value: Any) -> Any:
     if kind == bool | None:
         return next(word for word, meant in THREE_WAYS.items() if meant is value)
     if kind in (int, int | None):
-        return value and min(value, MAX_SEED)
+        return None if value is None else min(value, MAX_SEED)
     if kind == float | None:
         return value
     if kind in (float, bool):

@@ -45,13 +45,13 @@ def draw_tabs(views: Sequence[tuple[Message, Callable[[], None]]], opened: Bindi
 
 
 def fold(label: str, key: str) -> DeltaGenerator | None:
-    """An expander, given only while it is open, so that what it hides costs nothing."""
+    """Draws an expander, and returns it only while it is open, so that a closed one is cheap."""
     expander = st.expander(label, key=key, on_change="rerun")
     return expander if expander.open else None
 
 
 def grid(items: Sequence[T], columns: int, gap: Literal["small", "large"] = "small") -> Iterator[T]:
-    """Row by row. Each item is given while its cell is the place being drawn in."""
+    """Lays out a grid row by row, and yields each item while its cell is being drawn in."""
     for first in range(0, len(items), columns):
         row = items[first : first + columns]
         for item, cell in zip(row, st.columns(columns, gap=gap), strict=False):
@@ -70,7 +70,7 @@ def draw_charts(charts: Sequence[Chart]) -> None:
 
 
 def text_table(rows: list[dict[str, str]]) -> None:
-    """Not `st.dataframe`, whose own CSV download would not keep text from becoming a formula."""
+    """Draws a table of texts. `st.dataframe`'s own CSV download could make formulas of them."""
     st.table([{plain(k): plain(v) for k, v in row.items()} for row in rows], hide_index=True)
 
 

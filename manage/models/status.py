@@ -42,9 +42,11 @@ class ModelManager:
         job = own if own and not own.finished else self._registry.loading(entry)
         try:
             backend = BACKENDS[entry.backend](entry)
-            if (runs := self._registry.fallbacks.expected(entry).kind).checks_itself:
-                backend = runs(entry)
-            checked = backend.self_check() if (present := backend.present()) else None
+            expected_kind = self._registry.fallbacks.expected(entry).kind
+            if expected_kind.checks_itself:
+                backend = expected_kind(entry)
+            present = backend.present()
+            checked = backend.self_check() if present else None
         except (UserError, OSError) as error:
             return ModelStatus("failed", problem=explain(error))
         if job:
@@ -77,7 +79,8 @@ class ModelManager:
 
     def unload(self, entry: Entry) -> None:
         with self._lock:
-            if (job := self._jobs.get(load_keys(entry))) and not job.finished:
+            job = self._jobs.get(load_keys(entry))
+            if job and not job.finished:
                 raise UserError("{model} is being prepared. Cancel that first.", model=entry.name)
             self._registry.unload(entry)
             self._jobs.pop(load_keys(entry), None)
@@ -95,7 +98,8 @@ class ModelManager:
                 self._previews.refresh()
 
         with self._lock:
-            job = self._jobs.get(key := load_keys(entry))
+            key = load_keys(entry)
+            job = self._jobs.get(key)
             if job is None or job.finished:
                 job = self._jobs[key] = Job(owner=user.id).start(work_and_look_again)
             return job

@@ -30,7 +30,8 @@ class Trial:
         self.replies: list[Reply] = []
         for entry in self.entries:
             earlier = [reply.job for reply in self.replies if reply.job]
-            self.replies.append(reply := Reply(new_record(entry, prompt)))
+            reply = Reply(new_record(entry, prompt))
+            self.replies.append(reply)
             reply.job = Job(owner=user.id).start(partial(self._reply, entry, reply, earlier))
 
     @property
@@ -43,7 +44,7 @@ class Trial:
                 reply.job.cancel()
 
     def close(self) -> None:
-        """An engine that was loaded only to be tried gives its memory back."""
+        """Stops it, and unloads an engine that was loaded only to be tried."""
         self.stop()
         self._registry.release(self.entries[1])
 

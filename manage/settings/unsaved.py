@@ -83,10 +83,12 @@ class UnsavedChanges:
             self.edits[key] = replace(edit, seen=value_at(saved.written, edit.path))
 
     def proposed(self, saved: Catalog, catalog_store: CatalogStore) -> Catalog:
-        """The catalogue as a save would leave it, with all that its aliases spread."""
+        """Returns the catalogue as a save would leave it, with all that its aliases spread."""
         if not self.edits:
             return saved
-        edits = [replace(e, seen=value_at(saved.written, e.path)) for e in self.edits.values()]
+        edits = [
+            replace(edit, seen=value_at(saved.written, edit.path)) for edit in self.edits.values()
+        ]
         if not (self._last and self._last[0] is saved and self._last[1] == edits):
             self._last = saved, edits, catalog_store.parse(with_edits(saved.content, edits))
         return self._last[2]

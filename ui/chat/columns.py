@@ -81,10 +81,9 @@ def _heads(conversation: Conversation, catalog: Catalog) -> list[Entry]:
             _overrides(column, catalog)
             if preview and not conversation.running:
                 draw_obstacles(conversation, column, entry, preview)
-            is_awaited = conversation.document and not preview
-            if (
-                session.workspace().registry.loaded(entry) and not is_awaited
-            ) or conversation.running:
+            is_loaded = session.workspace().registry.loaded(entry)
+            needs_preview = conversation.document and not preview  # To tell whether that fits.
+            if conversation.running or (is_loaded and not needs_preview):
                 continue
             if not preview:
                 st.caption(tr("Finding out what this model needs…"))
@@ -98,16 +97,17 @@ def _heads(conversation: Conversation, catalog: Catalog) -> list[Entry]:
         draw_unreachable(conversation, unreachable)
     if unreachable:  # One of them may turn out to work.
         readiness = session.workspace().previews.readiness
-        awaited += [e for e in catalog.models.values() if readiness(e) == Readiness.UNKNOWN]
+        entries = catalog.models.values()
+        awaited += [entry for entry in entries if readiness(entry) == Readiness.UNKNOWN]
     return awaited
 
 
 def _overrides(column: Column, catalog: Catalog) -> None:
     offer = offer_in(column, catalog)
     changed = [
-        f"{label_of(k)} = {shortened(str(value_text(k, value)), 40)}"
-        for k, value in column.overrides.items()
-        if k not in offer
+        f"{label_of(name)} = {shortened(str(value_text(name, value)), 40)}"
+        for name, value in column.overrides.items()
+        if name not in offer
     ]
     if lines := [*offer_names([offer] if offer else []).values(), *changed]:
         st.caption(plain(" · ".join(lines)))

@@ -51,9 +51,9 @@ class ChatDraft(PageDraft):
 
     order: Literal["in turn", "together"] = "in turn"
     new_conversation: NewConversation | None = None
-    # By conversation, until set.
+    # What is in the box and has not been set yet, by the conversation's id.
     typed_system_prompts: dict[str, str] = Field(default_factory=dict, exclude=True)
-    # By conversation.
+    # The first of the earlier turns that are shown, by the conversation's id.
     earlier_turns_from: dict[str, int] = Field(default_factory=dict, exclude=True)
 
 

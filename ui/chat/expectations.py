@@ -48,13 +48,17 @@ def start_on_models_that_run(conversation: Conversation, catalog: Catalog) -> li
 def draw_expectations(
     column: Column, entry: Entry, seen: Preview, other_model: tuple[str, str] | None
 ) -> None:
-    """`other_model` is the id and name of one that works."""
+    """Says what a model needs, and offers a lighter precision or another model if it cannot run.
+
+    `other_model` is the id and name of a model that works.
+    """
     if seen.inspected:
         lines = [str(notice) for notice in seen.notices]
         if seen.footprint.download:
             size = size_text(seen.footprint.download)
             lines.append(tr("Your first message downloads it ({size}).", size=size))
-            lines += [tr("Licence: {licence}.", licence=entry.licence)] if entry.licence else []
+            if entry.licence:
+                lines.append(tr("Licence: {licence}.", licence=entry.licence))
         st.caption(plain(" ".join([*lines, str(seen.summary())])))
         if seen.problem:
             show_warning(seen.problem)
@@ -72,7 +76,7 @@ def _offer_button(column: Column, offer: Mapping[str, str], key: str) -> None:
 
 
 def draw_obstacles(conversation: Conversation, column: Column, entry: Entry, seen: Preview) -> None:
-    """The room that the document takes, and a form that the engine cannot force."""
+    """Says how much room the document takes, and warns of a form that the engine cannot force."""
     if not seen.inspected:
         return
     if document := conversation.document:
@@ -80,7 +84,8 @@ def draw_obstacles(conversation: Conversation, column: Column, entry: Entry, see
         draw_room(DocumentFit.of(document, entry, seen), column.id, raise_to)
     if obstacle := cannot_force(replace(seen.variant, entry=entry)):
         show_warning(obstacle)
-        if (offer := forcing_offer(entry)) and offer["backend"] != entry.backend:
+        offer = forcing_offer(entry)
+        if offer and offer["backend"] != entry.backend:
             _offer_button(column, offer, f"forcing-{column.id}")
 
 
@@ -96,15 +101,19 @@ def has_room(conversation: Conversation, catalog: Catalog) -> bool:
 
 
 def working_models(conversation: Conversation, catalog: Catalog) -> Iterator[tuple[str, str]]:
-    """Those that no column has, the most promising first."""
+    """Yields the id and name of each model that can run and has no column, the readiest first."""
     readiness, names = session.workspace().previews.readiness, catalog.names()
     taken = {column.model for column in conversation.columns}
-    free = (model for model in session.most_promising(catalog) if model not in taken)
-    yield from ((m, names[m]) for m in free if readiness(catalog.models[m]) < Readiness.UNKNOWN)
+    for model in session.most_promising(catalog):
+        if model not in taken and readiness(catalog.models[model]) < Readiness.UNKNOWN:
+            yield model, names[model]
 
 
 def draw_unreachable(conversation: Conversation, problems: dict[str, Message]) -> None:
-    """By model. Each cause is told once, and not at all where the last reply has told it."""
+    """Warns of the problems, which are by model name, once for each cause.
+
+    A problem that the last reply has told is left out.
+    """
     replies = [reply for turn in conversation.turns[-1:] for reply in turn.replies.values()]
     told = {str(reply.record.error) for reply in replies}
     alike: dict[str, list[str]] = {}
@@ -117,6 +126,6 @@ def draw_unreachable(conversation: Conversation, problems: dict[str, Message]) -
 
 
 def _wording(message: Message) -> str:
-    """Without the names that are filled in."""
+    """Returns a message's text without the names that are filled in."""
     inner = (value for value in message.values.values() if isinstance(value, Message))
     return message.template + "".join(map(_wording, inner))

@@ -29,20 +29,26 @@ SUGGESTIONS = (
 def _submit(prompt: str) -> None:
     require_text(prompt)
     conversation = shown_conversation()
-    conversation.paused &= bool(conversation.waiting)
+    if not conversation.waiting:  # A pause ends with the last prompt that it held back.
+        conversation.paused = False
     conversation.waiting.append(prompt)
 
 
 @toasting
 def _take_message(sent: ChatInputValue) -> None:
-    """With a file, the question waits if the file is refused, or if a model has no room for it."""
+    """Queues what was sent from the box, and attaches any file.
+
+    The question is held back if the file is refused, or if a model has no room for it.
+    """
     conversation = shown_conversation()
     if sent.text.strip() or not sent.files:
         _submit(sent.text)
     for file in sent.files:
-        was_paused, conversation.paused = conversation.paused, bool(conversation.waiting)
+        was_paused = conversation.paused
+        conversation.paused = bool(conversation.waiting)  # It stays so if the file is refused.
         conversation.document = read_document(file.name, file.getvalue())
-        conversation.paused &= was_paused or not has_room(conversation, session.catalog_in_use())
+        if not was_paused and has_room(conversation, session.catalog_in_use()):
+            conversation.paused = False
 
 
 def _detach() -> None:
@@ -94,14 +100,14 @@ def draw_prompt_box(conversation: Conversation) -> None:
 def _waiting(prompts: list[str], paused: bool) -> None:
     with st.container(key="waiting", gap=None):
         for place, prompt in enumerate(prompts):
-            first = (
-                msg("Not sent yet: {prompt}", prompt=prompt[:80])
-                if paused
-                else msg("Sent next: {prompt}", prompt=prompt[:80])
-            )
+            if place:
+                said = tr("Then: {prompt}", prompt=prompt[:80])
+            elif paused:
+                said = tr("Not sent yet: {prompt}", prompt=prompt[:80])
+            else:
+                said = tr("Sent next: {prompt}", prompt=prompt[:80])
             with side_by_side(gap="xsmall"):
-                said = tr("Then: {prompt}", prompt=prompt[:80]) if place else first
-                st.caption(plain(" ".join(str(said).split())), width="content")
+                st.caption(plain(" ".join(said.split())), width="content")
                 inputs.button(
                     "",
                     _remove,

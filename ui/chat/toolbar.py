@@ -86,7 +86,7 @@ def _system_prompt(conversation: Conversation, catalog: Catalog) -> None:
 
 
 def _typed_system_prompt(conversation: Conversation, catalog: Catalog) -> Binding[str]:
-    """Until something is typed, it is the conversation's own, else its first model's."""
+    """Binds the box to what was typed, else the conversation's prompt, else its first model's."""
     in_use = conversation.system_prompt
     if in_use is None:
         in_use = catalog.entry(conversation.columns[0].model).system_prompt

@@ -41,7 +41,7 @@ def draw_turns(conversation: Conversation, catalog: Catalog) -> list[LivePart]:
 
 
 def _earlier_turns(conversation: Conversation, count: int) -> Iterator[int]:
-    """Those to draw, each given while the fold is the place being drawn in."""
+    """Draws the fold, and yields the numbers of the turns that the caller is to draw in it."""
     label = tr("Earlier turns ({count})", count=count)
     if opened := fold(label, f"earlier-{conversation.id}"):
         with opened:
@@ -59,7 +59,8 @@ def _earlier_turns(conversation: Conversation, count: int) -> Iterator[int]:
 def _turn(
     conversation: Conversation, turns: list[Turn], number: int, catalog: Catalog
 ) -> list[LivePart]:
-    if not (turn := turns[number]).replies:  # Lost to a full disk, or with a damaged history.
+    turn = turns[number]
+    if not turn.replies:  # Lost to a full disk, or with a damaged history.
         return []
     with st.container(key=f"turn-{number}"):
         with st.chat_message("user", avatar=":material/person:"):
@@ -77,7 +78,7 @@ def _turn(
 
 
 def _nameless(turn: Turn, unfinished: bool) -> list[LivePart]:
-    """Nothing shows until all have ended, as a model's pace would tell it."""
+    """Draws a blind turn. No answer shows until all have ended, as its pace would tell a model."""
     sides = turn.by_side().values()
     for (letter, reply), cell in zip(sides, st.columns(len(sides), border=True), strict=True):
         with cell:
@@ -92,18 +93,17 @@ def _named(
 ) -> list[LivePart]:
     sides, live = turns[number].by_side(), []
     may_retry = number == len(turns) - 1 and not conversation.running
-    columns = {column.id for column in conversation.columns if may_retry}
+    column_ids = {column.id for column in conversation.columns}
     after_hidden_names = any(turn.names_hidden for turn in turns[:number])
     cells = st.columns(len(sides), border=True)
     for (column_id, (letter, reply)), cell in zip(sides.items(), cells, strict=True):
         with cell:
-            retry = (
-                partial(_retry, conversation.id, number, column_id)
-                if column_id in columns
-                else None
-            )
+            retry = None
+            if may_retry and column_id in column_ids:
+                retry = partial(_retry, conversation.id, number, column_id)
             live += draw_reply(reply, retry, letter, prompt_sent=not after_hidden_names)
-            if not reply.running and (difference := turns[number].unequal.get(column_id)):
+            difference = turns[number].unequal.get(column_id)
+            if difference and not reply.running:
                 st.caption(f":material/info: {plain(difference)}")
     return live
 

@@ -38,7 +38,8 @@ def _reveal(conversation_id: str, number: int) -> None:
 def draw_vote(conversation: Conversation, turn: Turn, number: int) -> None:
     if turn.regrouped and len(turn.replies) > 1:
         st.caption(tr("There is no vote here, as the models did not have the same conversation."))
-    if len(answers := turn.to_vote_on()) < 2:
+    answers = turn.to_vote_on()
+    if len(answers) < 2:
         return
     store, names_hidden = session.workspace().votes, turn.names_hidden
     vote = partial(_vote, conversation.id, number, [answer.id for answer in answers])
@@ -65,11 +66,13 @@ def draw_vote(conversation: Conversation, turn: Turn, number: int) -> None:
 
 
 def _names(turn: Turn) -> dict[str, str]:
-    """By record id, as the turn's chart has them, or by letter."""
+    """Returns each answer's letter, or else its name in the turn's chart, by its record's id."""
     sides, whole = turn.by_side().values(), turn.to_vote_on()
-    repeated = Counter(reply.record.label for _, reply in sides)
-    return {
-        record.id: letter or (f"{place}. " * (repeated[record.label] > 1) + record.label)
-        for place, (letter, reply) in enumerate(sides, 1)
-        if (record := reply.record) in whole
-    }
+    label_counts = Counter(reply.record.label for _, reply in sides)
+    names = {}
+    for place, (letter, reply) in enumerate(sides, 1):
+        record = reply.record
+        if record in whole:
+            name = f"{place}. {record.label}" if label_counts[record.label] > 1 else record.label
+            names[record.id] = letter or name
+    return names

@@ -70,7 +70,7 @@ class ChooseDraft(PageDraft):
 
     source: Literal["sets", "typed", "file", "chat"] = "sets"
     chosen_set: ChosenSet = ChosenSet()
-    # The chosen one and the edited ones, by `set_key`.
+    # The chosen set and the edited ones, by `set_key`.
     sets: dict[str, QuestionDraft] = Field(default_factory=dict)
     typed: Intake = Field(default_factory=Intake)
     file: Intake = Field(default_factory=Intake)
@@ -84,7 +84,7 @@ class ChooseDraft(PageDraft):
     models: list[str] = Field(default_factory=list)
     judge: str = ""
     use_forcing_engine: bool = True
-    # Those that were changed, by a run's id or `NEW_RUN`.
+    # The needs that were changed, by a run's id or `NEW_RUN`.
     needs: dict[str, TypedNeeds] = Field(default_factory=dict)
     first_needs: Needs = Field(default=USUAL_NEEDS, exclude=True)  # What a new run's begin as.
     search: bool = True
@@ -92,7 +92,7 @@ class ChooseDraft(PageDraft):
     results_tab: str = ""
     answers_filter: str = "all"
     answers_pages: dict[str, int] = Field(default_factory=dict, exclude=True)  # By filter.
-    # Those shown beside their model's name, by record id.
+    # The record ids of the answers that were shown beside their model's name.
     answers_seen: list[str] = Field(default_factory=list)
     minutes_between_questions: int = USUAL_MINUTES
     # For the report, by the key of an evaluation's spec.
@@ -109,6 +109,7 @@ class ChooseDraft(PageDraft):
         return serialize({name: task for name, task in tasks.items() if task.is_own})
 
     def choose_set(self, name: str | None, version: int = 0) -> None:
+        """Picks a stored set or a starter, and lets go of the sets that have no edits."""
         self.source, self.chosen_set = "sets", ChosenSet(name=name, version=version)
         self.sets = {key: questions for key, questions in self.sets.items() if questions.edited}
 
@@ -117,6 +118,7 @@ class ChooseDraft(PageDraft):
         self.sets.setdefault(set_key(saved.name, saved.version), QuestionDraft(saved))
 
     def typed_needs(self, run_id: str, first: Needs) -> TypedNeeds:
+        """Returns the values in a run's boxes for its needs, which began as `first`."""
         return as_typed(first) | self.needs.get(run_id, {})
 
     def needs_for(self, run_id: str, first: Needs) -> Needs:

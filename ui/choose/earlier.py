@@ -44,8 +44,11 @@ def draw_earlier(shown_spec: str | None) -> None:
     """Points to the run that this tab last watched, else to the user's last one."""
     stored = session.workspace().evaluations.store.evaluations
     watched = stored.get(held(_Watched).run_id)
-    is_not_own_evaluation = watched and (watched.owner != user().id or watched.kind == "sheet")
-    run = watched if is_not_own_evaluation else stored.last_by(user().id)
+    run: EvaluationHeader | None
+    if watched and (watched.owner != user().id or watched.kind == "sheet"):
+        run = watched
+    else:  # If it watched an evaluation of the user's own, that is their last or an older one.
+        run = stored.last_by(user().id)
     if not run or run.spec == shown_spec:
         return
     name = f"{moment_text(run.created_at)} · {title(run)}"

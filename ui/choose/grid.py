@@ -20,7 +20,8 @@ from ui.state.drafts import draft_of
 from ui.text import plain, rich
 from ui.widgets import PAGE_SIZE, show_error, side_by_side
 
-PREVIEW = 160
+PREVIEW = 160  # Characters.
+# A mark's colour and icon, by whether it passed.
 LOOKS = {True: ("green", "check"), False: ("red", "close"), None: ("gray", "remove")}
 UNSTEADY = "orange", "contrast"
 
@@ -31,7 +32,7 @@ def _short(text: str) -> str:
 
 
 def draw_grid(evidence: Evidence) -> None:
-    draft, numbers = draft_of(ChooseDraft), _page_of(evidence)
+    draft, numbers = draft_of(ChooseDraft), _draw_filter_and_page(evidence)
     if not numbers:
         st.caption(tr("There are no such questions."))
         return
@@ -55,7 +56,7 @@ def draw_grid(evidence: Evidence) -> None:
                     _cell(case, card.marks[number], f"{number}-{place}")
 
 
-def _page_of(evidence: Evidence) -> list[int]:
+def _draw_filter_and_page(evidence: Evidence) -> list[int]:
     """Draws the filter and the page's number, and returns the numbers of the questions to show."""
     draft, filters = draft_of(ChooseDraft), _filters(evidence)
     with st.container(horizontal=True, vertical_alignment="bottom"):

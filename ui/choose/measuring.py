@@ -51,7 +51,7 @@ def spec_or_missing_step(draft: ChooseDraft, catalog: Catalog) -> EvaluationSpec
 
 
 def _draw_missing_step(hint: str) -> None:
-    """Measure can be clicked all the same, as what is missing may have just been typed."""
+    """Says what to do first. Measure stays enabled, as that may have just been typed."""
     with side_by_side():
         inputs.button(tr("Measure"), _measure, icon=PLAY, key="measure")
         st.caption(hint)

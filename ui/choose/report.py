@@ -20,10 +20,13 @@ def report(
 ) -> bytes:
     evidence, evaluation = verdict.evidence, verdict.evidence.evaluation
     topics = [(card.label, tables.settings_in_force(card)) for card in evidence.cards]
-    topics += [(judge.label, judge.settings)] if (judge := evaluation.judge) else []
+    if evaluation.judge:
+        topics.append((evaluation.judge.label, evaluation.judge.settings))
     topics += [(tr("Machine"), evaluation.machine), (tr("Versions"), evaluation.versions)]
     total = len(evaluation.cases)
-    answered = [n for n in range(total) if any(card.marks[n] for card in evidence.cards)]
+    answered = [
+        number for number in range(total) if any(card.marks[number] for card in evidence.cards)
+    ]
     shown = answered[:MAX_QUESTIONS]
     return render(
         "decision.html",
@@ -71,13 +74,12 @@ def _licence(verdict: Verdict) -> Iterator[Message]:
 def _answers(evidence: Evidence, shown: list[int]) -> Iterator[tuple[object, ...]]:
     for number in shown:
         case = evidence.evaluation.cases[number]
-        own_prompt = case.system_prompt and f"[{tr('System prompt')}] {case.system_prompt}"
+        question = case.transcript
+        if case.system_prompt:
+            question = f"[{tr('System prompt')}] {case.system_prompt}\n\n{question}"
         marks = (card.marks[number] for card in evidence.cards)
         replies = [
-            (tables.mark_text(m), tables.reason_text(m), m.reply if m else "") for m in marks
+            (tables.mark_text(mark), tables.reason_text(mark), mark.reply if mark else "")
+            for mark in marks
         ]
-        yield (
-            "\n\n".join(filter(None, [own_prompt, case.transcript])),
-            tables.expectation(case),
-            replies,
-        )
+        yield question, tables.expectation(case), replies

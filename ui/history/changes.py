@@ -48,7 +48,8 @@ def _side(letter: str, evaluation: Evaluation, wanted: set[str]) -> Side:
     """Offers its scorecards. At first the best is picked, of the `wanted` variants if any."""
     cards = session.workspace().evaluations.store.evidence(evaluation, linked_only=True).cards
     ranked = sorted(
-        cards, key=lambda c: (c.variant.id not in wanted, -c.rate.share if c.rate else 1)
+        cards,
+        key=lambda card: (card.variant.id not in wanted, -card.rate.share if card.rate else 1),
     )
     names = {card.id: f"{card.label}: {tables.rate_text(card.rate)}" for card in ranked}
     heading = f"{moment_text(evaluation.created_at)} · {tables.title(evaluation)}"
@@ -71,7 +72,7 @@ def _questions(heading: str, places: list[tuple[int, int]], change: Change) -> N
     ]
     if rows:
         text_table(rows)
-    if places[MOST_QUESTIONS:]:
+    if len(places) > MOST_QUESTIONS:
         st.caption(tr("And {count} more.", count=len(places) - MOST_QUESTIONS))
 
 

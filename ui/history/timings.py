@@ -64,12 +64,14 @@ def _figure(
 ) -> go.Figure:
     several_engines, names, traces = len({line.engine for line in lines}) > 1, catalog.names(), []
     for number, line in enumerate(lines):
-        points = {point.start: spread for point in line.points if (spread := metric(point))}
+        points = {point.start: metric(point) for point in line.points if metric(point)}
         quartiles = [[s.percentile(share) or 0 for share in (25, 50, 75)] for s in points.values()]
-        notes = [line.engine] * several_engines + [tr("prompt reused")] * line.reused
+        notes = [line.engine] if several_engines else []
+        if line.reused:
+            notes.append(tr("prompt reused"))
         notes.append(f"n={sum(map(len, points.values()))}")
-        again = sum(earlier.model == line.model for earlier in lines[:number])
-        colour = colour_of(line.model, catalog.models, again + 1)
+        earlier_lines = sum(earlier.model == line.model for earlier in lines[:number])
+        colour = colour_of(line.model, catalog.models, earlier_lines + 1)
         traces.append(
             go.Scatter(
                 name=label(f"{names.get(line.model, line.model)} ({', '.join(notes)})"),
@@ -83,7 +85,7 @@ def _figure(
                     "width": 0,
                 },
                 mode="lines+markers",
-                line={"color": colour, "dash": "dash" if again else "solid"},
+                line={"color": colour, "dash": "dash" if earlier_lines else "solid"},
                 customdata=list(map(len, points.values())),
                 hovertemplate="%{x}: %{y:.2f} (n=%{customdata})<extra></extra>",
             )

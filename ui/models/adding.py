@@ -144,7 +144,7 @@ def _draw_file_choice(draft: ModelsDraft) -> None:
 
 def _described(pick: Pick) -> str:
     file, fit = pick.file, tr("fits") if pick.fits else tr("will not fit")
-    precision = file.precision and str(precision_name(file.precision))
+    precision = str(precision_name(file.precision)) if file.precision else ""
     facts = (file.program, file.label or file.name, precision, size_text(file.size), fit)
     return " · ".join(filter(None, facts))
 

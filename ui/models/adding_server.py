@@ -53,7 +53,7 @@ def draw_adding_server(catalog: Catalog) -> None:
 
 
 def _ask_for_test() -> None:
-    """The page makes the test as it is drawn, so that it can show that it is waiting."""
+    """Has the page test the connection as it is drawn, where it can show that it is waiting."""
     held(_ConnectionTest).is_asked_for = True
 
 

@@ -45,7 +45,8 @@ UNKNOWN = msg("not known")
 def draw_card(entry: Entry, catalog: Catalog) -> list[LivePart]:
     workspace = session.workspace()
     status, preview = workspace.model_manager.status(entry), workspace.previews.get(entry)
-    if not (local := BACKENDS[entry.backend].local):
+    local = BACKENDS[entry.backend].local
+    if not local:
         status = _of_a_server(preview)
     state, colour = STATES[status.state]
     with st.container(border=True, key=f"card-{entry.id}", height="stretch", gap="xsmall"):
@@ -75,9 +76,9 @@ def draw_card(entry: Entry, catalog: Catalog) -> list[LivePart]:
 def _of_a_server(preview: Preview | None) -> ModelStatus:
     if preview is None:
         return ModelStatus("loading")
-    return (
-        ModelStatus("failed", problem=preview.problem) if preview.problem else ModelStatus("ready")
-    )
+    if preview.problem:
+        return ModelStatus("failed", problem=preview.problem)
+    return ModelStatus("ready")
 
 
 def _facts(
@@ -131,7 +132,8 @@ def _disk(files: list[Stored], to_come: int) -> str:
 
 def _problems(status: ModelStatus, preview: Preview | None) -> None:
     expected = preview.problem if preview else None
-    if status.state == "failed" and (problem := status.problem or expected):
+    problem = status.problem or expected
+    if status.state == "failed" and problem:
         st.error(plain(problem))
     elif expected and preview and not preview.inspected:  # Often the same on every card.
         with st.expander(tr("Its files cannot be reached"), icon=":material/warning:"):

@@ -58,6 +58,7 @@ def draw_question(entry: Entry, catalog: Catalog) -> bool:
 
 
 def _draw_files(entry: Entry, catalog: Catalog, one_by_one: bool) -> bool:
+    """Lists the model's files that would go or stay, and returns whether any would go."""
     found = model_files(entry, catalog)
     for file in found:
         values = {"what": file.stored.what, "size": size_text(file.size)}
@@ -80,11 +81,12 @@ def _draw_files(entry: Entry, catalog: Catalog, one_by_one: bool) -> bool:
             )
     if "path" in entry.source:
         st.caption(plain(tr("Your folder {folder} is not touched.", folder=entry.source["path"])))
-    if going := any(not file.needed_by for file in found):
+    any_would_go = any(not file.needed_by for file in found)
+    if any_would_go:
         st.caption(tr("What is deleted is fetched or made again at the next use."))
     else:
         st.caption(tr("There are no files to delete."))
-    return going
+    return any_would_go
 
 
 def _delete(model: str, remove: bool, with_files: bool, only: Path | None = None) -> None:

@@ -18,5 +18,5 @@ class ModelsDraft(PageDraft):
     key_variable: str = Field(default="", exclude=True)  # Someone may paste the key itself.
     server_model: str = ""
     chat_format: str = ""  # Empty for the model's own template.
-    # Where each is, by the server's model.
+    # The tokenizer's address, by the model on the server.
     tokenizers: dict[str, str] = Field(default_factory=dict)

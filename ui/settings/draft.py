@@ -51,10 +51,10 @@ class SettingsDraft(PageDraft):
 
     pasted_config: str = ""
     uploaded_config: UploadedConfig | None = Field(default=None, exclude=True)
-    # By the suggestion typed over.
+    # The address that was typed for an import's model, by the suggested one that it replaced.
     config_addresses: dict[str, str] = Field(default_factory=dict, exclude=True)
     config_same_as: str | None = Field(default=None, exclude=True)
-    # By the scope that was open.
+    # The model that was picked for export, by the one that was offered first.
     export_models: dict[str, str] = Field(default_factory=dict, exclude=True)
 
     @field_serializer("unsaved", mode="wrap")
@@ -76,8 +76,8 @@ class SettingsDraft(PageDraft):
         return edited._changes
 
     def scopes_with_changes(self) -> list[Scope]:
-        edited = (scope for scope, edited in self.unsaved.items() if edited.edits)
-        return [None if scope == DEFAULTS else scope for scope in edited]
+        scopes = (scope for scope, edited in self.unsaved.items() if edited.edits)
+        return [None if scope == DEFAULTS else scope for scope in scopes]
 
     def catch_up_with(self, catalog: Catalog) -> None:
         """Drops the edits of removed models, and those that have been saved elsewhere."""

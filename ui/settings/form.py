@@ -38,7 +38,7 @@ NOT_TYPED_IN = ("di_config",)
 
 class Form:
     def __init__(self, unsaved: UnsavedChanges, saved: Catalog, values: Values) -> None:
-        """`values` are as they would be after a save."""
+        """Takes the changes, the saved catalogue, and the values as a save would leave them."""
         self.unsaved, self.saved, self.values = unsaved, saved, values
         self.caveats = values.caveats()
 
@@ -50,7 +50,7 @@ class Form:
                 self._setting(name)
         if advanced := fold(tr("Advanced"), "advanced"):
             apart = (*EVERYDAY, *NOT_TYPED_IN, "precision")
-            names = (n for n in names_in(self.unsaved.scope) if n not in apart)
+            names = [name for name in names_in(self.unsaved.scope) if name not in apart]
             with advanced:
                 if self.values.applies("precision"):
                     self._precision()
@@ -111,7 +111,8 @@ class Form:
             )
         for note in notes:
             st.markdown(f":orange[:small[:material/info: {plain(note)}]]")
-        if locked := not self.unsaved.user.may_change(name):
+        locked = not self.unsaved.user.may_change(name)
+        if locked:
             reason = tr("Only an admin can change this, as it affects the whole server.")
             st.markdown(f":gray[:small[:material/lock: {reason}]]")
         with side_by_side(gap="xsmall"):

@@ -57,13 +57,9 @@ def _row(version: Version, now: bytes, parse: Parse) -> None:
                 restore = partial(_restore, now, version.content)
                 allowed = _may_go(now, version.content, parse)
                 _button(tr("Restore"), f"restore-{version.id}", allowed, restore)
-            view = st.popover(
-                "YAML",
-                type="tertiary",
-                key=f"view-{version.id}",
-                on_change="rerun",
-                disabled=(hidden := not (usable or user().admin)),  # It may hold a pasted key.
-            )
+            hidden = not (usable or user().admin)  # A broken file may hold a pasted key.
+            key = f"view-{version.id}"
+            view = st.popover("YAML", type="tertiary", key=key, on_change="rerun", disabled=hidden)
             if view.open and not hidden:
                 view.code(text_of(version.content), language="yaml")
         if earlier:

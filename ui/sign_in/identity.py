@@ -58,7 +58,7 @@ def _signed_in() -> User | None:
         ticket = tickets().read(cookies)
         if ticket and st.session_state.get(USER, ticket.user) != ticket.user:
             st.session_state.clear()  # A tab that reconnects must not bring another role's state.
-        st.session_state[USER] = ticket and ticket.user
+        st.session_state[USER] = ticket.user if ticket else None
     found: User | None = st.session_state.get(USER)
     return found
 
@@ -87,8 +87,9 @@ def sign_out_button() -> None:
 
 
 def admins_only() -> bool:
-    """Whether the controls that follow are to be disabled. If so, it says why."""
-    if locked := not user().admin:
+    """Returns whether the controls that follow are to be disabled, and if so, says why."""
+    locked = not user().admin
+    if locked:
         reason = tr(
             "Only an admin can do this, as it can run code, reach an address or read a file. "
             "Sign in with the admin password."

@@ -32,7 +32,7 @@ class SpeedDraft(PageDraft):
     longest_wait_s: float = Limits.ttft_s
     least_tokens_per_s: float = float(Limits.tokens_per_s)
     whole_answer_s: float | None = None
-    # By axis and the runs that are shown.
+    # The value that is picked on an axis, by the axis's name and the ids of the runs shown.
     focus: dict[str, int] = Field(default_factory=dict, exclude=True)
 
     def custom_axis(self, name: str) -> str:

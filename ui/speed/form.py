@@ -111,20 +111,24 @@ def _draw_estimate(plan: Plan, catalog: Catalog) -> list[Entry]:
     """Says how long it takes, and returns the entries whose preview is still being found."""
     workspace = session.workspace()
     previews = [(entry, workspace.previews.get(entry)) for entry in plan.entries(catalog)]
-    if awaited := [entry for entry, preview in previews if not preview]:
+    awaited = [entry for entry, preview in previews if not preview]
+    if awaited:
         st.caption(tr("Finding out how long this takes…"))
         return awaited
-    estimates = [workspace.speed_tests.estimate(e, plan.grid, seen) for e, seen in previews if seen]
-    if seconds := sum(estimate.seconds(plan.grid) for estimate in estimates):
+    estimates = [
+        (entry, workspace.speed_tests.estimate(entry, plan.grid, preview))
+        for entry, preview in previews
+        if preview
+    ]
+    seconds = sum(estimate.seconds(plan.grid) for _, estimate in estimates)
+    if seconds:
         lines = [tr("Takes about {time}.", time=duration_text(seconds))]
-        downloads = {
-            entry.id: estimate.download
-            for (entry, _), estimate in zip(previews, estimates, strict=True)
-        }
-        if download := sum(downloads.values()):  # A model's variants share its files.
+        # By model, as its variants share its files.
+        download = sum({entry.id: estimate.download for entry, estimate in estimates}.values())
+        if download:
             lines.append(tr("Downloading {size} comes on top.", size=size_text(download)))
         st.caption(" ".join([*lines, tr("Chat on local models waits meanwhile.")]))
-    for (entry, _), estimate in zip(previews, estimates, strict=True):
+    for entry, estimate in estimates:
         if estimate.problem:
             show_warning(about_model(entry.name, estimate.problem))
     return []

@@ -26,7 +26,8 @@ from ui.widgets import draw_charts, fold, show_warning, text_table
 
 
 def draw_results(runs: Sequence[SpeedTest], catalogue: Sequence[str]) -> None:
-    if not (series := series_of(*runs)):
+    series = series_of(*runs)
+    if not series:
         return
     key = "-".join(run.id for run in runs)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):

@@ -47,7 +47,7 @@ SomeDraft = TypeVar("SomeDraft", bound=PageDraft)
 
 
 def _browser_id() -> str:
-    """Without cookies, each tab counts as a browser."""
+    """Returns the id in the browser's cookie. Without cookies, each tab counts as a browser."""
     return str(st.context.cookies.get(PAGES_COOKIE, ""))[:64] or new_id()
 
 

@@ -40,6 +40,7 @@ def entry(table: MutableMapping[str, T], key: str, default: T) -> Binding[T]:
 
 
 def _widget(binding: Binding[Any], options: Mapping[str, Any], **how: Any) -> Widget:
+    """Returns the widget that is to show the binding. `how` goes to `Tab.widget_showing`."""
     widget = current_tab().widget_showing(binding.name, binding.value, binding.change, **how)
     widget.disabled = options.get("disabled", False)
     return widget
@@ -99,7 +100,10 @@ def segments(label: str, binding: Binding[Any], names: Mapping[Any, str], **opti
 def _choice_widget(
     binding: Binding[Any], names: Mapping[Any, str], options: Mapping[str, Any]
 ) -> Widget:
-    """A value that is no longer offered gives way to the first option. None shows no option."""
+    """Returns the widget for one choice among `names`, in which None shows as no option.
+
+    A value that is no longer offered is changed to the first option.
+    """
 
     def change(picked: Any) -> None:
         # Streamlit reports the text of an option whose name changed as it was clicked.
@@ -176,8 +180,8 @@ def on_click(action: Callable[[], object]) -> dict[str, Any]:
 
 def menu(label: str, actions: Mapping[str, Callable[[], object]], key: str, **options: Any) -> None:
     """Draws a button that offers several actions by their labels."""
-    on_click = _queueing(key, lambda picked: actions[picked]())
-    st.menu_button(label, list(actions), key=key, on_click=on_click, **options)
+    queue = _queueing(key, lambda picked: actions[picked]())
+    st.menu_button(label, list(actions), key=key, on_click=queue, **options)
 
 
 def chat_box(label: str, action: Callable[[Any], object], key: str, **options: Any) -> None:

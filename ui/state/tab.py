@@ -28,12 +28,12 @@ class Widget:
 
     key: str
     value: Any  # What the browser is known to show in it.
-    first_value: Any
+    first_value: Any  # What it was made with. Tabs must keep that as their default.
     labels: object  # The texts by which Streamlit knows its value, where it does so.
-    runs_finished_before: int
+    runs_finished_before: int  # How many runs had finished when it was made.
     change: Callable[[Any], object]
     disabled: bool = False
-    last_drawn_in: int = 0
+    last_drawn_in: int = 0  # How many had finished when it was last drawn.
 
 
 @dataclass
@@ -78,7 +78,7 @@ class Tab:
 
     def remembers(self, name: str) -> bool:
         """Returns whether Streamlit still has the widget of the input with this name."""
-        return self.current_keys.get(name, name) in st.session_state
+        return name in self.current_keys and self.current_keys[name] in st.session_state
 
     def send_value(self, widget: Widget) -> None:
         """Gives a new widget its value, where Streamlit cannot take that as the default.

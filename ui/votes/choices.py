@@ -14,7 +14,7 @@ from ui.text import plain, rich
 
 
 def draw_nameless(letter: str, record: Record | None) -> None:
-    """The text alone. Reasoning, figures, notices and errors would each tell the model."""
+    """Draws an answer's text alone, as reasoning, figures and errors would each tell the model."""
     st.markdown(f"**{tr('Answer {letter}', letter=letter)}**")
     if record is None:
         st.caption(tr("On its way…"))
@@ -29,9 +29,10 @@ def draw_nameless(letter: str, record: Record | None) -> None:
 def draw_choices(
     key: str, names: Mapping[str, str], vote: Callable[[Choice], object], quiet: bool = False
 ) -> None:
-    """`names` says what to call each answer, by its id. No id reaches the browser."""
+    """Draws the buttons of a vote. `names` is by the answers' ids, which the browser never gets."""
     labels = {answer: tr("{name} is better", name=plain(name)) for answer, name in names.items()}
     labels |= {TIE: tr("Tie"), NEITHER: tr("Neither is good")}
+    icons = {TIE: "balance", NEITHER: "thumb_down"}
     for place, (choice, label) in enumerate(labels.items()):
         inputs.button(
             label,
@@ -39,7 +40,7 @@ def draw_choices(
             choice,
             key=f"vote-{key}-{place}",
             type="tertiary" if quiet else "secondary",
-            icon=f":material/{ {TIE: 'balance', NEITHER: 'thumb_down'}.get(choice, 'thumb_up') }:",
+            icon=f":material/{icons.get(choice, 'thumb_up')}:",
         )
 
 

@@ -46,7 +46,11 @@ class _Positions:
 def vote_on_answers(
     scope: str, answers: Sequence[Sequence[Record]], names_seen: Collection[str] = ()
 ) -> None:
-    """`answers` has each question's records, and `names_seen` the ids of those seen named."""
+    """Draws the next pair of answers to vote on.
+
+    `answers` has each question's records, and `names_seen` the ids of those that the user has seen
+    beside their model's name.
+    """
     voting = PairwiseVoting(session.workspace().votes, user(), answers, names_seen)
     position = held(_Positions).by_scope.setdefault(scope, _Position())
     on_offer = {answer.id for answer in chain.from_iterable(answers)}
@@ -67,8 +71,9 @@ def vote_on_answers(
 def _pair(key: str, voting: PairwiseVoting, position: _Position, pair: list[Record]) -> None:
     voted = vote_of(voting.store, voting.user, pair)
     with st.chat_message("user", avatar=":material/person:"):
-        if len(shared := set(map(system_prompt_of, pair))) == 1 and any(shared):
-            said = tr("{setting}: {value}", setting=tr("System prompt"), value=min(shared))
+        first, second = map(system_prompt_of, pair)
+        if first and first == second:
+            said = tr("{setting}: {value}", setting=tr("System prompt"), value=first)
             st.caption(plain(said))
         st.text(pair[0].prompt)
     for letter, answer, column in zip(LETTERS, pair, st.columns(2, border=True), strict=True):

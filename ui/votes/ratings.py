@@ -20,7 +20,7 @@ MOST_PAIRS_NAMED = 6
 
 
 def draw_ratings(record_ids: Collection[str] | None = None) -> None:
-    """From all votes, or from those on these answers."""
+    """Draws the ratings from all votes, or from the votes on these answers."""
     workspace = session.workspace()
     votes, rated_variants = workspace.votes.all(record_ids), workspace.votes.rated_variants()
     if not votes:
@@ -35,8 +35,8 @@ def draw_ratings(record_ids: Collection[str] | None = None) -> None:
     for blind, title in kinds.items():
         of_kind = [vote for vote in votes if vote.blind == blind]
         if of_kind or blind:
-            key = f"ratings-{'blind' if blind else 'named'}{'-run' * bool(record_ids)}"
-            with st.container(key=key):
+            key = "ratings-blind" if blind else "ratings-named"
+            with st.container(key=f"{key}-run" if record_ids else key):
                 st.subheader(f"{title} ({len(of_kind)})", anchor=False)
                 _kind(of_kind, blind, rated_variants, entries, everything=record_ids is None)
 
@@ -50,7 +50,8 @@ def _kind(
 ) -> None:
     if not blind:
         st.caption(tr("Kept apart, as a known name sways a vote."))
-    if not (found := rating_groups(votes)):
+    found = rating_groups(votes)
+    if not found:
         st.info(tr("No vote has compared two different models or settings yet."))
         return
     rated = {row.variant for group in found for row in group.rows}
@@ -69,7 +70,8 @@ def _kind(
         with st.container(border=True):
             _group(group, names, colours, key=f"ratings-{everything}-{blind}-{number}")
     models = {variant.model for variant in taking_part.values()}
-    if everything and blind and (idle := [e.name for e in entries.values() if e.id not in models]):
+    idle = [entry.name for entry in entries.values() if entry.id not in models]
+    if everything and blind and idle:
         st.caption(plain(tr("No blind votes yet: {models}.", models=", ".join(idle))))
 
 

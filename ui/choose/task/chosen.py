@@ -35,9 +35,10 @@ def task_for(draft: ChooseDraft, questions: QuestionDraft) -> TaskDraft:
 
 
 def keep_task(draft: ChooseDraft, set_name: str, task: TaskDraft) -> None:
-    """Puts the task into the draft, where it joins the latest of the user's own."""
+    """Puts the task into the draft. Of the others, it keeps the latest that are the user's own."""
     own = [(name, kept) for name, kept in draft.tasks.items() if kept.is_own and name != set_name]
-    draft.tasks = dict([*own[1 - MOST_KEPT :], (set_name, task)])
+    latest = own[-(MOST_KEPT - 1) :]
+    draft.tasks = dict(latest) | {set_name: task}
 
 
 def _first_task(questions: QuestionSet, last: _LastChosen) -> TaskDraft:

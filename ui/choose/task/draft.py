@@ -59,9 +59,11 @@ class TaskDraft(BaseModel):
 
     @property
     def is_own(self) -> bool:
+        """Whether it is to be stored, which an offered task is only while it is changed."""
         return self.model_dump() != self._as_offered
 
     def own_copy(self) -> "TaskDraft":
+        """Returns a copy that counts as the user's own."""
         return TaskDraft.model_validate(self.model_dump())
 
     def in_use(self) -> Task:
@@ -69,6 +71,7 @@ class TaskDraft(BaseModel):
         return self.as_typed() if self.is_on else Task()
 
     def as_typed(self) -> Task:
+        """Returns the task as it would be with its switch on."""
         wordings = tuple(Wording(wording.name, wording.instructions) for wording in self.wordings)
         if len(wordings) == 1 and not wordings[0].instructions.strip():
             wordings = ()

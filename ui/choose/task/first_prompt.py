@@ -34,7 +34,8 @@ def draw_first_prompt(task: Task, cases: Sequence[Case], entries: Sequence[Entry
 
 
 def _ends_of(text: str) -> str:
-    if (hidden := len(text) - 2 * SHOWN_OF_A_MESSAGE) <= 0:
+    hidden = len(text) - 2 * SHOWN_OF_A_MESSAGE
+    if hidden <= 0:
         return text
     gap = tr("[{count:,} more characters are sent, and not shown here]", count=hidden)
     return f"{text[:SHOWN_OF_A_MESSAGE]}\n{gap}\n{text[-SHOWN_OF_A_MESSAGE:]}"

@@ -33,12 +33,12 @@ def draw_forcing_switch(draft: ChooseDraft, task: Task, entries: Sequence[Entry]
 
 def draw_rooms(spec: EvaluationSpec, previews: Sequence[Preview]) -> bool:
     """Says how much of each context the document takes, and returns whether it fits in all."""
-    fits = True
+    fits_in_all = True
     for entry, preview in zip(spec.entries, previews, strict=False):
         if room := document_fit(spec.task, spec.cases, entry, preview):
             draw_room(room, entry.id, _raise_context, entry.name)
-            fits &= room.fits
-    return fits
+            fits_in_all = fits_in_all and room.fits
+    return fits_in_all
 
 
 def _raise_context(tokens: int) -> None:
