@@ -8,7 +8,10 @@ from copy import deepcopy
 
 import pytest
 
+from access.roles import AT_THE_MACHINE
 from catalog.editing import edited
+from compare.chat.columns import Column
+from files.documents import Attachment
 from history.database import history_file
 from history.page_drafts import DraftAddress, StoredDraft
 from tests.fill_pages import BROWSER_ID
@@ -121,15 +124,64 @@ def test_an_edit_finds_its_wording_after_another_has_been_removed(open_app, vari
     assert [value(page, f"Wording {name}") for name in "12"] == ["First.", "Third."]
 
 
-@pytest.mark.parametrize(
-    "damaged",
-    [
-        StoredDraft(1, "{half"),
-        StoredDraft(1, '{"custom_rounds": "many"}'),
-        StoredDraft(0, "[]"),
-        StoredDraft(99, "{}"),
-    ],
-)
+def test_examples_come_from_the_questions_as_the_click_left_them(open_app, varied):
+    def questions(word):
+        return "question\tanswer\n" + "".join(f"{word} {n}?\t{word}{n}\n" for n in range(3))
+
+    page = open_app(varied, "choose")
+    page.choose("Type or paste")
+    page.fill("Your questions", questions("old"))
+    page.fill("Instructions", True)
+    page.widget("Your questions").set_value(questions("new"))
+    page.click("of my questions as examples")
+    assert value(page, "Example 1: Question") == "new 0?"
+
+
+def test_a_refused_files_notice_goes_when_another_is_taken(open_app, varied):
+    page = open_app(varied, "choose")
+    page.fill("Instructions", True)
+    page.open_tab("Document")
+    page.upload("empty.txt", b" ")
+    page.run()
+    assert "has no text in it" in page.text
+    page.upload("rules.txt", b"Thirty days.")
+    assert "rules.txt" in page.text and "has no text in it" not in page.text
+
+
+def test_a_conversation_brings_its_document_after_a_namesake_with_none(open_app, varied):
+    for document in (Attachment("rules.txt", "Thirty days."), None):
+        conversation = varied.new_conversation([Column("small")])
+        conversation.document = document
+        conversation.waiting.append("Hi")
+        conversation.ask_next(varied.catalog(), False, AT_THE_MACHINE)
+        conversation.wait(timeout=30)
+        conversation.keep_next_turns()
+        with varied.database.transaction() as connection:  # So that the list tells them apart.
+            connection.execute("UPDATE conversations SET updated_at = updated_at - 3600")
+    page = open_app(varied, "choose")
+    page.choose("From a conversation")
+    for place, has_document in enumerate([False, True]):
+        page.widget("Conversation").set_value(
+            varied.conversations.latest(AT_THE_MACHINE, 2)[place].id
+        )
+        page.run()
+        assert ("Document ✓" in page.text) == has_document
+
+
+UNREADABLE = [StoredDraft(1, "{half"), StoredDraft(0, "[]"), StoredDraft(99, "{}")]
+
+
+@pytest.mark.parametrize("damaged", UNREADABLE)
+def test_an_open_tabs_draft_replaces_one_that_was_damaged_meanwhile(open_app, varied, damaged):
+    page = open_app(varied, "models")
+    page.fill("A hub id", "/no/such/folder")
+    varied.page_drafts.change(DraftAddress("local", "one", "models"), lambda _: damaged)
+    page.choose("Add a LoRA adapter")
+    page.reload()
+    assert (value(page, "What to add"), value(page, "A hub id")) == ("adapter", "/no/such/folder")
+
+
+@pytest.mark.parametrize("damaged", [*UNREADABLE, StoredDraft(1, '{"custom_rounds": "many"}')])
 def test_only_a_damaged_draft_is_reset_and_the_page_says_so(open_app, varied, damaged):
     open_app(varied, "history").fill("Search", "kept")
     varied.page_drafts.change(DraftAddress("local", "one", "speed"), lambda _: damaged)

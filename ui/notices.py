@@ -58,6 +58,13 @@ def dismiss() -> None:
     held(_ShownNotice).notice = None
 
 
+def dismiss_failure() -> None:
+    """Takes the notice away if it tells of a failure. One that offers Undo stays."""
+    notice = held(_ShownNotice).notice
+    if notice and notice.failed:
+        dismiss()
+
+
 def bullets(lines: Sequence[Message], most: int = MAX_LINES) -> str:
     rest = [msg("And {count} more.", count=len(lines) - most)] if len(lines) > most else []
     return "\n".join(f"- {plain(line)}" for line in (*lines[:most], *rest))

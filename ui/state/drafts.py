@@ -24,6 +24,7 @@ from ui.state.tab import held
 from ui.state.upgrades import Values, upgraded
 
 DAMAGED = msg("What was typed on this page earlier could not be read, so the page starts anew.")
+_SIGNS_OF_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, UserError)
 
 
 class PageDraft(BaseModel):
@@ -82,7 +83,7 @@ def _load(kind: type[SomeDraft], address: DraftAddress) -> SomeDraft:
         return kind()
     try:
         return kind.model_validate(_values_in(stored, kind))
-    except (ValueError, LookupError, TypeError, AttributeError, UserError):
+    except _SIGNS_OF_DAMAGE:
         toast(DAMAGED)
         with suppress(UserError, OSError):
             store.discard(address)
@@ -112,8 +113,11 @@ def _store(draft: PageDraft, address: DraftAddress) -> None:
         return
 
     def with_changes(stored: StoredDraft | None) -> StoredDraft:
-        values = _values_in(stored, type(draft)) if stored else {}
-        copy_changes(before, now, values, _tables_in(draft))
+        try:
+            values = _values_in(stored, type(draft)) if stored else {}
+            copy_changes(before, now, values, _tables_in(draft))
+        except _SIGNS_OF_DAMAGE:  # It was whole when this tab read it, so the tab's replaces it.
+            values = now
         return StoredDraft(draft.version, json.dumps(values))
 
     session.workspace().page_drafts.change(address, with_changes)

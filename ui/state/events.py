@@ -3,7 +3,7 @@
 from functools import partial
 
 from common.errors import explain
-from ui.notices import announce_failure, dismiss
+from ui.notices import announce_failure, dismiss, dismiss_failure
 from ui.state.drafts import store_drafts
 from ui.state.tab import Action, current_tab
 
@@ -22,6 +22,8 @@ def apply_edits_and_clicks() -> None:
         actions = [tab.clicks.popleft() for _ in range(click_count)]
         if actions:
             dismiss()
+        elif edits:  # They may be what mends it, such as another file in place of a refused one.
+            dismiss_failure()
         edits_taken = []
         for widget, value in edits:
             widget.value = value

@@ -27,7 +27,9 @@ class _LastChosen:
 def task_for(draft: ChooseDraft, questions: QuestionDraft) -> TaskDraft:
     """Returns the draft's task for a set of this name, which is made at first use."""
     original, last = questions.original, held(_LastChosen)
-    if original.name not in draft.tasks:
+    known = draft.tasks.get(original.name)
+    # An empty task that nobody has touched gives way to one that comes with these questions.
+    if known is None or (original.task and not known.is_own and not known.as_typed()):
         keep_task(draft, original.name, _first_task(original, last))
     last.cases, last.were_edited = (questions.questions or original).cases, questions.edited
     last.task = draft.tasks[original.name]

@@ -14,6 +14,7 @@ from files.documents import read_document
 from scoring.case import Case
 from ui import session
 from ui.choose.draft import ChooseDraft
+from ui.choose.spec import chosen_task, usable_questions
 from ui.choose.task.answer_form import draw_answer_form
 from ui.choose.task.draft import TaskDraft
 from ui.choose.task.first_prompt import draw_first_prompt
@@ -106,18 +107,22 @@ def _draw_wordings(task: TaskDraft, cases: Sequence[Case]) -> None:
 def _draw_examples(task: TaskDraft, cases: Sequence[Case]) -> None:
     offered = () if task.examples else forms.examples_from(cases)
 
-    def take_offered() -> None:
-        task.examples = list(offered)
-
     def change(pairs: Sequence[Pair]) -> None:
         task.examples = [(pair["question"], pair["answer"]) for pair in pairs]
 
     st.caption(tr("The models see these as earlier turns. They are never scored."))
     if offered:
         label = tr("Use {count} of my questions as examples", count=len(offered))
-        inputs.button(label, take_offered)
+        inputs.button(label, _use_questions_as_examples)
     pairs = [{"question": question, "answer": answer} for question, answer in task.examples]
     examples_editor(Binding[Sequence[Pair]]("task-examples", pairs, change))
+
+
+def _use_questions_as_examples() -> None:
+    draft = draft_of(ChooseDraft)
+    task, questions = chosen_task(draft), usable_questions(draft)
+    if questions and not task.examples:
+        task.examples = list(forms.examples_from(questions.cases))
 
 
 def _draw_document(task: TaskDraft) -> None:
