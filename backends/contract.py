@@ -15,7 +15,7 @@ from backends.queueing import FairQueue
 from catalog.answer_forms import FORMS
 from catalog.fields import FIELDS, value_in
 from catalog.schema import PROMPTING, Entry
-from catalog.settings import Engine, Generation, without_unset_forms
+from catalog.settings import EngineSettings, Generation, without_unset_forms
 from common.errors import UserError
 from common.i18n import Message, msg
 from common.jobs import Job
@@ -154,7 +154,7 @@ class Backend(ABC):
         """Fetches no weights. May raise `Unavailable`, as may `fetch` and `load`."""
         return Footprint()
 
-    def memory_with(self, engine: Engine, requests: int) -> int:
+    def memory_with(self, engine: EngineSettings, requests: int) -> int:
         """The peak with other settings, and that many full contexts. Quick, after `footprint`."""
         return 0
 

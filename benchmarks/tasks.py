@@ -42,7 +42,7 @@ def evaluate(
     spec = EvaluationSpec(questions, (workspace.catalog().entry(model),), Needs(), task=task)
     workspace.registry.unload(spec.entries[0])
     workspace.registry.load(spec.entries[0], Job())
-    evaluation = workspace.evaluations.draft(spec, "local", afresh("answers"))
+    evaluation = workspace.evaluations.evaluation_for(spec, "local", afresh("answers"))
     started = perf_counter()
     workspace.runner.start(EvaluationRun(workspace.evaluations, spec, evaluation)).job.wait()
     seconds = perf_counter() - started

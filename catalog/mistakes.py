@@ -14,12 +14,12 @@ from catalog.document import KeyPath, value_at
 from catalog.invalid import Invalid
 from catalog.locations import SECRET_PRONE, Place
 from catalog.schema import BackendRules, Entry, Example, precisions_in
-from catalog.settings import Engine, Generation, Section
+from catalog.settings import EngineSettings, Generation, Section
 from common.errors import UserError
 from common.i18n import Message, joined, msg
 
 MOST_NAMED = 5
-SECTIONS: dict[str, type[Section]] = {"generation": Generation, "engine": Engine}
+SECTIONS: dict[str, type[Section]] = {"generation": Generation, "engine": EngineSettings}
 
 
 def keys_of(section: type[Section]) -> list[str]:

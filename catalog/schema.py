@@ -15,7 +15,7 @@ from catalog.chat_formats import CHAT_FORMATS
 from catalog.invalid import Invalid
 from catalog.locations import Place, as_source, gguf_name, usable_source, usable_url, variable_name
 from catalog.precisions import PRECISIONS
-from catalog.settings import AnyCase, Engine, Generation, Section, Text, setting
+from catalog.settings import AnyCase, EngineSettings, Generation, Section, Text, setting
 from common.errors import UserError
 
 VERSION = 1
@@ -53,7 +53,7 @@ class Defaults(Section):
         "System prompt",
         "Standing instructions that the model reads before every conversation.",
     )
-    engine: Engine = Engine()
+    engine: EngineSettings = EngineSettings()
     generation: Generation = Generation()
 
 

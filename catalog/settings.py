@@ -192,7 +192,7 @@ class Generation(Section):
         return self.model_copy(update=unheeded) if self.form else self
 
 
-class Engine(Section):
+class EngineSettings(Section):
     """How a local model is loaded. A change reloads that model."""
 
     context_length: int = setting(

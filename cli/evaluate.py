@@ -237,7 +237,7 @@ def run_evaluation(workspace: Workspace, spec: EvaluationSpec, reuse: bool | Non
     since = None
     if reuse is not None:
         since = {} if reuse else afresh("answers", "speed")
-    evaluation = evaluations.draft(spec, LOCAL_OWNER, since)
+    evaluation = evaluations.evaluation_for(spec, LOCAL_OWNER, since)
     _note_what_is_left(workspace, spec, evaluation, previews)
     terminal.run_to_end("eval", workspace, EvaluationRun(evaluations, spec, evaluation))
     return evaluations.store.evidence(evaluation, linked_only=True)

@@ -11,7 +11,7 @@ from backends.registry import Registry
 from backends.variant import load_keys
 from catalog.fields import FIELDS, differing, label_of
 from catalog.schema import Catalog, Entry
-from catalog.settings import Engine, limits
+from catalog.settings import EngineSettings, limits
 from common.errors import UserError
 from common.i18n import Message, joined, msg
 from common.jobs import Job
@@ -123,11 +123,11 @@ def _cost(old: Entry, new: Entry, preview: Preview | None, is_only_reload: bool)
     return Cost(new.name, text, fits=False, refused=is_worse and matters, largest=largest)
 
 
-def _peak_memory(preview: Preview, engine: Engine) -> int:
+def _peak_memory(preview: Preview, engine: EngineSettings) -> int:
     return preview.unloaded.memory_with(engine, engine.max_batch)
 
 
-def largest_fitting(preview: Preview, old: Engine, new: Engine) -> dict[str, int]:
+def largest_fitting(preview: Preview, old: EngineSettings, new: EngineSettings) -> dict[str, int]:
     """Returns the largest value of each memory setting that fits while the other is as proposed.
 
     If lowering a setting that was just raised will do, only such settings are returned.
@@ -141,7 +141,7 @@ def largest_fitting(preview: Preview, old: Engine, new: Engine) -> dict[str, int
     return raised or possible
 
 
-def _largest_value(key: str, preview: Preview, engine: Engine) -> int | None:
+def _largest_value(key: str, preview: Preview, engine: EngineSettings) -> int | None:
     def is_too_large(value: int) -> bool:
         return _peak_memory(preview, engine.model_copy(update={key: value})) > preview.free_memory
 

@@ -12,7 +12,7 @@ from backends.host import machine
 from backends.host.environment import hardware
 from backends.kinds import BACKENDS
 from catalog.schema import Catalog, Entry
-from catalog.settings import Engine
+from catalog.settings import EngineSettings
 from common.errors import UserError, explain
 from common.folders import cache_folder, data_folder
 from common.i18n import joined, msg, tr
@@ -47,7 +47,7 @@ def _machine(workspace: Workspace) -> Iterable[Diagnosis]:
     cpu = msg(
         "{name}; threads: {threads}; features: {features}",
         name=machine.cpu_name(),
-        threads=machine.placement(Engine()).threads,
+        threads=machine.placement(EngineSettings()).threads,
         features=", ".join(hardware()["features"]) or "-",
     )
     general = (Diagnosis("Python", python), Diagnosis("CPU", cpu), _memory(workspace), _disk())

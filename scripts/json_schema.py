@@ -6,7 +6,7 @@ from typing import Any
 from backends.kinds import BACKENDS, backend_rules
 from catalog.answer_forms import MAX_CHOICES
 from catalog.schema import MAX_EXAMPLES, VERSION, Defaults, Entry, precisions_in
-from catalog.settings import Engine, Generation, Section, effects
+from catalog.settings import EngineSettings, Generation, Section, effects
 from common.folders import APP_FOLDER
 
 FILE = APP_FOLDER / "docs" / "models.schema.json"
@@ -19,7 +19,7 @@ _SOURCE = {
 # What the validators take, where that is more than the type that they give.
 AS_WRITTEN: dict[str, dict[str, Any]] = {
     "backend": {"enum": list(BACKENDS)},
-    "engine": {"$ref": "#/definitions/Engine"},
+    "engine": {"$ref": "#/definitions/EngineSettings"},
     "generation": {"$ref": "#/definitions/Generation"},
     "source": _SOURCE,
     "adapter": {"anyOf": [_TEXT, _SOURCE]},
@@ -66,6 +66,8 @@ def schema() -> str:
         },
         "required": ["models"],
         "additionalProperties": False,
-        "definitions": {s.__name__: _section(s) for s in (Defaults, Entry, Generation, Engine)},
+        "definitions": {
+            s.__name__: _section(s) for s in (Defaults, Entry, Generation, EngineSettings)
+        },
     }
     return json.dumps(whole, indent=2, ensure_ascii=False) + "\n"

@@ -47,7 +47,7 @@ def begin(workspace, spec, since=(), owner="local"):
     """Starts the spec's run in the background, and returns it."""
     evaluations = workspace.evaluations
     since = None if since is None else dict(since)
-    draft = evaluations.draft(spec, owner, since)
+    draft = evaluations.evaluation_for(spec, owner, since)
     return workspace.runner.start(EvaluationRun(evaluations, spec, draft))
 
 

@@ -22,7 +22,7 @@ CASES = numbered(40)
 
 def on_the_page(workspace, models="a", owner="local", since=()):
     spec = spec_for(workspace, CASES, models)
-    draft = workspace.evaluations.draft(spec, owner, dict(since))
+    draft = workspace.evaluations.evaluation_for(spec, owner, dict(since))
     return verdict_on(workspace, draft, spec.needs, linked_only=False)
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as some
 from backends.kinds import backend_rules
 from catalog.overrides import parse_assignments, with_overrides
 from catalog.reading import SHIPPED, BrokenCatalog, find_catalog, parse_catalog, read_catalog
-from catalog.settings import Engine, Generation
+from catalog.settings import EngineSettings, Generation
 from common.errors import UserError
 
 CLEAN = """\
@@ -196,5 +196,5 @@ def test_where_the_catalogue_is_looked_for(tmp_path, home, monkeypatch):
 
 
 def test_every_setting_is_explained():
-    fields = Generation.model_fields | Engine.model_fields
+    fields = Generation.model_fields | EngineSettings.model_fields
     assert [name for name, field in fields.items() if not (field.title and field.description)] == []

@@ -15,7 +15,7 @@ from backends.llamacpp import conversion, recipe, selfcheck, support
 from backends.llamacpp.backend import LlamaCppBackend
 from backends.llamacpp.worker.tensors import encoded
 from backends.registry import Registry
-from catalog.settings import Engine
+from catalog.settings import EngineSettings
 from common.jobs import Job
 from common.units import GB, MB
 from manage.models.space import free_space, model_files
@@ -28,7 +28,7 @@ from tests.test_right_answers import GREEDY, PROMPTS, seen
 from weights.checkpoint import Checkpoint
 from weights.gguf.header import read_header
 
-ONE_THREAD = machine.placement(Engine(threads=1))
+ONE_THREAD = machine.placement(EngineSettings(threads=1))
 
 
 def test_precisions_are_kept_together_checked_and_freed_one_by_one(

@@ -197,7 +197,7 @@ def draft_like(workspace, printed, monkeypatch):
         spec = EvaluationSpec(
             QuestionSet("again", stored.cases), entries, old.needs, judge, stored.seed
         )
-        evidence = evaluations.store.evidence(evaluations.draft(spec, "local", {}))
+        evidence = evaluations.store.evidence(evaluations.evaluation_for(spec, "local", {}))
         return old, Verdict.of(evidence, old.needs, evaluations.store)
 
     return draft

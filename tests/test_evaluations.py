@@ -287,7 +287,9 @@ def test_members_share_answers_and_never_a_run(workspace, scripted):
     store = workspace.evaluations.store.evaluations
     reply_with(scripted, say)
     unfinished = run("first", Needs(0.5))
-    draft = workspace.evaluations.draft(spec_for(workspace, numbered(4), "ab"), "second", {})
+    draft = workspace.evaluations.evaluation_for(
+        spec_for(workspace, numbered(4), "ab"), "second", {}
+    )
     assert unfinished.status == "failed" and not any(variant.problem for variant in draft.variants)
     knowing(scripted, a=4, b=4)
     scripted.requests.clear()

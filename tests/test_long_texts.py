@@ -168,7 +168,7 @@ def test_reading_a_run_holds_no_prompt_for_each_row(workspace):
     store = workspace.evaluations.store
 
     def show():
-        draft = workspace.evaluations.draft(replace(spec), "local", {})
+        draft = workspace.evaluations.evaluation_for(replace(spec), "local", {})
         verdict = verdict_on(workspace, draft, spec.needs, linked_only=False)
         previews = [workspace.registry.preview(spec.entries[0], running.job)]
         assert not estimate(spec, verdict.evidence, previews, store, workspace.speed_tests)

@@ -3,7 +3,7 @@
 import pytest
 
 from backends.host import machine
-from catalog.settings import Engine
+from catalog.settings import EngineSettings
 from common.errors import UserError
 from common.units import MB
 
@@ -31,11 +31,11 @@ def system(tmp_path, monkeypatch):
 
 
 def test_auto_is_the_physical_cores_of_one_node(system):
-    assert machine.placement(Engine()) == machine.Placement(4, [0, 1, 2, 3, 8, 9, 10, 11])
-    assert machine.placement(Engine(cpus="4-5,12")) == machine.Placement(2, [4, 5, 12])
-    assert machine.placement(Engine(threads=12)) == machine.Placement(12, list(range(16)))
+    assert machine.placement(EngineSettings()) == machine.Placement(4, [0, 1, 2, 3, 8, 9, 10, 11])
+    assert machine.placement(EngineSettings(cpus="4-5,12")) == machine.Placement(2, [4, 5, 12])
+    assert machine.placement(EngineSettings(threads=12)) == machine.Placement(12, list(range(16)))
     with pytest.raises(UserError, match="CPU 16"):
-        machine.placement(Engine(cpus="15-16"))
+        machine.placement(EngineSettings(cpus="15-16"))
 
 
 V2 = {
@@ -61,4 +61,4 @@ V1 = {
 def test_container_limits_count(system, files):
     system(files)
     assert machine.memory() == machine.MachineMemory(total=500 * MB, free=250 * MB)
-    assert machine.placement(Engine()).threads == 2
+    assert machine.placement(EngineSettings()).threads == 2

@@ -7,7 +7,7 @@ import pytest
 from backends.dashinfer import conversion, runtime, selfcheck
 from backends.host import machine
 from backends.registry import Registry
-from catalog.settings import Engine
+from catalog.settings import EngineSettings
 from common.jobs import Job
 from tests.asking import finish, reply, start
 from tests.checkpoints import entry
@@ -84,7 +84,7 @@ def test_qwen3_5_falls_back_twice_and_is_right(models):
 def result(folder, cache):
     checkpoint, converted = Checkpoint(folder), cache / "faulty"
     conversion.convert(checkpoint, converted, Job())
-    return selfcheck.run(checkpoint, converted, machine.placement(Engine(threads=1)), Job())
+    return selfcheck.run(checkpoint, converted, machine.placement(EngineSettings(threads=1)), Job())
 
 
 @pytest.mark.parametrize(

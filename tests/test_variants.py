@@ -254,7 +254,7 @@ def test_figures_belong_to_the_engine_that_ran(scripted_workspace, scripted, fai
     (spare, mended), workspace, needs = failing, scripted_workspace, Needs(wait_s=60)
 
     def on_the_page():
-        draft = workspace.evaluations.draft(
+        draft = workspace.evaluations.evaluation_for(
             spec_for(workspace, numbered(4), "a", needs), "local", {}
         )
         (assessment,) = verdict_on(workspace, draft, needs, linked_only=False).assessments

@@ -128,7 +128,7 @@ def test_figures_of_other_settings_weights_or_machines_are_left_out_and_that_is_
         described = {"backend": "scripted", "source": {"path": "a"}, **changes}
         write_catalog(folder, {"a": described})
         spec = spec_for(workspace, numbered(50), needs=Needs(wait_s=3))
-        draft = workspace.evaluations.draft(spec, "local", {})
+        draft = workspace.evaluations.evaluation_for(spec, "local", {})
         (assessment,) = verdict_on(workspace, draft, spec.needs, linked_only=False).assessments
         assert bool(left_out(earlier, draft)) != bool(assessment.card.answered and assessment.speed)
         return bool(assessment.card.answered), bool(assessment.speed)

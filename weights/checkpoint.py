@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 
-from catalog.settings import Engine, Generation
+from catalog.settings import EngineSettings, Generation
 from common.errors import UserError
 from common.jobs import Job
 from weights import fingerprints
@@ -107,7 +107,7 @@ class Shape:
             max_positions=size("max_position_embeddings") or size("n_positions"),
         )
 
-    def context(self, engine: Engine) -> int:
+    def context(self, engine: EngineSettings) -> int:
         return min(engine.context_length, self.max_positions or engine.context_length)
 
     def kv_values(self, tokens: int) -> int:

@@ -13,7 +13,7 @@ from backends.local.backend import COMMON_SETTINGS, LocalBackend
 from backends.local.process import Died
 from backends.transformers import backend as transformers
 from catalog.schema import Entry
-from catalog.settings import Engine
+from catalog.settings import EngineSettings
 from common.i18n import Message, joined, msg
 from common.jobs import Job
 from common.units import MB
@@ -65,7 +65,7 @@ class DashInferBackend(LocalBackend):
             found["precision"] = msg("This CPU has no bfloat16, so float32 is used.")
         return found
 
-    def precision(self, engine: Engine) -> str:
+    def precision(self, engine: EngineSettings) -> str:
         if engine.precision not in ("auto", *self.precisions):
             return engine.precision  # It hands the model on, and shares no key with one it runs.
         wanted = engine.precision != "float32"
@@ -81,7 +81,7 @@ class DashInferBackend(LocalBackend):
         self.require_a_plain_checkpoint(model, "DashInfer")
         return model
 
-    def memory_with(self, engine: Engine, requests: int) -> int:
+    def memory_with(self, engine: EngineSettings, requests: int) -> int:
         assert self.inspected
         shape = Shape.of(self.inspected.config)
         return peak_memory(shape, self.precision(engine), shape.context(engine), requests)

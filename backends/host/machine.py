@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from catalog.settings import Engine
+from catalog.settings import EngineSettings
 from common.errors import UserError
 from common.units import GB
 
@@ -108,7 +108,7 @@ def allowed_cpus() -> set[int]:
 
 
 def _cpu_list(file: Path) -> set[int]:
-    return set(Engine.model_validate({"cpus": _read(file)}).cpus)
+    return set(EngineSettings.model_validate({"cpus": _read(file)}).cpus)
 
 
 def numa_nodes() -> dict[int, set[int]]:
@@ -131,7 +131,7 @@ class Placement:
     cpus: list[int]
 
 
-def placement(engine: Engine) -> Placement:
+def placement(engine: EngineSettings) -> Placement:
     """Where a worker runs. It keeps to one NUMA node, as memory on another is much slower."""
     allowed = allowed_cpus()
     if engine.cpus and sys.platform == "linux":

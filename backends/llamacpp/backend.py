@@ -14,7 +14,7 @@ from backends.local.process import Died
 from catalog.answer_forms import FORMS
 from catalog.precisions import precision_name
 from catalog.schema import Entry
-from catalog.settings import Engine
+from catalog.settings import EngineSettings
 from common.errors import UserError
 from common.i18n import Message, joined, msg
 from common.jobs import Job
@@ -43,7 +43,7 @@ class LlamaCppBackend(LocalBackend):
             return [Diagnosis("llama.cpp", msg("Cannot run here."), obstacle)]
         return [Diagnosis("llama.cpp", msg("{text}", text=cls.versions()["xllamacpp"]))]
 
-    def precision(self, engine: Engine) -> str:
+    def precision(self, engine: EngineSettings) -> str:
         if isinstance(self.weights, ReadyMade):  # A load puts in what the file itself says.
             return self.weights.named_precision or "auto"
         if engine.precision != "auto":
@@ -76,7 +76,7 @@ class LlamaCppBackend(LocalBackend):
         self.require_a_plain_checkpoint(model, "llama.cpp")
         return model
 
-    def memory_with(self, engine: Engine, requests: int) -> int:
+    def memory_with(self, engine: EngineSettings, requests: int) -> int:
         assert self.inspected
         config, precision = self.inspected.config, self.precision(engine)
         file = sum(self.inspected.sizes.values())

@@ -21,7 +21,7 @@ from backends.host import machine
 from backends.local.worker_link import WorkerLink
 from catalog.answer_forms import FORMS
 from catalog.schema import Entry
-from catalog.settings import Engine, Generation
+from catalog.settings import EngineSettings, Generation
 from common import clock
 from common.errors import UserError
 from common.folders import cache_folder
@@ -50,7 +50,7 @@ class LocalBackend(Backend):
         self._worker: WorkerLink | None = None
 
     @abstractmethod
-    def precision(self, engine: Engine) -> str:
+    def precision(self, engine: EngineSettings) -> str:
         """The precision that it will really use."""
 
     def decided(self) -> dict[str, Any]:

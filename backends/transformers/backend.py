@@ -7,7 +7,7 @@ from backends.local.backend import COMMON_SETTINGS, LocalBackend
 from backends.local.process import QUIET
 from backends.transformers import quantised
 from catalog.precisions import PRECISIONS
-from catalog.settings import Engine
+from catalog.settings import EngineSettings
 from common.jobs import Job
 from common.units import MB
 from weights.checkpoint import Shape
@@ -31,7 +31,7 @@ class TransformersBackend(LocalBackend):
     offered = ("bfloat16",)  # Half the memory of float32, and no converted copy on disk.
     libraries = ("tokenizers", "torch", "transformers")
 
-    def precision(self, engine: Engine) -> str:
+    def precision(self, engine: EngineSettings) -> str:
         if engine.precision != "auto":
             return engine.precision
         return "bfloat16" if engine.device == "cuda" or machine.has_bfloat16() else "float32"
@@ -42,7 +42,7 @@ class TransformersBackend(LocalBackend):
         quantised.require_packages(model.config)
         return self.footprint_of(model)
 
-    def memory_with(self, engine: Engine, requests: int) -> int:
+    def memory_with(self, engine: EngineSettings, requests: int) -> int:
         assert self.inspected
         tokens = Shape.of(self.inspected.config).context(engine)
         return peak_memory(self.inspected, self.precision(engine), tokens, requests)

@@ -41,7 +41,7 @@ class Evaluations:
         """Returns each scorecard's label and pass rate, for a list of evaluations."""
         return pass_rates(header, self.store)
 
-    def draft(
+    def evaluation_for(
         self, spec: EvaluationSpec, owner: str, since: Mapping[str, float] | None
     ) -> Evaluation:
         """Returns the evaluation that running the spec would make. Nothing is stored yet.

@@ -81,7 +81,7 @@ def draw_measuring(spec: EvaluationSpec, catalog: Catalog, may_start: bool) -> s
 
 def _evaluation_so_far(spec: EvaluationSpec, previews: Sequence[Preview]) -> Evaluation:
     """Returns the evaluation as it would begin, with its models' sizes from their previews."""
-    evaluation = session.workspace().evaluations.draft(spec, user().id, since={})
+    evaluation = session.workspace().evaluations.evaluation_for(spec, user().id, since={})
     for variant, preview in zip(evaluation.variants, previews, strict=False):
         variant.parameters = preview.footprint.parameters
     sizes = {variant.id: variant.parameters for variant in evaluation.variants}
@@ -145,7 +145,7 @@ def _measure(*again: str, in_full: bool = False) -> None:
         spec = replace(spec, questions=save_set(draft, spec.questions))
     elif not spec.questions.version:  # By name, so that it stays when the language changes.
         draft.choose_set(spec.questions.name)
-    evaluation = workspace.evaluations.draft(spec, user().id, afresh(*again))
+    evaluation = workspace.evaluations.evaluation_for(spec, user().id, afresh(*again))
     workspace.runner.start(EvaluationRun(workspace.evaluations, spec, evaluation))
 
 

@@ -158,7 +158,7 @@ def _go_on(run_id: str) -> None:
 
 def _start(spec: EvaluationSpec) -> None:
     workspace = session.workspace()
-    evaluation = workspace.evaluations.draft(spec, user().id, since={})
+    evaluation = workspace.evaluations.evaluation_for(spec, user().id, since={})
     workspace.runner.start(EvaluationRun(workspace.evaluations, spec, evaluation))
     set_address(run=evaluation.id)
 
