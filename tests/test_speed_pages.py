@@ -54,6 +54,7 @@ def test_a_real_benchmark_outlives_its_tab_and_is_charted(browser, models, serve
         fill(page, "Answer length", "8")
         expect(page.get_by_text("and this test needs 88")).to_be_visible()
         fill(page, "Simultaneous users", "1, 2")
+        fill(page, "Rounds", "3")
         button(page, "Start").click()
         expect(button(page, "Cancel")).to_be_visible()
         page.context.close()

@@ -39,10 +39,12 @@ def draw_review(
             _draw_costs([cost for cost in found if not cost.refused], reloads=bool(found))
         with st.container(horizontal=True):
             blocked = bool(refused or conflicts or read_only)
-            inputs.button(tr("Save"), _save, scope, type="primary", disabled=blocked)
+            inputs.button(
+                tr("Save"), _save, scope, key=f"save-{scope}", type="primary", disabled=blocked
+            )
             if not is_trying():
                 inputs.button(tr("Try it first"), begin_trial, disabled=refused)
-            inputs.button(tr("Discard"), discard, scope, type="tertiary")
+            inputs.button(tr("Discard"), discard, scope, key=f"discard-{scope}", type="tertiary")
 
 
 def _draw_costs(found: list[Cost], reloads: bool) -> None:

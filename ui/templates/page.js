@@ -79,24 +79,6 @@ if (!window.abreastReady) {
     (was.button.isConnected ? was.button : again)?.click();
   });
 
-  // A table sends an edit 150 ms after its cell is left, so a click waits that out.
-  const TABLE_DELAY_MS = 300;
-  let tableEditedAt = -Infinity;
-  const noteTableEdit = () => { tableEditedAt = performance.now(); };
-  const inTable = (target) => target.closest("[data-testid=stDataFrame], #portal");
-  on("pointerdown", () => { if (document.querySelector("#portal .gdg-style")) noteTableEdit(); });
-  for (const name of ["keydown", "pointerup", "paste"]) {
-    on(name, ({target}) => { if (inTable(target)) noteTableEdit(); });
-  }
-  on("click", (event) => {
-    const button = event.target.closest(BUTTON);
-    if (!button || !event.isTrusted || performance.now() - tableEditedAt > TABLE_DELAY_MS) return;
-    event.stopPropagation();
-    const key = keyOf(button);
-    const again = () => button.isConnected ? button : key && document.querySelector(`.${key} button`);
-    setTimeout(() => again()?.click(), TABLE_DELAY_MS);
-  });
-
   // Text that has not reached the server cannot be kept there, so the browser asks before it goes.
   let typedIn = null;
   on("input", ({target}) => { typedIn = target; });

@@ -72,7 +72,13 @@ def _draw_buttons(outcome: Outcome, catalog: Catalog) -> None:
         st.badge(tr("In use"), icon=":material/check:", color="green")
     elif outcome.better:
         inputs.button(
-            tr("Apply"), _apply, run.id, type="primary", disabled=bool(refusal), help=refusal
+            tr("Apply"),
+            _apply,
+            run.id,
+            key=f"apply-{run.id}",
+            type="primary",
+            disabled=bool(refusal),
+            help=refusal,
         )
         hint = tr("Side by side with the current settings.")
         inputs.button(tr("Try it"), _try_in_chat, run.id, icon=":material/forum:", help=hint)
