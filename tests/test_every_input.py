@@ -200,7 +200,7 @@ class Sweep:
 
         def start_shows():
             self.unfold(label)
-            return button(self.page, "Start").is_visible()
+            return button(self.page, "Start").first.is_visible()
 
         wait_for(start_shows)
 
@@ -218,7 +218,7 @@ class Sweep:
 
         def press():
             with self.page.expect_download() as download:
-                button(self.page, label).click()
+                button(self.page, label).first.click()
             files.append(download.value.path().read_text("utf-8"))
 
         return press, lambda: files[-1]
@@ -385,17 +385,18 @@ def sweep_models(sweep):
     def look_up():
         page.get_by_role("textbox", name="A hub id").fill(str(sweep.folder / "small"))
         page.keyboard.press("Enter")
-        expect(button(page, "Add")).to_be_visible()
+        expect(button(page, "Add").first).to_be_visible()
 
     def look_up_and_add():
         button(page, "Look it up").click()
         expect(page.get_by_text("The catalogue has it already")).to_be_hidden()
+        settle(page)
         button(page, "Add").click()
 
     def connect():
         page.get_by_role("textbox", name="Key's variable").fill("")
         button(page, "Test the connection").click()
-        expect(button(page, "Add")).to_be_visible()
+        expect(button(page, "Add").first).to_be_visible()
 
     sweep.go_through(
         "models",

@@ -244,7 +244,7 @@ def test_a_document_is_timed_as_shared_and_asked_in_one_place(scripted_workspace
     spec = replace(spec_for(scripted_workspace, policy.cases), task=policy.task)
     length, shared = spec.lengths
     assert 1000 < shared < length <= shared + 100
-    draft = scripted_workspace.evaluations.draft
+    draft = scripted_workspace.evaluations.evaluation_for
     assert (
         draft(spec, "local", {}).variants[0].speed_key
         != draft(replace(spec, task=Task()), "local", {}).variants[0].speed_key

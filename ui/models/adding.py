@@ -167,10 +167,10 @@ def _draw_offer(draft: ModelsDraft, values: dict[str, Any], catalog: Catalog) ->
     preview = draw_preview(new)
     if not (preview and preview.inspected):
         return
-    for entry in catalog.models.values():
-        if _has_same_weights(entry, new):
-            st.caption(plain(tr("The catalogue has it already, as {model}.", model=entry.name)))
-            break
+    same = [entry.name for entry in catalog.models.values() if _has_same_weights(entry, new)]
+    with st.container():  # So that the row below stays in place, as this line comes and goes.
+        if same:
+            st.caption(plain(tr("The catalogue has it already, as {model}.", model=same[0])))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         inputs.text(tr("Name"), inputs.field(draft, "name"), placeholder=values["label"], width=360)
         inputs.button(tr("Add"), _add, icon=":material/add:", type="primary")
