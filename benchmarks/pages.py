@@ -1,5 +1,6 @@
 """How long the pages take in Chromium, with 100,000 replies stored: python -m benchmarks.pages"""
 
+import json
 import random
 import time
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ from tests.browser import button, chromium, clear_chat, dashboard, open_page, se
 from tests.checkpoints import write_catalog
 
 REPLIES, YEAR = 100_000, 365 * 24 * 3600
-COLUMNS = '[{"model": "a", "id": "a"}, {"model": "b", "id": "b"}]'
+COLUMNS = json.dumps([{"model": model, "id": model, "overrides": {}} for model in "ab"])
 
 
 def fill(database: Database) -> None:
@@ -73,6 +74,7 @@ def chat(page: Page, url: str, store: Conversations) -> None:
     for conversation, turns in (("1", 1), ("0", 50)):
         page.goto(f"{url}/?chat={conversation}")
         button(turn(page, turns - 1), "Retry").first.wait_for()
+        page.get_by_text("In turn").click()  # The page remembers the last click.
         settle(page)
         time.sleep(2)
         with stopwatch(f"a click, with {turns} turns"):

@@ -142,7 +142,6 @@ def finished(workspace, spec):
     return verdict_on(workspace, run.result, spec.needs)
 
 
-@pytest.mark.quick
 def test_a_speed_test_and_an_evaluation_hold_one_model_on_both_engines(models, tmp_path, started):
     def engines_started():
         names = [name for name in started if name.endswith("engine")]
