@@ -1,6 +1,6 @@
 BIN := .venv/bin
-# Two processes, each taking a whole file at a time, as a file's tests share engines and dashboards.
-PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --durations 25
+# Each process takes a whole file at a time, as a file's tests share engines and dashboards.
+PYTEST := $(BIN)/python -m pytest --dist loadfile --no-loadscope-reorder --durations 25
 # Where it is set, each test process would compile the project and its tests anew.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -11,12 +11,13 @@ run: install
 
 install: $(BIN)/abreast
 
+# These tests often wait for the disk or a thread, so a third process keeps two cores busy.
 quick: .venv/dev-installed
-	$(PYTEST) -m "not slow"
+	$(PYTEST) --numprocesses 3 -m "not slow"
 
 test: .venv/dev-installed
 	bash scripts/install-browser.sh
-	$(PYTEST)
+	$(PYTEST) --numprocesses 2
 
 check-wheel: .venv/dev-installed
 	bash scripts/install-browser.sh
