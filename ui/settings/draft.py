@@ -63,9 +63,10 @@ class SettingsDraft(PageDraft):
 
     def chosen_scope(self, catalog: Catalog) -> Scope:
         """Returns the model whose settings are open, or None for the defaults."""
-        self.start_with(scope=session.usual_models(catalog)[0])
         if self.scope not in (DEFAULTS, *catalog.models):
-            self.scope = session.usual_models(catalog)[0]
+            usual = session.usual_models(catalog)[0]
+            self.start_with(scope=usual)  # So that it is not stored where nobody had picked one.
+            self.scope = usual
         return None if self.scope == DEFAULTS else self.scope
 
     def changes_to(self, scope: Scope) -> UnsavedChanges:
