@@ -57,7 +57,8 @@ def test_from_a_spreadsheet_to_a_verdict(open_app, varied, may_answer, tmp_path)
     page.fill("First word within", 600)
     page.fill("Speed, at least", 0.01)
     page.click("Measure")
-    page.part("measuring").shows("Model 1 of 2")
+    page.part("measuring").shows("Warming up Small")
+    page.part("measuring").shows("Model 1 of 2: Small")  # It is listed second, and tried first.
     page.reload()
     may_answer.set()
 

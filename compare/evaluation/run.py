@@ -54,6 +54,15 @@ class EvaluationRun(Run[Evaluation]):
         self._unsaved_sheet = spec.sheet
         self.turn = 0  # The index in `spec.everyone` of the model that is being measured.
         self.at_work = evaluation.variants[0]  # That model's variant, or an alternative to it.
+        self._turns_begun: set[int] = set()
+
+    @property
+    def models_begun(self) -> int:
+        """How many models have been started on, which is at least the first.
+
+        A search takes the smallest first, so `turn` may go backwards.
+        """
+        return max(1, len(self._turns_begun))
 
     def save(self) -> None:
         self._store.evaluations.save(self.result)
@@ -81,6 +90,8 @@ class EvaluationRun(Run[Evaluation]):
     def _take(self, step: Measurement, job: Job) -> None:
         """Takes one step. A failure becomes the variant's problem, and the run goes on."""
         self._turn_to(step.variant)
+        if step.speed or step.answers:
+            self._turns_begun.add(self.turn)
         try:
             if step.was_in_vain:
                 raise UserError("It could not be measured.")

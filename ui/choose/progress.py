@@ -18,13 +18,14 @@ def draw_progress(run: EvaluationRun) -> list[LivePart]:
 
     def heading(slot: DeltaGenerator) -> None:
         model = run.at_work if run.at_work.changes else evaluation.with_judge[run.turn]
-        place = tr("Model {number} of {count}", number=run.turn + 1, count=len(evaluation.variants))
+        count = len(evaluation.variants)
+        place = tr("Model {number} of {count}", number=run.models_begun, count=count)
         turn = tr("The judge") if model is evaluation.judge else place
         slot.markdown(f"**{plain(title(evaluation))}** · {turn}: {plain(model.label)}")
 
     with st.container(border=True, key="measuring"):
         with side_by_side():
-            top = LivePart(run.job, lambda: (run.turn, run.at_work.id), heading)
+            top = LivePart(run.job, lambda: (run.turn, run.models_begun, run.at_work.id), heading)
             inputs.button(
                 tr("Stop"),
                 lambda: run.cancel(user()),
