@@ -152,6 +152,9 @@ def test_the_command_prints_every_variant(models, tmp_path):
     assert same_top_token["llamacpp"] > 0.95
     for row in (original, sixteen_bits, *found["variants"][5:]):
         rounds = [timed for timed in run.rounds if timed.variant == row["variant"]]
+        tried = run.models[row["variant"]]
+        if tried.is_finalist:  # Only its second measurement is reported.
+            rounds = rounds[tried.search_rounds :]
         peaks = [record.peak_rss_mb for timed in rounds for record in timed.records]
         assert row["skipped"] is None and row["peak_rss_mb"] == max(peaks)
         assert row["same_top_token"] == same_top_token[row["backend"]]
