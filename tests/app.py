@@ -17,6 +17,7 @@ from streamlit.testing.v1 import AppTest, app_test
 from streamlit.testing.v1.element_tree import Block
 from streamlit.util import calc_hash
 
+from access.tickets import tickets
 from ui.headers import PAGES_COOKIE
 from ui.text import JOINER
 
@@ -169,11 +170,13 @@ class Part:
 
 
 class AppPage(Part):
-    """One tab. Tabs with the same `browser` have the same cookie."""
+    """One tab. Tabs with the same `browser` have the same cookie. `role` signs it in."""
 
-    def __init__(self, path="chat", browser="one", locale="en-US", **query):
+    def __init__(self, path="chat", browser="one", locale="en-US", role=None, **query):
         super().__init__(self, lambda: list(self.app._tree)[1:])  # All but the root.
         self._cookies, self._locale = {PAGES_COOKIE: browser}, locale
+        if role:
+            self._cookies[tickets().cookie] = tickets().issue(browser, admin=role == "admin")
         self._storage = MemoryMediaFileStorage("/media")
         self._media = MediaFileManager(self._storage)
         self._open(path, query)

@@ -31,6 +31,8 @@ def apply_edits_and_clicks() -> None:
         if all(edits_taken):
             for action in actions:
                 _attempt(action)
+        while tab.closing_steps:
+            _attempt(tab.closing_steps.popleft())
         if edits or actions:
             store_drafts()
 

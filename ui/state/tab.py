@@ -41,6 +41,7 @@ class Tab:
     widgets: dict[str, Widget] = field(default_factory=dict)  # By key, replaced ones too.
     current_keys: dict[str, str] = field(default_factory=dict)  # By the input's name.
     clicks: deque[Action] = field(default_factory=deque)
+    closing_steps: deque[Action] = field(default_factory=deque)
     postponed: deque[Action] = field(default_factory=deque)
     objects: dict[type, object] = field(default_factory=dict)
     runs_finished: int = 0
@@ -129,6 +130,11 @@ def held(kind: type[T]) -> T:
     if kind not in objects:
         objects[kind] = kind()
     return cast(T, objects[kind])
+
+
+def after_actions(step: Action) -> None:
+    """Takes the step once the edits and actions are over, whatever page is drawn next."""
+    current_tab().closing_steps.append(step)
 
 
 def postpone(call_to_streamlit: Action) -> None:
