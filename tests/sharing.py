@@ -17,3 +17,9 @@ def signed_in(browser, url, password, **options):
     enter(page := open_page(browser, url, **options), password)
     expect(page.locator(".st-key-sign-out button").first).to_be_attached()
     return page
+
+
+def set_passwords(monkeypatch):
+    """Makes the dashboard that AppTest runs a shared one."""
+    for name, secret in SECRETS.items():
+        monkeypatch.setenv(name, secret)
