@@ -1,4 +1,4 @@
-"""The numbers in a text, and which of them is its answer."""
+"""The numbers in a text, in digits or in English or Chinese words."""
 
 from fractions import Fraction
 from typing import NamedTuple
@@ -6,7 +6,6 @@ from typing import NamedTuple
 import regex
 
 from scoring.words import (
-    ANSWER_ANNOUNCEMENT,
     CHINESE_DIGITS,
     CHINESE_NUMBER,
     LETTER,
@@ -16,7 +15,6 @@ from scoring.words import (
 )
 
 MAX_LENGTH = 200  # Of one number, in characters.
-MAX_ANNOUNCEMENTS = 10  # Only the last so many in a reply are tried.
 
 _BELOW_TWENTY = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
@@ -53,7 +51,7 @@ _IN_CHINESE = (
     r"(?<![第这那每统唯])(?!一[共定般样些起直下]|十分[^钟之]|千[克米瓦]|[四三][川角边])"
     rf"(?P<words>{CHINESE_NUMBER})"
 )
-_NUMBER = regex.compile(
+NUMBER = regex.compile(
     # The "minus" in "8 minus 4" is no sign.
     rf"(?P<minus>{MINUS}\p{{Sc}}?|负|零下|\bnegative |(?<!\d )\bminus )?"
     r"(?P<percent>百分之)?"
@@ -70,48 +68,19 @@ _HUGE_EXPONENT = regex.compile(r"e[-+]?\d{4}")
 _FORMULA_BEFORE = regex.compile(r"(?:√|\\sqrt|\\frac|\}(?= ?\{$)|(?:π|\\pi) ?/) ?[{(]?$")
 _FORMULA_AFTER = regex.compile(r" ?(?:π|√|\\(?:pi|sqrt)\b)|\^")
 
-# GSM8K's "#### 18" at the very end announces an answer too.
-_ANNOUNCEMENT = regex.compile(rf"{ANSWER_ANNOUNCEMENT}|####(?= *+-?\p{{Sc}}?[\d,.]++\s*+$)")
-_ASKS_FOR_YEAR = regex.compile(r"\b(?:what|which) year\b|^when\b|哪一?年|何年|何时")
-_YEAR = regex.compile(r"[12]\d{3}")
-_SENTENCE_END = regex.compile(r"[\n!?;⟧]|\.(?!\d)")  # Not the point in 3.14.
-_EQUALS = regex.compile("[=≈]|等于")
-_ENDS_WITH_OR = regex.compile(r"(\bor|或者?)\s*$")
-# A remark in brackets, such as "(about 24 euros)".
-_ASIDE = regex.compile(r"\([^()=]*\)")
-# The end of a text that a result follows, such as "= " or "leaves $".
-_RESULT_FOLLOWS = regex.compile(
-    r"(?:[=≈是为得剩有]|等于|剩下|\b(?:is|are|equals|gives|get|leaves|leaving|has))[\s:$]*$"
-)
-
 
 class Number(NamedTuple):
     value: Fraction  # 50 for 50%.
     is_percent: bool = False
 
 
-class FinalNumber(NamedTuple):
-    """What a reply gives as its answer."""
-
-    written: str
-    number: Number | None  # None for a formula, and for a hedge between several.
-
-
-class _Mention(NamedTuple):
+class Mention(NamedTuple):
     """One place in a text where a number is written."""
 
     number: Number | None  # None for part of a formula.
     written: str
     text_before: str  # Only the last few characters.
     in_words: bool
-
-    @property
-    def follows_equals_sign(self) -> bool:
-        return self.text_before.rstrip(" $").endswith("=")
-
-    @property
-    def is_stated_as_result(self) -> bool:
-        return bool(_RESULT_FOLLOWS.search(self.text_before))
 
 
 def is_plain(expected: str) -> bool:
@@ -122,9 +91,9 @@ def is_plain(expected: str) -> bool:
 
 def numbers_in(text: str, in_words_too: bool = False) -> list[Number]:
     """Returns a text's numbers. Those in words count if asked for, or if none is in digits."""
-    mentions = _mentions_in(tidied(text).casefold())
+    mentions = mentions_in(tidied(text).casefold())
     if not in_words_too:
-        mentions = _preferring_digits(mentions)
+        mentions = preferring_digits(mentions)
     return [mention.number for mention in mentions if mention.number]
 
 
@@ -144,116 +113,27 @@ def is_near(found: Number, expected: Number, tolerance: Number) -> bool:
     return any(abs(reading - expected.value) <= allowed for reading in readings)
 
 
-def final_number(reply: str, question: str) -> FinalNumber | None:
-    """Returns the number that a reply gives as its answer, or None if it has no number.
-
-    That is the one it announces, else one alone on its first line, else its last result.
-    """
-    text = tidied(reply).casefold().strip()
-    return (
-        _announced_number(text)
-        or _number_alone_on_first_line(text)
-        or _last_result(text, tidied(question).casefold())
-    )
-
-
-def _announced_number(text: str) -> FinalNumber | None:
-    """Returns the number after the last "the answer is", or the like, that has one."""
-    announcements = list(_ANNOUNCEMENT.finditer(text))[-MAX_ANNOUNCEMENTS:]
-    for announcement in reversed(announcements):
-        rest = text[announcement.end() :].lstrip(": \n*_")
-        sentence = _SENTENCE_END.split(rest, maxsplit=1)[0]
-        after_working = _EQUALS.split(_without_asides(sentence))[-1]  # Of "12 + 14 = 26".
-        mentions = _preferring_digits(_mentions_in(after_working))
-        if len(mentions) > 1 and _ENDS_WITH_OR.search(mentions[1].text_before):  # "26 or 27"
-            return FinalNumber(f"{mentions[0].written} / {mentions[1].written}", None)
-        if mentions:
-            return _as_final(mentions[0], sentence)
-    return None
-
-
-def _number_alone_on_first_line(text: str) -> FinalNumber | None:
-    first_line = text.partition("\n")[0].rstrip(" .!")
-    if not _NUMBER.fullmatch(first_line):
-        return None
-    mentions = _preferring_digits(_mentions_in(first_line))
-    return _as_final(mentions[0], first_line) if mentions else None
-
-
-def _last_result(text: str, question: str) -> FinalNumber | None:
-    """Returns the result of the last sentence with a number, or the last year if one is asked."""
-    in_question = {mention.number for mention in _mentions_in(question) if mention.number}
-    sentences = [(part, _mentions_in(_without_asides(part))) for part in _SENTENCE_END.split(text)]
-    new_in_digits = [
-        mention
-        for _, mentions in sentences
-        for mention in mentions
-        if not mention.in_words and mention.number not in in_question
-    ]
-    years = [mention for mention in new_in_digits if _YEAR.fullmatch(mention.written)]
-    if years and _ASKS_FOR_YEAR.search(question):  # "In 1969, with a crew of 3."
-        return _as_final(years[-1], text)
-    for sentence, mentions in reversed(sentences):
-        if new_in_digits:  # Numbers in words count only where all digits are the question's own.
-            mentions = [mention for mention in mentions if not mention.in_words]
-        if mentions:
-            return _as_final(_result_of_sentence(mentions, in_question), sentence)
-    return None
-
-
-def _result_of_sentence(mentions: list[_Mention], in_question: set[Number]) -> _Mention:
-    """Returns the last of a sentence's numbers that does not merely repeat an earlier one."""
-    sums = [index for index, mention in enumerate(mentions) if mention.follows_equals_sign]
-    if not sums:
-        # In "There are 60 minutes in 1 hour", the 1 only repeats the question.
-        results = [
-            mention
-            for mention in mentions
-            if mention.number not in in_question or mention.is_stated_as_result
-        ]
-        return _preferring_digits(results or mentions)[-1]
-    # In "30 × 10 = 300 lemons in 10 years", nothing new comes after the sum.
-    last_sum = sums[-1]
-    in_working = {mention.number for mention in mentions[:last_sum]}
-    for mention in reversed(mentions[last_sum + 1 :]):
-        repeats_working = mention.number in in_working and not mention.is_stated_as_result
-        if mention.number not in in_question and not repeats_working:
-            return mention
-    return mentions[last_sum]
-
-
-def _as_final(mention: _Mention, sentence: str) -> FinalNumber:
-    """Takes a mention as the answer. For part of a formula, the user is shown its sentence."""
-    return FinalNumber(mention.written if mention.number else sentence, mention.number)
-
-
-def _preferring_digits(mentions: list[_Mention]) -> list[_Mention]:
+def preferring_digits(mentions: list[Mention]) -> list[Mention]:
     """Returns the mentions that are in digits, or all of them if none is."""
     return [mention for mention in mentions if not mention.in_words] or mentions
 
 
-def _without_asides(sentence: str) -> str:
-    """Removes remarks in brackets, unless that would leave no digit."""
-    shorter = _ASIDE.sub(" ", sentence)
-    return shorter if regex.search(r"\d", shorter) else sentence
-
-
-def _mentions_in(text: str) -> list[_Mention]:
+def mentions_in(text: str) -> list[Mention]:
     """Finds the numbers in a text that has been tidied and put in lower case."""
     mentions = []
-    for match in _NUMBER.finditer(text):
+    for match in NUMBER.finditer(text):
         number = _number_of(match)
         if number is None:
             continue
         text_before = text[max(0, match.start() - 12) : match.start()]
         if _FORMULA_BEFORE.search(text_before) or _FORMULA_AFTER.match(text, match.end()):
             number = None
-        mentions.append(_Mention(number, match[0], text_before, in_words=bool(match["words"])))
+        mentions.append(Mention(number, match[0], text_before, in_words=bool(match["words"])))
     return mentions
 
 
 def _number_of(match: regex.Match[str]) -> Number | None:
-    """Works out a match of `_NUMBER`, or returns None for one such as 4/0."""
+    """Works out a match of `NUMBER`, or returns None for one such as 4/0."""
     if len(match[0]) > MAX_LENGTH or _HUGE_EXPONENT.search(match[0]):
         return None  # Working it out could take all the memory.
     try:

@@ -10,6 +10,7 @@ from functools import partial
 from common.errors import UserError
 from common.i18n import joined, msg
 from scoring import choices, fields, formulas, labels, numbers, options, patterns, words
+from scoring.final_numbers import final_number
 from scoring.scores import Score, Scorer, comparison_reason, search_reason
 from scoring.structures import parsed
 from scoring.words import shortened
@@ -78,7 +79,7 @@ def number(question: str, expected: str, tolerance: str) -> Scorer:
         return found is not None and numbers.is_near(found, expected_numbers[0], allowed)
 
     def score(reply: str) -> Score:
-        final = numbers.final_number(reply, question)
+        final = final_number(reply, question)
         passed = final is not None and is_right(final.number)
         flagged = not passed and any(map(is_right, numbers.numbers_in(reply, in_words_too=True)))
         return Score(passed, comparison_reason(final.written if final else None, shown), flagged)
