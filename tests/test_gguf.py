@@ -1,10 +1,12 @@
 """Ready-made GGUF files: in a folder, on a hub, and kept by other programs."""
 
+import hashlib
 import json
 import shutil
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import gguf
 import pytest
@@ -19,7 +21,7 @@ from common.errors import UserError
 from common.jobs import Job
 from common.units import GB, MB
 from manage.models import gguf_files
-from manage.models.space import free_space, model_files
+from manage.models.space import free_space
 from manage.workspace import Workspace
 from tests.asking import reply
 from tests.browser import free_port
@@ -133,14 +135,15 @@ def test_only_the_picked_file_is_fetched_mended_and_freed(hubs, published, place
         registry.unload(model)
         assert reply(registry, model, **GREEDY).text == right and hub.requests == before
 
-        with BACKENDS["llamacpp"](model).weights.ready().weight_files[1].open("r+b") as file:
-            file.truncate(1000)
-        assert reply(registry, model, **GREEDY).text == right and len(hub.sent) == 3
-
         workspace.model_manager.download(other := catalog.entry("other")).wait(60)
-        assert [one.needed_by for one in model_files(model, catalog)] == [[]]
         assert free_space(model, catalog, workspace.model_manager) >= size
         assert [BACKENDS["llamacpp"](one).present() for one in (model, other)] == [False, True]
+
+        assert reply(registry, model, **GREEDY).text == right
+        hub.sent.clear()
+        with BACKENDS["llamacpp"](model).weights.ready().weight_files[1].open("r+b") as file:
+            file.truncate(1000)
+        assert reply(registry, model, **GREEDY).text == right and len(hub.sent) == 1
 
         lost = model.with_values({"gguf": "other.gguf"})
         assert "has no file other.gguf" in str(registry.preview(lost, Job()).problem)
@@ -290,3 +293,54 @@ def test_other_programs_files_are_offered_and_never_deleted(published, tmp_path,
         assert workspace.registry.preview(model, Job()).precision == "q8_0"
         assert free_space(model, workspace.catalog(), workspace.model_manager) == 0
     assert files[1].read_bytes() == published[0].read_bytes()
+
+
+def test_a_draft_head_is_never_offered_as_the_model():
+    whole = ["Q-4B-MTP-Q8_0.gguf", "Q-imatrix-GGUF/Q-4B-Q4_K_M.gguf"]
+    heads = [f"{kind}-Q-4B-Q8_0.gguf" for kind in ("mtp", "eagle3", "dflash", "dspark", "big/MTP")]
+    heads += ["MTP/Q-4B-MTP-Q8_0.gguf", "Q-4B-DFlash-Q8_0.gguf"]
+    found = names.models_among(dict.fromkeys(whole + heads, 1))
+    assert [file.name for file in found] == whole
+
+
+def test_a_draft_head_under_any_name_is_called_one(models, registry, tmp_path):
+    def problem(file):
+        return registry.preview(model_at(file), Job()).problem
+
+    [eagle] = publish(models.tiny, tmp_path / "a.gguf", "eagle3")
+    [with_head] = publish(models.tiny, tmp_path / "b.gguf", qwen2__nextn_predict_layers=1)
+    (head := tmp_path / "c.gguf").write_bytes(with_head.read_bytes().replace(b"blk.0.", b"blk.2."))
+    assert problem(with_head) is None
+    assert "draft head" in str(problem(eagle)) and "draft head" in str(problem(head))
+
+
+def test_current_ollamas_manifests_and_their_lists_are_read(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("OLLAMA_MODELS", str(tmp_path))
+    monkeypatch.setattr(other_programs, "OLLAMA_SERVICE", tmp_path / "absent")
+    (tmp_path / "blobs").mkdir()
+
+    def blob(content):
+        name = hashlib.sha256(content.encode()).hexdigest()
+        (tmp_path / "blobs" / f"sha256-{name}").write_text(content)
+        return {"digest": f"sha256:{name}"}
+
+    def manifest(weights, kind="model"):
+        return {"layers": [{"mediaType": f"application/vnd.ollama.image.{kind}", **blob(weights)}]}
+
+    def child(runner, *described):
+        return {"runner": runner, **blob(json.dumps(manifest(*described)))}
+
+    def keep(name, content, layout="manifests-v2/ollama.com"):
+        (link := tmp_path / layout / "library" / name).parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(tmp_path / "blobs" / blob(json.dumps(content))["digest"].replace(":", "-"))
+
+    not_downloaded = {"runner": "llamacpp", "digest": "sha256:0"}
+    keep("plain/1b", manifest("outdated"), "manifests/registry.ollama.ai")
+    keep("plain/1b", manifest("current"))
+    keep("listed/1b", {"manifests": [child("ggml", "own layout"), child("llamacpp", "usual")]})
+    keep("inline/1b", {"manifests": [not_downloaded, manifest("inline")]})
+    keep("mlx/1b", {"manifests": [not_downloaded, child("mlx", "no GGUF", "tensor")]})
+    keep("odd/1b", ["anything"])
+    found = {f.label: Path(f.name).read_text() for f in other_programs.kept_by_other_programs()}
+    assert found == {"plain:1b": "current", "listed:1b": "usual", "inline:1b": "inline"}

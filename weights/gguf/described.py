@@ -14,6 +14,7 @@ from weights.gguf.names import precision_in
 
 FORMAT = 1  # Raise this when a change here alters the files that are written.
 CONTROL = 3  # The type of a special token.
+DRAFT_ARCHITECTURES = ("eagle3", "dflash", "gemma4-assistant")
 SIZES = {
     "num_hidden_layers": "block_count",
     "hidden_size": "embedding_length",
@@ -107,6 +108,12 @@ def _require_a_chat_model(
             file=file,
             count=values["split.count"],
         )
+    if _is_a_draft_head(parts, own):
+        raise UserError(
+            "{file} is a draft head, which only helps another model to guess ahead. "
+            "Pick the larger file that was published with it.",
+            file=file,
+        )
     embeds = own.get("attention.causal") is False or own.get("pooling_type", 0) > 0
     is_model = values.get("general.type", "model") == "model" and any(p.parameters for p in parts)
     if embeds or not (is_model and tokens and own):
@@ -115,6 +122,14 @@ def _require_a_chat_model(
             "a model that sees pictures. Pick a file with Instruct or Chat in its name.",
             file=file,
         )
+
+
+def _is_a_draft_head(parts: list[Header], own: dict[str, Any]) -> bool:
+    if parts[0].values.get("general.architecture") in DRAFT_ARCHITECTURES:
+        return True
+    # An MTP head has its model's architecture, and only the layers that follow the model's own.
+    has_first_layer = any(name.startswith("blk.0.") for part in parts for name in part.starts)
+    return bool(own.get("nextn_predict_layers")) and not has_first_layer
 
 
 def _precision(values: dict[str, Any]) -> str | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import PurePath
 
 PART = re.compile(r"-(\d{5})-of-(\d{5})(?=\.gguf$)", re.IGNORECASE)
 PRECISION = re.compile(
@@ -10,7 +11,10 @@ PRECISION = re.compile(
 )
 SPELLINGS = {"f16": "float16", "fp16": "float16", "f32": "float32", "fp32": "float32"}
 SPELLINGS["bf16"] = "bfloat16"
-NOT_MODELS = re.compile("mmproj|imatrix", re.IGNORECASE)  # They lie beside the models.
+# What lies beside the models: the part that sees, a quantiser's statistics, and draft heads.
+NOT_MODELS = re.compile("mmproj|imatrix|eagle3|dflash|dspark", re.IGNORECASE)
+# Later in a name, MTP marks a whole model that has that head too.
+MTP_HEAD = re.compile(r"mtp[-_.]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -37,9 +41,15 @@ def precision_in(name: str) -> str | None:
     return SPELLINGS.get(found[-1], found[-1]) if found else None
 
 
+def _is_a_model(name: str) -> bool:
+    path = PurePath(name)
+    is_mtp_head = MTP_HEAD.match(path.name) or path.parent.name.lower() == "mtp"
+    return path.suffix.lower() == ".gguf" and not (is_mtp_head or NOT_MODELS.search(path.name))
+
+
 def models_among(sizes: Mapping[str, int]) -> list[GgufFile]:
     """The largest first. One that lacks a part is left out."""
-    names = (n for n in sizes if n.lower().endswith(".gguf") and not NOT_MODELS.search(n))
+    names = filter(_is_a_model, sizes)
     whole = (parts for n in names if (parts := parts_of(n))[0] == n and set(parts) <= sizes.keys())
     found = (GgufFile(parts[0], sum(sizes[part] for part in parts)) for parts in whole)
     return sorted(found, key=lambda file: (-file.size, file.name))

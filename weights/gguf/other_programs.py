@@ -6,17 +6,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from weights.gguf.names import PART, GgufFile, models_among
 
 OLLAMA_SERVICE = Path("/usr/share/ollama/.ollama/models")  # Where its Linux installer keeps them.
 OLLAMA_WEIGHTS = "application/vnd.ollama.image.model"
-UNREADABLE = (
-    OSError,
-    ValueError,
-    LookupError,
-    TypeError,
-)  # Another program's files may be anything.
+# Another program's files may be anything.
+UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError)
 
 
 def kept_by_other_programs() -> list[GgufFile]:
@@ -28,13 +25,38 @@ def _ollama() -> Iterator[GgufFile]:
     named = [Path(folder)] if (folder := os.environ.get("OLLAMA_MODELS")) else []
     for root in (*named, Path.home() / ".ollama/models", OLLAMA_SERVICE):
         with suppress(OSError):
-            for manifest in sorted(root.glob("manifests/*/*/*/*")):  # Host, owner, model and tag.
+            for (_, model, tag), manifest in _ollama_manifests(root).items():
                 with suppress(*UNREADABLE):
-                    layers = json.loads(manifest.read_bytes())["layers"]
-                    [digest] = [n["digest"] for n in layers if n["mediaType"] == OLLAMA_WEIGHTS]
-                    blob = root / "blobs" / digest.replace(":", "-")
-                    label = f"{manifest.parent.name}:{manifest.name}"
-                    yield GgufFile(str(blob), blob.stat().st_size, "Ollama", label)
+                    blob = _ollama_weights(root, json.loads(manifest.read_bytes()))
+                    yield GgufFile(str(blob), blob.stat().st_size, "Ollama", f"{model}:{tag}")
+
+
+def _ollama_manifests(root: Path) -> dict[tuple[str, ...], Path]:
+    """Returns each model's manifest, by its owner, name and tag. The current layout's wins."""
+    return {
+        manifest.parts[-3:]: manifest
+        for layout in ("manifests", "manifests-v2")
+        for manifest in sorted(root.glob(f"{layout}/*/*/*/*"))  # Host, owner, model and tag.
+    }
+
+
+def _ollama_weights(root: Path, manifest: dict[str, Any]) -> Path:
+    """Returns a manifest's GGUF file, and raises one of `UNREADABLE` where it has none.
+
+    A manifest may list one for each of Ollama's runners, of which only some were downloaded.
+    """
+
+    def blob(described: dict[str, Any]) -> Path:
+        return root / "blobs" / described["digest"].replace(":", "-")
+
+    listed = manifest.get("manifests") or [manifest]
+    for child in sorted(listed, key=lambda child: child.get("runner") != "llamacpp"):
+        with suppress(*UNREADABLE):
+            layers = child.get("layers") or json.loads(blob(child).read_bytes())["layers"]
+            [weights] = [blob(layer) for layer in layers if layer["mediaType"] == OLLAMA_WEIGHTS]
+            if weights.is_file():
+                return weights
+    raise LookupError(OLLAMA_WEIGHTS)
 
 
 def _lm_studio() -> Iterator[GgufFile]:
