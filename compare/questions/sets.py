@@ -21,6 +21,8 @@ class QuestionSet:
     version: int = 0  # 0 for a set that is not stored, such as a file's.
     # The task that came with the questions. It is not stored with them.
     task: Task = field(default_factory=Task, compare=False)
+    # Of the stored version. Two users may each have a version with the same name and number.
+    id: str = field(default="", compare=False)
 
 
 def cases_as_json(cases: Sequence[Case]) -> str:
