@@ -52,7 +52,7 @@ def fill(workspace: Workspace) -> None:
         choice = TIE if number == 1 else pair[number % 4 == 0].id
         cast(workspace.votes, User("a member"), pair, choice, blind=True)
     for version in (cases[:2], cases):
-        QuestionSets(workspace.database).save(QuestionSet("首都", version), "a member")
+        QuestionSets(workspace.database).save(QuestionSet("首都", version), User().id)
 
 
 def _evaluation(verdict: Verdict) -> dict[str, Any]:
@@ -110,7 +110,11 @@ def shown(workspace: Workspace) -> dict[str, Any]:
         ],
         "rated": names_of(workspace.votes.rated_variants(), workspace.catalog().models),
         "question_sets": [
-            [*version, vars(sets.get(version.name, version.version))] for version in sets.versions()
+            [
+                *(version.name, version.version, version.owner, version.created_at, version.size),
+                vars(sets.get(version.name, version.version)),
+            ]
+            for version in sets.versions()
         ],
     }
     return dict(json.loads(json.dumps(found, default=vars)))

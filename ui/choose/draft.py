@@ -56,6 +56,7 @@ class ChosenSet(BaseModel, frozen=True):
 
     name: str | None = None
     version: int = 0
+    id: str = ""  # Of a stored version. A released draft or address has none.
 
 
 class SheetToAnswer(BaseModel):
@@ -108,14 +109,14 @@ class ChooseDraft(PageDraft):
     def _only_own_tasks(self, tasks: dict[str, TaskDraft], serialize: Any) -> Any:
         return serialize({name: task for name, task in tasks.items() if task.is_own})
 
-    def choose_set(self, name: str | None, version: int = 0) -> None:
+    def choose_set(self, name: str | None, version: int = 0, version_id: str = "") -> None:
         """Picks a stored set or a starter, and lets go of the sets that have no edits."""
-        self.source, self.chosen_set = "sets", ChosenSet(name=name, version=version)
+        self.source, self.chosen_set = "sets", ChosenSet(name=name, version=version, id=version_id)
         self.sets = {key: questions for key, questions in self.sets.items() if questions.edited}
 
     def choose_saved(self, saved: QuestionSet) -> None:
-        self.choose_set(saved.name, saved.version)
-        self.sets.setdefault(set_key(saved.name, saved.version), QuestionDraft(saved))
+        self.choose_set(saved.name, saved.version, saved.id)
+        self.sets.setdefault(set_key(saved.name, saved.version, saved.id), QuestionDraft(saved))
 
     def typed_needs(self, run_id: str, first: Needs) -> TypedNeeds:
         """Returns the values in a run's boxes for its needs, which began as `first`."""
@@ -133,5 +134,5 @@ def as_typed(needs: Needs) -> TypedNeeds:
     return asdict(needs) | {"pass_rate": round(100.0 * needs.pass_rate, 6)}
 
 
-def set_key(name: str, version: int) -> str:
-    return f"{version} {name}"
+def set_key(name: str, version: int, version_id: str = "") -> str:
+    return version_id or f"{version} {name}"
