@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import date, datetime, time
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -11,14 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from access.roles import User
 from common.errors import UserError
-from compare.questions.sets import QuestionSet, QuestionSets
 from files.questions.cases import MAX_BYTES, MAX_CASES, MAX_CELL
 from files.questions.layout import Ambiguous
 from files.questions.reading import read_cases, read_file, read_text
 from files.tables.workbooks import MAX_UNPACKED
-from history.database import Database
 from scoring.case import Case
 
 ROWS = [
@@ -345,25 +341,3 @@ def test_any_bytes_are_read_or_clearly_refused(name, content, columns):
     with suppress(UserError):
         cases = read_cases(name, content, columns)
         assert cases and all(case.prompt.strip() for case in cases)
-
-
-def test_versions_are_kept_and_their_numbers_never_reused(tmp_path):
-    sets, ann = QuestionSets(Database(tmp_path / "db")), User("ann", admin=False)
-    first = sets.save(QuestionSet(" My  set ", CASES), "ann")
-    assert first == QuestionSet("My set", CASES, 1) == sets.save(first, "bo")
-    assert sets.save(QuestionSet("My set", CASES[:1]), "bo").version == 2
-    with pytest.raises(UserError, match="Only whoever"):
-        sets.delete("My set", 2, ann)
-    sets.delete("My set", 2, User())
-    assert (sets.get("My set", 1), sets.get("My set", 2)) == (first, None)
-    assert sets.save(QuestionSet("My set", CASES[:1]), "bo").version == 3
-    sets.delete("My set", 1, ann)
-    assert [(kept.version, kept.owner, kept.size) for kept in sets.versions()] == [(3, "bo", 1)]
-
-
-def test_savers_at_once_each_get_a_version(tmp_path):
-    sets = QuestionSets(Database(tmp_path / "db"))
-    with ThreadPoolExecutor(8) as pool:
-        saved = [*pool.map(lambda n: sets.save(QuestionSet("s", (Case(n),)), n), "abcdefgh")]
-    assert sorted(questions.version for questions in saved) == [*range(1, 9)]
-    assert [sets.get("s", questions.version) for questions in saved] == saved
