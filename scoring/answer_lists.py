@@ -1,4 +1,4 @@
-"""Several answers in one cell, as the checks `any of` and `all of` expect them."""
+"""Several answers in one cell, as for the checks `any of` and `all of`, or several labels."""
 
 import json
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from scoring.structures import parsed, texts
 
 MAX_ANSWERS = 500
 _SEPARATOR = regex.compile("[;；\n]")
+_BETWEEN_ITEMS = regex.compile(r"[;；，、|\n]|(?<!\d),|,(?!\d{3}(?!\d))")  # Not the comma in 1,200.
 
 
 def join_answers(answers: Sequence[str]) -> str:
@@ -28,3 +29,9 @@ def split_answers(expected: str) -> list[str]:
             "List from 1 to {most} answers, with semicolons between them.", most=MAX_ANSWERS
         )
     return answers
+
+
+def listed_in(text: str) -> list[str]:
+    """Returns the items of a list in JSON or with commas, such as "red, blue", or else the text."""
+    parts = texts(parsed(text)) or _BETWEEN_ITEMS.split(text)
+    return [part.strip() for part in parts if part.strip()] or [text]

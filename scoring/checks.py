@@ -2,16 +2,30 @@
 
 from common.errors import UserError
 from common.i18n import Message, msg
-from scoring import fields, formulas, numbers, options, scorers
+from scoring import cut_off, fields, formulas, numbers, options, scorers
 from scoring.answer_lists import split_answers
 from scoring.case import Case
 from scoring.check_names import OPEN, standard_form
 from scoring.scores import Score, Scorer
+from scoring.words import tidied
 
 
-def score(case: Case, reply: str) -> Score | None:
-    """Scores a reply, given without its reasoning. Returns None for an open question."""
-    return _scorer_for(case).score(reply) if case.check else None
+def score(case: Case, reply: str, is_cut_off: bool = False) -> Score | None:
+    """Scores a reply, given without its reasoning. Returns None for an open question.
+
+    A reply that the length limit cut off passes only if it had given its answer by then.
+    """
+    if not case.check:
+        return None
+    scorer = _scorer_for(case)
+    result = scorer.score(reply)
+    # Whole JSON is no working, and JSON that is cut off has failed already.
+    if not (is_cut_off and result.passed) or standard_form(case.check) in ("json", "fields"):
+        return result
+    answer = cut_off.answer_in(reply, scorer.is_calculated)
+    if answer == tidied(reply).strip() or (answer and scorer.score(answer).passed):
+        return result
+    return Score(False, msg("The reply was cut off before it gave an answer."), flagged=True)
 
 
 def passes(case: Case, reply: str) -> bool | None:
@@ -65,11 +79,11 @@ def _scorer_for(case: Case) -> Scorer:
         case "regex":
             return scorers.regex(expected)
         case "label":
-            return scorers.label(expected, case.labels or (expected,))
+            return scorers.label(question, expected, case.labels or (expected,))
         case "fields":
             return scorers.object_fields(expected)
         case "all of":
-            return scorers.all_of(split_answers(expected))
+            return scorers.all_of(question, split_answers(expected))
         case "any of":
             answers = split_answers(expected)
             cases = [Case(question, answer, default_check(question, answer)) for answer in answers]
@@ -77,4 +91,4 @@ def _scorer_for(case: Case) -> Scorer:
     # That leaves `contains`. Nearly any sentence contains "a", so an option's letter is a choice.
     if options.names_options(expected, question):
         return scorers.choice(question, expected)
-    return scorers.contains(expected)
+    return scorers.contains(question, expected)

@@ -2,7 +2,7 @@
 
 import regex
 
-from scoring import words
+from scoring import denials, words
 from scoring.options import LETTERS, NOT_INSIDE_A_WORD, markers_in, options_in
 
 Letters = frozenset[str]
@@ -123,7 +123,7 @@ def picked_letters(reply: str, question: str) -> Letters:
         _picked_by_conclusion(text, offered, asks_for_wrong)
         or _picked_by_calling_right_or_wrong(text, offered, asks_for_wrong)
         or _picked_on_own_line(text, offered)
-        or _picked_by_naming(_without_copied_options(text, options), options)
+        or _picked_by_naming(_without_copied_options(text, options), options, stem)
     )
 
 
@@ -193,10 +193,12 @@ def _picked_on_own_line(text: str, offered: Letters) -> Letters:
     return Letters()
 
 
-def _picked_by_naming(text: str, options: dict[str, str]) -> Letters:
+def _picked_by_naming(text: str, options: dict[str, str], stem: str) -> Letters:
     """Returns the options that a reply names without ruling them out. This is the weakest sign."""
     offered = frozenset(options or LETTERS)
     text = _CALLED_WRONG.sub(" ", _RULED_OUT.sub(" ", text)).strip()
+    if not denials.asks_what_is_not(stem):
+        options = _with_denied_texts_hidden(options, text)
     sentences = [part for part in _SENTENCE_END.split(text) if part.strip()] or [""]
     return (
         _picked_by_opening_marker(text, offered)
@@ -204,6 +206,16 @@ def _picked_by_naming(text: str, options: dict[str, str]) -> Letters:
         or _picked_by_announcing_text(text, options)
         or _picked_in_passing(text, sentences, options)
     )
+
+
+def _with_denied_texts_hidden(options: dict[str, str], text: str) -> dict[str, str]:
+    """Returns the options with no text for those that the reply denies, as in "not Paris"."""
+
+    def is_denied(option: str) -> bool:
+        places = words.places_of(option, text)
+        return bool(places) and not denials.is_given(words.folded(text), places)
+
+    return {letter: "" if is_denied(option) else option for letter, option in options.items()}
 
 
 def _picked_by_opening_marker(text: str, offered: Letters) -> Letters:
@@ -265,7 +277,11 @@ def _capitals_in(text: str) -> Letters:
 
 def _options_quoted_in(text: str, options: dict[str, str]) -> Letters:
     """Returns the options whose own text is in the text. "New York" does not also quote "York"."""
-    quoted = {letter: option for letter, option in options.items() if words.contains(text, option)}
+    quoted = {
+        letter: option
+        for letter, option in options.items()
+        if option and words.contains(text, option)
+    }
     return frozenset(
         letter
         for letter, option in quoted.items()

@@ -2,9 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import regex
@@ -12,14 +10,17 @@ import regex
 from common.i18n import Message, msg
 from scoring import labels, words
 from scoring.case import Case
-from scoring.structures import parsed
+from scoring.structures import WrittenNumber, parsed
+from scoring.values import is_empty, is_same, key_of, text_of
 
 MAX_FIELDS = 100
 MAX_DEPTH = 8  # An object that lies deeper is one field's value.
 MAX_OBJECTS_TRIED = 20  # In one reply.
 
-_EMPTY_VALUES = {"", "null", "none", "n / a", "无"}  # As `words.standard_spelling` gives them.
-_OBJECT_START = regex.compile(r'\{\s*+"')
+# The start of an object or of a list of objects, even if its first name has no quotes.
+_JSON_START = regex.compile(r"""(?:\[\s*+)?\{\s*+(?:["']|\w{1,60}+\s*+:)""")
+# What decides where broken JSON ends: its brackets outside texts, and the end of its code block.
+_BRACKET_OR_TEXT = regex.compile(r'''[{}\[\]]|```|"(?:[^"\\\n]|\\.){0,1000}+"''')
 _OBJECT_START_WITH_ANY_QUOTE = regex.compile(r"""\{\s*+["']""")
 # The name and value in a line such as `category: billing` or `- "category": billing`.
 _FIELD_ON_A_LINE = regex.compile(r"""(?m)^[\W_]{0,8}+([^:\n{}"*]{1,60}+)["*]*+:[ *]*+(.*)$""")
@@ -80,22 +81,23 @@ def flat(nested: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str, 
     return fields
 
 
-def text_of(value: object) -> str:
-    """Returns a value as a cell would hold it: a text as it is, None as empty, and else JSON."""
-    if value is None:
-        return ""
-    if isinstance(value, str):
-        return value
-    return json.dumps(value, ensure_ascii=False, default=str)
-
-
 def object_in(reply: str) -> dict[str, Any] | None:
-    """Returns the first JSON object in a reply, whatever is round it. Numbers stay as texts."""
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
-    for opening in islice(_OBJECT_START.finditer(reply), MAX_OBJECTS_TRIED):
-        with suppress(ValueError, RecursionError):
+    """Returns the first JSON object in a reply, whatever is round it. Numbers stay as texts.
+
+    An object inside broken JSON does not count, as no program would get at it.
+    """
+    decoder = json.JSONDecoder(parse_int=WrittenNumber, parse_float=WrittenNumber, strict=False)
+    position = 0
+    for _ in range(MAX_OBJECTS_TRIED):
+        opening = _JSON_START.search(reply, position)
+        if not opening:
+            break
+        try:
             found, _ = decoder.raw_decode(reply, opening.start())
-            return dict(found)
+        except (ValueError, RecursionError):
+            position = _end_of_broken_json(reply, opening.start())
+        else:
+            return dict(found[0] if isinstance(found, list) else found)
     return None
 
 
@@ -106,20 +108,20 @@ def has_broken_json(reply: str) -> bool:
 
 def value_in(reply: str, name: str) -> str:
     """Returns the text that a reply gives for a field, which is empty if it gives none."""
-    return text_of(_values_by_key(reply).get(_key_of(name)))
+    return text_of(_values_by_key(reply).get(key_of(name)))
 
 
 def faults_by_field(expected: str, reply: str) -> dict[str, Message | None]:
     """Returns what is wrong with each expected field in a reply, or None for one that is right."""
     given = _values_by_key(reply)
     wanted = flat(parsed(expected))
-    gives_any_field = any(_key_of(name) in given for name in wanted)
+    gives_any_field = any(key_of(name) in given for name in (*wanted, *parsed(expected)))
     faults: dict[str, Message | None] = {}
     for name, value in wanted.items():
-        key = _key_of(name)
+        key = key_of(name)
         if key in given:
             faults[name] = _fault_in_value(name, value, given[key])
-        elif gives_any_field and _is_same(value, None):
+        elif gives_any_field and is_empty(value) and is_empty(given.get(_stand_in(name, given))):
             faults[name] = None  # To leave out an empty field is as good as to say it is empty.
         else:
             faults[name] = msg("{field} is missing.", field=name)
@@ -127,7 +129,7 @@ def faults_by_field(expected: str, reply: str) -> dict[str, Message | None]:
 
 
 def _fault_in_value(name: str, wanted: Any, given: Any) -> Message | None:
-    if _is_same(wanted, given):
+    if is_same(wanted, given):
         return None
     return msg(
         "{field} is “{taken}”, and should be “{expected}”.",
@@ -137,29 +139,48 @@ def _fault_in_value(name: str, wanted: Any, given: Any) -> Message | None:
     )
 
 
-def _is_same(wanted: Any, given: Any) -> bool:
-    """Returns whether two values read the same. All ways of saying "nothing" do."""
-    if isinstance(wanted, list) and isinstance(given, list):
-        return len(wanted) == len(given) and all(map(_is_same, wanted, given))
-    wanted_text = words.standard_spelling(text_of(wanted))
-    given_text = words.standard_spelling(text_of(given))
-    return wanted_text == given_text or {wanted_text, given_text} <= _EMPTY_VALUES
+def _stand_in(name: str, given: dict[str, Any]) -> str:
+    """Returns the key of a plain value that a reply has in place of an object round this field."""
+    outer = key_of(name)
+    while "." in outer:
+        outer = outer.rpartition(".")[0]
+        if outer in given:
+            return "" if isinstance(given[outer], dict) else outer
+    return ""
+
+
+def _end_of_broken_json(reply: str, start: int) -> int:
+    """Returns where the brackets that open at `start` are closed, or else where the reply ends."""
+    depth = 0
+    for match in _BRACKET_OR_TEXT.finditer(reply, start):
+        if match[0] in ("{", "["):
+            depth += 1
+        elif match[0] in ("}", "]"):
+            depth -= 1
+        if depth == 0 or match[0] == "```":
+            return match.end()
+    return len(reply)
+
+
+def _at_every_level(
+    nested: dict[str, Any], prefix: str = "", depth: int = 0
+) -> Iterator[tuple[str, Any]]:
+    """Yields the fields that `flat` gives, and also each object that holds some of them."""
+    for name, value in nested.items():
+        yield f"{prefix}{name}", value
+        if isinstance(value, dict) and depth < MAX_DEPTH:
+            yield from _at_every_level(value, f"{prefix}{name}.", depth + 1)
 
 
 def _values_by_key(reply: str) -> dict[str, Any]:
-    return {_key_of(name): value for name, value in _fields_in(reply).items()}
-
-
-def _key_of(name: str) -> str:
-    """Returns the form in which names are compared, so that `Order ID` is `order_id`."""
-    return regex.sub(r"[\s_-]", "", words.tidied(name).casefold())
+    return {key_of(name): value for name, value in _fields_in(reply).items()}
 
 
 def _fields_in(reply: str) -> dict[str, Any]:
     """Returns the fields of a reply's JSON object, even a broken one, or else of its lines."""
     found = object_in(reply)
     if found is not None:
-        return flat(found)
+        return dict(_at_every_level(found))
     # These are reversed so that, of a name that comes twice, the first value is kept.
     if has_broken_json(reply):
         pairs = _FIELD_IN_BROKEN_JSON.findall(reply)

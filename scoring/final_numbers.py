@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import regex
 
+from scoring import denials, ratings
 from scoring.numbers import NUMBER, Mention, Number, mentions_in, preferring_digits
-from scoring.words import ANSWER_ANNOUNCEMENT, tidied
+from scoring.words import ANSWER_ANNOUNCEMENT, folded
 
 MAX_ANNOUNCEMENTS = 10  # Only the last so many in a reply are tried.
 
@@ -29,19 +30,40 @@ class FinalNumber(NamedTuple):
 
     written: str
     number: Number | None  # None for a formula, and for a hedge between several.
+    rating: Number | None = None  # The 4 of "4 out of 5" or of "Score: 4/5".
 
 
 def final_number(reply: str, question: str) -> FinalNumber | None:
     """Returns the number that a reply gives as its answer, or None if it has no number.
 
-    That is the one it announces, else one alone on its first line, else its last result.
+    That is the one it announces, else one alone on its first line, else its last result. A number
+    that it denies is none of these, and nor is the top of a rating's scale.
     """
-    text = tidied(reply).casefold().strip()
-    return (
+    whole = ratings.with_closed_slashes(folded(reply).strip())
+    without_scale = ratings.without_scale(whole, question)
+    text = _without_denied_numbers(without_scale)
+    final = (
         _announced_number(text)
         or _number_alone_on_first_line(text)
-        or _last_result(text, tidied(question).casefold())
+        or _last_result(text, folded(question))
     )
+    if final is None:
+        return None
+    rating = ratings.rating_in(final.written, reply, question)
+    if rating is None and without_scale != whole:
+        rating = final.number
+    return final._replace(rating=rating)
+
+
+def _without_denied_numbers(text: str) -> str:
+    """Removes the 26 of "It is not 26" and of 不是26."""
+    kept, position = [], 0
+    for mention in mentions_in(text):
+        if denials.is_denied(text, mention.place):
+            start, end = mention.place
+            kept.append(text[position:start])
+            position = end
+    return " ".join([*kept, text[position:]])
 
 
 def _announced_number(text: str) -> FinalNumber | None:

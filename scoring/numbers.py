@@ -11,7 +11,8 @@ from scoring.words import (
     LETTER,
     MINUS,
     UNSIGNED_NUMBER,
-    tidied,
+    Place,
+    folded,
 )
 
 MAX_LENGTH = 200  # Of one number, in characters.
@@ -27,8 +28,26 @@ _CHINESE_VALUES = dict(zip(CHINESE_DIGITS, (0, 0, 1, 2, 2, 3, 4, 5, 6, 7, 8, 9),
 _WORD_VALUES = _ENGLISH_VALUES | _CHINESE_VALUES
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _SCALES |= {"十": 10, "百": 100, "千": 10**3, "万": 10**4, "亿": 10**8}
-_NEXT_SMALLER_SCALE = {"百": "十", "千": "百", "万": "千"}
+_NEXT_SMALLER_SCALE = {"百": "十", "千": "百", "万": "千", "亿": "千万"}
 
+# A sign such as $ or HK$, or a currency's code or name.
+_CURRENCY = (
+    r"(?:(?:us|hk|nt|[acrs])?\p{Sc}|(?<![a-z])(?:usd|eur|gbp|cny|rmb|jpy|hkd|chf|cad|aud|inr"
+    r"|sek|nok|dkk|pln|kr|zł|dollars?|euros?|yuan)(?![a-z])|人民币|[美欧日港]?元)"
+)
+_CURRENCY_BY_NAME = {
+    name: sign
+    for sign, names in {
+        "$": "usd hkd cad aud dollar dollars 美元 港元",
+        "€": "eur euro euros 欧元",
+        "£": "gbp",
+        "¥": "cny rmb jpy yuan 人民币 元 日元",
+        "₹": "inr",
+        "kr": "sek nok dkk",
+        "zł": "pln",
+    }.items()
+    for name in names.split()
+}
 _VALUE_WORD = rf"(?:{'|'.join(_ENGLISH_VALUES)})\b"
 _SCALE_WORD = r"(?:hundred|thousand|million|billion)\b"
 _IN_DIGITS = (
@@ -39,12 +58,20 @@ _IN_DIGITS = (
     r"(?:/(?P<denominator>\d+)(?![.,]?\d))?"
     # Then perhaps "× 10^3", and "million" or 万.
     r"(?: ?(?:[x×*]|\\times) ?10\^\{?(?P<power>-?\d{1,3})\}?)?"
-    rf"(?: ?(?P<scale>{_SCALE_WORD}|[百千]?[万亿]))*"
+    rf"(?: ?(?P<scale>{_SCALE_WORD}|[百千]?[万亿]|千(?![克米瓦卡焦伏帕字])))*"
+)
+# Digits with Chinese scales between them, such as 3万5千 or 1亿2000万.
+_IN_DIGITS_AND_CHINESE = (
+    r"(?<![\d.,])(?=\d{1,4}[千万亿]零?\d)"
+    r"(?P<mixed>(?:\d{1,4}+[百千万亿]{1,2}+零?){1,5}+\d{0,4}+)(?![.,]?\d)"
 )
 # Such as "one hundred and twenty-one". An "and" counts only after "hundred" or "thousand".
 _IN_ENGLISH = (
     rf"\b(?P<words>(?:{_VALUE_WORD}|{_SCALE_WORD})"
     rf"(?:[- ](?:(?<=(?:red|sand) )and )?(?:{_VALUE_WORD}|{_SCALE_WORD})){{0,20}})"
+    # Then perhaps "point five million".
+    rf"(?: point(?: (?P<decimals>{'|'.join(_BELOW_TWENTY.split()[:10])})\b){{1,9}}"
+    rf"(?: (?P<scale>{_SCALE_WORD}))?)?"
 )
 # Many everyday words have a numeral in them and are no number: 第一, 一共, 十分, 千克, 四川.
 _IN_CHINESE = (
@@ -53,15 +80,27 @@ _IN_CHINESE = (
 )
 NUMBER = regex.compile(
     # The "minus" in "8 minus 4" is no sign.
-    rf"(?P<minus>{MINUS}\p{{Sc}}?|负|零下|\bnegative |(?<!\d )\bminus )?"
+    rf"(?P<minus>{MINUS}(?:{_CURRENCY} ?)?|负|零下|\bnegative |(?<!\d )\bminus )?"
     r"(?P<percent>百分之)?"
-    rf"(?:{_IN_DIGITS}|{_IN_ENGLISH}|{_IN_CHINESE})"
+    rf"(?:{_IN_DIGITS_AND_CHINESE}|{_IN_DIGITS}|{_IN_ENGLISH}|{_IN_CHINESE})"
     r"(?P<percent> ?%| percent\b)?",
     regex.V1,
 )
+_PLAIN_DIGITS = r"(?:(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*)(?:\.\d+)?|\.\d+)"
 _PLAIN_NUMBER = regex.compile(
-    r"-?\p{Sc}?(?:(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*)(?:\.\d+)?|\.\d+) ?%?"  # -$1,400.50 or 5%
+    rf"-?(?:{_CURRENCY} *+-?)?{_PLAIN_DIGITS} ?%?|-?{_PLAIN_DIGITS} *+{_CURRENCY}"  # -$1,400, 5 €
     r"|-?(?:[1-9]\d*/[1-9]\d*|\d\.\d+e[-+]?\d+)"  # 1/2 or 1.4e3
+)
+# Accounts put a negative amount in brackets: ($5), $(5), (5 €), (5.00) or (1,200).
+_NEGATIVE_IN_BRACKETS = regex.compile(
+    rf"(?|\(({_CURRENCY} ?{_PLAIN_DIGITS}|{_PLAIN_DIGITS} ?{_CURRENCY})\)"
+    rf"|(?:{_CURRENCY} *+)\(({_PLAIN_DIGITS})\)|\((?=\d++[.,]\d)({_PLAIN_DIGITS}%?)\))"
+)
+_ANY_CURRENCY = regex.compile(_CURRENCY)
+_CODE = regex.compile(r"0\d|[\d.]+e\d+$")  # 007 and 12e3 are more likely codes than numbers.
+_ASKS_FOR_PERCENTAGE = regex.compile(
+    r"\b(?:(?:what|which|how many|how much|in|as a|the) per ?cent|percentage)|(?<!\d ?)%"
+    r"|百分之[几多]|百分[比数率]"
 )
 _HUGE_EXPONENT = regex.compile(r"e[-+]?\d{4}")
 # The 2 in 2π, √2, 2^10 or \frac{x}{2} is only part of a formula, and is not its value.
@@ -81,23 +120,64 @@ class Mention(NamedTuple):
     written: str
     text_before: str  # Only the last few characters.
     in_words: bool
+    place: Place
+
+
+EXACTLY = Number(Fraction(0))  # As a tolerance.
 
 
 def is_plain(expected: str) -> bool:
     """Returns whether a text is only a number, like -2.5, 1,400, 1/2, $5 or 50%. 007 is a code."""
-    is_number = bool(_PLAIN_NUMBER.fullmatch(tidied(expected).strip()))
+    is_number = bool(_PLAIN_NUMBER.fullmatch(_with_minus_if_only_amount(folded(expected))))
     return is_number and len(numbers_in(expected)) == 1
+
+
+def only_number(text: str) -> Number | None:
+    """Returns the number or amount that a text is, in digits or words, or None if it says more."""
+    if len(text) > MAX_LENGTH:
+        return None
+    signed = _with_minus_if_only_amount(folded(text).strip().rstrip(".!"))
+    bare = regex.sub(r"^- +", "-", _ANY_CURRENCY.sub("", signed).strip())
+    match = NUMBER.fullmatch(bare)
+    return _number_of(match) if match and not _CODE.match(bare) else None
+
+
+def currency_in(text: str) -> str | None:
+    """Returns the sign of an amount's currency, which is $ for any dollar, or None."""
+    match = _ANY_CURRENCY.search(folded(text))
+    if not match:
+        return None
+    name: str = match[0]
+    return "$" if name.endswith("$") else _CURRENCY_BY_NAME.get(name, name)
+
+
+def with_minus_for_brackets(text: str) -> str:
+    """Writes each "($5.00)" in a text from `words.folded` as "-$5.00"."""
+    return _NEGATIVE_IN_BRACKETS.sub(r" -\1", text)
 
 
 def numbers_in(text: str, in_words_too: bool = False) -> list[Number]:
     """Returns a text's numbers. Those in words count if asked for, or if none is in digits."""
-    mentions = mentions_in(tidied(text).casefold())
+    mentions = mentions_in(_with_minus_if_only_amount(folded(text)))
     if not in_words_too:
         mentions = preferring_digits(mentions)
     return [mention.number for mention in mentions if mention.number]
 
 
-def is_near(found: Number, expected: Number, tolerance: Number) -> bool:
+def may_be_percentage(expected: Number, question: str) -> bool:
+    """Returns whether a number that is expected without a percent sign may be given with one.
+
+    25 may be given as 25%. But 0.5 is more likely a share, which 0.5% is not, unless the question
+    asks for a percentage or has that very one in it.
+    """
+    if abs(expected.value) > 1 or _ASKS_FOR_PERCENTAGE.search(folded(question)):
+        return True
+    return Number(expected.value, is_percent=True) in numbers_in(question)
+
+
+def is_near(
+    found: Number, expected: Number, tolerance: Number = EXACTLY, question: str = ""
+) -> bool:
     """Returns whether a number is within the tolerance of the expected one.
 
     A tolerance in percent is a share of what is expected. 50% counts both as 50 and as 0.5.
@@ -109,7 +189,9 @@ def is_near(found: Number, expected: Number, tolerance: Number) -> bool:
     if expected.is_percent and not found.is_percent:
         readings.append(found.value * 100)
     elif found.is_percent and not expected.is_percent:
-        readings.append(found.value / 100)
+        readings = [found.value / 100]
+        if may_be_percentage(expected, question):
+            readings.append(found.value)
     return any(abs(reading - expected.value) <= allowed for reading in readings)
 
 
@@ -128,8 +210,15 @@ def mentions_in(text: str) -> list[Mention]:
         text_before = text[max(0, match.start() - 12) : match.start()]
         if _FORMULA_BEFORE.search(text_before) or _FORMULA_AFTER.match(text, match.end()):
             number = None
-        mentions.append(Mention(number, match[0], text_before, in_words=bool(match["words"])))
+        mentions.append(Mention(number, match[0], text_before, bool(match["words"]), match.span()))
     return mentions
+
+
+def _with_minus_if_only_amount(text: str) -> str:
+    """Writes a text that is only "($5.00)" with a minus. Among words, brackets are an aside."""
+    text = text.strip()
+    match = _NEGATIVE_IN_BRACKETS.fullmatch(text)
+    return f"-{match[1]}" if match else text
 
 
 def _number_of(match: regex.Match[str]) -> Number | None:
@@ -137,11 +226,14 @@ def _number_of(match: regex.Match[str]) -> Number | None:
     if len(match[0]) > MAX_LENGTH or _HUGE_EXPONENT.search(match[0]):
         return None  # Working it out could take all the memory.
     try:
-        value = _value_of_words(match["words"]) if match["words"] else _value_of_digits(match)
+        in_words = match["words"] or match["mixed"]
+        value = value_of_words(in_words) if in_words else _value_of_digits(match)
     except (ZeroDivisionError, ValueError):
         return None
+    for position, digit in enumerate(match.captures("decimals"), 1):
+        value += Fraction(_ENGLISH_VALUES[digit], 10**position)
     for scale in match.captures("scale"):
-        value *= _value_of_words(scale)
+        value *= value_of_words(scale)
     return Number(-value if match["minus"] else value, is_percent=bool(match["percent"]))
 
 
@@ -156,25 +248,30 @@ def _value_of_digits(match: regex.Match[str]) -> Fraction:
     return value
 
 
-def _value_of_words(words: str) -> Fraction:
+def value_of_words(words: str) -> Fraction:
     """Works out a number that is written in English or Chinese words."""
     if "分之" in words:  # 四分之三 is 3/4.
         denominator, numerator = words.split("分之")
-        return _value_of_words(numerator) / _value_of_words(denominator)
+        return value_of_words(numerator) / value_of_words(denominator)
     if "点" in words:  # 三点一四 is 3.14.
-        whole, decimals = words.split("点")
-        return _value_of_words(whole) + _value_of_words(decimals) / Fraction(10) ** len(decimals)
+        whole, rest = words.split("点")
+        decimals = rest.rstrip("百千万亿")
+        value = value_of_words(whole) + value_of_words(decimals) / Fraction(10) ** len(decimals)
+        scale = rest.removeprefix(decimals)  # The 万 of 三点五万 multiplies all of it.
+        return value * value_of_words(scale) if scale else value
     if all(character in CHINESE_DIGITS for character in words):  # Digit by digit, as years are.
         return Fraction("".join(str(_CHINESE_VALUES[character]) for character in words))
-    if regex.search(f"[百千万][{CHINESE_DIGITS}]$", words):  # 一百五 is short for 一百五十.
+    if regex.search(f"[百千万亿][{CHINESE_DIGITS}1-9]$", words):  # 一百五 is short for 一百五十.
         words += _NEXT_SMALLER_SCALE[words[-2]]
     parts: list[int] = []
-    for word in regex.findall(r"[a-z]+|\p{Han}", words):
+    for word in regex.findall(r"[a-z]+|\d+|\p{Han}", words):
         if word in _SCALES:  # It multiplies the smaller parts just before it.
             smaller = 0
             while parts and parts[-1] < _SCALES[word]:
                 smaller += parts.pop()
             parts.append((smaller or 1) * _SCALES[word])
+        elif word.isdecimal():
+            parts.append(int(word))
         else:
             parts.append(_WORD_VALUES.get(word, 0))  # An "and" adds nothing.
     return Fraction(sum(parts))

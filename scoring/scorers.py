@@ -9,23 +9,28 @@ from functools import partial
 
 from common.errors import UserError
 from common.i18n import joined, msg
-from scoring import choices, fields, formulas, labels, numbers, options, patterns, words
+from scoring import choices, fields, formulas, labels, numbers, options, patterns, phrases, words
 from scoring.final_numbers import final_number
 from scoring.scores import Score, Scorer, comparison_reason, search_reason
 from scoring.structures import parsed
 from scoring.words import shortened
 
 
-def contains(expected: str) -> Scorer:
-    """Passes a reply that has the expected words anywhere in it."""
+def contains(question: str, expected: str) -> Scorer:
+    """Passes a reply that has the expected words anywhere. One that denies them is flagged."""
 
     def score(reply: str) -> Score:
-        passed = words.contains(reply, expected)
+        if phrases.gives(reply, expected, question):
+            return Score(True, search_reason(expected, found=True))
+        if words.contains(reply, expected):
+            reason = msg(
+                "The reply has “{expected}”, but does not give it as the answer.",
+                expected=shortened(expected),
+            )
+            return Score(False, reason, flagged=True)
         # Some sets write the number 25 as 025.
-        flagged = (
-            not passed and expected.isdecimal() and words.contains(reply, expected.lstrip("0"))
-        )
-        return Score(passed, search_reason(expected, passed), flagged)
+        flagged = expected.isdecimal() and words.contains(reply, expected.lstrip("0") or "0")
+        return Score(False, search_reason(expected, found=False), flagged)
 
     return Scorer(msg("Contains the answer"), score)
 
@@ -61,7 +66,7 @@ def formula(expected: str) -> Scorer:
         flagged = not passed and bool(taken)  # Any other formula may be the same one, rearranged.
         return Score(passed, comparison_reason(taken, expected), flagged)
 
-    return Scorer(msg("Gives the formula, as it is written here"), score)
+    return Scorer(msg("Gives the formula, as it is written here"), score, is_calculated=True)
 
 
 def number(question: str, expected: str, tolerance: str) -> Scorer:
@@ -72,21 +77,29 @@ def number(question: str, expected: str, tolerance: str) -> Scorer:
             "“{expected}” is not one number. Write it like 1400 or 3.14, or use another check.",
             expected=expected[:60],
         )
+    [wanted] = expected_numbers
     allowed = numbers.numbers_in(tolerance or "0")[0]
     shown = f"{expected} ±{tolerance}" if tolerance else expected
 
     def is_right(found: numbers.Number | None) -> bool:
-        return found is not None and numbers.is_near(found, expected_numbers[0], allowed)
+        return found is not None and numbers.is_near(found, wanted, allowed, question)
 
     def score(reply: str) -> Score:
+        # Brackets are an aside, except round money where a loss is expected.
+        if wanted.value < 0 and ("(" in expected or numbers.currency_in(reply)):
+            reply = numbers.with_minus_for_brackets(words.folded(reply))
         final = final_number(reply, question)
-        passed = final is not None and is_right(final.number)
+        passed = final is not None and (is_right(final.number) or is_right(final.rating))
         flagged = not passed and any(map(is_right, numbers.numbers_in(reply, in_words_too=True)))
         return Score(passed, comparison_reason(final.written if final else None, shown), flagged)
 
     if tolerance:
-        return Scorer(msg("Gives the number, within {tolerance}", tolerance=tolerance), score)
-    return Scorer(msg("Gives the number"), score)
+        return Scorer(
+            msg("Gives the number, within {tolerance}", tolerance=tolerance),
+            score,
+            is_calculated=True,
+        )
+    return Scorer(msg("Gives the number"), score, is_calculated=True)
 
 
 def choice(question: str, expected: str) -> Scorer:
@@ -123,14 +136,15 @@ def any_of(answers: Sequence[str], scorers: Sequence[Scorer]) -> Scorer:
         )
         return Score(False, reason, flagged=any(answer_score.flagged for answer_score in scores))
 
-    return Scorer(msg("Gives any one of the answers"), score)
+    is_calculated = all(scorer.is_calculated for scorer in scorers)
+    return Scorer(msg("Gives any one of the answers"), score, is_calculated)
 
 
-def all_of(answers: Sequence[str]) -> Scorer:
+def all_of(question: str, answers: Sequence[str]) -> Scorer:
     """Passes a reply that contains every one of the answers."""
 
     def score(reply: str) -> Score:
-        missing = [answer for answer in answers if not words.contains(reply, answer)]
+        missing = [answer for answer in answers if not phrases.gives(reply, answer, question)]
         if missing:
             return Score(False, search_reason("; ".join(missing), found=False))
         return Score(True, search_reason("; ".join(answers), found=True))
@@ -138,23 +152,24 @@ def all_of(answers: Sequence[str]) -> Scorer:
     return Scorer(msg("Contains all of the answers"), score)
 
 
-def label(expected: str, all_labels: Sequence[str]) -> Scorer:
-    """Passes a reply that names only the expected label. One that names others too is flagged."""
+def label(question: str, expected: str, all_labels: tuple[str, ...]) -> Scorer:
+    """Passes a reply that names just the expected labels. One that names others too is flagged."""
+    known = labels.label_set(all_labels)
+    wanted = known.expected_in(expected)
 
     def score(reply: str) -> Score:
-        named = tuple(labels.named(reply, all_labels))
-        spellings = [words.standard_spelling(found) for found in named]
-        names_expected = words.standard_spelling(expected) in spellings
-        if len(named) > 1:
+        named = known.named_in(reply, question)
+        if named != wanted and len(named) > len(wanted):
             reason = msg(
                 "The reply names several labels ({named}), and only “{expected}” was expected.",
                 named=shortened(", ".join(named)),
                 expected=shortened(expected),
             )
-            return Score(False, reason, flagged=names_expected, named=named)
-        taken = named[0] if named else None
-        return Score(names_expected, comparison_reason(taken, expected), named=named)
+            return Score(False, reason, flagged=set(wanted) <= set(named), named=named)
+        return Score(named == wanted, comparison_reason(", ".join(named), expected), named=named)
 
+    if len(wanted) > 1:
+        return Scorer(msg("Names these labels and no other"), score)
     return Scorer(msg("Names this label and no other"), score)
 
 

@@ -22,6 +22,7 @@ class Scorer(NamedTuple):
 
     description: Message  # What a reply must do to pass.
     score: Callable[[str], Score]
+    is_calculated: bool = False  # It looks for a number or a formula, which working is full of.
 
 
 def comparison_reason(taken: str | None, expected: str) -> Message:

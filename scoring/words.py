@@ -6,6 +6,7 @@ one fragment over and over, and backtracking through such a reply could take hou
 
 import unicodedata
 from functools import lru_cache
+from typing import NamedTuple
 
 import regex
 
@@ -15,8 +16,11 @@ _CHINESE_INTEGER = (
     f"|[{CHINESE_DIGITS}]{{3,}}"  # Digit by digit, as in 一九六九.
     f"|[{CHINESE_DIGITS}])"
 )
-# Such as 十四, 负四, 四分之一 or 三点一四.
-CHINESE_NUMBER = f"负?(?:{_CHINESE_INTEGER}分之)?{_CHINESE_INTEGER}(?:点[{CHINESE_DIGITS}]+)?"
+# Such as 十四, 负四, 四分之一, 三点一四 or 三点五万.
+CHINESE_NUMBER = (
+    f"负?(?:{_CHINESE_INTEGER}分之)?{_CHINESE_INTEGER}"
+    f"(?:点[{CHINESE_DIGITS}]+(?:[百千]?[万亿]{{1,2}}|千(?![克米瓦]))?)?"
+)
 # A letter of a script that puts spaces between its words. It needs the flag `regex.V1`.
 LETTER = r"[[\p{L}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]]"
 # The sign in -4, and not the dash in 3-4.
@@ -57,8 +61,11 @@ _TOKEN = regex.compile(
 )
 # Percent signs count as punctuation in Unicode, but 4% is not 4.
 _PUNCTUATION = regex.compile(r"[\p{P}--[%‰]]|~", regex.V1)
-_ZERO_DECIMALS = regex.compile(r"^([^.]++)\.0+$")  # As in 4.00.
+_FINAL_ZEROS = regex.compile(r"^([^.]*+)(?:\.0++|(\.\d*[1-9])0++)$")  # As in 4.00 and 1.50.
 _LEADING_POINT = regex.compile(r"^(-?)\.")  # As in .5 or -.5.
+# The underscores that join "card" to more of a name in card_arrival or lost_card.
+_JOINED_BEFORE = regex.compile(r"(?<=[a-z\d]_)[a-z\d]")
+_JOINED_AFTER = regex.compile(r"(?<=[a-z\d])_[a-z\d]")
 
 _TO_ASCII_PUNCTUATION = str.maketrans("−–‐‑⁄。、‘’“”「」『』", '----/.,\'\'""""""')
 # Each is a pattern and its replacement, and they are applied in this order.
@@ -89,8 +96,8 @@ _REMOVING_MARKUP = (
     # \boxed{18} becomes ⟦18⟧.
     (rf"\\(?:boxed|fbox) *+\{{({INSIDE_BRACES})\}}", r"⟦\1⟧"),
     (r"\{,\}", ","),
-    # These go: the backslash in \% and \$, the brackets \( and \[, bold (but not 2**3) and `.
-    (r"\\(?=[%$])|\\[()\[\]]|(?<!\d)\*\*|\*\*(?!\d)|`", ""),
+    # These go: the backslash in \%, \$ and \_, the brackets \( and \[, bold (not 2**3) and `.
+    (r"\\(?=[%$_])|\\[()\[\]]|(?<!\d)\*\*|\*\*(?!\d)|`", ""),
     # A text that is only $4$ becomes 4.
     (r"^\s*+\$++([^$]++)\$++(?=\W*$)", r"\1"),
 )
@@ -98,6 +105,17 @@ _REWRITES = [
     (regex.compile(pattern), replacement)
     for pattern, replacement in (*_BEFORE_NORMALISING, *_REMOVING_MARKUP)
 ]
+
+
+Place = tuple[int, int]  # Where something starts and ends in a text from `folded`.
+
+
+class Token(NamedTuple):
+    """A word, a number or a single other character, and its place in a text from `folded`."""
+
+    text: str
+    start: int
+    end: int
 
 
 @lru_cache(maxsize=64)
@@ -111,6 +129,11 @@ def tidied(text: str) -> str:
     return unicodedata.normalize("NFKC", text).translate(_TO_ASCII_PUNCTUATION)
 
 
+def folded(text: str) -> str:
+    """Returns the text tidied and in lower case."""
+    return tidied(text).casefold()
+
+
 def shortened(text: str, most: int = 60) -> str:
     """Returns the text on one line, cut off with an ellipsis after `most` characters."""
     line = " ".join(text[: 4 * most].split())
@@ -119,11 +142,28 @@ def shortened(text: str, most: int = 60) -> str:
 
 def contains(text: str, expected: str) -> bool:
     """Returns whether the text has the expected words and numbers, whole and in a row."""
-    wanted = " ".join(_trimmed_tokens(expected))
-    searched = f" {' '.join(_tokens(text))} "
-    # 是 is no more in 不是 than "correct" is in "incorrect".
-    searched = searched.replace(f" 不 {wanted} ", " 不 ")
-    return f" {wanted} " in searched
+    return bool(places_of(expected, text))
+
+
+def places_of(expected: str, text: str) -> list[Place]:
+    """Returns each place where the text has the expected words and numbers, whole and in a row."""
+    wanted, tokens = _trimmed_tokens(expected), tokens_in(text)
+    sought, searched = f" {' '.join(wanted)} ", f" {' '.join(token.text for token in tokens)} "
+    places = []
+    index = counted_to = 0  # A token's index is the number of spaces before the one that opens it.
+    position = searched.find(sought)
+    while position >= 0:
+        index += searched.count(" ", counted_to, position)
+        places.append((tokens[index].start, tokens[index + len(wanted) - 1].end))
+        counted_to, position = position, searched.find(sought, position + len(sought) - 1)
+    whole = folded(text)
+    return [place for place in places if not is_part_of_a_name(whole, place)]
+
+
+def is_part_of_a_name(text: str, place: Place) -> bool:
+    """Returns whether an underscore joins this place in a text from `folded` to more of a name."""
+    start, end = place
+    return bool(_JOINED_BEFORE.match(text, start) or _JOINED_AFTER.match(text, end))
 
 
 def equals(text: str, expected: str) -> bool:
@@ -131,31 +171,31 @@ def equals(text: str, expected: str) -> bool:
     return _trimmed_tokens(text) == _trimmed_tokens(expected)
 
 
-def standard_spelling(text: str, keep_outer_punctuation: bool = False) -> str:
+def standard_spelling(text: str) -> str:
     """Spells a label or a field's value for comparing: `Order_status.` is "order status"."""
     if text.strip("_"):
-        text = text.replace("_", " ")
-    return " ".join(_tokens(text) if keep_outer_punctuation else _trimmed_tokens(text))
+        text = text.replace("\\_", " ").replace("_", " ")
+    return " ".join(_trimmed_tokens(text))
 
 
 @lru_cache(maxsize=64)
-def _tokens(text: str) -> list[str]:
+def tokens_in(text: str) -> list[Token]:
     """Splits a text into tokens in lower case. There is always at least one."""
     tokens = []
-    for match in _TOKEN.finditer(tidied(text).casefold()):
+    for match in _TOKEN.finditer(folded(text)):
         token = _standard_number(match[0]) if match["number"] else match[0]
-        tokens.append(token.replace(" ", "-"))  # Callers put spaces between tokens.
-    return tokens or [text.strip()]
+        tokens.append(Token(token.replace(" ", "-"), *match.span()))  # Spaces go between tokens.
+    return tokens or [Token(text.strip().replace(" ", "-"), 0, 0)]
 
 
 def _standard_number(written: str) -> str:
-    """Writes 1,400.00 as 1400 and .5 as 0.5. Leading zeros stay, as 007 is not 7."""
-    plain = _ZERO_DECIMALS.sub(r"\1", written.replace(",", ""))
-    return _LEADING_POINT.sub(r"\g<1>0.", plain)
+    """Writes 1,400.00 as 1400 and .50 as 0.5. Leading zeros stay, as 007 is not 7."""
+    plain = _LEADING_POINT.sub(r"\g<1>0.", written.replace(",", ""))
+    return _FINAL_ZEROS.sub(r"\1\2", plain)
 
 
 def _trimmed_tokens(text: str) -> list[str]:
     """Returns the tokens without the punctuation at both ends, unless there is nothing else."""
-    tokens = _tokens(text)
+    tokens = [token.text for token in tokens_in(text)]
     kept = [index for index, token in enumerate(tokens) if not _PUNCTUATION.fullmatch(token)]
     return tokens[kept[0] : kept[-1] + 1] if kept else tokens

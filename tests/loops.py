@@ -25,6 +25,19 @@ FRAGMENTS = [
     ),
     *("answer is ", "Answer\n", "#### ", "```\n", "```json\n{", "\\boxed{", "\\frac{1}", "\\text{"),
     *("\\frac ", "$x=", " \n", "\n- ", '" ', "_x0041", "\u0301\u0316", "is ", "(1", "1 = "),
+    *(
+        "not ",
+        "not 7 ",
+        "不是7",
+        "7 ",
+        "7 out of 7 ",
+        "1万",
+        "march 5 ",
+        '{"a": ',
+        "{a: 1} ",
+        "a, ",
+    ),
+    *("Therefore 7", "Let me ", "($7) ", "7_"),
 ]
 QUESTION = "Which is wrong?\nA. one\nB. two\nC. three"
 EXPECTED = {
@@ -33,7 +46,14 @@ EXPECTED = {
     "json": None,
     "any of": "Oslo; 7",
     "formula": "x^{2}",
+    "label": "7",
+    "fields": '{"a": ["7", "2024-03-05"]}',
+    "all of": "7; 2024-03-05",
 }
-CHECKS = ["contains", "equals", "number", "all of", *EXPECTED]
-READERS = {name: partial(score, Case(QUESTION, EXPECTED.get(name, "7"), name)) for name in CHECKS}
+_NAMES = ["contains", "equals", "number", *EXPECTED]
+READERS = {name: partial(score, Case(QUESTION, EXPECTED.get(name, "7"), name)) for name in _NAMES}
+READERS |= {
+    f"cut {name}": partial(READERS[name], is_cut_off=True) for name in ("contains", "number")
+}
+CHECKS = list(READERS)
 READERS |= {"csv": lambda text: as_csv([{"reply": text}]), "xlsx": cell_text}

@@ -19,11 +19,22 @@ def criterion(case: Case) -> str:
     return digest(case.expected, case.check)
 
 
+def _overrule_of(case: Case, answer: Answer) -> Overrule | None:
+    """Returns a person's mark on the answer, if there is one for this case."""
+    if not answer.overrules:
+        return None
+    overrule = answer.overrules.get(criterion(case))
+    if overrule is None and case.check == "label":
+        # An answer has the check `contains` until its set shows that it is a label.
+        return answer.overrules.get(criterion(replace(case, check="contains")))
+    return overrule
+
+
 @lru_cache(maxsize=2**17)
-def _run_check(case: Case, text: str) -> tuple[Score | None, Message | None]:
+def _run_check(case: Case, text: str, is_cut_off: bool) -> tuple[Score | None, Message | None]:
     """Returns the text's score, and the reason if the check itself failed."""
     try:
-        return score(case, text), None
+        return score(case, text, is_cut_off), None
     except UserError as error:
         return Score(False, error.message), error.message
 
@@ -41,11 +52,11 @@ class Mark:
     @classmethod
     def of(cls, case: Case, answer: Answer) -> "Mark":
         record = answer.record
-        overrule = answer.overrules.get(criterion(case)) if answer.overrules else None
+        overrule = _overrule_of(case, answer)
         if record.error:
             failed = Score(False, msg("The question ended in an error."))
             return cls(answer, failed if case.check else None, overrule, record.error)
-        checked, problem = _run_check(case, record.text)
+        checked, problem = _run_check(case, record.text, record.finish_reason == "length")
         return cls(answer, checked, overrule, problem)
 
     @classmethod
@@ -71,6 +82,16 @@ class Mark:
         if self.overruled is not None:
             return self.overruled
         return self.score.passed if self.score else None
+
+    def is_right_in(self, field: str) -> bool:
+        """Returns whether one expected field counts as right.
+
+        A person's mark holds for every field, except where the check has found which are wrong
+        in an answer that the person calls wrong too.
+        """
+        if self.overruled is not None and self.score and self.overruled != self.score.passed:
+            return self.overruled
+        return bool(self.score and (field, True) in self.score.fields)
 
     @property
     def each_answer(self) -> tuple["Mark", ...]:

@@ -105,9 +105,9 @@ class Scorecard:
         for case, mark in zip(self.cases, self.marks, strict=True):
             if mark is None:
                 continue
-            scores = [single.score for single in mark.each_answer]
+            marks = mark.each_answer
             for name in fields_of(case):
-                right = [bool(score and (name, True) in score.fields) for score in scores]
+                right = [single.is_right_in(name) for single in marks]
                 outcomes[name].append(sum(right) / len(right))
         return _rates(outcomes)
 

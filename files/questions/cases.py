@@ -15,6 +15,7 @@ from common.units import MB
 from files.questions.conversations import Turns, turns_in, turns_text
 from scoring import checks, labels
 from scoring.case import Case
+from scoring.case_sets import with_labels
 from scoring.check_names import OPEN, standard_form
 
 T = TypeVar("T")
@@ -117,27 +118,14 @@ def _read_cases(rows: Iterable[tuple[int, CellsByField]]) -> Iterator[_ReadCase]
 
 
 def _with_labels(read: list[_ReadCase]) -> tuple[Case, ...]:
-    """Gives the check `label`, and the set's labels, to each case whose answer is a label.
-
-    Only the whole set shows that its answers are labels, and which there are.
-    """
-    candidates = [
-        case.expected or "" for case, may_be_label in read if may_be_label or case.check == "label"
-    ]
-    are_labels = labels.are_labels(candidates)
-    cases = [
-        replace(case, check="label") if are_labels and may_be_label else case
-        for case, may_be_label in read
-    ]
-    all_labels = labels.distinct([case.expected or "" for case in cases if case.check == "label"])
-    if len(all_labels) > labels.MAX_LABELS:
+    """Returns the cases with the set's labels, and refuses a set that has too many."""
+    cases = with_labels([case for case, _ in read], [may_be_label for _, may_be_label in read])
+    if any(len(case.labels) > labels.MAX_LABELS for case in cases):
         raise UserError(
             "There are more than {most} labels. Use the check equals instead.",
             most=labels.MAX_LABELS,
         )
-    return tuple(
-        replace(case, labels=all_labels) if case.check == "label" else case for case in cases
-    )
+    return cases
 
 
 def _case_from(cells: CellsByField, categories: dict[str, str]) -> Case | None:

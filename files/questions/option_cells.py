@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from common.errors import UserError
 from common.i18n import msg
 from files.questions.headers import NONE
 from files.questions.layout import WhichNumbering
-from scoring.options import LETTERS, only_letters, options_in
+from scoring.options import LETTERS, markers_in, only_letters, options_in
 from scoring.structures import parsed, texts
 
 _SEPARATORS = "\n|;；"  # The first of these that a cell has is the one between its options.
@@ -20,15 +21,33 @@ def options_of(cell: str) -> list[str] | None:
     value = parsed(cell)
     if isinstance(value, dict):
         is_by_letter = all(len(str(key)) == 1 for key in value)  # {"A": "Bergen", "B": "Oslo"}
-        value = (
-            [value[key] for key in sorted(value, key=str)] if is_by_letter else value.get("text")
-        )
+        if is_by_letter:
+            value = [value[key] for key in sorted(value, key=str)]
+        elif isinstance(value.get("text"), list | None):
+            value = value.get("text")
+        else:
+            return _options_in_text(value["text"])
     if isinstance(value, list):
         items = [item.get("text") if isinstance(item, dict) else item for item in value]
         value = texts(["" if item is None else item for item in items])
     elif not options_in(cell):
         value = _split_options(cell)
     return None if value is None or len(value) == 1 else value
+
+
+def _options_in_text(text: object) -> list[str]:
+    """Returns the options of one text that has them all, such as `A. Bergen B. Oslo`."""
+    options = None
+    if isinstance(text, str):
+        starts = [marker.start() for marker in markers_in(text)]
+        as_written = [text[start:end].strip() for start, end in pairwise([*starts, len(text)])]
+        options = as_written or list(options_in(text).values()) or _split_options(text)
+    if not options:
+        raise UserError(
+            "The options cannot be told apart. Write them like {example}.",
+            example='["Bergen", "Oslo"]',
+        )
+    return options
 
 
 def _split_options(cell: str) -> list[str] | None:
