@@ -3,10 +3,14 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, combinations, islice
 from typing import Any
 
+from assistants.closed_fields import repeating_fields
 from assistants.task import Task
+from catalog.answer_forms import MAX_CHOICES
 from common.errors import UserError
+from common.i18n import Message
 from scoring import fields, labels, options
 from scoring.case import Case
 
@@ -22,13 +26,28 @@ def choices_for(cases: Sequence[Case]) -> tuple[str, ...]:
     answers = [case.expected or "" for case in checked]
     checks = {case.check for case in checked}
     if checks == {"label"}:
-        return checked[0].labels
+        return _labels_and_lists(checked[0].labels, answers)
     if checks == {"choice"}:
         letters = {letter for case in checked for letter in options.options_in(case.prompt)}
         return tuple(sorted(letters)) if letters >= set(answers) else ()
     if checks <= {"contains", "equals", "number", "label"} and labels.are_labels(answers):
         return labels.distinct(answers)
     return ()
+
+
+def _labels_and_lists(all_labels: tuple[str, ...], answers: Sequence[str]) -> tuple[str, ...]:
+    """Returns the labels and, where answers list several, every list that is no longer.
+
+    If those are too many, it returns only the lists that the answers have.
+    """
+    known = labels.label_set(all_labels)
+    expected = list(map(known.expected_in, dict.fromkeys(answers)))
+    sizes = range(1, max(map(len, expected)) + 1)
+    every_list = chain.from_iterable(combinations(known.labels, size) for size in sizes)
+    lists = list(islice(every_list, MAX_CHOICES + 1))
+    if len(lists) > MAX_CHOICES:
+        lists = [*combinations(known.labels, 1), *expected]
+    return tuple(dict.fromkeys(map(", ".join, lists)))
 
 
 def schema_for(cases: Sequence[Case]) -> str | None:
@@ -42,9 +61,13 @@ def schema_for(cases: Sequence[Case]) -> str | None:
     if any(case.check == "json" and fields.is_schema(case.expected or "") for case in checked):
         return answers[0] if len(set(answers)) == 1 else None
     try:
-        return json.dumps(_schema_of(list(map(json.loads, answers))), ensure_ascii=False)
+        schema = json.dumps(_schema_of(list(map(json.loads, answers))), ensure_ascii=False)
     except (ValueError, RecursionError):  # They are written as Python prints them, or too deep.
         return None
+    for field in repeating_fields(checked):
+        if field.doubt is None:
+            schema = field.changed_in(schema, is_closed=True)
+    return schema
 
 
 def _schema_of(values: list[Any]) -> dict[str, Any]:
@@ -66,9 +89,6 @@ def _schema_of(values: list[Any]) -> dict[str, Any]:
             "type": ["array", "null"] if may_be_null else "array",
             "items": _schema_of([item for value in present for item in value]),
         }
-    known_labels = labels.labels_of_field(present)
-    if known_labels:
-        return {"enum": [*known_labels, None] if may_be_null else list(known_labels)}
     types = list(dict.fromkeys(_JSON_TYPES.get(type(value)) for value in present)) or ["string"]
     if None in types:  # Objects or lists are mixed with other values.
         return {}
@@ -91,6 +111,12 @@ def forced(task: Task, cases: Sequence[Case]) -> Task:
     )
 
 
+def notes_on_fields(task: Task, cases: Sequence[Case]) -> list[Message]:
+    """Says for each field that could be closed whether the task's schema closes it, and why."""
+    schema = task.json_schema or ""
+    return [field.described(schema) for field in repeating_fields(cases) if field.is_in(schema)]
+
+
 def examples_from(cases: Sequence[Case]) -> tuple[tuple[str, str], ...]:
     """Picks a few questions with different answers. Two thirds at least are left to be scored."""
     if not cases:
@@ -99,6 +125,6 @@ def examples_from(cases: Sequence[Case]) -> tuple[tuple[str, str], ...]:
     for case in cases:
         if case.check in _CHECKS_FOR_EXAMPLES and not case.earlier_turns:
             question_by_answer.setdefault(case.expected or "", case.prompt)
-    wanted = max(USUAL_EXAMPLES, len(cases[0].labels))
+    wanted = max(USUAL_EXAMPLES, min(len(cases[0].labels), labels.FEW_LABELS))
     examples = tuple((question, answer) for answer, question in question_by_answer.items())
     return examples[: min(wanted, len(cases) // 3)]

@@ -10,7 +10,7 @@ from cli.outputs import table_text
 from common.i18n import Message, tr
 from compare.reports import comparisons, exports, sentences, tables
 from compare.reports.cautions import UNFINISHED, cautions
-from compare.reports.confusion import confusions_in
+from compare.reports.confusion import EXPLANATION, Confusion, confusions_in
 from compare.verdict.verdict import Verdict
 from files.json_export import as_json
 from history.evaluations import EvaluationHeader
@@ -76,7 +76,8 @@ def _verdict_text(verdict: Verdict) -> str:
     paragraphs = [
         table_text(tables.figures(verdict)),
         table_text(categories) if len(categories) > 1 else "",
-        *(f"{confusion.heading}\n{table_text(confusion.rows())}" for confusion in confusions),
+        *map(_confusion_text, confusions),
+        str(EXPLANATION) if confusions else "",
         str(tables.BRACKETS),
         str(tables.baseline_text(evidence) or ""),
         _bullets(comparisons.paired(evidence)),
@@ -86,6 +87,10 @@ def _verdict_text(verdict: Verdict) -> str:
         "\n".join(map(str, sentences.about_the_winner(verdict))),
     ]
     return "\n\n".join(paragraph for paragraph in paragraphs if paragraph)
+
+
+def _confusion_text(confusion: Confusion) -> str:
+    return f"{confusion.heading}\n" + "\n\n".join(map(table_text, confusion.tables()))
 
 
 def _bullets(lines: Iterable[object]) -> str:

@@ -338,7 +338,9 @@ def test_its_tuning_has_the_outcome_that_its_command_printed(workspace, printed)
 @with_everything
 def test_its_sheet_comes_back_with_the_same_answers(workspace, printed):
     (sheet,), (then,) = shown(workspace)["sheets"], printed["history"]["shown"]["sheets"]
-    assert sheet == then
+    # That release wrote every file with a byte-order mark and Windows line ends.
+    then_as_given = then["csv"].removeprefix("\ufeff").replace("\r\n", "\n")
+    assert sheet in (then, then | {"csv": then_as_given})
     headings, *rows = csv.reader(io.StringIO(sheet["csv"]))
     assert headings[2] == "Model's answer" and [row[0] for row in rows if row[2]] == ["Bo", "小李"]
 

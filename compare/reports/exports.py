@@ -102,6 +102,7 @@ def _summary(assessment: Assessment, verdict: Verdict) -> dict[str, Any]:
     card, variant, figures = assessment.card, assessment.variant, assessment.figures
     precisions = (mark.record.precision for mark in card.answered if mark.record.precision)
     speed_needs = (need for need in sentences.NAMES if need != "pass_rate")
+    confusions = confusions_in([card])
     return {
         "model": variant.model,
         "variant": variant.id,
@@ -118,8 +119,14 @@ def _summary(assessment: Assessment, verdict: Verdict) -> dict[str, Any]:
         "fields": {name: _rate(rate) for name, rate in card.by_field.items()},
         "labels": [
             {"field": confusion.field, "expected": expected, "named": named, "count": count}
-            for confusion in confusions_in([card])
+            for confusion in confusions
             for (expected, named), count in confusion.counts.items()
+        ],
+        "label_scores": [
+            {"field": confusion.field, **score._asdict()}
+            | {"precision": score.precision, "recall": score.recall}
+            for confusion in confusions
+            for score in confusion.scores
         ],
         "unsteady": card.unsteady,
         "no_better_than_baseline": verdict.is_no_better_than_baseline(assessment),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from common.i18n import Message, msg, tr
 from compare.reports import comparisons, sentences, tables
 from compare.reports.cautions import cautions, unfinished
-from compare.reports.confusion import confusions_in
+from compare.reports.confusion import EXPLANATION, confusions_in
 from compare.speed.differences import flat
 from compare.verdict.evidence import Evidence
 from compare.verdict.verdict import Verdict
@@ -45,7 +45,8 @@ def report(
             *filter(None, [tables.baseline_text(evidence)]),
             *comparisons.paired(evidence),
         ],
-        confusions=[(table.heading, table.rows()) for table in confusions_in(evidence.cards)],
+        confusions=[(table.heading, table.tables()) for table in confusions_in(evidence.cards)],
+        about_labels=EXPLANATION,
         task=tables.task_facts(evaluation.task, evaluation.task.wordings),
         judged=comparisons.judged(evidence),
         sources=tables.sources(verdict),
