@@ -6,11 +6,15 @@ from functools import lru_cache
 from typing import Any, NoReturn
 
 from catalog.invalid import Invalid, whole_characters
+from common.i18n import msg
 
 UNFORCED: dict[str, Any] = {"choices": (), "json_schema": None}
 FORMS = tuple(UNFORCED)  # The settings' names.
 MAX_CHOICES = 200
-MAX_SCHEMA = 20_000  # Characters.
+MAX_SCHEMA = 20_000  # Characters, without the spaces and line breaks between its parts.
+MAX_WRITTEN_SCHEMA = 10 * MAX_SCHEMA  # With them. A longer text is refused unread.
+MAX_DEPTH = 64  # A deeper one could pass here, and run out of stack where it is checked again.
+TOO_LONG = msg("A schema can have {most:,} characters. Shorten it.", most=MAX_SCHEMA)
 
 
 def listed_choices(written: object) -> object:
@@ -33,9 +37,15 @@ def schema_text(written: object) -> str | None:
     text = written if isinstance(written, str) else json.dumps(written, ensure_ascii=False)
     if written is None or not text.strip():
         return None
-    if len(text) > MAX_SCHEMA:
-        raise Invalid("A schema can have {most:,} characters. Shorten it.", most=MAX_SCHEMA)
+    if len(text) > MAX_WRITTEN_SCHEMA:
+        raise Invalid(TOO_LONG)
     return _checked(text)
+
+
+def _depth(value: object) -> int:
+    if isinstance(value, dict):
+        value = list(value.values())
+    return 1 + max(map(_depth, value), default=0) if isinstance(value, list) else 0
 
 
 @lru_cache(maxsize=64)
@@ -47,6 +57,13 @@ def _checked(text: str) -> str:
 
     try:
         schema = json.loads(text, parse_constant=refuse)
+        # What is returned is checked again wherever it goes, so its spacing must not count.
+        if len(json.dumps(schema, ensure_ascii=False, separators=(",", ":"))) > MAX_SCHEMA:
+            raise Invalid(TOO_LONG)
+        if _depth(schema) > MAX_DEPTH:
+            raise Invalid(
+                "A schema can have {most} levels of brackets. Flatten it.", most=MAX_DEPTH
+            )
         keywords = Draft202012Validator.VALIDATORS.keys() - {"format"}
         if not (isinstance(schema, dict) and keywords & schema.keys()):
             raise Invalid(
