@@ -58,20 +58,44 @@ def require_forcing_before_a_load(entry: Entry, registry: Registry, job: Job) ->
             require_forcing(preview.variant)
 
 
-def require_form(settings: Generation, record: Record) -> None:
-    """Raises `UserError` if a finished reply lacks the form that was asked for.
+class FormCheck:
+    """Raises `UserError` as soon as a reply is seen to lack the form that was asked for.
 
-    A server may pass over the form, and an engine may give up on it, without saying so.
+    A server may pass over the form, and an engine may give up on it midway, without saying so.
     """
-    if not settings.form or record.finish_reason != "stop":
-        return
-    from scoring import json_answers  # jsonschema is slow to import.
 
-    if settings.json_schema:
-        fault = json_answers.fault_in(record.text, json_answers.schema_from(settings.json_schema))
-    else:
-        fault = None if record.text in settings.choices else msg("It is none of the choices.")
-    if fault:
-        cause = msg("{backend} did not force this answer.", backend=record.backend)
-        remedy = msg("Simplify the form, or use an engine or a server that can force it.")
-        raise UserError(joined(cause, fault, remedy))
+    def __init__(self, settings: Generation, record: Record) -> None:
+        self._settings, self._record = settings, record
+        self._checked_length = 0
+
+    def so_far(self) -> None:
+        """Checks a reply that is being written, each time that its length has doubled."""
+        length = len(self._record.text)
+        if length > 2 * self._checked_length:
+            self._checked_length = length
+            self._require_form(is_whole=False)
+
+    def at_the_end(self) -> None:
+        """Checks all of the reply. One that was cut off must be the beginning of a right one."""
+        self._require_form(is_whole=self._record.finish_reason == "stop")
+
+    def _require_form(self, is_whole: bool) -> None:
+        fault = self._fault(self._record.text, is_whole)
+        if fault:
+            cause = msg("{backend} did not force this answer.", backend=self._record.backend)
+            remedy = msg("Simplify the form, or use an engine or a server that can force it.")
+            raise UserError(joined(cause, fault, remedy))
+
+    def _fault(self, text: str, is_whole: bool) -> Message | None:
+        settings = self._settings
+        if settings.json_schema:
+            from runs import unfinished_json  # jsonschema is slow to import.
+            from scoring import json_answers
+
+            fault_in = json_answers.fault_in if is_whole else unfinished_json.fault_in
+            return fault_in(text, json_answers.schema_from(settings.json_schema))
+        if not settings.choices or text in settings.choices:
+            return None
+        if not is_whole and any(choice.startswith(text) for choice in settings.choices):
+            return None
+        return msg("It is none of the choices.")

@@ -18,7 +18,7 @@ from common.i18n import msg
 from common.jobs import Cancelled, Job, Progress
 from common.units import MB
 from history.records import Record
-from runs.forcing import require_forcing, require_form
+from runs.forcing import FormCheck, require_forcing
 from runs.recording import Recorder
 
 NOT_SWITCHED = {  # By whether the server's reply had reasoning.
@@ -96,6 +96,7 @@ def answer(
     record.settings = backend.settings_used(request.generation)
     record.precision = record.settings.get("precision")
     recorder = Recorder(record, request)
+    form_check = FormCheck(request.generation, record)
     with activity.working(job) if backend.local else nullcontext() as work:
         job.check()
         record.submitted_at = clock.now()
@@ -103,6 +104,7 @@ def answer(
             with backend.queue.turn(job):
                 for event in backend.stream(request, job):
                     recorder.note(event)
+                    form_check.so_far()
                     job.progress = _progress(event, record)
                     on_change()
         finally:
@@ -114,7 +116,7 @@ def answer(
             ]
     if record.finish_reason is None:
         raise UserError("The engine ended the answer early. Try again.")
-    require_form(request.generation, record)
+    form_check.at_the_end()
     memory = backend.memory()
     if memory:
         record.rss_mb, record.peak_rss_mb = memory.resident / MB, memory.peak / MB

@@ -1,8 +1,10 @@
 """Whether an answer is JSON, and fits a schema. Nothing is fetched, and nothing runs for long."""
 
 import json
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NoReturn
 
@@ -75,22 +77,31 @@ def fault_in(text: str, schema: Schema | None) -> Message | None:
     try:
         value = _load_strictly(text)
     except (ValueError, RecursionError):
-        return msg("Took “{taken}” as the answer, and expected JSON.", taken=shortened(text))
-    if schema is None:
-        return None
+        return not_json(text)
+    first_error = next(errors_in(value, schema), None) if schema else None
+    return misfit(text, first_error) if first_error else None
+
+
+def errors_in(value: object, schema: Schema) -> Errors:
+    """Yields each way in which a value does not fit the schema."""
     try:
-        first_error = next(_time_limited_validator(schema).iter_errors(value), None)
+        yield from _time_limited_validator(schema).iter_errors(value)
     except Unresolvable as error:
         raise _outside_reference_error(error) from error
     except (RecursionError, ArithmeticError) as error:
         raise _invalid_schema_error(error) from error
-    if first_error is None:
-        return None
+
+
+def not_json(text: str) -> Message:
+    return msg("Took “{taken}” as the answer, and expected JSON.", taken=shortened(text))
+
+
+def misfit(text: str, error: ValidationError) -> Message:
     return msg(
         "Took “{taken}” as the answer. It does not fit the schema at {place}: {detail}",
         taken=shortened(text),
-        place=shortened(first_error.json_path),
-        detail=shortened(first_error.message, 120),
+        place=shortened(error.json_path),
+        detail=shortened(error.message, 120),
     )
 
 
@@ -154,6 +165,14 @@ def _prepare(part: object, resolver: Any) -> None:
             _prepare(inner, resolver)
 
 
+def _multiple_of(validator: Any, step: float, instance: Any, _schema: Any) -> Errors:
+    """Divides the numbers as they are written. As floats, 1.11 is no multiple of 0.01."""
+    if not validator.is_type(instance, "number"):
+        return
+    if abs(instance) == math.inf or Fraction(str(instance)) % Fraction(str(step)):
+        yield ValidationError(f"{instance} is not a multiple of {step}")
+
+
 def _time_limited_validator(schema: Schema) -> Any:
     """Returns a validator for one answer, which raises `TooSlow` once its time is up.
 
@@ -203,6 +222,7 @@ def _time_limited_validator(schema: Schema) -> Any:
         "pattern": pattern_keyword,
         "patternProperties": pattern_properties,
         "additionalProperties": additional_properties,
+        "multipleOf": _multiple_of,
     }
     keywords = {keyword: with_deadline(function) for keyword, function in functions.items()}
     validator_class = validators.extend(schema.dialect, keywords)  # type: ignore[no-untyped-call]
