@@ -8,6 +8,8 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import MappingProxyType
 
+from jsonschema import validate
+
 from catalog.schema import Entry
 
 WORDS = ["One", " two", " 三", "\u2028four", " five"]
@@ -25,6 +27,7 @@ class StandIn(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}{self.suffix}"
         self.key, self.bodies, self.headers, self.connections = key, [], [], set()
         self.scripts = []  # For the next requests: a list of events, or (status, body, headers).
+        self.forced = None  # The JSON to answer a form with. Otherwise a form is passed over.
         self.step_s = 0.002
         self.held = 1  # How many events a proxy in front of it gathers before it passes them on.
         self.validates_first = False  # As a FastAPI route does that looks at the key itself.
@@ -35,13 +38,35 @@ class StandIn(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
+    def words_for(self, schema):
+        """A forced answer has a token for each character, and must fit the schema that was sent."""
+        if schema is None or self.forced is None:
+            return WORDS
+        validate(self.forced, schema)
+        return list(json.dumps(self.forced, ensure_ascii=False))
 
-def written(limit, stops):
+
+def written(limit, stops, words=WORDS):
     """The words, and why they end. A stop text stays in them."""
-    for count in range(1, min(limit, len(WORDS)) + 1):
-        if any(stop in "".join(WORDS[:count]) for stop in stops):
-            return WORDS[:count], "stop_sequence"
-    return WORDS[:limit], "length" if limit <= len(WORDS) else "eos_token"
+    for count in range(1, min(limit, len(words)) + 1):
+        if any(stop in "".join(words[:count]) for stop in stops):
+            return words[:count], "stop_sequence"
+    return words[:limit], "length" if limit <= len(words) else "eos_token"
+
+
+def tgi_grammar_error(grammar):
+    """As in TGI 3.3's router/src/validation.rs."""
+    if grammar and "properties" not in grammar["value"]:
+        said = "grammar is not valid: Grammar must have a 'properties' field"
+        return [{"error": f"Input validation error: {said}", "error_type": "validation"}]
+    return None
+
+
+def schema_in(body):
+    form = body.get("response_format")
+    if form is None:
+        return None
+    return form.get("value") or form.get("json_schema", {}).get("schema") or {"type": "object"}
 
 
 class Tgi(StandIn):
@@ -63,8 +88,11 @@ class Tgi(StandIn):
         ]
         if not all(valid):
             return [{"error": "Input validation error", "error_type": "validation"}]
+        if error := tgi_grammar_error(given.get("grammar")):
+            return error
         self.sampled = given.get("do_sample") or bool(given.keys() & {"top_p", "top_k"})
-        words, reason = written(given["max_new_tokens"], given.get("stop", []))
+        whole = self.words_for(given.get("grammar", {}).get("value"))
+        words, reason = written(given["max_new_tokens"], given.get("stop", []), whole)
         tokens = [{"text": word, "special": False} for word in words]
         tokens += [{"text": "</s>", "special": True}] * (reason == "eos_token")
         events = [
@@ -151,7 +179,7 @@ class OpenAi(StandIn):
         if body.get("ignore_eos"):
             pairs = [delta(content=" a b")] * ((limit + 1) // 2)
             return [*pairs, delta("length"), usage(sent, limit), "[DONE]"]
-        words, reason = written(limit, body.get("stop", []))
+        words, reason = written(limit, body.get("stop", []), self.words_for(schema_in(body)))
         pairs = [delta(content="".join(words[n : n + 2])) for n in range(0, len(words), 2)]
         end = delta("length" if reason == "length" else "stop")
         count = len(words) + (reason == "eos_token")
@@ -171,9 +199,70 @@ class TgiChat(OpenAi):
     def answer(self, body):
         if not 0 < body.get("top_p", 0.5) < 1:
             return [{"error": "`top_p` must be > 0.0 and < 1.0", "error_type": "validation"}]
+        if error := tgi_grammar_error(body.get("response_format")):
+            return error
         events = super().answer(body)
         self.sampled |= "top_p" in body
         return events
+
+
+def json_not_named(body):
+    if any("json" in message["content"].lower() for message in body["messages"]):
+        return None
+    return refusal(
+        "'messages' must contain the word 'json' in some form, to use 'response_format' of type "
+        "'json_object'."
+    )
+
+
+OPENAI_FORMATS = "date-time time date duration email hostname ipv4 ipv6 uuid"
+NOT_IN_STRICT_SCHEMAS = {"allOf", "oneOf", "not", "dependentRequired", "dependentSchemas", "if"}
+
+
+def strictness_faults(schema, at=()):
+    """The rules under "Supported schemas" in OpenAI's guide to structured outputs."""
+    place, fields = f"In context={at}", schema.get("properties", {})
+    for keyword in NOT_IN_STRICT_SCHEMAS & schema.keys():
+        yield f"{place}, '{keyword}' is not permitted."
+    if schema.get("format", "date") not in OPENAI_FORMATS.split():
+        yield f"{place}, '{schema['format']}' is not a valid format."
+    if "$ref" in schema and len(schema) > 1:
+        yield f"{place}, $ref cannot have keywords."
+    if not schema.keys() & {"type", "anyOf", "$ref"}:
+        yield f"{place}, schema must have a 'type' key."
+    if "object" in schema.get("type", "") and schema.get("additionalProperties") is not False:
+        yield f"{place}, 'additionalProperties' is required to be supplied and to be false."
+    for name in fields.keys() - schema.get("required", ()):
+        yield (
+            f"{place}, 'required' is required to be supplied and to be an array including every "
+            f"key in properties. Missing '{name}'."
+        )
+    inside = [*fields.items(), *schema.get("$defs", {}).items()]
+    inside += enumerate(schema.get("anyOf", ()))
+    if "items" in schema:
+        inside.append(("items", schema["items"]))
+    for name, part in inside:
+        yield from strictness_faults(part, (*at, name))
+
+
+class OpenAiItself(OpenAi):
+    """Only its address tells what it is, and so it is unknown behind a proxy."""
+
+    owner = "system"
+
+    def answer(self, body):
+        form = body.get("response_format", {})
+        if form.get("type") == "json_object" and (error := json_not_named(body)):
+            return error
+        if form.get("type") == "json_schema":
+            schema = schema_in(body)
+            faults = list(strictness_faults(schema)) if form["json_schema"].get("strict") else []
+            if schema.get("type") != "object":
+                faults.insert(0, "schema must be a JSON Schema of 'type: \"object\"'.")
+            if faults:
+                said = f"Invalid schema for response_format 'answer': {faults[0]}"
+                return refusal(said, "response_format")
+        return super().answer(body)
 
 
 class OpenAiReasoner(OpenAi):
@@ -198,11 +287,20 @@ def thinking(on, events):
 
 
 class DashScope(OpenAi):
+    """Its refusals are those in Model Studio's list of error messages."""
+
     suffix, route = "/compatible-mode/v1", "/compatible-mode/v1/chat/completions"
-    owner = "system"
+    owner, always_thinks = "system", False
 
     def answer(self, body):
-        return thinking(body.get("enable_thinking", True), super().answer(body))
+        thinks = body.get("enable_thinking", True)
+        if self.always_thinks and not thinks:
+            return refusal("The value of the enable_thinking parameter is restricted to True.")
+        if "response_format" in body and thinks:
+            return refusal("Json mode response is not supported when enable_thinking is true")
+        if body.get("response_format", {}).get("type") == "json_object" and json_not_named(body):
+            return json_not_named(body)
+        return thinking(thinks, super().answer(body))
 
 
 class Ollama(OpenAi):

@@ -3,11 +3,14 @@
 import json
 from contextlib import closing
 
+import openai
 import pytest
 from jsonschema import validate
 
 from api.asking import read_request
 from api.errors import ApiError
+from assistants.prompts import applied
+from assistants.task import Task
 from backends.kinds import backend_rules
 from backends.registry import Registry
 from backends.variant import Variant
@@ -20,10 +23,12 @@ from common.jobs import Job
 from compare.alternatives import engines_for
 from compare.chat.columns import Column
 from compare.votes.rated import rated_variant
+from manage.workspace import Workspace
 from runs.forcing import forcing_offer, require_forcing_before_a_load
 from tests.asking import finish, reply, start, user
-from tests.checkpoints import entry
+from tests.checkpoints import described, entry, write_catalog
 from tests.servers import LightLlm, OpenAi, Tgi, TgiChat, delta, on, refusal
+from tests.test_api import client_for, in_this_process
 
 ORDER = {
     "type": "object",
@@ -44,6 +49,7 @@ CHINESE = {
     "required": ["类别", "备注"],
     "additionalProperties": False,
 }
+LONGEST = {"enum": list(range(1000, 4998))}  # 20,000 characters, and 23,998 with spaces.
 CHOICES = ["billing", "billing error", 'say "退货"', "a\\b"]
 
 
@@ -94,6 +100,8 @@ def test_a_forced_text_takes_the_models_usual_tokens(registry, models):
         ({"type": "string", "pattern": "(?=a)b"}, "look-ahead"),
         ({"type": "integer", "minimum": 5, "maximum": 3}, "greater than maximum"),
         ({"$ref": "other.json"}, "cannot force this form"),
+        ({"type": "string", "format": "uri"}, "Unknown format: uri"),  # A later llguidance has it.
+        ({"$ref": "#"}, "cannot force this form"),
     ],
 )
 def test_a_schema_that_the_engine_would_pass_over_is_refused(registry, tiny, schema, words):
@@ -101,9 +109,35 @@ def test_a_schema_that_the_engine_would_pass_over_is_refused(registry, tiny, sch
     assert words in str(record.error) and record.text == ""
 
 
-def test_a_cut_answer_says_so_and_is_no_fault(registry, tiny):
-    record = reply(registry, tiny, json_schema=ORDER, max_new_tokens=3)
-    assert (record.finish_reason, record.error) == ("length", None)
+@pytest.mark.parametrize("form", [{"json_schema": ORDER}, {"choices": ["billing 退货" * 9]}])
+def test_a_cut_answer_says_so_and_is_no_fault(registry, tiny, form):
+    for length in range(1, 13):
+        record = reply(registry, tiny, max_new_tokens=length, seed=length, **form)
+        assert (record.finish_reason, record.error) == ("length", None)
+
+
+def test_an_engine_that_gives_up_midway_is_found_out_and_stopped(registry, tiny):
+    """After the opening bracket, so many ways to go on are more than llguidance keeps track of."""
+    schema = {"anyOf": [{"type": "array", "items": {"const": n}} for n in range(400)]}
+    for length in (6, 400):
+        record = reply(registry, tiny, json_schema=schema, temperature=0, max_new_tokens=length)
+        assert "llamacpp did not force this answer" in str(record.error)
+        assert record.text.startswith("[") and record.output_tokens < 40
+
+
+def test_the_api_refuses_what_the_engine_cannot_force(models, tmp_path):
+    catalog = write_catalog(tmp_path, {"a": described(models.tiny, "llamacpp")})
+    with closing(Workspace(catalog)) as workspace, in_this_process(workspace) as port:
+        create = client_for(f"http://127.0.0.1:{port}").chat.completions.create
+
+        def ask(schema, **more):
+            form = {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
+            return create(model="a", messages=[user("Hi")], response_format=form, **more)
+
+        for stream in (False, True):
+            with pytest.raises(openai.BadRequestError, match="Unknown format: uri"):
+                ask({"type": "string", "format": "uri"}, max_tokens=4, stream=stream)
+        assert json.loads(ask(LONGEST).choices[0].message.content) in LONGEST["enum"]
 
 
 @pytest.mark.parametrize("backend", ["dashinfer", "transformers"])
@@ -147,9 +181,10 @@ def test_a_server_gets_the_schema_and_gives_a_choice_bare(registry, serve):
 
 @pytest.mark.parametrize("form", [{"choices": CHOICES}, {"json_schema": ORDER}])
 @pytest.mark.parametrize("kind", [OpenAi, TgiChat, Tgi])
-def test_a_server_that_passes_over_the_form_is_found_out(registry, serve, kind, form):
+@pytest.mark.parametrize("length", [1, 100], ids=["cut off", "whole"])
+def test_a_server_that_passes_over_the_form_is_found_out(registry, serve, kind, form, length):
     far = serve(kind)
-    record = reply(registry, on(far), **form)
+    record = reply(registry, on(far), max_new_tokens=length, **form)
     assert "did not force this answer" in str(record.error) and record.finish_reason == "error"
     [body] = far.bodies
     sent = body["parameters"]["grammar"] if kind is Tgi else body["response_format"]
@@ -182,13 +217,26 @@ def test_ratings_tell_forced_answers_apart_and_hold_no_text(registry, serve):
         ({"category": "billing"}, "describes no form"),
         ("[" * 9000, "not a valid JSON Schema"),
         ('{"maximum": NaN}', "not a valid JSON Schema"),
-        ({"enum": list(range(9000))}, "20,000 characters"),
+        ({"enum": [*LONGEST["enum"][1:], 10_000]}, "20,000 characters"),
+        ('{"enum": [' + ",".join(["1e9"] * 4000) + "]}", "20,000 characters"),
+        (" " * 200_000 + '{"type": "null"}', "20,000 characters"),
+        ('{"items": ' * 65 + "true" + "}" * 65, "64 levels"),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_a_bad_schema_is_refused_with_the_reason(schema, words):
     with pytest.raises(UserError, match=words):
         checked("json_schema", schema)
+
+
+@pytest.mark.parametrize("spacing", [{"separators": (",", ":")}, {}, {"indent": 4}], ids=str)
+def test_a_schema_at_the_limit_is_taken_however_it_is_spaced(tmp_path, spacing):
+    typed = json.dumps(LONGEST, **spacing)
+    plain = entry(tmp_path, "llamacpp")
+    by_a_task = applied(Task(json_schema=typed), plain)
+    for forced in (by_a_task, with_overrides(plain, {"json_schema": typed}, backend_rules())):
+        asked_again = forced.with_values({"generation": {"seed": 1}})
+        assert asked_again.generation.json_schema == json.dumps(LONGEST)
 
 
 @pytest.mark.parametrize(

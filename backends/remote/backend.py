@@ -15,7 +15,6 @@ from backends.remote import key_test
 from backends.remote.connection import Connection
 from backends.remote.failures import KeyRefused, Unsupported
 from backends.remote.filler import Filler
-from backends.remote.forms import with_the_choice_alone
 from backends.remote.pieces import Piece
 from backends.remote.reply import Call, StreamedReply
 from catalog.answer_forms import UNFORCED
@@ -138,8 +137,7 @@ class RemoteBackend(Backend):
             call = self.call_for(request)
             try:
                 events = self._attempt(call, request, job)
-                is_choice = request.generation.form == "choices"
-                yield from with_the_choice_alone(events) if is_choice else events
+                yield from call.form.as_asked(events) if call.form else events
                 return
             except KeyRefused:
                 key_test.forget(self.connection)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from backends.remote.connection import Connection
-from backends.remote.forms import ANY_OBJECT
+from backends.remote.forms import ANY_OBJECT, Takes
 from common.errors import UserError
 from common.jobs import Job
 
@@ -37,6 +37,10 @@ class Dialect:
     most_repetition: float = 5
     thinking: Callable[[bool], Parameter] = _in_the_template
     response_format: Callable[[dict[str, Any]], dict[str, Any]] = _as_openai_has_it
+    takes: Takes = "any schema"
+    # The kinds of `response_format` that it refuses unless a message has the word JSON.
+    wants_json_named: tuple[str, ...] = ()
+    reasons_when_forced: bool = True
     most_stops: int = 16
     always: Mapping[str, Any] = field(default_factory=dict)  # Against defaults of its own.
     no_prefix_cache: str | None = None  # The parameter that a benchmark sets to false.
@@ -45,7 +49,7 @@ class Dialect:
 
 
 NOT_STANDARD = ("top_k", "repetition_penalty", "ignore_eos")
-UNKNOWN = Dialect(most_stops=4, cautious=True)
+UNKNOWN = Dialect(wants_json_named=("json_object",), most_stops=4, cautious=True)
 DIALECTS = {
     "vllm": Dialect(),
     "ray": Dialect(),
@@ -65,19 +69,28 @@ DIALECTS = {
     "ollama": Dialect(
         NOT_STANDARD, thinking=lambda on: ("reasoning_effort", "medium" if on else "none")
     ),
-    "openai": Dialect((*NOT_STANDARD, "thinking"), "max_completion_tokens", most_stops=4),
+    "openai": Dialect(
+        (*NOT_STANDARD, "thinking"),
+        "max_completion_tokens",
+        takes="strict schemas",
+        wants_json_named=("json_object",),
+        most_stops=4,
+    ),
     "abreast": Dialect(top_k_off=0),
     "dashscope": Dialect(
         ("frequency_penalty", "ignore_eos"),
         top_k_off=101,
         most_top_k=100,
         thinking=lambda on: ("enable_thinking", on),
+        wants_json_named=("json_object", "json_schema"),  # Only some of its models take schemas.
+        reasons_when_forced=False,
         most_stops=4,
     ),
     # It would make a repetition penalty out of the presence penalty.
     "tgi": Dialect(
         (*NOT_STANDARD, "thinking", "presence_penalty"),
         response_format=lambda schema: {"type": "json", "value": schema},
+        takes="listed fields",
         most_stops=4,
         top_p_samples=True,
     ),

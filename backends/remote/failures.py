@@ -25,6 +25,7 @@ TOO_LONG = re.compile(
     r"must have less than|`inputs` tokens|prompt has|超过|过长",
     re.I,
 )
+ABOUT_THE_FORM = re.compile(r"response.format|json.?(mode|schema|object)|grammar|\bschema", re.I)
 UNSUPPORTED = re.compile(
     r"unsupported|not support|unrecogni[sz]ed|unknown (param|field|name|arg)|unexpected|"
     r"extra_forbidden|not (permitted|allowed)|is restricted|不支持",
@@ -37,7 +38,12 @@ class Unsupported(BadRequest):
 
     def __init__(self, message: Message, detail: str) -> None:
         super().__init__(message)
+        self.detail = detail
         self.words = set(re.findall(r"\w+", detail, re.ASCII))
+
+
+class FormRefused(Unsupported):
+    """The server cannot force the answer's form, at least as it was sent."""
 
 
 class Busy(UserError):
@@ -158,6 +164,12 @@ class Explainer:
             return UserError(
                 "The server failed ({detail}). Try again, or look at its log.", detail=detail
             )
+        if ABOUT_THE_FORM.search(detail):  # First, as OpenAI's has the word "context" in it.
+            cannot_force = msg(
+                "The server cannot force this form ({detail}). Simplify it, or use another model.",
+                detail=detail,
+            )
+            return FormRefused(cannot_force, said[:2000])
         if TOO_LONG.search(detail):
             return BadRequest(
                 "The server refused the request ({detail}). Shorten the conversation or the "

@@ -9,7 +9,7 @@ from backends.events import Usage
 from backends.prompts.prompter import Formatter
 from backends.remote.backend import REMOTE_SETTINGS, RemoteBackend
 from backends.remote.failures import Busy, NoSuchRoute
-from backends.remote.forms import schema_for
+from backends.remote.forms import SentForm
 from backends.remote.pieces import Piece, count_in, text_in
 from backends.remote.reply import Call
 from catalog.answer_forms import FORMS
@@ -59,8 +59,11 @@ class _GenerateBackend(RemoteBackend):
         prompt = self.formatter.for_a_server(request.messages, thinking)
         stops = (*(() if settings.ignore_eos else self.formatter.format.ends), *settings.stop)
         sent = stops[: self.most_stops]
-        body = {"inputs": prompt, "parameters": self.parameters(settings, list(sent))}
-        return Call(body, prompt, stops, sent, prompt)
+        parameters = self.parameters(settings, list(sent))
+        form = SentForm.of(settings, "listed fields") if settings.form else None
+        if form:  # LightLLM is never asked for one.
+            parameters["grammar"] = {"type": "json", "value": form.schema}
+        return Call({"inputs": prompt, "parameters": parameters}, prompt, stops, sent, prompt, form)
 
     def _piece(self, token: dict[str, Any], usage: Usage, reason: str | None) -> Piece:
         text = "" if token.get("special") else text_in(token, "text")
@@ -90,11 +93,6 @@ class TgiBackend(_GenerateBackend):
             "frequency_penalty": settings.frequency_penalty,
             "stop": stops,
             "details": True,
-            **(
-                {"grammar": {"type": "json", "value": schema_for(settings)}}
-                if settings.form
-                else {}
-            ),
         }
 
     def read(self, event: dict[str, Any]) -> Piece:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from backends.contract import GREEDY_BELOW, Request
+from backends.contract import GREEDY_BELOW, ChatMessage, Request
 from backends.events import Usage
 from backends.remote import ollama
 from backends.remote.backend import REMOTE_SETTINGS, RemoteBackend
@@ -18,8 +18,8 @@ from backends.remote.dialects import (
     detect,
     sglang_takes_a_seed,
 )
-from backends.remote.failures import Busy, NoSuchRoute, Unsupported
-from backends.remote.forms import schema_for
+from backends.remote.failures import Busy, FormRefused, NoSuchRoute, Unsupported
+from backends.remote.forms import SentForm, Takes
 from backends.remote.pieces import Piece, count_in, text_in
 from backends.remote.reply import Call
 from catalog.schema import Entry
@@ -31,6 +31,7 @@ from common.jobs import Job
 OTHER_LENGTH = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 NEVER_LEFT_OUT = {"model", "messages", "stream", "response_format"}
 THINKING = {"thinking", "enable_thinking"}  # As in Ollama's "does not support thinking".
+WANTS_A_STRICT_SCHEMA = "Invalid schema for response_format"  # OpenAI's words, under any address.
 
 
 def listed_models(connection: Connection, job: Job, prefix: str = "") -> dict[str, str]:
@@ -52,6 +53,7 @@ class OpenAIBackend(RemoteBackend):
         super().__init__(entry)
         self._takes_a_seed = True
         self._refused: frozenset[str] = frozenset()  # The server's names for them.
+        self._found_to_take: Takes | None = None
 
     @staticmethod
     def shortest_request(model: str) -> dict[str, Any]:
@@ -85,8 +87,12 @@ class OpenAIBackend(RemoteBackend):
             or (dialect.cautious and generation.top_k == neutral.top_k),
             "repetition_penalty": generation.repetition_penalty > dialect.most_repetition,
             "seed": not self._takes_a_seed,
+            "thinking": generation.thinking and self._must_not_reason(generation),
         }
         return {*dialect.lacks, *(key for key, lacks in lacking.items() if lacks)}
+
+    def _must_not_reason(self, generation: Generation) -> bool:
+        return bool(generation.form) and not self._dialect.reasons_when_forced
 
     def ignored(self, entry: Entry, generation: Generation) -> list[str]:
         sent = self._parameters(generation).items()
@@ -95,6 +101,12 @@ class OpenAIBackend(RemoteBackend):
         return list(dict.fromkeys([*super().ignored(entry, generation), *refused]))
 
     def give_way(self, refusal: Unsupported, call: Call) -> bool:
+        if isinstance(refusal, FormRefused):  # No other parameter is to blame, whatever it names.
+            is_strict = call.form is None or call.form.takes == "strict schemas"
+            if is_strict or WANTS_A_STRICT_SCHEMA not in refusal.detail:
+                return False
+            self._found_to_take = "strict schemas"
+            return True
         switch = [self._dialect.thinking(True)[0]] if refusal.words & THINKING else []
         named = {*refusal.words, *switch} & (call.body.keys() - NEVER_LEFT_OUT)
         self._refused |= named
@@ -114,13 +126,17 @@ class OpenAIBackend(RemoteBackend):
             **dict(self._parameters(settings).values()),
             **dialect.always,
         }
+        form = None
         if settings.form:
-            body["response_format"] = dialect.response_format(schema_for(settings))
+            form = SentForm.of(settings, self._found_to_take or dialect.takes)
+            body["response_format"] = response_format = dialect.response_format(form.schema)
+            if response_format["type"] in dialect.wants_json_named:
+                body["messages"] = _with_json_named(request.messages)
         if request.measuring and dialect.no_prefix_cache:
             body[dialect.no_prefix_cache] = False
         body = {name: value for name, value in body.items() if name not in self._refused}
         shown = json.dumps(body, ensure_ascii=False, indent=2)  # The server applies the template.
-        return Call(body, shown, settings.stop, tuple(body.get("stop", ())))
+        return Call(body, shown, settings.stop, tuple(body.get("stop", ())), form=form)
 
     def _parameters(self, settings: Generation) -> dict[str, Parameter]:
         """By setting, what there is to send."""
@@ -146,7 +162,14 @@ class OpenAIBackend(RemoteBackend):
         if settings.thinking is not None:
             found["thinking"] = dialect.thinking(settings.thinking)
         dropped = self.dropped(settings)
-        return {key: one for key, one in found.items() if key not in dropped and one[1] is not None}
+        sent = {
+            key: (name, value)
+            for key, (name, value) in found.items()
+            if key not in dropped and value is not None
+        }
+        if self._must_not_reason(settings):  # Some of its models do unless they are told not to.
+            sent["thinking"] = dialect.thinking(False)
+        return sent
 
     def read(self, event: dict[str, Any]) -> Piece:
         choice = (event.get("choices") or [{}])[0]
@@ -155,6 +178,16 @@ class OpenAIBackend(RemoteBackend):
         reasoning = text_in(delta, "reasoning_content", "reasoning") + thought
         usage = _usage(counts) if (counts := event.get("usage")) else None
         return Piece(text, reasoning, usage, self.ending(reason))
+
+
+def _with_json_named(messages: list[ChatMessage]) -> list[ChatMessage]:
+    """Adds the word JSON to the last question, unless the instructions or a question have it."""
+    asking = [message for message in messages if message["role"] != "assistant"]
+    if not asking or any("json" in message["content"].lower() for message in asking):
+        return messages
+    last = asking[-1]
+    named = ChatMessage(role=last["role"], content=f"{last['content']}\n\nAnswer in JSON.")
+    return [named if message is last else message for message in messages]
 
 
 def _content(delta: dict[str, Any]) -> tuple[str, str]:

@@ -7,6 +7,7 @@ from typing import Any
 from tokenizers import Tokenizer
 
 from backends.events import Chunk, Event, FinishReason, Notice, Usage
+from backends.remote.forms import SentForm
 from backends.remote.pieces import Piece, least_tokens, most_tokens
 from backends.remote.timing import untimed_tokens
 from backends.worker.text import StopTexts
@@ -23,6 +24,7 @@ class Call:
     stops: tuple[str, ...]  # All that end the answer. Each is also looked for here.
     sent_stops: tuple[str, ...]
     prompt: str | None = None  # Set when Abreast applied the template.
+    form: SentForm | None = None
 
 
 class StreamedReply:
