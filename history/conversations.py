@@ -95,12 +95,12 @@ class Conversations(Store):
                     (conversation.id, records[0].turn, json.dumps(blind.sides), blind.revealed),
                 )
 
-    def keep_next_turns(self, conversation_id: str, next_turns: NextTurns) -> None:
+    def keep_next_turns(self, conversation_id: str, owner: str, next_turns: NextTurns) -> None:
         """Updates a conversation that is stored, without moving it up the list."""
         prompts, document = json.dumps(next_turns.prompts), json.dumps(next_turns.document)
         with self._database.transaction() as connection:
-            query = "UPDATE conversations SET columns = ? WHERE id = ?"
-            connection.execute(query, (json.dumps(next_turns.columns), conversation_id))
+            query = "UPDATE conversations SET owner = ?, columns = ? WHERE id = ?"
+            connection.execute(query, (owner, json.dumps(next_turns.columns), conversation_id))
             connection.execute(
                 "REPLACE INTO next_turns SELECT id, ?, ?, ? FROM conversations WHERE id = ?",
                 (next_turns.blind, prompts, document, conversation_id),

@@ -167,8 +167,7 @@ class Conversation:
     ) -> None:
         """Makes `turns` the conversation's turns, and starts each entry's reply to the last one."""
         self._expect_a_redraw()
-        if self.owner == user.voter:  # What an admin adds must not be open to a member.
-            self.owner = user.id
+        self._take_over(user)
         turn = turns[-1]
         replies_before = dict(turn.replies)  # Only a retry has any.
         labels = self._labels(catalog)
@@ -190,6 +189,11 @@ class Conversation:
             self._registry, pending, together, self.drawn, self._try_to_save, finish
         )
         answering.start(turn.job)
+
+    def _take_over(self, user: User) -> None:
+        """Makes it the admin's, as the member at the same browser must not read what they add."""
+        if self.owner == user.voter:
+            self.owner = user.id
 
     def _labels(self, catalog: Catalog) -> dict[str, str]:
         """Returns the name that each column's replies are stored under, by the column's id."""
@@ -261,12 +265,18 @@ class Conversation:
             if self.turns and self.turns[-1].unfinished and not self.running:
                 self.turns = self._read_turns(self._to_stored())
 
+    def keep_changes_by(self, user: User) -> None:
+        """Stores what the user has just set for the next turns, if they have set anything."""
+        if self._next_turns() != self._stored_next_turns:
+            self._take_over(user)
+            self.keep_next_turns()
+
     def keep_next_turns(self) -> None:
         """Stores any change to the columns, the blind switch, the document or waiting prompts."""
         with self._saving, suppress(UserError, OSError):
             next_turns = self._next_turns()
             if self.turns and next_turns != self._stored_next_turns:
-                self._store.keep_next_turns(self.id, next_turns)
+                self._store.keep_next_turns(self.id, self.owner, next_turns)
                 self._stored_next_turns = next_turns
 
     def forget(self) -> None:

@@ -6,6 +6,7 @@ A conversation is stored from its first message on, with its columns. Until then
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Literal
 
 import streamlit as st
@@ -21,7 +22,7 @@ from ui import session
 from ui.navigation import go_to
 from ui.sign_in.identity import user
 from ui.state.drafts import PageDraft, draft_of
-from ui.state.tab import held
+from ui.state.tab import after_actions, held
 
 GONE = msg("That conversation was deleted, or belongs to another browser.")
 
@@ -131,10 +132,11 @@ def keep_conversation(conversation: Conversation) -> None:
 
 
 def shown_conversation() -> Conversation:
-    """Returns, for an action, the conversation that the page shows."""
+    """Returns, for an action, the conversation that the page shows. Any change is then stored."""
     conversation = held(OpenChat).conversation
     if conversation is None:
         raise UserError(GONE)
+    after_actions(partial(conversation.keep_changes_by, user()))
     return conversation
 
 
