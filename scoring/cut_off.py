@@ -5,12 +5,20 @@ import regex
 from scoring import numbers
 from scoring.words import ANSWER_ANNOUNCEMENT, tidied
 
+FAREWELL_WITHIN = 200  # Characters from the end.
+
 # A sentence with its end. The points in "3.14" and after the "B" of "B. Paris" end none.
 _SENTENCE = regex.compile(r"(?:[^.!?\n]++|\.(?=\d)|(?<=(?:^|\W)[A-J])\.)++[.!?\n]*+")
 _GREETING = regex.compile(r"(?i)\W*+(?:sure|certainly|of course|okay|ok|好的|当然)\W*+")
 _ANNOUNCEMENT = regex.compile(
     rf"{ANSWER_ANNOUNCEMENT}|(?<![不能])选择? ?[A-J]|\b[A-J]\)? is (?:the )?(?:correct|right)\b"
     r"|\b(?:choose|pick|select|(?:correct|right|best) (?:option|choice) is):? \(?[A-J]\b"
+    r"|(?m:^)(?:A:|####)(?= ?-?\p{Sc}?[\d,.]++\n)"  # As GSM8K's solutions end.
+)
+# A model says this only once it has answered.
+_FAREWELL = regex.compile(
+    r"(?i)\b(?:hope (?:that )?(?:this|that|it)|let me know|feel free|if you have any)\b"
+    r"|希望(?:这|对[你您]|能帮)|如果[你您]?还有"
 )
 _CONCLUSION = regex.compile(r"(?i)\W*+(?:therefore|thus|hence|in conclusion|因此|综上|故)")
 # Words with which a model plans, or weighs one answer against another.
@@ -36,9 +44,12 @@ def answer_in(reply: str, is_calculated: bool) -> str:
     """Returns the part of a cut-off reply that is an answer, which is empty if all is working.
 
     That is what it announces, else its conclusion, else what it says before it begins to think.
+    All of a reply counts once it has come to its closing words.
     With `is_calculated` the answer is a number or a formula, as every step of a sum is too.
     """
     text = tidied(reply).strip()
+    if _FAREWELL.search(text[-FAREWELL_WITHIN:]):
+        return text
     return _announced(text) or _concluded(text) or _opening(text, is_calculated)
 
 

@@ -19,6 +19,8 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
 _CHINESE_YEAR = rf"(?P<year>\d{{4}}|[{words.CHINESE_DIGITS}]{{4}}) ?年 ?"
 _CHINESE_MONTH = r"(?P<month>\d\d?|十[一二]?|[一二三四五六七八九]) ?月"
 _CHINESE_DAY = r" ?(?P<day>\d\d?|[二三]?十[一二三四五六七八九]?|[一二三四五六七八九]) ?[日号]"
+# Such as " at 9:30" or "T09:30:00".
+_TIME = r"[ ,t]{0,2}(?:at )?0?(?P<time>\d\d?:\d\d(?::(?!00)\d\d)?)(?::00)?(?! ?pm)"
 _WAYS_TO_WRITE = (
     rf"{_YEAR}(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",  # 2024-03-05
     rf"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark){_YEAR}",  # 25/03/2024
@@ -26,9 +28,9 @@ _WAYS_TO_WRITE = (
     rf"{_DAY}(?: of |[ -]){_MONTH_NAME}(?:,?[ -]{_YEAR})?",  # 5 March 2024
     rf"{_MONTH_NAME} {_DAY}(?:,? {_YEAR})?|{_MONTH_NAME},? {_YEAR}",  # March 5, 2024
 )
-_DATE = regex.compile(rf"(?<![a-z\d]|\d[-/.])(?:{'|'.join(_WAYS_TO_WRITE)})(?![-/.]?\d)")
-# What may follow a date in a cell, such as "T09:30:00".
-_TIME = regex.compile(r"[ ,t]{0,2}(?:at )?0?(?P<time>\d\d?:\d\d(?::(?!00)\d\d)?)(?::00)?")
+_DATE = regex.compile(
+    rf"(?<![a-z\d]|\d[-/.])(?:{'|'.join(_WAYS_TO_WRITE)})(?![-/.]?\d)(?:{_TIME})?"
+)
 
 
 class Date(NamedTuple):
@@ -37,6 +39,7 @@ class Date(NamedTuple):
     year: int | None
     month: int
     day: int | None
+    time: str | None = None  # Written like 9:30.
 
     def includes(self, other: "Date") -> bool:
         """Returns whether the other date has all the parts that this one has."""
@@ -55,19 +58,6 @@ def only_date(text: str) -> Date | None:
     return _date_of(match) if match else None
 
 
-def only_moment(text: str) -> tuple[Date, str] | None:
-    """Returns the date that a text is, with any time of day written like 9:30."""
-    whole = words.folded(text).strip(" .\n")
-    match = _DATE.match(whole)
-    date = _date_of(match) if match else None
-    if not (match and date):
-        return None
-    if match.end() == len(whole):
-        return date, ""
-    time = _TIME.fullmatch(whole, match.end())
-    return (date, time["time"]) if time else None
-
-
 def _date_of(match: regex.Match[str]) -> Date | None:
     """Works out a match of `_DATE`, or returns None if it is no date or could be two."""
     year, month, day = (_value_of(match[part]) for part in ("year", "month", "day"))
@@ -77,7 +67,7 @@ def _date_of(match: regex.Match[str]) -> Date | None:
             return None
     if month is None or not 1 <= month <= 12 or not (day is None or 1 <= day <= 31):
         return None
-    return Date(year, month, day)
+    return Date(year, month, day, match["time"])
 
 
 def _value_of(part: str | None) -> int | None:

@@ -13,6 +13,7 @@ from scoring.words import (
     UNSIGNED_NUMBER,
     Place,
     folded,
+    tidied,
 )
 
 MAX_LENGTH = 200  # Of one number, in characters.
@@ -88,7 +89,8 @@ NUMBER = regex.compile(
 )
 _PLAIN_DIGITS = r"(?:(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*)(?:\.\d+)?|\.\d+)"
 _PLAIN_NUMBER = regex.compile(
-    rf"-?(?:{_CURRENCY} *+-?)?{_PLAIN_DIGITS} ?%?|-?{_PLAIN_DIGITS} *+{_CURRENCY}"  # -$1,400, 5 €
+    # -$1,400.50, 5%, 5 € or 3.5万元.
+    rf"-?(?:{_CURRENCY} *+-?)?{_PLAIN_DIGITS} ?%?|-?{_PLAIN_DIGITS}[万亿]? *+{_CURRENCY}"
     r"|-?(?:[1-9]\d*/[1-9]\d*|\d\.\d+e[-+]?\d+)"  # 1/2 or 1.4e3
 )
 # Accounts put a negative amount in brackets: ($5), $(5), (5 €), (5.00) or (1,200).
@@ -96,6 +98,9 @@ _NEGATIVE_IN_BRACKETS = regex.compile(
     rf"(?|\(({_CURRENCY} ?{_PLAIN_DIGITS}|{_PLAIN_DIGITS} ?{_CURRENCY})\)"
     rf"|(?:{_CURRENCY} *+)\(({_PLAIN_DIGITS})\)|\((?=\d++[.,]\d)({_PLAIN_DIGITS}%?)\))"
 )
+# Such as 12.5 kg, 3天 or 2.5M.
+_WITH_UNIT = regex.compile(rf"-?{_PLAIN_DIGITS} ?(?P<unit>°?[A-Za-z]{{1,10}}|\p{{Han}}{{1,3}})")
+_SCALE_BY_LETTER = {"K": 10**3, "M": 10**6}
 _ANY_CURRENCY = regex.compile(_CURRENCY)
 _CODE = regex.compile(r"0\d|[\d.]+e\d+$")  # 007 and 12e3 are more likely codes than numbers.
 _ASKS_FOR_PERCENTAGE = regex.compile(
@@ -140,6 +145,16 @@ def only_number(text: str) -> Number | None:
     bare = regex.sub(r"^- +", "-", _ANY_CURRENCY.sub("", signed).strip())
     match = NUMBER.fullmatch(bare)
     return _number_of(match) if match and not _CODE.match(bare) else None
+
+
+def without_unit(text: str) -> list[Number]:
+    """Returns the numbers that stand for a text like "12.5 kg" or "2.5M". Other texts have none."""
+    match = _WITH_UNIT.fullmatch(tidied(text).strip())
+    if not match:
+        return []
+    scale = _SCALE_BY_LETTER.get(match["unit"], 1)
+    found = numbers_in(text)
+    return [*found, *(Number(number.value * scale) for number in found)]
 
 
 def currency_in(text: str) -> str | None:

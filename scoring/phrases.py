@@ -25,7 +25,20 @@ def places_of(expected: str, reply: str, question: str) -> list[Place]:
         return places + [place for found, place in dates.dates_in(reply) if date.includes(found)]
     if places and numbers.is_plain(expected):
         return _places_of_number(numbers.numbers_in(expected)[0], places, reply, question)
-    return places
+    return places or _place_without_unit(expected, reply)
+
+
+def _place_without_unit(expected: str, reply: str) -> list[Place]:
+    """Returns the place of the "30" with which a reply ends, where "30 days" is expected."""
+    wanted = numbers.without_unit(expected)
+    if not wanted:
+        return []
+    text = words.folded(reply).rstrip(" .!\n")
+    return [
+        mention.place
+        for mention in numbers.mentions_in(ratings.without_scale(text, question=""))[-1:]
+        if mention.number in wanted and mention.place[1] == len(text)
+    ]
 
 
 def _places_of_number(

@@ -8,7 +8,11 @@ from scoring import numbers, words
 from scoring.numbers import Number
 from scoring.words import Place
 
-_END = r"(?:\d{1,4}(?:\.0)?(?![.,]?\d)|(?:zero|one|three|four|five|six|seven|ten)\b|[零一五十百])"
+# One end of a scale.
+_END = (
+    r"(?:\d{1,4}(?:\.0)?(?![.,]?\d)|(?:zero|one|three|four|five|six|seven|ten|twenty|hundred)\b"
+    r"|(?:一百|[零一五十百])(?![十百千万]))"
+)
 _FROM_TO = rf"{_END} ?(?:-|~|to|and|到|至) ?{_END}"
 _BEST_OR_WORST = "(?:the )?(?:best|worst|highest|lowest|most|least|max|min)"
 # These never are a reply's answer.
@@ -27,8 +31,10 @@ _TOP = regex.compile(
     rf"|(?<=\d(?: stars?| points?|分|星) ?)/ ?{_END}"
     rf"|\b(?:max|maximum|top) (?:score|rating) (?:is |of )?{_END}"
     rf"|(?<![给打得了])满分[是为: ]{{0,2}}{_END}|(?<![\d.]){_END}[分星](?:满分|中的)"
+    r"|(?<=[评打给][^.\n]{0,8}分[, ]{1,2})(?:总分|最高分?)[是为]?(?:5|10|100)(?!\d)"
 )
 _ASKS_FOR_TOP = regex.compile(r"\bout of(?: what| how many|\?)|\b(?:max|top\b)|满分[是为]?[多几]")
+_OUT_OF = regex.compile(r"(?<=\d)(?: stars?| points?)? out of (?=\d)")
 _SPACED_SLASH = regex.compile(r"(?<=\d) / (?=(?:5|10|100)(?![.,]?\d))")
 _WITH_SLASH = regex.compile(r"(?P<rating>\d{1,3}(?:\.\d\d?)?)/(?P<top>\d{1,3})")
 _USUAL_TOPS = ("5", "10", "100")
@@ -59,6 +65,11 @@ def is_scale(text_without_scale: str, place: Place) -> bool:
 def with_closed_slashes(text: str) -> str:
     """Writes the "4 / 5" of a rating as "4/5", so that it is read as one number."""
     return _SPACED_SLASH.sub("/", text) if _SPEAKS_OF_RATING.search(text) else text
+
+
+def as_fractions(text: str) -> str:
+    """Writes each "4 out of 5" as "4/5"."""
+    return _OUT_OF.sub("/", text)
 
 
 def rating_in(written: str, reply: str, question: str) -> Number | None:

@@ -9,7 +9,18 @@ from functools import partial
 
 from common.errors import UserError
 from common.i18n import joined, msg
-from scoring import choices, fields, formulas, labels, numbers, options, patterns, phrases, words
+from scoring import (
+    choices,
+    fields,
+    formulas,
+    labels,
+    numbers,
+    options,
+    patterns,
+    phrases,
+    ratings,
+    words,
+)
 from scoring.final_numbers import final_number
 from scoring.scores import Score, Scorer, comparison_reason, search_reason
 from scoring.structures import parsed
@@ -88,6 +99,8 @@ def number(question: str, expected: str, tolerance: str) -> Scorer:
         # Brackets are an aside, except round money where a loss is expected.
         if wanted.value < 0 and ("(" in expected or numbers.currency_in(reply)):
             reply = numbers.with_minus_for_brackets(words.folded(reply))
+        if "/" in expected:
+            reply = ratings.as_fractions(reply)
         final = final_number(reply, question)
         passed = final is not None and (is_right(final.number) or is_right(final.rating))
         flagged = not passed and any(map(is_right, numbers.numbers_in(reply, in_words_too=True)))

@@ -99,6 +99,8 @@ def _is_same_text(wanted: str, given: str) -> bool:
     if wanted_number and given_number:
         currencies = {numbers.currency_in(wanted), numbers.currency_in(given)} - {None}
         return len(currencies) < 2 and numbers.is_near(given_number, wanted_number)
+    if given_number in numbers.without_unit(wanted):
+        return True
     return words.standard_spelling(wanted) == words.standard_spelling(given) or (
         _meaning(wanted) == _meaning(given)
     )
@@ -109,4 +111,4 @@ def _meaning(text: str) -> str:
     number = numbers.only_number(text)
     if number:
         return str(number.value)
-    return str(dates.only_moment(text) or words.standard_spelling(text))
+    return str(dates.only_date(text) or words.standard_spelling(text))

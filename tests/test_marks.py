@@ -118,6 +118,9 @@ def test_a_denied_option_is_not_picked():
         ("4", ["This gives a rating of 4 out of 6 stars.", "I gave it 4 of 6 points."], []),
         ("2", ["评分：2分，满分5分", "满分5分，我打2分", "2分/5分", "Out of 5, I give it 2."], []),
         ("0.8", ["4/5", "Score: 4/5", "80%"], ["0.8%"]),
+        ("4/5", ["4 out of 5 stars"], ["5 out of 5"]),
+        ("3.5万元", ["35000", "三万五千元"], ["3.5"]),
+        ("2", ["评分：2分，总分5分"], ["语文2分，总分5分"]),
         ("1", ["100%"], ["1/2", "1%"]),
         ("0.5", ["50%", "0.50"], ["0.5%", "百分之零点五"]),
         ("25", ["25%"], ["0.25%"]),
@@ -143,6 +146,13 @@ def test_the_number_that_a_reply_means(expected, right, wrong):
 )
 def test_the_question_settles_what_a_number_means(question, expected, reply, passed):
     assert passes(case_for(expected, question=question), reply) is passed
+
+
+def test_a_number_may_be_given_without_its_unit():
+    right, wrong = ["12.5", "It is 12.50.", "12.5kg"], ["12.5 lb", "125", "It is not 12.5"]
+    assert wrongly_scored(case_for("12.5 kg"), right, wrong) == []
+    assert passes(case_for("2.5M"), "2,500,000") and not passes(case_for("3万人"), "3")
+    assert passes(case_for('{"weight": "12.5 kg"}'), '{"weight": 12.5}')
 
 
 def test_digits_that_mean_something_else_are_not_contained():
@@ -201,6 +211,7 @@ def test_dates_that_are_partial_ambiguous_or_asked_for_in_a_format():
     assert wrongly_scored(case_for("2024年3月5日"), right, wrong) == []
     assert wrongly_scored(case_for("2024-03-25"), ["25/03/2024", "3/25/2024"], []) == []
     assert wrongly_scored(case_for("2024年3月"), ["In March 2024."], ["March 2023"]) == []
+    assert wrongly_scored(case_for("2024-03-05 09:30"), ["2024/3/5 9:30"], ["2024/3/5"]) == []
     converting = case_for("2024-03-05", question="Write 5 March 2024 in ISO format.")
     assert wrongly_scored(converting, ["2024-03-05"], ["5 March 2024"]) == []
 
@@ -264,6 +275,7 @@ def test_numbers_in_a_list_are_shown_as_they_were_written():
                 "It is 18 because each of the",
                 "9 * 2 = 18. Therefore, she makes $18.\n\nLet me know if you",
                 "答案是18。下面是",
+                "She has 9 eggs.\n9 * 2 = 18\nA: 18\n\nQ: A robe takes",
             ],
             [
                 "First, 9 * 2 = 18, and",
