@@ -115,10 +115,5 @@ def document_fit(
 
 
 def pages_left_out(document: Attachment) -> Message | None:
-    """Returns a warning if some of the document's pages gave no text."""
-    if not document.pages_without_text:
-        return None
-    return msg(
-        "These pages have no text, and may be scans that the model does not see: {pages}.",
-        pages=document.pages_without_text,
-    )
+    """Returns a warning if some of the document's content is not in its text."""
+    return document.left_out()

@@ -4,7 +4,6 @@ from typing import Annotated, Any
 
 import typer
 
-from assistants.room import pages_left_out
 from catalog.overrides import parse_assignments
 from cli import terminal
 from cli.tasks import DocumentOption
@@ -32,9 +31,9 @@ def ask(
     """Put one question to one or more models."""
     overrides = parse_assignments(assignments or [])
     attached = read_document_file(document) if document else None
-    unread_pages = pages_left_out(attached) if attached else None
-    if unread_pages:
-        terminal.note(unread_pages)
+    left_out = attached.left_out() if attached else None
+    if left_out:
+        terminal.note(left_out)
     with terminal.workspace_for(catalog) as workspace:
         conversation = workspace.new_conversation([Column(model, overrides) for model in models])
         conversation.document = attached

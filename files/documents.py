@@ -1,43 +1,44 @@
 """A text, Markdown, PDF or Word file as text. It is taken whole, or refused."""
 
-import html
 import io
-import logging
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import compress, count
 from pathlib import Path, PurePath
 from typing import NamedTuple
 from zipfile import ZipFile
 
 from common.errors import UserError
+from common.i18n import Message, joined, msg
 from common.units import MB, size_text
+from files.characters import ordinary
 from files.user_files import OLD_OFFICE, ZIP, content_of, decoded
+from files.word.package import Package, TooLarge
+from files.word.reading import WordReader
 
 MAX_BYTES = 20 * MB
 MAX_UNPACKED = 10 * MB  # Of a Word file's text and markup.
 MAX_PAGES = 300
 MAX_CHARACTERS = 400_000
 
-# A Word file is read through HTML, as mammoth's own plain text would lose the footnotes, and put
-# each cell of a table on a line. These patterns are replaced in this order.
-_HTML_AS_TEXT = {
-    r"(</p>)?</t[dh]><t[dh]\b[^>]*>": " | ",
-    r"<li\b[^>]*>": "\n- ",
-    r" ?<a href=\"#\w+-ref-\d+\">↑</a>": "",
-    r"(<br />|</(p|h\d|li|t[dhr])>)+": "\n",
-    r"<[^>]*>": "",
-    r"\n+": "\n",
-}
 _NOT_TEXT = re.compile("[\0\ufeff\ud800-\udfff]")
-
-logging.getLogger("pypdf").setLevel(logging.ERROR)  # It warns of each fault that it repairs.
 
 
 class Attachment(NamedTuple):
-    """The text of a document that is attached to a task or a conversation."""
+    """The text of a document that is attached to a task or a conversation.
+
+    The other fields say what could not be read. Pages are numbers and ranges, such as "2, 5–7".
+    """
 
     name: str
     text: str
-    pages_without_text: str = ""  # Their numbers, with commas between them.
+    pages_without_text: str = ""
+    pages_with_pictures: str = ""
+    pages_with_unknown_characters: str = ""
+    pictures: int = 0  # In a Word file, which has no pages until it is shown.
+    objects: int = 0  # Charts and embedded files.
+    comments: int = 0
 
     def ahead_of(self, instructions: str) -> str:
         """Returns a system prompt with the document and then the instructions.
@@ -46,6 +47,40 @@ class Attachment(NamedTuple):
         history/texts.py finds a document by these tags, so as to store it only once.
         """
         return f"<document>\n{self.text}\n</document>\n\n{instructions}".rstrip()
+
+    def left_out(self) -> Message | None:
+        """Returns a warning that says which of the file's content is not in the text."""
+        warnings = list(self._warnings())
+        return joined(*warnings) if warnings else None
+
+    def _warnings(self) -> Iterator[Message]:
+        if self.pages_without_text:
+            yield msg(
+                "These pages have no text, and may be scans that the model does not see: {pages}.",
+                pages=self.pages_without_text,
+            )
+        if self.pages_with_pictures:
+            yield msg(
+                "These pages have pictures, which the model does not see: {pages}.",
+                pages=self.pages_with_pictures,
+            )
+        if self.pages_with_unknown_characters:
+            yield msg(
+                "These pages have characters that could not be made out: {pages}.",
+                pages=self.pages_with_unknown_characters,
+            )
+        if self.pictures:
+            yield msg(
+                "Pictures that the model does not see, marked [picture] in the text: {count}.",
+                count=self.pictures,
+            )
+        if self.objects:
+            yield msg(
+                "Charts and embedded files that the model does not see: {count}.",
+                count=self.objects,
+            )
+        if self.comments:
+            yield msg("Comments that are left out: {count}.", count=self.comments)
 
 
 def read_document_file(path: Path) -> Attachment:
@@ -57,31 +92,106 @@ def read_document(name: str, content: bytes) -> Attachment:
     if len(content) > MAX_BYTES:
         raise _too_large(name, size_text(MAX_BYTES))
     suffix = PurePath(name).suffix.lower()
-    empty_pages: list[str] = []
-    text: str | None
     if content.startswith(b"%PDF-") or suffix == ".pdf":
-        pages = _pdf_pages(name, content)
-        if not any(pages):
-            raise UserError(
-                "{name} has no text in it, so it is probably a scan. "
-                "Run text recognition (OCR) on it first, or attach the original.",
-                name=name,
-            )
-        empty_pages = [str(number) for number, page in enumerate(pages, 1) if not page]
-        text = "\n\n".join(page for page in pages if page)
+        document = _read_pdf(name, content)
     elif content.startswith(ZIP):
-        text = _word_text(name, content)
+        document = _read_word(name, content)
     elif content.startswith(OLD_OFFICE) or suffix == ".docx":
         raise _unreadable(name)
     else:
-        text = decoded(content)
-    if text is None:
-        raise _unreadable(name)
-    text = _NOT_TEXT.sub("", text).strip()
+        document = _read_text(name, content)
+    text = _NOT_TEXT.sub("", document.text).strip()
     if not text:
         raise UserError("{name} has no text in it. Attach a file that has some.", name=name)
     _require_length(name, len(text))
-    return Attachment(name, text, ", ".join(empty_pages))
+    return document._replace(text=text)
+
+
+def _read_text(name: str, content: bytes) -> Attachment:
+    text = decoded(content)
+    if text is None:
+        raise _unreadable(name)
+    return Attachment(name, text)
+
+
+def _read_pdf(name: str, content: bytes) -> Attachment:
+    """Reads a PDF, and gives up as soon as the text so far is too long."""
+    from files.pdf.reading import opened, read_page  # Imported late, as little else needs PDFium.
+
+    pages, characters = [], 0
+    with _refusing_damage(name), opened(content) as pdf:
+        if len(pdf) > MAX_PAGES:
+            raise UserError(
+                "{name} has more than {most} pages, the limit for a document. "
+                "Attach the part that matters.",
+                name=name,
+                most=MAX_PAGES,
+            )
+        for index in range(len(pdf)):
+            pages.append(read_page(pdf, index))
+            characters += len(pages[-1].text)
+            _require_length(name, characters)
+        embedded_files = pdf.count_attachments()
+    if not characters:
+        raise _only_pictures(name)
+    return Attachment(
+        name,
+        "\n\n".join(page.text for page in pages if page.text),
+        _page_numbers([not page.text and not page.is_blank for page in pages]),
+        _page_numbers([page.has_pictures and bool(page.text) for page in pages]),
+        _page_numbers([page.has_unknown_characters for page in pages]),
+        objects=embedded_files,
+        comments=sum(page.comments for page in pages),
+    )
+
+
+def _page_numbers(is_listed: list[bool]) -> str:
+    """Writes the numbers of the pages that are listed, as in "2, 5–7"."""
+    ranges: list[list[int]] = []
+    for number in compress(count(1), is_listed):
+        if ranges and ranges[-1][-1] == number - 1:
+            ranges[-1][1:] = [number]
+        else:
+            ranges.append([number])
+    return ", ".join("–".join(map(str, ends)) for ends in ranges)
+
+
+def _read_word(name: str, content: bytes) -> Attachment:
+    """Reads a Word file, and gives up as soon as the text so far is too long."""
+    pieces, characters = [], 0
+    with _refusing_damage(name), ZipFile(io.BytesIO(content)) as archive:
+        reader = WordReader(Package(archive, MAX_UNPACKED))
+        for piece in reader.texts():
+            pieces.append(piece)
+            characters += len(piece.strip())
+            _require_length(name, characters)
+    text = re.sub(r"\n{3,}", "\n\n", ordinary("".join(pieces)))
+    unread = reader.unread
+    if unread["picture"] and not text.replace("[picture]", "").strip():
+        raise _only_pictures(name)
+    return Attachment(
+        name, text, pictures=unread["picture"], objects=unread["object"], comments=unread["comment"]
+    )
+
+
+@contextmanager
+def _refusing_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except UserError:
+        raise
+    except TooLarge as error:
+        raise _too_large(name, size_text(MAX_UNPACKED)) from error
+    except Exception as error:  # A damaged file fails in many ways.
+        raise _unreadable(name) from error
+
+
+def _only_pictures(name: str) -> UserError:
+    return UserError(
+        "{name} has no text in it, so it is probably a scan. "
+        "Run text recognition (OCR) on it first, or attach the original.",
+        name=name,
+    )
 
 
 def _too_large(name: str, limit: str) -> UserError:
@@ -108,47 +218,3 @@ def _unreadable(name: str) -> UserError:
         "Save it as DOCX, PDF or plain text, with no password.",
         name=name,
     )
-
-
-def _pdf_pages(name: str, content: bytes) -> list[str]:
-    """Returns each page's text. It gives up as soon as the text so far is too long."""
-    from pypdf import PdfReader  # Imported late, as little else needs it.
-
-    texts: list[str] = []
-    try:
-        pages = PdfReader(io.BytesIO(content)).pages
-        if len(pages) > MAX_PAGES:
-            raise UserError(
-                "{name} has more than {most} pages, the limit for a document. "
-                "Attach the part that matters.",
-                name=name,
-                most=MAX_PAGES,
-            )
-        for page in pages:
-            texts.append(page.extract_text().strip())
-            _require_length(name, sum(map(len, texts)))
-    except UserError:
-        raise
-    except Exception as error:  # A damaged file fails in many ways.
-        raise _unreadable(name) from error
-    return texts
-
-
-def _word_text(name: str, content: bytes) -> str:
-    import mammoth  # Imported late, as little else needs it.
-
-    try:
-        with ZipFile(io.BytesIO(content)) as archive:
-            parts = (part for part in archive.infolist() if "/media/" not in part.filename)
-            if sum(part.file_size for part in parts) > MAX_UNPACKED:
-                raise _too_large(name, size_text(MAX_UNPACKED))
-        text = mammoth.convert_to_html(
-            io.BytesIO(content), convert_image=lambda _: [], include_embedded_style_map=False
-        ).value
-    except UserError:
-        raise
-    except Exception as error:  # A damaged file fails in zipfile, the XML parser or mammoth.
-        raise _unreadable(name) from error
-    for pattern, replacement in _HTML_AS_TEXT.items():
-        text = re.sub(pattern, replacement, text)
-    return html.unescape(text)

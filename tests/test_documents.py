@@ -3,7 +3,7 @@
 import pytest
 
 from access.roles import User
-from assistants.room import DocumentFit, pages_left_out
+from assistants.room import DocumentFit
 from common.errors import UserError
 from common.jobs import Job
 from compare.chat.columns import Column
@@ -26,20 +26,22 @@ def test_text_as_people_save_it(encoding):
 
 def test_a_word_file_keeps_its_rows_and_its_tracked_insertions():
     content = docx(paragraph("退货 &amp; fees"), table(("Post", "4"), ("Van", "25")), INSERTED)
-    assert read_document("a.docx", content).text == "退货 & fees\nPost | 4\nVan | 25\nAdded later."
+    assert read_document("a.docx", content).text == (
+        "退货 & fees\n\n| Post | 4 |\n| Van | 25 |\n\nAdded later."
+    )
 
 
 def test_a_pdf_says_which_pages_have_no_text():
     read = read_document("a.PDF", pdf("One", "", "Three"))
-    assert read.text == "One\n\nThree" and str(pages_left_out(read)).endswith(": 2.")
-    assert pages_left_out(read_document("misnamed.txt", pdf("One"))) is None
+    assert read.text == "One\n\nThree" and str(read.left_out()).endswith(": 2.")
+    assert read_document("misnamed.txt", pdf("One")).left_out() is None
 
 
 @pytest.mark.parametrize(
     ("name", "content", "words"),
     [
         ("a.pdf", pdf("", ""), "probably a scan"),
-        ("a.pdf", pdf("x", password="secret"), "has a password"),
+        ("a.pdf", pdf("x", has_password=True), "has a password"),
         ("a.pdf", pdf("x")[:200], "damaged"),
         ("a.pdf", pdf(*[""] * 301), "more than 300 pages"),
         ("a.docx", docx(paragraph("x"))[:90], "damaged"),

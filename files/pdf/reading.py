@@ -1,0 +1,73 @@
+"""A PDF's pages as text, with their tables and the values of their forms."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import NamedTuple
+
+from pypdfium2 import PdfDocument
+from pypdfium2.raw import FORMTYPE_XFA_FULL
+
+from common.errors import UserError
+from files.characters import ordinary
+from files.pdf.aligned_tables import with_aligned_tables
+from files.pdf.contents import UNKNOWN, PageContents
+from files.pdf.geometry import Phrase, Rules
+from files.pdf.lines import Table, blocks_of, plain_text
+from files.pdf.phrases import phrases_of
+from files.pdf.ruled_tables import with_ruled_tables
+from files.text_tables import table_lines
+
+_PDFIUM = threading.Lock()  # It must never run in two threads at once, even on different files.
+
+logging.getLogger("pypdfium2").setLevel(logging.ERROR)  # It warns of forms that it can read.
+
+
+class Page(NamedTuple):
+    text: str
+    is_blank: bool
+    has_pictures: bool
+    has_unknown_characters: bool
+    comments: int
+
+
+@contextmanager
+def opened(content: bytes) -> Iterator[PdfDocument]:
+    """Opens a PDF for `read_page`. Its length is the number of its pages."""
+    with _PDFIUM, closing(PdfDocument(content)) as pdf:
+        if pdf.get_formtype() == FORMTYPE_XFA_FULL:  # Its one page only says "Please wait".
+            raise UserError(
+                "This PDF is an XFA form, which only Adobe's programs can show. "
+                "Print it to a new PDF there, and attach that."
+            )
+        pdf.init_forms()
+        yield pdf
+
+
+def read_page(pdf: PdfDocument, index: int) -> Page:
+    with closing(pdf[index]) as page:
+        contents = PageContents(page)
+        rules = Rules.of(contents.strokes())
+        phrases = phrases_of(contents.glyphs(), rules, list(contents.entries()))
+        text = ordinary("\n\n".join(_texts(phrases, rules)))
+        # PDFium gives a character beyond U+FFFF in two halves.
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+        return Page(
+            text,
+            contents.is_blank,
+            contents.has_large_pictures(),
+            UNKNOWN in text or contents.has_unmapped_font(),
+            contents.count_comments(),
+        )
+
+
+def _texts(phrases: list[Phrase], rules: Rules) -> Iterator[str]:
+    """Yields the text of each table, and of what is between the tables."""
+    for outer in blocks_of(with_ruled_tables(phrases, rules)):
+        blocks = [outer] if isinstance(outer, Table) else blocks_of(with_aligned_tables(outer))
+        for block in blocks:
+            if isinstance(block, Table):
+                yield "\n".join(table_lines(block.rows))
+            else:
+                yield plain_text(block)

@@ -1,0 +1,225 @@
+"""A Word file's text as Word shows it, with all tracked changes accepted."""
+
+from collections import Counter
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from files.characters import TICKED, UNTICKED, Span, in_font, spans_text
+from files.text_tables import Cell, table_lines
+from files.word.equations import equation_text
+from files.word.fields import Fields
+from files.word.numbering import Numbering, spelled
+from files.word.package import Package, is_on, number_at, value_at
+from files.word.styles import Properties, Styles
+
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+# Deleted and moved-away text, pinyin above characters, and properties.
+_NOT_SHOWN = {"del", "moveFrom", "rt", "pPr", "rPr", "sdtPr", "sdtEndPr"}
+_NOTE_NUMBERS = {"footnote": "decimal", "endnote": "lowerRoman"}
+# What cannot be read, by the element that holds it.
+_UNREAD = {
+    **dict.fromkeys(["pic", "imagedata", "contentPart"], "picture"),
+    **dict.fromkeys(["object", "chart", "altChunk", "subDoc"], "object"),
+}
+
+
+class WordReader:
+    """Reads one file once. `unread` then counts each "picture", "object" and "comment" in it."""
+
+    def __init__(self, package: Package) -> None:
+        self.unread: Counter[str] = Counter()
+        self._package = package
+        self._styles = Styles(package.part_of_kind("styles"))
+        self._numbering = Numbering(package.part_of_kind("numbering"), self._styles)
+        self._fields = Fields()
+        self._note_labels: dict[str, dict[str, str]] = {kind: {} for kind in _NOTE_NUMBERS}
+        self._in_margin = False
+
+    def texts(self) -> Iterator[str]:
+        """Yields the headers, the body, the notes and the footers, in pieces to be joined."""
+        body = self._package.document.find("body")
+        if body is None:
+            raise ValueError("This is another kind of Office file.")
+        yield from self._margin_texts("header")
+        yield from self._blocks(body)
+        for kind, labels in self._note_labels.items():
+            notes = {note.get("id"): note for note in self._package.part_of_kind(f"{kind}s")}
+            for note_id, label in list(labels.items()):
+                if note_id in notes:
+                    yield f"{label} {''.join(self._blocks(notes[note_id])).strip()}\n"
+        yield from self._margin_texts("footer")
+
+    def _margin_texts(self, kind: str) -> Iterator[str]:
+        """Yields each different header, or each different footer, that some page shows."""
+        has_even_pages = is_on(self._package.part_of_kind("settings").find("evenAndOddHeaders"))
+        sections = list(self._package.document.iter("sectPr"))
+        has_first_pages = any(is_on(section.find("titlePg")) for section in sections)
+        is_shown = {"first": has_first_pages, "even": has_even_pages}
+        part_ids = dict.fromkeys(
+            reference.get("id", "")
+            for section in sections
+            for reference in section.findall(f"{kind}Reference")
+            if is_shown.get(reference.get("type", ""), True)
+        )
+        self._in_margin = True
+        parts = map(self._package.part_with_id, part_ids)
+        texts = dict.fromkeys("".join(self._blocks(part)).strip() for part in parts)
+        self._in_margin = False
+        for text in texts:
+            if text.strip("-– \t\n0123456789"):  # A page's number alone says nothing.
+                yield f"{text}\n"
+
+    def _blocks(self, parent: Element) -> Iterator[str]:
+        """Yields the text of the paragraphs and tables in an element, with their line ends."""
+        for element in parent:
+            if element.tag == "p":
+                yield self._paragraph(element)
+            elif element.tag == "tbl":
+                yield from self._table(element)
+            elif element.tag in ("sdt", "sdtContent", "customXml", "ins", "moveTo"):
+                yield from self._blocks(element)
+            elif element.tag != "tcPr" and (text := spans_text(self._spans(element, ""))):
+                yield f"{text}\n"
+
+    def _paragraph(self, paragraph: Element) -> str:
+        style = value_at(paragraph, "pPr/pStyle")
+        own_properties = paragraph.find("pPr")
+        mark = {} if own_properties is None else self._styles.of_run(own_properties, style)
+        # Without its end mark, a paragraph runs on into the next one.
+        is_removed = "del" in mark or "moveFrom" in mark
+        label = "" if is_removed else self._numbering.next_label(paragraph)
+        text = spans_text(self._spans(paragraph, style))
+        if is_removed or paragraph.find("pPr/framePr[@dropCap]") is not None:
+            return text
+        if not text.strip() and (is_on(mark.get("vanish")) or label.strip() in ("", "-")):
+            return ""
+        return f"{label}{text.strip()}\n"
+
+    def _table(self, table: Element) -> Iterator[str]:
+        rows: list[list[Cell]] = []
+        above: dict[float, Cell] = {}
+        for row in _children(table, "tr"):
+            if row.find("trPr/del") is None:
+                rows.append(self._row(row, above))
+                above = {cell.start: cell for cell in rows[-1]}
+        if all(len(row) <= 1 for row in rows):  # It is only a frame round some text.
+            yield from (cell.text for row in rows for cell in row)
+            return
+        rows = [[cell._replace(text=_on_one_line(cell.text)) for cell in row] for row in rows]
+        yield "\n"
+        yield from (f"{line}\n" for line in table_lines(rows))
+        yield "\n"
+
+    def _row(self, row: Element, above: dict[float, Cell]) -> list[Cell]:
+        cells: list[Cell] = []
+        start = number_at(row, "trPr/gridBefore")
+        for element in _children(row, "tc"):
+            end = start + max(number_at(element, "tcPr/gridSpan"), 1)
+            if cells and _continues(element, "hMerge"):
+                cells[-1] = cells[-1]._replace(end=end)
+            elif start in above and _continues(element, "vMerge"):
+                cells.append(Cell(start, end, above[start].repeated().text))
+            else:
+                cells.append(Cell(start, end, "".join(self._blocks(element))))
+            start = end
+        return cells
+
+    def _spans(self, element: Element, style: str) -> Iterator[Span]:
+        """Yields the text in any part of a paragraph that has this style."""
+        if element.tag in _NOT_SHOWN:
+            return
+        if element.tag == "r":
+            yield from self._run(element, style)
+        elif element.tag == "AlternateContent":
+            # Each alternative has the same content, for another version of Word.
+            alternatives = (list(self._spans(child, style)) for child in element)
+            yield from next(filter(None, alternatives), [])
+        elif (text := self._text_of(element)) is not None:
+            yield Span(text)
+        else:
+            for child in element:
+                yield from self._spans(child, style)
+
+    def _run(self, run: Element, style: str) -> Iterator[Span]:
+        properties = self._styles.of_run(run, style)
+        for element in run:
+            drawn = self._fields.follow(element)
+            if self._fields.in_instruction or is_on(properties.get("vanish")):
+                continue
+            if drawn:
+                yield Span(drawn)
+            elif element.tag in ("t", "sym"):
+                yield _span(element, properties)
+            else:
+                yield from self._spans(element, style)
+
+    def _text_of(self, element: Element) -> str | None:
+        """Returns the text that stands for a whole element, or None if its children have it."""
+        if element.tag in _CHARACTERS:
+            return _CHARACTERS[element.tag]
+        if element.tag in _UNREAD:
+            return self._count_unread(_UNREAD[element.tag], element)
+        match element.tag:
+            case "oMath" | "oMathPara":
+                return equation_text(element)
+            case "sdt" if element.find("sdtPr/checkbox") is not None:
+                return TICKED if is_on(element.find("sdtPr/checkbox/checked")) else UNTICKED
+            case "footnoteReference" | "endnoteReference":
+                return self._note_label(element.tag.removesuffix("Reference"), element)
+            case "commentReference":
+                self.unread["comment"] += 1
+            case "txbxContent":
+                return f"\n{''.join(self._blocks(element))}"
+            case "textpath" if element.get("string"):  # WordArt, or a watermark.
+                return f"\n{element.get('string')}\n"
+            case "relIds":  # SmartArt.
+                diagram = self._package.part_with_id(element.get("dm", ""))
+                lines = ("".join(line.itertext()).strip() for line in diagram.iter("p"))
+                return "\n" + "".join(f"{line}\n" for line in lines if line)
+        return None
+
+    def _count_unread(self, kind: str, element: Element) -> str:
+        """Counts a picture or an object, and returns what marks its place."""
+        is_empty_frame = element.tag == "imagedata" and not element.get("id")
+        if self._in_margin or is_empty_frame:  # A picture in a header is a logo.
+            return ""
+        self.unread[kind] += 1
+        return f"[{kind}]"
+
+    def _note_label(self, kind: str, reference: Element) -> str:
+        labels = self._note_labels[kind]
+        label = f"[{spelled(len(labels) + 1, _NOTE_NUMBERS[kind])}]"
+        return labels.setdefault(reference.get("id", ""), label)
+
+
+def _span(element: Element, properties: Properties) -> Span:
+    if element.tag == "sym":
+        text = in_font(chr(int(element.get("char", "20"), 16)), element.get("font", ""))
+    else:
+        font = properties["rFonts"].get("ascii", "") if "rFonts" in properties else ""
+        text = in_font(element.text or "", font)
+    position = properties["vertAlign"].get("val") if "vertAlign" in properties else None
+    return Span(text, position, is_on(properties.get("strike")) or is_on(properties.get("dstrike")))
+
+
+def _children(parent: Element, tag: str) -> Iterator[Element]:
+    """Yields a table's rows or a row's cells, even those that a content control is round."""
+    for child in parent:
+        if child.tag == tag:
+            yield child
+        elif child.tag in ("sdt", "sdtContent", "customXml"):
+            yield from _children(child, tag)
+
+
+def _continues(cell: Element, merge: str) -> bool:
+    """Returns whether the cell is a further part of a merged cell."""
+    found = cell.find(f"tcPr/{merge}")
+    return found is not None and found.get("val") != "restart"
+
+
+def _on_one_line(cell_text: str) -> str:
+    """Writes the rows of a table inside a cell as (a; b) (c; d)."""
+    lines = cell_text.splitlines()
+    return " ".join(
+        f"({line[2:-2].replace(' | ', '; ')})" if line.startswith("| ") else line for line in lines
+    )
