@@ -32,6 +32,8 @@ def draw_reply(
         show_warning(
             joined(stays, failed.error or wording.ENDINGS[failed.finish_reason or "error"][0])
         )
+        if failed.text:
+            _text_view(tr("What the retry wrote"), "notes", f"retried-{failed.id}", failed.text)
     if reply.elsewhere:
         st.caption(tr("Another Abreast is still writing this. Reload to see more."))
     else:

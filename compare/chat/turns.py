@@ -22,10 +22,12 @@ class Reply:
     failed_retry: Record | None = None  # A later try that gave no whole answer, so this one stands.
 
     def after_retry(self, retry: "Reply") -> "Reply":
-        """Returns the reply to show: the retry, unless that failed and this one is whole."""
-        retry_failed = retry.record.finish_reason and not is_whole(retry.record)
-        if retry_failed and is_whole(self.record):
-            return Reply(self.record, retry.job, failed_retry=retry.record)
+        """Returns the reply to show: the retry, unless that failed and would wipe out this one."""
+        earlier, later = self.record, retry.record
+        retry_failed = later.finish_reason and not is_whole(later)
+        would_lose = is_whole(earlier) or earlier.text or (earlier.reasoning and not later.text)
+        if retry_failed and would_lose:
+            return Reply(earlier, retry.job, failed_retry=later)
         return retry
 
     @property
