@@ -11,12 +11,24 @@ CHEAP_POOL = 64 * MB  # A pool this small is set aside from the start, and spare
 # What a file that is still to be downloaded is assumed to need, beside its own size.
 UNKNOWN_SHAPE = {"vocab_size": 152_000}
 UNKNOWN_SHARE_FOR_EACH_TOKEN = 4e-5
+BATCH = 64  # It notices a cancel only between batches. Larger read no faster, and smaller slower.
+
+
+def has_float32_keys(config: dict[str, Any], precision: str) -> bool:
+    """Whether the engine keeps the tokens' keys in 32 bits, which rules out flash attention.
+
+    Qwen2 and Qwen2.5 add biases of 100 and more to their keys, so 16 bits lose the rest of a key.
+    """
+    return precision == "float32" or str(config.get("model_type")).startswith("qwen2")
 
 
 def _each_token(config: dict[str, Any], precision: str) -> int:
     """Its keys and values, in bytes. In some architectures only every nth layer has them."""
     values = Shape.of(config).kv_values(1) // int(config.get("full_attention_interval") or 1)
-    return values * (4 if precision == "float32" else 2)
+    if not has_float32_keys(config, precision):
+        return 2 * values
+    scores = 4 * BATCH * Shape.of(config).heads  # Only flash attention does without them.
+    return values * (4 if precision == "float32" else 3) + scores
 
 
 def first_pool(config: dict[str, Any], precision: str, context: int, max_batch: int) -> int:

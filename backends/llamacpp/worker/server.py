@@ -14,27 +14,30 @@ from typing import IO, Any
 
 import xllamacpp
 
+from backends.llamacpp import memory
 from backends.worker.channel import OUT_OF_MEMORY
 from common.errors import UserError
 from common.folders import drafts_in
+from weights.checkpoint import Checkpoint
 
 SOCKET = "engine.sock"  # Relative, as a socket's whole path may hold only about 100 bytes.
 TOO_NEW = re.compile("(unknown model architecture|unknown pre-tokenizer|invalid ggml type).*")
-# It notices a cancel only between batches. Larger ones read no faster, and smaller ones slower.
-BATCH = 64
 
 
 def _parameters(spec: dict[str, Any], pool: int) -> Any:
     given = xllamacpp.CommonParams()
     given.model.path = spec["file"]
     given.n_ctx, given.n_parallel, given.kv_unified = pool, spec["max_batch"], True
-    given.n_batch = given.n_ubatch = max(BATCH, spec["max_batch"])
+    given.n_batch = given.n_ubatch = max(memory.BATCH, spec["max_batch"])
     given.cpuparams.n_threads = given.cpuparams_batch.n_threads = spec["threads"]
     given.n_gpu_layers, given.fit_params, given.verbosity = 0, False, 1
     # Mapped weights would stay in memory beside the copy that is repacked for this CPU.
     given.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
-    if spec["precision"] == "float32":  # Otherwise keys and values are rounded to 16 bits.
-        given.cache_type_k = given.cache_type_v = xllamacpp.ggml_type.GGML_TYPE_F32
+    if spec["precision"] == "float32":  # Otherwise values are rounded to 16 bits.
+        given.cache_type_v = xllamacpp.ggml_type.GGML_TYPE_F32
+    if memory.has_float32_keys(Checkpoint(Path(spec["checkpoint"])).config, spec["precision"]):
+        given.cache_type_k = xllamacpp.ggml_type.GGML_TYPE_F32
+        # Flash attention would round them to 16 bits all the same.
         given.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     # Its cache of whole prompts has mixed up conversations: llama.cpp's issue 27148.
     given.cache_ram_mib, given.cache_idle_slots, given.n_ctx_checkpoints = 0, False, 2
