@@ -1,50 +1,86 @@
-"""A spreadsheet's rows as open questions, and their answers as new columns."""
+"""A spreadsheet's rows as the open questions of a task."""
 
-from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from common.i18n import tr
-from files.sheets import Sheet, read_sheet, unused_heading
-from history.records import Record
-from scoring import fields
+from assistants.task import Task
+from files.questions.headers import field_of, key_of
+from files.questions.layout import WhichColumns
+from files.questions.templates import names_in
+from files.sheets import Sheet, read_sheet, with_header, without_totals
 from scoring.case import Case
+from scoring.structures import parsed, texts
 
-MAX_FIELDS = 30
-
-
-def questions_in(sheet: Sheet) -> tuple[Case, ...]:
-    return tuple(replace(case, expected=None, check=None) for case in read_sheet(sheet))
+_CASES_COMPARED = 100
+_BY_ITS_NAME = "auto"  # As a flag's value, this lets the header say which column has a field.
 
 
-def answer_columns(records: Sequence[Record | None]) -> dict[str, list[str]]:
-    """Returns the new columns by heading, each with a cell for each row's record.
+def columns_named_by(task: Task) -> list[str]:
+    """Returns the names in the placeholders of the task's instructions."""
+    return [name for wording in task.wordings for name in names_in(wording.instructions)]
 
-    If at least half of the answers are JSON objects, each of their fields gets a column too.
+
+def prepared(sheet: Sheet, task: Task) -> Sheet:
+    """Settles which column and rows of the sheet are asked, or raises `Ambiguous`."""
+    return without_totals(_with_question_column(with_header(sheet), columns_named_by(task)))
+
+
+def _with_question_column(sheet: Sheet, named: Sequence[str]) -> Sheet:
+    """Lets the instructions say which column has the questions.
+
+    It is one that they name and that is headed like a question. If the header gives no other,
+    it is the last one that they name.
     """
-    texts = [record.text.strip() if record and not record.error else "" for record in records]
-    fields_by_row = [fields.flat(fields.object_in(text) or {}) for text in texts]
-    columns: dict[str, list[str]] = {}
-    if 2 * sum(map(bool, fields_by_row)) >= sum(map(bool, texts)):
-        uses = Counter(name for row in fields_by_row for name in row)
-        for name, _ in uses.most_common(MAX_FIELDS):
-            columns[name] = [fields.text_of(row.get(name)) for row in fields_by_row]
-    remarks = [
-        _remark(record, lacks_fields=bool(columns) and not row)
-        for record, row in zip(records, fields_by_row, strict=True)
-    ]
-    columns[unused_heading(tr("Model's answer"), columns)] = texts
-    if any(remarks):
-        columns[unused_heading(tr("Remark"), columns)] = remarks
-    return columns
+    if "prompt" in sheet.columns:
+        return sheet
+    candidates = [name for name in named if field_of(name) == "prompt"]
+    try:
+        layout = read_sheet(sheet).layout
+        if not layout.has_header:
+            candidates = candidates or list(named)
+        elif key_of(layout.name_of("prompt")) in map(key_of, candidates):
+            return sheet
+    except WhichColumns:
+        candidates = candidates or list(named)
+    for name in reversed(candidates):
+        with suppress(WhichColumns):
+            if read_sheet(sheet.with_flags({"prompt": name})).layout.has_header:
+                return sheet.with_flags({"prompt": name})
+    return sheet
 
 
-def _remark(record: Record | None, lacks_fields: bool) -> str:
-    """Returns what is wrong with a row's answer, or an empty text."""
-    if record is None:
-        return tr("Not answered")
-    if record.error:
-        return str(record.error)
-    if record.finish_reason == "length":
-        return tr("Reached the length limit")
-    return tr("The answer is not a JSON object.") if lacks_fields else ""
+def read_as_scored(sheet: Sheet, scored: Sequence[Case]) -> Sheet:
+    """Lets the sheet give those further parts of a question that the scored questions had."""
+    layout, flags = read_sheet(sheet).layout, {}
+    unused = {key_of(layout.name_at(place)) for place in layout.unused}
+    for case in scored[:_CASES_COMPARED]:
+        for name, cell in case.cells:
+            if not cell or key_of(name) not in unused:
+                continue
+            first_text, *_ = texts(parsed(cell)) or [cell]
+            if cell == case.system_prompt:
+                flags["system_prompt"] = name
+            elif case.prompt.startswith(f"{first_text}\n\n") or f"\n\n{cell}" in case.prompt:
+                flags["passage"] = name
+            elif field_of(name) == "options" or f"\nA. {cell}" in case.prompt:
+                flags["options"] = _BY_ITS_NAME
+        if case.earlier_turns:
+            flags["earlier_turns"] = _BY_ITS_NAME
+    return sheet.with_flags(flags)
+
+
+def questions_in(sheet: Sheet, task: Task) -> tuple[Case, ...]:
+    """Returns the rows as questions, each with no other cells than those that the task reads."""
+    reading = read_sheet(sheet)
+    layout, named = reading.layout, set(map(key_of, columns_named_by(task)))
+    headers = map(layout.name_at, range(len(layout.top.cells)))
+    names = [name for name in headers if name and key_of(name) in named]
+    if named - set(map(key_of, names)) - {"question", "prompt"}:
+        return tuple(reading.cases)  # With all their cells, which the error will then offer.
+    cases = []
+    for case in reading.cases:
+        # A case has no cell for a column that is empty throughout, or for the question alone.
+        cells = {layout.name_of("prompt"): None} | dict(reversed(case.cells))
+        cases.append(replace(case, cells=tuple((name, cells.get(name, "")) for name in names)))
+    return tuple(cases)

@@ -3,12 +3,14 @@
 import math
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from catalog.overrides import parse_assignments
+from catalog.reading import find_catalog
 from catalog.schema import Catalog
 from catalog.settings import MAX_SEED
 from cli import terminal
@@ -82,7 +84,7 @@ def bench(
     limits = _limits(max_wait, min_speed, max_answer)
     plan = Plan(tuple(models), grid, parse_assignments(assignments or []), raise_limits, seed)
     for file in files or []:
-        require_writable(file, EXPORTS)
+        require_writable(file, EXPORTS, [find_catalog(catalog)])
     with terminal.workspace_for(catalog) as workspace:
         loaded_catalog = workspace.catalog()
         plan = _with_shortfalls_settled(plan, loaded_catalog)
@@ -95,7 +97,9 @@ def bench(
         terminal.note(caution)
     if run.problem:
         terminal.note(run.problem)
-    write_exports(files or [], lambda suffix: _export(suffix, run, limits, loaded_catalog))
+    content_for = partial(_export, run=run, limits=limits, catalog=loaded_catalog)
+    if not write_exports(files or [], content_for, is_whole=run.status != "cancelled"):
+        raise typer.Exit(terminal.BAD_CALL)
     if run.status == "cancelled":
         raise typer.Exit(terminal.INTERRUPTED)
     if run.status == "failed" or any(cell.errors for cell in cells_of(run)):

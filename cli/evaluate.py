@@ -6,19 +6,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from assistants.forms import forced
+from assistants.forms import forced, notes_on_fields
 from assistants.prompts import examples_among
 from backends.kinds import backend_rules
 from backends.preview import Preview
 from catalog.fields import checked
 from catalog.overrides import parse_assignments, with_overrides
+from catalog.reading import find_catalog
 from catalog.settings import MAX_SEED
 from cli import tasks, terminal
 from cli.outputs import require_writable, write_exports
+from cli.tasks import column_option
 from cli.terminal import MODEL, CatalogOption, JsonOption, SetOption
 from cli.verdicts import export, show_cases, show_verdict
 from common.errors import UserError
@@ -40,10 +42,6 @@ from history.records import LOCAL_OWNER
 from manage.workspace import Workspace
 
 EXPORTS = (".csv", ".xlsx", ".json", ".html")
-
-
-def _column_option(flag: str, what: str) -> Any:
-    return typer.Option(flag, metavar="COLUMN", help=f"The heading or number of {what}.")
 
 
 def evaluate(
@@ -101,28 +99,17 @@ def evaluate(
         str | None, typer.Option(metavar="ID", help="A model to judge the open questions.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=MAX_SEED, help="For every answer.")] = 0,
-    reuse: Annotated[
-        bool | None,
-        typer.Option(
-            "--reuse/--fresh",
-            help="Use all that is stored for these settings, or nothing. "
-            "Default: only what an unfinished run of the same call left.",
-        ),
-    ] = None,
-    prompt_column: Annotated[str | None, _column_option("--prompt-column", "the questions")] = None,
+    reuse: tasks.ReuseOption = None,
+    prompt_column: Annotated[str | None, column_option("--prompt-column", "the questions")] = None,
     expected_columns: Annotated[
-        list[str] | None, _column_option("--expected-column", "the answers. Several are fields")
+        list[str] | None, column_option("--expected-column", "the answers. Several are fields")
     ] = None,
     passage_column: Annotated[
-        str | None, _column_option("--passage-column", "a text that goes with each question")
+        str | None, column_option("--passage-column", "a text that goes with each question")
     ] = None,
-    check_column: Annotated[str | None, _column_option("--check-column", "the checks")] = None,
-    system_column: Annotated[
-        str | None, _column_option("--system-column", "system prompts")
-    ] = None,
-    category_column: Annotated[
-        str | None, _column_option("--category-column", "categories")
-    ] = None,
+    check_column: Annotated[str | None, column_option("--check-column", "the checks")] = None,
+    system_column: Annotated[str | None, column_option("--system-column", "system prompts")] = None,
+    category_column: Annotated[str | None, column_option("--category-column", "categories")] = None,
     header_row: Annotated[
         str | None, typer.Option(metavar="N", help="The row with the columns' names, or none.")
     ] = None,
@@ -133,6 +120,7 @@ def evaluate(
         ),
     ] = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="A workbook's sheet.")] = None,
+    encoding: tasks.EncodingOption = None,
     outputs: Annotated[
         list[Path] | None,
         typer.Option("--export", metavar="FILE", help="Also write .html, .xlsx, .csv or .json."),
@@ -152,11 +140,15 @@ def evaluate(
         "sheet": sheet,
         "passage": passage_column,
         "first_option": first_option,
+        "encoding": encoding,
     }
-    task = replace(tasks.read_task(instructions or [], examples, document), repeats=repeats)
-    cases, _ = tasks.read_questions(file, column_options, task)
+    task = tasks.read_task(instructions or [], examples, document, encoding)
+    task = replace(task, repeats=repeats)
+    cases = tasks.read_questions(file, column_options, task)
     if force_format:
         task = forced(task, cases)
+        for note in notes_on_fields(task, cases):
+            terminal.note(note)
     task = tasks.with_wordings_from_file(task, cases)
     tasks.note_reading(cases, task)
     left_out = examples_among(task, cases)
@@ -175,8 +167,9 @@ def evaluate(
     if pass_rate is not None:
         needed_rate = _parse_rate("--min-pass-rate", pass_rate)
     needs = Needs(needed_rate, max_wait, min_speed, max_memory, users, max_answer)
+    inputs = [file, *(instructions or []), examples, document, find_catalog(catalog)]
     for output in outputs or []:
-        require_usable_output(output, EXPORTS, file)
+        require_writable(output, EXPORTS, inputs)
     overrides = parse_assignments(assignments or [])
     seed = checked("seed", overrides.pop("seed", seed))
 
@@ -204,9 +197,15 @@ def evaluate(
             terminal.note(line)
         else:
             terminal.show(line)
-    write_exports(
-        outputs or [], lambda suffix: export(suffix, verdict, list(catalogue.models), advice)
-    )
+    if not write_exports(
+        outputs or [],
+        lambda suffix: export(suffix, verdict, list(catalogue.models), advice),
+        is_whole=evidence.evaluation.status != "cancelled",
+    ):
+        terminal.note(
+            tr("The answers are stored. Add --reuse to export them without asking again.")
+        )
+        raise typer.Exit(terminal.BAD_CALL)
     raise typer.Exit(_exit_status(verdict, failing_rate))
 
 
@@ -217,13 +216,6 @@ def _parse_rate(flag: str, typed: str) -> float:
         raise UserError("{flag} must be a share, such as 80% or 0.8.", flag=flag)
     value, has_percent_sign = float(match[1]), bool(match[2])
     return value / 100 if has_percent_sign or value > 1 else value
-
-
-def require_usable_output(output: Path, suffixes: Sequence[str], questions: Path) -> None:
-    """Raises if the file cannot be written, or if that would overwrite the questions."""
-    require_writable(output, suffixes)
-    if output.resolve() == questions.resolve():
-        raise UserError("{file} holds the questions. Export to another file.", file=questions)
 
 
 def run_evaluation(workspace: Workspace, spec: EvaluationSpec, reuse: bool | None) -> Evidence:

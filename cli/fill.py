@@ -5,22 +5,28 @@ from typing import Annotated
 
 import typer
 
+from assistants.sheets import prepared
 from backends.kinds import backend_rules
 from catalog.overrides import parse_assignments, with_overrides
+from catalog.reading import find_catalog
 from cli import tasks, terminal
-from cli.evaluate import require_usable_output, run_evaluation
-from cli.outputs import write_exports
+from cli.evaluate import run_evaluation
+from cli.outputs import require_writable, write_exports
+from cli.tasks import column_option
 from cli.terminal import CatalogOption, SetOption
 from cli.verdicts import note_if_unfinished
+from common.i18n import msg
 from compare.evaluation import sheets
-from files.questions.cases import MAX_BYTES
-from files.questions.headers import NONE
-from files.sheets import Sheet, suffix_for
-from files.user_files import content_of
+from compare.verdict.evidence import Evidence
+from files.editing.sheets import suffixes_for
+from files.sheets import Sheet, read_sheet
 
 
 def fill(
-    file: Annotated[Path, typer.Argument(help="A spreadsheet: XLSX, CSV, TSV or plain lines.")],
+    file: Annotated[
+        Path,
+        typer.Argument(help="A sheet: XLSX, XLSM, CSV, TSV, JSON, JSONL, YAML or plain lines."),
+    ],
     model: Annotated[str, typer.Option("--model", "-m", metavar="ID", help="The model's id.")],
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write the new sheet.")
@@ -30,36 +36,69 @@ def fill(
     ] = None,
     examples: tasks.ExamplesOption = None,
     document: tasks.DocumentOption = None,
-    prompt_column: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The heading or number of the questions.")
+    prompt_column: Annotated[str | None, column_option("--prompt-column", "the questions")] = None,
+    passage_column: Annotated[
+        str | None, column_option("--passage-column", "a text that goes with each question")
     ] = None,
+    system_column: Annotated[str | None, column_option("--system-column", "system prompts")] = None,
     header_row: Annotated[
         str | None, typer.Option(metavar="N", help="The row with the columns' names, or none.")
     ] = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="A workbook's sheet.")] = None,
+    encoding: tasks.EncodingOption = None,
+    reuse: tasks.ReuseOption = None,
     assignments: SetOption = None,
     catalog: CatalogOption = None,
 ) -> None:
     """Answer every row of a spreadsheet, and write it again with the answers as new columns."""
-    task = tasks.read_task([instructions] if instructions else [], examples, document)
-    options = {"prompt": prompt_column, "header": header_row, "sheet": sheet, "expected": NONE}
-    _, columns = tasks.read_questions(file, options, task)
-    original = Sheet(file.name, content_of(file, MAX_BYTES), columns)
-    require_usable_output(output, [suffix_for(original)], file)
+    task = tasks.read_task([instructions] if instructions else [], examples, document, encoding)
+    options = {
+        "prompt": prompt_column,
+        "passage": passage_column,
+        "system_prompt": system_column,
+        "header": header_row,
+        "sheet": sheet,
+        "encoding": encoding,
+    }
+    content = tasks.content_noting_encoding(file, encoding)
+    original = prepared(Sheet(file.name, content, tasks.given(options)), task)
+    tasks.note_reading(read_sheet(original), task)
+    inputs = [file, instructions, examples, document, find_catalog(catalog)]
+    require_writable(output, suffixes_for(original), inputs)
     overrides = parse_assignments(assignments or [])
     with terminal.workspace_for(catalog) as workspace:
         entry = with_overrides(workspace.catalog().entry(model), overrides, backend_rules())
         spec = sheets.spec_for(original, entry, task, seed=entry.generation.seed or 0)
-        evidence = run_evaluation(workspace, spec, reuse=None)
-    evaluation, card = evidence.evaluation, evidence.cards[0]
-    for problem in (card.variant.problem, evaluation.problem):
-        if problem:
+        evidence = run_evaluation(workspace, spec, reuse)
+        evaluation, card = evidence.evaluation, evidence.cards[0]
+        for problem in filter(None, (card.variant.problem, evaluation.problem)):
             terminal.note(problem)
-    if card.answered:
-        write_exports([output], lambda _: sheets.filled(original, evidence))
-        terminal.note(sheets.summary(evidence))
+        is_written = _write(output, original, evidence)
+        if evaluation.status == "finished" and (card.still_to_ask or not is_written):
+            evaluation.status = "failed"  # So the same call goes on from the stored answers.
+            if not is_written:
+                evaluation.problem = msg("{file} was not written.", file=output.name)
+            workspace.evaluations.store.evaluations.save(evaluation)
     note_if_unfinished(evaluation)
+    if not is_written:
+        raise typer.Exit(terminal.BAD_CALL)
     if evaluation.status == "cancelled":
         raise typer.Exit(terminal.INTERRUPTED)
     if evaluation.status != "finished" or card.counts["errors"]:
         raise typer.Exit(terminal.MODEL_FAILED)
+
+
+def _write(output: Path, original: Sheet, evidence: Evidence) -> bool:
+    """Writes the sheet if there are answers, and returns False if that failed."""
+
+    def content_for(suffix: str) -> bytes:
+        filled = sheets.filled(original, evidence, suffix)
+        for note in filled.notes:
+            terminal.note(note)
+        return filled.content
+
+    card = evidence.cards[0]
+    if not card.answered:
+        return True
+    terminal.note(sheets.summary(evidence))
+    return write_exports([output], content_for, is_whole=not card.still_to_ask)

@@ -1,10 +1,9 @@
 """Tables for the terminal, and the files that `--export` names."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-import typer
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -27,8 +26,14 @@ def table_text(rows: list[dict[str, str]], narrow: bool = False) -> str:
     return "\n".join(line.rstrip() for line in captured.get().splitlines() if line.strip())
 
 
-def require_writable(file: Path, suffixes: Sequence[str]) -> None:
-    """Before the work, so that none of it is wasted."""
+def require_writable(file: Path, suffixes: Sequence[str], inputs: Iterable[Path | None]) -> None:
+    """Raises if the file cannot be written, or if it is one of the call's inputs, by any name.
+
+    It is called before the work, so that none of that is wasted.
+    """
+    for given in filter(None, inputs):
+        if file.exists() and given.exists() and file.samefile(given):
+            raise UserError("{file} is read by this command. Export to another file.", file=file)
     if file.suffix.lower() not in suffixes:
         known = ", ".join(suffixes)
         raise UserError("{file} must end in one of: {known}.", file=file, known=known)
@@ -36,14 +41,27 @@ def require_writable(file: Path, suffixes: Sequence[str]) -> None:
         raise UserError("{file} cannot be written. Check that its folder exists.", file=file)
 
 
-def write_exports(files: Sequence[Path], content_for: Callable[[str], bytes]) -> None:
-    """Each in the kind that its ending names. One that fails does not keep the others back."""
-    failed = False
+def write_exports(
+    files: Sequence[Path], content_for: Callable[[str], bytes], is_whole: bool
+) -> bool:
+    """Writes each file in the kind that its ending names, and returns False if one failed.
+
+    A result that is not whole replaces no file, as that may hold a whole one.
+    """
+    has_failed = False
     for file in files:
+        if not is_whole and file.exists():
+            terminal.note(
+                msg(
+                    "{file} was left as it is, as this run is unfinished. "
+                    "Name a new file to get what there is so far.",
+                    file=file,
+                )
+            )
+            continue
         try:
             write_atomically(file, content_for(file.suffix.lower()))
         except (OSError, UserError) as error:
-            failed = True
+            has_failed = True
             terminal.note(joined(msg("{file} was not written.", file=file), explain(error)))
-    if failed:
-        raise typer.Exit(terminal.BAD_CALL)
+    return not has_failed

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from assistants.room import document_fit
+from assistants.sheets import columns_named_by
 from assistants.task import Task, Wording
 from backends.preview import Preview
 from cli import terminal
@@ -18,9 +19,10 @@ from compare.evaluation.spec import EvaluationSpec
 from files.documents import read_document_file
 from files.questions.cases import MAX_BYTES
 from files.questions.layout import WhichColumns
-from files.questions.reading import Reading, read_file
+from files.questions.reading import Reading, read_cases
 from files.questions.templates import names_in
-from files.user_files import content_of, decoded
+from files.sheets import SheetReading
+from files.user_files import ZIP, content_of, decoded, text_in
 from runs.forcing import require_forcing
 
 INSTRUCTIONS_HELP = "A text file with the task. {{column}} takes a cell."
@@ -32,55 +34,96 @@ DocumentOption = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="A text, Markdown, PDF or Word file to answer from."),
 ]
+EncodingOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Of the files that are not UTF-8, such as cp1252 or big5."),
+]
+ReuseOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--reuse/--fresh",
+        help="Use all that is stored for these settings, or nothing. "
+        "Default: only what an unfinished run of the same call left.",
+    ),
+]
 
 
-def read_task(instructions: Sequence[Path], examples: Path | None, document: Path | None) -> Task:
+def column_option(flag: str, what: str) -> Any:
+    return typer.Option(flag, metavar="COLUMN", help=f"The heading or number of {what}.")
+
+
+def read_task(
+    instructions: Sequence[Path], examples: Path | None, document: Path | None, encoding: str | None
+) -> Task:
     """Reads a task from its files. A wording is named after its file, or its path if need be."""
     files = list(dict.fromkeys(instructions))
     names = [file.name for file in files]
     wordings = tuple(
-        Wording(file.name if names.count(file.name) == 1 else str(file), _read_text(file))
+        Wording(file.name if names.count(file.name) == 1 else str(file), _read_text(file, encoding))
         for file in files
     )
-    example_cases = read_file(examples) if examples else ()
+    example_cases = read_questions(examples, {"encoding": encoding}, Task()) if examples else ()
+    attached = read_document_file(document) if document else None
+    left_out = attached.left_out() if attached else None
+    if left_out:
+        terminal.note(left_out)
     return Task(
-        wordings,
-        tuple((case.prompt, case.expected or "") for case in example_cases),
-        read_document_file(document) if document else None,
+        wordings, tuple((case.prompt, case.expected or "") for case in example_cases), attached
     )
 
 
-def _read_text(file: Path) -> str:
-    text = decoded(content_of(file, MAX_BYTES))
+def _read_text(file: Path, encoding: str | None) -> str:
+    text = decoded(content_noting_encoding(file, encoding), encoding)
     if text is None:
         raise UserError("{file} cannot be read as text. Save it as plain text.", file=file)
     return text.strip()
 
 
-def read_questions(
-    file: Path, options: Mapping[str, str | None], task: Task
-) -> tuple[Reading, dict[str, str]]:
-    """Reads the file, and also returns the `columns` that it took to read it.
+def content_noting_encoding(file: Path, encoding: str | None) -> bytes:
+    """Returns a file's bytes, and tells the user if its encoding has to be guessed."""
+    content = content_of(file, MAX_BYTES)
+    if encoding or content.startswith(ZIP) or len(content) > MAX_BYTES:
+        return content
+    guess = text_in(content)
+    if guess and guess.is_in_doubt:
+        terminal.note(
+            msg(
+                "{file} is not UTF-8. Taken as {encoding}, it reads “{words}”. If that looks "
+                "wrong, name its encoding with --encoding, such as cp1252, gbk or big5.",
+                file=file,
+                encoding=guess.encoding,
+                words=guess.sample,
+            )
+        )
+    return content
 
-    Those are the options that were given. If neither they nor a header say which column has the
-    questions, it is the last one that the instructions name.
+
+def given(options: Mapping[str, str | None]) -> dict[str, str]:
+    """Returns the options that have a value, as the `flags` that a file is read with."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def read_questions(file: Path, options: Mapping[str, str | None], task: Task) -> Reading:
+    """Reads the file with these options.
+
+    If neither they nor a header say which column has the questions, it is the last one that the
+    instructions name.
     """
-    columns = {name: value for name, value in options.items() if value is not None}
+    flags = given(options)
+    content = content_noting_encoding(file, flags.get("encoding"))
     try:
-        return read_file(file, columns), columns
+        return read_cases(file.name, content, flags)
     except WhichColumns as unclear:
         named = names_in(task.wordings[0].instructions) if task.wordings else []
-        if named and "prompt" not in (*columns, *unclear.layout.places):
-            columns["prompt"] = named[-1]
+        if named and "prompt" not in (*flags, *unclear.layout.places):
             with suppress(WhichColumns):
-                return read_file(file, columns), columns
+                return read_cases(file.name, content, flags | {"prompt": named[-1]})
         raise
 
 
-def note_reading(reading: Reading, task: Task) -> None:
+def note_reading(reading: Reading | SheetReading, task: Task) -> None:
     """Tells the user how the file was read, and of the columns that nothing uses."""
-    used = [name for wording in task.wordings for name in names_in(wording.instructions)]
-    left_out = reading.layout.left_out(used) if reading.layout else None
+    left_out = reading.layout.left_out(columns_named_by(task)) if reading.layout else None
     if left_out:
         terminal.note(left_out)
     for remark in reading.remarks:

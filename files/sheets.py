@@ -1,23 +1,27 @@
-"""Reading a spreadsheet's rows as questions, and writing the same file with more columns."""
+"""Reading a spreadsheet's rows as questions that are to be answered in it."""
 
-import io
-import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping
 from functools import lru_cache
-from itertools import count
-from pathlib import PurePath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from common.errors import UserError
-from files.questions.cases import MAX_COLUMNS
-from files.questions.headers import NONE
-from files.questions.reading import Reading, decoded_text, read_cases
-from files.tables.text_files import delimiter_in
-from files.tables.writing import csv_of, inert, put_text
+from common.i18n import Message, msg
+from files.questions.cases import Row
+from files.questions.headers import NAMES_BY_FIELD, NONE
+from files.questions.layout import Layout, WhichColumns
+from files.questions.reading import Reading, read_cases
+from files.questions.totals import is_totals_row
 from files.user_files import ZIP
+from scoring.case import Case
 
-_NUMBER = re.compile(r"[-+]?[\d.,]+%?")
-CellsByRow = Mapping[int, Sequence[str]]  # By the row's number in the file.
+if TYPE_CHECKING:
+    from files.editing.worksheets import Worksheet
+
+# In a user's own sheet, a column called "system" or "A" holds anything but a part of a question.
+_ONLY_THE_QUESTION = {field: NONE for field in NAMES_BY_FIELD if field != "prompt"}
+_TOTALS = "totals"  # The key in `Sheet.columns` for the numbers of the rows that are not asked.
+_LONGEST_LABEL = 40  # Characters. A longer question is asked even if its row has a sum.
+_ROWS_NAMED = 10
 
 
 class Sheet(NamedTuple):
@@ -25,87 +29,113 @@ class Sheet(NamedTuple):
 
     name: str
     content: bytes
-    columns: dict[str, str]  # What the user said of its layout: the `flags` of `read_cases`.
+    columns: dict[str, str]  # What is known of its layout: the `flags` of `read_cases`.
+
+    @property
+    def is_workbook(self) -> bool:
+        return self.content.startswith(ZIP)
+
+    def with_flags(self, flags: Mapping[str, str]) -> "Sheet":
+        return self._replace(columns={**self.columns, **flags})
 
 
-def read_sheet(sheet: Sheet) -> Reading:
-    """Reads its rows as questions. No column is taken for the expected answers."""
-    return _read(sheet.name, sheet.content, tuple(sheet.columns.items()))
+class SheetReading(NamedTuple):
+    layout: Layout
+    rows: list[Row]  # All that are not empty, with the header.
+    asked: list[Row]
+    cases: list[Case]  # One for each row that is asked.
+    remarks: list[Message]
+    has_more_columns: bool  # Than those that were read.
 
 
-@lru_cache(maxsize=2)  # A page asks at each redraw.
-def _read(name: str, content: bytes, flags: tuple[tuple[str, str], ...]) -> Reading:
-    reading = read_cases(name, content, dict(flags) | {"expected": NONE, "check": NONE})
+def read_sheet(sheet: Sheet) -> SheetReading:
+    """Reads its rows as questions. No column but theirs is used, unless `columns` names it."""
+    reading = _read(sheet.name, sheet.content, tuple(flags_for(sheet).items()))
     if not reading.layout:
         raise UserError("This file is no table. Save its rows as XLSX or CSV.")
-    if any(len(row.cells) >= MAX_COLUMNS for row in reading.rows):
-        raise UserError(
-            "The sheet has {most} columns or more. Remove those that are not needed.",
-            most=MAX_COLUMNS,
-        )
-    return reading
+    totals = sheet.columns.get(_TOTALS, "").split()
+    kept = [index for index, row in enumerate(reading.asked) if str(row.number) not in totals]
+    remarks = list(reading.remarks)
+    if totals:
+        numbers = ", ".join(totals[:_ROWS_NAMED]) + (", …" if len(totals) > _ROWS_NAMED else "")
+        remarks.append(msg("Rows with totals, which are not asked: {rows}.", rows=numbers))
+    return SheetReading(
+        reading.layout,
+        list(reading.rows),
+        [reading.asked[index] for index in kept],
+        [reading[index] for index in kept],
+        remarks,
+        reading.has_more_columns,
+    )
 
 
-def suffix_for(sheet: Sheet) -> str:
-    """Returns the suffix of the file that `with_columns` makes."""
-    if sheet.content.startswith(ZIP):
-        return ".xlsx"
-    return ".tsv" if sheet.name.lower().endswith(".tsv") else ".csv"
+def flags_for(sheet: Sheet) -> dict[str, str]:
+    """Returns the `flags` with which the sheet is read."""
+    flags = _ONLY_THE_QUESTION | sheet.columns
+    return {name: flags[name] for name in sorted(flags) if name != _TOTALS}
 
 
-def unused_heading(heading: str, taken: Collection[str]) -> str:
-    """Returns the heading, with a number after it if it is taken."""
-    if heading not in taken:
-        return heading
-    numbered = (f"{heading} ({number})" for number in count(2))
-    return next(candidate for candidate in numbered if candidate not in taken)
+@lru_cache(maxsize=3)  # A page asks at each redraw.
+def _read(name: str, content: bytes, flags: tuple[tuple[str, str], ...]) -> Reading:
+    return read_cases(name, content, dict(flags))
 
 
-def with_columns(sheet: Sheet, columns: Mapping[str, Sequence[str]]) -> bytes:
-    """Returns the file with these columns on its right. Each has a cell for each question."""
-    reading = read_sheet(sheet)
-    new_rows = zip(*columns.values(), strict=True)
-    new_cells: dict[int, Sequence[str]] = dict(zip(reading.numbers, new_rows, strict=True))
-    if reading.layout and reading.layout.has_header:
-        header = reading.layout.top
-        new_cells[header.number] = [unused_heading(heading, header.cells) for heading in columns]
-    if suffix_for(sheet) == ".xlsx":
-        return _extended_workbook(sheet, reading, new_cells)
-    return _extended_text(sheet, reading, new_cells)
+def worksheet_of(sheet: Sheet) -> "Worksheet":
+    """Opens the worksheet that has a workbook's questions."""
+    from files.editing.worksheets import Worksheet  # Imported late, as openpyxl is slow to import.
+
+    return Worksheet(sheet.content, _title(sheet.content, tuple(flags_for(sheet).items())))
 
 
-def _extended_workbook(sheet: Sheet, reading: Reading, new_cells: CellsByRow) -> bytes:
-    from openpyxl import load_workbook  # Imported late, as that is slow.
-
+@lru_cache(maxsize=3)
+def _title(content: bytes, flags: tuple[tuple[str, str], ...]) -> str:
     from files.tables.workbooks import sheet_with_questions
 
-    book = load_workbook(io.BytesIO(sheet.content), rich_text=True)
-    worksheet = book[sheet_with_questions(sheet.content, sheet.columns | {"expected": NONE})]
-    first_row = min(new_cells)
-    widths = [len(row.cells) for row in reading.rows]
-    widths += [span.max_col for span in worksheet.merged_cells.ranges if span.max_row >= first_row]
-    first_free_column = max(widths) + 1
-    for row_number, texts in new_cells.items():
-        for column, text in enumerate(texts, first_free_column):
-            put_text(worksheet.cell(row_number, column), text)
-    file = io.BytesIO()
-    book.save(file)
-    return file.getvalue()
+    return sheet_with_questions(content, dict(flags))
 
 
-def _extended_text(sheet: Sheet, reading: Reading, new_cells: CellsByRow) -> bytes:
-    suffix = PurePath(sheet.name).suffix.lower()
-    is_table = suffix in (".csv", ".tsv")  # Others, such as plain lines, become a CSV file.
-    width = max(len(row.cells) for row in reading.rows)
-    rows: list[list[str]] = []
-    for row in reading.rows:
-        while is_table and len(rows) < row.number - 1:  # Empty rows stay where they were.
-            rows.append([])
-        cells = [cell.rstrip("\n") for cell in row.cells]
-        cells += [""] * (width - len(cells))
-        cells += new_cells.get(row.number, ())
-        rows.append([cell if _NUMBER.fullmatch(cell) else str(inert(cell)) for cell in cells])
-    delimiter = None
-    if is_table:
-        delimiter = delimiter_in(suffix, decoded_text(suffix, sheet.content), sheet.columns)
-    return csv_of(rows, delimiter or ("\t" if suffix == ".tsv" else ","))
+def with_header(sheet: Sheet) -> Sheet:
+    """Takes the header from a workbook's table or filter, where its names do not give it away."""
+    if not sheet.is_workbook or "header" in sheet.columns:
+        return sheet
+    try:
+        layout = read_sheet(sheet).layout
+    except WhichColumns as unclear:
+        layout = unclear.layout
+    number = None if layout.has_header else worksheet_of(sheet).header_row()
+    if number is None or number < layout.top.number:
+        return sheet
+    return sheet.with_flags({"header": str(number)})
+
+
+def without_totals(sheet: Sheet) -> Sheet:
+    """Notes the rows that hold totals, so that they are not asked.
+
+    They are stored with the sheet, so its answers find their rows however later releases judge.
+    """
+    if _TOTALS in sheet.columns:
+        return sheet
+    reading = read_sheet(sheet)
+    totals = {row.number for row in reading.asked if is_totals_row(row)}
+    if sheet.is_workbook:
+        totals |= _totals_in_workbook(worksheet_of(sheet), reading)
+    numbers = [str(row.number) for row in reading.asked if row.number in totals]
+    if not 0 < len(numbers) < len(reading.asked):
+        return sheet
+    return sheet.with_flags({_TOTALS: " ".join(numbers)})
+
+
+def _totals_in_workbook(worksheet: "Worksheet", reading: SheetReading) -> set[int]:
+    """Returns a table's own totals row, and the rows that have a short label and a sum."""
+    from files.editing.areas import Area
+
+    layout, place = reading.layout, reading.layout.places["prompt"][0]
+    totals = {table.totals_row for table in worksheet.tables if place in table.area.places}
+    # A sum beyond an empty column belongs to something beside the questions.
+    gaps = [other for other, cell in enumerate(layout.top.cells) if not cell.strip()]
+    end = min((gap for gap in gaps if gap > place), default=len(layout.top.cells))
+    start = max((gap + 1 for gap in gaps if gap < place), default=0)
+    rows = range(reading.asked[0].number, reading.asked[-1].number + 1)
+    labelled = {row.number for row in reading.asked if len(row.cell(place)) <= _LONGEST_LABEL}
+    with_sums = worksheet.rows_with_sums(Area(rows, range(start, end)))
+    return set(filter(None, totals)) | (labelled & with_sums)

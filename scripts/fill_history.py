@@ -71,7 +71,7 @@ def _filled_sheet(workspace: Workspace, evaluation_id: str) -> dict[str, Any]:
     evidence = store.evidence(evaluation, linked_only=True)
     return {
         "name": sheet.name,
-        "csv": sheets.filled(sheet, evidence).decode(),
+        "csv": sheets.filled(sheet, evidence).content.decode(),
         "summary": str(sheets.summary(evidence)),
     }
 

@@ -11,7 +11,6 @@ from pathlib import Path
 from random import Random
 
 import pytest
-import typer
 
 from cli.outputs import write_exports
 from common.errors import UserError, explain
@@ -219,7 +218,9 @@ def test_a_read_only_data_folder_is_backed_up(live, places, with_its_log):
 
 def test_an_export_that_finds_no_room_is_named_and_the_next_is_written(tmp_path, capsys):
     large, small = tmp_path / "报告.html", tmp_path / "a.csv"
-    with pytest.raises(typer.Exit) as ending, files_limited_to(50_000):
-        write_exports([large, small], lambda kind: b"x" * (99_999 if kind == ".html" else 9))
-    assert (ending.value.exit_code, large.exists(), small.read_bytes()) == (2, False, b"x" * 9)
+    with files_limited_to(50_000):
+        succeeded = write_exports(
+            [large, small], lambda kind: b"x" * (99_999 if kind == ".html" else 9), is_whole=True
+        )
+    assert (succeeded, large.exists(), small.read_bytes()) == (False, False, b"x" * 9)
     assert f"{large} was not written. The disk is full" in capsys.readouterr().err

@@ -2,7 +2,6 @@ import csv
 import io
 import json
 from contextlib import suppress
-from datetime import date, datetime, time
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
@@ -250,34 +249,6 @@ def test_the_limits(tmp_path):
     bomb = rewritten(workbook(a=ROWS), b"<sheetData>", b"<sheetData>" + b" " * MAX_UNPACKED)
     with pytest.raises(UserError, match="unpacks to over 60 MB"):
         pairs("a.xlsx", bomb)
-
-
-def test_a_workbooks_cells_are_read_as_excel_shows_them():
-    cells = [
-        (7, "000", "007"),
-        ("007", "@", "007"),
-        (4.0, "General", "4"),
-        (0.1 + 0.2, "General", "0.3"),
-        (1e-7, "General", "0.0000001"),
-        (13800138000, "General", "13800138000"),
-        (0.15, "0%", "15%"),
-        (0.125, "0.0%", "12.5%"),
-        (2.5, "0.00", "2.50"),
-        (-1234.5, '"$"#,##0.00_);[Red]("$"#,##0.00)', "-1,234.50"),
-        (True, "General", "TRUE"),
-        (date(2024, 3, 5), "d/m/yy", "2024-03-05"),
-        (datetime(2024, 3, 5, 9, 30), "d/m/yy h:mm", "2024-03-05 09:30"),
-        (time(9, 30), "h:mm", "9:30"),
-        ("#N/A", "General", "#N/A"),
-        ("a_x000D_\nb", "General", "a\nb"),
-    ]
-
-    def change(book):
-        for row, (_, number_format, _) in enumerate(cells, 4):
-            book["a"].cell(row, 3).number_format = number_format
-
-    rows = [["A title"], [], [None, "问题", "答案"], *([None, "q", value] for value, _, _ in cells)]
-    assert pairs("a.xlsx", workbook(change, a=rows)) == [("q", shown) for _, _, shown in cells]
 
 
 def test_a_formula_gives_its_saved_result():

@@ -116,13 +116,15 @@ def test_from_instructions_to_a_filled_sheet(open_app, catalog, far):
 
     page.expand("Use this")
     page.shows("take other columns than the question")
-    verdict.upload("new.csv", b"customer,message\nBo,lost shipping\n")
+    verdict.upload("new.csv", "customer,message\nHélène,lost shipping\nTotal,1\n".encode("cp1252"))
+    page.choose("Western European (Windows-1252)", "The file's encoding")
+    page.shows("Rows with totals, which are not asked: 3.")
     page.click("Answer 1 rows")
     page.shows("One: 1 of 1 answered.")
     page.reload()
-    filled = page.download("The sheet with its answers").decode("utf-8-sig")
-    assert list(csv.reader(filled.splitlines()))[1] == ["Bo", "lost shipping", "shipping"]
-    assert far.bodies[-1]["messages"][-1]["content"] == "Bo: lost shipping"
+    filled = page.download("The sheet with its answers").decode("cp1252")
+    assert list(csv.reader(filled.splitlines()))[1] == ["Hélène", "lost shipping", "shipping"]
+    assert far.bodies[-1]["messages"][-1]["content"] == "Hélène: lost shipping"
 
     page.go("history")
     page.open_tab("Evaluations")
@@ -132,6 +134,19 @@ def test_from_instructions_to_a_filled_sheet(open_app, catalog, far):
     page.part("run-.*", nth=2).fill("Compare", True)
     page.shows(re.compile(r"Instructions \| [^|]* \| [^|]*Be careful\."))
     page.shows("Fixed in B: 4")
+
+
+@pytest.mark.slow
+def test_an_uploads_encoding_is_shown_and_can_be_corrected(open_app, catalog):
+    page = open_app(catalog, "choose")
+    page.choose("Upload a file")
+    page.upload("a.csv", "question,answer\n退貨?,好\n".encode())
+    assert "encoding" not in page.text
+    page.upload("b.csv", "問題,答案\n退貨?,好\n".encode("big5"))
+    page.shows("If that looks wrong")
+    page.choose("Traditional Chinese (Big5)", "The file's encoding")
+    page.shows("It reads “問題,答案”")
+    page.shows("Questions: 1 (1 checked, 0 open)")
 
 
 def test_what_was_removed_does_not_come_back_with_a_quick_second_click(visit):

@@ -267,7 +267,7 @@ def fill(workspace, name, content, task=None, **columns):
     assert store.evaluations.sheet(running.result.id) == sheet and not store.evaluations.last_by(
         "local"
     )
-    return sheets.filled(sheet, store.evidence(running.result, linked_only=True))
+    return sheets.filled(sheet, store.evidence(running.result, linked_only=True)).content
 
 
 def test_a_workbook_comes_back_whole_with_a_column_for_each_field(scripted_workspace, scripted):
@@ -299,7 +299,7 @@ def test_a_workbook_comes_back_whole_with_a_column_for_each_field(scripted_works
 def test_a_csv_comes_back_with_its_rows_and_its_delimiter(scripted_workspace, scripted):
     reply_with(scripted, lambda _, prompt: f"={prompt}")
     content = '金额;问题;答案\r\n-5;"两\n行";旧\r\n\r\n007;再问一个问题\r\n'.encode("gbk")
-    text = fill(scripted_workspace, "in.csv", content).decode("utf-8-sig")
+    text = fill(scripted_workspace, "in.csv", content).decode("gbk")
     assert list(csv.reader(io.StringIO(text), delimiter=";")) == [
         ["金额", "问题", "答案", "Model's answer"],
         ["-5", "两\n行", "旧", "'=两\n行"],

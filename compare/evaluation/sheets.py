@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from assistants.sheets import answer_columns, questions_in
+from assistants.answer_columns import answer_columns
+from assistants.sheets import prepared, questions_in
 from assistants.task import Task
 from catalog.schema import Entry
 from common.i18n import Message, joined, msg
@@ -10,12 +11,15 @@ from compare.evaluation.spec import EvaluationSpec
 from compare.questions.sets import QuestionSet
 from compare.verdict.evidence import Evidence
 from compare.verdict.needs import Needs
-from files.sheets import Sheet, with_columns
+from files.editing.sheets import FilledSheet, with_columns
+from files.editing.values import Value
+from files.sheets import Sheet
 
 
 def spec_for(sheet: Sheet, entry: Entry, task: Task, seed: int = 0) -> EvaluationSpec:
     """Returns the spec that asks each of the sheet's rows once."""
-    questions = QuestionSet(sheet.name, questions_in(sheet))
+    sheet = prepared(sheet, task)
+    questions = QuestionSet(sheet.name, questions_in(sheet, task))
     task = replace(task, repeats=1)
     return EvaluationSpec(questions, (entry,), Needs(), seed=seed, task=task, sheet=sheet)
 
@@ -36,11 +40,11 @@ def summary(evidence: Evidence) -> Message:
     return joined(answered, remarks)
 
 
-def new_columns(evidence: Evidence) -> dict[str, list[str]]:
+def new_columns(evidence: Evidence) -> dict[str, list[Value]]:
     """Returns the columns that the sheet gains, by heading."""
     return answer_columns([mark.record if mark else None for mark in evidence.cards[0].marks])
 
 
-def filled(sheet: Sheet, evidence: Evidence) -> bytes:
+def filled(sheet: Sheet, evidence: Evidence, suffix: str | None = None) -> FilledSheet:
     """Returns the sheet's file with the answers so far."""
-    return with_columns(sheet, new_columns(evidence))
+    return with_columns(sheet, new_columns(evidence), suffix)

@@ -40,6 +40,11 @@ _OPTION_HEADER = re.compile(
     r"(?:option|choice|opt?|选项)?(?P<letter>[a-z])(?:选项)?"  # A, option_a, opa or A选项
     r"|(?:option|choice|opt|ending|选项)(?P<number>\d+)"  # choice0 or option1
 )
+_REFERENCE = re.compile(
+    r"[A-Za-z0-9_./:#-]{1,100}"  # 184, A-17 or a link
+    r"|(?i:§|第|p\.|page|para\.?|paragraph|art\.?|article|section) ?[\d.一二三四五六七八九十百]+\w?"
+    r"|(?i:[^\n]{1,80}\.(?:pdf|docx?|txt|md))"
+)
 
 
 def find_columns(header: Row | None, body: Sequence[Row], flags: Mapping[str, str]) -> Layout:
@@ -49,14 +54,20 @@ def find_columns(header: Row | None, body: Sequence[Row], flags: Mapping[str, st
     _assign_named_columns(layout, named)
     unclear_fields = []
     if header:
-        _assign_option_columns(layout)
+        ruled_out = {field for field in NAMES_BY_FIELD if flags.get(field) == NONE}
+        if "options" not in ruled_out:
+            _assign_option_columns(layout)
         if "expected" not in named:
             _assign_expected_fields(layout)
-        unclear_fields = _assign_by_header(layout, body, settled={*layout.places, *named})
+        settled = {*layout.places, *named, *ruled_out}
+        unclear_fields = _assign_by_header(layout, body, settled)
         _assign_further_columns(layout, body)
     else:
         _assign_by_shape(layout, body, named)
 
+    is_unsettled = "prompt" not in layout.places and "prompt" not in named
+    if is_unsettled and len(layout.filled) == 1 and layout.filled <= set(layout.unused):
+        layout.places["prompt"] = list(layout.filled)
     if "prompt" not in layout.places:
         layout.seems_headed = not header and starts_with_unknown_header(body[:HEADER_WITHIN])
         raise WhichColumns(msg("It is not clear which column has the questions."), "prompt", layout)
@@ -152,10 +163,8 @@ def _wrong_flag(cause: Message, field: str, layout: Layout) -> WhichColumns:
 
 
 def _assign_by_shape(layout: Layout, body: Sequence[Row], named: Collection[str]) -> None:
-    """Reads a table with no header, if it has one column or is shaped like multiple choice."""
-    if not named and len(layout.filled) == 1:
-        layout.places["prompt"] = list(layout.filled)
-    elif is_multiple_choice(body[:HEADER_WITHIN]):
+    """Reads a table with no header, if it is shaped like multiple choice."""
+    if is_multiple_choice(body[:HEADER_WITHIN]):
         first = 1 if _holds_row_numbers(body, 0) else 0
         last = len(layout.top.cells) - 1
         for field, place in (("prompt", first), ("expected", last)):
@@ -275,6 +284,8 @@ def _meaning_of_column(layout: Layout, body: Sequence[Row], place: int) -> Colum
         return ColumnMeaning("check", FALLBACK)
     if field_of(name) == "prompt" and len(layout.filled) > 2 and _holds_row_numbers(body, place):
         return ColumnMeaning("aside", USUAL)
+    if field_of(name) == "passage" and _holds_references(body, place):
+        return ColumnMeaning("aside", USUAL)
     return meaning
 
 
@@ -290,6 +301,12 @@ def _holds_row_numbers(body: Sequence[Row], place: int) -> bool:
     return any(
         cells == [str(number) for number in range(first, first + len(cells))] for first in (0, 1)
     )
+
+
+def _holds_references(body: Sequence[Row], place: int) -> bool:
+    """Returns whether a column says where a text is, by a number, an id or a file's name."""
+    cells = [row.cell(place) for row in body if row.cell(place)]
+    return bool(cells) and all(_REFERENCE.fullmatch(cell) for cell in cells)
 
 
 def _holds_checks(body: Sequence[Row], place: int) -> bool:

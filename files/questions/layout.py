@@ -19,6 +19,7 @@ FLAGS = {
     "sheet": "--sheet",
     "header": "--header-row",
     "first_option": "--first-option",
+    "encoding": "--encoding",
 }
 
 
@@ -129,7 +130,7 @@ class WhichColumns(Ambiguous):
             names=_quoted(layout.top.cells),
         )
         super().__init__(cause, remedy)
-        self.layout = layout
+        self.field, self.layout = field, layout
 
 
 def title_of(field: str) -> Message:

@@ -5,20 +5,23 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
 
 from common.errors import UserError
-from common.i18n import Message, msg
+from common.i18n import Message, joined, msg
 from common.units import size_text
-from files.questions.cases import MAX_BYTES, Row, cases_from
+from files.questions.cases import MAX_BYTES, MAX_COLUMNS, Row, cases_from
 from files.questions.columns import find_columns
 from files.questions.headers import find_header
-from files.questions.layout import Layout
+from files.questions.layout import Layout, WhichColumns
 from files.questions.rows import RowReader
 from files.tables.json_files import is_json, json_rows, rows_of
 from files.tables.text_files import text_rows
-from files.user_files import OLD_OFFICE, ZIP, content_of, decoded
+from files.user_files import OLD_OFFICE, ZIP, FileText, content_of, text_in, with_unix_line_ends
 from scoring.case import Case
 
 NO_QUESTIONS = msg("There are no questions in it. Put one in each row.")
-_CODE_FENCE = re.compile(r"\s*+```\w*(\n.*\n)```\s*", re.DOTALL)
+MORE_COLUMNS = msg(
+    "Only the first {most} columns are read. Move any that is needed to the left.", most=MAX_COLUMNS
+)
+CODE_FENCE = re.compile(r"\s*+```\w*(\n.*\n)```\s*", re.DOTALL)
 
 
 class Reading(tuple[Case, ...]):
@@ -26,7 +29,8 @@ class Reading(tuple[Case, ...]):
 
     layout: Layout | None = None  # Only a table has one.
     rows: Sequence[Row] = ()  # All of a table's, with its header.
-    numbers: Sequence[int] = ()  # The number of each case's row.
+    asked: Sequence[Row] = ()  # Each case's row.
+    has_more_columns: bool = False  # The table goes on past the last column that is read.
     remarks: Sequence[Message] = ()
     templates: Sequence[str] = ()  # The prompts of a promptfoo file, with `{{column}}` in them.
 
@@ -52,14 +56,14 @@ def read_cases(name: str, content: bytes, flags: Mapping[str, str] = {}) -> Read
 
         return _read_table(workbook_rows(content, flags), flags)
     suffix = PurePath(name).suffix.lower()
-    return read_text(decoded_text(suffix, content), flags, suffix)
+    return read_text(decoded_text(suffix, content, flags.get("encoding")).plain, flags, suffix)
 
 
 def read_text(text: str, flags: Mapping[str, str] = {}, suffix: str = "") -> Reading:
     """Reads pasted text, or the text of a file with that suffix."""
     _require_size(len(text))
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    fenced = _CODE_FENCE.fullmatch(text)
+    text = with_unix_line_ends(text)
+    fenced = CODE_FENCE.fullmatch(text)
     if fenced:  # It was copied from a chat.
         text = fenced[1]
     if suffix in (".yaml", ".yml"):
@@ -87,21 +91,31 @@ def _read_yaml(text: str, flags: Mapping[str, str]) -> Reading:
 
 
 def _read_table(rows: list[Row], flags: Mapping[str, str]) -> Reading:
+    has_more_columns = any(len(row.cells) > MAX_COLUMNS for row in rows)
+    for row in rows:
+        del row.cells[MAX_COLUMNS:]
     header = find_header(rows, flags) if rows else None
     body = rows[rows.index(header) + 1 :] if header else rows
     if header and len(header.cells) > 1:  # Where files were joined, their header comes again.
         body = [row for row in body if row.cells != header.cells]
     if not body:
         raise UserError(NO_QUESTIONS)
-    layout = find_columns(header, body, flags)
+    try:
+        layout = find_columns(header, body, flags)
+    except WhichColumns as unclear:
+        if not has_more_columns:
+            raise
+        cause = joined(MORE_COLUMNS, unclear.cause)
+        raise WhichColumns(cause, unclear.field, unclear.layout) from None
     reader = RowReader(layout, body, flags)
     reading = Reading(cases_from(reader))
     if not reading:
         raise UserError(NO_QUESTIONS)
     reading.layout = layout
     reading.rows = rows
-    reading.numbers = reader.numbers
-    reading.remarks = reader.notes
+    reading.asked = reader.asked
+    reading.has_more_columns = has_more_columns
+    reading.remarks = [MORE_COLUMNS, *reader.notes] if has_more_columns else reader.notes
     return reading
 
 
@@ -112,14 +126,14 @@ def _require_size(size: int) -> None:
         )
 
 
-def decoded_text(suffix: str, content: bytes) -> str:
+def decoded_text(suffix: str, content: bytes, encoding: str | None) -> FileText:
     """Decodes a file that is not a workbook, or raises `UserError` with the remedy."""
-    if suffix in (".xls", ".xlsx") or content.startswith(OLD_OFFICE):
+    if suffix in (".xls", ".xlsx", ".xlsm") or content.startswith(OLD_OFFICE):
         raise UserError(
             "This is an old Excel file, a damaged one, or one with a password. "
             "Save it as XLSX with no password, or as CSV."
         )
-    text = decoded(content)
+    text = text_in(content, encoding)
     if text is None:
         raise UserError("This file cannot be read as text. Save it as XLSX, or as CSV in UTF-8.")
     return text

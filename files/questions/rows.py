@@ -25,11 +25,11 @@ _COPIED_FIELDS = ("expected", "check", "system_prompt", "category", "tolerance",
 class RowReader:
     """Yields the number and the fields of each row of a table.
 
-    `numbers` and `notes` are complete once it has been iterated over.
+    `asked` and `notes` are complete once it has been iterated over.
     """
 
     def __init__(self, layout: Layout, body: Sequence[Row], flags: Mapping[str, str]) -> None:
-        self.numbers: list[int] = []  # Of the rows that have a question.
+        self.asked: list[Row] = []  # The rows that have a question.
         self._layout = layout
         self._body = body
         self._user_named_expected = "expected" in flags
@@ -46,7 +46,7 @@ class RowReader:
             with faults_in(row.number):
                 fields = self._fields_of(row, options)
             if fields["prompt"].strip("\ufeff \t\n"):
-                self.numbers.append(row.number)
+                self.asked.append(row)
             yield row.number, fields
 
     @property
@@ -95,7 +95,8 @@ class RowReader:
         if any(lettered):
             return lettered
         cell = self._cell(row, "options")
-        return option_cells.options_of(cell) if cell else None
+        with faults_in(row.number):
+            return option_cells.options_of(cell) if cell else None
 
     def _find_first_option_number(self, flag: str | None) -> int | None:
         """Returns the number by which this table's answers call the first option, if they do."""

@@ -11,6 +11,7 @@ from files.questions.conversations import are_messages
 from files.questions.headers import field_of, standard_name
 
 JsonObject = dict[str, Any]
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 _OPENS_WITH_KEY = re.compile(r'\s*+(\[\s*+)?\{\s*+"[^"\n]*"\s*:')  # {"key": or [{"key":
 _OPENS_LIST = re.compile(r"\s*+\[\s*+[{\]]")  # [{ or []
@@ -28,7 +29,7 @@ class _FloatWithText(float):
 
 def is_json(suffix: str, text: str) -> bool:
     """Returns whether a file is JSON, by its name or by how its text opens."""
-    return suffix in (".jsonl", ".ndjson", ".json") or bool(_OPENS_WITH_KEY.match(text))
+    return suffix in JSON_SUFFIXES or bool(_OPENS_WITH_KEY.match(text))
 
 
 def json_rows(text: str) -> list[Row]:
@@ -54,7 +55,8 @@ def _keys_by_column(objects: list[JsonObject]) -> list[list[str]]:
 
     "prompt" in one object and "question" in another are one column, unless an object has both.
     """
-    all_keys = list(dict.fromkeys(key for values in objects for key in values))[:MAX_COLUMNS]
+    all_keys = list(dict.fromkeys(key for values in objects for key in values))
+    del all_keys[MAX_COLUMNS + 1 :]  # One past the limit is kept, as a sign that there are more.
     synonyms: dict[str, list[str]] = {}
     for key in all_keys:
         synonyms.setdefault(standard_name(key), []).append(key)

@@ -17,16 +17,16 @@ from files.questions.cases import (
     long_cell_fault,
     within_row_limit,
 )
-from files.questions.headers import find_header, header_score, is_multiple_choice
+from files.questions.headers import FIELDS, NONE, find_header, header_score, is_multiple_choice
 
 _DELIMITERS = "\t;,"  # The first wins a tie, so the rarest in sentences comes first.
 _HAND_TYPED_DELIMITERS = "|，；"  # These are believed only where they split a header.
 _UNUSED_DELIMITER = "\x1f"  # To split at this keeps each row whole.
-_TABLE_SUFFIXES = (".csv", ".tsv")
+TABLE_SUFFIXES = (".csv", ".tsv")
 _SAMPLE_LENGTH = 500_000  # Characters, from which the delimiter is guessed.
 
 # Excel's way to name the delimiter: a first line such as sep=;
-_DECLARED_DELIMITER = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+DECLARED_DELIMITER = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 # Between tabs: a cell that is wholly in quotes, and one that only opens so, as "To be" is from?
 _QUOTED_CELL = re.compile(r'(?<![^\t\n])"(?:[^"]++|"")*+"(?![^\t\n])')
 _PARTLY_QUOTED_CELL = re.compile(r'(?:^|\t)"(?:[^"\t\n]|"")*+"[^\t\n]', re.MULTILINE)
@@ -35,14 +35,14 @@ _PARTLY_QUOTED_CELL = re.compile(r'(?:^|\t)"(?:[^"\t\n]|"")*+"[^\t\n]', re.MULTI
 def text_rows(suffix: str, text: str, flags: Mapping[str, str]) -> list[Row]:
     """Returns a text's rows. If it has no delimiter, each line is a row with one cell."""
     delimiter = delimiter_in(suffix, text, flags)
-    declaration = _DECLARED_DELIMITER.match(text)
+    declaration = DECLARED_DELIMITER.match(text)
     if declaration:
         text = text[declaration.end() :]
     if delimiter:
         rows = within_row_limit(_split(text, delimiter))
         _refuse_rows_wider_than_header(rows, flags, delimiter)
         return rows
-    if suffix in _TABLE_SUFFIXES:  # A spreadsheet quotes the cells of a single column too.
+    if suffix in TABLE_SUFFIXES:  # A spreadsheet quotes the cells of a single column too.
         return within_row_limit(_split(text, _UNUSED_DELIMITER))
     lines = enumerate(io.StringIO(text), 1)
     return within_row_limit(Row(number, [line]) for number, line in lines if line.strip())
@@ -54,7 +54,7 @@ def delimiter_in(suffix: str, text: str, flags: Mapping[str, str]) -> str | None
     That is the one it declares, else the one that gives the best header, else the one that splits
     the most rows.
     """
-    declaration = _DECLARED_DELIMITER.match(text)
+    declaration = DECLARED_DELIMITER.match(text)
     if declaration:
         return declaration[1]
     samples = {
@@ -73,12 +73,13 @@ def delimiter_in(suffix: str, text: str, flags: Mapping[str, str]) -> str | None
         score, width = score_and_width[best]
         if width == 1:
             return None
-        if suffix in _TABLE_SUFFIXES or best == "\t" or score > 1:
+        if suffix in TABLE_SUFFIXES or best == "\t" or score > 1:
             return best
     if is_multiple_choice(samples[","]):
         return ","
     # Sentences have commas too, so they count only in a CSV file or where the user names columns.
-    candidates = _DELIMITERS if suffix == ".csv" or flags else "\t"
+    names_columns = any(flags.get(name, NONE) != NONE for name in (*FIELDS, "header"))
+    candidates = _DELIMITERS if suffix == ".csv" or names_columns else "\t"
     return _delimiter_of_most_rows({each: samples[each] for each in candidates}, suffix)
 
 
@@ -124,11 +125,10 @@ def _first_rows(text: str, delimiter: str) -> list[Row]:
 
 def _split(text: str, delimiter: str) -> Iterator[Row]:
     """Yields the rows of a delimited text that are not empty."""
-    quotes_are_text = delimiter == "\t" and _has_partly_quoted_cell(text)
     reader = csv.reader(
         io.StringIO(text),
         delimiter=delimiter,
-        quoting=csv.QUOTE_NONE if quotes_are_text else csv.QUOTE_MINIMAL,
+        quoting=csv.QUOTE_NONE if quotes_are_text(text, delimiter) else csv.QUOTE_MINIMAL,
         skipinitialspace=True,
         strict=True,
     )
@@ -138,14 +138,16 @@ def _split(text: str, delimiter: str) -> Iterator[Row]:
             content = "".join(cells)
             is_markdown_rule = delimiter == "|" and not content.strip("-: ")  # |---|---|
             if content.strip() and not is_markdown_rule:
-                yield Row(number, cells[:MAX_COLUMNS])
+                # One filled cell past the limit is kept, as a sign that there are more.
+                further = [cell for cell in cells[MAX_COLUMNS:] if cell.strip()]
+                yield Row(number, cells[:MAX_COLUMNS] + further[:1])
     except csv.Error as error:
         raise BadRow(number + 1, _fault_behind(error, text)) from error
 
 
-def _has_partly_quoted_cell(text: str) -> bool:
+def quotes_are_text(text: str, delimiter: str) -> bool:
     """Returns whether a text with tabs was written with no quoting, as many programs write it."""
-    return bool(_PARTLY_QUOTED_CELL.search(_QUOTED_CELL.sub("", text)))
+    return delimiter == "\t" and bool(_PARTLY_QUOTED_CELL.search(_QUOTED_CELL.sub("", text)))
 
 
 def _fault_behind(error: csv.Error, text: str) -> Message:

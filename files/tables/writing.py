@@ -39,6 +39,11 @@ def inert(value: object) -> object:
     return _START_OF_FORMULA.sub("'", value) if isinstance(value, str) else value
 
 
+def inert_if_it_runs(text: str) -> str:
+    """Like `inert`, but leaves a text such as +44 20 7946 or @anna, which can call nothing."""
+    return str(inert(text)) if re.search("[=＝(（|]", text) else text
+
+
 def put_text(cell: Any, text: str) -> None:
     """Sets a cell of openpyxl's to the text, which stays a text even if it begins with `=`."""
     cell.value = cell_text(text)

@@ -64,6 +64,7 @@ class SheetToAnswer(BaseModel):
     content: bytes
     worksheet: str | None = None
     question_column: str | None = None
+    encoding: str | None = None
 
 
 class ChooseDraft(PageDraft):

@@ -1,11 +1,12 @@
 """Running the winner over a spreadsheet, and getting it back with the answers."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import PurePath
 
 import streamlit as st
 
+from assistants.sheets import prepared, read_as_scored
+from assistants.task import Task
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import tr
@@ -16,8 +17,10 @@ from compare.evaluation.store import Evaluation
 from compare.reports.cautions import UNFINISHED
 from compare.verdict.advice import variant_of
 from compare.verdict.scorecards import Scorecard
+from files.editing.sheets import suffixes_for
+from files.editing.values import text_of
 from files.questions.layout import Ambiguous, WhichColumns, WhichSheet
-from files.sheets import Sheet, read_sheet, suffix_for
+from files.sheets import Sheet, read_sheet
 from scoring.words import shortened
 from ui import session
 from ui.choose.draft import ChooseDraft, SheetToAnswer
@@ -25,6 +28,7 @@ from ui.choose.earlier import stored_run
 from ui.choose.progress import draw_progress
 from ui.choose.shown import shown_card
 from ui.documents import UPLOAD_MB, draw_file_name
+from ui.encodings import ask_encoding
 from ui.live import LivePart
 from ui.navigation import set_address
 from ui.sign_in.identity import user
@@ -60,8 +64,9 @@ def draw_sheet_form(winner: Scorecard, evaluation: Evaluation, catalog: Catalog)
     if draft.sheet is None:
         return
     draw_file_name(draft.sheet.name, remove)
+    ask_encoding(draft.sheet.content, inputs.field(draft.sheet, "encoding"))
     try:
-        reading = _read(draft.sheet, winner)
+        reading = _read(draft.sheet, winner, _task_of(winner, evaluation))
         _ask_about(draft.sheet, reading)
         if reading.sheet is None:
             return
@@ -69,44 +74,51 @@ def draw_sheet_form(winner: Scorecard, evaluation: Evaluation, catalog: Catalog)
     except UserError as error:
         show_error(error.message)
         return
+    for remark in read_sheet(reading.sheet).remarks:
+        st.caption(f":material/info: {plain(remark)}")
     with side_by_side():
         label, icon = tr("Answer {count:,} rows", count=len(cases)), ":material/play_arrow:"
         inputs.button(label, _answer_rows, evaluation.spec, winner.id, icon=icon, type="primary")
         st.caption(plain(tr("The first: {question}", question=shortened(cases[0].prompt))))
 
 
-def _read(uploaded: SheetToAnswer, winner: Scorecard) -> _SheetReading:
+def _read(uploaded: SheetToAnswer, winner: Scorecard, task: Task) -> _SheetReading:
     """Finds the questions: in a column headed like the scored ones', else where the user says."""
-    reading, sheet = _SheetReading(), Sheet(uploaded.name, uploaded.content, {})
-    ambiguity = _ambiguity_in(sheet)
-    if isinstance(ambiguity, WhichSheet):
-        reading.which_sheet = ambiguity
+    flags = {"encoding": uploaded.encoding} if uploaded.encoding else {}
+    reading, sheet = _SheetReading(), Sheet(uploaded.name, uploaded.content, flags)
+    found = _prepared(sheet, task)
+    if isinstance(found, WhichSheet):
+        reading.which_sheet = found
         if uploaded.worksheet is None:
             return reading
-        sheet = sheet._replace(columns={"sheet": uploaded.worksheet})
-        ambiguity = _ambiguity_in(sheet)
+        sheet = sheet.with_flags({"sheet": uploaded.worksheet})
+        found = _prepared(sheet, task)
     scored_header = next((name for name, cell in winner.cases[0].cells if cell is None), None)
-    if scored_header and not _ambiguity_in(_with_questions_in(sheet, scored_header)):
-        reading.sheet = _with_questions_in(sheet, scored_header)
-    elif isinstance(ambiguity, WhichColumns):
-        reading.which_columns = ambiguity
-        if uploaded.question_column:
-            reading.sheet = _with_questions_in(sheet, uploaded.question_column)
-    else:
-        reading.sheet = sheet
+    if scored_header:
+        like_the_scored = _prepared(sheet.with_flags({"prompt": scored_header}), task)
+        if isinstance(like_the_scored, Sheet):
+            found = like_the_scored
+    if isinstance(found, WhichColumns):
+        reading.which_columns = found
+        if not uploaded.question_column:
+            return reading
+        found = _prepared(sheet.with_flags({"prompt": uploaded.question_column}), task)
+    if isinstance(found, Ambiguous):
+        raise UserError(found.cause)
+    reading.sheet = read_as_scored(found, winner.cases)
     return reading
 
 
-def _with_questions_in(sheet: Sheet, column: str) -> Sheet:
-    return sheet._replace(columns=sheet.columns | {"prompt": column})
-
-
-def _ambiguity_in(sheet: Sheet) -> Ambiguous | None:
+def _prepared(sheet: Sheet, task: Task) -> Sheet | Ambiguous:
     try:
-        read_sheet(sheet)
+        return prepared(sheet, task)
     except Ambiguous as question:
         return question
-    return None
+
+
+def _task_of(winner: Scorecard, evaluation: Evaluation) -> Task:
+    """Returns the evaluation's task, with the winner's wording alone."""
+    return replace(evaluation.task, wordings=(winner.wording,) if winner.wording.name else ())
 
 
 def _ask_about(uploaded: SheetToAnswer, reading: _SheetReading) -> None:
@@ -136,15 +148,14 @@ def _spec_for(
     sheet: Sheet, winner: Scorecard, evaluation: Evaluation, catalog: Catalog
 ) -> EvaluationSpec:
     """Returns the run that answers the sheet as the winner answered the evaluation."""
-    wordings = (winner.wording,) if winner.wording.name else ()
-    task = replace(evaluation.task, wordings=wordings)
+    task = _task_of(winner, evaluation)
     return sheets.spec_for(sheet, variant_of(winner.variant, catalog).entry, task, evaluation.seed)
 
 
 def _answer_rows(spec_key: str, card_id: str) -> None:
     winner, evaluation = shown_card(spec_key, card_id)
     uploaded = draft_of(ChooseDraft).sheet
-    sheet = _read(uploaded, winner).sheet if uploaded else None
+    sheet = _read(uploaded, winner, _task_of(winner, evaluation)).sheet if uploaded else None
     if sheet:  # Otherwise the page asks what is unclear.
         _start(_spec_for(sheet, winner, evaluation, session.catalog_in_use()))
 
@@ -178,10 +189,12 @@ def draw_filled(evaluation: Evaluation) -> list[LivePart]:
     for note in filter(None, notes):
         show_warning(note)
     st.markdown(plain(sheets.summary(evidence)))
+    filled = sheets.filled(sheet, evidence)
+    for note in filled.notes:
+        show_warning(note)
     with side_by_side():
-        name = tr("{name}-answered", name=PurePath(sheet.name).stem) + suffix_for(sheet)
-        make = partial(sheets.filled, sheet, evidence)
-        download_button(tr("The sheet with its answers"), make, name)
+        name = tr("{name}-answered", name=PurePath(sheet.name).stem) + suffixes_for(sheet)[0]
+        download_button(tr("The sheet with its answers"), lambda: filled.content, name)
         if evaluation.status not in ("finished", "running"):
             inputs.button(tr("Go on with it"), _go_on, evaluation.id, icon=":material/resume:")
     columns = list(sheets.new_columns(evidence).items())[:COLUMNS_SHOWN]
@@ -189,7 +202,7 @@ def draw_filled(evaluation: Evaluation) -> list[LivePart]:
         [
             # The space keeps it apart from a new column of the same name.
             {f"{tr('Question')} ": shortened(case.prompt, 80)}
-            | {name: shortened(cells[row], 80) for name, cells in columns}
+            | {name: shortened(text_of(cells[row]), 80) for name, cells in columns}
             for row, case in enumerate(evaluation.cases[:ROWS_SHOWN])
         ]
     )

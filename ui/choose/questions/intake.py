@@ -22,6 +22,7 @@ from ui.choose.questions.asking import ask_columns, ask_numbering, ask_sheet, sh
 from ui.choose.questions.reading import read_intake
 from ui.choose.task.chosen import task_for
 from ui.documents import draw_file_name
+from ui.encodings import ask_encoding
 from ui.sign_in.identity import user
 from ui.state import inputs
 from ui.state.inputs import Binding
@@ -146,7 +147,16 @@ def _draw_outcome(draft: ChooseDraft, intake: Intake) -> None:
     """Asks about what is ambiguous, and says how the text or the file was read."""
     outcome = intake.outcome
     is_edited = bool(intake.questions and intake.questions.edited)
+
+    def take_encoding(encoding: str | None) -> None:
+        intake.columns = {"encoding": encoding} if encoding else {}
+        outcome.which_columns = outcome.which_numbering = None
+        read_intake(draft, intake)
+
     if not is_edited:  # Reading it again would replace the edits.
+        if intake.content is not None:
+            encoding = Binding("encoding", intake.columns.get("encoding"), take_encoding)
+            ask_encoding(intake.content, encoding)
         if outcome.which_sheet:
             ask_sheet(draft, intake, outcome.which_sheet)
         if outcome.which_columns:
