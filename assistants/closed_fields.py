@@ -64,10 +64,10 @@ class RepeatingField:
         """Says whether the schema closes this field, and what the rows show."""
         allowed = self.allowed_by(schema)
         if allowed is None:
-            choice = msg("{field} can be any text.", field=self.name)
+            choice = msg("“{field}” can be any text.", field=self.name)
         else:
             listed = words.shortened(", ".join(map(str, allowed)), 200)
-            choice = msg("{field} can only be one of: {values}.", field=self.name, values=listed)
+            choice = msg("“{field}” can only be one of: {values}.", field=self.name, values=listed)
         evidence = self.doubt or msg(
             "Each of its {count} values is in {least} rows or more, so they look complete.",
             count=len(self.values),

@@ -20,8 +20,9 @@ _NOT = (
 _BETWEEN_IN_ENGLISH = (
     "an?|the|any|be|been|being|in|about|as|to|at all|longer|that|so|too|very|really|actually|quite"
     "|exactly|entirely|directly|strictly|particularly|especially|necessarily|specifically|likely"
-    "|considered|classified|categori[sz]ed|located|related|equal|equals|seem|appear|(?:look|sound) "
-    "like|(?:belong|relate|pertain)|fall under|involve|concern|(?:have )?anything to do with"
+    "|overly|terribly|all that|considered|classified|categori[sz]ed|located|related|equals?|seem"
+    "|appear|(?:look|sound|feel)(?: like)?|express|indicate|say|belong|relate|pertain|fall under"
+    "|involve|concern|(?:have )?anything to do with"
     "|(?:case|matter|question|issue|problem|sign) (?:of|about|with|for)"
     "|(?:think|believe|say) (?:that )?(?:it|this|that|the answer)(?: is|'s)"
     "|(?:call|consider) (?:it|this|that)"
@@ -31,7 +32,7 @@ _NOT_IN_CHINESE = (
     r"(?<![南北东西中除莫无])非|(?<!不[得能可]|[无莫])不|没有?|无|未|[算谈称说]不上"
 )
 _BETWEEN_IN_CHINESE = (
-    "是|太|很|够|算|在|为|怎么|那么|特别|十分|非常|完全|真的|属于|等于|位于|关于|涉及|一[个种条]"
+    "是|太|大|很|够|算|在|为|怎么|那么|特别|十分|非常|完全|真的|属于|等于|位于|关于|涉及|一[个种条件]"
     "|(?:可能|应该?|会)是|(?:认为|觉得)[这它]?是?"
 )
 _GAP = r"""[ "'*_$(\[【《-]{0,4}+"""  # Spaces, opening quotes and the hyphen of "non-urgent".
@@ -46,6 +47,7 @@ _DENIAL_BEFORE = regex.compile(
 _DENIAL_AFTER = regex.compile(
     r"""["'*)]{0,3}(?: (?:is|would be) (?:wrong|incorrect)\b"""
     r"| is(?: not|n't) (?:correct|right|the (?:correct |right )?(?:answer|label|category))\b"
+    r"| is(?: not|n't) the (?!only\b)(?![^.]{0,80}\bbut (?:it|is)\b)"
     r"|(?:问题|方面)?(?:无关|不相关|没有?关系)|是错的|不是(?:正确)?答案)"
 )
 # Such as "Which city is not in France?", whose right answer may well repeat the "not".

@@ -13,6 +13,9 @@ MAX_ANNOUNCEMENTS = 10  # Only the last so many in a reply are tried.
 # GSM8K's "#### 18" at the very end announces an answer too.
 _ANNOUNCEMENT = regex.compile(rf"{ANSWER_ANNOUNCEMENT}|####(?= *+-?\p{{Sc}}?[\d,.]++\s*+$)")
 _ASKS_FOR_YEAR = regex.compile(r"\b(?:what|which) year\b|^when\b|哪一?年|何年|何时")
+_ASKS_FOR_QUANTITY = regex.compile(
+    r"\b(?:how (?:many|much)|total|average|percent)|多少(?!分)|平均|一共"
+)
 _YEAR = regex.compile(r"[12]\d{3}")
 _SENTENCE_END = regex.compile(r"[\n!?;⟧]|\.(?!\d)")  # Not the point in 3.14.
 _EQUALS = regex.compile("[=≈]|等于")
@@ -36,8 +39,8 @@ class FinalNumber(NamedTuple):
 def final_number(reply: str, question: str) -> FinalNumber | None:
     """Returns the number that a reply gives as its answer, or None if it has no number.
 
-    That is the one it announces, else one alone on its first line, else its last result. A number
-    that it denies is none of these, and nor is the top of a rating's scale.
+    That is the one it announces, else one alone on its first line, else a rating with which it
+    opens, else its last result. A number that it denies is none of these, and nor is a scale.
     """
     whole = ratings.with_closed_slashes(folded(reply).strip())
     without_scale = ratings.without_scale(whole, question)
@@ -45,6 +48,7 @@ def final_number(reply: str, question: str) -> FinalNumber | None:
     final = (
         _announced_number(text)
         or _number_alone_on_first_line(text)
+        or _opening_rating(text, whole, question)
         or _last_result(text, folded(question))
     )
     if final is None:
@@ -87,6 +91,18 @@ def _number_alone_on_first_line(text: str) -> FinalNumber | None:
         return None
     mentions = preferring_digits(mentions_in(first_line))
     return _as_final(mentions[0], first_line) if mentions else None
+
+
+def _opening_rating(text: str, with_scale: str, question: str) -> FinalNumber | None:
+    """Returns the 4 of "I give it 4 out of 5. We waited 20 minutes", where that is no sum."""
+    if _EQUALS.search(text) or _ASKS_FOR_QUANTITY.search(folded(question)):
+        return None
+    opening, opening_with_scale = (_SENTENCE_END.split(part, 1)[0] for part in (text, with_scale))
+    final = _last_result(opening, folded(question))
+    if final is None:
+        return None
+    has_scale = ratings.without_scale(opening_with_scale, question) != opening_with_scale
+    return final if has_scale or ratings.rating_in(final.written, opening, question) else None
 
 
 def _last_result(text: str, question: str) -> FinalNumber | None:

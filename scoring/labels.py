@@ -39,7 +39,13 @@ def labels_in(answers: Sequence[str]) -> tuple[str, ...]:
 
 def are_labels(answers: Sequence[str]) -> bool:
     """Returns whether the answers are short texts that come again and again."""
-    if len(set(answers)) > 20 * MAX_LABELS:  # Too many, even as spellings and combinations.
+    return _are_labels(tuple(answers))
+
+
+@lru_cache(maxsize=32)  # Pages ask again in every run.
+def _are_labels(answers: tuple[str, ...]) -> bool:
+    as_written = {part for answer in set(answers) for part in listed_in(answer)}
+    if len(as_written) > 3 * MAX_LABELS:  # Too many, even with several spellings each.
         return False
     labels_by_answer, found = _split(answers), labels_in(answers)
     if not 2 <= len(found) <= MAX_LABELS or max(map(len, found)) > MAX_DETECTED_LENGTH:

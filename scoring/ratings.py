@@ -36,6 +36,7 @@ _TOP = regex.compile(
 _ASKS_FOR_TOP = regex.compile(r"\bout of(?: what| how many|\?)|\b(?:max|top\b)|满分[是为]?[多几]")
 _OUT_OF = regex.compile(r"(?<=\d)(?: stars?| points?)? out of (?=\d)")
 _SPACED_SLASH = regex.compile(r"(?<=\d) / (?=(?:5|10|100)(?![.,]?\d))")
+_SLASH_BEFORE_DECIMAL = regex.compile(r"(?<=\d)/(5|10)\.0(?!\d)")
 _WITH_SLASH = regex.compile(r"(?P<rating>\d{1,3}(?:\.\d\d?)?)/(?P<top>\d{1,3})")
 _USUAL_TOPS = ("5", "10", "100")
 _SPEAKS_OF_RATING = regex.compile(r"\b(?:scores?d?|rated?|ratings?|stars?|grade)\b|[评打得]分|星")
@@ -63,7 +64,8 @@ def is_scale(text_without_scale: str, place: Place) -> bool:
 
 
 def with_closed_slashes(text: str) -> str:
-    """Writes the "4 / 5" of a rating as "4/5", so that it is read as one number."""
+    """Writes a rating's "4 / 5" or "4/5.0" as "4/5", so that it is read as one number."""
+    text = _SLASH_BEFORE_DECIMAL.sub(r"/\1", text)
     return _SPACED_SLASH.sub("/", text) if _SPEAKS_OF_RATING.search(text) else text
 
 
