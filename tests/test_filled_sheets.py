@@ -418,6 +418,10 @@ def test_only_the_question_is_sent_whatever_the_other_columns_are_called(header)
     assert case.cells == (("message", None), (header, "Some text"))
 
 
+def test_a_header_is_found_below_a_title():
+    assert prompts("a.csv", b"March\n\nid,message,date\n1,Late,2024-03-05\n") == ["Late"]
+
+
 def test_the_instructions_say_which_column_is_asked():
     assert prompts("a.csv", b"user,message\nBo,Late\n", "Sort {{message}}") == ["Late"]
     assert prompts("a.csv", b"Feedback\nLate\n", "Sort {{Feedback}}") == ["Late"]

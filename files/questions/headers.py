@@ -184,7 +184,10 @@ def header_score(row: Row, flags: Mapping[str, str]) -> int:
 def _is_enough_for_a_header(meaning: ColumnMeaning, row: Row) -> bool:
     """Returns whether one known name makes its row a header. An answer "A" or "system" does not."""
     if meaning.field == "prompt":
-        return meaning.rank == USUAL or row.number == 1
+        has_other_names = any(
+            field_of(cell[:_TOO_LONG_FOR_A_NAME]) == "aside" for cell in row.cells
+        )
+        return meaning.rank == USUAL or row.number == 1 or has_other_names
     return meaning == ("expected", USUAL) and row.has_several_cells
 
 
