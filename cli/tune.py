@@ -134,7 +134,7 @@ def _act_on(outcome: Outcome, workspace: Workspace, apply: bool, free: bool) -> 
         freed = tuning.free_losers(outcome, workspace, AT_THE_MACHINE)
         terminal.note(tr("Freed {size}.", size=size_text(freed)))
         return
-    size = tuning.losers_size(outcome, workspace.catalog())
+    size = tuning.losers_size(outcome, workspace)
     if size:
         terminal.note(
             tr(

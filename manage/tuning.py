@@ -32,8 +32,9 @@ def edits_for(outcome: Outcome, catalog: Catalog, user: User) -> list[Edit]:
     return list(unsaved.edits.values())
 
 
-def losers_files(outcome: Outcome, catalog: Catalog) -> list[ModelFiles]:
+def losers_files(outcome: Outcome, workspace: Workspace) -> list[ModelFiles]:
     """Lists the copies that this tuning made, and that neither its winner nor any model runs on."""
+    catalog, manager = workspace.catalog(), workspace.model_manager
     entry = catalog.models.get(outcome.plan.model)
     if entry is None:
         return []
@@ -49,14 +50,14 @@ def losers_files(outcome: Outcome, catalog: Catalog) -> list[ModelFiles]:
     }
     return [
         files
-        for files in model_files(entry, catalog)
+        for files in model_files(entry, catalog, manager)
         if files.stored.folder in losers_folders and not files.needed_by
     ]
 
 
-def losers_size(outcome: Outcome, catalog: Catalog) -> int:
+def losers_size(outcome: Outcome, workspace: Workspace) -> int:
     """Returns the bytes that `free_losers` would free."""
-    return sum(files.size for files in losers_files(outcome, catalog))
+    return sum(files.size for files in losers_files(outcome, workspace))
 
 
 def free_losers(outcome: Outcome, workspace: Workspace, user: User) -> int:
@@ -65,5 +66,5 @@ def free_losers(outcome: Outcome, workspace: Workspace, user: User) -> int:
     entry = catalog.entry(outcome.plan.model)
     return sum(
         free_space(entry, catalog, workspace.model_manager, user, files.stored.folder)
-        for files in losers_files(outcome, catalog)
+        for files in losers_files(outcome, workspace)
     )

@@ -59,7 +59,8 @@ def test_a_lora_matches_peft_on_dashinfer_and_differs_from_its_base(models, tmp_
         record, tuned = answer(workspace), workspace.catalog().entry("tuned")
         assert (record.error, record.backend, record.text) == (None, "dashinfer", expected)
         assert reply(workspace.registry, entry(models.sharded), PROMPT, **GREEDY).text != expected
-        assert len(model_files(tuned, workspace.catalog())) == 2  # Merged, and converted.
+        copies = model_files(tuned, workspace.catalog(), workspace.model_manager)
+        assert len(copies) == 2  # Merged, and converted.
         in_float32 = 4 * 2 * 49152 * 128  # Its input and output layers alone.
         assert free_space(tuned, workspace.catalog(), workspace.model_manager) > 2 * in_float32
     assert (tmp_path / "我的 lora" / "adapter_model.safetensors").exists()

@@ -34,16 +34,20 @@ ONE_THREAD = machine.placement(EngineSettings(threads=1))
 def test_precisions_are_kept_together_checked_and_freed_one_by_one(
     models, tmp_path, own_conversions
 ):
-    file = write_catalog(tmp_path, {"m": described(models.llama3, "llamacpp")})
-    with closing(Workspace(file)) as workspace:
-        catalog, gaps, model = workspace.catalog(), [], workspace.catalog().entry("m")
+    entries = {
+        "m": described(models.llama3, "llamacpp", engine={"precision": "q8_0"}),
+        "twin": described(models.llama3, "dashinfer", engine={"precision": "q4_k_m"}),
+    }
+    with closing(Workspace(write_catalog(tmp_path, entries))) as workspace:
+        catalog, manager = workspace.catalog(), workspace.model_manager
+        gaps, model = [], catalog.entry("m")
         for precision in ("float16", "q8_0", "q4_k_m", "q4_0"):
             variant = model.with_values({"engine": {"precision": precision}})
             record = reply(workspace.registry, variant, max_new_tokens=2)
             assert (record.backend, record.precision, record.notices) == ("llamacpp", precision, [])
             gaps.append(LlamaCppBackend(variant)._checked().gap)
         assert gaps == sorted(gaps)
-        copies = {one.stored.precision: one for one in model_files(model, catalog)}
+        copies = {one.stored.precision: one for one in model_files(model, catalog, manager)}
         assert list(copies) == ["float16", "q8_0", "q4_k_m", "q4_0"]
         config = Checkpoint(models.llama3).config
         for precision, copy in copies.items():  # The rest is the vocabulary.
@@ -59,10 +63,19 @@ def test_precisions_are_kept_together_checked_and_freed_one_by_one(
             "Q8_0",
         }
 
-        only = copies.pop("q8_0")
-        freed = free_space(model, catalog, workspace.model_manager, only=only.stored.folder)
-        assert freed == only.size
-        assert [one.stored.precision for one in model_files(model, catalog)] == list(copies)
+        def needed_by():
+            found = model_files(model, catalog, manager)
+            return {one.stored.precision: one.needed_by for one in found}
+
+        only = copies["q8_0"]
+        assert free_space(model, catalog, manager, only=only.stored.folder) == only.size
+        assert needed_by() == {"float16": [], "q4_k_m": ["twin"], "q4_0": []}
+        twin = catalog.entry("twin")
+        workspace.registry.load(twin.with_values({"engine": {"precision": "q4_0"}}), Job())
+        assert needed_by()["q4_0"] == ["twin"]  # As for a chat column, while it is loaded.
+        manager.unload(twin)
+        assert free_space(model, catalog, manager) == copies["float16"].size + copies["q4_0"].size
+        assert needed_by() == {"q4_k_m": ["twin"]}
 
 
 def lose_the_rope_base(content, starts):

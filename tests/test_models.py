@@ -134,7 +134,7 @@ def test_a_model_goes_through_its_states_and_its_space_is_freed(
     assert (status.state, status.engine, status.self_check) == ("loaded", "dashinfer", True)
     with workspace.registry.use(entry, Job()), pytest.raises(UserError, match="in use"):
         manager.unload(entry)
-    converted, weights = model_files(entry, workspace.catalog())
+    converted, weights = model_files(entry, workspace.catalog(), workspace.model_manager)
     assert free_space(entry, workspace.catalog(), manager) == converted.size + weights.size
     assert not any(file.exists() for one in (converted, weights) for file in one.stored.files)
     assert manager.status(entry).state == "not downloaded" and not workspace.registry.engines_of(
@@ -148,12 +148,11 @@ def test_what_is_shared_or_the_users_own_stays(workspace, hubs, models, tmp_path
     assert manager.load(fetched).wait(300) and manager.load(own).wait(300)
 
     def needed_by(entry):
-        return [one.needed_by for one in model_files(entry, workspace.catalog())]
+        return [one.needed_by for one in model_files(entry, workspace.catalog(), manager)]
 
     assert needed_by(fetched) == [["own"], []]  # The same weights convert once.
-    inside = add(
-        workspace, {"path": str(model_files(fetched, workspace.catalog())[1].stored.folder)}
-    )
+    _, weights = model_files(fetched, workspace.catalog(), manager)
+    inside = add(workspace, {"path": str(weights.stored.folder)})
     assert needed_by(fetched)[1] == [inside.name] and len(needed_by(inside)) == 1
     assert [free_space(e, workspace.catalog(), manager) for e in (fetched, inside, own)] == [
         0,

@@ -127,7 +127,9 @@ class LocalBackend(Backend):
         return self.weights.stored()
 
     def reads(self) -> set[Path]:
-        files = [file for stored in self.stored() for file in stored.files]
+        precision = self.precision(self.entry.engine)
+        needed = (stored for stored in self.stored() if stored.precision in (None, precision))
+        files = [file for stored in needed for file in stored.files]
         return {file.resolve() for file in (*files, *self.weights.brought())}
 
     def fetch(self, job: Job, detail: Message) -> None:

@@ -30,15 +30,33 @@ def stored_for(entry: Entry) -> list[Stored]:
     return list(found.values())
 
 
-def model_files(entry: Entry, catalog: Catalog) -> list[ModelFiles]:
+def _files_read_by(entry: Entry, manager: ModelManager) -> set[Path]:
+    """Returns the real paths of the files that the entry runs on.
+
+    Where it is not known which backend runs it, those of every backend that might are counted.
+    """
+    running = manager.variant_that_runs(entry)
+    files: set[Path] = set()
+    for variant in [running] if running else in_order_tried(entry):
+        with suppress(UserError):
+            files |= variant.kind(entry).reads()
+    return files
+
+
+def model_files(entry: Entry, catalog: Catalog, manager: ModelManager) -> list[ModelFiles]:
+    """Lists the entry's files, each with the other models that run on it."""
+    all_stored = stored_for(entry)
+    if not all_stored:
+        return []
+    own_engines = manager.engines_of(entry)  # They are unloaded before anything is deleted.
     needs: dict[str, set[Path]] = {}
     for model, name in catalog.names().items():
         if model != entry.id:
             other = catalog.models[model]
-            with suppress(UserError):
-                needs[name] = set().union(*(v.kind(other).reads() for v in in_order_tried(other)))
+            engines = [engine for engine in manager.engines_of(other) if engine not in own_engines]
+            needs[name] = _files_read_by(other, manager).union(*(e.reads() for e in engines))
     found = []
-    for stored in stored_for(entry):
+    for stored in all_stored:
         files = {file.resolve() for file in stored.files}
         needed_by = [name for name in needs if files & needs[name]]
         found.append(ModelFiles(stored, stored.size, needed_by))
@@ -55,7 +73,7 @@ def free_space(
     """Of all its files, or `only` those in one folder. Returns the bytes that were freed."""
     user.require_admin()
     manager.unload(entry)
-    going = [one for one in model_files(entry, catalog) if not one.needed_by]
+    going = [one for one in model_files(entry, catalog, manager) if not one.needed_by]
     going = [one for one in going if only in (None, one.stored.folder)]
     sizes = {file: size for one in going for file, size in one.stored.real_sizes().items()}
     for one in going:

@@ -2,11 +2,13 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
 from access.roles import AT_THE_MACHINE, User
+from backends.contract import Backend
 from backends.kinds import BACKENDS
 from backends.registry import Registry
 from backends.variant import Variant, load_keys
@@ -61,6 +63,19 @@ class ModelManager:
         if not present and "path" in entry.source and not entry.adapter:  # Nothing can be fetched.
             return ModelStatus("failed")
         return ModelStatus("ready" if present else "not downloaded", present, self_check=checked)
+
+    def variant_that_runs(self, entry: Entry) -> Variant | None:
+        """Finds the backend that runs it, or None if the files on this machine cannot tell."""
+        with suppress(UserError, OSError):
+            backend = BACKENDS[entry.backend](entry)
+            if backend.local and backend.present():  # Or the preview would wait for a hub.
+                preview = self._registry.preview(entry, Job())
+                return self._registry.fallbacks.expected(entry) if preview.inspected else None
+        return None
+
+    def engines_of(self, entry: Entry) -> list[Backend]:
+        """Lists the model's loaded engines, such as one with a chat column's own precision."""
+        return self._registry.engines_of(entry)
 
     def download(self, entry: Entry, user: User = AT_THE_MACHINE) -> Job:
         def fetch(job: Job) -> None:

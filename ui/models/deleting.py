@@ -59,7 +59,7 @@ def draw_question(entry: Entry, catalog: Catalog) -> bool:
 
 def _draw_files(entry: Entry, catalog: Catalog, one_by_one: bool) -> bool:
     """Lists the model's files that would go or stay, and returns whether any would go."""
-    found = model_files(entry, catalog)
+    found = model_files(entry, catalog, session.workspace().model_manager)
     for file in found:
         values = {"what": file.stored.what, "size": size_text(file.size)}
         if file.needed_by:

@@ -83,7 +83,7 @@ def _draw_buttons(outcome: Outcome, catalog: Catalog) -> None:
         hint = tr("Side by side with the current settings.")
         inputs.button(tr("Try it"), _try_in_chat, run.id, icon=":material/forum:", help=hint)
     with suppress(UserError, OSError):
-        size = tuning.losers_size(outcome, catalog)
+        size = tuning.losers_size(outcome, session.workspace())
         if size:
             inputs.button(
                 tr("Free the {size} of copies that lost", size=size_text(size)),
