@@ -1,4 +1,4 @@
-"""Files that Abreast put on disk for a model, and can make or fetch again."""
+"""A model's files on disk that Abreast can make or fetch again."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +21,7 @@ class Stored:
     files: tuple[Path, ...]
     precision: str | None = None  # Of a copy that serves one precision alone.
     agreement: Agreement | None = None
+    is_own: bool = True  # False for a download that another program may have made.
 
     @property
     def size(self) -> int:

@@ -1,4 +1,4 @@
-"""Freeing disk space. Only what Abreast fetched or made goes, and none that another entry needs."""
+"""Freeing disk space. By default only what Abreast fetched or made goes, if no model needs it."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from backends.variant import in_order_tried
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from manage.models.status import ModelManager
-from weights.hubs import blobs
+from weights.hubs import blobs, ownership
 from weights.stored import Stored
 
 
@@ -20,13 +20,17 @@ class ModelFiles:
     size: int
     needed_by: list[str]  # The other models' names. It stays while there are any.
 
+    def may_go(self, others_downloads: bool = False) -> bool:
+        """Returns whether they are deleted, with or without other programs' downloads."""
+        return not self.needed_by and (self.stored.is_own or others_downloads)
+
 
 def stored_for(entry: Entry) -> list[Stored]:
     """Under any backend, as the entry may have named another before."""
-    found: dict[Path, Stored] = {}
+    found: dict[tuple[Path, bool], Stored] = {}
     for backend in BACKENDS.values():
         with suppress(UserError):  # A damaged file, which the model's card reports.
-            found |= {stored.folder: stored for stored in backend(entry).stored()}
+            found |= {(stored.folder, stored.is_own): stored for stored in backend(entry).stored()}
     return list(found.values())
 
 
@@ -69,15 +73,23 @@ def free_space(
     manager: ModelManager,
     user: User = AT_THE_MACHINE,
     only: Path | None = None,
+    others_downloads: bool = False,
 ) -> int:
-    """Of all its files, or `only` those in one folder. Returns the bytes that were freed."""
+    """Deletes the entry's files, or `only` those in one folder, and returns the bytes freed.
+
+    Downloads that Abreast did not make itself stay, unless `others_downloads` is set.
+    """
     user.require_admin()
     manager.unload(entry)
-    going = [one for one in model_files(entry, catalog, manager) if not one.needed_by]
-    going = [one for one in going if only in (None, one.stored.folder)]
-    sizes = {file: size for one in going for file, size in one.stored.real_sizes().items()}
-    for one in going:
-        blobs.delete(one.stored.files)
+    going = [
+        files.stored
+        for files in model_files(entry, catalog, manager)
+        if files.may_go(others_downloads) and only in (None, files.stored.folder)
+    ]
+    sizes = {file: size for stored in going for file, size in stored.real_sizes().items()}
+    for stored in going:
+        blobs.delete(stored.files)
+        ownership.forget(stored.files)
         with suppress(OSError):  # A hub's folder keeps the small files.
-            one.stored.folder.rmdir()
+            stored.folder.rmdir()
     return sum(size for file, size in sizes.items() if not file.exists())

@@ -8,7 +8,7 @@ from pathlib import Path
 from catalog.precisions import PRECISIONS
 from catalog.schema import Entry
 from common.errors import UserError
-from common.i18n import Message, msg
+from common.i18n import Message
 from common.jobs import Job
 from weights.checkpoint import generation_defaults
 from weights.gguf.described import GgufCheckpoint
@@ -131,13 +131,11 @@ class ReadyMade(Weights):
         return None
 
     def stored(self) -> list[Stored]:
-        found = []
+        found: list[Stored] = []
         for repo, folder in self._downloads():
             whole = [folder / name for name in self._names if (folder / name).exists()]
             begun = repo.unfinished(folder) if len(whole) < len(self._names) else ()
-            if files := {*whole, *begun}:
-                what = msg("The weights downloaded from {hub}", hub=repo.hub)
-                found.append(Stored(what, folder, tuple(files)))
+            found += sources.stored_downloads(repo, folder, {*whole, *begun})
         return found
 
     def brought(self) -> list[Path]:

@@ -30,6 +30,7 @@ from huggingface_hub.errors import (
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
 from common.i18n import joined, msg
+from weights.hubs import ownership
 from weights.hubs.repo import ANSWER_WITHIN_S, HubFailure, OnBytes, Repo
 
 # A mirror may be slow to describe a large file that it does not hold yet.
@@ -98,17 +99,23 @@ class HuggingFaceRepo(Repo):
         with self._failures():
             # `hf_hub_download` cannot resume, but it does adopt a blob that is already there.
             metadata = self._metadata(file)
-            blobs = self._home() / "blobs"
             etag = metadata.etag or ""
-            if etag.isalnum() and metadata.size and not (blobs / etag).exists():
-                blobs.mkdir(parents=True, exist_ok=True)
-                self._download(file, blobs / etag, metadata.size, on_bytes)
+            blob = self._home() / "blobs" / etag
+            if etag.isalnum() and metadata.size and not blob.exists():
+                blob.parent.mkdir(parents=True, exist_ok=True)
+                partial = blob.with_suffix(".partial")
+                with ownership.downloading(blob, partial, on_bytes) as on_bytes_received:
+                    self._download(file, partial, metadata.size, on_bytes_received)
+                    partial.replace(blob)
+            link = self._home() / "snapshots" / (metadata.commit_hash or "") / file
             where: dict[str, Any] = {"cache_dir": self.cache(), "endpoint": self.endpoint()}
-            return Path(hf_hub_download(self.name, file, revision=self.revision, **where))
+            with ownership.linking(link, blob):
+                return Path(hf_hub_download(self.name, file, revision=self.revision, **where))
 
-    def _download(self, file: str, blob: Path, size: int, on_bytes: OnBytes) -> None:
-        partial = blob.with_suffix(".partial")
+    def _download(self, file: str, partial: Path, size: int, on_bytes: OnBytes) -> None:
+        """Fills `partial` with the whole file, and checks it."""
         partial.touch()
+        on_bytes(partial.stat().st_size)
         while (before := partial.stat().st_size) < size:
             try:
                 self._append(file, partial, on_bytes)
@@ -119,11 +126,11 @@ class HuggingFaceRepo(Repo):
                 break
         with partial.open("rb") as stream:  # A large file's name in the cache is its SHA-256.
             digest = hashlib.file_digest(stream, "sha256").hexdigest()
-            whole = len(blob.name) != 64 or digest == blob.name
+            whole = len(partial.stem) != 64 or digest == partial.stem
         if not whole or partial.stat().st_size != size:
             partial.unlink()
             raise HubFailure("{file} arrived damaged from {hub}.", file=file, hub=self.hub)
-        partial.replace(blob)
+        on_bytes(size)  # The check takes long, and another program may have the file by now.
 
     def _append(self, file: str, partial: Path, on_bytes: OnBytes) -> None:
         headers = build_hf_headers() | {"Accept-Encoding": "identity"}

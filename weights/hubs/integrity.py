@@ -10,7 +10,7 @@ from common.folders import cache_folder, write_atomically
 from common.jobs import Job
 from weights.checkpoint import read_json
 from weights.fingerprints import name_for, sha256
-from weights.hubs import blobs
+from weights.hubs import blobs, ownership
 
 log = logging.getLogger(__name__)
 
@@ -40,4 +40,5 @@ def damaged_files(folder: Path, job: Job, only: Collection[str] = ()) -> list[Pa
 def discard(damaged: Collection[Path]) -> None:
     for file in damaged:
         log.warning("%s is damaged, and will be downloaded again", file)
+    ownership.keep_as_others(damaged)
     blobs.delete(damaged, damaged=True)

@@ -17,6 +17,7 @@ import requests
 from modelscope_hub import HubApi, HubConfig, ProgressCallback, errors
 from modelscope_hub.types import FileInfo
 
+from weights.hubs import ownership
 from weights.hubs.repo import ANSWER_WITHIN_S, OnBytes, Repo
 
 
@@ -41,10 +42,13 @@ class ModelScopeRepo(Repo):
         return self.revision or "master"
 
     @property
+    def _snapshot(self) -> Path:
+        return self.cache() / "models" / self.name.replace("/", "--") / "snapshots" / self._branch
+
+    @property
     def _own_folder(self) -> Path | None:
         """Left to itself, the client takes an older version's folder for any revision."""
-        home = self.cache() / "models" / self.name.replace("/", "--")
-        return None if self._branch == "master" else home / "snapshots" / self._branch
+        return None if self._branch == "master" else self._snapshot
 
     def cached_folder(self, holding: str = "config.json") -> Path | None:
         try:
@@ -83,11 +87,16 @@ class ModelScopeRepo(Repo):
 
             def update(self, size: int) -> None:
                 self.length += size
-                on_bytes(self.length)
+                on_bytes_received(self.length)
 
         if (listed := self._files.get(file)) is None:
             raise self.not_found()
-        with self._failures():
+        target = (self.cached_folder() or self._snapshot) / file
+        unfinished = target.with_name(f"{target.name}.incomplete")
+        with (
+            ownership.downloading(target, unfinished, on_bytes) as on_bytes_received,
+            self._failures(),
+        ):
             folder = self._api.download_repo(
                 self.name,
                 "model",

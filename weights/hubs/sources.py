@@ -1,6 +1,6 @@
 """From an entry's `source` to a checkpoint on disk."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ from common.i18n import Message, joined, msg
 from common.jobs import Job, Progress
 from weights.checkpoint import Checkpoint, damaged, generation_defaults
 from weights.fingerprints import name_for
-from weights.hubs import integrity
+from weights.hubs import integrity, ownership
 from weights.hubs.listing import Listing, fetch_small_files, list_files, named_code
 from weights.hubs.reach import require_answer, was_silent
 from weights.hubs.repo import HubFailure, HubRateLimited, Repo
@@ -84,9 +84,18 @@ def downloaded_weights(entry: Entry) -> Iterator[Stored]:
     for repo in () if "path" in entry.source else _repos(entry):
         if folder := repo.cached_folder():
             whole = [file for file in Checkpoint(folder).weight_files if file.exists()]
-            if files := {*whole, *repo.unfinished(folder)}:
-                what = msg("The weights downloaded from {hub}", hub=repo.hub)
-                yield Stored(what, folder, tuple(files))
+            yield from stored_downloads(repo, folder, {*whole, *repo.unfinished(folder)})
+
+
+def stored_downloads(repo: Repo, folder: Path, files: Collection[Path]) -> Iterator[Stored]:
+    """Divides weights in a hub's cache into those that Abreast fetched, and the rest."""
+    what = msg("The weights downloaded from {hub}", hub=repo.hub)
+    own = tuple(filter(ownership.is_own, files))
+    others = tuple(file for file in files if file not in own)
+    if own:
+        yield Stored(what, folder, own)
+    if others:
+        yield Stored(what, folder, others, is_own=False)
 
 
 def _damaged_download(entry: Entry, job: Job) -> Path | None:
