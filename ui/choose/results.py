@@ -11,7 +11,6 @@ from common.i18n import Message, joined, msg, tr
 from compare.previews import LISTED_FRESH_S
 from compare.reports import comparisons, exports, sentences, tables
 from compare.reports.cautions import cautions
-from compare.reports.confusion import confusions_in
 from compare.verdict.advice import larger_model
 from compare.verdict.evidence import Evidence
 from compare.verdict.verdict import Verdict
@@ -20,6 +19,7 @@ from ui.choose.capacity import capacity_lines, draw_capacity
 from ui.choose.chart import trade_offs
 from ui.choose.draft import ChooseDraft
 from ui.choose.grid import draw_grid
+from ui.choose.labels import draw_labels
 from ui.choose.report import report
 from ui.choose.shown import shown_verdict
 from ui.choose.using import draw_using
@@ -29,7 +29,7 @@ from ui.state.drafts import draft_of
 from ui.text import plain
 from ui.votes.pairwise_vote import vote_on_answers
 from ui.votes.ratings import draw_ratings
-from ui.widgets import draw_charts, draw_tabs, fold, grid, text_table
+from ui.widgets import draw_charts, draw_tabs, fold, text_table
 
 
 def _bullets(lines: Iterable[object]) -> None:
@@ -105,9 +105,7 @@ def _scores(evidence: Evidence) -> None:
     text_table(tables.by_category(evidence))
     st.caption(plain(joined(tables.BRACKETS, *filter(None, [tables.baseline_text(evidence)]))))
     _bullets(comparisons.paired(evidence))
-    for table in grid(confusions_in(evidence.cards), columns=2):
-        st.markdown(f"**{plain(table.heading)}**")
-        text_table(table.rows())
+    draw_labels(evidence.cards)
 
 
 def _votes(evidence: Evidence) -> None:
