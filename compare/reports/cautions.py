@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from statistics import median
 
 from assistants.prompts import applied
-from assistants.room import pages_left_out
 from backends.host import environment
 from backends.remote import ollama
 from backends.variant import Variant
@@ -45,9 +44,9 @@ def unfinished(evidence: Evidence) -> Iterator[Message]:
 def cautions(verdict: Verdict) -> Iterator[Message]:
     """Yields any caution about the document, and then those about each model."""
     document = verdict.evidence.evaluation.task.document
-    about_pages = pages_left_out(document) if document else None
-    if about_pages:
-        yield about_pages
+    about_document = document.left_out() if document else None
+    if about_document:
+        yield about_document
     for assessment in verdict.assessments:
         for caution in (*_about_answers(assessment), *_about_speed(assessment)):
             yield msg("{model}: {remark}", model=assessment.label, remark=caution)
