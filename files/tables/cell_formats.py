@@ -1,16 +1,40 @@
-"""A workbook's numbers, dates and times, written as their cells' formats show them."""
+"""A workbook's cells, written as their formats show them."""
 
 import re
-from datetime import datetime, time
-from decimal import ROUND_HALF_UP, Context, Decimal
+from datetime import date, datetime, time
+from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
-# The parts of a number format that show no digits: "text", [Red], \x, and the padding _x and *x.
-_DECORATION = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
-# Such as #,##0.00##. A 0 is a digit that is always shown, and a # is one that is shown if needed.
-_DIGITS = re.compile(r"(?P<whole>[#,]*0[0,]*)(?:\.(?P<always>0*)(?P<if_needed>#*))?")
-# Formats that are not followed: 0.00E+00, fractions such as ?/?, and groups such as 000-0000.
-_UNSUPPORTED = re.compile(r"[Ee][-+]|/|0[- ]+0")
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.utils.datetime import from_excel
+
+from files.characters import Span, spans_text
+from files.tables.number_formats import date_codes, formatted_number
+
+# A file names a built-in format only by its number, and openpyxl does not know those of East Asia
+# and Thailand. Some are dates in Japan and times in China, so the value has to tell which.
+_BUILT_IN = {
+    **dict.fromkeys([*range(27, 32), 36, 50, 51, 54, 57, 58, 71, 72, 73, 74, 81], "yyyy-mm-dd"),
+    32: "h:mm",
+    33: "h:mm:ss",
+    75: "h:mm",
+    76: "h:mm:ss",
+    77: "yyyy-mm-dd h:mm",
+    78: "mm:ss",
+    79: "[h]:mm:ss",
+    80: "mm:ss.0",
+    59: "0",
+    60: "0.00",
+    61: "#,##0",
+    62: "#,##0.00",
+    67: "0%",
+    68: "0.00%",
+    69: "# ?/?",
+    70: "# ??/??",
+    44: '"$"#,##0.00',  # openpyxl's spelling of this one lacks the semicolons.
+}
+_DATE_OR_TIME = {34: "h:mm", 35: "h:mm:ss", 52: "h:mm", 53: "h:mm", 55: "h:mm", 56: "h:mm:ss"}
+_LAST_DAY = 2_958_465  # 9999-12-31.
 
 
 def as_excel_shows(cell: Any) -> str:
@@ -20,43 +44,75 @@ def as_excel_shows(cell: Any) -> str:
         case bool():
             return str(value).upper()
         case int() | float():
-            # Excel shows 15 digits, so 0.1 + 0.2 is 0.3.
-            number = Decimal(f"{value:.15g}") if value % 1 else Decimal(value)
-            return _formatted_number(number, cell.number_format)
-        case datetime() if value.time() == time():
-            return value.date().isoformat()
-        case datetime() | time():
-            return _formatted_time(value, cell.number_format)
+            return _number_or_date(value, _format_of(cell), cell.parent.parent.epoch)
+        case datetime() | date() | time():  # A few programs write these as such.
+            return str(value).removesuffix(" 00:00:00")
+        case CellRichText():
+            value = spans_text(map(_span, value))
     return str(value).replace("_x000D_", "\r")  # That is how the file escapes a carriage return.
 
 
-def _formatted_time(value: datetime | time, number_format: str) -> str:
-    """Writes 09:30:00 as 9:30, unless the format asks for seconds or for two digits of hours."""
-    text = str(value)
-    if "s" not in number_format:
-        text = text.removesuffix(":00")
-    if "hh" not in number_format:
-        text = text.removeprefix("0")
-    return text
+def _span(part: str | TextBlock) -> Span:
+    if isinstance(part, str):
+        return Span(part)
+    return Span(part.text, part.font.vertAlign, bool(part.font.strike))
 
 
-def _formatted_number(value: Decimal, number_format: str) -> str:
-    """Writes a number with its format's zeros, commas and percent sign, but with no currency."""
-    for_positive = _DECORATION.sub("", number_format).partition(";")[0]
-    digits = _DIGITS.search(for_positive)
-    if not digits or _UNSUPPORTED.search(for_positive):
-        return f"{value:f}"
-    is_percent = "%" in for_positive
-    min_decimals = len(digits["always"] or "")
-    max_decimals = min_decimals + len(digits["if_needed"] or "")
-    size = abs(value) * 100 if is_percent else abs(value)
-    # The precision is enough for the largest number that a cell can hold.
-    rounded = size.quantize(Decimal(10) ** -max_decimals, ROUND_HALF_UP, Context(prec=400))
-    whole, _, decimals = format(rounded, ",f" if "," in digits["whole"] else "f").partition(".")
-    text = whole.zfill(digits["whole"].count("0"))
-    decimals = decimals[:min_decimals] + decimals[min_decimals:].rstrip("0")
-    if decimals:
-        text += f".{decimals}"
-    if is_percent:
-        text += "%"
-    return f"-{text}" if value < 0 else text
+def _format_of(cell: Any) -> str:
+    try:
+        format_id, number_format = cell.style_array.numFmtId, cell.number_format
+    except IndexError:  # The cell names a style that the file lacks.
+        return "General"
+    if format_id in _DATE_OR_TIME:
+        return _DATE_OR_TIME[format_id] if cell.value < 1 else "yyyy-mm-dd"
+    return _BUILT_IN.get(format_id, number_format)
+
+
+def _number_or_date(value: float, number_format: str, epoch: datetime) -> str:
+    codes = date_codes(number_format)
+    if not codes:
+        return formatted_number(value, number_format)
+    if "[" in codes:
+        return _duration(value, codes)
+    if not 0 <= value <= _LAST_DAY:
+        return formatted_number(value, "General")
+    has_time = "h" in codes or "s" in codes
+    has_date = not has_time or bool(re.search("[yde]|mmm", codes))
+    days, seconds = divmod(round(value * 86_400, 3), 86_400)
+    texts = []
+    if has_date and days:
+        texts.append(f"{from_excel(days, epoch):%Y-%m-%d}")
+    if (has_time and seconds) or not texts:
+        texts.append(_time_of_day(seconds, "hh" + codes if texts else codes))
+    return " ".join(texts)
+
+
+def _time_of_day(seconds: float, codes: str) -> str:
+    """Writes 9:30, unless the format asks for seconds, for two digits of hours, or for no hours."""
+    hours, minutes_and_seconds = _clock(seconds, codes).split(":", 1)
+    if "s" in codes and "h" not in codes:
+        return minutes_and_seconds
+    return f"{int(hours) % 24:0{2 if 'hh' in codes else 1}}:{minutes_and_seconds}"
+
+
+def _duration(days: float, codes: str) -> str:
+    """Writes a length of time in a format such as [h]:mm, where the hours go on past 24."""
+    hours, minutes, *seconds = _clock(abs(days) * 86_400, codes).split(":")
+    if "[s" in codes:
+        parts = [str(round(abs(days) * 86_400))]
+    elif "[m" in codes:
+        parts = [str(int(hours) * 60 + int(minutes)), *seconds]
+    else:
+        parts = [hours, minutes, *seconds] if "m" in codes else [hours]
+    return ("-" if days < 0 else "") + ":".join(parts)
+
+
+def _clock(seconds: float, codes: str) -> str:
+    """Writes hours and minutes, and the seconds with their decimals if the format has them."""
+    decimals = min(codes.count("0"), 3)
+    rounded = Decimal(f"{seconds:.3f}").quantize(Decimal(10) ** -decimals, ROUND_HALF_UP)
+    minutes, rest = divmod(rounded, 60)
+    text = f"{minutes // 60}:{minutes % 60:02}"
+    if "s" not in codes:
+        return text
+    return f"{text}:{'0' if rest < 10 else ''}{rest}"

@@ -20,10 +20,14 @@ from files.questions.headers import find_header
 from files.questions.layout import WhichSheet
 from files.tables.cell_formats import as_excel_shows
 
-MAX_UNPACKED = 60 * MB
+MAX_UNPACKED = 60 * MB  # Without the cells that have only a style.
+MAX_WITH_EMPTY_CELLS = 200 * MB  # Excel writes 85 MB for one column that is styled to its end.
 LAST_ROW = 1_048_576  # Excel's.
 
 _MERGED_RANGE = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')  # B2:B5, in a sheet's XML.
+# A cell with only a style, and a row with no cells. A column may have a million of them.
+_EMPTY_CELL = re.compile(rb'<(?:\w+:)?c r="[^<>]*+(?:(?<=/)>|></(?:\w+:)?c>)')
+_EMPTY_ROW = re.compile(rb'<(?:\w+:)?row r="[^<>]*+(?:(?<=/)>|>\s*+</(?:\w+:)?row>)')
 
 warnings.filterwarnings("ignore", module="openpyxl")  # It warns of styles, which are not read.
 
@@ -35,17 +39,12 @@ class _UnreadFormula(str):
 def workbook_rows(content: bytes, flags: Mapping[str, str]) -> list[Row]:
     """Returns the rows of the sheet that has the questions."""
     try:
-        with ZipFile(io.BytesIO(content)) as archive:
-            if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED:
-                raise UserError(
-                    "The workbook unpacks to over {most}. Copy the questions to a new one.",
-                    most=size_text(MAX_UNPACKED),
-                )
-            with closing(load_workbook(io.BytesIO(content), read_only=True)) as book:
-                sheet = _find_sheet(book, flags)
-                rows = within_row_limit(_rows_of(sheet))
-                # Read-only sheets do not give their merged cells.
-                merged_ranges = _MERGED_RANGE.findall(archive.read(sheet._worksheet_path))
+        content = _without_empty_cells(content)
+        with _opened(content) as book, ZipFile(io.BytesIO(content)) as archive:
+            sheet = _find_sheet(book, flags)
+            rows = within_row_limit(_rows_of(sheet))
+            # Read-only sheets do not give their merged cells.
+            merged_ranges = _MERGED_RANGE.findall(archive.read(sheet._worksheet_path))
         _fill_in_formula_results(rows, content, sheet.title)
         _fill_in_merged_cells(rows, merged_ranges)
     except UserError:
@@ -59,8 +58,43 @@ def workbook_rows(content: bytes, flags: Mapping[str, str]) -> list[Row]:
 
 def sheet_with_questions(content: bytes, flags: Mapping[str, str]) -> str:
     """Returns the name of the sheet that `workbook_rows` has read from this workbook."""
-    with closing(load_workbook(io.BytesIO(content), read_only=True)) as book:
+    with _opened(_without_empty_cells(content)) as book:
         return str(_find_sheet(book, flags).title)
+
+
+def _without_empty_cells(content: bytes) -> bytes:
+    """Returns a copy of the workbook to read. openpyxl is as slow on empty cells as on others."""
+    copy = io.BytesIO()
+    with ZipFile(io.BytesIO(content)) as archive, ZipFile(copy, "w") as copied:
+        if sum(part.file_size for part in archive.infolist()) > MAX_WITH_EMPTY_CELLS:
+            raise _too_large()
+        for name in dict.fromkeys(archive.namelist()):
+            with archive.open(name) as part, copied.open(name, "w") as copied_part:
+                # A cell that is cut by the end of a piece stays, which does no harm.
+                while piece := part.read(MB):
+                    if "/worksheets/" in name:
+                        piece = _EMPTY_ROW.sub(b"", _EMPTY_CELL.sub(b"", piece))
+                    copied_part.write(piece)
+                    if copy.tell() > MAX_UNPACKED:
+                        raise _too_large()
+    return copy.getvalue()
+
+
+def _too_large() -> UserError:
+    return UserError(
+        "The workbook unpacks to over {most}. Copy the questions to a new one.",
+        most=size_text(MAX_UNPACKED),
+    )
+
+
+def _opened(content: bytes, with_results: bool = False) -> closing[Any]:
+    """Opens a workbook, with its formulas or else with their saved results."""
+    book: Any = load_workbook(
+        io.BytesIO(content), read_only=True, data_only=with_results, rich_text=True
+    )
+    # openpyxl misses some formats of dates and invents others, so it is to leave all as numbers.
+    book._date_formats = set()
+    return closing(book)
 
 
 def _find_sheet(book: Any, flags: Mapping[str, str]) -> Any:
@@ -96,22 +130,22 @@ def _sheet_named(name: str, book: Any) -> Any:
 
 
 def _numbered_cells(sheet: Any) -> Iterator[tuple[int, Any]]:
-    """Yields each row's number with openpyxl's cells, and passes quickly over a gap of rows."""
+    """Yields each row's number with openpyxl's cells, for the rows that have any."""
     sheet.reset_dimensions()  # Some programs write them wrong.
-    previous = None
-    for number, cells in enumerate(islice(sheet.iter_rows(max_col=MAX_COLUMNS), LAST_ROW), 1):
-        if cells is not previous:  # Every row of a gap is the same object.
+    for number, cells in enumerate(islice(sheet.iter_rows(), LAST_ROW), 1):
+        if cells:
             yield number, cells
-        previous = cells
 
 
 def _rows_of(sheet: Any) -> Iterator[Row]:
     """Yields the rows that are not empty, each up to its last filled cell."""
     for number, cells in _numbered_cells(sheet):
-        filled = [place for place, cell in enumerate(cells) if cell.value is not None]
-        if not filled:
-            continue
-        texts = [_text_of(cell) for cell in cells[: filled[-1] + 1]]
+        has_more = any(cell.value is not None for cell in cells[MAX_COLUMNS:])
+        texts = [_text_of(cell) for cell in cells[:MAX_COLUMNS]]
+        while texts and not texts[-1] and not has_more:
+            texts.pop()
+        if has_more:
+            texts.append("…")  # It stands for the further columns, so that the user can be told.
         if "".join(texts).strip():
             yield Row(number, texts)
 
@@ -137,7 +171,7 @@ def _fill_in_formula_results(rows: list[Row], content: bytes, sheet_title: str) 
     }
     if not with_formulas:
         return
-    with closing(load_workbook(io.BytesIO(content), read_only=True, data_only=True)) as book:
+    with _opened(content, with_results=True) as book:
         for number, results in _numbered_cells(book[sheet_title]):
             if number not in with_formulas:
                 continue
