@@ -222,9 +222,9 @@ def test_each_value_of_a_table_is_under_its_own_header():
         "| Plan | Setup | Monthly |",
         "| Business |",
         "| Basic | free | free |",
-        r"| Basic |  | 20 a\|b |",
+        r"| Basic |  | 20<br>a\|b |",
         "|  |  | 9 |",
-        "| Pro | (EU; 4) (US; 5) |  |",
+        "| Pro | EU; 4<br>US; 5 |  |",
     ]
 
 

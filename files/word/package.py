@@ -57,7 +57,8 @@ class Package:
         self._bytes_left -= member.file_size
         if self._bytes_left < 0:
             raise TooLarge
-        root: Element = fromstring(self._archive.read(member))
+        with self._archive.open(member) as part:
+            root: Element = fromstring(part.read(member.file_size))
         # The strict and the usual kind of DOCX differ only in their namespaces.
         for element in root.iter():
             element.tag = element.tag.rpartition("}")[2]

@@ -218,8 +218,8 @@ def _continues(cell: Element, merge: str) -> bool:
 
 
 def _on_one_line(cell_text: str) -> str:
-    """Writes the rows of a table inside a cell as (a; b) (c; d)."""
-    lines = cell_text.splitlines()
-    return " ".join(
-        f"({line[2:-2].replace(' | ', '; ')})" if line.startswith("| ") else line for line in lines
+    """Joins a cell's lines as Markdown does. A row of a table inside it is written as a; b."""
+    lines = filter(None, cell_text.splitlines())
+    return "<br>".join(
+        line[2:-2].replace(" | ", "; ") if line.startswith("| ") else line for line in lines
     )
