@@ -99,6 +99,24 @@ def test_columns_of_text_and_lists_are_no_tables():
     assert read(cells([["1.", "First"], ["2.", "Second"]])) == "1. First\n2. Second"
 
 
+def test_justified_text_is_no_table():
+    lines = [["all", "foreign", "persons", "who"], ["voluntarily", "join", "it", "and"]]
+    drawn = ""
+    for row, words in enumerate(lines):
+        x, gap = 50, (180 - WIDTH * len("".join(words))) / 3
+        for word in words:
+            drawn += text_at(x, 100 + 12 * row, word)
+            x += WIDTH * len(word) + gap
+    assert read(drawn) == "all foreign persons who\nvoluntarily join it and"
+
+
+def test_check_boxes_that_are_only_drawn():
+    squares = "50 698 10 10 re S 120 698 10 10 re S 300 300 10 10 re S 50 668 8 8 re f\n"
+    cross = line(120, 92, 130, 102) + line(120, 102, 130, 92)
+    labels = text_at(64, 100, "Yes") + text_at(134, 100, "No") + text_at(64, 130, "A bullet")
+    assert read(squares, cross, labels) == "☐ Yes ☒ No\nA bullet"
+
+
 def test_a_forms_values_are_beside_their_labels():
     labels = [(50, 100, "Claimant:"), (300, 100, "Date:"), (70, 130, "Urgent"), (170, 130, "Paid")]
     labels += [(50, 160, "Office"), (50, 190, "Remarks"), (50, 250, "I, __________, agree.")]

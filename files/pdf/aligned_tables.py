@@ -94,6 +94,10 @@ def _spans_cells(box: Box, row: _Row) -> bool:
     return sum(_overlap(box, (other.left, other.right)) > 0 for other in map(_box, row)) > 1
 
 
+def _any_spans(row: _Row, other: _Row) -> bool:
+    return any(_spans_cells(_box(cell), other) for cell in row)
+
+
 def _overlap(box: Box, column: _Column) -> float:
     return min(box.right, column[1]) - max(box.left, column[0])
 
@@ -117,9 +121,11 @@ def _look_like_table(rows: list[_Row]) -> bool:
     if len(rows) < 2 or max(map(len, rows)) < MIN_COLUMNS:
         return False
     # The gaps of justified text do not line up.
-    fullest = max(rows, key=len)
-    out_of_line = sum(any(_spans_cells(_box(cell), fullest) for cell in row) for row in rows[1:])
-    if out_of_line > len(rows) / 2:
+    full_rows = [row for row in rows if len(row) > 1]
+    out_of_line = sum(
+        _any_spans(upper, lower) or _any_spans(lower, upper) for upper, lower in pairwise(full_rows)
+    )
+    if out_of_line >= (len(full_rows) - 1) / 2:
         return False
     return any(
         _box(after).left - _box(before).right > COLUMN_GAP * before[0].box.height

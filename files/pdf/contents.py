@@ -5,14 +5,14 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import pairwise
 from typing import Any
 
 import pypdfium2.raw as pdfium
 from pypdfium2 import PdfMatrix, PdfPage
 
 from files.characters import CHINESE, TICKED, UNTICKED, in_font
-from files.pdf.geometry import TOLERANCE, Box, Glyph, Phrase
+from files.pdf.drawings import Shape
+from files.pdf.geometry import Box, Glyph, Phrase
 
 MAX_SEGMENTS = 20_000  # A page that is drawn with more has a map or a chart, and not a table.
 MAX_NESTING = 8  # Of drawings inside drawings.
@@ -48,7 +48,7 @@ class PageContents:
     def glyphs(self) -> list[Glyph]:
         """Returns the characters inside the page's edges, in the order of the file."""
         text_page, rect = self._text.raw, pdfium.FS_RECTF()
-        glyphs = []
+        glyphs: list[Glyph] = []
         follows_space = False
         for index in range(self._text.count_chars()):
             text = self._character(index)
@@ -57,20 +57,28 @@ class PageContents:
                 continue
             pdfium.FPDFText_GetLooseCharBox(text_page, index, rect)
             box = self._upright(rect.left, rect.bottom, rect.right, rect.top)
-            if self._area.holds(*box.centre):
-                glyphs.append(Glyph(text, box, follows_space))
-                follows_space = False
+            if not self._area.holds(*box.centre):
+                continue
+            if glyphs and glyphs[-1].box.top == box.top and glyphs[-1].box.bottom == box.bottom:
+                baseline, size = glyphs[-1].baseline, glyphs[-1].size
+            else:
+                baseline, size = self._baseline_and_size(index)
+            glyphs.append(Glyph(text, box, follows_space, baseline, size))
+            follows_space = False
         return glyphs
 
-    def strokes(self) -> list[Box]:
-        """Returns a thin box for each straight line that is drawn across or down the page."""
+    def shapes(self) -> list[Shape]:
+        """Returns what is drawn with lines and curves."""
         paths = [found for found in self._objects if found[1] == pdfium.FPDF_PAGEOBJ_PATH]
         if sum(pdfium.FPDFPath_CountSegments(path) for path, _, _ in paths) > MAX_SEGMENTS:
             return []
-        boxes = (
-            self._upright(*bounds) for path, _, outer in paths for bounds in _outlines(path, outer)
-        )
-        return [box for box in boxes if min(box.height, box.right - box.left) <= TOLERANCE]
+        shapes = []
+        for path, _, outer in paths:
+            is_stroked, is_coloured_in = _paint_of(path)
+            for outline in _outlines(path, outer):
+                points = [self._upright(x, y, x, y)[:2] for x, y in outline]
+                shapes.append(Shape(points, Box.of_points(points), is_stroked, is_coloured_in))
+        return shapes
 
     def has_large_pictures(self) -> bool:
         covered = 0.0
@@ -78,7 +86,7 @@ class PageContents:
             if kind == pdfium.FPDF_PAGEOBJ_IMAGE:
                 matrix = _matrix_of(image).multiply(outer)
                 covered += abs(matrix.a * matrix.d - matrix.b * matrix.c)
-        return covered > LARGE_PICTURE * self._area.height * (self._area.right - self._area.left)
+        return covered > LARGE_PICTURE * self._area.height * self._area.width
 
     def has_unmapped_font(self) -> bool:
         """Returns whether much of the text is in a font that does not say what its shapes mean."""
@@ -120,6 +128,13 @@ class PageContents:
         if code > 0x10FFFF or (code < 0x20 and chr(code) not in "\t\n\r"):
             return UNKNOWN
         return chr(code)
+
+    def _baseline_and_size(self, index: int) -> tuple[float, float]:
+        x, y, matrix = ctypes.c_double(), ctypes.c_double(), pdfium.FS_MATRIX()
+        pdfium.FPDFText_GetCharOrigin(self._text.raw, index, x, y)
+        pdfium.FPDFText_GetMatrix(self._text.raw, index, matrix)
+        size = pdfium.FPDFText_GetFontSize(self._text.raw, index) * math.hypot(matrix.c, matrix.d)
+        return self._upright(x.value, y.value, x.value, y.value).bottom, abs(size)
 
     def _is_made_up_space(self, index: int) -> bool:
         """Returns whether PDFium took the gap between two Chinese characters for a space."""
@@ -172,23 +187,28 @@ def _matrix_of(page_object: Any) -> PdfMatrix:
     return PdfMatrix.from_raw(matrix)
 
 
-def _outlines(path: Any, outer: PdfMatrix) -> Iterator[tuple[float, float, float, float]]:
-    """Yields the bounds of each side of a path that is stroked, or of each shape that is filled."""
-    matrix = _matrix_of(path).multiply(outer)
+def _paint_of(path: Any) -> tuple[bool, bool]:
+    """Returns whether a path is stroked, and whether it is filled with a colour, not white."""
     fill_mode, is_stroked = ctypes.c_int(), ctypes.c_int()
     pdfium.FPDFPath_GetDrawMode(path, fill_mode, is_stroked)
+    red, green, blue, opacity = (ctypes.c_uint() for _ in range(4))
+    pdfium.FPDFPageObj_GetFillColor(path, red, green, blue, opacity)
+    is_white = min(red.value, green.value, blue.value) > 230
+    return bool(is_stroked.value), bool(fill_mode.value) and not is_white
+
+
+def _outlines(path: Any, outer: PdfMatrix) -> list[list[tuple[float, float]]]:
+    """Returns the points of each of a path's separate parts."""
+    matrix = _matrix_of(path).multiply(outer)
     x, y = ctypes.c_float(), ctypes.c_float()
-    shapes: list[list[tuple[float, float]]] = []
+    outlines: list[list[tuple[float, float]]] = []
     for index in range(pdfium.FPDFPath_CountSegments(path)):
         segment = pdfium.FPDFPath_GetPathSegment(path, index)
-        if not shapes or pdfium.FPDFPathSegment_GetType(segment) == pdfium.FPDF_SEGMENT_MOVETO:
-            shapes.append([])
+        if not outlines or pdfium.FPDFPathSegment_GetType(segment) == pdfium.FPDF_SEGMENT_MOVETO:
+            outlines.append([])
         pdfium.FPDFPathSegment_GetPoint(segment, x, y)
-        shapes[-1].append(matrix.on_point(x.value, y.value))
-    for shape in shapes:
-        for points in pairwise(shape) if is_stroked.value else [shape]:
-            xs, ys = zip(*points, strict=True)
-            yield min(xs), min(ys), max(xs), max(ys)
+        outlines[-1].append(matrix.on_point(x.value, y.value))
+    return outlines
 
 
 def _entered_text(annotation: Any, form: Any) -> str:

@@ -17,6 +17,15 @@ class Box(NamedTuple):
         lefts, tops, rights, bottoms = zip(*boxes, strict=True)
         return cls(min(lefts), min(tops), max(rights), max(bottoms))
 
+    @classmethod
+    def of_points(cls, points: Iterable[tuple[float, float]]) -> "Box":
+        xs, ys = zip(*points, strict=True)
+        return cls(min(xs), min(ys), max(xs), max(ys))
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
     @property
     def height(self) -> float:
         return self.bottom - self.top
@@ -31,7 +40,7 @@ class Box(NamedTuple):
     def is_level_with(self, other: "Box") -> bool:
         """Returns whether the two are on one line, so that they share much of their height."""
         shared = min(self.bottom, other.bottom) - max(self.top, other.top)
-        return shared >= 0.4 * min(self.height, other.height)
+        return shared >= 0.5 * min(self.height, other.height)
 
 
 class Glyph(NamedTuple):
@@ -40,6 +49,8 @@ class Glyph(NamedTuple):
     text: str
     box: Box
     follows_space: bool
+    baseline: float
+    size: float  # Of its font.
 
 
 class Phrase(NamedTuple):
@@ -72,7 +83,7 @@ class Rules(NamedTuple):
         across, down = [], []
         for box in strokes:
             x, y = box.centre
-            if box.right - box.left > box.height:
+            if box.width > box.height:
                 across.append(Rule(y, box.left, box.right))
             else:
                 down.append(Rule(x, box.top, box.bottom))

@@ -1,5 +1,6 @@
 """A page's characters joined into phrases, with a form's values beside their labels."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,6 +11,8 @@ from files.pdf.geometry import Box, Glyph, Phrase, Rule, Rules
 
 WIDE_GAP = 0.8  # Of the text's height. It is wider than the space between words.
 MAX_PLACED = 1_000_000  # Values times phrases on a page. No form for people has more.
+
+_BULLET = re.compile(f"[{TICKED}{UNTICKED}☑•◦▪■●○o\ue000-\uf8ff]")
 
 
 def phrases_of(glyphs: Sequence[Glyph], rules: Rules, entries: list[Phrase]) -> list[Phrase]:
@@ -25,7 +28,7 @@ def phrases_of(glyphs: Sequence[Glyph], rules: Rules, entries: list[Phrase]) -> 
         _phrase(group, rules.across) for group in _groups(glyphs, sorted([*rules.down, *edges]))
     ]
     printed, filled_in = _without_filled_in(phrases)
-    return _with_boxes_joined(_with_entries(printed, [*filled_in, *entries]))
+    return _with_bullets_joined(_with_entries(printed, [*filled_in, *entries]))
 
 
 def _is_filled_blank(glyph: Glyph, entries: list[Phrase]) -> bool:
@@ -62,31 +65,31 @@ def _phrase(glyphs: list[Glyph], across: list[Rule]) -> Phrase:
     box = Box.around(glyph.box for glyph in glyphs)
     strikes = _strikes_through(box, across)
     spans = [Span(glyphs[0].text, None, _is_struck(glyphs[0], strikes))]
-    on_line = glyphs[0].box  # The last character that was neither raised nor lowered.
+    on_line = glyphs[0]  # The last character that was neither raised nor lowered.
     for glyph in glyphs[1:]:
-        position = _position(glyph.box, on_line)
+        position = _position(glyph, on_line)
         if position is None:
-            on_line = glyph.box
+            on_line = glyph
         text = f" {glyph.text}" if glyph.follows_space else glyph.text
         spans.append(Span(text, position, _is_struck(glyph, strikes)))
     return Phrase(spans_text(spans), box)
 
 
-def _position(box: Box, on_line: Box) -> str | None:
+def _position(glyph: Glyph, on_line: Glyph) -> str | None:
     """Returns whether a character is a superscript or a subscript: smaller, and off the line."""
-    if box.height > 0.87 * on_line.height or box.left < on_line.centre[0]:
+    if glyph.size >= 0.87 * on_line.size or glyph.box.left < on_line.box.centre[0]:
         return None
-    rise = (on_line.bottom - box.bottom) / on_line.height
-    if rise > 0.25 and box.top < on_line.top + 0.1 * on_line.height:
+    rise = (on_line.baseline - glyph.baseline) / on_line.size
+    if rise > 0.2:
         return "superscript"
-    return "subscript" if rise < 0 else None
+    return "subscript" if rise < -0.05 else None
 
 
 def _strikes_through(box: Box, across: list[Rule]) -> list[Rule]:
     """Returns the lines through the middle of a phrase that end where it ends, or sooner."""
     first = bisect_left(across, box.top + 0.35 * box.height, key=lambda rule: rule.at)
     last = bisect_right(across, box.top + 0.68 * box.height, key=lambda rule: rule.at)
-    margin = box.height / 2
+    margin = box.height / 3
     return [
         rule
         for rule in across[first:last]
@@ -134,13 +137,13 @@ def _with_entries(phrases: list[Phrase], entries: list[Phrase]) -> list[Phrase]:
     return merged
 
 
-def _with_boxes_joined(phrases: list[Phrase]) -> list[Phrase]:
-    """Makes one phrase of a check box and the label that is right after it."""
+def _with_bullets_joined(phrases: list[Phrase]) -> list[Phrase]:
+    """Makes one phrase of a bullet or a check box and the text that is right after it."""
     joined: list[Phrase] = []
     for phrase in phrases:
-        if joined and joined[-1].text in (TICKED, UNTICKED):
+        if joined and _BULLET.fullmatch(joined[-1].text):
             mark, box = joined[-1]
-            if box.is_level_with(phrase.box) and phrase.box.left - box.right < box.height:
+            if box.is_level_with(phrase.box) and phrase.box.left - box.right < 2 * box.height:
                 joined[-1] = Phrase(f"{mark} {phrase.text}", Box.around([box, phrase.box]))
                 continue
         joined.append(phrase)

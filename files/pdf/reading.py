@@ -13,6 +13,7 @@ from common.errors import UserError
 from files.characters import ordinary
 from files.pdf.aligned_tables import with_aligned_tables
 from files.pdf.contents import UNKNOWN, PageContents
+from files.pdf.drawings import check_boxes_in, rules_in
 from files.pdf.geometry import Phrase, Rules
 from files.pdf.lines import Table, blocks_of, plain_text
 from files.pdf.phrases import phrases_of
@@ -48,8 +49,9 @@ def opened(content: bytes) -> Iterator[PdfDocument]:
 def read_page(pdf: PdfDocument, index: int) -> Page:
     with closing(pdf[index]) as page:
         contents = PageContents(page)
-        rules = Rules.of(contents.strokes())
-        phrases = phrases_of(contents.glyphs(), rules, list(contents.entries()))
+        glyphs, shapes, entries = contents.glyphs(), contents.shapes(), list(contents.entries())
+        rules = rules_in(shapes)
+        phrases = phrases_of(glyphs, rules, entries + check_boxes_in(shapes, glyphs, entries))
         text = ordinary("\n\n".join(_texts(phrases, rules)))
         # PDFium gives a character beyond U+FFFF in two halves.
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")

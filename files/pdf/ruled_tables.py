@@ -84,7 +84,9 @@ def _borders(box: Box, grid: Rules, frame: Box) -> Box:
 def _table(placed: list[_Placed]) -> Table | None:
     """Returns the table, or None if the lines do not part the text into rows and columns."""
     side_by_side = sum(
-        cell == next_cell and phrase.box.is_level_with(next_phrase.box)
+        cell == next_cell
+        and phrase.box.right < next_phrase.box.left
+        and phrase.box.is_level_with(next_phrase.box)
         for (cell, phrase), (next_cell, next_phrase) in pairwise(placed)
     )
     if side_by_side > len(placed) / 3:  # Most of its columns have no line between them.
