@@ -21,19 +21,19 @@ _BETWEEN_IN_ENGLISH = (
     "an?|the|any|be|been|being|in|about|as|to|at all|longer|that|so|too|very|really|actually|quite"
     "|exactly|entirely|directly|strictly|particularly|especially|necessarily|specifically|likely"
     "|overly|terribly|all that|considered|classified|categori[sz]ed|located|related|equals?|seem"
-    "|appear|(?:look|sound|feel)(?: like)?|express|indicate|say|belong|relate|pertain|fall under"
-    "|involve|concern|(?:have )?anything to do with"
+    "|appear|(?:look|sound|feel)(?: like)?|express|indicate|say|belong|relate|pertain"
+    "|(?:fall|fit)(?: under| into)?|involve|concern|(?:have )?anything to do with"
     "|(?:case|matter|question|issue|problem|sign) (?:of|about|with|for)"
     "|(?:think|believe|say) (?:that )?(?:it|this|that|the answer)(?: is|'s)"
-    "|(?:call|consider) (?:it|this|that)"
+    "|(?:call|consider|classify|categori[sz]e|label|describe) (?:it|this|that)(?: message)?"
 )
 _NOT_IN_CHINESE = (
-    # The 非 of 南非 and the second 不 of 不得不 deny nothing, and 是不是 asks.
-    r"(?<![南北东西中除莫无])非|(?<!不[得能可]|[无莫])不|没有?|无|未|[算谈称说]不上"
+    # The 非 of 南非 and the 不 of 不得不 or 没有不 deny nothing, and 是不是 and 难道不 ask.
+    r"(?<![南北东西中除莫无])非|(?<!不[得能可是]|[无莫]|没有|难道)不|没有?|无法?|未|[算谈称说]不上"
 )
 _BETWEEN_IN_CHINESE = (
     "是|太|大|很|够|算|在|为|怎么|那么|特别|十分|非常|完全|真的|属于|等于|位于|关于|涉及|一[个种条件]"
-    "|(?:可能|应该?|会)是|(?:认为|觉得)[这它]?是?"
+    "|(?:可能|应该?|会)是|(?:认为|觉得)[这它]?是?|能|甚|[令让]人|感到"
 )
 _GAP = r"""[ "'*_$(\[【《-]{0,4}+"""  # Spaces, opening quotes and the hyphen of "non-urgent".
 _DENIAL_BEFORE = regex.compile(
@@ -45,27 +45,41 @@ _DENIAL_BEFORE = regex.compile(
     rf"{_GAP}\Z"
 )
 _DENIAL_AFTER = regex.compile(
-    r"""["'*)]{0,3}(?: (?:is|would be) (?:wrong|incorrect)\b"""
-    r"| is(?: not|n't) (?:correct|right|the (?:correct |right )?(?:answer|label|category))\b"
+    r"""["'*)]{0,3}(?: is(?: not|n't) the (?:correct |right )?(?:answer|label|category)\b"""
     r"| is(?: not|n't) the (?!only\b)(?![^.]{0,80}\bbut (?:it|is)\b)"
     r"|(?:问题|方面)?(?:无关|不相关|没有?关系)|是错的|不是(?:正确)?答案)"
 )
+_NUMBERED = regex.compile(r"(?<=\bno )\d")  # As in "He lives at No 10".
+_CALLED_WRONG = regex.compile(
+    r"""["'*)]{0,3} (?:(?:is|would be) (?:wrong|incorrect)|is(?: not|n't) (?:correct|right))\b"""
+)
+# "The billing is wrong" speaks of a thing, and "Billing is wrong" of an answer.
+_SPEAKS_OF_A_THING = regex.compile(r"\b(?:the|my|your|his|her|its|our|their|says? that) \Z")
 # Such as "Which city is not in France?", whose right answer may well repeat the "not".
 _ASKS_WHAT_IS_NOT = regex.compile(
-    r"\b(?:what|which|who|where)\b[^.?!,:;\n]{0,80}?(?:\b(?:not|never|unrelated)|n't)\b(?<!or not)"
-    r"|(?:哪|什么)\p{Han}{0,12}[不没无未]|[不没无未]\p{Han}{0,6}(?:哪|什么)"
+    r"\b(?:what|which|who|where)\b[^.?!,:;\n]{0,80}?"
+    r"(?:\b(?:not|never|unrelated|lack(?:s|ed|ing)?|avoid(?:s|ed)?|absent)|n't)\b(?<!or not)"
+    r"|(?:哪|什么)\p{Han}{0,12}[不没无未]|[不没无未缺]\p{Han}{0,6}(?:哪|什么)"
 )
 # What is round an answer that is stated outright, as in "No, wait, it is Paris."
-_STATED_BEFORE = regex.compile(r"(?:\b(?:is|'s|but)|[:是为]|属于)[ \"'*]{0,4}\Z")
-_STATED_AFTER = regex.compile(r"[\"'*]{0,3}(?:[.,!\n]|$)")
+_STATED_BEFORE = regex.compile(
+    r"(?<!(?:\b(?:if|whether)\b|如果|是否)[^.,!?\n]{0,40})"
+    r"(?:\b(?:is|'s|but|so)(?: (?:an?|about|related to)\b)?|[:是为]|属于)[ \"'*]{0,4}\Z"
+)
+_STATED_AFTER = regex.compile(
+    r"[\"'*]{0,3}(?: (?:issue|problem|question|matter)|问题|的)?"
+    r"(?:[.,;!\n]| ?\(| (?:because|as|since)\b|$)"
+)
 
 
 def is_denied(text: str, place: Place) -> bool:
     """Returns whether a text from `words.folded` denies what it has in that place."""
     start, end = place
+    before = max(0, start - LOOK_BACK), start
     return bool(
-        _DENIAL_BEFORE.search(text, max(0, start - LOOK_BACK), start)
+        (_DENIAL_BEFORE.search(text, *before) and not _NUMBERED.match(text, start))
         or _DENIAL_AFTER.match(text, end)
+        or (_CALLED_WRONG.match(text, end) and not _SPEAKS_OF_A_THING.search(text, *before))
     )
 
 

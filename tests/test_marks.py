@@ -28,8 +28,20 @@ def wrongly_scored(case, right, wrong, is_cut_off=False):
 DENIALS = [
     (
         "billing",
-        ["No, billing.", "It is not shipping but billing", "Not shipping. Billing!", "No\nbilling"],
         [
+            "No, billing.",
+            "It is not shipping but billing",
+            "Not shipping. Billing!",
+            "No\nbilling",
+            "This is a billing issue, as the customer got no billing statement.",
+            "The billing is wrong, so the customer wants a refund.",
+            "The customer says that billing is incorrect.",
+        ],
+        [
+            "Billing is wrong.",
+            "I would not classify this as billing.",
+            "It does not fall into the billing category.",
+            "You ask if it is about billing. It is not billing.",
             "This is not related to billing.",
             "It isn't really billing",
             "It has nothing to do with billing.",
@@ -62,6 +74,7 @@ DENIALS = [
             "I'm not sure, but Paris.",
             "It is not Paris. Wait, it is Paris.",
             "Paris is not a small city.",
+            "The capital is Paris (many think it is not Paris).",
             "Paris is not the oldest city, but it is the capital.",
         ],
         [
@@ -76,6 +89,7 @@ DENIALS = [
         ["非常满意", "不错，满意", "不错 满意", "不仅满意，还惊喜", "无不满意", "不得不说很满意"],
         ["不太满意", "不满意", "并不是很满意", "不怎么满意", "谈不上满意", "没有特别满意"],
     ),
+    ("满意", ["没有不满意，很满意", "难道不满意吗"], ["不甚满意", "不能令人满意", "无法满意"]),
     ("账单", ["不是物流，是账单", "不是物流而是账单"], ["这与账单无关", "不属于“账单”", "非账单"]),
     ("总统", ["南非总统"], ["他不是总统"]),
     ("不错", ["不错", "很不错"], ["错"]),
@@ -93,6 +107,7 @@ def test_an_answer_that_is_denied_is_not_given(check, expected, right, wrong):
 def test_a_denied_answer_is_worth_a_look_and_may_be_what_was_asked_for():
     assert score(case_for("Paris"), "It is not Paris.").flagged
     assert passes(case_for("France", question="Which land is Oslo not in?"), "It is not in France.")
+    assert passes(case_for("air", question="What does the moon lack?"), "It has no air.")
     assert passes(case_for("温度", question="周期与什么无关？"), "周期与温度无关。")
     assert not passes(case_for("urgent", question="Is it urgent or not?"), "Not urgent.")
 
@@ -127,6 +142,7 @@ def test_a_denied_option_is_not_picked():
         ("4", ["4.0/5.0", "4 out of 5. We waited 20 minutes.", "Score: 4/5. It took 2 days."], []),
         ("2", [], ["I give it 4 out of 5. It took 2 days."]),
         ("1400", ["1千4百"], []),
+        ("10", ["He lives at No 10."], []),
         ("4/5", ["4 out of 5 stars"], ["5 out of 5"]),
         ("3.5万元", ["35000", "三万五千元"], ["3.5"]),
         ("2", ["评分：2分，总分5分"], ["语文2分，总分5分"]),
