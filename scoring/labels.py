@@ -130,7 +130,7 @@ class LabelSet:
             return (only,)
         text = words.folded(reply)
         places_by_label = defaultdict[str, list[Place]](list)
-        for label, place in self._places_in(reply):
+        for label, place in _without_everyday_words(list(self._places_in(reply)), text):
             places_by_label[label].append(place)
         named = {
             label if denials.is_given(text, places) else self._opposites.get(label)
@@ -183,6 +183,17 @@ class LabelSet:
         if not (final and final.rating):
             return ()
         return tuple(label for label in self.labels if numbers.only_number(label) == final.rating)
+
+
+def _without_everyday_words(found: list[tuple[str, Place]], text: str) -> list[tuple[str, Place]]:
+    """Leaves out the "exchange rate" of a reply that writes a label such as card_arrival exactly.
+
+    Such a reply would have written exchange_rate if it had meant that label too.
+    """
+    exact = {place for label, place in found if "_" in label and "_" in text[slice(*place)]}
+    return [
+        (label, place) for label, place in found if not exact or place in exact or "_" not in label
+    ]
 
 
 @lru_cache(maxsize=64)

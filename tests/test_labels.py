@@ -47,6 +47,13 @@ def test_77_categories_are_labels():
     assert expecting([f"类别{topic[:9]}" for topic in TOPICS] * 2)[0].check == "label"
 
 
+def test_a_labels_words_in_an_explanation_name_no_second_label():
+    case = expecting((*TOPICS, "other") * 2)[0]
+    assert passes(case, "card_arrival, as they ask when the card comes and mention a card fee.")
+    for both in ("card_arrival or card_fee", "card arrival or card fee", "card_arrival or other"):
+        assert not passes(case, both)
+
+
 def test_results_and_dates_that_come_again_are_no_labels():
     assert forms.choices_for(expecting([str(number) for number in range(30)] * 2)) == ()
     assert expecting(["2024-03-05", "2024-03-06"] * 3)[0].check == "contains"
