@@ -81,6 +81,17 @@ def in_order_tried(entry: Entry) -> Iterator[Variant]:
         name = BACKENDS[name].fallback
 
 
+def with_its_precision(entry: Entry) -> Variant:
+    """Returns the first variant whose backend has the entry's precision. It reads no files.
+
+    A preview knows more, such as whether that backend can run on this machine.
+    """
+    for variant in in_order_tried(entry):
+        if entry.engine.precision in ("auto", *variant.kind.precisions):
+            return variant
+    return Variant.of(entry)
+
+
 def load_keys(entry: Entry) -> tuple[str, ...]:
     """Equal for two entries if going from one to the other reloads nothing."""
     return tuple(variant.load_key for variant in in_order_tried(entry))

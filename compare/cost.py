@@ -1,14 +1,14 @@
 """What a change of settings would cost: a reload, and memory against what is free."""
 
 from bisect import bisect_left
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from access.roles import User
 from backends.contract import Backend
 from backends.kinds import BACKENDS
 from backends.preview import Preview
 from backends.registry import Registry
-from backends.variant import load_keys
+from backends.variant import Variant, load_keys, with_its_precision
 from catalog.fields import FIELDS, differing, label_of
 from catalog.schema import Catalog, Entry
 from catalog.settings import EngineSettings, limits
@@ -19,6 +19,7 @@ from common.units import size_text
 from compare.previews import Previews
 
 MEMORY_SETTINGS = ("context_length", "max_batch")  # Raising one of these takes more memory.
+BACKEND_SETTINGS = {"precision", "device"}  # One of these may hand a model to another backend.
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Cost:
     fits: bool = True
     refused: bool = False  # A change that does not fit may get only a warning.
     largest: dict[str, int] = field(default_factory=dict)  # By setting, the most that would fit.
+    engine_change: Message | None = None  # Set if another backend would run it.
 
     @property
     def refusal(self) -> Message:
@@ -37,11 +39,13 @@ class Cost:
 
 
 def previewed_as(old: Catalog, new: Catalog, model: str) -> Entry:
-    """Returns the new entry with its old engine settings, which is the one to preview.
+    """Returns the new entry with most of its old engine settings, which is the one to preview.
 
-    Those settings do not change what a model's files say, so no hub need be asked again.
+    Those change neither its backend nor what its files say, so no hub need be asked again.
     """
-    return new.models[model].model_copy(update={"engine": old.models[model].engine})
+    entry = new.models[model]
+    deciding = entry.engine.model_dump(include=BACKEND_SETTINGS)
+    return entry.model_copy(update={"engine": old.models[model].engine.model_copy(update=deciding)})
 
 
 def costs(old: Catalog, new: Catalog, previews: Previews) -> list[Cost]:
@@ -51,15 +55,25 @@ def costs(old: Catalog, new: Catalog, previews: Previews) -> list[Cost]:
         for model, entry in new.models.items()
         if model in old.models and load_keys(entry) != load_keys(old.models[model])
     ]
-    return [
-        _cost(
-            old.models[model],
-            new.models[model],
-            previews.get(previewed_as(old, new, model)),
-            is_only_reload=len(reloading) == 1,
-        )
-        for model in reloading
-    ]
+    found = []
+    for model in reloading:
+        was, entry = old.models[model], new.models[model]
+        before, after = previews.get(was), previews.get(previewed_as(old, new, model))
+        cost = _cost(was, entry, before, after, is_only_reload=len(reloading) == 1)
+        engine_change = _engine_change(_expected(was, before), _expected(entry, after))
+        found.append(replace(cost, engine_change=engine_change))
+    return found
+
+
+def _expected(entry: Entry, preview: Preview | None) -> Variant:
+    return preview.variant if preview and preview.inspected else with_its_precision(entry)
+
+
+def _engine_change(old: Variant, new: Variant) -> Message | None:
+    if old.backend == new.backend:
+        return None
+    change = msg("Its engine changes from {old} to {new}.", old=old.backend, new=new.backend)
+    return joined(change, *new.obstacles)
 
 
 def refusal(old: Catalog, new: Catalog, previews: Previews) -> Message | None:
@@ -84,7 +98,8 @@ def require_fit_if_larger(old: Entry, new: Entry, registry: Registry) -> None:
         return
     backend = BACKENDS[new.backend](new)
     if backend.local and _has_its_files(backend):
-        cost = _cost(old, new, registry.preview(new, Job()), is_only_reload=True)
+        before, after = (registry.preview(entry, Job()) for entry in (old, new))
+        cost = _cost(old, new, before, after, is_only_reload=True)
         if cost.refused:
             raise UserError(cost.refusal)
 
@@ -96,7 +111,13 @@ def _has_its_files(backend: Backend) -> bool:
         return False
 
 
-def _cost(old: Entry, new: Entry, preview: Preview | None, is_only_reload: bool) -> Cost:
+def _cost(
+    old: Entry,
+    new: Entry,
+    old_preview: Preview | None,
+    preview: Preview | None,
+    is_only_reload: bool,
+) -> Cost:
     if preview is None:
         return Cost(new.name, msg("Finding out what this model needs…"))
     if not preview.inspected:
@@ -118,7 +139,8 @@ def _cost(old: Entry, new: Entry, preview: Preview | None, is_only_reload: bool)
     ]
     text = joined(text, *(remedies or [msg("That does not fit this machine.")]))
     # A step towards fitting is let through, and a model that nobody has fetched holds up no others.
-    is_worse = needed > _peak_memory(preview, old.engine)
+    before = old_preview if old_preview and old_preview.inspected else preview
+    is_worse = needed > _peak_memory(before, old.engine)
     matters = is_only_reload or not preview.footprint.download
     return Cost(new.name, text, fits=False, refused=is_worse and matters, largest=largest)
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from backends.contract import SETTINGS, Backend
 from backends.kinds import BACKENDS, backend_rules
 from backends.preview import Preview
+from backends.variant import with_its_precision
 from catalog.fields import FIELDS, value_in
 from catalog.mistakes import unmet
 from catalog.schema import Catalog, Scope, precisions_in
@@ -79,9 +80,18 @@ class Values:
     def _unheeded(self) -> dict[str, Message]:
         if self.scope:
             entry = self.catalog.models[self.scope]
-            backend = self.preview.unloaded if self.preview else BACKENDS[entry.backend](entry)
-            return backend.caveats(entry)
-        one_of_each = {entry.backend: entry for entry in self.catalog.models.values()}
+            variant = with_its_precision(entry)
+            backend = self.preview.unloaded if self.preview else variant.kind(entry)
+            found = backend.caveats(entry)
+            if variant.backend != entry.backend and not entry.ready_made:
+                found["precision"] = msg(
+                    "{backend} does not have this precision, so the model runs on {other}.",
+                    backend=entry.backend,
+                    other=backend.name,
+                )
+            return found
+        entries = self.catalog.models.values()
+        one_of_each = {with_its_precision(entry).backend: entry for entry in entries}
         return {
             key: caveat
             for name, entry in one_of_each.items()

@@ -1,6 +1,7 @@
 """What each precision means, and what it would take for one model."""
 
 from backends.preview import Preview
+from backends.variant import with_its_precision
 from catalog.precisions import PRECISIONS
 from catalog.schema import Entry
 from common.i18n import tr
@@ -19,9 +20,10 @@ def draw_precisions(entry: Entry | None) -> None:
             tr("Effect"): str(precision.explanation),
         }
         if entry:
-            seen = session.workspace().previews.get(
-                entry.with_values({"engine": {"precision": key}})
-            )
+            changed = entry.with_values({"engine": {"precision": key}})
+            seen = session.workspace().previews.get(changed)
+            variant = seen.variant if seen and seen.inspected else with_its_precision(changed)
+            row[tr("Engine")] = variant.backend
             row |= dict(zip((tr("Memory"), tr("Disk")), _sizes(seen), strict=True))
             if seen and seen.inspected and (same := seen.unloaded.agreement()):
                 row[tr("Effect")] += " " + tr("Measured: {result}.", result=agreement_text(same))

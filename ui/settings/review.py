@@ -5,7 +5,7 @@ import streamlit as st
 from catalog.fields import label_of, value_in, value_text
 from catalog.schema import Catalog, Scope
 from common.errors import UserError
-from common.i18n import msg, tr
+from common.i18n import joined, msg, tr
 from compare.cost import Cost, costs, refusal
 from manage.settings.changes import changes, spread_by_aliases
 from manage.settings.unsaved import UnsavedChanges
@@ -51,9 +51,8 @@ def _draw_costs(found: list[Cost], reloads: bool) -> None:
     if not reloads:
         st.caption(tr("Nothing reloads, and it takes no more memory."))
     for cost in found:
-        text = plain(
-            tr("{model} reloads at its next reply. {cost}", model=cost.model, cost=cost.text)
-        )
+        said = joined(cost.engine_change, cost.text) if cost.engine_change else cost.text
+        text = plain(tr("{model} reloads at its next reply. {cost}", model=cost.model, cost=said))
         st.caption(text if cost.fits else f":orange[:material/warning: {text}]")
 
 
