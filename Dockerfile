@@ -28,4 +28,5 @@ VOLUME /data
 EXPOSE 8501
 HEALTHCHECK CMD ["python", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8501); c.request('GET', '/_stcore/health'); assert c.getresponse().status == 200"]
 ENTRYPOINT ["abreast"]
+# These are the container's own addresses. `-p 127.0.0.1:8501:8501` keeps it off the host's network.
 CMD ["ui", "--host", "0.0.0.0", "--port", "8501"]
