@@ -60,6 +60,11 @@ class Tickets:
         owner = AS_ADMIN + owner if admin and secret_in(ADMIN_PASSWORD) else owner
         return None if serial in self._ended_unsaved else Ticket(User(owner, admin), serial)
 
+    def sign_in_id(self, cookies: Mapping[str, str]) -> str:
+        """Returns a text that tells this sign-in from any other, and is empty when signed out."""
+        ticket = self.read(cookies)
+        return ticket.serial if ticket else ""
+
     def end(self, cookies: Mapping[str, str]) -> None:
         """Also for the browser's other tabs, and for any copy of the cookie."""
         if (ticket := self.read(cookies)) is None:

@@ -63,7 +63,6 @@ def test_a_deep_link_a_reload_and_signing_out_of_every_tab(browser, team):
     expect(other_tab.get_by_text("Settings of")).to_be_visible()
     button(page, "Sign out").click()
     expect(page.get_by_label("Password")).to_be_visible()
-    other_tab.get_by_role("tab", name="YAML").click()
     expect(other_tab.get_by_label("Password")).to_be_visible()
     button(page, "中文").click()
     expect(page.locator("html")).to_have_attribute("lang", "zh-CN")
@@ -78,7 +77,8 @@ def test_a_member_saves_what_is_theirs_and_sees_the_rest_locked(browser, team):
     type_in(part(admin, "setting-max_batch").locator("input"), 4)
     button(part(admin, "review"), "Save").click()
     expect(part(admin, "notice")).to_contain_text("Saved")
-    admin.context.close()
+    colleague = admin.context
+    admin.close()
 
     page = signed_in(browser, f"{team.url}/settings", MEMBER)
     expect(part(page, "setting-max_batch")).to_contain_text("Only an admin")
@@ -101,7 +101,10 @@ def test_a_member_saves_what_is_theirs_and_sees_the_rest_locked(browser, team):
     with page.expect_download() as download:
         button(page, "Download di_config.json").click()
     assert b"engine_config" in download.value.path().read_bytes()
-    assert httpx2.get(download.value.url).status_code == 401
+    address = download.value.url
+    assert httpx2.get(address).status_code == 401
+    assert page.request.get(address).headers["cache-control"] == "no-store"
+    assert colleague.request.get(address).status == 404 and page.request.get(address).ok
     go(page, "Models")
     expect(part(page, "adding")).to_contain_text("Only an admin")
     expect(button(page, "Look it up")).to_be_disabled()
@@ -166,6 +169,33 @@ def test_a_member_does_not_get_what_an_admin_wrote_on_that_browser(browser, team
         expect(page.get_by_text("written as an admin need the admin password")).to_be_visible()
         enter(page, password)
         expect(page.get_by_text(shown)).to_be_visible()
+
+
+def test_no_tab_and_no_step_back_shows_a_sign_in_that_has_ended(browser, team):
+    old_form = open_page(browser, f"{team.url}/models")
+    page, idle = old_form.context.new_page(), old_form.context.new_page()
+    page.goto(team.url)
+    enter(page, ADMIN)
+    send(page, "The bonuses")
+    expect(button(page, "Retry")).to_be_visible(timeout=FIRST_USE_MS)
+    idle.goto(page.url)
+    expect(idle.get_by_text("The bonuses")).to_be_visible()
+    idle.get_by_test_id("stChatInputTextArea").fill("Unsent text must not hold the tab open")
+    page.goto(f"{team.url}/history")
+    page.locator(".st-key-sign-out button:visible").click()
+    expect(idle.get_by_label("Password")).to_be_visible()
+    expect(page.get_by_label("Password")).to_be_visible()
+    statuses = []
+    page.on("response", lambda response: statuses.append(response.status))
+    page.go_back()
+    expect(page.get_by_label("Password")).to_be_visible()
+    assert "chat=" in page.url and 401 not in statuses
+
+    enter(idle, ADMIN)
+    expect(idle.get_by_text("The bonuses")).to_be_visible()
+    enter(old_form, MEMBER)  # This ends the admin's sign-in without Sign out.
+    expect(idle.get_by_text("belongs to another browser")).to_be_visible()
+    assert "bonuses" not in idle.content()
 
 
 def test_a_chosen_language_outlasts_a_reload(browser, team):

@@ -7,6 +7,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from access.passwords import has_sign_in
 from ui.language import COOKIE_AGE_S
 
 PAGES_COOKIE = "abreast_pages"
@@ -38,12 +39,26 @@ class NoOutsideContent(_AddsHeaders):
         headers["X-DNS-Prefetch-Control"] = "off"
 
 
+class NotKeptByTheBrowser(_AddsHeaders):
+    """Keeps a shared dashboard's pages and downloads out of the cache, which outlasts a sign-in.
+
+    Back would otherwise show a kept page without asking, where the sign-in form is due.
+    """
+
+    def add(self, headers: MutableHeaders, status: int, scope: Scope) -> None:
+        if has_sign_in() and (_is_a_page(headers, status) or "/media/" in scope["path"]):
+            headers["Cache-Control"] = "no-store"
+
+
 class NameTheBrowser(_AddsHeaders):
     """Gives each browser the id under which its pages' state is stored."""
 
     def add(self, headers: MutableHeaders, status: int, scope: Scope) -> None:
-        is_a_page = headers.get("content-type", "").startswith("text/html")
-        is_a_page |= status == 304  # One that the browser has kept.
-        if is_a_page and PAGES_COOKIE not in HTTPConnection(scope).cookies:
+        if _is_a_page(headers, status) and PAGES_COOKIE not in HTTPConnection(scope).cookies:
             terms = f"Max-Age={COOKIE_AGE_S}; Path=/; HttpOnly; SameSite=Lax"
             headers.append("Set-Cookie", f"{PAGES_COOKIE}={secrets.token_hex(16)}; {terms}")
+
+
+def _is_a_page(headers: MutableHeaders, status: int) -> bool:
+    """Returns whether the response is a page, or says that the one the browser has kept is good."""
+    return headers.get("content-type", "").startswith("text/html") or status == 304

@@ -14,12 +14,14 @@ from starlette.routing import BaseRoute, Match
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from access.downloads import is_someone_elses_download
 from access.guesses import Guesses, TooManyGuesses
 from access.passwords import has_sign_in, secret_in
 from access.tickets import BROWSER_COOKIE, TICKET_AGE_S, tickets
 from common.addresses import is_loopback, names_loopback
 from common.i18n import msg, tr
 from common.secret_names import ADMIN_PASSWORD, PASSWORD
+from ui.headers import NotKeptByTheBrowser
 from ui.language import COOKIE_AGE_S
 from ui.sign_in.page import sign_in_page
 
@@ -30,7 +32,8 @@ NOT_A_PAGE = re.compile(r"/(_stcore|media|static|component)/")
 class Gate:
     def __init__(self, app: ASGIApp, self_guarded: Sequence[BaseRoute]) -> None:
         """`self_guarded` are the routes that check their callers themselves."""
-        self._app, self._self_guarded, self._guesses = app, self_guarded, Guesses()
+        self._app: ASGIApp = NotKeptByTheBrowser(app)
+        self._self_guarded, self._guesses = self_guarded, Guesses()
         base = st.get_option("server.baseUrlPath").strip("/")
         self._health = f"/{base}/_stcore/health".replace("//", "/")
 
@@ -55,7 +58,10 @@ class Gate:
         kind = request.headers.get("content-type", "")
         if request.method == "POST" and kind.startswith("application/x-www-form-urlencoded"):
             return await self._sign_in(request)
-        if tickets().read(request.cookies):
+        ticket = tickets().read(request.cookies)
+        if ticket and is_someone_elses_download(request.scope["path"], ticket.user):
+            return PlainTextResponse(tr("That was deleted, or belongs to another browser."), 404)
+        if ticket:
             return None
         if request.method not in ("GET", "HEAD") or NOT_A_PAGE.search(request.scope["path"]):
             return PlainTextResponse(tr("You are signed out. Reload the page to sign in."), 401)

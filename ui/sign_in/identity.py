@@ -1,6 +1,8 @@
 """Who is at this browser, and signing out. `ui/sign_in/gate.py` has let them in."""
 
 from contextvars import ContextVar
+from pathlib import Path
+from string import Template
 
 import streamlit as st
 
@@ -13,23 +15,16 @@ from ui.state import inputs
 
 USER = "signed-in-user"
 SIGNED_OUT = msg("You are signed out. Reload the page to sign in.")
-# At once, unless that has just been tried: a page must not reload without end.
-_RELOAD = """<script>
+# It tells the other tabs. It reloads at once, unless that has just been tried: a page must not
+# reload without end.
+_RELOAD = Template("""<script>
+localStorage["$key"] = "";
 if (!(Date.now() - sessionStorage.abreastReloaded < 2000)) {
   sessionStorage.abreastReloaded = Date.now();
   location.reload();
 }
-</script>"""
-# A tab that has lost its connection and its ticket would only say "401", for ever.
-# Being signed in also shows that the last reload was no loop.
-_WATCH = """<script>
-delete sessionStorage.abreastReloaded;
-window.abreastWatch ??= setInterval(async () => {
-  if (document.querySelector("[data-test-connection-state=CONNECTED]")) return;
-  const answer = await fetch("_stcore/host-config").catch(() => null);
-  if (answer?.status === 401) location.reload();
-}, 2000);
-</script>"""
+</script>""")
+_WATCH = Template((Path(__file__).parents[1] / "templates" / "signed_in.js").read_text("utf-8"))
 _ICON_ALONE = """<style>
 @media (max-width: 920px) {.st-key-sign-out p {font-size: 0}}
 .st-key-sign-out {margin-right: .4rem}
@@ -45,6 +40,11 @@ def user() -> User:
     if found is None:
         raise UserError(SIGNED_OUT)
     return found
+
+
+def user_if_any() -> User | None:
+    """Returns who asked for this run, or None outside a page, as for a caller of the API."""
+    return _user.get()
 
 
 def check_sign_in() -> bool:
@@ -66,14 +66,17 @@ def _signed_in() -> User | None:
 def stop_if_signed_out() -> None:
     if not check_sign_in():  # Again, as the last click may have been on Sign out.
         st.info(str(SIGNED_OUT), icon=":material/lock:")
-        st.html(_RELOAD, unsafe_allow_javascript=True)
+        st.html(_RELOAD.substitute(key=tickets().cookie), unsafe_allow_javascript=True)
         st.stop()
 
 
 def sign_out_button() -> None:
     if not has_sign_in():
         return
-    st.html(_WATCH, unsafe_allow_javascript=True)
+    watch = _WATCH.substitute(
+        key=tickets().cookie, sign_in=tickets().sign_in_id(st.context.cookies)
+    )
+    st.html(f"<script>{watch}</script>", unsafe_allow_javascript=True)
     st.html(_ICON_ALONE)  # On a narrow screen, the words would cover the menu.
     role = tr("You are signed in as {name}.", name=name_of(user().id))
     inputs.button(

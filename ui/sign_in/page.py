@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from access.passwords import secret_in
-from access.tickets import BROWSER_COOKIE
+from access.tickets import BROWSER_COOKIE, tickets
 from common.i18n import LANGUAGES, Message, joined, language, language_for, msg, tr
 from common.secret_names import ADMIN_PASSWORD
 from ui.language import COOKIE, COOKIE_AGE_S
@@ -23,19 +23,21 @@ def sign_in_page(
     code = language_for(request.cookies.get(COOKIE) or request.headers.get("accept-language"))
     headers = {"Cache-Control": "no-store", "X-Frame-Options": "SAMEORIGIN"}
     left = _what_stays() if BROWSER_COOKIE in request.cookies else None
-    return HTMLResponse(copy_context().run(_written, code, problem, left), status, headers)
+    sign_in = tickets().sign_in_id(request.cookies)  # An old form may be sent while signed in.
+    page = copy_context().run(_written, code, problem, left, sign_in)
+    return HTMLResponse(page, status, headers)
 
 
 def _what_stays() -> Message:
     stays = msg(
-        "Conversations and drafts stay with this browser, for whoever signs in here next. To leave "
-        "none, sign in, and use “Delete all my history” under History."
+        "Conversations, runs and drafts stay with this browser, for whoever signs in here next. "
+        "To leave none, sign in, and use “Delete all my history” under History."
     )
     admins = msg("Those written as an admin need the admin password.")
     return joined(stays, admins) if secret_in(ADMIN_PASSWORD) else stays
 
 
-def _written(code: str, problem: Message | None, left: Message | None) -> str:
+def _written(code: str, problem: Message | None, left: Message | None, sign_in: str) -> str:
     language.set(code)
     other = next(other for other in LANGUAGES if other != code)
     words = {
@@ -45,6 +47,8 @@ def _written(code: str, problem: Message | None, left: Message | None) -> str:
         "sign_in": tr("Sign in"),
         "problem": str(problem or ""),
         "left": str(left or ""),
+        "storage_key": tickets().cookie,
+        "sign_in_id": sign_in,
         "other": LANGUAGES[other],
         "other_cookie": f"{COOKIE}={other}; max-age={COOKIE_AGE_S}; path=/; SameSite=Lax",
     }

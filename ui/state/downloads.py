@@ -1,5 +1,6 @@
 """Buttons that give the user a file."""
 
+import mimetypes
 import threading
 from collections.abc import Callable, Iterable
 from contextvars import copy_context
@@ -7,7 +8,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.media_file_storage import MediaFileKind
+from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
 
+from access.downloads import note_download
+from ui.sign_in.identity import user
 from ui.state import inputs
 from ui.state.tab import held
 
@@ -27,13 +32,24 @@ def download_button(label: str, make: Callable[[], bytes], file_name: str, **opt
     Streamlit makes the file in a thread of its own, beside the run that takes the click's edits.
     """
     handled, context = held(_DownloadClicks).handled, copy_context()
+    owner, mime = user(), mimetypes.guess_type(file_name)[0] or "application/octet-stream"
 
     def content() -> bytes:
         handled.acquire(timeout=LONGEST_WAIT_S)
-        return context.copy().run(make)
+        made = context.copy().run(make)
+        note_download(_id_in_address(made, mime, file_name), owner)
+        return made
 
     options = {"icon": ":material/download:", **options}
-    st.download_button(label, content, file_name, **inputs.on_click(handled.release), **options)
+    st.download_button(
+        label, content, file_name, mime, **inputs.on_click(handled.release), **options
+    )
+
+
+def _id_in_address(content: bytes, mime: str, file_name: str) -> str:
+    """Returns the id under which Streamlit will serve the file, by storing it in a spare place."""
+    spare = MemoryMediaFileStorage("")
+    return spare.load_and_get_id(content, mime, MediaFileKind.DOWNLOADABLE, file_name)
 
 
 def download_buttons(stem: str, files: Iterable[tuple[str, str, Callable[[], bytes]]]) -> None:
