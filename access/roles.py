@@ -9,6 +9,7 @@ from catalog.settings import Generation
 from common.errors import UserError
 from common.i18n import Message, msg
 from history.records import AS_ADMIN, LOCAL_OWNER
+from history.visibility import owners_for
 
 # Any other setting, and so any new one, is the admins'.
 MEMBER_SETTINGS = frozenset({*Generation.model_fields, *PROMPTING, "context_length"})
@@ -27,6 +28,10 @@ class User:
     def voter(self) -> str:
         """The same in both roles, so that nobody has two votes."""
         return self.id.removeprefix(AS_ADMIN)
+
+    def owns(self, owner: str) -> bool:
+        """Returns whether what `owner` stored counts as theirs, so that they may share it."""
+        return owner in owners_for(self)
 
     def controls(self, owner: str) -> bool:
         """Whether they may stop or delete what `owner` started."""

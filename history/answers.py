@@ -1,4 +1,8 @@
-"""Models' answers to questions. Any evaluation with the same key and question may use one."""
+"""Models' answers to questions.
+
+An answer is seen with any evaluation that links to it. Whoever sees it may use it for the same key
+and question.
+"""
 
 import json
 import sqlite3
@@ -11,14 +15,16 @@ from history import requests
 from history.database import Store
 from history.records import Record
 from history.texts import TextReader
+from history.visibility import IS_VISIBLE_ANSWER, VISIBLE_EVALUATIONS
 
 # The conditions of `Answers.find`, on `answers` joined with `requests`.
-_MATCHES = """answer_key = :answer_key
+_MATCHES = f"""answer_key = :answer_key
     AND question IN (SELECT value FROM json_each(:question_keys))
     AND requests.created_at >= :since
-    AND (:linked_to IS NULL OR EXISTS (
+    AND CASE WHEN :linked_to IS NULL THEN {IS_VISIBLE_ANSWER}
+    ELSE :linked_to IN {VISIBLE_EVALUATIONS} AND EXISTS (
         SELECT 1 FROM evaluation_answers WHERE evaluation_id = :linked_to AND answer_id = id
-    ))"""
+    ) END"""
 
 
 class Overrule(NamedTuple):
@@ -50,9 +56,9 @@ class Answers(Store):
         with self._database.transaction() as connection:
             requests.insert(connection, [record], repeated)
             same_text = connection.execute(
-                """SELECT id FROM answers JOIN requests USING (id)
+                f"""SELECT id FROM answers JOIN requests USING (id)
                 WHERE answer_key = ? AND question = ? AND text = ? AND error IS NULL
-                ORDER BY answers.rowid DESC LIMIT 1""",
+                AND {IS_VISIBLE_ANSWER} ORDER BY answers.rowid DESC LIMIT 1""",
                 (answer_key, question_key, record.text),
             ).fetchone()
             row = (record.id, answer_key, question_key, answer.is_final)
@@ -112,7 +118,8 @@ class Answers(Store):
     def overrule(self, answer_id: str, criterion: str, passed: bool | None, owner: str) -> None:
         """Stores a person's mark. With `passed` None, the check decides again."""
         self._execute(
-            "INSERT INTO overrules SELECT id, ?, ?, ?, ? FROM answers WHERE id = ?",
+            f"""INSERT INTO overrules SELECT id, ?, ?, ?, ? FROM answers
+            WHERE id = ? AND {IS_VISIBLE_ANSWER}""",
             (criterion, passed, owner, time.time(), answer_id),
         )
 
@@ -127,7 +134,8 @@ class Answers(Store):
         query = """SELECT (SELECT count(*) FROM evaluation_answers),
             (SELECT id FROM answers ORDER BY rowid DESC LIMIT 1),
             (SELECT count(*) FROM overrules),
-            (SELECT count(*) FROM evaluations WHERE status = 'finished')"""
+            (SELECT count(*) FROM evaluations WHERE status = 'finished'),
+            (SELECT group_concat(rowid) FROM evaluations WHERE shared)"""
         return tuple(self._execute(query)[0])
 
 
@@ -142,5 +150,5 @@ def _start_of_asking_again(connection: sqlite3.Connection, values: dict[str, Any
             SELECT id AS matching_id, is_final FROM answers JOIN requests USING (id)
             WHERE {_MATCHES}
         ) ON matching_id = answer_id
-        WHERE status != 'finished' OR NOT is_final"""
+        WHERE (status != 'finished' OR NOT is_final) AND may_see(owner, shared)"""
     return float(connection.execute(query, values).fetchone()[0] or 0)

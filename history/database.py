@@ -2,8 +2,10 @@
 
 import logging
 import sqlite3
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from common.folders import aside_name, data_folder
 from common.i18n import Message, msg
 from common.units import MB
 from history import files, older_texts
+from history.visibility import SEEN_AT_THE_MACHINE, Visibility
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +27,7 @@ MIGRATIONS = tuple(
 # Reading a larger one through would slow every start, so its damage shows when a query meets it.
 CHECKED_AT_FIRST_USE = 32 * MB
 UNSEEN = ".unseen"  # An empty file beside a damaged history, until its notice has been closed.
+NOT_OWNED = msg("That was deleted, or belongs to another browser.")
 
 
 def history_file() -> Path:
@@ -31,11 +35,20 @@ def history_file() -> Path:
 
 
 class Database:
+    """The history as one user sees it. At first that is the user at the machine."""
+
     def __init__(self, file: Path) -> None:
         self.file = file
         # It is called with a notice whenever a damaged history is set aside.
         self.tell: Callable[[Message], object] | None = None
-        self._checked = False
+        self.visibility = SEEN_AT_THE_MACHINE
+        self._checked = threading.Event()  # One object for all users' views of the file.
+
+    def limited_to(self, visibility: Visibility) -> "Database":
+        """Returns the same history as another user sees it."""
+        view = copy(self)
+        view.visibility = visibility
+        return view
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
@@ -67,10 +80,11 @@ class Database:
         with files.in_place(self.file), closing(files.connect(self.file)) as connection:
             lacks_migrations = self._version(connection) < len(MIGRATIONS)
             tables = files.read_tables(connection)  # Damage that shows here costs no request.
-            if not self._checked and self.file.stat().st_size <= CHECKED_AT_FIRST_USE:
+            if not self._checked.is_set() and self.file.stat().st_size <= CHECKED_AT_FIRST_USE:
                 files.require_whole(connection)
-            self._checked = True
+            self._checked.set()
             connection.row_factory = sqlite3.Row
+            connection.create_function("may_see", 2, self.visibility.may_see)
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("PRAGMA secure_delete = ON")
             if lacks_migrations or older_texts.PENDING_TABLE in tables:
@@ -142,6 +156,13 @@ class Store:
     def _execute(self, query: str, values: Any = ()) -> list[sqlite3.Row]:
         with self._database.transaction() as connection:
             return connection.execute(query, values).fetchall()
+
+    def _set_shared(self, table: str, row_id: str, shared: bool) -> None:
+        """Shares a row of the user's own with everyone, or makes it theirs alone again."""
+        query = f"UPDATE {table} SET shared = ? WHERE id = ? AND may_see(owner, 0)"
+        with self._database.transaction() as connection:
+            if not connection.execute(query, (shared, row_id)).rowcount:
+                raise UserError(NOT_OWNED)
 
 
 def damage_notice(kept: Path) -> Message:

@@ -17,6 +17,7 @@ from history.records import new_id
 from history.short_rows import shorten_evaluation
 from history.speed_tests import Status, Workload
 from history.texts import TextReader
+from history.visibility import IS_THE_BROWSERS_ALONE, IS_VISIBLE_RUN, VISIBLE_EVALUATIONS
 
 # One of the kind `sheet` is run for the answers themselves, and has no verdict.
 EvaluationKind = Literal["evaluation", "sheet"]
@@ -85,6 +86,7 @@ class EvaluationHeader:
     problem: Message | None = None
     # Whether schema 5 stored it. Its keys then differ from any new ones, even for the same variant.
     has_old_keys: bool = False
+    shared: bool = False  # Whether everyone sees it, and may reuse its answers and speed tests.
 
     @property
     def with_judge(self) -> list[EvaluatedVariant]:
@@ -118,11 +120,12 @@ _JSON_COLUMNS = (
     "machine",
     "versions",
 )
-_SELECT_HEADERS = f"SELECT {', '.join(HEADER_COLUMNS)} FROM evaluations"
+_SELECT_HEADERS = f"""SELECT {", ".join(HEADER_COLUMNS)} FROM evaluations
+    WHERE may_see(owner, shared)"""
 
 
 class EvaluationTable(Store):
-    """Reads and writes the table of evaluations.
+    """Reads and writes the table of evaluations. It reads only those that the user may see.
 
     The private methods take and give plain JSON. They are for the subclass that knows its types.
     """
@@ -134,7 +137,8 @@ class EvaluationTable(Store):
         row |= {"cases": evaluation.cases_json, "task": json.dumps(evaluation.task)}
         with self._database.transaction() as connection:
             row |= shorten_evaluation(connection, row)
-            changes = ", ".join(f"{name} = :{name}" for name in row if name != "id")
+            # A run saves itself again and again, and its owner may share it meanwhile.
+            changes = ", ".join(f"{name} = :{name}" for name in row if name not in ("id", "shared"))
             connection.execute(
                 f"""INSERT INTO evaluations ({", ".join(row)}) VALUES (:{", :".join(row)})
                 ON CONFLICT (id) DO UPDATE SET {changes}""",
@@ -144,7 +148,7 @@ class EvaluationTable(Store):
     def _read(self, evaluation_id: str) -> StoredEvaluation | None:
         with self._database.transaction() as connection:
             connection.execute("BEGIN")
-            query = "SELECT * FROM evaluations WHERE id = ?"
+            query = "SELECT * FROM evaluations WHERE id = ? AND may_see(owner, shared)"
             row = connection.execute(query, (evaluation_id,)).fetchone()
             if row is None:
                 return None
@@ -160,14 +164,14 @@ class EvaluationTable(Store):
     def last_by(self, owner: str, spec: str | None = None) -> EvaluationHeader | None:
         """Returns the owner's latest run of that spec or, with none, their latest for a verdict."""
         condition = "kind = 'evaluation'" if spec is None else "spec = :spec"
-        query = f"""{_SELECT_HEADERS} WHERE owner = :owner AND {condition}
+        query = f"""{_SELECT_HEADERS} AND owner = :owner AND {condition}
             ORDER BY created_at DESC LIMIT 1"""
         rows = self._execute(query, {"owner": owner, "spec": spec})
         return _header_from(_header_values(rows[0])) if rows else None
 
     def _read_last_task(self, name: str) -> dict[str, Any] | None:
         query = """SELECT task, cuts FROM evaluations WHERE name = ? AND kind = 'evaluation'
-            ORDER BY created_at DESC LIMIT 1"""
+            AND may_see(owner, shared) ORDER BY created_at DESC LIMIT 1"""
         with self._database.transaction() as connection:
             connection.execute("BEGIN")
             row = connection.execute(query, (name,)).fetchone()
@@ -178,12 +182,13 @@ class EvaluationTable(Store):
 
     def save_pass_rates(self, evaluation_id: str, key: str, rates: list[Any]) -> None:
         """Keeps the figures that a list shows. `key` stands for all that they were derived from."""
-        query = "UPDATE evaluations SET pass_rates = ? WHERE id = ?"
+        query = "UPDATE evaluations SET pass_rates = ? WHERE id = ? AND may_see(owner, shared)"
         self._execute(query, (json.dumps({key: rates}), evaluation_id))
 
     def pass_rates(self, evaluation_id: str, key: str) -> list[Any] | None:
         """Returns the figures that were kept, unless that was under another key."""
-        rows = self._execute("SELECT pass_rates FROM evaluations WHERE id = ?", (evaluation_id,))
+        query = "SELECT pass_rates FROM evaluations WHERE id = ? AND may_see(owner, shared)"
+        rows = self._execute(query, (evaluation_id,))
         rates_by_key: dict[str, list[Any]] = json.loads(rows[0][0]) if rows else {}
         return rates_by_key.get(key)
 
@@ -194,7 +199,8 @@ class EvaluationTable(Store):
         self._execute("REPLACE INTO sheets VALUES (?, ?, ?, ?)", row)
 
     def _read_sheet(self, evaluation_id: str) -> tuple[str, bytes, dict[str, str]] | None:
-        query = "SELECT name, content, columns FROM sheets WHERE evaluation_id = ?"
+        query = f"""SELECT name, content, columns FROM sheets
+            WHERE evaluation_id = ? AND evaluation_id IN {VISIBLE_EVALUATIONS}"""
         rows = self._execute(query, (evaluation_id,))
         if not rows:
             return None
@@ -210,7 +216,7 @@ class EvaluationTable(Store):
         """
         query = f"""SELECT runs.id, timed.key FROM runs, json_each(runs.models) AS timed
             WHERE json_extract(timed.value, '$.speed_key') = :speed_key
-            AND created_at >= :since
+            AND created_at >= :since AND {IS_VISIBLE_RUN}
             AND {FEWEST_ROUNDS} <= (
                 SELECT count(*) FROM rounds WHERE run_id = runs.id AND variant = timed.key
                 AND (input_tokens, output_tokens, users) = (:input_tokens, :output_tokens, :users)
@@ -233,10 +239,24 @@ class EvaluationTable(Store):
         query = "INSERT OR IGNORE INTO evaluation_speed_tests SELECT ?, id FROM runs WHERE id = ?"
         self._execute(query, (evaluation_id, run_id))
 
+    def set_shared(self, evaluation_id: str, shared: bool) -> None:
+        self._set_shared("evaluations", evaluation_id, shared)
+
     def delete(self, evaluation_id: str) -> None:
-        """Deletes it, with those of its answers and speed tests that no other evaluation uses."""
+        self._delete("id = ? AND may_see(owner, shared)", evaluation_id)
+
+    def count_private(self) -> int:
+        """Returns how many evaluations only this browser sees."""
+        query = f"SELECT count(*) FROM evaluations WHERE {IS_THE_BROWSERS_ALONE}"
+        return int(self._execute(query)[0][0])
+
+    def delete_private(self) -> None:
+        self._delete(IS_THE_BROWSERS_ALONE)
+
+    def _delete(self, condition: str, *values: str) -> None:
+        """Deletes evaluations, with those of their answers and speed tests that no other uses."""
         with self._database.transaction() as connection:
-            connection.execute("DELETE FROM evaluations WHERE id = ?", (evaluation_id,))
+            connection.execute(f"DELETE FROM evaluations WHERE {condition}", values)
             connection.execute(
                 """DELETE FROM requests WHERE id IN
                 (SELECT id FROM answers EXCEPT SELECT answer_id FROM evaluation_answers)"""
@@ -255,6 +275,7 @@ def _header_values(row: sqlite3.Row) -> dict[str, Any]:
 def _header_from(values: dict[str, Any]) -> EvaluationHeader:
     header = EvaluationHeader(**_with_typed_problem(values))
     header.has_old_keys = bool(values["has_old_keys"])
+    header.shared = bool(values["shared"])
     header.variants = list(map(_variant_from, values["variants"]))
     if values["alternatives"]:
         header.alternatives = list(map(_variant_from, values["alternatives"]))

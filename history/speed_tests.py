@@ -14,6 +14,7 @@ from history import requests
 from history.database import Store
 from history.records import Record, new_id
 from history.run_variants import MeasuredVariant, StoredMessage, TriedVariant
+from history.visibility import IS_VISIBLE_RUN
 
 Status = Literal["running", "finished", "cancelled", "failed", "interrupted"]
 # A run of the kind `evaluation` was made by one, or was deleted while one held it.
@@ -56,6 +57,11 @@ class SpeedTest:
     problem: StoredMessage | None = None
     kind: Kind = "speed_test"
     rounds: list[Round] = field(default_factory=list)  # Left empty in a listing.
+
+    @property
+    def shared(self) -> bool:
+        """Whether everyone sees it. The other kinds are seen only with their evaluation."""
+        return self.kind in ("speed_test", "tuning")
 
     def rounds_of(self, variant_id: str) -> list[Round]:
         return [round_ for round_ in self.rounds if round_.variant == variant_id]
@@ -145,7 +151,8 @@ class SpeedTestStore(Store):
         """Returns a run of any kind, with its rounds."""
         with self._database.transaction() as connection:
             connection.execute("BEGIN")  # One view of a run that may be growing.
-            row = connection.execute("SELECT * FROM runs WHERE id = ?", (run_id,)).fetchone()
+            query = f"SELECT * FROM runs WHERE id = ? AND {IS_VISIBLE_RUN}"
+            row = connection.execute(query, (run_id,)).fetchone()
             if row is None:
                 return None
             run = _from_row(row)
@@ -173,16 +180,18 @@ class SpeedTestStore(Store):
 
     def arrivals(self, key: str) -> SpeedTest | None:
         """Returns the latest finished run of random arrivals whose plan has that key."""
-        query = """SELECT id FROM runs WHERE kind = 'arrivals' AND status = 'finished'
-            AND json_extract(plan, '$.key') = ? ORDER BY created_at DESC LIMIT 1"""
+        query = f"""SELECT id FROM runs WHERE kind = 'arrivals' AND status = 'finished'
+            AND json_extract(plan, '$.key') = ? AND {IS_VISIBLE_RUN}
+            ORDER BY created_at DESC LIMIT 1"""
         rows = self._execute(query, (key,))
         return self.get(rows[0]["id"]) if rows else None
 
     def solo_records(self, model: str, limit: int) -> list[Record]:
         """Returns the model's latest timed requests that had it to themselves, and went well."""
-        query = """SELECT requests.* FROM rounds
+        query = f"""SELECT requests.* FROM rounds
             CROSS JOIN requests ON requests.run_id = rounds.run_id AND round = number
             WHERE model = ? AND users = 1 AND NOT disturbed AND error IS NULL
+            AND rounds.run_id IN (SELECT id FROM runs WHERE {IS_VISIBLE_RUN})
             ORDER BY rounds.rowid DESC LIMIT ?"""
         with self._database.transaction() as connection:
             return requests.select(connection, query, (model, limit))

@@ -1,6 +1,7 @@
 """What a process shares between its pages or commands: catalogue, engines and history."""
 
 import threading
+from copy import copy
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -14,12 +15,14 @@ from compare.chat.disclosure import disclosed
 from compare.chat.turns import turns_from
 from compare.evaluation.evaluations import Evaluations
 from compare.previews import Previews
+from compare.questions.sets import QuestionSets
 from compare.speed.run import SpeedTests
-from history.conversations import Conversations, StoredConversation, owners_for
+from history.conversations import Conversations, StoredConversation
 from history.database import Database, history_file
 from history.page_drafts import PageDrafts
 from history.records import Record
 from history.speed_tests import SpeedTestStore
+from history.visibility import Visibility, owners_for
 from history.votes import Votes
 from manage.models.status import ModelManager
 from manage.settings.catalog_store import CatalogStore
@@ -27,24 +30,41 @@ from runs.runner import Runner
 
 
 class Workspace:
-    """A process makes one of these, and closes it when it ends."""
+    """A process makes one of these, and closes it when it ends.
+
+    It is the workspace of the user at the machine. `seen_by` gives any other user's.
+    """
 
     def __init__(self, catalog_file: Path | None = None) -> None:
         self.catalog_file = find_catalog(catalog_file)
         self.registry = Registry()
-        self.database = Database(history_file())
-        self.conversations = Conversations(self.database)
-        self.votes = Votes(self.database)
-        self.page_drafts = PageDrafts(self.database)
-        self.runner = Runner()
-        self.speed_tests = SpeedTests(self.registry, SpeedTestStore(self.database), self.runner)
-        self.evaluations = Evaluations(self.speed_tests, self.database, self.runner)
+        self._open_history(Database(history_file()), Runner())
         self.previews = Previews(self.registry)
         self.catalog_store = CatalogStore(self.catalog_file, self.database, self.registry.follow)
         self.model_manager = ModelManager(self.registry, self.previews)
         # A reloaded tab finds its conversation here, with any reply that is still being written.
         self._open: WeakValueDictionary[str, Conversation] = WeakValueDictionary()
         self._opening = threading.Lock()
+
+    def _open_history(self, database: Database, runner: Runner) -> None:
+        """Makes everything that reads what users have stored, or the runs that are at work."""
+        self.database = database
+        self.runner = runner
+        self.conversations = Conversations(database)
+        self.votes = Votes(database)
+        self.page_drafts = PageDrafts(database)
+        self.question_sets = QuestionSets(database)
+        self.speed_tests = SpeedTests(self.registry, SpeedTestStore(database), runner)
+        self.evaluations = Evaluations(self.speed_tests, database, runner)
+
+    def seen_by(self, user: User | None) -> "Workspace":
+        """Returns the same workspace, in which others' private sets and runs do not exist.
+
+        With None, only what is shared exists.
+        """
+        view, visibility = copy(self), Visibility.of(user)
+        view._open_history(self.database.limited_to(visibility), self.runner.limited_to(visibility))
+        return view
 
     def catalog(self) -> Catalog:
         """Returns the catalogue as its file is now."""
@@ -98,6 +118,16 @@ class Workspace:
         self.page_drafts.delete(owners_for(user))
         if votes_too:
             self.votes.delete(user.voter)
+
+    def count_private_work(self) -> int:
+        """Returns how many evaluations and versions of sets only this browser sees."""
+        evaluations = self.evaluations.store.evaluations
+        return evaluations.count_private() + self.question_sets.count_private()
+
+    def delete_private_work(self) -> None:
+        """Deletes the evaluations and the sets of questions that only this browser sees."""
+        self.evaluations.delete_private()
+        self.question_sets.delete_private()
 
     def _forget(self, live: Conversation) -> None:
         """Empties it and gives it a new id, or a tab that has it open would store it again."""

@@ -15,15 +15,17 @@ from ui import session
 from ui.catalogue import current_catalog
 from ui.choose.capacity import draw_arrivals
 from ui.choose.draft import ChooseDraft
-from ui.choose.earlier import draw_earlier, draw_going_on, note_running
+from ui.choose.earlier import GONE, draw_earlier, draw_going_on, note_running
 from ui.choose.form import draw_needs, draw_steps
 from ui.choose.measuring import draw_measuring, spec_or_missing_step
+from ui.choose.private_run import draw_private_progress
 from ui.choose.progress import draw_progress
 from ui.choose.results import draw_results
 from ui.choose.sheets import draw_filled
 from ui.choose.shown import show_results_of
 from ui.live import LivePart, kept_current
 from ui.navigation import set_address
+from ui.sharing import draw_run_sharing
 from ui.sign_in.identity import user
 from ui.state import inputs
 from ui.state.drafts import draft_of
@@ -34,16 +36,22 @@ from ui.widgets import show_warning, side_by_side
 def show() -> None:
     catalog, workspace = current_catalog(), session.workspace()
     with kept_current() as live:
-        if arrivals := workspace.runner.running(ArrivalRun):
+        run_id = st.query_params.get("run", "")
+        if arrivals := workspace.runner.job_at_work(ArrivalRun):
             live += draw_arrivals(arrivals)
-        elif stored := workspace.evaluations.store.evaluations.get(st.query_params.get("run", "")):
+        elif stored := workspace.evaluations.store.evaluations.get(run_id):
             live += _stored_run(stored, catalog)
         else:
+            if run_id:
+                st.toast(str(GONE), icon=":material/info:", duration="long")
+                del st.query_params["run"]
             live += _new_run(catalog)
 
 
 def _new_run(catalog: Catalog) -> list[LivePart]:
-    draft, running = draft_of(ChooseDraft), session.workspace().runner.running(EvaluationRun)
+    draft, runner = draft_of(ChooseDraft), session.workspace().runner
+    running = runner.running(EvaluationRun)
+    job = running.job if running else runner.job_at_work(EvaluationRun)
     top, live, shown_spec = st.container(), [], None
     with st.container():
         draw_steps(draft, catalog)
@@ -52,10 +60,12 @@ def _new_run(catalog: Catalog) -> list[LivePart]:
         if running:
             note_running(running)
             live = draw_progress(running)
+        elif job:
+            live = draw_private_progress(job)
     # Drawing results would take CPU from the user's own speed test.
-    if spec and not (running and running.result.owner == user().id):
-        shown_spec = draw_measuring(spec, catalog, may_start=not running)
-    if not running:
+    if spec and not (job and job.owner == user().id):
+        shown_spec = draw_measuring(spec, catalog, may_start=not job)
+    if not job:
         with top:
             draw_earlier(shown_spec)
     return live
@@ -65,6 +75,7 @@ def _stored_run(evaluation: Evaluation, catalog: Catalog) -> list[LivePart]:
     with side_by_side():
         heading = f"{moment_text(evaluation.created_at)} · {tables.title(evaluation)}"
         st.markdown(f"**{plain(heading)}**")
+        draw_run_sharing(evaluation)
         draw_going_on(evaluation)
         inputs.button(tr("New choice"), set_address, icon=":material/add:")
     if evaluation.kind == "sheet":

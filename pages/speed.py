@@ -54,7 +54,7 @@ def _run_to_show() -> SpeedTest | None:
             return named
         for latest in tests.store.latest(limit=1):
             return tests.get(latest.id)
-    last = session.workspace().runner.latest.get(SpeedRun)
+    last = session.workspace().runner.latest(SpeedRun)
     return last.result if last else None
 
 

@@ -1,5 +1,6 @@
 """Evaluations of scripted models, whose answers and speeds are known."""
 
+from access.roles import User
 from backends.events import Chunk, Done, Started
 from backends.variant import Variant
 from common import clock
@@ -45,7 +46,7 @@ def spec_for(workspace, cases, models="a", needs=None, judge=None, seed=0):
 
 def begin(workspace, spec, since=(), owner="local"):
     """Starts the spec's run in the background, and returns it."""
-    evaluations = workspace.evaluations
+    evaluations = workspace.seen_by(User(owner)).evaluations
     since = None if since is None else dict(since)
     draft = evaluations.evaluation_for(spec, owner, since)
     return workspace.runner.start(EvaluationRun(evaluations, spec, draft))

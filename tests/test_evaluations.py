@@ -273,10 +273,11 @@ def test_deleting_or_adding_a_speed_test_changes_no_stored_verdict(workspace, sc
     assert counted(workspace, "runs") == len(tests.store.latest(9)) == 2
 
 
-def test_members_share_answers_and_never_a_run(workspace, scripted):
+def test_members_reuse_a_shared_runs_answers_and_never_go_on_with_it(workspace, scripted):
     def run(owner, needs):
         started = begin(workspace, spec_for(workspace, numbered(4), "ab", needs), owner=owner)
         assert started.job.wait(60)
+        workspace.seen_by(User(owner)).evaluations.set_shared(started.result.id, True)
         return store.get(started.result.id)
 
     def say(model, _):

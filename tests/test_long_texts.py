@@ -119,11 +119,11 @@ def test_a_saved_models_document_is_stored_once(workspace, tmp_path):
 
 def test_a_text_stays_until_the_last_thing_that_holds_it_is_deleted(workspace):
     cases, sets = (Case("q0", SECRET, "contains"),), QuestionSets(workspace.database)
-    sets.save(QuestionSet("set", cases), "local")
+    saved = sets.save(QuestionSet("set", cases), "local")
     first, second = (run(workspace, Task(), cases, seed=seed) for seed in (1, 2))
     assert copies_of_secret(workspace.database.file) == 1
     workspace.evaluations.delete(first, User())
-    sets.delete("set", 1, User())
+    sets.delete(saved.id, User())
     assert workspace.evaluations.store.evaluations.get(second.id).cases == cases
     workspace.evaluations.delete(second, User())
     assert copies_of_secret(workspace.database.file) == 0

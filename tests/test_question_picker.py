@@ -87,7 +87,8 @@ def test_pasting_editing_and_versions(page, server):
     edit(page, 1, "NA")
     shows(page, "(2 checked, 0 open)")
     press(page, "Save as a new version")
-    expect(page).to_have_url(re.compile("version=2"))
+    expect(drop_down(page, "Version")).to_have_value(re.compile("Version 2"))
+    expect(page).to_have_url(re.compile(server.sets.get("*Spies* & co", 2).id))
     assert server.sets.get("*Spies* & co", 2).cases[0] == Case("Well, who?", "NA", "contains")
 
     settle(page)  # The address changes before the page is drawn and its state is stored.
@@ -119,7 +120,7 @@ def test_a_conversation_gives_each_of_its_messages_once(page, server):
     table.get_by_role("button", name="Delete row").click()
     shows(page, "Questions: 2 (")
     press(page, "Save the set")
-    expect(page).to_have_url(re.compile("set=Travel"))
+    expect(drop_down(page, "Set of questions")).to_have_value("Travel")
     cases = (Case("Where?", system_prompt="Be brief."), Case("How?"))
     assert server.sets.get("Travel", 1).cases == cases
 
@@ -141,7 +142,7 @@ def test_an_upload_asks_about_its_sheet_and_columns(form, sets):
     form.click("Use these columns")
     form.shows("Questions: 2 (2 checked, 0 open)")
     form.click("Save the set")
-    assert form.query == {"set": "quiz", "version": "1"}
+    assert form.query == {"set": sets.get("quiz", 1).id}
     cases = (Case("2+2?", "4", "number"), Case("首都？", "北京", "contains"))
     assert sets.get("quiz", 1) == QuestionSet("quiz", cases, 1)
 
@@ -158,7 +159,7 @@ def test_an_upload_asks_how_options_are_counted_and_names_what_it_leaves_out(for
     form.click("Use these columns")
     assert "Columns left out" not in form.text
     form.click("Save the set")
-    assert form.query["set"] == "counted"
+    assert form.chosen("Set of questions") == "counted"
     cases = sets.get("counted", 1).cases
     assert [(case.expected, case.category) for case in cases] == [("B", "x"), ("C", "x")]
 
@@ -173,7 +174,7 @@ def test_the_starter_follows_the_language_and_a_lost_set_is_said(
     form.shows("Questions: 33")
     assert form.chosen("Set of questions") == "English starter (model-written)"
     form = open_app(scripted_workspace, "choose", set="gone", version="9" * 23)
-    assert "That set of questions is no longer stored" in form.text
+    assert "That set of questions was deleted" in form.text
 
 
 @pytest.mark.slow
@@ -193,6 +194,6 @@ def test_starting_a_run_stores_what_is_unsaved(form, sets):
     assert sets.get("My questions", 1) == QuestionSet("My questions", (Case("Why?"),), 1)
     assert form.chosen("Version").startswith("Version 1,") and "Not saved yet" not in form.text
 
-    sets.delete("My questions", 1, User())  # As if in another browser.
+    sets.delete(sets.get("My questions", 1).id, User())  # As if in another browser.
     form.run()
     assert "Questions: 1 (0 checked, 1 open) · Not saved yet" in form.text

@@ -3,13 +3,14 @@
 import threading
 from contextlib import suppress
 
+from access.passwords import has_sign_in
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.logs import log_to_file
 from compare.chat.columns import Column
 from compare.previews import Readiness
 from manage.workspace import Workspace
-from ui.sign_in.identity import user
+from ui.sign_in.identity import user, user_if_any
 
 MAX_COLUMNS = 4
 
@@ -18,6 +19,13 @@ _workspace: Workspace | None = None
 
 
 def workspace() -> Workspace:
+    """Returns the workspace as the user who asks sees it. Pages have no way to any other."""
+    if has_sign_in():
+        return _process_workspace().seen_by(user_if_any())
+    return _process_workspace()
+
+
+def _process_workspace() -> Workspace:
     global _workspace
     with _lock:
         if _workspace is None:

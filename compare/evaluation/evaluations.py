@@ -68,7 +68,7 @@ class Evaluations:
         unable = [variant for variant in earlier.variants if variant.can_try_other_variant]
         draft.variants = _with_problems(draft.variants, unable)
         if is_unfinished:
-            draft.id, draft.problem = earlier.id, earlier.problem
+            draft.id, draft.problem, draft.shared = earlier.id, earlier.problem, earlier.shared
             draft.variants = _with_problems(draft.variants, earlier.variants)
             if draft.judge and earlier.judge:
                 [draft.judge] = _with_problems([draft.judge], [earlier.judge])
@@ -90,12 +90,27 @@ class Evaluations:
             stored.link_speed_test(keeper.id, run.result.id)
         return run
 
+    def set_shared(self, evaluation_id: str, shared: bool) -> None:
+        """Shares one of the user's own with everyone, or makes it theirs alone again."""
+        self.store.evaluations.set_shared(evaluation_id, shared)
+        self._runner.set_shared(evaluation_id, shared)
+
     def delete(self, evaluation: EvaluationHeader, user: User) -> None:
         user.require_control(evaluation.owner)
-        # Any that is running may be about to use this one's answers.
-        if evaluation.status == "running" or self._runner.is_making(Evaluation):
+        if evaluation.status == "running":
             raise UserError(BUSY)
+        self._require_none_running()
         self.store.evaluations.delete(evaluation.id)
+
+    def delete_private(self) -> None:
+        """Deletes the evaluations that only this browser sees."""
+        self._require_none_running()
+        self.store.evaluations.delete_private()
+
+    def _require_none_running(self) -> None:
+        """Raises while one is running, as it may be about to use the answers of any other."""
+        if self._runner.is_making(Evaluation):
+            raise UserError(BUSY)
 
 
 def _with_problems(

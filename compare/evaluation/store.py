@@ -44,7 +44,7 @@ class EvaluationStore(EvaluationTable):
         return Evaluation(**vars(stored.header), cases=cases, task=task)
 
     def last_task(self, name: str) -> Task | None:
-        """Returns the task that anyone last used with the question set of this name."""
+        """Returns the task of the last run that the user sees of a question set with this name."""
         stored = self._read_last_task(name)
         return None if stored is None else TASK_JSON.validate_python(stored)
 

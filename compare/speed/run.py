@@ -165,8 +165,8 @@ class SpeedTests:
             raise UserError("This test is still running. Cancel it first.")
         self.store.delete(test.id)
         if self._run_in_memory(test.id):
-            del self._runner.latest[SpeedRun]
+            self._runner.forget(SpeedRun)
 
     def _run_in_memory(self, run_id: str) -> SpeedRun | None:
-        latest: SpeedRun | None = self._runner.latest.get(SpeedRun)
+        latest = self._runner.latest(SpeedRun)
         return latest if latest and latest.result.id == run_id else None

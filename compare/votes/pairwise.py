@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, combinations
 from typing import NamedTuple
 
@@ -65,7 +65,9 @@ class PairwiseVoting:
 
     def cast(self, pair: Sequence[Record], choice: Choice) -> None:
         blind = self.is_blind(pair)
-        cast(self.store, self.user, pair, choice, blind, self._models_prompted_per_question())
+        # Everyone sees the ratings, and a run's labels may name its private wordings.
+        answers = [replace(answer, label=answer.model) for answer in pair]
+        cast(self.store, self.user, answers, choice, blind, self._models_prompted_per_question())
 
     def _ids_seen_with_names(self, decided: set[tuple[str, str]]) -> set[str]:
         # Each vote reveals the names of its answers, which may come up again beside a third.

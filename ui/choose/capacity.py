@@ -1,14 +1,14 @@
 """How many people the winner serves, and the run that tests it."""
 
-from functools import partial
-
 import streamlit as st
 
 from common.i18n import Message, joined, tr
+from common.jobs import Job
 from compare.evaluation.capacity import ArrivalRun, Capacity
 from compare.verdict.verdict import Verdict
 from ui import session
 from ui.choose.draft import ChooseDraft
+from ui.choose.private_run import draw_stop_button
 from ui.choose.shown import shown_verdict
 from ui.live import LivePart, live_progress
 from ui.sign_in.identity import user
@@ -55,7 +55,7 @@ def draw_capacity(verdict: Verdict) -> None:
     sentence, assumptions, *tested = lines
     st.markdown(plain(joined(sentence, *tested)))
     st.caption(plain(assumptions))
-    last_test = session.workspace().runner.latest.get(ArrivalRun)
+    last_test = session.workspace().runner.latest(ArrivalRun)
     if last_test and last_test.result.problem:
         show_error(last_test.result.problem)
 
@@ -66,10 +66,9 @@ def _test_capacity(spec_key: str) -> None:
     workspace.runner.start(workspace.evaluations.arrivals(verdict, catalog, user().id))
 
 
-def draw_arrivals(run: ArrivalRun) -> list[LivePart]:
+def draw_arrivals(job: Job) -> list[LivePart]:
     with st.container(border=True, key="measuring"):
-        stop, theirs = partial(run.cancel, user()), not user().controls(run.result.owner)
         with side_by_side():
             st.caption(tr("You may close this tab. For true figures, leave the machine alone."))
-            inputs.button(tr("Stop"), stop, icon=":material/stop:", disabled=theirs)
-        return [live_progress(run.job)]
+            draw_stop_button(job)
+        return [live_progress(job)]

@@ -6,7 +6,7 @@ import streamlit as st
 
 from assistants.prompts import without_examples
 from common.errors import UserError
-from common.i18n import tr
+from common.i18n import msg, tr
 from common.wording import moment_text
 from compare.evaluation.run import EvaluationRun
 from compare.evaluation.store import Evaluation
@@ -19,7 +19,6 @@ from compare.verdict.needs import Needs
 from history.evaluations import EvaluationHeader
 from ui import session
 from ui.choose.draft import NEW_RUN, ChooseDraft, Intake, as_typed
-from ui.choose.questions.chosen import stored_sets
 from ui.choose.task.chosen import keep_task
 from ui.choose.task.draft import TaskDraft
 from ui.navigation import go_to, open_run
@@ -29,6 +28,8 @@ from ui.state.drafts import draft_of
 from ui.state.tab import held
 from ui.text import plain
 from ui.widgets import side_by_side
+
+GONE = msg("That run was deleted, or belongs to another browser.")
 
 
 @dataclass
@@ -81,19 +82,19 @@ def draw_going_on(run: EvaluationHeader) -> None:
 def stored_run(run_id: str) -> Evaluation:
     run = session.workspace().evaluations.store.evaluations.get(run_id)
     if run is None:
-        raise UserError("That run was deleted.")
+        raise UserError(GONE)
     return run
 
 
 def _set_up_like(run_id: str) -> None:
     """Fills the draft with a run's questions, task, models and needs, and opens Choose."""
     draft, run = draft_of(ChooseDraft), stored_run(run_id)
-    saved = stored_sets().get(run.name, run.version)
-    if saved and without_examples(run.task, saved.cases) == run.cases:
+    saved = _stored_set_of(run)
+    if saved:
         draft.choose_saved(saved)
     elif run.name in starters.names():
         draft.choose_set(run.name)
-    else:  # From a file that the command read, or from a set that has been deleted.
+    else:  # From a file that the command read, or from a set that is deleted or private.
         questions = QuestionDraft(QuestionSet(run.name, run.cases))
         draft.source, draft.file = "file", Intake(name=run.name, questions=questions)
     keep_task(draft, run.name, TaskDraft.of(run.task))
@@ -102,3 +103,12 @@ def _set_up_like(run_id: str) -> None:
     draft.needs[NEW_RUN] = as_typed(Needs(**run.needs))
     draft.search = run.alternatives is not None
     go_to("choose")
+
+
+def _stored_set_of(run: Evaluation) -> QuestionSet | None:
+    sets = session.workspace().question_sets
+    for version in sets.numbered(run.name, run.version):
+        saved = sets.read(version.id)
+        if saved and without_examples(run.task, saved.cases) == run.cases:
+            return saved
+    return None

@@ -59,6 +59,14 @@ def _draw_saving(winner: Scorecard, evaluation: Evaluation, catalog: Catalog) ->
                 "before the first of them can be saved, so a program must send the rest itself."
             )
         )
+    shares_the_task = bool(prompting) and has_sign_in()
+    if shares_the_task:
+        st.caption(
+            tr(
+                "Everyone who signs in can read the catalogue, so this shares the instructions, "
+                "the examples and the document."
+            )
+        )
     locked = admins_only()
     with one_line_form("use"):
         inputs.text(
@@ -69,7 +77,8 @@ def _draw_saving(winner: Scorecard, evaluation: Evaluation, catalog: Catalog) ->
             disabled=locked,
         )
         ids = evaluation.spec, winner.id
-        inputs.button(tr("Save"), _save, *ids, type="primary", disabled=locked, key="use-save")
+        label = tr("Save and share") if shares_the_task else tr("Save")
+        inputs.button(label, _save, *ids, type="primary", disabled=locked, key="use-save")
 
 
 def _save(spec_key: str, card_id: str) -> None:

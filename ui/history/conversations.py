@@ -58,26 +58,37 @@ class _Deletions:
 
 
 def _delete_all(count: int) -> None:
-    if not count and not session.workspace().votes.pairs_decided_by(user().voter):
+    workspace, draft = session.workspace(), draft_of(HistoryDraft)
+    private_count = workspace.count_private_work()
+    if not (count or private_count or workspace.votes.pairs_decided_by(user().voter)):
         return
     label, key = tr("Delete all my history"), f"delete-history-{held(_Deletions).count}"
     with st.popover(label, icon=":material/delete_forever:", type="tertiary", key=key):
         st.text(
             tr(
-                "Delete all your conversations ({count}) and their timings? Speed tests and "
-                "question sets are shared, and stay.",
+                "Delete all your conversations ({count}) and their timings? Runs and "
+                "question sets stay.",
                 count=count,
             )
         )
-        votes_too = inputs.field(draft_of(HistoryDraft), "delete_votes_too")
+        if private_count:
+            inputs.checkbox(
+                tr(
+                    "Delete my runs and sets that are not shared too ({count})", count=private_count
+                ),
+                inputs.field(draft, "delete_private_work_too"),
+            )
+        votes_too = inputs.field(draft, "delete_votes_too")
         inputs.checkbox(tr("Take my votes out of the ratings too"), votes_too)
         inputs.button(tr("Delete for good"), _delete_history, key=f"confirm-{key}", type="primary")
 
 
 def _delete_history() -> None:
     draft = draft_of(HistoryDraft)
+    if draft.delete_private_work_too:
+        session.workspace().delete_private_work()
     session.workspace().delete_history(user(), draft.delete_votes_too)
-    draft.delete_votes_too = False
+    draft.delete_votes_too = draft.delete_private_work_too = False
     held(_Deletions).count += 1
 
 

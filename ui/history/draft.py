@@ -14,4 +14,5 @@ class HistoryDraft(PageDraft):
     ticked_evaluations: list[str] = Field(default_factory=list)
     period_days: int = 30  # 0 is all.
     compared_cards: dict[str, str] = Field(default_factory=dict, exclude=True)  # By evaluation.
+    delete_private_work_too: bool = Field(default=False, exclude=True)
     delete_votes_too: bool = Field(default=False, exclude=True)

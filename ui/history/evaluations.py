@@ -13,6 +13,7 @@ from ui.choose.earlier import draw_going_on
 from ui.history.changes import draw_change
 from ui.history.draft import HistoryDraft
 from ui.navigation import open_run
+from ui.sharing import draw_run_sharing
 from ui.sign_in.identity import user
 from ui.state import inputs
 from ui.state.drafts import draft_of
@@ -53,6 +54,7 @@ def _row(evaluation: EvaluationHeader, ticked: list[str]) -> None:
         tick_box(tr("Compare"), key, ticked, disabled=not scores and key not in ticked)
         said = f"{plain(heading)}  \n:gray[:small[{plain(' · '.join(details))}]]"
         st.markdown(said, width="stretch")
+        draw_run_sharing(evaluation)
         draw_going_on(evaluation)
         inputs.button(tr("Open"), open_run, "choose", key, key=f"open-{key}")
         if evaluation.status != "running":

@@ -3,7 +3,6 @@
 from pydantic import Field
 
 from catalog.schema import Entry
-from compare.questions.sets import QuestionSets
 from compare.tuning import workloads
 from compare.tuning.plan import MANY_USERS, TuningPlan
 from compare.tuning.workloads import Lengths
@@ -47,10 +46,10 @@ class TuneDraft(PageDraft):
                 for record in workspace.conversations.records(chat.id, user())
             ]
             return workloads.of_chats(records) or usual
-        sets = QuestionSets(workspace.database)
+        sets = workspace.question_sets
         for stored in sets.versions():  # The newest comes first.
             if SET_PREFIX + stored.name == self.workload:
-                questions = sets.get(stored.name, stored.version)
+                questions = sets.read(stored.id)
                 if questions:
                     return workloads.of_questions(questions.cases, entry.system_prompt)
         return usual

@@ -9,7 +9,6 @@ from backends.kinds import BACKENDS
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.i18n import tr
-from compare.questions.sets import QuestionSets
 from compare.speed.grid import AXES
 from compare.tuning import workloads
 from compare.tuning.obstacles import require_tunable
@@ -111,7 +110,7 @@ def _workload_names() -> dict[str, str]:
     names = {key: str(name) for key, (name, _) in workloads.PRESETS.items()}
     if workspace.conversations.latest(user(), limit=1):
         names[CHATS] = tr("Like my chats")
-    for stored in reversed(QuestionSets(workspace.database).versions()):
+    for stored in reversed(workspace.question_sets.versions()):
         names[SET_PREFIX + stored.name] = tr("Like the questions in {name}", name=stored.name)
     return names
 

@@ -7,13 +7,14 @@ from common.i18n import language, tr
 from compare.questions import starters
 from compare.questions.draft import QuestionDraft
 from compare.questions.sets import QuestionSet, QuestionSets
+from history.question_sets import SetVersion
 from ui import session
 from ui.choose.draft import ChooseDraft, Intake, set_key
 from ui.sign_in.identity import user
 
 
 def stored_sets() -> QuestionSets:
-    return QuestionSets(session.workspace().database)
+    return session.workspace().question_sets
 
 
 def chosen_questions(draft: ChooseDraft) -> QuestionDraft | None:
@@ -21,14 +22,23 @@ def chosen_questions(draft: ChooseDraft) -> QuestionDraft | None:
     if draft.source != "sets":
         intake: Intake = getattr(draft, draft.source)
         return intake.questions
-    name = draft.chosen_set.name or starters.NAMES[language.get()]
-    key = set_key(name, draft.chosen_set.version)
+    name, number = draft.chosen_set.name or starters.NAMES[language.get()], draft.chosen_set.version
+    lacks_id = number and not draft.chosen_set.id
+    if lacks_id and (numbered := stored_sets().numbered(name, number)):
+        choose_version(draft, numbered[0])
+    key = set_key(name, number, draft.chosen_set.id)
     if key not in draft.sets:
         if name in starters.names():  # Once edited, it is no longer a model's work.
             draft.sets[key] = QuestionDraft(starters.named(name), tr("My questions"))
-        elif stored := stored_sets().get(name, draft.chosen_set.version):
+        elif set_key(name, number) in draft.sets:  # Edits that a release stored, without an id.
+            draft.sets[key] = draft.sets.pop(set_key(name, number))
+        elif stored := stored_sets().read(draft.chosen_set.id):
             draft.sets[key] = QuestionDraft(stored)
     return draft.sets.get(key)
+
+
+def choose_version(draft: ChooseDraft, version: SetVersion) -> None:
+    draft.choose_set(version.name, version.version, version.id)
 
 
 def is_unsaved(questions: QuestionSet) -> bool:

@@ -4,12 +4,20 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 
+from access.passwords import has_sign_in
 from common.i18n import tr
+from compare.questions import starters
 from compare.questions.draft import QuestionDraft
 from compare.questions.sets import MAX_NAME, QuestionSet
 from ui.choose.draft import ChooseDraft
 from ui.choose.questions import intake, sets
-from ui.choose.questions.chosen import chosen_questions, is_unsaved, save_set
+from ui.choose.questions.chosen import (
+    choose_version,
+    chosen_questions,
+    is_unsaved,
+    save_set,
+    stored_sets,
+)
 from ui.choose.questions.table import draw_table
 from ui.choose.task.chosen import task_for
 from ui.choose.task.form import draw_task_switch
@@ -49,22 +57,26 @@ def draw_questions(draft: ChooseDraft) -> None:
 
 
 def _read_address(draft: ChooseDraft) -> None:
-    """Picks the stored set that the address names, when a tab first comes to the page."""
-    address, name = held(_Address), st.query_params.get("set")
-    if name and not address.has_been_read:
-        version = st.query_params.get("version", "")[:9]
-        draft.choose_set(name, int(version) if version.isdecimal() else 0)
+    """Picks the set that the address names, when a tab first comes to the page."""
+    address, named = held(_Address), st.query_params.get("set")
+    if named and not address.has_been_read:
+        number = st.query_params.get("version", "")[:9]
+        if version := stored_sets().version_with(named):
+            choose_version(draft, version)
+        else:
+            draft.choose_set(named, int(number) if number.isdecimal() else 0)
     address.has_been_read = True
 
 
 def _write_address(draft: ChooseDraft) -> None:
-    name = draft.chosen_set.name if draft.source == "sets" else None
-    version = draft.chosen_set.version if name else None
-    for key, value in (("set", name), ("version", version)):
-        if not value:
-            st.query_params.pop(key, None)
-        elif st.query_params.get(key) != str(value):
-            st.query_params[key] = str(value)
+    """Names a stored set by its id, as its name may be private and a browser keeps addresses."""
+    chosen = draft.chosen_set
+    named = chosen.name if chosen.name in starters.names() else chosen.id
+    st.query_params.pop("version", None)
+    if not named or draft.source != "sets":
+        st.query_params.pop("set", None)
+    elif st.query_params.get("set") != named:
+        st.query_params["set"] = named
 
 
 def _draw_chosen(draft: ChooseDraft, questions: QuestionDraft) -> None:
@@ -108,7 +120,7 @@ def _draw_saving(questions: QuestionDraft) -> None:
             _save,
             icon=":material/save:",
             disabled=not questions.questions,
-            help=tr("Everyone who uses this dashboard can see saved sets."),
+            help=tr("Only you see a saved set until you share it.") if has_sign_in() else None,
             key="questions-save",
         )
         if questions.edited:

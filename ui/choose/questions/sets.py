@@ -1,17 +1,21 @@
-"""Picking a starter or a stored set, and deleting versions."""
+"""Picking a starter or a stored set, and sharing or deleting its versions."""
 
+from collections import Counter
 from functools import partial
 
 import streamlit as st
 
+from access.passwords import has_sign_in
+from access.roles import name_of
 from common.errors import UserError
 from common.i18n import msg, tr
 from common.wording import moment_text
 from compare.questions import starters
 from compare.questions.draft import QuestionDraft
 from history.question_sets import SetVersion
-from ui.choose.draft import ChooseDraft, ChosenSet, set_key
-from ui.choose.questions.chosen import chosen_questions, stored_sets
+from ui.choose.draft import ChooseDraft
+from ui.choose.questions.chosen import choose_version, chosen_questions, stored_sets
+from ui.sharing import draw_set_sharing
 from ui.sign_in.identity import user
 from ui.state import inputs
 from ui.state.drafts import draft_of
@@ -27,30 +31,43 @@ def draw_sets(draft: ChooseDraft) -> None:
         st.warning(plain(error.message))
         stored = []
     name = _questions_to_show(draft, stored).original.name
-    newest_versions = {version.name: version.version for version in reversed(stored)}
     names = [*starters.names(), *(version.name for version in stored), name]
-    versions = {version.version: version for version in stored if version.name == name}
-
-    def choose(picked: str) -> None:
-        draft.choose_set(picked, newest_versions.get(picked, 0))
-
+    versions = {version.id: version for version in stored if version.name == name}
     with side_by_side():
         inputs.select(
             tr("Set of questions"),
-            Binding("set", name, choose),
+            Binding("set", name, partial(_choose_name, draft)),
             {listed: listed for listed in names},
             label_visibility="collapsed",
             width=380,
         )
-        if draft.chosen_set.version in versions:
+        if shown := versions.get(draft.chosen_set.id):
             inputs.select(
                 tr("Version"),
-                Binding("set-version", draft.chosen_set.version, partial(draft.choose_set, name)),
-                {number: _version_text(version) for number, version in versions.items()},
+                Binding(
+                    "set-version", shown.id, lambda picked: choose_version(draft, versions[picked])
+                ),
+                _version_names(list(versions.values())),
                 label_visibility="collapsed",
                 width=280,
             )
-            _draw_delete(versions[draft.chosen_set.version])
+            draw_set_sharing(shown)
+            _draw_delete(shown)
+
+
+def _choose_name(draft: ChooseDraft, name: str) -> None:
+    """Picks the newest stored version with that name, or else the starter that has it."""
+    newest = _newest_version(name)
+    if newest:
+        choose_version(draft, newest)
+    else:
+        draft.choose_set(name)
+
+
+def _newest_version(name: str) -> SetVersion | None:
+    if name in starters.names():  # Which needs no history.
+        return None
+    return next((version for version in stored_sets().versions() if version.name == name), None)
 
 
 def _questions_to_show(draft: ChooseDraft, stored: list[SetVersion]) -> QuestionDraft:
@@ -60,38 +77,49 @@ def _questions_to_show(draft: ChooseDraft, stored: list[SetVersion]) -> Question
     except UserError:  # The history is unusable, which has just been said.
         questions = None
     if questions is None:
-        st.warning(tr("That set of questions is no longer stored. Pick another."))
+        st.warning(
+            tr("That set of questions was deleted, or belongs to another browser. Pick another.")
+        )
         draft.choose_set(None)
         return _questions_to_show(draft, stored)
     original = questions.original
-    still_stored = {(version.name, version.version) for version in stored}
-    if original.version and (original.name, original.version) not in still_stored:
+    if original.version and draft.chosen_set.id not in (version.id for version in stored):
         questions.mark_unsaved()
     if questions.edited:  # By name, so that it stays when the language changes.
-        draft.chosen_set = ChosenSet(name=original.name, version=draft.chosen_set.version)
+        draft.chosen_set = draft.chosen_set.model_copy(update={"name": original.name})
     return questions
 
 
-def _version_text(version: SetVersion) -> str:
-    moment = moment_text(version.created_at)
-    return tr("Version {number}, {moment}", number=version.version, moment=moment)
+def _version_names(versions: list[SetVersion]) -> dict[str, str]:
+    """Names a set's versions by their ids. Those that have the same number name their owners."""
+    uses = Counter(version.version for version in versions)
+    names = {}
+    for version in versions:
+        moment = moment_text(version.created_at)
+        name = tr("Version {number}, {moment}", number=version.version, moment=moment)
+        is_ambiguous = uses[version.version] > 1
+        names[version.id] = f"{name_of(version.owner)} · {name}" if is_ambiguous else name
+    return names
 
 
 def _draw_delete(version: SetVersion) -> None:
-    question = tr("Delete version {number} of this set, for everyone?", number=version.version)
+    if version.shared and has_sign_in():
+        question = tr("Delete version {number} of this set, for everyone?", number=version.version)
+    else:
+        question = tr("Delete version {number} of this set?", number=version.version)
     theirs = msg("Only whoever saved this version, or an admin, can delete it.")
     refusal = None if user().controls(version.owner) else theirs
-    key = f"questions-{version.created_at}"
-    delete_button(key, question, _delete, version.name, version.version, refusal=refusal)
+    key = f"questions-{version.id}"
+    delete_button(key, question, _delete, version.name, version.id, refusal=refusal)
 
 
-def _delete(name: str, number: int) -> None:
+def _delete(name: str, version_id: str) -> None:
     """Deletes a version, and picks the newest one that is left, else the starter."""
     draft = draft_of(ChooseDraft)
-    stored_sets().delete(name, number, user())
-    draft.sets.pop(set_key(name, number), None)
-    left = [version.version for version in stored_sets().versions() if version.name == name]
-    if left:
-        draft.choose_set(name, max(left))
+    stored_sets().delete(version_id, user())
+    draft.sets.pop(version_id, None)
+    newest = _newest_version(name)
+    if newest:
+        choose_version(draft, newest)
     else:
         draft.choose_set(None)
