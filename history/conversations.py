@@ -65,7 +65,7 @@ class NextTurns(NamedTuple):
     columns: list[StoredColumn]
     blind: bool
     prompts: list[str]  # Those that wait to be asked.
-    document: tuple[str, str, str] | None = None  # The fields of an `Attachment`.
+    documents: Sequence[Sequence[Any]]  # Each has the fields of an `Attachment`.
 
 
 def _from_row(row: sqlite3.Row) -> StoredConversation:
@@ -97,24 +97,23 @@ class Conversations(Store):
 
     def keep_next_turns(self, conversation_id: str, owner: str, next_turns: NextTurns) -> None:
         """Updates a conversation that is stored, without moving it up the list."""
-        prompts, document = json.dumps(next_turns.prompts), json.dumps(next_turns.document)
+        prompts, documents = json.dumps(next_turns.prompts), json.dumps(next_turns.documents)
         with self._database.transaction() as connection:
             query = "UPDATE conversations SET owner = ?, columns = ? WHERE id = ?"
             connection.execute(query, (owner, json.dumps(next_turns.columns), conversation_id))
             connection.execute(
                 "REPLACE INTO next_turns SELECT id, ?, ?, ? FROM conversations WHERE id = ?",
-                (next_turns.blind, prompts, document, conversation_id),
+                (next_turns.blind, prompts, documents, conversation_id),
             )
 
     def next_turns(self, stored: StoredConversation) -> NextTurns | None:
-        query = "SELECT blind, prompts, document FROM next_turns WHERE conversation_id = ?"
+        query = "SELECT blind, prompts, documents FROM next_turns WHERE conversation_id = ?"
         rows = self._execute(query, (stored.id,))
         if not rows:
             return None
         (row,) = rows
-        prompts, document = json.loads(row["prompts"]), json.loads(row["document"])
-        attachment = tuple(document) if document else None
-        return NextTurns(stored.columns, bool(row["blind"]), prompts, attachment)
+        prompts, documents = json.loads(row["prompts"]), json.loads(row["documents"])
+        return NextTurns(stored.columns, bool(row["blind"]), prompts, documents)
 
     def get(self, conversation_id: str, user: Reader) -> StoredConversation | None:
         query = "SELECT * FROM conversations WHERE id = ? AND owner IN (?, ?, ?)"

@@ -63,6 +63,7 @@ class Record:
     notices: list[Message] = field(default_factory=list)
     messages: list[Any] = field(default_factory=list)  # As sent, after any were dropped.
     sent_prompt: str = ""  # With the template applied, or the body that a server got.
+    documents: list[str] = field(default_factory=list)  # The names of a conversation's attachments.
 
 
 class Timing(NamedTuple):

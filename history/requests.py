@@ -14,7 +14,7 @@ from history.short_rows import shorten_request
 from history.texts import Cut, TextReader
 
 COLUMNS = [field.name for field in fields(Record)]
-JSON_COLUMNS = ("error", "ignored", "notices", "settings", "messages")
+JSON_COLUMNS = ("error", "ignored", "notices", "settings", "messages", "documents")
 PROMPT_COLUMNS = ("prompt", "messages", "sent_prompt")
 
 

@@ -22,10 +22,12 @@ def show() -> None:
     conversation = open_conversation(catalog)
     drawn = conversation.drawn = conversation.drawn or threading.Event()
     mend_columns(conversation, catalog)
-    was_running = conversation.running  # Read once, or a reply's end could pass unseen.
-    if conversation.waiting and not (was_running or conversation.paused):
-        together = draft_of(ChatDraft).order == "together"
-        toasting(conversation.ask_next)(catalog, together, user())
+    conversation.together = draft_of(ChatDraft).order == "together"
+    # Each is read once, and in this order, as another thread may end a turn and begin the next.
+    waiting = len(conversation.waiting)
+    was_running = conversation.running
+    if waiting and not (was_running or conversation.paused):
+        toasting(conversation.ask_next)(catalog, user())
         st.rerun()
     keep_conversation(conversation)
     draw_toolbar(conversation, catalog)
@@ -36,6 +38,10 @@ def show() -> None:
     draw_prompt_box(conversation)
     previews = session.workspace().previews
     if was_running:
-        follow(live, until=lambda: not conversation.running, laid_out=drawn.set)
+        follow(
+            live,
+            until=lambda: not conversation.running or len(conversation.waiting) != waiting,
+            laid_out=drawn.set,
+        )
     elif awaited:
         follow([], until=lambda: any(previews.get(entry) for entry in awaited))

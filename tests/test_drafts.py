@@ -149,11 +149,11 @@ def test_a_refused_files_notice_goes_when_another_is_taken(open_app, varied):
 
 
 def test_a_conversation_brings_its_document_after_a_namesake_with_none(open_app, varied):
-    for document in (Attachment("rules.txt", "Thirty days."), None):
+    for documents in ([Attachment("rules.txt", "Thirty days.")], []):
         conversation = varied.new_conversation([Column("small")])
-        conversation.document = document
+        conversation.documents = documents
         conversation.waiting.append("Hi")
-        conversation.ask_next(varied.catalog(), False, AT_THE_MACHINE)
+        conversation.ask_next(varied.catalog(), AT_THE_MACHINE)
         conversation.wait(timeout=30)
         conversation.keep_next_turns()
         with varied.database.transaction() as connection:  # So that the list tells them apart.

@@ -5,7 +5,11 @@ import itertools
 import pytest
 import streamlit as st
 
+from access.roles import User
+from common.errors import UserError
 from compare.chat.columns import Column
+from tests.browser import wait_for
+from tests.test_chat import reopened
 from ui import live
 
 
@@ -56,3 +60,58 @@ def test_a_prompt_is_asked_when_the_reply_ends_as_the_page_begins(
     monkeypatch.setattr(live, "_come_back_to_loop", lambda _: st.rerun())  # AppTest has no timer.
     open_app(scripted_workspace, chat=conversation.id)
     assert prompts_of(conversation) == ["First", "Second"]
+
+
+@pytest.fixture
+def busy_chat(scripted_workspace, scripted):
+    """Gives a conversation whose first reply goes on until `scripted.may_finish` is set."""
+    conversation = scripted_workspace.new_conversation([Column("a")])
+    scripted.may_finish.clear()
+    conversation.ask("First", scripted_workspace.catalog())
+    return conversation
+
+
+def test_waiting_prompts_are_sent_while_another_page_is_open(
+    open_app, scripted_workspace, scripted, busy_chat
+):
+    page = open_app(scripted_workspace, chat=busy_chat.id)
+    page.send("Second")
+    page.send("Third")
+    assert "Sent next: Second" in page.text
+    page.go("history")
+    scripted.may_finish.set()
+    wait_for(lambda: len(busy_chat.turns) == 3)
+    assert busy_chat.turns[1].job.wait(60) and busy_chat.wait(60)
+    stored = reopened(scripted_workspace, busy_chat)
+    assert prompts_of(stored) == ["First", "Second", "Third"] and not stored.waiting
+
+
+@pytest.mark.parametrize("hold", ["pause", "close", "abandon", "withdraw"])
+def test_a_prompt_that_was_held_back_is_not_sent(scripted, busy_chat, hold):
+    busy_chat.waiting.append("Second")
+    busy_chat.send_waiting(User())
+    {
+        "pause": lambda: setattr(busy_chat, "paused", True),
+        "close": busy_chat.close,
+        "abandon": busy_chat.abandon,
+        "withdraw": lambda: busy_chat.withdraw("Second"),
+    }[hold]()
+    scripted.may_finish.set()
+    assert busy_chat.turns[0].job.wait(60) and prompts_of(busy_chat) == ["First"]
+
+
+def test_a_prompt_is_asked_with_its_senders_rights_and_stays_if_refused(
+    scripted_workspace, scripted
+):
+    member, catalog = User("browser", admin=False), scripted_workspace.catalog()
+    conversation = scripted_workspace.new_conversation([Column("a")], user=member)
+    scripted.may_finish.clear()
+    first = conversation.ask("First", catalog, user=member)
+    conversation.columns[0].overrides["source"] = {"path": "b"}
+    conversation.waiting.append("Second")
+    conversation.send_waiting(member)
+    scripted.may_finish.set()
+    assert first.job.wait(60) and prompts_of(conversation) == ["First"]
+    with pytest.raises(UserError, match="admin"):
+        conversation.ask_next(catalog, member)
+    assert conversation.paused and list(conversation.waiting) == ["Second"]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from assistants.room import DocumentFit, pages_left_out
+from assistants.room import DocumentFit
 from common.i18n import tr
 from common.units import MB
 from files.documents import MAX_BYTES, Attachment
@@ -16,8 +16,11 @@ UPLOAD_MB = MAX_BYTES // MB + 1  # Streamlit's megabytes are smaller than ours.
 SHOWN = 20_000  # Characters.
 
 
-def draw_document(document: Attachment, key: str, remove: Callable[[], None]) -> None:
-    with side_by_side(gap="xsmall", key=f"document-{key}"):
+def draw_document(
+    document: Attachment, key: str, remove: Callable[[], None], is_one_of_several: bool = False
+) -> None:
+    """Draws its name, which opens its text, a button that removes it, and what was not read."""
+    with side_by_side(gap="xsmall", key=f"document-{key}", width="content"):
         icon, label = ":material/description:", plain(document.name)
         view = st.popover(label, icon=icon, type="tertiary", key=f"read-{key}", on_change="rerun")
         if view.open:
@@ -26,9 +29,19 @@ def draw_document(document: Attachment, key: str, remove: Callable[[], None]) ->
             )
             is_cut = len(document.text) > SHOWN
             view.text(f"{document.text[:SHOWN]}…" if is_cut else document.text)
-        inputs.button(tr("Remove the document"), remove, type="tertiary", icon=":material/close:")
-    if unseen := pages_left_out(document):
-        show_warning(unseen)
+        inputs.button(
+            "" if is_one_of_several else tr("Remove the document"),
+            remove,
+            key=f"remove-document-{key}",
+            type="tertiary",
+            icon=":material/close:",
+            help=plain(tr("Remove {name}", name=document.name)) if is_one_of_several else None,
+        )
+    left_out = document.left_out()
+    if left_out and is_one_of_several:
+        show_warning(tr("{name}: {note}", name=document.name, note=left_out))
+    elif left_out:
+        show_warning(left_out)
 
 
 def draw_file_name(name: str, remove: Callable[[], object]) -> None:

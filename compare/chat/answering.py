@@ -42,6 +42,7 @@ class Answering:
     drawn: threading.Event | None  # A page sets it, once it has drawn the turn.
     save_unfinished: Callable[[list[Record]], None]  # Called now and then, with the text so far.
     on_finished: Callable[[Record], None]
+    on_all_finished: Callable[[], None]
 
     def start(self, turn_job: Job) -> None:
         """Starts the replies, and the turn's own job, which lasts until all have ended."""
@@ -93,6 +94,7 @@ class Answering:
                 begun = [record for record in records if record.text or record.reasoning]
                 self.save_unfinished(begun)
             running[0].job.wait(POLL_S)
+        self.on_all_finished()
 
 
 def progress_without_names(reports: Sequence[Progress | None]) -> Progress:

@@ -42,9 +42,11 @@ class Conversation(ConversationState):
     ) -> None:
         super().__init__(store, owner)
         self.drawn: threading.Event | None = None  # A page sets it, once it has drawn the turn.
+        self.together = False  # Whether the models answer the waiting prompts at the same time.
         self._registry = registry
         self._current_catalog = catalog
         self._closing = False
+        self._sender: User | None = None  # Who last sent a prompt to wait.
 
     def ask(
         self, prompt: str, catalog: Catalog, together: bool = False, user: User = AT_THE_MACHINE
@@ -59,14 +61,37 @@ class Conversation(ConversationState):
             self._start_replies([*self.turns, turn], entries, catalog, user, together)
         return turn
 
-    def ask_next(self, catalog: Catalog, together: bool, user: User) -> None:
-        """Asks the first waiting prompt, unless another tab was quicker."""
+    def ask_next(self, catalog: Catalog, user: User) -> None:
+        """Asks the first waiting prompt, if it is due. One that is refused pauses them all."""
         with self._starting:
-            if self.waiting and not (self.running or self.paused):
-                self.paused = True  # If the prompt is refused, it stays, and is not tried again.
-                self.ask(self.waiting[0], catalog, together, user)
+            try:
+                self._ask_waiting(catalog, user)
+            except Exception:
+                self.paused = True  # The prompt stays, and is not tried again.
+                raise
+
+    def send_waiting(self, user: User) -> None:
+        """Has each waiting prompt asked as soon as the models are free, even with no page open."""
+        self._sender = user
+        self._go_on()
+
+    def _go_on(self) -> None:
+        """Asks a waiting prompt that is due. One that is refused is left for a page to tell of."""
+        if self._sender and self.waiting:
+            with suppress(UserError, OSError):
+                self._ask_waiting(self._current_catalog(), self._sender)
+
+    def _ask_waiting(self, catalog: Catalog, user: User) -> None:
+        with self._starting:
+            if self.waiting and not (self.running or self.paused or self._closing):
+                self.ask(self.waiting[0], catalog, self.together, user)
                 self.waiting.popleft()
-                self.paused = False
+                self.keep_next_turns()
+
+    def withdraw(self, prompt: str) -> None:
+        """Takes a prompt out of those that wait, unless it has been asked meanwhile."""
+        with self._starting, suppress(ValueError):
+            self.waiting.remove(prompt)
 
     def retry(self, column: Column, catalog: Catalog, user: User = AT_THE_MACHINE) -> None:
         """Answers the last prompt again in one column, with its present model and settings."""
@@ -84,8 +109,9 @@ class Conversation(ConversationState):
 
     def close(self) -> None:
         """Stops the replies as Abreast ends, and marks them as interrupted, not as stopped."""
-        self._closing = True
-        self.stop()
+        with self._starting:
+            self._closing = True
+            self.stop()
 
     def _entries_to_ask(
         self, columns: Sequence[Column], catalog: Catalog, user: User
@@ -103,9 +129,10 @@ class Conversation(ConversationState):
 
     def _with_document(self, entry: Entry) -> Entry:
         """Puts any document in the system prompt, which is never dropped to make room."""
-        if not self.document:
+        document = self.document
+        if not document:
             return entry
-        return entry.with_values({"system_prompt": self.document.ahead_of(entry.system_prompt)})
+        return entry.with_values({"system_prompt": document.ahead_of(entry.system_prompt)})
 
     def _start_replies(
         self,
@@ -132,11 +159,11 @@ class Conversation(ConversationState):
         turn.job = Job()
         self.turns = turns  # Only now that they are complete, as another tab may be drawing them.
         self._try_to_save([reply.record for reply in pending])  # So that no kill loses the prompt.
-        if self.document:
+        if self.documents:
             self.keep_next_turns()
         finish = partial(self._finish_reply, turn, replies_before, catalog)
         answering = Answering(
-            self._registry, pending, together, self.drawn, self._try_to_save, finish
+            self._registry, pending, together, self.drawn, self._try_to_save, finish, self._go_on
         )
         answering.start(turn.job)
 
@@ -153,6 +180,7 @@ class Conversation(ConversationState):
         record.turn = len(turns) - 1
         record.column_id = column_id
         record.messages = prompted(entry, messages_for(column_id, turns))
+        record.documents = [document.name for document in self.documents]
         record.settings = entry.generation.given()
         return record
 

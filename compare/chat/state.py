@@ -9,10 +9,8 @@ from access.roles import User
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.jobs import Job
-from compare.chat.columns import (
-    Column,
-    entry_in,
-)
+from compare.chat.attachments import combined
+from compare.chat.columns import Column, entry_in
 from compare.chat.turns import Turn, turns_from
 from files.documents import Attachment
 from history.conversations import Conversations, NextTurns, StoredConversation, owners_for
@@ -34,7 +32,7 @@ class ConversationState:
         # What the next turns are asked with.
         self.columns: list[Column] = []
         self.system_prompt: str | None = None  # None leaves each model its own.
-        self.document: Attachment | None = None
+        self.documents: list[Attachment] = []
         self.blind = False
         self.waiting: deque[str] = deque()  # Prompts that were sent while the models were at work.
         self.paused = False  # Whether the waiting prompts are held until the user says so.
@@ -48,6 +46,15 @@ class ConversationState:
     def running(self) -> bool:
         """Whether any reply is still being written in this process."""
         return not all(job.finished for job in self._jobs())
+
+    @property
+    def document(self) -> Attachment | None:
+        """All that is attached, as the one document that the models get."""
+        return combined(self.documents)
+
+    @document.setter
+    def document(self, document: Attachment | None) -> None:
+        self.documents = [document] if document else []
 
     def belongs_to(self, user: User) -> bool:
         return self.owner in owners_for(user)
@@ -63,6 +70,12 @@ class ConversationState:
     def stop(self) -> None:
         for job in reversed(self._jobs()):  # Last first, or the next would take its turn.
             job.cancel()
+
+    def abandon(self) -> None:
+        """Stops the replies, and drops the prompts that were waiting for them."""
+        with self._starting:
+            self.waiting.clear()
+            self.stop()
 
     def _jobs(self) -> list[Job]:
         """Returns the jobs of the last turn's replies, as no earlier one can still be running."""
@@ -87,7 +100,7 @@ class ConversationState:
         if next_turns:
             self.blind = next_turns.blind
             self.waiting = deque(next_turns.prompts)
-            self.document = Attachment(*next_turns.document) if next_turns.document else None
+            self.documents = [Attachment(*fields) for fields in next_turns.documents]
         else:
             self.blind = bool(self.turns and self.turns[-1].blind)
         self.paused = bool(self.waiting)
@@ -106,7 +119,7 @@ class ConversationState:
             self.keep_next_turns()
 
     def keep_next_turns(self) -> None:
-        """Stores any change to the columns, the blind switch, the document or waiting prompts."""
+        """Stores any change to the columns, the blind switch, the documents or waiting prompts."""
         with self._saving, suppress(UserError, OSError):
             next_turns = self._next_turns()
             if self.turns and next_turns != self._stored_next_turns:
@@ -116,13 +129,12 @@ class ConversationState:
     def forget(self) -> None:
         """Becomes a new, empty conversation. A reply that is still ending is not stored."""
         with self._starting, self._saving:
-            self.stop()
+            self.abandon()
             self.id = new_id()
             self.created_at = time.time()
             self.turns = []
-            self.waiting.clear()
             self.is_stored = False
-            self.document = None
+            self.documents = []
 
     def _read_turns(self, stored: StoredConversation) -> list[Turn]:
         records, blind_turns = self._store.contents(stored.id, User(stored.owner))
@@ -142,7 +154,7 @@ class ConversationState:
 
     def _next_turns(self) -> NextTurns:
         columns = [column.to_stored() for column in self.columns]
-        return NextTurns(columns, self.blind, list(self.waiting), self.document)
+        return NextTurns(columns, self.blind, list(self.waiting), list(self.documents))
 
     def _to_stored(self) -> StoredConversation:
         first_words = self.turns[0].prompt[: 2 * TITLE_LENGTH].split()

@@ -34,7 +34,7 @@ class NewConversation(BaseModel):
     system_prompt: str | None = None
     blind: bool = False
     waiting: list[str] = Field(default_factory=list)
-    document: Attachment | None = None
+    documents: list[Attachment] = Field(default_factory=list)
 
     @classmethod
     def of(cls, conversation: Conversation) -> "NewConversation":
@@ -43,7 +43,7 @@ class NewConversation(BaseModel):
             system_prompt=conversation.system_prompt,
             blind=conversation.blind,
             waiting=list(conversation.waiting),
-            document=conversation.document,
+            documents=list(conversation.documents),
         )
 
 
@@ -103,7 +103,7 @@ def _new_conversation(catalog: Catalog) -> Conversation:
     chat, workspace = held(OpenChat), session.workspace()
     if drafted := draft_of(ChatDraft).new_conversation:
         new = workspace.new_conversation(deepcopy(drafted.columns), drafted.system_prompt, user())
-        new.blind, new.document = drafted.blind, drafted.document
+        new.blind, new.documents = drafted.blind, list(drafted.documents)
         new.waiting.extend(drafted.waiting)
         new.paused = bool(new.waiting)
         chat.id_in_draft = new.id
@@ -170,10 +170,9 @@ def start_chat(columns: list[Column]) -> None:
 def start_afresh(system_prompt: str | None) -> None:
     """Opens the same columns with no history. The old conversation stays stored."""
     old = shown_conversation()
-    old.waiting.clear()
-    old.stop()
+    old.abandon()
     old.keep_next_turns()
     columns = [replace(column, overrides=dict(column.overrides)) for column in old.columns]
     new = session.workspace().new_conversation(columns, system_prompt, user())
-    new.blind, new.document = old.blind, old.document
+    new.blind, new.documents = old.blind, list(old.documents)
     held(OpenChat).conversation = new

@@ -1,22 +1,31 @@
 """Where prompts come from: the box at the bottom, the suggestions, and those that wait."""
 
-from contextlib import suppress
+from functools import partial
 
 import streamlit as st
 from streamlit.elements.widgets.chat import ChatInputValue
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from common.digests import digest
+from common.errors import UserError
 from common.i18n import msg, tr
+from compare.chat.attachments import with_attached
 from compare.chat.conversation import Conversation, require_text
-from files.documents import read_document
+from files.documents import Attachment, read_document
 from ui import session
-from ui.chat.draft import shown_conversation
+from ui.chat.draft import ChatDraft, shown_conversation
 from ui.chat.expectations import has_room
 from ui.documents import UPLOAD_MB, draw_document
-from ui.notices import toasting
+from ui.notices import toast, toasting
+from ui.sign_in.identity import user
 from ui.state import inputs
+from ui.state.drafts import draft_of
+from ui.state.tab import after_actions
 from ui.text import plain
 from ui.widgets import side_by_side
 
+FEW_DOCUMENTS = 4
+DOCUMENTS_PX = 120
 SUGGESTIONS = (
     msg("Explain in three sentences why the sky is blue."),
     msg("Write a polite email that moves a meeting to Friday."),
@@ -32,32 +41,47 @@ def _submit(prompt: str) -> None:
     if not conversation.waiting:  # A pause ends with the last prompt that it held back.
         conversation.paused = False
     conversation.waiting.append(prompt)
+    _send_waiting(conversation)
 
 
 @toasting
 def _take_message(sent: ChatInputValue) -> None:
-    """Queues what was sent from the box, and attaches any file.
+    """Queues what was sent from the box, and attaches any files.
 
-    The question is held back if the file is refused, or if a model has no room for it.
+    The question is held back if a file is refused, or if a model has no room for them all.
     """
-    conversation = shown_conversation()
-    if sent.text.strip() or not sent.files:
+    if not sent.files:
         _submit(sent.text)
-    for file in sent.files:
-        was_paused = conversation.paused
-        conversation.paused = bool(conversation.waiting)  # It stays so if the file is refused.
-        conversation.document = read_document(file.name, file.getvalue())
-        if not was_paused and has_room(conversation, session.catalog_in_use()):
-            conversation.paused = False
+        return
+    conversation = shown_conversation()
+    was_paused = conversation.paused and bool(conversation.waiting)
+    conversation.paused = True  # Or a reply that ends now would send the question without them.
+    if sent.text.strip():
+        require_text(sent.text)
+        conversation.waiting.append(sent.text)
+    attached = [_attach(conversation, file) for file in sent.files]
+    if all(attached) and not was_paused and has_room(conversation, session.catalog_in_use()):
+        _go_on()
 
 
-def _detach() -> None:
-    shown_conversation().document = None
+def _attach(conversation: Conversation, file: UploadedFile) -> bool:
+    """Attaches the file or says why not, and returns whether it did."""
+    try:
+        document = read_document(file.name, file.getvalue())
+        conversation.documents = with_attached(conversation.documents, document)
+    except UserError as error:
+        toast(error.message)
+        return False
+    return True
+
+
+def _detach(name: str) -> None:
+    conversation = shown_conversation()
+    conversation.documents = [file for file in conversation.documents if file.name != name]
 
 
 def _remove(prompt: str) -> None:
-    with suppress(ValueError):  # It has been asked meanwhile.
-        shown_conversation().waiting.remove(prompt)
+    shown_conversation().withdraw(prompt)
 
 
 def _stop() -> None:
@@ -65,7 +89,15 @@ def _stop() -> None:
 
 
 def _go_on() -> None:
-    shown_conversation().paused = False
+    conversation = shown_conversation()
+    conversation.paused = False
+    _send_waiting(conversation)
+
+
+def _send_waiting(conversation: Conversation) -> None:
+    """Has the prompts sent after this run's other clicks, whichever page is drawn next."""
+    conversation.together = draft_of(ChatDraft).order == "together"
+    after_actions(partial(conversation.send_waiting, user()))
 
 
 def draw_suggestions() -> None:
@@ -88,13 +120,28 @@ def draw_prompt_box(conversation: Conversation) -> None:
                 )
             if waiting:
                 _waiting(waiting, conversation.paused)
-            if conversation.document:
-                draw_document(conversation.document, "chat", _detach)
+        if conversation.documents:
+            _documents(conversation.documents)
         # page.js follows the answers, and goes to the end as this title changes.
         shown = conversation.id if conversation.turns else ""
         st.html(f'<i id="open-conversation" title="{shown}"></i>')
-        label = tr("Ask all columns")
-        inputs.chat_box(label, _take_message, "prompt", accept_file=True, max_upload_size=UPLOAD_MB)
+        inputs.chat_box(
+            tr("Ask all columns"),
+            _take_message,
+            "prompt",
+            accept_file="multiple",
+            max_upload_size=UPLOAD_MB,
+        )
+
+
+def _documents(documents: list[Attachment]) -> None:
+    """Draws the documents. Many get a box that scrolls, or they would fill a phone's screen."""
+    is_many = len(documents) > FEW_DOCUMENTS
+    box = st.container(height=DOCUMENTS_PX if is_many else "content", border=is_many)
+    with box, side_by_side(key="documents"):
+        for document in documents:
+            key, remove = f"chat-{digest(document.name)}", partial(_detach, document.name)
+            draw_document(document, key, remove, is_one_of_several=len(documents) > 1)
 
 
 def _waiting(prompts: list[str], paused: bool) -> None:

@@ -32,7 +32,8 @@ def _after(prefix: str, old: Values) -> Values:
 def _chat_from_0(old: Values) -> Values:
     new = _renamed(old, {"order": "order"})
     if start := old.get("kept-chat"):
-        new["new_conversation"] = start | {"document": start.get("document") or None}
+        documents = [start["document"]] if start.get("document") else []
+        new["new_conversation"] = start | {"documents": documents}
     return new
 
 

@@ -9,6 +9,7 @@ from common.errors import UserError
 from common.i18n import msg, tr
 from common.units import MB, size_text
 from common.wording import moment_text
+from compare.chat.attachments import combined
 from compare.chat.turns import questions_in, turns_from
 from compare.questions.draft import QuestionDraft
 from compare.questions.sets import QuestionSet
@@ -127,7 +128,7 @@ def _take_conversation(draft: ChooseDraft, conversation_id: str | None) -> None:
 
 
 def _questions_in(stored: StoredConversation) -> QuestionSet:
-    """Returns a conversation's messages as questions, with its document as their task."""
+    """Returns a conversation's messages as questions, with its documents as their task."""
     store = session.workspace().conversations
     turns = turns_from(stored, *store.contents(stored.id, user()))
     rows = (
@@ -139,7 +140,9 @@ def _questions_in(stored: StoredConversation) -> QuestionSet:
         for prompt, earlier in questions_in(turns)
     )
     next_turns = store.next_turns(stored)
-    document = Attachment(*next_turns.document) if next_turns and next_turns.document else None
+    document = combined(
+        [Attachment(*fields) for fields in next_turns.documents] if next_turns else []
+    )
     return QuestionSet(stored.title, cases_from(enumerate(rows, 1)), task=Task(document=document))
 
 
