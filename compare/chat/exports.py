@@ -1,6 +1,6 @@
 """A conversation as JSON or plain text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from itertools import groupby
 
@@ -8,29 +8,45 @@ from catalog.fields import FIELDS, label_of, value_text
 from catalog.settings import Generation
 from common.i18n import tr
 from compare import wording
+from compare.chat.attachments import split_system_prompt
 from compare.chat.turns import turns_from
 from compare.record_fields import iso_time, record_fields
 from compare.votes.casting import is_whole
+from compare.votes.rated import system_prompt_of
 from files.json_export import as_json
 from history.conversations import StoredConversation
 from history.records import Record
 
 ALWAYS_NAMED = ("temperature", "top_p", "max_new_tokens")  # Even at their defaults.
 
+SentDocument = tuple[tuple[str, ...], str]  # The files' names, and the text that stood for them.
+
 
 def conversation_json(stored: StoredConversation, records: Iterable[Record]) -> bytes:
-    """Writes the conversation, with all that is stored of each reply."""
+    """Writes the conversation, with all that is stored of each reply, and its documents."""
+    records = list(records)
     times = {"created_at": iso_time(stored.created_at), "updated_at": iso_time(stored.updated_at)}
-    replies = [record_fields(record) for record in records]
-    return as_json(asdict(stored) | times | {"replies": replies})
+    documents = [{"names": names, "text": text} for names, text in _documents_in(records)]
+    replies = [
+        record_fields(record) | {"system_prompt": _instructions_of(record)} for record in records
+    ]
+    return as_json(asdict(stored) | times | {"documents": documents, "replies": replies})
 
 
 def conversation_text(stored: StoredConversation, records: Iterable[Record]) -> bytes:
-    """Writes the conversation as plain text, so that no viewer acts on what a model wrote."""
+    """Writes the conversation as plain text, so that no viewer acts on what a model wrote.
+
+    A column's system prompt is given wherever it changes. Documents are long, and come last.
+    """
     records = list(records)
     column_numbers = _column_numbers(stored, records)
     turns = turns_from(stored, records, blind={})
     ids_in_use = {reply.record.id for turn in turns for reply in turn.replies.values()}
+    titles = {
+        document: _document_title(number, names=document[0])
+        for number, document in enumerate(_documents_in(records), 1)
+    }
+    system_prompts = dict.fromkeys(column_numbers, stored.system_prompt or "")  # As last given.
     paragraphs = [f"{stored.title}\n{iso_time(stored.created_at)}"]
     if stored.system_prompt:
         paragraphs.append(f"== {tr('System prompt')} ==\n{stored.system_prompt}")
@@ -38,12 +54,39 @@ def conversation_text(stored: StoredConversation, records: Iterable[Record]) -> 
         replies = list(records_of_turn)
         paragraphs.append(f"== {tr('You')} ==\n{replies[0].prompt}")
         for reply in replies:
-            lines = _reply_lines(reply)
+            heading, *lines = _reply_lines(reply)
             if reply.column_id:  # A blind turn's replies have none until their names are shown.
                 number = column_numbers[reply.column_id]
                 lines.append(_column_line(reply, number, is_in_use=reply.id in ids_in_use))
-            paragraphs.append("\n".join(lines))
+                instructions = _instructions_of(reply)
+                if instructions.strip() != system_prompts[reply.column_id].strip():
+                    system_prompts[reply.column_id] = instructions
+                    lines.insert(0, f"[{tr('System prompt')}]\n{instructions or tr('not set')}\n")
+            if _document_of(reply) in titles:
+                lines.append(f"[{titles[_document_of(reply)]}]")
+            paragraphs.append("\n".join([heading, *lines]))
+    paragraphs += [f"== {title} ==\n{text}" for (_, text), title in titles.items()]
     return ("\n\n".join(paragraphs) + "\n").encode()
+
+
+def _instructions_of(record: Record) -> str:
+    """Returns the system prompt that a reply was asked with, without the documents in it."""
+    return split_system_prompt(system_prompt_of(record))[1]
+
+
+def _document_of(record: Record) -> SentDocument:
+    return tuple(record.documents), split_system_prompt(system_prompt_of(record))[0]
+
+
+def _documents_in(records: list[Record]) -> list[SentDocument]:
+    """Lists each document that was sent, once, even if it has been removed since."""
+    return [(names, text) for names, text in dict.fromkeys(map(_document_of, records)) if text]
+
+
+def _document_title(number: int, names: Sequence[str]) -> str:
+    if not names:  # An earlier release kept only the name of what was still attached.
+        return tr("Attachment {number}", number=number)
+    return tr("Attachment {number}: {names}", number=number, names=", ".join(names))
 
 
 def _column_numbers(stored: StoredConversation, records: list[Record]) -> dict[str, int]:
