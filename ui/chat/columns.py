@@ -26,6 +26,7 @@ from ui.chat.draft import OpenChat
 from ui.chat.expectations import (
     draw_expectations,
     draw_obstacles,
+    draw_server_offer,
     draw_unreachable,
     start_on_models_that_run,
     working_models,
@@ -82,7 +83,7 @@ def _heads(conversation: Conversation, catalog: Catalog) -> list[Entry]:
             if preview and not conversation.running:
                 draw_obstacles(conversation, column, entry, preview)
             is_loaded = session.workspace().registry.loaded(entry)
-            needs_preview = conversation.document and not preview  # To tell whether that fits.
+            needs_preview = conversation.documents and not preview  # To tell whether that fits.
             if conversation.running or (is_loaded and not needs_preview):
                 continue
             if not preview:
@@ -95,6 +96,7 @@ def _heads(conversation: Conversation, catalog: Catalog) -> list[Entry]:
                 unreachable[entry.name] = preview.problem
     with st.container():
         draw_unreachable(conversation, unreachable)
+        draw_server_offer(conversation, catalog)
     if unreachable:  # One of them may turn out to work.
         readiness = session.workspace().previews.readiness
         entries = catalog.models.values()

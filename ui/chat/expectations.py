@@ -7,6 +7,7 @@ from functools import partial
 import streamlit as st
 
 from assistants.room import DocumentFit
+from backends.kinds import BACKENDS
 from backends.preview import Preview
 from catalog.schema import Catalog, Entry
 from common.i18n import Message, tr
@@ -19,11 +20,15 @@ from ui import session
 from ui.chat.column_actions import change_model, change_setting, take_offer
 from ui.chat.draft import NewConversation, OpenChat
 from ui.documents import draw_room
+from ui.models.draft import ModelsDraft
+from ui.navigation import go_to
 from ui.pickers import offer_names
+from ui.sign_in.identity import user
 from ui.state import inputs
+from ui.state.drafts import draft_of
 from ui.state.tab import held
 from ui.text import plain
-from ui.widgets import show_warning
+from ui.widgets import show_warning, side_by_side
 
 
 def start_on_models_that_run(conversation: Conversation, catalog: Catalog) -> list[Entry]:
@@ -90,7 +95,7 @@ def draw_obstacles(conversation: Conversation, column: Column, entry: Entry, see
 
 
 def has_room(conversation: Conversation, catalog: Catalog) -> bool:
-    """Returns whether its document fits in every model of which that is known."""
+    """Returns whether its documents fit in every model of which that is known."""
     document = conversation.document
     for column in conversation.columns:
         entry = conversation.entry_for(column, catalog)
@@ -123,6 +128,39 @@ def draw_unreachable(conversation: Conversation, problems: dict[str, Message]) -
     for first, *others in alike.values():
         also = tr("The same goes for {models}.", models=", ".join(others)) if others else ""
         show_warning(f"{problems[first]} {also}".strip())
+
+
+def draw_server_offer(conversation: Conversation, catalog: Catalog) -> None:
+    """Points to adding a server, if no model is here and no column's can be downloaded."""
+    readiness = session.workspace().previews.readiness
+    replies = [reply for turn in conversation.turns[-1:] for reply in turn.replies.values()]
+    failed = {reply.record.model for reply in replies if reply.record.error}
+
+    def cannot_be_downloaded(entry: Entry) -> bool:
+        download_failed = readiness(entry) == Readiness.TO_DOWNLOAD and entry.id in failed
+        return download_failed or readiness(entry) == Readiness.UNREACHABLE
+
+    entries = [catalog.entry(column.model) for column in conversation.columns]
+    local = [entry for entry in entries if BACKENDS[entry.backend].local]
+    if conversation.running or not local or not all(map(cannot_be_downloaded, local)):
+        return
+    if any(readiness(entry) == Readiness.READY for entry in catalog.models.values()):
+        return
+    with side_by_side():
+        advice = tr(
+            "If models cannot be downloaded here, Abreast can use one that runs on a server, "
+            "such as Ollama, vLLM or DashScope."
+        )
+        st.caption(advice, width="content")
+        if user().admin:
+            inputs.button(tr("Add a server"), _go_to_adding_a_server, icon=":material/dns:")
+        else:
+            st.caption(tr("Ask an admin to add a server on the Models page."), width="content")
+
+
+def _go_to_adding_a_server() -> None:
+    draft_of(ModelsDraft).kind = "server"
+    go_to("models")
 
 
 def _wording(message: Message) -> str:
