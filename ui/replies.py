@@ -1,6 +1,6 @@
 """One reply: its text, its figures, and the settings that the engine got."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import streamlit as st
@@ -23,10 +23,11 @@ def draw_reply(
     retry: Callable[[], None] | None = None,
     letter: str = "",  # What it was called while its name was hidden.
     prompt_sent: bool = True,
+    notes: Sequence[str] = (),  # What tells it from the other answers of the same name.
 ) -> list[LivePart]:
     if reply.running and not reply.failed_retry:
         return _running(reply, letter)
-    _finished(reply.record, letter)
+    _finished(reply.record, letter, notes)
     if failed := reply.failed_retry:
         stays = msg("The retry gave no whole answer, so this one stays.")
         show_warning(
@@ -41,9 +42,10 @@ def draw_reply(
     return []
 
 
-def _heading(record: Record, letter: str, slot: DeltaGenerator) -> None:
+def _heading(record: Record, letter: str, slot: DeltaGenerator, notes: Sequence[str] = ()) -> None:
     name = " · ".join(filter(None, (letter, record.label.strip())))
-    slot.markdown(f"**{plain(name)}** &nbsp; :gray[:small[{plain(wording.ran_on(record))}]]")
+    details = " · ".join([wording.ran_on(record), *notes])
+    slot.markdown(f"**{plain(name)}** &nbsp; :gray[:small[{plain(details)}]]")
 
 
 def _reasoning(record: Record, slot: DeltaGenerator) -> None:
@@ -73,9 +75,9 @@ def _running(reply: Reply, letter: str) -> list[LivePart]:
         return [heading, reasoning, text, live_progress(job)]
 
 
-def _finished(record: Record, letter: str) -> None:
+def _finished(record: Record, letter: str, notes: Sequence[str]) -> None:
     with st.container():  # As in a running reply, so that its text stays in place.
-        _heading(record, letter, st.empty())
+        _heading(record, letter, st.empty(), notes)
         _reasoning(record, st.empty())
         if record.text:
             st.markdown(rich(record.text), anchors=False)

@@ -9,6 +9,7 @@ from catalog.schema import Catalog
 from common.i18n import tr
 from compare.chat.conversation import Conversation
 from compare.chat.turns import Turn
+from compare.votes.differences import differences
 from ui import session
 from ui.chat.chart import turn_chart
 from ui.chat.draft import ChatDraft, still_open
@@ -101,11 +102,24 @@ def _named(
             retry = None
             if may_retry and column_id in column_ids:
                 retry = partial(_retry, conversation.id, number, column_id)
-            live += draw_reply(reply, retry, letter, prompt_sent=not after_hidden_names)
+            notes = _telling_apart(conversation, turns[number], column_id)
+            live += draw_reply(reply, retry, letter, not after_hidden_names, notes)
             difference = turns[number].unequal.get(column_id)
             if difference and not reply.running:
                 st.caption(f":material/info: {plain(difference)}")
     return live
+
+
+def _telling_apart(conversation: Conversation, turn: Turn, column_id: str) -> list[str]:
+    """Says how a reply differs from those of the same name, and where a shuffled one came from."""
+    record = turn.replies[column_id].record
+    records = [reply.record for reply in turn.replies.values()]
+    notes = [] if turn.unfinished else differences(record, records)
+    has_namesake = sum(other.label == record.label for other in records) > 1
+    column_ids = [column.id for column in conversation.columns]
+    if turn.blind and has_namesake and column_id in column_ids:
+        notes.insert(0, tr("Column {number}", number=column_ids.index(column_id) + 1))
+    return notes
 
 
 @toasting
@@ -118,6 +132,7 @@ def _retry(conversation_id: str, number: int, column_id: str) -> None:
 
 
 def _chart(turn: Turn, number: int, catalog: Catalog) -> None:
-    records = [reply.record for _, reply in turn.by_side().values()]
+    sides = enumerate(turn.by_side().values(), 1)
+    records = {letter or str(place): reply.record for place, (letter, reply) in sides}
     if chart := turn_chart(records, catalog.models):
         st.plotly_chart(chart, key=f"chart-{number}", config={"displayModeBar": False})

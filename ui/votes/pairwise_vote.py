@@ -8,6 +8,7 @@ import streamlit as st
 
 from common.i18n import tr
 from compare.votes.casting import vote_of
+from compare.votes.differences import differences
 from compare.votes.pairwise import PairwiseVoting
 from compare.votes.rated import system_prompt_of
 from history.records import Record
@@ -80,6 +81,9 @@ def _pair(key: str, voting: PairwiseVoting, position: _Position, pair: list[Reco
         with column:
             if voted:
                 st.markdown(f"**{letter} · {plain(answer.label.strip())}**")
+                notes = differences(answer, pair)
+                if notes:
+                    st.caption(plain(" · ".join(notes)))
                 st.markdown(rich(answer.text), anchors=False)
             else:
                 draw_nameless(letter, answer)
