@@ -24,6 +24,66 @@ def edited(text: str, path: KeyPath, value: Any) -> str:
     return text if _written(text, path) is None else _set(text, path, None)
 
 
+def with_model_of(text: str, other: str, model: str, as_written: bool = True) -> str:
+    """Copies a model from another text, to the place that it has there among the other models.
+
+    Its lines and comments come along if `as_written`, and otherwise only its values. The text is
+    returned unchanged if either has its models in braces.
+    """
+    if not _written(text, ("models",)):
+        return text
+    here, there = (lay_out(whole).pairs.get("models") for whole in (text, other))
+    if not (here and there and all(_is_block(models) for _, models in (here, there))):
+        return text
+    models, their_models = here[1].pairs, there[1].pairs
+    if model not in their_models:  # It is merged in from elsewhere.
+        return text
+    start, end = _lines_of(other, *their_models[model])
+    column = here[1].children[0].column
+    if as_written:
+        margin = rf"(?m)^ {{0,{their_models[model][0].column}}}(?=.)"
+        lines = re.sub(margin, " " * column, other[start:end])
+    else:
+        values = typed(_written(other, ("models", model)))
+        lines = _block({model: values}, column, "\n").lstrip("\n")
+    earlier = [name for name in takewhile(model.__ne__, their_models) if name in models]
+    if earlier:
+        _, place = _lines_of(text, *models[earlier[-1]])
+        _, end_there = _lines_of(other, *their_models[earlier[-1]])
+    else:
+        place, end_there = _line_end(text, here[0].end), _line_end(other, there[0].end)
+    place = _past_shared_comments(text, place, other[end_there:start])
+    blank_before = "\n" if other[:start].endswith("\n\n") else ""
+    needs_blank_after = other[end:].startswith("\n\n") and not text[place:].startswith("\n\n")
+    blank_after = "\n" if needs_blank_after and text[place:].strip() else ""
+    return f"{text[:place]}\n{blank_before}{lines}{blank_after}{text[place:]}"
+
+
+def _is_block(span: Span) -> bool:
+    return span.is_mapping and not span.in_brackets
+
+
+def _lines_of(text: str, key: Span, held: Span) -> tuple[int, int]:
+    """Returns where a key's lines begin and end, with the comments above it and deeper below it."""
+    start = key.start - key.column - len(_comments_above(text, key))
+    end = _line_end(text, held.end)
+    deeper = re.match(rf"(?:\r?\n {{{key.column + 1},}}#[^\r\n]*)*", text[end:])
+    return start, end + (deeper.end() if deeper else 0)
+
+
+def _past_shared_comments(text: str, place: int, between: str) -> int:
+    """Moves past the comments after `place` that `between` has too, such as a group's heading."""
+    shared = {line.strip() for line in between.splitlines()}
+    position = place
+    for line in text[place:].split("\n")[1:]:
+        if line.strip() and not line.strip().startswith("#"):
+            break
+        position += 1 + len(line)
+        if line.strip() and line.strip() in shared:
+            place = position
+    return place
+
+
 def _written(text: str, path: KeyPath) -> Any:
     return value_at(parse(text.encode()).data, path)
 
@@ -150,12 +210,10 @@ def _comments_above(text: str, key: Span) -> str:
 
 def _without_lines(text: str, key: Span, held: Span) -> str:
     """Its comments go too, or they would seem to be about its neighbour."""
-    before = text[: key.start - key.column].removesuffix(_comments_above(text, key))
-    deeper = rf"\A(?:\r?\n {{{key.column + 1},}}#[^\r\n]*)*(?:\r?\n)?"
-    after = re.sub(deeper, "", text[_line_end(text, held.end) :])
-    if re.search(r"\n\r?\n\Z", before) and re.match(
-        r"\r?\n|\Z", after
-    ):  # One blank line is enough.
+    start, end = _lines_of(text, key, held)
+    before, after = text[:start], re.sub(r"\A\r?\n", "", text[end:])
+    # One blank line is enough.
+    if re.search(r"\n\r?\n\Z", before) and re.match(r"\r?\n|\Z", after):
         before = re.sub(r"\r?\n\Z", "", before)
     return before + after
 

@@ -1,14 +1,14 @@
 """Two changes to one catalogue together. What counts is each model's keys, and not the lines."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any
 
+from catalog.comments import comments_in, with_comments_of
 from catalog.document import KeyPath, Unreadable, parse, value_at
-from catalog.editing import edited, typed
+from catalog.editing import edited, typed, with_model_of
 from catalog.saving import Conflict, changed_elsewhere, in_the_form_of, text_of
 
 Values = dict[KeyPath, Any]
@@ -22,10 +22,10 @@ def merged(base: bytes, mine: bytes, theirs: bytes) -> bytes:
     old, *sides = texts = [text_of(content) for content in (base, mine, theirs)]
     with suppress(Unreadable):
         wanted = _together(*map(_values, texts))
-        written = [_comments(side) - _comments(old) for side in sides]
-        for text in _attempts(old, sides[0], sides[1], wanted):
+        comments = _comments_to_keep(*map(comments_in, texts))
+        for text in _attempts(old, sides[0], sides[1], wanted, comments):
             with suppress(Unreadable):
-                if _values(text) == wanted and all(new <= _comments(text) for new in written):
+                if _values(text) == wanted and comments <= comments_in(text):
                     return in_the_form_of(theirs, text)
     raise Conflict(
         "The same part of the catalogue has been changed elsewhere meanwhile, so nothing was "
@@ -72,12 +72,52 @@ def _of(model: KeyPath, values: Values) -> Values:
     return {path: value for path, value in values.items() if path[:2] == model}
 
 
-def _attempts(base: str, mine: str, theirs: str, wanted: Values) -> Iterator[str]:
-    """Texts that may mean what is wanted. The first would keep both sides' layout."""
+def _comments_to_keep(base: Counter[str], mine: Counter[str], theirs: Counter[str]) -> Counter[str]:
+    """Counts how often each comment that either side has written must be in the result."""
+    written = (mine - base) + (theirs - base)
+    left = (mine - (base - theirs)) | (theirs - (base - mine))
+    return Counter({comment: left[comment] for comment in written})
+
+
+def _attempts(
+    base: str, mine: str, theirs: str, wanted: Values, comments: Counter[str]
+) -> Iterator[str]:
+    """Yields texts that may mean what is wanted. The first would keep both sides' layout."""
+    earlier = _models_in(base)
+    added = [model for model in _models_in(mine) if model not in earlier]
+    base, theirs = (_with_models(text, mine, added) for text in (base, theirs))
     yield from _by_line(base, mine, theirs)
+    lacking_comments = []
     for start, other in ((theirs, mine), (mine, theirs)):
         with suppress(Unreadable):
-            yield _by_key(start, parse(other.encode()).data, wanted)
+            text = _by_key(start, parse(other.encode()).data, wanted)
+            lacking_comments.append(text)
+            yield text
+    for text in lacking_comments:
+        for side in (mine, theirs):
+            text = with_comments_of(text, side, comments - comments_in(text))
+        yield text
+
+
+def _models_in(text: str) -> list[str]:
+    models = value_at(parse(text.encode()).data, ("models",))
+    return list(models) if isinstance(models, dict) else []
+
+
+def _with_models(text: str, other: str, models: list[str]) -> str:
+    """Copies those of these models that the text lacks, each in one piece and to its own place.
+
+    A merge by line would mix a model's lines up with any changes just above or below it.
+    """
+    for model in models:
+        if model not in _models_in(text):
+            copied = with_model_of(text, other, model)
+            try:
+                parse(copied.encode())
+            except Unreadable:  # It uses an alias of something that is gone.
+                copied = with_model_of(text, other, model, as_written=False)
+            text = copied
+    return text
 
 
 def _by_key(text: str, other: Any, wanted: Values) -> str:
@@ -104,7 +144,3 @@ def _by_line(base: str, *sides: str) -> Iterator[str]:
             return
         lines[start:end], next_start = new, start
     yield "".join(lines)
-
-
-def _comments(text: str) -> Counter[str]:
-    return Counter(re.findall(r"(?:^|(?<=\s))#.*", text))
