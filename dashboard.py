@@ -11,7 +11,7 @@ from ui.headers import NameTheBrowser, NoOutsideContent
 from ui.history_notice import draw_history_notice
 from ui.language import language_switch, use_language
 from ui.navigation import Navigation
-from ui.notices import dismiss, draw_notice
+from ui.notices import dismiss_all, draw_notice
 from ui.session import workspace
 from ui.sign_in.gate import Gate
 from ui.sign_in.identity import check_sign_in, sign_out_button, stop_if_signed_out
@@ -71,7 +71,7 @@ def _open_page() -> st.Page:
     page = st.navigation(list(navigation.pages.values()), position="top")
     if navigation.open_page != page.url_path:
         navigation.open_page = page.url_path
-        dismiss()
+        dismiss_all()
     return page
 
 

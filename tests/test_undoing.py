@@ -7,6 +7,7 @@ from hypothesis import strategies as some
 from catalog.comments import comments_in
 from catalog.document import parse
 from catalog.editing import edited
+from tests.checkpoints import write_catalog
 from tests.test_merging import NEW, after, together
 
 CATALOG = """\
@@ -138,3 +139,28 @@ def test_a_removal_is_undone_after_any_other_changes_and_nothing_is_lost(model, 
     assert list(models_in(result)) == sorted(models_in(result))  # The new ones sort last.
     its_comments = comments_in(CATALOG) - comments_in(removed)
     assert comments_in(result) == comments_in(later) + its_comments
+
+
+def test_undo_stays_through_other_clicks_until_it_is_closed(open_app, scripted, tmp_path):
+    entries = {name: {"backend": "scripted", "source": {"path": name}} for name in "abc"}
+    before = (catalog := write_catalog(tmp_path, entries)).read_text()
+    page = open_app(catalog, "models")
+    notice, first, second = page.part("notice"), page.part("card-a"), page.part("card-b")
+    second.choose("Remove")
+    second.click("Remove")
+    notice.shows("Removed b.")
+    first.choose("Free disk space")
+    first.click("Cancel")
+    scripted.may_load.clear()
+    first.click("Load")
+    page.part("card-c").choose("Free disk space")
+    first.shows("Loading")
+    assert "Removed b." in notice.text
+    first.choose("Remove")
+    first.click("Remove")  # It is refused, as the model is loading.
+    assert "Cancel that first" in notice.text and "Removed b." in notice.text
+    scripted.may_load.set()
+    notice.click("Undo")
+    assert catalog.read_text() == before and "Cancel that first" not in notice.text
+    notice.click("Close")
+    assert not page.containers("notice")

@@ -26,8 +26,10 @@ class _Notice:
 
 
 @dataclass
-class _ShownNotice:
-    notice: _Notice | None = None
+class _ShownNotices:
+    # It outlasts other clicks on the page and what they lead to, so that its Undo stays at hand.
+    undoable: _Notice | None = None
+    latest: _Notice | None = None
 
 
 def toasting(action: Callable[P, object]) -> Callable[P, None]:
@@ -47,20 +49,30 @@ def toast(problem: Message) -> None:
 
 
 def announce(*lines: Message, undo: Callable[[], None] | None = None) -> None:
-    held(_ShownNotice).notice = _Notice(lines, undo=undo)
+    shown = held(_ShownNotices)
+    if undo:
+        shown.undoable, shown.latest = _Notice(lines, undo=undo), None
+    else:
+        shown.latest = _Notice(lines)
 
 
 def announce_failure(problem: Message) -> None:
-    held(_ShownNotice).notice = _Notice([problem], failed=True)
+    held(_ShownNotices).latest = _Notice([problem], failed=True)
 
 
 def dismiss() -> None:
-    held(_ShownNotice).notice = None
+    """Takes away what came of the last click, unless it offers Undo."""
+    held(_ShownNotices).latest = None
+
+
+def dismiss_all() -> None:
+    shown = held(_ShownNotices)
+    shown.undoable = shown.latest = None
 
 
 def dismiss_failure() -> None:
-    """Takes the notice away if it tells of a failure. One that offers Undo stays."""
-    notice = held(_ShownNotice).notice
+    """Takes the notice away if it tells of a failure."""
+    notice = held(_ShownNotices).latest
     if notice and notice.failed:
         dismiss()
 
@@ -71,11 +83,17 @@ def bullets(lines: Sequence[Message], most: int = MAX_LINES) -> str:
 
 
 def draw_notice() -> None:
-    """Draws it at the bottom of the window, where it is seen however far the page is scrolled."""
-    notice = held(_ShownNotice).notice
-    if notice is None:
-        return
-    with st.bottom, side_by_side(key="notice"):
+    """Draws the notices at the bottom of the window, where no scrolling hides them."""
+    shown = held(_ShownNotices)
+    notices = [notice for notice in (shown.undoable, shown.latest) if notice]
+    if notices:
+        with st.bottom, st.container(key="notice", gap="xsmall"):
+            for notice in notices:
+                _draw(notice)
+
+
+def _draw(notice: _Notice) -> None:
+    with side_by_side():
         text = f"{plain(notice.lines[0])}\n{bullets(notice.lines[1:])}"
         if notice.failed:
             st.error(text, icon=":material/error:")
@@ -83,4 +101,6 @@ def draw_notice() -> None:
             st.success(text, icon=":material/check:")
         if notice.undo:
             inputs.button(tr("Undo"), notice.undo, icon=":material/undo:")
-        inputs.button(tr("Close"), dismiss, type="tertiary")
+            inputs.button(tr("Close"), dismiss_all, type="tertiary", key="close-undoable")
+        else:
+            inputs.button(tr("Close"), dismiss, type="tertiary")

@@ -8,7 +8,7 @@ from manage.settings.catalog_editor import CatalogEditor
 from manage.settings.catalog_store import Saved
 from manage.settings.changes import changes
 from ui import session
-from ui.notices import announce
+from ui.notices import announce, dismiss_all
 from ui.sign_in.identity import user
 
 
@@ -24,6 +24,7 @@ def announce_saved(saved: Saved, heading: Message | None = None, *more: Message)
     try:
         told = changes(workspace.catalog_store.parse(saved.before), new, workspace.previews.known)
     except UserError:  # What it replaced was broken, which is nothing to go back to.
+        dismiss_all()
         announce(
             msg("The catalogue works again. The broken file is kept under Settings, Versions.")
         )

@@ -12,7 +12,7 @@ from common.errors import UserError
 from common.i18n import Message, msg, tr
 from manage.settings.unsaved import STYLES, UnsavedChanges
 from manage.settings.values import Values
-from ui.notices import dismiss
+from ui.notices import dismiss_all
 from ui.settings.precisions import draw_precisions
 from ui.settings_widgets import CHECKED_TEXTS, explanation, setting_widget
 from ui.state import inputs
@@ -67,7 +67,7 @@ class Form:
         return f"value-{self.unsaved.scope or ''}/{name}"
 
     def _change(self, name: str, typed: Any) -> None:
-        dismiss()
+        dismiss_all()  # "Saved." would seem to be about this change.
         with suppress(UserError):  # The changes keep it as their refusal, which is shown below.
             self.unsaved.change(name, typed, self.saved)
 
