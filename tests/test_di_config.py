@@ -76,6 +76,7 @@ def test_every_key_is_explained():
     assert "not where the model comes from" in str(rows["model_path"].meaning)
     assert "replaces it for each request" in str(rows["generation_config.seed"].outcome)
     assert "“Context length” becomes 1536" in str(rows["engine_config.engine_max_length"].outcome)
+    assert "set its precision to q8_0" in str(rows["quantization_config.GroupSize"].outcome)
     assert not rows["team_note"].used and "kept" in str(rows["team_note"].outcome)
 
 

@@ -19,7 +19,10 @@ def _like(setting: str, default: Any) -> Key:
     return Key(default, msg(FIELDS[setting].description or ""), setting)
 
 
-_UNQUANTISED = msg("Abreast does not quantise, which DashInfer can do only on Arm CPUs.")
+_BY_PRECISION = msg(
+    "DashInfer can quantise only on Arm CPUs. To shrink the model here, set its precision to "
+    "q8_0 or q4_k_m in Settings, which runs it on llama.cpp."
+)
 _FROM_THE_MODEL = msg("Abreast reads it from the model's own files.")
 _NO_SUCH_SETTING = msg("Abreast has no such setting.")
 
@@ -112,19 +115,19 @@ KEYS = {
     "convert_config.do_dynamic_quantize_convert": Key(
         False,
         msg("Whether the weights are shrunk (quantised) in conversion."),
-        instead=_UNQUANTISED,
+        instead=_BY_PRECISION,
     ),
     "quantization_config.activation_type": Key(
-        "bfloat16", msg("When quantising: the precision of the arithmetic."), instead=_UNQUANTISED
+        "bfloat16", msg("When quantising: the precision of the arithmetic."), instead=_BY_PRECISION
     ),
     "quantization_config.weight_type": Key(
-        "uint8", msg("When quantising: how small each weight becomes."), instead=_UNQUANTISED
+        "uint8", msg("When quantising: how small each weight becomes."), instead=_BY_PRECISION
     ),
     "quantization_config.SubChannel": Key(
-        True, msg("When quantising: whether weights are scaled in groups."), instead=_UNQUANTISED
+        True, msg("When quantising: whether weights are scaled in groups."), instead=_BY_PRECISION
     ),
     "quantization_config.GroupSize": Key(
-        64, msg("When quantising: how many weights a group has."), instead=_UNQUANTISED
+        64, msg("When quantising: how many weights a group has."), instead=_BY_PRECISION
     ),
 }
 SECTIONS = {name.split(".")[0] for name in KEYS if "." in name}
