@@ -126,7 +126,7 @@ def _show(outcome: Outcome, as_json: bool) -> None:
 def _act_on(outcome: Outcome, workspace: Workspace, apply: bool, free: bool) -> None:
     """Carries out --apply and --free. Without --free, it says how much could be freed."""
     if outcome.better and apply:
-        workspace.catalog_store.edit(tuning.edits_for(outcome, workspace.catalog(), AT_THE_MACHINE))
+        workspace.catalog_store.edit(tuning.edits_for(outcome, workspace, AT_THE_MACHINE))
         terminal.note(
             tr("Saved in {file}. Settings, Versions can undo it.", file=workspace.catalog_file)
         )

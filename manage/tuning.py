@@ -3,31 +3,64 @@
 from pathlib import Path
 
 from access.roles import User
-from backends.variant import Variant
+from backends.variant import Variant, with_its_precision
 from catalog.saving import Edit
-from catalog.schema import Catalog
+from catalog.schema import Entry
 from common.errors import UserError
-from compare.alternatives import changed
+from compare.alternatives import TUNED, Changes, changed
 from compare.tuning.outcome import Outcome
+from history.run_variants import TriedVariant
 from manage.models.space import ModelFiles, free_space, model_files
 from manage.settings.unsaved import UnsavedChanges
 from manage.workspace import Workspace
 
 
-def is_applied(outcome: Outcome, catalog: Catalog) -> bool:
+def is_outdated(outcome: Outcome, workspace: Workspace) -> bool:
+    """Returns whether anything that the model's speed depends on has changed since the tuning."""
+    entry = workspace.catalog().models.get(outcome.plan.model)
+    return entry is None or Variant.of(entry).speed_key() != outcome.run.starting_speed_key
+
+
+def is_applied(outcome: Outcome, workspace: Workspace) -> bool:
     """Returns whether the catalogue already runs the model with the better settings."""
-    entry = catalog.entry(outcome.plan.model)
-    if outcome.better is None:
-        return False
-    return changed(entry, outcome.better.variant.changes).load_key == Variant.of(entry).load_key
+    entry = workspace.catalog().entry(outcome.plan.model)
+    return bool(outcome.better and _runs_as(entry, outcome.better.variant, workspace))
 
 
-def edits_for(outcome: Outcome, catalog: Catalog, user: User) -> list[Edit]:
+def changes_to_apply(outcome: Outcome, workspace: Workspace) -> Changes:
+    """Returns what makes the model run with the better settings, whatever was saved since."""
+    if outcome.better is None or outcome.current is None:
+        raise UserError("This tuning found no better settings.")
+    entry, best = workspace.catalog().entry(outcome.plan.model), outcome.better.variant
+    if _runs_as(entry, outcome.current.variant, workspace):
+        return dict(best.changes)
+    changes: Changes = {"backend": best.backend}
+    if best.precision and not entry.ready_made:
+        changes["precision"] = best.precision
+    return changes | _differing(changed(entry, changes), best)
+
+
+def _runs_as(entry: Entry, tried: TriedVariant, workspace: Workspace) -> bool:
+    """Returns whether the entry runs as that variant did, in all that a tuning changes."""
+    running = _running(entry, workspace)
+    return running.backend == tried.backend and not _differing(running, tried)
+
+
+def _running(entry: Entry, workspace: Workspace) -> Variant:
+    return workspace.model_manager.variant_that_runs(entry) or with_its_precision(entry)
+
+
+def _differing(variant: Variant, tried: TriedVariant) -> Changes:
+    """Returns the tuned engine settings that the variant has otherwise, as they were tried."""
+    tuned = {key: value for key, value in tried.engine.items() if key in TUNED}
+    return {key: value for key, value in tuned.items() if variant.engine.get(key) != value}
+
+
+def edits_for(outcome: Outcome, workspace: Workspace, user: User) -> list[Edit]:
     """Returns the edits that put the better settings in the catalogue, if the user may do so."""
-    if outcome.better is None:
-        raise UserError("The current settings are already the best found.")
+    catalog = workspace.catalog()
     unsaved = UnsavedChanges(catalog.entry(outcome.plan.model).id, user)
-    for setting, value in outcome.better.variant.changes.items():
+    for setting, value in changes_to_apply(outcome, workspace).items():
         unsaved.change(setting, value, catalog)
     return list(unsaved.edits.values())
 
@@ -38,20 +71,19 @@ def losers_files(outcome: Outcome, workspace: Workspace) -> list[ModelFiles]:
     entry = catalog.models.get(outcome.plan.model)
     if entry is None:
         return []
-    engines_in_use = {(entry.backend, Variant.of(entry).precision)}
-    for result in (outcome.current, outcome.better):
-        if result:
-            engines_in_use.add((result.variant.backend, result.variant.precision))
+    compared = [result.variant for result in (outcome.current, outcome.better) if result]
+    kept: list[Variant | TriedVariant] = [_running(entry, workspace), *compared]
+    kept_engines = {(variant.backend, variant.precision) for variant in kept}
     losers_folders = {
         Path(folder)
         for variant in outcome.run.models.values()
-        if (variant.backend, variant.precision) not in engines_in_use
+        if (variant.backend, variant.precision) not in kept_engines
         for folder in variant.converted_folders
     }
     return [
         files
         for files in model_files(entry, catalog, manager)
-        if files.stored.folder in losers_folders and not files.needed_by
+        if files.stored.folder in losers_folders and files.may_go()
     ]
 
 

@@ -231,10 +231,10 @@ def test_the_search_ends_when_its_time_is_up(varied):
 def test_applying_is_an_ordinary_save_for_admins(varied):
     outcome, before = tune(varied), varied.catalog()
     with pytest.raises(UserError, match="Only an admin"):
-        tuning.edits_for(outcome, before, User("member", False))
-    saved = varied.catalog_store.edit(tuning.edits_for(outcome, before, AT_THE_MACHINE))
+        tuning.edits_for(outcome, varied, User("member", False))
+    saved = varied.catalog_store.edit(tuning.edits_for(outcome, varied, AT_THE_MACHINE))
     assert varied.catalog().entry("small").engine.precision == "q8_0"
-    assert tuning.is_applied(outcome, varied.catalog()) and saved.before == before.content
+    assert tuning.is_applied(outcome, varied) and saved.before == before.content
     assert (
         varied.speed_tests.store.latest(9) == [] and len(varied.speed_tests.store.tunings(9)) == 1
     )

@@ -8,9 +8,17 @@ from compare import metrics
 from compare.speed.wording import UNFINISHED_RUNS
 from compare.tuning.outcome import Outcome, VariantResult
 
+OUTDATED = msg(
+    "The model's settings or weights, the software or the machine have changed since. "
+    "Tune it again for figures that hold now."
+)
 
-def sentence(outcome: Outcome) -> Message:
-    """Says what the better settings gain, or why there are none."""
+
+def sentence(outcome: Outcome, outdated: bool = False) -> Message:
+    """Says what the better settings gain, or why there are none.
+
+    In an `outdated` tuning, the settings that it began with may no longer be the current ones.
+    """
     if outcome.run.status in UNFINISHED_RUNS:
         no_claim = msg("No gain is claimed until the finalists are measured again.")
         return joined(UNFINISHED_RUNS[outcome.run.status], no_claim)
@@ -18,6 +26,8 @@ def sentence(outcome: Outcome) -> Message:
     if better is None:
         if outcome.current and outcome.current.variant.over_limit:
             return msg("No settings were found that keep within your memory limit.")
+        if outdated:
+            return msg("The settings that the model had then were the best found.")
         return msg("The current settings are already the best found.")
     speed_goal = "users" if outcome.plan.goal == "users" else "speed"
     gains = msg(
@@ -58,12 +68,12 @@ def cautions(outcome: Outcome) -> Iterator[Message]:
         yield msg("Guessing ahead gains only where answers repeat words. Try it on your own text.")
 
 
-def table(outcome: Outcome) -> list[dict[str, str]]:
+def table(outcome: Outcome, outdated: bool = False) -> list[dict[str, str]]:
     """Returns a row for each variant that was tried, with the columns' headings as its keys."""
-    return [_row(result, outcome) for result in outcome.results]
+    return [_row(result, outcome, outdated) for result in outcome.results]
 
 
-def _row(result: VariantResult, outcome: Outcome) -> dict[str, str]:
+def _row(result: VariantResult, outcome: Outcome, outdated: bool) -> dict[str, str]:
     cell = result.cell
     return {
         tr("Settings"): result.variant.label,
@@ -72,7 +82,7 @@ def _row(result: VariantResult, outcome: Outcome) -> dict[str, str]:
         tr("Tokens/s each"): figure_text(cell.spread(metrics.decode_tokens_per_s).p50, 1),
         tr("Memory (MB)"): figure_text(cell.peak_rss_mb, 0),
         tr("Same next word"): _faithfulness_text(result),
-        tr("Note"): _note(result, outcome),
+        tr("Note"): _note(result, outcome, outdated),
     }
 
 
@@ -84,13 +94,15 @@ def _faithfulness_text(result: VariantResult) -> str:
     return f"{result.same_top_token:.0%}"
 
 
-def _note(result: VariantResult, outcome: Outcome) -> str:
-    """Names the part that the variant has in the outcome, or else why it was skipped."""
+def _note(result: VariantResult, outcome: Outcome, outdated: bool) -> str:
+    """Names the part that the variant has in the outcome, and says why it was skipped."""
     notes = []
     if result is outcome.current:
-        notes.append(tr("current"))
+        notes.append(tr("in use then") if outdated else tr("current"))
     if result is outcome.better:
         notes.append(tr("best"))
     if result.measured_again:
         notes.append(tr("measured again"))
-    return ", ".join(notes) or str(result.variant.skipped or "")
+    if result.variant.skipped:
+        notes.append(str(result.variant.skipped))
+    return ", ".join(notes)

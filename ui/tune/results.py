@@ -27,8 +27,8 @@ from ui.saving import announce_saved, catalog_editor
 from ui.sign_in.identity import user
 from ui.state import inputs
 from ui.text import plain
-from ui.tune.chart import speed_against_faithfulness
-from ui.widgets import draw_charts, side_by_side, text_table
+from ui.tune.chart import goal_against_faithfulness
+from ui.widgets import draw_charts, show_warning, side_by_side, text_table
 
 
 def heading_of(run: Tuning, catalog: Catalog) -> tuple[str, str]:
@@ -41,34 +41,40 @@ def heading_of(run: Tuning, catalog: Catalog) -> tuple[str, str]:
 
 
 def draw_results(outcome: Outcome, catalog: Catalog) -> None:
+    workspace = session.workspace()
+    is_listed = outcome.plan.model in catalog.models
+    applied = is_listed and tuning.is_applied(outcome, workspace)
+    outdated = tuning.is_outdated(outcome, workspace)
     heading, details = heading_of(outcome.run, catalog)
     st.markdown(f"**{plain(heading)}**  \n:gray[:small[{plain(details)}]]")
     with st.container(border=True, key="tuned"):
-        sentence = f"**{plain(findings.sentence(outcome))}**"
+        sentence = f"**{plain(findings.sentence(outcome, outdated))}**"
         if outcome.better:
             variant = outcome.better.variant
             st.success(sentence)
             st.caption(plain(settings_text(variant.backend, variant.engine)))
         else:
             st.info(sentence)
+        if outdated and not applied:
+            show_warning(findings.OUTDATED)
         for caution in findings.cautions(outcome):
             st.caption(f":material/info: {plain(caution)}")
-        if outcome.plan.model in catalog.models:
+        if is_listed:
             with side_by_side():
-                _draw_buttons(outcome, catalog)
-    chart = speed_against_faithfulness(outcome)
+                _draw_buttons(outcome, catalog, applied)
+    chart = goal_against_faithfulness(outcome)
     draw_charts([chart] if chart else [])
     if outcome.results:
-        text_table(findings.table(outcome))
+        text_table(findings.table(outcome, outdated))
 
 
-def _draw_buttons(outcome: Outcome, catalog: Catalog) -> None:
+def _draw_buttons(outcome: Outcome, catalog: Catalog, applied: bool) -> None:
     run, entry = outcome.run, catalog.entry(outcome.plan.model)
     refusal = None if user().admin else str(ADMINS_ONLY)
     if can_resume(run, entry) and user().controls(run.owner):
         icon = ":material/resume:"
         inputs.button(tr("Go on with it"), _resume, run.id, icon=icon, type="primary")
-    if tuning.is_applied(outcome, catalog):
+    if applied:
         st.badge(tr("In use"), icon=":material/check:", color="green")
     elif outcome.better:
         inputs.button(
@@ -98,7 +104,7 @@ def _draw_buttons(outcome: Outcome, catalog: Catalog) -> None:
 def _try_in_chat(run_id: str) -> None:
     """Opens Chat with the model as it is now, beside the best variant that the tuning found."""
     outcome = Outcome(_stored_tuning(run_id))
-    changes = dict(outcome.better.variant.changes) if outcome.better else {}
+    changes = tuning.changes_to_apply(outcome, session.workspace())
     if not user().admin:  # A member may pick a precision, and none of the other engine settings.
         changes = {setting: value for setting, value in changes.items() if setting in OFFERED}
     start_chat([Column(outcome.plan.model), Column(outcome.plan.model, changes)])
@@ -119,7 +125,7 @@ def _resume(run_id: str) -> None:
 
 def _apply(run_id: str) -> None:
     outcome = Outcome(_stored_tuning(run_id))
-    edits = tuning.edits_for(outcome, session.workspace().catalog(), user())
+    edits = tuning.edits_for(outcome, session.workspace(), user())
     if edits:
         announce_saved(catalog_editor().edit(edits))
 
