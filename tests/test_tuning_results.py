@@ -3,6 +3,7 @@
 import pytest
 
 from access.roles import AT_THE_MACHINE
+from compare.tuning.findings import table
 from manage import tuning
 from tests.test_settings import save
 from tests.test_tuning import four_cores, tune  # noqa: F401
@@ -24,7 +25,7 @@ def test_old_settings_are_not_called_the_current_ones(varied, open_app):
     page.run()
     page.shows("The settings that the model had then were the best found.")
     assert "have changed since" in page.text and "current" not in page.part("tuned").text
-    assert "in use then" in page.text
+    assert "in use then" in page.part("unless-phone-tried").text
 
 
 @pytest.mark.parametrize(
@@ -56,3 +57,13 @@ def test_the_chart_shows_the_goal_and_speaks_of_a_star_only_where_there_is_one(v
     outcome.run.status = "cancelled"
     chart = goal_against_faithfulness(outcome)
     assert (chart.note, stars(chart)) == ("Up and to the right is better.", [])
+
+
+def test_a_phone_gets_the_reason_for_each_skipped_row(varied, open_app):
+    outcome = tune(varied)
+    listed = open_app(varied, "tune", run=outcome.run.id).part("only-phone-tried").text
+    assert (
+        "small, 4-bit fast  \nNote 4-bit fast changes the answers more than you accept." in listed
+    )
+    outcome.better.variant.skipped = "It fell over."
+    assert "best, measured again, It fell over." in [row["Note"] for row in table(outcome)]

@@ -24,9 +24,9 @@ _CSS = """<style>
 .st-key-yaml-text textarea {font-family: monospace; font-size: .85rem; white-space: pre}
 [class*=st-key-line-] {border-top: 1px solid #8884; padding-top: .5rem; overflow-wrap: anywhere}
 @media (width > 640px) {[class*=st-key-grid-cell-] > :first-child {display: none}}
-@media (width > 640px) {.st-key-verdict :has(> .st-key-verdict-list) {display: none}}
+@media (width > 640px) {:has(> [class*=st-key-only-phone-]) {display: none}}
 @media (width <= 640px) {
-  .st-key-grid-headings, .st-key-verdict > :has([data-testid=stTable]) {display: none}
+  .st-key-grid-headings, :has(> [class*=st-key-unless-phone-]) {display: none}
 }
 [class*=st-key-setting-] {gap: .3rem; margin-bottom: .8rem}
 [data-testid=stBottomBlockContainer]:has(.st-key-review, .st-key-notice) {padding-bottom: 1rem}

@@ -74,6 +74,24 @@ def text_table(rows: list[dict[str, str]]) -> None:
     st.table([{plain(k): plain(v) for k, v in row.items()} for row in rows], hide_index=True)
 
 
+def table_or_list(rows: list[dict[str, str]], key: str) -> None:
+    """Draws a table that a phone shows as a list, as it would hide the columns on the right.
+
+    A row's first cell is its heading there, and cells that have no figure are left out.
+    """
+    with st.container(key=f"unless-phone-{key}"):
+        text_table(rows)
+    with st.container(key=f"only-phone-{key}"):
+        for row in rows:
+            (_, heading), *cells = row.items()
+            lines = [
+                f":gray[{plain(name)}] &nbsp; {plain(value)}"
+                for name, value in cells
+                if value not in ("", "–")
+            ]
+            st.markdown("  \n".join([f"**{plain(heading.strip())}**", *lines]))
+
+
 @dataclass
 class _PageNumbers:
     by_list: dict[str, int] = field(default_factory=dict)

@@ -29,7 +29,7 @@ from ui.state.drafts import draft_of
 from ui.text import plain
 from ui.votes.pairwise_vote import vote_on_answers
 from ui.votes.ratings import draw_ratings
-from ui.widgets import draw_charts, draw_tabs, fold, text_table
+from ui.widgets import draw_charts, draw_tabs, fold, table_or_list, text_table
 
 
 def _bullets(lines: Iterable[object]) -> None:
@@ -37,21 +37,11 @@ def _bullets(lines: Iterable[object]) -> None:
         st.markdown(text)
 
 
-def _for_a_phone(rows: list[dict[str, str]]) -> None:
-    """Draws the figures as a list, which a phone shows in place of the table."""
-    with st.container(key="verdict-list"):
-        for row in rows:
-            (_, model), *figures = row.items()
-            lines = (f":gray[{plain(name)}] &nbsp; {plain(value)}" for name, value in figures)
-            st.markdown("  \n".join([f"**{plain(model.strip())}**", *lines]))
-
-
 def draw_results(verdict: Verdict, catalog: Catalog) -> None:
     evidence, catalogue = verdict.evidence, list(catalog.models)
     with st.container(border=True, key="verdict"):
         _draw_sentences(verdict, catalog)
-        text_table(tables.figures(verdict))
-        _for_a_phone(tables.figures(verdict))
+        table_or_list(tables.figures(verdict), key="figures")
         _bullets(sentences.outcomes(verdict))
         caution_lines = [f":material/info: {plain(caution)}" for caution in cautions(verdict)]
         if caution_lines:

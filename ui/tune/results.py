@@ -28,7 +28,7 @@ from ui.sign_in.identity import user
 from ui.state import inputs
 from ui.text import plain
 from ui.tune.chart import goal_against_faithfulness
-from ui.widgets import draw_charts, show_warning, side_by_side, text_table
+from ui.widgets import draw_charts, show_warning, side_by_side, table_or_list
 
 
 def heading_of(run: Tuning, catalog: Catalog) -> tuple[str, str]:
@@ -65,7 +65,7 @@ def draw_results(outcome: Outcome, catalog: Catalog) -> None:
     chart = goal_against_faithfulness(outcome)
     draw_charts([chart] if chart else [])
     if outcome.results:
-        text_table(findings.table(outcome, outdated))
+        table_or_list(findings.table(outcome, outdated), key="tried")
 
 
 def _draw_buttons(outcome: Outcome, catalog: Catalog, applied: bool) -> None:
