@@ -182,6 +182,16 @@ def test_charts_keep_colours_and_show_engines_thinness_and_other_load():
     ]
 
 
+def test_two_overlaid_runs_share_no_marker_whether_slowed_or_not():
+    runs = [made_run([made_round("a", (20, 5, users), 1, 30) for users in (1, 2)]) for _ in "AB"]
+    for run in runs:
+        run.rounds[0].disturbed = True
+    series = series_of(*runs)
+    drawn = {c.key: c.figure for c in charts(series, plainest(series), Limits(), ["a"])}
+    for key, points in {"first-token": 2, "throughput": 4, "per-user": 4}.items():
+        assert len({symbol for line in drawn[key].data for symbol in line.marker.symbol}) == points
+
+
 @given(some.text(" \t\r\n=+-@＝;,\"'a1模(|", max_size=8))
 def test_no_text_in_a_csv_is_a_formula(label):
     content = run_csv(made_run([made_round("a", (20, 5, 1), 1, 8)], {"a": label}), Limits())

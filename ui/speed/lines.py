@@ -15,6 +15,8 @@ from ui.charting import GUIDE, Chart, colour_of, figure, label, whiskers
 
 # Returns the figure to plot for a cell, and the samples behind it.
 CellFigure = Callable[[Cell], tuple[float | None, Spread]]
+# The markers of two overlaid runs, in which a model has one colour: usually, and where slowed.
+MARKERS = (("circle", "x"), ("diamond-open", "cross-open"))
 
 
 def first_token(
@@ -90,6 +92,7 @@ def _line(
     figures = [figure_of(cell) for cell in cells]
     values = [value for value, _ in figures]
     spreads = [spread for _, spread in figures]
+    usual, slowed = MARKERS[series.run_number]
     return go.Scatter(
         name=label(series.name),
         x=[getattr(cell.workload, axis) for cell in cells],
@@ -97,7 +100,7 @@ def _line(
         error_y=whiskers(values, spreads) | {"color": colour},
         mode="lines+markers",
         line={"color": colour, "dash": "dash" if series.run_number else "solid"},
-        marker_symbol=["x" if cell.contended else "circle" for cell in cells],
+        marker_symbol=[slowed if cell.contended else usual for cell in cells],
         marker_size=[12 if cell.contended else 8 for cell in cells],
         customdata=[len(spread) for spread in spreads],
         hovertemplate="%{y:.3~f} (n=%{customdata})",
