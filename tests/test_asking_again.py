@@ -5,6 +5,7 @@ import io
 import pytest
 from openpyxl import load_workbook
 
+from backends.contract import Footprint
 from common.errors import UserError
 from common.i18n import msg
 from common.jobs import Cancelled
@@ -116,3 +117,25 @@ def test_no_number_of_questions_is_promised_beside_a_doubt_that_none_settles(
     knowing(scripted, a=7, b=8)
     said = " ".join(map(str, sentences.doubts(evaluate(scripted_workspace, CASES[:10], "ab"))))
     assert "may not settle it" in said and "questions settle it" not in said
+
+
+def test_a_winner_with_an_error_is_not_called_unmeasured(scripted_workspace, scripted):
+    def say(model, prompt):
+        if prompt == "q0":
+            raise UserError(msg("It broke."))
+        return "wrong" if (model, prompt) == ("a", "q1") else "right"
+
+    def doubts_at(pass_rate):
+        verdict = verdict_on(scripted_workspace, evaluation, Needs(pass_rate))
+        return verdict.winner.label, list(map(str, sentences.doubts(verdict)))
+
+    reply_with(scripted, say)
+    scripted.footprint = lambda self, job: Footprint(parameters={"a": 1, "b": 2}[self.entry.id])
+    evaluation = evaluate(scripted_workspace, CASES[:10], "ab").evidence.evaluation
+    winner, doubts = doubts_at(0.85)
+    assert winner == "b" and doubts[:3] == [
+        "a is not fully measured, and might do.",
+        "The true pass rate of b may be from 59.6% to 98.2%.",
+        "Answers of b that ended in an error, and are worth asking for again: 1.",
+    ]
+    assert doubts_at(0.3) == ("a", [])
