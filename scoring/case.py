@@ -53,7 +53,6 @@ class Case:
 
 
 CASE_JSON = TypeAdapter(Case)
-CASES_JSON = TypeAdapter(tuple[Case, ...])
 
 
 def transcript_of(earlier_turns: Sequence[tuple[str, str]], prompt: str) -> str:

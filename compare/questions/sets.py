@@ -9,7 +9,8 @@ from assistants.task import Task
 from common.errors import UserError
 from history.database import Database
 from history.question_sets import QuestionSetTable, SetVersion
-from scoring.case import CASES_JSON, Case
+from scoring.case import Case
+from scoring.case_sets import CASES_JSON, Cases
 
 MAX_NAME = 80
 
@@ -17,7 +18,7 @@ MAX_NAME = 80
 @dataclass(frozen=True)
 class QuestionSet:
     name: str
-    cases: tuple[Case, ...]
+    cases: Cases
     version: int = 0  # 0 for a set that is not stored, such as a file's.
     # The task that came with the questions. It is not stored with them.
     task: Task = field(default_factory=Task, compare=False)
