@@ -36,6 +36,8 @@ from weights.model import Weights
 
 SHOP = INPUTS["shop.md"].strip()
 EARLIER = sorted((ROOT / "tests" / "earlier").iterdir())
+# The caution about cut-off answers, then and now.
+REWORDED = "They are scored as they stand.", "Those that had not yet given an answer fail."
 WITH_EVALUATIONS = [
     folder for folder in EARLIER if "history" in json.loads((folder / "printed.json").read_bytes())
 ]
@@ -61,7 +63,7 @@ def printed(request, tmp_path):
     with closing(sqlite3.connect(history_file())) as connection:
         connection.executescript(read("history.sql"))
     (tmp_path / "models.yaml").write_text(read("models.yaml"), "utf-8")
-    return json.loads(read("printed.json"))
+    return json.loads(read("printed.json").replace(*REWORDED))
 
 
 @pytest.fixture
@@ -380,7 +382,7 @@ def test_it_holds_the_state_of_every_page(printed):
 def test_its_own_backup_restores_whole(folder, tmp_path):
     with zipfile.ZipFile(folder / "backup.zip") as backup:
         former_folder = Path(backup.comment.decode()).parent
-    text = (folder / "printed.json").read_text("utf-8")
+    text = (folder / "printed.json").read_text("utf-8").replace(*REWORDED)
     printed = json.loads(text.replace("$HERE", str(former_folder)))
     restore(folder / "backup.zip", tmp_path / "models.yaml", history_file())
     with closing(Workspace(tmp_path / "models.yaml")) as workspace:

@@ -57,7 +57,8 @@ def _about_answers(assessment: Assessment) -> Iterator[Message]:
     counts = card.counts
     if counts["cut_off"]:
         yield msg(
-            "Answers cut off by the length limit: {count}. They are scored as they stand.",
+            "Answers cut off by the length limit: {count}. "
+            "Those that had not yet given an answer fail.",
             count=counts["cut_off"],
         )
     if counts["errors"] and not assessment.problem:
