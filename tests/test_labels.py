@@ -121,9 +121,9 @@ def test_each_label_has_its_precision_and_recall_and_overrules_count(scripted_wo
 def test_many_labels_get_their_commonest_mistake_in_place_of_a_matrix(scripted_workspace, scripted):
     reply_with(scripted, lambda *_: TOPICS[0])
     verdict = evaluate(scripted_workspace, expecting(TOPICS[:13] * 2))
-    [[first, second, *_]] = confusions_in(verdict.evidence.cards)[0].tables()
-    assert list(first.values()) == [TOPICS[0], "100% (2/2)", "8% (2/26)", "–"]
-    assert list(second.values()) == [TOPICS[1], "0% (0/2)", "–", f"{TOPICS[0]} × 2"]
+    [[first, *_, last]] = confusions_in(verdict.evidence.cards)[0].tables()
+    assert list(last.values()) == [TOPICS[0], "100% (2/2)", "8% (2/26)", "–"]
+    assert list(first.values()) == [TOPICS[1], "0% (0/2)", "–", f"{TOPICS[0]} × 2"]
 
 
 def test_an_overrule_reaches_each_field_and_its_labels(scripted_workspace, scripted):

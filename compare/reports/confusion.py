@@ -92,24 +92,14 @@ class Confusion:
     def tables(self) -> list[list[dict[str, str]]]:
         """Returns the rows of the labels' scores, and of the matrix if that is small enough."""
         if len(self._row_names) <= labels.FEW_LABELS:
-            return [self.score_rows(), self.rows()]
+            return [list(map(_row_of, self.scores)), self.rows()]
         taken_for = self._commonest_mistakes()
+        most_missed_first = sorted(self.scores, key=lambda score: score.right - score.expected)
         return [
             [
-                row | {tr("Most often taken for"): taken_for.get(label, ABSENT)}
-                for label, row in zip(self.labels, self.score_rows(), strict=True)
+                _row_of(score) | {tr("Most often taken for"): taken_for.get(score.label, ABSENT)}
+                for score in most_missed_first
             ]
-        ]
-
-    def score_rows(self) -> list[dict[str, str]]:
-        """Returns a row for each label, with its recall and its precision."""
-        return [
-            {
-                tr("Label"): score.label,
-                tr("Found (recall)"): _share_text(score.right, score.expected),
-                tr("Right when given (precision)"): _share_text(score.right, score.given),
-            }
-            for score in self.scores
         ]
 
     def rows(self) -> list[dict[str, str]]:
@@ -147,6 +137,14 @@ class Confusion:
 
 def confusions_in(cards: Sequence[Scorecard]) -> list[Confusion]:
     return [confusion for card in cards for confusion in _confusions_of(card)]
+
+
+def _row_of(score: LabelScore) -> dict[str, str]:
+    return {
+        tr("Label"): score.label,
+        tr("Found (recall)"): _share_text(score.right, score.expected),
+        tr("Right when given (precision)"): _share_text(score.right, score.given),
+    }
 
 
 def _column_of(answer: LabelledAnswer) -> str | None:
