@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from common.errors import UserError
 from common.i18n import Message, msg
-from files.questions.cases import Row
-from files.questions.headers import NAMES_BY_FIELD, NONE
+from files.questions.cases import HEADER_WITHIN, Row
+from files.questions.headers import NAMES_BY_FIELD, NONE, field_of, starts_with_unknown_header
 from files.questions.layout import Layout, WhichColumns
 from files.questions.reading import Reading, read_cases
 from files.questions.totals import is_totals_row
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _ONLY_THE_QUESTION = {field: NONE for field in NAMES_BY_FIELD if field != "prompt"}
 _TOTALS = "totals"  # The key in `Sheet.columns` for the numbers of the rows that are not asked.
 _LONGEST_LABEL = 40  # Characters. A longer question is asked even if its row has a sum.
+_LONGEST_NAME = 20  # Bytes, as a Chinese sentence has few characters and no spaces.
 _ROWS_NAMED = 10
 
 
@@ -55,12 +56,19 @@ def read_sheet(sheet: Sheet) -> SheetReading:
         raise UserError("This file is no table. Save its rows as XLSX or CSV.")
     totals = sheet.columns.get(_TOTALS, "").split()
     kept = [index for index, row in enumerate(reading.asked) if str(row.number) not in totals]
-    remarks = list(reading.remarks)
+    layout, remarks = reading.layout, list(reading.remarks)
+    if layout.has_header and len(layout.filled) == 1 and not field_of(layout.name_of("prompt")):
+        remarks.append(
+            msg(
+                "Row {row} is taken as the header. If it is a question, put a header above it.",
+                row=layout.top.number,
+            )
+        )
     if totals:
         numbers = ", ".join(totals[:_ROWS_NAMED]) + (", …" if len(totals) > _ROWS_NAMED else "")
         remarks.append(msg("Rows with totals, which are not asked: {rows}.", rows=numbers))
     return SheetReading(
-        reading.layout,
+        layout,
         list(reading.rows),
         [reading.asked[index] for index in kept],
         [reading[index] for index in kept],
@@ -95,17 +103,32 @@ def _title(content: bytes, flags: tuple[tuple[str, str], ...]) -> str:
 
 
 def with_header(sheet: Sheet) -> Sheet:
-    """Takes the header from a workbook's table or filter, where its names do not give it away."""
-    if not sheet.is_workbook or "header" in sheet.columns:
+    """Finds a header whose names do not give it away.
+
+    That is the first row of a workbook's table or filter, or a short name above a single column.
+    """
+    is_table = sheet.is_workbook or sheet.name.lower().endswith(".csv")
+    if not is_table or "header" in sheet.columns:
         return sheet
     try:
-        layout = read_sheet(sheet).layout
+        reading = read_sheet(sheet)
+        layout, rows = reading.layout, reading.asked
     except WhichColumns as unclear:
-        layout = unclear.layout
-    number = None if layout.has_header else worksheet_of(sheet).header_row()
+        layout, rows = unclear.layout, []
+    if layout.has_header:
+        return sheet
+    number = worksheet_of(sheet).header_row() if sheet.is_workbook else None
+    if number is None and _starts_with_a_name(rows):
+        number = rows[0].number
     if number is None or number < layout.top.number:
         return sheet
     return sheet.with_flags({"header": str(number)})
+
+
+def _starts_with_a_name(rows: list[Row]) -> bool:
+    if not starts_with_unknown_header(rows[:HEADER_WITHIN]):
+        return False
+    return len("".join(rows[0].cells).strip().encode()) <= _LONGEST_NAME
 
 
 def without_totals(sheet: Sheet) -> Sheet:

@@ -422,6 +422,25 @@ def test_a_header_is_found_below_a_title():
     assert prompts("a.csv", b"March\n\nid,message,date\n1,Late,2024-03-05\n") == ["Late"]
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Customer message", "Where is my card?", "I lost my card and need a new one today"],
+        ["客户留言", "我的包裹还没有到请帮我查一下", "为什么扣了两次款？"],
+    ],
+)
+def test_a_short_name_above_a_single_column_is_not_asked(lines):
+    text = "\n".join(lines).encode()
+    for name, content in (("a.csv", text), ("a.xlsx", workbook([line] for line in lines))):
+        assert prompts(name, content) == lines[1:]
+        assert prompts(name, content, header="none") == lines
+        [remark] = read_sheet(prepared(Sheet(name, content, {}), Task())).remarks
+        assert "Row 1 is taken as the header." in str(remark)
+    assert prompts("a.txt", text) == lines
+    assert prompts("a.csv", "\n".join(lines[1:]).encode()) == lines[1:]
+    assert prompts("a.csv", b"apple\npear\nplum") == ["apple", "pear", "plum"]
+
+
 def test_the_instructions_say_which_column_is_asked():
     assert prompts("a.csv", b"user,message\nBo,Late\n", "Sort {{message}}") == ["Late"]
     assert prompts("a.csv", b"Feedback\nLate\n", "Sort {{Feedback}}") == ["Late"]
