@@ -268,6 +268,13 @@ def test_what_is_beside_a_table_stays(beside, answer_cell, table_cells):
     assert ("could not join the table" in str(notes)) == (table_cells == "A1:C3")
 
 
+@pytest.mark.parametrize(("note_cell", "answer_cell"), [("F3", "D2"), ("E3", "F2"), ("D3", "E2")])
+def test_answers_go_beside_their_rows_if_a_note_leaves_room(note_cell, answer_cell):
+    before = workbook(TICKETS, lambda sheet: sheet.__setitem__(note_cell, "a note"))
+    sheet = opened(fill("in.xlsx", before).content)
+    assert (sheet[answer_cell].value, sheet[note_cell].value) == ("LATE PARCEL", "a note")
+
+
 def test_a_table_with_an_alternative_text_is_widened():
     extension = b'<extLst><ext><x14:table xmlns:x14="x14" altText="Tickets"/></ext></extLst>'
     name, before = "xl/tables/table1.xml", workbook(TICKETS, with_table("A1:C3"))

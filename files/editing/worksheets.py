@@ -113,7 +113,8 @@ class Worksheet:
     def free_places(self, questions: Area, count: int) -> range:
         """Returns the places for so many new columns, beside the questions and their header.
 
-        They are next to the questions' table or filter if there is room, and else after all else.
+        They are next to the questions' table, filter or block of cells if there is room, and else
+        after all else. Excel sorts a block of cells only as far as its first empty column.
         """
         band = Area(questions.rows, range(LAST_PLACE + 1))
         tables = [table.area for table in self.tables]
@@ -123,6 +124,10 @@ class Worksheet:
             taken.update(places)
         after_all = max(taken) + 1
         starts = [area.places.stop for area in own if area.places.stop < after_all]
+        if not own:
+            gap = min(set(range(questions.places.stop, after_all)) - taken, default=after_all)
+            # A column stays empty, so that what stands further right does not join the block.
+            starts = [gap] if taken.isdisjoint(range(gap, gap + count + 1)) else []
         for start in [*starts, after_all]:
             places = range(start, start + count)
             if taken.isdisjoint(places) and places[-1] <= LAST_PLACE:
