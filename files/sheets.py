@@ -92,7 +92,13 @@ def worksheet_of(sheet: Sheet) -> "Worksheet":
     """Opens the worksheet that has a workbook's questions."""
     from files.editing.worksheets import Worksheet  # Imported late, as openpyxl is slow to import.
 
-    return Worksheet(sheet.content, _title(sheet.content, tuple(flags_for(sheet).items())))
+    title = _title(sheet.content, tuple(flags_for(sheet).items()))
+    try:
+        return Worksheet(sheet.content, title)
+    except (LookupError, ValueError, StopIteration) as error:  # Reading needs fewer of its parts.
+        raise UserError(
+            "This is not an XLSX workbook, or it is damaged. Save it again as XLSX or CSV."
+        ) from error
 
 
 @lru_cache(maxsize=3)

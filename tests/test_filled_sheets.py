@@ -300,6 +300,11 @@ def test_a_workbook_with_macros_keeps_them_and_its_suffix():
     assert changed_parts(before, fill("in.xlsm", before).content) == {SHEET}
 
 
+def test_a_workbook_that_cannot_be_edited_is_refused_before_it_is_asked():
+    with pytest.raises(UserError, match="damaged"):
+        asked("in.xlsx", zipped(parts(workbook(TICKETS)) | {"_rels/.rels": b"lost"}))
+
+
 def test_a_filled_workbook_with_formulas_can_be_filled_again():
     once = fill("in.xlsx", workbook([["message", "hours"], ["Late", "=2+3"]])).content
     assert values(fill("in.xlsx", once).content) == [
