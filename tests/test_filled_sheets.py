@@ -388,7 +388,8 @@ def test_other_files_can_come_back_as_csv(name, text):
 
 
 def test_a_formula_in_a_file_that_becomes_a_csv_does_not_run():
-    assert b"'=SUM(1),ok" in fill("a.txt", b"=SUM(1)", lambda _: "ok").content
+    filled = fill("a.txt", b"=SUM(1)\n+SUM(1)\n+44 (0)20", lambda _: "ok").content
+    assert filled.splitlines()[1:] == [b"'=SUM(1),ok", b"'+SUM(1),ok", b"+44 (0)20,ok"]
 
 
 def test_json_gets_its_fields_with_their_types():

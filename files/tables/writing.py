@@ -40,8 +40,9 @@ def inert(value: object) -> object:
 
 
 def inert_if_it_runs(text: str) -> str:
-    """Like `inert`, but leaves a text such as +44 20 7946 or @anna, which can call nothing."""
-    return str(inert(text)) if re.search("[=＝(（|]", text) else text
+    """Like `inert`, but leaves a text such as +44 (0)20 or @anna, which can call nothing."""
+    may_call_function = re.search("[(（]", text) and any(map(str.isalpha, text))
+    return str(inert(text)) if may_call_function or re.search("[=＝|]", text) else text
 
 
 def put_text(cell: Any, text: str) -> None:
