@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 
 from assistants.task import Task
 from files.questions.headers import field_of, key_of
@@ -23,7 +24,16 @@ def columns_named_by(task: Task) -> list[str]:
 
 def prepared(sheet: Sheet, task: Task) -> Sheet:
     """Settles which column and rows of the sheet are asked, or raises `Ambiguous`."""
-    return without_totals(_with_question_column(with_header(sheet), columns_named_by(task)))
+    flags, named = tuple(sheet.columns.items()), tuple(columns_named_by(task))
+    return _prepared(sheet.name, sheet.content, flags, named)
+
+
+@lru_cache(maxsize=4)  # A page asks at each redraw, and a workbook would be unpacked each time.
+def _prepared(
+    name: str, content: bytes, flags: tuple[tuple[str, str], ...], named: tuple[str, ...]
+) -> Sheet:
+    sheet = with_header(Sheet(name, content, dict(flags)))
+    return without_totals(_with_question_column(sheet, named))
 
 
 def _with_question_column(sheet: Sheet, named: Sequence[str]) -> Sheet:
