@@ -231,7 +231,8 @@ def run_evaluation(workspace: Workspace, spec: EvaluationSpec, reuse: bool | Non
         since = {} if reuse else afresh("answers", "speed")
     evaluation = evaluations.evaluation_for(spec, LOCAL_OWNER, since)
     _note_what_is_left(workspace, spec, evaluation, previews)
-    terminal.run_to_end("eval", workspace, EvaluationRun(evaluations, spec, evaluation))
+    command = "fill" if spec.sheet else "eval"
+    terminal.run_to_end(command, workspace, EvaluationRun(evaluations, spec, evaluation))
     return evaluations.store.evidence(evaluation, linked_only=True)
 
 
