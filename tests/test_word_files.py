@@ -118,6 +118,8 @@ def math(name, **parts):
     [
         (math("f", num="a+1", den="2b"), "(a+1)/(2b)"),
         ("<m:r><m:t>1</m:t></m:r>" + math("f", num="1", den="2"), "1(1/2)"),
+        (math("sSup", e=math("f", num="a", den="b"), sup="2"), "(a/b)²"),
+        ("<m:r><m:t>a=b</m:t></m:r></m:oMath><m:oMath><m:r><m:t>c=d</m:t></m:r>", "a=b; c=d"),
         (math("rad", deg="3", e=math("sSup", e="x", sup="10")), "³√(x¹⁰)"),
         (
             math("sSub", e="a", sub="n") + math("func", fName="cos", e=math("d", e="x")),

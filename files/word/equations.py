@@ -33,7 +33,8 @@ def equation_text(element: Element) -> str:
         case "f":
             return f"{_grouped(part('num'))}/{_grouped(part('den'))}"
         case "sSup" | "sSub" | "sSubSup":
-            return part("e") + scripts()
+            is_fraction = element.find("e/f") is not None
+            return (_grouped(part("e")) if is_fraction else part("e")) + scripts()
         case "sPre":
             return scripts() + part("e")
         case "rad":

@@ -137,8 +137,12 @@ class WordReader:
         elif (text := self._text_of(element)) is not None:
             yield Span(text)
         else:
+            previous_tag = ""
             for child in element:
+                if child.tag == previous_tag == "oMath":
+                    yield Span("; ")
                 yield from self._spans(child, style)
+                previous_tag = child.tag
 
     def _run(self, run: Element, style: str) -> Iterator[Span]:
         properties = self._styles.of_run(run, style)
