@@ -62,6 +62,8 @@ _SYMBOL_FONTS = {
         **dict(enumerate("✗✓☒☑☒☒", 0x4F)),
         0x20: " ",
     },
+    "wingdings3": {0x20: " "},
+    "webdings": {0x20: " ", 0x61: "✓", 0x63: UNTICKED, 0x72: "✗"},
 }
 
 

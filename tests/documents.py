@@ -30,7 +30,7 @@ def field_at(x, y, entries, width=80, subtype="Widget"):
     return f"<</Subtype/{subtype} /F 4 /Rect [{x} {797 - y} {x + width} {810 - y}] {entries}>>"
 
 
-def drawn_pdf(*pages, fields=(), meanings=None, catalog="", trailer=""):
+def drawn_pdf(*pages, fields=(), meanings=None, catalog="", trailer="", font="Courier"):
     """Returns a PDF with what these pages draw. `meanings` says what the font's letters mean."""
 
     def stream(content):
@@ -47,7 +47,7 @@ def drawn_pdf(*pages, fields=(), meanings=None, catalog="", trailer=""):
     objects = [
         f"<</Type/Catalog /Pages 2 0 R {catalog or f'/AcroForm <</Fields [{annotations}]>>'}>>",
         f"<</Type/Pages /Count {len(pages)} /Kids [{references(5, len(pages))}]>>",
-        "<</Type/Font /Subtype/Type1 /BaseFont/Courier /ToUnicode 4 0 R>>",
+        f"<</Type/Font /Subtype/Type1 /BaseFont/{font} /ToUnicode 4 0 R>>",
         stream(f"begincmap {len(meanings)} beginbfchar\n{pairs}endbfchar endcmap"),
         *(
             f"<</Type/Page /Parent 2 0 R /MediaBox [0 0 600 800] /Annots [{annotations}] "

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from common.errors import UserError
 from files.characters import ordinary
 from files.documents import read_document
+from files.pdf import reading
 from tests.documents import WIDTH, drawn_pdf, field_at, line, pdf, picture, text_at
 
 STATEMENT = [["Item", "Debit", "Credit"], ["Rent", "900", ""], ["Refund", "", "40"]]
@@ -93,6 +94,24 @@ def test_wrapped_text_stays_in_its_cell(is_ruled):
     ]
 
 
+def test_a_tight_table_below_another():
+    def table(top, lefts):
+        return "".join(
+            text_at(left, top + 12 * down, text)
+            for down, row in enumerate(STATEMENT)
+            for left, text in zip(lefts, row, strict=True)
+        )
+
+    assert rows_in(read(table(100, (50, 105, 150)), table(150, (50, 90, 124)))) == STATEMENT * 2
+
+
+def test_a_forms_labels_that_are_drawn_out_of_order():
+    lines = [(50, 100, "Gender:"), (50, 160, "Nationality:"), (70, 130, "Female")]
+    box = field_at(50, 130, f"/FT/Btn /T (a) /V/Yes /AS/Yes {ON_AND_OFF}", 12)
+    text = read(*(text_at(*place) for place in lines), fields=[box])
+    assert text == "Gender:\n☒ Female\nNationality:"
+
+
 def test_columns_of_text_and_lists_are_no_tables():
     lines = [(x, 100 + 12 * row, f"Line {row} at {x}") for x in (50, 220, 390) for row in range(9)]
     assert read(*(text_at(*place) for place in lines)).split("\n") == [text for *_, text in lines]
@@ -159,6 +178,29 @@ def test_radicals_and_ligatures_become_ordinary_characters():
     assert ordinary("客⼾ 10⁶ ½ ①：") == "客户 10⁶ ½ ①："
 
 
+def test_a_space_under_a_ligature_is_none():
+    under = "BT /F 10 Tf 50 700 Td [(de#) 600 ( ) (ne a# b)] TJ ET"
+    assert read(under, meanings={"#": "fi"}) == "define afi b"
+
+
+def test_ticks_in_wingdings():
+    meanings = {"a": "¨", "b": "þ", "c": "ü"}
+    assert read(text_at(50, 100, "abc"), meanings=meanings, font="Wingdings") == "☐☑✓"
+    assert read(text_at(50, 100, "abc"), meanings=meanings) == "¨þü"
+
+
+def test_arabic_words_keep_their_order_of_letters():
+    meanings = {"s": "س", "L": "لا", "m": "م"}
+    assert read(text_at(50, 100, "mLs"), meanings=meanings) == "سلام"
+    # A browser gives the text of each of a word's shapes apart from the font.
+    marked = (
+        f"/Span <</ActualText <feff{letter.encode('utf-16-be').hex()}>>> BDC "
+        f"{text_at(50 + WIDTH * place, 100, 'x')} EMC\n"
+        for place, letter in enumerate(reversed("مرحبا"))
+    )
+    assert read(*marked) == "مرحبا"
+
+
 def test_raised_lowered_and_struck_out_text():
     power = text_at(50, 100, "10") + text_at(62, 96, "6", 7) + text_at(72, 100, "H")
     water = text_at(78, 102, "2", 7) + text_at(82.2, 100, "O")
@@ -195,7 +237,17 @@ def test_reading_stops_once_the_text_is_too_long(monkeypatch):
         read_document("a.pdf", damaged)
 
 
-def test_several_people_attach_at_once():
+def test_several_people_attach_at_once(monkeypatch):
+    readers, read_page = [], reading.read_page
+
+    def counted(*arguments):
+        readers.append(1)
+        page = read_page(*arguments)
+        assert len(readers) == 1  # PDFium may crash if two threads are in it.
+        readers.pop()
+        return page
+
+    monkeypatch.setattr(reading, "read_page", counted)
     names = [f"File {number}" for number in range(40)]
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(lambda name: read_document("a", pdf(name)).text, names)) == names

@@ -87,6 +87,8 @@ def _continues(block: list[_Row], row: _Row) -> bool:
     height = row[0][0].box.height
     if len(block[0]) == 1 or not -height < gap < MAX_ROW_GAP * height:
         return False
+    if gap > height and len(block) > 1 and _any_spans(row, block[0]):  # Another table's header.
+        return False
     return len(row) > 1 or (gap < height and not _spans_cells(box, block[0]))
 
 

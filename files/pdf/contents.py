@@ -20,6 +20,8 @@ LARGE_PICTURE = 0.02  # Of the page. A smaller one is a logo or an icon.
 UNKNOWN = "\ufffd"  # Stands for a character that its font gives no meaning.
 
 _LINE_END_HYPHENS = (0x02, 0xAD, 0xFFFE)  # As PDFium reports them.
+# Its box and its ticks, which come as letters such as ü. Lower codes differ from file to file.
+_WINGDINGS_MARKS = (0xA8, 0xFB, 0xFC, 0xFD, 0xFE)
 _SPACE_IN_CHINESE = re.compile(f"{CHINESE} {CHINESE}")
 _COMMENTS = (
     pdfium.FPDF_ANNOT_TEXT,
@@ -49,11 +51,12 @@ class PageContents:
         """Returns the characters inside the page's edges, in the order of the file."""
         text_page, rect = self._text.raw, pdfium.FS_RECTF()
         glyphs: list[Glyph] = []
-        follows_space = False
+        follows_space = follows_jump = False
         for index in range(self._text.count_chars()):
             text = self._character(index)
             if text.isspace():
                 follows_space = follows_space or not self._is_made_up_space(index)
+                follows_jump = self._is_jump(index)
                 continue
             pdfium.FPDFText_GetLooseCharBox(text_page, index, rect)
             box = self._upright(rect.left, rect.bottom, rect.right, rect.top)
@@ -63,8 +66,10 @@ class PageContents:
                 baseline, size = glyphs[-1].baseline, glyphs[-1].size
             else:
                 baseline, size = self._baseline_and_size(index)
-            glyphs.append(Glyph(text, box, follows_space, baseline, size))
-            follows_space = False
+            if follows_space and _touches_ligature(box, glyphs):
+                follows_space = False
+            glyphs.append(Glyph(text, box, follows_space, baseline, size, follows_jump))
+            follows_space = follows_jump = False
         return glyphs
 
     def shapes(self) -> list[Shape]:
@@ -119,15 +124,19 @@ class PageContents:
         code = pdfium.FPDFText_GetUnicode(self._text.raw, index)
         if code in _LINE_END_HYPHENS:
             return "-"
-        if 0xF020 <= code <= 0xF0FF:
-            font = ctypes.create_string_buffer(128)
-            pdfium.FPDFText_GetFontInfo(self._text.raw, index, font, len(font), None)
-            # The name is like ABCDEF+Wingdings-Regular or SymbolMT.
-            name = font.value.decode("latin-1").rpartition("+")[2].partition("-")[0]
-            return in_font(chr(code), name.removesuffix("MT"))
+        if 0xF020 <= code <= 0xF0FF or (
+            code in _WINGDINGS_MARKS and self._font(index) == "Wingdings"
+        ):
+            return in_font(chr(code), self._font(index))
         if code > 0x10FFFF or (code < 0x20 and chr(code) not in "\t\n\r"):
             return UNKNOWN
         return chr(code)
+
+    def _font(self, index: int) -> str:
+        name = ctypes.create_string_buffer(128)
+        pdfium.FPDFText_GetFontInfo(self._text.raw, index, name, len(name), None)
+        # The name is like ABCDEF+Wingdings-Regular or SymbolMT.
+        return name.value.decode("latin-1").rpartition("+")[2].partition("-")[0].removesuffix("MT")
 
     def _baseline_and_size(self, index: int) -> tuple[float, float]:
         x, y, matrix = ctypes.c_double(), ctypes.c_double(), pdfium.FS_MATRIX()
@@ -143,6 +152,16 @@ class PageContents:
         around = "".join(map(self._character, range(index - 1, index + 2)))
         is_generated = pdfium.FPDFText_IsGenerated(self._text, index) == 1
         return is_generated and bool(_SPACE_IN_CHINESE.fullmatch(around))
+
+    def _is_jump(self, index: int) -> bool:
+        """Returns whether a space is only PDFium's, for the gap between two separate texts."""
+        if pdfium.FPDFText_IsGenerated(self._text.raw, index) != 1:
+            return False
+        before, after = (
+            ctypes.cast(pdfium.FPDFText_GetTextObject(self._text.raw, place), ctypes.c_void_p).value
+            for place in (index - 1, index + 1)
+        )
+        return before != after and not self._character(index - 1).isspace()
 
     def _sample(self) -> list[int]:
         """Returns the indexes of about 50 characters from all over the page."""
@@ -165,6 +184,13 @@ class PageContents:
             case 2:
                 return Box(-right, bottom, -left, top)
         return Box(bottom, left, top, right)
+
+
+def _touches_ligature(box: Box, before: list[Glyph]) -> bool:
+    """Returns whether a box is right after a shape such as ﬁ. Some files put a space under it."""
+    if len(before) < 2 or before[-1].box != before[-2].box:
+        return False
+    return abs(box.left - before[-1].box.right) < box.height / 20
 
 
 def _objects_in(parent: Any, outer: PdfMatrix, depth: int) -> Iterator[tuple[Any, int, PdfMatrix]]:

@@ -51,7 +51,8 @@ def check_boxes_in(
     squares = [shape for shape in small if shape.is_small_square]
     if not squares or len(small) > MAX_SMALL_SHAPES:
         return []
-    texts = sorted((text.box for text in [*glyphs, *entries]), key=lambda box: box.centre[1])
+    texts = [glyph.box for glyph in glyphs] + [entry.box for entry in entries]
+    texts.sort(key=lambda box: box.centre[1])
     heights = [box.centre[1] for box in texts]
     found: list[Phrase] = []
     for square in sorted(squares, key=lambda shape: -shape.box.width):

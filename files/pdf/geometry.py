@@ -51,6 +51,7 @@ class Glyph(NamedTuple):
     follows_space: bool
     baseline: float
     size: float  # Of its font.
+    follows_jump: bool  # The file begins a new text here, and has no space in the gap before it.
 
 
 class Phrase(NamedTuple):
@@ -58,6 +59,7 @@ class Phrase(NamedTuple):
 
     text: str
     box: Box
+    parts: tuple["Phrase", ...] = ()  # The separate texts that the file makes it of, if several.
 
 
 class Rule(NamedTuple):

@@ -8,8 +8,10 @@ from itertools import pairwise
 
 from files.characters import TICKED, UNTICKED, Span, spans_text
 from files.pdf.geometry import Box, Glyph, Phrase, Rule, Rules
+from files.pdf.lines import lines_of
 
 WIDE_GAP = 0.8  # Of the text's height. It is wider than the space between words.
+CELL_GAP = 0.25  # Of the font's size. So little parts a tight table's cells.
 MAX_PLACED = 1_000_000  # Values times phrases on a page. No form for people has more.
 
 _BULLET = re.compile(f"[{TICKED}{UNTICKED}☑•◦▪■●○o\ue000-\uf8ff]")
@@ -23,16 +25,28 @@ def phrases_of(glyphs: Sequence[Glyph], rules: Rules, entries: list[Phrase]) -> 
     if entries and len(entries) * len(glyphs) < MAX_PLACED:
         glyphs = [glyph for glyph in glyphs if not _is_filled_blank(glyph, entries)]
     # A field may be in the middle of a sentence, so its edge parts phrases as a line does.
-    edges = [Rule(box.left, box.top, box.bottom) for _, box in entries]
+    edges = [Rule(box.left, box.top, box.bottom) for _, box, _ in entries]
     phrases = [
-        _phrase(group, rules.across) for group in _groups(glyphs, sorted([*rules.down, *edges]))
+        _phrase_with_parts(group, rules.across)
+        for group in _groups(glyphs, sorted([*rules.down, *edges]))
     ]
     printed, filled_in = _without_filled_in(phrases)
+    if entries:
+        printed = _from_top(printed)
     return _with_bullets_joined(_with_entries(printed, [*filled_in, *entries]))
 
 
+def _from_top(phrases: list[Phrase]) -> list[Phrase]:
+    """Puts the lines of a form with one column in order, as a file may draw some labels last."""
+    lines = [(Box.around(phrase.box for phrase in line), line) for line in lines_of(phrases)]
+    lines.sort(key=lambda line: line[0].top)
+    if any(upper.is_level_with(lower) for (upper, _), (lower, _) in pairwise(lines)):
+        return phrases
+    return [phrase for _, line in lines for phrase in line]
+
+
 def _is_filled_blank(glyph: Glyph, entries: list[Phrase]) -> bool:
-    return glyph.text == "_" and any(box.holds(*glyph.box.centre) for _, box in entries)
+    return glyph.text == "_" and any(box.holds(*glyph.box.centre) for _, box, _ in entries)
 
 
 def _groups(glyphs: Sequence[Glyph], borders: list[Rule]) -> Iterator[list[Glyph]]:
@@ -59,6 +73,17 @@ def _are_apart(first: Glyph, second: Glyph, borders: list[Rule], places: list[fl
     (from_x, y), (to_x, _) = before.centre, after.centre
     between = borders[bisect_left(places, from_x) : bisect_left(places, to_x)]
     return any(border.start < y < border.end for border in between)
+
+
+def _phrase_with_parts(glyphs: list[Glyph], across: list[Rule]) -> Phrase:
+    jumps = [
+        place
+        for place, (before, after) in enumerate(pairwise(glyphs), 1)
+        if after.follows_jump and after.box.left - before.box.right > CELL_GAP * after.size
+    ]
+    bounds = pairwise([0, *jumps, len(glyphs)] if jumps else [])
+    parts = tuple(_phrase(glyphs[start:end], across) for start, end in bounds)
+    return _phrase(glyphs, across)._replace(parts=parts)
 
 
 def _phrase(glyphs: list[Glyph], across: list[Rule]) -> Phrase:
@@ -112,13 +137,13 @@ def _without_filled_in(phrases: list[Phrase]) -> tuple[list[Phrase], list[Phrase
         if after.box.bottom < before.box.top
     )
     for place in jumps_up:
-        labels = [box for text, box in phrases[:place] if text.endswith((":", "：", "__"))]
+        labels = [box for text, box, _ in phrases[:place] if text.endswith((":", "：", "__"))]
         values = phrases[place:]
         if not len(values) / 2 < len(labels) < MAX_PLACED / len(phrases) ** 1.5:
             continue
         beside_labels = sum(
             any(label.is_level_with(box) and label.left <= box.left for label in labels)
-            for _, box in values
+            for _, box, _ in values
         )
         if beside_labels > len(values) / 2:
             return phrases[:place], values
@@ -142,7 +167,7 @@ def _with_bullets_joined(phrases: list[Phrase]) -> list[Phrase]:
     joined: list[Phrase] = []
     for phrase in phrases:
         if joined and _BULLET.fullmatch(joined[-1].text):
-            mark, box = joined[-1]
+            mark, box, _ = joined[-1]
             if box.is_level_with(phrase.box) and phrase.box.left - box.right < 2 * box.height:
                 joined[-1] = Phrase(f"{mark} {phrase.text}", Box.around([box, phrase.box]))
                 continue

@@ -1,4 +1,7 @@
-"""A PDF's pages as text, with their tables and the values of their forms."""
+"""A PDF's pages as text, with their tables and the values of their forms.
+
+docs/documents.md says why no library does this.
+"""
 
 import logging
 import threading
@@ -15,9 +18,11 @@ from files.pdf.aligned_tables import with_aligned_tables
 from files.pdf.contents import UNKNOWN, PageContents
 from files.pdf.drawings import check_boxes_in, rules_in
 from files.pdf.geometry import Phrase, Rules
-from files.pdf.lines import Table, blocks_of, plain_text
+from files.pdf.lines import Block, Table, blocks_of, plain_text
 from files.pdf.phrases import phrases_of
+from files.pdf.right_to_left import in_reading_order
 from files.pdf.ruled_tables import with_ruled_tables
+from files.pdf.tight_tables import with_tight_cells_apart
 from files.text_tables import table_lines
 
 _PDFIUM = threading.Lock()  # It must never run in two threads at once, even on different files.
@@ -49,7 +54,8 @@ def opened(content: bytes) -> Iterator[PdfDocument]:
 def read_page(pdf: PdfDocument, index: int) -> Page:
     with closing(pdf[index]) as page:
         contents = PageContents(page)
-        glyphs, shapes, entries = contents.glyphs(), contents.shapes(), list(contents.entries())
+        glyphs = in_reading_order(contents.glyphs())
+        shapes, entries = contents.shapes(), list(contents.entries())
         rules = rules_in(shapes)
         phrases = phrases_of(glyphs, rules, entries + check_boxes_in(shapes, glyphs, entries))
         text = ordinary("\n\n".join(_texts(phrases, rules)))
@@ -67,7 +73,9 @@ def read_page(pdf: PdfDocument, index: int) -> Page:
 def _texts(phrases: list[Phrase], rules: Rules) -> Iterator[str]:
     """Yields the text of each table, and of what is between the tables."""
     for outer in blocks_of(with_ruled_tables(phrases, rules)):
-        blocks = [outer] if isinstance(outer, Table) else blocks_of(with_aligned_tables(outer))
+        blocks: list[Block] = [outer]
+        if not isinstance(outer, Table):
+            blocks = blocks_of(with_aligned_tables(with_tight_cells_apart(outer)))
         for block in blocks:
             if isinstance(block, Table):
                 yield "\n".join(table_lines(block.rows))
