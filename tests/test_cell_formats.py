@@ -13,8 +13,10 @@ from openpyxl.worksheet._reader import WorkSheetParser
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from files.questions.cases import MAX_COLUMNS
+from files.questions.reading import read_cases
 from files.tables.number_formats import formatted_number
 from files.tables.workbooks import sheet_with_questions, workbook_rows
+from scoring.checks import passes
 
 MARCH_5 = 45356
 
@@ -120,6 +122,44 @@ OTHERS = [
 @pytest.mark.parametrize("cells", [NUMBERS, DATES, OTHERS], ids=["numbers", "dates", "others"])
 def test_cells_are_read_as_excel_shows_them(cells):
     assert shown(*(cell[:2] for cell in cells)) == [text for _, _, text in cells]
+
+
+CURRENCIES = [
+    '"$"#,##0.00;[Red]("$"#,##0.00)',
+    "[$€-407]#,##0.00",
+    r"#,##0.00\ [$€-407]",
+    r'_ "¥"* #,##0.00_ ;_ "¥"* \-#,##0.00_ ;_ "¥"* "-"??_ ;_ @_ ',
+    '"￥"#,##0.00;"￥"-#,##0.00',
+    '#,##0.00"元"',
+    "[$£-809]#,##0.00",
+    r"[$CHF-807]\ #,##0.00",
+    r"[$USD]\ #,##0.00",
+    r"[$R$-416]\ #,##0.00",
+    "[$HK$-C04]#,##0.00",
+    r"[$₹-4009]\ #,##0.00",
+    r"#,##0.00\ [$Ft-40E]",
+]
+
+
+@pytest.mark.parametrize("amount", [1200.5, -1200.5])
+def test_amounts_of_money_are_marked_as_numbers(amount):
+    book = Workbook()
+    book.active.append(["prompt", "expected"])
+    for row, number_format in enumerate(CURRENCIES, 2):
+        book.active.cell(row, 1, f"What is the total of bill {row}?")
+        book.active.cell(row, 2, amount).number_format = number_format
+    misjudged = [
+        (case.expected, case.check, reply)
+        for case in read_cases("a.xlsx", saved(book))
+        for reply, is_right in [
+            (f"The total is {amount}.", True),
+            (case.expected, True),
+            (f"The total is {-amount}.", False),
+            (case.expected.replace("1,200", "11,200"), False),
+        ]
+        if passes(case, reply) != is_right
+    ]
+    assert misjudged == []
 
 
 def test_raised_and_struck_out_parts_of_a_text():
