@@ -1,4 +1,8 @@
-"""Excel's number formats, such as "$"#,##0.00, applied to numbers."""
+"""Excel's number formats, such as "$"#,##0.00, applied to numbers.
+
+openpyxl applies none. Of the libraries that do, ssf fails with today's Babel, and xlfmt reads
+[$-409] as a dollar sign and garbles 0!.0,"万元". It also drops a red number's minus.
+"""
 
 import operator
 import re

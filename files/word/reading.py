@@ -1,4 +1,7 @@
-"""A Word file's text as Word shows it, with all tracked changes accepted."""
+"""A Word file's text as Word shows it, with all tracked changes accepted.
+
+docs/documents.md says why no library does this.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
