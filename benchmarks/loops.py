@@ -1,5 +1,6 @@
 """How checks and exports grow with a reply that loops: python -m benchmarks.loops"""
 
+import gc
 import sys
 from collections.abc import Callable
 from time import process_time
@@ -18,6 +19,7 @@ def seconds(read: Callable[[str], object], opening: str, fragment: str, length: 
 
 
 def main() -> int:
+    gc.disable()  # A collection that falls into one timing would look like growth.
     missed = False
     for name, read in READERS.items():
         read("Warm up.")
