@@ -2,7 +2,7 @@
 
 import regex
 
-from scoring import numbers
+from scoring import numbers, ratings
 from scoring.words import ANSWER_ANNOUNCEMENT, tidied
 
 FAREWELL_WITHIN = 200  # Characters from the end.
@@ -96,6 +96,8 @@ def _opening(text: str, is_calculated: bool) -> str:
     first = sentences[0]
     rest = text.partition(first)[2]
     if numbers.only_number(first) or _EXPLANATION.match(rest.lstrip(" *#\n")):
+        return first
+    if ratings.gives_rating(first.casefold()) and not _CALCULATING.search(rest) and "=" not in text:
         return first
     if _CALCULATING.search(text):
         return ""

@@ -58,6 +58,12 @@ def without_scale(text: str, question: str) -> str:
     return without_top if without_top != text and numbers.mentions_in(without_top) else text
 
 
+def gives_rating(text: str) -> bool:
+    """Returns whether a text from `words.folded` speaks of a rating, and gives one on a scale."""
+    has_scale = _TOP.search(text) or _WITH_SLASH.search(text)
+    return bool(has_scale and _SPEAKS_OF_RATING.search(text))
+
+
 def is_scale(text_without_scale: str, place: Place) -> bool:
     """Returns whether `without_scale` blanked out this place."""
     return text_without_scale[slice(*place)].isspace()

@@ -327,6 +327,11 @@ def test_numbers_in_a_list_are_shown_as_they_were_written():
                 "首先看Paris，它",
             ],
         ),
+        (
+            "4",
+            ["The user gives a rating of 4 out of 6 for The Crystal", "Score: 4/5. The food was"],
+            ["She got 4 out of 6 on Monday and", "She scores 4 out of 6. Then we add the"],
+        ),
         ("B", ["B", "B. Oslo is the", "Let's see. B is correct, as"], ["Let's look at option B"]),
         ('{"id": 7}', ['Let me see. {"id": 7} As you can'], ['{"id": 7, "note": "a']),
     ],
