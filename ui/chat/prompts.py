@@ -25,7 +25,7 @@ from ui.text import plain
 from ui.widgets import side_by_side
 
 FEW_DOCUMENTS = 4
-DOCUMENTS_PX = 120
+DOCUMENTS_PX = 96  # It cuts through the second row, which shows that there are more.
 SUGGESTIONS = (
     msg("Explain in three sentences why the sky is blue."),
     msg("Write a polite email that moves a meeting to Friday."),
