@@ -4,32 +4,12 @@ import json
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from history import requests, word_search
 from history.database import Store
-from history.records import AS_ADMIN, LOCAL_OWNER, Record, Timing
-
-
-class Reader(Protocol):
-    """What is needed here of an `access.roles.User`, which this folder may not import."""
-
-    @property
-    def id(self) -> str: ...
-
-    @property
-    def admin(self) -> bool: ...
-
-
-def owners_for(user: Reader) -> tuple[str, str, str]:
-    """Returns the owners whose conversations the user sees, always as three for a query.
-
-    An admin sees what their browser wrote in either role, and what was written at the machine.
-    """
-    member = user.id.removeprefix(AS_ADMIN)
-    if user.admin:
-        return member, AS_ADMIN + member, LOCAL_OWNER
-    return member, member, member
+from history.records import Record, Timing
+from history.visibility import Reader, owners_for
 
 
 class StoredColumn(TypedDict):

@@ -13,8 +13,9 @@ from compare.chat.attachments import combined
 from compare.chat.columns import Column, entry_in
 from compare.chat.turns import Turn, turns_from
 from files.documents import Attachment
-from history.conversations import Conversations, NextTurns, StoredConversation, owners_for
+from history.conversations import Conversations, NextTurns, StoredConversation
 from history.records import Record, new_id
+from history.visibility import owners_for
 
 TITLE_LENGTH = 120
 
