@@ -60,4 +60,4 @@ class FairQueue:
             ticket.wake.set()
         in_turn = filter(None, chain.from_iterable(zip_longest(*self._lines.values())))
         for place, ticket in enumerate(in_turn, 1):
-            ticket.job.progress = Progress(self._waiting(place), queued=True)
+            ticket.job.progress = Progress(self._waiting(place), queued=True, place=place)

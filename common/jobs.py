@@ -29,6 +29,7 @@ class Progress:
     detail: Message | None = None
     counts_itself: bool = False  # The step's own words say how far it is.
     queued: bool = False  # A wait for other people, which tells nothing of the model.
+    place: int = 0  # In the queue, from 1, if that wait has places.
 
 
 class Job:

@@ -129,6 +129,12 @@ def test_a_retry_never_hides_names_that_have_shown(workspace, scripted):
     assert len(turn.to_vote_on()) == 2 and not turn.names_hidden
 
 
+def test_a_blind_turn_shows_its_foremost_place_in_the_queue():
+    first, second = (Progress(msg("Waiting"), queued=True, place=place) for place in (1, 2))
+    for reports in ([first, second], [second, first]):
+        assert progress_without_names(reports) == first
+
+
 def test_only_a_queue_or_a_download_shows_through():
     queue = Progress(msg("Place 2"), queued=True)
     download = Progress(msg("Qwen"), 1, 4, in_bytes=True, detail=msg("Qwen's licence"))

@@ -99,9 +99,10 @@ class Answering:
 
 def progress_without_names(reports: Sequence[Progress | None]) -> Progress:
     """Sums up the replies' progress for a blind turn, where only a queue or a download may show."""
+    queued = [report for report in reports if report and report.queued]
+    if queued:  # The replies' threads join a queue in any order.
+        return min(queued, key=lambda report: report.place)
     for report in reports:
-        if report and report.queued:
-            return report
         if report and report.in_bytes:
             return replace(report, step=msg("Getting a model ready"), detail=None)
     return Progress(msg("The models are at work. Their answers will appear together"))
