@@ -31,20 +31,34 @@ _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9
 _SCALES |= {"十": 10, "百": 100, "千": 10**3, "万": 10**4, "亿": 10**8}
 _NEXT_SMALLER_SCALE = {"百": "十", "千": "百", "万": "千", "亿": "千万"}
 
+_CURRENCY_CODES = (
+    "usd|eur|gbp|cny|rmb|jpy|hkd|chf|cad|aud|inr|sek|nok|dkk|pln|mxn|nzd|sgd|twd|krw|brl|zar|thb"
+    "|myr|idr|vnd|czk|huf|aed|sar|ils"
+)
+# The R of "R 1,200.50" is the rand, but R2 and RM12 are more likely names.
+_CURRENCY_LETTERS = r"(?<![a-z])r[mp]?(?= ?-?\d{1,3}(?:,\d{3}|\.\d\d(?![.\d])))"
 # A sign such as $ or HK$, or a currency's code or name.
 _CURRENCY = (
-    r"(?:(?:us|hk|nt|[acrs])?\p{Sc}|(?<![a-z])(?:usd|eur|gbp|cny|rmb|jpy|hkd|chf|cad|aud|inr"
-    r"|sek|nok|dkk|pln|kr|zł|dollars?|euros?|yuan)(?![a-z])|人民币|[美欧日港]?元)"
+    rf"(?:(?:us|hk|nt|[acrs])?\p{{Sc}}|{_CURRENCY_LETTERS}|(?<![a-z])"
+    rf"(?:{_CURRENCY_CODES}|kr\.?|kč|zł|lei|dollars?|euros?|yuan)(?![a-z])|人民币|[美欧日港]?元)"
 )
 _CURRENCY_BY_NAME = {
     name: sign
     for sign, names in {
-        "$": "usd hkd cad aud dollar dollars 美元 港元",
+        "$": "usd hkd cad aud mxn nzd sgd twd dollar dollars 美元 港元",
         "€": "eur euro euros 欧元",
         "£": "gbp",
         "¥": "cny rmb jpy yuan 人民币 元 日元",
         "₹": "inr",
-        "kr": "sek nok dkk",
+        "kr": "sek nok dkk kr.",
+        "kč": "czk",
+        "r": "zar",
+        "rm": "myr",
+        "rp": "idr",
+        "₩": "krw",
+        "฿": "thb",
+        "₫": "vnd",
+        "₪": "ils",
         "zł": "pln",
     }.items()
     for name in names.split()
@@ -52,8 +66,8 @@ _CURRENCY_BY_NAME = {
 _VALUE_WORD = rf"(?:{'|'.join(_ENGLISH_VALUES)})\b"
 _SCALE_WORD = r"(?:hundred|thousand|million|billion)\b"
 _IN_DIGITS = (
-    # Not the digits in A4, m^2 or m^{2}.
-    rf"(?<![{LETTER}\d^]|\^[-{{])"
+    # Not the digits in A4, m^2 or m^{2}, but those in USD12.
+    rf"(?=[\d.])(?:(?<![{LETTER}\d^]|\^[-{{])|(?<={_CURRENCY}))"
     # 1,400.5, 3/4 or 1 1/2.
     rf"(?:(?P<whole>\d++) ++(?=\d/\d))?(?P<digits>{UNSIGNED_NUMBER})"
     r"(?:/(?P<denominator>\d+)(?![.,]?\d))?"
