@@ -9,7 +9,7 @@ from typing import Any
 
 from backends.host import machine
 from backends.llamacpp import conversion
-from backends.llamacpp.passages import CHINESE, ENGLISH
+from backends.local.passages import CHINESE, ENGLISH
 from backends.local.process import QUIET, run_task
 from backends.prompts.prompter import read_tokenizer
 from catalog.precisions import precision_name
