@@ -161,3 +161,30 @@ class Models:
             shutil.copyfile(self.small / file, folder / file)
         qwen2 = {"model_type": "qwen2", "architectures": ["Qwen2ForCausalLM"]}
         edit_json(folder / "config.json", num_hidden_layers=2, **qwen2)
+
+    @cached_property
+    def huge_biases(self):
+        """The same, with key biases as large as Qwen2.5-7B's: norms of 605 and 921."""
+        return self._kept("huge-biases", self._write_huge_biases)
+
+    def _write_huge_biases(self, folder):
+        """Puts them on the channels that RoPE turns slowest, so that words still steer attention.
+
+        That is the harder case. Spread over all channels, they drown what rounding does to keys.
+        """
+        import torch
+        from safetensors.torch import load_file, save_file
+
+        shutil.copytree(self.large_biases, folder, dirs_exist_ok=True)
+        weights = load_file(self.large_biases / "model.safetensors")
+        random = torch.Generator().manual_seed(0)
+
+        def drawn(name):
+            channels = torch.arange(len(weights[name]))
+            return torch.randn(len(channels), generator=random) * (channels % 32 >= 26)
+
+        for layer, norm in enumerate((605, 921)):
+            query, key = (f"model.layers.{layer}.self_attn.{role}_proj.bias" for role in "qk")
+            weights[query] = (12 * drawn(query)).bfloat16()
+            weights[key] = (norm * torch.nn.functional.normalize(drawn(key), dim=0)).bfloat16()
+        save_file(weights, folder / "model.safetensors", metadata={"format": "pt"})

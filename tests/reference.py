@@ -26,8 +26,7 @@ def expected(folder, prompts, tie=0, precision="float32"):
 def _round_as_float16_does(model):
     """Rounds what llama.cpp holds in 16 bits: each matrix's input, and queries, keys and values.
 
-    Large biases make keys so large that rounding them moves a token's lead by up to 0.04. How the
-    requests fall into batches adds 0.002, which would then decide a lead that float32 finds clear.
+    A Qwen2's queries and keys stay in 32 bits.
     """
     import torch
     from transformers import AttentionInterface
@@ -37,7 +36,9 @@ def _round_as_float16_does(model):
         return tuple(tensor.half().float() for tensor in tensors)
 
     def attention(module, query, key, value, *rest, **options):
-        return sdpa_attention_forward(module, *rounded(query, key, value), *rest, **options)
+        if model.config.model_type != "qwen2":
+            query, key = rounded(query, key)
+        return sdpa_attention_forward(module, query, key, *rounded(value), *rest, **options)
 
     AttentionInterface.register("rounded", attention)
     model.set_attn_implementation("rounded")
