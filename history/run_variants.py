@@ -39,7 +39,7 @@ class TriedVariant(MeasuredVariant):
 
     changes: dict[str, Any]  # From the catalogue's settings. The current variant has none.
     engine: dict[str, Any]  # All of its engine settings, with each `auto` decided.
-    agreement: Agreement | None = None  # Only a quantised copy has one.
+    agreement: Agreement | None = None  # None where it was not measured.
     converted_folders: list[str] = []  # The copies of the weights that this tuning made for it.
     skipped: StoredMessage | None = None  # Why it was ruled out.
     over_limit: bool = False  # Whether it took more memory than the plan allows.

@@ -27,9 +27,11 @@ SELF_CHECK = (
     "backends/dashinfer/selfcheck.py",
     "backends/dashinfer/worker/engine.py",
     "backends/dashinfer/worker/probe.py",
+    "backends/llamacpp/memory.py",
     "backends/llamacpp/selfcheck.py",
     "backends/llamacpp/worker/probe.py",
     "backends/llamacpp/worker/reference.py",
+    "backends/local/predictions.py",
     "backends/transformers/worker/reference.py",
 )
 MADE_BY = {

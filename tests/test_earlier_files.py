@@ -63,7 +63,14 @@ def printed(request, tmp_path):
     with closing(sqlite3.connect(history_file())) as connection:
         connection.executescript(read("history.sql"))
     (tmp_path / "models.yaml").write_text(read("models.yaml"), "utf-8")
-    return json.loads(read("printed.json").replace(*REWORDED))
+    return json.loads(read("printed.json").replace(*REWORDED), object_hook=only_measured)
+
+
+def only_measured(printed):
+    """DashInfer's figure in a tuning was assumed then. As the changelog says, it is now null."""
+    if printed.get("backend") == "dashinfer" and printed.get("same_top_token") == 1:
+        return printed | {"same_top_token": None}
+    return printed
 
 
 @pytest.fixture
@@ -383,7 +390,7 @@ def test_its_own_backup_restores_whole(folder, tmp_path):
     with zipfile.ZipFile(folder / "backup.zip") as backup:
         former_folder = Path(backup.comment.decode()).parent
     text = (folder / "printed.json").read_text("utf-8").replace(*REWORDED)
-    printed = json.loads(text.replace("$HERE", str(former_folder)))
+    printed = json.loads(text.replace("$HERE", str(former_folder)), object_hook=only_measured)
     restore(folder / "backup.zip", tmp_path / "models.yaml", history_file())
     with closing(Workspace(tmp_path / "models.yaml")) as workspace:
         assert_still_says(shown(workspace), printed["history"]["shown"])

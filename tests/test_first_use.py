@@ -54,7 +54,7 @@ def test_conversion_and_check_happen_once_for_each_set_of_weights(
         assert [finish(*pair).output_tokens for pair in both] == [2, 2]
         assert (
             started
-            == ["dashinfer convert", "transformers reference", "dashinfer probe"]
+            == ["dashinfer convert", "dashinfer probe", "transformers reference"]
             + ["dashinfer engine"] * 2
         )
 
@@ -65,8 +65,8 @@ def test_conversion_and_check_happen_once_for_each_set_of_weights(
         assert reply(other, entry(copy), max_new_tokens=2).backend == "dashinfer"
         assert started == [
             "dashinfer convert",
-            "transformers reference",
             "dashinfer probe",
+            "transformers reference",
             "dashinfer engine",
         ]
 
@@ -107,7 +107,7 @@ def test_a_cancelled_conversion_leaves_nothing(models, empty_cache, registry):
 
 def test_a_failed_check_is_remembered(models, empty_cache, monkeypatch, started):
     monkeypatch.setattr(selfcheck, "TOLERANCE", -1)
-    first_use = ["dashinfer convert", "transformers reference", "dashinfer probe"]
+    first_use = ["dashinfer convert", "dashinfer probe", "transformers reference"]
     first_use += ["llamacpp convert", "llamacpp reference", "llamacpp probe"]
     for expected in (first_use, []):
         started.clear()

@@ -10,12 +10,11 @@ import pytest
 from playwright.sync_api import expect
 
 from common.i18n import msg
-from common.jobs import Job
 from common.units import MB
 from manage.workspace import Workspace
 from tests.asking import abreast
 from tests.browser import button, open_page, part, send, shows, state, turn, upload
-from tests.checkpoints import described, entry, write_catalog
+from tests.checkpoints import described, write_catalog
 from tests.scripted_dashboard import scripted_dashboard
 from weights.stored import Stored
 
@@ -137,24 +136,22 @@ def test_the_command_prints_every_variant(models, tmp_path):
     assert found["best"]["total_p50_s"] > found["best"]["ttft_p50_s"] > 0
     assert abreast("tune", *flags, "--goal", "price").returncode == 2
 
-    original, sixteen_bits, *fewer_bits = found["variants"][:5]
-    assert [(row["skipped"], row["peak_rss_mb"], row["same_top_token"]) for row in fewer_bits] == [
+    skipped = [row for row in found["variants"] if row["skipped"]]
+    assert [(row["skipped"], row["peak_rss_mb"], row["same_top_token"]) for row in skipped] == [
         (f"{name} changes the answers more than you accept.", None, None)
         for name in ("8-bit", "4-bit", "4-bit fast")
     ]
-    assert (original["label"], sixteen_bits["label"]) == ("tiny", "tiny, 16-bit (llamacpp)")
+    # Which numbers of threads are tried, and whether bfloat16 is, depends on the machine.
+    measured = [row for row in found["variants"] if not row["skipped"]]
+    assert measured[0]["label"] == "tiny"
+    assert "tiny, 16-bit (llamacpp)" in [row["label"] for row in measured]
     with closing(Workspace(catalog)) as workspace:
         run = workspace.speed_tests.store.get(found["run_id"])
-        on_llamacpp = entry(models.tiny, "llamacpp", engine={"precision": "float16"})
-        agreement = workspace.registry.preview(on_llamacpp, Job()).unloaded.agreement()
-    # Which numbers of threads are tried, and on which engine, depends on the machine.
-    same_top_token = {"dashinfer": 1, "llamacpp": min(agreement.english, agreement.chinese)}
-    assert same_top_token["llamacpp"] > 0.95
-    for row in (original, sixteen_bits, *found["variants"][5:]):
-        rounds = [timed for timed in run.rounds if timed.variant == row["variant"]]
-        tried = run.models[row["variant"]]
-        if tried.is_finalist:  # Only its second measurement is reported.
-            rounds = rounds[tried.search_rounds :]
-        peaks = [record.peak_rss_mb for timed in rounds for record in timed.records]
-        assert row["skipped"] is None and row["peak_rss_mb"] == max(peaks)
-        assert row["same_top_token"] == same_top_token[row["backend"]]
+        for row in measured:
+            rounds, tried = run.rounds_of(row["variant"]), run.models[row["variant"]]
+            if tried.is_finalist:  # Only its second measurement is reported.
+                rounds = rounds[tried.search_rounds :]
+            peaks = [record.peak_rss_mb for timed in rounds for record in timed.records]
+            assert row["peak_rss_mb"] == max(peaks)
+            assert row["same_top_token"] == min(tried.agreement.english, tried.agreement.chinese)
+            assert row["same_top_token"] > (0.5 if tried.precision == "bfloat16" else 0.95)

@@ -54,7 +54,8 @@ class Varied(ScriptedBackend):
         return Memory(size, size)
 
     def agreement(self):
-        return {"q8_0": Agreement(0.99, 0.98), "q4_0": Agreement(0.8, 0.7)}.get(self.precision)
+        shares = {"float16": (1, 1), "q8_0": (0.99, 0.98), "q4_0": (0.8, 0.7)}
+        return Agreement(*shares[self.precision])
 
     def script(self, request, job):
         now, prompt = clock.now(), request.messages[-1]["content"]

@@ -1,7 +1,6 @@
 """The DashInfer backend: install, convert, self-check, serve."""
 
 import shutil
-from functools import partial
 from pathlib import Path
 
 from backends.contract import Footprint, Room, Unavailable, require_room
@@ -19,7 +18,7 @@ from common.jobs import Job
 from common.units import MB
 from weights.checkpoint import Shape
 from weights.hubs.sources import WeightsInfo
-from weights.stored import Stored
+from weights.stored import Agreement, Stored
 
 LIBRARIES = 130 * MB
 # Fitted to measured peaks. The float32 file is loaded whole, and partly freed as it is packed.
@@ -90,7 +89,7 @@ class DashInferBackend(LocalBackend):
         model = self._supported_model(job)
         size = to_write = conversion.converted_size(Shape.of(model.config))
         if converted := self._converted():
-            _require_no_failure(selfcheck.remembered(converted))
+            self._require_no_failure(selfcheck.remembered(converted))
             to_write = 0 if converted.is_dir() else to_write
         to_write += 0 if runtime.installed() else runtime.DISK
         return self.footprint_of(model, size, to_write)
@@ -106,8 +105,16 @@ class DashInferBackend(LocalBackend):
         return [converted, *super().stored()]
 
     def self_check(self) -> bool | None:
-        result = selfcheck.remembered(folder) if (folder := self._converted()) else None
-        return result.passed if result else None
+        result = self._checked()
+        return result.passed_in(self.precision(self.entry.engine)) if result else None
+
+    def agreement(self) -> Agreement | None:
+        result = self._checked()
+        return result.agreement(self.precision(self.entry.engine)) if result else None
+
+    def _checked(self) -> selfcheck.CheckResult | None:
+        folder = self._converted()
+        return selfcheck.remembered(folder) if folder else None
 
     def fetch(self, job: Job, detail: Message) -> None:
         super().fetch(job, detail)
@@ -123,9 +130,10 @@ class DashInferBackend(LocalBackend):
             conversion.convert(self.checkpoint, converted, job)
 
         with copy.held_for(self.entry, job):
-            _require_no_failure(selfcheck.remembered(converted))
+            self._require_no_failure(selfcheck.remembered(converted))
             copy.make_whole(convert, job)
-            if not selfcheck.remembered(converted):
+            result = selfcheck.remembered(converted)
+            if result is None or result.passed_in(self.precision(self.entry.engine)) is None:
                 self._check(converted, job, room)
         require_room(self.memory_with(self.entry.engine, 1), room, job)
         spec, env = {"converted": str(converted)}, runtime.serving_environment()
@@ -137,9 +145,12 @@ class DashInferBackend(LocalBackend):
 
     def _check(self, converted: Path, job: Job, room: Room) -> None:
         model = self.inspect(job)
-        reference = transformers.peak_memory(model, "float32", selfcheck.CONTEXT)
-        engine = peak_memory(Shape.of(model.config), "float32", selfcheck.CONTEXT)
-        if not room.make_room(max(reference, engine), job):
+        shape, runs_in = Shape.of(model.config), self.precision(self.entry.engine)
+        logits = 2 * 4 * selfcheck.WRITTEN * shape.vocabulary  # With their log-probabilities.
+        peaks = [transformers.peak_memory(model, "float32", selfcheck.CONTEXT) + logits]
+        for precision in ("float32", runs_in):
+            peaks.append(peak_memory(shape, precision, selfcheck.CONTEXT, selfcheck.BATCH))
+        if not room.make_room(max(peaks), job):
             unchecked = msg(
                 "This model is unchecked: there was too little memory to compare DashInfer's "
                 "answers with a reference."
@@ -148,16 +159,14 @@ class DashInferBackend(LocalBackend):
             return
         try:
             place = machine.placement(self.entry.engine)
-            result = selfcheck.run(self.checkpoint, converted, place, job)
+            result = selfcheck.run(self.checkpoint, converted, place, job, runs_in)
         except Died as death:  # Not remembered: it may have been a passing lack of memory.
             crashed = msg("DashInfer's self-check did not finish.")
-            mended = partial(selfcheck.remembered, converted)
-            raise Unavailable(joined(crashed, death.cause), mended) from None
+            raise Unavailable(joined(crashed, death.cause), self.self_check) from None
         if not result.passed:
             shutil.rmtree(converted)  # Gigabytes that this machine cannot use.
-        _require_no_failure(result)
+        self._require_no_failure(result)
 
-
-def _require_no_failure(result: selfcheck.CheckResult | None) -> None:
-    if result and not result.passed:
-        raise Unavailable(result.failure())
+    def _require_no_failure(self, result: selfcheck.CheckResult | None) -> None:
+        if result and result.passed_in(self.precision(self.entry.engine)) is False:
+            raise Unavailable(result.failure())

@@ -4,12 +4,12 @@ import json
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from backends.host import machine
 from backends.llamacpp import conversion
 from backends.local.passages import CHINESE, ENGLISH
+from backends.local.predictions import mean_gap, same_top_token
 from backends.local.process import QUIET, run_task
 from backends.prompts.prompter import read_tokenizer
 from catalog.precisions import precision_name
@@ -29,8 +29,6 @@ LIMITS |= {"q4_k_m": 0.9, "q4_0": 1.3}
 # At 4 bits a small model loses as much as a fault would cost. So the engine is also compared with
 # transformers on the same rounded weights, and there it must be as close as at 8 bits.
 COARSE, LIMIT_ON_ROUNDED = ("q4_k_m", "q4_0"), LIMITS["q8_0"]
-
-Likeliest = list[tuple[int, float]]  # Tokens and their log-probabilities, the likeliest first.
 
 
 @dataclass(frozen=True)
@@ -55,15 +53,6 @@ class ConversionCheck:
             "far more than it should.",
             precision=precision_name(self.precision),
         )
-
-
-def _mean_gap(reference: list[Likeliest], engine: list[Likeliest]) -> float:
-    def gap(expected: Likeliest, found: Likeliest) -> float:
-        """A token that the engine did not list is at best as likely as the last that it did."""
-        listed, least = dict(found), found[-1][1] if found else -100
-        return fmean(abs(listed.get(token, least) - value) for token, value in expected)
-
-    return fmean(gap(*pair) for pair in zip(reference, engine, strict=True))
 
 
 def peak_memory(shape: Shape) -> int:
@@ -106,11 +95,12 @@ def measure(
         references |= run_task("backends.llamacpp.worker.reference", asked, QUIET, job, progress)
         write_atomically(note, json.dumps({"original": references["original"]}).encode())
     engine = run_task("backends.llamacpp.worker.probe", spec, {}, job, progress)
-    pairs = zip(references["original"], engine, strict=True)
-    same = [bool(found) and expected[0][0] == found[0][0] for expected, found in pairs]
-    turn = len(english) - SKIPPED
-    gaps = {name: _mean_gap(predictions, engine) for name, predictions in references.items()}
-    shares = fmean(same[:turn]), fmean(same[turn:])
+    gaps = {name: mean_gap(predictions, engine) for name, predictions in references.items()}
+    turn, original = len(english) - SKIPPED, references["original"]
+    shares = (
+        same_top_token(original[:turn], engine[:turn]),
+        same_top_token(original[turn:], engine[turn:]),
+    )
     return ConversionCheck(precision, gaps["original"], *shares, gaps.get("rounded", 0))
 
 

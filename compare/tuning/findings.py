@@ -36,7 +36,7 @@ def sentence(outcome: Outcome, outdated: bool = False) -> Message:
         speed=_speed_text(outcome.gain_of(better, speed_goal)),
         memory=1 / outcome.gain_of(better, "memory"),
     )
-    if better.variant.agreement is None or better.same_top_token is None:
+    if better.same_top_token is None:
         return msg("{said}.", said=gains)
     return msg(
         "{said}; the same next word {count:.0f} times in 100.",
@@ -88,9 +88,7 @@ def _row(result: VariantResult, outcome: Outcome, outdated: bool) -> dict[str, s
 
 def _faithfulness_text(result: VariantResult) -> str:
     if result.same_top_token is None:
-        return "–"
-    if result.variant.agreement is None:
-        return tr("not quantised")
+        return tr("not measured") if result.cell.rounds else "–"
     return f"{result.same_top_token:.0%}"
 
 

@@ -35,16 +35,12 @@ class VariantResult:
 
     @property
     def same_top_token(self) -> float | None:
-        """How often it picks the same next token as the original weights, if that is known.
+        """How often it picks the same next token as the original weights, if that was measured.
 
-        This is the lower of English and Chinese. Unquantised weights count as the original.
+        This is the lower of English and Chinese.
         """
         agreement = self.variant.agreement
-        if agreement:
-            return min(agreement.english, agreement.chinese)
-        if self.cell.rounds and bits_of(self.variant.precision) == 16:
-            return 1.0
-        return None
+        return min(agreement.english, agreement.chinese) if agreement else None
 
     def costs(self, goal: str) -> list[float]:
         return [cost_of(round_, goal) for round_ in self.cell.rounds]
@@ -77,7 +73,7 @@ class Outcome:
             for winner, gain in zip(winners, gains, strict=True)
             if gain * search.LEAST_GAIN >= max(gains)
         ]
-        return min(about_as_good, key=_faithfulness_then_fewest_changes)
+        return _most_faithful(about_as_good)
 
     def gain_of(self, finalist: VariantResult, goal: str) -> float:
         """Returns how many times better than the current settings a finalist is for that goal."""
@@ -103,6 +99,16 @@ class Outcome:
         return VariantResult(variant, cell, measured_again=bool(second_measurement))
 
 
-def _faithfulness_then_fewest_changes(result: VariantResult) -> tuple[float, int]:
-    """Sorts the more faithful first, in whole percent, and then the one with fewer changes."""
-    return -(result.same_top_token or 0) // 0.01, len(result.variant.changes)
+def _most_faithful(results: list[VariantResult]) -> VariantResult:
+    """Picks the most faithful, in whole percent, and among equals the one with fewest changes.
+
+    If any of them was not measured, the bits that they keep decide in place of the percent.
+    """
+    all_measured = all(result.same_top_token is not None for result in results)
+
+    def merit(result: VariantResult) -> tuple[int, int]:
+        percent = round(100 * (result.same_top_token or 0))
+        faithfulness = percent if all_measured else bits_of(result.variant.precision)
+        return faithfulness, -len(result.variant.changes)
+
+    return max(results, key=merit)

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from backends.contract import GREEDY_BELOW
+from backends.local.predictions import Likeliest
 from backends.prompts.prompter import MIN_ANSWER_ROOM, Prompter, read_tokenizer
 from backends.worker import channel
 from backends.worker.serving import RequestLoop
@@ -77,11 +78,17 @@ class DashInferEngine:
                 if tokens := result.ids_from_generate:
                     yield tokens
 
-    def top_log_probabilities(self, prompt: list[int]) -> list[tuple[int, float]]:
-        """The ten likeliest next tokens."""
-        settings = Generation(temperature=0, seed=0)
-        with self._request(prompt, 1, settings, logprobs=True, top_logprobs=10) as results:
-            return list(next(r.log_probs_list[0] for r in results if r.ids_from_generate))
+    def predictions(
+        self, prompt: list[int], count: int, settings: Generation
+    ) -> tuple[list[int], list[Likeliest]]:
+        """Writes that many tokens, and returns them with the ten likeliest in each one's place."""
+        tokens: list[int] = []
+        likeliest: list[Likeliest] = []
+        with self._request(prompt, count, settings, logprobs=True, top_logprobs=10) as results:
+            for result in results:
+                tokens += result.ids_from_generate
+                likeliest += map(list, result.log_probs_list)
+        return tokens[:count], likeliest[:count]
 
     @contextmanager
     def _request(

@@ -3,11 +3,10 @@
 from typing import Any
 
 from backends.llamacpp.worker.server import LlamaServer, private_folder
+from backends.local.predictions import Likeliest
 from backends.worker import channel
 
 LISTED = 40
-
-Likeliest = list[tuple[int, float]]
 
 
 def _likeliest(server: LlamaServer, prompt: list[int], plain_token: int) -> Likeliest:

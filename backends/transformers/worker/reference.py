@@ -1,26 +1,30 @@
-"""transformers' half of the self-check."""
+"""transformers' half of DashInfer's self-check."""
 
 from typing import Any
 
 import torch
 from transformers import AutoModelForCausalLM
 
+from backends.local.predictions import Likeliest
 from backends.worker import channel
 
 
 @torch.inference_mode()
-def top_three(spec: dict[str, Any], parent: channel.Channel) -> list[list[tuple[int, float]]]:
+def top_three(spec: dict[str, Any], parent: channel.Channel) -> dict[str, list[Likeliest]]:
+    """Returns, for each group of texts, the likeliest tokens after the texts' last tokens."""
     torch.set_num_threads(spec["threads"])
     model = AutoModelForCausalLM.from_pretrained(
         spec["checkpoint"], dtype=torch.float32, trust_remote_code=False
     )
-    tops: list[list[tuple[int, float]]] = []
-    for prompt in spec["prompts"]:
-        parent.progress(len(tops), len(spec["prompts"]))
-        logits = model(torch.tensor([prompt]), logits_to_keep=1, use_cache=False).logits[0, -1]
+    texts = [(group, *text) for group, in_group in spec["texts"].items() for text in in_group]
+    found: dict[str, list[Likeliest]] = {group: [] for group in spec["texts"]}
+    for done, (group, tokens, last) in enumerate(texts):
+        parent.progress(done, len(texts))
+        logits = model(torch.tensor([tokens]), logits_to_keep=last, use_cache=False).logits[0]
         top = logits.log_softmax(-1).topk(3)
-        tops.append(list(zip(top.indices.tolist(), top.values.tolist(), strict=True)))
-    return tops
+        for ids, values in zip(top.indices.tolist(), top.values.tolist(), strict=True):
+            found[group].append(list(zip(ids, values, strict=True)))
+    return found
 
 
 if __name__ == "__main__":
