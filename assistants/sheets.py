@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from assistants.task import Task
+from files.questions.cases import require_formula_results
 from files.questions.headers import field_of, key_of
 from files.questions.layout import WhichColumns
 from files.questions.templates import names_in
@@ -84,8 +85,11 @@ def questions_in(sheet: Sheet, task: Task) -> tuple[Case, ...]:
     """Returns the rows as questions, each with no other cells than those that the task reads."""
     reading = read_sheet(sheet)
     layout, named = reading.layout, set(map(key_of, columns_named_by(task)))
-    headers = map(layout.name_at, range(len(layout.top.cells)))
-    names = [name for name in headers if name and key_of(name) in named]
+    headers = enumerate(map(layout.name_at, range(len(layout.top.cells))))
+    names_by_place = {place: name for place, name in headers if name and key_of(name) in named}
+    places_read = set(names_by_place).union(*layout.places.values())
+    require_formula_results(reading.asked, places_read)
+    names = list(names_by_place.values())
     if named - set(map(key_of, names)) - {"question", "prompt"}:
         return tuple(reading.cases)  # With all their cells, which the error will then offer.
     cases = []

@@ -50,7 +50,10 @@ class SheetReading(NamedTuple):
 
 
 def read_sheet(sheet: Sheet) -> SheetReading:
-    """Reads its rows as questions. No column but theirs is used, unless `columns` names it."""
+    """Reads its rows as questions. No column but theirs is used, unless `columns` names it.
+
+    Its cells may hold a `FormulaWithoutResult`.
+    """
     reading = _read(sheet.name, sheet.content, tuple(flags_for(sheet).items()))
     if not reading.layout:
         raise UserError("This file is no table. Save its rows as XLSX or CSV.")
@@ -85,7 +88,7 @@ def flags_for(sheet: Sheet) -> dict[str, str]:
 
 @lru_cache(maxsize=3)  # A page asks at each redraw.
 def _read(name: str, content: bytes, flags: tuple[tuple[str, str], ...]) -> Reading:
-    return read_cases(name, content, dict(flags))
+    return read_cases(name, content, dict(flags), check_formulas=False)
 
 
 def worksheet_of(sheet: Sheet) -> "Worksheet":

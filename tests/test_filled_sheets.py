@@ -313,6 +313,28 @@ def test_a_filled_workbook_with_formulas_can_be_filled_again():
     ]
 
 
+def without_results(content):
+    return patched(content, SHEET, rb"</f><v>5</v>", b"</f>")
+
+
+def test_a_formula_needs_a_saved_result_only_where_it_is_asked():
+    rows = [["message", "hours", "cost"], ["Late", 2, "=B2*9"], ["Total", "=B2", "=C2"]]
+    before = without_results(workbook(rows))
+    after = fill("in.xlsx", before).content
+    assert [row[3] for row in values(after)] == ["Model's answer", "LATE", None]
+    assert b"<f>B2*9</f></c>" in parts(after)[SHEET]
+    [case] = asked("in.xlsx", before, "{{hours}}")
+    assert case.cells == (("hours", "2"),)
+    for instructions, flags in (
+        (["{{cost}}"], {}),
+        ([], {"prompt": "cost"}),
+        ([], {"passage": "cost"}),
+        ([], {"system_prompt": "cost"}),
+    ):
+        with pytest.raises(UserError, match="Row 2: The formula in C2 has no saved result"):
+            asked("in.xlsx", before, *instructions, **flags)
+
+
 def test_styled_rows_below_the_questions_are_copied_as_they_are():
     styled = "".join(f'<row r="{n}"><c r="D{n}" s="0"/></row>' for n in (4, 5, 1_048_576)).encode()
     before = patched(workbook(TICKETS), SHEET, rb"(?=</sheetData>)", styled)

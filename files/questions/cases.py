@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
@@ -53,6 +53,30 @@ class BadRow(UserError):
 
     def __init__(self, number: int, fault: Message) -> None:
         super().__init__(msg("Row {row}: {fault}", row=number, fault=fault))
+
+
+class FormulaWithoutResult(str):
+    """Stands in a row for a formula that no spreadsheet has worked out, as programs write them."""
+
+    cell_name: str  # Such as B2.
+
+    def __new__(cls, cell_name: str) -> "FormulaWithoutResult":
+        formula = super().__new__(cls, "=")  # Not empty, as its cell is filled.
+        formula.cell_name = cell_name
+        return formula
+
+
+def require_formula_results(rows: Iterable[Row], places: Container[int]) -> None:
+    """Raises `BadRow` if one of these columns has a formula with no saved result."""
+    for row in rows:
+        for place, cell in enumerate(row.cells):
+            if isinstance(cell, FormulaWithoutResult) and place in places:
+                fault = msg(
+                    "The formula in {cell} has no saved result. "
+                    "Open the file in Excel and save it, or make that cell text.",
+                    cell=cell.cell_name,
+                )
+                raise BadRow(row.number, fault)
 
 
 class _ReadCase(NamedTuple):

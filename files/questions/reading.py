@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 from common.errors import UserError
 from common.i18n import Message, joined, msg
 from common.units import size_text
-from files.questions.cases import MAX_BYTES, MAX_COLUMNS, Row, cases_from
+from files.questions.cases import MAX_BYTES, MAX_COLUMNS, Row, cases_from, require_formula_results
 from files.questions.columns import find_columns
 from files.questions.headers import find_header
 from files.questions.layout import Layout, WhichColumns
@@ -45,16 +45,23 @@ def read_file(path: Path, flags: Mapping[str, str] = {}) -> Reading:
     return read_cases(path.name, content_of(path, MAX_BYTES), flags)
 
 
-def read_cases(name: str, content: bytes, flags: Mapping[str, str] = {}) -> Reading:
+def read_cases(
+    name: str, content: bytes, flags: Mapping[str, str] = {}, *, check_formulas: bool = True
+) -> Reading:
     """Reads a file of any supported kind.
 
     `flags` is what the user has said of its layout, under the keys of `layout.FLAGS`.
+    A formula with no saved result is refused in any column, as instructions may later name it.
+    Without `check_formulas`, that is left to a caller that knows which cells it needs.
     """
     _require_size(len(content))
     if content.startswith(ZIP):
         from files.tables.workbooks import workbook_rows  # openpyxl is slow to import.
 
-        return _read_table(workbook_rows(content, flags), flags)
+        rows = workbook_rows(content, flags)
+        if check_formulas:
+            require_formula_results(rows, range(MAX_COLUMNS))
+        return _read_table(rows, flags)
     suffix = PurePath(name).suffix.lower()
     return read_text(decoded_text(suffix, content, flags.get("encoding")).plain, flags, suffix)
 

@@ -15,7 +15,13 @@ from openpyxl.utils import range_boundaries
 from common.errors import UserError
 from common.i18n import msg
 from common.units import MB, size_text
-from files.questions.cases import HEADER_WITHIN, MAX_COLUMNS, BadRow, Row, within_row_limit
+from files.questions.cases import (
+    HEADER_WITHIN,
+    MAX_COLUMNS,
+    FormulaWithoutResult,
+    Row,
+    within_row_limit,
+)
 from files.questions.headers import find_header
 from files.questions.layout import WhichSheet
 from files.tables.cell_formats import as_excel_shows
@@ -159,7 +165,7 @@ def _text_of(cell: Any) -> str:
 
 
 def _fill_in_formula_results(rows: list[Row], content: bytes, sheet_title: str) -> None:
-    """Puts each formula's saved result into its row, and raises `BadRow` if it has none.
+    """Puts each formula's saved result into its row, or else a `FormulaWithoutResult`.
 
     openpyxl gives either formulas or their results, so this reads the sheet a second time. With
     results alone, a missing one would look like an empty cell.
@@ -178,18 +184,13 @@ def _fill_in_formula_results(rows: list[Row], content: bytes, sheet_title: str) 
             texts = with_formulas[number].cells
             for place, text in enumerate(texts):
                 if isinstance(text, _UnreadFormula):
-                    texts[place] = _saved_result(results[place], number)
+                    texts[place] = _saved_result(results[place])
 
 
-def _saved_result(cell: Any, row_number: int) -> str:
+def _saved_result(cell: Any) -> str:
     # A formula whose result is an empty text has no value either, but its type is not "n".
     if cell.value is None and cell.data_type == "n":
-        fault = msg(
-            "The formula in {cell} has no saved result. "
-            "Open the file in Excel and save it, or make that cell text.",
-            cell=cell.coordinate,
-        )
-        raise BadRow(row_number, fault)
+        return FormulaWithoutResult(cell.coordinate)
     return _text_of(cell)
 
 
