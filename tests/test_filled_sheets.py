@@ -305,6 +305,17 @@ def test_a_workbook_that_cannot_be_edited_is_refused_before_it_is_asked():
         asked("in.xlsx", zipped(parts(workbook(TICKETS)) | {"_rels/.rels": b"lost"}))
 
 
+def test_a_strict_open_xml_workbook_is_not_called_damaged():
+    usual = rb"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006/"
+    strict = {
+        name: re.sub(usual, rb"purl.oclc.org/ooxml/\1/", content)
+        for name, content in parts(workbook(TICKETS)).items()
+    }
+    for read in (asked, read_cases):
+        with pytest.raises(UserError, match=r"saved as Strict Open XML.*Save As"):
+            read("in.xlsx", zipped(strict))
+
+
 def test_a_filled_workbook_with_formulas_can_be_filled_again():
     once = fill("in.xlsx", workbook([["message", "hours"], ["Late", "=2+3"]])).content
     assert values(fill("in.xlsx", once).content) == [

@@ -34,6 +34,9 @@ _MERGED_RANGE = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')  # B2:B5, 
 # A cell with only a style, and a row with no cells. A column may have a million of them.
 _EMPTY_CELL = re.compile(rb'<(?:\w+:)?c r="[^<>]*+(?:(?<=/)>|></(?:\w+:)?c>)')
 _EMPTY_ROW = re.compile(rb'<(?:\w+:)?row r="[^<>]*+(?:(?<=/)>|>\s*+</(?:\w+:)?row>)')
+_PACKAGE_LINKS = "_rels/.rels"
+# The type of the link to a file's main part. In the usual format it has another address.
+_STRICT_MAIN_PART = b"http://purl.oclc.org/ooxml/officeDocument/relationships/officeDocument"
 
 warnings.filterwarnings("ignore", module="openpyxl")  # It warns of styles, which are not read.
 
@@ -46,6 +49,7 @@ def workbook_rows(content: bytes, flags: Mapping[str, str]) -> list[Row]:
     """Returns the rows of the sheet that has the questions."""
     try:
         content = _without_empty_cells(content)
+        _refuse_strict_format(content)
         with _opened(content) as book, ZipFile(io.BytesIO(content)) as archive:
             sheet = _find_sheet(book, flags)
             rows = within_row_limit(_rows_of(sheet))
@@ -84,6 +88,17 @@ def _without_empty_cells(content: bytes) -> bytes:
                     if copy.tell() > MAX_UNPACKED:
                         raise _too_large()
     return copy.getvalue()
+
+
+def _refuse_strict_format(content: bytes) -> None:
+    """Raises for a Strict Open XML workbook, in which openpyxl would find no sheets."""
+    with ZipFile(io.BytesIO(content)) as archive:
+        links = archive.read(_PACKAGE_LINKS) if _PACKAGE_LINKS in archive.namelist() else b""
+    if _STRICT_MAIN_PART in links:
+        raise UserError(
+            "This workbook is saved as Strict Open XML, which cannot be read. "
+            "In Excel, choose Save As, and then the type “Excel Workbook (.xlsx)”."
+        )
 
 
 def _too_large() -> UserError:
