@@ -5,7 +5,7 @@ from typing import NamedTuple
 import regex
 
 from scoring import denials, ratings
-from scoring.numbers import NUMBER, Mention, Number, mentions_in, preferring_digits
+from scoring.numbers import NUMBER, Mention, Number, mentions_in, preferring_digits, with_currency
 from scoring.words import ANSWER_ANNOUNCEMENT, folded
 
 MAX_ANNOUNCEMENTS = 10  # Only the last so many in a reply are tried.
@@ -34,6 +34,7 @@ class FinalNumber(NamedTuple):
     written: str
     number: Number | None  # None for a formula, and for a hedge between several.
     rating: Number | None = None  # The 4 of "4 out of 5" or of "Score: 4/5".
+    amount: str = ""  # As it is written, with any currency: "€12" or "12 euros".
 
 
 def final_number(reply: str, question: str) -> FinalNumber | None:
@@ -149,7 +150,9 @@ def _result_of_sentence(mentions: list[Mention], in_question: set[Number]) -> Me
 
 def _as_final(mention: Mention, sentence: str) -> FinalNumber:
     """Takes a mention as the answer. For part of a formula, the user is shown its sentence."""
-    return FinalNumber(mention.written if mention.number else sentence, mention.number)
+    if mention.number is None:
+        return FinalNumber(sentence, None)
+    return FinalNumber(mention.written, mention.number, amount=with_currency(mention))
 
 
 def _without_asides(sentence: str) -> str:

@@ -17,6 +17,7 @@ from scoring.words import (
 )
 
 MAX_LENGTH = 200  # Of one number, in characters.
+CONTEXT_LENGTH = 12  # So many characters on each side of a number are kept with it.
 
 _BELOW_TWENTY = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
@@ -116,6 +117,8 @@ _NEGATIVE_IN_BRACKETS = regex.compile(
 _WITH_UNIT = regex.compile(rf"-?{_PLAIN_DIGITS} ?(?P<unit>°?[A-Za-z]{{1,10}}|\p{{Han}}{{1,3}})")
 _SCALE_BY_LETTER = {"K": 10**3, "M": 10**6}
 _ANY_CURRENCY = regex.compile(_CURRENCY)
+_CURRENCY_BEFORE = regex.compile(rf"{_CURRENCY} ?\Z")
+_CURRENCY_AFTER = regex.compile(rf" *+{_CURRENCY}(?! ?\d)")  # Not that of the next amount.
 _CODE = regex.compile(r"0\d|[\d.]+e\d+$")  # 007 and 12e3 are more likely codes than numbers.
 _ASKS_FOR_PERCENTAGE = regex.compile(
     r"\b(?:(?:what|which|how many|how much|in|as a|the) per ?cent|percentage)|(?<!\d ?)%"
@@ -138,6 +141,7 @@ class Mention(NamedTuple):
     number: Number | None  # None for part of a formula.
     written: str
     text_before: str  # Only the last few characters.
+    text_after: str  # Only the first few.
     in_words: bool
     place: Place
 
@@ -178,6 +182,21 @@ def currency_in(text: str) -> str | None:
         return None
     name: str = match[0]
     return "$" if name.endswith("$") else _CURRENCY_BY_NAME.get(name, name)
+
+
+def currencies_differ(one: str, other: str) -> bool:
+    """Returns whether two amounts both have a currency, and not the same one."""
+    return len({currency_in(one), currency_in(other)} - {None}) > 1
+
+
+def with_currency(mention: Mention) -> str:
+    """Returns a number as it is written, with the currency that stands next to it, if any."""
+    if mention.text_after.lstrip(" ").startswith("$"):  # LaTeX, as in $12$ or $x = 12$.
+        return mention.written
+    if after := _CURRENCY_AFTER.match(mention.text_after):
+        return f"{mention.written}{after[0]}"
+    before = _CURRENCY_BEFORE.search(mention.text_before)
+    return f"{before[0]}{mention.written}" if before else mention.written
 
 
 def with_minus_for_brackets(text: str) -> str:
@@ -236,10 +255,12 @@ def mentions_in(text: str) -> list[Mention]:
         number = _number_of(match)
         if number is None:
             continue
-        text_before = text[max(0, match.start() - 12) : match.start()]
+        text_before = text[max(0, match.start() - CONTEXT_LENGTH) : match.start()]
+        text_after = text[match.end() : match.end() + CONTEXT_LENGTH]
         if _FORMULA_BEFORE.search(text_before) or _FORMULA_AFTER.match(text, match.end()):
             number = None
-        mentions.append(Mention(number, match[0], text_before, bool(match["words"]), match.span()))
+        in_words = bool(match["words"])
+        mentions.append(Mention(number, match[0], text_before, text_after, in_words, match.span()))
     return mentions
 
 

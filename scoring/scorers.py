@@ -102,6 +102,10 @@ def number(question: str, expected: str, tolerance: str) -> Scorer:
         if "/" in expected:
             reply = ratings.as_fractions(reply)
         final = final_number(reply, question)
+        if final and numbers.currencies_differ(final.amount, expected):
+            return Score(
+                False, comparison_reason(final.amount, shown), flagged=is_right(final.number)
+            )
         passed = final is not None and (is_right(final.number) or is_right(final.rating))
         flagged = not passed and any(map(is_right, numbers.numbers_in(reply, in_words_too=True)))
         return Score(passed, comparison_reason(final.written if final else None, shown), flagged)

@@ -97,8 +97,8 @@ def _items_of(value: Any) -> list[Any]:
 def _is_same_text(wanted: str, given: str) -> bool:
     wanted_number, given_number = numbers.only_number(wanted), numbers.only_number(given)
     if wanted_number and given_number:
-        currencies = {numbers.currency_in(wanted), numbers.currency_in(given)} - {None}
-        return len(currencies) < 2 and numbers.is_near(given_number, wanted_number)
+        is_near = numbers.is_near(given_number, wanted_number)
+        return is_near and not numbers.currencies_differ(wanted, given)
     if given_number in numbers.without_unit(wanted):
         return True
     return words.standard_spelling(wanted) == words.standard_spelling(given) or (

@@ -207,7 +207,11 @@ def test_final_zeros_make_no_difference(check):
         ("-RM1,200.50", ["-1200.5"], ["1200.5"]),
         *(
             (loss, ["-5", "It is -$5.", "($5.00)"], ["5", "$5.00"])
-            for loss in ("($5.00)", "$(5.00)", "(5.00 €)", "(5.00)", "-$5.00", "$-5", "-€ 5")
+            for loss in ("($5.00)", "$(5.00)", "(5.00)", "-$5.00", "$-5")
+        ),
+        *(
+            (loss, ["-5", "It is -€5.", "(€5.00)"], ["5", "€5.00", "-$5"])
+            for loss in ("(5.00 €)", "-€ 5")
         ),
         ("5", ["($5.00)", "Five dollars ($5.00)"], ["-5"]),
     ],
@@ -215,6 +219,25 @@ def test_final_zeros_make_no_difference(check):
 def test_amounts_as_a_spreadsheet_shows_them_are_numbers(expected, right, wrong):
     case = case_for(expected)
     assert case.check == "number" and wrongly_scored(case, [expected, *right], wrong) == []
+
+
+@pytest.mark.parametrize(
+    ("expected", "right", "wrong"),
+    [
+        ("$12", ["12", "12 dollars", "USD 12", "€10 is $12"], ["€12", "12 euros", "$13 is €12"]),
+        ("€12", ["It is $12$.", "So $x = 12$", r"It is $12 \text{ euros}$."], ["$12", "GBP 12"]),
+        ("12元", ["¥12", "十二元", "12 yuan"], ["12美元", "答案是$12"]),
+        ("-$5", ["-5", "($5.00)"], ["-€5", "(€5.00)"]),
+        ("12", ["$12", "€12"], []),
+    ],
+)
+def test_an_amount_in_another_currency_is_wrong(expected, right, wrong):
+    assert wrongly_scored(case_for(expected), right, wrong) == []
+
+
+def test_an_amount_in_another_currency_is_shown_with_it_and_is_worth_a_look():
+    scored = score(case_for("$12"), "It costs €12.")
+    assert scored.flagged and str(scored.reason) == "Took “€12” as the answer, and expected “$12”."
 
 
 @given(st.dates(date(1900, 1, 1), date(2099, 12, 30)), st.data())
