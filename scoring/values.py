@@ -57,10 +57,7 @@ def is_same(wanted: Any, given: Any, depth: int = 0) -> bool:
     if len(wanted_items) != len(given_items):
         return False
     if all(map(_is_plain, wanted_items + given_items)):
-        wanted_texts, given_texts = (
-            sorted(map(text_of, items), key=_meaning) for items in (wanted_items, given_items)
-        )
-        return all(map(_is_same_text, wanted_texts, given_texts))
+        return _is_same_in_any_order(wanted_items, given_items)
     if not (isinstance(wanted, list) and isinstance(given, list)):
         return False
     return all(is_same(*pair, depth + 1) for pair in zip(wanted, given, strict=True))
@@ -92,6 +89,18 @@ def _items_of(value: Any) -> list[Any]:
     if isinstance(value, list):
         return value
     return listed_in(value) if isinstance(value, str) else [value]
+
+
+def _is_same_in_any_order(wanted: list[Any], given: list[Any]) -> bool:
+    """Returns whether each wanted plain value has a given one of its own that is the same."""
+    # Sorting puts nearly every partner first in line. It misses those like "50%" and 0.5.
+    unpaired = sorted(map(text_of, given), key=_meaning)
+    for text in sorted(map(text_of, wanted), key=_meaning):
+        partner = next((other for other in unpaired if _is_same_text(text, other)), None)
+        if partner is None:
+            return False
+        unpaired.remove(partner)
+    return True
 
 
 def _is_same_text(wanted: str, given: str) -> bool:
