@@ -70,6 +70,10 @@ _STATED_AFTER = regex.compile(
     r"[\"'*]{0,3}(?: (?:issue|problem|question|matter)|问题|的)?"
     r"(?:[.,;!\n]| ?\(| (?:because|as|since)\b|$)"
 )
+_SENTENCE_END = regex.compile(r"[.!\n]")
+# A word next to a place, on its line. An item of a list has none.
+_WORD_BEFORE = regex.compile(r"(?<=\p{L}[ \"'*]{0,3})")
+_WORD_AFTER = regex.compile(r"[ \"'*]{0,3}\p{L}")
 
 
 def is_denied(text: str, place: Place) -> bool:
@@ -95,12 +99,28 @@ def is_given(text: str, places: Sequence[Place]) -> bool:
     return any(_is_stated(text, place) for place in not_denied)
 
 
+def only_explains(text: str, places: Sequence[Place], opposite_places: Sequence[Place]) -> bool:
+    """Returns whether an answer only comes up in later sentences, after its opposite is stated.
+
+    So it is with the second "spam" of "This is not spam. Spam usually has links".
+    """
+    stated = next((place for place in opposite_places if _is_stated(text, place)), None)
+    sentence_end = _SENTENCE_END.search(text, stated[1]) if stated else None
+    return sentence_end is not None and all(
+        start >= sentence_end.end()
+        and (_WORD_BEFORE.match(text, start) or _WORD_AFTER.match(text, end))
+        and not _is_stated(text, (start, end))
+        for start, end in places
+    )
+
+
 def asks_what_is_not(question: str) -> bool:
     """Returns whether a question asks for something that is not so."""
     return bool(_ASKS_WHAT_IS_NOT.search(folded(question)))
 
 
 def _is_stated(text: str, place: Place) -> bool:
+    """Returns whether an answer opens the reply, or ends a clause such as "it is Paris"."""
     start, end = place
     if not regex.search(r"\w", text[max(0, start - LOOK_BACK) : start]):  # It opens the reply.
         return not text.startswith("?", end)

@@ -21,7 +21,9 @@ _YES_OR_NO = {"yes", "no", "true", "false", "是", "否", "不是", "对", "错"
 _OPENING_WORD = regex.compile(r"\W*+(\w++)\W*?[,.!:\n]")
 _IDENTIFIER = regex.compile(r"[A-Za-z]++(?:_[A-Za-z]++)++\??")  # Such as card_arrival.
 _JOINERS = ("_", "-")  # A label's words may have these between them, or only spaces.
-_NEGATIVE_PREFIX = regex.compile(r"^(?:not|non|no|不 是|不|非|无|未) ")
+_NEGATIVE_PREFIX = regex.compile(
+    r"^(?:not|non|no|不 是|不|非|无|未) (?:- )?"
+)  # In a standard spelling.
 
 
 def distinct(answers: Sequence[str]) -> tuple[str, ...]:
@@ -108,6 +110,7 @@ class LabelSet:
             label_words = [word for word in spelling.split(" ") if word not in _JOINERS]
             if label_words:
                 self._by_first_word[label_words[0]].append((label_words, label))
+        # For "spam" this has "not spam", if both are labels.
         self._opposites = {
             self._by_spelling[positive]: label
             for spelling, label in self._by_spelling.items()
@@ -132,13 +135,22 @@ class LabelSet:
         places_by_label = defaultdict[str, list[Place]](list)
         for label, place in _without_everyday_words(list(self._places_in(reply)), text):
             places_by_label[label].append(place)
-        named = {
-            label if denials.is_given(text, places) else self._opposites.get(label)
-            for label, places in places_by_label.items()
-        }
+        named = {self._meant_by(label, text, places_by_label) for label in places_by_label}
         if self._are_numbers and len(named) != 1:  # Such as "2 out of 5" or "4/5".
             return self._rating_in(reply, question) or self._in_order(named)
         return self._in_order(named)
+
+    def _meant_by(
+        self, label: str, text: str, places_by_label: dict[str, list[Place]]
+    ) -> str | None:
+        """Returns a label that a reply has or, if it denies that one, its opposite or None."""
+        places, opposite = places_by_label[label], self._opposites.get(label)
+        if opposite in places_by_label:
+            if denials.only_explains(text, places, places_by_label[opposite]):
+                return opposite
+            # The "not" in "not spam or spam" belongs to the first label, and denies no other.
+            text = _blanked(text, places_by_label[opposite])
+        return label if denials.is_given(text, places) else opposite
 
     def _in_order(self, labels: set[str | None]) -> tuple[str, ...]:
         return tuple(label for label in self.labels if label in labels)
@@ -183,6 +195,13 @@ class LabelSet:
         if not (final and final.rating):
             return ()
         return tuple(label for label in self.labels if numbers.only_number(label) == final.rating)
+
+
+def _blanked(text: str, places: Sequence[Place]) -> str:
+    characters = list(text)
+    for start, end in places:
+        characters[start:end] = " " * (end - start)
+    return "".join(characters)
 
 
 def _without_everyday_words(found: list[tuple[str, Place]], text: str) -> list[tuple[str, Place]]:

@@ -87,12 +87,32 @@ def test_a_comma_may_be_part_of_a_label_and_lists_can_be_forced():
     [
         (("满意", "不满意"), "顾客不太满意", "不满意"),
         (("urgent", "not urgent"), "non-urgent", "not urgent"),
+        (("urgent", "non-urgent"), "It is not urgent.", "non-urgent"),
+        (("spam", "not spam"), "This is not spam. Spam usually has links.", "not spam"),
+        (("spam", "not spam"), "Not spam\n\nIt lacks the usual marks of spam.", "not spam"),
+        (("满意", "不满意"), "不满意。满意的顾客不会退货。", "不满意"),
         (("1", "2", "5"), "I give it 2 out of 5.", "2"),
         (("1", "4", "5"), "Score: 4/5", "4"),
     ],
 )
 def test_a_label_that_is_put_in_other_words(labels, reply, named):
     assert score(expecting(labels, check="label")[0], reply).named == (named,)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "spam or not spam",
+        "not spam or spam",
+        "not spam, spam",
+        "- not spam\n- spam",
+        "This is not spam. Wait, it is spam.",
+        "It might be not spam. Spam seems likelier.",
+    ],
+)
+def test_a_reply_that_wavers_between_opposites_names_both(reply):
+    case = expecting(["spam", "not spam"], check="label")[0]
+    assert score(case, reply).named == ("spam", "not spam")
 
 
 def test_each_label_has_its_precision_and_recall_and_overrules_count(scripted_workspace, scripted):
