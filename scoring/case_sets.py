@@ -33,6 +33,7 @@ def _answers_with(check: str, cases: Sequence[Case]) -> list[str]:
 
 
 def _sharing(all_labels: tuple[str, ...], cases: Sequence[Case]) -> tuple[Case, ...]:
+    """Returns the cases, with these labels in each that has the check `label`."""
     return tuple(
         replace(case, labels=all_labels) if case.check == "label" else case for case in cases
     )
@@ -45,10 +46,15 @@ def _has_many_labels_as_contains(cases: Sequence[Case]) -> bool:
 
 
 def _write(cases: tuple[Case, ...], write_list: SerializerFunctionWrapHandler) -> Any:
-    """Writes a set as a list of cases or, with many labels, as an object that has them once."""
-    shared = {case.labels for case in cases if case.check == "label"} or {()}
-    all_labels = shared.pop()
-    if shared or (len(all_labels) <= labels.FEW_LABELS and not _has_many_labels_as_contains(cases)):
+    """Writes a set as a list of cases or, with many labels, as an object that has them once.
+
+    Many labels under `contains` get an object too, or `_read` would change the user's check.
+    """
+    label_lists = {case.labels for case in cases if case.check == "label"}
+    if len(label_lists) > 1:  # The cases do not share their labels, so each keeps its own.
+        return write_list(cases)
+    all_labels = next(iter(label_lists), ())
+    if len(all_labels) <= labels.FEW_LABELS and not _has_many_labels_as_contains(cases):
         return write_list(cases)
     return {"labels": list(all_labels), "cases": write_list(_sharing((), cases))}
 
@@ -62,7 +68,7 @@ def _read(stored: Any, read_list: ValidatorFunctionWrapHandler) -> tuple[Case, .
     if isinstance(stored, dict):
         return _sharing(tuple(stored.get("labels", ())), read_list(stored.get("cases")))
     cases: tuple[Case, ...] = read_list(stored)
-    is_json = isinstance(stored, list)
+    is_json = isinstance(stored, list)  # Cases that were never stored come as a tuple.
     if is_json and _has_many_labels_as_contains(cases):
         return with_labels(cases, [case.check == "contains" for case in cases])
     return cases

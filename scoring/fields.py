@@ -121,7 +121,7 @@ def faults_by_field(expected: str, reply: str) -> dict[str, Message | None]:
         key = key_of(name)
         if key in given:
             faults[name] = _fault_in_value(name, value, given[key])
-        elif gives_any_field and is_empty(value) and is_empty(given.get(_stand_in(name, given))):
+        elif gives_any_field and is_empty(value) and is_empty(_plain_parent(name, given)):
             faults[name] = None  # To leave out an empty field is as good as to say it is empty.
         else:
             faults[name] = msg("{field} is missing.", field=name)
@@ -139,14 +139,14 @@ def _fault_in_value(name: str, wanted: Any, given: Any) -> Message | None:
     )
 
 
-def _stand_in(name: str, given: dict[str, Any]) -> str:
-    """Returns the key of a plain value that a reply has in place of an object round this field."""
+def _plain_parent(name: str, given: dict[str, Any]) -> Any:
+    """Returns the "Oslo" of `{"addr": "Oslo"}` for the field `addr.city`. An object gives None."""
     outer = key_of(name)
     while "." in outer:
         outer = outer.rpartition(".")[0]
         if outer in given:
-            return "" if isinstance(given[outer], dict) else outer
-    return ""
+            return None if isinstance(given[outer], dict) else given[outer]
+    return None
 
 
 def _end_of_broken_json(reply: str, start: int) -> int:

@@ -55,7 +55,7 @@ def final_number(reply: str, question: str) -> FinalNumber | None:
     if final is None:
         return None
     rating = ratings.rating_in(final.written, reply, question)
-    if rating is None and without_scale != whole:
+    if rating is None and without_scale != whole:  # The reply names a scale, such as "out of 5".
         rating = final.number
     return final._replace(rating=rating)
 

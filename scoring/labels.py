@@ -15,6 +15,9 @@ from scoring.words import Place, standard_spelling
 MAX_LABELS = 200
 MAX_DETECTED_LENGTH = 60  # With longer answers, only the user can say that they are labels.
 FEW_LABELS = 12  # More different numbers than this are the results of sums, and no labels.
+# Labels repeat: of all the answers, at most this share are different ones.
+MAX_DIFFERENT_SHARE = 2 / 3
+MAX_DIFFERENT_SHARE_OF_IDENTIFIERS = 0.95
 
 _YES_OR_NO = {"yes", "no", "true", "false", "是", "否", "不是", "对", "错"}
 # A first word that punctuation or a new line sets apart, as in "Yes, it is".
@@ -59,7 +62,8 @@ def _are_labels(answers: tuple[str, ...]) -> bool:
     uses = sum(len(labels_by_answer[answer]) for answer in answers)
     # A small sample of many categories repeats few of them, but their names may give them away.
     are_identifiers = 2 * sum(bool(_IDENTIFIER.fullmatch(label)) for label in found) > len(found)
-    return len(found) <= uses * (0.95 if are_identifiers else 2 / 3)
+    share = MAX_DIFFERENT_SHARE_OF_IDENTIFIERS if are_identifiers else MAX_DIFFERENT_SHARE
+    return len(found) <= uses * share
 
 
 def labels_of_field(values: Sequence[Any]) -> tuple[str, ...]:

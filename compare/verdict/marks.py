@@ -86,8 +86,8 @@ class Mark:
     def is_right_in(self, field: str) -> bool:
         """Returns whether one expected field counts as right.
 
-        A person's mark holds for every field, except where the check has found which are wrong
-        in an answer that the person calls wrong too.
+        A person's mark that contradicts the check holds for every field. If the two agree, the
+        check says which fields are right.
         """
         if self.overruled is not None and self.score and self.overruled != self.score.passed:
             return self.overruled
