@@ -139,6 +139,10 @@ class Backend(ABC):
         """The engine settings that it honours, with `auto` decided. It reads no model's files."""
         return self.entry.engine.model_dump(mode="json", include=set(self.honours))
 
+    def defaults_for(self, entry: Entry) -> dict[str, Any]:
+        """Returns `checkpoint_defaults` as they are for any entry that uses this loaded engine."""
+        return self.checkpoint_defaults
+
     def notices_for(self, entry: Entry) -> list[Message]:
         """Entries that ask for different things may share one loaded engine."""
         return self.notices
@@ -175,6 +179,10 @@ class Backend(ABC):
     def stamp(self) -> str | None:
         """Changes whenever the model's files may have. None unless all are on this disk."""
         return None
+
+    def answers_depend_on(self) -> list[object]:
+        """Returns what shapes its answers beside the settings and the files, for the answer key."""
+        return []
 
     def self_check(self) -> bool | None:
         """Whether it passed. None before it has run."""

@@ -64,7 +64,8 @@ class Variant:
         return digest(self.settings({*PROMPTING, *self.entry.generation.model_fields_set}))
 
     def answer_key(self) -> str:
-        return digest(self.settings(NOT_IN_ANSWERS), self.kind(self.entry).stamp())
+        backend = self.kind(self.entry)
+        return digest(self.settings(NOT_IN_ANSWERS), backend.stamp(), *backend.answers_depend_on())
 
     def speed_key(self, shared_tokens: int = 0) -> str:
         """With the workload, which each round holds, this is all that a speed depends on."""

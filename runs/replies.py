@@ -56,7 +56,7 @@ def draw_seed() -> int:
 
 def generation_for(entry: Entry, backend: Backend) -> Generation:
     """Returns the entry's settings over the checkpoint's, with a seed drawn if none is set."""
-    values = backend.checkpoint_defaults | entry.generation.given()
+    values = backend.defaults_for(entry) | entry.generation.given()
     if values.get("seed") is None:
         values["seed"] = draw_seed()
     return Generation.model_validate(values)

@@ -27,8 +27,9 @@ from common.errors import UserError
 from common.folders import cache_folder
 from common.i18n import Message, msg
 from common.jobs import Job
+from weights.advice import advice_for, defaults_with_advice
 from weights.chat_template import can_switch_thinking, doubts, format_for, require_a_writer
-from weights.checkpoint import Checkpoint, Shape, generation_defaults
+from weights.checkpoint import Checkpoint, Shape
 from weights.gguf.ready_made import ReadyMade
 from weights.hubs.sources import WeightsInfo
 from weights.model import Weights
@@ -64,11 +65,14 @@ class LocalBackend(Backend):
         if model.folder:
             require_a_writer(model.folder)
             format_for(self.entry.chat_format, model.folder)
+            self.checkpoint_defaults = defaults_with_advice(model.folder, self.entry)
         # An adapter may be just what teaches a base model to chat.
         if model.folder and not self.entry.adapter:
             self.tell(*doubts(self.entry.chat_format, model.folder))
-        self.checkpoint_defaults = model.generation_defaults
         return model
+
+    def defaults_for(self, entry: Entry) -> dict[str, Any]:
+        return defaults_with_advice(self.checkpoint.folder, entry)
 
     def require_its_kind_of_weights(self) -> None:
         """For a backend that loads checkpoints alone, and only in its own precisions."""
@@ -123,6 +127,13 @@ class LocalBackend(Backend):
     def stamp(self) -> str | None:
         return self.weights.stamp()
 
+    def answers_depend_on(self) -> list[object]:
+        with suppress(UserError, OSError):  # A load reports what is damaged.
+            checkpoint = self.weights.ready()
+            if checkpoint and (advice := advice_for(checkpoint.folder, self.entry)):
+                return [advice]
+        return []
+
     def stored(self) -> list[Stored]:
         return self.weights.stored()
 
@@ -138,7 +149,7 @@ class LocalBackend(Backend):
     def start_worker(
         self, module: str, spec: Mapping[str, Any], env: Mapping[str, str], job: Job
     ) -> None:
-        self.checkpoint_defaults = generation_defaults(self.checkpoint.folder)
+        self.checkpoint_defaults = defaults_with_advice(self.checkpoint.folder, self.entry)
         self.built_with = self.decided() | {
             "context_length": Shape.of(self.checkpoint.config).context(self.entry.engine),
             "cpus": machine.placement(self.entry.engine).cpus,
@@ -185,7 +196,8 @@ class LocalBackend(Backend):
 
     def exact_prompt(self, tokens: int, seed: int, number: int) -> list[ChatMessage]:
         assert self._worker
-        return self._worker.exact_prompt(tokens, seed, number, self.entry.generation.thinking)
+        thinking = self.entry.generation_over(self.checkpoint_defaults).thinking
+        return self._worker.exact_prompt(tokens, seed, number, thinking)
 
     @property
     def usable(self) -> bool:
