@@ -106,12 +106,12 @@ models:
       thinking: true
       max_new_tokens: 2048
 
-  # Only transformers runs these checkpoints, and slowly. A ready-made GGUF file is faster.
+  # They answer at once, with the sampling that Qwen advises. `thinking: true` makes them reason.
 
   qwen3.5-0.8b:
     label: Qwen3.5 0.8B
     licence: Apache-2.0
-    backend: transformers
+    backend: llamacpp
     source:
       modelscope: Qwen/Qwen3.5-0.8B
       huggingface: Qwen/Qwen3.5-0.8B
@@ -119,7 +119,7 @@ models:
   qwen3.5-2b:
     label: Qwen3.5 2B
     licence: Apache-2.0
-    backend: transformers
+    backend: llamacpp
     source:
       modelscope: Qwen/Qwen3.5-2B
       huggingface: Qwen/Qwen3.5-2B
@@ -127,7 +127,7 @@ models:
   qwen3.5-4b:
     label: Qwen3.5 4B
     licence: Apache-2.0
-    backend: transformers
+    backend: llamacpp
     source:
       modelscope: Qwen/Qwen3.5-4B
       huggingface: Qwen/Qwen3.5-4B

@@ -51,7 +51,7 @@ def test_precisions_are_kept_together_checked_and_freed_one_by_one(
         assert list(copies) == ["float16", "q8_0", "q4_k_m", "q4_0"]
         config = Checkpoint(models.llama3).config
         for precision, copy in copies.items():  # The rest is the vocabulary.
-            assert 0 < copy.size - recipe.converted_size(config, precision) < 1.5 * MB
+            assert 0 < copy.size - recipe.converted_size(config, precision) < 3.5 * MB
         best, worst = (copies[name].stored.agreement for name in ("float16", "q4_0"))
         assert min(best.english, best.chinese) > 0.95 > max(worst.english, worst.chinese)
         kinds = gguf.GGUFReader(copies["q4_k_m"].stored.folder / "model.gguf").tensors
@@ -134,8 +134,8 @@ def test_too_little_memory_for_the_check_is_said(models, empty_cache, monkeypatc
         ("qwen3", "dashinfer", "bfloat16", ("llamacpp", "bfloat16")),
         ("tiny", "dashinfer", "q4_0", ("llamacpp", "q4_0")),
         ("tiny", "dashinfer", "float16", ("llamacpp", "float16")),
-        ("qwen3_5", "llamacpp", "float32", ("transformers", "float32")),
-        ("qwen3_5", "llamacpp", "q8_0", "does not support the qwen3_5 architecture"),
+        ("qwen3_5", "dashinfer", "float32", ("llamacpp", "float32")),
+        ("qwen3_5", "llamacpp", "q8_0", ("llamacpp", "q8_0")),
         ("tiny", "transformers", "q8_0", "transformers has no precision q8_0. Choose another"),
     ],
 )

@@ -1,5 +1,6 @@
 """DashInfer against transformers' own `generate`, and the self-check against each known fault."""
 
+import shutil
 from contextlib import closing
 
 import pytest
@@ -10,7 +11,7 @@ from backends.registry import Registry
 from catalog.settings import EngineSettings
 from common.jobs import Job
 from tests.asking import finish, reply, start
-from tests.checkpoints import entry
+from tests.checkpoints import edit_json, entry
 from tests.reference import expected
 from weights.checkpoint import Checkpoint
 
@@ -73,11 +74,21 @@ def test_an_unsupported_architecture_falls_back_and_says_why(models):
     assert seen(alone) == seen(batched) == expected(models.qwen3, PROMPTS)
 
 
-def test_qwen3_5_falls_back_twice_and_is_right(models):
-    alone, batched = alone_and_batched(entry(models.qwen3_5))
-    told = str(alone[0].notices[0])
-    assert alone[0].backend == "transformers" and "which is slower" in told
-    assert "DashInfer does not" in told and "llama.cpp does not support the qwen3_5" in told
+def test_a_model_that_neither_engine_runs_falls_back_twice(models, tmp_path):
+    folder = shutil.copytree(models.qwen3, tmp_path / "stretched")
+    rope = {"rope_type": "linear", "factor": 2.0, "rope_theta": 1e4}
+    edit_json(folder / "config.json", rope_parameters=rope)
+    with closing(Registry()) as registry:
+        record = reply(registry, entry(folder), max_new_tokens=2)
+        quantised = registry.preview(entry(folder, engine={"precision": "q8_0"}), Job())
+    told, obstacle = str(record.notices[0]), "llama.cpp does not support this model's rope_scaling"
+    assert (record.backend, record.output_tokens) == ("transformers", 2)
+    assert "which is slower" in told and "DashInfer does not" in told and obstacle in told
+    assert obstacle in str(quantised.problem)
+
+
+def test_qwen3_5_is_right_on_transformers_too(models):
+    alone, batched = alone_and_batched(entry(models.qwen3_5, "transformers"))
     assert seen(alone) == seen(batched) == expected(models.qwen3_5, PROMPTS)
 
 

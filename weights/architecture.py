@@ -1,15 +1,62 @@
 """What a model's config asks of an engine, beyond the plainest Llama."""
 
 from collections.abc import Collection
-from dataclasses import astuple
+from dataclasses import astuple, dataclass
 from typing import Any
 
 from common.i18n import Message, msg
 from weights.checkpoint import Shape
 
 
+def text_settings(config: dict[str, Any]) -> dict[str, Any]:
+    """Returns the config with the settings that a model which also sees keeps a level down."""
+    text = config.get("text_config") or {}
+    return config | {key: value for key, value in text.items() if key != "model_type"}
+
+
+@dataclass(frozen=True)
+class LinearAttention:
+    """The layers that keep a state of a fixed size, in place of each token's keys and values."""
+
+    layers: tuple[int, ...]
+    key_heads: int
+    key_dim: int  # Of a head, as is `value_dim`.
+    value_heads: int
+    value_dim: int
+    kernel: int  # How many tokens its convolution sees.
+
+    @classmethod
+    def of(cls, config: dict[str, Any]) -> "LinearAttention | None":
+        text = text_settings(config)
+        names = ("num_key_heads", "key_head_dim", "num_value_heads", "value_head_dim")
+        sizes = [text.get(f"linear_{name}", 0) for name in (*names, "conv_kernel_dim")]
+        if not all(isinstance(size, int) and size > 0 for size in sizes):
+            return None
+        if kinds := text.get("layer_types"):
+            layers = [n for n, kind in enumerate(kinds) if kind == "linear_attention"]
+        else:
+            interval = text.get("full_attention_interval") or 4
+            layers = [n for n in range(Shape.of(config).layers) if (n + 1) % interval]
+        return cls(tuple(layers), *sizes)
+
+    @property
+    def value_width(self) -> int:
+        return self.value_heads * self.value_dim
+
+    @property
+    def width(self) -> int:
+        """The size of a token's queries, keys and values together."""
+        return 2 * self.key_heads * self.key_dim + self.value_width
+
+    @property
+    def state_values(self) -> int:
+        """How many numbers all these layers keep for one conversation."""
+        return len(self.layers) * (self.key_dim * self.value_width + (self.kernel - 1) * self.width)
+
+
 def rope_settings(config: dict[str, Any]) -> dict[str, Any]:
     """transformers 5 moved these into `rope_parameters`. Older files have them at the top."""
+    config = text_settings(config)
     top = {key: config[key] for key in ("rope_theta", "partial_rotary_factor") if key in config}
     nested = (config.get("rope_scaling") or {}) | (config.get("rope_parameters") or {})
     return {"rope_theta": 10_000.0, "rope_type": nested.get("type", "default")} | top | nested
@@ -17,6 +64,7 @@ def rope_settings(config: dict[str, Any]) -> dict[str, Any]:
 
 def features(config: dict[str, Any]) -> list[str]:
     """An engine that passes over one of these in silence answers wrongly."""
+    config = text_settings(config)
     kind, shape, rope = config.get("model_type"), Shape.of(config), rope_settings(config)
     window = "use_sliding_window" if kind in ("qwen2", "qwen3") else "sliding_window"
     used = {

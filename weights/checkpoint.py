@@ -183,7 +183,8 @@ class Checkpoint:
 
     def end_tokens(self) -> set[int]:
         tokens: set[int] = set()
-        for settings in (read_json(self.folder / "generation_config.json"), self.config):
+        text = self.config.get("text_config") or {}
+        for settings in (read_json(self.folder / "generation_config.json"), self.config, text):
             named = settings.get("eos_token_id")
             tokens.update(named if isinstance(named, list) else [] if named is None else [named])
         return tokens

@@ -24,6 +24,7 @@ from weights.hubs.sources import WeightsInfo
 from weights.stored import Agreement, Stored
 
 ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
+FORCING_VERSION = 1  # Raise this when a change alters forced answers, so that none is reused.
 
 
 class LlamaCppBackend(LocalBackend):
@@ -55,6 +56,10 @@ class LlamaCppBackend(LocalBackend):
         """One that it hands on shares no key with one that it runs."""
         return super().decided() | ({"device": "cuda"} if self._is_for_a_card() else {})
 
+    def answers_depend_on(self) -> list[object]:
+        forcing = [FORCING_VERSION] if self.entry.generation.form else []
+        return [*super().answers_depend_on(), *forcing]
+
     def _is_for_a_card(self) -> bool:
         handed_here = self.entry.backend != self.name and not self.entry.ready_made
         return handed_here and self.entry.engine.device == "cuda"
@@ -84,7 +89,8 @@ class LlamaCppBackend(LocalBackend):
             file = recipe.converted_size(config, precision)
         context = Shape.of(config).context(engine)
         pool = memory.first_pool(config, precision, context, engine.max_batch)
-        return memory.peak_memory(config, precision, file, max(requests * context, pool))
+        peak = memory.peak_memory(config, precision, file, max(requests * context, pool))
+        return peak + memory.recurrent_states(config, engine)
 
     def footprint(self, job: Job) -> Footprint:
         model, precision = self._supported_model(job), self.precision(self.entry.engine)

@@ -5,17 +5,18 @@ from pathlib import Path
 from backends.contract import Unavailable
 from backends.host.machine import Placement
 from backends.local.process import run_task
-from backends.prompts.prompter import read_tokenizer
+from backends.prompts.prompter import named_tokens
 from catalog.precisions import precision_name
 from common.folders import building
 from common.i18n import msg
 from common.jobs import Job, Progress
 from common.units import MB
 from weights import fingerprints
-from weights.checkpoint import Checkpoint, read_json
+from weights.chat_template import own_template
+from weights.checkpoint import Checkpoint, generation_defaults
 from weights.converted import ConvertedCopy, copies_of
 
-FORMAT = 1  # Raise this when a change alters the files that are written.
+FORMAT = 2  # Raise this when a change alters the files that are written.
 
 
 def peak_memory(threads: int) -> int:
@@ -26,20 +27,19 @@ def copies(digest: str, precision: str) -> list[Path]:
     return copies_of(digest, f"gguf-{precision}")
 
 
-def _ends(checkpoint: Checkpoint) -> list[int]:
-    if ends := checkpoint.end_tokens():
-        return sorted(ends)
-    named = read_json(checkpoint.folder / "tokenizer_config.json").get("eos_token")
-    token = read_tokenizer(checkpoint).token_to_id(named if isinstance(named, str) else "")
-    return [] if token is None else [token]
+def _version(checkpoint: Checkpoint, job: Job) -> str:
+    """Returns a name for the converter, and for all that it writes beside the weights."""
+    folder = checkpoint.folder
+    vocabulary = fingerprints.sha256(folder / "tokenizer.json", job)
+    tokens = named_tokens(folder), sorted(checkpoint.end_tokens())
+    chat = own_template(folder), generation_defaults(folder)
+    return fingerprints.name_for(FORMAT, vocabulary, tokens, chat)[:12]
 
 
 class GgufCopy(ConvertedCopy):
     def __init__(self, checkpoint: Checkpoint, precision: str, job: Job) -> None:
-        self._checkpoint, self._precision, self._ends = checkpoint, precision, _ends(checkpoint)
-        vocabulary = fingerprints.sha256(checkpoint.folder / "tokenizer.json", job)
-        version = fingerprints.name_for(FORMAT, vocabulary, self._ends)[:12]
-        super().__init__(checkpoint.digest(job), "gguf", precision, version)
+        self._checkpoint, self._precision = checkpoint, precision
+        super().__init__(checkpoint.digest(job), "gguf", precision, _version(checkpoint, job))
         self.file = self.folder / "model.gguf"
 
     def convert(self, place: Placement, job: Job) -> None:
@@ -47,7 +47,7 @@ class GgufCopy(ConvertedCopy):
         step = msg("Converting to {precision}, once", precision=precision_name(self._precision))
         with building(self.folder) as draft:
             spec = {"checkpoint": str(self._checkpoint.folder), "file": str(draft / self.file.name)}
-            whole = {**spec, **vars(place), "precision": self._precision, "ends": self._ends}
+            whole = {**spec, **vars(place), "precision": self._precision}
             if name := run_task("backends.llamacpp.worker.convert", whole, {}, job, Progress(step)):
                 obstacle = msg("llama.cpp cannot take this model's tensor {name}.", name=name)
                 raise Unavailable(obstacle, mended=lambda: False)

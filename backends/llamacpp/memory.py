@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from catalog.settings import EngineSettings
 from common.units import MB
+from weights.architecture import LinearAttention
 from weights.checkpoint import Shape
 
 LIBRARIES = 110 * MB
@@ -12,6 +14,9 @@ CHEAP_POOL = 64 * MB  # A pool this small is set aside from the start, and spare
 UNKNOWN_SHAPE = {"vocab_size": 152_000}
 UNKNOWN_SHARE_FOR_EACH_TOKEN = 4e-5
 BATCH = 64  # It notices a cancel only between batches. Larger read no faster, and smaller slower.
+# A recurrent state cannot be wound back, so llama.cpp keeps snapshots of it to go back to. It takes
+# two near the end of each prompt, and one more is for the end of a shared beginning.
+SNAPSHOTS = 3
 
 
 def has_float32_keys(config: dict[str, Any], precision: str) -> bool:
@@ -23,12 +28,22 @@ def has_float32_keys(config: dict[str, Any], precision: str) -> bool:
 
 
 def _each_token(config: dict[str, Any], precision: str) -> int:
-    """Its keys and values, in bytes. In some architectures only every nth layer has them."""
-    values = Shape.of(config).kv_values(1) // int(config.get("full_attention_interval") or 1)
+    """Its keys and values, in bytes. Layers with a recurrent state have none."""
+    shape, linear = Shape.of(config), LinearAttention.of(config)
+    values = shape.kv_values(1)
+    if linear and len(linear.layers) < shape.layers:  # Where all have a state, they may have both.
+        values -= values * len(linear.layers) // shape.layers
     if not has_float32_keys(config, precision):
         return 2 * values
-    scores = 4 * BATCH * Shape.of(config).heads  # Only flash attention does without them.
+    scores = 4 * BATCH * shape.heads  # Only flash attention does without them.
     return values * (4 if precision == "float32" else 3) + scores
+
+
+def recurrent_states(config: dict[str, Any], engine: EngineSettings) -> int:
+    """Returns their bytes. Conversations fill every slot in time, even if they come one by one."""
+    linear = LinearAttention.of(config)
+    copies = 1 + SNAPSHOTS + (0 if engine.speculation == "none" else 1)  # To undo a wrong guess.
+    return 4 * linear.state_values * copies * engine.max_batch if linear else 0
 
 
 def first_pool(config: dict[str, Any], precision: str, context: int, max_batch: int) -> int:

@@ -42,6 +42,17 @@ def read_tokenizer(checkpoint: Checkpoint) -> Tokenizer:
         raise damaged(file) from None
 
 
+def named_tokens(folder: Path) -> dict[str, str]:
+    """Returns the texts of the tokens that a tokenizer names, such as `eos_token`."""
+    names = ("special_tokens_map.json", "tokenizer_config.json")
+    settings = {key: value for name in names for key, value in read_json(folder / name).items()}
+    return {
+        key: value["content"] if isinstance(value, dict) else value
+        for key, value in settings.items()
+        if key.endswith("_token") and isinstance(value, str | dict)
+    }
+
+
 class Formatter:
     """Does what transformers' `apply_chat_template` does, without the cost of importing it."""
 
@@ -51,13 +62,7 @@ class Formatter:
         self.format, self._tokenizer = format_for(chat_format, folder), tokenizer
         self.can_switch_thinking = can_switch_thinking(self.format)
         self._template = Template(self.format.template)
-        names = ("special_tokens_map.json", "tokenizer_config.json") if folder else ()
-        settings = {k: v for name in names if folder for k, v in read_json(folder / name).items()}
-        self.named_tokens = {
-            key: value["content"] if isinstance(value, dict) else value
-            for key, value in settings.items()
-            if key.endswith("_token") and isinstance(value, str | dict)
-        }
+        self.named_tokens = named_tokens(folder) if folder else {}
         added = tokenizer.get_added_tokens_decoder().values() if tokenizer else ()
         special = "|".join(re.escape(token.content) for token in added if token.special)
         self._special = re.compile((special or "(?!)") if tokenizer else _CONTROL)
@@ -117,6 +122,21 @@ class Prompter(Formatter):
 
     def encode(self, messages: list[ChatMessage], thinking: bool | None = None) -> list[int]:
         return self._tokens(self._render(messages, thinking))
+
+    def end_of_turn(self) -> int | None:
+        """Returns the special token that the chat format puts right after an answer, if any."""
+        answer = uuid.uuid4().hex
+        turns: list[ChatMessage] = [
+            {"role": "user", "content": "Hello"},
+            {"role": "assistant", "content": answer},
+            {"role": "user", "content": "Thanks"},
+        ]
+        try:
+            following = self._readable(self._render(turns, None)).partition(answer)[2].lstrip()
+        except BadRequest:  # The template takes only one question.
+            return None
+        special = self._special.match(following)
+        return self.tokenizer.token_to_id(special[0]) if special else None
 
     def fit(
         self,

@@ -12,7 +12,8 @@ from weights.checkpoint import Checkpoint
 from weights.gguf.header import Header, read_header
 from weights.gguf.names import precision_in
 
-FORMAT = 1  # Raise this when a change here alters the files that are written.
+FORMAT = 2  # Raise this when a change here alters the files that are written.
+MAX_LAYERS = 512  # llama.cpp loads no more.
 CONTROL = 3  # The type of a special token.
 DRAFT_ARCHITECTURES = ("eagle3", "dflash", "gemma4-assistant")
 SIZES = {
@@ -23,7 +24,6 @@ SIZES = {
     "num_key_value_heads": "attention.head_count_kv",
     "head_dim": "attention.key_length",
     "max_position_embeddings": "context_length",
-    "full_attention_interval": "full_attention_interval",
 }
 SAMPLING = {
     "temperature": "temp",
@@ -80,15 +80,33 @@ def _small_files(file: Path, parts: list[Header]) -> dict[str, dict[str, Any]]:
         "parameters": sum(part.parameters for part in parts),
         "precision": _precision(values) or precision_in(file.name),
     }
+    if own.get("ssm.state_size"):
+        config |= _recurrent_layers(own)
     given = _under(values, "general.sampling")
     sampling = {
         ours: round(given[theirs], 4) for ours, theirs in SAMPLING.items() if theirs in given
     }
-    # The config comes last, as it stands for them all.
+    files = {"tokenizer_config.json": tokenizer, "generation_config.json": sampling}
+    with suppress(KeyError, TypeError, ValueError):  # Few files but Abreast's own have it.
+        files["tokenizer.json"] = json.loads(vocabulary["huggingface.json"])
+    return files | {"config.json": config}  # The config comes last, as it stands for them all.
+
+
+def _recurrent_layers(own: dict[str, Any]) -> dict[str, Any]:
+    """Describes the layers that keep a state as Qwen3.5's config does, whatever their kind."""
+    layers = own.get("block_count", 0) - own.get("nextn_predict_layers", 0)
+    kv_heads, interval = own.get("attention.head_count_kv"), own.get("full_attention_interval")
+    if isinstance(kv_heads, list):
+        has_state = [not heads for heads in kv_heads]
+    else:
+        has_state = [not interval or (n + 1) % interval > 0 for n in range(min(layers, MAX_LAYERS))]
     return {
-        "tokenizer_config.json": tokenizer,
-        "generation_config.json": sampling,
-        "config.json": config,
+        "layer_types": ["linear_attention" if state else "full_attention" for state in has_state],
+        "linear_num_key_heads": own.get("ssm.group_count") or 1,
+        "linear_key_head_dim": own["ssm.state_size"],
+        "linear_num_value_heads": 1,  # Only the width of all the heads together is needed.
+        "linear_value_head_dim": own.get("ssm.inner_size"),
+        "linear_conv_kernel_dim": own.get("ssm.conv_kernel"),
     }
 
 
@@ -107,6 +125,13 @@ def _require_a_chat_model(
             "they were published with.",
             file=file,
             count=values["split.count"],
+        )
+    is_a_stub = values.get("tokenizer.ggml.merges") == ["a b"]
+    if is_a_stub and "tokenizer.huggingface.json" not in values:
+        raise UserError(
+            "{file} is a copy that an earlier Abreast made for itself, and has no tokenizer. "
+            "Add the original model instead.",
+            file=file,
         )
     if _is_a_draft_head(parts, own):
         raise UserError(

@@ -47,7 +47,7 @@ def _ollama_weights(root: Path, manifest: dict[str, Any]) -> Path:
     """
 
     def blob(described: dict[str, Any]) -> Path:
-        return root / "blobs" / described["digest"].replace(":", "-")
+        return root / "blobs" / str(described["digest"]).replace(":", "-")
 
     listed = manifest.get("manifests") or [manifest]
     for child in sorted(listed, key=lambda child: child.get("runner") != "llamacpp"):

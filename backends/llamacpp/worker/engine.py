@@ -10,9 +10,10 @@ from typing import Any, NoReturn
 from backends.contract import GREEDY_BELOW, Request
 from backends.events import Reused
 from backends.llamacpp import memory
-from backends.llamacpp.worker.grammar import grammar_for
-from backends.llamacpp.worker.server import LlamaServer, private_folder
+from backends.llamacpp.worker.grammar import OPENING, grammar_for
+from backends.llamacpp.worker.server import LlamaServer, private_folder, prompt_tail
 from backends.llamacpp.worker.slots import Slots
+from backends.llamacpp.worker.snapshots import Snapshots
 from backends.llamacpp.worker.tokenizer import FileTokenizer
 from backends.prompts.prompter import Prompter, read_tokenizer
 from backends.worker import channel
@@ -23,6 +24,7 @@ from catalog.settings import Generation
 from common import clock
 from common.errors import UserError
 from common.jobs import Job
+from weights.architecture import LinearAttention
 from weights.checkpoint import Checkpoint, Shape
 
 RANDOM_SEED = 2**32 - 1  # Its seeds have 32 bits, and the largest means a random one.
@@ -49,12 +51,30 @@ def sampling(settings: Generation, tokens: int) -> dict[str, Any]:
     }
 
 
+def _ending_at(token: int, grammar: str) -> str:
+    """Makes a forced answer end at this token.
+
+    llama.cpp allows only the file's end-of-turn token there. Published files seldom name one, and
+    with the wrong one a model cannot stop at "1" where "10" is a choice too.
+    """
+    return grammar.replace(OPENING, f"{OPENING}answer <[{token}]>\nanswer: ", 1)
+
+
 class LlamaCppEngine(Engine):
     def __init__(
-        self, slots: Slots[LlamaServer], vocabulary: int, ends: set[int], puts_a_space_first: bool
+        self,
+        slots: Slots[LlamaServer],
+        prompter: Prompter,
+        spec: dict[str, Any],
+        puts_a_space_first: bool,
     ) -> None:
-        self._slots, self.vocabulary, self._ends = slots, vocabulary, ends
+        config = Checkpoint(Path(spec["checkpoint"])).config
+        self._slots, self.vocabulary = slots, Shape.of(config).vocabulary
+        self._ends, self._turn_end = prompter.end_tokens, prompter.end_of_turn()
         self._puts_a_space_first = puts_a_space_first
+        self._snapshots: Snapshots | None = None
+        if LinearAttention.of(config):
+            self._snapshots = Snapshots(self._turn_end, prompt_tail(spec))
 
     def reserve(self, tokens: int) -> None:
         self._slots.reserve(tokens)
@@ -65,9 +85,12 @@ class LlamaCppEngine(Engine):
         # It hears of a cancel only when it sends a chunk, so it is to send one after each batch.
         body |= {"stream": True, "return_progress": True}
         body |= {"timings_per_token": True, "verbose": True}  # For the count, and the last id.
+        ends = set() if request.generation.ignore_eos else self._ends
         if request.generation.form:
             body["grammar"] = grammar_for(request.generation)
-        ends = set() if request.generation.ignore_eos else self._ends
+            if self._turn_end is not None:
+                body["grammar"] = _ending_at(self._turn_end, body["grammar"])
+                ends = ends | {self._turn_end}
         inbox, asking = queue.SimpleQueue[Received | None](), Job()
         asking.start(partial(self._ask, body, inbox))
         written, any_text = 0, False
@@ -91,6 +114,8 @@ class LlamaCppEngine(Engine):
                     written = timings["predicted_n"]
         finally:
             asking.cancel()
+            if not job.cancelled:  # It ends at its next token. What follows can then have its slot.
+                asking.wait()
         if asking.error:
             raise asking.error
 
@@ -100,10 +125,13 @@ class LlamaCppEngine(Engine):
         """In a thread of its own, so that Stop need not wait for the end of a batch."""
         gathered: Received = []
         passed_at = -math.inf
+        reused: int | None = None
 
         def on_chunk(chunk: dict[str, Any]) -> bool:
             nonlocal gathered, passed_at
             if "prompt_progress" not in chunk:
+                if reused is not None and "timings" in chunk:
+                    chunk["timings"]["cache_n"] = reused
                 gathered.append((clock.now(), chunk))
                 if clock.now() - passed_at > channel.GATHER_S:
                     inbox.put(gathered)
@@ -112,12 +140,37 @@ class LlamaCppEngine(Engine):
 
         try:
             with self._slots.take(body["prompt"], body["n_predict"], asking) as (server, slot):
-                server.complete(body | {"id_slot": slot}, on_chunk)
+                reused = self._read_the_beginning(server, slot, body, asking)
+                if not asking.cancelled:
+                    server.complete(body | {"id_slot": slot}, on_chunk)
         except Exception as error:
             asking.error = error
         finally:
             inbox.put(gathered)
             inbox.put(None)
+
+    def _read_the_beginning(
+        self, server: LlamaServer, slot: int, body: dict[str, Any], asking: Job
+    ) -> int | None:
+        """Has a recurrent model read a part of the prompt first, if that will help later prompts.
+
+        It then returns how many tokens were kept from earlier requests.
+        """
+        if not (self._snapshots and body["cache_prompt"]):
+            return None
+        first = self._snapshots.first_request(body["prompt"], slot)
+        if not first:
+            return None
+        reused = 0
+
+        def on_chunk(chunk: dict[str, Any]) -> bool:
+            nonlocal reused
+            reused = chunk.get("prompt_progress", {}).get("cache", reused)
+            return asking.cancelled
+
+        streamed = {"id_slot": slot, "n_predict": 1, "stream": True, "return_progress": True}
+        server.complete(first | streamed, on_chunk)
+        return reused
 
 
 def _failure(chunk: dict[str, Any]) -> UserError:
@@ -143,8 +196,7 @@ def serve(spec: dict[str, Any], parent: channel.Channel) -> NoReturn:
             tokenizer = FileTokenizer(Path(spec["file"]), slots)
             spaced = tokenizer.puts_a_space_first
         prompter = Prompter(checkpoint, tokenizer, spec["chat_format"])
-        vocabulary = Shape.of(checkpoint.config).vocabulary
-        engine = LlamaCppEngine(slots, vocabulary, prompter.end_tokens, spaced)
+        engine = LlamaCppEngine(slots, prompter, spec, spaced)
         RequestLoop(engine, prompter, spec, parent).serve()
 
 

@@ -10,8 +10,8 @@ from xllamacpp import xllamacpp
 from catalog.settings import Generation
 from common.errors import BadRequest
 
-# Otherwise it spells a forced text with the file's own merges, which a converted copy lacks.
-# That is a token for each letter: twice as slow, and unlike anything that the model has read.
+# Otherwise it picks the tokens of a forced text itself, with a tokenizer that may only come near
+# to the model's own. The model would then read a spelling that it has never seen.
 OPENING = '%llguidance {"no_forcing": true}\nstart: '
 # Given the choice, a small model may write spaces until its answer's length runs out.
 SPACING = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}

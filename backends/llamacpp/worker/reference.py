@@ -44,7 +44,9 @@ def _predictions(spec: dict[str, Any], read_part: ReadPart) -> list[Likeliest]:
         plan["lm_head.weight"] = table
     config = AutoConfig.from_pretrained(checkpoint.folder, trust_remote_code=False)
     with init_empty_weights():
-        model = AutoModelForCausalLM.from_config(config, dtype=torch.float32).eval()
+        model = AutoModelForCausalLM.from_config(
+            config.get_text_config(), dtype=torch.float32
+        ).eval()
 
     def read(prefix: str, module: torch.nn.Module, _: object) -> None:
         for name, _ in list(module.named_parameters(recurse=False)):
@@ -59,7 +61,9 @@ def _predictions(spec: dict[str, Any], read_part: ReadPart) -> list[Likeliest]:
         module.to_empty(device="meta", recurse=False)
 
     for prefix, module in model.named_modules():
-        if list(module.parameters(recurse=False)):
+        if isinstance(module, torch.nn.Conv1d):  # Qwen3.5 uses its weights without calling it.
+            read(prefix, module, None)
+        elif list(module.parameters(recurse=False)):
             module.register_forward_pre_hook(partial(read, prefix))
             module.register_forward_hook(release)
     logits = model(torch.tensor([spec["tokens"]]), use_cache=False).logits[0, spec["skipped"] :]

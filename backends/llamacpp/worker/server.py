@@ -18,14 +18,20 @@ from backends.llamacpp import memory
 from backends.worker.channel import OUT_OF_MEMORY
 from common.errors import UserError
 from common.folders import drafts_in
+from weights.architecture import LinearAttention
 from weights.checkpoint import Checkpoint
 
 SOCKET = "engine.sock"  # Relative, as a socket's whole path may hold only about 100 bytes.
 TOO_NEW = re.compile("(unknown model architecture|unknown pre-tokenizer|invalid ggml type).*")
 
 
+def prompt_tail(spec: dict[str, Any]) -> int:
+    """Returns how far before a prompt's end llama.cpp takes a snapshot of a recurrent state."""
+    return int(max(memory.BATCH, spec["max_batch"])) + 4
+
+
 def _parameters(spec: dict[str, Any], pool: int) -> Any:
-    given = xllamacpp.CommonParams()
+    given, config = xllamacpp.CommonParams(), Checkpoint(Path(spec["checkpoint"])).config
     given.model.path = spec["file"]
     given.n_ctx, given.n_parallel, given.kv_unified = pool, spec["max_batch"], True
     given.n_batch = given.n_ubatch = max(memory.BATCH, spec["max_batch"])
@@ -35,12 +41,17 @@ def _parameters(spec: dict[str, Any], pool: int) -> Any:
     given.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     if spec["precision"] == "float32":  # Otherwise values are rounded to 16 bits.
         given.cache_type_v = xllamacpp.ggml_type.GGML_TYPE_F32
-    if memory.has_float32_keys(Checkpoint(Path(spec["checkpoint"])).config, spec["precision"]):
+    if memory.has_float32_keys(config, spec["precision"]):
         given.cache_type_k = xllamacpp.ggml_type.GGML_TYPE_F32
         # Flash attention would round them to 16 bits all the same.
         given.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     # Its cache of whole prompts has mixed up conversations: llama.cpp's issue 27148.
-    given.cache_ram_mib, given.cache_idle_slots, given.n_ctx_checkpoints = 0, False, 2
+    given.cache_ram_mib, given.cache_idle_slots = 0, False
+    given.n_ctx_checkpoints = 2
+    if LinearAttention.of(config):
+        given.n_ctx_checkpoints = memory.SNAPSHOTS
+        # Each batch of a prompt's tail takes a snapshot, so it is to fit in one beside the answers.
+        given.n_batch = prompt_tail(spec) + spec["max_batch"]
     given.use_jinja, given.chat_template = False, "chatml"  # Unused, and a file's own could fail.
     given.ui, given.endpoint_slots, given.offline, given.n_threads_http = False, False, True, 1
     if spec.get("speculation") == "lookup":
@@ -72,8 +83,8 @@ def _refusal(file: str, log: str) -> Exception:
             detail=new[0][:200],
         )
     return UserError(
-        "llama.cpp cannot load {file} ({detail}). If Ollama keeps it, it may be in Ollama's own "
-        "layout: add Ollama as a server instead. Otherwise, get a fresh copy.",
+        "llama.cpp cannot load {file} ({detail}). It may be damaged, or in a newer layout: get "
+        "another file, or add the original model. If Ollama keeps it, add Ollama as a server.",
         file=file,
         detail=lines[0][:200] if lines else "?",
     )

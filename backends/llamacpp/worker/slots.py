@@ -19,6 +19,11 @@ S = TypeVar("S", bound=Closes)
 WORTH_ANOTHERS_PLACE = 128  # Tokens in common, for which another conversation's slot is taken.
 
 
+def in_common(first: list[int], second: list[int]) -> int:
+    """Returns how many tokens both begin with."""
+    return sum(takewhile(bool, map(eq, first, second)))
+
+
 class Slots(Generic[S]):
     """A full pool would fail every running request. So one that has no room waits until the
     others have ended, and the server then starts again with a larger pool."""
@@ -83,7 +88,7 @@ class Slots(Generic[S]):
         """The server's own choice gives up a long conversation for a shared system prompt."""
 
         def gain(slot: int) -> int:
-            common = sum(takewhile(bool, map(eq, self._free[slot], prompt)))
+            common = in_common(self._free[slot], prompt)
             worth_it = common >= min(len(self._free[slot]) / 2, WORTH_ANOTHERS_PLACE)
             return common if worth_it else 0
 

@@ -18,6 +18,7 @@ from backends.llamacpp.recipe import BLOCKS
 from weights.checkpoint import Checkpoint
 
 Floats = NDArray[np.float32]
+Places = NDArray[np.intp]
 STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 
 
@@ -33,9 +34,16 @@ class Tensor:
         stored, row = np.dtype(STORED_AS[self.dtype]), math.prod(self.shape[1:])
         count, start = min(count, self.shape[0] - first), first * row * stored.itemsize
         raw = np.fromfile(self.file, stored, count * row, offset=self.offset + start)
+        return self._as_floats(raw).reshape(count, *self.shape[1:])
+
+    def rows_at(self, places: Places) -> Floats:
+        mapped = np.memmap(self.file, STORED_AS[self.dtype], "r", self.offset, self.shape)
+        return self._as_floats(mapped[places])
+
+    def _as_floats(self, raw: NDArray[Any]) -> Floats:
         if self.dtype == "BF16":  # The upper half of a float32, which NumPy has no type for.
             raw = (raw.astype(np.uint32) << 16).view(np.float32)
-        return raw.astype(np.float32, copy=False).reshape(count, *self.shape[1:])
+        return raw.astype(np.float32, copy=False)
 
 
 class UnknownTensor(Exception):

@@ -1,15 +1,27 @@
-"""A tokenizer's vocabulary, in a GGUF file. llama.cpp needs it only to spell out its answers."""
+"""A checkpoint's tokenizer and chat template, in a GGUF file that can stand alone."""
 
 import json
 import re
+from typing import Any
 
-from gguf import GGUFWriter, TokenType
+from gguf import GGUFWriter, Keys, TokenType
+from tokenizers import Tokenizer
 
-from backends.prompts.prompter import read_tokenizer
+from backends.prompts.prompter import Prompter, named_tokens, read_tokenizer
+from weights.chat_template import family_format, own_template
 from weights.checkpoint import Checkpoint, Shape
 
+# llama.cpp knows each way to split a text into words by a name. The first mark found decides.
+SPLITTERS = {
+    r"[\p{L}\p{M}]+|\p{N}|": "qwen35",
+    r"\p{L}+|\p{N}{1,3}|": "llama-bpe",
+    r"\p{L}+|\p{N}|": "qwen2",
+    r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]*|\p{N}|": "tekken",
+    "Digits": "smollm",
+}
 
-def write_vocabulary(writer: GGUFWriter, checkpoint: Checkpoint, ends: list[int]) -> None:
+
+def write_vocabulary(writer: GGUFWriter, checkpoint: Checkpoint) -> None:
     tokenizer, size = read_tokenizer(checkpoint), Shape.of(checkpoint.config).vocabulary
     added, described = tokenizer.get_added_tokens_decoder(), json.loads(tokenizer.to_str())
     of_bytes = "ByteLevel" in repr(described["decoder"])  # Otherwise it is SentencePiece's kind.
@@ -25,9 +37,39 @@ def write_vocabulary(writer: GGUFWriter, checkpoint: Checkpoint, ends: list[int]
 
     texts, types = zip(*map(typed, range(size)), strict=True)
     writer.add_tokenizer_model("gpt2" if of_bytes else "llama")
-    writer.add_tokenizer_pre("default")
+    writer.add_tokenizer_pre(_splitter(described))
     writer.add_token_list(texts)
     writer.add_token_types(list(map(int, types)))
-    if of_bytes:  # It insists on a list of merges, and never tokenises with this file.
-        writer.add_token_merges(["a b"])
-    writer.add_eos_token_id(ends[0] if ends else size - 1)  # Or it takes a common token for one.
+    if of_bytes:  # It insists on at least one merge.
+        merges = described["model"].get("merges") or [("a", "b")]
+        writer.add_token_merges([" ".join(pair) for pair in merges])
+    else:  # SentencePiece numbers its tokens in the order in which it prefers them.
+        writer.add_token_scores([-float(number) for number in range(size)])
+    # llama.cpp only comes near to some tokenizers. With this, Abreast has the very same one.
+    writer.add_string(Keys.Tokenizer.HF_JSON, tokenizer.to_str())
+    if template := own_template(checkpoint.folder):
+        writer.add_chat_template(template)
+    _write_special_tokens(writer, checkpoint, tokenizer, size)
+
+
+def _splitter(described: dict[str, Any]) -> str:
+    rules = json.dumps(described["pre_tokenizer"]).replace("\\\\", "\\")
+    return next((name for mark, name in SPLITTERS.items() if mark in rules), "default")
+
+
+def _write_special_tokens(
+    writer: GGUFWriter, checkpoint: Checkpoint, tokenizer: Tokenizer, size: int
+) -> None:
+    named = named_tokens(checkpoint.folder)
+    start, end = (tokenizer.token_to_id(named.get(f"{n}_token", "")) for n in ("bos", "eos"))
+    writer.add_add_bos_token(start is not None and tokenizer.encode("").ids[:1] == [start])
+    if start is not None and start < size:
+        writer.add_bos_token_id(start)
+    if end is None or end >= size:  # Given none, llama.cpp takes a common token for one.
+        end = min(checkpoint.end_tokens(), default=size - 1)
+    writer.add_eos_token_id(end)
+    turn_end = None
+    if own_template(checkpoint.folder) or family_format(checkpoint.folder):
+        turn_end = Prompter(checkpoint, tokenizer).end_of_turn()
+    # Given none, it takes any token that looks like an ending, such as <|endoftext|>.
+    writer.add_eot_token_id(turn_end if turn_end is not None and turn_end < size else end)
