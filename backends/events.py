@@ -9,6 +9,7 @@ from typing import Literal
 from common.i18n import Message
 
 FinishReason = Literal["stop", "length", "cancelled", "error"]
+OPEN, CLOSE = "<think>", "</think>"  # Around the reasoning in a reply's text.
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,13 @@ class Reused:
 
 
 @dataclass(frozen=True)
+class ReasoningCut:
+    """The reasoning was closed after this many tokens, to leave room for the answer."""
+
+    tokens: int
+
+
+@dataclass(frozen=True)
 class Notice:
     """Something to show with this reply."""
 
@@ -65,4 +73,4 @@ class Done:
     finish_reason: FinishReason
 
 
-Event = Started | Chunk | Usage | Reused | Notice | Done
+Event = Started | Chunk | Usage | Reused | ReasoningCut | Notice | Done

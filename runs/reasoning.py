@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-OPEN, CLOSE = "<think>", "</think>"
+from backends.events import CLOSE, OPEN
 
 
 class ReasoningSplitter:

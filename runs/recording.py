@@ -5,11 +5,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from backends.contract import Request
-from backends.events import Chunk, Done, Event, Notice, Reused, Started, Usage
+from backends.events import (
+    CLOSE,
+    OPEN,
+    Chunk,
+    Done,
+    Event,
+    Notice,
+    ReasoningCut,
+    Reused,
+    Started,
+    Usage,
+)
 from common import clock
 from common.i18n import Message, msg
 from history.records import Record
-from runs.reasoning import CLOSE, OPEN, ReasoningSplitter
+from runs.reasoning import ReasoningSplitter
 
 # An answer that speaks of the tag has it in quotes, or as a word of a sentence. That is no match.
 _CLOSING = re.compile(rf"(?<![`'\"“(])(?<!\w ){CLOSE}")
@@ -17,6 +28,11 @@ _CLOSING = re.compile(rf"(?<![`'\"“(])(?<!\w ){CLOSE}")
 OUTGROWN = msg(
     "The conversation has outgrown the context. The model kept the system prompt, "
     "and did not see the oldest turns ({count}).",
+    count=0,
+)
+REASONING_CUT = msg(
+    "The reasoning was ended after {count} tokens, to leave room for the answer. "
+    "Raise the answer length to let it finish.",
     count=0,
 )
 NO_ANSWER = {
@@ -52,6 +68,8 @@ class Recorder:
                 self._usage(event)
             case Reused():
                 self._record.cached_tokens = event.tokens
+            case ReasoningCut():
+                self._record.notices.append(replace(REASONING_CUT, values={"count": event.tokens}))
             case Notice():
                 self._record.notices.append(event.message)
             case Done():

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 
 from backends.contract import Backend, ChatMessage, Request
 from backends.events import Event, Started
@@ -19,6 +20,7 @@ from common.jobs import Cancelled, Job, Progress
 from common.units import MB
 from history.records import Record
 from runs.forcing import FormCheck, require_forcing
+from runs.long_reasoning import forget_reply, further_tries, ran_out_reasoning
 from runs.recording import Recorder
 
 NOT_SWITCHED = {  # By whether the server's reply had reasoning.
@@ -83,10 +85,32 @@ def answer(
     **request_flags: bool,
 ) -> None:
     """Sends the messages, and fills `record` as the reply streams in."""
-    backend = loaded.backend
     require_forcing(Variant(entry, loaded.variant.backend, loaded.variant.obstacles))
-    asked = generation_for(entry, backend)
+    asked = generation_for(entry, loaded.backend)
     request = Request(messages, asked.in_force(), **request_flags)
+    _ask(loaded, entry, asked, request, record, job, on_change)
+    for changes, notice in further_tries(loaded.backend, entry, request):
+        if not ran_out_reasoning(record):
+            break
+        forget_reply(record)
+        changed = asked.model_copy(update=changes)
+        try:
+            again = replace(request, generation=changed.in_force())
+            _ask(loaded, entry, changed, again, record, job, on_change)
+        finally:
+            record.notices.append(notice)
+
+
+def _ask(
+    loaded: Loaded,
+    entry: Entry,
+    asked: Generation,
+    request: Request,
+    record: Record,
+    job: Job,
+    on_change: Callable[[], None],
+) -> None:
+    backend, messages = loaded.backend, request.messages
     record.asked_tokens = request.generation.max_new_tokens
     record.origin = _origin_of(entry)
     record.backend = backend.name

@@ -13,18 +13,25 @@ from typing import Any
 import psutil
 
 from backends.contract import ChatMessage, Memory, Request
-from backends.events import Chunk, Done, Event, Reused, Started
+from backends.events import Chunk, Done, Event, ReasoningCut, Reused, Started
 from backends.local import watchdog
 from backends.local.process import Child
 from common.errors import BadRequest, UserError
 from common.i18n import Message, msg
 from common.jobs import POLL_S, Cancelled, Job, Progress
 
-EVENTS: dict[str, type[Event]] = {kind.__name__: kind for kind in (Started, Reused, Chunk, Done)}
+EVENTS: dict[str, type[Event]] = {
+    kind.__name__: kind for kind in (Started, Reused, ReasoningCut, Chunk, Done)
+}
 CANCEL = {"cancel": True}
 IDLE_AFTER_CANCEL_S = 2  # Then nobody waits any longer for the worker to confirm it.
 
 Inbox = queue.SimpleQueue[dict[str, Any]]
+
+
+def _is_writing(last: Event | None) -> bool:
+    """After a chunk with no tokens, as closes a reasoning, the engine may read a prompt again."""
+    return isinstance(last, Chunk) and last.tokens != 0
 
 
 class WorkerLink:
@@ -89,7 +96,7 @@ class WorkerLink:
         with self._exchange(**question) as (id_, inbox), job.on_cancel(partial(inbox.put, CANCEL)):
             try:
                 while not isinstance(event, Done):
-                    busy_s = watchdog.STEP_S if isinstance(event, Chunk) else watchdog.LONG_WORK_S
+                    busy_s = watchdog.STEP_S if _is_writing(event) else watchdog.LONG_WORK_S
                     if (message := self._receive(inbox, busy_s, cancelled)) is CANCEL:
                         cancelled = True
                         self.child.send({"id": id_, **CANCEL})

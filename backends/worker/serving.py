@@ -7,12 +7,13 @@ from functools import lru_cache, partial
 from typing import Any, NoReturn
 
 from backends.contract import Request
-from backends.events import Chunk, Done, Event, FinishReason, Reused, Started
+from backends.events import Chunk, Done, Event, FinishReason, Started
 from backends.prompts.exact_prompts import ExactPrompts
-from backends.prompts.prompter import Prompter
+from backends.prompts.prompter import EncodedPrompt, Prompter
 from backends.worker.channel import Channel, told
 from backends.worker.memory import MemoryTrimmer
-from backends.worker.steps import Engine
+from backends.worker.reasoning import leaving_room_to_answer
+from backends.worker.steps import Engine, Step, Steps
 from backends.worker.text import StopTexts
 from catalog.settings import Generation
 from common import clock
@@ -92,6 +93,12 @@ class RequestLoop:
                 reason = self._generate(message["id"], request, job)
             self._send(message["id"], Done(reason))
 
+    def _steps(self, prompt: EncodedPrompt, limit: int, request: Request, job: Job) -> Steps:
+        write = partial(self.engine.write, request=request, job=job)
+        if request.measuring or request.generation.ignore_eos or request.generation.form:
+            return write(prompt.ids, limit)
+        return leaving_room_to_answer(write, self.prompter, prompt, limit)
+
     def _generate(self, request_id: int, request: Request, job: Job) -> FinishReason:
         started, settings = clock.now(), request.generation
         answer, may_drop = settings.max_new_tokens, request.may_rearrange
@@ -107,9 +114,9 @@ class RequestLoop:
         end_texts = () if settings.ignore_eos else self.prompter.end_texts
         stops, limit = StopTexts(settings.stop + end_texts), left
         reason: FinishReason | None = None
-        with closing(self.engine.write(prompt.ids, limit, request, job)) as steps:
+        with closing(self._steps(prompt, limit, request, job)) as steps:
             for step in steps:
-                if isinstance(step, Reused):
+                if not isinstance(step, Step):
                     self._send(request_id, step, more_follow=True)
                     continue
                 chunk = Chunk(step.at, step.tokens, stops.push(step.text))

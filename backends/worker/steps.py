@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import NamedTuple, Protocol
 
 from backends.contract import Request
-from backends.events import Reused
+from backends.events import ReasoningCut, Reused
 from backends.prompts.prompter import Prompter
 from backends.worker.text import Detokenizer
 from catalog.settings import Generation
@@ -21,7 +21,7 @@ class Step(NamedTuple):
     ended: bool = False  # The model has finished its answer.
 
 
-Steps = Generator[Step | Reused, None, None]
+Steps = Generator[Step | Reused | ReasoningCut, None, None]
 
 
 class Engine(ABC):
