@@ -2,6 +2,7 @@
 
 import json
 import math
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -14,7 +15,6 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from common import clock
 from common.errors import UserError
 from common.i18n import Message, msg
 from scoring import patterns
@@ -179,10 +179,11 @@ def _time_limited_validator(schema: Schema) -> Any:
     jsonschema matches patterns with `re`, which cannot be stopped, so the three keywords that
     match patterns are replaced.
     """
-    deadline = clock.now() + patterns.TIME_LIMIT_S
+    # Only this thread's own work counts, so that a busy machine fails no answer.
+    deadline = time.thread_time() + patterns.TIME_LIMIT_S
 
     def require_time_left() -> None:
-        if clock.now() > deadline:
+        if time.thread_time() > deadline:
             raise patterns.TooSlow
 
     def matches(pattern: str, text: str) -> bool:

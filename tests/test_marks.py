@@ -1,5 +1,6 @@
 """Replies that look right to a plain search and are wrong, and the other way round."""
 
+import itertools
 import json
 from datetime import date
 
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from common import clock
 from common.errors import UserError
 from files.questions.cases import cases_from
 from files.questions.reading import read_text
@@ -304,6 +306,11 @@ def test_a_field_is_compared_by_what_it_means(wanted, right, wrong):
 def test_the_json_check_reads_numbers_as_numbers_and_keeps_a_lists_order():
     assert passes(case_for('{"total": 1.5}', "json"), '{"total": 1.50}')
     assert not passes(case_for('{"steps": [1, 2]}', "json"), '{"steps": [2, 1]}')
+
+
+def test_time_spent_waiting_for_a_busy_machine_fails_no_schema(monkeypatch):
+    monkeypatch.setattr(clock, "now", itertools.count(step=60).__next__)
+    assert passes(case_for('{"type": "object"}', "json"), '{"id": 7}')
 
 
 def test_an_object_inside_broken_json_does_not_pass():
