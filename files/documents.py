@@ -22,7 +22,7 @@ MAX_UNPACKED = 10 * MB  # Of a Word file's text and markup.
 MAX_PAGES = 300
 MAX_CHARACTERS = 400_000
 
-_NOT_TEXT = re.compile("[\0\ufeff\ud800-\udfff]")
+_NOT_TEXT = re.compile("[\0\ufeff\ud800-\udfff]")  # NUL, a byte-order mark, half a character.
 
 
 class Attachment(NamedTuple):

@@ -160,14 +160,15 @@ def _columns(rows: list[_Row]) -> list[_Column]:
 def _with_headers_joined(columns: list[_Column], row_numbers: list[set[int]]) -> list[_Column]:
     """Joins a header to values that are not under it, as when only the figures align right."""
     joined = columns[:1]
-    is_free = True
+    just_joined = False
     for (before, after), column in zip(pairwise(row_numbers), columns[1:], strict=True):
-        if is_free and {0} in (before, after) and before.isdisjoint(after):
+        one_is_only_header = {0} in (before, after)
+        if one_is_only_header and before.isdisjoint(after) and not just_joined:
             joined[-1] = joined[-1][0], column[1]
-            is_free = False
+            just_joined = True
         else:
             joined.append(column)
-            is_free = True
+            just_joined = False
     return joined
 
 

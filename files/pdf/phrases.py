@@ -11,7 +11,7 @@ from files.pdf.geometry import Box, Glyph, Phrase, Rule, Rules
 from files.pdf.lines import lines_of
 
 WIDE_GAP = 0.8  # Of the text's height. It is wider than the space between words.
-CELL_GAP = 0.25  # Of the font's size. So little parts a tight table's cells.
+CELL_GAP = 0.25  # Of the font's size. It is the least gap between a tight table's cells.
 MAX_PLACED = 1_000_000  # Values times phrases on a page. No form for people has more.
 
 _BULLET = re.compile(f"[{TICKED}{UNTICKED}☑•◦▪■●○o\ue000-\uf8ff]")
@@ -25,7 +25,7 @@ def phrases_of(glyphs: Sequence[Glyph], rules: Rules, entries: list[Phrase]) -> 
     if entries and len(entries) * len(glyphs) < MAX_PLACED:
         glyphs = [glyph for glyph in glyphs if not _is_filled_blank(glyph, entries)]
     # A field may be in the middle of a sentence, so its edge parts phrases as a line does.
-    edges = [Rule(box.left, box.top, box.bottom) for _, box, _ in entries]
+    edges = [Rule(entry.box.left, entry.box.top, entry.box.bottom) for entry in entries]
     phrases = [
         _phrase_with_parts(group, rules.across)
         for group in _groups(glyphs, sorted([*rules.down, *edges]))
@@ -46,10 +46,12 @@ def _from_top(phrases: list[Phrase]) -> list[Phrase]:
 
 
 def _is_filled_blank(glyph: Glyph, entries: list[Phrase]) -> bool:
-    return glyph.text == "_" and any(box.holds(*glyph.box.centre) for _, box, _ in entries)
+    """Returns whether a character is part of a blank, ____, that a value is written over."""
+    return glyph.text == "_" and any(entry.box.holds(*glyph.box.centre) for entry in entries)
 
 
 def _groups(glyphs: Sequence[Glyph], borders: list[Rule]) -> Iterator[list[Glyph]]:
+    """Yields the characters of each phrase. `borders` are lines down the page, from the left."""
     places = [border.at for border in borders]
     group: list[Glyph] = []
     for glyph in glyphs:
@@ -101,7 +103,7 @@ def _phrase(glyphs: list[Glyph], across: list[Rule]) -> Phrase:
 
 
 def _position(glyph: Glyph, on_line: Glyph) -> str | None:
-    """Returns whether a character is a superscript or a subscript: smaller, and off the line."""
+    """Returns "superscript" or "subscript" for a character that is smaller, and off the line."""
     if glyph.size >= 0.87 * on_line.size or glyph.box.left < on_line.box.centre[0]:
         return None
     rise = (on_line.baseline - glyph.baseline) / on_line.size
@@ -151,6 +153,7 @@ def _without_filled_in(phrases: list[Phrase]) -> tuple[list[Phrase], list[Phrase
 
 
 def _with_entries(phrases: list[Phrase], entries: list[Phrase]) -> list[Phrase]:
+    """Puts each value beside its label, or all of them last if there are too many to place."""
     if not phrases or len(entries) * len(phrases) > MAX_PLACED:
         return [*phrases, *entries]
     entries_before: dict[int, list[Phrase]] = defaultdict(list)

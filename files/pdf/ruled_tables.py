@@ -11,7 +11,7 @@ from files.text_tables import Cell
 
 MAX_CROSSINGS = 200_000  # Lines across times lines down. A page with more is a drawing.
 
-_FIGURE = re.compile(r"\W*\d[\d\W]*")
+_FIGURE = re.compile(r"\W*\d[\d\W]*")  # Digits and signs with no letters, such as -$1,200.00.
 
 _Placed = tuple[Box, Phrase]  # A cell's borders, and a phrase inside them.
 

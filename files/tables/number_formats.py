@@ -84,7 +84,7 @@ def formatted_number(value: float, number_format: str) -> str:
     text = " ".join(_filled(abs(number), list(section.tokens)).split())
     if number >= 0:
         return text
-    if section is not sections[0]:
+    if section is not sections[0]:  # Its own brackets or minus would double the minus below.
         text = re.sub(r"^([^\d(（]*)[(（](.*)[)）]", r"\1\2", text)
         text = re.sub(r"^(\D*?)[-−] ?|-$", r"\1", text).strip()
     return f"-{text}"
@@ -174,8 +174,9 @@ def _decimal(size: Decimal, tokens: list[_Token]) -> str:
 def _whole_part(digits: str, tokens: list[_Token]) -> str:
     """Fills the places from the right, round any text between them, as in 000-0000."""
     codes = "".join(token.code for token in tokens)
-    digits = digits.zfill(len(re.sub(r"^[^0]*|[^0#?]", "", codes)))
-    if re.search(r"[0#?],+[0#?]", codes):
+    places_from_first_zero = re.sub(r"^[^0]*|[^0#?]", "", codes)
+    digits = digits.zfill(len(places_from_first_zero))
+    if re.search(r"[0#?],+[0#?]", codes):  # A comma between places groups the thousands.
         return re.sub(r"(?<=\d)(?=(\d{3})+$)", ",", digits)
     text = ""
     for code, literal in reversed(tokens):
