@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import compress, count
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -128,7 +129,7 @@ def _read_pdf(name: str, content: bytes) -> Attachment:
                 most=MAX_PAGES,
             )
         for index in range(len(pdf)):
-            pages.append(read_page(pdf, index))
+            pages.append(read_page(pdf, index, partial(_require_length, name)))
             characters += len(pages[-1].text)
             _require_length(name, characters)
         embedded_files = pdf.count_attachments()

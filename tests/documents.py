@@ -1,6 +1,7 @@
 """Small PDF and Word files."""
 
 import io
+import sys
 from zipfile import ZIP_DEFLATED, ZipFile
 
 SCHEMAS = "http://schemas.openxmlformats.org"
@@ -11,6 +12,27 @@ NAMESPACES = (
     'xmlns:w14="http://schemas.microsoft.com/office/word/2010/wordml"'
 )
 WIDTH = 6  # Of each character in a PDF, at the usual size of 10.
+
+
+def count_steps(action):
+    """Returns how many lines of the readers an action runs. Unlike time, that never varies."""
+    steps = 0
+
+    def trace(frame, event, argument):
+        nonlocal steps
+        if not frame.f_globals.get("__name__", "").startswith("files."):
+            return None
+        steps += 1
+        return trace
+
+    action()  # So that imports are not counted.
+    earlier = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        action()
+    finally:
+        sys.settrace(earlier)
+    return steps
 
 
 def text_at(x, y, text, size=10):
@@ -30,7 +52,7 @@ def field_at(x, y, entries, width=80, subtype="Widget"):
     return f"<</Subtype/{subtype} /F 4 /Rect [{x} {797 - y} {x + width} {810 - y}] {entries}>>"
 
 
-def drawn_pdf(*pages, fields=(), meanings=None, catalog="", trailer="", font="Courier"):
+def drawn_pdf(*pages, fields=(), meanings=None, catalog="", trailer="", font="Courier", width=600):
     """Returns a PDF with what these pages draw. `meanings` says what the font's letters mean."""
 
     def stream(content):
@@ -50,7 +72,7 @@ def drawn_pdf(*pages, fields=(), meanings=None, catalog="", trailer="", font="Co
         f"<</Type/Font /Subtype/Type1 /BaseFont/{font} /ToUnicode 4 0 R>>",
         stream(f"begincmap {len(meanings)} beginbfchar\n{pairs}endbfchar endcmap"),
         *(
-            f"<</Type/Page /Parent 2 0 R /MediaBox [0 0 600 800] /Annots [{annotations}] "
+            f"<</Type/Page /Parent 2 0 R /MediaBox [0 0 {width} 800] /Annots [{annotations}] "
             f"/Resources <</Font <</F 3 0 R>>>> /Contents {5 + len(pages) + place} 0 R>>"
             for place in range(len(pages))
         ),

@@ -11,7 +11,7 @@ from common.errors import UserError
 from files.characters import ordinary
 from files.documents import read_document
 from files.pdf import reading
-from tests.documents import WIDTH, drawn_pdf, field_at, line, pdf, picture, text_at
+from tests.documents import WIDTH, count_steps, drawn_pdf, field_at, line, pdf, picture, text_at
 
 STATEMENT = [["Item", "Debit", "Credit"], ["Rent", "900", ""], ["Refund", "", "40"]]
 ON_AND_OFF = "/AP <</N <</Yes 4 0 R /Off 4 0 R>>>>"
@@ -235,6 +235,45 @@ def test_reading_stops_once_the_text_is_too_long(monkeypatch):
     damaged = pdf("Three", "words", "here").replace(b"7 0 R]", b"99 0 R]")
     with pytest.raises(UserError, match="more than 5 characters"):
         read_document("a.pdf", damaged)
+
+
+def test_a_page_that_is_too_long_is_refused_before_it_is_laid_out(monkeypatch):
+    monkeypatch.setattr("files.documents.MAX_CHARACTERS", 5)
+    monkeypatch.delattr(reading.PageContents, "glyphs")
+    with pytest.raises(UserError, match="more than 5 characters"):
+        read(text_at(9, 9, "Two words"))
+
+
+def lines_from_the_bottom(count):
+    return [text_at(9, 790 - row, "a", 0.5) for row in range(count)]
+
+
+def long_ruled_table(count):
+    rows = range(10, 10 + count * 3 // 2, 6)
+    texts = [text_at(x, y + 4, "a", 2) for y in rows for x in (9, 39)]
+    across = [line(5, y, 65, y) for y in rows]
+    return [*texts, *across, *(line(x, 10, x, rows[-1] + 6) for x in (5, 35, 65))]
+
+
+def dashes_through_a_line(count):
+    dashes = (line(9 + 6 * place, 98.7, 12 + 6 * place, 98.7) for place in range(count))
+    return [text_at(9, 100, "ab" * count, 5), *dashes]
+
+
+def squares_along_a_line(count):
+    squares = (f"{9 + 40 * place} 696 10 10 re S\n" for place in range(count // 10))
+    return [text_at(9, 100, "abcd" * count, 2), *squares]
+
+
+@pytest.mark.parametrize(
+    "drawn", [lines_from_the_bottom, long_ruled_table, dashes_through_a_line, squares_along_a_line]
+)
+def test_the_work_for_a_crowded_page_grows_as_the_page_does(drawn):
+    def steps(count):
+        content = drawn_pdf("".join(drawn(count)), width=14_400)
+        return count_steps(lambda: read_document("a.pdf", content))
+
+    assert steps(500) < 5.5 * steps(100)
 
 
 def test_several_people_attach_at_once(monkeypatch):

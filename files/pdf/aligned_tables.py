@@ -75,7 +75,7 @@ def _take_first_cells_lines(rows: list[_Row]) -> None:
     while len(rows) > 1 and len(rows[-2]) == 1:
         line = _box(rows[-2][0])
         beside = _row_box(row[1:])
-        if line.centre[1] < beside.top or line.top > _box(row[0]).top or line.right > beside.left:
+        if line.centre[1] < beside.top or line.top > row[0][0].box.top or line.right > beside.left:
             return
         row[0][:0] = rows.pop(-2)[0]
 

@@ -10,6 +10,7 @@ from files.pdf.geometry import TOLERANCE, Box, Glyph, Phrase, Rules
 
 SMALLEST_BOX, LARGEST_BOX = 5, 16  # A check box's side.
 MAX_SMALL_SHAPES = 600  # A page with more has a chart.
+MAX_LEVEL = 1000  # Characters at a check box's height. No line of a form has more.
 
 
 class Shape(NamedTuple):
@@ -57,7 +58,10 @@ def check_boxes_in(
     found: list[Phrase] = []
     for square in sorted(squares, key=lambda shape: -shape.box.width):
         box = square.box
-        level = texts[bisect_left(heights, box.top) : bisect_right(heights, box.bottom)]
+        first, last = bisect_left(heights, box.top), bisect_right(heights, box.bottom)
+        if last - first > MAX_LEVEL:
+            continue
+        level = texts[first:last]
         is_taken = any(box.holds(*other.centre) for other in [*level, *(p.box for p in found)])
         has_label = any(
             max(text.left - box.right, box.left - text.right) < 2 * box.width for text in level

@@ -13,6 +13,7 @@ from files.pdf.lines import lines_of
 WIDE_GAP = 0.8  # Of the text's height. It is wider than the space between words.
 CELL_GAP = 0.25  # Of the font's size. It is the least gap between a tight table's cells.
 MAX_PLACED = 1_000_000  # Values times phrases on a page. No form for people has more.
+MAX_STRIKES = 200  # Lines at the height of one line of text. More are a drawing.
 
 _BULLET = re.compile(f"[{TICKED}{UNTICKED}☑•◦▪■●○o\ue000-\uf8ff]")
 
@@ -116,6 +117,8 @@ def _strikes_through(box: Box, across: list[Rule]) -> list[Rule]:
     """Returns the lines through the middle of a phrase that end where it ends, or sooner."""
     first = bisect_left(across, box.top + 0.35 * box.height, key=lambda rule: rule.at)
     last = bisect_right(across, box.top + 0.68 * box.height, key=lambda rule: rule.at)
+    if last - first > MAX_STRIKES:
+        return []
     margin = box.height / 3
     return [
         rule
@@ -138,14 +141,19 @@ def _without_filled_in(phrases: list[Phrase]) -> tuple[list[Phrase], list[Phrase
         for place, (before, after) in enumerate(pairwise(phrases), 1)
         if after.box.bottom < before.box.top
     )
+    label_places = [
+        place for place, phrase in enumerate(phrases) if phrase.text.endswith((":", "：", "__"))
+    ]
     for place in jumps_up:
-        labels = [box for text, box, _ in phrases[:place] if text.endswith((":", "：", "__"))]
-        values = phrases[place:]
-        if not len(values) / 2 < len(labels) < MAX_PLACED / len(phrases) ** 1.5:
+        label_count = bisect_left(label_places, place)
+        # Every jump compares each value with each label, so a long page may have fewer labels.
+        if not (len(phrases) - place) / 2 < label_count < MAX_PLACED / len(phrases) ** 1.5:
             continue
+        labels = [phrases[label_place].box for label_place in label_places[:label_count]]
+        values = phrases[place:]
         beside_labels = sum(
-            any(label.is_level_with(box) and label.left <= box.left for label in labels)
-            for _, box, _ in values
+            any(label.is_level_with(value.box) and label.left <= value.box.left for label in labels)
+            for value in values
         )
         if beside_labels > len(values) / 2:
             return phrases[:place], values

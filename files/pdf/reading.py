@@ -5,7 +5,7 @@ docs/documents.md says why no library does this.
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
@@ -51,9 +51,11 @@ def opened(content: bytes) -> Iterator[PdfDocument]:
         yield pdf
 
 
-def read_page(pdf: PdfDocument, index: int) -> Page:
+def read_page(pdf: PdfDocument, index: int, require_length: Callable[[int], None]) -> Page:
+    """Reads a page. `require_length` is to raise if it is given too many characters."""
     with closing(pdf[index]) as page:
         contents = PageContents(page)
+        require_length(contents.count_characters())
         glyphs = in_reading_order(contents.glyphs())
         shapes, entries = contents.shapes(), list(contents.entries())
         rules = rules_in(shapes)

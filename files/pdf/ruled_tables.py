@@ -1,6 +1,7 @@
 """Tables whose cells are parted by drawn lines."""
 
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
@@ -66,18 +67,29 @@ def _frame(grid: Rules) -> Box:
 def _borders(box: Box, grid: Rules, frame: Box) -> Box:
     """Returns the cell that a phrase is in, from the nearest line on each side."""
     x, y = box.centre
-    xs = [rule.at for rule in grid.down if rule.start <= y <= rule.end]
+    left, right = _nearest(grid.down, x, y, (frame.left, frame.right))
     # A line that is within the phrase's own height underlines it, or strikes it out.
-    ys = [
-        rule.at
-        for rule in grid.across
-        if rule.start <= x <= rule.end and abs(rule.at - y) > TOLERANCE
-    ]
-    return Box(
-        max((at for at in xs if at < x), default=frame.left),
-        max((at for at in ys if at < y), default=frame.top),
-        min((at for at in xs if at >= x), default=frame.right),
-        min((at for at in ys if at >= y), default=frame.bottom),
+    top, bottom = _nearest(grid.across, y, x, (frame.top, frame.bottom), margin=TOLERANCE)
+    return Box(left, top, right, bottom)
+
+
+def _nearest(
+    rules: list[Rule], at: float, along: float, edges: tuple[float, float], margin: float = 0
+) -> tuple[float, float]:
+    """Returns where the nearest lines before and after `at` are, of those that pass `along`.
+
+    Lines within the margin do not count. Where there is no line, the table's edge is given.
+    """
+
+    def first_of(places: range, edge: float) -> float:
+        outwards = (rules[place] for place in places)
+        return next((rule.at for rule in outwards if rule.start <= along <= rule.end), edge)
+
+    before = bisect_left(rules, at - margin, key=lambda rule: rule.at)
+    after = bisect_left(rules, at + margin, key=lambda rule: rule.at)
+    return (
+        first_of(range(before - 1, -1, -1), edges[0]),
+        first_of(range(after, len(rules)), edges[1]),
     )
 
 

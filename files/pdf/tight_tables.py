@@ -1,6 +1,6 @@
 """Tables with no lines, whose cells are no further apart than words are."""
 
-from itertools import islice, takewhile
+from itertools import takewhile
 
 from files.pdf.aligned_tables import MIN_COLUMNS
 from files.pdf.geometry import Phrase
@@ -28,7 +28,7 @@ def _count_rows_under(lines: list[list[Phrase]], place: int) -> int:
     has_words = all(any(map(str.isalpha, cell.text)) for cell in header)
     if not has_words or not MIN_COLUMNS <= len(header) <= MAX_COLUMNS:
         return 0
-    below = islice(lines, place + 1, None)
+    below = (lines[later] for later in range(place + 1, len(lines)))
     return len(list(takewhile(lambda row: _lines_up(row, header), below)))
 
 
