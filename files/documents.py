@@ -161,7 +161,7 @@ def _read_word(name: str, content: bytes) -> Attachment:
     """Reads a Word file, and gives up as soon as the text so far is too long."""
     pieces, characters = [], 0
     with _refusing_damage(name), ZipFile(io.BytesIO(content)) as archive:
-        reader = WordReader(Package(archive, MAX_UNPACKED))
+        reader = WordReader(Package(archive, MAX_UNPACKED), partial(_require_length, name))
         for piece in reader.texts():
             pieces.append(piece)
             characters += len(piece.strip())

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from common.errors import UserError
 from files.documents import MAX_UNPACKED, read_document
 from files.word.numbering import spelled
-from tests.documents import cell, docx, paragraph, run, table
+from tests.documents import cell, count_steps, docx, paragraph, run, table
 
 RAISED = '<w:vertAlign w:val="superscript"/>'
 LOWERED = '<w:vertAlign w:val="subscript"/>'
@@ -257,6 +257,40 @@ def test_what_cannot_be_read_is_marked_and_counted():
     assert "marked [picture] in the text: 1." in str(document.left_out())
     with pytest.raises(UserError, match="probably a scan"):
         read(paragraph(PICTURE), paragraph(PICTURE))
+
+
+def test_a_frame_whose_rows_are_merged_gives_its_text_once():
+    frame = table([cell("Pay 5", val("vMerge", "restart"))], [cell("", "<w:vMerge/>")], ["Thanks"])
+    assert read(frame) == "Pay 5\nThanks"
+
+
+def test_a_huge_span_is_one_column():
+    assert read(table(["a", cell("b", val("gridSpan", 10**12))])) == "| a | b |"
+
+
+def fields_that_never_end(count):
+    start = '<w:r><w:fldChar w:fldCharType="begin"/><w:fldChar w:fldCharType="separate"/></w:r>'
+    return docx(paragraph((start + run("x")) * count))
+
+
+def list_with_a_long_pattern(count):
+    return docx(item(0) * (count // 10), numbering=NUMBERING.replace("第%1条", "%9" * count))
+
+
+@pytest.mark.parametrize("made", [fields_that_never_end, list_with_a_long_pattern])
+def test_the_work_grows_as_the_file_does(made):
+    def steps(count):
+        return count_steps(lambda: read_document("a.docx", made(count)))
+
+    assert steps(1000) < 5.5 * steps(200)
+
+
+def test_a_table_in_a_cell_is_given_up_once_it_is_too_long(monkeypatch):
+    monkeypatch.setattr("files.documents.MAX_CHARACTERS", 100)
+    monkeypatch.delattr("files.word.reading.equation_text")
+    never_reached = paragraph("<m:oMath/>")
+    with pytest.raises(UserError, match="more than 100 characters"):
+        read(table(["a", cell(table(*[["b", "c"]] * 20) + never_reached)]))
 
 
 def test_the_limits():

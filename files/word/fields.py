@@ -27,11 +27,12 @@ class Fields:
 
     def __init__(self) -> None:
         self._open: list[_Field] = []
+        self._without_result = 0  # How many of the open fields have not come to their result.
 
     @property
     def in_instruction(self) -> bool:
         """Whether the text that comes now is part of an instruction."""
-        return any(not field.has_result for field in self._open)
+        return self._without_result > 0
 
     def follow(self, element: Element) -> str:
         """Takes the next part of a run, and returns what Word draws if a field ends there."""
@@ -41,9 +42,13 @@ class Fields:
             self._open[-1].instruction = instruction[:_MAX_INSTRUCTION]
         elif kind == "begin":
             self._open.append(_Field(element))
-        elif kind == "separate" and self._open:
+            self._without_result += 1
+        elif kind == "separate" and self._open and not self._open[-1].has_result:
             self._open[-1].has_result = True
+            self._without_result -= 1
         elif kind == "end" and self._open:
+            if not self._open[-1].has_result:
+                self._without_result -= 1
             return _drawn_for(self._open.pop())
         return ""
 

@@ -10,6 +10,7 @@ from files.word.styles import Styles
 
 LEVELS = 9
 MAX_SPELLED = 3999  # A larger number is written in digits.
+MAX_PATTERN = 255  # Characters of a pattern such as %1.%2. Only a damaged file has more.
 
 _ROMAN = {
     "M": 1000,
@@ -130,10 +131,14 @@ def _depth_of(sources: list[Element], levels: dict[int, Element]) -> int:
     return 0
 
 
+def _pattern(level: Element) -> str:
+    return value_at(level, "lvlText")[:MAX_PATTERN]
+
+
 def _bullet(level: Element) -> str:
     """Returns a dash for any bullet, apart from a box or a tick, which says something."""
     fonts = level.find("rPr/rFonts")
-    bullet = in_font(value_at(level, "lvlText"), "" if fonts is None else fonts.get("ascii", ""))
+    bullet = in_font(_pattern(level), "" if fonts is None else fonts.get("ascii", ""))
     return bullet if bullet in (TICKED, UNTICKED, "☑", "✓", "✗") else "-"
 
 
@@ -150,7 +155,7 @@ def _label(depth: int, levels: dict[int, Element], counts: dict[int, int]) -> st
             number_format = "decimal"
         return spelled(counts[named], number_format)
 
-    return re.sub(r"%(\d)", number, value_at(levels[depth], "lvlText")).strip()
+    return re.sub(r"%(\d)", number, _pattern(levels[depth])).strip()
 
 
 def spelled(number: int, number_format: str) -> str:

@@ -4,7 +4,7 @@ docs/documents.md says why no library does this.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from xml.etree.ElementTree import Element
 
 from files.characters import TICKED, UNTICKED, Span, in_font, spans_text
@@ -27,11 +27,15 @@ _UNREAD = {
 
 
 class WordReader:
-    """Reads one file once. `unread` then counts each "picture", "object" and "comment" in it."""
+    """Reads one file once. `unread` then counts each "picture", "object" and "comment" in it.
 
-    def __init__(self, package: Package) -> None:
+    `require_length` is to raise if it is given too many characters.
+    """
+
+    def __init__(self, package: Package, require_length: Callable[[int], None]) -> None:
         self.unread: Counter[str] = Counter()
         self._package = package
+        self._require_length = require_length
         self._styles = Styles(package.part_of_kind("styles"))
         self._numbering = Numbering(package.part_of_kind("numbering"), self._styles)
         self._fields = Fields()
@@ -49,7 +53,7 @@ class WordReader:
             notes = {note.get("id"): note for note in self._package.part_of_kind(f"{kind}s")}
             for note_id, label in list(labels.items()):
                 if note_id in notes:
-                    yield f"{label} {''.join(self._blocks(notes[note_id])).strip()}\n"
+                    yield f"{label} {self._text_in(notes[note_id]).strip()}\n"
         yield from self._margin_texts("footer")
 
     def _margin_texts(self, kind: str) -> Iterator[str]:
@@ -66,11 +70,20 @@ class WordReader:
         )
         self._in_margin = True
         parts = map(self._package.part_with_id, part_ids)
-        texts = dict.fromkeys("".join(self._blocks(part)).strip() for part in parts)
+        texts = dict.fromkeys(self._text_in(part).strip() for part in parts)
         self._in_margin = False
         for text in texts:
             if text.strip("-– \t\n0123456789"):  # A page's number alone says nothing.
                 yield f"{text}\n"
+
+    def _text_in(self, parent: Element) -> str:
+        """Returns the text of a cell, a note or a box, which merged cells can make very long."""
+        pieces, characters = [], 0
+        for piece in self._blocks(parent):
+            pieces.append(piece)
+            characters += len(piece.strip())
+            self._require_length(characters)
+        return "".join(pieces)
 
     def _blocks(self, parent: Element) -> Iterator[str]:
         """Yields the text of the paragraphs and tables in an element, with their line ends."""
@@ -99,15 +112,17 @@ class WordReader:
         return f"{label}{text.strip()}\n"
 
     def _table(self, table: Element) -> Iterator[str]:
+        shown_rows = [row for row in _children(table, "tr") if row.find("trPr/del") is None]
+        if all(map(_has_one_cell, shown_rows)):  # It is only a frame round some text.
+            for row in shown_rows:
+                for element in _children(row, "tc"):
+                    yield from self._blocks(element)
+            return
         rows: list[list[Cell]] = []
         above: dict[float, Cell] = {}
-        for row in _children(table, "tr"):
-            if row.find("trPr/del") is None:
-                rows.append(self._row(row, above))
-                above = {cell.start: cell for cell in rows[-1]}
-        if all(len(row) <= 1 for row in rows):  # It is only a frame round some text.
-            yield from (cell.text for row in rows for cell in row)
-            return
+        for row in shown_rows:
+            rows.append(self._row(row, above))
+            above = {cell.start: cell for cell in rows[-1]}
         rows = [[cell._replace(text=_on_one_line(cell.text)) for cell in row] for row in rows]
         yield "\n"
         yield from (f"{line}\n" for line in table_lines(rows))
@@ -123,7 +138,7 @@ class WordReader:
             elif start in above and _continues(element, "vMerge"):
                 cells.append(Cell(start, end, above[start].repeated().text))
             else:
-                cells.append(Cell(start, end, "".join(self._blocks(element))))
+                cells.append(Cell(start, end, self._text_in(element)))
             start = end
         return cells
 
@@ -176,7 +191,7 @@ class WordReader:
             case "commentReference":
                 self.unread["comment"] += 1
             case "txbxContent":
-                return f"\n{''.join(self._blocks(element))}"
+                return f"\n{self._text_in(element)}"
             case "textpath" if element.get("string"):  # WordArt, or a watermark.
                 return f"\n{element.get('string')}\n"
             case "relIds":  # SmartArt.
@@ -216,6 +231,10 @@ def _children(parent: Element, tag: str) -> Iterator[Element]:
             yield child
         elif child.tag in ("sdt", "sdtContent", "customXml"):
             yield from _children(child, tag)
+
+
+def _has_one_cell(row: Element) -> bool:
+    return all(_continues(cell, "hMerge") for cell in list(_children(row, "tc"))[1:])
 
 
 def _continues(cell: Element, merge: str) -> bool:
