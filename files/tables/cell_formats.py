@@ -78,7 +78,10 @@ def _number_or_date(value: float, number_format: str, epoch: datetime) -> str:
         return formatted_number(value, "General")
     has_time = "h" in codes or "s" in codes
     has_date = not has_time or bool(re.search("[yde]|mmm", codes))
-    days, seconds = divmod(round(value * 86_400, 3), 86_400)
+    moment = round(value * 86_400, 3)
+    if has_time:  # 23:59:59.7 is shown as midnight, which is on the next day.
+        moment = float(_rounded(moment, codes))
+    days, seconds = divmod(moment, 86_400)
     texts = []
     if has_date and days:
         texts.append(f"{from_excel(days, epoch):%Y-%m-%d}")
@@ -109,10 +112,14 @@ def _duration(days: float, codes: str) -> str:
 
 def _clock(seconds: float, codes: str) -> str:
     """Writes hours and minutes, and the seconds with their decimals if the format has them."""
-    decimals = min(codes.count("0"), 3)
-    rounded = Decimal(f"{seconds:.3f}").quantize(Decimal(10) ** -decimals, ROUND_HALF_UP)
-    minutes, rest = divmod(rounded, 60)
+    minutes, rest = divmod(_rounded(seconds, codes), 60)
     text = f"{minutes // 60}:{minutes % 60:02}"
     if "s" not in codes:
         return text
     return f"{text}:{'0' if rest < 10 else ''}{rest}"
+
+
+def _rounded(seconds: float, codes: str) -> Decimal:
+    """Rounds seconds to as many decimals as the format has."""
+    decimals = min(codes.count("0"), 3)
+    return Decimal(f"{seconds:.3f}").quantize(Decimal(10) ** -decimals, ROUND_HALF_UP)
