@@ -36,7 +36,8 @@ def ask(
         terminal.note(left_out)
     with terminal.workspace_for(catalog) as workspace:
         conversation = workspace.new_conversation([Column(model, overrides) for model in models])
-        conversation.document = attached
+        if attached:
+            conversation.attach(attached)
         turn = conversation.ask(prompt, workspace.catalog(), together)
         replies = list(turn.replies.values())
         terminal.on_interrupt(conversation.stop)

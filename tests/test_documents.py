@@ -62,7 +62,7 @@ def test_what_cannot_be_taken_whole_is_refused_with_the_reason(name, content, wo
 def test_a_chats_document_comes_first_in_every_column_and_is_kept(scripted_workspace, scripted):
     columns = [Column("a"), Column("b", {"system_prompt": "Be brief."})]
     chat = scripted_workspace.new_conversation(columns, "Be kind.")
-    chat.document = Attachment("policy.txt", "30 days {{question}}")
+    chat.attach(Attachment("policy.txt", "30 days {{question}}"))
     for prompt in ("How long?", "And if I am a member?"):
         chat.ask(prompt, scripted_workspace.catalog())
         assert chat.wait(60)

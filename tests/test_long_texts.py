@@ -131,7 +131,7 @@ def test_a_text_stays_until_the_last_thing_that_holds_it_is_deleted(workspace):
 
 def test_a_chats_attachment_is_not_stored_with_each_turn(workspace, scripted):
     chat = workspace.new_conversation([Column("a"), Column("b", {"system_prompt": "Be brief."})])
-    chat.document = POLICY
+    chat.attach(POLICY)
     for prompt in ("How long?", "And then?", "Why?"):
         chat.ask(prompt, workspace.catalog())
         assert chat.wait(60)

@@ -7,8 +7,10 @@ import pytest
 from access.roles import User
 from access.tickets import user_id
 from compare.chat.columns import Column
+from files.documents import read_document
 from manage.workspace import Workspace
 from tests.sharing import set_passwords
+from ui.chat import prompts
 
 MEMBER = User(user_id("one"), admin=False)
 SECRET = "Ann earns 91000"
@@ -47,6 +49,23 @@ def test_what_an_admin_sets_without_asking_is_closed_to_the_member(
         assert restarted.conversation(chat, MEMBER) is None
         again = open_app(restarted, role="admin", chat=chat)
         assert SECRET in again.as_sent() or "pay.txt" in again.text
+
+
+def test_an_admins_file_is_closed_to_the_member_though_another_tab_stores_it(
+    scripted_workspace, members_chat, open_app, monkeypatch
+):
+    def read_while_another_tab_is_drawn(name, content):
+        members_chat.keep_next_turns()
+        return read_document(name, content)
+
+    monkeypatch.setattr(prompts, "read_document", read_while_another_tab_is_drawn)
+    admin = open_app(scripted_workspace, role="admin", chat=members_chat.id)
+    attach(admin)
+    admin.all("chat_input")[0].upload("empty.txt", b" ", "text/plain")
+    admin.run()
+    assert [document.name for document in members_chat.documents] == ["pay.txt"]
+    assert not members_chat.belongs_to(MEMBER)
+    assert scripted_workspace.conversations.get(members_chat.id, MEMBER) is None
 
 
 def test_reading_it_or_starting_afresh_from_it_leaves_it_the_members(

@@ -5,11 +5,11 @@ import time
 from collections import deque
 from contextlib import suppress
 
-from access.roles import User
+from access.roles import AT_THE_MACHINE, User
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.jobs import Job
-from compare.chat.attachments import combined
+from compare.chat.attachments import combined, with_attached
 from compare.chat.columns import Column, entry_in
 from compare.chat.turns import Turn, turns_from
 from files.documents import Attachment
@@ -53,9 +53,11 @@ class ConversationState:
         """All that is attached, as the one document that the models get."""
         return combined(self.documents)
 
-    @document.setter
-    def document(self, document: Attachment | None) -> None:
-        self.documents = [document] if document else []
+    def attach(self, document: Attachment, user: User = AT_THE_MACHINE) -> None:
+        """Adds a document, unless it would pass a limit or is attached already."""
+        documents = with_attached(self.documents, document)
+        self._take_over(user)  # First, as another tab may store the documents at any moment.
+        self.documents = documents
 
     def belongs_to(self, user: User) -> bool:
         return self.owner in owners_for(user)

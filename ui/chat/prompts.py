@@ -9,7 +9,6 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from common.digests import digest
 from common.errors import UserError
 from common.i18n import msg, tr
-from compare.chat.attachments import with_attached
 from compare.chat.conversation import Conversation, require_text
 from files.documents import Attachment, read_document
 from ui import session
@@ -53,13 +52,15 @@ def _take_message(sent: ChatInputValue) -> None:
     if not sent.files:
         _submit(sent.text)
         return
+    has_question = bool(sent.text.strip())
+    if has_question:
+        require_text(sent.text)
     conversation = shown_conversation()
     was_paused = conversation.paused and bool(conversation.waiting)
-    conversation.paused = True  # Or a reply that ends now would send the question without them.
-    if sent.text.strip():
-        require_text(sent.text)
-        conversation.waiting.append(sent.text)
+    conversation.paused = True  # Nothing is asked until it is known that the files fit.
     attached = [_attach(conversation, file) for file in sent.files]
+    if has_question:
+        conversation.waiting.append(sent.text)
     if all(attached) and not was_paused and has_room(conversation, session.catalog_in_use()):
         _go_on()
 
@@ -67,8 +68,7 @@ def _take_message(sent: ChatInputValue) -> None:
 def _attach(conversation: Conversation, file: UploadedFile) -> bool:
     """Attaches the file or says why not, and returns whether it did."""
     try:
-        document = read_document(file.name, file.getvalue())
-        conversation.documents = with_attached(conversation.documents, document)
+        conversation.attach(read_document(file.name, file.getvalue()), user())
     except UserError as error:
         toast(error.message)
         return False
