@@ -60,6 +60,7 @@ MEANT = {
     "**Use `a*b`, at $5**": "<strong>Use <code>a*b</code>, at $5</strong>",
     "See [the *docs*](https://a.test/b_(c)).": '<a href="https://a.test/b_(c)">the <em>docs</em>',
     "At http://host:80/a_b, or": '<a href="http://host:80/a_b">http://host:80/a_b</a>,',
+    "Read 'https://a.test/Moore's_law'.": "https://a.test/Moore's_law</a>'.",
     "[https://a.test](https://b.test)": '<p><a href="https://b.test">https://a.test</a></p>',
     "The $n$th of $a_1*b$.": "<math>n</math>th of <math>a_1*b</math>.",
     r"Pay $5 if \(x^2\) or $ y = 1 $, in m$^2$": "$5 if <math>x^2</math> or <math>y = 1</math>",

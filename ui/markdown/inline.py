@@ -13,9 +13,10 @@ _SPAN = re.compile(
       (?P<code> (?<!`) (?P<ticks>`{{1,3}}) (?!`) .+? (?<!`) (?P=ticks) (?!`) )
     | (?<![0-9A-Za-z_!\])\\]) \[ (?P<label>[^\[\]\s][^\[\]]{{0,300}}) \]
       \( (?P<url> (?:https?://|mailto:) (?:[^\s()<>]|\([^\s()<>]{{0,100}}\)){{1,2000}} ) \)
-    # An address ends before its sentence's punctuation. Chinese is part of it only after / or =.
+    # An address ends before its sentence's punctuation. Letters outside ASCII, such as Chinese,
+    # are part of it only in a word that follows / or =.
     | (?P<address> https?://
-        (?: (?<=[/=])\w++ | [-0-9A-Za-z_./:?=&%\#~+@,;!] | \(\w{{1,100}}\) ){{1,2000}}
+        (?: (?<=[/=])\w++ | [-0-9A-Za-z_./:?=&%\#~+@,;!] | \(\w{{1,100}}\) | '(?=[0-9A-Za-z]) ){{1,2000}}
         (?<![.:?,;!]) )
     | (?P<formula>{formulas.DELIMITED})
     """,
