@@ -73,15 +73,16 @@ class Conversation(ConversationState):
     def send_waiting(self, user: User) -> None:
         """Has each waiting prompt asked as soon as the models are free, even with no page open."""
         self._sender = user
-        self._go_on()
+        self._ask_for_sender()
 
-    def _go_on(self) -> None:
-        """Asks a waiting prompt that is due. One that is refused is left for a page to tell of."""
+    def _ask_for_sender(self) -> None:
+        """Asks a due prompt with its sender's rights. A refused one stays for a page to report."""
         if self._sender and self.waiting:
             with suppress(UserError, OSError):
                 self._ask_waiting(self._current_catalog(), self._sender)
 
     def _ask_waiting(self, catalog: Catalog, user: User) -> None:
+        """Asks the first waiting prompt, unless the models are at work or the prompts are held."""
         with self._starting:
             if self.waiting and not (self.running or self.paused or self._closing):
                 self.ask(self.waiting[0], catalog, self.together, user)
@@ -163,7 +164,13 @@ class Conversation(ConversationState):
             self.keep_next_turns()
         finish = partial(self._finish_reply, turn, replies_before, catalog)
         answering = Answering(
-            self._registry, pending, together, self.drawn, self._try_to_save, finish, self._go_on
+            self._registry,
+            pending,
+            together,
+            self.drawn,
+            save_unfinished=self._try_to_save,
+            on_finished=finish,
+            on_all_finished=self._ask_for_sender,
         )
         answering.start(turn.job)
 

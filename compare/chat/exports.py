@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from itertools import groupby
+from typing import NamedTuple
 
 from catalog.fields import FIELDS, label_of, value_text
 from catalog.settings import Generation
@@ -19,14 +20,19 @@ from history.records import Record
 
 ALWAYS_NAMED = ("temperature", "top_p", "max_new_tokens")  # Even at their defaults.
 
-SentDocument = tuple[tuple[str, ...], str]  # The files' names, and the text that stood for them.
+
+class SentDocument(NamedTuple):
+    """The files that a reply was asked with, and the one text that its model got for them."""
+
+    names: tuple[str, ...]
+    text: str
 
 
 def conversation_json(stored: StoredConversation, records: Iterable[Record]) -> bytes:
     """Writes the conversation, with all that is stored of each reply, and its documents."""
     records = list(records)
     times = {"created_at": iso_time(stored.created_at), "updated_at": iso_time(stored.updated_at)}
-    documents = [{"names": names, "text": text} for names, text in _documents_in(records)]
+    documents = [document._asdict() for document in _documents_in(records)]
     replies = [
         record_fields(record) | {"system_prompt": _instructions_of(record)} for record in records
     ]
@@ -43,7 +49,7 @@ def conversation_text(stored: StoredConversation, records: Iterable[Record]) -> 
     turns = turns_from(stored, records, blind={})
     ids_in_use = {reply.record.id for turn in turns for reply in turn.replies.values()}
     titles = {
-        document: _document_title(number, names=document[0])
+        document: _document_title(number, document.names)
         for number, document in enumerate(_documents_in(records), 1)
     }
     system_prompts = dict.fromkeys(column_numbers, stored.system_prompt or "")  # As last given.
@@ -65,7 +71,7 @@ def conversation_text(stored: StoredConversation, records: Iterable[Record]) -> 
             if _document_of(reply) in titles:
                 lines.append(f"[{titles[_document_of(reply)]}]")
             paragraphs.append("\n".join([heading, *lines]))
-    paragraphs += [f"== {title} ==\n{text}" for (_, text), title in titles.items()]
+    paragraphs += [f"== {title} ==\n{document.text}" for document, title in titles.items()]
     return ("\n\n".join(paragraphs) + "\n").encode()
 
 
@@ -75,12 +81,13 @@ def _instructions_of(record: Record) -> str:
 
 
 def _document_of(record: Record) -> SentDocument:
-    return tuple(record.documents), split_system_prompt(system_prompt_of(record))[0]
+    text, _ = split_system_prompt(system_prompt_of(record))
+    return SentDocument(tuple(record.documents), text)
 
 
 def _documents_in(records: list[Record]) -> list[SentDocument]:
     """Lists each document that was sent, once, even if it has been removed since."""
-    return [(names, text) for names, text in dict.fromkeys(map(_document_of, records)) if text]
+    return [document for document in dict.fromkeys(map(_document_of, records)) if document.text]
 
 
 def _document_title(number: int, names: Sequence[str]) -> str:

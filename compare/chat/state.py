@@ -40,7 +40,7 @@ class ConversationState:
 
         self._store = store
         self._stored_next_turns: NextTurns | None = None
-        self._starting = threading.RLock()
+        self._starting = threading.RLock()  # Held while a turn is begun, or the turns are replaced.
         self._saving = threading.Lock()
 
     @property
@@ -87,7 +87,7 @@ class ConversationState:
         return [reply.job for reply in replies if reply.job]
 
     def _take_over(self, user: User) -> None:
-        """Makes it the admin's, as the member at the same browser must not read what they add."""
+        """Gives a member's conversation to the admin at that browser, to hide what they add."""
         if self.owner == user.voter:
             self.owner = user.id
 

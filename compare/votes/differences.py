@@ -1,6 +1,6 @@
 """Telling apart answers that have one name, by the settings in which they differ."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from catalog.fields import label_of, value_text
 from common.i18n import tr
@@ -53,9 +53,15 @@ def _telling_part(text: str | None, texts: Sequence[str | None]) -> str:
     if text is None:
         return tr("not set")
     distinct = {other for other in texts if other}
-    places = enumerate(zip(*distinct, strict=False))
-    shortest = min(map(len, distinct))
-    shared = next((place for place, letters in places if len(set(letters)) > 1), shortest)
+    shared = _length_of_shared_beginning(distinct)
     if len(distinct) < 2 or shared < SHOWN // 2:
         return shortened(text, SHOWN)
-    return "…" + shortened(text[shared - SHOWN // 4 :], SHOWN)
+    start = shared - SHOWN // 4  # A few shared words lead up to the difference.
+    return "…" + shortened(text[start:], SHOWN)
+
+
+def _length_of_shared_beginning(texts: Collection[str]) -> int:
+    for place, letters in enumerate(zip(*texts, strict=False)):
+        if len(set(letters)) > 1:
+            return place
+    return min(map(len, texts))

@@ -62,7 +62,7 @@ def _take_message(sent: ChatInputValue) -> None:
     if has_question:
         conversation.waiting.append(sent.text)
     if all(attached) and not was_paused and has_room(conversation, session.catalog_in_use()):
-        _go_on()
+        _resume()
 
 
 def _attach(conversation: Conversation, file: UploadedFile) -> bool:
@@ -88,7 +88,7 @@ def _stop() -> None:
     shown_conversation().stop()
 
 
-def _go_on() -> None:
+def _resume() -> None:
     conversation = shown_conversation()
     conversation.paused = False
     _send_waiting(conversation)
@@ -116,7 +116,7 @@ def draw_prompt_box(conversation: Conversation) -> None:
                 inputs.button(tr("Stop"), _stop, icon=":material/stop:", type="primary")
             elif waiting and conversation.paused:
                 inputs.button(
-                    tr("Send"), _go_on, key="go-on", icon=":material/send:", type="primary"
+                    tr("Send"), _resume, key="go-on", icon=":material/send:", type="primary"
                 )
             if waiting:
                 _waiting(waiting, conversation.paused)

@@ -103,7 +103,9 @@ def _named(
             if may_retry and column_id in column_ids:
                 retry = partial(_retry, conversation.id, number, column_id)
             notes = _telling_apart(conversation, turns[number], column_id)
-            live += draw_reply(reply, retry, letter, not after_hidden_names, notes)
+            live += draw_reply(
+                reply, retry, letter, prompt_sent=not after_hidden_names, notes=notes
+            )
             difference = turns[number].unequal.get(column_id)
             if difference and not reply.running:
                 st.caption(f":material/info: {plain(difference)}")

@@ -73,6 +73,7 @@ def _formula(state: StateBlock, first: int, end: int, only_look: bool) -> bool:
 
 
 def _parser() -> MarkdownIt:
+    """Returns a parser that reads only blocks, and only those whose marks are clear."""
     parser = MarkdownIt("commonmark").enable("table")
     parser.disable(["inline", "html_block", "reference", "lheading"])
     ruler = parser.block.ruler
@@ -84,7 +85,8 @@ def _parser() -> MarkdownIt:
         "heading": _beginning_with(r"#+\s+[^#\s]", rules_block.heading),
         "list": _beginning_with(r"(?:[-*+]|0\.|[1-9]\d?\d?\.)\s+\S", _list),
     }
-    for name, rule in rules.items():  # `alt` names the blocks that a rule's own may interrupt.
+    for name, rule in rules.items():
+        # `alt` names the blocks that this kind of block ends, even with no blank line between.
         interrupted = ["paragraph", "blockquote"] + ([] if name == "list" else ["list"])
         ruler.at(name, rule, {"alt": interrupted})
     ruler.at("table", _table, {"alt": ["paragraph"]})

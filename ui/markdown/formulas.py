@@ -4,6 +4,7 @@ import re
 
 from ui.markdown.escaping import verbatim
 
+# Text between \( \), \[ \], $$ $$ or $ $, as part of a verbose pattern.
 # The lengths are bounded, so that an opening sign with no closing one costs little.
 DELIMITED = r"""
       \\\( (?:(?!\\\().){1,1000}? \\\)
@@ -18,12 +19,16 @@ _AFTER = re.compile(r"""\Z|[\s)\]"'*|.,:;!?=~-]|[^\x00-\x7f]|(?:th|st|nd|rd|s)\b
 _AFFIX = re.compile(r"[_^](?:\d+|[+-]|\{[^{}]*\}|\\[a-z]+)|\\[A-Za-z]{2,}")
 
 _COMMAND = re.compile(r"\\[A-Za-z]{2}")
+# Clear signs of TeX: a command, an equation, a power or a subscript.
 _TEX = re.compile(rf"{_COMMAND.pattern}|[=^]|_[{{\d]")
+# Signs of a sentence: a whole word that is too long for a variable, a small word, or Chinese.
 _PROSE = re.compile(
     r"(?<!\S)(?:[a-z]{3,}|[A-Za-z]{5,})(?![^\s,.:;])|\s(?:or|to|is|of|in|at|by|if)\s|[一-鿿]"
 )
+# Signs of a pattern or a path, such as \d, \., [^, .* or a backslash at the end.
 _REGULAR_EXPRESSION = re.compile(r"\\[dwsbDW.+*?/\d](?![A-Za-z])|\[\^|\.[*+]|\][*+]$|\\$")
-_UNFINISHED = re.compile(r"(?<![_^\\])[-+*/=(\[,.:;]$|<<")  # As between the prices in $5+$x.
+# What stands between two prices often ends in an operator, as in $5+$3 and $5*2=$<<5*2=10>>10.
+_UNFINISHED = re.compile(r"(?<![_^\\])[-+*/=(\[,.:;]$|<<")
 
 
 def tex_in(delimited: str) -> str:
@@ -50,6 +55,7 @@ def is_formula(line: str, start: int, end: int) -> bool:
         return False
     if delimited.startswith(("$$", "\\")):
         return True
+    # Single dollar signs are left, which prices and shell variables have too.
     is_padded = tex[0].isspace()
     if is_padded != tex[-1].isspace():
         return False

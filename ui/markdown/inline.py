@@ -16,7 +16,8 @@ _SPAN = re.compile(
     # An address ends before its sentence's punctuation. Letters outside ASCII, such as Chinese,
     # are part of it only in a word that follows / or =.
     | (?P<address> https?://
-        (?: (?<=[/=])\w++ | [-0-9A-Za-z_./:?=&%\#~+@,;!] | \(\w{{1,100}}\) | '(?=[0-9A-Za-z]) ){{1,2000}}
+        (?: (?<=[/=])\w++ | [-0-9A-Za-z_./:?=&%\#~+@,;!]
+          | \(\w{{1,100}}\) | '(?=[0-9A-Za-z]) ){{1,2000}}
         (?<![.:?,;!]) )
     | (?P<formula>{formulas.DELIMITED})
     """,
@@ -26,15 +27,18 @@ _MASK = "\N{OBJECT REPLACEMENT CHARACTER}"  # Stands for each character of a spa
 
 # Stars are emphasis only as a pair round words. They must open where a word could begin, and close
 # where one could end, which the stars of products, patterns and pointers do not.
-_NO_POINTER = r"(?<!\bchar\ )(?<!\bint\ )(?<!\bvoid\ )(?<!\bfloat\ )(?<!\bdouble\ )"
-_OPENS = rf"""(?<![0-9A-Za-z_*\\.)\]}}^+=<%$@#&`]) {_NO_POINTER}"""
+_NOT_AFTER_A_C_TYPE = r"(?<!\bchar\ )(?<!\bint\ )(?<!\bvoid\ )(?<!\bfloat\ )(?<!\bdouble\ )"
+_OPENS = rf"""(?<![0-9A-Za-z_*\\.)\]}}^+=<%$@#&`]) {_NOT_AFTER_A_C_TYPE}"""
 _CLOSES = r"(?![0-9A-Za-z_*\\{=^])"
+# What the text between the stars may not begin and end with, as in **/*.js and f(*a, **b).
 _FIRST = r"(?![\s*/,;:)\]=]|\.\W)"
 _LAST = r"(?<![\s/\\(\[])"
+# Plain words, which may be in quotes or brackets, hold bold, and end with one punctuation mark.
 _WORDS = rf"""["“‘(]? [\w{_MASK}] (?:[\w{_MASK}\ '’&:-]|\*\*){{0,300}}? [.!?:。！？：]? ["”’)]?"""
 _EMPHASIS = re.compile(
     rf"""
       {_OPENS} \*\*\* {_FIRST} (?P<both>[^*]{{1,1000}}) {_LAST} \*\*\* {_CLOSES}
+    # Bold may also run into a word after a colon or one capital, as in **Note:**a and **R**ead.
     | {_OPENS} \*\* (?=\*\w|{_FIRST}) (?P<bold>(?:(?!\*\*).){{1,1000}}? \*??) {_LAST}
       \*\* (?: {_CLOSES} | (?<=[:：]\*\*)(?!\*) | (?<=\*\*[A-Z]\*\*)(?=[a-z]) )
     # Single stars are the commonest in code, so they must hold plain words, or a whole sentence.
@@ -59,6 +63,7 @@ def masked(text: str) -> str:
 
 
 def _spans_in(text: str) -> Iterator[re.Match[str]]:
+    """Yields the line's code, links, addresses and formulas, from left to right."""
     position = 0
     while found := _SPAN.search(text, position):
         if found["formula"] and not formulas.is_formula(text, *found.span()):
@@ -101,6 +106,7 @@ class _Line:
         return "".join(written) + self._without_emphasis(position, end)
 
     def _without_emphasis(self, start: int, end: int) -> str:
+        """Writes a part of the line in which only the spans are drawn."""
         written, position = [], start
         for place in range(start, end):
             if span := self._spans.get(place):
@@ -119,11 +125,14 @@ class _Line:
             if span[0].startswith(("$$", "\\[")):
                 tex = rf"\displaystyle {tex}"
             return f"$$ {formulas.without_bars(tex) if self._in_table else tex} $${SEPARATOR}"
+        return self._write_code(span[0])
+
+    def _write_code(self, code: str) -> str:
         if not self._in_table:
-            return verbatim(span[0])
-        if "\\|" in span[0]:  # Markdown cannot say that in a cell's code.
-            return literal(span[0])
-        return verbatim(span[0]).replace("|", "\\|")
+            return verbatim(code)
+        if "\\|" in code:  # Markdown cannot say that in a cell's code.
+            return literal(code)
+        return verbatim(code).replace("|", "\\|")
 
 
 def _separator_beside(neighbour: str) -> str:

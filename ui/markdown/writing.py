@@ -18,6 +18,7 @@ _ALIGNMENTS = {"text-align:left": ":--", "text-align:center": ":-:", "text-align
 
 
 def write_document(root: SyntaxTreeNode) -> str:
+    """Returns the Markdown for the blocks that `read_blocks` found."""
     written = _blocks(root)
     return _HAS_FORMULAS + written if "$$" in written else written
 
