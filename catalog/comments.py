@@ -23,14 +23,14 @@ def with_comments_of(text: str, other: str, wanted: Counter[str]) -> str:
 
     If the text lacks that key, the comment goes above the section that would hold it.
     """
-    places, keys = parse(text.encode()), parse(other.encode()).lines
+    document, other_key_lines = parse(text.encode()), parse(other.encode()).lines
     lines, left = text.split("\n"), wanted.copy()
     for comment in reversed(_comments(other)):  # Each goes in front of those already placed.
         if left[comment.text]:
             left[comment.text] -= 1
-            keys_below = [path for path, line in keys.items() if line >= comment.line]
-            key = min(keys_below, key=keys.__getitem__, default=())
-            index = places.line_of(key) - 1
+            keys_below = [path for path, line in other_key_lines.items() if line >= comment.line]
+            key = min(keys_below, key=other_key_lines.__getitem__, default=())
+            index = document.line_of(key) - 1
             indent = " " * (len(lines[index]) - len(lines[index].lstrip(" ")))
             lines[index] = f"{indent}{comment.text}\n{lines[index]}"
     return "\n".join(lines)
@@ -38,16 +38,23 @@ def with_comments_of(text: str, other: str, wanted: Counter[str]) -> str:
 
 def _comments(text: str) -> list[_Comment]:
     """Lists them in order. A `#` inside a value, such as a system prompt's heading, is none."""
+    found = []
+    for number, line in enumerate(_with_values_masked(text).split("\n"), 1):
+        if "#" in line:
+            found.append(_Comment(number, line[line.index("#") :].rstrip()))
+    return found
+
+
+def _with_values_masked(text: str) -> str:
+    """Replaces each character of a key or value with an x, so that every `#` left is a comment."""
     characters = list(text)
     scalars = _scalars(lay_out(text)) if parse(text.encode()).data else ()
     for scalar in scalars:
         value = text[scalar.start : scalar.end]
-        characters[scalar.start : scalar.end] = re.sub(r"[^\n]", "x", value)
-    found = []
-    for number, line in enumerate("".join(characters).split("\n"), 1):
-        if "#" in line:
-            found.append(_Comment(number, line[line.index("#") :].rstrip()))
-    return found
+        if getattr(scalar.event, "style", None) in ("|", ">"):  # A comment may follow that sign.
+            _, _, value = value.partition("\n")
+        characters[scalar.end - len(value) : scalar.end] = re.sub(r"[^\n]", "x", value)
+    return "".join(characters)
 
 
 def _scalars(span: Span) -> Iterator[Span]:

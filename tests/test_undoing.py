@@ -93,6 +93,14 @@ def test_an_undone_edit_brings_its_comment_back_beside_a_new_one():
     assert both in together(CATALOG, remarked, later)
 
 
+@pytest.mark.parametrize("sign", ["|", ">-"])
+def test_a_comment_beside_the_sign_of_a_long_text_is_kept(sign):
+    base = CATALOG.replace("system_prompt: |", f"system_prompt: {sign}")
+    remarked = base.replace("seed: 1", "seed: 2").replace(f": {sign}", f": {sign}  # Mine.")
+    result = together(base, remarked, base.replace("top_k: 1", "top_k: 3"))
+    assert result == remarked.replace("top_k: 1", "top_k: 3")
+
+
 KEYS = ["label", "licence", "generation.seed", "generation.top_p", "engine.threads", "source"]
 PLACES = some.integers(0, 40)
 STEPS = some.one_of(
