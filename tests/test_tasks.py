@@ -220,6 +220,17 @@ def test_the_saved_winner_sends_what_was_measured(scripted_workspace, scripted):
     assert saved.generation.temperature == 0 and workspace.catalog().entry("a").examples == ()
 
 
+def test_a_verdict_names_all_that_its_document_leaves_out(scripted_workspace, scripted):
+    reply_with(scripted, lambda *_: "right")
+    document = Attachment("d", "Text", pages_with_pictures="2, 5–7", objects=1, comments=3)
+    verdict = run(scripted_workspace, numbered(1), "a", worded("Answer.", document=document))
+    assert str(next(cautions(verdict))) == (
+        "These pages have pictures, which the model does not see: 2, 5–7. "
+        "Charts and embedded files that the model does not see: 1. "
+        "Comments that are left out: 3."
+    )
+
+
 def test_two_evaluations_show_what_changed_and_what_that_did(scripted_workspace, scripted):
     seeing_all(scripted, lambda _, texts, seed: "right" if texts[-1] in texts[0] else "wrong")
     first = run(scripted_workspace, numbered(4), "a", worded("q0 q1")).evidence
