@@ -32,31 +32,40 @@ def with_model_of(text: str, other: str, model: str, as_written: bool = True) ->
     """
     if not _written(text, ("models",)):
         return text
-    here, there = (lay_out(whole).pairs.get("models") for whole in (text, other))
-    if not (here and there and all(_is_block(models) for _, models in (here, there))):
+    section, other_section = (lay_out(whole).pairs.get("models") for whole in (text, other))
+    if not (section and other_section and _is_block(section[1]) and _is_block(other_section[1])):
         return text
-    models, their_models = here[1].pairs, there[1].pairs
-    if model not in their_models:  # It is merged in from elsewhere.
+    models, other_models = section[1].pairs, other_section[1].pairs
+    if model not in other_models:  # It is merged in from elsewhere.
         return text
-    start, end = _lines_of(other, *their_models[model])
-    column = here[1].children[0].column
+    key, held = other_models[model]
+    start, end = _lines_of(other, key, held)
+    column = section[1].children[0].column
     if as_written:
-        margin = rf"(?m)^ {{0,{their_models[model][0].column}}}(?=.)"
-        lines = re.sub(margin, " " * column, other[start:end])
+        lines = _reindented(other[start:end], key.column, column)
     else:
         values = typed(_written(other, ("models", model)))
         lines = _block({model: values}, column, "\n").lstrip("\n")
-    earlier = [name for name in takewhile(model.__ne__, their_models) if name in models]
-    if earlier:
-        _, place = _lines_of(text, *models[earlier[-1]])
-        _, end_there = _lines_of(other, *their_models[earlier[-1]])
+
+    # It goes below the nearest model above it that both texts have, or else first.
+    names = list(other_models)
+    above = [name for name in names[: names.index(model)] if name in models]
+    if above:
+        _, place = _lines_of(text, *models[above[-1]])
+        _, other_place = _lines_of(other, *other_models[above[-1]])
     else:
-        place, end_there = _line_end(text, here[0].end), _line_end(other, there[0].end)
-    place = _past_shared_comments(text, place, other[end_there:start])
+        place, other_place = _line_end(text, section[0].end), _line_end(other, other_section[0].end)
+    place = _past_shared_comments(text, place, other[other_place:start])
+
     blank_before = "\n" if other[:start].endswith("\n\n") else ""
     needs_blank_after = other[end:].startswith("\n\n") and not text[place:].startswith("\n\n")
     blank_after = "\n" if needs_blank_after and text[place:].strip() else ""
     return f"{text[:place]}\n{blank_before}{lines}{blank_after}{text[place:]}"
+
+
+def _reindented(lines: str, old_column: int, new_column: int) -> str:
+    """Replaces up to `old_column` spaces at the start of each line that is not empty."""
+    return re.sub(rf"(?m)^ {{0,{old_column}}}(?=.)", " " * new_column, lines)
 
 
 def _is_block(span: Span) -> bool:
@@ -67,8 +76,8 @@ def _lines_of(text: str, key: Span, held: Span) -> tuple[int, int]:
     """Returns where a key's lines begin and end, with the comments above it and deeper below it."""
     start = key.start - key.column - len(_comments_above(text, key))
     end = _line_end(text, held.end)
-    deeper = re.match(rf"(?:\r?\n {{{key.column + 1},}}#[^\r\n]*)*", text[end:])
-    return start, end + (deeper.end() if deeper else 0)
+    deeper_comments = re.match(rf"(?:\r?\n {{{key.column + 1},}}#[^\r\n]*)*", text[end:])
+    return start, end + (deeper_comments.end() if deeper_comments else 0)
 
 
 def _past_shared_comments(text: str, place: int, between: str) -> int:

@@ -75,8 +75,9 @@ def _of(model: KeyPath, values: Values) -> Values:
 def _comments_to_keep(base: Counter[str], mine: Counter[str], theirs: Counter[str]) -> Counter[str]:
     """Counts how often each comment that either side has written must be in the result."""
     written = (mine - base) + (theirs - base)
-    left = (mine - (base - theirs)) | (theirs - (base - mine))
-    return Counter({comment: left[comment] for comment in written})
+    deleted_by_me, deleted_by_them = base - mine, base - theirs
+    remaining = (mine - deleted_by_them) | (theirs - deleted_by_me)  # The higher count of each.
+    return Counter({comment: remaining[comment] for comment in written})
 
 
 def _attempts(
@@ -93,7 +94,7 @@ def _attempts(
             text = _by_key(start, parse(other.encode()).data, wanted)
             lacking_comments.append(text)
             yield text
-    for text in lacking_comments:
+    for text in lacking_comments:  # The last resort, as it moves comments to lines of their own.
         for side in (mine, theirs):
             text = with_comments_of(text, side, comments - comments_in(text))
         yield text

@@ -39,9 +39,10 @@ class Cost:
 
 
 def previewed_as(old: Catalog, new: Catalog, model: str) -> Entry:
-    """Returns the new entry with most of its old engine settings, which is the one to preview.
+    """Returns the entry to preview: the new one, with its old engine settings.
 
-    Those change neither its backend nor what its files say, so no hub need be asked again.
+    Those do not change what its files say, so no hub need be asked again. Only `BACKEND_SETTINGS`
+    keep their new values, as they decide which backend is previewed.
     """
     entry = new.models[model]
     deciding = entry.engine.model_dump(include=BACKEND_SETTINGS)
@@ -60,12 +61,15 @@ def costs(old: Catalog, new: Catalog, previews: Previews) -> list[Cost]:
         was, entry = old.models[model], new.models[model]
         before, after = previews.get(was), previews.get(previewed_as(old, new, model))
         cost = _cost(was, entry, before, after, is_only_reload=len(reloading) == 1)
-        engine_change = _engine_change(_expected(was, before), _expected(entry, after))
+        engine_change = _engine_change(
+            expected_variant(was, before), expected_variant(entry, after)
+        )
         found.append(replace(cost, engine_change=engine_change))
     return found
 
 
-def _expected(entry: Entry, preview: Preview | None) -> Variant:
+def expected_variant(entry: Entry, preview: Preview | None) -> Variant:
+    """Returns what will run the entry: as previewed or, failing that, as its precision implies."""
     return preview.variant if preview and preview.inspected else with_its_precision(entry)
 
 

@@ -51,7 +51,7 @@ def _running(entry: Entry, workspace: Workspace) -> Variant:
 
 
 def _differing(variant: Variant, tried: TriedVariant) -> Changes:
-    """Returns the tuned engine settings that the variant has otherwise, as they were tried."""
+    """Returns the tried value of each tuned engine setting in which the variant differs."""
     tuned = {key: value for key, value in tried.engine.items() if key in TUNED}
     return {key: value for key, value in tuned.items() if variant.engine.get(key) != value}
 

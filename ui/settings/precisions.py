@@ -1,11 +1,11 @@
 """What each precision means, and what it would take for one model."""
 
 from backends.preview import Preview
-from backends.variant import with_its_precision
 from catalog.precisions import PRECISIONS
 from catalog.schema import Entry
 from common.i18n import tr
 from common.units import size_text
+from compare.cost import expected_variant
 from compare.wording import agreement_text
 from ui import session
 from ui.widgets import text_table
@@ -22,8 +22,7 @@ def draw_precisions(entry: Entry | None) -> None:
         if entry:
             changed = entry.with_values({"engine": {"precision": key}})
             seen = session.workspace().previews.get(changed)
-            variant = seen.variant if seen and seen.inspected else with_its_precision(changed)
-            row[tr("Engine")] = variant.backend
+            row[tr("Engine")] = expected_variant(changed, seen).backend
             row |= dict(zip((tr("Memory"), tr("Disk")), _sizes(seen), strict=True))
             if seen and seen.inspected and (same := seen.unloaded.agreement()):
                 row[tr("Effect")] += " " + tr("Measured: {result}.", result=agreement_text(same))

@@ -13,7 +13,7 @@ from ui.charting import PALETTE, Chart, figure, label
 class _Wording(NamedTuple):
     title: Message
     axis: Message
-    direction: Message
+    direction: Message  # Which corner is the better one.
 
 
 _SPEED = _Wording(
@@ -28,7 +28,7 @@ _MEMORY = _Wording(
 
 class _Dot(NamedTuple):
     name: str
-    figure: float  # Megabytes if the goal is memory, and otherwise answers a minute.
+    value: float  # Megabytes if the goal is memory, and otherwise answers a minute.
     same_word_percent: float
     is_best: bool
 
@@ -40,7 +40,7 @@ def goal_against_faithfulness(outcome: Outcome) -> Chart | None:
         return None
     traces = [
         go.Scatter(
-            x=[dot.figure],
+            x=[dot.value],
             y=[dot.same_word_percent],
             mode="markers",
             name=label(dot.name),

@@ -29,7 +29,7 @@ def is_own(file: Path) -> bool:
 
 @contextmanager
 def downloading(file: Path, unfinished: Path, on_bytes: OnBytes) -> Iterator[OnBytes]:
-    """Goes around a download that fills `unfinished`, and then renames it to `file`.
+    """Notes who owns the files of a download that fills `unfinished`, and renames it to `file`.
 
     It yields what the download must call in place of `on_bytes`. The file becomes Abreast's if
     its bytes arrive here, and no other program has had it or begun it.
@@ -51,13 +51,13 @@ def downloading(file: Path, unfinished: Path, on_bytes: OnBytes) -> Iterator[OnB
     finally:
         if is_receiving:
             _settle(unfinished, may_own)
-    if is_receiving or not may_own:
+    if is_receiving or not may_own:  # Abreast's own file keeps its note if no bytes were needed.
         _settle(file, may_own)
 
 
 @contextmanager
 def linking(file: Path, blob: Path) -> Iterator[None]:
-    """Goes around giving a blob its file, which is Abreast's if it is new and the blob is too."""
+    """Notes the link that the block makes to a blob as Abreast's, if the blob is Abreast's."""
     is_new = not file.exists()
     yield
     if is_new:
@@ -79,6 +79,7 @@ def forget(files: Iterable[Path]) -> None:
 
 
 def _settle(file: Path, own: bool) -> None:
+    """Notes the file as Abreast's in its present state, or else drops any note of it."""
     if own and file.exists():
         _write_note(file, _state_of(file))
     else:
