@@ -10,7 +10,7 @@ from pages import chat, choose, history, models, settings, speed, tune
 from ui.headers import NameTheBrowser, NoOutsideContent
 from ui.history_notice import draw_history_notice
 from ui.language import language_switch, use_language
-from ui.navigation import Navigation
+from ui.navigation import Navigation, at_new_address
 from ui.notices import dismiss_all, draw_notice
 from ui.session import workspace
 from ui.sign_in.gate import Gate
@@ -38,10 +38,11 @@ def main() -> None:
     page = _open_page()
     try:
         begin_page()
-        make_postponed_calls()
-        draw_history_notice()
-        draw_notice()
-        page.run()
+        with at_new_address():
+            make_postponed_calls()
+            draw_history_notice()
+            draw_notice()
+            page.run()
         make_postponed_calls()
         store_drafts()
     except Exception as error:
@@ -70,7 +71,7 @@ def _open_page() -> st.Page:
     )
     page = st.navigation(list(navigation.pages.values()), position="top")
     if navigation.open_page != page.url_path:
-        navigation.open_page = page.url_path
+        navigation.open_page, navigation.new_address = page.url_path, None
         dismiss_all()
     return page
 

@@ -3,8 +3,10 @@
 import csv
 import re
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
+import streamlit as st
 from playwright.sync_api import expect
 
 from access.roles import User
@@ -29,6 +31,7 @@ from tests.checkpoints import described, write_catalog
 from tests.documents import docx, paragraph, pdf
 from tests.servers import OpenAi, delta, usage
 from tests.test_chat_page import stored
+from ui.choose.sheets import draw_filled
 
 LABELS = ("billing", "shipping", "returns")
 ROWS = "message,customer,answer\n" + "".join(
@@ -134,6 +137,47 @@ def test_from_instructions_to_a_filled_sheet(open_app, catalog, far):
     page.part("run-.*", nth=2).fill("Compare", True)
     page.shows(re.compile(r"Instructions \| [^|]* \| [^|]*Be careful\."))
     page.shows("Fixed in B: 4")
+
+
+@pytest.fixture
+def ready_to_answer(open_app, catalog, far):
+    """Choose, with a winner and a sheet of one row."""
+    far.answer = lambda body: [delta("stop", content="yes"), usage(9, 2), "[DONE]"]
+    page = open_app(catalog, "choose")
+    page.choose("Upload a file")
+    page.upload("a.csv", b"question,answer\nIs it?,yes\n")
+    page.fill("First word within", None)
+    page.fill("Speed, at least", None)
+    page.click("Measure")
+    page.shows("Use this")
+    page.expand("Use this")
+    page.part("verdict").upload("new.csv", b"question\nAnd this?\n")
+    return page
+
+
+@pytest.mark.slow
+def test_a_sheet_opens_though_the_run_of_its_click_is_ended(ready_to_answer, monkeypatch):
+    page, old_address = ready_to_answer, dict(ready_to_answer.query)
+    with monkeypatch.context() as patch:
+        patch.setattr("pages.choose.draw_filled", lambda _: st.stop())
+        page.click("Answer 1 rows")
+    page.go("choose", **old_address)  # As a second click does, from a browser that lags.
+    assert "run" in page.query
+    page.shows("1 of 1 answered.")
+    page.go("choose", **old_address)  # As Back does.
+    assert "run" not in page.query
+
+
+@pytest.mark.slow
+def test_a_sheet_that_ends_while_it_is_drawn_is_not_called_running(ready_to_answer, monkeypatch):
+    page = ready_to_answer
+    page.click("Answer 1 rows")
+    page.shows("1 of 1 answered.")
+    monkeypatch.setattr(
+        "pages.choose.draw_filled", lambda run: draw_filled(replace(run, status="running"))
+    )
+    page.run()
+    assert "1 of 1 answered." in page.text and "Still running" not in page.text
 
 
 @pytest.mark.slow

@@ -180,6 +180,7 @@ def draw_filled(evaluation: Evaluation) -> list[LivePart]:
     running = workspace.runner.running(EvaluationRun)
     if running and running.result.id == evaluation.id:
         return draw_progress(running)
+    evaluation = stored_run(evaluation.id)  # It may have ended since the page read it.
     store = workspace.evaluations.store
     sheet = store.evaluations.sheet(evaluation.id)
     if not sheet:
