@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from openpyxl.utils import get_column_letter, range_boundaries
 
-LAST_ROW, LAST_PLACE = 1_048_576, 16_383  # Excel's.
-_LAST_CELL = re.compile(r"(\$?)[A-Z]+(\$?\d*)$")
+from files.tables.workbooks import LAST_ROW
+
+LAST_PLACE = 16_383  # Of Excel's last column, XFD.
+_LAST_CELL = re.compile(r"(\$?)[A-Z]+(\$?\d*)$")  # What is before and after $C$9's letters.
 
 
 class Area(NamedTuple):

@@ -1,7 +1,7 @@
 """A user's sheet with more columns, in the kind of file that it came in."""
 
 import codecs
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, count
 from pathlib import PurePath
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from files.editing.delimited import DelimitedText, guarded
 from files.editing.json_objects import with_keys
 from files.editing.packages import Package
 from files.editing.values import Cells, Value, text_of
-from files.questions.cases import MAX_COLUMNS
+from files.questions.cases import MAX_COLUMNS, Row
 from files.questions.reading import CODE_FENCE, decoded_text
 from files.sheets import Sheet, SheetReading, flags_for, read_sheet, worksheet_of
 from files.tables.json_files import JSON_SUFFIXES, is_json
@@ -36,8 +36,10 @@ def suffixes_for(sheet: Sheet) -> list[str]:
     own = _own_suffix(sheet)
     if own in TABLE_SUFFIXES:
         return [own]
-    as_csv = [] if own and read_sheet(sheet).has_more_columns else [".csv"]
-    return [own, *as_csv] if own else as_csv
+    if own is None:
+        return [".csv"]
+    # A CSV file would lack the columns that were not read.
+    return [own] if read_sheet(sheet).has_more_columns else [own, ".csv"]
 
 
 def _own_suffix(sheet: Sheet) -> str | None:
@@ -79,13 +81,13 @@ def with_columns(sheet: Sheet, columns: Columns, suffix: str | None = None) -> F
     for heading, values in columns.items():
         renamed[unused_heading(heading, [*taken, *renamed])] = values
     if sheet.is_workbook:
-        return _workbook(sheet, reading, renamed)
+        return _filled_workbook(sheet, reading, renamed)
     own = _own_suffix(sheet)
     if own is None or suffix not in (own, None):
         return _as_new_csv(reading, renamed)
     original = _text_of(sheet)
     if own in JSON_SUFFIXES:
-        return _encoded(_json(original.text, reading, renamed), original, "utf_8")
+        return _encoded(_filled_json(original.text, reading, renamed), original, "utf_8")
     delimiter = _delimiter_of(sheet)
     usual_delimiter = "\t" if own == ".tsv" else ","
     table = DelimitedText(original.text, delimiter or usual_delimiter, is_one_column=not delimiter)
@@ -93,16 +95,23 @@ def with_columns(sheet: Sheet, columns: Columns, suffix: str | None = None) -> F
     return _encoded(text, original, "utf_8_sig")  # Excel misreads UTF-8 without the mark.
 
 
+def _with_new_values(
+    reading: SheetReading, columns: Columns
+) -> Iterator[tuple[Row, tuple[Value, ...]]]:
+    """Pairs each row that is asked with its value in each of the new columns."""
+    return zip(reading.asked, zip(*columns.values(), strict=True), strict=True)
+
+
 def _cells(reading: SheetReading, columns: Columns, places: range) -> Cells:
     """Returns the columns' headings and values as the cells at these places."""
-    rows = zip(reading.asked, zip(*columns.values(), strict=True), strict=True)
+    rows = _with_new_values(reading, columns)
     cells = {row.number: dict(zip(places, values, strict=True)) for row, values in rows}
     if reading.layout.has_header:
         cells[reading.layout.top.number] = dict(zip(places, columns, strict=True))
     return cells
 
 
-def _workbook(sheet: Sheet, reading: SheetReading, columns: Columns) -> FilledSheet:
+def _filled_workbook(sheet: Sheet, reading: SheetReading, columns: Columns) -> FilledSheet:
     # These are imported late, as openpyxl is slow to import.
     from files.editing.areas import Area
     from files.editing.workbook_cells import put_cells
@@ -135,10 +144,10 @@ def _workbook(sheet: Sheet, reading: SheetReading, columns: Columns) -> FilledSh
     return FilledSheet(worksheet.package.edited(), notes)
 
 
-def _json(text: str, reading: SheetReading, columns: Columns) -> str:
+def _filled_json(text: str, reading: SheetReading, columns: Columns) -> str:
     # Several objects may share a line, and so a number. The first row is that of the keys.
     indexes = {id(row): index for index, row in enumerate(reading.rows[1:])}
-    rows = zip(reading.asked, zip(*columns.values(), strict=True), strict=True)
+    rows = _with_new_values(reading, columns)
     members = {indexes[id(row)]: dict(zip(columns, values, strict=True)) for row, values in rows}
     return with_keys(text, members)
 
@@ -150,7 +159,7 @@ def _as_new_csv(reading: SheetReading, columns: Columns) -> FilledSheet:
             "The sheet has more than {most} columns. Remove those that are not needed.",
             most=MAX_COLUMNS,
         )
-    rows = zip(reading.asked, zip(*columns.values(), strict=True), strict=True)
+    rows = _with_new_values(reading, columns)
     added = {id(row): values for row, values in rows}
     width = max(len(row.cells) for row in reading.rows)
     lines = []
@@ -166,17 +175,18 @@ def _as_new_csv(reading: SheetReading, columns: Columns) -> FilledSheet:
     return FilledSheet(csv_of(lines))
 
 
-def _encoded(text: str, original: FileText, otherwise: str) -> FilledSheet:
-    """Returns the text in its file's encoding, or in the other one if that lacks a character."""
+def _encoded(text: str, original: FileText, fallback: str) -> FilledSheet:
+    """Returns the text in its file's encoding or, if that lacks a character, in `fallback`."""
     name = codecs.lookup(original.encoding).name
     try:
         if name == "gb18030":  # Windows opens it as GBK, which has fewer characters.
-            "".join(set(text) - set(original.text)).encode("gbk")
+            new_characters = "".join(set(text) - set(original.text))
+            new_characters.encode("gbk")  # Only to raise if GBK lacks one.
         return FilledSheet(text.encode(name))
     except UnicodeEncodeError:
         note = msg(
             "It is written in UTF-8, as {encoding} lacks characters that the new cells have.",
             encoding=original.encoding,
         )
-        content = text.removeprefix(BYTE_ORDER_MARK).encode(otherwise)
+        content = text.removeprefix(BYTE_ORDER_MARK).encode(fallback)
         return FilledSheet(content, [] if name == "ascii" else [note])
