@@ -12,8 +12,8 @@ from files.questions.cases import faults_in, other_cells
 from files.questions.headers import field_of
 from files.questions.templates import MAX_TEMPLATES, PLACEHOLDER, names_in
 from files.tables.yaml_files import YamlMapping
-from scoring.fields import text_of
 from scoring.structures import texts
+from scoring.values import text_of
 
 FILE_PREFIX = "file://"
 
