@@ -135,3 +135,15 @@ def test_escape_keeps_what_was_typed_in_a_columns_settings(visit):
     expect(button(turn(page, 0), "Tie")).to_be_visible()
     first = next(body for body in visit.far.bodies if body["model"] == "one")
     assert (first["max_tokens"], first["messages"][0]["content"]) == (21, "Rhyme.")
+
+
+def test_a_number_keeps_its_value_when_its_box_loads_after_the_next_run(visit):
+    held_back = []
+    visit.page.route("**/NumberInput.*.js", lambda request: held_back.append(request), times=1)
+    page = visit.open("choose")
+    page.get_by_text("Type or paste").click()
+    expect(page.get_by_role("textbox", name="Your questions")).to_be_visible()
+    settle(page)
+    [request] = held_back
+    request.continue_()
+    expect(page.get_by_role("spinbutton", name="First word within")).to_have_value("3")

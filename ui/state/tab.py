@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from history.records import new_id
 
@@ -30,10 +31,10 @@ class Widget:
     value: Any  # What the browser is known to show in it.
     first_value: Any  # What it was made with. Tabs must keep that as their default.
     labels: object  # The texts by which Streamlit knows its value, where it does so.
-    runs_finished_before: int  # How many runs had finished when it was made.
     change: Callable[[Any], object]
     disabled: bool = False
     last_drawn_in: int = 0  # How many had finished when it was last drawn.
+    has_its_value: bool = False  # Whether the browser has taken what `Tab.send_value` sent.
 
 
 @dataclass
@@ -72,7 +73,7 @@ class Tab:
             or (is_forgotten and renew_if_forgotten)
         ):
             key = self.current_keys[name] = f"{name}-{new_id()}"
-            widget = Widget(key, value, value, labels, self.runs_finished, change)
+            widget = Widget(key, value, value, labels, change)
             self.widgets[key] = widget
         widget.change, widget.last_drawn_in = change, self.runs_finished
         return widget
@@ -84,9 +85,11 @@ class Tab:
     def send_value(self, widget: Widget) -> None:
         """Gives a new widget its value, where Streamlit cannot take that as the default.
 
-        It is sent until a run has finished, as a run that is ended may not reach the browser.
+        It is sent until the browser reports the widget. A slow browser may show only a later run,
+        and would then report the empty box as an edit.
         """
-        if widget.runs_finished_before == self.runs_finished:
+        widget.has_its_value = widget.has_its_value or _is_reported(widget)
+        if not widget.has_its_value:
             st.session_state[widget.key] = widget.value
 
     def edits(self) -> list[tuple[Widget, Any]]:
@@ -105,6 +108,13 @@ class Tab:
         self.current_keys = {
             name: key for name, key in self.current_keys.items() if key in self.widgets
         }
+
+
+def _is_reported(widget: Widget) -> bool:
+    """Returns whether the browser sent the widget's value when it asked for this run."""
+    context = get_script_run_ctx()
+    reported = context.session_state.get_widget_states() if context else []
+    return any(state.id.endswith(widget.key) for state in reported)
 
 
 _current: ContextVar[Tab] = ContextVar("tab")
