@@ -169,6 +169,11 @@ class EvaluationTable(Store):
         rows = self._execute(query, {"owner": owner, "spec": spec})
         return _header_from(_header_values(rows[0])) if rows else None
 
+    def has_shared(self, owner: str, spec: str) -> bool:
+        """Returns whether any of the owner's runs of that spec is shared."""
+        query = "SELECT 1 FROM evaluations WHERE owner = ? AND shared AND spec = ? LIMIT 1"
+        return bool(self._execute(query, (owner, spec)))
+
     def _read_last_task(self, name: str) -> dict[str, Any] | None:
         query = """SELECT task, cuts FROM evaluations WHERE name = ? AND kind = 'evaluation'
             AND may_see(owner, shared) ORDER BY created_at DESC LIMIT 1"""

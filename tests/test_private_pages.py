@@ -92,6 +92,19 @@ def test_a_measured_conversation_is_private_until_its_owner_shares_it(
     assert "belongs to another browser" in member.text and not gives_away(member)
 
 
+def test_a_new_run_is_private_and_says_that_an_earlier_one_is_not(workspace, as_member):
+    page = as_member("choose")
+    page.choose("Type or paste")
+    page.fill("Your questions", QUESTION)
+    measure(page)
+    page.fill(SHARE, True, nth=1)
+    assert "still shared" not in page.text
+    page.click("Ask again")
+    page.shows("An earlier run of this is still shared")
+    runs = workspace.seen_by(MEMBER).evaluations.store.evaluations.latest(9)
+    assert [run.shared for run in runs] == [False, True]
+
+
 def test_a_private_run_at_work_shows_others_only_how_far_it_is(
     workspace, scripted, as_admin, as_member
 ):
@@ -102,7 +115,7 @@ def test_a_private_run_at_work_shows_others_only_how_far_it_is(
     member, admin = as_member("choose"), as_admin("choose")
     for page in (member, admin):
         page.shows("0 of 1 answered")
-        assert "Someone else started this" in page.text and not gives_away(page)
+        assert "Someone else's run" in page.text and not gives_away(page)
     assert member.widget("Stop").disabled
     admin.click("Stop")
     assert run.job.wait(60) and run.result.status == "cancelled"

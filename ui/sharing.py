@@ -24,6 +24,17 @@ def draw_run_sharing(run: EvaluationHeader) -> None:
     _draw(run, session.workspace().evaluations.set_shared, hint)
 
 
+def draw_latest_run_sharing(spec_key: str) -> None:
+    """Draws the switch of the user's latest run of that spec, if they have one."""
+    stored = session.workspace().evaluations.store.evaluations
+    run = stored.last_by(user().id, spec_key) if has_sign_in() else None
+    if run is None:
+        return
+    draw_run_sharing(run)
+    if not run.shared and stored.has_shared(run.owner, spec_key):  # It has the same documents.
+        st.caption(tr("An earlier run of this is still shared. Its switch is in History."))
+
+
 def draw_set_sharing(version: SetVersion) -> None:
     hint = tr(
         "Everyone who signs in then sees the questions of this version. "

@@ -27,7 +27,7 @@ from ui.choose.results import draw_results
 from ui.choose.shown import show_results_of
 from ui.choose.spec import StepMissing, spec_of
 from ui.choose.task.fitting import draw_rooms
-from ui.sharing import draw_run_sharing
+from ui.sharing import draw_latest_run_sharing
 from ui.sign_in.identity import user
 from ui.state import inputs
 from ui.state.drafts import draft_of
@@ -121,8 +121,7 @@ def _draw_buttons(spec: EvaluationSpec, verdict: Verdict, previews: Sequence[Pre
         if has_answers and spec.needs.timed:
             label = tr("Measure the speed again")
             inputs.button(label, _measure, "speed", icon=AGAIN, type="tertiary")
-        if own_run := evaluations.store.evaluations.last_by(user().id, evaluation.spec):
-            draw_run_sharing(own_run)
+        draw_latest_run_sharing(evaluation.spec)
     if work_left:
         _draw_cautions(evaluation, previews)
 

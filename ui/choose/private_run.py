@@ -14,7 +14,7 @@ from ui.widgets import side_by_side
 def draw_private_progress(job: Job) -> list[LivePart]:
     with st.container(border=True, key="measuring"):
         with side_by_side():
-            st.markdown(tr("Someone else started this. Yours can follow it."))
+            st.markdown(tr("Someone else's run is using the machine. Yours can follow it."))
             draw_stop_button(job)
         return [live_progress(job)]
 
