@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from access.roles import User
+from backends.remote import connection
 from backends.remote.discovery import discover
 from common.errors import UserError
 from common.jobs import Job
@@ -41,8 +42,15 @@ SAMPLERS |= {"repeat_last_n": 2**18}
 every_kind = pytest.mark.parametrize("kind", KINDS)
 
 
+@pytest.fixture
+def patient(monkeypatch):
+    """Keeps connections alive however busy the machine is, for tests that count them."""
+    monkeypatch.setattr(connection, "KEEP_ALIVE_S", 60)
+    monkeypatch.setattr(connection, "BODY_END_S", 60)
+
+
 @every_kind
-def test_text_counts_and_endings_are_the_servers(serve, registry, kind):
+def test_text_counts_and_endings_are_the_servers(serve, registry, kind, patient):
     (server := serve(kind)).step_s = 0.05
     whole = reply(registry, on(server))
     assert (whole.text, whole.output_tokens, whole.finish_reason) == ("".join(WORDS), 6, "stop")
@@ -187,7 +195,7 @@ def test_a_remote_column_does_not_wait_for_a_local_one(serve, scripted, tmp_path
 
 
 @pytest.mark.slow
-def test_a_benchmark_is_exact_where_it_can_be_and_never_retries(serve, tmp_path):
+def test_a_benchmark_is_exact_where_it_can_be_and_never_retries(serve, tmp_path, patient):
     forced, free = serve(OpenAi), serve(Tgi)
     free.scripts = [None, None, (503, {}, {})]  # After the probe and the warm-up.
     entries = {"forced": described(forced), "free": described(free)}

@@ -27,6 +27,8 @@ from common.jobs import Cancelled, Job
 CONNECT_S = 5
 DESCRIBE_S = 10
 IDLE_S = 120
+KEEP_ALIVE_S = 5.0  # Many servers close an unused connection after so long.
+BODY_END_S = 0.1  # The wait for a body's end after its last event, so that the connection lives on.
 RETRY_WAITS_S = (0.5, 1, 2)
 MAX_BODY = 4 * 2**20
 MAX_UNREAD = 10_000  # Events. Beyond that, a flood has to wait.
@@ -71,6 +73,7 @@ class Connection:
             "follow_redirects": False,  # The key would go along.
             "trust_env": not is_loopback(urlsplit(url).hostname),  # A proxy's loopback is another.
             "verify": _certificates(),
+            "limits": httpx2.Limits(keepalive_expiry=KEEP_ALIVE_S),
         }
         # One client for each request at a time: a shared pool's work grows with its size squared.
         self._idle: list[httpx2.AsyncClient] = []
@@ -174,9 +177,9 @@ class Connection:
         except CancelledError:
             raise Cancelled from None
         finally:
-            if not job.cancelled:  # The body's end is a moment away, and lets the connection live.
+            if not job.cancelled:
                 with suppress(Exception):
-                    future.exception(timeout=0.1)
+                    future.exception(timeout=BODY_END_S)
             future.cancel()
 
     @contextmanager
