@@ -16,7 +16,7 @@ from common.folders import aside_name, data_folder
 from common.i18n import Message, msg
 from common.units import MB
 from history import files, older_texts
-from history.visibility import SEEN_AT_THE_MACHINE, Visibility
+from history.visibility import IS_OWN, SEEN_AT_THE_MACHINE, Visibility
 
 log = logging.getLogger(__name__)
 
@@ -159,7 +159,7 @@ class Store:
 
     def _set_shared(self, table: str, row_id: str, shared: bool) -> None:
         """Shares a row of the user's own with everyone, or makes it theirs alone again."""
-        query = f"UPDATE {table} SET shared = ? WHERE id = ? AND may_see(owner, 0)"
+        query = f"UPDATE {table} SET shared = ? WHERE id = ? AND {IS_OWN}"
         with self._database.transaction() as connection:
             if not connection.execute(query, (shared, row_id)).rowcount:
                 raise UserError(NOT_OWNED)

@@ -17,7 +17,7 @@ from history.records import new_id
 from history.short_rows import shorten_evaluation
 from history.speed_tests import Status, Workload
 from history.texts import TextReader
-from history.visibility import IS_THE_BROWSERS_ALONE, IS_VISIBLE_RUN, VISIBLE_EVALUATIONS
+from history.visibility import IS_OWN, IS_THE_BROWSERS_ALONE, IS_VISIBLE_RUN, VISIBLE_EVALUATIONS
 
 # One of the kind `sheet` is run for the answers themselves, and has no verdict.
 EvaluationKind = Literal["evaluation", "sheet"]
@@ -265,6 +265,11 @@ class EvaluationTable(Store):
             connection.execute(
                 """DELETE FROM requests WHERE id IN
                 (SELECT id FROM answers EXCEPT SELECT answer_id FROM evaluation_answers)"""
+            )
+            # A capacity test holds questions. One of reused answers has no evaluation to go with.
+            connection.execute(
+                f"""DELETE FROM runs WHERE kind = 'arrivals' AND {IS_OWN}
+                AND id NOT IN (SELECT run_id FROM evaluation_speed_tests)"""
             )
 
 

@@ -11,10 +11,12 @@ from typing import Protocol
 from history.records import AS_ADMIN, LOCAL_OWNER
 
 VISIBLE_EVALUATIONS = "(SELECT id FROM evaluations WHERE may_see(owner, shared))"
-# A condition on a table with an owner. What was made at the machine is every admin's.
-IS_THE_BROWSERS_ALONE = f"NOT shared AND may_see(owner, shared) AND owner != '{LOCAL_OWNER}'"
-# A condition on the table `runs`. A speed test that an evaluation made or keeps holds its settings
-# and perhaps its questions, so it is seen with that evaluation.
+# A condition on a table with an owner: the user would see the row even if it were not shared.
+IS_OWN = "may_see(owner, 0)"
+# A condition on a table whose rows can be shared. What was made at the machine is every admin's.
+IS_THE_BROWSERS_ALONE = f"NOT shared AND {IS_OWN} AND owner != '{LOCAL_OWNER}'"
+# A condition on the table `runs`. Everyone sees the listed speed tests and the tunings. A run of
+# another kind holds an evaluation's settings and perhaps its questions, so it is seen with that.
 IS_VISIBLE_RUN = f"""(
     may_see(runs.owner, runs.kind IN ('speed_test', 'tuning'))
     OR runs.id IN (

@@ -8,6 +8,8 @@ import pytest
 
 from access.roles import User
 from assistants.task import Task, Wording
+from backends.events import Chunk, Done, Started
+from common import clock
 from common.errors import UserError
 from compare.evaluation import sheets
 from compare.evaluation.evaluations import afresh
@@ -15,6 +17,7 @@ from compare.evaluation.run import EvaluationRun
 from compare.questions.sets import QuestionSet
 from compare.verdict.marks import criterion
 from compare.verdict.needs import Needs
+from compare.verdict.verdict import Verdict
 from compare.votes.casting import TIE
 from compare.votes.pairwise import PairwiseVoting
 from compare.votes.rated import names_of
@@ -171,6 +174,52 @@ def test_deleting_private_work_leaves_no_trace_and_spares_the_rest(workspace):
         run.id for run in kept
     }
     assert b" earns " not in workspace.database.file.read_bytes()
+
+
+@pytest.fixture
+def with_a_pace(workspace, scripted):
+    """Makes the right answer come in two parts, as a capacity needs the time between tokens."""
+
+    def script(self, request, job):
+        now = clock.now()
+        yield Started(now, 5, request.generation.max_new_tokens)
+        yield Chunk(now, 1, "rig")
+        yield Chunk(now + 0.1, 1, "ht")
+        yield Done("stop")
+
+    scripted.script = script
+
+
+def capacity_test_of(workspace, user, models):
+    """Returns a test of the capacity of what Choose shows the user for these models."""
+    view, needs = workspace.seen_by(user), Needs(wait_s=100)
+    spec = replace(spec_for(workspace, CASES, models, needs=needs), task=TASK)
+    shown = view.evaluations.evaluation_for(spec, user.id, {})
+    verdict = Verdict.of(view.evaluations.store.evidence(shown), needs, view.evaluations.store)
+    return view.evaluations.arrivals(verdict, view.catalog(), user.id)
+
+
+def test_a_capacity_test_of_reused_answers_is_deleted_with_its_owners_runs(workspace, with_a_pace):
+    needs = Needs(wait_s=100)
+    both = replace(spec_for(workspace, CASES, ["a", "b"], needs=needs), task=TASK)
+    tests = {}
+    for user in (ANN, BO):
+        finished(workspace, user, both)
+        tests[user] = capacity_test_of(workspace, user, ["a"]).result  # No run has "a" alone.
+    workspace.seen_by(ANN).delete_private_work()
+    assert workspace.seen_by(ANN).speed_tests.get(tests[ANN].id) is None
+    assert workspace.seen_by(BO).speed_tests.get(tests[BO].id)
+
+
+def test_no_run_is_deleted_while_a_capacity_test_is_at_work(workspace, with_a_pace, monkeypatch):
+    finished(workspace, ANN, spec_in(workspace, Needs(wait_s=100)))
+    test = capacity_test_of(workspace, ANN, ["a"])
+    monkeypatch.setattr(test, "measure", lambda job: job.pause(60))
+    workspace.runner.start(test)
+    with pytest.raises(UserError, match="A speed test is running"):
+        workspace.seen_by(ANN).delete_private_work()
+    test.cancel(ANN)
+    assert test.job.wait(60)
 
 
 def seen(workspace, user):

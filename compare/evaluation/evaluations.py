@@ -108,9 +108,11 @@ class Evaluations:
         self.store.evaluations.delete_private()
 
     def _require_none_running(self) -> None:
-        """Raises while one is running, as it may be about to use the answers of any other."""
-        if self._runner.is_making(Evaluation):
+        """Raises while an evaluation or a capacity test is running."""
+        if self._runner.is_making(Evaluation):  # It may be about to use the answers of any other.
             raise UserError(BUSY)
+        if self._runner.job_at_work(ArrivalRun):  # It would store the deleted questions again.
+            raise UserError(ArrivalRun.busy)
 
 
 def _with_problems(
