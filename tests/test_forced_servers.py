@@ -17,7 +17,7 @@ from scoring.case import Case
 from scoring.json_answers import schema_from
 from tests.asking import finish, reply, start
 from tests.browser import wait_for
-from tests.servers import HANG, DashScope, OpenAi, OpenAiItself, Tgi, TgiChat, delta, on
+from tests.servers import HANG, DashScope, OpenAi, OpenAiItself, Tgi, TgiChat, delta, on, refusal
 
 ADDRESS = {"properties": {"city": {"type": "string"}, "zip": {"type": "integer", "default": 1}}}
 PERSON = {
@@ -141,6 +141,16 @@ def test_a_refused_form_costs_later_requests_none_of_their_settings(registry, se
     unknown = on(far, dialect="vllm")
     assert reply(registry, unknown, choices=["yes"], thinking=True).error
     assert reply(registry, unknown, thinking=True).ignored == []
+
+
+def test_no_form_is_blamed_where_none_was_sent(registry, serve):
+    far = serve(OpenAi)
+    far.scripts = [refusal("The context of grammar-fixer is 4096 tokens.")]
+    assert "Shorten the conversation" in str(reply(registry, on(far)).error)
+
+    far.scripts = [refusal("The request does not fit the schema: unknown field top_k.")]
+    record = reply(registry, on(far), top_k=5)
+    assert (record.error, record.ignored) == (None, ["top_k"])
 
 
 def test_a_choice_that_is_cut_off_or_stopped_shows_its_beginning(registry, serve):

@@ -1,7 +1,7 @@
 """What the backends for servers have in common. Each adds its request and its events."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any, ClassVar
@@ -13,7 +13,7 @@ from backends.events import Done, Event, FinishReason, Notice, Started, Usage
 from backends.prompts.prompter import read_tokenizer
 from backends.remote import key_test
 from backends.remote.connection import Connection
-from backends.remote.failures import KeyRefused, Unsupported
+from backends.remote.failures import FormRefused, KeyRefused, Refused, Unsupported
 from backends.remote.filler import Filler
 from backends.remote.pieces import Piece
 from backends.remote.reply import Call, StreamedReply
@@ -66,7 +66,7 @@ class RemoteBackend(Backend):
         """A valid one for one token, to test a key with."""
 
     def give_way(self, refusal: Unsupported, call: Call) -> bool:
-        """Leave out or rename, from now on, what the server names. False if it names nothing."""
+        """Changes, from now on, what the server refused. Returns False if nothing can change."""
         return False
 
     def remarks(self, request: Request, usage: Usage, job: Job) -> Iterator[Message]:
@@ -171,7 +171,7 @@ class RemoteBackend(Backend):
         yield Done(reply.finish_reason)
 
     def _pieces(self, call: Call, job: Job, retry: bool) -> Iterator[tuple[float, Piece]]:
-        with closing(self.connection.events(self.route, call.body, job, retry)) as events:
+        with closing(self._events(call, job, retry)) as events:
             for at, event in events:
                 try:
                     piece = Piece(last=True) if event is None else self.read(event)
@@ -180,6 +180,17 @@ class RemoteBackend(Backend):
                 yield at, piece
                 if piece.last:
                     return
+
+    def _events(
+        self, call: Call, job: Job, retry: bool
+    ) -> Generator[tuple[float, Any], None, None]:
+        """Yields the server's events, and raises `FormRefused` if it refuses the call's form."""
+        try:
+            yield from self.connection.events(self.route, call.body, job, retry)
+        except Refused as refusal:
+            if call.form and refusal.is_about_the_form:
+                raise FormRefused(refusal) from None
+            raise
 
     def calibrate(self, job: Job) -> None:
         def prompt_tokens(messages: list[ChatMessage]) -> int | None:

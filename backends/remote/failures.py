@@ -33,17 +33,37 @@ UNSUPPORTED = re.compile(
 )
 
 
-class Unsupported(BadRequest):
+class Refused(BadRequest):
+    """The server would not take the request."""
+
+    def __init__(self, message: Message, said: str, detail: str) -> None:
+        super().__init__(message)
+        self.said = said[:2000]  # In its own words, which may hold the key.
+        self.detail = detail  # The same, fit to be shown.
+
+    @property
+    def is_about_the_form(self) -> bool:
+        """Whether it blames the answer's form. This means nothing unless a form was sent."""
+        return bool(ABOUT_THE_FORM.search(self.detail))
+
+
+class Unsupported(Refused):
     """The server does not take some parameter. It is among the `words` of its message."""
 
-    def __init__(self, message: Message, detail: str) -> None:
-        super().__init__(message)
-        self.detail = detail
-        self.words = set(re.findall(r"\w+", detail, re.ASCII))
+    @property
+    def words(self) -> set[str]:
+        return set(re.findall(r"\w+", self.said, re.ASCII))
 
 
 class FormRefused(Unsupported):
     """The server cannot force the answer's form, at least as it was sent."""
+
+    def __init__(self, refusal: Refused) -> None:
+        cannot_force = msg(
+            "The server cannot force this form ({detail}). Simplify it, or use another model.",
+            detail=refusal.detail,
+        )
+        super().__init__(cannot_force, refusal.said, refusal.detail)
 
 
 class Busy(UserError):
@@ -164,25 +184,19 @@ class Explainer:
             return UserError(
                 "The server failed ({detail}). Try again, or look at its log.", detail=detail
             )
-        if ABOUT_THE_FORM.search(detail):  # First, as OpenAI's has the word "context" in it.
-            cannot_force = msg(
-                "The server cannot force this form ({detail}). Simplify it, or use another model.",
-                detail=detail,
-            )
-            return FormRefused(cannot_force, said[:2000])
         if TOO_LONG.search(detail):
-            return BadRequest(
+            too_long = msg(
                 "The server refused the request ({detail}). Shorten the conversation or the "
                 "answer length.",
                 detail=detail,
             )
+            return Refused(too_long, said, detail)
         refused = msg(
             "The server refused the request ({detail}). Check the settings and the dialect.",
             detail=detail,
         )
-        return (
-            Unsupported(refused, said[:2000]) if UNSUPPORTED.search(detail) else BadRequest(refused)
-        )
+        kind = Unsupported if UNSUPPORTED.search(detail) else Refused
+        return kind(refused, said, detail)
 
     def _safe(self, text: str) -> str:
         text = text.replace(self._key, "***") if self._key else text

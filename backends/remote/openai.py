@@ -53,7 +53,7 @@ class OpenAIBackend(RemoteBackend):
         super().__init__(entry)
         self._takes_a_seed = True
         self._refused: frozenset[str] = frozenset()  # The server's names for them.
-        self._found_to_take: Takes | None = None
+        self._found_to_take: Takes | None = None  # Once a refusal has shown the dialect wrong.
 
     @staticmethod
     def shortest_request(model: str) -> dict[str, Any]:
@@ -102,8 +102,8 @@ class OpenAIBackend(RemoteBackend):
 
     def give_way(self, refusal: Unsupported, call: Call) -> bool:
         if isinstance(refusal, FormRefused):  # No other parameter is to blame, whatever it names.
-            is_strict = call.form is None or call.form.takes == "strict schemas"
-            if is_strict or WANTS_A_STRICT_SCHEMA not in refusal.detail:
+            was_strict = call.form is not None and call.form.takes == "strict schemas"
+            if was_strict or WANTS_A_STRICT_SCHEMA not in refusal.said:
                 return False
             self._found_to_take = "strict schemas"
             return True
