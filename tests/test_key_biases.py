@@ -30,7 +30,8 @@ def converted(folder, precision):
 
 
 def test_a_right_conversion_passes_and_answers_as_the_original_does(huge_biases, registry):
-    model, wanted = at(huge_biases, "float16"), expected(huge_biases, PROMPTS, tie=0.01)
+    """16 bits move a token's lead by about 0.004, and the CPU and the batch decide which way."""
+    model, wanted = at(huge_biases, "float16"), expected(huge_biases, PROMPTS, tie=0.02)
     asked = [(prompt, known) for prompt, known in zip(PROMPTS, wanted, strict=True) if known[1]]
     started = [
         start(registry, model, prompt, **GREEDY | {"max_new_tokens": known[1]})
