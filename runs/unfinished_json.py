@@ -15,31 +15,36 @@ from common.i18n import Message
 from scoring import json_answers, patterns
 from scoring.json_answers import Schema
 
-_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?', re.S)
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?', re.S)  # The last one may be left open.
 # An escape that is cut short, or lacks the second half of its pair. Whole ones are stepped over.
 _ESCAPE = re.compile(
     r"(?P<cut>(?:\\ud[89ab][\da-f]{2})?(?:\\(?:u[\da-f]{0,3})?)?\Z)|\\.", re.I | re.S
 )
 _CLOSING_BRACKETS = {"{": "}", "[": "]"}
-_ENDS_OF_WORDS = ("rue", "ue", "e", "alse", "lse", "se", "ull", "ll", "l")
+_ENDS_OF_WORDS = ("rue", "ue", "e", "alse", "lse", "se", "ull", "ll", "l")  # true, false, null.
 _END_OF_TEXT, _END_OF_NAME, _NEW_VALUE, _NEW_FIELD = '"', '":0', "0", '"":0'
+# What is tried, in this order, between the text and the brackets that close it.
 _ENDINGS = ("", _END_OF_TEXT, _NEW_VALUE, ":0", _END_OF_NAME, _NEW_FIELD, *_ENDS_OF_WORDS)
 
 _UNWRITTEN = object()  # Stands for a value of which nothing is written yet.
-# What is already too long or of the wrong type stays so. None is the schema `false`.
+# The keywords whose errors no further text mends. What is already too long or of the wrong type
+# stays so. None stands for the schema `false`, which nothing fits.
 _NEVER_MENDED = {None, "type", "maxLength", "maxItems", "maxProperties"}
 
 
 class _BegunText(str):
-    """A text that may go on. Unlike a plain one, it is never the same object as another."""
+    """A text that may go on.
+
+    Unfinished values are known by their `id`, which equal plain texts or numbers may share.
+    """
 
 
 class _BegunInteger(int):
-    pass
+    """An integer that may get more digits."""
 
 
 class _BegunFloat(float):
-    pass
+    """A number with a fraction or an exponent that may get more digits."""
 
 
 _BEGUN: dict[type, Any] = {str: _BegunText, int: _BegunInteger, float: _BegunFloat}

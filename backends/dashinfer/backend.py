@@ -146,7 +146,8 @@ class DashInferBackend(LocalBackend):
     def _check(self, converted: Path, job: Job, room: Room) -> None:
         model = self.inspect(job)
         shape, runs_in = Shape.of(model.config), self.precision(self.entry.engine)
-        logits = 2 * 4 * selfcheck.WRITTEN * shape.vocabulary  # With their log-probabilities.
+        # The reference holds a text's logits and their log-probabilities, at 4 bytes each.
+        logits = 2 * 4 * selfcheck.WRITTEN * shape.vocabulary
         peaks = [transformers.peak_memory(model, "float32", selfcheck.CONTEXT) + logits]
         for precision in ("float32", runs_in):
             peaks.append(peak_memory(shape, precision, selfcheck.CONTEXT, selfcheck.BATCH))

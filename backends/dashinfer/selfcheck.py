@@ -1,8 +1,8 @@
 """Compares DashInfer with transformers, because the engine can be wrong without any error.
 
 Faults show in float32, where the two must all but agree. What rounding costs is then measured in
-the precision that will run. DashInfer tells what it expects only while it writes, so it
-carries on the passages in its own words, and transformers reads those.
+the precision that will run. DashInfer gives log-probabilities only for tokens that it writes, so
+it continues the passages in its own words, and transformers then reads what it wrote.
 """
 
 import json
@@ -23,7 +23,7 @@ from weights.checkpoint import Checkpoint, Shape, read_json
 from weights.fingerprints import name_for
 from weights.stored import Agreement
 
-TOLERANCE = 0.01
+TOLERANCE = 0.01  # The largest gap in any one log-probability after `PROMPTS`, in float32.
 # The largest mean gap while it writes. bfloat16 must be as close as an 8-bit copy for llama.cpp.
 LIMITS = {"float32": 0.03, "bfloat16": 0.25}
 CONTEXT = 256
@@ -48,21 +48,22 @@ BATCH = 2 * len(OPENINGS)
 class Measured:
     """How close the engine stays to the original while it writes in one precision."""
 
-    gap: float
-    english: float
+    gap: float  # The mean gap in log-probability.
+    english: float  # For each language, the share of places with the same likeliest token.
     chinese: float
 
 
 @dataclass(frozen=True)
 class CheckResult:
-    # The largest gap in log-probability. None when a token was not even in the engine's top ten.
-    gap: float | None
+    # The largest gap after `PROMPTS`. None when a token was not even in the engine's top ten.
+    prompt_gap: float | None
     measured: dict[str, Measured] = field(default_factory=dict)  # By precision.
 
     @property
     def passed(self) -> bool:
         """Whether the converted copy is right, which shows in float32."""
-        return self.gap is not None and self.gap <= TOLERANCE and not self._is_too_far_in("float32")
+        is_close = self.prompt_gap is not None and self.prompt_gap <= TOLERANCE
+        return is_close and not self._is_too_far_in("float32")
 
     def passed_in(self, precision: str) -> bool | None:
         """Whether it may run in that precision. None if that has still to be measured."""
@@ -93,7 +94,7 @@ class CheckResult:
 
 
 def compare(reference: list[Likeliest], engine: list[Likeliest]) -> CheckResult:
-    """By token id, as near ties swap ranks."""
+    """Finds the largest gap in log-probability. It pairs tokens by id, as near ties swap ranks."""
     gaps = []
     for expected, found in zip(reference, map(dict, engine), strict=True):
         gaps += [abs(found.get(token, float("nan")) - value) for token, value in expected]
@@ -101,7 +102,7 @@ def compare(reference: list[Likeliest], engine: list[Likeliest]) -> CheckResult:
 
 
 def _note(converted: Path, precision: str) -> Path:
-    """The folder's name stands for the weights and the runtime."""
+    """Returns the file for a result. `converted` is named after the weights and the runtime."""
     texts = PROMPTS, ENGLISH, CHINESE, OPENINGS, WRITTEN
     name = name_for(converted.name, precision, sorted(machine.cpu_flags()), *texts)
     return cache_folder("self-checks") / f"{name}.json"
@@ -151,7 +152,7 @@ def run(
         measured = _measured(reference[precision], found["while_writing"])
         note: dict[str, object] = {"measured": asdict(measured)}
         if precision == "float32":
-            note["gap"] = compare(reference["prompts"], found["after_prompts"]).gap
+            note["gap"] = compare(reference["prompts"], found["after_prompts"]).prompt_gap
         write_atomically(_note(converted, precision), json.dumps(note).encode())
     result = remembered(converted)
     assert result
@@ -171,6 +172,7 @@ def _encoded_texts(checkpoint: Checkpoint) -> tuple[list[list[int]], list[list[i
 
 
 def _measured(reference: list[Likeliest], engine: list[Likeliest]) -> Measured:
+    """Compares the predictions, whose first half is for English and second half for Chinese."""
     half = len(reference) // 2
     english = same_top_token(reference[:half], engine[:half])
     chinese = same_top_token(reference[half:], engine[half:])

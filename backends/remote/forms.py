@@ -18,17 +18,22 @@ from catalog.settings import Generation
 from common.errors import UserError
 from common.jobs import Cancelled
 
-# TGI takes only an object with listed fields, and OpenAI only one that is strict besides.
+# Which schemas a server takes. TGI takes only an object with listed fields, and OpenAI only one
+# that is strict besides.
 Takes = Literal["any schema", "listed fields", "strict schemas"]
 
 ANY_OBJECT = {"type": "object"}
 KEPT_AT_THE_TOP = ("$schema", "$defs", "definitions")
 OPENING = '{"answer":'
+# A reference to the schema itself or to a part of it, other than to one of its definitions.
+_INNER_REFERENCE = re.compile(r'(?<!\\)"\$ref": "#(?!/\$defs/|/definitions/)(?=[/"])')
 _SPACED_OPENING = re.compile(r'\s*\{\s*"answer"\s*:\s*')
 
 
 @dataclass(frozen=True)
 class SentForm:
+    """The schema that a server is sent, and how it differs from the form that was asked for."""
+
     schema: dict[str, Any]
     takes: Takes
     is_choice: bool
@@ -53,7 +58,10 @@ class SentForm:
         return cls(schema, takes, is_choice, is_wrapped, null_if_absent)
 
     def as_asked(self, events: Iterable[Event]) -> Iterator[Event]:
-        """Undoes what was changed. The tokens keep their times, and the text comes at the end."""
+        """Yields the reply in the form that was asked for.
+
+        If the form was rewritten, the tokens keep their times, and all the text comes at the end.
+        """
         if not (self.is_wrapped or self.null_if_absent):
             yield from events
             return
@@ -93,11 +101,7 @@ class SentForm:
 
 def _wrapped(schema: dict[str, Any]) -> dict[str, Any]:
     """Makes the schema that of an object's only field, with its references still in order."""
-    moved = re.sub(
-        r'(?<!\\)"\$ref": "#(?!/\$defs/|/definitions/)(?=[/"])',
-        '"$ref": "#/properties/answer',
-        json.dumps(schema),
-    )
+    moved = _INNER_REFERENCE.sub('"$ref": "#/properties/answer', json.dumps(schema))
     answer = json.loads(moved)
     top = {key: answer.pop(key) for key in KEPT_AT_THE_TOP if key in answer}
     closed = {"required": ["answer"], "additionalProperties": False}

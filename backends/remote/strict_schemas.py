@@ -49,9 +49,12 @@ def without_nulls(text: str, names: Collection[str]) -> str:
     spellings = {
         json.dumps(name, ensure_ascii=escaped) for name in names for escaped in (True, False)
     }
+    # In a text that is cut off, the last null may be only begun.
     null_field = rf"(?:{'|'.join(map(re.escape, spellings))})\s*:\s*(?:null|(?:n|nu|nul)\Z)"
-    text_to_keep = r'("(?:[^"\\]|\\.)*+"?)'
-    return re.sub(rf",\s*{null_field}|{null_field}\s*,?\s*|{text_to_keep}", r"\1", text)
+    # Any other string is matched whole and put back, so that nothing inside it counts as a field.
+    other_string = r'("(?:[^"\\]|\\.)*+"?)'
+    # A field goes with the comma before it or, if it is the first, with the one after it.
+    return re.sub(rf",\s*{null_field}|{null_field}\s*,?\s*|{other_string}", r"\1", text)
 
 
 def _parts_of(schema: object) -> Iterator[Schema]:

@@ -23,11 +23,10 @@ def probe(spec: dict[str, Any], parent: channel.Channel) -> dict[str, Any]:
     while_writing: list[Likeliest] = []
     openings = spec["openings"]
     with ThreadPoolExecutor(spec["max_batch"]) as pool:
-        for opening, (written, expected) in zip(
-            openings, pool.map(carry_on, openings), strict=True
-        ):
+        continuations = pool.map(carry_on, openings)
+        for opening, (written, likeliest) in zip(openings, continuations, strict=True):
             texts.append(opening + written)
-            while_writing += expected
+            while_writing += likeliest
             parent.progress(len(texts), len(openings))
     return {"after_prompts": after_prompts, "texts": texts, "while_writing": while_writing}
 

@@ -11,16 +11,19 @@ from backends.worker import channel
 
 @torch.inference_mode()
 def top_three(spec: dict[str, Any], parent: channel.Channel) -> dict[str, list[Likeliest]]:
-    """Returns, for each group of texts, the likeliest tokens after the texts' last tokens."""
+    """Returns, for each group of texts, the three likeliest next tokens at each wanted place.
+
+    A text comes as its tokens, and the number of places at its end that are wanted.
+    """
     torch.set_num_threads(spec["threads"])
     model = AutoModelForCausalLM.from_pretrained(
         spec["checkpoint"], dtype=torch.float32, trust_remote_code=False
     )
     texts = [(group, *text) for group, in_group in spec["texts"].items() for text in in_group]
     found: dict[str, list[Likeliest]] = {group: [] for group in spec["texts"]}
-    for done, (group, tokens, last) in enumerate(texts):
+    for done, (group, tokens, places) in enumerate(texts):
         parent.progress(done, len(texts))
-        logits = model(torch.tensor([tokens]), logits_to_keep=last, use_cache=False).logits[0]
+        logits = model(torch.tensor([tokens]), logits_to_keep=places, use_cache=False).logits[0]
         top = logits.log_softmax(-1).topk(3)
         for ids, values in zip(top.indices.tolist(), top.values.tolist(), strict=True):
             found[group].append(list(zip(ids, values, strict=True)))
