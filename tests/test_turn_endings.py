@@ -13,6 +13,7 @@ from backends.variant import Variant
 from common.jobs import Job
 from tests import qwens
 from tests.asking import reply
+from tests.checkpoints import edit_json, entry
 from tests.ggufs import publish
 from tests.test_gguf import model_at
 from tests.test_llamacpp import at
@@ -111,3 +112,10 @@ def test_only_forced_answers_are_asked_again_after_a_change_to_forcing(models, m
 def test_an_earlier_converters_copy_is_refused_as_a_file(models, registry, tmp_path):
     [file] = publish(models.tiny, tmp_path / "old.gguf", tokenizer__ggml__merges=["a b"])
     assert "Add the original model" in str(registry.preview(model_at(file), Job()).problem)
+
+
+def test_a_chosen_format_stands_in_for_a_template_that_cannot_be_read(models, registry, tmp_path):
+    folder = shutil.copytree(models.tiny, tmp_path / "odd")
+    edit_json(folder / "tokenizer_config.json", chat_template="{% unknown_tag %}")
+    record = reply(registry, entry(folder, "llamacpp", chat_format=qwens.TURNS), max_new_tokens=2)
+    assert (record.error, record.backend) == (None, "llamacpp")

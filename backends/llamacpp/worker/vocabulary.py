@@ -2,16 +2,19 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 from gguf import GGUFWriter, Keys, TokenType
 from tokenizers import Tokenizer
 
 from backends.prompts.prompter import Prompter, named_tokens, read_tokenizer
-from weights.chat_template import family_format, own_template
+from common.errors import UserError
+from weights.chat_template import own_template
 from weights.checkpoint import Checkpoint, Shape
 
-# llama.cpp knows each way to split a text into words by a name. The first mark found decides.
+# llama.cpp's name for each way to split a text into words, by a piece of the tokenizer's own rules
+# that tells it from the others. The pieces are looked for as plain text, and in this order.
 SPLITTERS = {
     r"[\p{L}\p{M}]+|\p{N}|": "qwen35",
     r"\p{L}+|\p{N}{1,3}|": "llama-bpe",
@@ -54,7 +57,7 @@ def write_vocabulary(writer: GGUFWriter, checkpoint: Checkpoint) -> None:
 
 def _splitter(described: dict[str, Any]) -> str:
     rules = json.dumps(described["pre_tokenizer"]).replace("\\\\", "\\")
-    return next((name for mark, name in SPLITTERS.items() if mark in rules), "default")
+    return next((name for piece, name in SPLITTERS.items() if piece in rules), "default")
 
 
 def _write_special_tokens(
@@ -69,7 +72,7 @@ def _write_special_tokens(
         end = min(checkpoint.end_tokens(), default=size - 1)
     writer.add_eos_token_id(end)
     turn_end = None
-    if own_template(checkpoint.folder) or family_format(checkpoint.folder):
+    with suppress(UserError):  # It has no usable template, and runs with an entry's chat_format.
         turn_end = Prompter(checkpoint, tokenizer).end_of_turn()
     # Given none, it takes any token that looks like an ending, such as <|endoftext|>.
     writer.add_eot_token_id(turn_end if turn_end is not None and turn_end < size else end)
