@@ -33,7 +33,8 @@ def test_every_engine_ends_the_reasoning_and_answers_alike(models, registry):
 
 def test_an_added_file_answers_hello_at_the_default_settings(models, registry, tmp_path):
     template = {"tokenizer__chat_template": qwens.ALWAYS_REASONS}
-    [file] = publish(models.tiny, tmp_path / "reasoner.gguf", **template)
+    # In 32 bits, as each kind of CPU rounds 8 bits its own way, and would draw other tokens.
+    [file] = publish(models.tiny, tmp_path / "reasoner.gguf", kind="F32", **template)
     record = reply(registry, model_at(file, engine={"context_length": 2048}), seed=1)
     assert record.text and record.reasoning_tokens == 256
 

@@ -103,12 +103,12 @@ def test_it_gets_qwens_advised_settings(model, copy, registry, ready_made):
 
 
 def test_a_released_catalogues_entry_answers_hello(folder, registry, tmp_path):
-    """As 021f4ea shipped it, but for the source."""
+    """As the last release shipped it, but for the source."""
     defaults = {"engine": {"context_length": 2048}, "generation": {"max_new_tokens": 512}}
     written = {"backend": "transformers", "source": {"path": str(folder)}, "engine": {"threads": 1}}
     file = write_catalog(tmp_path, {"qwen3.5-4b": written}, defaults=defaults)
     released = read_catalog(file, backend_rules()).models["qwen3.5-4b"]
-    record = reply(registry, released, seed=1, stop=["e"])  # Random weights would never end.
+    record = reply(registry, released, seed=1, max_new_tokens=8)  # Random weights would never end.
     assert record.text and not record.reasoning and record.settings["top_p"] == 0.8
 
 
