@@ -10,7 +10,6 @@ from catalog.schema import Entry
 from common.errors import UserError
 from common.i18n import Message
 from common.jobs import Job
-from weights.checkpoint import generation_defaults
 from weights.gguf.described import GgufCheckpoint
 from weights.gguf.names import GgufFile, models_among, parts_of, precision_in
 from weights.hubs import integrity, sources
@@ -32,7 +31,7 @@ def before_download(file: GgufFile) -> WeightsInfo:
     """Its shape and template are inside it, so only its size is known."""
     width = PRECISIONS.get(file.precision or "", PRECISIONS["q4_k_m"]).width
     config = {"parameters": round(file.size / width), "precision": file.precision}
-    return WeightsInfo(None, config, {file.name: file.size}, {}, file.size)
+    return WeightsInfo(None, config, {file.name: file.size}, file.size)
 
 
 class ReadyMade(Weights):
@@ -90,9 +89,7 @@ class ReadyMade(Weights):
             if here := self._on_this_machine():
                 here.verify()
                 sizes = {file.name: file.stat().st_size for file in here.weight_files}
-                return WeightsInfo(
-                    here.folder, here.config, sizes, generation_defaults(here.folder)
-                )
+                return WeightsInfo(here.folder, here.config, sizes)
         except UserError:
             if not self._damaged(job):  # Which the hub can mend.
                 raise

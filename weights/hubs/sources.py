@@ -12,7 +12,7 @@ from common.errors import UserError
 from common.folders import cache_folder
 from common.i18n import Message, joined, msg
 from common.jobs import Job, Progress
-from weights.checkpoint import Checkpoint, damaged, generation_defaults
+from weights.checkpoint import Checkpoint, damaged
 from weights.fingerprints import name_for
 from weights.hubs import integrity, ownership
 from weights.hubs.listing import Listing, fetch_small_files, list_files, named_code
@@ -32,7 +32,6 @@ class WeightsInfo:
     folder: Path | None  # With the small files. None for a GGUF file that is still to come.
     config: dict[str, Any]
     sizes: dict[str, int]
-    generation_defaults: dict[str, Any]
     download: int = 0
     download_folder: Path | None = None
 
@@ -114,8 +113,7 @@ def _inspect_on_disk(checkpoint: Checkpoint) -> WeightsInfo:
     files = (file for file in checkpoint.folder.iterdir() if file.is_file())
     kept = (f for f in files if f in checkpoint.weight_files or f.suffix != ".safetensors")
     sizes = {file.name: file.stat().st_size for file in kept}
-    defaults = generation_defaults(checkpoint.folder)
-    return WeightsInfo(checkpoint.folder, checkpoint.config, sizes, defaults)
+    return WeightsInfo(checkpoint.folder, checkpoint.config, sizes)
 
 
 def inspect(entry: Entry, job: Job) -> WeightsInfo:
@@ -129,8 +127,7 @@ def inspect(entry: Entry, job: Job) -> WeightsInfo:
     def ask(repo: Repo, listing: Listing) -> WeightsInfo:
         folder, sizes = listing.folder, listing.sizes
         to_come = sum(size for name, size in sizes.items() if not (folder / name).exists())
-        defaults = generation_defaults(folder)
-        return WeightsInfo(folder, listing.config, sizes, defaults, to_come, repo.cache())
+        return WeightsInfo(folder, listing.config, sizes, to_come, repo.cache())
 
     return _with_listing(entry, job, ask)
 
