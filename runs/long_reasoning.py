@@ -12,7 +12,7 @@ from catalog.settings import Generation
 from common.i18n import Message, msg
 from history.records import Record
 
-LONGER = 2048
+LONGER_ANSWER_TOKENS = 2048
 
 
 def ran_out_reasoning(record: Record) -> bool:
@@ -46,6 +46,6 @@ def further_tries(
         notice = msg(
             "The model reasoned until the answer length ran out, so it was asked again with "
             "{count} tokens. Raise the answer length to spare that wait.",
-            count=LONGER,
+            count=LONGER_ANSWER_TOKENS,
         )
-        yield {"max_new_tokens": LONGER}, notice
+        yield {"max_new_tokens": LONGER_ANSWER_TOKENS}, notice

@@ -13,7 +13,8 @@ CHEAP_POOL = 64 * MB  # A pool this small is set aside from the start, and spare
 # What a file that is still to be downloaded is assumed to need, beside its own size.
 UNKNOWN_SHAPE = {"vocab_size": 152_000}
 UNKNOWN_SHARE_FOR_EACH_TOKEN = 4e-5
-BATCH = 64  # It notices a cancel only between batches. Larger read no faster, and smaller slower.
+# llama.cpp notices a cancel only between batches. Larger ones read no faster, smaller ones slower.
+BATCH = 64
 # A recurrent state cannot be wound back, so llama.cpp keeps snapshots of it to go back to. It takes
 # two near the end of each prompt, and one more is for the end of a shared beginning.
 SNAPSHOTS = 3
@@ -36,11 +37,12 @@ def _each_token(config: dict[str, Any], precision: str) -> int:
     if not has_float32_keys(config, precision):
         return 2 * values
     scores = 4 * BATCH * shape.heads  # Only flash attention does without them.
-    return values * (4 if precision == "float32" else 3) + scores
+    width = 4 if precision == "float32" else 3  # 3 is the mean of a key's 4 bytes and a value's 2.
+    return width * values + scores
 
 
 def recurrent_states(config: dict[str, Any], engine: EngineSettings) -> int:
-    """Returns their bytes. Conversations fill every slot in time, even if they come one by one."""
+    """Returns the bytes of every slot's states, as even conversations in turn come to fill all."""
     linear = LinearAttention.of(config)
     copies = 1 + SNAPSHOTS + (0 if engine.speculation == "none" else 1)  # To undo a wrong guess.
     return 4 * linear.state_values * copies * engine.max_batch if linear else 0

@@ -30,7 +30,10 @@ Inbox = queue.SimpleQueue[dict[str, Any]]
 
 
 def _is_writing(last: Event | None) -> bool:
-    """After a chunk with no tokens, as closes a reasoning, the engine may read a prompt again."""
+    """Whether the next token is due soon.
+
+    It is not after the chunk of no tokens that closes a reasoning, as the engine then reads again.
+    """
     return isinstance(last, Chunk) and last.tokens != 0
 
 

@@ -15,7 +15,10 @@ CLOSING = f"\n{CLOSE}\n\n"
 def leaving_room_to_answer(
     write: Callable[[list[int], int], Steps], prompter: Prompter, prompt: EncodedPrompt, limit: int
 ) -> Steps:
-    """Yields what `write` does, and closes any reasoning once only the answer's room is left."""
+    """Yields the steps of `write(tokens, limit)`, and ends a reasoning that goes on too long.
+
+    Once only the answer's room is left, it closes the reasoning and has `write` go on from there.
+    """
     room = min(ANSWER_ROOM, limit // 2) if limit >= SHORTEST_SPLIT else 0
     opening = OPEN if prompt.text.rstrip().endswith(OPEN) else ""  # Some templates write it.
     written, left = "", limit
@@ -26,14 +29,15 @@ def leaving_room_to_answer(
                 written, left = written + step.text, left - step.tokens
                 if left <= room and _is_reasoning(opening + written):
                     break
-        else:
+        else:  # The reply needed no cut.
             return
     yield ReasoningCut(limit - left)
     yield Step(step.at, 0, CLOSING)
     reasoning, tag = (
         prompter.tokenizer.encode(text, add_special_tokens=False).ids for text in (written, CLOSING)
     )
-    kept = reasoning[: limit - left - len(tag)]  # The context may hold no more than `limit`.
+    # The tag takes the place of the reasoning's last tokens, as the context may have no more room.
+    kept = reasoning[: limit - left - len(tag)]
     with closing(write(prompt.ids + kept + tag, left)) as steps:
         yield from (step for step in steps if isinstance(step, Step))
 

@@ -126,7 +126,7 @@ def _require_a_chat_model(
             file=file,
             count=values["split.count"],
         )
-    is_a_stub = values.get("tokenizer.ggml.merges") == ["a b"]
+    is_a_stub = values.get("tokenizer.ggml.merges") == ["a b"]  # All that those copies had.
     if is_a_stub and "tokenizer.huggingface.json" not in values:
         raise UserError(
             "{file} is a copy that an earlier Abreast made for itself, and has no tokenizer. "

@@ -17,6 +17,7 @@ from weights.checkpoint import Checkpoint, Shape, generation_defaults
 from weights.gguf.described import SAMPLING
 
 ALIGNMENT = 32
+LARGEST_INT32 = 2**31 - 1
 FILE_TYPES = {"float32": "ALL_F32", "float16": "MOSTLY_F16", "bfloat16": "MOSTLY_BF16"}
 FILE_TYPES |= {"q8_0": "MOSTLY_Q8_0", "q4_k_m": "MOSTLY_Q4_K_M", "q4_0": "MOSTLY_Q4_0"}
 
@@ -58,7 +59,7 @@ def _write_sampling(writer: gguf.GGUFWriter, defaults: dict[str, Any]) -> None:
     for ours, theirs in SAMPLING.items():
         if ours in defaults:
             add = writer.add_int32 if ours == "top_k" else writer.add_float32
-            add(f"general.sampling.{theirs}", min(defaults[ours], 2**31 - 1))
+            add(f"general.sampling.{theirs}", min(defaults[ours], LARGEST_INT32))
 
 
 def _rope_divisors(config: dict[str, Any]) -> Floats | None:

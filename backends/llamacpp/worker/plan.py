@@ -78,7 +78,7 @@ class Planned:
 
 
 def planned(checkpoint: Checkpoint, precision: str) -> Iterator[Planned]:
-    """Each tensor has the name that transformers gives it in a model for text alone."""
+    """Yields a plan for each tensor that is needed, which it names as a text-only model does."""
     architecture = recipe.ARCHITECTURES[checkpoint.config["model_type"]]
     shape, tied = Shape.of(checkpoint.config), recipe.is_tied(checkpoint.config)
     linear = LinearAttention.of(checkpoint.config)

@@ -26,7 +26,10 @@ TOO_NEW = re.compile("(unknown model architecture|unknown pre-tokenizer|invalid 
 
 
 def prompt_tail(spec: dict[str, Any]) -> int:
-    """Returns how far before a prompt's end llama.cpp takes a snapshot of a recurrent state."""
+    """Returns how far before a prompt's end llama.cpp takes a snapshot of a recurrent state.
+
+    That is its own rule: one batch and four tokens.
+    """
     return int(max(memory.BATCH, spec["max_batch"])) + 4
 
 
