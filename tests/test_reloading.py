@@ -78,7 +78,7 @@ def test_text_that_was_not_sent_is_not_dropped_unasked(visit):
 def test_chat_follows_the_answer_unless_the_user_has_scrolled_up(visit):
     lines = [delta(content=f"Line {number}\n") for number in range(60)]
     script = [*lines, delta("stop"), usage(9, 60), "[DONE]"]
-    page, visit.far.scripts, visit.far.step_s = visit.open(), [script] * 10, 0.03
+    page, visit.far.scripts, visit.far.step_s = visit.open(), [script] * 14, 0.03
 
     def wheeled_to_the_top():
         page.mouse.move(600, 300)
@@ -99,6 +99,11 @@ def test_chat_follows_the_answer_unless_the_user_has_scrolled_up(visit):
     expect(button(page, "Clear")).to_be_in_viewport()
     send(page, "Sending goes to the end")
     expect(button(turn(page, 4), "Tie")).to_be_in_viewport()
+    visit.far.step_s = 0
+    for number in (5, 6):  # A busy browser folds one turn and draws another, as high, in one frame.
+        send(page, "Count")
+        page.evaluate("() => { for (const end = Date.now() + 2000; Date.now() < end; ); }")
+        expect(button(turn(page, number), "Tie")).to_be_in_viewport()
 
 
 def test_a_deleted_conversation_takes_no_vote(visit):

@@ -8,13 +8,16 @@ if (!window.abreastReady) {
 
   // Chat follows the answers from when a conversation is opened or a prompt is sent, until the user
   // scrolls up or opens something.
-  let shown = "", following = false, lastTop = 0, lastHeight = 0;
+  let shown = "", following = false, lastTop = 0, lastLayout = "";
   const main = () => byTestId("stMain");
   const look = ({scrollTop, scrollHeight, clientHeight}) => {
-    // A page whose height changes also moves by itself, as when an earlier turn is folded.
-    if (scrollTop < lastTop && scrollHeight === lastHeight) following = false;
+    // A page also moves by itself when an earlier turn is folded. Its height may not show that, as
+    // the new turn can be just as high.
+    const newestTurn = [...document.querySelectorAll("[class*=st-key-turn-]")].at(-1);
+    const layout = `${scrollHeight} ${newestTurn?.className}`;
+    if (scrollTop < lastTop && layout === lastLayout) following = false;
     if (scrollTop > lastTop && scrollHeight - scrollTop - clientHeight < 30) following = true;
-    [lastTop, lastHeight] = [scrollTop, scrollHeight];
+    [lastTop, lastLayout] = [scrollTop, layout];
   };
   on("scroll", ({target}) => { if (target === main()) look(target); });
   on("wheel", ({target, deltaY}) => {
