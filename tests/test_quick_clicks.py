@@ -18,6 +18,7 @@ from tests.browser import (
     upload,
     wait_for,
 )
+from tests.servers import HANG
 
 QUIZ = b"Question,Answer\nCount?,two\nAgain?,two\n"
 
@@ -147,3 +148,30 @@ def test_a_number_keeps_its_value_when_its_box_loads_after_the_next_run(visit):
     [request] = held_back
     request.continue_()
     expect(page.get_by_role("spinbutton", name="First word within")).to_have_value("3")
+
+
+def test_a_click_counts_once_although_a_timer_of_the_page_sends_it_too(visit):
+    """The timer is the one that `follow` sets. It is held back here, and fired with the click."""
+    visit.page.add_init_script(
+        """const every = setInterval;
+        window.setInterval = (act, ms) => {
+            if (Math.round(ms) !== 100) return every(act, ms);
+            window.tick = act;
+        };"""
+    )
+    page, visit.far.scripts = visit.open(), [[HANG]] * 2
+    send(page, "Hello")
+    expect(button(page, "Stop")).to_be_visible()
+    wait_for(lambda: page.evaluate("'tick' in window"))
+    settle(page)
+    button(page, "Add a column").evaluate(
+        """button => {
+            button.click();
+            window.tick();
+            for (const start = Date.now(); Date.now() - start < 1000;);
+        }"""
+    )
+    button(page, "Stop").click()
+    expect(button(page, "Stop")).to_have_count(0)
+    settle(page)
+    expect(page.get_by_role("combobox")).to_have_count(3)

@@ -175,7 +175,7 @@ def button(label: str, action: Callable[..., object], *ids: Id, **options: Any) 
 
 def on_click(action: Callable[[], object]) -> dict[str, Any]:
     """Returns the arguments that make one of Streamlit's buttons queue the action."""
-    return {"on_click": current_tab().clicks.append, "args": (action,)}
+    return {"on_click": current_tab().queue_click, "args": (action,)}
 
 
 def menu(label: str, actions: Mapping[str, Callable[[], object]], key: str, **options: Any) -> None:
@@ -191,5 +191,5 @@ def chat_box(label: str, action: Callable[[Any], object], key: str, **options: A
 
 def _queueing(key: str, action: Callable[[Any], object]) -> Callable[[], None]:
     """Returns a callback that queues the action, with the value that came with the click."""
-    clicks = current_tab().clicks
-    return lambda: clicks.append(partial(action, sent_with_click(key)))
+    tab = current_tab()
+    return lambda: tab.queue_click(partial(action, sent_with_click(key)))

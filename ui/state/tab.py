@@ -92,6 +92,16 @@ class Tab:
         if not widget.has_its_value:
             st.session_state[widget.key] = widget.value
 
+    def queue_click(self, action: Action) -> None:
+        """Queues a click's action, unless it came with the timer of `ui/live.py`.
+
+        The browser sends a click a moment after it is made. A timer that fires in that moment
+        takes the click along, so the click arrives twice.
+        """
+        context = get_script_run_ctx()
+        if not (context and context.fragment_ids_this_run):
+            self.clicks.append(action)
+
     def edits(self) -> list[tuple[Widget, Any]]:
         """Returns each widget that the browser has reported a new value for, with that value."""
         enabled = [widget for widget in list(self.widgets.values()) if not widget.disabled]
