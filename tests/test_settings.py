@@ -131,7 +131,7 @@ def test_a_trial_shares_its_seed_and_saves_nothing(workspace):
     def tried(**change):
         entries = workspace.catalog(), proposed(workspace, "m", **change)[1]
         trial = Trial(workspace.registry, *(catalog.models["m"] for catalog in entries), "Hello")
-        wait_for(lambda: not trial.running)
+        wait_for(lambda: not any(reply.running for reply in trial.replies))
         return [reply.record for reply in trial.replies]
 
     before = workspace.catalog().content
@@ -150,7 +150,7 @@ def test_an_engine_that_was_only_tried_is_unloaded(scripted_workspace, is_saved)
     old = workspace.catalog().models["a"]
     new = proposed(workspace, "a", context_length=300)[1].models["a"]
     trial = Trial(registry, old, new, "Hello")
-    wait_for(lambda: not trial.running)
+    wait_for(lambda: not any(reply.running for reply in trial.replies))
     assert registry.loaded(old) and registry.loaded(new)
     if is_saved:
         save(workspace, "a", context_length=300)

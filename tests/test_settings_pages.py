@@ -13,6 +13,7 @@ from tests.checkpoints import described, write_catalog
 from tests.di_configs import changed, encoded
 from tests.hub_server import MODEL
 from tests.servers import LightLlm, OpenAi, delta, usage
+from ui.replies import draw_reply
 
 PLAIN = """\
 defaults: {{engine: {{precision: float32, threads: 1}}}}  # Ours.
@@ -214,3 +215,22 @@ def test_a_server_is_added_and_reasons_beside_another_model(open_app, serve, tmp
     assert "It is 4." in answers.text and answers.text.count("Let me") == 1
     answers.column(0).open_popover("Prompt sent")
     answers.column(0).shows("<|im_start|>user")
+
+
+def test_a_trial_that_ends_while_it_is_drawn_leaves_no_stop_button(
+    open_app, scripted, scripted_workspace, monkeypatch
+):
+    def draw_once_ended(reply):
+        scripted.may_finish.set()
+        assert reply.job.wait(60)
+        return draw_reply(reply)
+
+    page = open_app(scripted_workspace, "settings")
+    page.choose("Precise")
+    page.click("Try it first")
+    scripted.may_finish.clear()
+    page.click("Ask both")
+    assert page.labelled("Stop", ("button",))
+    monkeypatch.setattr("ui.settings.trial.draw_reply", draw_once_ended)
+    page.run()
+    assert not page.labelled("Stop", ("button",))

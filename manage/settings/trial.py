@@ -34,10 +34,6 @@ class Trial:
             self.replies.append(reply)
             reply.job = Job(owner=user.id).start(partial(self._reply, entry, reply, earlier))
 
-    @property
-    def running(self) -> bool:
-        return any(reply.running for reply in self.replies)
-
     def stop(self) -> None:
         for reply in reversed(self.replies):
             if reply.job:

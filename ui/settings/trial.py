@@ -57,8 +57,7 @@ def draw_trial(scope: Scope, saved: Catalog, proposed: Catalog) -> list[LivePart
     if trial is None or trial.entries != (saved.models[model], proposed.models[model]):
         st.caption(tr("The model answers twice, with the same seed, so only the settings differ."))
         return []
-    if trial.running:
-        inputs.button(tr("Stop"), trial.stop, icon=":material/stop:")
+    above = st.container()
     live = []
     headings = (tr("Saved settings"), tr("Proposed settings"))
     with st.container(key="trial"):
@@ -67,6 +66,9 @@ def draw_trial(scope: Scope, saved: Catalog, proposed: Catalog) -> list[LivePart
             with column:
                 st.badge(heading)
                 live += draw_reply(reply)
+    if live:  # Only now is it known, and only a live reply redraws the page when it ends.
+        with above:
+            inputs.button(tr("Stop"), trial.stop, icon=":material/stop:")
     return live
 
 
