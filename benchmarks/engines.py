@@ -13,8 +13,8 @@ from typing import Any
 
 from backends.contract import ChatMessage
 from backends.dashinfer import runtime
+from backends.gguf.conversion import GgufCopy
 from backends.host import machine
-from backends.llamacpp.conversion import GgufCopy
 from backends.registry import Registry
 from benchmarks.models import MODELS
 from benchmarks.peers.race import (

@@ -20,7 +20,7 @@ from common.folders import APP_FOLDER
 
 NEED_TORCH = {
     "backends.dashinfer.worker.convert",
-    "backends.llamacpp.worker.reference",
+    "backends.gguf.worker.reference",
     "backends.transformers.worker.engine",
     "backends.transformers.worker.reference",
     "backends.worker.merge",

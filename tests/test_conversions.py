@@ -10,10 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from backends.gguf import conversion, recipe, selfcheck
+from backends.gguf.worker.tensors import encoded
 from backends.host import machine
-from backends.llamacpp import conversion, recipe, selfcheck, support
+from backends.llamacpp import support
 from backends.llamacpp.backend import LlamaCppBackend
-from backends.llamacpp.worker.tensors import encoded
 from backends.registry import Registry
 from catalog.settings import EngineSettings
 from common.jobs import Job
@@ -123,7 +124,7 @@ def test_too_little_memory_for_the_check_is_said(models, empty_cache, monkeypatc
     with closing(Registry(budget=1 * GB)) as registry:
         record = reply(registry, at(models.tiny, "q8_0"), max_new_tokens=2)
     assert record.backend == "llamacpp" and "unchecked" in str(record.notices[0])
-    assert started == ["llamacpp convert", "llamacpp engine"]
+    assert started == ["gguf convert", "llamacpp engine"]
 
 
 @pytest.mark.parametrize(

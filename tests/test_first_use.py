@@ -108,7 +108,7 @@ def test_a_cancelled_conversion_leaves_nothing(models, empty_cache, registry):
 def test_a_failed_check_is_remembered(models, empty_cache, monkeypatch, started):
     monkeypatch.setattr(selfcheck, "TOLERANCE", -1)
     first_use = ["dashinfer convert", "dashinfer probe", "transformers reference"]
-    first_use += ["llamacpp convert", "llamacpp reference", "llamacpp probe"]
+    first_use += ["gguf convert", "gguf reference", "llamacpp probe"]
     for expected in (first_use, []):
         started.clear()
         with closing(Registry()) as registry:

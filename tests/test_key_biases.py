@@ -4,7 +4,8 @@ import struct
 
 import pytest
 
-from backends.llamacpp import conversion, memory, selfcheck
+from backends.gguf import conversion, selfcheck
+from backends.llamacpp import memory
 from backends.llamacpp.backend import LlamaCppBackend
 from common.jobs import Job
 from common.units import MB

@@ -4,8 +4,9 @@ from contextlib import closing
 
 import pytest
 
+from backends.gguf import conversion, recipe
 from backends.kinds import backend_rules
-from backends.llamacpp import conversion, memory, recipe
+from backends.llamacpp import memory
 from backends.llamacpp.backend import LlamaCppBackend
 from backends.registry import Registry
 from backends.variant import Variant

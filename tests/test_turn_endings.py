@@ -6,7 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from backends.llamacpp import backend, conversion
+from backends.gguf import conversion
+from backends.llamacpp import backend
 from backends.prompts.prompter import Prompter, read_tokenizer
 from backends.registry import Registry
 from backends.variant import Variant

@@ -49,7 +49,7 @@ def install(job: Job) -> None:
             progress = Progress(step, in_bytes=True)
             spec = {"arguments": arguments}
             if complaint := run_task(
-                "backends.dashinfer.worker.install", spec, {}, job, progress, may_idle=True
+                "backends.worker.install", spec, {}, job, progress, may_idle=True
             ):
                 raise Unavailable(
                     msg(

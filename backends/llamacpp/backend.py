@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from backends.contract import Diagnosis, Footprint, Room, Unavailable, require_room
+from backends.gguf import conversion, recipe, selfcheck
 from backends.host import machine
-from backends.llamacpp import conversion, memory, recipe, selfcheck
+from backends.llamacpp import memory
 from backends.llamacpp.support import machine_obstacle
 from backends.local import merging
 from backends.local.backend import COMMON_SETTINGS, LocalBackend

@@ -10,8 +10,8 @@ import gguf
 import numpy as np
 from numpy.typing import NDArray
 
-from backends.llamacpp import recipe
-from backends.llamacpp.worker.tensors import (
+from backends.gguf import recipe
+from backends.gguf.worker.tensors import (
     Floats,
     Places,
     Tensor,

@@ -7,10 +7,10 @@ from typing import Any
 import gguf
 import numpy as np
 
-from backends.llamacpp import recipe
-from backends.llamacpp.worker.plan import planned
-from backends.llamacpp.worker.tensors import Floats, UnknownTensor
-from backends.llamacpp.worker.vocabulary import write_vocabulary
+from backends.gguf import recipe
+from backends.gguf.worker.plan import planned
+from backends.gguf.worker.tensors import Floats, UnknownTensor
+from backends.gguf.worker.vocabulary import write_vocabulary
 from backends.worker import channel
 from weights.architecture import LinearAttention, rope_settings, text_settings
 from weights.checkpoint import Checkpoint, Shape, generation_defaults

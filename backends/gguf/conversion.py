@@ -48,6 +48,6 @@ class GgufCopy(ConvertedCopy):
         with building(self.folder) as draft:
             spec = {"checkpoint": str(self._checkpoint.folder), "file": str(draft / self.file.name)}
             whole = {**spec, **vars(place), "precision": self._precision}
-            if name := run_task("backends.llamacpp.worker.convert", whole, {}, job, Progress(step)):
+            if name := run_task("backends.gguf.worker.convert", whole, {}, job, Progress(step)):
                 obstacle = msg("llama.cpp cannot take this model's tensor {name}.", name=name)
                 raise Unavailable(obstacle, mended=lambda: False)

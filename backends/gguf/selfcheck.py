@@ -6,8 +6,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from backends.gguf import conversion
 from backends.host import machine
-from backends.llamacpp import conversion
 from backends.local.passages import CHINESE, ENGLISH
 from backends.local.predictions import mean_gap, same_top_token
 from backends.local.process import QUIET, run_task
@@ -92,7 +92,7 @@ def measure(
     references = read_json(note := _note(checkpoint.digest(job), tokens))  # For all precisions.
     if wanted := ["original"] * (not references) + ["rounded"] * (precision in COARSE):
         asked = spec | {"wanted": wanted}
-        references |= run_task("backends.llamacpp.worker.reference", asked, QUIET, job, progress)
+        references |= run_task("backends.gguf.worker.reference", asked, QUIET, job, progress)
         write_atomically(note, json.dumps({"original": references["original"]}).encode())
     engine = run_task("backends.llamacpp.worker.probe", spec, {}, job, progress)
     gaps = {name: mean_gap(predictions, engine) for name, predictions in references.items()}

@@ -11,9 +11,9 @@ import torch
 from accelerate import init_empty_weights
 from transformers import AutoConfig, AutoModelForCausalLM
 
-from backends.llamacpp import recipe
-from backends.llamacpp.worker.plan import Planned, planned
-from backends.llamacpp.worker.tensors import Floats
+from backends.gguf import recipe
+from backends.gguf.worker.plan import Planned, planned
+from backends.gguf.worker.tensors import Floats
 from backends.worker import channel
 from common.errors import UserError
 from weights.checkpoint import Checkpoint

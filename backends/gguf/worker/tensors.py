@@ -14,7 +14,7 @@ import numpy as np
 from gguf import GGMLQuantizationType
 from numpy.typing import NDArray
 
-from backends.llamacpp.recipe import BLOCKS
+from backends.gguf.recipe import BLOCKS
 from weights.checkpoint import Checkpoint
 
 Floats = NDArray[np.float32]
