@@ -70,7 +70,7 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def empty_cache(tmp_path, monkeypatch, private_machine):
-    runtime.install(Job())
+    runtime.PACKAGES.install(Job())
     (tmp_path / "cache").mkdir()
     (tmp_path / "cache" / "runtime").symlink_to(cache.ABREAST / "runtime")
     monkeypatch.setenv("ABREAST_CACHE", str(tmp_path / "cache"))

@@ -104,7 +104,8 @@ def test_the_check_catches_a_broken_file(models, tmp_path, name, precision, dama
     content, broken = bytearray(copy.file.read_bytes()), tmp_path / "broken.gguf"
     damage(content, read_header(copy.file).starts)
     broken.write_bytes(content)
-    assert not selfcheck.measure(checkpoint, broken, precision, ONE_THREAD, Job()).passed
+    probe = LlamaCppBackend(at(checkpoint.folder, precision)).probe()
+    assert not selfcheck.measure(probe, checkpoint, broken, precision, ONE_THREAD, Job()).passed
 
 
 def test_a_failed_check_is_remembered_and_an_explicit_precision_is_not_swapped(

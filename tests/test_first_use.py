@@ -252,7 +252,7 @@ def test_a_failed_install_falls_back_and_leaves_nothing(models, registry, tmp_pa
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
     record = reply(registry, entry(models.tiny), max_new_tokens=2)
     assert record.backend == "llamacpp" and "could not be installed" in str(record.notices[0])
-    assert not runtime.installed()
+    assert not runtime.PACKAGES.installed()
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,8 @@ def test_a_wrong_conversion_still_fails(huge_biases, tmp_path, precision, damage
     content = bytearray(file.read_bytes())
     damage(content, read_header(file).starts)
     broken.write_bytes(content)
-    result = selfcheck.measure(Checkpoint(huge_biases), broken, precision, ONE_THREAD, Job())
+    probe = LlamaCppBackend(at(huge_biases, precision)).probe()
+    result = selfcheck.measure(probe, Checkpoint(huge_biases), broken, precision, ONE_THREAD, Job())
     assert not result.passed
 
 

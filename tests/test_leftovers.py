@@ -47,7 +47,7 @@ def test_a_copy_from_before_there_were_several_is_kept_until_its_weights_change(
     tmp_path, monkeypatch
 ):
     monkeypatch.setenv("ABREAST_CACHE", str(tmp_path))
-    (old := cache_folder("converted") / f"digest-{runtime.folder().name}-1").mkdir()
+    (old := cache_folder("converted") / f"digest-{runtime.PACKAGES.folder().name}-1").mkdir()
     weights = entry("model").model_dump_json(include={"source", "revision", "adapter"})
     (cache_folder("claims") / name_for("converted", weights)).write_text(old.name)
     assert DashInferCopy("digest").folder == old

@@ -6,8 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from backends.gguf import conversion
-from backends.llamacpp import backend
+from backends.gguf import backend, conversion
 from backends.prompts.prompter import Prompter, read_tokenizer
 from backends.registry import Registry
 from backends.variant import Variant

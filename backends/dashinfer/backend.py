@@ -46,15 +46,14 @@ class DashInferBackend(LocalBackend):
 
     @classmethod
     def versions(cls) -> dict[str, str]:
-        pins = (pin.partition(";")[0].partition("==") for pin in runtime.pins())
-        return super().versions() | {name: number for name, _, number in pins}
+        return super().versions() | runtime.PACKAGES.versions()
 
     @classmethod
     def install(cls, job: Job) -> Message:
         if obstacle := machine_obstacle():
             return msg("{model}: {note}", model="DashInfer", note=obstacle)
-        runtime.install(job)
-        return msg("DashInfer is installed.")
+        runtime.PACKAGES.install(job)
+        return msg("{engine} is installed.", engine="DashInfer")
 
     diagnose = staticmethod(runtime.diagnose)
 
@@ -91,7 +90,7 @@ class DashInferBackend(LocalBackend):
         if converted := self._converted():
             self._require_no_failure(selfcheck.remembered(converted))
             to_write = 0 if converted.is_dir() else to_write
-        to_write += 0 if runtime.installed() else runtime.DISK
+        to_write += runtime.PACKAGES.still_to_write()
         return self.footprint_of(model, size, to_write)
 
     def _converted(self) -> Path | None:
@@ -118,7 +117,7 @@ class DashInferBackend(LocalBackend):
 
     def fetch(self, job: Job, detail: Message) -> None:
         super().fetch(job, detail)
-        runtime.install(job)
+        runtime.PACKAGES.install(job)
 
     def load(self, job: Job, room: Room) -> None:
         self.checkpoint = merging.prepare(self.weights, job, room)

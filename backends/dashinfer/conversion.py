@@ -33,7 +33,9 @@ def peak_memory(shape: Shape) -> int:
 
 class DashInferCopy(ConvertedCopy):
     def __init__(self, digest: str) -> None:
-        super().__init__(digest, "dashinfer", "float32", f"{runtime.folder().name}-{FORMAT}")
+        super().__init__(
+            digest, "dashinfer", "float32", f"{runtime.PACKAGES.folder().name}-{FORMAT}"
+        )
         # Copies on users' disks have this name, and making one again takes minutes.
         self.folder = self.folder.with_name(f"{digest}-{self.version}")
 

@@ -1,64 +1,18 @@
 """DashInfer's private install, and the environment in which it runs fastest."""
 
-import hashlib
 import os
-import platform
-from pathlib import Path
 
-from backends.contract import Diagnosis, Unavailable
+from backends.contract import Diagnosis
 from backends.dashinfer.support import machine_obstacle
 from backends.host import machine
-from backends.local.process import run_task
-from common.folders import APP_FOLDER, building, cache_folder
+from backends.local.private_install import PrivateInstall
+from common.folders import APP_FOLDER
 from common.i18n import joined, msg
-from common.jobs import Job, Progress
 from common.units import MB
 
-REQUIREMENTS = APP_FOLDER / "requirements-dashinfer.txt"
-DISK = 300 * MB
-
-
-def pins() -> list[str]:
-    lines = REQUIREMENTS.read_text(encoding="utf-8").splitlines()
-    return [line for line in lines if line and not line.startswith("#")]
-
-
-def folder() -> Path:
-    key = hashlib.sha256(repr([pins(), platform.machine()]).encode()).hexdigest()[:12]
-    return cache_folder("runtime") / key
-
-
-def _packages() -> Path | None:
-    return next((found.parent for found in folder().glob("**/*-packages/dashinfer")), None)
-
-
-def installed() -> bool:
-    return _packages() is not None
-
-
-def install(job: Job) -> None:
-    step = msg("Installing DashInfer, once")
-    with job.locking(folder(), step):
-        if installed():
-            return
-        with building(folder()) as draft:
-            # --prefix, because --target would lose libiomp5.so.
-            arguments = ["--prefix", str(draft), "--ignore-installed", "--no-deps"]
-            arguments += ["--only-binary=:all:", "--no-input", "--disable-pip-version-check"]
-            arguments += ["--retries=2", "-r", str(REQUIREMENTS)]
-            progress = Progress(step, in_bytes=True)
-            spec = {"arguments": arguments}
-            if complaint := run_task(
-                "backends.worker.install", spec, {}, job, progress, may_idle=True
-            ):
-                raise Unavailable(
-                    msg(
-                        "DashInfer could not be installed ({detail}). "
-                        "Check the network and the disk, then run `abreast setup`.",
-                        detail=complaint,
-                    ),
-                    mended=installed,
-                )
+PACKAGES = PrivateInstall(
+    "DashInfer", "dashinfer", APP_FOLDER / "requirements-dashinfer.txt", disk=300 * MB
+)
 
 
 def diagnose() -> list[Diagnosis]:
@@ -69,8 +23,8 @@ def diagnose() -> list[Diagnosis]:
         )
         found = [Diagnosis("Python", None, joined(obstacle, slower))]
         found.append(Diagnosis("DashInfer", msg("Cannot run here.")))
-    elif installed():
-        found = [Diagnosis("DashInfer", msg("Installed in {folder}", folder=folder()))]
+    elif PACKAGES.installed():
+        found = [Diagnosis("DashInfer", msg("Installed in {folder}", folder=PACKAGES.folder()))]
     else:
         remedy = msg("It installs on first use. To do that now, run `abreast setup`.")
         found = [Diagnosis("DashInfer", msg("Not installed yet."), remedy)]
@@ -85,7 +39,7 @@ def diagnose() -> list[Diagnosis]:
 
 def environment() -> dict[str, str]:
     """For any process that imports DashInfer."""
-    return {"PYTHONPATH": str(_packages()), "GLOG_minloglevel": "2"}
+    return {"PYTHONPATH": str(PACKAGES.packages()), "GLOG_minloglevel": "2"}
 
 
 def serving_environment() -> dict[str, str]:
@@ -101,7 +55,7 @@ def serving_environment() -> dict[str, str]:
         # The ordinary prefill takes its row maximum before the causal mask, which breaks on
         # large attention scores. This sends every prompt through the flash kernel. Never 0.
         env["AS_FLASH_THRESH"] = "1"
-    if openmp := next(folder().glob("**/lib/libiomp5.so"), None):
+    if openmp := next(PACKAGES.folder().glob("**/lib/libiomp5.so"), None):
         # Intel's OpenMP keeps threads spinning between operators, where the bundled one lets
         # them sleep. It is found by name, as LD_PRELOAD would split a path at its spaces.
         for key, first in (("LD_LIBRARY_PATH", str(openmp.parent)), ("LD_PRELOAD", openmp.name)):

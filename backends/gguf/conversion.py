@@ -49,5 +49,5 @@ class GgufCopy(ConvertedCopy):
             spec = {"checkpoint": str(self._checkpoint.folder), "file": str(draft / self.file.name)}
             whole = {**spec, **vars(place), "precision": self._precision}
             if name := run_task("backends.gguf.worker.convert", whole, {}, job, Progress(step)):
-                obstacle = msg("llama.cpp cannot take this model's tensor {name}.", name=name)
+                obstacle = msg("Abreast cannot convert this model's tensor {name}.", name=name)
                 raise Unavailable(obstacle, mended=lambda: False)

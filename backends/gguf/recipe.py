@@ -61,6 +61,11 @@ def matrix_type(precision: str, role: str, layer: int, layers: int, row: int) ->
     return kind
 
 
+def has_large_key_biases(config: dict[str, Any]) -> bool:
+    """Qwen2 and Qwen2.5 add 100 and more to their keys, so 16 bits lose the rest of a key."""
+    return str(config.get("model_type")).startswith("qwen2")
+
+
 def is_tied(config: dict[str, Any]) -> bool:
     """Whether the input embedding is the output layer too."""
     return any(part.get("tie_word_embeddings") for part in (config, text_settings(config)))

@@ -1,8 +1,8 @@
 """Compares a conversion with transformers, to tell the loss that it should have from a fault."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,15 @@ COARSE, LIMIT_ON_ROUNDED = ("q4_k_m", "q4_0"), LIMITS["q8_0"]
 
 
 @dataclass(frozen=True)
+class Probe:
+    """An engine's half of the check: a worker that tells what it expects after each token."""
+
+    module: str
+    environment: Callable[[], dict[str, str]]
+    depends_on: tuple[object, ...]  # A result is remembered until one of these changes.
+
+
+@dataclass(frozen=True)
 class ConversionCheck:
     precision: str
     gap: float
@@ -47,11 +56,12 @@ class ConversionCheck:
     def agreement(self) -> Agreement:
         return Agreement(self.english, self.chinese)
 
-    def failure(self) -> Message:
+    def failure(self, engine: str) -> Message:
         return msg(
-            "The {precision} copy for llama.cpp failed its check: it differs from the original "
+            "The {precision} copy for {engine} failed its check: it differs from the original "
             "far more than it should.",
             precision=precision_name(self.precision),
+            engine=engine,
         )
 
 
@@ -66,17 +76,22 @@ def _note(*facts: object) -> Path:
     )
 
 
-def _result_note(digest: str, precision: str) -> Path:
-    return _note(digest, precision, conversion.FORMAT, version("xllamacpp"), machine.cpu_name())
+def _result_note(probe: Probe, digest: str, precision: str) -> Path:
+    return _note(digest, precision, conversion.FORMAT, *probe.depends_on)
 
 
-def remembered(digest: str, precision: str) -> ConversionCheck | None:
-    noted = read_json(_result_note(digest, precision))
+def remembered(probe: Probe, digest: str, precision: str) -> ConversionCheck | None:
+    noted = read_json(_result_note(probe, digest, precision))
     return ConversionCheck(**noted) if noted else None
 
 
 def measure(
-    checkpoint: Checkpoint, file: Path, precision: str, place: machine.Placement, job: Job
+    probe: Probe,
+    checkpoint: Checkpoint,
+    file: Path,
+    precision: str,
+    place: machine.Placement,
+    job: Job,
 ) -> ConversionCheck:
     """One after the other, so that memory holds one at a time."""
     tokenizer, shape = read_tokenizer(checkpoint), Shape.of(checkpoint.config)
@@ -94,7 +109,7 @@ def measure(
         asked = spec | {"wanted": wanted}
         references |= run_task("backends.gguf.worker.reference", asked, QUIET, job, progress)
         write_atomically(note, json.dumps({"original": references["original"]}).encode())
-    engine = run_task("backends.llamacpp.worker.probe", spec, {}, job, progress)
+    engine = run_task(probe.module, spec, probe.environment(), job, progress)
     gaps = {name: mean_gap(predictions, engine) for name, predictions in references.items()}
     turn, original = len(english) - SKIPPED, references["original"]
     shares = (
@@ -104,5 +119,7 @@ def measure(
     return ConversionCheck(precision, gaps["original"], *shares, gaps.get("rounded", 0))
 
 
-def remember(digest: str, result: ConversionCheck) -> None:
-    write_atomically(_result_note(digest, result.precision), json.dumps(asdict(result)).encode())
+def remember(probe: Probe, digest: str, result: ConversionCheck) -> None:
+    write_atomically(
+        _result_note(probe, digest, result.precision), json.dumps(asdict(result)).encode()
+    )

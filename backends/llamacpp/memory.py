@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from backends.gguf import recipe
 from catalog.settings import EngineSettings
 from common.units import MB
 from weights.architecture import LinearAttention
@@ -21,11 +22,8 @@ SNAPSHOTS = 3
 
 
 def has_float32_keys(config: dict[str, Any], precision: str) -> bool:
-    """Whether the engine keeps the tokens' keys in 32 bits, which rules out flash attention.
-
-    Qwen2 and Qwen2.5 add biases of 100 and more to their keys, so 16 bits lose the rest of a key.
-    """
-    return precision == "float32" or str(config.get("model_type")).startswith("qwen2")
+    """Whether the engine keeps the tokens' keys in 32 bits, which rules out flash attention."""
+    return precision == "float32" or recipe.has_large_key_biases(config)
 
 
 def _each_token(config: dict[str, Any], precision: str) -> int:

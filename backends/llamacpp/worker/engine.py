@@ -10,13 +10,14 @@ from typing import Any, NoReturn
 from backends.contract import GREEDY_BELOW, Request
 from backends.events import Reused
 from backends.llamacpp import memory
-from backends.llamacpp.worker.grammar import OPENING, grammar_for
+from backends.llamacpp.worker.grammar import grammar_for
 from backends.llamacpp.worker.server import LlamaServer, private_folder, prompt_tail
 from backends.llamacpp.worker.slots import Slots
 from backends.llamacpp.worker.snapshots import Snapshots
 from backends.llamacpp.worker.tokenizer import FileTokenizer
 from backends.prompts.prompter import Prompter, read_tokenizer
 from backends.worker import channel
+from backends.worker.grammar import OPENING
 from backends.worker.serving import RequestLoop
 from backends.worker.steps import Engine, Step, Steps
 from backends.worker.text import BROKEN

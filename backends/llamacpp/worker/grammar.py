@@ -1,38 +1,25 @@
 """The grammar that forces an answer. The wheel's llama.cpp hands grammars to llguidance."""
 
 import ctypes
-import json
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
 
 from xllamacpp import xllamacpp
 
+from backends.worker.grammar import of_form, refusal
 from catalog.settings import Generation
-from common.errors import BadRequest
 
-# Otherwise it picks the tokens of a forced text itself, with a tokenizer that may only come near
-# to the model's own. The model would then read a spelling that it has never seen.
-OPENING = '%llguidance {"no_forcing": true}\nstart: '
-# Given the choice, a small model may write spaces until its answer's length runs out.
-SPACING = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 CONSTRAINT_INIT_BYTES = 512  # llguidance fills an `LlgConstraintInit` itself, and needs under 100.
 MESSAGE_BYTES = 4096
 
 
 def grammar_for(settings: Generation) -> str:
     """Returns the grammar of the answer's form, and refuses one that the engine cannot force."""
-    if settings.json_schema:
-        schema = json.loads(settings.json_schema) | {"x-guidance": SPACING}
-        grammar = f"{OPENING}%json {json.dumps(schema, ensure_ascii=False)}"
-    else:
-        grammar = OPENING + " | ".join(json.dumps(c, ensure_ascii=False) for c in settings.choices)
+    grammar = of_form(settings)
     # llama.cpp would only log the fault, and then answer with no grammar at all.
     fault = _fault_finder()(grammar)
     if fault:
-        detail = " ".join(fault.partition("\n   1 |")[0].rpartition("schema: ")[2].split())
-        raise BadRequest(
-            "llama.cpp cannot force this form ({detail}). Simplify it.", detail=detail[:200]
-        )
+        raise refusal("llama.cpp", fault)
     return grammar
 
 

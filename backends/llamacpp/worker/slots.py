@@ -3,10 +3,9 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import takewhile
-from operator import eq
 from typing import Generic, Protocol, TypeVar
 
+from backends.worker.tokens import in_common
 from common.jobs import POLL_S, Job
 
 
@@ -17,11 +16,6 @@ class Closes(Protocol):
 S = TypeVar("S", bound=Closes)
 
 WORTH_ANOTHERS_PLACE = 128  # Tokens in common, for which another conversation's slot is taken.
-
-
-def in_common(first: list[int], second: list[int]) -> int:
-    """Returns how many tokens both begin with."""
-    return sum(takewhile(bool, map(eq, first, second)))
 
 
 class Slots(Generic[S]):

@@ -8,7 +8,7 @@ the shared beginning.
 
 from typing import Any
 
-from backends.llamacpp.worker.slots import in_common
+from backends.worker.tokens import in_common
 
 WORTH_A_SNAPSHOT = 128  # A new snapshot must save later prompts this many more tokens.
 # A snapshot is put this many tokens before the point where two prompts part, as their questions
