@@ -178,7 +178,7 @@ def test_what_only_transformers_can_do_still_reaches_it(models, registry, tmp_pa
     )
     record = reply(registry, entry(file.parent), max_new_tokens=2)
     assert (record.backend, record.output_tokens) == ("transformers", 2)
-    assert "cannot take this model's tensor v_head.bias" in str(record.notices[0])
+    assert "cannot convert this model's tensor v_head.bias" in str(record.notices[0])
 
 
 def test_a_sentencepiece_vocabulary_is_spelt_out_rightly(models, registry, tmp_path):
