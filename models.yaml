@@ -15,7 +15,7 @@ models:
   qwen2.5-0.5b:
     label: Qwen2.5 0.5B
     licence: Apache-2.0
-    backend: dashinfer          # or llamacpp, or transformers; for servers, see docs/servers.md
+    backend: dashinfer          # or llamacpp, openvino or transformers; for servers, see docs/servers.md
     source:                     # tried in this order; or `path: FOLDER`
       modelscope: Qwen/Qwen2.5-0.5B-Instruct
       huggingface: Qwen/Qwen2.5-0.5B-Instruct

@@ -5,7 +5,8 @@ from tempfile import TemporaryDirectory
 from setuptools import find_packages, setup
 
 PACKAGES = [f"abreast.{name}" for name in find_packages(exclude=["tests", "tests.*"])]
-BESIDE_THEM = ["models.yaml", "requirements-dashinfer.txt", ".streamlit/*.toml"]
+BESIDE_THEM = ["models.yaml", ".streamlit/*.toml"]
+BESIDE_THEM += ["requirements-dashinfer.txt", "requirements-openvino.txt"]
 
 with TemporaryDirectory() as scratch:  # A lasting build/ would put deleted files into the wheel.
     setup(

@@ -3,6 +3,7 @@
 from backends.contract import Backend
 from backends.dashinfer.backend import DashInferBackend
 from backends.llamacpp.backend import LlamaCppBackend
+from backends.openvino.backend import OpenVinoBackend
 from backends.remote.generate import LightLlmBackend, TgiBackend
 from backends.remote.openai import OpenAIBackend
 from backends.transformers.backend import TransformersBackend
@@ -11,6 +12,7 @@ from catalog.schema import Rules
 BACKENDS: dict[str, type[Backend]] = {
     DashInferBackend.name: DashInferBackend,
     LlamaCppBackend.name: LlamaCppBackend,
+    OpenVinoBackend.name: OpenVinoBackend,
     TransformersBackend.name: TransformersBackend,
     OpenAIBackend.name: OpenAIBackend,
     TgiBackend.name: TgiBackend,

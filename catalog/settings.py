@@ -225,8 +225,8 @@ class EngineSettings(Section):
         "auto",
         "Precision",
         "How exactly the model's numbers are kept. Fewer bits are faster and take less memory, and "
-        "change the answers more. auto is 8 bits where the backend is llamacpp, and otherwise "
-        "16 or 32, whichever suits the CPU.",
+        "change the answers more. auto is 8 bits where the backend is llamacpp or openvino, and "
+        "otherwise 16 or 32, whichever suits the CPU.",
     )
     speculation: Annotated[Literal["none", "lookup"], AnyCase] = setting(
         "none",

@@ -51,13 +51,19 @@ def label_for(entry: Entry, changes: Changes) -> str:
     """Names the entry with these changes, as in "SmolLM2, 8-bit (threads=2)"."""
     precision = changes.get("precision")
     notes = []
-    if "backend" in changes and bits_of(precision) == 16:  # A quantised one implies its backend.
+    if "backend" in changes and changes["backend"] != _implied_backend(precision):
         notes.append(changes["backend"])
     for setting, value in changes.items():
         if setting not in ("backend", "precision"):
             notes.append(f"{setting}={value}")
     name = with_precision(entry.name, precision)
     return tr("{model} ({notes})", model=name, notes=", ".join(notes)) if notes else name
+
+
+def _implied_backend(precision: str | None) -> str | None:
+    """A quantised precision stands for the first backend that has it, unless another is named."""
+    able = (name for name, kind in BACKENDS.items() if precision in kind.precisions)
+    return next(able, None) if bits_of(precision) < 16 else None
 
 
 def settings_text(backend: str, engine: dict[str, Any]) -> str:

@@ -32,6 +32,11 @@ SELF_CHECK = (
     "backends/llamacpp/worker/probe.py",
     "backends/gguf/worker/reference.py",
     "backends/local/predictions.py",
+    "backends/openvino/memory.py",
+    "backends/openvino/worker/constants.py",
+    "backends/openvino/worker/graph.py",
+    "backends/openvino/worker/network.py",
+    "backends/openvino/worker/probe.py",
     "backends/transformers/worker/reference.py",
 )
 MADE_BY = {

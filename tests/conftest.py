@@ -71,6 +71,7 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def empty_cache(tmp_path, monkeypatch, private_machine):
     runtime.PACKAGES.install(Job())
+    BACKENDS["openvino"].install(Job())  # Or another test process might be installing it there.
     (tmp_path / "cache").mkdir()
     (tmp_path / "cache" / "runtime").symlink_to(cache.ABREAST / "runtime")
     monkeypatch.setenv("ABREAST_CACHE", str(tmp_path / "cache"))

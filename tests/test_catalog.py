@@ -94,7 +94,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(saved):
         ("    backend", "\tbackend", 7, "tab"),
         ("backend: dashinfer", "backend:\u00a0dashinfer", 7, "no-break space"),
         ("version: 1", "```yaml\nversion: 1", 1, "code fence"),
-        ("backend: dashinfer", "backend: vllm", 7, "dashinfer, llamacpp, transformers"),
+        ("backend: dashinfer", "backend: vllm", 7, "dashinfer, llamacpp, openvino, transformers"),
         ("backend: dashinfer", "label: x", 6, "“backend” is missing"),
         ("backend: dashinfer", 'backend: "dashinfer', 7, "not valid YAML"),
         ("huggingface:", "hugginface:", 9, "Did you mean “huggingface”"),

@@ -19,10 +19,12 @@ from tests.checkpoints import entry
 ENDLESS = {"max_new_tokens": 4000, "ignore_eos": True}
 
 
-@pytest.fixture(scope="module", params=["dashinfer", "llamacpp", "transformers"])
+@pytest.fixture(scope="module", params=["dashinfer", "llamacpp", "openvino", "transformers"])
 def engine(request, models):
     with closing(Registry()) as registry:
-        model = entry(models.tiny, request.param, context=4096, engine={"max_batch": 2})
+        precision = "float16" if request.param == "openvino" else "float32"
+        settings = {"max_batch": 2, "precision": precision}
+        model = entry(models.tiny, request.param, context=4096, engine=settings)
         assert reply(registry, model, max_new_tokens=1).backend == request.param
         yield registry, model
 
@@ -64,7 +66,7 @@ def test_penalties_have_their_effect(engine, penalty):
 def test_what_an_engine_cannot_do_is_reported(engine):
     record = reply(*engine, temperature=0, max_new_tokens=24, frequency_penalty=-2, thinking=True)
     changed = record.text != text(engine, temperature=0)
-    if record.backend != "transformers":
+    if record.backend in ("dashinfer", "llamacpp"):
         assert (record.ignored, changed) == (["frequency_penalty", "thinking"], False)
     else:
         assert (record.ignored, changed) == (["thinking"], True)

@@ -304,4 +304,5 @@ def test_a_search_offers_no_engine_that_would_refuse_the_form(models):
         own = Variant.of(entry(models.tiny, "llamacpp", generation=generation))
         return {changes["backend"] for changes in engines_for(own)}
 
-    assert (engines(), engines(choices=CHOICES)) == ({"dashinfer", "llamacpp"}, {"llamacpp"})
+    assert engines(choices=CHOICES) == {"llamacpp", "openvino"} == engines() - {"dashinfer"}
+    assert "dashinfer" in engines()

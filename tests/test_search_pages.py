@@ -139,7 +139,13 @@ def test_the_command_prints_every_variant(models, tmp_path):
     skipped = [row for row in found["variants"] if row["skipped"]]
     assert [(row["skipped"], row["peak_rss_mb"], row["same_top_token"]) for row in skipped] == [
         (f"{name} changes the answers more than you accept.", None, None)
-        for name in ("8-bit", "4-bit", "4-bit fast")
+        for name in (
+            "8-bit",
+            "8-bit",
+            "4-bit",
+            "4-bit fast",
+            "4-bit fast",
+        )  # Two engines have some.
     ]
     # Which numbers of threads are tried, and whether bfloat16 is, depends on the machine.
     measured = [row for row in found["variants"] if not row["skipped"]]

@@ -30,7 +30,12 @@ def stored_for(entry: Entry) -> list[Stored]:
     found: dict[tuple[Path, bool], Stored] = {}
     for backend in BACKENDS.values():
         with suppress(UserError):  # A damaged file, which the model's card reports.
-            found |= {(stored.folder, stored.is_own): stored for stored in backend(entry).stored()}
+            for stored in backend(entry).stored():
+                key = stored.folder, stored.is_own
+                known = found.setdefault(key, stored)
+                # Engines that share a copy each check it. The entry's own result goes first.
+                if stored.agreement and (backend.name == entry.backend or not known.agreement):
+                    found[key] = stored
     return list(found.values())
 
 

@@ -1,0 +1,41 @@
+"""The memory that OpenVINO takes. Its cache of keys and values never grows."""
+
+import math
+from typing import Any
+
+from backends.gguf import recipe
+from common.units import MB
+from weights.checkpoint import Shape
+
+BLOCK = 32  # The cache is given out in blocks of this many tokens. OpenVINO fixes the number.
+TOKENS_AT_ONCE = 256  # Of prompts, in one call. Running answers wait for it, so more would stutter.
+USUAL_CACHE, CACHE_SHARE = 128 * MB, 0.25  # It gets this share of its file's size, if that is more.
+LIBRARIES = 170 * MB
+FOR_EACH_WORD = 700  # Bytes, for each token of the vocabulary, in the tokenizer and for forcing.
+FOR_EACH_LAYER = 2 * MB
+COPIES_OF_THE_WEIGHTS = 2  # As they are read, and as they are rearranged for this CPU.
+
+
+def cache_type(config: dict[str, Any]) -> str:
+    """OpenVINO's own choice is 8 bits, which changes answers."""
+    return "f32" if recipe.has_large_key_biases(config) else "f16"
+
+
+def _block_size(config: dict[str, Any]) -> int:
+    return Shape.of(config).kv_values(BLOCK) * (4 if cache_type(config) == "f32" else 2)
+
+
+def cache_blocks(config: dict[str, Any], precision: str, context: int, max_batch: int) -> int:
+    """Returns the cache's size: at least one full context, and at most one for each request."""
+    one_context = math.ceil(context / BLOCK)
+    affordable = max(USUAL_CACHE, int(CACHE_SHARE * recipe.converted_size(config, precision)))
+    return max(one_context, min(one_context * max_batch, affordable // _block_size(config)))
+
+
+def peak_memory(config: dict[str, Any], precision: str, context: int, max_batch: int) -> int:
+    shape = Shape.of(config)
+    weights = COPIES_OF_THE_WEIGHTS * recipe.converted_size(config, precision)
+    cache = cache_blocks(config, precision, context, max_batch) * _block_size(config)
+    working = 4 * (TOKENS_AT_ONCE * 4 * shape.intermediate + max_batch * shape.vocabulary)
+    fixed = LIBRARIES + FOR_EACH_WORD * shape.vocabulary + FOR_EACH_LAYER * shape.layers
+    return fixed + weights + cache + working

@@ -1,0 +1,154 @@
+"""Continuous batching: each call of the model moves all running answers on, and reads prompts."""
+
+import math
+import queue
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from backends.events import Reused
+from backends.openvino.memory import BLOCK, TOKENS_AT_ONCE
+from backends.openvino.worker.cache import Cache, Chain
+from backends.openvino.worker.guessing import Guesser
+from backends.openvino.worker.pieces import Logits, Network, Piece
+from backends.worker.tokens import in_common
+from common import clock
+from common.errors import UserError
+
+
+class Written(NamedTuple):
+    at: float
+    token: int
+
+
+class Paused:
+    """The answer has given up its place in the cache, and goes on once there is room."""
+
+
+@dataclass(eq=False)
+class Answer:
+    """One request. Other threads only read its `outbox`, and call `end`."""
+
+    tokens: list[int]  # The prompt, and then what has been written.
+    left: int  # How many more it may write.
+    choose: Callable[[Logits], int]
+    end_tokens: Collection[int] = ()
+    may_reuse: bool = True
+    guesser: Guesser | None = None
+    # None comes last.
+    outbox: queue.SimpleQueue[Reused | Written | Paused | Exception | None] = field(
+        default_factory=queue.SimpleQueue
+    )
+    is_over: bool = False
+    has_begun: bool = False
+    chain: Chain = field(default_factory=list)
+    read: int = 0  # How many of its tokens the chain holds.
+
+    def end(self, error: Exception | None = None) -> None:
+        self.is_over = True
+        self.outbox.put(error)
+
+
+class Batch:
+    """The cache must hold any one answer. Where it cannot hold all, the latest ones wait."""
+
+    def __init__(self, network: Network, blocks: int) -> None:
+        self._network, self._cache = network, Cache(blocks, network.copy_block)
+        self._running: list[Answer] = []  # Both in the order of arrival.
+        self._waiting: list[Answer] = []
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self._running or self._waiting)
+
+    def add(self, answer: Answer) -> None:
+        self._waiting.append(answer)
+
+    def step(self) -> None:
+        self._drop_ended()
+        self._make_room_for_next_tokens()
+        self._admit()
+        pieces = self._pieces()
+        if not pieces:
+            return
+        try:
+            logits = self._network.read(list(pieces.values()))
+        except Exception as error:  # Such as too little memory. Those who wait may fare better.
+            for answer in pieces:
+                answer.end(error)
+            return
+        for (answer, piece), rows in zip(pieces.items(), logits, strict=True):
+            self._go_on(answer, piece, rows)
+
+    def _drop_ended(self) -> None:
+        self._waiting = [answer for answer in self._waiting if not answer.is_over]
+        for answer in [answer for answer in self._running if answer.is_over]:
+            self._running.remove(answer)
+            self._cache.release(answer.chain)
+
+    def _make_room_for_next_tokens(self) -> None:
+        """Where the cache is full, the latest answer gives up its blocks, and goes on later."""
+        while not all(self._cache.extend(a.chain, len(a.tokens)) for a in self._running):
+            latest = self._running.pop()
+            self._cache.release(latest.chain)
+            self._waiting.insert(0, latest)
+            latest.outbox.put(Paused())
+
+    def _admit(self) -> None:
+        while self._waiting and self._unread() < TOKENS_AT_ONCE:
+            answer = self._waiting[0]
+            if answer.may_reuse and self._is_about_to_be_read(answer.tokens):
+                return
+            # The last token is always read, for the logits that follow it.
+            known = answer.tokens[:-1] if answer.may_reuse else []
+            taken = self._cache.take(known, len(answer.tokens), spare=len(self._running))
+            if taken is None:
+                return
+            answer.chain, answer.read = taken
+            if not answer.has_begun:
+                answer.has_begun = True
+                answer.outbox.put(Reused(answer.read))
+            self._running.append(self._waiting.pop(0))
+
+    def _unread(self) -> int:
+        return sum(len(answer.tokens) - answer.read - 1 for answer in self._running)
+
+    def _is_about_to_be_read(self, tokens: list[int]) -> bool:
+        """Whether a running request is about to read a part of these that is worth a wait."""
+        readers = (other for other in self._running if len(other.tokens) - other.read >= BLOCK)
+        return any(in_common(tokens, other.tokens) - other.read >= BLOCK for other in readers)
+
+    def _pieces(self) -> dict[Answer, Piece]:
+        pieces, allowance = {}, TOKENS_AT_ONCE
+        for answer in self._running:
+            tokens = answer.tokens[answer.read : answer.read + 1 + allowance]
+            allowance -= len(tokens) - 1
+            wanted = 0
+            if answer.read + len(tokens) == len(answer.tokens):
+                guesses = self._guesses(answer)
+                tokens, wanted = tokens + guesses, 1 + len(guesses)
+            chain = answer.chain[: math.ceil((answer.read + len(tokens)) / BLOCK)]
+            pieces[answer] = Piece(tokens, answer.read, [block.number for block in chain], wanted)
+        return pieces
+
+    def _guesses(self, answer: Answer) -> list[int]:
+        guesses = answer.guesser.guess(answer.tokens)[: answer.left - 1] if answer.guesser else []
+        has_room = self._cache.extend(answer.chain, len(answer.tokens) + len(guesses))
+        return guesses if has_room else []
+
+    def _go_on(self, answer: Answer, piece: Piece, rows: Logits) -> None:
+        """Chooses a token from each row of logits, for as long as that is the guessed one."""
+        guesses = piece.tokens[len(answer.tokens) - answer.read :]
+        try:
+            for row, guess in zip(rows, [*guesses, None], strict=False):
+                answer.tokens.append(token := answer.choose(row))
+                answer.left -= 1
+                answer.outbox.put(Written(clock.now(), token))
+                if token in answer.end_tokens or not answer.left:
+                    answer.end()
+                if answer.is_over or token != guess:
+                    break
+        except UserError as error:
+            answer.end(error)
+        answer.read = min(piece.start + len(piece.tokens), len(answer.tokens) - 1)
+        self._cache.note(answer.chain, answer.tokens, piece.start, answer.read)
