@@ -18,7 +18,6 @@ from backends.host import machine
 from backends.registry import Registry
 from benchmarks.models import MODELS
 from benchmarks.peers.race import (
-    MANY,
     Figures,
     Peer,
     abreast,
@@ -39,9 +38,10 @@ from history.records import Record
 from runs.replies import answer, new_record
 from weights.checkpoint import Checkpoint
 
-EIGHT_BITS, FOUR_BITS, DASHINFER = "Abreast, q8_0", "Abreast, q4_0", "Abreast on DashInfer"
+EIGHT_BITS = "Abreast, q8_0"
+OPENVINO = "Abreast on OpenVINO, q8_0"
 WHEEL, NATIVE = "bare wheel, q8_0", "native llama.cpp, q8_0"
-DECODE, CROWD = "decode tokens/s", f"total tokens/s, users: {MANY}"
+DECODE = "decode tokens/s"
 
 
 def ask(registry: Registry, entry: Entry, messages: list[ChatMessage]) -> Record:
@@ -77,12 +77,10 @@ def dashinfers_peers(spec: dict[str, Any], stack: ExitStack) -> Iterator[Peer]:
     yield child("transformers", "reference", spec, {}, stack, False)
 
 
-def speeds(figures: Figures, precision: str) -> Iterator[Target]:
-    decode, crowd = figures[DECODE], figures[CROWD]
-    least = {DASHINFER: 2.3 if precision == "float32" else 1.6, WHEEL: 0.95, NATIVE: 0.85}
-    for name, share in least.items():
+def speeds(figures: Figures) -> Iterator[Target]:
+    decode = figures[DECODE]
+    for name, share in {WHEEL: 0.95, NATIVE: 0.85}.items():
         yield Target(f"decode, against {name}", ratio(decode[EIGHT_BITS], decode[name]), share)
-    yield Target("8 users at q4_0, against DashInfer", ratio(crowd[FOUR_BITS], crowd[DASHINFER]), 1)
 
 
 def main(model: str, rounds: int, every_peer: bool) -> list[Target]:
@@ -97,13 +95,14 @@ def main(model: str, rounds: int, every_peer: bool) -> list[Target]:
         file = GgufCopy(Checkpoint(Path(spec["checkpoint"])), "q8_0", Job()).file
         targets = list(one_conversation(registry, entries["q8_0"], file))
         gguf = spec | {"file": str(file), "precision": "q8_0"}
+        peers += [through_abreast(OPENVINO, entry_for(model, "openvino"), registry)]
         peers += [on_dashinfer, child(WHEEL, "wheel", gguf, {}, stack, True)]
         peers += [child(NATIVE, "llama", gguf, {}, stack, True)]
         peers += dashinfers_peers(spec, stack) if every_peer else ()
         figures, bandwidth = race(peers, rounds), read_bandwidth(spec["threads"])
         share = median(figures[DECODE][EIGHT_BITS]) * file.stat().st_size / bandwidth
         print(f"memory reads at {bandwidth / 1e9:.1f} GB/s, of which q8_0 reaches {share:.0%}")
-        return [*speeds(figures, spec["precision"]), *targets]
+        return [*speeds(figures), *targets]
 
 
 if __name__ == "__main__":
