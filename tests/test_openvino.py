@@ -104,12 +104,12 @@ def test_a_quantised_copy_passes_with_large_key_biases_and_a_broken_one_fails(
     model = at(models.huge_biases, "q4_0")
     record = reply(registry, model, max_new_tokens=2)
     assert (record.backend, record.error, record.notices) == ("openvino", None, [])
-    file, broken = converted(models.huge_biases, "q4_0"), tmp_path / "broken.gguf"
+    file, broken = converted(models.huge_biases, "q8_0"), tmp_path / "broken.gguf"
     content = bytearray(file.read_bytes())
     swap_two_tensors(content, read_header(file).starts)
     broken.write_bytes(content)
     probe, checkpoint = backend.OpenVinoBackend(model).probe(), Checkpoint(models.huge_biases)
-    assert not selfcheck.measure(probe, checkpoint, broken, "q4_0", ONE_THREAD, Job()).passed
+    assert not selfcheck.measure(probe, checkpoint, broken, "q8_0", ONE_THREAD, Job()).passed
 
 
 def test_a_failed_check_hands_the_model_and_its_copy_to_llamacpp(
