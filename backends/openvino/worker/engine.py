@@ -66,16 +66,17 @@ class OpenVinoEngine(Engine):
             answer.end()
 
     def _steps(self, answer: Answer) -> Steps:
-        characters, last_at = Detokenizer(self._prompter.tokenizer), None
+        characters = Detokenizer(self._prompter.tokenizer)
+        last_at: float | None = None
         for item in iter(answer.outbox.get, None):
             match item:
                 case Exception():
                     raise item
                 case Reused():
                     yield item
-                case Written(last_at, token):
-                    ended = token in answer.end_tokens
-                    yield Step(last_at, 1, "" if ended else characters.push(token), ended)
+                case Written(at, token):
+                    last_at, ended = at, token in answer.end_tokens
+                    yield Step(at, 1, "" if ended else characters.push(token), ended)
                 case Paused() if last_at is not None:
                     # After a step of no tokens, the watchdog allows the time to read a prompt.
                     yield Step(last_at, 0, "")
