@@ -107,6 +107,12 @@ class Models:
         return self._random("Qwen2.5-Instruct", "qwen3", head_dim=32)
 
     @cached_property
+    def wide_keys(self):
+        """A token's keys are as long as in a real Qwen3."""
+        heads = {"num_attention_heads": 8, "num_key_value_heads": 8, "head_dim": 128}
+        return self._random("wide-keys", "qwen3", **heads)
+
+    @cached_property
     def llama3(self):
         """It stretches its RoPE as Llama 3 does, and its rows are wide enough for K-quants."""
         rope = {"rope_type": "llama3", "rope_theta": 5e5, "factor": 8.0, "low_freq_factor": 1.0}

@@ -30,12 +30,15 @@ class Checksums:
 
     def __init__(self, blocks):
         self.cache, self.tokens_read, self.calls = np.zeros((blocks, BLOCK), np.int64), 0, 0
+        self.most_unpacked = 0
 
     def copy_block(self, source, target):
         self.cache[target] = self.cache[source]
 
     def read(self, pieces):
         self.calls += 1
+        counts = [len(piece.blocks) for piece in pieces if len(piece.tokens) > 1]
+        self.most_unpacked = max(self.most_unpacked, len(counts) * max(counts, default=0))
         return [self._read(piece) for piece in pieces]
 
     def _read(self, piece):
@@ -84,9 +87,10 @@ def text(seed, length):
 
 
 @examples(max_examples=60)
-@given(st.integers(0, 2**32), st.integers(13, 40))
-def test_reuse_guesses_cancels_and_a_full_cache_change_no_answer(seed, blocks):
-    chance, batch = random.Random(seed), Batch(Checksums(blocks), blocks)
+@given(st.integers(0, 2**32), st.integers(13, 40), st.integers(13, 60))
+def test_reuse_guesses_cancels_and_a_full_cache_change_no_answer(seed, blocks, unpacked):
+    network = Checksums(blocks)
+    chance, batch = random.Random(seed), Batch(network, blocks, unpacked)
     answers, cancelled = [], set()
     for _ in range(14):
         earlier = chance.choice(answers)[0].tokens if answers else text(seed, 300)
@@ -105,6 +109,7 @@ def test_reuse_guesses_cancels_and_a_full_cache_change_no_answer(seed, blocks):
         assert written == right_answer(prompt, length)[: len(written)]
         assert len(written) == length or answer in cancelled
         assert reused < len(prompt) and (answer.may_reuse or not reused)
+    assert network.most_unpacked <= unpacked
     whole_cache = asked(batch, text(0, blocks * BLOCK - 1), 1)  # No block has been lost.
     finish(batch)
     assert len(outcome(whole_cache)[1]) == 1

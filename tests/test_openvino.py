@@ -224,6 +224,14 @@ def test_the_estimate_is_near_the_peak(small):
     assert small[0].preview(small[1], Job()).footprint.peak_memory == pytest.approx(peak, rel=0.2)
 
 
+def test_many_questions_on_one_long_text_stay_within_the_estimate(models):
+    model = at(models.wide_keys, "float16", context=2048, max_batch=48)
+    with closing(Registry()) as fresh:
+        asked = [start(fresh, model, f"{FILLER * 160}{n}", max_new_tokens=2) for n in range(48)]
+        peak = max(finish(*pair).peak_rss_mb for pair in asked) * MB
+        assert peak < 1.2 * fresh.preview(model, Job()).footprint.peak_memory
+
+
 def test_guessing_ahead_changes_no_answer(models, tiny):
     guessing = at(models.tiny, "float16", context=1024, speculation="lookup")
     looping = GREEDY | {"repetition_penalty": 0.3}  # So that there is something to guess.

@@ -91,7 +91,7 @@ class OpenVinoBackend(GgufBackend):
 
     def memory_with(self, engine: EngineSettings, requests: int) -> int:
         """It is the same for any number of requests, as those that do not fit wait."""
-        return memory.peak_memory(*self._sizes(engine))
+        return memory.peak_memory(*self._sizes(engine), engine.speculation == "lookup")
 
     def _sizes(self, engine: EngineSettings) -> tuple[dict[str, Any], str, int, int]:
         """Returns the config, precision, context and batch size, which decide the memory."""
@@ -115,9 +115,11 @@ class OpenVinoBackend(GgufBackend):
         self._supported_model(job)
         copy = self.checked_copy(job, room)
         require_room(self.memory_with(self.entry.engine, 1), room, job)
+        config, precision, context, max_batch = self._sizes(self.entry.engine)
         spec = {
             "file": str(copy.file),
-            "blocks": memory.cache_blocks(*self._sizes(self.entry.engine)),
+            "blocks": memory.cache_blocks(config, precision, context, max_batch),
+            "unpacked_blocks": memory.unpacked_blocks(config, context, max_batch),
         }
         try:
             self.start_worker("backends.openvino.worker.engine", spec, environment(), job)

@@ -10,6 +10,8 @@ from weights.checkpoint import Shape
 BLOCK = 32  # The cache is given out in blocks of this many tokens. OpenVINO fixes the number.
 TOKENS_AT_ONCE = 256  # Of prompts, in one call. Running answers wait for it, so more would stutter.
 USUAL_CACHE, CACHE_SHARE = 128 * MB, 0.25  # It gets this share of its file's size, if that is more.
+USUAL_UNPACKED = 128 * MB
+GUESSED = 6  # Tokens that one answer may guess ahead.
 LIBRARIES = 170 * MB
 FOR_EACH_WORD = 700  # Bytes, for each token of the vocabulary, in the tokenizer and for forcing.
 FOR_EACH_LAYER = 2 * MB
@@ -32,10 +34,30 @@ def cache_blocks(config: dict[str, Any], precision: str, context: int, max_batch
     return max(one_context, min(one_context * max_batch, affordable // _block_size(config)))
 
 
-def peak_memory(config: dict[str, Any], precision: str, context: int, max_batch: int) -> int:
+def _unpacked_block_size(config: dict[str, Any]) -> int:
+    shape = Shape.of(config)
+    return 4 * shape.kv_values(BLOCK) // shape.layers
+
+
+def unpacked_blocks(config: dict[str, Any], context: int, max_batch: int) -> int:
+    """Returns how many blocks one call may unpack: at least one full context.
+
+    To read several tokens of a request, OpenVINO unpacks one layer of all its blocks to float32.
+    It does so for each such request, even where they share blocks, and keeps that memory.
+    """
+    one_context = math.ceil(context / BLOCK)
+    affordable = USUAL_UNPACKED // _unpacked_block_size(config)
+    return max(one_context, min(one_context * max_batch, affordable))
+
+
+def peak_memory(
+    config: dict[str, Any], precision: str, context: int, max_batch: int, guesses_ahead: bool
+) -> int:
     shape = Shape.of(config)
     weights = COPIES_OF_THE_WEIGHTS * recipe.converted_size(config, precision)
     cache = cache_blocks(config, precision, context, max_batch) * _block_size(config)
-    working = 4 * (TOKENS_AT_ONCE * 4 * shape.intermediate + max_batch * shape.vocabulary)
+    unpacked = unpacked_blocks(config, context, max_batch) * _unpacked_block_size(config)
+    rows_of_logits = max_batch * (1 + GUESSED if guesses_ahead else 1)
+    working = 4 * (TOKENS_AT_ONCE * 4 * shape.intermediate + rows_of_logits * shape.vocabulary)
     fixed = LIBRARIES + FOR_EACH_WORD * shape.vocabulary + FOR_EACH_LAYER * shape.layers
-    return fixed + weights + cache + working
+    return fixed + weights + cache + unpacked + working

@@ -52,7 +52,8 @@ class Answer:
 class Batch:
     """The cache must hold any one answer. Where it cannot hold all, the latest ones wait."""
 
-    def __init__(self, network: Network, blocks: int) -> None:
+    def __init__(self, network: Network, blocks: int, unpacked_blocks: float = math.inf) -> None:
+        self._unpacked_blocks = unpacked_blocks  # See `memory.unpacked_blocks`.
         self._network, self._cache = network, Cache(blocks, network.copy_block)
         self._running: list[Answer] = []  # Both in the order of arrival.
         self._waiting: list[Answer] = []
@@ -119,17 +120,30 @@ class Batch:
         return any(in_common(tokens, other.tokens) - other.read >= BLOCK for other in readers)
 
     def _pieces(self) -> dict[Answer, Piece]:
+        """Each answer gets one token read. The earliest get more, as far as one call allows."""
         pieces, allowance = {}, TOKENS_AT_ONCE
+        unpacked: list[int] = []  # The count of blocks of each piece that has several tokens.
         for answer in self._running:
-            tokens = answer.tokens[answer.read : answer.read + 1 + allowance]
-            allowance -= len(tokens) - 1
-            wanted = 0
-            if answer.read + len(tokens) == len(answer.tokens):
-                guesses = self._guesses(answer)
-                tokens, wanted = tokens + guesses, 1 + len(guesses)
-            chain = answer.chain[: math.ceil((answer.read + len(tokens)) / BLOCK)]
-            pieces[answer] = Piece(tokens, answer.read, [block.number for block in chain], wanted)
+            piece = self._piece(answer, allowance, may_guess=True)
+            if len(piece.tokens) > 1:
+                counts = [*unpacked, len(piece.blocks)]
+                # OpenVINO gives each of them as much room as the longest needs.
+                if len(counts) * max(counts) <= self._unpacked_blocks:
+                    unpacked = counts
+                else:
+                    piece = self._piece(answer, 0, may_guess=False)
+            allowance -= min(len(piece.tokens), len(answer.tokens) - answer.read) - 1
+            pieces[answer] = piece
         return pieces
+
+    def _piece(self, answer: Answer, allowance: int, may_guess: bool) -> Piece:
+        """Returns its next unread token, up to `allowance` more, and then any guesses."""
+        tokens, wanted = answer.tokens[answer.read : answer.read + 1 + allowance], 0
+        if answer.read + len(tokens) == len(answer.tokens):
+            guesses = self._guesses(answer) if may_guess else []
+            tokens, wanted = tokens + guesses, 1 + len(guesses)
+        chain = answer.chain[: math.ceil((answer.read + len(tokens)) / BLOCK)]
+        return Piece(tokens, answer.read, [block.number for block in chain], wanted)
 
     def _guesses(self, answer: Answer) -> list[int]:
         guesses = answer.guesser.guess(answer.tokens)[: answer.left - 1] if answer.guesser else []

@@ -32,7 +32,7 @@ class OpenVinoEngine(Engine):
         blocks = spec["blocks"]
         network = OpenVinoNetwork(spec, blocks)
         network.read([Piece([0] * 8, 0, [0], 1)])  # The first call rearranges all the weights.
-        self._batch = Batch(network, blocks)
+        self._batch = Batch(network, blocks, spec["unpacked_blocks"])
         self._arrivals = queue.SimpleQueue[Answer]()
         threading.Thread(target=self._run_batch, daemon=True).start()
 

@@ -1,7 +1,8 @@
 """Guessing ahead: that an answer goes on as some earlier text did."""
 
+from backends.openvino.memory import GUESSED
+
 MATCHED = 3  # So many last tokens must have come before.
-GUESSED = 6
 
 
 class Guesser:
