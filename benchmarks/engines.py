@@ -44,8 +44,8 @@ WHEEL, NATIVE = "bare wheel, q8_0", "native llama.cpp, q8_0"
 DECODE = "decode tokens/s"
 
 
-def ask(registry: Registry, entry: Entry, messages: list[ChatMessage]) -> Record:
-    entry = entry.with_values({"generation": {"max_new_tokens": 48, "ignore_eos": True}})
+def ask(registry: Registry, entry: Entry, messages: list[ChatMessage], tokens: int = 48) -> Record:
+    entry = entry.with_values({"generation": {"max_new_tokens": tokens, "ignore_eos": True}})
     with registry.use(entry, Job()) as loaded:
         answer(loaded, entry, messages, record := new_record(entry, ""), Job())
     return record
