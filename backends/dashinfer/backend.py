@@ -70,14 +70,7 @@ class DashInferBackend(LocalBackend):
         return "bfloat16" if wanted and machine.has_bfloat16() else "float32"
 
     def _supported_model(self, job: Job) -> WeightsInfo:
-        self.require_its_kind_of_weights()
-        if obstacle := machine_obstacle():
-            raise Unavailable(obstacle)
-        model = self.inspect(job)
-        if obstacle := model_obstacle(model.config):
-            raise Unavailable(obstacle)
-        self.require_a_plain_checkpoint(model, "DashInfer")
-        return model
+        return self.convertible_model(job, "DashInfer", machine_obstacle, model_obstacle)
 
     def memory_with(self, engine: EngineSettings, requests: int) -> int:
         assert self.inspected

@@ -2,7 +2,7 @@
 
 import sys
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -91,6 +91,23 @@ class LocalBackend(Backend):
             )
         if self.entry.trust_remote_code and "auto_map" in model.config:
             raise Unavailable(msg("{engine} cannot run a model's own Python code.", engine=engine))
+
+    def convertible_model(
+        self,
+        job: Job,
+        engine: str,
+        machine_obstacle: Callable[[], Message | None],
+        model_obstacle: Callable[[dict[str, Any]], Message | None],
+    ) -> WeightsInfo:
+        """Inspects the model, and raises unless this backend can convert it and run it here."""
+        self.require_its_kind_of_weights()
+        if obstacle := machine_obstacle():
+            raise Unavailable(obstacle)
+        model = self.inspect(job)
+        if obstacle := model_obstacle(model.config):
+            raise Unavailable(obstacle)
+        self.require_a_plain_checkpoint(model, engine)
+        return model
 
     def footprint_of(self, model: WeightsInfo, converted: int = 0, to_write: int = 0) -> Footprint:
         """`to_write` is what the engine has still to put in the cache, beside the weights."""

@@ -80,14 +80,7 @@ class OpenVinoBackend(GgufBackend):
         return Probe("backends.openvino.worker.probe", environment, depends_on)
 
     def _supported_model(self, job: Job) -> WeightsInfo:
-        self.require_its_kind_of_weights()
-        if obstacle := machine_obstacle():
-            raise Unavailable(obstacle)
-        model = self.inspect(job)
-        if obstacle := model_obstacle(model.config):
-            raise Unavailable(obstacle)
-        self.require_a_plain_checkpoint(model, self.title)
-        return model
+        return self.convertible_model(job, self.title, machine_obstacle, model_obstacle)
 
     def memory_with(self, engine: EngineSettings, requests: int) -> int:
         """It is the same for any number of requests, as those that do not fit wait."""
