@@ -12,6 +12,7 @@ from compare.reports import tables
 from compare.reports.cautions import UNFINISHED, changes_since
 from compare.verdict.needs import Needs
 from ui import session
+from ui.assistants.sheet_form import draw_filled
 from ui.catalogue import current_catalog
 from ui.choose.capacity import draw_arrivals
 from ui.choose.draft import ChooseDraft
@@ -21,7 +22,6 @@ from ui.choose.measuring import draw_measuring, spec_or_missing_step
 from ui.choose.private_run import draw_private_progress
 from ui.choose.progress import draw_progress
 from ui.choose.results import draw_results
-from ui.choose.sheets import draw_filled
 from ui.choose.shown import show_results_of
 from ui.live import LivePart, kept_current
 from ui.navigation import set_address

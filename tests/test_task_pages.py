@@ -31,7 +31,7 @@ from tests.checkpoints import described, write_catalog
 from tests.documents import docx, paragraph, pdf
 from tests.servers import OpenAi, delta, usage
 from tests.test_chat_page import stored
-from ui.choose.sheets import draw_filled
+from ui.assistants.sheet_form import draw_filled
 
 LABELS = ("billing", "shipping", "returns")
 ROWS = "message,customer,answer\n" + "".join(

@@ -15,9 +15,9 @@ from compare.verdict.advice import prompting_of, values_to_save, variant_of
 from compare.verdict.scorecards import Scorecard
 from manage.models.entries import adding
 from ui import session
-from ui.choose import snippets
+from ui.assistants import snippets
+from ui.assistants.sheet_form import draw_sheet_form
 from ui.choose.draft import ChooseDraft
-from ui.choose.sheets import draw_sheet_form
 from ui.choose.shown import shown_card
 from ui.saving import announce_saved, catalog_editor
 from ui.sign_in.identity import admins_only
