@@ -101,6 +101,7 @@ class Backend(ABC):
     local: ClassVar[bool] = True  # Whether it works on this machine's CPU.
     checks_itself: ClassVar[bool] = False
     reuses_prompts: ClassVar[bool] = False  # It reads only what is new since an earlier request.
+    shares_prompts: ClassVar[bool] = False  # Its whole batch reads a shared beginning only once.
     fallback: ClassVar[str | None] = None
     slow: ClassVar[bool] = False  # A model that falls back to it is said to be slower.
     precisions: ClassVar[tuple[str, ...]] = ()

@@ -10,3 +10,9 @@ def duration_text(seconds: float) -> Message:
     if seconds < 90 * 60:
         return msg("{number} min", number=max(2, round(seconds / 60)))
     return msg("{number:.1f} h", number=seconds / 3600)
+
+
+def per_minute_text(rate: float) -> str:
+    """Rounds a count a minute to two figures, as no machine repeats a third."""
+    rounded = float(f"{rate:.2g}")
+    return f"{rounded:,.0f}" if rounded >= 10 else f"{rounded:g}"

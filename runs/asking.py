@@ -17,7 +17,7 @@ from runs.replies import answer, new_record, outcome_in
 
 AT_ONCE_ON_A_SERVER = 4
 FAILURES_IN_A_ROW = 3
-# An engine that reuses prompts reads their shared start once for each request in its batch.
+# An engine may reuse prompts, yet read their shared start once for each request in its batch.
 # A further request at once pays for that only if it gets about this many questions.
 QUESTIONS_FOR_A_PLACE = 40
 # If the model answers this after several failures, those were caused by the questions.
@@ -30,7 +30,7 @@ def batch_size(preview: Preview, questions: int = 0, shared_tokens: int = 0) -> 
     if not variant.kind.local:
         return AT_ONCE_ON_A_SERVER
     most: int = variant.engine.get("max_batch", 1)
-    if shared_tokens and variant.kind.reuses_prompts:
+    if shared_tokens and variant.kind.reuses_prompts and not variant.kind.shares_prompts:
         most = min(most, questions // QUESTIONS_FOR_A_PLACE)
     for size in range(most, 1, -1):
         if preview.unloaded.memory_with(variant.entry.engine, size) <= preview.free_memory:

@@ -2,13 +2,15 @@
 
 from time import perf_counter
 
-from common.durations import duration_text
+from common.durations import duration_text, per_minute_text
 from common.i18n import joined, msg
 from common.jobs import Job, Progress
 
 PROGRESS_STEPS = 10
 PROGRESS_EVERY_S = 10
-FEWEST_FOR_A_PACE = 10  # With fewer answers, no time is estimated.
+# No pace is taken from the first answers, which waited for the load and end as one batch.
+FIRST_ANSWERS = 8
+FEWEST_FOR_A_PACE = 8
 
 
 class AnswerCounter:
@@ -33,10 +35,17 @@ class AnswerCounter:
 
     def _report(self) -> None:
         self._reported_at = perf_counter()
-        model, done, total, times = self._model, self._done, self._total, self._answered_at
+        model, done, total = self._model, self._done, self._total
         text = msg("{model}: {done} of {total} answered.", model=model, done=done, total=total)
-        if len(times) >= FEWEST_FOR_A_PACE and done < total:
-            seconds_each = (times[-1] - times[0]) / (len(times) - 1)
+        if (seconds_each := self._seconds_each()) and done < total:
+            rate = msg("{rate} rows a minute.", rate=per_minute_text(60 / seconds_each))
             time_left = duration_text(seconds_each * (total - done))
-            text = joined(text, msg("About {time} left for this model.", time=time_left))
+            text = joined(text, rate, msg("About {time} left for this model.", time=time_left))
         self._job.progress = Progress(text, done, total, counts_itself=True)
+
+    def _seconds_each(self) -> float | None:
+        times = self._answered_at
+        later = len(times) - FIRST_ANSWERS
+        if later < FEWEST_FOR_A_PACE:
+            return None
+        return (times[-1] - times[FIRST_ANSWERS - 1]) / later

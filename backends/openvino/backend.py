@@ -42,6 +42,7 @@ class OpenVinoBackend(GgufBackend):
     title = "OpenVINO"
     honours = COMMON_SETTINGS - {"device"} | {"speculation", *FORMS}
     reuses_prompts = True
+    shares_prompts = True
     fallback = "llamacpp"
     fallback_reads_the_copy = True
     precisions = ("float16", "q8_0", "q4_0")

@@ -30,6 +30,7 @@ class EvaluationEstimate:
     rulings: int = 0
     speed_tests: int = 0
     seconds: float = 0
+    answering_s: float = 0  # Of `seconds`, those that are not for loading or for speed tests.
     download: int = 0  # In bytes.
 
     def __bool__(self) -> bool:
@@ -91,7 +92,8 @@ def estimate(
         if work.prompt_lengths:
             batch = _typical_batch(work, entry, preview, evaluation.shared_tokens)
             batches = math.ceil(len(work.prompt_lengths) / batch.users)
-            total.seconds += batches * speed.pace.seconds(batch)
+            total.answering_s += batches * speed.pace.seconds(batch)
+    total.seconds += total.answering_s
     return total
 
 
@@ -108,8 +110,9 @@ def _typical_batch(work: _WorkLeft, entry: Entry, preview: Preview, shared_token
     questions = len(work.prompt_lengths)
     at_once = min(batch_size(preview, questions, shared_tokens), questions)
     tokens_to_read = mean(work.prompt_lengths)
-    if preview.variant.kind.reuses_prompts:  # Only the first batch reads what all prompts share.
-        tokens_to_read -= shared_tokens * (1 - at_once / questions)
+    kind = preview.variant.kind
+    if kind.reuses_prompts:  # Only the first row, or the first batch, reads what all prompts share.
+        tokens_to_read -= shared_tokens * (1 - (1 if kind.shares_prompts else at_once) / questions)
     answer_tokens = min(round(work.answer_tokens), entry.generation.max_new_tokens)
     return Workload(round(max(tokens_to_read, TEMPLATE_TOKENS)), answer_tokens, at_once)
 
