@@ -16,6 +16,7 @@ def record_fields(record: Record) -> dict[str, Any]:
     readable = {
         "created_at": iso_time(record.created_at),
         "error": str(record.error) if record.error else None,
+        "check_this": str(record.check_this) if record.check_this else None,
         "notices": [str(notice) for notice in record.notices],
     }
     return vars(record) | readable | metrics.of(record)

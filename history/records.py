@@ -65,6 +65,11 @@ class Record:
     sent_prompt: str = ""  # With the template applied, or the body that a server got.
     documents: list[str] = field(default_factory=list)  # The names of a conversation's attachments.
 
+    # Only a taught model gives these.
+    confidence: float | None = None  # From 0 to 1.
+    check_this: Message | None = None  # Why the answer needs a look, if it does.
+    second_guess: str | None = None  # Written as the answer is.
+
 
 class Timing(NamedTuple):
     """The fields of a record that its timings need. Very many of these can be read quickly."""

@@ -14,7 +14,7 @@ from history.short_rows import shorten_request
 from history.texts import Cut, TextReader
 
 COLUMNS = [field.name for field in fields(Record)]
-JSON_COLUMNS = ("error", "ignored", "notices", "settings", "messages", "documents")
+JSON_COLUMNS = ("error", "check_this", "ignored", "notices", "settings", "messages", "documents")
 PROMPT_COLUMNS = ("prompt", "messages", "sent_prompt")
 
 
@@ -73,8 +73,9 @@ def _values_in(row: sqlite3.Row) -> dict[str, Any]:
     values = {name: row[name] for name in COLUMNS}
     for name in JSON_COLUMNS:
         values[name] = json.loads(row[name] or "null")
-    if values["error"]:
-        values["error"] = Message.from_json(values["error"])
+    for name in ("error", "check_this"):
+        if values[name]:
+            values[name] = Message.from_json(values[name])
     values["notices"] = [Message.from_json(notice) for notice in values["notices"]]
     values["contended"] = bool(values["contended"])
     values["finish_reason"] = finish_reason(row)
