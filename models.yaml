@@ -154,3 +154,29 @@ models:
     backend: dashinfer
     source:
       huggingface: HuggingFaceTB/SmolLM2-1.7B-Instruct
+
+  # Sentence encoders. They write no text, and learn to sort or to pull out fields from your rows.
+
+  english-encoder:
+    label: MiniLM (English)
+    licence: Apache-2.0
+    backend: transformers
+    source:
+      modelscope: sentence-transformers/all-MiniLM-L6-v2
+      huggingface: sentence-transformers/all-MiniLM-L6-v2
+
+  multilingual-encoder:
+    label: MiniLM (multilingual)
+    licence: Apache-2.0
+    backend: transformers
+    source:
+      modelscope: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+      huggingface: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+
+  chinese-encoder:
+    label: BGE small (Chinese)
+    licence: MIT
+    backend: transformers
+    source:
+      modelscope: BAAI/bge-small-zh-v1.5
+      huggingface: BAAI/bge-small-zh-v1.5

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from backends.contract import Backend, Footprint
@@ -16,6 +17,7 @@ from common.errors import UserError
 from common.i18n import Message, joined, msg
 from common.jobs import Job
 from common.units import size_text
+from weights.encoders import holds_an_encoder
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,10 @@ class Preview:
     @property
     def precision(self) -> str | None:
         return self.footprint.precision or self.variant.precision
+
+    @cached_property
+    def is_encoder(self) -> bool:
+        return holds_an_encoder(self.footprint.folder)
 
     def summary(self) -> Message:
         if not self.footprint.peak_memory:

@@ -58,6 +58,11 @@ def _install(job: Job) -> None:
 
 
 def _prepare(registry: Registry, entry: Entry, job: Job) -> None:
+    seen = registry.preview(entry, job)
+    if seen.is_encoder:
+        registry.fetch(seen.variant, job)
+        terminal.show(tr("{model} is ready to be taught.", model=entry.id))
+        return
     loaded = registry.load(entry, job)
     registry.close()
     backend = loaded.backend.name

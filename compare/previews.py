@@ -11,6 +11,7 @@ from backends.variant import load_keys
 from catalog.schema import Entry
 from common import clock
 from common.jobs import Job
+from weights.encoders import names_a_shipped_encoder
 
 # How old a preview may be before it is found anew. In a list of all models it is kept for longer,
 # as finding so many would disturb timings.
@@ -81,6 +82,13 @@ class Previews:
                 if inquiry.weights == weights and inquiry.preview and inquiry.preview.inspected:
                     return inquiry.preview
         return None
+
+    def is_encoder(self, entry: Entry) -> bool:
+        """Returns whether it is known to be a sentence encoder, and starts no inquiry."""
+        if names_a_shipped_encoder(entry):
+            return True
+        preview = self.known(entry)
+        return preview is not None and preview.is_encoder
 
     def readiness(self, entry: Entry) -> Readiness:
         """Sums up the entry's preview, for a list of all models."""

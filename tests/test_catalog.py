@@ -45,7 +45,9 @@ def test_the_shipped_catalogue():
     qwens += (qwen3 := [f"qwen3-{size}b" for size in (0.6, 1.7, 4, 8)])
     qwens += [f"qwen3.5-{size}b" for size in (0.8, 2, 4)]
     assert {models[qwen].backend for qwen in qwen3} == {"llamacpp"}
-    assert list(models) == qwens + [f"smollm2-{size}" for size in ("135m", "360m", "1.7b")]
+    smols = [f"smollm2-{size}" for size in ("135m", "360m", "1.7b")]
+    encoders = [f"{language}-encoder" for language in ("english", "multilingual", "chinese")]
+    assert list(models) == qwens + smols + encoders
     assert all(list(models[qwen].source) == ["modelscope", "huggingface"] for qwen in qwens)
     assert "Research" in models["qwen2.5-3b"].licence
 

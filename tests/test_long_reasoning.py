@@ -11,6 +11,7 @@ from tests.ggufs import publish
 from tests.servers import Ollama, OpenAi, delta, on, usage
 from tests.test_gguf import model_at
 from tests.test_llamacpp import FILLER
+from weights.encoders import names_a_shipped_encoder
 
 
 def reasoner(models, backend="llamacpp", **more):
@@ -56,7 +57,8 @@ def test_shipped_models_that_are_set_to_reason_have_room_for_it():
     assert reasoners and all(
         2048 <= model.generation.max_new_tokens < model.engine.context_length for model in reasoners
     )
-    assert "transformers" not in {model.backend for model in models}
+    writers = [model for model in models if not names_a_shipped_encoder(model)]
+    assert "transformers" not in {model.backend for model in writers}
 
 
 def reasons_to_the_end(limit):

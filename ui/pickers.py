@@ -16,10 +16,11 @@ STATES = {
 }
 
 
-def model_names(catalog: Catalog) -> dict[str, str]:
+def model_names(catalog: Catalog, with_encoders: bool = False) -> dict[str, str]:
     """Returns the models' names by id, each with its state unless all are ready."""
-    previews, names = session.workspace().previews, catalog.names()
-    states = {model: previews.readiness(entry) for model, entry in catalog.models.items()}
+    previews = session.workspace().previews
+    names = catalog.names() if with_encoders else session.writers(catalog)
+    states = {model: previews.readiness(catalog.models[model]) for model in names}
     if set(states.values()) <= {Readiness.READY, Readiness.UNKNOWN}:
         return names
     return {

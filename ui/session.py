@@ -47,6 +47,13 @@ def catalog_in_use() -> Catalog:
     return workspace().catalog_store.last_good or workspace().catalog()
 
 
+def writers(catalog: Catalog) -> dict[str, str]:
+    """Returns the names, by id, of the models that write text. Encoders can only be taught."""
+    is_encoder, names = workspace().previews.is_encoder, catalog.names()
+    found = {model: name for model, name in names.items() if not is_encoder(catalog.models[model])}
+    return found or names  # A page needs a model to show. An encoder says why it cannot answer.
+
+
 def usual_models(catalog: Catalog) -> list[str]:
     """Returns the models of the last conversation, else the first two that can run."""
     last_used = dict.fromkeys(column.model for column in last_columns(catalog))
@@ -54,12 +61,12 @@ def usual_models(catalog: Catalog) -> list[str]:
 
 
 def most_promising(catalog: Catalog) -> list[str]:
-    """Returns all models, the readiest first.
+    """Returns all models that write text, the readiest first.
 
     Until all are known, only those that cannot run move, or the order would be one of luck.
     """
     readiness = workspace().previews.readiness
-    found = {model: readiness(entry) for model, entry in catalog.models.items()}
+    found = {model: readiness(catalog.models[model]) for model in writers(catalog)}
     best = Readiness.UNKNOWN if Readiness.UNKNOWN in found.values() else Readiness.READY
     return sorted(found, key=lambda model: max(found[model], best))
 

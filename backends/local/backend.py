@@ -30,6 +30,7 @@ from common.jobs import Job
 from weights.advice import advice_for, defaults_with_advice
 from weights.chat_template import can_switch_thinking, doubts, format_for, require_a_writer
 from weights.checkpoint import Checkpoint, Shape
+from weights.encoders import holds_an_encoder
 from weights.gguf.ready_made import ReadyMade
 from weights.hubs.sources import WeightsInfo
 from weights.model import Weights
@@ -62,6 +63,8 @@ class LocalBackend(Backend):
 
     def inspect(self, job: Job) -> WeightsInfo:
         self.inspected = model = self.weights.inspect(job)
+        if holds_an_encoder(model.folder):  # It has no prompt format, and is never asked to write.
+            return model
         if model.folder:
             require_a_writer(model.folder)
             format_for(self.entry.chat_format, model.folder)
@@ -119,7 +122,7 @@ class LocalBackend(Backend):
 
     def caveats(self, entry: Entry) -> dict[str, Message]:
         found, engine = {}, entry.engine
-        if self.inspected and self.inspected.folder:
+        if self.inspected and self.inspected.folder and not holds_an_encoder(self.inspected.folder):
             chat_format = format_for(self.entry.chat_format, self.inspected.folder)
             if not can_switch_thinking(chat_format):
                 found["thinking"] = msg("This model has no reasoning to switch on or off.")

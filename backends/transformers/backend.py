@@ -8,9 +8,11 @@ from backends.local.process import QUIET
 from backends.transformers import quantised
 from catalog.precisions import PRECISIONS
 from catalog.settings import EngineSettings
+from common.errors import BadRequest
 from common.jobs import Job
 from common.units import MB
 from weights.checkpoint import Shape
+from weights.encoders import holds_an_encoder
 from weights.hubs.sources import WeightsInfo
 
 LIBRARIES = 450 * MB
@@ -49,6 +51,12 @@ class TransformersBackend(LocalBackend):
 
     def load(self, job: Job, room: Room) -> None:
         self.checkpoint = merging.prepare(self.weights, job, room)
+        if holds_an_encoder(self.checkpoint.folder):
+            raise BadRequest(
+                "{model} is a sentence encoder, which writes no text. Teach it from your labelled "
+                "rows, on Choose or with `abreast eval --teach`.",
+                model=self.entry.name,
+            )
         require_room(self.footprint(job).peak_memory, room, job)
         spec = {"trust_remote_code": self.entry.trust_remote_code}
         self.start_worker("backends.transformers.worker.engine", spec, QUIET, job)

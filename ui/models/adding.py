@@ -195,6 +195,8 @@ def _add(lighter: bool = False) -> None:
     preview = workspace.previews.inspected(candidate(catalog, values))
     if preview is None:
         raise UserError("Nothing was added, as the address has changed. Read what it has first.")
+    if preview.is_encoder:
+        values |= {"backend": preview.variant.backend}
     if lighter and preview.lighter:
         at_that_precision = overlay(values, nested(preview.lighter))
         values = {name: value for name, value in at_that_precision.items() if value}

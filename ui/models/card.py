@@ -92,6 +92,8 @@ def _facts(
         yield tr("Model on the server"), entry.remote_model or tr("not stated")
         yield tr("Licence"), entry.licence or tr("not stated")
         return
+    if session.workspace().previews.is_encoder(entry):
+        yield tr("Use"), tr("only for teaching, on Choose")
     if entry.adapter:
         yield tr("Adapter"), name_in(entry.adapter)
     yield tr("Size"), parameters_text(seen.footprint.parameters) if seen else unknown
@@ -180,8 +182,9 @@ def _main_button(entry: Entry, status: ModelStatus) -> None:
     elif status.state == "loaded":
         inputs.button(tr("Unload"), _unload, entry.id, key=key, help=tr("Gives its memory back."))
     elif status.on_disk or "path" in entry.source:
-        hint = tr("Spares the first reply that wait.")
-        inputs.button(tr("Load"), _load, entry.id, key=key, help=hint)
+        if not session.workspace().previews.is_encoder(entry):
+            hint = tr("Spares the first reply that wait.")
+            inputs.button(tr("Load"), _load, entry.id, key=key, help=hint)
     else:
         inputs.button(tr("Download"), _download, entry.id, key=key)
 

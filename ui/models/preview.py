@@ -34,6 +34,9 @@ def _summary(seen: Preview) -> Message:
     size = parameters_text(seen.footprint.parameters)
     engine = engine_text(seen.variant.backend, seen.precision)
     lines = [msg("It has {size}, and will run on {engine}.", size=size, engine=engine)]
+    if seen.is_encoder:
+        lines.append(msg("It is a sentence encoder: it writes no text, and can only be taught."))
     if seen.footprint.download:
         lines.append(msg("The download is {size}.", size=size_text(seen.footprint.download)))
-    return joined(*lines, seen.summary(), *seen.notices)
+    # An encoder is added on the backend that it gets, so it will not fall back.
+    return joined(*lines, seen.summary(), *([] if seen.is_encoder else seen.notices))

@@ -48,7 +48,7 @@ def draw_trial(scope: Scope, saved: Catalog, proposed: Catalog) -> list[LivePart
     if model is None:
         draft.start_with(trial_model=session.usual_models(saved)[0])
         picked = inputs.field(draft, "trial_model")
-        model = inputs.select(tr("Try it on"), picked, saved.names(), width=360)
+        model = inputs.select(tr("Try it on"), picked, session.writers(saved), width=360)
     with one_line_form("trial"):
         prompt = inputs.field(draft, "trial_prompt")
         inputs.text(tr("A question to try"), prompt, placeholder=str(EXAMPLE))

@@ -30,7 +30,7 @@ MINUTES = (2, 5, 15, 30)
 
 def tune_button(entry: Entry, key: str) -> None:
     """Draws the way to this page, on a model's card and in Settings."""
-    if BACKENDS[entry.backend].local:
+    if BACKENDS[entry.backend].local and not session.workspace().previews.is_encoder(entry):
         inputs.button(tr("Make it faster"), _open_for, entry.id, key=key, icon=":material/bolt:")
 
 
@@ -39,7 +39,7 @@ def _open_for(model: str) -> None:
 
 
 def _local_models(catalog: Catalog) -> dict[str, str]:
-    names = catalog.names().items()
+    names = session.writers(catalog).items()
     return {model: name for model, name in names if BACKENDS[catalog.models[model].backend].local}
 
 
