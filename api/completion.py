@@ -8,12 +8,13 @@ from typing import Any
 
 from api.asking import Asked
 from api.errors import ApiError
+from assistants.assistant import Assistant
 from backends.kinds import BACKENDS
 from backends.registry import Registry
 from catalog.schema import Entry
 from common.jobs import Job
 from runs.forcing import require_forcing_before_a_load
-from runs.replies import answer, new_record, prompted
+from runs.replies import answer, new_record
 
 OWNER = "api"  # In a model's queue, all who hold the one key count as one user.
 
@@ -34,8 +35,7 @@ class Completion:
 
     def _answer(self, registry: Registry, job: Job) -> None:
         entry, messages = self._entry, self._asked.messages
-        if not any(message["role"] == "system" for message in messages):
-            messages = prompted(entry, messages)
+        messages = Assistant(entry).request_for(messages).messages
         require_forcing_before_a_load(entry, registry, job)
         with registry.use(entry, job) as loaded:
             answer(loaded, entry, messages, self._record, job, self._wake, may_rearrange=False)

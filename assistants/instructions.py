@@ -33,20 +33,30 @@ def texts_between_placeholders(template: str) -> list[str]:
     return [text.strip() for text in PLACEHOLDER.split(template)[::2]]
 
 
-def _cell_named(name: str, case: Case) -> str | None:
-    """Returns the cell that a placeholder names, or None if it names the question itself."""
+def _column_named(name: str, case: Case) -> tuple[str, str | None]:
+    """Returns the header and cell that a placeholder names. The question's own cell is None."""
     for normalise in (str.strip, key_of):  # An exact header comes before a similar one.
         for header, cell in case.cells:
             if normalise(header) == normalise(name):
-                return cell
+                return header, cell
     if meaning_of(name) == ("prompt", 0):
-        return None
+        return name, None
     raise UserError(
         "The instructions ask for the column “{name}”, which is not there or holds the expected "
         "answers. Use one of: {known}.",
         name=name.strip(),
         known=", ".join(dict.fromkeys(["question", *(header for header, _ in case.cells)])),
     )
+
+
+def _cell_named(name: str, case: Case) -> str | None:
+    return _column_named(name, case)[1]
+
+
+def other_columns(template: str, case: Case) -> tuple[str, ...]:
+    """Returns the headers of the row's columns that the template names, besides the question's."""
+    named = dict(_column_named(name, case) for name in names_in(template))
+    return tuple(header for header, cell in named.items() if cell is not None)
 
 
 def filled(template: str, case: Case, empty_cells: bool = False) -> str:

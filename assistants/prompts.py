@@ -112,8 +112,9 @@ def _after_document(document: Attachment, text: str) -> str:
 
 def prompt_for(task: Task, wording: Wording, case: Case, model_system_prompt: str) -> Prompt:
     """Returns what a model is asked for this question, under this wording of the task."""
+    system_prompt = task.system_prompt if case.system_prompt is None else case.system_prompt
     if not (wording.instructions or task.examples or task.document):
-        return Prompt(case.prompt, case.system_prompt, case.earlier_turns)
+        return Prompt(case.prompt, system_prompt, case.earlier_turns)
     template = instructions.split(wording.instructions).template
     example_turns: list[tuple[str, str]] = []
     for question, answer in task.examples:
@@ -121,7 +122,7 @@ def prompt_for(task: Task, wording: Wording, case: Case, model_system_prompt: st
         example_turns += [("user", example), ("assistant", answer)]
     return Prompt(
         instructions.filled(template, case),
-        system_prompt_for(task, wording, model_system_prompt, case.system_prompt) or None,
+        system_prompt_for(task, wording, model_system_prompt, system_prompt) or None,
         (*example_turns, *case.earlier_turns),
     )
 
@@ -164,4 +165,5 @@ def repeated_texts(task: Task, entry: Entry) -> list[str]:
 
 def as_sent(task: Task, wording: Wording, case: Case, entry: Entry) -> list[ChatMessage]:
     """Returns the messages that this model gets for the question."""
-    return prompt_for(task, wording, case, entry.system_prompt).messages(applied(task, entry))
+    prompt = prompt_for(task, wording, case, entry.system_prompt)
+    return prompt.request(applied(task, entry)).messages

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from pydantic import TypeAdapter
 
 from files.documents import Attachment
+from scoring.case import LEFT_OUT_IF_EMPTY
 
 
 class Wording(NamedTuple):
@@ -31,6 +32,8 @@ class Task:
     temperature: float | None = None
     context_length: int | None = None  # A model with a shorter context gets this one.
     repeats: int = 1
+    # For a row that has none. An assistant keeps here the one that all its rows had.
+    system_prompt: Annotated[str | None, LEFT_OUT_IF_EMPTY] = None
 
     @classmethod
     def worded_as(cls, instructions: Sequence[str]) -> "Task":

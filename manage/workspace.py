@@ -6,6 +6,9 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from access.roles import AT_THE_MACHINE, User
+from assistants.assistant import Assistant
+from assistants.named import CatalogWithAssistants
+from assistants.saved import Assistants
 from backends.registry import Registry
 from catalog.reading import find_catalog
 from catalog.schema import Catalog
@@ -54,6 +57,7 @@ class Workspace:
         self.votes = Votes(database)
         self.page_drafts = PageDrafts(database)
         self.question_sets = QuestionSets(database)
+        self.assistants = Assistants(database, self.catalog)
         self.speed_tests = SpeedTests(self.registry, SpeedTestStore(database), runner)
         self.evaluations = Evaluations(self.speed_tests, database, runner)
 
@@ -69,6 +73,20 @@ class Workspace:
     def catalog(self) -> Catalog:
         """Returns the catalogue as its file is now."""
         return self.catalog_store.read()
+
+    def catalog_with_assistants(self) -> CatalogWithAssistants:
+        """Returns all that the user can ask by name: the catalogue's models, and the assistants."""
+        return CatalogWithAssistants.of(self.catalog(), self.assistants.all())
+
+    def assistant_for(self, name_or_id: str) -> Assistant:
+        """Returns the newest version of a saved assistant, or else a catalogue's model as one."""
+        saved = self.assistants.get(name_or_id)
+        if saved:
+            return saved.assistant
+        catalog = self.catalog()
+        if name_or_id not in catalog.models:  # So that the error suggests assistants too.
+            catalog = self.catalog_with_assistants()
+        return Assistant(catalog.entry(name_or_id))
 
     def new_conversation(
         self, columns: list[Column], system_prompt: str | None = None, user: User = AT_THE_MACHINE

@@ -4,7 +4,6 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from typing import Any
 
 from backends.preview import Preview
 from backends.registry import Registry
@@ -40,15 +39,12 @@ def batch_size(preview: Preview, questions: int = 0, shared_tokens: int = 0) -> 
 
 def ask(registry: Registry, variant: Variant, prompt: Prompt, seed: int, job: Job) -> Answer:
     """Asks one prompt. A failure ends up in the answer's record, and a cancel raises."""
-    values: dict[str, Any] = {"generation": {"seed": prompt.seed(seed)}}
-    if prompt.system_prompt is not None:
-        values["system_prompt"] = prompt.system_prompt
-    entry = variant.entry.with_values(values)
+    entry, messages = prompt.request(variant.entry, seed)
     record = new_record(entry, prompt.text)
     was_refused = False
     with outcome_in(record), registry.use(variant, job) as loaded:
         try:
-            answer(loaded, entry, prompt.messages(entry), record, job)
+            answer(loaded, entry, messages, record, job)
         except BadRequest:  # Such as too long a question. Asking again would change nothing.
             was_refused = True
             raise

@@ -4,12 +4,19 @@ import hashlib
 import json
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any, NamedTuple
 
 from backends.contract import ChatMessage
-from catalog.schema import Entry
+from catalog.schema import QUESTION, Entry
 from catalog.settings import MAX_SEED
-from runs.replies import prompted
 from scoring.case import transcript_of
+
+
+class ModelRequest(NamedTuple):
+    """All that a model is sent."""
+
+    entry: Entry  # With the settings to answer with, the seed among them.
+    messages: list[ChatMessage]
 
 
 @dataclass(frozen=True)
@@ -41,12 +48,26 @@ class Prompt:
         hashed.update(f", {rest}".encode())
         return hashed.hexdigest()[:32]
 
-    def messages(self, entry: Entry) -> list[ChatMessage]:
-        """Returns the messages to send, with the entry's own examples and question format."""
+    def request(self, entry: Entry, run_seed: int | None = None) -> ModelRequest:
+        """Returns the settings and messages to send, with the entry's own examples and format.
+
+        Those two are in the variant's answer key, and so not in this prompt's.
+        """
+        values: dict[str, Any] = {}
+        if run_seed is not None:
+            values["generation"] = {"seed": self.seed(run_seed)}
         if self.system_prompt is not None:
-            entry = entry.model_copy(update={"system_prompt": self.system_prompt})
-        turns = (*self.earlier_turns, ("user", self.text))
-        return prompted(entry, [{"role": role, "content": text} for role, text in turns])
+            values["system_prompt"] = self.system_prompt
+        entry = entry.with_values(values) if values else entry
+        turns = [("system", entry.system_prompt)] if entry.system_prompt.strip() else []
+        for example in entry.examples:
+            turns += [("user", example.question), ("assistant", example.answer)]
+        messages: list[ChatMessage] = []
+        for role, text in (*turns, *self.earlier_turns, ("user", self.text)):
+            if role == "user" and entry.question_format:
+                text = entry.question_format.replace(QUESTION, text)
+            messages.append({"role": role, "content": text})
+        return ModelRequest(entry, messages)
 
 
 @lru_cache(maxsize=8)

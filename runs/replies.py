@@ -10,7 +10,7 @@ from backends.events import Event, Started
 from backends.host import activity
 from backends.registry import Loaded
 from backends.variant import Variant
-from catalog.schema import QUESTION, Entry
+from catalog.schema import Entry
 from catalog.settings import Generation
 from common import clock
 from common.digests import digest
@@ -34,22 +34,6 @@ NOT_SWITCHED = {  # By whether the server's reply had reasoning.
 
 def new_record(entry: Entry, prompt: str) -> Record:
     return Record(model=entry.id, label=entry.name, backend=entry.backend, prompt=prompt)
-
-
-def prompted(entry: Entry, messages: list[ChatMessage]) -> list[ChatMessage]:
-    """Puts the entry's system prompt and examples first, and each question in its format."""
-    turns = [("system", entry.system_prompt)] if entry.system_prompt.strip() else []
-    for example in entry.examples:
-        turns += [("user", example.question), ("assistant", example.answer)]
-    turns += [(message["role"], message["content"]) for message in messages]
-    question_format = entry.question_format or QUESTION
-    return [
-        {
-            "role": role,
-            "content": question_format.replace(QUESTION, text) if role == "user" else text,
-        }
-        for role, text in turns
-    ]
 
 
 def draw_seed() -> int:

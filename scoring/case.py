@@ -23,7 +23,7 @@ def _turn_as_message(turn: tuple[str, str]) -> dict[str, str]:
 EarlierTurn = Annotated[
     tuple[str, str], BeforeValidator(_turn_from_message), PlainSerializer(_turn_as_message)
 ]
-_LEFT_OUT_IF_EMPTY = Field(exclude_if=operator.not_)
+LEFT_OUT_IF_EMPTY = Field(exclude_if=operator.not_)
 
 
 @dataclass(frozen=True)
@@ -35,17 +35,19 @@ class Case:
     check: str | None = None  # None for an open question, which no check scores.
     system_prompt: str | None = None
     category: str | None = None
-    earlier_turns: Annotated[tuple[EarlierTurn, ...], _LEFT_OUT_IF_EMPTY] = ()
+    earlier_turns: Annotated[tuple[EarlierTurn, ...], LEFT_OUT_IF_EMPTY] = ()
     # For the check `label`: all the labels of its set.
-    labels: Annotated[tuple[str, ...], _LEFT_OUT_IF_EMPTY] = ()
+    labels: Annotated[tuple[str, ...], LEFT_OUT_IF_EMPTY] = ()
     # The row's cells by their headers, for instructions. None marks the question's own cell.
-    cells: Annotated[tuple[tuple[str, str | None], ...], _LEFT_OUT_IF_EMPTY] = field(
+    cells: Annotated[tuple[tuple[str, str | None], ...], LEFT_OUT_IF_EMPTY] = field(
         default=(), compare=False
     )
+    # The header of the column that the expected answer came from, for an assistant to fill.
+    answer_column: Annotated[str, LEFT_OUT_IF_EMPTY] = field(default="", compare=False)
 
     def described(self) -> dict[str, Any]:
-        """Returns the fields that exports show, which are all but the cells."""
-        return dict(CASE_JSON.dump_python(self, mode="json", exclude={"cells"}))
+        """Returns the fields that exports show, which are all but those about its columns."""
+        return dict(CASE_JSON.dump_python(self, mode="json", exclude={"cells", "answer_column"}))
 
     @property
     def transcript(self) -> str:

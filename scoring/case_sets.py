@@ -1,5 +1,6 @@
 """What only a whole set of cases shows: that its answers are labels, and which there are."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any
@@ -77,3 +78,12 @@ def _read(stored: Any, read_list: ValidatorFunctionWrapHandler) -> tuple[Case, .
 # A set's cases as the history and a page's draft store them.
 Cases = Annotated[tuple[Case, ...], WrapValidator(_read), WrapSerializer(_write)]
 CASES_JSON = TypeAdapter[tuple[Case, ...]](Cases)
+
+
+def cases_as_json(cases: Sequence[Case]) -> str:
+    """Returns the text that the history stores. It is the same for the same cases."""
+    return json.dumps(CASES_JSON.dump_python(tuple(cases), mode="json"), ensure_ascii=False)
+
+
+def cases_from_json(text: str) -> tuple[Case, ...]:
+    return CASES_JSON.validate_python(json.loads(text))

@@ -7,11 +7,12 @@ from pydantic import TypeAdapter
 from compare.evaluation import store
 from compare.questions import sets
 from compare.questions.draft import QuestionDraft
-from compare.questions.sets import QuestionSet, QuestionSets, cases_as_json, cases_from_json
+from compare.questions.sets import QuestionSet, QuestionSets
 from compare.verdict import pass_rates
 from compare.verdict.marks import criterion
 from compare.verdict.needs import Needs
 from history.database import Database, history_file
+from scoring.case_sets import cases_as_json, cases_from_json
 from scoring.statistics import Rate
 from tests.evaluating import evaluate, reply_with, verdict_on
 from tests.test_labels import TOPICS, expecting

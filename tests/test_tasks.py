@@ -11,6 +11,7 @@ from openpyxl import load_workbook
 
 from access.roles import User
 from assistants import prompts
+from assistants.assistant import Assistant
 from assistants.task import TASK_JSON, Task, Wording
 from backends.events import Chunk, Done, Started
 from catalog.schema import Entry
@@ -32,7 +33,6 @@ from files.sheets import Sheet
 from manage.models.entries import adding
 from manage.settings.catalog_editor import CatalogEditor
 from runs.asking import batch_size
-from runs.replies import prompted
 from scoring.case import Case
 from scoring.statistics import Rate
 from tests.asking import user
@@ -216,7 +216,7 @@ def test_the_saved_winner_sends_what_was_measured(scripted_workspace, scripted):
     editor = CatalogEditor(User(), workspace.catalog_store, workspace.registry)
     editor.edit([adding(workspace.catalog(), values)])
     saved = workspace.catalog().entry("mine")
-    assert prompted(saved, [user("q0")]) == scripted.requests[-1][1].messages
+    assert Assistant(saved).request_for([user("q0")]).messages == scripted.requests[-1][1].messages
     assert saved.generation.temperature == 0 and workspace.catalog().entry("a").examples == ()
 
 

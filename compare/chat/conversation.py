@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 
 from access.roles import AT_THE_MACHINE, User
+from assistants.assistant import Assistant
 from backends.registry import Registry
 from catalog.invalid import whole_characters
 from catalog.schema import Catalog, Entry
@@ -24,7 +25,7 @@ from compare.chat.state import ConversationState
 from compare.chat.turns import Reply, Turn, compare_histories, messages_for
 from history.conversations import Blind, Conversations
 from history.records import Record
-from runs.replies import new_record, prompted
+from runs.replies import new_record
 
 
 def require_text(prompt: str) -> None:
@@ -186,7 +187,7 @@ class Conversation(ConversationState):
         record.conversation_id = self.id
         record.turn = len(turns) - 1
         record.column_id = column_id
-        record.messages = prompted(entry, messages_for(column_id, turns))
+        record.messages = Assistant(entry).request_for(messages_for(column_id, turns)).messages
         record.documents = [document.name for document in self.documents]
         record.settings = entry.generation.given()
         return record

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from assistants.prompts import TaskPrompts, wordings_of
 from assistants.task import TASK_JSON, Task, Wording
-from compare.questions.sets import cases_as_json, cases_from_json
 from files.sheets import Sheet
 from history.evaluations import (
     EvaluatedVariant,
@@ -14,6 +13,7 @@ from history.evaluations import (
     StoredEvaluation,
 )
 from scoring.case import Case
+from scoring.case_sets import cases_as_json, cases_from_json
 
 
 @dataclass(kw_only=True)

@@ -80,4 +80,5 @@ def _cells(case: Case) -> Cells:
         "check": check or None,
         "tolerance": tolerance,
         "cells": other_cells(case.cells),
+        "answer_column": case.answer_column,
     }

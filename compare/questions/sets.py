@@ -1,7 +1,5 @@
 """Named sets of questions, and their stored versions."""
 
-import json
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from access.roles import User
@@ -9,8 +7,7 @@ from assistants.task import Task
 from common.errors import UserError
 from history.database import Database
 from history.question_sets import QuestionSetTable, SetVersion
-from scoring.case import Case
-from scoring.case_sets import CASES_JSON, Cases
+from scoring.case_sets import Cases, cases_as_json, cases_from_json
 
 MAX_NAME = 80
 
@@ -24,15 +21,6 @@ class QuestionSet:
     task: Task = field(default_factory=Task, compare=False)
     # Of the stored version. Two users may each have a version with the same name and number.
     id: str = field(default="", compare=False)
-
-
-def cases_as_json(cases: Sequence[Case]) -> str:
-    """Returns the text that the history stores. It is the same for the same cases."""
-    return json.dumps(CASES_JSON.dump_python(tuple(cases), mode="json"), ensure_ascii=False)
-
-
-def cases_from_json(text: str) -> tuple[Case, ...]:
-    return CASES_JSON.validate_python(json.loads(text))
 
 
 class QuestionSets:

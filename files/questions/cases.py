@@ -114,7 +114,8 @@ def cases_from(rows: Iterable[tuple[int, CellsByField]]) -> tuple[Case, ...]:
 
 def cells_of(case: Case) -> dict[str, str | None]:
     """Returns a case's fields as the cells of a file would have them."""
-    cells = {name: value for name, value in vars(case).items() if name not in ("labels", "cells")}
+    not_cells = ("labels", "cells", "answer_column")
+    cells = {name: value for name, value in vars(case).items() if name not in not_cells}
     return cells | {"earlier_turns": turns_text(case.earlier_turns) or None}
 
 
@@ -154,8 +155,8 @@ def _with_labels(read: list[_ReadCase]) -> tuple[Case, ...]:
 
 def _case_from(cells: CellsByField, categories: dict[str, str]) -> Case | None:
     """Makes one row's case, or returns None for a row with neither a question nor an answer."""
-    cleaned = {name: _cleaned(cell) for name, cell in cells.items() if cell and name != "cells"}
-    filled = {name: text for name, text in cleaned.items() if text}
+    texts = {name: cleaned(cell) for name, cell in cells.items() if cell and name != "cells"}
+    filled = {name: text for name, text in texts.items() if text}
     if "prompt" not in filled:
         if "expected" in filled:
             raise UserError("There is an answer with no question. Add one, or delete the row.")
@@ -168,6 +169,7 @@ def _case_from(cells: CellsByField, categories: dict[str, str]) -> Case | None:
         category=_first_spelling(filled["category"], categories) if "category" in filled else None,
         earlier_turns=_earlier_turns(filled["earlier_turns"]) if "earlier_turns" in filled else (),
         cells=tuple((name, cell) for name, cell in json.loads(cells.get("cells") or "[]")),
+        answer_column=filled.get("answer_column", ""),
     )
     checks.describe(case)  # To refuse a check that cannot work.
     return case
@@ -206,10 +208,10 @@ def _earlier_turns(cell: str) -> Turns:
     if turns is None or any(role == "system" for role, _ in turns):
         example = turns_text((("user", "…"), ("assistant", "…")))
         raise UserError("Write the earlier turns like {example}.", example=example)
-    return tuple((role, _cleaned(text)) for role, text in turns)
+    return tuple((role, cleaned(text)) for role, text in turns)
 
 
-def _cleaned(cell: str) -> str:
+def cleaned(cell: str) -> str:
     """Returns a cell stripped and with Unix line ends, and refuses one that cannot be asked."""
     if len(cell) > MAX_CELL:
         raise UserError(long_cell_fault())

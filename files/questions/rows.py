@@ -35,6 +35,7 @@ class RowReader:
         self._user_named_expected = "expected" in flags
         self._expected_header = key_of(layout.name_of("expected"))
         self._expected_fields = layout.expected_fields
+        self._answer_column = "" if self._expected_fields else layout.name_of("expected")
         self._columns_for_instructions = layout.for_instructions
         self._options_by_row = [self._options_in(row) for row in body]
         self._first_option_number = self._find_first_option_number(flags.get("first_option"))
@@ -125,6 +126,7 @@ class RowReader:
             (name, None if place is None else row.cell(place))
             for name, place in self._columns_for_instructions
         )
+        fields["answer_column"] = self._answer_column
         fields["expected"], fields["check"] = self._expectation(
             row, fields, expected_header, options
         )
@@ -132,13 +134,8 @@ class RowReader:
 
     def _whole_prompt(self, row: Row, question: str, options: list[str] | None) -> str:
         """Returns the question with its passage and its options."""
-        passage_cell = self._cell(row, "passage")
-        passages = texts(parsed(passage_cell)) or [passage_cell]
-        passage = _paragraphs(*passages)
-        if key_of(self._layout.name_of("passage")) in ("input", "输入"):
-            text = _paragraphs(question, passage)  # An instruction comes before its input.
-        else:
-            text = _paragraphs(passage, question)
+        passage_header = self._layout.name_of("passage")
+        text = with_passage(question, self._cell(row, "passage"), passage_header)
         if options is None:
             return f"{text}\n{self._cell(row, 'options')}"
         return f"{text}\n{option_cells.as_lettered_lines(options)}"
@@ -195,6 +192,14 @@ class RowReader:
                 return Expectation(expected, OPEN)
             self._long_answers_kept += 1
         return Expectation(expected, check)
+
+
+def with_passage(question: str, cell: str, header: str) -> str:
+    """Returns the question joined with the passage, or the list of passages, in that cell."""
+    passage = _paragraphs(*(texts(parsed(cell)) or [cell]))
+    if key_of(header) in ("input", "输入"):
+        return _paragraphs(question, passage)  # An instruction comes before its input.
+    return _paragraphs(passage, question)
 
 
 def _paragraphs(*parts: str) -> str:

@@ -3,6 +3,7 @@
 from functools import partial
 
 from access.roles import AT_THE_MACHINE, User
+from assistants.assistant import Assistant
 from backends.registry import Registry
 from catalog.schema import Entry
 from common.jobs import Job
@@ -10,7 +11,8 @@ from compare.chat.answering import wait_for_turn
 from compare.chat.conversation import require_text
 from compare.chat.turns import Reply
 from compare.cost import require_may_run
-from runs.replies import answer, draw_seed, new_record, outcome_in, prompted
+from runs.replies import answer, draw_seed, new_record, outcome_in
+from scoring.case import Case
 
 
 class Trial:
@@ -47,7 +49,7 @@ class Trial:
     def _reply(self, entry: Entry, reply: Reply, earlier: list[Job], job: Job) -> None:
         if entry.generation.seed is None:  # Otherwise the seed itself may be what is tried.
             entry = entry.with_values({"generation": {"seed": self.seed}})
-        messages = prompted(entry, [{"role": "user", "content": self.prompt}])
+        messages = Assistant(entry).request(Case(self.prompt)).messages
         with outcome_in(reply.record):
             wait_for_turn(job, earlier)
             with self._registry.use(entry, job) as loaded:

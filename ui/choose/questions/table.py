@@ -84,7 +84,7 @@ def _edited(rows: list[Cells], edits: Mapping[str, Any]) -> Iterator[tuple[int, 
     for place, cells in enumerate([*rows, *edits["added_rows"]]):
         if place not in deleted:
             now = {**cells, **changed.get(place, {})}
-            yield place + 1, {name: now.get(name) for name in (*COLUMNS, "cells")}
+            yield place + 1, {name: now.get(name) for name in (*COLUMNS, "cells", "answer_column")}
 
 
 def _columns(has_turns: bool) -> dict[str, Any]:

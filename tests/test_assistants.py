@@ -1,0 +1,161 @@
+"""Saved assistants: what they keep, their versions, and who sees and changes them."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from access.roles import AT_THE_MACHINE, User
+from assistants.assistant import Assistant
+from assistants.rows import MissingColumn, message_for
+from assistants.task import Task
+from backends.variant import Variant
+from common.errors import UserError
+from files.documents import Attachment
+from scoring.case import Case
+from tests.asking import user
+from tests.evaluating import reply_with
+from tests.saving import SORTING, save, tickets
+
+ADA, BEN = User("admin-ada"), User("admin-ben")
+MEMBER = User("cy", admin=False)
+
+
+@pytest.fixture
+def workspace(scripted_workspace, scripted):
+    reply_with(scripted, lambda *_: "billing")
+    return scripted_workspace
+
+
+def system(text):
+    return {"role": "system", "content": text}
+
+
+def test_it_sends_what_was_scored_with_the_seed_the_columns_and_the_sets_system_prompt(
+    workspace, scripted
+):
+    cases = [replace(case, system_prompt="Be brief.") for case in tickets()]
+    task = replace(SORTING, document=Attachment("d", "Rules. " * 60), temperature=0.3)
+    saved = save(workspace, task=task, cases=cases)
+    measured = [request.messages for _, request in scripted.requests]
+    assistant = workspace.assistant_for("sorter")
+    assert (assistant.columns.read, assistant.columns.written) == (("Message", "Plan"), ("Team",))
+    for case in cases:
+        entry, messages = assistant.request_for([user(message_for(case, assistant.columns))])
+        assert messages in measured
+        assert (entry.id, entry.generation.seed, entry.generation.temperature) == ("sorter", 7, 0.3)
+    assert Variant.of(assistant.entry).answer_key() == saved.score.answer_key
+    assert saved.score.rate.fraction == "3/6"
+    assert workspace.assistants.rows("sorter") == tuple(cases)
+
+
+def test_a_callers_system_messages_are_merged_and_added(workspace):
+    assistant = save(workspace, task=Task.worded_as(["Sort it."])).assistant
+    sent = assistant.request_for([system("One."), user("Hi"), system("Two.")]).messages
+    assert sent == [system("Sort it.\n\nOne.\n\nTwo."), user("Hi")]
+
+
+def test_a_callers_system_message_replaces_only_that_of_an_entry_with_no_task(workspace):
+    plain = workspace.catalog().entry("a").with_values({"system_prompt": "Own."})
+    chat = [system("Theirs."), user("Hi")]
+    assert Assistant(plain).request_for(chat).messages == chat
+    formatted = plain.with_values({"question_format": "«{{question}}»"})
+    sent = Assistant(formatted).request_for(chat).messages
+    assert sent == [system("Own.\n\nTheirs."), user("«Hi»")]
+
+
+@pytest.mark.parametrize("message", ["Hello", '{"Message": "Hello"}', '["Hello"]'])
+def test_a_missing_column_is_named(workspace, message):
+    with pytest.raises(MissingColumn, match="lacks “Plan”"):
+        save(workspace).assistant.request_for([user(message)])
+
+
+def test_a_column_may_be_a_number_and_be_spelt_as_loosely_as_a_header(workspace):
+    sent = save(workspace).assistant.request_for([user('{"message": " Hi ", "PLAN": 1.50}')])
+    assert sent.messages[-1] == user("Plan: 1.50\nMessage: Hi")
+
+
+def test_saving_again_makes_the_next_version_and_an_earlier_one_can_be_put_back(workspace):
+    first = save(workspace)
+    second = save(workspace, task=Task.worded_as(["Other."]), cases=tickets()[:4])
+    assistants = workspace.assistants
+    assert (second.version, second.row_count) == (2, 4) and assistants.all() == [second]
+    third = assistants.put_back("sorter", 1, AT_THE_MACHINE)
+    assert (third.version, third.assistant, third.score) == (3, first.assistant, first.score)
+    assert assistants.rows("sorter") == tickets()
+    assert assistants.put_back("sorter", 1, AT_THE_MACHINE) == third  # A second click.
+    assert [saved.version for saved in assistants.versions("sorter")] == [3, 2, 1]
+
+
+def test_neither_the_catalogue_nor_deleting_its_evaluation_changes_it(workspace):
+    saved = save(workspace)
+    [header] = workspace.evaluations.store.evaluations.latest(5)
+    workspace.evaluations.delete(header, AT_THE_MACHINE)
+    other = {"backend": "scripted", "source": {"path": "b"}}
+    workspace.catalog_file.write_text(
+        json.dumps({"version": 1, "models": {"b": other, "sorter": other}})
+    )
+    assert workspace.assistants.get("sorter") == saved
+    assert workspace.assistant_for("sorter") == saved.assistant
+    assert workspace.assistants.rows("sorter") == tickets()
+    assert save(workspace, models="b").version == 2
+
+
+@pytest.mark.parametrize("name", ["", "  ", "a", "x" * 81, "one#2", "bell\a"])
+def test_a_name_that_cannot_work_is_refused(workspace, name):
+    with pytest.raises(UserError, match="name"):
+        save(workspace, name)
+    assert workspace.assistants.all() == []
+
+
+def test_deleting_it_leaves_none_of_its_texts(workspace):
+    save(workspace, task=replace(SORTING, document=Attachment("d", "Secret. " * 60)))
+    [header] = workspace.evaluations.store.evaluations.latest(5)
+    workspace.evaluations.delete(header, AT_THE_MACHINE)
+    workspace.assistants.delete("sorter", AT_THE_MACHINE)
+    with workspace.database.transaction() as connection:
+        assert connection.execute("SELECT count(*) FROM texts").fetchone()[0] == 0
+
+
+def test_it_is_its_owners_until_shared_and_its_rows_stay_so(workspace):
+    adas, bens, members = (workspace.seen_by(one) for one in (ADA, BEN, MEMBER))
+    saved = save(adas, user=ADA)
+    for other in (bens, members, workspace):
+        assert other.assistants.all() == other.assistants.versions("sorter") == []
+        with pytest.raises(UserError, match="no model"):
+            other.assistant_for("sorter")
+    with pytest.raises(UserError, match="Someone else"):
+        save(bens, user=BEN)
+    bens.assistants.delete("sorter", BEN)
+    adas.assistants.set_shared("sorter", True, ADA)
+    for other in (bens, members, workspace):
+        assert other.assistant_for("sorter") == saved.assistant
+        assert other.assistants.rows("sorter") == ()
+    with pytest.raises(UserError, match="another browser"):
+        bens.assistants.set_shared("sorter", False, BEN)
+    adas.evaluations.set_shared(saved.evaluation_id, True)
+    assert members.assistants.rows("sorter") == tickets()
+
+
+def test_putting_back_anothers_version_does_not_show_its_rows(workspace):
+    adas, bens = workspace.seen_by(ADA), workspace.seen_by(BEN)
+    save(adas, user=ADA)
+    adas.assistants.set_shared("sorter", True, ADA)
+    save(bens, cases=[Case("Mine", "yes", "equals")], task=Task(), user=BEN)
+    assert adas.assistants.rows("sorter") == ()
+    bens.assistants.put_back("sorter", 1, BEN)
+    assert (adas.assistants.rows("sorter"), bens.assistants.rows("sorter")) == (tickets(), ())
+
+
+def test_a_member_changes_nothing(workspace):
+    save(workspace)
+    workspace.assistants.set_shared("sorter", True, AT_THE_MACHINE)
+    members = workspace.seen_by(MEMBER)
+    for change in (
+        lambda: save(members, "mine", user=MEMBER),
+        lambda: members.assistants.put_back("sorter", 1, MEMBER),
+        lambda: members.assistants.set_shared("sorter", False, MEMBER),
+        lambda: members.assistants.delete("sorter", MEMBER),
+    ):
+        with pytest.raises(UserError, match="Only an admin"):
+            change()
