@@ -24,14 +24,17 @@ from cli.tasks import column_option
 from cli.terminal import MODEL, CatalogOption, JsonOption, SetOption
 from cli.verdicts import export, show_cases, show_verdict
 from common.errors import UserError
-from common.i18n import Message, tr
+from common.i18n import Message, joined, msg, tr
 from common.jobs import Job
+from common.wording import about_model
 from compare.evaluation.capacity import USUAL_MINUTES, Capacity
 from compare.evaluation.estimate import estimate
 from compare.evaluation.evaluations import afresh
 from compare.evaluation.run import EvaluationRun
+from compare.evaluation.sheet_speed import sheet_estimate
 from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.store import Evaluation
+from compare.picking.picker import EnginePicker, Pick
 from compare.questions.sets import QuestionSet
 from compare.reports import tables
 from compare.verdict.advice import larger_model
@@ -82,7 +85,10 @@ def evaluate(
         float | None, typer.Option(help="Your limit on the seconds to a whole answer.")
     ] = None,
     search: Annotated[
-        bool, typer.Option("--search", help="Try other variants too, and skip what cannot win.")
+        bool,
+        typer.Option(
+            "--search", help="Pick the engine, try other variants, and skip what cannot win."
+        ),
     ] = False,
     in_full: Annotated[
         bool, typer.Option("--in-full", help="With --search, also measure what it would skip.")
@@ -188,7 +194,10 @@ def evaluate(
             in_full=in_full,
             task=task,
         )
-        evidence = run_evaluation(workspace, spec, reuse)
+        picker = None
+        if search and not overrides.keys() & {"backend", "precision"}:
+            picker = EnginePicker(workspace.evaluations, spec, catalogue, reuse)
+        evidence = run_evaluation(workspace, spec, reuse, picker)
         verdict = Verdict.of(evidence, needs, workspace.evaluations.store)
         advice = _advice(workspace, verdict, every, check_capacity)
     show_verdict(verdict, as_json)
@@ -218,13 +227,23 @@ def _parse_rate(flag: str, typed: str) -> float:
     return value / 100 if has_percent_sign or value > 1 else value
 
 
-def run_evaluation(workspace: Workspace, spec: EvaluationSpec, reuse: bool | None) -> Evidence:
+def run_evaluation(
+    workspace: Workspace,
+    spec: EvaluationSpec,
+    reuse: bool | None,
+    picker: EnginePicker | None = None,
+) -> Evidence:
     """Runs the spec while printing its progress, and returns the evidence that it used.
 
     `reuse` says whether to use stored figures. With None, only an unfinished run's are used.
     """
     evaluations = workspace.evaluations
-    previews = [workspace.registry.preview(entry, Job()) for entry in spec.everyone]
+    preview_of = partial(workspace.registry.preview, job=Job())
+    pick = picker.picked(preview_of) if picker else Pick(spec)
+    spec = pick.spec
+    if pick.line:
+        terminal.note(pick.line)
+    previews = list(map(preview_of, spec.everyone))
     tasks.require_ready(spec, previews)
     since = None
     if reuse is not None:
@@ -232,7 +251,11 @@ def run_evaluation(workspace: Workspace, spec: EvaluationSpec, reuse: bool | Non
     evaluation = evaluations.evaluation_for(spec, LOCAL_OWNER, since)
     _note_what_is_left(workspace, spec, evaluation, previews)
     command = "fill" if spec.sheet else "eval"
-    terminal.run_to_end(command, workspace, EvaluationRun(evaluations, spec, evaluation))
+    terminal.run_to_end(command, workspace, EvaluationRun(evaluations, spec, evaluation, picker))
+    for entry, variant in zip(spec.entries, evaluation.variants, strict=False):
+        if variant.backend != entry.backend:  # The engines were timed, or the picked one failed.
+            ran = msg("It ran on {ran}, not {named}.", ran=variant.runs_on, named=entry.backend)
+            terminal.note(about_model(variant.label, ran))
     return evaluations.store.evidence(evaluation, linked_only=True)
 
 
@@ -245,7 +268,10 @@ def _note_what_is_left(
     if kept:
         terminal.note(tr("Answers kept from before: {count}. --fresh asks again.", count=kept))
     left = estimate(spec, evidence, previews, store, workspace.speed_tests)
-    if left:
+    takes = sheet_estimate(spec, evidence, previews, workspace.evaluations) if spec.sheet else None
+    if takes:
+        terminal.note(joined(msg("Answers to get: {count}.", count=left.answers), takes))
+    elif left:
         terminal.note(left.describe())
 
 

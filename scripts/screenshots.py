@@ -57,7 +57,7 @@ def task(page: Page) -> None:
     wording.blur()
     page.get_by_role("tab", name="The answer's form").click()
     page.get_by_text("The answer follows this schema", exact=True).click()
-    page.get_by_text("cannot force an answer").wait_for()
+    page.get_by_text("Picked for these questions").wait_for()
     page.get_by_text("Which model should I run?").scroll_into_view_if_needed()
 
 

@@ -59,7 +59,7 @@ def test_a_sheet_is_estimated_in_time_and_in_rows_a_minute(scripted_workspace):
     evidence = evaluations.store.evidence(evaluations.evaluation_for(spec, "local", {}))
     previews = [scripted_workspace.registry.preview(model, Job())]
     assert str(sheet_estimate(spec, evidence, previews, evaluations)) == (
-        "Takes about 3 min, at about 130 rows a minute."
+        "Takes about 2 min, at about 230 rows a minute."
     )
 
 

@@ -1,22 +1,21 @@
 """What an evaluation has still to do, and about how long that takes."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import mean
 
-from assistants.tokens import TEMPLATE_TOKENS, prompt_tokens, rough_tokens, usual_answer_tokens
+from assistants.task import Task
+from assistants.tokens import prompt_tokens, rough_tokens
 from backends.preview import Preview
 from catalog.schema import Entry
 from common.durations import duration_text
 from common.i18n import Message, joined, msg
 from common.units import size_text
+from compare.evaluation.rows import Rows, guessed_answer_tokens
 from compare.evaluation.spec import EvaluationSpec
 from compare.speed.run import SpeedTests
 from compare.verdict.evidence import Evidence, EvidenceStore
 from compare.verdict.scorecards import Scorecard, comparable
-from history.speed_tests import Workload
-from runs.asking import batch_size
 
 USUAL_ANSWER_TOKENS = 60  # It is assumed until the model has given answers of its own.
 RULING_TOKENS = 8
@@ -51,8 +50,7 @@ class EvaluationEstimate:
 class _WorkLeft:
     """What one model has still to do."""
 
-    prompt_lengths: list[int]
-    answer_tokens: float
+    rows: list[Rows]
     needs_speed_test: bool
 
 
@@ -69,52 +67,43 @@ def estimate(
     for entry, variant in zip(spec.entries, evaluation.variants, strict=True):
         cards = evidence.cards_of(variant)
         work = _WorkLeft(
-            [prompt_tokens(card.prompts[index]) for card in cards for index in card.still_to_ask],
-            _expected_answer_tokens(entry, cards),
+            _rows_left(entry, spec.task, cards),
             store.speed_missing(evaluation, variant, spec.needs),
         )
-        total.answers += len(work.prompt_lengths)
+        total.answers += sum(rows.count for rows in work.rows)
         if work.needs_speed_test:
             total.speed_tests += 1
         work_by_model.append(work)
     if spec.judge:
-        work = _WorkLeft(_judge_prompt_lengths(evidence), RULING_TOKENS, needs_speed_test=False)
-        total.rulings = len(work.prompt_lengths)
-        work_by_model.append(work)
+        lengths = _judge_prompt_lengths(evidence)
+        total.rulings = len(lengths)
+        rulings = [Rows(len(lengths), 0, round(mean(lengths)), RULING_TOKENS)] if lengths else []
+        work_by_model.append(_WorkLeft(rulings, needs_speed_test=False))
 
     grid = spec.needs.grid(evaluation.input_tokens)
     for entry, preview, work in zip(spec.everyone, previews, work_by_model, strict=True):
-        if not preview.inspected or not (work.prompt_lengths or work.needs_speed_test):
+        if not preview.inspected or not (work.rows or work.needs_speed_test):
             continue
         speed = speed_tests.estimate(entry, grid, preview)
         total.download += speed.download
-        total.seconds += speed.seconds(grid) if work.needs_speed_test else speed.load_s
-        if work.prompt_lengths:
-            batch = _typical_batch(work, entry, preview, evaluation.shared_tokens)
-            batches = math.ceil(len(work.prompt_lengths) / batch.users)
-            total.answering_s += batches * speed.pace.seconds(batch)
+        total.seconds += speed.first_use_s + speed.load_s
+        if work.needs_speed_test:
+            total.seconds += speed.rounds_s(grid, evaluation.shared_tokens)
+        total.answering_s += sum(rows.seconds(preview, speed.pace) for rows in work.rows)
     total.seconds += total.answering_s
     return total
 
 
-def _expected_answer_tokens(entry: Entry, cards: Sequence[Scorecard]) -> float:
+def _rows_left(entry: Entry, task: Task, cards: Sequence[Scorecard]) -> list[Rows]:
+    """Returns the rows that the model has still to answer, for each wording that has any."""
     lengths = (mark.record.output_tokens for card in cards for mark in card.answered)
     known = [length for length in lengths if length]
-    if known:
-        return mean(known)
-    return usual_answer_tokens(cards[0].cases) if entry.generation.form else USUAL_ANSWER_TOKENS
-
-
-def _typical_batch(work: _WorkLeft, entry: Entry, preview: Preview, shared_tokens: int) -> Workload:
-    """Returns the workload of the questions that are asked at once."""
-    questions = len(work.prompt_lengths)
-    at_once = min(batch_size(preview, questions, shared_tokens), questions)
-    tokens_to_read = mean(work.prompt_lengths)
-    kind = preview.variant.kind
-    if kind.reuses_prompts:  # Only the first row, or the first batch, reads what all prompts share.
-        tokens_to_read -= shared_tokens * (1 - (1 if kind.shares_prompts else at_once) / questions)
-    answer_tokens = min(round(work.answer_tokens), entry.generation.max_new_tokens)
-    return Workload(round(max(tokens_to_read, TEMPLATE_TOKENS)), answer_tokens, at_once)
+    tokens = round(mean(known)) if known else guessed_answer_tokens(entry, task, cards[0].cases)
+    return [
+        Rows.like(card.prompts, len(card.still_to_ask), tokens)
+        for card in cards
+        if card.still_to_ask
+    ]
 
 
 def _judge_prompt_lengths(evidence: Evidence) -> list[int]:

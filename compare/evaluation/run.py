@@ -9,13 +9,15 @@ from functools import partial
 from assistants.prompts import repeated_texts
 from backends.preview import Preview, preview
 from backends.variant import Variant
+from catalog.schema import Entry
 from common.errors import UserError, explain
-from common.i18n import Message
+from common.i18n import Message, joined
 from common.jobs import Job
 from compare.evaluation.evaluations import BUSY, Evaluations
 from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.steps import steps
 from compare.evaluation.store import Evaluation
+from compare.picking.picker import EnginePicker
 from compare.speed.plan import Plan
 from compare.speed.run import SpeedRun
 from compare.verdict.assessment import cannot_pass
@@ -41,10 +43,16 @@ class EvaluationRun(Run[Evaluation]):
     busy = BUSY
 
     def __init__(
-        self, evaluations: Evaluations, spec: EvaluationSpec, evaluation: Evaluation
+        self,
+        evaluations: Evaluations,
+        spec: EvaluationSpec,
+        evaluation: Evaluation,
+        picker: EnginePicker | None = None,
     ) -> None:
+        """With the `picker` that picked the spec's engines, the run may pick others."""
         super().__init__(evaluation)
         self._spec = spec
+        self._picker = picker
         self._store = evaluations.store
         self._speed_tests = evaluations.speed_tests
         self._registry = evaluations.speed_tests.registry
@@ -79,8 +87,12 @@ class EvaluationRun(Run[Evaluation]):
     def measure(self, job: Job) -> Status:
         self._forget_problems()
         try:
+            if self._picker:
+                self._change_engines(self._picker.settled(job).entries)
             for step in steps(self._spec, self.result, self._verdict):
                 self._take(step, job)
+                while self._pass_over_failed_engine(job):
+                    self._take(step, job)
         finally:
             self._unload_own_engine()
             if self._spec.search:
@@ -106,6 +118,8 @@ class EvaluationRun(Run[Evaluation]):
 
     def _measure(self, step: Measurement, job: Job, variant: Variant) -> None:
         """Measures the variant. If it cannot run, `Unavailable` comes before any figure does."""
+        if variant.obstacles and self._picker and self._picker.has_moved(variant.entry):
+            raise UserError(joined(*variant.obstacles))  # The next best may not be its fallback.
         if self._own_engine and self._own_engine.load_key != variant.load_key:
             self._unload_own_engine()
         if not self._registry.loaded(variant):
@@ -289,6 +303,38 @@ class EvaluationRun(Run[Evaluation]):
         return alternatives
 
     # Engines, and the end of the run.
+
+    def _pass_over_failed_engine(self, job: Job) -> bool:
+        """Moves the model at work on, if a picked engine has failed it. Returns whether it did."""
+        entries = list(self._spec.everyone)
+        has_failed = self.at_work.problem and not self.at_work.is_alternative
+        if not (has_failed and self._picker and self._picker.has_moved(entries[self.turn])):
+            return False
+        prompts = self.result.prompts(self.at_work)
+        answers = self._store.answers_to(prompts, self.at_work, self.result, linked_only=True)
+        if any(answer and answer.is_final for answer in answers):
+            return False  # It does work, and the run can be resumed.
+        next_best = self._picker.in_place_of(entries[self.turn], job)
+        if next_best:
+            entries[self.turn] = next_best
+            self._change_engines(tuple(entries[: len(self._spec.entries)]))
+        return bool(next_best)
+
+    def _change_engines(self, entries: tuple[Entry, ...]) -> None:
+        """Goes on with these entries, which are the spec's on other engines."""
+        if entries == self._spec.entries:
+            return
+        evaluation, self._spec = self.result, replace(self._spec, entries=entries)
+        self._variants = list(map(self._registry.fallbacks.expected, self._spec.everyone))
+        planned = self._spec.evaluation(evaluation.owner, evaluation.since, self._variants)
+        evaluation.spec = planned.spec
+        evaluation.variants = [
+            old if old.settings == new.settings else replace(new, parameters=old.parameters)
+            for old, new in zip(evaluation.variants, planned.variants, strict=True)
+        ]
+        if self._spec.search:
+            evaluation.alternatives = self._current_alternatives()
+        self.save()
 
     def _unload_own_engine(self) -> None:
         """Unloads the engine that this run loaded. One that was loaded before the run stays."""

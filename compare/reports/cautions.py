@@ -9,14 +9,17 @@ from backends.remote import ollama
 from backends.variant import Variant
 from catalog.schema import Catalog
 from common.i18n import Message, joined, msg
+from compare.alternatives import changed
 from compare.evaluation.spec import as_evaluated
 from compare.evaluation.store import Evaluation
+from compare.picking.options import leaves_the_engine_open
 from compare.reports.sentences import amount, numbers_text
 from compare.verdict.assessment import Assessment
 from compare.verdict.evidence import Evidence
 from compare.verdict.verdict import Verdict
 from history.evaluations import EvaluatedVariant, EvaluationHeader
 from history.records import Record
+from runs.forcing import cannot_force
 from runs.recording import OUTGROWN
 
 UNFINISHED = {  # By the evaluation's status.
@@ -132,9 +135,15 @@ def changes_since(evaluation: Evaluation, catalog: Catalog) -> Iterator[Message]
 
 def _is_as_in_catalog(measured: EvaluatedVariant, evaluation: Evaluation, catalog: Catalog) -> bool:
     entry = catalog.models.get(measured.model)
-    if entry is None or entry.backend != measured.backend:
+    if entry is None:
         return False
-    variant = Variant(applied(evaluation.task, entry), measured.runs_on)
+    entry = applied(evaluation.task, entry)
+    if measured.local and (leaves_the_engine_open(entry) or cannot_force(Variant.of(entry))):
+        precision = measured.settings["engine"]["precision"]
+        entry = changed(entry, {"backend": measured.backend, "precision": precision}).entry
+    if entry.backend != measured.backend:
+        return False
+    variant = Variant(entry, measured.runs_on)
     current = as_evaluated(variant, measured.id, measured.label, evaluation.shared_tokens)
     return current.has_same_keys(measured)
 
@@ -142,21 +151,21 @@ def _is_as_in_catalog(measured: EvaluatedVariant, evaluation: Evaluation, catalo
 def left_out(earlier: EvaluationHeader, present: EvaluationHeader) -> Message | None:
     """Explains why figures that the user saw before are gone, if some variant has other keys."""
     before = {variant.id: variant for variant in earlier.variants}
-    changed = [
+    outdated = [
         variant.label
         for variant in present.variants
         if variant.id in before and not variant.has_same_keys(before[variant.id])
     ]
-    if not changed:
+    if not outdated:
         return None
     if earlier.has_old_keys:
         return msg(
             "An older Abreast measured {models}. Those figures are left out, and stay under "
             "History.",
-            models=", ".join(changed),
+            models=", ".join(outdated),
         )
     return msg(
         "The settings, weights or machine of {models} have changed. "
         "Earlier figures that depend on them are left out, and stay under History.",
-        models=", ".join(changed),
+        models=", ".join(outdated),
     )

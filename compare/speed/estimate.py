@@ -9,9 +9,11 @@ from backends.preview import Preview
 from backends.variant import Variant
 from catalog.precisions import PRECISIONS
 from catalog.schema import Entry
+from common.folders import cache_folder
 from common.i18n import Message, msg
-from common.units import GB, size_text
+from common.units import GB, MB, size_text
 from compare import metrics
+from compare.speed import engine_timings
 from compare.speed.grid import Grid
 from history.records import Record
 from history.speed_tests import Workload
@@ -21,8 +23,12 @@ BYTES_PER_S = 11 * GB
 MOST_BYTES_PER_S = 120 * GB
 OPERATIONS_PER_S = 200e9
 LOADED_BYTES_PER_S = GB / 2
-# How much longer each further user makes a step. It is little, as the weights are read only once.
-SLOWDOWN_PER_USER = 0.2
+# What each further user adds to a step, in tokens of a prompt. The weights are read only once.
+READINGS_PER_USER = 1.6
+CONVERTED_BYTES_PER_S = 100 * MB
+CHECKED_PARAMETERS_PER_S = 30e6
+WITHOUT_AVX512 = ("llamacpp",)  # Its wheel uses only AVX2, whatever the CPU has.
+STARTING_S = 10  # For the processes that install and convert, and again for those that check.
 
 
 @dataclass(frozen=True)
@@ -39,7 +45,7 @@ class Pace:
             return cls(reading=1 / 2000, writing=1 / 40)
         threads = machine.placement(variant.entry.engine).threads
         bytes_per_weight = PRECISIONS.get(variant.precision or "", PRECISIONS["q4_k_m"]).width
-        operations = 2 * parameters * (1 if variant.precision == "bfloat16" else 3)
+        operations = 2 * parameters * _cost_of_arithmetic(variant)
         bandwidth = min(threads * BYTES_PER_S, MOST_BYTES_PER_S)
         return cls(
             reading=operations / (threads * OPERATIONS_PER_S),
@@ -47,12 +53,21 @@ class Pace:
         )
 
     @classmethod
+    def expected(cls, variant: Variant, parameters: int) -> "Pace":
+        """Returns the guess, corrected by how the engines were timed on this machine."""
+        guessed = cls.guessed(variant, parameters)
+        if not parameters:
+            return guessed
+        correction = engine_timings.correction_for(variant)
+        return cls(guessed.reading * correction.reading, guessed.writing * correction.writing)
+
+    @classmethod
     def measured(cls, records: list[Record]) -> "Pace | None":
         """Returns the median pace of these requests, or None if they do not show one."""
         reading = [
-            (metrics.ttft_s(record) or 0) / record.prompt_tokens
+            (metrics.ttft_s(record) or 0) / tokens_read
             for record in records
-            if record.prompt_tokens
+            if (tokens_read := (record.prompt_tokens or 0) - (record.cached_tokens or 0)) > 0
         ]
         writing = [1 / rate for rate in map(metrics.decode_tokens_per_s, records) if rate]
         return cls(median(reading), median(writing)) if reading and writing else None
@@ -60,8 +75,35 @@ class Pace:
     def seconds(self, workload: Workload) -> float:
         """Estimates how long one round of the workload takes."""
         reading_s = workload.users * workload.input_tokens * self.reading
-        slowdown = 1 + SLOWDOWN_PER_USER * (workload.users - 1)
-        return reading_s + workload.output_tokens * self.writing * slowdown
+        step_s = self.writing + (workload.users - 1) * READINGS_PER_USER * self.reading
+        return reading_s + workload.output_tokens * step_s
+
+
+def _cost_of_arithmetic(variant: Variant) -> float:
+    """Returns the time of an operation, as a multiple of that at `OPERATIONS_PER_S`."""
+    if variant.backend in WITHOUT_AVX512:
+        return 3.6
+    if machine.has_bfloat16() and variant.precision != "float32":
+        return 0.8
+    return 2 if "avx512f" in machine.cpu_flags() else 3
+
+
+def loading_s(entry: Entry, preview: Preview) -> float:
+    """Estimates a load. An engine that reuses no prompts warms up with a whole context."""
+    variant, parameters = preview.variant, preview.footprint.parameters
+    warm_up = 0 if variant.kind.reuses_prompts else entry.engine.context_length
+    return warm_up * Pace.guessed(variant, parameters).reading + 4 * parameters / LOADED_BYTES_PER_S
+
+
+def first_use_s(preview: Preview) -> float:
+    """Estimates what is still to be done once: installing, converting and the self-check."""
+    seconds = 0.0
+    if to_write := preview.footprint.disk.get(cache_folder()):
+        seconds += STARTING_S + to_write / CONVERTED_BYTES_PER_S
+    is_checked = preview.variant.kind.checks_itself and not preview.variant.entry.ready_made
+    if is_checked and preview.unloaded.self_check() is None:
+        seconds += STARTING_S + preview.footprint.parameters / CHECKED_PARAMETERS_PER_S
+    return seconds
 
 
 @dataclass(frozen=True)
@@ -73,10 +115,20 @@ class SpeedEstimate:
     memory: int = 0  # In bytes, as is the download.
     download: int = 0
     problem: Message | None = None
+    first_use_s: float = 0
+    reuses_prompts: bool = False
 
     def seconds(self, grid: Grid) -> float:
-        """Estimates how long loading and all the rounds of the grid take."""
-        return self.load_s + grid.rounds * sum(map(self.pace.seconds, grid.workloads))
+        """Estimates how long any converting, loading and all the rounds of the grid take."""
+        return self.first_use_s + self.load_s + self.rounds_s(grid, 0)
+
+    def rounds_s(self, grid: Grid, shared_tokens: int) -> float:
+        return grid.rounds * sum(self.round_s(one, shared_tokens) for one in grid.workloads)
+
+    def round_s(self, workload: Workload, shared_tokens: int) -> float:
+        """Estimates one round. What its prompts share may have been read in the warm-up."""
+        reused = min(shared_tokens, workload.input_tokens) if self.reuses_prompts else 0
+        return self.pace.seconds(workload._replace(input_tokens=workload.input_tokens - reused))
 
 
 def estimate(
@@ -100,10 +152,15 @@ def estimate(
         if record.backend == variant.backend
         and record.settings.get("precision") == variant.precision
     ]
-    pace = Pace.measured(comparable) or Pace.guessed(variant, footprint.parameters)
-    warm_up_s = entry.engine.context_length * pace.reading
-    load_s = 0 if loaded else warm_up_s + 4 * footprint.parameters / LOADED_BYTES_PER_S
-    return SpeedEstimate(pace, load_s, memory, footprint.download)
+    pace = Pace.measured(comparable) or Pace.expected(variant, footprint.parameters)
+    return SpeedEstimate(
+        pace,
+        load_s=0 if loaded else loading_s(entry, preview),
+        memory=memory,
+        download=footprint.download,
+        first_use_s=0 if loaded else first_use_s(preview),
+        reuses_prompts=variant.kind.reuses_prompts,
+    )
 
 
 def _why_it_does_not_fit(

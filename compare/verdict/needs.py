@@ -89,7 +89,7 @@ def shared_length(prompts: Sequence[Prompt], input_tokens: int) -> int:
 
     It is 0 where they share too little for an engine to gain by reusing it.
     """
-    shared = text_tokens(_common_start(prompts))
+    shared = text_tokens(common_start(prompts))
     if shared < WORTH_REUSING or len(prompts) < 2:
         return 0
     to_cover = np.percentile([prompt_tokens(prompt) for prompt in prompts], 95)
@@ -98,7 +98,7 @@ def shared_length(prompts: Sequence[Prompt], input_tokens: int) -> int:
     return max(0, input_tokens - TEMPLATE_TOKENS - rounded_up)
 
 
-def _common_start(prompts: Sequence[Prompt]) -> str:
+def common_start(prompts: Sequence[Prompt]) -> str:
     """Returns what all begin with, which is what the first and the last in sorted order share."""
 
     def parts(prompt: Prompt) -> tuple[str, str]:

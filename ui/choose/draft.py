@@ -85,7 +85,7 @@ class ChooseDraft(PageDraft):
 
     models: list[str] = Field(default_factory=list)
     judge: str = ""
-    use_forcing_engine: bool = True
+    engine: str = ""  # The backend that the user names. With none, it is picked.
     # The needs that were changed, by a run's id or `NEW_RUN`.
     needs: dict[str, TypedNeeds] = Field(default_factory=dict)
     first_needs: Needs = Field(default=USUAL_NEEDS, exclude=True)  # What a new run's begin as.

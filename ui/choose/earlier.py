@@ -100,6 +100,7 @@ def _set_up_like(run_id: str) -> None:
     keep_task(draft, run.name, TaskDraft.of(run.task))
     draft.models = list(dict.fromkeys(variant.model for variant in run.variants))
     draft.judge = run.judge.id if run.judge else ""
+    draft.engine = ""  # The pick goes to the engine that has the answers.
     draft.needs[NEW_RUN] = as_typed(Needs(**run.needs))
     draft.search = run.alternatives is not None
     go_to("choose")

@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from catalog.schema import Catalog
 from common.errors import UserError
@@ -13,6 +14,7 @@ from compare.speed.plan import MAX_MODELS
 from compare.verdict.needs import Needs
 from ui import session
 from ui.choose.draft import NEW_RUN, ChooseDraft
+from ui.choose.engine import draw_engine
 from ui.choose.questions.picker import draw_questions
 from ui.choose.spec import (
     can_search,
@@ -21,7 +23,6 @@ from ui.choose.spec import (
     chosen_task,
     usable_questions,
 )
-from ui.choose.task.fitting import draw_forcing_switch
 from ui.choose.task.form import draw_task
 from ui.pickers import model_names
 from ui.sign_in.identity import user
@@ -37,14 +38,14 @@ def draw_steps(draft: ChooseDraft, catalog: Catalog) -> None:
         draw_questions(draft)
     place_for_task = st.container()  # It is drawn once the models are known.
     _heading(2, tr("The models to try"))
-    _draw_models(draft, catalog)
+    row = _draw_models(draft, catalog)
     task, entries = chosen_task(draft), chosen_entries(draft, catalog)
     if task.is_on:
         questions = usable_questions(draft)
         with place_for_task:
             draw_task(task, questions.cases if questions else (), entries)
-    with st.container(), suppress(UserError):  # The same fault is told beside Measure.
-        draw_forcing_switch(draft, task.in_use(), entries)
+    with row, suppress(UserError):  # The same fault is told beside Measure.
+        draw_engine(draft, task.in_use(), entries)
     _heading(3, tr("What you need"))
     draw_needs(draft, NEW_RUN, draft.first_needs)
     if can_search(entries):
@@ -74,8 +75,9 @@ def _heading(number: int, text: str) -> None:
     st.markdown(f"**{number}\\. {text}**")
 
 
-def _draw_models(draft: ChooseDraft, catalog: Catalog) -> None:
-    with st.container(horizontal=True):
+def _draw_models(draft: ChooseDraft, catalog: Catalog) -> DeltaGenerator:
+    """Draws the lists of models and judges, and returns their row."""
+    with (row := st.container(horizontal=True)):
         inputs.multiselect(
             tr("Models"),
             inputs.field(draft, "models"),
@@ -94,6 +96,7 @@ def _draw_models(draft: ChooseDraft, catalog: Catalog) -> None:
                 ),
                 width=280,
             )
+    return row
 
 
 def draw_needs(draft: ChooseDraft, run_id: str, first: Needs) -> None:

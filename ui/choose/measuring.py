@@ -18,10 +18,12 @@ from compare.evaluation.evaluations import afresh
 from compare.evaluation.run import EvaluationRun
 from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.store import Evaluation
+from compare.picking.picker import Pick
 from compare.reports.cautions import left_out
 from compare.verdict.verdict import Verdict
 from ui import session
 from ui.choose.draft import NEW_RUN, ChooseDraft
+from ui.choose.engine import picker_for
 from ui.choose.questions.chosen import is_unsaved, save_set
 from ui.choose.results import draw_results
 from ui.choose.shown import show_results_of
@@ -60,13 +62,19 @@ def _draw_missing_step(hint: str) -> None:
 
 def draw_measuring(spec: EvaluationSpec, catalog: Catalog, may_start: bool) -> str | None:
     """Draws the buttons and the results so far, and returns the key of the spec that they show."""
-    previews = list(filter(None, map(session.workspace().previews.get, spec.everyone)))
-    if len(previews) < len(spec.everyone):
+    preview_of = session.workspace().previews.get
+    picker = picker_for(draft_of(ChooseDraft), spec, catalog)
+    pick = picker.picked(preview_of) if picker else Pick(spec)
+    spec = pick.spec
+    previews = list(filter(None, map(preview_of, spec.everyone)))
+    if not pick.is_known or len(previews) < len(spec.everyone):
         st.caption(tr("Finding out how long this takes…"))
         return None
     evaluation = _evaluation_so_far(spec, previews)
     verdict = show_results_of(evaluation, NEW_RUN)
     with st.container():
+        if pick.line:
+            st.caption(plain(pick.line))
         if not_scored := examples_among(spec.task, spec.questions.cases):
             st.caption(plain(not_scored))
         if not draw_rooms(spec, previews):
@@ -141,14 +149,17 @@ def _draw_cautions(evaluation: Evaluation, previews: Sequence[Preview]) -> None:
 def _measure(*again: str, in_full: bool = False) -> None:
     """Starts the draft's evaluation. `again` names what is measured anew: answers or speed."""
     draft, workspace = draft_of(ChooseDraft), session.workspace()
-    spec = replace(spec_of(draft, session.catalog_in_use()), in_full=in_full)
+    catalog = session.catalog_in_use()
+    spec = replace(spec_of(draft, catalog), in_full=in_full)
     _require_room(spec)
     if is_unsaved(spec.questions):
         spec = replace(spec, questions=save_set(draft, spec.questions))
     elif not spec.questions.version:  # By name, so that it stays when the language changes.
         draft.choose_set(spec.questions.name)
+    if picker := picker_for(draft, spec, catalog):
+        spec = picker.picked(workspace.previews.get).spec  # The run picks what is not yet known.
     evaluation = workspace.evaluations.evaluation_for(spec, user().id, afresh(*again))
-    workspace.runner.start(EvaluationRun(workspace.evaluations, spec, evaluation))
+    workspace.runner.start(EvaluationRun(workspace.evaluations, spec, evaluation, picker))
 
 
 def _require_room(spec: EvaluationSpec) -> None:

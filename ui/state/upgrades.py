@@ -97,7 +97,6 @@ def _choose_from_0(old: Values) -> Values:
         "choose-models": "models",
         "choose-judge": "judge",
         "choose-search": "search",
-        "choose-forcing": "use_forcing_engine",
         "grid-filter": "answers_filter",
         "every-minutes": "minutes_between_questions",
         "kept-answers-seen": "answers_seen",
