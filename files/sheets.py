@@ -1,6 +1,6 @@
 """Reading a spreadsheet's rows as questions that are to be answered in it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
 # In a user's own sheet, a column called "system" or "A" holds anything but a part of a question.
 _ONLY_THE_QUESTION = {field: NONE for field in NAMES_BY_FIELD if field != "prompt"}
-_TOTALS = "totals"  # The key in `Sheet.columns` for the numbers of the rows that are not asked.
+# These keys in `Sheet.columns` say what was decided about the sheet, and not how to read it.
+_TOTALS = "totals"  # The numbers of the rows that hold totals.
+_PASSED_OVER = "passed_over"  # Among the other questions, the indexes of those that are not asked.
+FILLING = "filling"  # What an assistant writes into which columns, as JSON.
 _LONGEST_LABEL = 40  # Characters. A longer question is asked even if its row has a sum.
 _LONGEST_NAME = 20  # Bytes, as a Chinese sentence has few characters and no spaces.
 _ROWS_NAMED = 10
@@ -47,6 +50,7 @@ class SheetReading(NamedTuple):
     cases: list[Case]  # One for each row that is asked.
     remarks: list[Message]
     has_more_columns: bool  # Than those that were read.
+    passed_over: list[tuple[Row, Case]]  # The questions that are not asked.
 
 
 def read_sheet(sheet: Sheet) -> SheetReading:
@@ -59,8 +63,11 @@ def read_sheet(sheet: Sheet) -> SheetReading:
         raise UserError("This file is no table. Save its rows as XLSX or CSV.")
     totals = sheet.columns.get(_TOTALS, "").split()
     kept = [index for index, row in enumerate(reading.asked) if str(row.number) not in totals]
+    left = {kept[int(index)] for index in sheet.columns.get(_PASSED_OVER, "").split()}
+    kept = [index for index in kept if index not in left]
     layout, remarks = reading.layout, list(reading.remarks)
-    if layout.has_header and len(layout.filled) == 1 and not field_of(layout.name_of("prompt")):
+    has_known_name = field_of(layout.name_of("prompt")) or FILLING in sheet.columns
+    if layout.has_header and len(layout.filled) == 1 and not has_known_name:
         remarks.append(
             msg(
                 "Row {row} is taken as the header. If it is a question, put a header above it.",
@@ -77,13 +84,35 @@ def read_sheet(sheet: Sheet) -> SheetReading:
         [reading[index] for index in kept],
         remarks,
         reading.has_more_columns,
+        [(reading.asked[index], reading[index]) for index in sorted(left)],
     )
+
+
+def passing_over(sheet: Sheet, indexes: Iterable[int]) -> Sheet:
+    """Notes that the questions at these indexes are not asked. Its totals must be settled."""
+    passed_over = {_PASSED_OVER: " ".join(map(str, indexes))}
+    return sheet.with_flags({_TOTALS: sheet.columns.get(_TOTALS, "")} | passed_over)
+
+
+def taken_places(sheet: Sheet, places: Iterable[int]) -> list[set[int]]:
+    """Returns for each row that is asked at which of these places it has something."""
+    places, rows = set(places), read_sheet(sheet).asked
+    taken = [{place for place in places if row.cell(place)} for row in rows]
+    if sheet.is_workbook and places and rows:
+        unseen = worksheet_of(sheet).taken_places(
+            range(rows[0].number, rows[-1].number + 1), places
+        )
+        for row, its_places in zip(rows, taken, strict=True):
+            its_places |= unseen.get(row.number, set())
+    return taken
 
 
 def flags_for(sheet: Sheet) -> dict[str, str]:
     """Returns the `flags` with which the sheet is read."""
     flags = _ONLY_THE_QUESTION | sheet.columns
-    return {name: flags[name] for name in sorted(flags) if name != _TOTALS}
+    return {
+        name: flags[name] for name in sorted(flags) if name not in (_TOTALS, _PASSED_OVER, FILLING)
+    }
 
 
 @lru_cache(maxsize=3)  # A page asks at each redraw.

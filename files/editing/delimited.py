@@ -70,7 +70,7 @@ class DelimitedText:
         return range(first, first + count)
 
     def with_cells(self, cells: Cells) -> str:
-        """Returns the text with the values in these empty cells.
+        """Returns the text with the values in these cells. None leaves a cell as it is.
 
         Rows from the first of them on are all made as long, which strict programs ask for.
         """
@@ -89,7 +89,8 @@ class DelimitedText:
         if self._is_one_column and is_bare and self._delimiter in row[0]:
             row[0] = _quoted(row[0])
         for place, value in values.items():
-            row[place] = self._cell(guarded(value)) or row[place]
+            if text_of(value) or (value is not None and row[place] != '""'):
+                row[place] = self._cell(guarded(value))
         return self._delimiter.join(row)
 
     def _cell(self, text: str) -> str:

@@ -1,4 +1,4 @@
-"""Adding keys to the objects of a JSON Lines text, or of a JSON list."""
+"""Setting keys in the objects of a JSON Lines text, or of a JSON list."""
 
 import json
 import re
@@ -15,18 +15,25 @@ _INDENT = re.compile(r"\{(\r?\n[ \t]*)")  # Of an object that has a line for eac
 
 
 def with_keys(text: str, members: Mapping[int, Mapping[str, Value]]) -> str:
-    """Returns the text with more keys in its questions, which go by their indexes.
+    """Returns the text with these values in its questions, which go by their indexes.
 
-    A question that is a bare text becomes an object.
+    A key that a question lacks is added, and a question that is a bare text becomes an object.
     """
     edits = []
     for index, (question, start, end) in enumerate(_questions(text)):
         if index not in members:
             continue
+        new = dict(members[index])
+        if isinstance(question, dict) and not question.keys().isdisjoint(new):
+            parts = list(_values(text, start + 1, end - 1, _BETWEEN_MEMBERS))
+            for (key, _, _), (_, *span) in zip(parts[::2], parts[1::2], strict=True):
+                if key in members[index]:
+                    edits.append(Edit(span[0], span[1], json_of(members[index][key])))
+                    new.pop(key, None)
         indent = _INDENT.match(text, start)
         added = "".join(
             f",{indent[1] if indent else ' '}{json_of(key)}: {json_of(value)}"
-            for key, value in members[index].items()
+            for key, value in new.items()
         )
         if isinstance(question, str):
             edits.append(Edit(start, end, f'{{"prompt": {text[start:end]}{added}}}'))

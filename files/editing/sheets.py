@@ -1,10 +1,10 @@
-"""A user's sheet with more columns, in the kind of file that it came in."""
+"""A user's sheet with answers in it, in the kind of file that it came in."""
 
 import codecs
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, count
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from common.errors import UserError
 from common.i18n import Message, msg, tr
@@ -21,6 +21,8 @@ from files.tables.writing import csv_of, inert_if_it_runs
 from files.user_files import BYTE_ORDER_MARK, FileText
 
 Columns = Mapping[str, Sequence[Value]]  # By heading. Each has a value for each row that is asked.
+OwnColumns = Mapping[int, Sequence[Value]]  # The same, by their places in the sheet.
+Key = TypeVar("Key")
 _LONGEST_HEADING = 200  # Excel's tables allow 255 characters.
 
 
@@ -73,45 +75,57 @@ def unused_heading(heading: str, taken: Collection[str]) -> str:
     return next(candidate for candidate in candidates if candidate.casefold() not in keys)
 
 
-def with_columns(sheet: Sheet, columns: Columns, suffix: str | None = None) -> FilledSheet:
-    """Returns the file with these columns on its right. `suffix` is one of `suffixes_for`."""
+def with_columns(
+    sheet: Sheet,
+    columns: Columns,
+    suffix: str | None = None,
+    own: Mapping[int, Sequence[Value]] = {},
+) -> FilledSheet:
+    """Returns the file with these columns on its right. `suffix` is one of `suffixes_for`.
+
+    `own` has values for columns that the sheet has. There, None leaves a cell as it is.
+    """
     reading = read_sheet(sheet)
     taken = list(reading.layout.top.cells) if reading.layout.has_header else []
     renamed: dict[str, Sequence[Value]] = {}
     for heading, values in columns.items():
         renamed[unused_heading(heading, [*taken, *renamed])] = values
     if sheet.is_workbook:
-        return _filled_workbook(sheet, reading, renamed)
-    own = _own_suffix(sheet)
-    if own is None or suffix not in (own, None):
-        return _as_new_csv(reading, renamed)
+        return _filled_workbook(sheet, reading, renamed, own)
+    own_suffix = _own_suffix(sheet)
+    if own_suffix is None or suffix not in (own_suffix, None):
+        return _as_new_csv(reading, renamed, own)
     original = _text_of(sheet)
-    if own in JSON_SUFFIXES:
-        return _encoded(_filled_json(original.text, reading, renamed), original, "utf_8")
+    if own_suffix in JSON_SUFFIXES:
+        return _encoded(_filled_json(original.text, reading, renamed, own), original, "utf_8")
     delimiter = _delimiter_of(sheet)
-    usual_delimiter = "\t" if own == ".tsv" else ","
+    usual_delimiter = "\t" if own_suffix == ".tsv" else ","
     table = DelimitedText(original.text, delimiter or usual_delimiter, is_one_column=not delimiter)
-    text = table.with_cells(_cells(reading, renamed, table.free_places(len(renamed))))
+    cells = _cells(reading, renamed, table.free_places(len(renamed)), own)
+    text = table.with_cells(cells) if cells else original.text
     return _encoded(text, original, "utf_8_sig")  # Excel misreads UTF-8 without the mark.
 
 
-def _with_new_values(
-    reading: SheetReading, columns: Columns
-) -> Iterator[tuple[Row, tuple[Value, ...]]]:
-    """Pairs each row that is asked with its value in each of the new columns."""
-    return zip(reading.asked, zip(*columns.values(), strict=True), strict=True)
+def _values_by_row(
+    reading: SheetReading, columns: Mapping[Key, Sequence[Value]]
+) -> Iterator[tuple[Row, dict[Key, Value]]]:
+    """Pairs each row that is asked with its value in each of the columns."""
+    for row, *values in zip(reading.asked, *columns.values(), strict=True):
+        yield row, dict(zip(columns, values, strict=True))
 
 
-def _cells(reading: SheetReading, columns: Columns, places: range) -> Cells:
-    """Returns the columns' headings and values as the cells at these places."""
-    rows = _with_new_values(reading, columns)
-    cells = {row.number: dict(zip(places, values, strict=True)) for row, values in rows}
-    if reading.layout.has_header:
+def _cells(reading: SheetReading, columns: Columns, places: range, own: OwnColumns) -> Cells:
+    """Returns the cells to write, where the new columns go at these places."""
+    by_place = {**own, **dict(zip(places, columns.values(), strict=True))}
+    cells = {row.number: values for row, values in _values_by_row(reading, by_place) if values}
+    if reading.layout.has_header and columns:
         cells[reading.layout.top.number] = dict(zip(places, columns, strict=True))
     return cells
 
 
-def _filled_workbook(sheet: Sheet, reading: SheetReading, columns: Columns) -> FilledSheet:
+def _filled_workbook(
+    sheet: Sheet, reading: SheetReading, columns: Columns, own: OwnColumns
+) -> FilledSheet:
     # These are imported late, as openpyxl is slow to import.
     from files.editing.areas import Area
     from files.editing.workbook_cells import put_cells
@@ -120,11 +134,14 @@ def _filled_workbook(sheet: Sheet, reading: SheetReading, columns: Columns) -> F
     layout, worksheet = reading.layout, worksheet_of(sheet)
     header_row = layout.top.number if layout.has_header else None
     place = layout.places["prompt"][0]
-    rows = range(header_row or reading.asked[0].number, reading.asked[-1].number + 1)
-    questions = Area(rows, range(place, place + 1))
-    places = worksheet.free_places(questions, len(columns))
-    cells = _cells(reading, columns, places)
-    put_cells(worksheet, cells, header_row)
+    numbers = [row.number for row in chain(reading.asked, (row for row, _ in reading.passed_over))]
+    questions = Area(range(header_row or min(numbers), max(numbers) + 1), range(place, place + 1))
+    places = worksheet.free_places(questions, len(columns)) if columns else range(0)
+    cells = _cells(reading, columns, places, own)
+    if cells:
+        put_cells(worksheet, cells, header_row, own)
+    if not columns:
+        return FilledSheet(worksheet.package.edited())
     show_columns(worksheet, places, cells)
     widen_filter(worksheet, questions, places[-1])
     headings = dict(enumerate(layout.top.cells[: places[0]])) if header_row else {}
@@ -144,34 +161,44 @@ def _filled_workbook(sheet: Sheet, reading: SheetReading, columns: Columns) -> F
     return FilledSheet(worksheet.package.edited(), notes)
 
 
-def _filled_json(text: str, reading: SheetReading, columns: Columns) -> str:
+def _filled_json(text: str, reading: SheetReading, columns: Columns, own: OwnColumns) -> str:
     # Several objects may share a line, and so a number. The first row is that of the keys.
     indexes = {id(row): index for index, row in enumerate(reading.rows[1:])}
-    rows = _with_new_values(reading, columns)
-    members = {indexes[id(row)]: dict(zip(columns, values, strict=True)) for row, values in rows}
+    by_key = {reading.rows[0].cells[place]: values for place, values in own.items()}
+    members = {
+        indexes[id(row)]: {
+            key: value for key, value in values.items() if value is not None or key in columns
+        }
+        for row, values in _values_by_row(reading, {**by_key, **columns})
+    }
     return with_keys(text, members)
 
 
-def _as_new_csv(reading: SheetReading, columns: Columns) -> FilledSheet:
-    """Returns the rows of a file that is no CSV file as one, with the new columns."""
+def _as_new_csv(reading: SheetReading, columns: Columns, own: OwnColumns) -> FilledSheet:
+    """Returns the rows of a file that is no CSV file as one, with the values in it."""
     if reading.has_more_columns:
         raise UserError(
             "The sheet has more than {most} columns. Remove those that are not needed.",
             most=MAX_COLUMNS,
         )
-    rows = _with_new_values(reading, columns)
-    added = {id(row): values for row, values in rows}
     width = max(len(row.cells) for row in reading.rows)
+    places = range(width, width + len(columns))
+    by_place = {**own, **dict(zip(places, columns.values(), strict=True))}
+    values_by_row = {id(row): values for row, values in _values_by_row(reading, by_place)}
     lines = []
     if not reading.layout.has_header and width == 1:
         lines.append([tr("Question"), *map(guarded, columns)])
     header = reading.layout.top.number if reading.layout.has_header else None
     for row in reading.rows:
-        values: Sequence[Value] = added.get(id(row), [None] * len(columns))
+        values = values_by_row.get(id(row), {})
         if row.number == header:  # In JSON, the first object may have the same number.
-            values, header = list(columns), None
-        own = [inert_if_it_runs(cell.rstrip("\n")) for cell in row.cells]
-        lines.append(own + [""] * (width - len(own)) + list(map(guarded, values)))
+            values, header = dict(zip(places, columns, strict=True)), None
+        line = [inert_if_it_runs(cell.rstrip("\n")) for cell in row.cells]
+        line += [""] * (places.stop - len(line))
+        for place, value in values.items():
+            if value is not None:
+                line[place] = guarded(value)
+        lines.append(line)
     return FilledSheet(csv_of(lines))
 
 

@@ -1,13 +1,13 @@
 """Writing values into a worksheet's cells."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from xml.sax.saxutils import escape
 
 from openpyxl.utils import get_column_letter
 
 from files.editing.values import Cells, Value, text_of
-from files.editing.worksheets import Worksheet
+from files.editing.worksheets import Worksheet, has_formula
 from files.editing.xml_parts import Element
 from files.tables.writing import cell_text
 from scoring.structures import WrittenNumber
@@ -20,9 +20,14 @@ _WITH_EXPONENT = re.compile(r"-?[0-9](\.[0-9]{1,14})?[eE][-+]?[0-9]{1,2}")
 _LEADING_ZERO = re.compile(r"-?0[0-9]")
 
 
-def put_cells(sheet: Worksheet, cells: Cells, header_row: int | None) -> None:
-    """Puts the values into empty cells. A heading gets the style of the one on its left."""
-    writer = _CellWriter(sheet, cells, header_row)
+def put_cells(
+    sheet: Worksheet, cells: Cells, header_row: int | None, own_places: Container[int] = ()
+) -> None:
+    """Puts the values into the cells, but never over a formula. An empty text clears a cell.
+
+    A heading gets the style of the one on its left. The user's own columns keep their formats.
+    """
+    writer = _CellWriter(sheet, cells, header_row, own_places)
     for number, row in sheet.rows(range(min(cells), max(cells) + 1)):
         if number in cells:
             writer.write_row(number, row)
@@ -57,8 +62,10 @@ class _Styles:
 
 
 class _CellWriter:
-    def __init__(self, sheet: Worksheet, cells: Cells, header_row: int | None) -> None:
-        self.styles = _Styles(sheet)
+    def __init__(
+        self, sheet: Worksheet, cells: Cells, header_row: int | None, own_places: Container[int]
+    ) -> None:
+        self.styles, self._own_places = _Styles(sheet), own_places
         self._sheet, self._cells, self._header_row = sheet, cells, header_row
         places = {place for values in cells.values() for place in values}
         self._places_with_codes = {
@@ -77,18 +84,23 @@ class _CellWriter:
         part, existing = self._sheet.part, self._sheet.cells(row)
         part.set_attribute(row, "spans", None)  # It is a hint at which columns the row has.
         for place, value in sorted(self._cells[number].items()):
-            if not text_of(value):
+            old = existing.get(place)
+            if value is None or (old and has_formula(old)):
                 continue
-            if number == self._header_row:
+            if not text_of(value):
+                if not (old and old.content):
+                    continue
+                markup = row.markup("c", {"r": _name(place, number), "s": old.attributes.get("s")})
+            elif number == self._header_row:
                 filled = self._sheet.filled_cells(row)
                 neighbour = max((other for other in filled if other < place), default=None)
                 style = "0" if neighbour is None else filled[neighbour].attributes.get("s", "0")
                 markup = self._text_cell(row, _name(place, number), int(style), value)
             else:
-                style = self._style_shown(row, existing.get(place), place)
+                style = self._style_shown(row, old, place)
                 markup = self._value_cell(row, place, number, int(style), value)
-            if place in existing:
-                part.replace(existing[place], markup)
+            if old:
+                part.replace(old, markup)
             else:
                 ends = [cell.end for other, cell in existing.items() if other < place]
                 part.insert(max(ends, default=row.content_start), markup)
@@ -108,8 +120,8 @@ class _CellWriter:
             return row.markup("c", {"r": name, "s": style or None, "t": "b"}, content)
         is_number = _is_exact_number(text) and place not in self._places_with_codes
         if is_number or (isinstance(value, WrittenNumber) and _WITH_EXPONENT.fullmatch(text)):
-            # The empty cell's own format might show the number as a date.
-            style = self.styles.changed(style, {"numFmtId": _format_for(text)})
+            if place not in self._own_places:  # The empty cell's format might show it as a date.
+                style = self.styles.changed(style, {"numFmtId": _format_for(text)})
             return row.markup("c", {"r": name, "s": style or None}, row.markup("v", {}, text))
         return self._text_cell(row, name, style, text)
 

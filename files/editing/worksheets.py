@@ -1,9 +1,10 @@
 """Where a worksheet has its cells, tables and filter."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from html import unescape
+from itertools import product
 from typing import NamedTuple
 
 from openpyxl.utils import column_index_from_string
@@ -15,8 +16,14 @@ from files.editing.xml_parts import Element, XmlPart
 
 # A value, an inline text or a formula. A cell without one has only a style.
 _CONTENT = re.compile(r"<(?:[\w.-]+:)?(?:v\b[^>/]*>[^<]|is\b|f\b)")
+_FORMULA = re.compile(r"<(?:[\w.-]+:)?f\b")
+_TEXT_TYPES = ("s", "inlineStr", "str")
 # Such as SUM(C2:C9) or SUBTOTAL(9,C2:C9).
 _SUM = re.compile(r"(?:SUM\(|SUBTOTAL\(\d+,\s*)(\$?[A-Z]{1,3}\$?\d+:\$?[A-Z]{1,3}\$?\d+)\)")
+
+
+def has_formula(cell: Element) -> bool:
+    return bool(_FORMULA.search(cell.content))
 
 
 class Table(NamedTuple):
@@ -91,6 +98,30 @@ class Worksheet:
     def filled_cells(self, row: Element) -> dict[int, Element]:
         cells = self.cells(row).items()
         return {place: cell for place, cell in cells if _CONTENT.search(cell.content)}
+
+    def taken_places(self, numbers: range, places: Collection[int]) -> dict[int, set[int]]:
+        """Returns, by row, which of the places are not free even if they show no text.
+
+        Those are formulas and the cells that they spill into, numbers that their format hides,
+        and the cells that a merged one covers.
+        """
+        taken: dict[int, set[int]] = {}
+        for number, row in self.rows(numbers):
+            taken[number] = {
+                place
+                for place, cell in self.filled_cells(row).items()
+                if place in places
+                and (has_formula(cell) or cell.attributes.get("t") not in _TEXT_TYPES)
+            }
+        formulas = (formula.attributes for formula in self.part.inside(self.grid, "f"))
+        spilled = [Area.of(found["ref"]) for found in formulas if found.get("t") == "array"]
+        for areas, first_is_free in ((self.merged, True), (spilled, False)):
+            for area in areas:
+                rows = range(max(area.rows.start, numbers.start), min(area.rows.stop, numbers.stop))
+                for number, place in product(rows, [at for at in places if at in area.places]):
+                    if not (first_is_free and (number, place) == (area.rows[0], area.places[0])):
+                        taken.setdefault(number, set()).add(place)
+        return taken
 
     def header_row(self) -> int | None:
         """Returns the row that heads the sheet's table or filter, if it has just one of those."""

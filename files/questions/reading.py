@@ -69,15 +69,35 @@ def read_cases(
 def read_text(text: str, flags: Mapping[str, str] = {}, suffix: str = "") -> Reading:
     """Reads pasted text, or the text of a file with that suffix."""
     _require_size(len(text))
-    text = with_unix_line_ends(text)
-    fenced = CODE_FENCE.fullmatch(text)
-    if fenced:  # It was copied from a chat.
-        text = fenced[1]
+    text = _unfenced(text)
     if suffix in (".yaml", ".yml"):
         return _read_yaml(text, flags)
     if is_json(suffix, text):
         return _read_table(json_rows(text), {**flags, "header": "1"})
     return _read_table(text_rows(suffix, text, flags), flags)
+
+
+def table_rows(name: str, content: bytes, flags: Mapping[str, str]) -> list[Row]:
+    """Returns a file's rows as they are, for a caller that looks for its own header in them."""
+    _require_size(len(content))
+    if content.startswith(ZIP):
+        from files.tables.workbooks import workbook_rows  # openpyxl is slow to import.
+
+        return workbook_rows(content, flags)
+    suffix = PurePath(name).suffix.lower()
+    text = _unfenced(decoded_text(suffix, content, flags.get("encoding")).plain)
+    if suffix in (".yaml", ".yml"):
+        from files.tables import yaml_files  # Few files need PyYAML.
+
+        return rows_of(yaml_files.objects(yaml_files.read(text)))
+    return json_rows(text) if is_json(suffix, text) else text_rows(suffix, text, flags)
+
+
+def _unfenced(text: str) -> str:
+    """Returns a text with Unix line ends, and without the code block that a chat put round it."""
+    text = with_unix_line_ends(text)
+    fenced = CODE_FENCE.fullmatch(text)
+    return fenced[1] if fenced else text
 
 
 def _read_yaml(text: str, flags: Mapping[str, str]) -> Reading:
