@@ -29,7 +29,7 @@ def answer_columns(records: Sequence[Record | None]) -> dict[str, list[Value]]:
     If at least half of the answers are JSON objects, each of their fields gets a column too.
     """
     texts = [record.text.strip() if record and not record.error else "" for record in records]
-    fields_by_row = list(map(_fields_in, texts))
+    fields_by_row = list(map(fields_in, texts))
     columns: dict[str, list[Value]] = {}
     if 2 * sum(map(bool, fields_by_row)) >= sum(map(bool, texts)):
         uses = Counter(name for row in fields_by_row for name in row)
@@ -45,7 +45,7 @@ def answer_columns(records: Sequence[Record | None]) -> dict[str, list[Value]]:
     return columns
 
 
-def _fields_in(reply: str) -> dict[str, Value]:
+def fields_in(reply: str) -> dict[str, Value]:
     """Returns the fields of a reply's object. For a list of objects, each field is a list."""
     objects = [fields.flat(found) for found in _objects_in(reply)]
     if len(objects) == 1:

@@ -1,10 +1,13 @@
 """`abreast fill`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from assistants.filling.answered_rows import with_rows
+from assistants.filling.plan import NothingToFill, notes_on
 from assistants.sheets import prepared
 from backends.kinds import backend_rules
 from catalog.overrides import parse_assignments, with_overrides
@@ -15,6 +18,7 @@ from cli.outputs import require_writable, write_exports
 from cli.tasks import column_option
 from cli.terminal import CatalogOption, SetOption
 from cli.verdicts import note_if_unfinished
+from common.errors import UserError
 from common.i18n import msg
 from compare.evaluation import sheets
 from compare.verdict.evidence import Evidence
@@ -27,7 +31,10 @@ def fill(
         Path,
         typer.Argument(help="A sheet: XLSX, XLSM, CSV, TSV, JSON, JSONL, YAML or plain lines."),
     ],
-    model: Annotated[str, typer.Option("--model", "-m", metavar="ID", help="The model's id.")],
+    model: Annotated[
+        str,
+        typer.Option("--model", "-m", metavar="ID", help="An assistant's name, or a model's id."),
+    ],
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write the new sheet.")
     ],
@@ -50,7 +57,7 @@ def fill(
     assignments: SetOption = None,
     catalog: CatalogOption = None,
 ) -> None:
-    """Answer every row of a spreadsheet, and write it again with the answers as new columns."""
+    """Answer a spreadsheet. An assistant fills its empty cells, and a model adds new columns."""
     task = tasks.read_task([instructions] if instructions else [], examples, document, encoding)
     options = {
         "prompt": prompt_column,
@@ -61,14 +68,34 @@ def fill(
         "encoding": encoding,
     }
     content = tasks.content_noting_encoding(file, encoding)
-    original = prepared(Sheet(file.name, content, tasks.given(options)), task)
-    tasks.note_reading(read_sheet(original), task)
+    original = Sheet(file.name, content, tasks.given(options))
     inputs = [file, instructions, examples, document, find_catalog(catalog)]
-    require_writable(output, suffixes_for(original), inputs)
     overrides = parse_assignments(assignments or [])
     with terminal.workspace_for(catalog) as workspace:
-        entry = with_overrides(workspace.catalog().entry(model), overrides, backend_rules())
-        spec = sheets.spec_for(original, entry, task, seed=entry.generation.seed or 0)
+        saved = workspace.assistants.get(model)
+        if saved and task:
+            raise UserError(
+                "“{name}” is an assistant, and has its own task. Leave out --instructions, "
+                "--examples and --document, or name a model.",
+                name=model,
+            )
+        if saved:
+            saved = replace(saved, assistant=saved.assistant.with_settings(overrides))
+            try:
+                spec = workspace.sheets.spec_for(saved, original)
+            except NothingToFill as nothing:
+                require_writable(output, suffixes_for(nothing.sheet), inputs)
+                terminal.note(nothing.message)
+                raise typer.Exit(0 if _copy(output, nothing) else terminal.BAD_CALL) from None
+            original = spec.sheet or original
+            for note in notes_on(original):
+                terminal.note(note)
+        else:
+            original = prepared(original, task)
+            tasks.note_reading(read_sheet(original), task)
+            entry = with_overrides(workspace.assistant_for(model).entry, overrides, backend_rules())
+            spec = sheets.spec_for(original, entry, task, seed=entry.generation.seed or 0)
+        require_writable(output, suffixes_for(original), inputs)
         evidence = run_evaluation(workspace, spec, reuse)
         evaluation, card = evidence.evaluation, evidence.cards[0]
         for problem in filter(None, (card.variant.problem, evaluation.problem)):
@@ -88,6 +115,15 @@ def fill(
         raise typer.Exit(terminal.MODEL_FAILED)
 
 
+def _copy(output: Path, nothing: NothingToFill) -> bool:
+    """Writes a sheet that needs no answers, so that a script's next step finds its file."""
+
+    def content_for(suffix: str) -> bytes:
+        return with_rows(nothing.sheet, nothing.plan, [], suffix).content
+
+    return write_exports([output], content_for, is_whole=True)
+
+
 def _write(output: Path, original: Sheet, evidence: Evidence) -> bool:
     """Writes the sheet if there are answers, and returns False if that failed."""
 
@@ -100,5 +136,5 @@ def _write(output: Path, original: Sheet, evidence: Evidence) -> bool:
     card = evidence.cards[0]
     if not card.answered:
         return True
-    terminal.note(sheets.summary(evidence))
+    terminal.note(sheets.summary(evidence, original))
     return write_exports([output], content_for, is_whole=not card.still_to_ask)

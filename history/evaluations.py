@@ -19,8 +19,9 @@ from history.speed_tests import Status, Workload
 from history.texts import TextReader
 from history.visibility import IS_OWN, IS_THE_BROWSERS_ALONE, IS_VISIBLE_RUN, VISIBLE_EVALUATIONS
 
-# One of the kind `sheet` is run for the answers themselves, and has no verdict.
-EvaluationKind = Literal["evaluation", "sheet"]
+# One of the kind `sheet` is run for the answers themselves, and has no verdict. One of the kind
+# `check` scores a saved assistant, or a change to it.
+EvaluationKind = Literal["evaluation", "sheet", "check"]
 FEWEST_ROUNDS = 3  # A speed test with fewer is not used.
 
 
@@ -168,6 +169,16 @@ class EvaluationTable(Store):
             ORDER BY created_at DESC LIMIT 1"""
         rows = self._execute(query, {"owner": owner, "spec": spec})
         return _header_from(_header_values(rows[0])) if rows else None
+
+    def sheets_of(self, assistant: str, since: float) -> list[EvaluationHeader]:
+        """Returns the runs of the sheets that were given to that assistant, newest first."""
+        query = f"""{_SELECT_HEADERS} AND created_at >= ? AND id IN (
+                SELECT evaluation_id FROM sheets
+                WHERE json_extract(json_extract(columns, '$.filling'), '$.assistant') = ?
+            ) ORDER BY created_at DESC"""
+        return [
+            _header_from(_header_values(row)) for row in self._execute(query, (since, assistant))
+        ]
 
     def has_shared(self, owner: str, spec: str) -> bool:
         """Returns whether any of the owner's runs of that spec is shared."""

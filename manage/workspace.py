@@ -16,6 +16,7 @@ from compare.chat.columns import Column
 from compare.chat.conversation import Conversation
 from compare.chat.disclosure import disclosed
 from compare.chat.turns import turns_from
+from compare.evaluation.assistant_sheets import AssistantSheets
 from compare.evaluation.evaluations import Evaluations
 from compare.previews import Previews
 from compare.questions.sets import QuestionSets
@@ -60,6 +61,7 @@ class Workspace:
         self.assistants = Assistants(database, self.catalog)
         self.speed_tests = SpeedTests(self.registry, SpeedTestStore(database), runner)
         self.evaluations = Evaluations(self.speed_tests, database, runner)
+        self.sheets = AssistantSheets(self.assistants, self.evaluations, runner, self.catalog)
 
     def seen_by(self, user: User | None) -> "Workspace":
         """Returns the same workspace, in which others' private sets and runs do not exist.

@@ -1,0 +1,1 @@
+"""An assistant's answers, put into the empty cells of a sheet's own columns."""

@@ -1,0 +1,148 @@
+"""From an assistant's replies to a sheet's cells, with the reason why a row needs a look."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from assistants.answer_columns import fields_in
+from assistants.filling.answer_shape import AnswerColumn, AnswerShape, missing_from
+from assistants.filling.plan import CHECK_THIS, Plan, is_confirmation, taken_columns
+from common.i18n import Message, joined, msg
+from files.editing.sheets import FilledSheet, with_columns
+from files.editing.values import Value, text_of
+from files.sheets import Sheet, read_sheet
+from history.records import Record
+from scoring import fields, labels, values, words
+from scoring.case import Case
+
+
+@dataclass(frozen=True)
+class AnsweredRow:
+    """A row of a sheet that an assistant was asked, as it is with the answer in it."""
+
+    number: int  # As a spreadsheet shows it.
+    case: Case
+    cells: dict[str, str]  # Of the answer columns, by the assistant's headers.
+    check_this: str = ""  # Why it needs a look, if it does.
+    second_guess: str | None = None
+    written: dict[str, Value] = field(default_factory=dict)  # What the sheet did not have before.
+
+    def corrected(self, cells: Mapping[str, str]) -> "AnsweredRow":
+        """Returns the row with a person's answers, which need no further look."""
+        changed = {name: cell for name, cell in cells.items() if cell != self.cells.get(name, cell)}
+        written = self.written | changed | {CHECK_THIS: ""}
+        return replace(self, cells=self.cells | changed, check_this="", written=written)
+
+
+def answered_rows(sheet: Sheet, plan: Plan, records: Sequence[Record | None]) -> list[AnsweredRow]:
+    """Returns the rows that are asked, each with its record's answer in its empty cells."""
+    reading, rows = read_sheet(sheet), []
+    asked = zip(reading.asked, reading.cases, records, taken_columns(sheet, plan), strict=True)
+    for row, bare_case, record, taken in asked:
+        case = plan.case_of(row, bare_case)
+        answers = answers_in(record, plan.shape, case)
+        written = {header: value for header, value in answers.items() if header not in taken}
+        cells = {name: plan.cell(row, name) or text_of(written.get(name)) for name in plan.written}
+        old_mark = plan.cell(row, CHECK_THIS)
+        # What an earlier filling marked stays marked, until a person changes or confirms it.
+        is_marked = bool(old_mark) and not is_confirmation(old_mark)
+        in_question = {
+            header: value
+            for header, value in answers.items()
+            if header in written or (is_marked and text_of(value) == cells[header])
+        }
+        was_settled = bool(taken - {CHECK_THIS}) and not in_question
+        reasons = list(_faults_in(record, plan.shape, answers))
+        reasons += _doubts_about(in_question, plan.shape, case)
+        if record and record.check_this and not was_settled:
+            reasons.append(record.check_this)
+            if record.second_guess:
+                reasons.append(msg("Second guess: {answer}", answer=record.second_guess))
+        check_this = str(joined(*reasons)) if reasons else ""
+        if check_this or is_marked:
+            written[CHECK_THIS] = check_this
+        second_guess = record.second_guess if record and check_this else None
+        rows.append(AnsweredRow(row.number, case, cells, check_this, second_guess, written))
+    return rows
+
+
+def answers_in(record: Record | None, shape: AnswerShape, case: Case) -> dict[str, Value]:
+    """Returns a reply's values by their headers, read as scoring reads them. None is empty."""
+    reply = record.text.strip() if record and not record.error else ""
+    if not (record and reply):
+        return {}
+    if not shape[0].is_field:
+        return {shape[0].header: _label_in(reply, shape[0], case)}
+    given = {values.key_of(name): value for name, value in fields_in(reply).items()}
+    answers = {}
+    for column in shape:
+        value = given.get(values.key_of(column.header))
+        if not given and record.finish_reason != "length":  # Such as lines of "City: Oslo".
+            value = fields.value_in(reply, column.header)
+        if isinstance(value, str) and column.labels and column.is_known(value) and value:
+            named = column.labels_in(value)
+            answers[column.header] = named[0] if len(named) == 1 else value
+        elif not values.is_empty(value):
+            answers[column.header] = value
+    return answers
+
+
+def _label_in(reply: str, column: AnswerColumn, case: Case) -> str:
+    """Returns the label or labels that a reply names, or else all of it."""
+    named = labels.label_set(column.labels).named_in(reply, case.prompt) if column.labels else ()
+    return ", ".join(named) if len(named) == 1 or (named and column.takes_several) else reply
+
+
+def _faults_in(
+    record: Record | None, shape: AnswerShape, answers: Mapping[str, Value]
+) -> Iterator[Message]:
+    """Yields what went wrong with the reply as a whole."""
+    if record is None:
+        yield msg("It is not answered yet.")
+    elif record.error:
+        yield msg("It failed: {error}", error=record.error)
+    elif record.finish_reason == "length":
+        yield msg("The answer was cut off at the length limit.")
+    elif not record.text.strip():
+        yield msg("The answer is empty.")
+    elif shape[0].is_field and not answers:
+        given = set(map(values.key_of, fields_in(record.text)))
+        if given.isdisjoint(values.key_of(column.header) for column in shape):
+            reply = words.shortened(record.text, 200)
+            yield msg("The answer has none of the fields: “{reply}”", reply=reply)
+
+
+def _doubts_about(
+    answers: Mapping[str, Value], shape: AnswerShape, case: Case
+) -> Iterator[Message]:
+    """Yields a sentence for each value that is unlike those in the assistant's rows."""
+    for column in shape:
+        if column.header not in answers:
+            continue
+        value = answers[column.header]
+        for text in missing_from(case, value) if column.is_copied else ():
+            yield msg(
+                "{column} “{value}” is not in the message.",
+                column=column.header,
+                value=words.shortened(text),
+            )
+        names_too_many = (
+            column.labels
+            and not (column.is_field or column.takes_several)
+            and len(column.labels_in(value)) > 1
+        )
+        if names_too_many or not column.is_known(text_of(value)):
+            yield msg("{column} is not one of the labels.", column=column.header)
+
+
+def with_rows(
+    sheet: Sheet, plan: Plan, rows: Sequence[AnsweredRow], suffix: str | None = None
+) -> FilledSheet:
+    """Returns the file with the rows' answers in its own columns, and with those that it lacks."""
+    added, own = {}, {}
+    for header in (*plan.written, CHECK_THIS):
+        if header in plan.places:
+            own[plan.places[header]] = [row.written.get(header) for row in rows]
+        else:
+            nothing = "" if header == CHECK_THIS else None
+            added[header] = [row.written.get(header, nothing) for row in rows]
+    return with_columns(sheet, added, suffix, own)
