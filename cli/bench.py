@@ -5,7 +5,7 @@ import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -25,7 +25,7 @@ from compare.speed.exports import run_csv, run_json, run_summary
 from compare.speed.findings import cautions, findings
 from compare.speed.grid import AXES, PRESETS, Grid
 from compare.speed.plan import Plan
-from compare.speed.series import plainest, series_of
+from compare.speed.series import are_sheets, plainest, series_of
 from compare.speed.table import footnote, limits_text, table
 from compare.speed.wording import workload_text
 from history.speed_tests import SpeedTest
@@ -56,6 +56,10 @@ def bench(
     rounds: Annotated[
         int | None, typer.Option(metavar="N", help="How often to measure each. Default: 3.")
     ] = None,
+    shared_tokens: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Time a sheet's rows, which all begin with N tokens."),
+    ] = None,
     raise_limits: Annotated[
         bool,
         typer.Option("--raise-limits", help="Raise context_length and max_batch for this run."),
@@ -80,7 +84,7 @@ def bench(
 ) -> None:
     """Measure latency and throughput, and store the run."""
     typed = {"input_tokens": input_tokens, "output_tokens": output_tokens, "users": users}
-    grid = _grid(preset, typed, rounds)
+    grid = _grid(preset, typed, {"rounds": rounds, "shared_tokens": shared_tokens})
     limits = _limits(max_wait, min_speed, max_answer)
     plan = Plan(tuple(models), grid, parse_assignments(assignments or []), raise_limits, seed)
     for file in files or []:
@@ -106,11 +110,14 @@ def bench(
         raise typer.Exit(terminal.MODEL_FAILED)
 
 
-def _grid(preset: str | None, typed: dict[str, list[str] | None], rounds: int | None) -> Grid:
-    """Returns the preset's grid or the default one, with the axes and rounds that were typed."""
+def _grid(
+    preset: str | None, typed: dict[str, list[str] | None], counts: dict[str, int | None]
+) -> Grid:
+    """Returns the preset's grid or the default one, with the axes and counts that were typed."""
     base = DEFAULT_GRID if preset is None else _preset_grid(preset)
     axes = {name: AXES[name].parse(",".join(texts)) for name, texts in typed.items() if texts}
-    return replace(base, **axes, rounds=base.rounds if rounds is None else rounds)
+    changes: dict[str, Any] = {name: count for name, count in counts.items() if count is not None}
+    return replace(base, **axes, **changes)
 
 
 def _preset_grid(name: str) -> Grid:
@@ -166,7 +173,8 @@ def _show(run: SpeedTest, limits: Limits) -> None:
         return
     focus = plainest(all_series)
     terminal.show(table_text(table(all_series, limits), narrow=True), end="\n\n")
-    terminal.show(f"{footnote()} {limits_text(limits)}\n")
+    notes = [footnote()] if are_sheets(all_series) else [footnote(), limits_text(limits)]
+    terminal.show(" ".join(notes), end="\n\n")
     sentences = findings(all_series, focus, limits)
     if sentences:
         terminal.show(tr("At {workload}:", workload=workload_text(focus)))

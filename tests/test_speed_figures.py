@@ -15,8 +15,9 @@ from compare import metrics
 from compare.speed.cells import Limits, Spread, cells_of
 from compare.speed.differences import differences
 from compare.speed.exports import run_csv, run_json
-from compare.speed.findings import cautions, differ, findings
+from compare.speed.findings import cautions, findings
 from compare.speed.grid import AXES, PRESETS, Grid
+from compare.speed.noise import differ
 from compare.speed.series import plainest, series_of
 from compare.speed.table import table
 from files.tables.writing import as_csv

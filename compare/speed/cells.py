@@ -109,6 +109,13 @@ def throughput(rounds: list[Round]) -> float | None:
     return sum(counts) / seconds
 
 
+def rows_per_minute(rounds: list[Round]) -> float | None:
+    """Returns how many requests a minute were answered, as if the rounds had no gaps between."""
+    answered = sum(len(successes(round_.records)) for round_ in rounds)
+    seconds = sum(map(wall_s, rounds))
+    return 60 * answered / seconds if answered and seconds else None
+
+
 @dataclass
 class Cell:
     """The rounds that one variant ran under one workload."""
@@ -118,6 +125,7 @@ class Cell:
     backend: str
     workload: Workload
     rounds: list[Round] = field(default_factory=list)
+    is_sheet: bool = False  # Its prompts all begin alike, as a sheet's rows do.
 
     @cached_property
     def records(self) -> list[Record]:
@@ -136,6 +144,14 @@ class Cell:
         """Returns one median for each round, as the requests of a round are not independent."""
         by_round = (Spread.of(map(metric, successes(round_.records))) for round_ in self.rounds)
         return Spread.of(spread.p50 for spread in by_round)
+
+    @property
+    def rows_per_minute(self) -> float | None:
+        return rows_per_minute(self.rounds)
+
+    @property
+    def rows_per_minute_by_round(self) -> Spread:
+        return Spread.of(rows_per_minute([round_]) for round_ in self.rounds)
 
     @property
     def errors(self) -> int:
@@ -203,17 +219,21 @@ class Cell:
             "exact": self.has_exact_lengths,
             "error": str(errors[0]) if errors else None,
             "precision": self.good[0].precision if self.good else None,
+            **({"rows_per_minute": self.rows_per_minute} if self.is_sheet else {}),
         }
 
 
 def cells_of(run: SpeedTest) -> list[Cell]:
     """Groups a run's rounds into cells: by variant in the order asked for, then by workload."""
     cells = []
+    is_sheet = bool(run.plan.get("grid", {}).get("shared_tokens"))
     for variant_id, variant in run.models.items():
         by_workload: dict[Workload, list[Round]] = {}
         for round_ in run.rounds_of(variant_id):
             by_workload.setdefault(round_.workload, []).append(round_)
         for workload in sorted(by_workload):
             rounds = by_workload[workload]
-            cells.append(Cell(variant.model, variant_id, variant.backend, workload, rounds))
+            cells.append(
+                Cell(variant.model, variant_id, variant.backend, workload, rounds, is_sheet)
+            )
     return cells

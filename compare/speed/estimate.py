@@ -120,7 +120,8 @@ class SpeedEstimate:
 
     def seconds(self, grid: Grid) -> float:
         """Estimates how long any converting, loading and all the rounds of the grid take."""
-        return self.first_use_s + self.load_s + self.rounds_s(grid, 0)
+        warm_up_s = self.pace.seconds(grid.workloads[-1]) if grid.shared_tokens else 0
+        return self.first_use_s + self.load_s + warm_up_s + self.rounds_s(grid, grid.shared_tokens)
 
     def rounds_s(self, grid: Grid, shared_tokens: int) -> float:
         return grid.rounds * sum(self.round_s(one, shared_tokens) for one in grid.workloads)

@@ -4,44 +4,25 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations, pairwise
 
-import numpy as np
-
 from common.i18n import Message, joined, msg
 from compare import metrics
-from compare.speed.cells import READING_TOKENS_PER_S, Cell, Limits, Spread
-from compare.speed.series import Series
+from compare.speed.cells import READING_TOKENS_PER_S, Cell, Limits
+from compare.speed.noise import differ
+from compare.speed.series import Series, are_sheets
+from compare.speed.sheet_findings import sheet_findings
 from compare.speed.users_held import users_held_sentence
 from compare.speed.wording import workload_text
 from history.records import Record
 from history.speed_tests import Workload
 
-SIGNIFICANCE = 0.05
-LEAST_NOISE = 0.01  # A few rounds can agree by luck more closely than any machine repeats.
 MOST_ERRORS_NAMED = 3  # For each variant.
-
-
-def differ(first: Spread, second: Spread) -> bool | None:
-    """Whether two sets of rounds differ by more than noise, or None if too few were run.
-
-    This is Welch's t-test on the logarithms of their values.
-    """
-    if min(len(first), len(second)) < 2:
-        return None
-    from scipy.stats import ttest_ind_from_stats  # Imported late, as it takes most of a second.
-
-    result = ttest_ind_from_stats(*_log_moments(first), *_log_moments(second), equal_var=False)
-    return bool(result.pvalue < SIGNIFICANCE)
-
-
-def _log_moments(spread: Spread) -> tuple[float, float, int]:
-    """Returns the mean and standard deviation of the values' logarithms, and their count."""
-    logs = np.log(spread.values)
-    return logs.mean(), max(logs.std(ddof=1), LEAST_NOISE), len(logs)
 
 
 def findings(all_series: list[Series], focus: Workload, limits: Limits) -> list[Message]:
     """Compares the variants at the workload in focus, and then describes each by itself."""
     answering = [series for series in all_series if series.answered(focus)]
+    if are_sheets(answering):
+        return sheet_findings(answering, focus)
     with_a_pace = [series for series in answering if _median_pace(series.cells[focus])]
     ranked = sorted(with_a_pace, key=lambda series: -_median_pace(series.cells[focus]))
     # Of two overlaid runs, the question is how each variant changed. Otherwise each is compared

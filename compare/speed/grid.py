@@ -4,9 +4,12 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from itertools import product
+from typing import Annotated
+
+from pydantic import Field
 
 from common.errors import UserError
-from common.i18n import Message, msg
+from common.i18n import Message, joined, msg
 from history.speed_tests import Workload
 
 MAX_CELLS = 100
@@ -68,12 +71,22 @@ class Grid:
     output_tokens: tuple[int, ...]
     users: tuple[int, ...]
     rounds: int
+    # Above 0, the requests are a sheet's rows, which all begin with that many tokens. Engines may
+    # then reuse them.
+    shared_tokens: Annotated[int, Field(exclude_if=lambda count: not count)] = 0
 
     def __post_init__(self) -> None:
         """Sorts each axis, and refuses a grid that is too large to run and store."""
         for name, axis in AXES.items():
             object.__setattr__(self, name, axis.checked(*getattr(self, name)))
         ROUNDS.checked(self.rounds)
+        if not 0 <= self.shared_tokens < min(self.input_tokens):
+            raise UserError(
+                "A shared beginning of {count} tokens does not suit a prompt of {length}. "
+                "Make it shorter than every prompt.",
+                count=self.shared_tokens,
+                length=min(self.input_tokens),
+            )
         length_pairs = len(self.input_tokens) * len(self.output_tokens)
         _require_within(length_pairs * len(self.users), MAX_CELLS, msg("combinations"))
         _require_within(length_pairs * sum(self.users) * self.rounds, MAX_REQUESTS, msg("requests"))
@@ -85,12 +98,14 @@ class Grid:
 
     def describe(self) -> Message:
         lists = {name: ", ".join(map(str, getattr(self, name))) for name in AXES}
-        return msg(
+        axes = msg(
             "Tokens in: {input_tokens}. Tokens out: {output_tokens}. Users: {users}. "
             "Rounds: {rounds}.",
             rounds=self.rounds,
             **lists,
         )
+        shared = msg("Tokens that all prompts begin with: {count}.", count=self.shared_tokens)
+        return joined(axes, shared) if self.shared_tokens else axes
 
     @property
     def workloads(self) -> list[Workload]:
@@ -144,5 +159,10 @@ PRESETS = {
         msg("Many users"),
         msg("How many colleagues can ask at the same moment."),
         Grid((128,), (128,), (1, 2, 4, 8, 16), rounds=3),
+    ),
+    "sheet": Preset(
+        msg("A sheet of rows"),
+        msg("Short questions and answers behind the same long instructions, eight at once."),
+        Grid((480,), (5,), (8,), rounds=5, shared_tokens=400),
     ),
 }

@@ -47,7 +47,7 @@ class SpeedRun(Run[SpeedTest]):
     ) -> None:
         self._tests = tests
         self._plan = plan
-        self._shared_tokens = shared_tokens
+        self._shared_tokens = shared_tokens or plan.grid.shared_tokens
         labels = labelled(variants)
         self._variants = dict(zip(labels, variants, strict=True))
         self._rounds_shown = 0
@@ -107,12 +107,14 @@ class SpeedRun(Run[SpeedTest]):
         for group, schedule in zip(groups, schedules, strict=True):
             for timed in group:
                 timed.get_ready(grid.workloads[0], job)
+                if grid.shared_tokens:  # Each place in a batch may have to read the beginning once.
+                    timed.round(grid.workloads[-1], job)
             # Loading may have made some fall back, which changes what tells them apart.
             labels = labelled([timed.variant for timed in all_timed])
             for variant_id, label in labels.items():
                 self.result.models[variant_id].label = label
             for planned in schedule:
-                timed, workload = planned
+                timed, workload = planned.timed, planned.workload
                 timed.get_ready(workload, job)
                 job.progress = countdown.progress(labels[timed.id], workload)
                 self._let_pages_draw(job)

@@ -14,10 +14,11 @@ from history.speed_tests import Workload
 class PlannedRound(NamedTuple):
     timed: TimedVariant
     workload: Workload
+    shared_tokens: int
 
     @property
     def estimated_s(self) -> float:
-        return self.timed.estimate.pace.seconds(self.workload)
+        return self.timed.estimate.round_s(self.workload, self.shared_tokens)
 
 
 def groups_that_fit(variants: list[TimedVariant], memory: int) -> list[list[TimedVariant]]:
@@ -43,7 +44,7 @@ def planned_rounds(group: list[TimedVariant], grid: Grid) -> list[PlannedRound]:
         first = number % len(group)
         rotated = group[first:] + group[:first]
         for workload in grid.workloads:
-            planned += [PlannedRound(timed, workload) for timed in rotated]
+            planned += [PlannedRound(timed, workload, grid.shared_tokens) for timed in rotated]
     return planned
 
 

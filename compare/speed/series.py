@@ -66,6 +66,12 @@ def _name(run: SpeedTest, variant_id: str, with_backend: bool) -> str:
     return f"{variant.label} ({', '.join(notes)})" if notes else variant.label
 
 
+def are_sheets(all_series: list[Series]) -> bool:
+    """Returns whether all are tests of a sheet's rows, whose figure is rows a minute."""
+    cells = [cell for series in all_series for cell in series.cells.values()]
+    return bool(cells) and all(cell.is_sheet for cell in cells)
+
+
 def workloads_in(all_series: list[Series]) -> list[Workload]:
     return sorted({workload for series in all_series for workload in series.cells})
 

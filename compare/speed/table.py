@@ -4,17 +4,21 @@ from common.i18n import tr
 from common.wording import figure_text
 from compare import metrics
 from compare.speed.cells import Cell, Limits, throughput
-from compare.speed.series import Series
+from compare.speed.series import Series, are_sheets
 
 
 def table(all_series: list[Series], limits: Limits) -> list[dict[str, str]]:
     """Returns a row for each cell, with the columns' headings as its keys."""
+    of_sheets = are_sheets(all_series)
     return [
-        _row(series.name, cell, limits) for series in all_series for cell in series.cells.values()
+        _row(series.name, cell, None if of_sheets else limits)
+        for series in all_series
+        for cell in series.cells.values()
     ]
 
 
-def _row(name: str, cell: Cell, limits: Limits) -> dict[str, str]:
+def _row(name: str, cell: Cell, limits: Limits | None) -> dict[str, str]:
+    """A sheet has no limits, as nobody waits for a single row."""
     waits = cell.spread(metrics.ttft_s)
     footnote_mark = "*" if waits.values and waits.is_thin else ""
     notes = []
@@ -22,6 +26,10 @@ def _row(name: str, cell: Cell, limits: Limits) -> dict[str, str]:
         notes.append(tr("other load"))
     if not cell.has_exact_lengths:
         notes.append(tr("inexact lengths"))
+    if limits:
+        outcome = {tr("Within limits"): str(cell.count_within(limits))}
+    else:
+        outcome = {tr("Rows a minute"): figure_text(cell.rows_per_minute, 1)}
     return {
         tr("Model"): name,
         tr("In"): str(cell.workload.input_tokens),
@@ -33,7 +41,7 @@ def _row(name: str, cell: Cell, limits: Limits) -> dict[str, str]:
         tr("First token p95 (s)"): figure_text(waits.p95, 3) + footnote_mark,
         tr("Tokens/s each"): figure_text(cell.spread(metrics.decode_tokens_per_s).p50, 1),
         tr("Tokens/s in all"): figure_text(throughput(cell.rounds), 1),
-        tr("Within limits"): str(cell.count_within(limits)),
+        **outcome,
         tr("Note"): ", ".join(notes),
     }
 

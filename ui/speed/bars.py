@@ -57,23 +57,7 @@ def _bars(
 def speed(rows: list[ChartRow]) -> Chart:
     """Charts each variant's writing speed against the speed at which people read."""
     spreads = [row.cell.spread(metrics.decode_tokens_per_s) for row in rows]
-    medians = [spread.p50 for spread in spreads]
-    # The figure stands under the name, as stripes and whiskers would hide it on the bar.
-    names_with_figures = [
-        f"{row.name}<br>{_median_text(spread)}" for row, spread in zip(rows, spreads, strict=True)
-    ]
-    bars = _bars(
-        rows,
-        medians,
-        ".1f",
-        y=names_with_figures,
-        texttemplate="",
-        width=min(0.8, 0.25 * len(rows)),
-        error_x=whiskers(medians, spreads) | {"color": GUIDE["color"]},
-        marker_pattern_shape=["/" if row.cell.contended else "" for row in rows],
-    )
-    chart = figure([bars], tr("Tokens/s"), rows=len(rows))
-    chart.update_layout(height=max(320, 60 * len(rows)))
+    chart = _with_whiskers(rows, [spread.p50 for spread in spreads], spreads, tr("Tokens/s"))
     chart.add_vline(
         READING_TOKENS_PER_S,
         line=GUIDE,
@@ -85,9 +69,39 @@ def speed(rows: list[ChartRow]) -> Chart:
     return Chart("speed", tr("Writing speed"), note, chart)
 
 
-def _median_text(spread: Spread) -> str:
+def rows_per_minute(rows: list[ChartRow]) -> Chart:
+    """Charts how many of a sheet's rows each variant answers in a minute."""
+    rates = [row.cell.rows_per_minute for row in rows]
+    spreads = [row.cell.rows_per_minute_by_round for row in rows]
+    chart = _with_whiskers(rows, rates, spreads, tr("Rows a minute"))
+    note = tr("More is better. The rate over n rounds, with the slowest and the fastest.")
+    return Chart("rows", tr("Rows a minute"), note, chart)
+
+
+def _with_whiskers(
+    rows: list[ChartRow], values: list[float | None], spreads: list[Spread], axis_title: str
+) -> go.Figure:
+    # The figure stands under the name, as stripes and whiskers would hide it on the bar.
+    names_with_figures = [
+        f"{row.name}<br>{_figure_text(value, spread)}"
+        for row, value, spread in zip(rows, values, spreads, strict=True)
+    ]
+    bars = _bars(
+        rows,
+        values,
+        ".1f",
+        y=names_with_figures,
+        texttemplate="",
+        width=min(0.8, 0.25 * len(rows)),
+        error_x=whiskers(values, spreads) | {"color": GUIDE["color"]},
+        marker_pattern_shape=["/" if row.cell.contended else "" for row in rows],
+    )
+    return figure([bars], axis_title, rows=len(rows)).update_layout(height=max(320, 60 * len(rows)))
+
+
+def _figure_text(value: float | None, spread: Spread) -> str:
     count = f"n={len(spread)}"
-    return count if spread.p50 is None else f"<b>{spread.p50:.1f}</b> ({count})"
+    return count if value is None else f"<b>{value:.1f}</b> ({count})"
 
 
 def distribution(rows: list[ChartRow], key: str, title: str, metric: Metric) -> Chart:

@@ -6,7 +6,7 @@ from common.i18n import tr
 from compare.speed.cells import Limits
 from compare.speed.differences import conditions
 from compare.speed.findings import cautions, findings
-from compare.speed.series import plainest, series_of
+from compare.speed.series import are_sheets, plainest, series_of
 from compare.speed.table import footnote, limits_text, table
 from compare.speed.wording import UNFINISHED_RUNS, run_text, workload_text
 from history.speed_tests import SpeedTest, Workload
@@ -33,7 +33,7 @@ def report(
         cautions=warnings,
         headings=(tr("All figures"), tr("Machine, versions and settings")),
         rows=table(all_series, limits),
-        limits=limits_text(limits),
+        limits="" if are_sheets(all_series) else limits_text(limits),
         footnote=footnote(),
         conditions=conditions(run),
     )

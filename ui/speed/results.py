@@ -11,7 +11,7 @@ from compare.speed.differences import conditions
 from compare.speed.exports import run_csv, run_json
 from compare.speed.findings import cautions, findings
 from compare.speed.grid import AXES
-from compare.speed.series import Series, plainest, series_of, workloads_in
+from compare.speed.series import Series, are_sheets, plainest, series_of, workloads_in
 from compare.speed.table import footnote, table
 from compare.speed.wording import workload_text
 from history.speed_tests import SpeedTest, Workload
@@ -31,7 +31,8 @@ def draw_results(runs: Sequence[SpeedTest], catalogue: Sequence[str]) -> None:
         return
     key = "-".join(run.id for run in runs)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        focus, limits = _focus(series, key), _limits()
+        focus = _focus(series, key)
+        limits = draft_of(SpeedDraft).limits() if are_sheets(series) else _limits()
     if sentences := findings(series, focus, limits):
         with st.container(border=True, key="findings"):
             st.caption(tr("At {workload}:", workload=workload_text(focus)))
