@@ -29,7 +29,7 @@ def test_rows_a_minute_count_a_batch_once_and_leave_out_pauses_and_failures():
     failed = answered(108, 60, error=msg("The load was stopped. Try again."))
     assert rows_a_minute([*next_day, failed, *after_storing, *batch]) == 24 * 60 / 12
     assert str(rate_sentence(batch)) == "That was 120 rows a minute."
-    assert rate_sentence([failed]) is None
+    assert rate_sentence([failed] * 8) is rate_sentence(batch[:2]) is None
 
 
 @pytest.mark.parametrize(

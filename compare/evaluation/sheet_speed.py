@@ -12,6 +12,7 @@ from compare.evaluation.spec import EvaluationSpec
 from compare.verdict.evidence import Evidence
 from history.records import Record
 
+FEWEST_ROWS = 8  # With less than a batch, the rate says nothing of a larger sheet.
 LONGEST_GAP_S = 5  # Between two rows. After a longer one, the run had been stopped.
 
 
@@ -48,6 +49,7 @@ def rows_a_minute(records: Iterable[Record]) -> float | None:
 
 
 def rate_sentence(records: Iterable[Record]) -> Message | None:
-    """Says how many rows a minute were answered, if any were."""
-    rate = rows_a_minute(records)
+    """Says how many rows a minute were answered, if there were enough to tell."""
+    records = list(records)
+    rate = rows_a_minute(records) if len(records) >= FEWEST_ROWS else None
     return msg("That was {rate} rows a minute.", rate=per_minute_text(rate)) if rate else None
