@@ -158,6 +158,11 @@ class EvaluationTable(Store):
         cases_json, task = values.pop("cases"), values.pop("task")
         return StoredEvaluation(_header_from(values), cases_json, task)
 
+    def header(self, evaluation_id: str) -> EvaluationHeader | None:
+        """Returns an evaluation without its questions, which may be many."""
+        rows = self._execute(f"{_SELECT_HEADERS} AND id = ?", (evaluation_id,))
+        return _header_from(_header_values(rows[0])) if rows else None
+
     def latest(self, limit: int, offset: int = 0) -> list[EvaluationHeader]:
         query = f"{_SELECT_HEADERS} ORDER BY created_at DESC LIMIT ? OFFSET ?"
         return [_header_from(_header_values(row)) for row in self._execute(query, (limit, offset))]

@@ -5,7 +5,7 @@ runs. A button names an action and the ids that it is for, and the action reads 
 Other keyword arguments go to Streamlit.
 """
 
-from collections.abc import Callable, Mapping, MutableMapping
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -87,6 +87,16 @@ def select(label: str, binding: Binding[Any], names: Mapping[Any, str], **option
     index = None if widget.value is None else list(names).index(widget.value)
     st.selectbox(label, list(names), index, names.__getitem__, key=widget.key, **options)
     return widget.value
+
+
+def select_or_type(
+    label: str, binding: Binding[str | None], offered: Sequence[str], **options: Any
+) -> None:
+    """Draws a list of texts, into which another can be typed."""
+    texts = list(dict.fromkeys([*offered, *filter(None, [binding.value])]))
+    index = texts.index(binding.value) if binding.value else None
+    key = _widget(binding, options).key
+    st.selectbox(label, texts, index, key=key, accept_new_options=True, **options)
 
 
 def segments(label: str, binding: Binding[Any], names: Mapping[Any, str], **options: Any) -> Any:
