@@ -12,6 +12,7 @@ from assistants.saved import Assistants
 from backends.registry import Registry
 from catalog.reading import find_catalog
 from catalog.schema import Catalog
+from compare.changes.changes import Changes
 from compare.chat.columns import Column
 from compare.chat.conversation import Conversation
 from compare.chat.disclosure import disclosed
@@ -62,6 +63,7 @@ class Workspace:
         self.speed_tests = SpeedTests(self.registry, SpeedTestStore(database), runner)
         self.evaluations = Evaluations(self.speed_tests, database, runner)
         self.sheets = AssistantSheets(self.assistants, self.evaluations, runner, self.catalog)
+        self.changes = Changes(database, self.assistants, self.sheets, self.evaluations, runner)
 
     def seen_by(self, user: User | None) -> "Workspace":
         """Returns the same workspace, in which others' private sets and runs do not exist.

@@ -26,6 +26,10 @@ class AnswerColumn:
     takes_several: bool = False  # A cell may list several of the labels.
     is_copied: bool = False  # Its values are taken from the messages.
 
+    @property
+    def field(self) -> str:
+        return self.header if self.is_field else ""
+
     def labels_in(self, cell: str) -> tuple[str, ...]:
         """Returns the labels that a cell lists, as the rows spell them, or else its text."""
         return labels.label_set(self.labels).expected_in(cell)

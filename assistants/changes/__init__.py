@@ -1,0 +1,1 @@
+"""Corrections and renamed labels, and what they make of an assistant and of its rows."""
