@@ -69,8 +69,17 @@ class Notice:
 
 
 @dataclass(frozen=True)
+class Doubt:
+    """How sure a taught model is of its answer."""
+
+    confidence: float
+    check_this: Message | None
+    second_guess: str | None
+
+
+@dataclass(frozen=True)
 class Done:
     finish_reason: FinishReason
 
 
-Event = Started | Chunk | Usage | Reused | ReasoningCut | Notice | Done
+Event = Started | Chunk | Usage | Reused | ReasoningCut | Notice | Doubt | Done

@@ -1,7 +1,7 @@
 """One cached engine for each variant, loaded once, within a memory budget."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from backends.host import activity, machine
 from backends.load_failures import LoadFailures
 from backends.preview import Preview, preview
 from backends.queueing import FairQueue
+from backends.taught.backend import TaughtBackend
 from backends.variant import Variant, load_keys
 from catalog.schema import Catalog, Entry
 from common.errors import UserError, explain
@@ -46,6 +47,8 @@ class _Slot:
 class Registry:
     def __init__(self, budget: int | None = None) -> None:
         self.budget = budget or machine.memory_budget()
+        # It gives what was learned, by its hash. The workspace points it at the history.
+        self.read_learned: Callable[[str], bytes | None] = lambda _: None
         self._lock = threading.RLock()
         # Two loads at once would count the same free memory.
         self._loads = FairQueue(1, lambda _: msg("Waiting for another model to load"))
@@ -213,7 +216,10 @@ class Registry:
                 job.progress = before
                 if slot.backend is None:
                     raise slot.loading.error or UserError("The load was stopped. Try again.")
-                yield Loaded(variant, slot.backend)
+                backend = slot.backend
+                if isinstance(backend, TaughtBackend):
+                    backend = backend.answering_as(variant.entry, self.read_learned)
+                yield Loaded(variant, backend)
             finally:
                 self._leave(slot, job)
 

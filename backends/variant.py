@@ -8,6 +8,7 @@ from typing import Any
 from backends.contract import Backend
 from backends.host import environment
 from backends.kinds import BACKENDS
+from backends.taught.backend import TaughtBackend
 from catalog.answer_forms import FORMS
 from catalog.schema import PROMPTING, Entry
 from catalog.settings import without_unset_forms
@@ -34,7 +35,7 @@ class Variant:
 
     @property
     def kind(self) -> type[Backend]:
-        return BACKENDS[self.backend]
+        return BACKENDS[self.backend] if self.entry.learned is None else TaughtBackend
 
     @cached_property
     def engine(self) -> dict[str, Any]:
@@ -61,7 +62,10 @@ class Variant:
 
     @cached_property
     def load_key(self) -> str:
-        return digest(self.settings({*PROMPTING, *self.entry.generation.model_fields_set}))
+        settings = self.settings({*PROMPTING, *self.entry.generation.model_fields_set})
+        if "learned" in settings:  # One engine serves all that was taught on the same weights.
+            settings["learned"] = ""
+        return digest(settings)
 
     def answer_key(self) -> str:
         backend = self.kind(self.entry)

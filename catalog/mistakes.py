@@ -13,7 +13,7 @@ from pydantic_core import ErrorDetails
 from catalog.document import KeyPath, value_at
 from catalog.invalid import Invalid
 from catalog.locations import SECRET_PRONE, Place
-from catalog.schema import BackendRules, Entry, Example, precisions_in
+from catalog.schema import NOT_IN_FILES, BackendRules, Entry, Example, precisions_in
 from catalog.settings import EngineSettings, Generation, Section
 from common.errors import UserError
 from common.i18n import Message, joined, msg
@@ -23,7 +23,7 @@ SECTIONS: dict[str, type[Section]] = {"generation": Generation, "engine": Engine
 
 
 def keys_of(section: type[Section]) -> list[str]:
-    return [key for key, field in section.model_fields.items() if not field.exclude]
+    return [key for key in section.model_fields if key not in NOT_IN_FILES]
 
 
 def unknown_key(key: str, known: Iterable[str]) -> Message:

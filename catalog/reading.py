@@ -16,7 +16,16 @@ from catalog.mistakes import (
     unknown_precision,
     unmet,
 )
-from catalog.schema import VERSION, BackendRules, Catalog, Defaults, Entry, Scope, overlay
+from catalog.schema import (
+    NOT_IN_FILES,
+    VERSION,
+    BackendRules,
+    Catalog,
+    Defaults,
+    Entry,
+    Scope,
+    overlay,
+)
 from common.errors import UserError
 from common.folders import APP_FOLDER, data_folder, write_atomically
 from common.i18n import Message, msg
@@ -128,8 +137,8 @@ class _Checker:
             self.refuse(path, msg("Write the id in letters, digits, dots and hyphens, up to 100."))
         if isinstance(written, dict):
             self.check_backend(path, written)
-            if "id" in written:
-                self.refuse((*path, "id"), unknown_key("id", keys_of(Entry)))
+            for key in written.keys() & NOT_IN_FILES:
+                self.refuse((*path, key), unknown_key(key, keys_of(Entry)))
         if (entry := self.section(Entry, path, written)) is None:
             return None
         values = overlay(defaults.given(), entry.given())

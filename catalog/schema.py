@@ -22,6 +22,7 @@ VERSION = 1
 MAX_EXAMPLES = 50
 QUESTION = "{{question}}"
 PROMPTING = ("system_prompt", "examples", "question_format")  # What comes with each question.
+NOT_IN_FILES = ("id", "learned")  # The fields of an entry that Abreast fills in.
 
 Source = Annotated[dict[Annotated[Place, AnyCase], Text], AfterValidator(usable_source)]
 Scope = str | None  # A model's id, or None for the defaults.
@@ -66,6 +67,10 @@ def _is_empty(value: object) -> bool:
     return not value
 
 
+def _is_unset(value: object) -> bool:
+    return value is None
+
+
 def _has_the_question(written: str) -> str:
     if written and QUESTION not in written:
         raise Invalid("Put {mark} where the question goes.", mark=QUESTION)
@@ -76,6 +81,8 @@ class Entry(Defaults):
     """One model."""
 
     id: str = Field("", exclude=True)
+    # Of a taught model: the hash of what it learned, or "" before that. No file may set it.
+    learned: str | None = Field(None, exclude_if=_is_unset)
     label: Text = setting("", "Name", "What pages call the model. Left empty, it is the id.")
     licence: Text = setting("", "Licence", "The terms of the weights, shown before a download.")
     backend: Annotated[str, AnyCase] = setting(..., "Backend", "The engine that runs the model.")

@@ -10,6 +10,7 @@ from backends.events import (
     OPEN,
     Chunk,
     Done,
+    Doubt,
     Event,
     Notice,
     ReasoningCut,
@@ -72,6 +73,8 @@ class Recorder:
                 self._record.notices.append(replace(REASONING_CUT, values={"count": event.tokens}))
             case Notice():
                 self._record.notices.append(event.message)
+            case Doubt():
+                self._doubt(event)
             case Done():
                 self._end(event)
 
@@ -155,6 +158,11 @@ class Recorder:
         record.prompt_tokens, record.output_tokens = usage.prompt_tokens, usage.output_tokens
         record.reasoning_tokens, record.cached_tokens = usage.reasoning_tokens, usage.cached_tokens
         record.untimed_tokens = usage.untimed_tokens
+
+    def _doubt(self, doubt: Doubt) -> None:
+        record = self._record
+        record.confidence, record.check_this = doubt.confidence, doubt.check_this
+        record.second_guess = doubt.second_guess
 
     def _end(self, done: Done) -> None:
         self.flush()

@@ -5,7 +5,7 @@ from typing import Any
 
 from backends.kinds import BACKENDS, backend_rules
 from catalog.answer_forms import MAX_CHOICES
-from catalog.schema import MAX_EXAMPLES, VERSION, Defaults, Entry, precisions_in
+from catalog.schema import MAX_EXAMPLES, NOT_IN_FILES, VERSION, Defaults, Entry, precisions_in
 from catalog.settings import EngineSettings, Generation, Section, effects
 from common.folders import APP_FOLDER
 
@@ -41,7 +41,7 @@ AS_WRITTEN: dict[str, dict[str, Any]] = {
 def _section(section: type[Section]) -> dict[str, Any]:
     generated, properties = section.model_json_schema()["properties"], {}
     for key, field in section.model_fields.items():
-        if field.exclude:
+        if key in NOT_IN_FILES:
             continue
         rules = {k: v for k, v in generated[key].items() if k not in ("higher", "lower")}
         properties[key] = dict(AS_WRITTEN.get(key, rules))

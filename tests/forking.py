@@ -21,6 +21,7 @@ from common.folders import APP_FOLDER
 NEED_TORCH = {
     "backends.dashinfer.worker.convert",
     "backends.gguf.worker.reference",
+    "backends.taught.worker.engine",
     "backends.transformers.worker.engine",
     "backends.transformers.worker.reference",
     "backends.worker.merge",

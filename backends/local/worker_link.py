@@ -109,6 +109,14 @@ class WorkerLink:
                 if not (cancelled or isinstance(event, Done)):
                     self.child.send({"id": id_, **CANCEL})
 
+    def ask(self, job: Job, **question: object) -> dict[str, Any]:
+        """Returns the worker's one answer. A cancel raises, and tells the worker to stop."""
+        with self._exchange(**question) as (id_, inbox), job.on_cancel(partial(inbox.put, CANCEL)):
+            if (message := self._receive(inbox, watchdog.LONG_WORK_S)) is CANCEL:
+                self.child.send({"id": id_, **CANCEL})
+                raise Cancelled
+            return message
+
     def exact_prompt(self, *arguments: int | bool | None) -> list[ChatMessage]:
         with self._exchange(exact_prompt=arguments) as (_, inbox):
             return list(self._receive(inbox, watchdog.STEP_S)["messages"])

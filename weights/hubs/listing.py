@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from weights import pooling
 from weights.chat_template import require_a_writer
 from weights.checkpoint import (
     OPTIONAL_FILES,
@@ -40,6 +41,7 @@ def list_files(repo: Repo, with_code: bool) -> Listing:
     names = ["config.json", *filter(exists, OPTIONAL_FILES), *tokenizer_names(exists)]
     for name in filter(exists, OPTIONAL_FILES):  # Pages show what they say before the download.
         _fetch(repo, name)
+    names += [file.relative_to(folder).as_posix() for file in fetch_pooling_files(repo)]
     if with_code:
         names += _code_files(repo, [config, read_json(folder / "tokenizer_config.json")])
     if not exists(WEIGHTS) and exists(WEIGHTS_INDEX):
@@ -66,6 +68,15 @@ def fetch_small_files(repo: Repo) -> Path:
         if repo.size(name) is not None:
             _fetch(repo, name)
     return _fetch(repo, "config.json").parent
+
+
+def fetch_pooling_files(repo: Repo) -> list[Path]:
+    """Fetches the small files in which a sentence encoder says how it reads, if it has them."""
+    if repo.size(pooling.MODULES) is None:
+        return []
+    modules = _fetch(repo, pooling.MODULES)
+    names = (name for name in pooling.settings_files(modules.parent) if repo.size(name))
+    return [modules, *(_fetch(repo, name) for name in names)]
 
 
 def _fetch(repo: Repo, name: str) -> Path:

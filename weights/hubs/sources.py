@@ -1,7 +1,7 @@
 """From an entry's `source` to a checkpoint on disk."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,10 +12,17 @@ from common.errors import UserError
 from common.folders import cache_folder
 from common.i18n import Message, joined, msg
 from common.jobs import Job, Progress
+from weights import pooling
 from weights.checkpoint import Checkpoint, damaged
 from weights.fingerprints import name_for
 from weights.hubs import integrity, ownership
-from weights.hubs.listing import Listing, fetch_small_files, list_files, named_code
+from weights.hubs.listing import (
+    Listing,
+    fetch_pooling_files,
+    fetch_small_files,
+    list_files,
+    named_code,
+)
 from weights.hubs.reach import require_answer, was_silent
 from weights.hubs.repo import HubFailure, HubRateLimited, Repo
 from weights.stored import Stored
@@ -158,6 +165,21 @@ def obtain(entry: Entry, job: Job, detail: Message | None = None) -> Checkpoint:
     checkpoint = checkpoint or _with_listing(entry, job, fetch)
     checkpoint.verify()
     return checkpoint
+
+
+def add_pooling_files(entry: Entry, folder: Path, job: Job) -> None:
+    """Completes an encoder that another program downloaded without them. A hub is asked once."""
+    asked = cache_folder("downloads") / name_for(str(folder), pooling.MODULES)
+    if "path" in entry.source or (folder / pooling.MODULES).exists() or asked.exists():
+        return
+    for repo in _repos(entry):
+        if repo.cached_folder() == folder and not was_silent(repo):
+            if folder.parent.name == "snapshots":  # Its branch may have moved on since.
+                repo.revision = folder.name
+            with suppress(HubFailure), download_lock(repo, job):
+                require_answer(repo)
+                fetch_pooling_files(repo)
+                asked.touch()
 
 
 @contextmanager

@@ -1,0 +1,92 @@
+"""The numbers that a model made of each row, kept so that no row has to be read twice.
+
+They are in one file of the cache, which only its owner can read, and which holds no text.
+"""
+
+import hashlib
+import logging
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from common.errors import UserError
+from common.folders import cache_folder
+from common.units import GB
+
+log = logging.getLogger(__name__)
+
+MOST_KEPT = 1 * GB
+KEPT_FOR_S = 30 * 24 * 3600  # After their last use.
+_SCHEMA = """
+PRAGMA auto_vacuum = FULL;
+PRAGMA secure_delete = ON;
+CREATE TABLE IF NOT EXISTS uses (key TEXT PRIMARY KEY, size INTEGER, used_at REAL);
+CREATE TABLE IF NOT EXISTS features (key TEXT PRIMARY KEY, numbers BLOB);
+"""
+
+
+def key_for(weights: str, with_words: bool, text: str) -> str:
+    """Returns the key of a text's features, with or without those of each of its words."""
+    whole = f"{weights} {with_words} {text}"
+    return hashlib.sha256(whole.encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+class FeatureStore:
+    def __init__(self, file: Path | None = None) -> None:
+        self.file = file or cache_folder("features") / "rows.sqlite3"
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        self.file.touch(mode=0o600)
+        try:
+            with closing(sqlite3.connect(self.file, timeout=60)) as connection, connection:
+                connection.executescript(_SCHEMA)
+                yield connection
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+                log.warning("%s was damaged, and is started anew", self.file)
+                self.delete()
+            raise UserError(
+                "The rows that were read cannot be kept in {file} ({detail}). "
+                "Check that its disk has room, and try again.",
+                file=self.file,
+                detail=error,
+            ) from error
+
+    def missing(self, keys: Iterable[str]) -> set[str]:
+        """Returns the keys that have no features yet, and counts the others as just used."""
+        query, now = "UPDATE uses SET used_at = ? WHERE key = ?", time.time()
+        with self._transaction() as connection:
+            return {key for key in keys if not connection.execute(query, (now, key)).rowcount}
+
+    def add(self, keys: Sequence[str], features: Sequence[bytes]) -> None:
+        with self._transaction() as connection:
+            for key, numbers in zip(keys, features, strict=True):
+                connection.execute("REPLACE INTO features VALUES (?, ?)", (key, numbers))
+                use = key, len(numbers), time.time()
+                connection.execute("REPLACE INTO uses VALUES (?, ?, ?)", use)
+
+    def read(self, keys: Iterable[str]) -> Iterator[bytes]:
+        query = "SELECT numbers FROM features WHERE key = ?"
+        with self._transaction() as connection:
+            for key in keys:
+                if (row := connection.execute(query, (key,)).fetchone()) is None:
+                    raise UserError("The rows that were read have been deleted since. Try again.")
+                yield row[0]
+
+    def trim(self) -> None:
+        """Deletes what has long been unused, and then the least recently used past the limit."""
+        with self._transaction() as connection:
+            going = connection.execute(
+                """SELECT key FROM (
+                    SELECT *, sum(size) OVER (ORDER BY used_at DESC, key) AS total FROM uses
+                ) WHERE total > ? OR used_at < ?""",
+                (MOST_KEPT, time.time() - KEPT_FOR_S),
+            ).fetchall()
+            connection.executemany("DELETE FROM features WHERE key = ?", going)
+            connection.executemany("DELETE FROM uses WHERE key = ?", going)
+
+    def delete(self) -> None:
+        self.file.unlink(missing_ok=True)

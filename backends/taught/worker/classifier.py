@@ -1,0 +1,88 @@
+"""Choosing a label, or several, by logistic regression on a text's vector."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from backends.taught.answers import Choice, Guess
+from backends.taught.learned import Output
+from backends.taught.worker.states import Array, Numbers
+
+WEAKNESS = 30.0  # Of the penalty on large weights: scikit-learn's C, for vectors of length 1.
+MOST_STEPS = 200
+NEVER = -30.0  # The score of a label that no row has.
+
+
+def fit(vectors: Array, choices: Sequence[Choice], output: Output) -> Numbers:
+    """Returns a column of weights and a bias for each label."""
+    has_label = np.zeros((len(choices), len(output.labels)), bool)
+    for row, choice in enumerate(choices):
+        has_label[row, list(choice)] = True
+    # Models differ in their states' scale, and some have a few huge dimensions.
+    mean = vectors.mean(axis=0)
+    scale = (vectors.std(axis=0) + 1e-4) * np.float32(np.sqrt(vectors.shape[1]))
+    weights = np.zeros((vectors.shape[1], len(output.labels)), np.float32)
+    bias = np.where(has_label.all(axis=0), -NEVER, NEVER).astype(np.float32)
+    varies = has_label.any(axis=0) & ~has_label.all(axis=0)
+    if varies.any():
+        regression = _one_label if output.kind == "label" else _each_label
+        weights[:, varies], bias[varies] = regression(
+            (vectors - mean) / scale, has_label[:, varies]
+        )
+    weights /= scale[:, None]
+    return {"weights": weights, "bias": bias - mean @ weights}
+
+
+def _one_label(vectors: Array, has_label: Array) -> tuple[Array, Array]:
+    from sklearn.linear_model import LogisticRegression  # Late, as answering does not need it.
+
+    model = LogisticRegression(C=WEAKNESS, max_iter=MOST_STEPS, tol=_tolerance(vectors))
+    model.fit(vectors, has_label.argmax(axis=1))
+    if has_label.shape[1] == 2:  # It then scores the second label against the first.
+        return model.coef_.T * [-0.5, 0.5], model.intercept_ * [-0.5, 0.5]
+    return model.coef_.T, model.intercept_
+
+
+def _each_label(vectors: Array, has_label: Array) -> tuple[Array, Array]:
+    """A network with no hidden layer is a regression for each label, all fitted at once."""
+    from sklearn.neural_network import MLPClassifier
+
+    model = MLPClassifier(
+        hidden_layer_sizes=(),
+        solver="lbfgs",
+        alpha=1 / WEAKNESS,
+        max_iter=MOST_STEPS,
+        tol=_tolerance(vectors),
+        random_state=0,
+    )
+    model.fit(vectors, has_label if has_label.shape[1] > 1 else has_label[:, 0])
+    return model.coefs_[0], model.intercepts_[0]
+
+
+def _tolerance(vectors: Array) -> float:
+    """The gradient is a mean over the rows, so with many rows the usual bound stops too soon."""
+    return min(1e-4, 0.05 / len(vectors))
+
+
+def guess(vectors: Array, numbers: Numbers, output: Output) -> list[Guess]:
+    scores = vectors.astype(np.float64) @ numbers["weights"] + numbers["bias"]
+    if output.kind == "labels":
+        return [_likeliest_sets(chances, output.may_be_empty) for chances in expit(scores)]
+    chances = softmax(scores, axis=1)
+    ranked = np.argsort(-chances, axis=1, kind="stable")[:, :2].tolist()
+    return [
+        Guess(order[:1], float(chances[row, order[0]]), order[1:] or None)
+        for row, order in enumerate(ranked)
+    ]
+
+
+def _likeliest_sets(chances: Array, may_be_empty: bool) -> Guess:
+    """Returns the two likeliest sets of labels, given the chance of each label by itself."""
+    likely = set(np.flatnonzero(chances > 0.5).tolist())
+    closest = np.argsort(abs(chances - 0.5), kind="stable")[:2].tolist()
+    changes = [set(), *({label} for label in closest), set(closest)]
+    sets = [sorted(likely ^ change) for change in changes if may_be_empty or likely ^ change]
+    best = np.where(np.isin(np.arange(len(chances)), sets[0]), chances, 1 - chances).prod()
+    possible = 1 if may_be_empty else max(1 - (1 - chances).prod(), best, 1e-12)
+    return Guess(sets[0], float(best / possible), sets[1] if sets[1:2] != sets[:1] else None)

@@ -1,0 +1,92 @@
+"""The worker that learns from kept features, and tries itself on rows that it leaves out.
+
+It needs no model and no torch, so learning again after a few corrections is quick.
+"""
+
+import warnings
+from base64 import b64encode
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from pydantic import TypeAdapter
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
+
+from backends.taught.answers import Guess
+from backends.taught.features import FeatureStore
+from backends.taught.learned import Output
+from backends.taught.worker import classifier, resemblance, tagger, word_features
+from backends.taught.worker.guessing import guess_outputs, named
+from backends.taught.worker.states import Array, Numbers, States, wholes_of
+from backends.taught.worker.word_features import Words
+from backends.worker import channel
+
+
+class Learner:
+    """Its rows are in no particular order. `assistants/learning/teach.py` writes its spec."""
+
+    def __init__(self, spec: dict[str, Any]) -> None:
+        self._outputs = TypeAdapter(list[Output]).validate_python(spec["outputs"])
+        self._targets: list[list[Any]] = spec["targets"]  # By output, and then by row.
+        self._store, self._keys = FeatureStore(Path(spec["features"])), spec["keys"]
+        self.wholes = wholes_of(self._states())
+        self._words: Words | None = None
+        self._projection: Numbers = {}
+        if any(output.kind == "copied" for output in self._outputs):
+            self._projection = word_features.fit_projection(self._states())
+            self._words = Words.of(spec["texts"], self._states(), self._projection)
+
+    def _states(self) -> Iterator[States]:
+        return map(States.from_bytes, self._store.read(self._keys))
+
+    def fit(self, rows: Array) -> Numbers:
+        numbers, wholes, places = named("words", self._projection), self.wholes[rows], []
+        for index, output in enumerate(self._outputs):
+            targets = [self._targets[index][row] for row in rows]
+            if output.kind == "copied":
+                places.append(targets)
+            else:
+                numbers |= named(f"output{index}", classifier.fit(wholes, targets, output))
+        if self._words:
+            numbers |= named("tagger", tagger.fit(self._words.of_rows(rows), wholes, places))
+        return numbers
+
+    def guess(self, rows: Array, numbers: Numbers) -> list[list[Guess]]:
+        words = self._words.of_rows(rows) if self._words else None
+        return guess_outputs(self._outputs, numbers, self.wholes[rows], words)
+
+
+def learn(spec: dict[str, Any], parent: channel.Channel) -> dict[str, Any]:
+    """Returns the numbers from all rows, and each row's guesses from rows of the other folds.
+
+    There are such guesses for each of `shares`: the parts of those other rows to learn from.
+    """
+    threadpool_limits(spec["threads"])
+    warnings.simplefilter("ignore", ConvergenceWarning)  # The score tells how good a fit is.
+    learner, folds = Learner(spec), np.array(spec["folds"])
+    different_folds = np.unique(folds)
+    done, total = 0.0, len(different_folds) * sum(spec["shares"]) + 1
+    guesses_by_share = []
+    for share in spec["shares"]:
+        guesses: dict[int, list[Guess]] = {}
+        for fold in different_folds:
+            left_out, others = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
+            numbers = learner.fit(others[: max(round(share * len(others)), 1)])
+            guesses |= zip(left_out.tolist(), learner.guess(left_out, numbers), strict=True)
+            parent.progress(done := done + share, total)
+        guesses_by_share.append([guesses[row] for row in range(len(folds))])
+    known = resemblance.fit(learner.wholes)
+    numbers = learner.fit(np.arange(len(folds))) | named("resemblance", known)
+    contiguous = {name: np.ascontiguousarray(array) for name, array in numbers.items()}
+    return {
+        "numbers": b64encode(safetensors.numpy.save(contiguous)).decode(),
+        "guesses": guesses_by_share,
+        "resemblances": resemblance.Resemblance(known).of(learner.wholes, np.array(spec["groups"])),
+    }
+
+
+if __name__ == "__main__":
+    channel.run(learn)
