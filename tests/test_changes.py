@@ -113,6 +113,7 @@ def test_what_a_correction_breaks_is_shown_and_any_further_change_needs_another_
     with pytest.raises(UserError, match="Check the change again first"):
         workspace.changes.save("sorter", ME)
     for row in (slow, charged):
+        assert workspace.changes.pending("sorter").labelled.change.has(row.case)
         workspace.changes.take_back("sorter", row, ME)
     assert workspace.changes.pending("sorter") is None
 

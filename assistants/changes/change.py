@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from pydantic import TypeAdapter
 
@@ -57,6 +58,14 @@ class Change:
         by_key = {self.key_of(correction.row): correction for correction in new}
         kept = [old for old in self.corrections if self.key_of(old.row) not in by_key]
         return replace(self, corrections=(*kept, *by_key.values()))
+
+    def has(self, row: Case) -> bool:
+        """Returns whether it has a correction of the row's text."""
+        return self.key_of(row) in self._keys
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        return {self.key_of(correction.row) for correction in self.corrections}
 
     def without(self, row: Case) -> "Change":
         key = self.key_of(row)

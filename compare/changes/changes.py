@@ -1,7 +1,7 @@
 """Correcting an assistant, checking the change, and only then saving it as the next version."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import chain
 
@@ -164,12 +164,16 @@ class Changes:
         change = _change_in(self._table.get(saved.name), saved)
         if change.columns != saved.assistant.columns:
             change = Change(saved.assistant.columns)
-        rows = self._assistants.rows_for_own_use(saved)
-        return _labelled_rows(rows, CHANGE_JSON.dump_json(change), saved.saved_at)
+        return _labelled_rows(self._rows_of(saved), CHANGE_JSON.dump_json(change))
+
+    def _rows_of(self, saved: SavedAssistant) -> "_SavedRows":
+        read = partial(self._assistants.rows_for_own_use, saved)
+        return _SavedRows(saved.name, saved.saved_at, read)
 
     def _update(self, saved: SavedAssistant, user: User, edit: Callable[[Change], Change]) -> None:
         """Stores the edited change, which must then be checked again."""
-        rows = self._assistants.rows_for_own_use(saved)
+        rows = self._rows_of(saved)
+        _read(rows)  # Before the history is locked.
 
         def updated(stored: StoredChange | None) -> StoredChange | None:
             old = _change_in(stored, saved)
@@ -177,7 +181,7 @@ class Changes:
             if new == old:
                 return stored
             change_json = CHANGE_JSON.dump_json(new)
-            _labelled_rows(rows, change_json, saved.saved_at).require_within_limits()
+            _labelled_rows(rows, change_json).require_within_limits()
             return StoredChange(change_json.decode()) if new else None
 
         self._table.update(saved.name, user.id, updated)
@@ -189,9 +193,23 @@ def _change_in(stored: StoredChange | None, saved: SavedAssistant) -> Change:
     )
 
 
-@lru_cache(maxsize=2)  # A page asks at each redraw. Cases compare without their other cells.
-def _labelled_rows(rows: tuple[Case, ...], change_json: bytes, saved_at: float) -> LabelledRows:
-    return LabelledRows(rows, CHANGE_JSON.validate_json(change_json))
+@dataclass(frozen=True)
+class _SavedRows:
+    """Stands for a version's rows, which are many, and which a page asks about at each redraw."""
+
+    name: str
+    saved_at: float
+    read: Callable[[], tuple[Case, ...]] = field(compare=False)
+
+
+@lru_cache(maxsize=2)
+def _read(rows: _SavedRows) -> tuple[Case, ...]:
+    return rows.read()
+
+
+@lru_cache(maxsize=2)
+def _labelled_rows(rows: _SavedRows, change_json: bytes) -> LabelledRows:
+    return LabelledRows(_read(rows), CHANGE_JSON.validate_json(change_json))
 
 
 def _unless_changed(
