@@ -41,10 +41,11 @@ def restore(file: FileArgument, catalog: CatalogOption = None) -> None:
 
 def _describe(contents: backups.Contents, catalog: Path) -> None:
     history = tr(
-        "{file} (conversations: {conversations}; speed tests: {tests})",
+        "{file} (conversations: {conversations}; speed tests: {tests}; assistants: {assistants})",
         file=history_file(),
         conversations=contents.conversations,
         tests=contents.speed_tests,
+        assistants=contents.assistants,
     )
     terminal.show(f"  {catalog}\n  {history}")
     try:

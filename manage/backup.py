@@ -32,6 +32,7 @@ class Contents:
     catalog: bytes
     conversations: int
     speed_tests: int
+    assistants: int = 0
 
 
 def back_up(catalog: Path, history: Path, target: Path, overwrite: bool = False) -> Contents:
@@ -109,6 +110,8 @@ def _checked_contents(catalog: bytes, history: Path) -> Contents:
             return Contents(catalog, 0, 0)
         tests = _speed_tests_in(files.version_of(connection))
         query = f"SELECT (SELECT count(*) FROM conversations), (SELECT count(*) FROM {tests})"
+        if "assistants" in files.read_tables(connection):
+            query += ", (SELECT count(*) FROM assistants)"
         return Contents(catalog, *connection.execute(query).fetchone())
 
 
