@@ -38,6 +38,13 @@ class Assistant:
         return self.seed is None
 
     @property
+    def answers_each_row_alone(self) -> bool:
+        """Whether it sorts or extracts, and was scored with no earlier turns to sway it."""
+        columns = self.columns
+        has_a_form = columns.has_labels or columns.fields or self.entry.generation.form
+        return bool(has_a_form or columns.others) and not columns.has_earlier_turns
+
+    @property
     def seeded_entry(self) -> Entry:
         """The entry with the assistant's seed among its settings."""
         if self.seed is None:

@@ -22,6 +22,7 @@ class Columns:
     passage: str = ""  # Its cell is joined to the question.
     answer: str = ""  # It has a label or a text, or all the fields as one JSON object.
     fields: tuple[str, ...] = ()
+    has_labels: bool = False  # Whether the answers are labels.
     system_prompt_for_each_row: bool = False
     has_earlier_turns: bool = False
 
@@ -38,6 +39,7 @@ class Columns:
             passage=_passage_header(cases[:_CASES_COMPARED]),
             answer=next((case.answer_column for case in cases if case.answer_column), ""),
             fields=tuple(dict.fromkeys(name for case in cases for name in fields_of(case))),
+            has_labels=any(case.check == "label" for case in cases),
             system_prompt_for_each_row=len({case.system_prompt for case in cases}) > 1,
             has_earlier_turns=any(case.earlier_turns for case in cases),
         )

@@ -4,7 +4,6 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from catalog.schema import QUESTION
 from common.errors import UserError
 from files.questions.headers import key_of, meaning_of
 from files.questions.templates import MAX_TEMPLATES, PLACEHOLDER, names_in
@@ -80,10 +79,3 @@ def filled(template: str, case: Case, empty_cells: bool = False) -> str:
     if None not in cells.values():
         text = f"{text}\n\n{question}"
     return text.strip()
-
-
-def question_format(template: str, case: Case) -> str | None:
-    """Returns the template as a catalogue's entry holds it, or None if it needs other columns."""
-    if any(_cell_named(name, case) is not None for name in names_in(template)):
-        return None
-    return PLACEHOLDER.sub(QUESTION, template)

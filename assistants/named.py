@@ -1,10 +1,11 @@
 """The catalogue with the saved assistants in it, so that a name works wherever an id does."""
 
-from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
-from assistants.saved import SavedAssistant
+from assistants.saved import Assistants, SavedAssistant
 from catalog.schema import Catalog
+from common.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -14,9 +15,11 @@ class CatalogWithAssistants(Catalog):
     assistants: dict[str, SavedAssistant]
 
     @classmethod
-    def of(cls, catalog: Catalog, saved: Iterable[SavedAssistant]) -> "CatalogWithAssistants":
+    def of(cls, catalog: Catalog, saved: Assistants) -> "CatalogWithAssistants":
         """An assistant keeps its name even if the catalogue has since gained that id."""
-        assistants = {one.name: one for one in saved}
+        assistants = {}
+        with suppress(UserError):  # An unusable history must not stop a chat with a model.
+            assistants = {one.name: one for one in saved.all()}
         entries = {name: one.assistant.seeded_entry for name, one in assistants.items()}
         return cls(
             catalog.file,

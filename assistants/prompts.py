@@ -1,12 +1,12 @@
 """From a task and a question to what a model is sent."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 from assistants import instructions
-from assistants.task import Task, Wording
+from assistants.task import Cells, Task, Wording
 from backends.contract import ChatMessage
 from backends.kinds import BACKENDS, backend_rules
 from catalog.answer_forms import UNFORCED
@@ -16,6 +16,8 @@ from common.errors import UserError
 from common.i18n import Message, msg
 from files.documents import Attachment
 from files.questions.cases import MAX_CELL
+from files.questions.headers import key_of
+from files.questions.templates import names_in
 from runs.prompts import Prompt
 from scoring import words
 from scoring.case import Case
@@ -64,6 +66,25 @@ def without_examples(task: Task, cases: Sequence[Case]) -> tuple[Case, ...]:
     if not kept:
         raise UserError("Every question is also an example. Add other questions.")
     return kept
+
+
+def with_example_cells(task: Task, rows: Iterable[Case]) -> Task:
+    """Gives each example that is one of these rows its other cells, if it has none yet.
+
+    Only cells that the instructions name are kept, as a task may be shared without its rows.
+    """
+    named = {key_of(name) for wording in task.wordings for name in names_in(wording.instructions)}
+    questions = dict(task.examples)
+    known = dict(task.example_cells)
+    for row in rows if questions else ():
+        if row.prompt in questions and not known.get(row.prompt):
+            known[row.prompt] = tuple((header, cell) for header, cell in row.cells if cell)
+    example_cells = []
+    for question in questions:
+        cells = tuple(pair for pair in known.get(question, ()) if key_of(pair[0]) in named)
+        if cells:
+            example_cells.append((question, cells))
+    return replace(task, example_cells=tuple(example_cells))
 
 
 def examples_among(task: Task, cases: Sequence[Case]) -> Message | None:
@@ -117,14 +138,27 @@ def prompt_for(task: Task, wording: Wording, case: Case, model_system_prompt: st
         return Prompt(case.prompt, system_prompt, case.earlier_turns)
     template = instructions.split(wording.instructions).template
     example_turns: list[tuple[str, str]] = []
+    cells_by_question = dict(task.example_cells)
     for question, answer in task.examples:
-        example = instructions.filled(template, replace(case, prompt=question), empty_cells=True)
+        example = _example_text(template, replace(case, prompt=question), cells_by_question)
         example_turns += [("user", example), ("assistant", answer)]
     return Prompt(
         instructions.filled(template, case),
         system_prompt_for(task, wording, model_system_prompt, system_prompt) or None,
         (*example_turns, *case.earlier_turns),
     )
+
+
+def _example_text(template: str, row: Case, cells_by_question: Mapping[str, Cells]) -> str:
+    """Fills the template for an example. `row` has its question, and the columns of any row."""
+    if row.prompt not in cells_by_question:
+        return instructions.filled(template, row, empty_cells=True)
+    own = {key_of(header): cell for header, cell in cells_by_question[row.prompt]}
+    cells = tuple(
+        (header, None if cell is None else own.get(key_of(header), ""))
+        for header, cell in row.cells
+    )
+    return instructions.filled(template, replace(row, cells=cells))
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ def message_for(case: Case, columns: Columns) -> str:
 
 def row_in(message: str, columns: Columns) -> Case:
     """Returns the row that a message gives, cleaned as a file's row is. See `MissingColumn`."""
-    given = _object_in(message) if len(columns.read) > 1 else None
+    given = cells_in(message) if len(columns.read) > 1 else None
     if given is None and columns.others:
         raise MissingColumn(columns.others[0], columns)
     if given is None:  # Any passage is a part of this text.
@@ -60,7 +60,8 @@ def row_in(message: str, columns: Columns) -> Case:
     return Case(question, cells=((columns.read[0], None), *cells.items()))
 
 
-def _object_in(message: str) -> dict[str, object] | None:
+def cells_in(message: str) -> dict[str, object] | None:
+    """Returns the values by header, if the message is a JSON object."""
     try:  # A number keeps its spelling, as it does in a file.
         value = json.loads(message, parse_int=str, parse_float=str, strict=False)
     except (ValueError, RecursionError):

@@ -10,8 +10,10 @@ from access.roles import User
 from assistants.assistant import Assistant
 from assistants.columns import Columns
 from assistants.task import TASK_JSON
+from backends.variant import Variant
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
+from common.i18n import Message, msg, tr
 from history.assistants import AssistantTable, NewVersion, StoredVersion
 from history.database import Database
 from scoring.case import Case
@@ -49,6 +51,16 @@ class SavedAssistant:
     row_count: int
     may_see_rows: bool  # For the user who read it.
 
+    def change_since_scoring(self) -> Message | None:
+        """Warns if its model's files are not the ones that were scored. It reads none of them."""
+        if self.score.answer_key in ("", Variant.of(self.assistant.entry).answer_key()):
+            return None
+        return msg(
+            "The model's files have been changed, moved or removed since {name} was scored, so its "
+            "score may no longer hold. Score it again, and save it under the same name.",
+            name=self.name,
+        )
+
 
 _SCORE_JSON = TypeAdapter(Score)
 _COLUMNS_JSON = TypeAdapter(Columns)
@@ -82,6 +94,16 @@ class Assistants:
     def rows_for_own_use(self, saved: SavedAssistant) -> tuple[Case, ...]:
         """Returns its rows even if the user may not see them, so they must not be shown."""
         return cases_from_json(self._table.rows_json(saved.name, saved.version) or "[]")
+
+    def entries_in_use(self) -> list[tuple[str, Entry]]:
+        """Returns what each assistant runs on, whoever owns it, after what the user may call it."""
+        return [
+            (
+                tr("the assistant {name}", name=name) if name else tr("someone else's assistant"),
+                Entry.model_validate(entry),
+            )
+            for name, entry in self._table.entries()
+        ]
 
     def usable_name(self, typed: str) -> str:
         """Returns the name without spare spaces, or raises if nothing can be saved under it."""

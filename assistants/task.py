@@ -9,6 +9,8 @@ from pydantic import TypeAdapter
 from files.documents import Attachment
 from scoring.case import LEFT_OUT_IF_EMPTY
 
+Cells = tuple[tuple[str, str], ...]  # Each is a header and its cell.
+
 
 class Wording(NamedTuple):
     """One way to put a task's instructions."""
@@ -34,6 +36,8 @@ class Task:
     repeats: int = 1
     # For a row that has none. An assistant keeps here the one that all its rows had.
     system_prompt: Annotated[str | None, LEFT_OUT_IF_EMPTY] = None
+    # For each example that came from a row: its question, and the cells that the instructions name.
+    example_cells: Annotated[tuple[tuple[str, Cells], ...], LEFT_OUT_IF_EMPTY] = ()
 
     @classmethod
     def worded_as(cls, instructions: Sequence[str]) -> "Task":

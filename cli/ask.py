@@ -38,7 +38,7 @@ def ask(
         conversation = workspace.new_conversation([Column(model, overrides) for model in models])
         if attached:
             conversation.attach(attached)
-        turn = conversation.ask(prompt, workspace.catalog(), together)
+        turn = conversation.ask(prompt, workspace.catalog_with_assistants(), together)
         replies = list(turn.replies.values())
         terminal.on_interrupt(conversation.stop)
         for reply in replies:
@@ -101,6 +101,8 @@ def _json_fields(record: Record) -> dict[str, Any]:
         "contended": record.contended,
         "seed": record.seed,
         "sent_prompt": record.sent_prompt,
+        "confidence": record.confidence,
+        "check_this": str(record.check_this) if record.check_this else None,
         "ignored": record.ignored,
         "notices": [str(notice) for notice in record.notices],
         "error": str(record.error) if record.error else None,

@@ -90,7 +90,7 @@ def bench(
     for file in files or []:
         require_writable(file, EXPORTS, [find_catalog(catalog)])
     with terminal.workspace_for(catalog) as workspace:
-        loaded_catalog = workspace.catalog()
+        loaded_catalog = workspace.catalog_with_assistants()
         plan = _with_shortfalls_settled(plan, loaded_catalog)
         run = _run(workspace, plan, loaded_catalog)
     if as_json:

@@ -11,14 +11,15 @@ from typing import Annotated
 import typer
 
 from assistants.forms import forced, notes_on_fields
-from assistants.prompts import examples_among
+from assistants.prompts import examples_among, with_example_cells
+from assistants.temperature import at_usual_temperature
 from backends.kinds import backend_rules
 from backends.preview import Preview
 from catalog.fields import checked
 from catalog.overrides import parse_assignments, with_overrides
 from catalog.reading import find_catalog
 from catalog.settings import MAX_SEED
-from cli import tasks, terminal
+from cli import assistants, tasks, terminal
 from cli.outputs import require_writable, write_exports
 from cli.tasks import column_option
 from cli.terminal import MODEL, CatalogOption, JsonOption, SetOption
@@ -104,7 +105,11 @@ def evaluate(
     judge: Annotated[
         str | None, typer.Option(metavar="ID", help="A model to judge the open questions.")
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, max=MAX_SEED, help="For every answer.")] = 0,
+    seed: Annotated[
+        int | None,
+        typer.Option(min=0, max=MAX_SEED, help="For every answer. Default: 0, or an assistant's."),
+    ] = None,
+    save: assistants.SaveOption = None,
     reuse: tasks.ReuseOption = None,
     prompt_column: Annotated[str | None, column_option("--prompt-column", "the questions")] = None,
     expected_columns: Annotated[
@@ -148,14 +153,16 @@ def evaluate(
         "first_option": first_option,
         "encoding": encoding,
     }
-    task = tasks.read_task(instructions or [], examples, document, encoding)
-    task = replace(task, repeats=repeats)
-    cases = tasks.read_questions(file, column_options, task)
+    overrides = parse_assignments(assignments or [])
+    assistant = assistants.assistant_among(models or [], overrides, catalog)
+    task = tasks.read_task(instructions or [], examples, document, encoding, column_options)
+    task = replace(assistants.over_own_task(task, assistant), repeats=repeats)
+    cases = assistants.read_as_scored(file, column_options, task, assistant)
     if force_format:
         task = forced(task, cases)
         for note in notes_on_fields(task, cases):
             terminal.note(note)
-    task = tasks.with_wordings_from_file(task, cases)
+    task = with_example_cells(tasks.with_wordings_from_file(task, cases), cases)
     tasks.note_reading(cases, task)
     left_out = examples_among(task, cases)
     if left_out:
@@ -176,20 +183,22 @@ def evaluate(
     inputs = [file, *(instructions or []), examples, document, find_catalog(catalog)]
     for output in outputs or []:
         require_writable(output, EXPORTS, inputs)
-    overrides = parse_assignments(assignments or [])
-    seed = checked("seed", overrides.pop("seed", seed))
+    if seed is None:
+        seed = assistant.seed if assistant else 0
+    run_seed = checked("seed", overrides.pop("seed", seed))
 
     with terminal.workspace_for(catalog) as workspace:
-        catalogue = workspace.catalog()
+        catalogue = workspace.catalog_with_assistants()
+        name = None if save is None else workspace.assistants.usable_name(save)
+        entries = (
+            with_overrides(catalogue.entry(model), overrides, backend_rules()) for model in models
+        )
         spec = EvaluationSpec(
             QuestionSet(file.name, cases),
-            tuple(
-                with_overrides(catalogue.entry(model), overrides, backend_rules())
-                for model in models
-            ),
+            tuple(at_usual_temperature(entry, task, cases) for entry in entries),
             needs,
             judge=catalogue.entry(judge) if judge else None,
-            seed=seed,
+            seed=run_seed,
             search=search,
             in_full=in_full,
             task=task,
@@ -200,8 +209,9 @@ def evaluate(
         evidence = run_evaluation(workspace, spec, reuse, picker)
         verdict = Verdict.of(evidence, needs, workspace.evaluations.store)
         advice = _advice(workspace, verdict, every, check_capacity)
+        saving = [assistants.save_best(workspace, name, verdict)] if name else []
     show_verdict(verdict, as_json)
-    for line in advice:
+    for line in [*advice, *saving]:
         if as_json:
             terminal.note(line)
         else:

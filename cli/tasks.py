@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from assistants.prompts import with_example_cells
 from assistants.room import document_fit
 from assistants.sheets import columns_named_by
 from assistants.task import Task, Wording
@@ -53,7 +54,11 @@ def column_option(flag: str, what: str) -> Any:
 
 
 def read_task(
-    instructions: Sequence[Path], examples: Path | None, document: Path | None, encoding: str | None
+    instructions: Sequence[Path],
+    examples: Path | None,
+    document: Path | None,
+    encoding: str | None,
+    columns: Mapping[str, str | None] | None = None,
 ) -> Task:
     """Reads a task from its files. A wording is named after its file, or its path if need be."""
     files = list(dict.fromkeys(instructions))
@@ -62,14 +67,27 @@ def read_task(
         Wording(file.name if names.count(file.name) == 1 else str(file), _read_text(file, encoding))
         for file in files
     )
-    example_cases = read_questions(examples, {"encoding": encoding}, Task()) if examples else ()
+    example_cases = _read_examples(examples, columns or {}, encoding, wordings) if examples else ()
     attached = read_document_file(document) if document else None
     left_out = attached.left_out() if attached else None
     if left_out:
         terminal.note(left_out)
-    return Task(
-        wordings, tuple((case.prompt, case.expected or "") for case in example_cases), attached
-    )
+    pairs = tuple((case.prompt, case.expected or "") for case in example_cases)
+    return with_example_cells(Task(wordings, pairs, attached), example_cases)
+
+
+def _read_examples(
+    file: Path,
+    columns: Mapping[str, str | None],
+    encoding: str | None,
+    wordings: tuple[Wording, ...],
+) -> Reading:
+    """Reads the examples. If their headers leave a doubt, they are taken to be the questions'."""
+    try:
+        return read_questions(file, {"encoding": encoding}, Task())
+    except WhichColumns:
+        named = {field: columns.get(field) for field in ("prompt", "expected")}
+        return read_questions(file, named | {"encoding": encoding}, Task(wordings))
 
 
 def _read_text(file: Path, encoding: str | None) -> str:

@@ -69,7 +69,7 @@ def export(
 ) -> None:
     """Print a model's settings as a di_config.json."""
     with terminal.workspace_for(catalog) as workspace:
-        entry, preview = workspace.catalog().entry(model_id), None
+        entry, preview = workspace.assistant_for(model_id).entry, None
         if transfer.needs_preview(entry):
             preview = workspace.registry.preview(entry, Job())
     made = transfer.export(entry, preview)

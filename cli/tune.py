@@ -10,6 +10,7 @@ from catalog.schema import Entry
 from cli import terminal
 from cli.outputs import table_text
 from cli.terminal import CatalogOption, JsonOption
+from common.errors import UserError
 from common.i18n import tr
 from common.jobs import Job
 from common.units import size_text
@@ -57,6 +58,14 @@ def tune(
 ) -> None:
     """Search for the engine and settings that suit a model on this machine."""
     with terminal.workspace_for(catalog) as workspace:
+        saved = workspace.assistants.get(model)
+        if saved and model not in workspace.catalog().models:
+            raise UserError(
+                "{name} is an assistant, which stays as it was scored. Tune its model, {model}, "
+                "and then score and save it again.",
+                name=model,
+                model=saved.score.model,
+            )
         entry = workspace.catalog().entry(model)
         usual = workloads.PRESETS["chat"].lengths
         if questions:

@@ -38,7 +38,7 @@ def setup(
 ) -> None:
     """Do the first-use work now, so that nothing needs a network later."""
     with terminal.workspace_for(catalog) as workspace:
-        entries = [workspace.catalog().entry(model) for model in models or []]
+        entries = [workspace.assistant_for(model).entry for model in models or []]
         steps = {entry.id: partial(_prepare, workspace.registry, entry) for entry in entries}
         failed = False
         for name, step in ({"(engines)": _install} | steps).items():

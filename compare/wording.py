@@ -123,6 +123,8 @@ def _cost_of_reasoning(record: Record) -> Fact:
 
 def remarks(record: Record) -> Iterator[Message]:
     """Yields what the user should know about how this reply came about."""
+    if record.check_this:
+        yield msg("Check this: {why}", why=record.check_this)
     yield from record.notices
     if record.finish_reason == "interrupted":
         yield INTERRUPTED

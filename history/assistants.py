@@ -70,6 +70,21 @@ class AssistantTable(Store):
             row = _row(connection, name, number)
             return _as_saved(row, TextReader(connection)).rows_json if row else None
 
+    def entries(self) -> list[tuple[str | None, dict[str, Any]]]:
+        """Returns the entry of every assistant, with its name only if the user may see it."""
+        query = f"""SELECT *, may_see(owner, shared) AS is_visible
+            FROM assistant_versions AS versions JOIN assistants USING (name) WHERE {_IS_NEWEST}"""
+        with self._database.transaction() as connection:
+            connection.execute("BEGIN")
+            reader = TextReader(connection)
+            return [
+                (
+                    row["name"] if row["is_visible"] else None,
+                    _values_in(row, (), reader)["content"]["entry"],
+                )
+                for row in connection.execute(query).fetchall()
+            ]
+
     def _read(self, condition: str, *values: str) -> list[StoredVersion]:
         with self._database.transaction() as connection:
             connection.execute("BEGIN")

@@ -66,7 +66,7 @@ def edits_for(outcome: Outcome, workspace: Workspace, user: User) -> list[Edit]:
 
 
 def losers_files(outcome: Outcome, workspace: Workspace) -> list[ModelFiles]:
-    """Lists the copies that this tuning made, and that neither its winner nor any model runs on."""
+    """Lists the copies that this tuning made, and on which neither its winner nor another runs."""
     catalog, manager = workspace.catalog(), workspace.model_manager
     entry = catalog.models.get(outcome.plan.model)
     if entry is None:
@@ -82,7 +82,7 @@ def losers_files(outcome: Outcome, workspace: Workspace) -> list[ModelFiles]:
     }
     return [
         files
-        for files in model_files(entry, catalog, manager)
+        for files in model_files(entry, catalog, manager, workspace.assistants.entries_in_use())
         if files.stored.folder in losers_folders and files.may_go()
     ]
 

@@ -1,6 +1,7 @@
 """What a process shares between its pages or commands: catalogue, engines and history."""
 
 import threading
+from contextlib import suppress
 from copy import copy
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -12,6 +13,7 @@ from assistants.saved import Assistants
 from backends.registry import Registry
 from catalog.reading import find_catalog
 from catalog.schema import Catalog
+from common.errors import UserError
 from compare.changes.changes import Changes
 from compare.chat.columns import Column
 from compare.chat.conversation import Conversation
@@ -80,13 +82,16 @@ class Workspace:
 
     def catalog_with_assistants(self) -> CatalogWithAssistants:
         """Returns all that the user can ask by name: the catalogue's models, and the assistants."""
-        return CatalogWithAssistants.of(self.catalog(), self.assistants.all())
+        return CatalogWithAssistants.of(self.catalog(), self.assistants)
+
+    def _catalog_of(self, user: User) -> Catalog:
+        return self.seen_by(user).catalog_with_assistants()
 
     def assistant_for(self, name_or_id: str) -> Assistant:
         """Returns the newest version of a saved assistant, or else a catalogue's model as one."""
-        saved = self.assistants.get(name_or_id)
-        if saved:
-            return saved.assistant
+        with suppress(UserError):  # An unusable history must not stop the catalogue's models.
+            if saved := self.assistants.get(name_or_id):
+                return saved.assistant
         catalog = self.catalog()
         if name_or_id not in catalog.models:  # So that the error suggests assistants too.
             catalog = self.catalog_with_assistants()
@@ -95,7 +100,7 @@ class Workspace:
     def new_conversation(
         self, columns: list[Column], system_prompt: str | None = None, user: User = AT_THE_MACHINE
     ) -> Conversation:
-        conversation = Conversation(self.registry, self.conversations, self.catalog, user.id)
+        conversation = Conversation(self.registry, self.conversations, self._catalog_of, user.id)
         conversation.columns, conversation.system_prompt = columns, system_prompt
         with self._opening:
             self._open[conversation.id] = conversation
@@ -111,7 +116,7 @@ class Workspace:
         stored = self.conversations.get(conversation_id, user)
         if stored is None:
             return None
-        restored = Conversation(self.registry, self.conversations, self.catalog, stored.owner)
+        restored = Conversation(self.registry, self.conversations, self._catalog_of, stored.owner)
         restored.restore(stored)
         with self._opening:  # Another tab may have opened it meanwhile.
             return self._open.setdefault(conversation_id, restored)

@@ -18,7 +18,7 @@ from ui.state.drafts import draft_of
 
 
 def show() -> None:
-    catalog = current_catalog()
+    catalog = session.catalog_with_assistants(current_catalog())
     conversation = open_conversation(catalog)
     drawn = conversation.drawn = conversation.drawn or threading.Event()
     mend_columns(conversation, catalog)
@@ -34,8 +34,8 @@ def show() -> None:
     awaited = draw_columns(conversation, catalog)
     live = draw_turns(conversation, catalog)
     if not conversation.turns:
-        draw_suggestions()
-    draw_prompt_box(conversation)
+        draw_suggestions(conversation, catalog)
+    draw_prompt_box(conversation, catalog)
     previews = session.workspace().previews
     if was_running:
         follow(

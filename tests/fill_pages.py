@@ -72,9 +72,9 @@ def use_the_winner(page):
     click(button(page.locator("[class*=st-key-run-]", has_text="shop"), "Open"))
     verdict = page.locator(".st-key-verdict")
     click_text(page, "Use this")
-    verdict.get_by_role("textbox", name="Name").fill("Shop helper")
+    verdict.get_by_role("textbox", name="under this name").fill("Shop helper")
     button(verdict, "Save").click()
-    shows(page, "It is in the catalogue as Shop helper")
+    shows(page, "Saved as Shop helper")
 
 
 def leave_on_a_verdict(page):

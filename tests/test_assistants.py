@@ -7,15 +7,23 @@ import pytest
 
 from access.roles import AT_THE_MACHINE, User
 from assistants.assistant import Assistant
+from assistants.prompts import applied
 from assistants.rows import MissingColumn, message_for
 from assistants.task import Task
+from assistants.temperature import at_usual_temperature
 from backends.variant import Variant
+from catalog.schema import Entry
 from common.errors import UserError
+from common.i18n import msg
+from compare.chat.columns import Column
 from files.documents import Attachment
+from manage.backup import back_up, restore
+from manage.models.space import free_space, model_files
 from scoring.case import Case
 from tests.asking import user
 from tests.evaluating import reply_with
 from tests.saving import SORTING, save, tickets
+from weights.stored import Stored
 
 ADA, BEN = User("admin-ada"), User("admin-ben")
 MEMBER = User("cy", admin=False)
@@ -25,6 +33,13 @@ MEMBER = User("cy", admin=False)
 def workspace(scripted_workspace, scripted):
     reply_with(scripted, lambda *_: "billing")
     return scripted_workspace
+
+
+def ask(workspace, name, prompt):
+    conversation = workspace.new_conversation([Column(name)])
+    turn = conversation.ask(prompt, workspace.catalog_with_assistants())
+    assert turn.job.wait(60)
+    return next(iter(turn.replies.values())).record
 
 
 def system(text):
@@ -159,3 +174,78 @@ def test_a_member_changes_nothing(workspace):
     ):
         with pytest.raises(UserError, match="Only an admin"):
             change()
+
+
+def test_changed_weights_are_not_passed_over_in_silence(workspace, scripted):
+    scripted.stamp = lambda self: "first"
+    assert save(workspace, task=Task()).change_since_scoring() is None
+    assert ask(workspace, "sorter", "Hi").notices == []
+    scripted.stamp = lambda self: "second"
+    [notice] = ask(workspace, "sorter", "Hi").notices
+    assert "since sorter was scored" in str(notice)
+
+
+def test_files_that_anyones_assistant_runs_on_stay(workspace, scripted, tmp_path):
+    (weights := tmp_path / "weights").write_bytes(b"1234")
+    scripted.stored = lambda self: [Stored(msg("The download"), tmp_path, (weights,))]
+    scripted.reads = lambda self: {weights} if self.entry.source["path"].endswith("a") else set()
+    save(workspace.seen_by(ADA), user=ADA)
+    catalog, manager = workspace.catalog(), workspace.model_manager
+    for who, needed_by in ((ADA, "the assistant sorter"), (BEN, "someone else's assistant")):
+        in_use = workspace.seen_by(who).assistants.entries_in_use()
+        [files] = model_files(catalog.entry("a"), catalog, manager, in_use)
+        assert files.needed_by == [needed_by]
+    assert free_space(catalog.entry("a"), catalog, manager, assistants=in_use) == 0
+    assert weights.exists()
+
+
+def test_a_backup_carries_it_with_its_versions_and_rows(workspace, tmp_path):
+    save(workspace, task=replace(SORTING, document=Attachment("d", "Rules. " * 60)))
+    save(workspace)
+    before, places = (
+        workspace.assistants.versions("sorter"),
+        (workspace.catalog_file, workspace.database.file),
+    )
+    assert back_up(*places, tmp_path / "backup.zip").assistants == 1
+    workspace.assistants.delete("sorter", AT_THE_MACHINE)
+    restore(tmp_path / "backup.zip", *places)
+    assert workspace.assistants.versions("sorter") == before
+    assert workspace.assistants.rows("sorter", 1) == tickets()
+
+
+@pytest.mark.parametrize(
+    ("own", "task", "cases", "temperature"),
+    [
+        ({}, Task(), tickets(), 0),
+        ({}, Task(), [Case("In Oslo", '{"city": "Oslo"}', "fields")], 0),
+        ({}, Task(choices=("a", "b")), [Case("Open")], 0),
+        ({}, Task(), [Case("Open"), Case("1+1", "2", "number")], None),
+        ({}, Task(temperature=0.5), tickets(), 0.5),
+        ({"temperature": 0.9}, Task(), tickets(), 0.9),
+    ],
+)
+def test_sorting_and_extraction_run_at_0_unless_the_user_says_otherwise(
+    own, task, cases, temperature
+):
+    entry = Entry(backend="llamacpp", source={"path": "x"}, generation=own)
+    entry = applied(task, at_usual_temperature(entry, task, cases))
+    assert entry.generation.given().get("temperature") == temperature
+
+
+def test_in_chat_a_sorter_gets_each_row_alone_and_a_system_prompt_is_added(workspace, scripted):
+    save(workspace, task=Task.worded_as(["Sort it."]))
+    conversation = workspace.new_conversation([Column("sorter")], "Be kind.")
+    for prompt in ("One", "Two"):
+        conversation.ask(prompt, workspace.catalog_with_assistants()).job.wait(60)
+    _, request = scripted.requests[-1]
+    assert request.messages == [system("Sort it.\n\nBe kind."), user("Two")]
+    assert request.generation.seed == 7
+
+
+def test_in_chat_one_that_writes_text_remembers_the_conversation(workspace, scripted):
+    save(workspace, task=Task.worded_as(["Help."]), cases=[Case("Why?")])
+    conversation = workspace.new_conversation([Column("sorter")])
+    for prompt in ("One", "Two"):
+        conversation.ask(prompt, workspace.catalog_with_assistants()).job.wait(60)
+    texts = [message["content"] for message in scripted.requests[-1][1].messages]
+    assert texts == ["Help.", "One", "billing", "Two"]

@@ -12,11 +12,17 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import count, cycle
+from urllib.parse import urljoin
 
 from playwright.sync_api import expect
 from pydantic_core import to_jsonable_python
 from ruamel.yaml import YAML
 
+from access.roles import User
+from assistants.assistant import Assistant
+from assistants.columns import Columns
+from assistants.saved import Score
+from assistants.task import Task
 from backends.kinds import FIRST_CHOICE
 from compare.verdict.needs import Needs
 from manage.workspace import Workspace
@@ -243,10 +249,19 @@ def sweep_chat(sweep):
     def last_sent():
         return sweep.noted("requests")[-2:]
 
+    def open_assistant():
+        entry, columns = sweep.workspace.catalog().entry("small"), Columns(others=("Plan",))
+        assistant = Assistant(entry, Task.worded_as(["{{Plan}}"]), 0, columns)
+        sweep.workspace.assistants.save("planner", assistant, Score(None, 0), (), User())
+        page.goto(urljoin(page.url, "/?model=planner"))
+        expect(page.get_by_role("textbox", name="Plan")).to_be_visible()
+        page.get_by_test_id("stChatInputTextArea").fill("Hi")
+
     sweep.go_through(
         "chat",
         Scene(lambda: open_popover(button(page, "System prompt")), set_and_send, last_sent),
         Scene(lambda: open_popover(settings), submit.click, last_sent),
+        Scene(open_assistant, submit.click, last_sent),
     )
 
 
@@ -293,6 +308,9 @@ def sweep_choose(sweep):
         runs = (stored.get(listed.id) for listed in stored.latest(1))
         return [(run.name, run.cases, run.task, Needs(**run.needs)) for run in runs]
 
+    def assistants():
+        return [saved.name for saved in sweep.workspace.assistants.all()]
+
     def open_typed():
         sweep.pick("Type or paste")
 
@@ -324,9 +342,7 @@ def sweep_choose(sweep):
         Scene(lambda: open_task("Temperature and repeats"), measure.click, last_run),
         Scene(lambda: open_tab(page, "Capacity"), press, report),
         Scene(lambda: open_tab(page, "Answers"), part(page, "grid-headings").click, sweep.text),
-        Scene(
-            lambda: sweep.unfold("Use this"), sweep.clicking("Save", "use-save"), sweep.catalogue
-        ),
+        Scene(lambda: sweep.unfold("Use this"), sweep.clicking("Save", "use-save"), assistants),
         Scene(open_note, press, report),
         Scene(open_form, measure.click, last_run),  # Last, as no model can answer in that form.
     )

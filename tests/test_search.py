@@ -13,13 +13,13 @@ from common.jobs import Job
 from common.units import MB
 from compare.evaluation import capacity
 from compare.evaluation.capacity import Capacity
+from compare.evaluation.saving import save_scored
 from compare.evaluation.store import EvaluationStore
 from compare.reports import exports, sentences
 from compare.speed.cells import Limits
-from compare.verdict.advice import larger_model, values_to_save
+from compare.verdict.advice import larger_model
 from compare.verdict.needs import Needs
 from compare.verdict.search import SMALLER, Search
-from manage.models.entries import adding
 from scoring.statistics import Rate
 from tests.evaluating import begin, numbered, spec_for, verdict_on
 from tests.speed import made_round
@@ -197,11 +197,10 @@ def test_random_arrivals_confirm_the_capacity_or_do_not(varied, monkeypatch, pac
 
 def test_the_winner_is_saved_as_it_was_measured(varied):
     knowing(varied, medium=range(40))
-    winner = searched(varied, models=["medium"]).winner.variant
-    values = values_to_save(winner, varied.catalog(), "我们的 bot")
-    edit = adding(varied.catalog(), values)
-    varied.catalog_store.edit([edit])
-    saved = Variant.of(varied.catalog().entry(edit.path[-1]))
+    verdict = searched(varied, models=["medium"])
+    card, evaluation = verdict.winner.card, verdict.evidence.evaluation
+    save_scored(varied.assistants, "我们的 bot", card, evaluation, varied.catalog(), User())
+    saved, winner = Variant.of(varied.assistant_for("我们的 bot").entry), card.variant
     assert (saved.answer_key(), saved.speed_key()) == (winner.answer_key, winner.speed_key)
 
 

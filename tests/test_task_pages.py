@@ -102,7 +102,7 @@ def test_from_instructions_to_a_filled_sheet(open_app, catalog, far):
 
     messages = [
         "<document>\nThirty days\n</document>\n\nBe careful.",
-        *(text for n, label in enumerate(LABELS) for text in (f": m{n} {label}", label)),
+        *(text for n, label in enumerate(LABELS) for text in (f"Ada: m{n} {label}", label)),
         "Ada: m3 billing",
     ]
     assert first_prompt(page) == messages
@@ -118,7 +118,6 @@ def test_from_instructions_to_a_filled_sheet(open_app, catalog, far):
     page.shows("Which label Two with wording 1 took for which")
 
     page.expand("Use this")
-    page.shows("take other columns than the question")
     verdict.upload("new.csv", "customer,message\nHélène,lost shipping\nTotal,1\n".encode("cp1252"))
     page.choose("Western European (Windows-1252)", "The file's encoding")
     page.shows("Rows with totals, which are not asked: 3.")

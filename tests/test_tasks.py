@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import load_workbook
 
-from access.roles import User
 from assistants import prompts
 from assistants.assistant import Assistant
 from assistants.task import TASK_JSON, Task, Wording
@@ -25,13 +24,10 @@ from compare.questions.sets import QuestionSet, QuestionSets
 from compare.reports import comparisons, exports, sentences
 from compare.reports.cautions import cautions, changes_since
 from compare.reports.changes import Change, Side
-from compare.verdict.advice import prompting_of, values_to_save
 from compare.verdict.needs import Needs
 from files.documents import Attachment
 from files.questions.reading import read_text
 from files.sheets import Sheet
-from manage.models.entries import adding
-from manage.settings.catalog_editor import CatalogEditor
 from runs.asking import batch_size
 from scoring.case import Case
 from scoring.statistics import Rate
@@ -202,22 +198,26 @@ def test_repeats_show_the_unsteady_and_count_each_question_once(scripted_workspa
     assert (low, high) == (Rate(8, 10).interval[0], Rate(9, 10).interval[1])
 
 
-def test_the_saved_winner_sends_what_was_measured(scripted_workspace, scripted):
-    workspace = scripted_workspace
-    reply_with(scripted, lambda *_: "right")
-    task = worded(
-        "Sort: a, b.\n\n«{{question}}»",
-        examples=(("007", "no"),),
-        document=Attachment("d", "Text\n#"),
-        temperature=0,
+def test_a_model_that_a_release_saved_with_its_task_still_sends_it():
+    saved = ENTRY.with_values(
+        {
+            "system_prompt": "Sort: a, b.",
+            "question_format": "«{{question}}»",
+            "examples": [{"question": "007", "answer": "no"}],
+        }
     )
-    card = run(workspace, numbered(1), "a", task).winner.card
-    values = values_to_save(card.variant, workspace.catalog(), "Mine", prompting_of(card, task))
-    editor = CatalogEditor(User(), workspace.catalog_store, workspace.registry)
-    editor.edit([adding(workspace.catalog(), values)])
-    saved = workspace.catalog().entry("mine")
-    assert Assistant(saved).request_for([user("q0")]).messages == scripted.requests[-1][1].messages
-    assert saved.generation.temperature == 0 and workspace.catalog().entry("a").examples == ()
+    messages = Assistant(saved).request_for([user("q0")]).messages
+    assert [message["content"] for message in messages] == ["Sort: a, b.", "«007»", "no", "«q0»"]
+
+
+def test_an_example_from_a_row_keeps_the_cells_that_the_instructions_name():
+    rows = read_text("message\tFrom\tSecret\tanswer\nLate\tBo\tx\tshipping\nHi\tAda\ty\tother")
+    task = worded("From {{from}}: {{message}}", examples=(("Late", "shipping"), ("Typed", "other")))
+    task = prompts.with_example_cells(task, rows)
+    assert task.example_cells == (("Late", (("From", "Bo"),)),)
+    assert sent(task, rows[1])[1::2] == ["From Bo: Late", "From : Typed", "From Ada: Hi"]
+    assert prompts.with_example_cells(task, rows[1:]) == task  # As with next month's rows.
+    assert TASK_JSON.validate_json(TASK_JSON.dump_json(task)) == task
 
 
 def test_a_verdict_names_all_that_its_document_leaves_out(scripted_workspace, scripted):

@@ -4,6 +4,7 @@ import threading
 from contextlib import suppress
 
 from access.passwords import has_sign_in
+from assistants.named import CatalogWithAssistants
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.logs import log_to_file
@@ -45,6 +46,11 @@ def close_workspace() -> None:
 def catalog_in_use() -> Catalog:
     """Returns, for an action, the catalogue that the page was drawn with or a later one."""
     return workspace().catalog_store.last_good or workspace().catalog()
+
+
+def catalog_with_assistants(catalog: Catalog | None = None) -> CatalogWithAssistants:
+    """Returns the catalogue, by default the one in use, with the assistants that the user sees."""
+    return CatalogWithAssistants.of(catalog or catalog_in_use(), workspace().assistants)
 
 
 def writers(catalog: Catalog) -> dict[str, str]:

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from access.roles import User
+from assistants.assistant import Assistant
+from assistants.named import saved_in
+from backends.contract import ChatMessage
 from backends.kinds import backend_rules
 from backends.preview import offers
 from backends.registry import Registry
@@ -85,9 +88,25 @@ def _engine_picked(column: StoredColumn) -> dict[str, str]:
 
 
 def entry_in(column: Column, catalog: Catalog, system_prompt: str | None = None) -> Entry:
-    """Returns the entry that a column runs. Its own settings win over the `system_prompt`."""
+    """Returns the entry that a column runs. Its own settings win over the `system_prompt`.
+
+    For a saved assistant, that entry's system prompt is only what the user adds to its task.
+    """
+    if saved_in(catalog, column.model):
+        system_prompt = system_prompt or ""
     shared = {} if system_prompt is None else {"system_prompt": system_prompt}
     return with_overrides(catalog.entry(column.model), shared | column.overrides, backend_rules())
+
+
+def sent_to(entry: Entry, history: list[ChatMessage], catalog: Catalog) -> list[ChatMessage]:
+    """Returns the messages for a column with that entry. The history ends with the new prompt."""
+    saved = saved_in(catalog, entry.id)
+    if saved is None:
+        return Assistant(entry).request_for(history).messages
+    if saved.assistant.answers_each_row_alone:
+        history = history[-1:]
+    added: list[ChatMessage] = [{"role": "system", "content": entry.system_prompt}]
+    return saved.assistant.request_for(added + history if entry.system_prompt else history).messages
 
 
 def offer_in(column: Column, catalog: Catalog) -> dict[str, str]:

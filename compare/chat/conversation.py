@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 
 from access.roles import AT_THE_MACHINE, User
-from assistants.assistant import Assistant
+from assistants.named import saved_in
 from backends.registry import Registry
 from catalog.invalid import whole_characters
 from catalog.schema import Catalog, Entry
@@ -20,6 +20,7 @@ from compare.chat.columns import (
     change_during_reply,
     column_names,
     require_allowed,
+    sent_to,
 )
 from compare.chat.state import ConversationState
 from compare.chat.turns import Reply, Turn, compare_histories, messages_for
@@ -39,13 +40,17 @@ class Conversation(ConversationState):
     """An open conversation. Several tabs may hold it, and its replies come from other threads."""
 
     def __init__(
-        self, registry: Registry, store: Conversations, catalog: Callable[[], Catalog], owner: str
+        self,
+        registry: Registry,
+        store: Conversations,
+        catalog_of: Callable[[User], Catalog],
+        owner: str,
     ) -> None:
         super().__init__(store, owner)
         self.drawn: threading.Event | None = None  # A page sets it, once it has drawn the turn.
         self.together = False  # Whether the models answer the waiting prompts at the same time.
         self._registry = registry
-        self._current_catalog = catalog
+        self._catalog_of = catalog_of
         self._closing = False
         self._sender: User | None = None  # Who last sent a prompt to wait.
 
@@ -80,7 +85,7 @@ class Conversation(ConversationState):
         """Asks a due prompt with its sender's rights. A refused one stays for a page to report."""
         if self._sender and self.waiting:
             with suppress(UserError, OSError):
-                self._ask_waiting(self._current_catalog(), self._sender)
+                self._ask_waiting(self._catalog_of(self._sender), self._sender)
 
     def _ask_waiting(self, catalog: Catalog, user: User) -> None:
         """Asks the first waiting prompt, unless the models are at work or the prompts are held."""
@@ -152,7 +157,7 @@ class Conversation(ConversationState):
         labels = self._labels(catalog)
         pending = []
         for column_id, entry in entries.items():
-            record = self._new_record(entry, turns, column_id)
+            record = self._new_record(entry, turns, column_id, catalog)
             record.label = labels.get(column_id, record.label)
             job = Job(owner=user.id)
             pending.append(PendingReply(entry, record.messages, record, job))
@@ -163,7 +168,7 @@ class Conversation(ConversationState):
         self._try_to_save([reply.record for reply in pending])  # So that no kill loses the prompt.
         if self.documents:
             self.keep_next_turns()
-        finish = partial(self._finish_reply, turn, replies_before, catalog)
+        finish = partial(self._finish_reply, turn, replies_before, catalog, user)
         answering = Answering(
             self._registry,
             pending,
@@ -182,18 +187,25 @@ class Conversation(ConversationState):
         names = column_names(columns, model_names)
         return {column["id"]: name for column, name in zip(columns, names, strict=True)}
 
-    def _new_record(self, entry: Entry, turns: list[Turn], column_id: str) -> Record:
+    def _new_record(
+        self, entry: Entry, turns: list[Turn], column_id: str, catalog: Catalog
+    ) -> Record:
         record = new_record(entry, turns[-1].prompt)
         record.conversation_id = self.id
         record.turn = len(turns) - 1
         record.column_id = column_id
-        record.messages = Assistant(entry).request_for(messages_for(column_id, turns)).messages
+        record.messages = sent_to(entry, messages_for(column_id, turns), catalog)
         record.documents = [document.name for document in self.documents]
         record.settings = entry.generation.given()
         return record
 
     def _finish_reply(
-        self, turn: Turn, replies_before: Mapping[str, Reply], catalog: Catalog, record: Record
+        self,
+        turn: Turn,
+        replies_before: Mapping[str, Reply],
+        catalog: Catalog,
+        user: User,
+        record: Record,
     ) -> None:
         """Completes and stores a reply that has ended. `catalog` is the one that it began with."""
         if not turn.names_hidden:  # A blind turn is drawn only once, when all have ended.
@@ -204,8 +216,10 @@ class Conversation(ConversationState):
         if column_id in replies_before:
             turn.replies[column_id] = replies_before[column_id].after_retry(turn.replies[column_id])
             compare_histories(self.turns)
+        saved = saved_in(catalog, record.model)
+        record.notices += filter(None, [saved.change_since_scoring() if saved else None])
         with suppress(UserError, OSError):  # The page tells of a broken catalogue.
-            change = change_during_reply(catalog, self._current_catalog(), record.model)
+            change = change_during_reply(catalog, self._catalog_of(user), record.model)
             if change:
                 record.notices.append(change)
                 # Its old engine may have loaded after the change had unloaded such engines.

@@ -14,8 +14,8 @@ from common.i18n import msg
 from compare.evaluation import sheets
 from compare.evaluation.evaluations import Evaluations
 from compare.evaluation.run import EvaluationRun
-from compare.evaluation.saving import entry_of
 from compare.evaluation.spec import EvaluationSpec
+from compare.verdict.advice import variant_of
 from files.editing.sheets import FilledSheet
 from files.sheets import Sheet
 from history.evaluations import EvaluationHeader
@@ -72,7 +72,7 @@ class AssistantSheets:
         if saved and saved.saved_at <= run.created_at:  # It is not a later one with that name.
             entry = saved.assistant.entry.with_values(run.variants[0].settings)
         else:
-            entry = entry_of(run.variants[0], self._catalog())
+            entry = variant_of(run.variants[0], self._catalog()).entry
         return self.start(sheets.spec_for(sheet, entry, run.task, run.seed), user)
 
     def runs_of(self, name: str) -> list[EvaluationHeader]:

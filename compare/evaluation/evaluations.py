@@ -84,11 +84,15 @@ class Evaluations:
         variant = Variant.of(applied(evaluation.task, entry))
         run = ArrivalRun(self.speed_tests, capacity, variant, evaluation.seed, owner)
         run.save()
-        # It lasts as long as the evaluation. A page's draft is not stored, but its last run is.
-        keeper = stored.get(evaluation.id) or stored.last_by(owner, evaluation.spec)
+        keeper = self.stored_run_of(evaluation, owner)  # It lasts as long as that does.
         if keeper:
             stored.link_speed_test(keeper.id, run.result.id)
         return run
+
+    def stored_run_of(self, evaluation: Evaluation, owner: str) -> EvaluationHeader | None:
+        """Returns it as it is stored now. A page's draft is not stored, but its last run is."""
+        stored = self.store.evaluations
+        return stored.get(evaluation.id) or stored.last_by(owner, evaluation.spec)
 
     def set_shared(self, evaluation_id: str, shared: bool) -> None:
         """Shares one of the user's own with everyone, or makes it theirs alone again."""

@@ -5,27 +5,14 @@ from dataclasses import replace
 from access.roles import User
 from assistants.assistant import Assistant
 from assistants.columns import Columns
+from assistants.named import saved_in
 from assistants.saved import Assistants, SavedAssistant, Score
-from backends.variant import ONLY_CONNECT
-from catalog.schema import Catalog, Entry
+from catalog.schema import Catalog
+from catalog.settings import Generation
 from compare.evaluation.sheet_speed import rows_a_minute
 from compare.evaluation.store import Evaluation
+from compare.verdict.advice import variant_of
 from compare.verdict.scorecards import Scorecard
-from history.evaluations import EvaluatedVariant
-
-
-def entry_of(measured: EvaluatedVariant, catalog: Catalog) -> Entry:
-    """Returns the variant as it was measured, whatever has become of its entry since."""
-    described = {"id": measured.model, "label": measured.label, "licence": measured.licence or ""}
-    entry = Entry.model_validate(measured.settings | described)
-    current = catalog.models.get(measured.model)
-    if current and current.url == entry.url:  # An evaluation does not store how to connect.
-        entry = entry.with_values(current.model_dump(include=ONLY_CONNECT))
-    if measured.local:  # Neither a fallback nor `auto` is left to chance.
-        entry = entry.with_values({"backend": measured.runs_on})
-        if measured.precision and not entry.ready_made:
-            entry = entry.with_values({"engine": {"precision": measured.precision}})
-    return entry
 
 
 def assistant_of(card: Scorecard, evaluation: Evaluation, catalog: Catalog) -> Assistant:
@@ -35,7 +22,10 @@ def assistant_of(card: Scorecard, evaluation: Evaluation, catalog: Catalog) -> A
     columns = Columns.of(task, evaluation.cases)
     if not columns.system_prompt_for_each_row:
         task = replace(task, system_prompt=evaluation.cases[0].system_prompt or task.system_prompt)
-    return Assistant(entry_of(card.variant, catalog), task, evaluation.seed, columns)
+    entry = variant_of(card.variant, catalog).entry
+    unseeded = {key: value for key, value in entry.generation.given().items() if key != "seed"}
+    entry = entry.model_copy(update={"generation": Generation.model_validate(unseeded)})
+    return Assistant(entry, task, evaluation.seed, columns)
 
 
 def score_of(card: Scorecard, evaluation: Evaluation) -> Score:
@@ -61,6 +51,10 @@ def save_scored(
 ) -> SavedAssistant:
     """Saves what the scorecard scored as the name's next version. Private work stays private."""
     assistant, score = assistant_of(card, evaluation, catalog), score_of(card, evaluation)
+    scored_again = saved_in(catalog, card.variant.model)
+    if scored_again:  # It ran under its own name, which says nothing of its model.
+        earlier = scored_again.score
+        score = replace(score, model=earlier.model, model_label=earlier.model_label)
     return assistants.save(
         name, assistant, score, evaluation.cases, user, evaluation.id, evaluation.shared
     )

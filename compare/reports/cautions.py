@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from statistics import median
 
 from assistants.prompts import applied
+from assistants.temperature import at_usual_temperature
 from backends.host import environment
 from backends.remote import ollama
 from backends.variant import Variant
@@ -138,6 +139,8 @@ def _is_as_in_catalog(measured: EvaluatedVariant, evaluation: Evaluation, catalo
     if entry is None:
         return False
     entry = applied(evaluation.task, entry)
+    if "temperature" in measured.settings["generation"]:  # An earlier release set no usual one.
+        entry = at_usual_temperature(entry, evaluation.task, evaluation.cases)
     if measured.local and (leaves_the_engine_open(entry) or cannot_force(Variant.of(entry))):
         precision = measured.settings["engine"]["precision"]
         entry = changed(entry, {"backend": measured.backend, "precision": precision}).entry

@@ -55,6 +55,15 @@ def rate_text(rate: Rate | None) -> str:
     return f"{share} ({rate.fraction}; {low * 100:.0f}–{high:.0%})"
 
 
+def score_text(card: Scorecard) -> str:
+    """Writes a scorecard's pass rate, and says so if it has none or is not complete."""
+    if card.rate is None:
+        return tr("not scored")
+    if card.is_complete:
+        return rate_text(card.rate)
+    return tr("{rate}, on only a part of the rows", rate=rate_text(card.rate))
+
+
 def figure_text(assessment: Assessment, need: Need) -> str:
     """Writes one figure, after a tick or a cross if there is a need for it."""
     if need == "memory_gb" and not assessment.variant.local:

@@ -1,85 +1,46 @@
-"""What to do with a verdict: the winner as an entry to save, or a larger model to try."""
+"""What to do with a verdict: the variants to go on with, or a larger model to try."""
 
 import math
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
-from assistants import instructions, prompts
-from assistants.task import Task
 from backends.preview import Preview
-from backends.variant import Variant
-from catalog.answer_forms import FORMS
-from catalog.fields import nested, value_in
-from catalog.overrides import SECTION_OF
-from catalog.schema import Catalog, Entry, overlay
+from backends.variant import ONLY_CONNECT, Variant
+from catalog.schema import Catalog, Entry
 from common.i18n import Message, msg
 from common.units import GB
-from compare.alternatives import Changes, changed
+from compare.verdict.assessment import Assessment
 from compare.verdict.scorecards import Scorecard
 from compare.verdict.verdict import Verdict
 from history.evaluations import EvaluatedVariant
 
 
-def changes_from(entry: Entry, measured: EvaluatedVariant) -> Changes:
-    """Returns what the entry needs to run as that variant did, whatever was saved since."""
-    current_settings = entry.to_json()
-    changes: Changes = {}
-    for key in SECTION_OF:
-        then, now = value_in(measured.settings, key), value_in(current_settings, key)
-        # A form that has been set since must be unset. Any other unset value is left alone.
-        matters = bool(then or now) if key in FORMS else then is not None
-        if matters and then != now:
-            changes[key] = then
+def variant_of(measured: EvaluatedVariant, catalog: Catalog) -> Variant:
+    """Returns the variant as it was measured, whatever has become of its entry since."""
+    described = {"id": measured.model, "label": measured.label, "licence": measured.licence or ""}
+    entry = Entry.model_validate(measured.settings | described)
+    current = catalog.models.get(measured.model)
+    if current and current.url == entry.url:  # An evaluation does not store how to connect.
+        entry = entry.with_values(current.model_dump(include=ONLY_CONNECT))
     if measured.local:  # Neither a fallback nor `auto` is left to chance.
-        changes["backend"] = measured.runs_on
+        entry = entry.with_values({"backend": measured.runs_on})
         if measured.precision and not entry.ready_made:
-            changes["precision"] = measured.precision
-    return changes
+            entry = entry.with_values({"engine": {"precision": measured.precision}})
+    return Variant.of(entry)
 
 
-def prompting_of(card: Scorecard, task: Task) -> Changes:
-    """Returns the entry's settings that send a question as this scorecard's wording did.
+def candidates(verdict: Verdict) -> list[Scorecard]:
+    """Returns every scorecard that has answers: the winner's or the nearest, and then the best."""
+    first = verdict.winner or verdict.nearest
 
-    `question_format` is None where the wording takes other columns too, as a question alone
-    cannot fill it.
-    """
-    if not (task.wordings or task.examples or task.document):
-        return {}
-    model_system_prompt = card.prompts.model_system_prompt
-    settings: Changes = {
-        "system_prompt": prompts.system_prompt_for(task, card.wording, model_system_prompt)
-    }
-    if task.wordings:
-        template = instructions.split(card.wording.instructions).template
-        settings["question_format"] = instructions.question_format(template, card.cases[0])
-    if task.wordings or task.examples:
-        settings["examples"] = [
-            {"question": question, "answer": answer} for question, answer in task.examples
-        ]
-    return settings
+    def place(assessment: Assessment) -> tuple[bool, bool, float]:
+        rate = assessment.card.rate
+        return assessment is not first, not assessment.card.is_complete, -rate.share if rate else 0
 
-
-def variant_of(
-    measured: EvaluatedVariant, catalog: Catalog, prompting: Mapping[str, Any] = {}
-) -> Variant:
-    """Returns the variant that was measured, ready to run, with any settings of `prompting_of`."""
-    entry = catalog.entry(measured.model)
-    prompt_settings = {key: "" if value is None else value for key, value in prompting.items()}
-    return changed(entry, changes_from(entry, measured) | prompt_settings)
-
-
-def values_to_save(
-    measured: EvaluatedVariant, catalog: Catalog, label: str, prompting: Mapping[str, Any] = {}
-) -> dict[str, Any]:
-    """Returns what to write into the catalogue for a new model that runs as the variant did."""
-    entry = catalog.entry(measured.model)
-    changes = changes_from(entry, measured) | dict(prompting)
-    values = {"label": label}  # It is written first.
-    for key, value in overlay(catalog.own[entry.id], nested(changes)).items():
-        # An empty system prompt is written too, as it overrides the catalogue's default.
-        if key != "label" and (value or key == "system_prompt"):
-            values[key] = value
-    return values
+    return [
+        assessment.card
+        for assessment in sorted(verdict.assessments, key=place)
+        if any(not mark.record.error for mark in assessment.card.answered)
+    ]
 
 
 def larger_model(

@@ -1,5 +1,7 @@
 """Freeing disk space. By default only what Abreast fetched or made goes, if no model needs it."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,12 +15,14 @@ from manage.models.status import ModelManager
 from weights.hubs import blobs, ownership
 from weights.stored import Stored
 
+NamedEntries = Sequence[tuple[str, Entry]]
+
 
 @dataclass(frozen=True)
 class ModelFiles:
     stored: Stored
     size: int
-    needed_by: list[str]  # The other models' names. It stays while there are any.
+    needed_by: list[str]  # Other models and assistants. It stays while there are any.
 
     def may_go(self, others_downloads: bool = False) -> bool:
         """Returns whether they are deleted, with or without other programs' downloads."""
@@ -52,18 +56,20 @@ def _files_read_by(entry: Entry, manager: ModelManager) -> set[Path]:
     return files
 
 
-def model_files(entry: Entry, catalog: Catalog, manager: ModelManager) -> list[ModelFiles]:
-    """Lists the entry's files, each with the other models that run on it."""
+def model_files(
+    entry: Entry, catalog: Catalog, manager: ModelManager, assistants: NamedEntries = ()
+) -> list[ModelFiles]:
+    """Lists the entry's files, each with the other models and the assistants that run on it."""
     all_stored = stored_for(entry)
     if not all_stored:
         return []
     own_engines = manager.engines_of(entry)  # They are unloaded before anything is deleted.
-    needs: dict[str, set[Path]] = {}
-    for model, name in catalog.names().items():
-        if model != entry.id:
-            other = catalog.models[model]
-            engines = [engine for engine in manager.engines_of(other) if engine not in own_engines]
-            needs[name] = _files_read_by(other, manager).union(*(e.reads() for e in engines))
+    needs = defaultdict[str, set[Path]](set)
+    names = catalog.names()
+    others = [(names[model], other) for model, other in catalog.models.items() if model != entry.id]
+    for name, other in [*others, *assistants]:
+        engines = [engine for engine in manager.engines_of(other) if engine not in own_engines]
+        needs[name] |= _files_read_by(other, manager).union(*(e.reads() for e in engines))
     found = []
     for stored in all_stored:
         files = {file.resolve() for file in stored.files}
@@ -79,6 +85,7 @@ def free_space(
     user: User = AT_THE_MACHINE,
     only: Path | None = None,
     others_downloads: bool = False,
+    assistants: NamedEntries = (),
 ) -> int:
     """Deletes the entry's files, or `only` those in one folder, and returns the bytes freed.
 
@@ -88,7 +95,7 @@ def free_space(
     manager.unload(entry)
     going = [
         files.stored
-        for files in model_files(entry, catalog, manager)
+        for files in model_files(entry, catalog, manager, assistants)
         if files.may_go(others_downloads) and only in (None, files.stored.folder)
     ]
     sizes = {file: size for stored in going for file, size in stored.real_sizes().items()}

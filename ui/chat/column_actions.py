@@ -22,7 +22,7 @@ def change_model(column_id: str, model: str) -> None:
 def take_offer(column_id: str, key: str) -> None:
     """Runs the column at an offered precision. Any other key goes back to the catalogue's."""
     column = shown_column(column_id)
-    possible = offers(session.catalog_in_use().entry(column.model))
+    possible = offers(session.catalog_with_assistants().entry(column.model))
     column.take(next((offer for offer in possible if offer_key(offer) == key), {}))
 
 
@@ -30,7 +30,7 @@ def take_offer(column_id: str, key: str) -> None:
 def change_setting(column_id: str, name: str, value: Any) -> None:
     """Sets it for the column. An emptied form also lifts the one that the catalogue forces."""
     column = shown_column(column_id)
-    listed = session.catalog_in_use().entry(column.model)
+    listed = session.catalog_with_assistants().entry(column.model)
     lifts_a_form = value is None and name in FORMS and getattr(listed.generation, name)
     column.set(name, "" if lifts_a_form else value)
 

@@ -54,6 +54,8 @@ class ChatDraft(PageDraft):
     new_conversation: NewConversation | None = None
     # What is in the box and has not been set yet, by the conversation's id.
     typed_system_prompts: dict[str, str] = Field(default_factory=dict, exclude=True)
+    # What is in the boxes for an assistant's other columns, by header.
+    cells: dict[str, str] = Field(default_factory=dict, exclude=True)
     # The first of the earlier turns that are shown, by the conversation's id.
     earlier_turns_from: dict[str, int] = Field(default_factory=dict, exclude=True)
 

@@ -6,6 +6,8 @@ import streamlit as st
 from streamlit.elements.widgets.chat import ChatInputValue
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from assistants.named import saved_in
+from catalog.schema import Catalog
 from common.digests import digest
 from common.errors import UserError
 from common.i18n import msg, tr
@@ -14,6 +16,7 @@ from files.documents import Attachment, read_document
 from ui import session
 from ui.chat.draft import ChatDraft, shown_conversation
 from ui.chat.expectations import has_room
+from ui.chat.rows import draw_cell_boxes, with_cells
 from ui.documents import UPLOAD_MB, draw_document
 from ui.notices import toast, toasting
 from ui.sign_in.identity import user
@@ -39,7 +42,7 @@ def _submit(prompt: str) -> None:
     conversation = shown_conversation()
     if not conversation.waiting:  # A pause ends with the last prompt that it held back.
         conversation.paused = False
-    conversation.waiting.append(prompt)
+    _queue(prompt, conversation)
     _send_waiting(conversation)
 
 
@@ -60,9 +63,17 @@ def _take_message(sent: ChatInputValue) -> None:
     conversation.paused = True  # Nothing is asked until it is known that the files fit.
     attached = [_attach(conversation, file) for file in sent.files]
     if has_question:
-        conversation.waiting.append(sent.text)
-    if all(attached) and not was_paused and has_room(conversation, session.catalog_in_use()):
+        _queue(sent.text, conversation)
+    if (
+        all(attached)
+        and not was_paused
+        and has_room(conversation, session.catalog_with_assistants())
+    ):
         _resume()
+
+
+def _queue(text: str, conversation: Conversation) -> None:
+    conversation.waiting.append(with_cells(text, conversation, session.catalog_with_assistants()))
 
 
 def _attach(conversation: Conversation, file: UploadedFile) -> bool:
@@ -100,7 +111,10 @@ def _send_waiting(conversation: Conversation) -> None:
     after_actions(partial(conversation.send_waiting, user()))
 
 
-def draw_suggestions() -> None:
+def draw_suggestions(conversation: Conversation, catalog: Catalog) -> None:
+    if all(saved_in(catalog, column.model) for column in conversation.columns):
+        st.caption(tr("Type a message below, like the ones that it was scored on."))
+        return
     st.subheader(tr("Ask one question, and compare the answers"), anchor=False)
     st.caption(tr("Pick the models above. Then type below, or try one of these:"))
     with st.container(horizontal=True):
@@ -108,7 +122,7 @@ def draw_suggestions() -> None:
             inputs.button(suggestion, _submit, suggestion)
 
 
-def draw_prompt_box(conversation: Conversation) -> None:
+def draw_prompt_box(conversation: Conversation, catalog: Catalog) -> None:
     waiting = list(conversation.waiting)
     with st.bottom:
         with side_by_side():
@@ -126,7 +140,7 @@ def draw_prompt_box(conversation: Conversation) -> None:
         shown = conversation.id if conversation.turns else ""
         st.html(f'<i id="open-conversation" title="{shown}"></i>')
         inputs.chat_box(
-            tr("Ask all columns"),
+            draw_cell_boxes(conversation, catalog) or tr("Ask all columns"),
             _take_message,
             "prompt",
             accept_file="multiple",

@@ -4,7 +4,7 @@ import streamlit as st
 
 from catalog.schema import Catalog, Entry
 from common.i18n import tr
-from compare.chat.columns import Column
+from compare.chat.columns import Column, entry_in
 from compare.chat.conversation import Conversation
 from ui import session
 from ui.chat.draft import ChatDraft, shown_conversation, start_afresh
@@ -65,7 +65,7 @@ def _add_column() -> None:
     """Adds the model that follows the last column's in the catalogue, and that no column has."""
     conversation = shown_conversation()
     shown = [column.model for column in conversation.columns]
-    models = list(session.catalog_in_use().models)
+    models = list(session.catalog_with_assistants().models)
     after_last = models.index(shown[-1]) + 1 if shown[-1] in models else 0
     unshown = (model for model in models[after_last:] + models[:after_last] if model not in shown)
     if len(shown) < session.MAX_COLUMNS:
@@ -89,9 +89,11 @@ def _typed_system_prompt(conversation: Conversation, catalog: Catalog) -> Bindin
     """Binds the box to what was typed, else the conversation's prompt, else its first model's."""
     in_use = conversation.system_prompt
     if in_use is None:
-        in_use = catalog.entry(conversation.columns[0].model).system_prompt
+        in_use = entry_in(Column(conversation.columns[0].model), catalog).system_prompt
     return inputs.entry(draft_of(ChatDraft).typed_system_prompts, conversation.id, in_use)
 
 
 def _set_system_prompt() -> None:
-    start_afresh(_typed_system_prompt(shown_conversation(), session.catalog_in_use()).value)
+    start_afresh(
+        _typed_system_prompt(shown_conversation(), session.catalog_with_assistants()).value
+    )

@@ -13,6 +13,7 @@ from compare.votes.differences import differences
 from ui import session
 from ui.chat.chart import turn_chart
 from ui.chat.draft import ChatDraft, still_open
+from ui.chat.rows import draw_prompt
 from ui.chat.vote import draw_vote
 from ui.live import LivePart, live_progress
 from ui.notices import toasting
@@ -65,7 +66,7 @@ def _turn(
         return []
     with st.container(key=f"turn-{number}"):
         with st.chat_message("user", avatar=":material/person:"):
-            st.text(turn.prompt)
+            draw_prompt(turn.prompt, conversation, catalog)
         unfinished = turn.unfinished  # Asked first, as it may end between the two.
         if turn.names_hidden:
             live = _nameless(turn, unfinished)
@@ -130,7 +131,7 @@ def _retry(conversation_id: str, number: int, column_id: str) -> None:
     is_last = number == len(conversation.turns) - 1
     for column in conversation.columns:
         if column.id == column_id and is_last and not conversation.running:  # Or a double click.
-            conversation.retry(column, session.catalog_in_use(), user())
+            conversation.retry(column, session.catalog_with_assistants(), user())
 
 
 def _chart(turn: Turn, number: int, catalog: Catalog) -> None:

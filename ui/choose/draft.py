@@ -99,6 +99,8 @@ class ChooseDraft(PageDraft):
     minutes_between_questions: int = USUAL_MINUTES
     # For the report, by the key of an evaluation's spec.
     notes: dict[str, str] = Field(default_factory=dict)
+    # The id of the scorecard to save or to give a sheet, by the key of an evaluation's spec.
+    cards_to_use: dict[str, str] = Field(default_factory=dict, exclude=True)
     name_to_save: str = Field(default="", exclude=True)
     sheet: SheetToAnswer | None = Field(default=None, exclude=True)
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from assistants.prompts import wordings_of
+from assistants.prompts import with_example_cells, wordings_of
+from assistants.temperature import at_usual_temperature
 from backends.kinds import BACKENDS
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
@@ -26,7 +27,8 @@ def spec_of(draft: ChooseDraft, catalog: Catalog) -> EvaluationSpec:
         raise StepMissing("Add questions first")
     if not entries:
         raise StepMissing("Choose the models to compare")
-    task = chosen_task(draft).in_use()
+    task = with_example_cells(chosen_task(draft).in_use(), questions.cases)
+    entries = [at_usual_temperature(entry, task, questions.cases) for entry in entries]
     entries = on_named_engine(draft, task, entries)
     judge = catalog.models.get(draft.judge) if can_use_a_judge(draft) else None
     needs = draft.needs_for(NEW_RUN, draft.first_needs)

@@ -1,107 +1,149 @@
-"""Use this: saving the winner under a name, and how to reach it from then on."""
+"""Use this: saving any scored candidate as an assistant, or giving it a sheet."""
 
-from urllib.parse import urlencode, urljoin
+import re
+from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from access.passwords import has_sign_in, secret_in
-from backends.variant import Variant
-from catalog.schema import Catalog, Entry
-from common.errors import UserError
-from common.i18n import msg, tr
-from common.secret_names import API_KEY
+from access.passwords import has_sign_in
+from assistants.saved import MAX_NAME, SavedAssistant
+from catalog.schema import Catalog
+from common.i18n import tr
+from compare.evaluation.saving import save_scored
 from compare.evaluation.store import Evaluation
-from compare.verdict.advice import prompting_of, values_to_save, variant_of
+from compare.reports.tables import rate_text, score_text
+from compare.verdict.advice import candidates
 from compare.verdict.scorecards import Scorecard
-from manage.models.entries import adding
+from compare.verdict.verdict import Verdict
+from history.records import LOCAL_OWNER
 from ui import session
-from ui.assistants import snippets
 from ui.assistants.sheet_form import draw_sheet_form
 from ui.choose.draft import ChooseDraft
 from ui.choose.shown import shown_card
-from ui.saving import announce_saved, catalog_editor
-from ui.sign_in.identity import admins_only
+from ui.navigation import go_to
+from ui.sign_in.identity import admins_only, user
 from ui.state import inputs
 from ui.state.drafts import draft_of
+from ui.state.tab import held
 from ui.text import plain
-from ui.widgets import fold, one_line_form, show_warning
+from ui.widgets import fold, one_line_form, side_by_side
 
 
-def draw_using(winner: Scorecard, evaluation: Evaluation, catalog: Catalog) -> None:
-    if winner.variant.model not in catalog.models:
+@dataclass
+class _Saving:
+    """What came of the last click on Save."""
+
+    card: tuple[str, str] = ("", "")  # The key of its evaluation's spec, and its id.
+    name: str = ""
+    is_done: bool = False  # If not, the name is taken, and the user has yet to agree.
+
+
+def draw_using(verdict: Verdict, catalog: Catalog) -> None:
+    cards, evaluation = candidates(verdict), verdict.evidence.evaluation
+    if not cards:
         return
-    if opened := fold(f"**{tr('Use this')}**", "use-this"):
+    label = tr("Use this") if verdict.winner else tr("Use this anyway")
+    if opened := fold(f"**{label}**", "use-this"):
         with opened:
-            _draw_saving(winner, evaluation, catalog)
-            draw_sheet_form(winner, evaluation, catalog)
+            card = _picked(cards, evaluation)
+            _draw_saving(card, evaluation)
+            draw_sheet_form(card, evaluation, catalog)
 
 
-def _usual_name(winner: Scorecard, evaluation: Evaluation) -> str:
-    has_task = prompting_of(winner, evaluation.task)
-    return f"{winner.variant.label} · {evaluation.name}" if has_task else winner.variant.label
+def _picked(cards: list[Scorecard], evaluation: Evaluation) -> Scorecard:
+    """Shows the candidate with its score, in a list if there are several, and returns it."""
+    names = {card.id: f"{card.label}: {score_text(card)}" for card in cards}
+    if len(cards) == 1:
+        st.markdown(plain(names[cards[0].id]))
+        return cards[0]
+    picked = inputs.entry(draft_of(ChooseDraft).cards_to_use, evaluation.spec, cards[0].id)
+    card_id = inputs.select(tr("The model to use, and its score"), picked, names, width=620)
+    return next(card for card in cards if card.id == card_id)
 
 
-def _draw_saving(winner: Scorecard, evaluation: Evaluation, catalog: Catalog) -> None:
-    prompting = prompting_of(winner, evaluation.task)
-    wanted = variant_of(winner.variant, catalog, prompting).settings()
-    same = [entry for entry in catalog.models.values() if Variant.of(entry).settings() == wanted]
-    if same:
-        _draw_ways_to_use(same[-1])
-    st.caption(
-        tr("Save the model with this task in the catalogue, under a name of your own.")
-        if prompting
-        else tr("Save the model and these settings in the catalogue, under a name of your own.")
-    )
-    if prompting.get("question_format", "") is None:
-        show_warning(
-            tr(
-                "The instructions take other columns than the question. Only the paragraphs "
-                "before the first of them can be saved, so a program must send the rest itself."
-            )
-        )
-    shares_the_task = bool(prompting) and has_sign_in()
-    if shares_the_task:
-        st.caption(
-            tr(
-                "Everyone who signs in can read the catalogue, so this shares the instructions, "
-                "the examples and the document."
-            )
-        )
+def _usual_name(evaluation: Evaluation) -> str:
+    name = re.sub(r"\.[a-z]{3,5}$", "", evaluation.name).replace("#", "")
+    return name[:MAX_NAME].strip()
+
+
+def _draw_saving(card: Scorecard, evaluation: Evaluation) -> None:
     locked = admins_only()
     with one_line_form("use"):
         inputs.text(
-            tr("Name"),
+            tr("Save it as an assistant, under this name"),
             inputs.field(draft_of(ChooseDraft), "name_to_save"),
-            placeholder=_usual_name(winner, evaluation),
+            placeholder=_usual_name(evaluation),
+            help=tr(
+                "An assistant is this model with this task, exactly as it was scored. Its name "
+                "works in Chat, for sheets and in the API. A name that exists gets its next "
+                "version."
+            ),
             width=360,
             disabled=locked,
         )
-        ids = evaluation.spec, winner.id
-        label = tr("Save and share") if shares_the_task else tr("Save")
-        inputs.button(label, _save, *ids, type="primary", disabled=locked, key="use-save")
-
-
-def _save(spec_key: str, card_id: str) -> None:
-    draft, catalog = draft_of(ChooseDraft), session.workspace().catalog()
-    winner, evaluation = shown_card(spec_key, card_id)
-    name = draft.name_to_save.strip() or _usual_name(winner, evaluation)
-    if name in (entry.name for entry in catalog.models.values()):
-        raise UserError(
-            "The catalogue has a model called {name} already. Pick another name.", name=name
+        ids = evaluation.spec, card.id
+        inputs.button(
+            tr("Save"), _ask_to_save, *ids, type="primary", disabled=locked, key="use-save"
         )
-    values = values_to_save(winner.variant, catalog, name, prompting_of(winner, evaluation.task))
-    announce_saved(catalog_editor().edit([adding(catalog, values)]), msg("Saved."))
+    saving = held(_Saving)
+    saved = session.workspace().assistants.get(saving.name) if saving.card == ids else None
+    if saved and saving.is_done:
+        _draw_saved(saved)
+    elif saved:
+        _draw_question(saved, *ids)
 
 
-def _draw_ways_to_use(entry: Entry) -> None:
-    page = st.context.url or ""
-    chat = urljoin(page, f"./?{urlencode({'model': entry.id})}")
-    st.markdown(plain(tr("It is in the catalogue as {model}.", model=entry.name)))
-    st.link_button(tr("Chat with it"), chat, icon=":material/forum:")
-    url, with_key = urljoin(page, "/v1"), bool(secret_in(API_KEY))
-    if has_sign_in() and not with_key:
-        st.info(tr("A shared dashboard's API is off until {name} is set.", name=plain(API_KEY)))
-        return
-    st.caption(plain(tr("Any program that speaks OpenAI's API can use it at {url}", url=url)))
-    st.code(snippets.curl(url, entry.id, with_key), language="bash", wrap_lines=True)
-    st.code(snippets.python(url, entry.id, with_key), language="python")
+def _draw_saved(saved: SavedAssistant) -> None:
+    with side_by_side():
+        said = tr("Saved as {name}, version {version}.", name=saved.name, version=saved.version)
+        st.markdown(f":green[:material/check_circle:] {plain(said)}", width="content")
+        inputs.button(tr("Open the assistant"), _open, saved.name, icon=":material/arrow_forward:")
+
+
+def _open(name: str) -> None:
+    go_to("assistants", name=name)
+
+
+def _draw_question(saved: SavedAssistant, spec_key: str, card_id: str) -> None:
+    """Says what a new version would replace, as those who call the name get it at once."""
+    said = [
+        tr(
+            "{name} exists. Its version {version} scored {score}. Whoever uses that name will get "
+            "the new version, and you can put this one back.",
+            name=saved.name,
+            version=saved.version,
+            score=rate_text(saved.score.rate),
+        )
+    ]
+    if has_sign_in() and (saved.shared or saved.owner == LOCAL_OWNER):
+        said.append(
+            tr("Others use it, so they will see the new instructions, examples and document.")
+        )
+    st.info(plain(" ".join(said)))
+    label = tr("Save as version {version}", version=saved.version + 1)
+    inputs.button(label, _save, spec_key, card_id, saved.name, type="primary", key="use-replace")
+
+
+def _ask_to_save(spec_key: str, card_id: str) -> None:
+    """Saves under a new name at once. For a name that exists, the page asks first."""
+    assistants, saving = session.workspace().assistants, held(_Saving)
+    _, evaluation = shown_card(spec_key, card_id)
+    name = assistants.usable_name(
+        draft_of(ChooseDraft).name_to_save.strip() or _usual_name(evaluation)
+    )
+    if assistants.get(name) is None:
+        _save(spec_key, card_id, name)
+    elif (saving.card, saving.name) != ((spec_key, card_id), name):  # Or it is a second click.
+        saving.card, saving.name, saving.is_done = (spec_key, card_id), name, False
+
+
+def _save(spec_key: str, card_id: str, name: str) -> None:
+    workspace, saving = session.workspace(), held(_Saving)
+    card, evaluation = shown_card(spec_key, card_id)
+    stored = workspace.evaluations.stored_run_of(evaluation, user().id)
+    if stored:
+        evaluation = replace(evaluation, id=stored.id, shared=stored.shared)
+    save_scored(
+        workspace.assistants, name, card, evaluation, session.catalog_with_assistants(), user()
+    )
+    saving.card, saving.name, saving.is_done = (spec_key, card_id), name, True

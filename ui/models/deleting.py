@@ -60,7 +60,9 @@ def draw_question(entry: Entry, catalog: Catalog) -> bool:
 
 def _draw_files(entry: Entry, catalog: Catalog, question: _OpenQuestion) -> bool:
     """Lists the model's files that would go or stay, and returns whether any would go."""
-    found = model_files(entry, catalog, session.workspace().model_manager)
+    workspace = session.workspace()
+    assistants = workspace.assistants.entries_in_use()
+    found = model_files(entry, catalog, workspace.model_manager, assistants)
     for file in found:
         said = _fate_of(file, question.others_downloads)
         st.markdown(f"{plain(said)}  \n:gray[:small[{plain(file.stored.folder)}]]")
@@ -116,8 +118,10 @@ def _delete(model: str, remove: bool, with_files: bool, only: Path | None = None
     saved = catalog_editor().edit(edits) if edits else None
     freed = []
     if with_files:
-        manager = workspace.model_manager
-        size = free_space(entry, workspace.catalog(), manager, user(), only, others_downloads)
+        manager, assistants = workspace.model_manager, workspace.assistants.entries_in_use()
+        size = free_space(
+            entry, workspace.catalog(), manager, user(), only, others_downloads, assistants
+        )
         freed.append(msg("Freed {size}.", size=size_text(size)))
         workspace.previews.refresh()
     if saved:

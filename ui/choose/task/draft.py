@@ -1,13 +1,16 @@
 """A task as it is typed on the Choose page."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, PrivateAttr
 
-from assistants.task import Task, Wording
+from assistants.forms import examples_from
+from assistants.task import Cells, Task, Wording
 from catalog.answer_forms import listed_choices
 from files.documents import Attachment
 from history.records import new_id
+from scoring.case import Case
 
 Form = Literal["free", "choices", "json_schema"]
 
@@ -22,6 +25,7 @@ class TaskDraft(BaseModel):
     is_on: bool = False  # While it is off, all the rest is kept and none of it is used.
     wordings: list[WordingDraft] = Field(default_factory=lambda: [WordingDraft()], min_length=1)
     examples: list[tuple[str, str]] = Field(default_factory=list)
+    example_cells: dict[str, Cells] = Field(default_factory=dict)  # By an example's question.
     document: Attachment | None = None
     context_length: int | None = None
     form: Form = "free"
@@ -38,6 +42,7 @@ class TaskDraft(BaseModel):
         draft = cls(
             is_on=bool(task),
             examples=list(task.examples),
+            example_cells=dict(task.example_cells),
             document=task.document,
             context_length=task.context_length,
             form="json_schema" if task.json_schema else "choices" if task.choices else "free",
@@ -86,7 +91,27 @@ class TaskDraft(BaseModel):
             temperature=self.temperature,
             context_length=self.context_length,
             repeats=self.repeats,
+            example_cells=tuple(self.example_cells.items()),
         )
+
+    def take_examples_from(self, rows: Sequence[Case]) -> None:
+        """Makes a few of the rows examples. They keep their cells, even for another set's rows."""
+        self.examples = list(examples_from(rows))
+        self.example_cells = {}
+        for row in rows:
+            cells = tuple((header, cell) for header, cell in row.cells if cell)
+            if cells and (row.prompt, row.expected) in self.examples:
+                self.example_cells.setdefault(row.prompt, cells)
+
+    def change_examples(self, examples: list[tuple[str, str]]) -> None:
+        """Takes the edited examples. One whose question was reworded keeps its cells."""
+        before = self.examples if len(examples) == len(self.examples) else examples
+        self.example_cells = {
+            question: self.example_cells[old_question]
+            for (question, _), (old_question, _) in zip(examples, before, strict=True)
+            if old_question in self.example_cells
+        }
+        self.examples = examples
 
     def replace_wordings(self, wordings: tuple[Wording, ...]) -> None:
         self.wordings = [WordingDraft(name=name, instructions=text) for name, text in wordings]

@@ -7,6 +7,8 @@ import streamlit as st
 
 from assistants import forms, prompts
 from assistants.instructions import MAX_WORDINGS
+from assistants.prompts import with_example_cells
+from assistants.temperature import at_usual_temperature
 from catalog.fields import label_of
 from catalog.schema import Entry
 from common.i18n import tr
@@ -49,8 +51,8 @@ def draw_task(task: TaskDraft, cases: Sequence[Case], entries: Sequence[Entry]) 
         "examples": partial(_draw_examples, task, cases),
         "document": partial(_draw_document, task),
         "form": partial(draw_answer_form, task, cases),
-        "asking": partial(_draw_asking, task, entries),
-        "prompt": partial(draw_first_prompt, typed, cases, entries),
+        "asking": partial(_draw_asking, task, cases, entries),
+        "prompt": partial(draw_first_prompt, with_example_cells(typed, cases), cases, entries),
     }
     labels = {
         "examples": _ticked(tr("Examples"), bool(typed.examples)),
@@ -108,7 +110,7 @@ def _draw_examples(task: TaskDraft, cases: Sequence[Case]) -> None:
     offered = () if task.examples else forms.examples_from(cases)
 
     def change(pairs: Sequence[Pair]) -> None:
-        task.examples = [(pair["question"], pair["answer"]) for pair in pairs]
+        task.change_examples([(pair["question"], pair["answer"]) for pair in pairs])
 
     st.caption(tr("The models see these as earlier turns. They are never scored."))
     if offered:
@@ -122,7 +124,7 @@ def _use_questions_as_examples() -> None:
     draft = draft_of(ChooseDraft)
     task, questions = chosen_task(draft), usable_questions(draft)
     if questions and not task.examples:
-        task.examples = list(forms.examples_from(questions.cases))
+        task.take_examples_from(questions.cases)
 
 
 def _draw_document(task: TaskDraft) -> None:
@@ -139,7 +141,7 @@ def _draw_document(task: TaskDraft) -> None:
         inputs.upload(label, "task-document", take, max_upload_size=UPLOAD_MB)
 
 
-def _draw_asking(task: TaskDraft, entries: Sequence[Entry]) -> None:
+def _draw_asking(task: TaskDraft, cases: Sequence[Case], entries: Sequence[Entry]) -> None:
     with st.container(horizontal=True):
         inputs.optional_number(
             str(label_of("temperature")),
@@ -148,7 +150,7 @@ def _draw_asking(task: TaskDraft, entries: Sequence[Entry]) -> None:
             max_value=2.0,
             step=0.1,
             format="%g",
-            placeholder=tr("Each model's own"),
+            placeholder=tr("The usual one"),
             help=plain(explanation("temperature")),
             width=240,
         )
@@ -161,8 +163,9 @@ def _draw_asking(task: TaskDraft, entries: Sequence[Entry]) -> None:
             width=280,
         )
     if task.temperature is None and entries:
-        own = "; ".join(f"{entry.name}: {_own_temperature(entry):g}" for entry in entries)
-        st.caption(plain(tr("The models' own temperatures: {values}.", values=own)))
+        usual = [at_usual_temperature(entry, task.as_typed(), cases) for entry in entries]
+        values = "; ".join(f"{entry.name}: {_own_temperature(entry):g}" for entry in usual)
+        st.caption(plain(tr("Left empty, the temperatures are: {values}.", values=values)))
     elif task.temperature == 0 and task.repeats > 1:
         st.caption(tr("At temperature 0, repeats will nearly always give the same answer."))
 

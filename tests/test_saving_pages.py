@@ -1,0 +1,79 @@
+"""Saving an assistant on Choose, and asking it in Chat."""
+
+import pytest
+
+from access.roles import AT_THE_MACHINE, User
+from assistants.task import Task
+from common.i18n import msg
+from compare import wording
+from history.records import Record
+from tests.evaluating import reply_with
+from tests.saving import save, scored
+
+NAME = "Save it as an assistant, under this name"
+
+
+@pytest.fixture
+def workspace(scripted_workspace, scripted):
+    reply_with(scripted, lambda model, _: "unsure" if model == "a" else "billing")
+    return scripted_workspace
+
+
+def test_a_candidate_that_did_not_pass_is_saved_and_then_replaced(open_app, workspace):
+    page = open_app(workspace, "choose", run=scored(workspace, models="ab").evaluation.id)
+    page.expand("Use this anyway")
+    assert page.chosen("The model to use").startswith("b: 50% (3/6;")
+    page.fill(NAME, " My  sorter ")
+    page.click("Save")
+    page.click("Save")
+    page.shows("Saved as My sorter, version 1.")
+
+    page.choose("a: 0% (0/6; 0–39%)")
+    assert "Saved as" not in page.text
+    page.click("Save")
+    page.shows("My sorter exists. Its version 1 scored 50% (3/6;")
+    assert workspace.assistants.get("My sorter").version == 1
+    page.click("Save as version 2")
+    page.shows("Saved as My sorter, version 2.")
+    assert [saved.score.model for saved in workspace.assistants.versions("My sorter")] == ["a", "b"]
+
+
+def test_chat_has_a_box_for_each_other_column(open_app, workspace, scripted):
+    save(workspace, "我的 sorter")
+    page = open_app(workspace, "chat", model="我的 sorter")
+    page.fill("Plan", 'gold "plus"')
+    page.send("It broke")
+    page.part("turn-0").shows("billing")
+    assert 'Plan: gold "plus"\nMessage: It broke' in page.part("turn-0").text
+    assert (
+        scripted.requests[-1][1].messages[-1]["content"] == 'Plan: gold "plus"\nMessage: It broke'
+    )
+    page.send('{"Message": "Pasted", "Plan": "free"}')
+    page.part("turn-1").shows("billing")
+    assert scripted.requests[-1][1].messages[1:] == [
+        {"role": "user", "content": "Plan: free\nMessage: Pasted"}
+    ]
+
+    workspace.assistants.delete("我的 sorter", AT_THE_MACHINE)
+    page.reload()
+    page.shows("我的 sorter is no longer")
+    assert not page.labelled("Plan")
+
+
+def test_chat_offers_an_assistant_only_to_those_who_see_it(open_app, workspace, monkeypatch):
+    monkeypatch.setenv("ABREAST_PASSWORD", "member-password")
+    monkeypatch.setenv("ABREAST_ADMIN_PASSWORD", "admin-password")
+    ada = User("admin-ada")
+    save(workspace.seen_by(ada), "payroll", Task.worded_as(["Sort it."]), user=ada)
+    page = open_app(workspace, "chat", browser="cy", role="member", model="payroll")
+    assert "payroll" not in page.as_sent()
+    workspace.seen_by(ada).assistants.set_shared("payroll", True, ada)
+    page.go("chat", model="payroll")
+    page.send("Hi")
+    page.part("turn-0").shows("billing")
+    assert "payroll" in page.part("turn-0").text and "left the catalogue" not in page.text
+
+
+def test_a_reply_says_why_it_needs_a_look():
+    record = Record("sorter", "sorter", "transformers", check_this=msg("Not answered"))
+    assert list(map(str, wording.remarks(record))) == ["Check this: Not answered"]
