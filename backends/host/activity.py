@@ -2,22 +2,36 @@
 
 Each user leaves a file named after its process. A file whose process is gone counts for
 nothing, so a kill leaves nothing held.
+
+A speed test is `alone` with the engines, and those who are `sharing` wait until it ends. A
+`guest` cannot wait that long, so the test opens a gap for its guests between two rounds.
 """
 
 import os
 import random
 import tempfile
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import psutil
 
+from common.errors import UserError
 from common.i18n import msg
 from common.jobs import POLL_S, Job, Progress
+
+LONGEST_GAP_S = 5  # After that a gap takes no more guests, so that the test gets on.
+
+_guest_teams: set[str] = set()  # Those of this process that have been let in.
+_gaps_by_team: dict[str, int] = {}  # How many each team of this process has opened while alone.
+
+
+class NoGap(UserError):
+    """A speed test kept the machine for as long as a guest would wait."""
 
 
 @dataclass(frozen=True)
@@ -122,17 +136,79 @@ def held_by_a_speed_test() -> bool:
 
 def sharing(job: Job) -> AbstractContextManager[None]:
     """Leave to load and use local engines. It waits while another team is `alone`."""
-    return _admitted("share", job)
+    return nullcontext() if job.team in _guest_teams else _admitted("share", job)
+
+
+@contextmanager
+def guest(job: Job, at_most_s: float) -> Iterator[None]:
+    """Like `sharing`, but it waits only for a gap between a speed test's rounds."""
+    deadline = time.monotonic() + at_most_s
+    while True:
+        with _announced("guest", job):
+            if _is_open_to_guests():
+                _guest_teams.add(job.team)
+                try:
+                    yield
+                finally:
+                    _guest_teams.discard(job.team)
+                return
+        with _announced("waiting", job):
+            while not _is_open_to_guests():
+                if time.monotonic() >= deadline:
+                    raise NoGap("A speed test has this machine to itself. Try again later.")
+                job.pause()
+
+
+def _is_open_to_guests() -> bool:
+    def teams(kind: str) -> set[str]:
+        return {file.name.split(".")[1] for file in _others(kind, team="")}
+
+    return teams("alone") <= teams("gap")
+
+
+def let_guests_in(job: Job) -> int:
+    """Between two rounds of a team that is `alone`, waits while any guests are served.
+
+    It returns how many gaps the team has opened so far.
+    """
+    if job.team in _gaps_by_team and any(_others("waiting", job.team)):
+        _gaps_by_team[job.team] += 1
+        job.report(msg("Pausing between rounds, to answer requests to the API"))
+        closes_at = time.monotonic() + LONGEST_GAP_S
+        with _announced("gap", job):
+            job.pause(2 * POLL_S)  # Each guest looks at least once.
+            while time.monotonic() < closes_at and _has_guests(job):
+                job.pause()
+        _wait_for_guests(job)
+    return _gaps_by_team.get(job.team, 0)
+
+
+def _has_guests(job: Job) -> bool:
+    return any(_others("waiting", job.team)) or any(_others("guest", job.team))
+
+
+def _wait_for_guests(job: Job) -> None:
+    while any(_others("guest", job.team)):
+        job.pause()
 
 
 @contextmanager
 def alone(job: Job) -> Iterator[None]:
     """All local engines for this team only, once those who are `sharing` have finished."""
     with _admitted("alone", job):
-        while any(_others("share", job.team)):
-            job.report(msg("Waiting for other replies and downloads on this machine to finish"))
-            job.pause()
-        yield
+        waiting = msg("Waiting for other replies and downloads on this machine to finish")
+        with _announced("gap", job):  # A download may take long, and nothing is timed yet.
+            while any(_others("share", job.team)):
+                job.report(waiting)
+                job.pause()
+        if any(_others("guest", job.team)):
+            job.report(waiting)
+            _wait_for_guests(job)
+        _gaps_by_team[job.team] = 0
+        try:
+            yield
+        finally:
+            _gaps_by_team.pop(job.team, None)
 
 
 @contextmanager

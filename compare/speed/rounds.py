@@ -6,7 +6,8 @@ from functools import partial
 from itertools import count
 
 from backends.contract import Backend, ChatMessage
-from backends.host.other_load import OtherLoad
+from backends.host import activity
+from backends.host.other_load import OtherLoad, wait_for_quiet
 from backends.registry import Loaded, Registry
 from backends.variant import SET_BY_A_SPEED_TEST, Variant
 from catalog.answer_forms import UNFORCED
@@ -21,6 +22,7 @@ from history.speed_tests import Round, Workload
 from runs.replies import answer, generation_for, new_record, outcome_in
 
 WARM_UP_TOKENS = 8
+PEAK_TOLERANCE = 1.02  # How far others' requests may raise an engine's peak memory.
 
 
 class TimedVariant:
@@ -46,6 +48,8 @@ class TimedVariant:
         self._as_loaded: MeasuredVariant | None = None
         self._failure = estimate.problem  # Once it is set, the variant is not tried again.
         self._warm_engine: Backend | None = None
+        self._gaps_seen = 0
+        self._own_peak = 0  # The engine's peak memory after this variant's latest request.
         self._prompt_numbers = count()  # Each number gives a prompt that no other begins like.
 
     def described(self, label: str) -> MeasuredVariant:
@@ -58,7 +62,14 @@ class TimedVariant:
         self._prepare(partial(self._registry.fetch, job=job))
 
     def get_ready(self, workload: Workload, job: Job) -> None:
-        """Loads and warms up the engine, the first time and again after it has died."""
+        """Loads and warms up the engine, the first time and again after it has died.
+
+        Requests to the API that are waiting get their answers first.
+        """
+        gaps = activity.let_guests_in(job)
+        if gaps != self._gaps_seen:
+            self._gaps_seen = gaps
+            self._recover_from_guests(job)
 
         def warm_up(variant: Variant) -> None:
             with self._registry.use(variant, job) as loaded:
@@ -81,6 +92,14 @@ class TimedVariant:
                 return self._send(loaded, workload, job)
         except Exception as error:
             return self._failed_round(workload, explain(error))
+
+    def _recover_from_guests(self, job: Job) -> None:
+        """Keeps what other requests left behind out of the next round's figures."""
+        engine, self._warm_engine = self._warm_engine, None  # They may have emptied its caches.
+        if engine and _peak_of(engine) > PEAK_TOLERANCE * self._own_peak:
+            with suppress(UserError):  # Only a new worker forgets its peak.
+                self._registry.unload(self.variant)
+        wait_for_quiet(job, lasting_s=0.2, at_most_s=1)  # An idle engine's threads spin a while.
 
     def _prepare(self, step: Callable[[Variant], object]) -> None:
         """Runs a step of getting the variant ready, and remembers if it failed."""
@@ -121,6 +140,7 @@ class TimedVariant:
             user_job.wait()
         job.check()  # A round that was cut short would flatter whoever finished.
         busy_cores, disturbed = other_load.read()
+        self._own_peak = _peak_of(loaded.backend)
         return Round(self.id, workload, records, busy_cores, disturbed)
 
     def _entry_writing(self, tokens: int) -> Entry:
@@ -149,6 +169,11 @@ class TimedVariant:
             settings=backend.built_with | sampling,
             **backend.provenance(job),
         )
+
+
+def _peak_of(engine: Backend) -> int:
+    memory = engine.memory()
+    return memory.peak if memory else 0
 
 
 def _with_beginning_of(
