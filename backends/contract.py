@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, TypedDict
+from typing import Any, ClassVar, NotRequired, Protocol, TypedDict
 
 from backends.events import Event
 from backends.queueing import FairQueue
@@ -16,7 +16,7 @@ from catalog.answer_forms import FORMS
 from catalog.fields import FIELDS, value_in
 from catalog.schema import PROMPTING, Entry
 from catalog.settings import EngineSettings, Generation, without_unset_forms
-from common.errors import UserError
+from common.errors import BadRequest, UserError
 from common.i18n import Message, msg
 from common.jobs import Job
 from common.units import size_text
@@ -30,6 +30,9 @@ GREEDY_BELOW = 1e-3
 class ChatMessage(TypedDict):
     role: str
     content: str
+    # In OpenAI's format, and only for a backend that `takes_tools`.
+    tool_calls: NotRequired[list[dict[str, Any]]]
+    tool_call_id: NotRequired[str]
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,11 @@ class Request:
     generation: Generation
     measuring: bool = False  # A benchmark's request is never retried, and reuses no prompt.
     may_rearrange: bool = True  # Old turns may be dropped, and text moved to the reasoning.
+    tools: dict[str, Any] | None = None  # OpenAI's `tools`, with the keys that go with it.
+
+
+class ToolsRefused(BadRequest):
+    """The server, or its model, does not take the request's tools."""
 
 
 class Unavailable(UserError):
@@ -102,6 +110,7 @@ class Backend(ABC):
     checks_itself: ClassVar[bool] = False
     reuses_prompts: ClassVar[bool] = False  # It reads only what is new since an earlier request.
     shares_prompts: ClassVar[bool] = False  # Its whole batch reads a shared beginning only once.
+    takes_tools: ClassVar[bool] = False  # It hands a request's tools on, and yields their calls.
     fallback: ClassVar[str | None] = None
     slow: ClassVar[bool] = False  # A model that falls back to it is said to be slower.
     precisions: ClassVar[tuple[str, ...]] = ()

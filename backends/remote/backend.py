@@ -8,12 +8,12 @@ from typing import Any, ClassVar
 
 from tokenizers import Tokenizer
 
-from backends.contract import Backend, ChatMessage, Footprint, Request, Room
+from backends.contract import Backend, ChatMessage, Footprint, Request, Room, ToolsRefused
 from backends.events import Done, Event, FinishReason, Notice, Started, Usage
 from backends.prompts.prompter import read_tokenizer
 from backends.remote import key_test
 from backends.remote.connection import Connection
-from backends.remote.failures import FormRefused, KeyRefused, Refused, Unsupported
+from backends.remote.failures import FormRefused, KeyRefused, Refused, Unsupported, blames_the_tools
 from backends.remote.filler import Filler
 from backends.remote.pieces import Piece
 from backends.remote.reply import Call, StreamedReply
@@ -184,12 +184,14 @@ class RemoteBackend(Backend):
     def _events(
         self, call: Call, job: Job, retry: bool
     ) -> Generator[tuple[float, Any], None, None]:
-        """Yields the server's events, and raises `FormRefused` if it refuses the call's form."""
+        """Yields the server's events, and tells a refusal of the form or the tools from others."""
         try:
             yield from self.connection.events(self.route, call.body, job, retry)
-        except Refused as refusal:
-            if call.form and refusal.is_about_the_form:
-                raise FormRefused(refusal) from None
+        except UserError as failure:
+            if "tools" in call.body and blames_the_tools(failure):
+                raise ToolsRefused(failure.message) from None
+            if call.form and isinstance(failure, Refused) and failure.is_about_the_form:
+                raise FormRefused(failure) from None
             raise
 
     def calibrate(self, job: Job) -> None:

@@ -26,6 +26,7 @@ TOO_LONG = re.compile(
     re.I,
 )
 ABOUT_THE_FORM = re.compile(r"response.format|json.?(mode|schema|object)|grammar|\bschema", re.I)
+ABOUT_TOOLS = re.compile(r"tool|function.?call", re.I)
 UNSUPPORTED = re.compile(
     r"unsupported|not support|unrecogni[sz]ed|unknown (param|field|name|arg)|unexpected|"
     r"extra_forbidden|not (permitted|allowed)|is restricted|不支持",
@@ -84,6 +85,11 @@ class ModelRefused(KeyRefused):
 
 class NoSuchRoute(UserError):
     """Something answers there, but not as this kind of server does."""
+
+
+def blames_the_tools(failure: UserError) -> bool:
+    """vLLM and Ollama refuse them with the status 400, and llama.cpp with 500."""
+    return bool(ABOUT_TOOLS.search(str(failure.message.values.get("detail", ""))))
 
 
 class Explainer:

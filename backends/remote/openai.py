@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from backends.contract import GREEDY_BELOW, ChatMessage, Request
-from backends.events import Usage
+from backends.events import ToolCallPart, Usage
 from backends.remote import ollama
 from backends.remote.backend import REMOTE_SETTINGS, RemoteBackend
 from backends.remote.connection import Connection
@@ -29,7 +29,7 @@ from common.i18n import Message
 from common.jobs import Job
 
 OTHER_LENGTH = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
-NEVER_LEFT_OUT = {"model", "messages", "stream", "response_format"}
+NEVER_LEFT_OUT = {"model", "messages", "stream", "response_format", "tools"}
 THINKING = {"thinking", "enable_thinking"}  # As in Ollama's "does not support thinking".
 WANTS_A_STRICT_SCHEMA = "Invalid schema for response_format"  # OpenAI's words, under any address.
 
@@ -48,6 +48,7 @@ class OpenAIBackend(RemoteBackend):
     route = "/chat/completions"
     honours = REMOTE_SETTINGS | {"remote_model", "dialect"}
     dialects = tuple(DIALECTS)
+    takes_tools = True
 
     def __init__(self, entry: Entry) -> None:
         super().__init__(entry)
@@ -125,6 +126,7 @@ class OpenAIBackend(RemoteBackend):
             "stream": True,
             **dict(self._parameters(settings).values()),
             **dialect.always,
+            **(request.tools or {}),
         }
         form = None
         if settings.form:
@@ -177,7 +179,15 @@ class OpenAIBackend(RemoteBackend):
         text, thought = _content(delta)
         reasoning = text_in(delta, "reasoning_content", "reasoning") + thought
         usage = _usage(counts) if (counts := event.get("usage")) else None
-        return Piece(text, reasoning, usage, self.ending(reason))
+        calls = tuple(map(_tool_call_part, delta.get("tool_calls") or ()))
+        ending = self.ending("stop" if reason == "tool_calls" else reason)
+        return Piece(text, reasoning, usage, ending, tool_calls=calls)
+
+
+def _tool_call_part(sent: dict[str, Any]) -> ToolCallPart:
+    function = sent.get("function") or {}
+    name, arguments = text_in(function, "name"), text_in(function, "arguments")
+    return ToolCallPart(count_in(sent, "index") or 0, text_in(sent, "id"), name, arguments)
 
 
 def _with_json_named(messages: list[ChatMessage]) -> list[ChatMessage]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from backends.events import FinishReason, Usage
+from backends.events import FinishReason, ToolCallPart, Usage
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Piece:
     usage: Usage | None = None
     finish_reason: FinishReason | None = None
     last: bool = False
+    tool_calls: tuple[ToolCallPart, ...] = ()
 
     @property
     def written(self) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
-from backends.events import Chunk, Event, FinishReason, Notice, Usage
+from backends.events import Chunk, Event, FinishReason, Notice, ToolCallPart, Usage
 from backends.remote.forms import SentForm
 from backends.remote.pieces import Piece, least_tokens, most_tokens
 from backends.remote.timing import untimed_tokens
@@ -35,19 +35,19 @@ class StreamedReply:
         self._asked_at = self._grew_at = clock.now()
         self._counted, self._guessed, self._empty = 0, 0.0, 0
         self._reason: FinishReason | None = None
-        self._overran = False
+        self._overran = self._has_called = False
         self.usage = Usage()
         self.cut = False  # Abreast ends it, as the server would go on.
 
     @property
     def begun(self) -> bool:
-        return bool(self._arrivals)
+        return bool(self._arrivals) or self._has_called
 
     @property
     def finish_reason(self) -> FinishReason | None:
         return "stop" if self._stops.found else self._reason
 
-    def take(self, at: float, piece: Piece) -> Iterator[Chunk]:
+    def take(self, at: float, piece: Piece) -> Iterator[Chunk | ToolCallPart]:
         self.usage, self._reason = piece.usage or self.usage, piece.finish_reason or self._reason
         self._empty += 1
         if piece.written and not self._stops.found:
@@ -56,6 +56,10 @@ class StreamedReply:
             so_far = piece.usage.output_tokens if piece.usage else None
             new, self._counted = so_far and so_far - self._counted, so_far or self._counted
             yield Chunk(at, new or None, self._stops.push(piece.text), piece.reasoning)
+        if piece.tool_calls and "tools" in self._call.body:
+            self._grew_at, self._empty, self._has_called = at, 0, True
+            self._guessed += sum(_tokens_guessed(part.arguments) for part in piece.tool_calls)
+            yield from piece.tool_calls
         self._guessed += _tokens_guessed(piece.written)
         if not self._reason and max(self._counted, self._guessed / 2) > self._limit + 1:
             self._reason, self._overran = "length", True
