@@ -37,6 +37,16 @@ class Chunk:
 
 
 @dataclass(frozen=True)
+class ToolCallPart:
+    """A part of a server's call of a tool. Only the first part has the id and the name."""
+
+    index: int  # Which of the reply's calls it belongs to.
+    id: str
+    name: str
+    arguments: str
+
+
+@dataclass(frozen=True)
 class Usage:
     """The counts so far, from a backend whose chunks have none."""
 
@@ -82,4 +92,4 @@ class Done:
     finish_reason: FinishReason
 
 
-Event = Started | Chunk | Usage | Reused | ReasoningCut | Notice | Doubt | Done
+Event = Started | Chunk | ToolCallPart | Usage | Reused | ReasoningCut | Notice | Doubt | Done

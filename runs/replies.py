@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from typing import Any
 
 from backends.contract import Backend, ChatMessage, Request
 from backends.events import Event, Started
@@ -65,14 +66,14 @@ def answer(
     messages: list[ChatMessage],
     record: Record,
     job: Job,
-    on_change: Callable[[], None] = lambda: None,
-    **request_flags: bool,
+    on_event: Callable[[Event], None] = lambda _: None,
+    **request_fields: Any,
 ) -> None:
     """Sends the messages, and fills `record` as the reply streams in."""
     require_forcing(Variant(entry, loaded.variant.backend, loaded.variant.obstacles))
     asked = generation_for(entry, loaded.backend)
-    request = Request(messages, asked.in_force(), **request_flags)
-    _ask(loaded, entry, asked, request, record, job, on_change)
+    request = Request(messages, asked.in_force(), **request_fields)
+    _ask(loaded, entry, asked, request, record, job, on_event)
     for changes, notice in further_tries(loaded.backend, entry, request):
         if not ran_out_reasoning(record):
             break
@@ -80,7 +81,7 @@ def answer(
         changed = asked.model_copy(update=changes)
         try:
             again = replace(request, generation=changed.in_force())
-            _ask(loaded, entry, changed, again, record, job, on_change)
+            _ask(loaded, entry, changed, again, record, job, on_event)
         finally:
             record.notices.append(notice)
 
@@ -92,7 +93,7 @@ def _ask(
     request: Request,
     record: Record,
     job: Job,
-    on_change: Callable[[], None],
+    on_event: Callable[[Event], None],
 ) -> None:
     backend, messages = loaded.backend, request.messages
     record.asked_tokens = request.generation.max_new_tokens
@@ -114,7 +115,7 @@ def _ask(
                     recorder.note(event)
                     form_check.so_far()
                     job.progress = _progress(event, record)
-                    on_change()
+                    on_event(event)
         finally:
             record.ended_at, record.contended = clock.now(), bool(work and work.contended)
             recorder.flush()
