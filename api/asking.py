@@ -1,12 +1,14 @@
-"""The body of a chat completion request, as messages and settings."""
+"""What a request asks for, and the reading of the keys that both kinds of request have."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from api.errors import ApiError
-from api.messages import read_messages
+from api.messages import read_text
+from api.tools import Tools, read_tools
 from backends.contract import ChatMessage
 from catalog.answer_forms import UNFORCED
 from catalog.fields import FIELDS, checked
@@ -14,27 +16,29 @@ from catalog.settings import MAX_SEED, limits
 from common.errors import UserError
 from common.i18n import msg
 
-# What Abreast does not offer, each with the values that ask for nothing.
-NOT_OFFERED: dict[str, tuple[object, ...]] = {
-    "tool_choice": ("none", "auto"),
-    "n": (1,),
-    "logprobs": (False,),
-    "logit_bias": ({},),
-    "modalities": (["text"],),
-    "audio": (),
-}
-PASSED_OVER = ("tools", "functions")  # Unless a call is required, text is a fair answer.
 NO_LIMIT = -1  # As an answer length.
+MOST_IGNORED = 50  # A reply lists no more keys than this.
 SAME_NAME = ("temperature", "top_p", "top_k", "seed", "stop", "ignore_eos")
 PENALTIES = ("presence_penalty", "frequency_penalty", "repetition_penalty")
+ABOUT_TOOLS = ("tools", "tool_choice", "parallel_tool_calls")
+ABOUT_REASONING = ("reasoning", "reasoning_effort", "enable_thinking", "chat_template_kwargs")
+READ_HERE = {"model", "stream", "stream_options", *SAME_NAME, *PENALTIES}
+READ_HERE |= {*ABOUT_TOOLS, *ABOUT_REASONING}
+# These change no answer on any server. Every other key that is not read is listed as ignored.
+BOOKKEEPING = {"user", "metadata", "safety_identifier", "service_tier", "prediction", "include"}
+BOOKKEEPING |= {"prompt_cache_key", "prompt_cache_options", "prompt_cache_retention"}
 
 
 class _Options(BaseModel):
     include_usage: bool | None = None
 
 
-class _Switches(BaseModel):
+class _Switches(BaseModel, extra="allow"):
     enable_thinking: bool | None = None
+
+
+class _Reasoning(BaseModel, extra="allow"):
+    effort: str | None = None
 
 
 class _Body(BaseModel):
@@ -42,75 +46,130 @@ class _Body(BaseModel):
     stream: bool = False
     stream_options: _Options = _Options()
     chat_template_kwargs: _Switches = _Switches()
+    enable_thinking: bool | None = None
+    reasoning_effort: str | None = None
+    reasoning: _Reasoning = _Reasoning()
+
+
+@dataclass(frozen=True)
+class Keys:
+    """What one kind of request calls the things that both kinds have."""
+
+    messages: str
+    length: str
+    form: str
 
 
 @dataclass(frozen=True)
 class Asked:
     model: str
     messages: list[ChatMessage]
-    settings: dict[str, Any]
+    settings: dict[str, Any]  # Without the form.
+    form: dict[str, Any]  # The settings that force the answer or free it. Empty if none is named.
+    tools: Tools | None
     stream: bool
     include_usage: bool
     no_limit: bool  # The answer may fill the context.
     ignored: list[str]
+    keys: Keys
 
 
-def read_request(sent: object) -> Asked:
+def given_keys(sent: object) -> dict[str, Any]:
+    """Returns the request's keys that are not null."""
     if not isinstance(sent, dict):
         raise ApiError(400, msg("The body must be a JSON object."))
-    given = {key: value for key, value in sent.items() if value is not None}
-    calling = {"function_call": NOT_OFFERED["tool_choice"]} if given.get("functions") else {}
-    for key, harmless in (NOT_OFFERED | calling).items():
+    return {key: value for key, value in sent.items() if value is not None}
+
+
+def refuse_any(given: dict[str, Any], not_offered: dict[str, tuple[object, ...]]) -> None:
+    """`not_offered` has each key with the values that ask for nothing."""
+    for key, harmless in not_offered.items():
         if key in given and given[key] not in harmless:
             raise ApiError(400, msg("Abreast does not offer {key}. Leave it out.", key=key), key)
+
+
+def read_asked(
+    given: dict[str, Any],
+    keys: Keys,
+    messages: list[ChatMessage],
+    form: dict[str, Any],
+    own_keys: Collection[str],
+) -> Asked:
+    """`own_keys` are those that the caller has read."""
     try:
         body = _Body.model_validate(given)
     except ValidationError as error:
         raise _malformed(error) from None
-    messages = read_messages(given.get("messages"))
-    length = "max_completion_tokens" if "max_completion_tokens" in given else "max_tokens"
-    settings = _settings(given, length) | _form(given.get("response_format"))
-    if body.chat_template_kwargs.enable_thinking is not None:
-        settings["thinking"] = body.chat_template_kwargs.enable_thinking
+    known = {*READ_HERE, *BOOKKEEPING, *own_keys}
+    ignored = [key for key, value in given.items() if key not in known and _asks_for_any(value)]
+    ignored += _unheeded_reasoning_keys(body)
+    tools = read_tools(given, ignored)
     return Asked(
-        body.model,
+        read_text(body.model, "model"),
         messages,
-        settings,
+        _settings(given, keys.length) | _thinking(body),
+        form,
+        tools,
         body.stream,
         include_usage=bool(body.stream_options.include_usage),
-        no_limit=given.get(length) == NO_LIMIT,
-        ignored=[key for key in PASSED_OVER if given.get(key)],
+        no_limit=given.get(keys.length) == NO_LIMIT,
+        ignored=[key[:100].encode(errors="replace").decode() for key in ignored[:MOST_IGNORED]],
+        keys=keys,
     )
+
+
+def _asks_for_any(value: object) -> bool:
+    return value is not False and value not in ([], {}, "")
 
 
 def _malformed(error: ValidationError) -> ApiError:
     first = error.errors()[0]
-    key, param = ".".join(map(str, first["loc"])), str(first["loc"][0])
+    key = ".".join(map(str, first["loc"]))
     detail = msg("Send an object") if first["type"] == "model_type" else first["msg"]
-    return ApiError(400, msg("{key}: {detail}.", key=key, detail=detail), param=param)
+    return ApiError.at(key, msg("{key}: {detail}.", key=key, detail=detail))
 
 
-def _form(asked: object) -> dict[str, Any]:
-    """Whatever is asked takes the place of the model's own form."""
+def _thinking(body: _Body) -> dict[str, bool]:
+    by_effort = False if "none" in (body.reasoning_effort, body.reasoning.effort) else None
+    switches = (body.chat_template_kwargs.enable_thinking, body.enable_thinking, by_effort)
+    return next(({"thinking": on} for on in switches if on is not None), {})
+
+
+def _unheeded_reasoning_keys(body: _Body) -> list[str]:
+    """Reasoning is on or off here, and has no levels."""
+    efforts = {"reasoning_effort": body.reasoning_effort, "reasoning.effort": body.reasoning.effort}
+    return [
+        *(key for key, effort in efforts.items() if effort not in (None, "none")),
+        *(f"reasoning.{key}" for key in body.reasoning.model_extra or ()),
+        *(f"chat_template_kwargs.{key}" for key in body.chat_template_kwargs.model_extra or ()),
+    ]
+
+
+def read_form(asked: object, key: str) -> dict[str, Any]:
+    """Returns the settings for a `response_format`, or for the flatter `text.format`."""
     match asked:
         case None:
             return {}
         case {"type": "text"}:
             return UNFORCED
         case {"type": "json_object"}:
-            schema = {"type": "object"}
+            return forced_to({"type": "object"}, key)
         case {"type": "json_schema", "json_schema": {"schema": dict(schema)}}:
-            pass
-        case _:
-            said = msg(
-                "response_format must have the type text, json_object or json_schema. "
-                "The last needs an object in json_schema.schema."
-            )
-            raise ApiError(400, said, "response_format")
+            return forced_to(schema, key)
+        case {"type": "json_schema", "schema": dict(schema)}:
+            return forced_to(schema, key)
+    said = msg(
+        "{key} must have the type text, json_object or json_schema. The last needs a schema.",
+        key=key,
+    )
+    raise ApiError.at(key, said)
+
+
+def forced_to(schema: dict[str, Any], key: str) -> dict[str, Any]:
     try:
-        return UNFORCED | {"json_schema": checked("json_schema", schema, called="response_format")}
+        return UNFORCED | {"json_schema": checked("json_schema", schema, called=key)}
     except UserError as error:
-        raise ApiError(400, error.message, "response_format") from None
+        raise ApiError.at(key, error.message) from None
 
 
 def _settings(given: dict[str, Any], length: str) -> dict[str, Any]:

@@ -1,113 +1,171 @@
-"""One chat completion: a background job, watched from the event loop and told in OpenAI's words."""
+"""One reply to a caller: a background job, watched from the event loop."""
 
 import asyncio
-import json
 from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
 from api.asking import Asked
+from api.callers_form import doubts_of
+from api.engine_choice import able_to_force
 from api.errors import ApiError
+from api.output import Output, Part
+from api.preparing import Prepared, prepare
 from assistants.assistant import Assistant
+from backends.contract import ToolsRefused
+from backends.events import Event, ToolCallPart
+from backends.host import activity
 from backends.kinds import BACKENDS
 from backends.registry import Registry
-from catalog.schema import Entry
+from common.i18n import Message, joined, msg
 from common.jobs import Job
 from runs.forcing import require_forcing_before_a_load
+from runs.recording import NO_ANSWER
 from runs.replies import answer, new_record
 
 OWNER = "api"  # In a model's queue, all who hold the one key count as one user.
+LONGEST_WAIT_S = 120  # For a gap between a speed test's rounds.
 
 
 class Completion:
-    def __init__(self, entry: Entry, asked: Asked) -> None:
-        settings = dict(asked.settings)
-        if asked.no_limit and BACKENDS[entry.backend].local:  # A server's context is not known.
-            settings["max_new_tokens"] = entry.engine.context_length
-        self._entry, self._asked = entry.with_values({"generation": settings}), asked
-        self._record, self.job = new_record(entry, ""), Job(owner=OWNER)
+    def __init__(self, assistant: Assistant, asked: Asked) -> None:
+        self.asked, self._assistant = asked, assistant
+        self.record, self.output = new_record(assistant.entry, ""), Output()
+        self.id, self.created = self.record.id, int(self.record.created_at)
+        self.job = Job(owner=OWNER)
+        self._ignored: list[str] = []
+        self._notices: list[Message] = []
         self._loop, self._changed = asyncio.get_running_loop(), asyncio.Event()
 
+    # In a thread of its own.
+
     def run(self, registry: Registry) -> None:
-        """In a thread of its own."""
-        self.job.run(lambda job: self._answer(registry, job))
+        self.job.run(lambda _: self._answer(registry))
         self._wake()
 
-    def _answer(self, registry: Registry, job: Job) -> None:
-        entry, messages = self._entry, self._asked.messages
-        messages = Assistant(entry).request_for(messages).messages
+    def _answer(self, registry: Registry) -> None:
+        prepared = prepare(self._assistant, self.asked)
+        if prepared.passed_tools:
+            obstacle = self._ask_with_tools(prepared, registry)
+            if obstacle is None:
+                return
+            instead = msg("So the server was asked again without the tools.")
+            self._notices.append(joined(obstacle, instead))
+            prepared = prepare(self._assistant, self.asked, may_pass_tools=False)
+        self._ask(prepared, registry)
+
+    def _ask_with_tools(self, prepared: Prepared, registry: Registry) -> Message | None:
+        """Returns why the server has to be asked again, if it has. Then nothing was shown yet."""
+        try:
+            self._ask(prepared, registry)
+        except ToolsRefused as refusal:
+            if self.output.parts:
+                raise
+            return refusal.message
+        return (
+            None if self.output.parts else msg("The server made no call, though one was required.")
+        )
+
+    def _ask(self, prepared: Prepared, registry: Registry) -> None:
+        entry, job, passed = prepared.entry, self.job, prepared.passed_tools
+        self._ignored = prepared.ignored
+        if prepared.may_change_engine:
+            entry, notices = able_to_force(entry, registry, job)
+            self._notices += notices
         require_forcing_before_a_load(entry, registry, job)
-        with registry.use(entry, job) as loaded:
-            answer(loaded, entry, messages, self._record, job, self._wake, may_rearrange=False)
+        self.record = new_record(entry, "")
+        is_local = BACKENDS[entry.backend].local
+        with (
+            activity.guest(job, LONGEST_WAIT_S) if is_local else nullcontext(),
+            registry.use(entry, job) as loaded,
+        ):
+            answer(
+                loaded,
+                entry,
+                prepared.messages,
+                self.record,
+                job,
+                lambda event: self._note(event, prepared),
+                may_rearrange=False,
+                tools=passed.for_a_server if passed else None,
+            )
+        job.check()
+        self._show_the_end(prepared)
+
+    def _note(self, event: Event, prepared: Prepared) -> None:
+        """Shows what has come so far, unless the end of the reply may still change it."""
+        record, output, forced = self.record, self.output, prepared.forced_tools
+        is_a_call = isinstance(event, ToolCallPart)
+        if self._lacks_a_required_call(prepared) and not is_a_call:
+            return
+        output.set("reasoning", record.reasoning)
+        if not (forced or prepared.callers_form):
+            output.set("text", record.text)
+        elif forced and len(forced.callable) == 1 and not prepared.callers_form:
+            output.set("call", record.text, forced.callable[0].name)
+        if isinstance(event, ToolCallPart):
+            output.add_to_call(event)
+        self._wake()
+
+    def _lacks_a_required_call(self, prepared: Prepared) -> bool:
+        """Some servers, such as Ollama, take tools and pass over `tool_choice`."""
+        passed = prepared.passed_tools
+        return passed is not None and passed.required and not self.output.has_calls
+
+    def _show_the_end(self, prepared: Prepared) -> None:
+        text, is_whole = self.record.text, self.record.finish_reason == "stop"
+        if is_whole and self._lacks_a_required_call(prepared):
+            return
+        if is_whole and prepared.callers_form:
+            text = prepared.callers_form.text_for(self.record)
+        self.output.set("reasoning", self.record.reasoning)
+        call = prepared.forced_tools.call_in(text, is_whole) if prepared.forced_tools else None
+        if call:
+            name, arguments = call
+            self.output.set("call", arguments, name)
+        else:
+            self.output.set("text", text)
+        self.output.end()
 
     def _wake(self) -> None:
         with suppress(RuntimeError):  # The server has shut down.
             self._loop.call_soon_threadsafe(self._changed.set)
 
+    # In the event loop.
+
+    async def ready(self) -> None:
+        """Waits until the status is known. For a stream, that is when it has something to send."""
+        while not (self.job.finished or self._is_streaming()):
+            await self._change()
+        if self.job.error and not self._is_streaming():
+            raise ApiError.of(self.job.error)
+
+    def _is_streaming(self) -> bool:
+        return self.asked.stream and bool(self.output.parts)
+
+    async def growth(self) -> AsyncIterator[tuple[Part, str]]:
+        """Yields each part as it begins and whenever it has grown, with its new text."""
+        sent: dict[Part, int] = {}
+        while True:
+            finished = self.job.finished
+            for part in list(self.output.parts):
+                text, start = part.text, sent.get(part)
+                if start != len(text):
+                    sent[part] = len(text)
+                    yield part, text[start:]
+            if finished:
+                return
+            await self._change()
+
     async def _change(self) -> None:
         await self._changed.wait()
         self._changed.clear()
 
-    async def ready(self) -> None:
-        """Until the status is known: for a stream, that is at its first token."""
-        while not (self.job.finished or (self._asked.stream and self._record.chunks)):
-            await self._change()
-        if self.job.error and not (self._asked.stream and self._record.chunks):
-            raise ApiError.of(self.job.error)
-
-    def whole(self) -> dict[str, Any]:
-        record = self._record
-        message = {"role": "assistant", "content": record.text}
-        message |= {"reasoning_content": record.reasoning} if record.reasoning else {}
-        choice = {"index": 0, "message": message, "finish_reason": record.finish_reason}
-        return self._framed(
-            "chat.completion", [choice], usage=self._usage(), ignored=self._ignored()
-        )
-
-    async def events(self) -> AsyncIterator[str]:
-        record, sent = self._record, {"reasoning_content": 0, "content": 0}
-        yield self._chunk({"role": "assistant", "content": ""})
-        while True:
-            finished = self.job.finished
-            for key, text in (("reasoning_content", record.reasoning), ("content", record.text)):
-                if new := text[sent[key] :]:
-                    sent[key] = len(text)
-                    yield self._chunk({key: new})
-            if finished:
-                break
-            await self._change()
-        if self.job.error:
-            yield _event(ApiError.of(self.job.error).body())
-        elif not self.job.cancelled:
-            yield self._chunk({}, record.finish_reason, ignored=self._ignored())
-            if self._asked.include_usage:
-                yield _event(self._framed("chat.completion.chunk", [], usage=self._usage()))
-            yield "data: [DONE]\n\n"
-
-    def _chunk(self, delta: dict[str, str], reason: str | None = None, **more: object) -> str:
-        choice = {"index": 0, "delta": delta, "finish_reason": reason}
-        return _event(self._framed("chat.completion.chunk", [choice], **more))
-
-    def _framed(self, kind: str, choices: list[Any], **more: object) -> dict[str, Any]:
-        record = self._record
-        about = {"id": f"chatcmpl-{record.id}", "object": kind, "created": int(record.created_at)}
-        return {**about, "model": record.model, "choices": choices, **more}
-
-    def _ignored(self) -> list[str]:
-        return self._record.ignored + self._asked.ignored
-
-    def _usage(self) -> dict[str, Any] | None:
-        sent = self._record.prompt_tokens
-        out = self._record.output_tokens
-        thought = self._record.reasoning_tokens
-        if sent is None or out is None:
-            return None
-        details = {"completion_tokens_details": {"reasoning_tokens": thought}} if thought else {}
-        usage = {"prompt_tokens": sent, "completion_tokens": out, "total_tokens": sent + out}
-        if (reused := self._record.cached_tokens) is not None:
-            details["prompt_tokens_details"] = {"cached_tokens": reused}
-        return {**usage, **details}
-
-
-def _event(data: object) -> str:
-    return f"data: {json.dumps(data)}\n\n"
+    def remarks(self) -> dict[str, Any]:
+        """Returns the fields that Abreast adds to a finished reply."""
+        ignored = (*self.record.ignored, *self._ignored, *self.asked.ignored)
+        notices = [*self._notices, *self.record.notices]
+        if self.output.has_calls:  # The call is its answer.
+            notices = [notice for notice in notices if notice not in NO_ANSWER.values()]
+        remarks = {"ignored": list(dict.fromkeys(ignored)), "notices": list(map(str, notices))}
+        return remarks | (doubts_of(self.record) if self._assistant.method == "taught" else {})

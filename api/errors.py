@@ -1,9 +1,11 @@
 """Errors in OpenAI's shape."""
 
+import re
 from typing import Any
 
 from starlette.responses import JSONResponse
 
+from backends.host.activity import NoGap
 from common.errors import BadRequest, UserError, explain
 from common.i18n import Message
 
@@ -21,9 +23,16 @@ class ApiError(UserError):
         self.status, self.param, self.code = status, param, code
 
     @classmethod
+    def at(cls, field: str, message: Message) -> "ApiError":
+        """A fault in one field of the request, such as `messages[2].content`."""
+        return cls(400, message, re.split(r"[.\[]", field)[0])
+
+    @classmethod
     def of(cls, error: Exception) -> "ApiError":
         if isinstance(error, ApiError):
             return error
+        if isinstance(error, NoGap):
+            return cls(503, error.message)
         return cls(400 if isinstance(error, BadRequest) else 500, explain(error))
 
     def body(self) -> dict[str, Any]:

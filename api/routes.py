@@ -4,8 +4,10 @@ import asyncio
 import json
 import threading
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
+from functools import partial
+from typing import Any, Protocol
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
@@ -13,12 +15,13 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from api.asking import read_request
+from api import chat_completions, responses
+from api.asking import Asked
 from api.callers import Callers
 from api.completion import Completion
 from api.errors import ApiError
-from backends.host import activity
-from backends.kinds import BACKENDS
+from assistants.assistant import Assistant
+from assistants.saved import SavedAssistant
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.i18n import msg
@@ -31,17 +34,29 @@ MAX_WAITING = 64  # For each model, beyond its `max_batch`.
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 
+class Format(Protocol):
+    """A module that reads one kind of request, and words its reply."""
+
+    def read_request(self, sent: object) -> Asked: ...
+
+    def whole(self, completion: Completion) -> dict[str, Any]: ...
+
+    def events(self, completion: Completion) -> AsyncIterator[str]: ...
+
+
 class Api:
     def __init__(self, workspace: Callable[[], Workspace], on_dashboard: bool = False) -> None:
         self._workspace, self._callers = workspace, Callers(on_dashboard)
         self._lock, self._at_work = threading.Lock(), Counter[str]()
 
     def routes(self) -> list[Route]:
+        chat, respond = (partial(self._complete, kind) for kind in (chat_completions, responses))
         return [
             Route("/health", self._health),
             Route("/v1/models", self._guarded(self._models)),
             Route("/v1/models/{model:path}", self._guarded(self._models)),
-            Route("/v1/chat/completions", self._guarded(self._complete), methods=["POST"]),
+            Route("/v1/chat/completions", self._guarded(chat), methods=["POST"]),
+            Route("/v1/responses", self._guarded(respond), methods=["POST"]),
             Route("/v1/{other:path}", self._guarded(_not_found), methods=["GET", "POST"]),
         ]
 
@@ -61,15 +76,44 @@ class Api:
         return JSONResponse({"status": "ok"})
 
     async def _models(self, request: Request) -> Response:
-        catalog, named = await run_in_threadpool(self._catalog), request.path_params.get("model")
-        ids = [_entry(catalog, named).id] if named else catalog.models
-        data = [{"id": key, "object": "model", "created": 0, "owned_by": "abreast"} for key in ids]
-        return JSONResponse(data[0] if named else {"object": "list", "data": data})
+        listed = await run_in_threadpool(self._listed)
+        named = request.path_params.get("model")
+        if not named:
+            return JSONResponse({"object": "list", "data": list(listed.values())})
+        if named not in listed:
+            raise _unknown(named)
+        return JSONResponse(listed[named])
 
-    async def _complete(self, request: Request) -> Response:
-        asked = read_request(await _json_of(request))
-        entry = _entry(await run_in_threadpool(self._catalog), asked.model)
-        self._start(entry, completion := Completion(entry, asked))
+    def _listed(self) -> dict[str, dict[str, Any]]:
+        """Returns the assistants, and then the catalogue's models that write text."""
+        saved: list[SavedAssistant] = []
+        with suppress(UserError):  # The catalogue's models answer without a history.
+            saved = self._workspace().assistants.all()
+        listed = {one.name: {"created": int(one.saved_at), "version": one.version} for one in saved}
+        for entry in self._catalog().models.values():
+            if not self._workspace().previews.is_encoder(entry):
+                listed.setdefault(entry.id, {"created": 0})
+        about = {"object": "model", "owned_by": "abreast"}
+        return {name: {"id": name, **about, **more} for name, more in listed.items()}
+
+    def _assistant_named(self, name: str) -> Assistant:
+        try:
+            saved = self._workspace().assistants.get(name)
+        except UserError:
+            if name not in self._catalog().models:
+                raise
+            saved = None
+        if saved:
+            return saved.assistant
+        entry = self._catalog().models.get(name)
+        if entry is None:
+            raise _unknown(name)
+        return Assistant(entry)
+
+    async def _complete(self, kind: Format, request: Request) -> Response:
+        asked = await run_in_threadpool(kind.read_request, await _json_of(request))
+        assistant = await run_in_threadpool(self._assistant_named, asked.model)
+        self._start(assistant.entry, completion := Completion(assistant, asked))
         watcher = asyncio.create_task(_cancel_on_disconnect(request, completion))
         try:
             await completion.ready()
@@ -78,7 +122,9 @@ class Api:
             raise
         finally:
             watcher.cancel()
-        return _Stream(completion) if asked.stream else JSONResponse(completion.whole())
+        if asked.stream:
+            return _Stream(completion, kind.events(completion))
+        return JSONResponse(kind.whole(completion))
 
     def _catalog(self) -> Catalog:
         catalog_store = self._workspace().catalog_store
@@ -90,8 +136,6 @@ class Api:
             return catalog_store.last_good
 
     def _start(self, entry: Entry, completion: Completion) -> None:
-        if BACKENDS[entry.backend].local and activity.held_by_a_speed_test():
-            raise ApiError(503, msg("A speed test has this machine to itself. Try again later."))
         with self._lock:
             if self._at_work[entry.id] >= entry.engine.max_batch + MAX_WAITING:
                 raise ApiError(429, msg("This model's queue is full. Try again shortly."))
@@ -106,9 +150,9 @@ class Api:
 
 
 class _Stream(StreamingResponse):
-    def __init__(self, completion: Completion) -> None:
+    def __init__(self, completion: Completion, events: AsyncIterator[str]) -> None:
         headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-        super().__init__(completion.events(), headers=headers, media_type="text/event-stream")
+        super().__init__(events, headers=headers, media_type="text/event-stream")
         self._completion = completion
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -124,11 +168,9 @@ async def _cancel_on_disconnect(request: Request, completion: Completion) -> Non
     completion.job.cancel()
 
 
-def _entry(catalog: Catalog, model: str) -> Entry:
-    if model not in catalog.models:
-        unknown = msg("There is no model “{model}”. /v1/models lists them.", model=model[:100])
-        raise ApiError(404, unknown, param="model", code="model_not_found")
-    return catalog.models[model]
+def _unknown(model: str) -> ApiError:
+    said = msg("There is no model “{model}”. /v1/models lists them.", model=model[:100])
+    return ApiError(404, said, param="model", code="model_not_found")
 
 
 async def _json_of(request: Request) -> object:
@@ -144,4 +186,5 @@ async def _json_of(request: Request) -> object:
 
 
 async def _not_found(_: Request) -> Response:
-    raise ApiError(404, msg("Abreast offers GET /v1/models and POST /v1/chat/completions only."))
+    said = msg("Abreast offers GET /v1/models, POST /v1/chat/completions and POST /v1/responses.")
+    raise ApiError(404, said)

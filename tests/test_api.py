@@ -3,8 +3,11 @@
 import json
 import socket
 import subprocess
+import tempfile
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 import httpx2
 import openai
@@ -12,15 +15,17 @@ import pytest
 import uvicorn
 from starlette.applications import Starlette
 
-from api import routes
+from api import completion, routes
 from backends.events import Chunk, Started
 from backends.host import activity
 from common.errors import UserError
 from common.i18n import msg
 from common.jobs import Job
+from compare.speed import rounds
 from tests.asking import abreast, user
 from tests.browser import ABREAST, dashboard, free_port, wait_for
 from tests.checkpoints import described, write_catalog
+from tests.speed import run_to_end
 
 HELLO = {"model": "tiny", "messages": [user("Hello")], "seed": 1, "max_tokens": 12}
 
@@ -85,9 +90,9 @@ LONG = [user("word " * 150), {"role": "assistant", "content": "word " * 150}, us
         ({"messages": [user("\ud800")]}, 400, "text only"),
         ({"messages": [user("")] * 10_001}, 400, "the limit is 10000"),
         ({"messages": [user([0] * 500_000)]}, 400, "messages[0].content[0] must be an object"),
-        ({"messages": [user("Hi"), {"role": "tool"}]}, 400, "messages[1].role"),
+        ({"messages": [user("Hi"), {"role": "function"}]}, 400, "messages[1].role"),
         ({"messages": [user(None)]}, 400, "messages[0].content must be text"),
-        ({"tools": TOOLS, "tool_choice": "required"}, 400, "does not offer tool_choice"),
+        ({"tool_choice": "required"}, 400, "a function that is not in tools"),
         ({"functions": TOOLS, "function_call": {"name": "f"}}, 400, "offer function_call"),
         ({"stop": list(range(200))}, 400, "stop cannot be"),
         ({"stop": json.loads("[" * 400 + "]" * 400)}, 400, "stop cannot be"),
@@ -155,7 +160,7 @@ def test_the_dashboard_serves_the_same_routes(models, tmp_path):
 @contextmanager
 def in_this_process(workspace):
     app = Starlette(routes=routes.Api(lambda: workspace).routes())
-    server = uvicorn.Server(uvicorn.Config(app, log_level="error"))
+    server = uvicorn.Server(uvicorn.Config(app, log_level="error", lifespan="off"))
     with socket.create_server(("127.0.0.1", 0)) as listening:
         thread = threading.Thread(target=server.run, args=([listening],))
         thread.start()
@@ -193,7 +198,11 @@ def test_a_full_queue_gives_429_and_a_client_that_leaves_cancels(
         wait_for(lambda: post(port).recv(99).startswith(b"HTTP/1.1 200"))
 
 
-def test_a_speed_test_gives_503_and_a_failure_reaches_the_client(scripted_workspace, scripted):
+def test_a_speed_test_with_no_gap_gives_503_and_a_failure_reaches_the_client(
+    scripted_workspace, scripted, monkeypatch
+):
+    monkeypatch.setattr(completion, "LONGEST_WAIT_S", 0)
+
     def fails(*_):
         yield from (Started(0, 5, 512), Chunk(1, 3, "<think>Hm</think>So"))
         raise UserError(msg("It broke."))
@@ -212,3 +221,46 @@ def test_a_speed_test_gives_503_and_a_failure_reaches_the_client(scripted_worksp
                 c.choices[0].delta for c in create(model="a", messages=[user("Hi")], stream=True)
             )
         assert (deltas[1].reasoning_content, deltas[2].content) == ("Hm", "So")
+        client = client_for(f"http://127.0.0.1:{port}")
+        with pytest.raises(openai.APIError, match="It broke"):
+            list(client.responses.create(model="a", input="Hi", stream=True))
+
+
+def someone_waits():
+    return any(Path(tempfile.gettempdir(), "abreast-activity").glob("waiting.*"))
+
+
+def test_another_process_answers_in_a_gap_and_only_there(served):
+    create, job = client_for(served).chat.completions.create, Job()
+    with ThreadPoolExecutor() as pool, activity.alone(job), activity.working(job) as work:
+        asking = pool.submit(create, **HELLO)
+        wait_for(someone_waits)
+        assert not (asking.done() or work.contended)
+        wait_for(lambda: activity.let_guests_in(job) and asking.done(), 120)
+        assert asking.result().usage.completion_tokens == 12
+
+
+def test_a_request_is_answered_between_rounds_and_the_test_warms_up_again(
+    scripted_workspace, scripted, monkeypatch
+):
+    monkeypatch.setattr(activity, "LONGEST_GAP_S", 600)
+    monkeypatch.setattr(rounds, "wait_for_quiet", lambda *_, **__: None)
+    script, asking = scripted.script, []
+
+    def in_the_first_round_a_caller_comes(self, request, job):
+        if len(scripted.requests) == 2:
+            asking.append(pool.submit(create, model="a", messages=[user("Hi")]))
+            wait_for(someone_waits)
+        if request.messages[-1]["content"] == "Hi":
+            self.size *= 2  # This must not count as the test's peak memory.
+        return script(self, request, job)
+
+    scripted.script = in_the_first_round_a_caller_comes
+    with in_this_process(scripted_workspace) as port, ThreadPoolExecutor() as pool:
+        create = client_for(f"http://127.0.0.1:{port}").chat.completions.create
+        test = run_to_end(scripted_workspace)
+        assert asking[0].result().choices[0].message.content == "a says Hi"
+    lengths = [request.generation.max_new_tokens for _, request in scripted.requests]
+    assert lengths == [rounds.WARM_UP_TOKENS, 4, 512, rounds.WARM_UP_TOKENS, 4]
+    first, second = (round_.records[0] for round_ in test.rounds)
+    assert not (first.contended or second.contended) and first.peak_rss_mb == second.peak_rss_mb

@@ -10,6 +10,7 @@ from backends.host import activity, machine
 from cli import terminal
 from cli.tune import tune as tune_command
 from common.errors import UserError
+from common.jobs import Job
 from compare.tuning import search, workloads
 from compare.tuning.findings import sentence
 from compare.tuning.outcome import Outcome
@@ -182,7 +183,8 @@ def test_a_cancelled_run_claims_nothing_and_goes_on_from_its_rounds(varied, roun
     rounds %= len(whole.run.rounds)
 
     def pace(self):
-        assert activity.held_by_a_speed_test()
+        with pytest.raises(activity.NoGap), activity.guest(Job(), at_most_s=0):
+            pass
         if len(run.result.rounds) == rounds:
             run.job.cancel()
         return usual(self)

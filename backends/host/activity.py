@@ -130,10 +130,6 @@ def _admitted(kind: str, job: Job) -> Iterator[None]:
         job.pause(random.uniform(0, POLL_S))
 
 
-def held_by_a_speed_test() -> bool:
-    return any(_others("alone", team=""))
-
-
 def sharing(job: Job) -> AbstractContextManager[None]:
     """Leave to load and use local engines. It waits while another team is `alone`."""
     return nullcontext() if job.team in _guest_teams else _admitted("share", job)
