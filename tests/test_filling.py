@@ -95,8 +95,9 @@ def test_a_column_with_another_meaning_is_left_alone(other):
 def test_what_is_unclear_is_asked_or_refused():
     with pytest.raises(UserError, match="columns 2 and 3 could both be “Team”"):
         answer("in.csv", "Customer message,Team,Team\nHello,,\n")
-    with pytest.raises(WhichColumns):
-        answer("in.csv", "Who,What,Team\nAda,Hello,\n")
+    for unclear in ("Who,What,Team\nAda,Hello,\n", "ID,Team\n7,\n"):
+        with pytest.raises(WhichColumns):
+            answer("in.csv", unclear)
     with pytest.raises(UserError, match="no column “Plan”"):
         answer("in.csv", "Customer message\nHello\n", columns=replace(TEAMS, others=("Plan",)))
     with pytest.raises(NothingToFill):

@@ -12,7 +12,7 @@ from assistants.sheets import read_as_scored
 from common.errors import UserError
 from common.i18n import Message, msg
 from files.questions.cases import Row, require_formula_results
-from files.questions.headers import key_of
+from files.questions.headers import field_of, key_of
 from files.questions.layout import WhichColumns
 from files.questions.reading import MORE_COLUMNS
 from files.sheet_headers import header_with, places_of
@@ -156,9 +156,10 @@ def _with_question(sheet: Sheet, places: dict[str, int]) -> Sheet:
             raise
         layout = unclear.layout
     place = layout.places.get("prompt", [None])[0]
-    if place is not None and (place not in places.values() or is_named):
+    asides = {other for other in layout.filled if field_of(layout.name_at(other)) == "aside"}
+    unknown = layout.filled - asides - set(places.values())
+    if is_named or place in unknown:
         return sheet
-    unknown = layout.filled - set(places.values())
     if len(unknown) != 1:
         raise WhichColumns(msg("It is not clear which column has the questions."), "prompt", layout)
     return sheet.with_flags({"prompt": _flag_for(unknown.pop(), layout.top)})
