@@ -2,16 +2,20 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from assistants.filling.answered_rows import with_rows
 from assistants.filling.plan import NothingToFill, notes_on
+from assistants.saved import SavedAssistant
 from assistants.sheets import prepared
+from assistants.task import Task
+from assistants.temperature import at_usual_temperature
 from backends.kinds import backend_rules
 from catalog.overrides import parse_assignments, with_overrides
 from catalog.reading import find_catalog
+from catalog.schema import Entry
 from cli import tasks, terminal
 from cli.evaluate import run_evaluation
 from cli.outputs import require_writable, write_exports
@@ -21,9 +25,11 @@ from cli.verdicts import note_if_unfinished
 from common.errors import UserError
 from common.i18n import msg
 from compare.evaluation import sheets
+from compare.evaluation.spec import EvaluationSpec
 from compare.verdict.evidence import Evidence
 from files.editing.sheets import suffixes_for
 from files.sheets import Sheet, read_sheet
+from manage.workspace import Workspace
 
 
 def fill(
@@ -73,28 +79,16 @@ def fill(
     overrides = parse_assignments(assignments or [])
     with terminal.workspace_for(catalog) as workspace:
         saved = workspace.assistants.get(model)
-        if saved and task:
-            raise UserError(
-                "“{name}” is an assistant, and has its own task. Leave out --instructions, "
-                "--examples and --document, or name a model.",
-                name=model,
-            )
-        if saved:
-            saved = replace(saved, assistant=saved.assistant.with_settings(overrides))
-            try:
-                spec = workspace.sheets.spec_for(saved, original)
-            except NothingToFill as nothing:
-                require_writable(output, suffixes_for(nothing.sheet), inputs)
-                terminal.note(nothing.message)
-                raise typer.Exit(0 if _copy(output, nothing) else terminal.BAD_CALL) from None
-            original = spec.sheet or original
-            for note in notes_on(original):
-                terminal.note(note)
-        else:
-            original = prepared(original, task)
-            tasks.note_reading(read_sheet(original), task)
-            entry = with_overrides(workspace.assistant_for(model).entry, overrides, backend_rules())
-            spec = sheets.spec_for(original, entry, task, seed=entry.generation.seed or 0)
+        try:
+            if saved:
+                spec = _for_assistant(workspace, saved, original, task, overrides)
+            else:
+                spec = _for_model(workspace.assistant_for(model).entry, original, task, overrides)
+        except NothingToFill as nothing:
+            require_writable(output, suffixes_for(nothing.sheet), inputs)
+            terminal.note(nothing.message)
+            raise typer.Exit(0 if _copy(output, nothing) else terminal.BAD_CALL) from None
+        original = spec.sheet or original
         require_writable(output, suffixes_for(original), inputs)
         evidence = run_evaluation(workspace, spec, reuse)
         evaluation, card = evidence.evaluation, evidence.cards[0]
@@ -113,6 +107,29 @@ def fill(
         raise typer.Exit(terminal.INTERRUPTED)
     if evaluation.status != "finished" or card.counts["errors"]:
         raise typer.Exit(terminal.MODEL_FAILED)
+
+
+def _for_assistant(
+    workspace: Workspace, saved: SavedAssistant, sheet: Sheet, task: Task, overrides: dict[str, Any]
+) -> EvaluationSpec:
+    if task:
+        raise UserError(
+            "“{name}” is an assistant, and has its own task. Leave out --instructions, "
+            "--examples and --document, or name a model.",
+            name=saved.name,
+        )
+    assistant = saved.assistant.with_settings(overrides)
+    spec = workspace.sheets.spec_for(replace(saved, assistant=assistant), sheet)
+    for note in filter(None, (saved.change_since_scoring(), *notes_on(spec.sheet or sheet))):
+        terminal.note(note)
+    return spec
+
+
+def _for_model(entry: Entry, sheet: Sheet, task: Task, overrides: dict[str, Any]) -> EvaluationSpec:
+    sheet = prepared(sheet, task)
+    tasks.note_reading(read_sheet(sheet), task)
+    entry = at_usual_temperature(with_overrides(entry, overrides, backend_rules()), task, ())
+    return sheets.spec_for(sheet, entry, task, seed=entry.generation.seed or 0)
 
 
 def _copy(output: Path, nothing: NothingToFill) -> bool:

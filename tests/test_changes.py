@@ -134,6 +134,18 @@ def test_a_correction_replaces_the_label_of_the_same_text(workspace):
     ]
 
 
+def test_a_correction_that_becomes_an_example_keeps_its_other_columns(workspace, scripted):
+    replying(scripted, lambda _: "billing")
+    save(workspace)
+    [row] = answered(workspace, "Message,Plan,Phone\nIt is slow,gold,555\n")
+    workspace.changes.correct("sorter", row, {"Team": "technical"}, ME)
+    checked(workspace)
+    assistant = workspace.changes.save("sorter", ME).assistant
+    sent = [message["content"] for message in assistant.request(row.case).messages]
+    assert sent[1:3] == ["Plan: gold\nMessage: It is slow", "technical"]
+    assert "555" not in repr(workspace.assistants.rows("sorter"))
+
+
 def test_an_answer_that_is_no_label_cannot_be_confirmed(workspace):
     *_, unsure = answered(workspace)
     for cells in (unsure.cells, {"Team": " "}):

@@ -11,6 +11,7 @@ from assistants.assistant import Assistant
 from assistants.changes.change import Change
 from assistants.changes.renaming import Rename
 from assistants.filling.answer_shape import expected_fields
+from assistants.prompts import with_example_cells
 from assistants.task import Task
 from scoring.case import Case
 from scoring.words import standard_spelling
@@ -39,7 +40,7 @@ def changed_assistant(assistant: Assistant, change: Change) -> Assistant:
             {key: rename.in_text(text) for key, text in own_texts.items() if text}
         )
     rows = [correction.row for correction in change.corrections]
-    task = replace(task, examples=_examples(task.examples, change))
+    task = with_example_cells(replace(task, examples=_examples(task.examples, change)), rows)
     return replace(assistant, entry=entry).with_task(_allowing(task, rows))
 
 
@@ -133,8 +134,8 @@ def _part_for(name: str, schema: Any) -> dict[str, Any]:
     properties = schema.get("properties") if isinstance(schema, dict) else None
     if not isinstance(properties, dict):
         return {}
-    if isinstance(properties.get(name), dict):
-        return properties[name]  # type: ignore[no-any-return]
+    if isinstance(part := properties.get(name), dict):
+        return part
     outer, _, inner = name.partition(".")
     return _part_for(inner, properties.get(outer))
 
