@@ -4,7 +4,7 @@ import threading
 from contextlib import suppress
 
 from access.passwords import has_sign_in
-from assistants.named import CatalogWithAssistants
+from assistants.named import CatalogWithAssistants, saved_in
 from catalog.schema import Catalog
 from common.errors import UserError
 from common.logs import log_to_file
@@ -54,9 +54,13 @@ def catalog_with_assistants(catalog: Catalog | None = None) -> CatalogWithAssist
 
 
 def writers(catalog: Catalog) -> dict[str, str]:
-    """Returns the names, by id, of the models that write text. Encoders can only be taught."""
+    """Returns the names, by id, of all that can answer. An encoder can only once it is taught."""
     is_encoder, names = workspace().previews.is_encoder, catalog.names()
-    found = {model: name for model, name in names.items() if not is_encoder(catalog.models[model])}
+    found = {
+        model: name
+        for model, name in names.items()
+        if saved_in(catalog, model) or not is_encoder(catalog.models[model])
+    }
     return found or names  # A page needs a model to show. An encoder says why it cannot answer.
 
 
@@ -67,12 +71,13 @@ def usual_models(catalog: Catalog) -> list[str]:
 
 
 def most_promising(catalog: Catalog) -> list[str]:
-    """Returns all models that write text, the readiest first.
+    """Returns the catalogue's models that write text, the readiest first.
 
     Until all are known, only those that cannot run move, or the order would be one of luck.
     """
     readiness = workspace().previews.readiness
-    found = {model: readiness(catalog.models[model]) for model in writers(catalog)}
+    models = (model for model in writers(catalog) if not saved_in(catalog, model))
+    found = {model: readiness(catalog.models[model]) for model in models}
     best = Readiness.UNKNOWN if Readiness.UNKNOWN in found.values() else Readiness.READY
     return sorted(found, key=lambda model: max(found[model], best))
 

@@ -65,7 +65,7 @@ def _add_column() -> None:
     """Adds the model that follows the last column's in the catalogue, and that no column has."""
     conversation = shown_conversation()
     shown = [column.model for column in conversation.columns]
-    models = list(session.catalog_with_assistants().models)
+    models = list(session.writers(session.catalog_in_use()))
     after_last = models.index(shown[-1]) + 1 if shown[-1] in models else 0
     unshown = (model for model in models[after_last:] + models[:after_last] if model not in shown)
     if len(shown) < session.MAX_COLUMNS:
