@@ -6,7 +6,7 @@ from starlette.middleware import Middleware
 from api.routes import Api
 from common.errors import explain
 from common.i18n import tr
-from pages import chat, choose, history, models, settings, speed, tune
+from pages import assistants, chat, choose, history, models, settings, speed, tune
 from ui.headers import NameTheBrowser, NoOutsideContent
 from ui.history_notice import draw_history_notice
 from ui.language import language_switch, use_language
@@ -56,6 +56,7 @@ def _open_page() -> st.Page:
         "chat": (chat.show, tr("Chat"), "forum"),
         "speed": (speed.show, tr("Speed"), "speed"),
         "choose": (choose.show, tr("Choose"), "fact_check"),
+        "assistants": (assistants.show, tr("Assistants"), "support_agent"),
         "models": (models.show, tr("Models"), "deployed_code"),
         "settings": (settings.show, tr("Settings"), "tune"),
         "history": (history.show, tr("History"), "history"),

@@ -12,7 +12,7 @@ from compare.reports import tables
 from compare.reports.cautions import UNFINISHED, changes_since
 from compare.verdict.needs import Needs
 from ui import session
-from ui.assistants.sheet_form import draw_filled
+from ui.assistants.answered import draw_filled
 from ui.catalogue import current_catalog
 from ui.choose.capacity import draw_arrivals
 from ui.choose.draft import ChooseDraft
@@ -79,7 +79,7 @@ def _stored_run(evaluation: Evaluation, catalog: Catalog) -> list[LivePart]:
         draw_going_on(evaluation)
         inputs.button(tr("New choice"), set_address, icon=":material/add:")
     if evaluation.kind == "sheet":
-        return draw_filled(evaluation)
+        return draw_filled(evaluation.id)
     notes = [UNFINISHED.get(evaluation.status), evaluation.problem]
     for note in filter(None, [*notes, *changes_since(evaluation, catalog)]):
         show_warning(note)

@@ -28,6 +28,7 @@ from compare.verdict.needs import Needs
 from manage.workspace import Workspace
 from tests.browser import (
     ROOT,
+    attach,
     button,
     choose,
     dashboard,
@@ -40,6 +41,7 @@ from tests.browser import (
 )
 from tests.checkpoints import write_catalog
 from tests.di_configs import USUAL
+from tests.filling import labelled
 from tests.noting_dashboard import TYPED_INPUTS
 from tests.servers import Tgi
 
@@ -348,6 +350,43 @@ def sweep_choose(sweep):
     )
 
 
+def sweep_assistants(sweep):
+    page, workspace = sweep.page, sweep.workspace
+    orders = "Message,City,Size\n" + "".join(
+        f"To Town{n},Town{n},{('small', 'medium', 'large')[n % 3]}\n" for n in range(30)
+    )
+    rows = labelled(orders, expected="City,Size")
+    assistant = Assistant(workspace.catalog().entry("small"), Task(), 0, Columns.of(Task(), rows))
+    workspace.assistants.save("orders", assistant, Score(None, 0), rows, User())
+
+    def answer_a_sheet():
+        if not part(page, "line-row-2").count():
+            button(part(page, "assistant-0"), "Answer a sheet").click()
+            attach(page, "new.csv", b"Message\nTo Oslo\n")
+            button(page, "Answer 1 rows").click()
+            expect(part(page, "line-row-2")).to_be_visible()
+
+    def open_correction():
+        answer_a_sheet()
+        if not button(page, "Undo").count():
+            sweep.pop_up(button(page, "Correct it"))
+
+    def open_renaming():
+        open_tab(page, "Improve it")
+        choose(page, page.get_by_role("combobox", name="Label"), re.compile("^medium"))
+
+    def change():
+        pending = workspace.changes.pending("orders")
+        return pending and pending.labelled.change
+
+    sweep.go_through(
+        "assistants",
+        Scene(open_correction, sweep.clicking("Keep the correction"), change, only="City"),
+        Scene(lambda: None, page.get_by_text("Left to check").click, sweep.text),
+        Scene(open_renaming, sweep.clicking("Rename"), change),
+    )
+
+
 def sweep_settings(sweep):
     page, styles = sweep.page, cycle(["Creative", "Precise"])
 
@@ -439,6 +478,7 @@ SWEEPS = {
     "speed": sweep_speed,
     "tune": sweep_tune,
     "choose": sweep_choose,
+    "assistants": sweep_assistants,
     "models": sweep_models,
     "settings": sweep_settings,
     "history": sweep_history,

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from access.roles import User
 from manage.workspace import Workspace
+from pages import choose
 from tests import servers
 from tests.browser import (
     FIRST_USE_MS,
@@ -31,7 +32,6 @@ from tests.checkpoints import described, write_catalog
 from tests.documents import docx, paragraph, pdf
 from tests.servers import OpenAi, delta, usage
 from tests.test_chat_page import stored
-from ui.assistants.sheet_form import draw_filled
 
 LABELS = ("billing", "shipping", "returns")
 ROWS = "message,customer,answer\n" + "".join(
@@ -125,7 +125,7 @@ def test_from_instructions_to_a_filled_sheet(open_app, catalog, far):
     page.shows("One: 1 of 1 answered.")
     page.reload()
     filled = page.download("The sheet with its answers").decode("cp1252")
-    assert list(csv.reader(filled.splitlines()))[1] == ["Hélène", "lost shipping", "shipping"]
+    assert list(csv.reader(filled.splitlines()))[1] == ["Hélène", "lost shipping", "shipping", ""]
     assert far.bodies[-1]["messages"][-1]["content"] == "Hélène: lost shipping"
 
     page.go("history")
@@ -172,8 +172,9 @@ def test_a_sheet_that_ends_while_it_is_drawn_is_not_called_running(ready_to_answ
     page = ready_to_answer
     page.click("Answer 1 rows")
     page.shows("1 of 1 answered.")
+    draw = choose._stored_run
     monkeypatch.setattr(
-        "pages.choose.draw_filled", lambda run: draw_filled(replace(run, status="running"))
+        choose, "_stored_run", lambda run, catalog: draw(replace(run, status="running"), catalog)
     )
     page.run()
     assert "1 of 1 answered." in page.text and "Still running" not in page.text

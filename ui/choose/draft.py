@@ -59,14 +59,6 @@ class ChosenSet(BaseModel, frozen=True):
     id: str = ""  # Of a stored version. A released draft or address has none.
 
 
-class SheetToAnswer(BaseModel):
-    name: str
-    content: bytes
-    worksheet: str | None = None
-    question_column: str | None = None
-    encoding: str | None = None
-
-
 class ChooseDraft(PageDraft):
     page = "choose"
 
@@ -102,7 +94,6 @@ class ChooseDraft(PageDraft):
     # The id of the scorecard to save or to give a sheet, by the key of an evaluation's spec.
     cards_to_use: dict[str, str] = Field(default_factory=dict, exclude=True)
     name_to_save: str = Field(default="", exclude=True)
-    sheet: SheetToAnswer | None = Field(default=None, exclude=True)
 
     @field_serializer("sets", mode="wrap")
     def _only_edited_sets(self, sets: dict[str, QuestionDraft], serialize: Any) -> Any:

@@ -46,7 +46,7 @@ def draw_results(verdict: Verdict, catalog: Catalog) -> None:
         caution_lines = [f":material/info: {plain(caution)}" for caution in cautions(verdict)]
         if caution_lines:
             st.caption("  \n".join(caution_lines))
-        draw_using(verdict, catalog)
+        draw_using(verdict)
         _downloads(verdict, catalogue)
     views: list[tuple[Message, Callable[[], None]]] = [
         (msg("Chart"), partial(_chart, verdict, catalogue)),

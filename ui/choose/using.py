@@ -2,25 +2,28 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 
 import streamlit as st
 
 from access.passwords import has_sign_in
 from assistants.saved import MAX_NAME, SavedAssistant
-from catalog.schema import Catalog
 from common.i18n import tr
-from compare.evaluation.saving import save_scored
+from compare.evaluation.assistant_sheets import spec_for_assistant
+from compare.evaluation.saving import assistant_of, save_scored
+from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.store import Evaluation
 from compare.reports.tables import rate_text, score_text
 from compare.verdict.advice import candidates
 from compare.verdict.scorecards import Scorecard
 from compare.verdict.verdict import Verdict
+from files.sheets import Sheet
 from history.records import LOCAL_OWNER
 from ui import session
+from ui.assistants.address import open_assistant
 from ui.assistants.sheet_form import draw_sheet_form
 from ui.choose.draft import ChooseDraft
 from ui.choose.shown import shown_card
-from ui.navigation import go_to
 from ui.sign_in.identity import admins_only, user
 from ui.state import inputs
 from ui.state.drafts import draft_of
@@ -38,7 +41,7 @@ class _Saving:
     is_done: bool = False  # If not, the name is taken, and the user has yet to agree.
 
 
-def draw_using(verdict: Verdict, catalog: Catalog) -> None:
+def draw_using(verdict: Verdict) -> None:
     cards, evaluation = candidates(verdict), verdict.evidence.evaluation
     if not cards:
         return
@@ -47,7 +50,7 @@ def draw_using(verdict: Verdict, catalog: Catalog) -> None:
         with opened:
             card = _picked(cards, evaluation)
             _draw_saving(card, evaluation)
-            draw_sheet_form(card, evaluation, catalog)
+            draw_sheet_form(partial(_spec_for_sheet, evaluation.spec, card.id))
 
 
 def _picked(cards: list[Scorecard], evaluation: Evaluation) -> Scorecard:
@@ -59,6 +62,12 @@ def _picked(cards: list[Scorecard], evaluation: Evaluation) -> Scorecard:
     picked = inputs.entry(draft_of(ChooseDraft).cards_to_use, evaluation.spec, cards[0].id)
     card_id = inputs.select(tr("The model to use, and its score"), picked, names, width=620)
     return next(card for card in cards if card.id == card_id)
+
+
+def _spec_for_sheet(spec_key: str, card_id: str, sheet: Sheet) -> EvaluationSpec:
+    card, evaluation = shown_card(spec_key, card_id)
+    assistant = assistant_of(card, evaluation, session.catalog_with_assistants())
+    return spec_for_assistant(sheet, assistant, evaluation.cases)
 
 
 def _usual_name(evaluation: Evaluation) -> str:
@@ -97,11 +106,9 @@ def _draw_saved(saved: SavedAssistant) -> None:
     with side_by_side():
         said = tr("Saved as {name}, version {version}.", name=saved.name, version=saved.version)
         st.markdown(f":green[:material/check_circle:] {plain(said)}", width="content")
-        inputs.button(tr("Open the assistant"), _open, saved.name, icon=":material/arrow_forward:")
-
-
-def _open(name: str) -> None:
-    go_to("assistants", name=name)
+        inputs.button(
+            tr("Open the assistant"), open_assistant, saved.name, icon=":material/arrow_forward:"
+        )
 
 
 def _draw_question(saved: SavedAssistant, spec_key: str, card_id: str) -> None:

@@ -1,5 +1,7 @@
 """The list of stored evaluations, with their scores."""
 
+from functools import partial
+
 import streamlit as st
 
 from common.i18n import tr
@@ -9,6 +11,7 @@ from compare.reports.sentences import amount
 from compare.reports.tables import title
 from history.evaluations import EvaluationHeader
 from ui import session
+from ui.assistants.address import open_sheet
 from ui.choose.earlier import draw_going_on
 from ui.history.changes import draw_change
 from ui.history.draft import HistoryDraft
@@ -56,7 +59,8 @@ def _row(evaluation: EvaluationHeader, ticked: list[str]) -> None:
         st.markdown(said, width="stretch")
         draw_run_sharing(evaluation)
         draw_going_on(evaluation)
-        inputs.button(tr("Open"), open_run, "choose", key, key=f"open-{key}")
+        opening = open_sheet if evaluation.kind == "sheet" else partial(open_run, "choose")
+        inputs.button(tr("Open"), opening, key, key=f"open-{key}")
         if evaluation.status != "running":
             question = tr("Delete this run and its answers?")
             delete_button(key, question, _delete, key, refusal=user().refusal(evaluation.owner))

@@ -1,0 +1,160 @@
+"""Confirming or correcting one row of an answered sheet."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import streamlit as st
+
+from assistants.changes.change import Change
+from assistants.filling.answer_shape import AnswerColumn, AnswerShape
+from assistants.filling.answered_rows import AnsweredRow
+from common.i18n import tr
+from scoring.words import shortened
+from ui import session
+from ui.assistants.draft import AssistantsDraft
+from ui.assistants.shown_sheet import ShownSheet, shown_sheet
+from ui.sign_in.identity import user
+from ui.state import inputs
+from ui.state.drafts import draft_of
+from ui.state.inputs import Binding
+from ui.text import plain
+
+
+def corrections_in(shown: ShownSheet, name: str) -> dict[int, AnsweredRow]:
+    """Returns the rows whose text a person has answered for that assistant, with those answers."""
+    if not name:
+        return {}
+    answer_to, corrected = session.workspace().changes.corrections(name), {}
+    for number, row in shown.rows.items():
+        cells = answer_to(row.case)
+        if cells and cells.keys() == row.cells.keys():  # A later version may have other columns.
+            corrected[number] = row.corrected(
+                {header: cells[header] for header in _open_cells(row)}
+            )
+    return corrected
+
+
+def _open_cells(row: AnsweredRow) -> list[str]:
+    """Returns the headers of all but the cells that came filled in and are not in doubt."""
+    return [
+        header
+        for header, cell in row.cells.items()
+        if row.check_this or header in row.written or not cell
+    ]
+
+
+@dataclass(frozen=True)
+class Corrector:
+    """Draws the buttons of a sheet's rows, for a user who may change the assistant."""
+
+    name: str
+    shown: ShownSheet
+    shape: AnswerShape  # With the labels as they are now, after any renaming.
+    change: Change | None
+
+    @classmethod
+    def of(cls, shown: ShownSheet, name: str) -> "Corrector":
+        changes = session.workspace().changes
+        labels, pending = changes.labels(name), changes.pending(name)
+        shape = tuple(
+            replace(column, labels=tuple(sorted(labels.get(column.header, ()), key=str.casefold)))
+            for column in shown.shape
+        )
+        return cls(name, shown, shape, pending.labelled.change if pending else None)
+
+    def draw_buttons(self, row: AnsweredRow, corrected: AnsweredRow | None) -> None:
+        ids, column = (self.name, self.shown.run.id, row.number), self.shape[0]
+        if corrected and self.change and self.change.has(row.case):
+            inputs.button(tr("Undo"), _take_back, *ids, key=f"undo-{row.number}", type="tertiary")
+            return
+        if not corrected and self._may_be_right(row):
+            key, icon = f"right-{row.number}", ":material/check:"
+            inputs.button(tr("It is right"), _confirm, *ids, key=key, icon=icon)
+        is_one_label = len(self.shape) == 1 and column.labels and not column.takes_several
+        if is_one_label and row.second_guess and not corrected:
+            label = plain(tr("It is {label}", label=shortened(row.second_guess, 30)))
+            inputs.button(label, _take_second_guess, *ids, key=f"second-{row.number}")
+        if is_one_label:
+            self._draw_labels(row, column)
+        else:
+            self._draw_form(corrected or row)
+
+    def _may_be_right(self, row: AnsweredRow) -> bool:
+        """Returns False for a row that has no answer, or one that is none of its labels."""
+        if row.check_this and not any(row.cells.values()):
+            return False
+        return all(column.is_known(row.cells[column.header]) for column in self.shown.shape)
+
+    def _draw_labels(self, row: AnsweredRow, column: AnswerColumn) -> None:
+        """Draws a list in which a pick corrects the row at once."""
+
+        def pick(label: str | None) -> None:
+            if label:
+                _correct(self.name, self.shown.run.id, row.number, {column.header: label})
+
+        inputs.select_or_type(
+            tr("The right label of row {number}", number=row.number),
+            Binding(f"label-{self.shown.run.id}-{row.number}", None, pick),
+            column.labels,
+            placeholder=tr("Another label"),
+            label_visibility="collapsed",
+            width=170,
+        )
+
+    def _draw_form(self, row: AnsweredRow) -> None:
+        key = f"correct-{row.number}"
+        form = st.popover(tr("Correct it"), icon=":material/edit:", key=key, on_change="rerun")
+        if not form.open:
+            return
+        typed = (
+            draft_of(AssistantsDraft).view_of(self.shown.run.id).typed.setdefault(row.number, {})
+        )
+        with form, st.container(width=420):
+            for column in self.shape:
+                cell = inputs.entry(typed, column.header, row.cells[column.header])
+                _draw_cell(column, cell, disabled=column.header not in _open_cells(row))
+            ids, key = (self.name, self.shown.run.id, row.number), f"keep-{row.number}"
+            action = partial(_correct_as_typed, cells=row.cells)
+            inputs.button(tr("Keep the correction"), action, *ids, key=key, type="primary")
+
+
+def _draw_cell(column: AnswerColumn, cell: Binding[str], disabled: bool) -> None:
+    label = plain(column.header)
+    if column.takes_several:
+
+        def change(picked: Sequence[str]) -> None:
+            cell.change(", ".join(picked))
+
+        listed = [one for one in column.labels_in(cell.value) if one in column.labels]
+        names = {one: one for one in column.labels}
+        inputs.multiselect(label, Binding(cell.name, listed, change), names, placeholder="")
+    elif column.labels:
+        picked = Binding(cell.name, cell.value or None, lambda one: cell.change(one or ""))
+        inputs.select_or_type(label, picked, column.labels, placeholder="", disabled=disabled)
+    else:
+        inputs.text_area(label, cell, height="content", disabled=disabled)
+
+
+def _correct(name: str, run_id: str, number: int, cells: Mapping[str, str]) -> None:
+    row = shown_sheet(run_id).rows[number]
+    session.workspace().changes.correct(name, row, row.cells | dict(cells), user())
+
+
+def _confirm(name: str, run_id: str, number: int) -> None:
+    _correct(name, run_id, number, {})
+
+
+def _take_second_guess(name: str, run_id: str, number: int) -> None:
+    row = shown_sheet(run_id).rows[number]
+    _correct(name, run_id, number, dict.fromkeys(row.cells, row.second_guess or ""))
+
+
+def _correct_as_typed(name: str, run_id: str, number: int, cells: Mapping[str, str]) -> None:
+    typed = draft_of(AssistantsDraft).view_of(run_id).typed
+    _correct(name, run_id, number, {**cells, **typed.get(number, {})})
+    typed.pop(number, None)
+
+
+def _take_back(name: str, run_id: str, number: int) -> None:
+    session.workspace().changes.take_back(name, shown_sheet(run_id).rows[number], user())
