@@ -13,7 +13,7 @@ from common.i18n import msg
 from common.units import MB
 from manage.workspace import Workspace
 from tests.asking import abreast
-from tests.browser import button, open_page, part, send, shows, state, turn, upload
+from tests.browser import button, open_page, open_tab, part, send, shows, state, turn, upload
 from tests.checkpoints import described, write_catalog
 from tests.scripted_dashboard import scripted_dashboard
 from weights.stored import Stored
@@ -51,9 +51,10 @@ def test_from_a_faster_variant_to_an_answer_from_the_api(browser, tmp_path):
         page.get_by_text("Use this").click()
         page.get_by_role("textbox", name="Name").fill('Our bot\'s "name"')
         button(verdict, "Save").click()
-        shows(page, "It is in the catalogue as Our bot's")
-        expect(verdict.locator("code")).to_have_count(2)
-        curl, python = verdict.locator("code").all_inner_texts()
+        button(verdict, "Open the assistant").click()
+        open_tab(page, "Connect")
+        expect(page.locator("code")).to_have_count(3)
+        python, curl, _ = page.locator("code").all_inner_texts()
         answered = json.loads(subprocess.check_output(["bash", "-c", curl]))
         text = answered["choices"][0]["message"]["content"]
         assert (
@@ -61,9 +62,9 @@ def test_from_a_faster_variant_to_an_answer_from_the_api(browser, tmp_path):
             and subprocess.check_output([sys.executable, "-c", python], text=True) == f"{text}\n"
         )
 
-        page.goto(page.get_by_role("link", name="Chat with it").get_attribute("href"))
+        button(page, "Try it in Chat").click()
         expect(page.get_by_role("combobox")).to_have_count(1)
-        send(page, "Hello")
+        send(page, "q0")
         expect(turn(page, 0)).to_contain_text("20.0 tokens/s")  # At 16 bits it would be 10.
         expect(turn(page, 0)).to_contain_text(text)
 
