@@ -1,6 +1,10 @@
 """Each metric of one request, defined once. None means that it cannot be measured."""
 
+from collections.abc import Iterable
+
 from history.records import Record, Timing
+
+LONGEST_GAP_S = 5  # Between two rows. After a longer one, the run had been stopped.
 
 
 def _seconds_between(start: float | None, end: float | None) -> float | None:
@@ -45,3 +49,19 @@ def of(record: Record) -> dict[str, float | None]:
         "decode_tokens_per_s": decode_tokens_per_s(record),
         "total_s": total_s(record),
     }
+
+
+def rows_a_minute(records: Iterable[Record]) -> float | None:
+    """Returns the rate at which these were answered, without loading and without any pause."""
+    spans = {  # By id, as equal rows share one answer.
+        record.id: (record.created_at, record.created_at + record.ended_at - record.submitted_at)
+        for record in records
+        if record.submitted_at is not None and record.ended_at is not None and not record.error
+    }
+    seconds, busy_until = 0.0, None
+    for start, end in sorted(spans.values()):
+        if busy_until is None or start - busy_until > LONGEST_GAP_S:
+            busy_until = start
+        seconds += max(0, end - busy_until)
+        busy_until = max(busy_until, end)
+    return 60 * len(spans) / seconds if seconds else None

@@ -7,7 +7,8 @@ from common.durations import per_minute_text
 from common.i18n import msg
 from common.jobs import Job
 from compare.evaluation import sheets
-from compare.evaluation.sheet_speed import rate_sentence, rows_a_minute, sheet_estimate
+from compare.evaluation.sheet_speed import rate_sentence, sheet_estimate
+from compare.metrics import rows_a_minute
 from files.sheets import Sheet
 from history.records import Record
 from runs import progress

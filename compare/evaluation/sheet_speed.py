@@ -9,11 +9,11 @@ from common.units import size_text
 from compare.evaluation.estimate import estimate
 from compare.evaluation.evaluations import Evaluations
 from compare.evaluation.spec import EvaluationSpec
+from compare.metrics import rows_a_minute
 from compare.verdict.evidence import Evidence
 from history.records import Record
 
 FEWEST_ROWS = 8  # With less than a batch, the rate says nothing of a larger sheet.
-LONGEST_GAP_S = 5  # Between two rows. After a longer one, the run had been stopped.
 
 
 def sheet_estimate(
@@ -30,22 +30,6 @@ def sheet_estimate(
     )
     download = msg("Downloading {size} comes on top.", size=size_text(left.download))
     return joined(takes, download) if left.download else takes
-
-
-def rows_a_minute(records: Iterable[Record]) -> float | None:
-    """Returns the rate at which these were answered, without loading and without any pause."""
-    spans = {  # By id, as equal rows share one answer.
-        record.id: (record.created_at, record.created_at + record.ended_at - record.submitted_at)
-        for record in records
-        if record.submitted_at is not None and record.ended_at is not None and not record.error
-    }
-    seconds, busy_until = 0.0, None
-    for start, end in sorted(spans.values()):
-        if busy_until is None or start - busy_until > LONGEST_GAP_S:
-            busy_until = start
-        seconds += max(0, end - busy_until)
-        busy_until = max(busy_until, end)
-    return 60 * len(spans) / seconds if seconds else None
 
 
 def rate_sentence(records: Iterable[Record]) -> Message | None:
