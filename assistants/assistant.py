@@ -27,7 +27,11 @@ class Assistant:
     task: Task = field(default_factory=Task)  # It has one wording at most.
     seed: int | None = None  # Only a catalogue's entry has none.
     columns: Columns = field(default_factory=Columns)
-    learned: str | None = None  # The hash of what was learned, if it was taught.
+
+    @property
+    def learned(self) -> str | None:
+        """The hash of what was learned, if it was taught."""
+        return self.entry.learned
 
     @property
     def method(self) -> Method:

@@ -10,6 +10,7 @@ from access.roles import User
 from assistants.assistant import Assistant
 from assistants.columns import Columns
 from assistants.task import TASK_JSON
+from assistants.unmarked_rows import UnmarkedRows
 from backends.variant import Variant
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
@@ -34,6 +35,7 @@ class Score:
     model_label: str = ""
     set_name: str = ""
     answer_key: str = ""  # The variant's, as it was then.
+    unmarked: UnmarkedRows | None = None  # Only a taught one has this.
 
 
 @dataclass(frozen=True)
@@ -179,7 +181,6 @@ def _saved_from(stored: StoredVersion) -> SavedAssistant:
         TASK_JSON.validate_python(content["task"]),
         content["seed"],
         _COLUMNS_JSON.validate_python(content["columns"]),
-        stored.learned,
     )
     return SavedAssistant(
         name=stored.name,

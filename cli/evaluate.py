@@ -13,13 +13,14 @@ import typer
 from assistants.forms import forced, notes_on_fields
 from assistants.prompts import examples_among, with_example_cells
 from assistants.temperature import at_usual_temperature
+from assistants.unmarked_rows import USUALLY_SURE
 from backends.kinds import backend_rules
 from backends.preview import Preview
 from catalog.fields import checked
 from catalog.overrides import parse_assignments, with_overrides
 from catalog.reading import find_catalog
 from catalog.settings import MAX_SEED
-from cli import assistants, tasks, terminal
+from cli import assistants, tasks, teaching, terminal
 from cli.outputs import require_writable, write_exports
 from cli.tasks import column_option
 from cli.terminal import MODEL, CatalogOption, JsonOption, SetOption
@@ -92,7 +93,7 @@ def evaluate(
         ),
     ] = False,
     in_full: Annotated[
-        bool, typer.Option("--in-full", help="With --search, also measure what it would skip.")
+        bool, typer.Option("--in-full", help="Also measure what --search or --teach would skip.")
     ] = False,
     every: Annotated[
         float, typer.Option(min=0.1, metavar="MINUTES", help="How often each colleague asks.")
@@ -108,6 +109,13 @@ def evaluate(
     seed: Annotated[
         int | None,
         typer.Option(min=0, max=MAX_SEED, help="For every answer. Default: 0, or an assistant's."),
+    ] = None,
+    teach: Annotated[
+        bool, typer.Option("--teach", help="Also teach the models, and score on held-out rows.")
+    ] = False,
+    sure: Annotated[
+        str | None,
+        typer.Option(metavar="RATE", help="How right the unmarked rows must be. Default: 95%."),
     ] = None,
     save: assistants.SaveOption = None,
     reuse: tasks.ReuseOption = None,
@@ -171,7 +179,7 @@ def evaluate(
         show_cases(cases, task, as_json)
         return
 
-    if not models:
+    if not (models or teach):
         raise UserError("Name a model with -m, or add --dry-run to see the cases as read.")
     failing_rate = None if fail_under is None else _parse_rate("--fail-under", fail_under)
     if failing_rate is not None and not any(case.check for case in cases):
@@ -179,6 +187,9 @@ def evaluate(
     needed_rate = Needs.pass_rate if failing_rate is None else failing_rate
     if pass_rate is not None:
         needed_rate = _parse_rate("--min-pass-rate", pass_rate)
+    if sure is not None and not teach:
+        raise UserError("--sure is for models that are taught. Add --teach.")
+    sure_rate = USUALLY_SURE if sure is None else _parse_rate("--sure", sure)
     needs = Needs(needed_rate, max_wait, min_speed, max_memory, users, max_answer)
     inputs = [file, *(instructions or []), examples, document, find_catalog(catalog)]
     for output in outputs or []:
@@ -190,18 +201,25 @@ def evaluate(
     with terminal.workspace_for(catalog) as workspace:
         catalogue = workspace.catalog_with_assistants()
         name = None if save is None else workspace.assistants.usable_name(save)
-        entries = (
-            with_overrides(catalogue.entry(model), overrides, backend_rules()) for model in models
-        )
+        entries = [
+            with_overrides(catalogue.entry(model), overrides, backend_rules())
+            for model in models or []
+        ]
+        entries = [at_usual_temperature(entry, task, cases) for entry in entries]
+        if teach:
+            entries = teaching.with_taught(workspace, entries, cases, task)
+        else:
+            teaching.require_no_encoder(workspace, entries)
         spec = EvaluationSpec(
             QuestionSet(file.name, cases),
-            tuple(at_usual_temperature(entry, task, cases) for entry in entries),
+            tuple(entries),
             needs,
             judge=catalogue.entry(judge) if judge else None,
             seed=run_seed,
             search=search,
             in_full=in_full,
             task=task,
+            sure=sure_rate,
         )
         picker = None
         if search and not overrides.keys() & {"backend", "precision"}:
@@ -274,7 +292,7 @@ def _note_what_is_left(
 ) -> None:
     store = workspace.evaluations.store
     evidence = store.evidence(draft)
-    kept = sum(len(card.prompts) - len(card.still_to_ask) for card in evidence.cards)
+    kept = sum(len(card.answers_asked_for) - len(card.still_to_ask) for card in evidence.cards)
     if kept:
         terminal.note(tr("Answers kept from before: {count}. --fresh asks again.", count=kept))
     left = estimate(spec, evidence, previews, store, workspace.speed_tests)

@@ -7,6 +7,7 @@ from assistants import prompts
 from assistants.task import Task
 from cli import terminal
 from cli.outputs import table_text
+from cli.teaching import teaching_text
 from common.i18n import Message, tr
 from compare.reports import comparisons, exports, sentences, tables
 from compare.reports.cautions import UNFINISHED, cautions
@@ -78,6 +79,7 @@ def _verdict_text(verdict: Verdict) -> str:
         table_text(categories) if len(categories) > 1 else "",
         *map(_confusion_text, confusions),
         str(EXPLANATION) if confusions else "",
+        teaching_text(verdict),
         str(tables.BRACKETS),
         str(tables.baseline_text(evidence) or ""),
         _bullets(comparisons.paired(evidence)),

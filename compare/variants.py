@@ -35,6 +35,23 @@ def labelled(variants: Sequence[Variant]) -> dict[str, str]:
     return labels
 
 
+def labelled_by_method(variants: Sequence[Variant]) -> dict[str, str]:
+    """Does what `labelled` does and, if some are to be taught, adds each one's method."""
+    if all(variant.entry.learned != "" for variant in variants):
+        return labelled(variants)
+    prompted = iter(labelled([one for one in variants if one.entry.learned != ""]).items())
+    taught = iter(labelled([one for one in variants if one.entry.learned == ""]).items())
+    labels = {}
+    for variant in variants:
+        if variant.entry.learned == "":
+            variant_id, label = next(taught)
+            labels[f"{variant_id}{NUMBER_SIGN}taught"] = tr("{model}, taught", model=label)
+        else:
+            variant_id, label = next(prompted)
+            labels[variant_id] = tr("{model}, prompted", model=label)
+    return labels
+
+
 def _label(variant: Variant, siblings: Sequence[Variant]) -> str:
     """Names the model, and the settings in which its variants differ."""
     differing = _differing_settings(variant, siblings)

@@ -52,26 +52,16 @@ class Answers(Store):
         repeated: Sequence[str] = (),
     ) -> None:
         """Stores an evaluation's new answer. `repeated` is as for `requests.insert`."""
-        record = answer.record
         with self._database.transaction() as connection:
-            requests.insert(connection, [record], repeated)
-            same_text = connection.execute(
-                f"""SELECT id FROM answers JOIN requests USING (id)
-                WHERE answer_key = ? AND question = ? AND text = ? AND error IS NULL
-                AND {IS_VISIBLE_ANSWER} ORDER BY answers.rowid DESC LIMIT 1""",
-                (answer_key, question_key, record.text),
-            ).fetchone()
-            row = (record.id, answer_key, question_key, answer.is_final)
-            connection.execute("INSERT INTO answers VALUES (?, ?, ?, ?)", row)
-            link = (evaluation_id, record.id)
-            connection.execute("INSERT INTO evaluation_answers VALUES (?, ?)", link)
-            if same_text and not record.error:
-                # A person marked the text, so the mark holds whenever that text is given.
-                connection.execute(
-                    """INSERT INTO overrules SELECT ?, criterion, passed, owner, created_at
-                    FROM overrules WHERE answer_id = ? ORDER BY rowid""",
-                    (record.id, same_text["id"]),
-                )
+            _insert(connection, evaluation_id, answer_key, question_key, answer, repeated)
+
+    def add_many(
+        self, evaluation_id: str, answer_key: str, answers: Iterable[tuple[str, Answer]]
+    ) -> None:
+        """Stores new answers, each given with its question's key, in one transaction."""
+        with self._database.transaction() as connection:
+            for question_key, answer in answers:
+                _insert(connection, evaluation_id, answer_key, question_key, answer)
 
     def link(self, evaluation_id: str, answers: Iterable[Answer]) -> None:
         """Notes that the evaluation uses these stored answers, so they last as long as it does."""
@@ -137,6 +127,35 @@ class Answers(Store):
             (SELECT count(*) FROM evaluations WHERE status = 'finished'),
             (SELECT group_concat(rowid) FROM evaluations WHERE shared)"""
         return tuple(self._execute(query)[0])
+
+
+def _insert(
+    connection: sqlite3.Connection,
+    evaluation_id: str,
+    answer_key: str,
+    question_key: str,
+    answer: Answer,
+    repeated: Sequence[str] = (),
+) -> None:
+    record = answer.record
+    requests.insert(connection, [record], repeated)
+    same_text = connection.execute(
+        f"""SELECT id FROM answers JOIN requests USING (id)
+        WHERE answer_key = ? AND question = ? AND text = ? AND error IS NULL
+        AND {IS_VISIBLE_ANSWER} ORDER BY answers.rowid DESC LIMIT 1""",
+        (answer_key, question_key, record.text),
+    ).fetchone()
+    row = (record.id, answer_key, question_key, answer.is_final)
+    connection.execute("INSERT INTO answers VALUES (?, ?, ?, ?)", row)
+    link = (evaluation_id, record.id)
+    connection.execute("INSERT INTO evaluation_answers VALUES (?, ?)", link)
+    if same_text and not record.error:
+        # A person marked the text, so the mark holds whenever that text is given.
+        connection.execute(
+            """INSERT INTO overrules SELECT ?, criterion, passed, owner, created_at
+            FROM overrules WHERE answer_id = ? ORDER BY rowid""",
+            (record.id, same_text["id"]),
+        )
 
 
 def _start_of_asking_again(connection: sqlite3.Connection, values: dict[str, Any]) -> float:

@@ -48,6 +48,25 @@ class EvaluatedVariant:
     # Only an alternative has these: what a search changed, and where it comes in the order to try.
     changes: dict[str, Any] = field(default_factory=dict)
     order_to_try: int = 0
+    # Only a taught variant has the rest. `learned` is the hash of what it learned, or "" before.
+    learned: str | None = None
+    taught_key: str = ""  # The same for the same weights, rows and promise.
+    taught_at: float = 0
+    findings: dict[str, Any] | None = None
+    timing: dict[str, Any] | None = None
+
+    @property
+    def method(self) -> Literal["prompted", "taught"]:
+        return "taught" if self.is_taught else "prompted"
+
+    @property
+    def is_taught(self) -> bool:
+        return self.learned is not None
+
+    @property
+    def learns(self) -> bool:
+        """Whether the evaluation itself teaches it. A saved assistant was taught before."""
+        return self.settings.get("learned") == ""
 
     @property
     def is_alternative(self) -> bool:
@@ -97,6 +116,10 @@ class EvaluationHeader:
     @property
     def searches(self) -> bool:
         return self.alternatives is not None
+
+    @property
+    def teaches(self) -> bool:
+        return any(variant.learns for variant in self.variants)
 
 
 class StoredEvaluation(NamedTuple):
@@ -254,6 +277,16 @@ class EvaluationTable(Store):
         }
         rows = self._execute(query, values)
         return FoundSpeedTest(*rows[0]) if rows else None
+
+    def find_taught(self, variant: EvaluatedVariant) -> EvaluatedVariant | None:
+        """Returns the same taught variant as it was stored last, with what it learned."""
+        query = """SELECT taught.value FROM evaluations, json_each(variants) AS taught
+            WHERE json_extract(taught.value, '$.taught_key') = ? AND may_see(owner, shared)
+            AND json_extract(taught.value, '$.learned') IN (SELECT hash FROM learned)
+            ORDER BY json_extract(taught.value, '$.taught_at') DESC,
+            json_extract(taught.value, '$.timing.measured_at') DESC LIMIT 1"""
+        rows = self._execute(query, (variant.taught_key,))
+        return _variant_from(json.loads(rows[0][0])) if rows else None
 
     def link_speed_test(self, evaluation_id: str, run_id: str) -> None:
         """Notes that the evaluation uses the speed test, which then lasts as long as it does."""

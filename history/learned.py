@@ -3,7 +3,7 @@
 from backends.taught.learned import hash_of
 from history.database import Store
 
-_NOTE_USE = "INSERT OR IGNORE INTO learned_uses VALUES (?, ?)"
+_NOTE_USE = "INSERT OR IGNORE INTO learned_uses SELECT ?, hash FROM learned WHERE hash = ?"
 
 
 class LearnedStore(Store):

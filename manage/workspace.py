@@ -26,6 +26,7 @@ from compare.questions.sets import QuestionSets
 from compare.speed.run import SpeedTests
 from history.conversations import Conversations, StoredConversation
 from history.database import Database, history_file
+from history.learned import LearnedStore
 from history.page_drafts import PageDrafts
 from history.records import Record
 from history.speed_tests import SpeedTestStore
@@ -46,6 +47,7 @@ class Workspace:
         self.catalog_file = find_catalog(catalog_file)
         self.registry = Registry()
         self._open_history(Database(history_file()), Runner())
+        self.registry.read_learned = self.learned.content
         self.previews = Previews(self.registry)
         self.catalog_store = CatalogStore(self.catalog_file, self.database, self.registry.follow)
         self.model_manager = ModelManager(self.registry, self.previews)
@@ -61,6 +63,7 @@ class Workspace:
         self.votes = Votes(database)
         self.page_drafts = PageDrafts(database)
         self.question_sets = QuestionSets(database)
+        self.learned = LearnedStore(database)
         self.assistants = Assistants(database, self.catalog)
         self.speed_tests = SpeedTests(self.registry, SpeedTestStore(database), runner)
         self.evaluations = Evaluations(self.speed_tests, database, runner)

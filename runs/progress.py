@@ -24,13 +24,13 @@ class AnswerCounter:
         self._answered_at: list[float] = []
         self._report()
 
-    def count(self) -> None:
-        """Counts one more answer."""
+    def count(self, answers: int = 1) -> None:
+        """Counts answers that have just come."""
         now = perf_counter()
-        self._done += 1
-        self._answered_at.append(now)
+        self._done += answers
+        self._answered_at += [now] * answers
         step_size = max(1, self._total // PROGRESS_STEPS)
-        if self._done % step_size == 0 or now - self._reported_at > PROGRESS_EVERY_S:
+        if self._done % step_size < answers or now - self._reported_at > PROGRESS_EVERY_S:
             self._report()
 
     def _report(self) -> None:

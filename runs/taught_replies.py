@@ -37,6 +37,7 @@ def answer_many(loaded: Loaded, entry: Entry, texts: Sequence[str], job: Job) ->
         record.sent_prompt = record.prompt
         record.settings = dict(backend.built_with)
         record.precision, record.load_s = record.settings["precision"], backend.load_s
+        record.created_at += number * each_s
         record.submitted_at = record.started_at = started + number * each_s
         record.ended_at = record.started_at + each_s
         record.first_token_at = record.first_answer_at = record.last_token_at = record.ended_at

@@ -1,6 +1,7 @@
 """How long teaching will take, and how much memory it needs."""
 
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from assistants.learning.targets import Targets, targets_of
@@ -36,17 +37,25 @@ def estimate(preview: Preview, cases: Sequence[Case]) -> Estimate:
     assert isinstance(preview.unloaded, TaughtBackend) and preview.unloaded.inspected
     model, targets = preview.unloaded.inspected, targets_of(cases)
     rows, tokens = len(targets.cases), _tokens(targets)
-    is_chat_model = model.folder is not None and Pooling.of(model.folder).is_chat_model
-    read = tokens + rows * (TOKENS_ROUND_A_CHAT_MODELS if is_chat_model else TOKENS_ROUND_A_TEXT)
-    threads = preview.variant.engine["threads"]
-    reading_s = read / sizes.tokens_a_second(model, threads) + rows * SECONDS_TO_STORE_A_ROW
+    rate = rows_a_minute(preview, targets.cases)
     # Each output also costs about as much as a few labels do.
     labels = sum(len(output.labels) + 10 for output in targets.outputs if output.labels)
     learning_s = SECONDS_A_LABEL_WEIGHT * rows * _width(model) * labels
     if copied := sum(output.kind == "copied" for output in targets.outputs):
         learning_s += tokens * (SECONDS_A_WORD + copied * SECONDS_A_WORD_AND_FIELD)
     memory = preview.footprint.peak_memory + learning_memory(model, targets)
-    return Estimate(STARTING_S + reading_s + learning_s, memory, 60 * rows / reading_s)
+    return Estimate(STARTING_S + 60 * rows / rate + learning_s, memory, rate)
+
+
+def rows_a_minute(preview: Preview, cases: Sequence[Case]) -> float:
+    """Estimates how fast a taught entry reads such rows, whether to learn or to answer them."""
+    assert isinstance(preview.unloaded, TaughtBackend) and preview.unloaded.inspected
+    model = preview.unloaded.inspected
+    is_chat_model = model.folder is not None and Pooling.of(model.folder).is_chat_model
+    tokens = fmean(sizes.tokens_in(case.prompt) for case in cases)
+    tokens += TOKENS_ROUND_A_CHAT_MODELS if is_chat_model else TOKENS_ROUND_A_TEXT
+    threads = preview.variant.engine["threads"]
+    return 60 / (tokens / sizes.tokens_a_second(model, threads) + SECONDS_TO_STORE_A_ROW)
 
 
 def learning_memory(model: WeightsInfo, targets: Targets) -> int:

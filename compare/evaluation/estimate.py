@@ -1,9 +1,11 @@
 """What an evaluation has still to do, and about how long that takes."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import mean
 
+from assistants.learning import estimate as learning
 from assistants.task import Task
 from assistants.tokens import prompt_tokens, rough_tokens
 from backends.preview import Preview
@@ -11,10 +13,11 @@ from catalog.schema import Entry
 from common.durations import duration_text
 from common.i18n import Message, joined, msg
 from common.units import size_text
-from compare.evaluation.rows import Rows, guessed_answer_tokens
+from compare.evaluation.rows import Rows, guessed_answer_tokens, sample_of
 from compare.evaluation.spec import EvaluationSpec
 from compare.speed.run import SpeedTests
 from compare.verdict.evidence import Evidence, EvidenceStore
+from compare.verdict.samples import FIRST_ROWS, MINUTES
 from compare.verdict.scorecards import Scorecard, comparable
 
 USUAL_ANSWER_TOKENS = 60  # It is assumed until the model has given answers of its own.
@@ -25,6 +28,7 @@ RULING_TOKENS = 8
 class EvaluationEstimate:
     """The work that an evaluation has left. As a condition, it is false if there is none."""
 
+    to_teach: int = 0  # Models.
     answers: int = 0
     rulings: int = 0
     speed_tests: int = 0
@@ -33,10 +37,11 @@ class EvaluationEstimate:
     download: int = 0  # In bytes.
 
     def __bool__(self) -> bool:
-        return bool(self.answers or self.rulings or self.speed_tests)
+        return bool(self.to_teach or self.answers or self.rulings or self.speed_tests)
 
     def describe(self) -> Message:
         sentences = (
+            (self.to_teach, msg("Models to teach: {count}.", count=self.to_teach)),
             (self.answers, msg("Answers to get: {count}.", count=self.answers)),
             (self.speed_tests, msg("Speed tests: {count}.", count=self.speed_tests)),
             (self.rulings, msg("Questions to the judge: {count}.", count=self.rulings)),
@@ -52,6 +57,7 @@ class _WorkLeft:
 
     rows: list[Rows]
     needs_speed_test: bool
+    rows_if_in_time: int = 0  # Those beyond a sample whose size is not yet known.
 
 
 def estimate(
@@ -64,11 +70,16 @@ def estimate(
     """Adds up what the evidence lacks. `previews` has one for each of `spec.everyone`."""
     evaluation, total = evidence.evaluation, EvaluationEstimate()
     work_by_model = []
-    for entry, variant in zip(spec.entries, evaluation.variants, strict=True):
+    for entry, variant, preview in zip(spec.entries, evaluation.variants, previews, strict=False):
         cards = evidence.cards_of(variant)
+        if variant.is_taught:
+            _add_taught(total, spec, cards[0], preview)
+            work_by_model.append(_WorkLeft([], needs_speed_test=False))
+            continue
         work = _WorkLeft(
             _rows_left(entry, spec.task, cards),
             store.speed_missing(evaluation, variant, spec.needs),
+            sum(_beyond_the_first_sample(card) for card in cards),
         )
         total.answers += sum(rows.count for rows in work.rows)
         if work.needs_speed_test:
@@ -89,9 +100,46 @@ def estimate(
         total.seconds += speed.first_use_s + speed.load_s
         if work.needs_speed_test:
             total.seconds += speed.rounds_s(grid, evaluation.shared_tokens)
-        total.answering_s += sum(rows.seconds(preview, speed.pace) for rows in work.rows)
+        answering_s = sum(rows.seconds(preview, speed.pace) for rows in work.rows)
+        if work.rows_if_in_time and answering_s:
+            seconds_each = answering_s / sum(rows.count for rows in work.rows)
+            spare_s = math.inf if spec.in_full else max(0, 60 * MINUTES - answering_s)
+            more = int(min(work.rows_if_in_time, spare_s / seconds_each))
+            total.answers += more
+            answering_s += more * seconds_each
+        total.answering_s += answering_s
     total.seconds += total.answering_s
     return total
+
+
+def _add_taught(
+    total: EvaluationEstimate, spec: EvaluationSpec, card: Scorecard, preview: Preview
+) -> None:
+    """Adds a taught variant's work. Teaching gives the answers of a cross-validation too."""
+    variant, split, answers = card.variant, spec.split, len(card.still_to_ask)
+    is_cross_validated = bool(split and split.is_cross_validated and variant.learns)
+    to_teach = not variant.learned or (is_cross_validated and answers > 0)
+    total.to_teach += to_teach
+    total.answers += 0 if is_cross_validated else answers
+    if variant.learned and spec.needs.timed and not variant.timing:
+        total.speed_tests += 1
+    if not (preview.inspected and (to_teach or answers)):
+        return
+    total.download += preview.footprint.download
+    if split and to_teach:
+        total.seconds += learning.estimate(preview, split.to_learn).seconds
+    else:
+        total.seconds += learning.STARTING_S
+    if not is_cross_validated:
+        rows_a_minute = learning.rows_a_minute(preview, sample_of(card.cases))
+        total.answering_s += 60 * answers / rows_a_minute
+
+
+def _beyond_the_first_sample(card: Scorecard) -> int:
+    """Returns how many prompts may yet be added to the card's sample, if it is quick enough."""
+    if len(card.asked) > FIRST_ROWS:
+        return 0
+    return (len(card.cases) - len(card.asked)) * card.prompts.task.repeats
 
 
 def _rows_left(entry: Entry, task: Task, cards: Sequence[Scorecard]) -> list[Rows]:

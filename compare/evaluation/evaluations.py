@@ -13,6 +13,7 @@ from common.i18n import msg
 from compare.evaluation.capacity import ArrivalRun, Capacity
 from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.store import Evaluation
+from compare.evaluation.teaching import with_earlier_work
 from compare.speed.run import SpeedTests
 from compare.verdict.advice import variant_of
 from compare.verdict.evidence import EvidenceStore
@@ -55,12 +56,13 @@ class Evaluations:
         draft = spec.evaluation(owner, oldest_usable, variants)
         earlier = self.store.evaluations.last_by(owner, draft.spec)
         # Going on with a run that has old keys would replace them, and so hide its answers.
-        if earlier is None or earlier.has_old_keys:
-            return draft
-        is_unfinished = earlier.status not in ("finished", "running")
-        if is_unfinished:  # What it ruled out stays so.
+        if earlier and earlier.has_old_keys:
+            earlier = None
+        is_unfinished = earlier and earlier.status not in ("finished", "running")
+        if earlier and is_unfinished:  # What it ruled out stays so.
             draft.since = earlier.since | dict(since or {})
-        if since:
+        draft.variants = [with_earlier_work(one, draft, self.store) for one in draft.variants]
+        if since or earlier is None:
             return draft
         # Without these problems, a search would for ever lack the variants that cannot run here.
         if draft.alternatives:

@@ -17,6 +17,7 @@ from compare.evaluation.evaluations import BUSY, Evaluations
 from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.steps import steps
 from compare.evaluation.store import Evaluation
+from compare.evaluation.teaching import TaughtTurn, with_earlier_work
 from compare.picking.picker import EnginePicker
 from compare.speed.plan import Plan
 from compare.speed.run import SpeedRun
@@ -24,6 +25,7 @@ from compare.verdict.assessment import cannot_pass
 from compare.verdict.judging import JudgePrompts
 from compare.verdict.marks import Mark
 from compare.verdict.pass_rates import pass_rates
+from compare.verdict.samples import row_of, sample_for
 from compare.verdict.search import Measurement
 from compare.verdict.verdict import Verdict
 from history.answers import Answer
@@ -74,6 +76,9 @@ class EvaluationRun(Run[Evaluation]):
 
     def save(self) -> None:
         self._store.evaluations.save(self.result)
+        for variant in self.result.variants:
+            if variant.learned:
+                self._store.learned.use(variant.learned, self.result.id)
         if self._unsaved_sheet:
             self._store.evaluations.save_sheet(self.result.id, self._unsaved_sheet)
             self._unsaved_sheet = None
@@ -129,8 +134,13 @@ class EvaluationRun(Run[Evaluation]):
             if inspected.footprint.download and (step.speed or step.answers):
                 self._registry.fetch(variant, job)
             self._store_keys(variant)
+            if self.at_work.is_taught:
+                self._measure_taught(step, variant.entry, job)
+                return
             if step.speed:
                 self._measure_speed(variant, job)
+            if step.answers and self._takes_samples:  # The first rows decide the sample's size.
+                self._ask(inspected, step.may_stop_early, job)
             if step.answers:
                 self._ask(inspected, step.may_stop_early, job)
         finally:
@@ -150,6 +160,22 @@ class EvaluationRun(Run[Evaluation]):
         )
         require_forcing(variant)
         return inspected
+
+    def _measure_taught(self, step: Measurement, entry: Entry, job: Job) -> None:
+        """Takes the step for a taught variant, which is taught first if it has yet to learn."""
+        if not (step.speed or step.answers):
+            return
+        turn = TaughtTurn(self._registry, self._store, self.result, entry)
+        self._replace_at_work(turn.taught(self.at_work, self._spec.sure, job))
+        self.save()
+        if self.at_work.learns or self._spec.needs.timed:
+            self._replace_at_work(turn.timed(self.at_work, job))
+        if step.answers:
+            turn.ask(self.at_work, job)
+
+    @property
+    def _takes_samples(self) -> bool:
+        return self.result.teaches and not self._spec.in_full
 
     def _measure_speed(self, variant: Variant, job: Job) -> None:
         """Runs a speed test if the needs call for one that is not stored, and links to it."""
@@ -183,7 +209,17 @@ class EvaluationRun(Run[Evaluation]):
         unanswered = defaultdict(list)  # Indexes by key. Rows with equal prompts share an answer.
         stored_answers = self._store.answers_to(prompts, evaluated, evaluation)
         self._store.answers.link(evaluation.id, filter(None, stored_answers))
-        for index, stored in enumerate(stored_answers):
+        rows, repeats = len(evaluation.cases), evaluation.task.repeats
+        sample = None
+        if self._takes_samples:
+            sample = sample_for(evaluation.cases, stored_answers, repeats)
+        asked = [
+            index
+            for index in range(len(prompts))
+            if sample is None or row_of(index, rows, repeats) in sample
+        ]
+        for index in asked:
+            stored = stored_answers[index]
             if not (stored and stored.is_final):
                 unanswered[prompts[index].key(evaluation.seed)].append(index)
             elif may_stop_early:
@@ -191,7 +227,7 @@ class EvaluationRun(Run[Evaluation]):
         del stored_answers  # They are many, and the asking may take hours.
         if not unanswered:
             return
-        counter = AnswerCounter(evaluated.label, len(prompts), len(prompts) - len(unanswered), job)
+        counter = AnswerCounter(evaluated.label, len(asked), len(asked) - len(unanswered), job)
         repeated = repeated_texts(evaluation.task, inspected.variant.entry)
 
         def keep(index: int, answer: Answer) -> None:
@@ -281,7 +317,7 @@ class EvaluationRun(Run[Evaluation]):
             ]
             self._replace_at_work(
                 replace(
-                    described[self.turn],
+                    with_earlier_work(described[self.turn], evaluation, self._store),
                     parameters=old.parameters,
                     can_try_other_variant=old.can_try_other_variant,
                 )

@@ -7,16 +7,21 @@ from assistants.assistant import Assistant
 from assistants.columns import Columns
 from assistants.named import saved_in
 from assistants.saved import Assistants, SavedAssistant, Score
+from assistants.task import Task
 from catalog.schema import Catalog
 from catalog.settings import Generation
-from compare.evaluation.sheet_speed import rows_a_minute
 from compare.evaluation.store import Evaluation
+from compare.metrics import rows_a_minute
 from compare.verdict.advice import variant_of
 from compare.verdict.scorecards import Scorecard
+from compare.verdict.taught import timing_of, unmarked_rows
 
 
 def assistant_of(card: Scorecard, evaluation: Evaluation, catalog: Catalog) -> Assistant:
     """Returns the assistant, as yet with no name, that gave the scorecard's answers."""
+    if card.variant.is_taught:
+        entry, columns = variant_of(card.variant, catalog).entry, Columns.of(Task(), card.cases)
+        return Assistant(entry, Task(), evaluation.seed, columns)
     wordings = (card.wording,) if evaluation.task.wordings else ()
     task = replace(evaluation.task, wordings=wordings, repeats=1)
     columns = Columns.of(task, evaluation.cases)
@@ -29,15 +34,18 @@ def assistant_of(card: Scorecard, evaluation: Evaluation, catalog: Catalog) -> A
 
 
 def score_of(card: Scorecard, evaluation: Evaluation) -> Score:
-    records = [mark.record for mark in card.answered]
+    records, variant = [mark.record for mark in card.answered], card.variant
+    timing = timing_of(variant)
     return Score(
         rate=card.rate,
         measured_at=max((record.created_at for record in records), default=evaluation.created_at),
-        rows_a_minute=rows_a_minute(records),
-        model=card.variant.model,
-        model_label=card.variant.label,
+        rows_a_minute=timing.rows_a_minute if timing else rows_a_minute(records),
+        model=variant.model,
+        model_label=variant.label,
         set_name=evaluation.name,
-        answer_key=card.variant.answer_key,
+        # A taught model checks its weights itself, and refuses others.
+        answer_key="" if variant.is_taught else variant.answer_key,
+        unmarked=unmarked_rows(card, evaluation),
     )
 
 
@@ -56,5 +64,5 @@ def save_scored(
         earlier = scored_again.score
         score = replace(score, model=earlier.model, model_label=earlier.model_label)
     return assistants.save(
-        name, assistant, score, evaluation.cases, user, evaluation.id, evaluation.shared
+        name, assistant, score, evaluation.all_cases, user, evaluation.id, evaluation.shared
     )

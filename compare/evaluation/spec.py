@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from assistants import prompts
+from assistants.held_out import Split
 from assistants.prompts import TaskPrompts
 from assistants.task import TASK_JSON, Task
+from assistants.unmarked_rows import USUALLY_SURE
 from backends.host import environment
 from backends.variant import ONLY_CONNECT, ONLY_DESCRIBE, Variant
 from catalog.schema import Entry
@@ -19,7 +21,7 @@ from compare.alternatives import Changes, changed, engines_for, label_for
 from compare.evaluation.store import Evaluation
 from compare.questions.sets import QuestionSet
 from compare.speed.plan import MAX_MODELS
-from compare.variants import labelled, variant_id_for
+from compare.variants import labelled_by_method, variant_id_for
 from compare.verdict.judging import as_judge
 from compare.verdict.needs import Needs, prompt_length, shared_length
 from files.sheets import Sheet
@@ -48,7 +50,8 @@ class EvaluationSpec:
     """
 
     questions: QuestionSet
-    entries: tuple[Entry, ...]  # One model may take part several times, with other settings.
+    # One model may take part several times: with other settings, or as one to be taught.
+    entries: tuple[Entry, ...]
     needs: Needs
     judge: Entry | None = None
     seed: int = 0
@@ -56,14 +59,20 @@ class EvaluationSpec:
     in_full: bool = False  # With a search, also finish what it would skip.
     task: Task = field(default_factory=Task)
     sheet: Sheet | None = None  # The file that the answers are to go back into.
+    sure: float = USUALLY_SURE  # How right a taught model's unmarked rows must be.
 
     def __post_init__(self) -> None:
         prompts.require_usable(self.task, self.cases)
-        entries = (prompts.applied(self.task, entry) for entry in self.entries)
+        entries = (
+            prompts.applied(self.task, entry) if entry.learned is None else entry
+            for entry in self.entries
+        )
         distinct = {digest(entry.id, _settings_as_written(entry)): entry for entry in entries}
         object.__setattr__(self, "entries", tuple(distinct.values()))
-        if not 1 <= len(self.entries) <= MAX_MODELS:
+        if not self.entries or sum(entry.learned != "" for entry in self.entries) > MAX_MODELS:
             raise UserError("Choose from 1 to {most} models.", most=MAX_MODELS)
+        if self.split and not 0 < self.sure < 1:
+            raise UserError("How right the unmarked rows must be has to be above 0 and below 100%.")
         if self.judge:
             object.__setattr__(self, "judge", as_judge(self.judge))
             has_one_scorecard = len(self.entries) < 2 and len(self.task.wordings) < 2
@@ -71,8 +80,17 @@ class EvaluationSpec:
                 raise UserError("A judge needs two models, and a question with no expected answer.")
 
     @cached_property
+    def split(self) -> Split | None:
+        """The rows to learn from and to score, if any entry is to be taught."""
+        if all(entry.learned != "" for entry in self.entries):
+            return None
+        return Split.of(self.questions.cases, self.task.examples)
+
+    @cached_property
     def cases(self) -> tuple[Case, ...]:
-        """The questions to ask, which are those that are not examples too."""
+        """The questions to ask, which are neither examples too nor only learned from."""
+        if self.split:
+            return prompts.without_examples(self.task, self.split.to_score)
         return prompts.without_examples(self.task, self.questions.cases)
 
     @property
@@ -108,6 +126,7 @@ class EvaluationSpec:
             version=self.questions.version,
             cases=self.cases,
             task=self.task,
+            split=self.split,
             seed=self.seed,
             input_tokens=self.lengths.input_tokens,
             shared_tokens=self.lengths.shared_tokens,
@@ -128,12 +147,21 @@ class EvaluationSpec:
             asked.append([case.cells for case in self.cases])
         if self.sheet:
             asked += [self.sheet.name, crc32(self.sheet.content)]
+        if self.split:
+            asked.append(self._lesson_key)
         settings = {variant.id: variant.settings for variant in evaluated}
         return digest(asked, settings, (judge.id, judge.settings) if judge else None, self.seed)
 
+    @cached_property
+    def _lesson_key(self) -> str:
+        """Stands for all that decides what a model learns, beside its weights."""
+        assert self.split
+        rows = [(case.prompt, case.expected) for case in self.split.to_learn]
+        return digest(rows, self.split.is_cross_validated, self.sure)
+
     def evaluated(self, variants: Sequence[Variant]) -> list[EvaluatedVariant]:
         """Describes the variants of `everyone`, with ids and labels that tell them apart."""
-        labels = labelled(variants[: len(self.entries)])
+        labels = labelled_by_method(variants[: len(self.entries)])
         uses = Counter(labels.values())
         names = [
             (variant_id, f"{label} ({variant_id})" if uses[label] > 1 else label)
@@ -142,18 +170,26 @@ class EvaluationSpec:
         if self.judge:
             names.append((self.judge.id, self.judge.name))
         return [
-            as_evaluated(variant, variant_id, label, self.lengths.shared_tokens)
+            self._as_evaluated(variant, variant_id, label)
             for variant, (variant_id, label) in zip(variants, names, strict=True)
         ]
+
+    def _as_evaluated(self, variant: Variant, variant_id: str, label: str) -> EvaluatedVariant:
+        learned = variant.entry.learned
+        if learned is None:
+            return as_evaluated(variant, variant_id, label, self.lengths.shared_tokens)
+        evaluated = as_evaluated(variant, variant_id, label)
+        taught_key = digest(evaluated.answer_key, None if learned else self._lesson_key)
+        return replace(evaluated, learned=learned, taught_key=taught_key)
 
     def alternatives(
         self, variants: Sequence[Variant], evaluated: Sequence[EvaluatedVariant]
     ) -> list[Alternative]:
         """Returns the other variants of each local model that takes part once, in order to try."""
-        uses = Counter(entry.id for entry in self.entries)
+        uses = Counter(entry.id for entry in self.entries if entry.learned is None)
         alternatives = []
         for chosen, described in zip(variants[: len(self.entries)], evaluated, strict=False):
-            if uses[chosen.entry.id] == 1 and chosen.kind.local:
+            if uses[chosen.entry.id] == 1 and chosen.kind.local and not described.is_taught:
                 alternatives += self._alternatives_to(chosen, described.parameters)
         return alternatives
 

@@ -76,6 +76,7 @@ class EnginePicker:
             variant.model: (variant.runs_on, variant.precision)
             for run in reversed(earlier)
             for variant in run.variants
+            if not variant.is_taught
         }
 
     def picked(self, preview_of: PreviewOf) -> Pick:
@@ -125,7 +126,10 @@ class EnginePicker:
 
     def _is_open(self, entry: Entry) -> bool:
         """The same weights on two engines are there to be compared, so neither is moved."""
-        others = [other for other in self._asked.entries if other is not entry]
+        if entry.learned is not None:  # A taught model has one engine.
+            return False
+        prompted = (other for other in self._asked.entries if other.learned is None)
+        others = [other for other in prompted if other is not entry]
         if any(other.id == entry.id for other in others):
             return False
         if cannot_force(self._registry.fallbacks.expected(entry)):

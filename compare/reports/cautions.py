@@ -15,6 +15,7 @@ from compare.evaluation.spec import as_evaluated
 from compare.evaluation.store import Evaluation
 from compare.picking.options import leaves_the_engine_open
 from compare.reports.sentences import amount, numbers_text
+from compare.reports.teaching import about_method
 from compare.verdict.assessment import Assessment
 from compare.verdict.evidence import Evidence
 from compare.verdict.verdict import Verdict
@@ -36,7 +37,7 @@ def unfinished(evidence: Evidence) -> Iterator[Message]:
     evaluation = evidence.evaluation
     if evaluation.searches and evaluation.status == "finished":  # It says what it skipped.
         return
-    answers = [answer for card in evidence.cards for answer in card.answers]
+    answers = [answer for card in evidence.cards for answer in card.answers_asked_for]
     if not all(answers):
         yield msg(
             "This run is unfinished: {count} of {total} answers are missing.",
@@ -52,7 +53,11 @@ def cautions(verdict: Verdict) -> Iterator[Message]:
     if about_document:
         yield about_document
     for assessment in verdict.assessments:
-        for caution in (*_about_answers(assessment), *_about_speed(assessment)):
+        for caution in (
+            *about_method(assessment.card),
+            *_about_answers(assessment),
+            *_about_speed(assessment),
+        ):
             yield msg("{model}: {remark}", model=assessment.label, remark=caution)
 
 
@@ -127,7 +132,7 @@ def changes_since(evaluation: Evaluation, catalog: Catalog) -> Iterator[Message]
         )
         return
     for measured in evaluation.variants:
-        if not _is_as_in_catalog(measured, evaluation, catalog):
+        if not measured.is_taught and not _is_as_in_catalog(measured, evaluation, catalog):
             yield msg(
                 "{model} was measured with other settings or weights than the catalogue has now.",
                 model=measured.label,

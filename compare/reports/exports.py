@@ -8,16 +8,20 @@ from typing import Any
 from access.roles import name_of
 from common.i18n import Message, tr
 from compare.evaluation.capacity import Capacity
+from compare.evaluation.store import Evaluation
 from compare.reports import sentences, tables
 from compare.reports.cautions import cautions, unfinished
 from compare.reports.confusion import confusions_in
+from compare.reports.teaching import TaughtReport, best_findings
 from compare.verdict.assessment import Assessment
 from compare.verdict.evidence import Evidence
 from compare.verdict.marks import Mark
 from compare.verdict.scorecards import Scorecard
+from compare.verdict.taught import timing_of, unmarked_rows
 from compare.verdict.verdict import Verdict
 from files.questions.cases import cells_of
 from files.tables.writing import as_csv, put_text
+from history.records import Record
 from scoring.statistics import PairedTest, Rate
 
 COLUMN_WIDTH = 32  # In characters.
@@ -33,7 +37,9 @@ def document(verdict: Verdict) -> dict[str, Any]:
         "machine": evaluation.machine,
         "versions": evaluation.versions,
         "needs": asdict(verdict.needs),
-        "results": [_result(*answer) for answer in _each_answer(evidence)],
+        "results": [
+            _result(evaluation.number_of(answer[0]), *answer) for answer in _each_answer(evidence)
+        ],
         "summary": [_summary(assessment, verdict) for assessment in _in_order_chosen(verdict)],
         "baseline": asdict(evidence.baseline) if evidence.baseline else None,
         "comparisons": [_comparison(*compared) for compared in evidence.paired_tests],
@@ -72,11 +78,13 @@ def _rate(rate: Rate | None) -> dict[str, Any]:
     return asdict(rate) | {"pass_rate": rate.share, "interval": list(rate.interval)}
 
 
-def _result(case_index: int, card: Scorecard, repeat: int, mark: Mark) -> dict[str, Any]:
+def _result(
+    number: int, case_index: int, card: Scorecard, repeat: int, mark: Mark
+) -> dict[str, Any]:
     record = mark.record
     overrule = mark.overrule if mark.overruled is not None else None
     return {
-        "case": case_index + 1,
+        "case": number,
         **card.cases[case_index].described(),
         "model": card.variant.model,
         "variant": card.variant.id,
@@ -95,7 +103,37 @@ def _result(case_index: int, card: Scorecard, repeat: int, mark: Mark) -> dict[s
         "output_tokens": record.output_tokens,
         "seed": record.seed,
         "error": _text_or_none(mark.problem),
+        **(_doubt(record) if card.variant.is_taught else {}),
     }
+
+
+def _doubt(record: Record) -> dict[str, Any]:
+    return {
+        "confidence": record.confidence,
+        "check_this": _text_or_none(record.check_this),
+        "second_guess": record.second_guess,
+    }
+
+
+def _teaching(card: Scorecard, evaluation: Evaluation) -> dict[str, Any]:
+    """Returns what a summary gains for a model that the evaluation has taught."""
+    report = TaughtReport.of(card, evaluation.split)
+    if report is None:
+        return {}
+    timing = timing_of(card.variant)
+    return {
+        "unmarked": _unmarked(card, evaluation),
+        "rows_a_minute": timing.rows_a_minute if timing else None,
+        **report.as_json(),
+    }
+
+
+def _unmarked(card: Scorecard, evaluation: Evaluation) -> dict[str, Any] | None:
+    found = unmarked_rows(card, evaluation)
+    if found is None:
+        return None
+    share = found.unmarked / found.scored
+    return {"sure": found.sure, "promised": found.is_promised, "share": share, **_rate(found.rate)}
 
 
 def _summary(assessment: Assessment, verdict: Verdict) -> dict[str, Any]:
@@ -107,6 +145,7 @@ def _summary(assessment: Assessment, verdict: Verdict) -> dict[str, Any]:
         "model": variant.model,
         "variant": variant.id,
         "wording": card.wording.name or None,
+        "method": variant.method,
         "label": card.label,
         "backend": card.backend,
         "precision": next(precisions, None),
@@ -140,6 +179,7 @@ def _summary(assessment: Assessment, verdict: Verdict) -> dict[str, Any]:
         "outcome": str(sentences.outcome(assessment, verdict)),
         "settings": variant.settings,
         "error": _text_or_none(assessment.problem),
+        **_teaching(card, verdict.evidence.evaluation),
     }
 
 
@@ -174,6 +214,8 @@ def _verdict(verdict: Verdict) -> dict[str, Any]:
         "model": winner.variant.model if winner else None,
         "nearest": nearest.variant.model if nearest else None,
         "variant": named.variant.id if named else None,
+        "method": named.variant.method if named else None,
+        "unmarked": _unmarked(named.card, verdict.evidence.evaluation) if named else None,
         "wording": (named.card.wording.name or None) if named else None,
         "backend": named.card.backend if named else None,
         "engine": (named.variant.engine or None) if named else None,
@@ -193,7 +235,7 @@ def grid_csv(evidence: Evidence) -> bytes:
 
 
 def grid_xlsx(verdict: Verdict) -> bytes:
-    """Returns a workbook with the grid, the verdict and, if there are any, the repeats."""
+    """Returns a workbook with the grid, the verdict, and any repeats or suspect rows."""
     from openpyxl import Workbook  # Imported late, as little else needs it.
 
     evidence = verdict.evidence
@@ -204,6 +246,9 @@ def grid_xlsx(verdict: Verdict) -> bytes:
     repeats = _repeat_rows(evidence)
     if repeats:
         _write_rows(book.create_sheet(tr("Repeats")), repeats)
+    taught = TaughtReport.all_in(verdict)
+    if taught and (suspects := taught[0].suspect_rows(most=None)):
+        _write_rows(book.create_sheet(tr("Answers that look wrong")), suspects)
     file = io.BytesIO()
     book.save(file)
     return file.getvalue()
@@ -241,6 +286,9 @@ def _grid_rows(evidence: Evidence) -> list[dict[str, Any]]:
             row[tr("{model}: result", model=card.label)] = tables.mark_text(mark)
             row[tr("{model}: reply", model=card.label)] = mark.reply if mark else ""
             row[tr("{model}: reason", model=card.label)] = tables.reason_text(mark)
+            if card.variant.is_taught:
+                doubt = mark.record.check_this if mark else None
+                row[tr("{model}: check this", model=card.label)] = str(doubt or "")
         rows.append(row)
     return rows
 
@@ -275,6 +323,7 @@ def _verdict_rows(verdict: Verdict) -> list[dict[str, Any]]:
         *sentences.about_the_winner(verdict),
         sentences.needs_text(verdict.needs),
         *cautions(verdict),
+        *best_findings(verdict),
         *tables.sources(verdict),
     ]
     return [*table, {}, *({"": str(line)} for line in lines)]

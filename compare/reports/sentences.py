@@ -4,12 +4,15 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import reduce
 
+from assistants.held_out import HELD_OUT_EVERY
+from common.durations import per_minute_text
 from common.i18n import Message, joined, msg
 from compare.alternatives import settings_text
 from compare.speed.wording import users_text
 from compare.verdict.assessment import Assessment, NeedCheck
 from compare.verdict.needs import AT_LEAST, Need, Needs
 from compare.verdict.search import NOT_NEEDED
+from compare.verdict.taught import findings_of, timing_of, unmarked_rows
 from compare.verdict.verdict import Verdict
 
 NAMES: dict[Need, Message] = {
@@ -93,15 +96,34 @@ def headline(verdict: Verdict) -> Message:
         sentence = msg(
             "Use {model}, which meets every need on a server of unknown size.", model=named.label
         )
-    warning = against_the_baseline(named, verdict)
-    if warning:
-        sentence = joined(sentence, warning)
+    remarks = list(filter(None, (against_the_baseline(named, verdict), promise(named, verdict))))
+    sentence = joined(sentence, *remarks) if remarks else sentence
     return msg("Provisional: {verdict}", verdict=sentence) if verdict.provisional else sentence
+
+
+def promise(assessment: Assessment, verdict: Verdict) -> Message | None:
+    """Says what a model that was just taught does by itself, or why it cannot promise anything."""
+    unmarked = unmarked_rows(assessment.card, verdict.evidence.evaluation)
+    findings = findings_of(assessment.variant)
+    if not (unmarked and findings):
+        return None
+    if unmarked.is_promised:
+        return unmarked.sentence()
+    refuted = msg("The scored rows do not bear it out.")
+    return findings.no_promise or joined(unmarked.sentence(), refuted)
 
 
 def _why_no_verdict(verdict: Verdict) -> Message:
     baseline, assessments = verdict.evidence.baseline, verdict.assessments
-    if baseline and any(map(verdict.is_no_better_than_baseline, assessments)):
+    no_better = list(filter(verdict.is_no_better_than_baseline, assessments))
+    if baseline and any(assessment.variant.learns for assessment in no_better):
+        return msg(
+            "No model that was measured does better than {method}, which scores {share}. "
+            "Check that each row has its own answer, and that its text shows that answer.",
+            method=baseline.method,
+            share=amount("pass_rate", baseline.share),
+        )
+    if baseline and no_better:
         return msg(
             "No model that was measured does better than {method}, which scores {share}. "
             "Try instructions, examples or forced answers, or a larger model.",
@@ -164,7 +186,7 @@ def outcome(assessment: Assessment, verdict: Verdict) -> Message:
     """Says why this one is, or is not, the winner."""
     if assessment.problem:
         return joined(msg("It could not be measured."), assessment.problem)
-    if not assessment.card.answered and not assessment.speed:
+    if not assessment.card.answered and not assessment.is_timed:
         return assessment.skipped or msg("Not measured yet.")
     reasons = [miss_text(miss) for miss in assessment.missed]
     if assessment.skipped and assessment.skipped is not NOT_NEEDED:
@@ -181,7 +203,7 @@ def outcome(assessment: Assessment, verdict: Verdict) -> Message:
 
 
 def _what_is_unmeasured(assessment: Assessment) -> Iterator[Message]:
-    done, total = assessment.card.counts["answered"], len(assessment.card.cases)
+    done, total = assessment.card.counts["answered"], len(assessment.card.asked)
     if done < total:
         yield msg("Only {done} of {total} questions are answered.", done=done, total=total)
     unknown = [need for need in assessment.unknown if need != "pass_rate"]
@@ -207,7 +229,11 @@ def _beside_the_winner(assessment: Assessment, winner: Assessment) -> Message:
 
 def outcomes(verdict: Verdict) -> Iterator[Message]:
     for assessment in verdict.assessments:
-        yield msg("{model}: {remark}", model=assessment.label, remark=outcome(assessment, verdict))
+        remark = outcome(assessment, verdict)
+        is_in_headline = assessment is (verdict.winner or verdict.nearest)
+        if not is_in_headline and (promised := promise(assessment, verdict)):
+            remark = joined(remark, promised)
+        yield msg("{model}: {remark}", model=assessment.label, remark=remark)
 
 
 def about_the_winner(verdict: Verdict) -> Iterator[Message]:
@@ -215,7 +241,10 @@ def about_the_winner(verdict: Verdict) -> Iterator[Message]:
     if verdict.winner is None:
         return
     variant = verdict.winner.variant
-    if variant.local and variant.engine:
+    if timing := timing_of(variant):
+        rate = per_minute_text(timing.rows_a_minute)
+        yield msg("It answers about {rate} rows a minute.", rate=rate)
+    elif variant.local and variant.engine:
         settings = settings_text(variant.runs_on, variant.engine)
         yield msg("Its settings: {settings}.", settings=settings)
     changed = verdict.changed_answers()
@@ -254,10 +283,14 @@ def doubts(verdict: Verdict) -> Iterator[Message]:
             )
     if any(map(_is_right_at_pass_rate, doubted_checks)):  # No number of questions would settle it.
         return
-    if verdict.more_questions == 1:
+    split = verdict.evidence.evaluation.split
+    more = verdict.more_questions or 0
+    if split and not split.is_cross_validated:  # Most new rows would be learned from.
+        more *= HELD_OUT_EVERY
+    if more == 1:
         yield msg("One more question may settle the pass rates.")
-    elif verdict.more_questions:
-        count = rough_number(verdict.more_questions)
+    elif more:
+        count = rough_number(more)
         yield msg("If the pass rates hold, about {count} more questions settle it.", count=count)
 
 

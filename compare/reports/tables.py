@@ -10,6 +10,7 @@ from common.digests import digest
 from common.i18n import Message, msg, tr
 from common.wording import moment_text
 from compare.reports.sentences import NAMES, amount, number
+from compare.reports.teaching import how_rows_are_used
 from compare.speed.differences import flat
 from compare.speed.wording import workload_text
 from compare.verdict.assessment import Assessment
@@ -17,6 +18,7 @@ from compare.verdict.evidence import Evidence
 from compare.verdict.marks import Mark
 from compare.verdict.needs import Need
 from compare.verdict.scorecards import Scorecard
+from compare.verdict.taught import marks_of_unmarked
 from compare.verdict.verdict import Verdict
 from compare.votes.rated import system_prompt_of
 from history.evaluations import EvaluatedVariant, EvaluationHeader
@@ -88,14 +90,28 @@ def figures(verdict: Verdict) -> list[dict[str, str]]:
     shown = [
         need for need in NAMES if need in verdict.needs.limits or (has_speed and need != "answer_s")
     ]
+    has_taught = any(assessment.variant.is_taught for assessment in verdict.assessments)
     return [
         {
             tr("Model"): assessment.label,
             tr("Parameters"): _parameters_text(assessment.variant),
             **{str(NAMES[need]): figure_text(assessment, need) for need in shown},
+            **({tr("Unmarked rows"): _unmarked_text(assessment.card)} if has_taught else {}),
         }
         for assessment in verdict.assessments
     ]
+
+
+def _unmarked_text(card: Scorecard) -> str:
+    """Writes the share of a taught model's rows that need no look, and how right those are."""
+    if not (card.variant.is_taught and card.rate):
+        return ABSENT
+    marks = marks_of_unmarked(card)
+    share = amount("pass_rate", len(marks) / card.rate.scored)
+    if not marks:
+        return str(share)
+    right = amount("pass_rate", sum(marks) / len(marks))
+    return tr("{share}, of which {right} right", share=share, right=right)
 
 
 def by_category(evidence: Evidence) -> list[dict[str, str]]:
@@ -181,6 +197,9 @@ def settings_in_force(card: Scorecard) -> dict[str, Any]:
 
     The two differ where the checkpoint supplies a value, or the engine ignores one.
     """
+    if card.variant.is_taught:
+        source = {"source": card.variant.settings.get("source"), "learned": card.variant.learned}
+        return dict(flat(source | card.variant.engine))
     settings = dict(flat(card.variant.settings))
     records = [mark.record for mark in card.answered if not mark.record.error]
     if not records:
@@ -230,6 +249,8 @@ def sources(verdict: Verdict) -> Iterator[Message]:
         cpu=evaluation.machine["cpu"],
         cpus=evaluation.machine["usable_cpus"],
     )
+    if evaluation.split:
+        yield how_rows_are_used(evaluation.split)
     yield BRACKETS
     if evaluation.task.repeats > 1:
         yield msg(
@@ -251,7 +272,15 @@ def sources(verdict: Verdict) -> Iterator[Message]:
         )
     for assessment in verdict.assessments:
         card, speed = assessment.card, assessment.speed
-        if card.answered:
+        if card.answered and card.variant.is_taught:
+            yield msg(
+                "{model} on {backend}. Answers: {answered}. It has no speed test, and is timed on "
+                "some of the rows.",
+                model=card.label,
+                backend=card.backend,
+                answered=_period_text([mark.record.created_at for mark in card.answered]),
+            )
+        elif card.answered:
             yield msg(
                 "{model} on {backend}, at temperature {temperature}. Answers: {answered}. "
                 "Speed test: {timed}.",

@@ -17,7 +17,7 @@ from history.evaluations import EvaluatedVariant
 def variant_of(measured: EvaluatedVariant, catalog: Catalog) -> Variant:
     """Returns the variant as it was measured, whatever has become of its entry since."""
     described = {"id": measured.model, "label": measured.label, "licence": measured.licence or ""}
-    entry = Entry.model_validate(measured.settings | described)
+    entry = Entry.model_validate(measured.settings | described | {"learned": measured.learned})
     current = catalog.models.get(measured.model)
     if current and current.url == entry.url:  # An evaluation does not store how to connect.
         entry = entry.with_values(current.model_dump(include=ONLY_CONNECT))
@@ -50,7 +50,7 @@ def larger_model(
     tried = [
         assessment
         for assessment in verdict.assessments
-        if assessment.measured and assessment.variant.local
+        if assessment.measured and assessment.variant.local and not assessment.variant.is_taught
     ]
     if verdict.winner or not tried:
         return None

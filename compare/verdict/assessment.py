@@ -13,6 +13,7 @@ from compare.speed.cells import Cell, Spread, successes
 from compare.verdict.evidence import Speed
 from compare.verdict.needs import AT_LEAST, Need
 from compare.verdict.scorecards import Scorecard
+from compare.verdict.taught import Timing, timing_of
 from history.evaluations import EvaluatedVariant
 from history.records import Record
 from scoring.case import Case
@@ -95,6 +96,17 @@ def _speed_figures(cell: Cell, answer_tokens: float) -> dict[Need, Figure | None
     }
 
 
+def _taught_figures(timing: Timing, users: int) -> dict[Need, Figure | None]:
+    """Returns a taught model's figures. Its answer comes whole, after those of the others."""
+    seconds = users * timing.answer_s
+    memory_gb = None if timing.rss_mb is None else timing.rss_mb * MB / GB
+    return {
+        "answer_s": Figure(seconds, seconds, seconds),
+        "wait_s": Figure(seconds, seconds, seconds),
+        "memory_gb": None if memory_gb is None else Figure(memory_gb, memory_gb, memory_gb),
+    }
+
+
 def cannot_pass(cases: Sequence[Case], outcomes: Sequence[float | None], pass_rate: float) -> bool:
     """Returns whether the pass rate is missed even if every unanswered question passes."""
     best_outcomes = [
@@ -115,6 +127,7 @@ class Assessment:
     # The best of many may owe its rate to luck, so its interval is wider the more were scored.
     cards_scored: int = 1
     skipped: Message | None = None  # Why a search went no further with it.
+    users: int = 1  # Who ask at once.
 
     @property
     def variant(self) -> EvaluatedVariant:
@@ -123,6 +136,10 @@ class Assessment:
     @property
     def label(self) -> str:
         return self.card.label
+
+    @property
+    def is_timed(self) -> bool:
+        return bool(self.speed or self.variant.timing)
 
     @cached_property
     def answer_tokens(self) -> float:
@@ -142,6 +159,8 @@ class Assessment:
             figures["pass_rate"] = Figure(rate.share, low, rate.interval[1])
         if self.speed:
             figures |= _speed_figures(self.speed.cell, self.answer_tokens)
+        elif timing := timing_of(self.variant):
+            figures |= _taught_figures(timing, self.users)
         return {need: figure for need, figure in figures.items() if figure}
 
     @cached_property
@@ -164,8 +183,13 @@ class Assessment:
 
     @property
     def unknown(self) -> list[Need]:
-        """The needs with no figure. A server takes none of this machine's memory, so needs none."""
-        exempt = () if self.variant.local else ("memory_gb",)
+        """The needs with no figure.
+
+        A server takes none of this machine's memory, and a taught model has no writing speed.
+        """
+        exempt = [] if self.variant.local else ["memory_gb"]
+        if self.variant.is_taught:
+            exempt.append("tokens_per_s")
         return [need for need in self.limits if need not in (*self.checks, *exempt)]
 
     @property

@@ -10,10 +10,12 @@ from compare.speed.cells import Cell, cells_of
 from compare.verdict import judging
 from compare.verdict.judging import JudgedPair, JudgePrompts
 from compare.verdict.needs import Needs
+from compare.verdict.samples import sampled
 from compare.verdict.scorecards import Scorecard, comparable, scored_alike
 from history.answers import Answer, Answers
 from history.database import Database
 from history.evaluations import EvaluatedVariant
+from history.learned import LearnedStore
 from history.speed_tests import SpeedTest, SpeedTestStore
 from runs.prompts import Prompt
 from scoring.baseline import Baseline
@@ -75,6 +77,7 @@ class EvidenceStore:
     def __init__(self, database: Database) -> None:
         self.evaluations = EvaluationStore(database)
         self.answers = Answers(database)
+        self.learned = LearnedStore(database)
         self._speed_tests = SpeedTestStore(database)
 
     def evidence(self, evaluation: Evaluation, linked_only: bool = False) -> Evidence:
@@ -99,7 +102,7 @@ class EvidenceStore:
     ) -> list[Scorecard]:
         """Returns the variant's scorecard for each wording."""
         cards = []
-        for wording in wordings_of(evaluation.task):
+        for wording in wordings_of(evaluation.task_of(variant)):
             prompts = evaluation.prompts(variant, [wording])
             answers = self.answers_to(prompts, variant, evaluation, linked_only)
             card = Scorecard.of(variant, prompts, answers)
@@ -107,7 +110,7 @@ class EvidenceStore:
             for answer in filter(None, answers):
                 answer.record.label = label
             cards.append(card)
-        return cards
+        return sampled(cards) if evaluation.teaches and not variant.is_taught else cards
 
     def _judged_pairs(
         self, cards: list[Scorecard], evaluation: Evaluation, linked_only: bool
@@ -169,7 +172,7 @@ class EvidenceStore:
         self, evaluation: Evaluation, variant: EvaluatedVariant, needs: Needs
     ) -> bool:
         """Returns whether the needs call for a speed test, and none without errors is stored."""
-        if not needs.timed:
+        if not needs.timed or variant.is_taught:
             return False
         speed = self.speed(evaluation, variant, needs)
         return speed is None or bool(speed.cell.errors)

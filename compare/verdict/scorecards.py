@@ -1,7 +1,7 @@
 """One variant's marks on all questions, under one wording."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -35,10 +35,15 @@ class Scorecard:
     answers: list[Answer | None]  # One for each prompt.
     marks: list[Mark | None]  # One for each question. None until it is answered.
     outcomes: list[float | None]  # One for each question. None unless it counts towards the rate.
+    sample: frozenset[int] | None = None  # The questions that it is asked, if not all.
 
     @classmethod
     def of(
-        cls, variant: EvaluatedVariant, prompts: TaskPrompts, answers: list[Answer | None]
+        cls,
+        variant: EvaluatedVariant,
+        prompts: TaskPrompts,
+        answers: list[Answer | None],
+        sample: frozenset[int] | None = None,
     ) -> "Scorecard":
         """Marks the answers to the prompts, which must be those of one wording."""
         [wording], repeats = prompts.wordings, prompts.task.repeats
@@ -47,7 +52,7 @@ class Scorecard:
             for index, case in enumerate(prompts.cases)
         ]
         outcomes = [mark.outcome if mark else None for mark in marks]
-        return cls(variant, wording, prompts, answers, marks, outcomes)
+        return cls(variant, wording, prompts, answers, marks, outcomes, sample)
 
     @property
     def id(self) -> str:
@@ -73,14 +78,29 @@ class Scorecard:
 
     @cached_property
     def is_complete(self) -> bool:
-        """Whether every question has an answer, even if that is an error."""
-        return all(self.marks)
+        """Whether every question that it is asked has an answer, even if that is an error."""
+        return all(self.marks[index] for index in self.asked)
+
+    @property
+    def asked(self) -> Collection[int]:
+        """The indexes of the questions that it is asked."""
+        return range(len(self.cases)) if self.sample is None else self.sample
+
+    @property
+    def answers_asked_for(self) -> list[Answer | None]:
+        """The answer to each prompt that it is asked, or None where it has none yet."""
+        asked, repeats = self.asked, self.prompts.task.repeats
+        return [answer for index, answer in enumerate(self.answers) if index // repeats in asked]
 
     @cached_property
     def still_to_ask(self) -> list[int]:
         """The indexes of the prompts with no answer, or with a failure that is worth a retry."""
-        answers = enumerate(self.answers)
-        return [index for index, answer in answers if not (answer and answer.is_final)]
+        asked, repeats = self.asked, self.prompts.task.repeats
+        return [
+            index
+            for index, answer in enumerate(self.answers)
+            if not (answer and answer.is_final) and index // repeats in asked
+        ]
 
     @cached_property
     def unsteady(self) -> list[int]:
@@ -152,7 +172,11 @@ def scored_alike(cards: Sequence[Scorecard]) -> list[Scorecard]:
 
 
 def comparable(cards: Sequence[Scorecard]) -> Iterator[tuple[Scorecard, Scorecard]]:
-    """Yields the pairs that differ in only one thing: the variant, or the wording."""
+    """Yields the pairs that differ in only one thing: the variant, or the wording.
+
+    A taught variant has no wording, so it is compared with every other.
+    """
     for first, second in combinations(cards, 2):
-        if first.variant.id == second.variant.id or first.wording == second.wording:
+        has_taught = first.variant.is_taught or second.variant.is_taught
+        if has_taught or first.variant.id == second.variant.id or first.wording == second.wording:
             yield first, second

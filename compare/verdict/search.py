@@ -53,7 +53,7 @@ class Search:
         alternatives = [assessment for assessment in deciding if assessment.variant.is_alternative]
         # For each chosen variant, a list of itself and then its model's alternatives.
         self._models = [
-            [chosen, *_of_model(chosen.variant.model, alternatives)]
+            [chosen, *_alternatives_to(chosen.variant, alternatives)]
             for chosen in deciding
             if not chosen.variant.is_alternative
         ]
@@ -95,7 +95,7 @@ class Search:
                 continue
             self._note_skipped(candidate, None)
             is_complete = candidate.card.is_complete
-            if self._needs.timed and not candidate.speed:
+            if self._needs.timed and not candidate.is_timed:
                 yield Measurement(candidate.variant, speed=True)
             if candidate.cannot_pass:
                 self._note_skipped(candidate, None if is_complete else STOPPED)
@@ -142,7 +142,7 @@ class Search:
             for candidate in variants:
                 if candidate.problem or not (candidate is variants[0] or candidate.card.answered):
                     continue
-                if self._needs.timed and not candidate.speed:
+                if self._needs.timed and not candidate.is_timed:
                     return Measurement(candidate.variant, speed=True)
                 if not candidate.card.is_complete:
                     return Measurement(candidate.variant, answers=True)
@@ -157,8 +157,10 @@ def first_to_qualify(assessments: Sequence[Assessment]) -> Assessment | None:
     return None
 
 
-def _of_model(model: str, assessments: Sequence[Assessment]) -> list[Assessment]:
-    return [assessment for assessment in assessments if assessment.variant.model == model]
+def _alternatives_to(chosen: EvaluatedVariant, alternatives: list[Assessment]) -> list[Assessment]:
+    if chosen.is_taught:
+        return []
+    return [assessment for assessment in alternatives if assessment.variant.model == chosen.model]
 
 
 def _deciding_wording(wordings: list[Assessment]) -> Assessment:

@@ -27,7 +27,7 @@ class Verdict:
         assessments = []
         for card in evidence.cards + evidence.unasked:
             speed = store.speed(evaluation, card.variant, needs, evidence.linked_only)
-            assessments.append(Assessment(card, speed, limits, cards_scored))
+            assessments.append(Assessment(card, speed, limits, cards_scored, users=needs.users))
         assessments.sort(key=lambda assessment: assessment.size)
         if not evaluation.searches:
             return cls(evidence, needs, assessments)

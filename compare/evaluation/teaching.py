@@ -1,0 +1,158 @@
+"""A taught variant's turn in an evaluation: it is taught, timed and asked."""
+
+import time
+from dataclasses import asdict, replace
+from time import perf_counter
+
+import numpy as np
+
+from assistants.learning.lesson import FINDINGS_JSON, Lesson
+from assistants.learning.teach import teach
+from backends.registry import Registry
+from backends.variant import Variant
+from catalog.schema import Entry
+from common.digests import digest
+from common.i18n import msg
+from common.jobs import Job
+from common.units import MB
+from compare.evaluation.rows import sample_of
+from compare.evaluation.store import Evaluation
+from compare.verdict.evidence import EvidenceStore
+from compare.verdict.taught import Timing, timing_of
+from history.answers import Answer
+from history.evaluations import EvaluatedVariant
+from runs.bulk import answer_in_groups
+from runs.progress import AnswerCounter
+from runs.replies import new_record
+from runs.taught_replies import answer_many
+
+ROWS_TIMED_ALONE = 12
+
+
+def with_earlier_work(
+    variant: EvaluatedVariant, evaluation: Evaluation, store: EvidenceStore
+) -> EvaluatedVariant:
+    """Returns a taught variant with what it learned, and its timing, where those are stored."""
+    earlier = store.evaluations.find_taught(variant) if variant.is_taught else None
+    if earlier is None:
+        return variant
+    if variant.learns:
+        if earlier.taught_at < evaluation.since.get("answers", 0):
+            return variant
+        variant = replace(
+            variant,
+            learned=earlier.learned,
+            answer_key=earlier.answer_key,
+            findings=earlier.findings,
+            taught_at=earlier.taught_at,
+        )
+    timing, since = timing_of(earlier), evaluation.since.get("speed", 0)
+    if timing and timing.speed_key == variant.speed_key and timing.measured_at >= since:
+        return replace(variant, timing=earlier.timing)
+    return variant
+
+
+class TaughtTurn:
+    """Each method does only what the evaluation still lacks."""
+
+    def __init__(
+        self, registry: Registry, store: EvidenceStore, evaluation: Evaluation, entry: Entry
+    ) -> None:
+        self._registry = registry
+        self._store = store
+        self._evaluation = evaluation
+        self._entry = entry
+
+    def taught(self, variant: EvaluatedVariant, sure: float, job: Job) -> EvaluatedVariant:
+        """Returns the variant with what it has learned, which is stored."""
+        split = self._evaluation.split
+        if not (split and variant.learns):
+            return variant
+        # Only teaching gives the answers of a cross-validation.
+        if variant.learned and not (split.is_cross_validated and self._unanswered(variant)):
+            return variant
+        lesson = teach(self._entry, split.to_learn, sure, self._registry, job)
+        self._store.learned.add(lesson.content, self._evaluation.id)
+        variant = replace(
+            variant,
+            learned=lesson.learned,
+            findings=FINDINGS_JSON.dump_python(lesson.findings, mode="json"),
+            taught_at=time.time(),
+            timing=None,
+        )
+        answer_key = self._as_run(variant).answer_key()
+        if not split.is_cross_validated:
+            return replace(variant, answer_key=answer_key)
+        # Other models gave these answers than the one that is saved, so a sheet must not get them.
+        variant = replace(variant, answer_key=digest(answer_key, "cross-validated"))
+        self._keep_cross_validation(variant, lesson)
+        return variant
+
+    def _keep_cross_validation(self, variant: EvaluatedVariant, lesson: Lesson) -> None:
+        evaluation = self._evaluation
+        assert evaluation.split
+        prompts = replace(evaluation.prompts(variant), cases=evaluation.split.to_learn)
+        answers = []
+        for prompt, given in zip(prompts, lesson.answers, strict=True):
+            record = replace(
+                new_record(self._entry, prompt.text),
+                text=given.text,
+                finish_reason="stop",
+                confidence=given.confidence,
+                check_this=given.check_this,
+                second_guess=given.second_guess,
+            )
+            answers.append((prompt.key(evaluation.seed), Answer(record)))
+        self._store.answers.add_many(evaluation.id, variant.answer_key, answers)
+
+    def timed(self, variant: EvaluatedVariant, job: Job) -> EvaluatedVariant:
+        """Returns the variant with its speed, on some rows one by one and then all together."""
+        if variant.timing:
+            return variant
+        job.report(msg("Timing {model}", model=variant.label))
+        as_run = self._as_run(variant)
+        texts = [case.prompt for case in sample_of(self._evaluation.cases)]
+        with self._registry.use(as_run, job) as loaded:
+
+            def seconds_for(group: list[str]) -> float:
+                began = perf_counter()
+                answer_many(loaded, as_run.entry, group, job)
+                return perf_counter() - began
+
+            seconds_for(texts[:1])  # This warms it up.
+            alone = [seconds_for([text]) for text in texts[-ROWS_TIMED_ALONE:]]
+            together_s = seconds_for(texts)
+            memory = loaded.backend.memory()
+        timing = Timing(
+            measured_at=time.time(),
+            speed_key=variant.speed_key,
+            answer_s=float(np.percentile(alone, 95)),
+            rows_a_minute=60 * len(texts) / together_s,
+            rss_mb=memory.resident / MB if memory else None,
+        )
+        return replace(variant, timing=asdict(timing))
+
+    def ask(self, variant: EvaluatedVariant, job: Job) -> None:
+        """Asks the rows that have no answer yet, and stores the answers a group at a time."""
+        evaluation, texts_by_key = self._evaluation, self._unanswered(variant)
+        total = len(evaluation.cases)
+        counter = AnswerCounter(variant.label, total, total - len(texts_by_key), job)
+        keys, texts = iter(texts_by_key), list(texts_by_key.values())
+        for records in answer_in_groups(self._registry, self._as_run(variant), texts, job):
+            answers = [(next(keys), Answer(record)) for record in records]
+            self._store.answers.add_many(evaluation.id, variant.answer_key, answers)
+            counter.count(len(records))
+
+    def _unanswered(self, variant: EvaluatedVariant) -> dict[str, str]:
+        """Links to the stored answers, and returns the other rows' texts by their keys."""
+        evaluation, prompts = self._evaluation, self._evaluation.prompts(variant)
+        stored = self._store.answers_to(prompts, variant, evaluation)
+        self._store.answers.link(evaluation.id, filter(None, stored))
+        return {
+            prompt.key(evaluation.seed): prompt.text
+            for prompt, answer in zip(prompts, stored, strict=True)
+            if not (answer and answer.is_final)
+        }
+
+    def _as_run(self, variant: EvaluatedVariant) -> Variant:
+        return Variant.of(self._entry.with_values({"learned": variant.learned}))
