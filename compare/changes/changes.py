@@ -140,7 +140,11 @@ class Changes:
             model_label=old.model_label,
             set_name=old.set_name,
         )
-        assistant = changed_assistant(saved.assistant, pending.labelled.change)
+        if saved.assistant.method == "taught":
+            entry = saved.assistant.entry.with_values({"learned": card.variant.learned})
+            assistant = replace(saved.assistant, entry=entry)
+        else:
+            assistant = changed_assistant(saved.assistant, pending.labelled.change)
         rows = pending.labelled.rows
         newest = self._assistants.save(name, assistant, score, rows, user, evaluation.id)
         self._table.update(name, user.id, partial(_unless_changed, stored, None))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pydantic import TypeAdapter
 
 from assistants.changes.renaming import Rename
+from assistants.unmarked_rows import UnmarkedRows
 from common.errors import UserError
 from common.i18n import Message, msg
 from compare.verdict.marks import Mark
@@ -29,6 +30,7 @@ class Comparison:
     broken: tuple[ComparedRow, ...]
     version: int  # The saved one's.
     evaluation_id: str  # Of the run that scored the changed one.
+    unmarked: UnmarkedRows | None = None  # The changed one's, if it is taught.
 
     @classmethod
     def of(
@@ -75,7 +77,7 @@ class Comparison:
         test = PairedTest(fixed, broken, self.changed.scored - fixed - broken)
         if fixed != broken and test.too_close:
             sentences.append(msg("Chance could explain a difference of that size."))
-        return sentences
+        return [*sentences, self.unmarked.sentence()] if self.unmarked else sentences
 
 
 NO_ROWS_LEFT = msg(

@@ -8,6 +8,7 @@ from assistants.assistant import Assistant
 from assistants.changes.change import Change
 from assistants.changes.changed_assistant import changed_assistant
 from assistants.saved import SavedAssistant
+from assistants.unmarked_rows import USUALLY_SURE
 from common.errors import UserError
 from common.i18n import msg, tr
 from common.jobs import Job
@@ -17,8 +18,9 @@ from compare.evaluation.run import EvaluationRun
 from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.store import Evaluation
 from compare.questions.sets import QuestionSet
-from compare.verdict.marks import Mark
 from compare.verdict.needs import Needs
+from compare.verdict.scorecards import Scorecard
+from compare.verdict.taught import unmarked_rows
 from history.speed_tests import Status
 from runs.runner import Run
 from scoring.case import Case
@@ -54,15 +56,21 @@ class CheckRun(Run[Evaluation]):
         self._runs[-1].save()
 
     def measure(self, job: Job) -> Status:
-        before, after = (self._marks(run, job) for run in self._runs)
-        saved_marks = {(row.transcript, row.cells): mark for row, mark in before}
-        keyed = (((row.transcript, row.cells), row, mark) for row, mark in after)
-        marked = [(row, saved_marks[key], mark) for key, row, mark in keyed if key in saved_marks]
-        self._keep(Comparison.of(marked, self._change.renames, self._saved.version, self.result.id))
+        saved, changed = (self._scored(run, job) for run in self._runs)
+        saved_marks = dict(zip(map(_as_read, saved.cases), saved.marks, strict=True))
+        marked = [
+            (row, saved_mark, mark)
+            for row, mark in zip(changed.cases, changed.marks, strict=True)
+            if mark and (saved_mark := saved_marks.get(_as_read(row)))
+        ]
+        comparison = Comparison.of(
+            marked, self._change.renames, self._saved.version, self.result.id
+        )
+        self._keep(replace(comparison, unmarked=unmarked_rows(changed, self.result)))
         return "finished"
 
-    def _marks(self, run: EvaluationRun, job: Job) -> list[tuple[Case, Mark]]:
-        """Scores one of the two, and returns each scored row with its mark."""
+    def _scored(self, run: EvaluationRun, job: Job) -> Scorecard:
+        """Scores one of the two, and raises unless every row gets its answer."""
         run.save()
         run.work(job)
         job.check()
@@ -70,23 +78,41 @@ class CheckRun(Run[Evaluation]):
         problem = run.result.problem or card.variant.problem
         if problem or card.still_to_ask:
             raise UserError(problem or msg("Some rows could not be answered. Check again."))
-        pairs = zip(card.cases, card.marks, strict=True)
-        return [(row, mark) for row, mark in pairs if mark]
+        return card
+
+
+def _as_read(row: Case) -> tuple[object, ...]:
+    return row.transcript, row.system_prompt, row.cells
 
 
 def _specs(saved: SavedAssistant, rows: Sequence[Case], change: Change) -> list[EvaluationSpec]:
     """Returns the specs that score the saved version and the changed one."""
+    saved_label = tr("{name}, version {version}", name=saved.name, version=saved.version)
+    changed_label = tr("{name}, changed", name=saved.name)
+    if saved.assistant.method == "taught":
+        return [
+            _teaching(saved, saved_label, rows),
+            _teaching(saved, changed_label, change.applied_to(rows)),
+        ]
     changed = changed_assistant(saved.assistant, change)
     # The saved version's own score, as History shows it, goes by the names that it knows.
     old_rows, new_rows = replace(change, renames=()).applied_to(rows), change.applied_to(rows)
     scored = _fair_rows(new_rows, saved.assistant, changed)
-    saved_label = tr("{name}, version {version}", name=saved.name, version=saved.version)
     return [
         _spec(saved.assistant, saved_label, [old_rows[index] for index in scored]),
-        _spec(
-            changed, tr("{name}, changed", name=saved.name), [new_rows[index] for index in scored]
-        ),
+        _spec(changed, changed_label, [new_rows[index] for index in scored]),
     ]
+
+
+def _teaching(saved: SavedAssistant, label: str, rows: Sequence[Case]) -> EvaluationSpec:
+    """Returns the spec that teaches it these rows, and scores it on those that it is not taught.
+
+    The saved version goes this way too, as it may have learned from all its rows. What it learned
+    and answered then is used again, as long as that is stored.
+    """
+    untaught = saved.assistant.entry.with_values({"learned": ""})
+    spec = _spec(replace(saved.assistant, entry=untaught), label, rows)
+    return replace(spec, sure=saved.score.unmarked.sure if saved.score.unmarked else USUALLY_SURE)
 
 
 def _fair_rows(rows: Sequence[Case], *assistants: Assistant) -> list[int]:
