@@ -116,8 +116,9 @@ def _grid(
     """Returns the preset's grid or the default one, with the axes and counts that were typed."""
     base = DEFAULT_GRID if preset is None else _preset_grid(preset)
     axes = {name: AXES[name].parse(",".join(texts)) for name, texts in typed.items() if texts}
-    changes: dict[str, Any] = {name: count for name, count in counts.items() if count is not None}
-    return replace(base, **axes, **changes)
+    given = {name: count for name, count in counts.items() if count is not None}
+    changes: dict[str, Any] = {**axes, **given}
+    return replace(base, **changes)
 
 
 def _preset_grid(name: str) -> Grid:

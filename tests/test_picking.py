@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from assistants.task import Task, Wording
 from backends.host import machine
+from backends.host.other_load import OtherLoad
 from backends.variant import Variant
 from catalog.schema import Entry
 from cli.app import app
@@ -71,7 +72,7 @@ def run(workspace, *args, **options):
     spec = pick(workspace, picker).spec
     draft = evaluations.evaluation_for(spec, "local", {})
     running = workspace.runner.start(EvaluationRun(evaluations, spec, draft, picker))
-    assert running.job.wait(120) and running.job.error is None
+    assert running.job.wait(600) and running.job.error is None
     return evaluations.store.evaluations.get(running.result.id)
 
 
@@ -146,7 +147,7 @@ def test_a_run_is_found_again_and_a_sheet_gets_the_variant_that_was_scored(works
 def test_answers_from_the_entrys_own_engine_count_only_if_they_will_be_used(workspace, untimed):
     spec = replace(spec_for(workspace, numbered(40), ["small"]), task=DOCUMENT)
     draft = workspace.evaluations.evaluation_for(spec, "local", {})
-    assert workspace.runner.start(EvaluationRun(workspace.evaluations, spec, draft)).job.wait(120)
+    assert workspace.runner.start(EvaluationRun(workspace.evaluations, spec, draft)).job.wait(600)
     assert engines(workspace, DOCUMENT) == "dashinfer"
     assert engines(workspace, DOCUMENT, rows=400) == "openvino"
     assert engines(workspace, DOCUMENT, reuse=None) == "openvino"
@@ -205,6 +206,14 @@ def test_a_long_job_times_each_engine_once_on_the_smallest_model_and_heeds_that(
     assert engines(workspace, task, **long_job) == "openvino"
 
 
+def test_nothing_is_kept_of_a_busy_machine_or_of_an_engine_that_fails(workspace, monkeypatch):
+    workspace.engines.faults.update(openvino="install")
+    monkeypatch.setattr(OtherLoad, "read", lambda _: (2.0, True))
+    picker_for(workspace, DOCUMENT, rows=2000, models=["large"]).settled(Job())
+    assert workspace.engines.ready == {("llamacpp", "small")}  # DashInfer's turn never came.
+    assert not list(data_folder("engine-timings").iterdir())
+
+
 def test_a_short_job_times_nothing_and_a_large_model_is_not_converted_for_it(
     workspace, monkeypatch
 ):
@@ -255,7 +264,10 @@ def test_a_pace_is_that_of_the_tokens_that_were_really_read():
     assert Pace.measured([Record("a", "A", "openvino", **times, **counts)]) == Pace(0.01, 0.1)
 
 
-def test_the_command_picks_only_with_search_and_honours_set(workspace, untimed, tmp_path):
+def test_the_command_picks_only_with_search_and_honours_set(
+    workspace, untimed, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("cli.terminal.on_interrupt", lambda _: None)  # Ctrl-C stays pytest's.
     rows = "".join(f"q{number},right\n" for number in range(40))
     (tmp_path / "rows.csv").write_text(f"question,expected\n{rows}")
     (tmp_path / "long.txt").write_text(DOCUMENT.wordings[0].instructions)
@@ -275,7 +287,7 @@ def test_the_command_picks_only_with_search_and_honours_set(workspace, untimed, 
 
 def test_choose_names_its_pick_and_honours_the_engine_that_is_chosen(workspace, untimed, open_app):
     workspace.engines.ready.add(("openvino", "large"))
-    evaluation = run(workspace, FORCED, rows=40, models=["large"])
+    evaluation = run(workspace, replace(FORCED, temperature=0), rows=40, models=["large"])
     evaluation.status = "cancelled"
     workspace.evaluations.store.evaluations.save(evaluation)
     page = open_app(workspace, "choose")

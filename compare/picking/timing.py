@@ -1,7 +1,6 @@
 """Times each engine once for this machine, on a small model, where that costs little."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from backends.host import activity
 from backends.host.other_load import wait_for_quiet
@@ -15,10 +14,11 @@ from common.jobs import Job
 from compare.alternatives import changed
 from compare.picking.options import Option, best_of, leaves_the_engine_open
 from compare.speed import engine_timings
+from compare.speed.cells import successes
 from compare.speed.engine_timings import Correction
 from compare.speed.estimate import Pace, SpeedEstimate, first_use_s, loading_s
 from compare.speed.rounds import TimedVariant
-from history.speed_tests import Workload
+from history.speed_tests import Round, Workload
 
 SHARE_OF_THE_JOB = 0.15  # The most that timing may add to an evaluation.
 WORKLOAD, ROUNDS, CONTEXT_LENGTH = Workload(192, 16, 1), 2, 512
@@ -52,9 +52,14 @@ def time_engines(
             if is_large and preview.disks:
                 continue
             cost_s += first_use_s(preview)
-        if cost_s <= allowed_s:
-            allowed_s -= cost_s
-            _time(preview, registry, job)
+        if cost_s > allowed_s:
+            continue
+        allowed_s -= cost_s
+        rounds = _timed_rounds(preview.variant, registry, job)
+        calm = [one for one in rounds if not one.disturbed]
+        if rounds and not calm:
+            return  # The machine is busy, and would spoil the other engines' figures too.
+        _keep_pace(calm, preview)
 
 
 def _smallest(
@@ -86,24 +91,24 @@ def _timing_s(preview: Preview) -> float:
     return loading_s(preview.variant.entry, preview) + (1 + ROUNDS) * pace.seconds(WORKLOAD)
 
 
-def _time(preview: Preview, registry: Registry, job: Job) -> None:
-    """Keeps the engine's pace, unless it fails or other programs disturb every round."""
-    variant = preview.variant
+def _timed_rounds(variant: Variant, registry: Registry, job: Job) -> list[Round]:
+    """Loads the engine for a few rounds. There are none if it cannot be loaded."""
     timed = TimedVariant(variant.entry.id, variant, SpeedEstimate(), registry, seed=0)
     try:
-        with suppress(UserError):  # If the engine is picked, the evaluation meets the same fault.
-            registry.load(variant, job)
-            with activity.alone(job):
-                timed.get_ready(WORKLOAD, job)
-                job.report(msg("Timing {backend} on this machine, once", backend=variant.backend))
-                wait_for_quiet(job, lasting_s=0.3, at_most_s=1)
-                rounds = [timed.round(WORKLOAD, job) for _ in range(ROUNDS)]
-            calm = [record for one in rounds if not one.disturbed for record in one.records]
-            if measured := Pace.measured([record for record in calm if not record.error]):
-                guessed = Pace.guessed(variant, preview.footprint.parameters)
-                correction = Correction(
-                    measured.reading / guessed.reading, measured.writing / guessed.writing
-                )
-                engine_timings.keep(variant, correction)
+        registry.load(variant, job)
+        with activity.alone(job):
+            timed.get_ready(WORKLOAD, job)
+            job.report(msg("Timing {backend} on this machine, once", backend=variant.backend))
+            wait_for_quiet(job, lasting_s=0.3, at_most_s=1)
+            return [timed.round(WORKLOAD, job) for _ in range(ROUNDS)]
+    except (UserError, OSError):  # If the engine is picked, the evaluation meets the same fault.
+        return []
     finally:
         registry.release(variant.entry)
+
+
+def _keep_pace(rounds: Sequence[Round], preview: Preview) -> None:
+    if measured := Pace.measured(successes(record for one in rounds for record in one.records)):
+        guessed = Pace.guessed(preview.variant, preview.footprint.parameters)
+        reading, writing = measured.reading / guessed.reading, measured.writing / guessed.writing
+        engine_timings.keep(preview.variant, Correction(reading, writing))

@@ -28,6 +28,7 @@ READINGS_PER_USER = 1.6
 CONVERTED_BYTES_PER_S = 100 * MB
 CHECKED_PARAMETERS_PER_S = 30e6
 WITHOUT_AVX512 = ("llamacpp",)  # Its wheel uses only AVX2, whatever the CPU has.
+WORKER_START_S = 2
 STARTING_S = 10  # For the processes that install and convert, and again for those that check.
 
 
@@ -92,7 +93,8 @@ def loading_s(entry: Entry, preview: Preview) -> float:
     """Estimates a load. An engine that reuses no prompts warms up with a whole context."""
     variant, parameters = preview.variant, preview.footprint.parameters
     warm_up = 0 if variant.kind.reuses_prompts else entry.engine.context_length
-    return warm_up * Pace.guessed(variant, parameters).reading + 4 * parameters / LOADED_BYTES_PER_S
+    warm_up_s = warm_up * Pace.guessed(variant, parameters).reading
+    return (WORKER_START_S if parameters else 0) + 4 * parameters / LOADED_BYTES_PER_S + warm_up_s
 
 
 def first_use_s(preview: Preview) -> float:
