@@ -28,13 +28,13 @@ LONGEST_WAIT_S = 120  # For a gap between a speed test's rounds.
 
 
 class Completion:
-    def __init__(self, assistant: Assistant, asked: Asked) -> None:
+    def __init__(self, assistant: Assistant, asked: Asked, warning: Message | None) -> None:
         self.asked, self._assistant = asked, assistant
         self.record, self.output = new_record(assistant.entry, ""), Output()
         self.id, self.created = self.record.id, int(self.record.created_at)
         self.job = Job(owner=OWNER)
         self._ignored: list[str] = []
-        self._notices: list[Message] = []
+        self._notices = [warning] if warning else []
         self._loop, self._changed = asyncio.get_running_loop(), asyncio.Event()
 
     # In a thread of its own.

@@ -24,7 +24,7 @@ from assistants.assistant import Assistant
 from assistants.saved import SavedAssistant
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
-from common.i18n import msg
+from common.i18n import Message, msg
 from common.units import MB
 from manage.workspace import Workspace
 
@@ -96,7 +96,8 @@ class Api:
         about = {"object": "model", "owned_by": "abreast"}
         return {name: {"id": name, **about, **more} for name, more in listed.items()}
 
-    def _assistant_named(self, name: str) -> Assistant:
+    def _assistant_named(self, name: str) -> tuple[Assistant, Message | None]:
+        """Returns it with any warning that its score may no longer hold."""
         try:
             saved = self._workspace().assistants.get(name)
         except UserError:
@@ -104,16 +105,16 @@ class Api:
                 raise
             saved = None
         if saved:
-            return saved.assistant
+            return saved.assistant, saved.change_since_scoring()
         entry = self._catalog().models.get(name)
         if entry is None:
             raise _unknown(name)
-        return Assistant(entry)
+        return Assistant(entry), None
 
     async def _complete(self, kind: Format, request: Request) -> Response:
         asked = await run_in_threadpool(kind.read_request, await _json_of(request))
-        assistant = await run_in_threadpool(self._assistant_named, asked.model)
-        self._start(assistant.entry, completion := Completion(assistant, asked))
+        assistant, warning = await run_in_threadpool(self._assistant_named, asked.model)
+        self._start(assistant.entry, completion := Completion(assistant, asked, warning))
         watcher = asyncio.create_task(_cancel_on_disconnect(request, completion))
         try:
             await completion.ready()
