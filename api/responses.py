@@ -125,7 +125,9 @@ async def _events(completion: Completion) -> AsyncIterator[Event]:
 
 
 def _opening(part: Part, place: int) -> Iterator[Event]:
-    item = _item(part, "", "in_progress") | ({} if part.kind == "call" else {"content": []})
+    item = _item(part, "", "in_progress")
+    if part.kind != "call":
+        item["content"] = []
     yield "output_item.added", {"output_index": place, "item": item}
     if part.kind != "call":
         yield "content_part.added", _inside(part, place) | {"part": _content(part, "")}

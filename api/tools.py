@@ -83,7 +83,8 @@ def read_tools(given: dict[str, Any], ignored: list[str]) -> Tools | None:
         raise ApiError(400, said, "tool_choice")
     if mode == "none" or not left:
         return None
-    keys = {"tools": [{"type": "function", "function": one} for one in left], "tool_choice": mode}
+    keys: dict[str, Any] = {"tool_choice": mode}
+    keys["tools"] = [{"type": "function", "function": one} for one in left]
     if mode == "required" and len(left) == 1 and names:
         keys["tool_choice"] = {"type": "function", "function": {"name": left[0]["name"]}}
     if isinstance(given.get("parallel_tool_calls"), bool):
