@@ -7,12 +7,30 @@ from playwright.sync_api import Page, expect
 
 from common.folders import APP_FOLDER
 from compare.questions.starters import TASKS
-from tests.browser import FIRST_USE_MS, button, chromium, dashboard, open_page, send, settle, turn
+from tests.browser import (
+    FIRST_USE_MS,
+    attach,
+    button,
+    chromium,
+    dashboard,
+    open_page,
+    part,
+    send,
+    settle,
+    turn,
+)
 from tests.browser import choose as pick
 
 WORDING = (
     "billing is about money, shipping about delivery, returns about sending goods back, and "
     "account about signing in. Give the message's category and order_number as JSON."
+)
+NEW_MESSAGES = (
+    "I was charged twice for order 48213.",
+    "Order 77120 should have come on Monday. Where is it?",
+    "The shoes are too small and I want to send them back.",
+    "I cannot sign in since I changed my phone.",
+    "Please send me the invoice for order 30518.",
 )
 MODELS = ("SmolLM2 135M", "SmolLM2 360M")
 
@@ -70,6 +88,17 @@ def task_scores(page: Page) -> None:
     page.mouse.wheel(0, -70)
 
 
+def assistants(page: Page) -> None:
+    page.get_by_text(re.compile("^Use this")).click()
+    part(page, "one-line-use").get_by_role("textbox").fill("Message sorter")
+    button(part(page, "use-save"), "Save").click()
+    button(page, "Open the assistant").click()
+    button(page, "All assistants").wait_for()
+    attach(page, "this-week.csv", "\n".join(["Message", *NEW_MESSAGES]).encode())
+    button(page, f"Answer {len(NEW_MESSAGES)} rows").click()
+    button(page, "The sheet with its answers").wait_for(timeout=FIRST_USE_MS)
+
+
 def settings(page: Page) -> None:
     page.get_by_role("link", name="Settings").click()
     page.get_by_text("Precise", exact=True).click()
@@ -88,7 +117,7 @@ if __name__ == "__main__":
     ):
         page = open_page(browser, server.url, height=1040)
         expect(page.get_by_text("Needs about")).to_have_count(2)  # The columns have settled.
-        for scene in (chat, speed, choose, task, task_scores, settings):
+        for scene in (chat, speed, choose, task, task_scores, assistants, settings):
             scene(page)
             settle(page)
             page.wait_for_timeout(3000)  # The charts are drawn last.

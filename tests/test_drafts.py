@@ -18,7 +18,7 @@ from tests.fill_pages import BROWSER_ID
 from tests.test_earlier_files import EARLIER, printed, workspace  # noqa: F401 (fixtures)
 from ui.state.drafts import DAMAGED, copy_changes
 
-PAGES = ("chat", "speed", "choose", "models", "settings", "history", "tune")
+PAGES = ("chat", "speed", "choose", "assistants", "models", "settings", "history", "tune")
 of_021f4ea = pytest.mark.parametrize(
     "printed", [folder for folder in EARLIER if folder.name == "021f4ea"], indirect=True
 )

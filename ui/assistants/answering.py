@@ -40,7 +40,7 @@ def draw_answering(saved: SavedAssistant, run_id: str) -> list[LivePart]:
     unfinished = [run for run in runs if run.status != "finished"][:UNFINISHED_SHOWN_FIRST]
     for run in unfinished:
         _draw_run(name, run)
-    draw_sheet_form(partial(_spec_for, name), name)
+    draw_sheet_form(partial(_spec_for, name), (name, saved.saved_at), name)
     if earlier := [run for run in runs if run not in unfinished]:
         st.markdown(f"**{tr('Earlier sheets')}**")
         paged(

@@ -83,6 +83,8 @@ def facts(saved: SavedAssistant) -> Iterator[str]:
         )
     else:
         yield tr("It has no score, as its rows had no expected answers.")
+    if score.unmarked:
+        yield str(score.unmarked.sentence())
     if score.rows_a_minute:
         yield tr("About {rate} rows a minute.", rate=per_minute_text(score.rows_a_minute))
     yield tr("It runs on {model}.", model=score.model_label)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from assistants.filling.answer_shape import AnswerShape
-from assistants.filling.answered_rows import AnsweredRow
+from assistants.filling.answered_rows import AnsweredRow, with_rows
 from assistants.filling.plan import Plan
 from common.errors import UserError
 from common.i18n import Message, language
@@ -56,11 +56,12 @@ def _read(run_id: str) -> ShownSheet:
     if not (run and sheet):
         raise UserError(DELETED)
     evidence, plan = store.evidence(run, linked_only=True), Plan.of(sheet)
+    rows = sheets.rows_of(sheet, evidence)
     return ShownSheet(
         sheet,
         evidence,
         sheets.summary(evidence, sheet),
-        sheets.filled(sheet, evidence),
+        with_rows(sheet, plan, rows) if plan else sheets.filled(sheet, evidence),
         plan.shape if plan else (),
-        {row.number: row for row in sheets.rows_of(sheet, evidence)},
+        {row.number: row for row in rows},
     )

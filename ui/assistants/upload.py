@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
-from pydantic import BaseModel, PrivateAttr
+from pydantic import BaseModel, Field, PrivateAttr
 
 from common.errors import UserError
 from common.i18n import tr
 from files.questions.layout import Ambiguous, WhichColumns, WhichSheet
 from files.sheets import Sheet
+from history.records import new_id
 from scoring.words import shortened
 from ui.documents import UPLOAD_MB, draw_file_name
 from ui.encodings import ask_encoding
@@ -20,6 +21,7 @@ T = TypeVar("T")
 
 
 class SheetUpload(BaseModel):
+    id: str = Field(default_factory=new_id)
     name: str
     content: bytes
     encoding: str | None = None
@@ -29,12 +31,16 @@ class SheetUpload(BaseModel):
     _which_sheet: WhichSheet | None = PrivateAttr(default=None)
     _which_column: WhichColumns | None = PrivateAttr(default=None)
 
+    @property
+    def flags(self) -> dict[str, str]:
+        """What the user has said of its layout."""
+        said = {"encoding": self.encoding, "sheet": self.worksheet, "prompt": self.question_column}
+        return {flag: value for flag, value in said.items() if value}
+
     def given_to(self, use: Callable[[Sheet], T]) -> T | None:
         """Returns what `use` makes of the sheet, or None if `draw_questions` must ask first."""
-        said = {"encoding": self.encoding, "sheet": self.worksheet, "prompt": self.question_column}
-        flags = {flag: value for flag, value in said.items() if value}
         try:
-            return use(Sheet(self.name, self.content, flags))
+            return use(Sheet(self.name, self.content, self.flags))
         except Ambiguous as question:
             if isinstance(question, WhichSheet) and not self.worksheet:
                 self._which_sheet = question

@@ -50,7 +50,8 @@ def draw_using(verdict: Verdict) -> None:
         with opened:
             card = _picked(cards, evaluation)
             _draw_saving(card, evaluation)
-            draw_sheet_form(partial(_spec_for_sheet, evaluation.spec, card.id))
+            ids = evaluation.spec, card.id
+            draw_sheet_form(partial(_spec_for_sheet, *ids), assistant_key=ids)
 
 
 def _picked(cards: list[Scorecard], evaluation: Evaluation) -> Scorecard:
@@ -67,7 +68,7 @@ def _picked(cards: list[Scorecard], evaluation: Evaluation) -> Scorecard:
 def _spec_for_sheet(spec_key: str, card_id: str, sheet: Sheet) -> EvaluationSpec:
     card, evaluation = shown_card(spec_key, card_id)
     assistant = assistant_of(card, evaluation, session.catalog_with_assistants())
-    return spec_for_assistant(sheet, assistant, evaluation.cases)
+    return spec_for_assistant(sheet, assistant, evaluation.all_cases)
 
 
 def _usual_name(evaluation: Evaluation) -> str:
