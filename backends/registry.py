@@ -12,6 +12,7 @@ from backends.host import activity, machine
 from backends.load_failures import LoadFailures
 from backends.preview import Preview, preview
 from backends.queueing import FairQueue
+from backends.taught import features
 from backends.taught.backend import TaughtBackend
 from backends.variant import Variant, load_keys
 from catalog.schema import Catalog, Entry
@@ -59,6 +60,7 @@ class Registry:
         self.fallbacks = Fallbacks()
         self._saved: dict[str, Entry] = {}  # The catalogue's models.
         leftovers.remove_drafts()
+        features.delete_unused()
         activity.forget_the_dead()
 
     @contextmanager

@@ -125,7 +125,7 @@ class TaughtBackend(LocalBackend):
     ) -> Iterator[int]:
         """Reads texts into the `FeatureStore`, and yields how many more are kept at each step."""
         assert self._worker
-        file = str(FeatureStore().file)
+        file = str(FeatureStore.of(self.entry).file)
         for step in self._steps(texts):
             rows = {"texts": [texts[i] for i in step], "keys": [keys[i] for i in step]}
             self._worker.ask(job, keep_in=file, with_words=with_words, **rows)

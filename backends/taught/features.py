@@ -1,24 +1,28 @@
 """The numbers that a model made of each row, kept so that no row has to be read twice.
 
-They are in one file of the cache, which only its owner can read, and which holds no text.
+Each model has a file for them in the cache, which only its owner can read and which holds no text.
 """
 
 import hashlib
-import logging
+import shutil
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from catalog.schema import Entry
+from common.digests import digest
 from common.errors import UserError
 from common.folders import cache_folder
+from common.i18n import msg
 from common.units import GB
+from weights.stored import Stored
 
-log = logging.getLogger(__name__)
-
-MOST_KEPT = 1 * GB
+VERSION = 1  # Raise it, and `Learned.format`, whenever a text comes to have other features.
+MOST_KEPT = 1 * GB  # For each model.
 KEPT_FOR_S = 30 * 24 * 3600  # After their last use.
+_FILE = "rows.sqlite3"
 _SCHEMA = """
 PRAGMA auto_vacuum = FULL;
 PRAGMA secure_delete = ON;
@@ -27,18 +31,41 @@ CREATE TABLE IF NOT EXISTS features (key TEXT PRIMARY KEY, numbers BLOB);
 """
 
 
+class _Damaged(UserError):
+    """The file was damaged, and has been deleted."""
+
+
 def key_for(weights: str, with_words: bool, text: str) -> str:
     """Returns the key of a text's features, with or without those of each of its words."""
-    whole = f"{weights} {with_words} {text}"
+    whole = f"{VERSION} {weights} {with_words} {text}"
     return hashlib.sha256(whole.encode(errors="surrogatepass")).hexdigest()[:32]
 
 
+def delete_unused() -> None:
+    """Deletes the features of models that have not been taught for a long time."""
+    with suppress(OSError):  # Whatever needs the cache will say so.
+        for file in cache_folder().glob(f"features/*/{_FILE}"):
+            if file.stat().st_mtime < time.time() - KEPT_FOR_S:
+                shutil.rmtree(file.parent)
+
+
 class FeatureStore:
-    def __init__(self, file: Path | None = None) -> None:
-        self.file = file or cache_folder("features") / "rows.sqlite3"
+    def __init__(self, file: Path) -> None:
+        self.file = file
+
+    @classmethod
+    def of(cls, entry: Entry) -> "FeatureStore":
+        name = digest(entry.source, entry.adapter)
+        return cls(cache_folder() / "features" / name / _FILE)
+
+    def stored(self) -> list[Stored]:
+        """Returns its file as one of the model's, which the user may delete to free space."""
+        what = msg("What it read of your rows, which makes teaching it again quick")
+        return [Stored(what, self.file.parent, (self.file,))] if self.file.exists() else []
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
+        self.file.parent.mkdir(parents=True, exist_ok=True)
         self.file.touch(mode=0o600)
         try:
             with closing(sqlite3.connect(self.file, timeout=60)) as connection, connection:
@@ -46,8 +73,10 @@ class FeatureStore:
                 yield connection
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorname in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
-                log.warning("%s was damaged, and is started anew", self.file)
-                self.delete()
+                self.file.unlink(missing_ok=True)
+                raise _Damaged(
+                    "The rows that were read have been deleted since. Try again."
+                ) from error
             raise UserError(
                 "The rows that were read cannot be kept in {file} ({detail}). "
                 "Check that its disk has room, and try again.",
@@ -55,11 +84,12 @@ class FeatureStore:
                 detail=error,
             ) from error
 
-    def missing(self, keys: Iterable[str]) -> set[str]:
+    def missing(self, keys: Collection[str]) -> set[str]:
         """Returns the keys that have no features yet, and counts the others as just used."""
         query, now = "UPDATE uses SET used_at = ? WHERE key = ?", time.time()
-        with self._transaction() as connection:
+        with suppress(_Damaged), self._transaction() as connection:
             return {key for key in keys if not connection.execute(query, (now, key)).rowcount}
+        return set(keys)
 
     def add(self, keys: Sequence[str], features: Sequence[bytes]) -> None:
         with self._transaction() as connection:
@@ -87,6 +117,3 @@ class FeatureStore:
             ).fetchall()
             connection.executemany("DELETE FROM features WHERE key = ?", going)
             connection.executemany("DELETE FROM uses WHERE key = ?", going)
-
-    def delete(self) -> None:
-        self.file.unlink(missing_ok=True)

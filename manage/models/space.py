@@ -8,6 +8,7 @@ from pathlib import Path
 
 from access.roles import AT_THE_MACHINE, User
 from backends.kinds import BACKENDS
+from backends.taught.features import FeatureStore
 from backends.variant import in_order_tried
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
@@ -40,7 +41,7 @@ def stored_for(entry: Entry) -> list[Stored]:
                 # Engines that share a copy each check it. The entry's own result goes first.
                 if stored.agreement and (backend.name == entry.backend or not known.agreement):
                     found[key] = stored
-    return list(found.values())
+    return [*found.values(), *FeatureStore.of(entry).stored()]
 
 
 def _files_read_by(entry: Entry, manager: ModelManager) -> set[Path]:
