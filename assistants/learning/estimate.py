@@ -17,6 +17,7 @@ from weights.pooling import Pooling
 STARTING_S = 8.0  # For both workers to import their libraries.
 LIBRARIES = 200 * MB
 TOKENS_ROUND_A_TEXT, TOKENS_ROUND_A_CHAT_MODELS = 2, 14
+COMMON_WORDS = 512
 # For all the fits together.
 SECONDS_A_LABEL_WEIGHT = 6e-8  # For each row.
 SECONDS_A_WORD, SECONDS_A_WORD_AND_FIELD = 2e-4, 1e-4
@@ -71,6 +72,6 @@ def _tokens(targets: Targets) -> float:
 
 
 def _width(model: WeightsInfo) -> int:
-    """Returns how many numbers stand for a text."""
+    """Returns how many numbers stand for a text, with those for its words."""
     vectors = len(Pooling.of(model.folder).modes) if model.folder else 1
-    return vectors * (Shape.of(model.config).hidden or 1024)
+    return vectors * (Shape.of(model.config).hidden or 1024) + COMMON_WORDS

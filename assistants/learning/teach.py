@@ -2,6 +2,7 @@
 
 from base64 import b64decode
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -48,7 +49,8 @@ def teach(entry: Entry, cases: Sequence[Case], sure: float, registry: Registry, 
             raise _too_many_rows(memory)
         result = _learn(targets, keys, variant.entry, job)
     finally:
-        FeatureStore().trim()
+        with suppress(UserError, OSError):  # It must not hide why teaching failed.
+            FeatureStore.of(entry).trim()
     review = Review(targets, result["guesses"], result["resemblances"], sure)
     learned = Learned(
         backend.weights_hash, backend.revision, tuple(targets.outputs), review.marking
@@ -69,7 +71,7 @@ def _read(
     texts: dict[str, str], with_words: bool, variant: Variant, registry: Registry, job: Job
 ) -> None:
     """Has the model read those of the texts, given by their keys, that have no features yet."""
-    keys = sorted(FeatureStore().missing(texts))
+    keys = sorted(FeatureStore.of(variant.entry).missing(texts))
     if not keys:
         return
     with registry.use(variant, job) as loaded, activity.working(job):
@@ -85,9 +87,9 @@ def _learn(targets: Targets, keys: list[str], entry: Entry, job: Job) -> Any:
     group_of = {found: number for number, found in enumerate(dict.fromkeys(hashes))}
     placement = machine.placement(entry.engine)
     spec = {
-        "features": str(FeatureStore().file),
+        "features": str(FeatureStore.of(entry).file),
         "keys": keys,
-        "texts": [case.prompt for case in targets.cases] if targets.has_copied_fields else None,
+        "texts": [case.prompt for case in targets.cases],
         "outputs": [asdict(output) for output in targets.outputs],
         "targets": targets.targets,
         "folds": folds_of(hashes),

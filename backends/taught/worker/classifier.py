@@ -1,5 +1,6 @@
-"""Choosing a label, or several, by logistic regression on a text's vector."""
+"""Choosing a label, or several, by logistic regression on a text's vector and its words."""
 
+import zlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,31 +8,55 @@ from scipy.special import expit, softmax
 
 from backends.taught.answers import Choice, Guess
 from backends.taught.learned import Output
-from backends.taught.worker.states import Array, Numbers
+from backends.taught.words import plain_words
+from backends.taught.worker.states import Array, Numbers, unit_length
 
 WEAKNESS = 30.0  # Of the penalty on large weights: scikit-learn's C, for vectors of length 1.
+# A model's vector blurs names and terms of the trade, which the words themselves make up for.
+MOST_WORDS, WORDS_WEIGHT = 512, 0.4
 MOST_STEPS = 200
 NEVER = -30.0  # The score of a label that no row has.
 
 
-def fit(vectors: Array, choices: Sequence[Choice], output: Output) -> Numbers:
-    """Returns a column of weights and a bias for each label."""
+def hashed_words(text: str) -> Array:
+    """Returns a hash for each different word of a text."""
+    hashes = [zlib.crc32(word.encode(errors="surrogatepass")) for word in plain_words(text)]
+    return np.unique(np.array(hashes, np.uint32))
+
+
+def _common_words(words: Sequence[Array]) -> Numbers:
+    """Returns the commonest words that are in two texts or more, and how rare each is (IDF)."""
+    hashes, counts = np.unique(np.concatenate(words), return_counts=True)
+    kept = np.sort(np.argsort(-counts, kind="stable")[: min(MOST_WORDS, (counts > 1).sum())])
+    rarity = 1 + np.log((1 + len(words)) / (1 + counts[kept]))
+    return {"words": hashes[kept], "rarity": rarity.astype(np.float32)}
+
+
+def _inputs(vectors: Array, words: Sequence[Array], numbers: Numbers) -> Array:
+    """Returns each text's standardised vector, beside which of the common words it has."""
+    has_word = np.array([np.isin(numbers["words"], own, assume_unique=True) for own in words])
+    by_words = WORDS_WEIGHT * unit_length(has_word * numbers["rarity"])
+    return np.hstack([(vectors - numbers["mean"]) / numbers["scale"], by_words])
+
+
+def fit(
+    vectors: Array, words: Sequence[Array], choices: Sequence[Choice], output: Output
+) -> Numbers:
+    """Returns a column of weights and a bias for each label, and what prepares their inputs."""
     has_label = np.zeros((len(choices), len(output.labels)), bool)
     for row, choice in enumerate(choices):
         has_label[row, list(choice)] = True
     # Models differ in their states' scale, and some have a few huge dimensions.
-    mean = vectors.mean(axis=0)
     scale = (vectors.std(axis=0) + 1e-4) * np.float32(np.sqrt(vectors.shape[1]))
-    weights = np.zeros((vectors.shape[1], len(output.labels)), np.float32)
+    numbers = {"mean": vectors.mean(axis=0), "scale": scale, **_common_words(words)}
+    inputs = _inputs(vectors, words, numbers)
+    weights = np.zeros((inputs.shape[1], len(output.labels)), np.float32)
     bias = np.where(has_label.all(axis=0), -NEVER, NEVER).astype(np.float32)
     varies = has_label.any(axis=0) & ~has_label.all(axis=0)
     if varies.any():
         regression = _one_label if output.kind == "label" else _each_label
-        weights[:, varies], bias[varies] = regression(
-            (vectors - mean) / scale, has_label[:, varies]
-        )
-    weights /= scale[:, None]
-    return {"weights": weights, "bias": bias - mean @ weights}
+        weights[:, varies], bias[varies] = regression(inputs, has_label[:, varies])
+    return numbers | {"weights": weights, "bias": bias}
 
 
 def _one_label(vectors: Array, has_label: Array) -> tuple[Array, Array]:
@@ -65,8 +90,10 @@ def _tolerance(vectors: Array) -> float:
     return min(1e-4, 0.05 / len(vectors))
 
 
-def guess(vectors: Array, numbers: Numbers, output: Output) -> list[Guess]:
-    scores = vectors.astype(np.float64) @ numbers["weights"] + numbers["bias"]
+def guess(vectors: Array, words: Sequence[Array], numbers: Numbers, output: Output) -> list[Guess]:
+    scores = (
+        _inputs(vectors, words, numbers).astype(np.float64) @ numbers["weights"] + numbers["bias"]
+    )
     if output.kind == "labels":
         return [_likeliest_sets(chances, output.may_be_empty) for chances in expit(scores)]
     chances = softmax(scores, axis=1)

@@ -19,7 +19,7 @@ from backends.taught.answers import Guess
 from backends.taught.features import FeatureStore
 from backends.taught.learned import Output
 from backends.taught.worker import classifier, resemblance, tagger, word_features
-from backends.taught.worker.guessing import guess_outputs, named
+from backends.taught.worker.guessing import Inputs, guess_outputs, named
 from backends.taught.worker.states import Array, Numbers, States, wholes_of
 from backends.taught.worker.word_features import Words
 from backends.worker import channel
@@ -32,31 +32,34 @@ class Learner:
         self._outputs = TypeAdapter(list[Output]).validate_python(spec["outputs"])
         self._targets: list[list[Any]] = spec["targets"]  # By output, and then by row.
         self._store, self._keys = FeatureStore(Path(spec["features"])), spec["keys"]
-        self.wholes = wholes_of(self._states())
-        self._words: Words | None = None
         self._projection: Numbers = {}
+        texts, words = spec["texts"], None
         if any(output.kind == "copied" for output in self._outputs):
             self._projection = word_features.fit_projection(self._states())
-            self._words = Words.of(spec["texts"], self._states(), self._projection)
+            words = Words.of(texts, self._states(), self._projection)
+        self.wholes = wholes_of(self._states())
+        self._inputs = Inputs(self.wholes, list(map(classifier.hashed_words, texts)), words)
 
     def _states(self) -> Iterator[States]:
+        """Reads the rows' features one by one, as those of all their words may be very large."""
         return map(States.from_bytes, self._store.read(self._keys))
 
     def fit(self, rows: Array) -> Numbers:
-        numbers, wholes, places = named("words", self._projection), self.wholes[rows], []
+        wholes, hashed_words, words = self._inputs.of_rows(rows)
+        numbers, places = named("words", self._projection), []
         for index, output in enumerate(self._outputs):
             targets = [self._targets[index][row] for row in rows]
             if output.kind == "copied":
                 places.append(targets)
             else:
-                numbers |= named(f"output{index}", classifier.fit(wholes, targets, output))
-        if self._words:
-            numbers |= named("tagger", tagger.fit(self._words.of_rows(rows), wholes, places))
+                fitted = classifier.fit(wholes, hashed_words, targets, output)
+                numbers |= named(f"output{index}", fitted)
+        if words:
+            numbers |= named("tagger", tagger.fit(words, wholes, places))
         return numbers
 
     def guess(self, rows: Array, numbers: Numbers) -> list[list[Guess]]:
-        words = self._words.of_rows(rows) if self._words else None
-        return guess_outputs(self._outputs, numbers, self.wholes[rows], words)
+        return guess_outputs(self._outputs, numbers, self._inputs.of_rows(rows))
 
 
 def learn(spec: dict[str, Any], parent: channel.Channel) -> dict[str, Any]:

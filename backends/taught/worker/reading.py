@@ -167,8 +167,8 @@ def _pool(states: Array, mode: str) -> Any:
 
 
 def _token_states(layers: Sequence[torch.Tensor]) -> Array:
-    """Returns a middle layer beside the last, which is more about the text than the token."""
-    chosen = layers[len(layers) // 2], layers[-1]
+    """Returns two inner layers side by side. The last is more about the text than the token."""
+    chosen = layers[len(layers) // 3], layers[2 * len(layers) // 3]
     return np.concatenate([unit_length(layer.numpy()) for layer in chosen], axis=-1)
 
 

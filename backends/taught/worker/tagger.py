@@ -21,7 +21,7 @@ from backends.taught.worker.word_features import Words
 Places = Sequence[Span] | None
 
 FIRST, LAST, INSIDE, BEFORE, AFTER = range(5)  # The last two score a run's neighbours.
-PENALTY = 0.1  # On large weights.
+PENALTY = 0.05  # On large weights.
 VECTOR_SCALE, CLUE_SCALE = 2.0, 0.5
 MOST_STEPS = 60
 MOST_CLUE_WEIGHTS = 300_000
