@@ -18,6 +18,7 @@ LONGEST_REQUEST = 2**17
 def import_libraries():
     """Only other people's code, so that each worker still imports and runs all of Abreast's."""
     import peft  # noqa: F401
+    import sklearn.linear_model  # noqa: F401
     from transformers import AutoModelForCausalLM, LlamaForCausalLM, Qwen2ForCausalLM  # noqa: F401
 
 

@@ -22,6 +22,7 @@ NEED_TORCH = {
     "backends.dashinfer.worker.convert",
     "backends.gguf.worker.reference",
     "backends.taught.worker.engine",
+    "backends.taught.worker.learning",  # It needs only scikit-learn, which is slow to import too.
     "backends.transformers.worker.engine",
     "backends.transformers.worker.reference",
     "backends.worker.merge",
