@@ -22,6 +22,10 @@ class Timed(NamedTuple):
     last: float
     tokens: int
 
+    @property
+    def wait(self) -> float:
+        return self.first - self.submitted
+
 
 Answer = Callable[[list[list[int]], int], list[Timed]]
 

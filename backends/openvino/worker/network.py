@@ -18,7 +18,7 @@ from weights.architecture import rope_settings
 from weights.checkpoint import Checkpoint, Shape
 
 
-def _properties(spec: dict[str, Any], config: dict[str, Any]) -> dict[str, object]:
+def properties(spec: dict[str, Any], config: dict[str, Any]) -> dict[str, object]:
     return {
         "INFERENCE_NUM_THREADS": spec["threads"],
         "ENABLE_HYPER_THREADING": True,  # Or it would use fewer threads than it is given.
@@ -36,7 +36,7 @@ class OpenVinoNetwork:
         checkpoint = Checkpoint(Path(spec["checkpoint"]))
         config, shape = checkpoint.config, Shape.of(checkpoint.config)
         model = Graph(config, Constants(checkpoint, Path(spec["file"]), spec["precision"])).model()
-        compiled = ov.Core().compile_model(model, "CPU", _properties(spec, config))
+        compiled = ov.Core().compile_model(model, "CPU", properties(spec, config))
         self._request = compiled.create_infer_request()
         ports = (port for port in compiled.inputs if "_cache." in port.any_name)
         self._caches = [self._cache_for(port, blocks) for port in ports]
