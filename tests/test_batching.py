@@ -181,6 +181,17 @@ def test_a_token_is_drawn_as_transformers_would(settings):
     assert {key for key in ours if not key[0]} == {key for key in theirs if not key[0]}
 
 
+@pytest.mark.parametrize("allowed", [3, 40, 20_000])
+@pytest.mark.parametrize("top_k", [1, 5, 20])
+def test_top_k_draws_just_the_likeliest_allowed_tokens_of_a_large_vocabulary(allowed, top_k):
+    chance, logits = np.random.default_rng(allowed), np.full(20_000, -np.inf, np.float32)
+    logits[chance.choice(len(logits), allowed, replace=False)] = chance.normal(0, 0.1, allowed)
+    settings = Generation(temperature=1, top_k=top_k, top_p=1, repetition_penalty=1)
+    sampler = Sampler([], settings, None)
+    drawn = {sampler.choose(logits.copy()) for _ in range(300)}
+    assert drawn == set(logits.argsort()[-min(top_k, allowed) :])
+
+
 def test_top_p_reaches_as_far_as_it_must_and_broken_logits_are_refused():
     sampler = Sampler([], Generation(temperature=1, top_k=0, top_p=0.5), None)
     drawn = [sampler.choose(np.linspace(1e-3, 0, 8000, dtype=np.float32)) for _ in range(200)]

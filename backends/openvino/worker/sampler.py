@@ -12,6 +12,7 @@ from catalog.settings import Generation
 from common.errors import UserError
 
 FIRST_LOOK = 1024  # Top-p seldom reaches past so many tokens, and sorting them all is slow.
+STRIDE = 64  # Every so many logits are looked at, to rule out most of the others.
 
 
 class Sampler:
@@ -51,13 +52,25 @@ class Sampler:
 
     def _draw(self, logits: Logits) -> int:
         settings = self._settings
-        tokens = _largest(logits, settings.top_k or len(logits))
+        tokens = _top_k(logits, settings.top_k or len(logits))
         weights = np.exp((logits[tokens] - logits.max()) / settings.temperature, dtype=np.float64)
         if settings.top_p < 1:
             kept = _nucleus(weights, settings.top_p * weights.sum())
             tokens, weights = tokens[kept], weights[kept]
         sums = weights.cumsum()
         return int(tokens[sums.searchsorted(self._random.random() * sums[-1], "right")])
+
+
+def _top_k(logits: Logits, count: int) -> NDArray[np.intp]:
+    """Returns the likeliest tokens that are allowed, in rising order.
+
+    It first rules most out, as partitioning all is slow, and 20 times slower where most are equal.
+    """
+    least, sample = np.finfo(logits.dtype).min, logits[::STRIDE]
+    if count < len(sample):
+        least = max(least, np.partition(sample, -count)[-count])
+    tokens = np.flatnonzero(logits >= least)
+    return tokens[_largest(logits[tokens], count)]
 
 
 def _largest(values: NDArray[np.floating], count: int) -> NDArray[np.intp]:
