@@ -219,8 +219,11 @@ class Backend(ABC):
     def exact_prompt(self, tokens: int, seed: int, number: int) -> list[ChatMessage]:
         """Just this long, template included. No two numbers begin alike."""
 
-    def reserve(self, tokens: int) -> None:  # noqa: B027 (optional)
-        """Requests with this many tokens in all are about to be timed together."""
+    def reserve(self, tokens: int, keep_prompts: bool) -> None:  # noqa: B027 (optional)
+        """Requests with this many tokens in all are about to be timed together.
+
+        Unless told to keep them, the engine forgets earlier prompts that would slow these down.
+        """
 
     @abstractmethod
     def close(self) -> None: ...

@@ -13,9 +13,13 @@ import pytest
 from backends.contract import Request
 from backends.events import Reused
 from backends.registry import Registry
+from backends.variant import Variant
 from catalog.settings import Generation
 from common.jobs import Job
 from compare import metrics, wording
+from compare.speed.estimate import SpeedEstimate
+from compare.speed.rounds import TimedVariant
+from history.speed_tests import Workload
 from tests.asking import finish, reply, start, user
 from tests.browser import wait_for
 from tests.checkpoints import entry
@@ -129,6 +133,21 @@ def test_a_follow_up_reads_only_what_is_new(tiny):
     events = list(backend.stream(Request(turns, Generation(**GREEDY), measuring=True), Job()))
     assert Reused(0) in events
     assert "".join(getattr(event, "text", "") for event in events) == follow_up.text
+
+
+def test_a_speed_test_is_not_slowed_by_what_was_read_before(tiny):
+    """It forgets that, unless its own prompts share a beginning."""
+    registry, model = tiny
+    asked = [{"role": "system", "content": FILLER * 30}, user("One?")]
+    first = reply(*tiny, asked, **GREEDY)
+    for shared_tokens, reused_in_round in ((0, range(1)), (200, range(200, 256))):
+        assert reply(*tiny, asked, **GREEDY).cached_tokens > 300
+        rounds = TimedVariant("a", Variant.of(model), SpeedEstimate(), registry, 0, shared_tokens)
+        rounds.get_ready(workload := Workload(256, 2, 1), Job())
+        [record] = rounds.round(workload, Job()).records
+        assert record.cached_tokens in reused_in_round
+        again = reply(*tiny, asked, **GREEDY)
+        assert again.cached_tokens < 5 and again.text == first.text
 
 
 def test_eight_conversations_never_show_anothers_secret(small):

@@ -110,6 +110,6 @@ class LlamaCppBackend(GgufBackend):
         if not copy:
             self.built_with["precision"] = self.checkpoint.config["precision"] or "auto"
 
-    def reserve(self, tokens: int) -> None:
+    def reserve(self, tokens: int, keep_prompts: bool) -> None:
         assert self._worker
-        self._worker.reserve(tokens)
+        self._worker.reserve(tokens, keep_prompts)

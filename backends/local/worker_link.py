@@ -121,8 +121,8 @@ class WorkerLink:
         with self._exchange(exact_prompt=arguments) as (_, inbox):
             return list(self._receive(inbox, watchdog.STEP_S)["messages"])
 
-    def reserve(self, tokens: int) -> None:
-        with self._exchange(reserve=tokens) as (_, inbox):
+    def reserve(self, tokens: int, keep_prompts: bool) -> None:
+        with self._exchange(reserve=[tokens, keep_prompts]) as (_, inbox):
             self._receive(inbox, watchdog.LONG_WORK_S)
 
     def cpu_seconds(self) -> float | None:

@@ -45,7 +45,7 @@ class RequestLoop:
             elif "exact_prompt" in message:
                 self._exact_prompt(message["id"], *message["exact_prompt"])
             elif "reserve" in message:
-                self.pool.submit(self._reserve, message["id"], message["reserve"])
+                self.pool.submit(self._reserve, message["id"], *message["reserve"])
             else:
                 job = Job()
                 self.requests[message["id"]] = (job, self.pool.submit(self._answer, message, job))
@@ -74,9 +74,9 @@ class RequestLoop:
             messages = self._exact_prompts(seed, thinking).make(tokens, number)
             self.channel.send({"id": request_id, "messages": messages})
 
-    def _reserve(self, request_id: int, tokens: int) -> None:
+    def _reserve(self, request_id: int, tokens: int, keep_prompts: bool) -> None:
         with self._reporting_failure(request_id):
-            self.engine.reserve(tokens)
+            self.engine.reserve(tokens, keep_prompts)
             self.channel.send({"id": request_id})
 
     def _send(self, request_id: int, event: Event, more_follow: bool = False) -> None:

@@ -31,7 +31,7 @@ class Engine(ABC):
     def write(self, prompt: list[int], limit: int, request: Request, job: Job) -> Steps:
         """Until `limit` tokens, cancellation, or the generator's closing."""
 
-    def reserve(self, tokens: int) -> None:  # noqa: B027 (optional)
+    def reserve(self, tokens: int, keep_prompts: bool) -> None:  # noqa: B027 (optional)
         """See `Backend.reserve`."""
 
 

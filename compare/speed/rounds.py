@@ -124,7 +124,9 @@ class TimedVariant:
         entry = self._entry_writing(workload.output_tokens)
         loaded.backend.calibrate(job)
         prompts = self._new_prompts(loaded.backend, workload)
-        loaded.backend.reserve(workload.users * (workload.input_tokens + workload.output_tokens))
+        tokens = workload.users * (workload.input_tokens + workload.output_tokens)
+        is_warm = loaded.backend is self._warm_engine  # It has read any shared beginning.
+        loaded.backend.reserve(tokens, keep_prompts=is_warm and self._shared_tokens > 0)
 
         def ask(messages: list[ChatMessage], record: Record, user_job: Job) -> None:
             with job.on_cancel(user_job.cancel), outcome_in(record):

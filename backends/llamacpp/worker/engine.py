@@ -77,8 +77,10 @@ class LlamaCppEngine(Engine):
         if LinearAttention.of(config):
             self._snapshots = Snapshots(self._turn_end, prompt_tail(spec))
 
-    def reserve(self, tokens: int) -> None:
+    def reserve(self, tokens: int, keep_prompts: bool) -> None:
         self._slots.reserve(tokens)
+        if not keep_prompts:
+            self._slots.empty_free_ones(LlamaServer.erase)
 
     def write(self, prompt: list[int], limit: int, request: Request, job: Job) -> Steps:
         body = sampling(request.generation, len(prompt) + limit)

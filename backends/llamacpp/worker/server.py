@@ -57,6 +57,7 @@ def _parameters(spec: dict[str, Any], pool: int) -> Any:
         given.n_batch = prompt_tail(spec) + spec["max_batch"]
     given.use_jinja, given.chat_template = False, "chatml"  # Unused, and a file's own could fail.
     given.ui, given.endpoint_slots, given.offline, given.n_threads_http = False, False, True, 1
+    given.slot_save_path = "./"  # Nothing is saved, but without it no slot can be erased.
     if spec.get("speculation") == "lookup":
         lookup = xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE
         given.speculative.types = [lookup]
@@ -113,6 +114,10 @@ class LlamaServer:
     ) -> Any:
         """A stream ends early when `on_chunk` returns True. This uses no socket."""
         return self._server.handle_completions(body, on_chunk)
+
+    def erase(self, slot: int) -> None:
+        reply = self.post(f"/slots/{slot}?action=erase", {})
+        assert "n_erased" in reply, reply
 
     def close(self) -> None:
         del self._server

@@ -42,6 +42,13 @@ class Slots(Generic[S]):
             self._wanted = max(self._wanted, min(tokens, self._most))
             self._changed.wait_for(self._has_room)
 
+    def empty_free_ones(self, erase: Callable[[S, int], None]) -> None:
+        """The server's attention passes over the whole pool, so what they hold slows all others."""
+        with self._changed:
+            for slot in [slot for slot, prompt in self._free.items() if prompt]:
+                erase(self._started(), slot)
+                self._free[slot] = []
+
     @contextmanager
     def take(self, prompt: list[int], limit: int, job: Job) -> Iterator[tuple[S, int]]:
         tokens, slot = len(prompt) + limit, None
