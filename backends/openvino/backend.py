@@ -98,6 +98,7 @@ class OpenVinoBackend(GgufBackend):
         self.require_no_failed_check()
         size = recipe.converted_size(model.config, precision)
         to_write = 0 if self.copies(precision) else size
+        to_write += size  # About that much, for the worker's scratch file.
         return self.footprint_of(model, size, to_write + RUNTIME.still_to_write())
 
     def fetch(self, job: Job, detail: Message) -> None:

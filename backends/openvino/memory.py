@@ -15,7 +15,8 @@ GUESSED = 6  # Tokens that one answer may guess ahead.
 LIBRARIES = 170 * MB
 FOR_EACH_WORD = 700  # Bytes, for each token of the vocabulary, in the tokenizer and for forcing.
 FOR_EACH_LAYER = 2 * MB
-COPIES_OF_THE_WEIGHTS = 2  # As they are read, and as they are rearranged for this CPU.
+# The weights' size against their file's. The scale of a quantised block takes 4 bytes, not 2.
+WIDENED = {"float16": 1, "q8_0": 36 / 34, "q4_0": 20 / 18}
 
 
 def cache_type(config: dict[str, Any]) -> str:
@@ -50,11 +51,21 @@ def unpacked_blocks(config: dict[str, Any], context: int, max_batch: int) -> int
     return max(one_context, min(one_context * max_batch, affordable))
 
 
+def weights_size(config: dict[str, Any], precision: str) -> int:
+    """Returns what the weights take in memory."""
+    shape, size = Shape.of(config), recipe.converted_size(config, precision)
+    if recipe.is_tied(config):  # The output layer is a rearranged copy of the table of tokens.
+        kind = recipe.matrix_type(precision, "output", 0, shape.layers, shape.hidden)
+        weights, length = recipe.BLOCKS[kind]
+        size += shape.vocabulary * shape.hidden // weights * length
+    return int(size * WIDENED[precision])
+
+
 def peak_memory(
     config: dict[str, Any], precision: str, context: int, max_batch: int, guesses_ahead: bool
 ) -> int:
     shape = Shape.of(config)
-    weights = COPIES_OF_THE_WEIGHTS * recipe.converted_size(config, precision)
+    weights = weights_size(config, precision)
     cache = cache_blocks(config, precision, context, max_batch) * _block_size(config)
     unpacked = unpacked_blocks(config, context, max_batch) * _unpacked_block_size(config)
     rows_of_logits = max_batch * (1 + GUESSED if guesses_ahead else 1)

@@ -13,7 +13,6 @@ from backends.openvino.worker.batch import Answer, Batch, Paused, Written
 from backends.openvino.worker.forcing import Forcers
 from backends.openvino.worker.guessing import Guesser
 from backends.openvino.worker.network import OpenVinoNetwork
-from backends.openvino.worker.pieces import Piece
 from backends.openvino.worker.sampler import Sampler
 from backends.prompts.prompter import Prompter, read_tokenizer
 from backends.worker import channel
@@ -31,7 +30,6 @@ class OpenVinoEngine(Engine):
         self._guesses_ahead = spec["speculation"] == "lookup"
         blocks = spec["blocks"]
         network = OpenVinoNetwork(spec, blocks)
-        network.read([Piece([0] * 8, 0, [0], 1)])  # The first call rearranges all the weights.
         self._batch = Batch(network, blocks, spec["unpacked_blocks"])
         self._arrivals = queue.SimpleQueue[Answer]()
         threading.Thread(target=self._run_batch, daemon=True).start()

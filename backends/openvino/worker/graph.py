@@ -33,9 +33,13 @@ class Graph:
         hidden = ops.gather(self._constants["token_embd.weight"], tokens, 0)
         for number in range(self._shape.layers):
             layer = f"blk.{number}"
-            hidden = ops.add(hidden, self._attention(hidden, layer))
+            attended = self._attention(hidden, layer)
+            if number == self._shape.layers - 1:  # No more keys or values need the other tokens.
+                wanted = self._input("wanted", [-1])
+                hidden, attended = (ops.gather(rows, wanted, 0) for rows in (hidden, attended))
+            hidden = ops.add(hidden, self._linear(attended, f"{layer}.attn_output"))
             hidden = ops.add(hidden, self._feed_forward(hidden, layer))
-        hidden = self._norm(ops.gather(hidden, self._input("wanted", [-1]), 0), "output_norm")
+        hidden = self._norm(hidden, "output_norm")
         output = "output" if "output.weight" in self._constants else "token_embd"
         return ov.Model([self._linear(hidden, output)], self._inputs)
 
@@ -94,8 +98,7 @@ class Graph:
         for part in "kv":
             attention.get_rt_info()[f"num_{part}_heads"] = shape.kv_heads
             attention.get_rt_info()[f"{part}_head_size"] = shape.head_dim
-        attended = ops.reshape(attention.output(0), [-1, 1, shape.heads * shape.head_dim], False)
-        return self._linear(attended, f"{layer}.attn_output")
+        return ops.reshape(attention.output(0), [-1, 1, shape.heads * shape.head_dim], False)
 
 
 def _unused_features() -> list[ov.Node]:

@@ -35,13 +35,16 @@ class OpenVinoNetwork:
     def __init__(self, spec: dict[str, Any], blocks: int) -> None:
         checkpoint = Checkpoint(Path(spec["checkpoint"]))
         config, shape = checkpoint.config, Shape.of(checkpoint.config)
-        model = Graph(config, Constants(checkpoint, Path(spec["file"]), spec["precision"])).model()
-        compiled = ov.Core().compile_model(model, "CPU", properties(spec, config))
-        self._request = compiled.create_infer_request()
-        ports = (port for port in compiled.inputs if "_cache." in port.any_name)
-        self._caches = [self._cache_for(port, blocks) for port in ports]
         steps = np.arange(0, shape.head_dim, 2) / shape.head_dim
         self._frequencies = np.tile(rope_settings(config)["rope_theta"] ** -steps, 2)
+        self._constants = Constants(checkpoint, Path(spec["file"]), spec["precision"])
+        model = Graph(config, self._constants).model()
+        with self._constants.scratch.releasing():
+            compiled = ov.Core().compile_model(model, "CPU", properties(spec, config))
+            self._request = compiled.create_infer_request()
+            ports = (port for port in compiled.inputs if "_cache." in port.any_name)
+            self._caches = [self._cache_for(port, blocks) for port in ports]
+            self.read([Piece([0] * 8, 0, [0], 1)])  # The first call rearranges all the weights.
 
     def _cache_for(self, port: ov.ConstOutput, blocks: int) -> NDArray[Any]:
         heads, tokens, size = (side.get_length() for side in list(port.partial_shape)[1:])
