@@ -9,7 +9,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import NormalDist
-from typing import Any
 
 ALPHA = 0.05
 
@@ -23,10 +22,16 @@ def _critical_z(candidates: int) -> float:
 
 
 @lru_cache(maxsize=4096)
-def _binomial_test(successes: int, trials: int) -> Any:
+def _sign_test(wins: int, trials: int) -> float:
     from scipy.stats import binomtest  # Imported late, as that takes half a second.
 
-    return binomtest(successes, trials)
+    return float(binomtest(wins, trials).pvalue)
+
+
+def _wilson_low(successes: int, trials: int, z: float) -> float:
+    """Returns the lower end of Wilson's interval. Importing SciPy's would delay every score."""
+    spread = z * math.sqrt(z**2 + 4 * successes * (trials - successes) / trials)
+    return (2 * successes + z**2 - spread) / (2 * (trials + z**2)) if successes else 0.0
 
 
 @dataclass(frozen=True)
@@ -57,24 +62,19 @@ class Rate:
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval for the true rate."""
-        return self._wilson_interval(1 - ALPHA)
+        return self._wilson_interval(_critical_z(1))
 
-    def _wilson_interval(self, confidence: float) -> tuple[float, float]:
+    def _wilson_interval(self, z: float) -> tuple[float, float]:
         # Part of a question is rounded outwards, which errs on the wide side.
-        rounded_down = _binomial_test(math.floor(self.passed), self.scored)
-        rounded_up = _binomial_test(math.ceil(self.passed), self.scored)
-        return (
-            float(rounded_down.proportion_ci(confidence, "wilson").low),
-            float(rounded_up.proportion_ci(confidence, "wilson").high),
-        )
+        passed, failed = math.floor(self.passed), self.scored - math.ceil(self.passed)
+        return _wilson_low(passed, self.scored, z), 1 - _wilson_low(failed, self.scored, z)
 
     def lower_bound(self, candidates: int) -> float:
         """Returns the interval's lower end, given that this rate is the best of `candidates`.
 
         Luck has probably flattered the best, so the more there are, the lower the end.
         """
-        confidence = 2 * NormalDist().cdf(_critical_z(candidates)) - 1
-        return self._wilson_interval(confidence)[0]
+        return self._wilson_interval(_critical_z(candidates))[0]
 
     def questions_to_settle(self, limit: float, candidates: int = 1) -> int | None:
         """Returns how many more questions it would take to put `limit` outside the interval.
@@ -117,7 +117,7 @@ class PairedTest:
     def p_value(self) -> float:
         """The p-value of McNemar's exact test, two-sided. With repeats, that is the sign test."""
         decided = self.first_won + self.second_won
-        return float(_binomial_test(self.first_won, decided).pvalue) if decided else 1.0
+        return _sign_test(self.first_won, decided) if decided else 1.0
 
     @property
     def too_close(self) -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import binom
+from scipy.stats import binom, binomtest
 
 from scoring.statistics import PairedTest, Rate
 
@@ -59,3 +59,10 @@ def test_the_further_questions_are_just_enough_to_settle_it(passed, limit):
 def test_no_number_of_questions_settles_a_rate_that_equals_the_limit():
     assert Rate(8, 10).questions_to_settle(0.8) is None
     assert Rate(99, 100).questions_to_settle(0.5) == 0
+
+
+@pytest.mark.parametrize("scored", [1, 2, 30, 20_000])
+def test_the_interval_is_scipys(scored):
+    for passed in {0, 1, scored // 3, scored - 1, scored}:
+        theirs = binomtest(passed, scored).proportion_ci(0.95, "wilson")
+        assert Rate(passed, scored).interval == pytest.approx(tuple(theirs), abs=1e-12)
