@@ -51,5 +51,5 @@ def qwen_shaped(size: str) -> Path:
     return folder
 
 
-MODELS = {"135m": smollm, "1.7b": partial(smollm, "1.7B")}
+MODELS = {"135m": smollm, "360m": partial(smollm, "360M"), "1.7b": partial(smollm, "1.7B")}
 MODELS |= {size: partial(qwen_shaped, size) for size in QWENS}

@@ -124,7 +124,9 @@ def child(
         return send(prompts, spec.get("tokens_out", TOKENS_OUT))
 
     def ask(prompts: list[list[ChatMessage]], tokens: int) -> list[Timed]:
-        return send([prompter.encode(prompt) for prompt in prompts], tokens)
+        # The first goes alone, or each of the first batch would read the shared beginning.
+        first, *others = (prompter.encode(prompt) for prompt in prompts)
+        return send([first], tokens) + send(others, tokens)
 
     memory = psutil.Process(process.pid).memory_info
     users = (1, MANY) if many else (1,)
