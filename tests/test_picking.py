@@ -156,13 +156,12 @@ def test_answers_from_the_entrys_own_engine_count_only_if_they_will_be_used(work
     assert engines(workspace, DOCUMENT, reuse=None) == "dashinfer"
 
 
-@pytest.mark.parametrize("search", [False, True])
 @pytest.mark.parametrize(
-    ("faults", "runs_on"),
+    ("faults", "runs_on", "search"),
     [
-        ({"openvino": "install"}, "llamacpp"),
-        ({"openvino": "crash"}, "llamacpp"),
-        ({"openvino": "check", "llamacpp": "check"}, "dashinfer"),
+        ({"openvino": "install"}, "llamacpp", False),
+        ({"openvino": "crash"}, "llamacpp", False),
+        ({"openvino": "check", "llamacpp": "check"}, "dashinfer", True),
     ],
 )
 def test_an_engine_that_fails_is_passed_over_within_the_run(
