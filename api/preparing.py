@@ -4,7 +4,7 @@ A catalogue's model does as its caller says. A saved assistant runs as it was me
 what would have changed it is listed as ignored.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from api.asking import Asked, forced_to
@@ -56,19 +56,18 @@ def _for_a_model(assistant: Assistant, asked: Asked, may_pass_tools: bool) -> Pr
 
 
 def _for_an_assistant(assistant: Assistant, asked: Asked) -> Prepared:
-    entry, messages = _request(assistant, asked)
+    read = _messages_read_by(assistant, asked.messages)
+    if not read:
+        raise ApiError.at(asked.keys.messages, msg("Send the text in a user's message."))
+    entry, messages = _request(assistant, replace(asked, messages=read))
     own = entry.generation.given()
     settings = asked.settings | _unlimited_length(entry, asked)
     if assistant.method == "prompted" and "max_new_tokens" in settings:
         # The reply's finish reason shows where this has cut an answer short.
         entry = _with_settings(entry, {"max_new_tokens": settings.pop("max_new_tokens")})
     ignored = [key for key, value in settings.items() if value != own.get(key)]
-    if assistant.method == "taught":
-        messages = [message for message in messages if message["role"] == "user"][-1:]
-        if not messages:
-            raise ApiError.at(asked.keys.messages, msg("Send the text in a user's message."))
-        if len(asked.messages) > 1:
-            ignored.append(asked.keys.messages)
+    if len(read) < len(asked.messages):
+        ignored.append(asked.keys.messages)
     tools = asked.tools if asked.tools and asked.tools.required else None
     if asked.tools and not tools:
         ignored.append("tools")
@@ -78,6 +77,19 @@ def _for_an_assistant(assistant: Assistant, asked: Asked) -> Prepared:
     form = _callers_form(assistant, asked, tools)
     messages = as_plain_turns(messages, tools)
     return Prepared(entry, messages, ignored, forced_tools=tools, callers_form=form)
+
+
+def _messages_read_by(assistant: Assistant, messages: list[ChatMessage]) -> list[ChatMessage]:
+    """Leaves out what would sway an assistant that was scored on rows alone, as Chat does."""
+    questions = [index for index, message in enumerate(messages) if message["role"] == "user"]
+    if not questions:
+        return []
+    last = questions[-1]
+    if assistant.method == "taught":
+        return [messages[last]]
+    if assistant.answers_each_row_alone:
+        return [one for one in messages[:last] if one["role"] == "system"] + messages[last:]
+    return messages
 
 
 def _callers_form(assistant: Assistant, asked: Asked, tools: Tools | None) -> CallersForm | None:
@@ -97,7 +109,7 @@ def _request(assistant: Assistant, asked: Asked) -> ModelRequest:
         entry, built = assistant.request_for(plain)
     except MissingColumn as error:
         raise ApiError(400, error.message, asked.keys.messages, "missing_column") from None
-    if len(plain) == len(asked.messages) or assistant.method == "taught":
+    if len(plain) == len(asked.messages):
         return ModelRequest(entry, built)
     first_turn = len(built) - sum(message["role"] != "system" for message in plain)
     built_turns = iter(built[first_turn:])

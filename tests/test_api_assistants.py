@@ -11,11 +11,19 @@ from pydantic import BaseModel, create_model
 from access.roles import AT_THE_MACHINE, User
 from assistants.assistant import Assistant
 from assistants.columns import Columns
+from assistants.learning.teach import teach
 from assistants.saved import Score
 from assistants.task import Task, Wording
+from backends.taught.answers import UNFAMILIAR
+from backends.taught.entries import taught_entry
+from common.jobs import Job
+from tests import saving
 from tests.asking import user
+from tests.checkpoints import entry
 from tests.test_api import client_for, in_this_process
 from tests.test_api_clients import last_request, says, system, tool
+from tests.test_learning import FILLERS, TOPICS, messages
+from tests.tiny_encoders import write_encoder
 
 SORTING = Task(
     (Wording("1", "Sort it."),), (("Refund?", "Billing"),), choices=("Billing", "Card lost")
@@ -32,13 +40,13 @@ def client(scripted_workspace):
 
 @pytest.fixture
 def save(scripted_workspace):
-    def saving(task=SORTING, columns=TEAM, name="sorter", by=AT_THE_MACHINE):
-        entry = scripted_workspace.catalog().entry("a")
-        entry = entry.with_values({"generation": {"temperature": 0}})
-        assistant = Assistant(entry, seed=7, columns=columns).with_task(task)
+    def save_one(task=SORTING, columns=TEAM, name="sorter", by=AT_THE_MACHINE):
+        model = scripted_workspace.catalog().entry("a")
+        model = model.with_values({"generation": {"temperature": 0}})
+        assistant = Assistant(model, seed=7, columns=columns).with_task(task)
         scripted_workspace.seen_by(by).assistants.save(name, assistant, Score(None, 0), (), by)
 
-    return saving
+    return save_one
 
 
 def ask(client, text="Hi", **more):
@@ -88,6 +96,45 @@ def test_a_caller_adds_to_the_task_and_changes_no_setting(client, save, scripted
     assert (sent.messages[1:], sent.generation) == (measured.messages[1:], measured.generation)
     assert reply.ignored == ["temperature", "seed", "tools", "response_format"]
     assert ask(client, max_tokens=2).choices[0].finish_reason == "length"
+
+
+@pytest.mark.parametrize(("task", "is_read"), [(SORTING, False), (Task(), True)])
+def test_earlier_turns_reach_only_one_that_chats(client, save, scripted, task, is_read):
+    says(scripted, "Billing")
+    save(task)
+    turns = [user("Before"), {"role": "assistant", "content": "Card lost"}, user("Hi")]
+    reply = client.chat.completions.create(model="sorter", messages=turns)
+    assert (user("Before") in last_request(scripted).messages) == is_read
+    assert reply.ignored == ([] if is_read else ["messages"])
+
+
+def test_a_reply_warns_that_the_weights_have_changed(client, scripted_workspace, scripted):
+    saving.save(scripted_workspace, task=Task())
+    assert ask(client).notices == []
+    scripted.stamp = lambda _: "other files"
+    assert "since sorter was scored" in ask(client).notices[0]
+
+
+@pytest.mark.slow
+def test_a_taught_one_says_how_sure_it_is(client, scripted_workspace, tmp_path):
+    words = [*FILLERS, *(word for words in TOPICS.values() for word in words)]
+    encoder = entry(write_encoder(tmp_path / "encoder", words), "transformers")
+    lesson = teach(encoder, messages(150), 0.95, scripted_workspace.registry, Job())
+    scripted_workspace.learned.add(lesson.content, "this test")
+    taught = Assistant(taught_entry(encoder, lesson.learned), seed=7, columns=TEAM)
+    scripted_workspace.assistants.save("sorter", taught, Score(None, 0), (), AT_THE_MACHINE)
+    text = "my parcel is late please help courier"
+    reply = ask(client, text)
+    assert (reply.choices[0].message.content, reply.ignored) == ("delivery", [])
+    assert 0.5 < reply.confidence <= 1 and reply.check_this is None
+    *_, last = ask(client, "zq 8841 xk", stream=True, temperature=1)
+    assert (last.check_this, last.ignored) == (str(UNFAMILIAR), ["temperature"])
+    form = create_model("Sorted", label=str, confidence=float)
+    response = client.responses.parse(
+        model="sorter", instructions="Be kind.", input=text, text_format=form
+    )
+    assert response.output_parsed == form(label="delivery", confidence=response.confidence)
+    assert response.ignored == ["input"]
 
 
 def test_several_columns_come_as_an_object_and_a_missing_one_is_named(client, save, scripted):
