@@ -7,7 +7,7 @@ import openai
 import pytest
 from jsonschema import validate
 
-from api.asking import read_request
+from api.chat_completions import read_request
 from api.errors import ApiError
 from assistants.prompts import applied
 from assistants.task import Task
@@ -286,7 +286,7 @@ def test_response_format():
     def settings(asked):
         return read_request(
             {"model": "a", "messages": [user("Hi")], "response_format": asked}
-        ).settings
+        ).form
 
     named = {"type": "json_schema", "json_schema": {"name": "order", "schema": ORDER}}
     assert json.loads(settings(named)["json_schema"]) == ORDER
