@@ -81,7 +81,8 @@ def _stored_run(evaluation: Evaluation, catalog: Catalog) -> list[LivePart]:
     if evaluation.kind == "sheet":
         return draw_filled(evaluation.id)
     notes = [UNFINISHED.get(evaluation.status), evaluation.problem]
-    for note in filter(None, [*notes, *changes_since(evaluation, catalog)]):
+    changes = changes_since(evaluation, session.catalog_with_assistants(catalog))
+    for note in filter(None, [*notes, *changes]):
         show_warning(note)
     draw_needs(draft_of(ChooseDraft), evaluation.id, Needs(**evaluation.needs))
     draw_results(show_results_of(evaluation, evaluation.id), catalog)

@@ -9,6 +9,7 @@ from compare import wording
 from history.records import Record
 from tests.evaluating import reply_with
 from tests.saving import save, scored
+from weights.stored import Stored
 
 NAME = "Save it as an assistant, under this name"
 
@@ -36,6 +37,26 @@ def test_a_candidate_that_did_not_pass_is_saved_and_then_replaced(open_app, work
     page.click("Save as version 2")
     page.shows("Saved as My sorter, version 2.")
     assert [saved.score.model for saved in workspace.assistants.versions("My sorter")] == ["a", "b"]
+
+    page.reload()
+    page.expand("Use this anyway")
+    page.choose("a: 0% (0/6; 0–39%)")
+    page.fill(NAME, "My sorter")
+    page.click("Save")
+    page.click("Save as version 3")
+    page.shows("This is saved already, as My sorter, version 2.")
+
+
+def test_removing_its_model_says_that_its_files_stay(open_app, workspace, scripted, tmp_path):
+    (weights := tmp_path / "weights").write_bytes(b"1234")
+    scripted.stored = lambda self: [Stored(msg("The download"), tmp_path, (weights,))]
+    scripted.reads = lambda self: {weights} if self.entry.source["path"].endswith("a") else set()
+    save(workspace)
+    card = open_app(workspace, "models").part("card-a")
+    card.choose("Remove", "More")
+    card.shows("Stays, as the assistant sorter needs it too")
+    card.click("Remove")
+    assert weights.exists() and "a" not in workspace.catalog().models
 
 
 def test_chat_has_a_box_for_each_other_column(open_app, workspace, scripted):

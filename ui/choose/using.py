@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Literal
 
 import streamlit as st
 
@@ -38,7 +39,7 @@ class _Saving:
 
     card: tuple[str, str] = ("", "")  # The key of its evaluation's spec, and its id.
     name: str = ""
-    is_done: bool = False  # If not, the name is taken, and the user has yet to agree.
+    outcome: Literal["name is taken", "saved", "nothing new"] = "saved"
 
 
 def draw_using(verdict: Verdict) -> None:
@@ -97,15 +98,20 @@ def _draw_saving(card: Scorecard, evaluation: Evaluation) -> None:
         )
     saving = held(_Saving)
     saved = session.workspace().assistants.get(saving.name) if saving.card == ids else None
-    if saved and saving.is_done:
-        _draw_saved(saved)
-    elif saved:
+    if saved and saving.outcome == "name is taken":
         _draw_question(saved, *ids)
+    elif saved:
+        _draw_saved(saved, is_new=saving.outcome == "saved")
 
 
-def _draw_saved(saved: SavedAssistant) -> None:
+def _draw_saved(saved: SavedAssistant, is_new: bool) -> None:
     with side_by_side():
-        said = tr("Saved as {name}, version {version}.", name=saved.name, version=saved.version)
+        values = {"name": saved.name, "version": saved.version}
+        said = (
+            tr("Saved as {name}, version {version}.", **values)
+            if is_new
+            else tr("This is saved already, as {name}, version {version}.", **values)
+        )
         st.markdown(f":green[:material/check_circle:] {plain(said)}", width="content")
         inputs.button(
             tr("Open the assistant"), open_assistant, saved.name, icon=":material/arrow_forward:"
@@ -142,7 +148,7 @@ def _ask_to_save(spec_key: str, card_id: str) -> None:
     if assistants.get(name) is None:
         _save(spec_key, card_id, name)
     elif (saving.card, saving.name) != ((spec_key, card_id), name):  # Or it is a second click.
-        saving.card, saving.name, saving.is_done = (spec_key, card_id), name, False
+        saving.card, saving.name, saving.outcome = (spec_key, card_id), name, "name is taken"
 
 
 def _save(spec_key: str, card_id: str, name: str) -> None:
@@ -151,7 +157,9 @@ def _save(spec_key: str, card_id: str, name: str) -> None:
     stored = workspace.evaluations.stored_run_of(evaluation, user().id)
     if stored:
         evaluation = replace(evaluation, id=stored.id, shared=stored.shared)
-    save_scored(
+    before = workspace.assistants.get(name)
+    saved = save_scored(
         workspace.assistants, name, card, evaluation, session.catalog_with_assistants(), user()
     )
-    saving.card, saving.name, saving.is_done = (spec_key, card_id), name, True
+    saving.card, saving.name = (spec_key, card_id), name
+    saving.outcome = "nothing new" if saved == before else "saved"
