@@ -130,7 +130,8 @@ def remarks(record: Record) -> Iterator[Message]:
         yield INTERRUPTED
     if record.ignored:
         yield msg("Not applied here: {settings}.", settings=", ".join(record.ignored))
-    if record.output_tokens is None and record.finish_reason in ("stop", "length"):
+    lacks_counts = record.output_tokens is None and record.finish_reason in ("stop", "length")
+    if lacks_counts and record.confidence is None:  # A taught model writes no tokens.
         yield msg(
             "The server sent no token counts, so there is no speed. Name its tokenizer in source."
         )

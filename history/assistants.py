@@ -52,6 +52,11 @@ _IS_NEWEST = "version = (SELECT max(version) FROM assistant_versions WHERE name 
 class AssistantTable(Store):
     """Reads and changes only the assistants that the user may see."""
 
+    @property
+    def _has_no_file(self) -> bool:
+        """Every model's id is looked up here too, which should not start a history."""
+        return not self._database.file.exists()
+
     def newest(self) -> list[StoredVersion]:
         return self._read(f"{_IS_NEWEST} ORDER BY saved_at DESC")
 
@@ -59,6 +64,8 @@ class AssistantTable(Store):
         return self._read("name = ? ORDER BY version DESC", name)
 
     def version(self, name: str, number: int | None) -> StoredVersion | None:
+        if self._has_no_file:
+            return None
         with self._database.transaction() as connection:
             connection.execute("BEGIN")
             row = _row(connection, name, number)
@@ -86,6 +93,8 @@ class AssistantTable(Store):
             ]
 
     def _read(self, condition: str, *values: str) -> list[StoredVersion]:
+        if self._has_no_file:
+            return []
         with self._database.transaction() as connection:
             connection.execute("BEGIN")
             rows = connection.execute(f"{_SELECT_VISIBLE} AND {condition}", values).fetchall()

@@ -16,13 +16,14 @@ from catalog.schema import Entry
 from common.errors import UserError
 from common.i18n import msg
 from compare.chat.columns import Column
+from compare.evaluation.saving import save_scored
 from files.documents import Attachment
 from manage.backup import back_up, restore
 from manage.models.space import free_space, model_files
 from scoring.case import Case
 from tests.asking import user
 from tests.evaluating import reply_with
-from tests.saving import SORTING, save, tickets
+from tests.saving import SORTING, save, scored, tickets
 from weights.stored import Stored
 
 ADA, BEN = User("admin-ada"), User("admin-ben")
@@ -197,6 +198,14 @@ def test_files_that_anyones_assistant_runs_on_stay(workspace, scripted, tmp_path
         assert files.needed_by == [needed_by]
     assert free_space(catalog.entry("a"), catalog, manager, assistants=in_use) == 0
     assert weights.exists()
+
+
+def test_a_taught_ones_score_on_rows_that_it_may_know_is_not_saved(workspace):
+    evidence = scored(workspace)
+    card = evidence.cards[0]
+    card = replace(card, variant=replace(card.variant, learned="0" * 32))
+    with pytest.raises(UserError, match="teach it again"):
+        save_scored(workspace.assistants, "x", card, evidence.evaluation, workspace.catalog(), ADA)
 
 
 def test_a_backup_carries_it_with_its_versions_and_rows(workspace, tmp_path):

@@ -96,5 +96,6 @@ def test_chat_offers_an_assistant_only_to_those_who_see_it(open_app, workspace, 
 
 
 def test_a_reply_says_why_it_needs_a_look():
-    record = Record("sorter", "sorter", "transformers", check_this=msg("Not answered"))
+    record = Record("sorter", "sorter", "transformers", finish_reason="stop", output_tokens=None)
+    record.confidence, record.check_this = 0.4, msg("Not answered")
     assert list(map(str, wording.remarks(record))) == ["Check this: Not answered"]

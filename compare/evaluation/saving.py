@@ -10,6 +10,7 @@ from assistants.saved import Assistants, SavedAssistant, Score
 from assistants.task import Task
 from catalog.schema import Catalog
 from catalog.settings import Generation
+from common.errors import UserError
 from compare.evaluation.store import Evaluation
 from compare.metrics import rows_a_minute
 from compare.verdict.advice import variant_of
@@ -58,6 +59,12 @@ def save_scored(
     user: User,
 ) -> SavedAssistant:
     """Saves what the scorecard scored as the name's next version. Private work stays private."""
+    if card.variant.is_taught and not card.variant.learns:
+        raise UserError(
+            "{model} was taught before, perhaps from these rows, so this score cannot be saved as "
+            "its own. To make a new version, teach it again.",
+            model=card.label,
+        )
     assistant, score = assistant_of(card, evaluation, catalog), score_of(card, evaluation)
     scored_again = saved_in(catalog, card.variant.model)
     if scored_again:  # It ran under its own name, which says nothing of its model.
