@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
@@ -14,7 +14,7 @@ from assistants.named import saved_in
 from assistants.task import Task
 from cli import tasks, terminal
 from common.errors import UserError
-from common.i18n import tr
+from common.i18n import Message, joined, msg
 from compare.evaluation.saving import save_scored
 from compare.reports.tables import score_text
 from compare.verdict.advice import candidates
@@ -89,18 +89,27 @@ def read_as_scored(
     return tasks.read_questions(file, options, task)
 
 
-def save_best(workspace: Workspace, name: str, verdict: Verdict) -> str:
-    """Saves the winner or the nearest, if any model answered, and returns what to tell the user."""
+class Saving(NamedTuple):
+    was_saved: bool
+    sentence: Message
+
+
+def save_best(workspace: Workspace, name: str, verdict: Verdict) -> Saving:
+    """Saves the winner or the nearest. A refusal is returned, so the verdict is still shown."""
     evaluation = verdict.evidence.evaluation
     card = next(iter(candidates(verdict)), None)
     if card is None or evaluation.status == "cancelled":
-        return tr("Nothing was saved as {name}, as no model was scored.", name=name)
-    catalog = workspace.catalog_with_assistants()
-    saved = save_scored(workspace.assistants, name, card, evaluation, catalog, AT_THE_MACHINE)
-    return tr(
+        return Saving(False, msg("Nothing was saved as {name}, as no model was scored.", name=name))
+    try:
+        catalog = workspace.catalog_with_assistants()
+        saved = save_scored(workspace.assistants, name, card, evaluation, catalog, AT_THE_MACHINE)
+    except UserError as error:
+        return Saving(False, joined(msg("Nothing was saved as {name}.", name=name), error.message))
+    sentence = msg(
         "Saved {model} as {name}, version {version}. Its score: {score}.",
         model=card.label,
         name=saved.name,
         version=saved.version,
         score=score_text(card),
     )
+    return Saving(True, sentence)

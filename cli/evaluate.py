@@ -227,9 +227,9 @@ def evaluate(
         evidence = run_evaluation(workspace, spec, reuse, picker)
         verdict = Verdict.of(evidence, needs, workspace.evaluations.store)
         advice = _advice(workspace, verdict, every, check_capacity)
-        saving = [assistants.save_best(workspace, name, verdict)] if name else []
+        saving = assistants.save_best(workspace, name, verdict) if name else None
     show_verdict(verdict, as_json)
-    for line in [*advice, *saving]:
+    for line in [*advice, saving.sentence] if saving else advice:
         if as_json:
             terminal.note(line)
         else:
@@ -243,7 +243,8 @@ def evaluate(
             tr("The answers are stored. Add --reuse to export them without asking again.")
         )
         raise typer.Exit(terminal.BAD_CALL)
-    raise typer.Exit(_exit_status(verdict, failing_rate))
+    status = _exit_status(verdict, failing_rate)
+    raise typer.Exit(status or (terminal.BAD_CALL if saving and not saving.was_saved else 0))
 
 
 def _parse_rate(flag: str, typed: str) -> float:

@@ -5,6 +5,9 @@ import json
 import pytest
 from typer.testing import CliRunner
 
+from access.roles import User
+from assistants.assistant import Assistant
+from assistants.saved import Score
 from cli.app import app
 from common.errors import UserError
 from tests.evaluating import reply_with
@@ -75,6 +78,22 @@ def test_a_name_that_cannot_be_used_is_refused_before_any_work(abreast, scripted
     with pytest.raises(UserError, match="id of a model"):
         abreast(*scoring("b", save="a"))
     assert scripted.requests == []
+
+
+def test_a_name_that_is_taken_during_the_run_still_leaves_the_verdict(
+    abreast, scripted, scripted_workspace
+):
+    entry, ada = scripted_workspace.catalog().entry("a"), User("admin-ada")
+
+    def take_the_name(*_):
+        assistants = scripted_workspace.seen_by(ada).assistants
+        assistants.save("sorter", Assistant(entry, seed=0), Score(None, 0), (), ada)
+        return "billing"
+
+    reply_with(scripted, take_the_name)
+    done = abreast(*scoring("a"))
+    assert done.exit_code == 2 and "50% (3/6" in done.stdout
+    assert "Nothing was saved as sorter. Someone else has" in done.stdout
 
 
 def test_it_is_scored_again_with_its_own_task_columns_and_seed(
