@@ -16,7 +16,8 @@ from backends.taught import backend, features
 from backends.taught.answers import EMPTY, UNFAMILIAR
 from backends.taught.entries import cannot_be_taught, taught_entry
 from backends.taught.features import FeatureStore
-from backends.taught.worker import tagger
+from backends.taught.learned import Output
+from backends.taught.worker import classifier, tagger
 from backends.variant import Variant
 from catalog.schema import Entry
 from common.errors import UserError
@@ -181,6 +182,16 @@ def test_a_cell_may_hold_several_labels(encoder, engines):
     new = messages(40, seed=1, most_topics=2)
     records = ask(engines, encoder, lesson, [case.prompt for case in new])
     assert share_right(new, records) > 0.9 and any(", " in record.text for record in records)
+
+
+@pytest.mark.parametrize("labels", [1, 2, 5])
+@pytest.mark.parametrize("may_be_empty", [False, True])
+def test_labels_that_never_vary_are_given_as_they_were(labels, may_be_empty):
+    output = Output(("tags",), "labels", tuple("abcde"[:labels]), may_be_empty=may_be_empty)
+    vectors, words = np.eye(4, dtype=np.float32), [classifier.hashed_words("")] * 4
+    numbers = classifier.fit(vectors, words, [[0]] * 4, output)
+    guess = classifier.guess(vectors, words, numbers, output)[0]
+    assert guess.best == [0] != guess.second and guess.probability == pytest.approx(1)
 
 
 def test_a_value_is_found_anywhere_in_a_text_and_never_invented(encoder, engines):

@@ -17,10 +17,9 @@ from weights.pooling import Pooling
 STARTING_S = 8.0  # For both workers to import their libraries.
 LIBRARIES = 200 * MB
 TOKENS_ROUND_A_TEXT, TOKENS_ROUND_A_CHAT_MODELS = 2, 14
-COMMON_WORDS = 512
 # For all the fits together.
 SECONDS_A_LABEL_WEIGHT = 6e-8  # For each row.
-SECONDS_A_WORD, SECONDS_A_WORD_AND_FIELD = 2e-4, 1e-4
+SECONDS_A_WORD, SECONDS_A_WORD_AND_FIELD = 4e-4, 1.5e-4
 SECONDS_TO_STORE_A_ROW = 1e-3
 BYTES_A_WORD, BYTES_A_ROW = 2200, 4000
 
@@ -64,7 +63,8 @@ def learning_memory(model: WeightsInfo, targets: Targets) -> int:
     labels = max(len(output.labels) for output in targets.outputs)
     a_row = BYTES_A_ROW + 16 * _width(model) + 24 * labels
     words = _tokens(targets) if targets.has_copied_fields else 0
-    return int(LIBRARIES + len(targets.cases) * a_row + words * BYTES_A_WORD)
+    sample = min(words, sizes.WORDS_SAMPLED) * 20 * Shape.of(model.config).hidden
+    return int(LIBRARIES + len(targets.cases) * a_row + max(words * BYTES_A_WORD, sample))
 
 
 def _tokens(targets: Targets) -> float:
@@ -74,4 +74,4 @@ def _tokens(targets: Targets) -> float:
 def _width(model: WeightsInfo) -> int:
     """Returns how many numbers stand for a text, with those for its words."""
     vectors = len(Pooling.of(model.folder).modes) if model.folder else 1
-    return vectors * (Shape.of(model.config).hidden or 1024) + COMMON_WORDS
+    return vectors * (Shape.of(model.config).hidden or 1024) + sizes.COMMON_WORDS

@@ -7,6 +7,8 @@ from weights.hubs.sources import WeightsInfo
 
 LONGEST_TEXT = 100_000  # In characters. A spreadsheet's cell holds a third of that.
 TOKENS_AT_ONCE = 1024
+COMMON_WORDS = 512  # Those that a classifier looks for in a text.
+WORDS_SAMPLED = 10_000  # To find how best to reduce the states of words.
 LIBRARIES = 500 * MB
 TOKENS_A_WORD = 1.15
 MULTIPLICATIONS_A_SECOND = 35e9  # Of one thread, in float32.

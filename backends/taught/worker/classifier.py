@@ -8,12 +8,13 @@ from scipy.special import expit, softmax
 
 from backends.taught.answers import Choice, Guess
 from backends.taught.learned import Output
+from backends.taught.sizes import COMMON_WORDS
 from backends.taught.words import plain_words
 from backends.taught.worker.states import Array, Numbers, unit_length
 
 WEAKNESS = 30.0  # Of the penalty on large weights: scikit-learn's C, for vectors of length 1.
 # A model's vector blurs names and terms of the trade, which the words themselves make up for.
-MOST_WORDS, WORDS_WEIGHT = 512, 0.4
+WORDS_WEIGHT = 0.4
 MOST_STEPS = 200
 NEVER = -30.0  # The score of a label that no row has.
 
@@ -27,7 +28,7 @@ def hashed_words(text: str) -> Array:
 def _common_words(words: Sequence[Array]) -> Numbers:
     """Returns the commonest words that are in two texts or more, and how rare each is (IDF)."""
     hashes, counts = np.unique(np.concatenate(words), return_counts=True)
-    kept = np.sort(np.argsort(-counts, kind="stable")[: min(MOST_WORDS, (counts > 1).sum())])
+    kept = np.sort(np.argsort(-counts, kind="stable")[: min(COMMON_WORDS, (counts > 1).sum())])
     rarity = 1 + np.log((1 + len(words)) / (1 + counts[kept]))
     return {"words": hashes[kept], "rarity": rarity.astype(np.float32)}
 
@@ -112,4 +113,4 @@ def _likeliest_sets(chances: Array, may_be_empty: bool) -> Guess:
     sets = [sorted(likely ^ change) for change in changes if may_be_empty or likely ^ change]
     best = np.where(np.isin(np.arange(len(chances)), sets[0]), chances, 1 - chances).prod()
     possible = 1 if may_be_empty else max(1 - (1 - chances).prod(), best, 1e-12)
-    return Guess(sets[0], float(best / possible), sets[1] if sets[1:2] != sets[:1] else None)
+    return Guess(sets[0], float(best / possible), sets[1] if len(sets) > 1 else None)

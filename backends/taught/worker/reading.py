@@ -1,6 +1,7 @@
 """Running a model over texts, for its hidden states."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -112,7 +113,7 @@ class Reader:
             whole = unit_length(np.mean([vector for vector, _ in parts], axis=0))
             tokens = np.concatenate([own for _, own in parts])
             words = _by_word(tokens, encoding.offsets, word_spans(text) if with_words else [])
-            states.append(States(whole.astype(np.float16), words.astype(np.float16)))
+            states.append(States(whole.astype(np.float16), words))
         return states
 
     def _windows(self, text: int, ids: list[int]) -> list[Window]:
@@ -174,11 +175,10 @@ def _token_states(layers: Sequence[torch.Tensor]) -> Array:
 
 def _by_word(tokens: Array, offsets: Sequence[Span], words: Sequence[Span]) -> Array:
     """Returns the mean state of the tokens that overlap each word."""
-    if not (words and offsets):
-        return np.zeros((len(words), tokens.shape[1]))
-    (token_starts, token_ends), (starts, ends) = np.transpose(offsets), np.transpose(words)
-    first = np.searchsorted(np.maximum.accumulate(token_ends), starts, side="right")
-    after_last = np.maximum(np.searchsorted(np.maximum.accumulate(token_starts), ends), first)
-    sums = np.cumsum(np.pad(tokens, ((1, 0), (0, 0))), axis=0, dtype=np.float64)
-    means: Array = (sums[after_last] - sums[first]) / np.maximum(after_last - first, 1)[:, None]
+    means = np.zeros((len(words), tokens.shape[1]), np.float16)
+    starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
+    for index, (start, end) in enumerate(words):
+        overlapping = tokens[bisect_right(ends, start) : bisect_left(starts, end)]
+        if len(overlapping):  # A tokenizer drops some characters.
+            means[index] = overlapping.mean(axis=0)
     return means

@@ -8,11 +8,11 @@ from itertools import groupby
 
 import numpy as np
 
+from backends.taught.sizes import WORDS_SAMPLED
 from backends.taught.words import Span, word_spans
 from backends.taught.worker.states import Array, Numbers, States
 
 WIDTH = 256  # A word's states are reduced to this many numbers, whatever the model.
-WORDS_SAMPLED = 10_000
 WORD, SHAPE, ENDING, LENGTH = range(4)
 # Each clue is made of these properties of the words at these distances.
 CLUES = (
