@@ -100,7 +100,7 @@ def document_fit(
     task: Task, cases: Sequence[Case], entry: Entry, preview: Preview
 ) -> DocumentFit | None:
     """Returns how the task's document fits beside its longest wording and question, if known."""
-    if not (task.document and preview.inspected):
+    if not (task.document and preview.inspected) or entry.learned is not None:
         return None
     without_document = replace(task, document=None)
     longest_case = max(cases, key=lambda case: len(case.transcript))

@@ -99,13 +99,12 @@ class Assistants:
 
     def entries_in_use(self) -> list[tuple[str, Entry]]:
         """Returns what each assistant runs on, whoever owns it, after what the user may call it."""
-        return [
-            (
-                tr("the assistant {name}", name=name) if name else tr("someone else's assistant"),
-                Entry.model_validate(entry),
-            )
-            for name, entry in self._table.entries()
-        ]
+        in_use = []
+        for name, stored in self._table.entries():
+            user = tr("the assistant {name}", name=name) if name else tr("someone else's assistant")
+            entry = Entry.model_validate(stored)
+            in_use += [(user, used) for used in (entry, entry.other_fields_entry) if used]
+        return in_use
 
     def usable_name(self, typed: str) -> str:
         """Returns the name without spare spaces, or raises if nothing can be saved under it."""

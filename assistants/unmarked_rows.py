@@ -1,13 +1,14 @@
 """The rows that a taught model leaves unmarked: how many there are, and how right they are."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from assistants.held_out import Split
 from assistants.learning.lesson import Findings
 from common.i18n import Message, joined, msg
 from scoring.fields import fields_of
+from scoring.scores import Score
 from scoring.statistics import Rate
 
 USUALLY_SURE = 0.95
@@ -24,6 +25,7 @@ class UnmarkedRows:
     has_threshold: bool  # Whether the rows that it learned from could support the promise.
     is_cross_validated: bool
     has_fields: bool
+    untaught_fields: tuple[str, ...] = ()  # They play no part in the marks, nor in `right`.
 
     @classmethod
     def of(cls, findings: Findings, split: Split, are_right: Sequence[bool]) -> "UnmarkedRows":
@@ -36,6 +38,7 @@ class UnmarkedRows:
             has_threshold=findings.promise is not None,
             is_cross_validated=split.is_cross_validated,
             has_fields=bool(fields_of(split.to_score[0])),
+            untaught_fields=findings.untaught_fields,
         )
 
     @property
@@ -64,10 +67,20 @@ class UnmarkedRows:
         else:
             right = percent(math.floor(1000 * share_right + 1e-9) / 1000)
             claim = msg("{does}, and those are {right} right.", does=does, right=right)
-        sentence = joined(claim, msg("You check the rest."))
-        if share_right >= self.sure:
-            return sentence
-        return joined(sentence, msg("Chance can explain that this is below {sure}.", sure=sure))
+        sentences = [claim, msg("You check the rest.")]
+        if share_right < self.sure:
+            sentences.append(msg("Chance can explain that this is below {sure}.", sure=sure))
+        if self.untaught_fields:
+            names = ", ".join(self.untaught_fields)
+            sentences.append(msg("That leaves out {fields}, to check in every row.", fields=names))
+        return joined(*sentences)
+
+
+def passes_as_taught(score: Score | None, untaught_fields: Collection[str]) -> bool:
+    """Returns whether an answer is right in all that was taught."""
+    if score and score.fields and untaught_fields:
+        return all(right for name, right in score.fields if name not in untaught_fields)
+    return bool(score and score.passed)
 
 
 def percent(share: float) -> Message:

@@ -4,10 +4,11 @@ import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from backends.contract import Backend, Footprint
+from backends.fallbacks import Fallbacks
 from backends.kinds import BACKENDS
 from backends.variant import Variant
 from catalog.fields import nested
@@ -37,6 +38,7 @@ class Preview:
     inspected: bool = True  # False where its files could not be read, and only `problem` tells.
     problem: Message | None = None
     lighter: Mapping[str, str] | None = None  # Overrides with which it would fit.
+    for_other_fields: "Preview | None" = None  # Its footprint is a part of this one's.
 
     @property
     def notices(self) -> list[Message]:
@@ -91,6 +93,12 @@ class Preview:
 def preview(variant: Variant, free_memory: int, job: Job) -> Preview:
     """Raises where the model cannot be read, and has a `problem` where it does not fit."""
     seen = _inspect(variant, free_memory, job)
+    if other := variant.entry.other_fields_entry:
+        _, beside = Fallbacks().attempt(
+            Variant.of(other), partial(_inspect, free_memory=free_memory, job=job)
+        )
+        both = _together(seen, beside)
+        return replace(both, problem=both.shortage() or beside.shortage())
     if not (shortage := seen.shortage()):
         return seen
     for offer in offers(variant.entry):
@@ -105,6 +113,19 @@ def preview(variant: Variant, free_memory: int, job: Job) -> Preview:
                 )
                 return replace(seen, problem=joined(shortage, fits), lighter=offer)
     return replace(seen, problem=shortage)
+
+
+def _together(taught: Preview, prompted: Preview) -> Preview:
+    """Both are loaded at once, to answer one row."""
+    first, second = taught.footprint, prompted.footprint
+    has_same_weights = taught.variant.entry.source == prompted.variant.entry.source
+    footprint = replace(
+        first,
+        download=first.download + (0 if has_same_weights else second.download),
+        peak_memory=first.peak_memory + second.peak_memory,
+        parameters=first.parameters + (0 if has_same_weights else second.parameters),
+    )
+    return replace(taught, footprint=footprint, for_other_fields=prompted)
 
 
 def offers(entry: Entry) -> list[dict[str, str]]:

@@ -13,7 +13,7 @@ from backends.load_failures import LoadFailures
 from backends.preview import Preview, preview
 from backends.queueing import FairQueue
 from backends.taught import features
-from backends.taught.backend import TaughtBackend
+from backends.taught.backend import AddFields, TaughtBackend
 from backends.variant import Variant, load_keys
 from catalog.schema import Catalog, Entry
 from common.errors import UserError, explain
@@ -50,6 +50,7 @@ class Registry:
         self.budget = budget or machine.memory_budget()
         # It gives what was learned, by its hash. The workspace points it at the history.
         self.read_learned: Callable[[str], bytes | None] = lambda _: None
+        self.add_fields: AddFields | None = None  # The workspace gives this too.
         self._lock = threading.RLock()
         # Two loads at once would count the same free memory.
         self._loads = FairQueue(1, lambda _: msg("Waiting for another model to load"))
@@ -220,7 +221,9 @@ class Registry:
                     raise slot.loading.error or UserError("The load was stopped. Try again.")
                 backend = slot.backend
                 if isinstance(backend, TaughtBackend):
-                    backend = backend.answering_as(variant.entry, self.read_learned)
+                    backend = backend.answering_as(
+                        variant.entry, self.read_learned, self.add_fields
+                    )
                 yield Loaded(variant, backend)
             finally:
                 self._leave(slot, job)

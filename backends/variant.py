@@ -65,11 +65,15 @@ class Variant:
         settings = self.settings({*PROMPTING, *self.entry.generation.model_fields_set})
         if "learned" in settings:  # One engine serves all that was taught on the same weights.
             settings["learned"] = ""
+            settings.pop("for_other_fields", None)
         return digest(settings)
 
     def answer_key(self) -> str:
         backend = self.kind(self.entry)
-        return digest(self.settings(NOT_IN_ANSWERS), backend.stamp(), *backend.answers_depend_on())
+        parts = [self.settings(NOT_IN_ANSWERS), backend.stamp(), *backend.answers_depend_on()]
+        if other := self.entry.other_fields_entry:
+            parts.append(Variant.of(other).answer_key())
+        return digest(*parts)
 
     def speed_key(self, shared_tokens: int = 0) -> str:
         """With the workload, which each round holds, this is all that a speed depends on."""

@@ -71,12 +71,16 @@ def write_rows(file: Path, rows: list[Row]) -> Path:
     return file
 
 
-def teach(folder: Path, rows: list[Row], models: list[str]) -> Iterator[Target]:
+def teach(
+    folder: Path, rows: list[Row], models: list[str], instructions: Path | None
+) -> Iterator[Target]:
     """Saves the best model as the assistant `taught`."""
     text_column, *answer_columns = rows[0]
     options = ["--prompt-column", text_column, "--teach", "--save", "taught", "--json"]
     options += [part for model in models for part in ("-m", model)]
     options += [part for column in answer_columns for part in ("--expected-column", column)]
+    if instructions:
+        options += ["--instructions", str(instructions), "--force-format", "--search", "--in-full"]
     finished = abreast(folder, "eval", write_rows(folder / "past.csv", rows), *options)
     document = json.loads(finished.output)
     for summary in document["summary"]:
@@ -138,7 +142,10 @@ def time_long_sheets(folder: Path, rows: list[Row]) -> Iterator[Target]:
 
 def main(folder: Path, options: argparse.Namespace) -> None:
     past, new = read_rows(options.past)[: options.rows], read_rows(options.new)
-    targets = [*teach(folder, past, options.models), *score(folder, new, options)]
+    targets = [
+        *teach(folder, past, options.models, options.instructions),
+        *score(folder, new, options),
+    ]
     if options.long_sheets:
         targets += time_long_sheets(folder, new)
     conclude(targets)
@@ -150,6 +157,7 @@ if __name__ == "__main__":
     parser.add_argument("new", type=Path)
     parser.add_argument("--rows", type=int, help="How many rows of PAST to give. Default: all.")
     parser.add_argument("--models", nargs="+", default=[], help="Default: the proposed encoder.")
+    parser.add_argument("--instructions", type=Path, help="For the models that are prompted.")
     for target in ("--right", "--unmarked", "--unmarked-right"):
         parser.add_argument(target, type=float, default=-math.inf, metavar="PERCENT")
     parser.add_argument("--copied", action="store_true", help="Each value must be in its text.")

@@ -22,7 +22,7 @@ VERSION = 1
 MAX_EXAMPLES = 50
 QUESTION = "{{question}}"
 PROMPTING = ("system_prompt", "examples", "question_format")  # What comes with each question.
-NOT_IN_FILES = ("id", "learned")  # The fields of an entry that Abreast fills in.
+NOT_IN_FILES = ("id", "learned", "for_other_fields")  # What Abreast fills in of an entry.
 
 Source = Annotated[dict[Annotated[Place, AnyCase], Text], AfterValidator(usable_source)]
 Scope = str | None  # A model's id, or None for the defaults.
@@ -83,6 +83,8 @@ class Entry(Defaults):
     id: str = Field("", exclude=True)
     # Of a taught model: the hash of what it learned, or "" before that. No file may set it.
     learned: str | None = Field(None, exclude_if=_is_unset)
+    # Of a taught model: the entry that is prompted for the fields which cannot be taught, as JSON.
+    for_other_fields: dict[str, Any] | None = Field(None, exclude_if=_is_unset)
     label: Text = setting("", "Name", "What pages call the model. Left empty, it is the id.")
     licence: Text = setting("", "Licence", "The terms of the weights, shown before a download.")
     backend: Annotated[str, AnyCase] = setting(..., "Backend", "The engine that runs the model.")
@@ -194,6 +196,12 @@ class Entry(Defaults):
 
     def generation_over(self, checkpoint_defaults: Mapping[str, Any]) -> Generation:
         return Generation.model_validate({**checkpoint_defaults, **self.generation.given()})
+
+    @property
+    def other_fields_entry(self) -> "Entry | None":
+        if self.for_other_fields is None:
+            return None
+        return Entry.model_validate({**self.for_other_fields, "id": self.id})
 
     def with_values(self, values: Mapping[str, Any]) -> "Entry":
         return Entry.model_validate({**overlay(self.given(), values), "id": self.id})

@@ -51,6 +51,7 @@ class EvaluatedVariant:
     # Only a taught variant has the rest. `learned` is the hash of what it learned, or "" before.
     learned: str | None = None
     taught_key: str = ""  # The same for the same weights, rows and promise.
+    sure: float | None = None  # How right its unmarked rows must be, if it is to be taught.
     taught_at: float = 0
     findings: dict[str, Any] | None = None
     timing: dict[str, Any] | None = None

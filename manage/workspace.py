@@ -3,6 +3,7 @@
 import threading
 from contextlib import suppress
 from copy import copy
+from functools import partial
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -34,6 +35,7 @@ from history.visibility import Visibility, owners_for
 from history.votes import Votes
 from manage.models.status import ModelManager
 from manage.settings.catalog_store import CatalogStore
+from runs.other_fields import with_other_fields
 from runs.runner import Runner
 
 
@@ -48,6 +50,7 @@ class Workspace:
         self.registry = Registry()
         self._open_history(Database(history_file()), Runner())
         self.registry.read_learned = self.learned.content
+        self.registry.add_fields = partial(with_other_fields, self.registry)
         self.previews = Previews(self.registry)
         self.catalog_store = CatalogStore(self.catalog_file, self.database, self.registry.follow)
         self.model_manager = ModelManager(self.registry, self.previews)

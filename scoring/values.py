@@ -21,7 +21,7 @@ def text_of(value: object) -> str:
     if isinstance(value, str):
         return str(value)
     try:
-        return _as_json(value)
+        return as_json(value)
     except RecursionError:
         return "…"
 
@@ -63,14 +63,14 @@ def is_same(wanted: Any, given: Any, depth: int = 0) -> bool:
     return all(is_same(*pair, depth + 1) for pair in zip(wanted, given, strict=True))
 
 
-def _as_json(value: object) -> str:
+def as_json(value: object) -> str:
     """Writes a value as JSON, with each number as it was written."""
     if isinstance(value, WrittenNumber):
         return str(value)
     if isinstance(value, list):
-        return f"[{', '.join(map(_as_json, value))}]"
+        return f"[{', '.join(map(as_json, value))}]"
     if isinstance(value, dict):
-        pairs = (f"{_as_json(str(name))}: {_as_json(inner)}" for name, inner in value.items())
+        pairs = (f"{as_json(str(name))}: {as_json(inner)}" for name, inner in value.items())
         return f"{{{', '.join(pairs)}}}"
     return json.dumps(value, ensure_ascii=False, default=str)
 

@@ -284,9 +284,7 @@ def test_a_schema_in_the_catalogue_keeps_its_types_and_can_be_replaced(tmp_path)
 
 def test_response_format():
     def settings(asked):
-        return read_request(
-            {"model": "a", "messages": [user("Hi")], "response_format": asked}
-        ).form
+        return read_request({"model": "a", "messages": [user("Hi")], "response_format": asked}).form
 
     named = {"type": "json_schema", "json_schema": {"name": "order", "schema": ORDER}}
     assert json.loads(settings(named)["json_schema"]) == ORDER

@@ -38,6 +38,9 @@ from weights.pooling import Pooling
 STEP_S = 1.0  # About how long the worker takes over the texts of one call.
 MOST_IN_A_STEP = 500
 
+# It asks a chat model's entry about the texts, and returns their answers with its fields added.
+AddFields = Callable[[Entry, Sequence[str], Sequence[TaughtAnswer], Job], list[TaughtAnswer]]
+
 
 def require_readable(text: str) -> None:
     if len(text) > sizes.LONGEST_TEXT:
@@ -58,14 +61,18 @@ class TaughtBackend(LocalBackend):
         super().__init__(entry)
         self.weights_hash = ""  # Known after `fetch`.
         self._read_learned: Callable[[str], bytes | None] = lambda _: None
+        self._add_fields: AddFields | None = None
         self._described: dict[str, Learned] = {}  # By hash.
 
     def answering_as(
-        self, entry: Entry, read_learned: Callable[[str], bytes | None]
+        self,
+        entry: Entry,
+        read_learned: Callable[[str], bytes | None],
+        add_fields: AddFields | None,
     ) -> "TaughtBackend":
         """Returns this same loaded engine, as it answers with what that entry has learned."""
         view = copy(self)
-        view.entry, view._read_learned = entry, read_learned
+        view.entry, view._read_learned, view._add_fields = entry, read_learned, add_fields
         return view
 
     def precision(self, engine: EngineSettings) -> str:
@@ -144,7 +151,11 @@ class TaughtBackend(LocalBackend):
                 answers[index] = answer_from(
                     guesses, texts[index], learned.outputs, learned.marking
                 )
-        return [answers[index] for index in range(len(texts))]
+        taught = [answers[index] for index in range(len(texts))]
+        if texts and (other := self.entry.other_fields_entry):
+            assert self._add_fields
+            return self._add_fields(other, texts, taught, job)
+        return taught
 
     def _steps(self, texts: Sequence[str]) -> Iterator[list[int]]:
         """Yields the texts' indexes in groups of like length, as those need the least padding."""

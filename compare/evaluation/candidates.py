@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from assistants.other_fields import entry_for_fields
 from backends.preview import Preview
 from backends.taught.entries import cannot_be_taught, taught_entry
 from catalog.schema import Entry
 from common.i18n import Message, joined, msg
 from common.wording import about_model
+from scoring.case import Case
 from weights.encoders import names_a_shipped_encoder
 
 PreviewOf = Callable[[Entry], Preview | None]  # It gives None while a preview is being found.
@@ -29,19 +31,35 @@ def is_encoder(entry: Entry, preview_of: PreviewOf) -> bool:
     return preview is not None and preview.is_encoder
 
 
-def candidates_for(chosen: Sequence[Entry], preview_of: PreviewOf) -> Candidates:
-    """Has a chat model both prompted and taught, where it can be, and an encoder only taught."""
-    prompted, taught, notes = [], [], []
+def candidates_for(
+    chosen: Sequence[Entry],
+    preview_of: PreviewOf,
+    rows: Sequence[Case],
+    untaught_fields: Sequence[str],
+) -> Candidates:
+    """Has a chat model both prompted and taught, where it can be, and an encoder only taught.
+
+    `rows` are those to learn from. For fields that cannot be taught, a chat model is prompted: the
+    taught one itself or, for an encoder, the first that was chosen.
+    """
+    prompted = [one for one in chosen if one.learned is None and not is_encoder(one, preview_of)]
+
+    def to_teach(entry: Entry) -> Entry:
+        taught = taught_entry(entry)
+        writer = entry if entry in prompted else next(iter(prompted), entry.other_fields_entry)
+        if not (untaught_fields and writer):
+            return taught
+        other = entry_for_fields(writer, untaught_fields, rows)
+        return taught.with_values({"for_other_fields": other.to_json()})
+
+    taught, notes = [], []
     for entry in chosen:
-        if entry.learned is not None or is_encoder(entry, preview_of):
-            taught.append(taught_entry(entry))
-            continue
-        prompted.append(entry)
-        obstacle = cannot_be_taught(entry) or _lack_of_room(taught_entry(entry), preview_of)
-        if obstacle:
+        if entry in prompted and (obstacle := cannot_be_taught(entry)):
+            notes.append(obstacle)
+        elif entry in prompted and (obstacle := _lack_of_room(taught_entry(entry), preview_of)):
             notes.append(about_model(entry.name, joined(msg("It is only prompted."), obstacle)))
         else:
-            taught.append(taught_entry(entry))
+            taught.append(to_teach(entry))
     return Candidates((*prompted, *taught), notes)
 
 

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import mean
 
 from assistants.learning import estimate as learning
 from assistants.task import Task
-from assistants.tokens import prompt_tokens, rough_tokens
+from assistants.tokens import prompt_tokens, rough_tokens, text_tokens
 from backends.preview import Preview
 from catalog.schema import Entry
 from common.durations import duration_text
@@ -15,6 +15,7 @@ from common.i18n import Message, joined, msg
 from common.units import size_text
 from compare.evaluation.rows import Rows, guessed_answer_tokens, sample_of
 from compare.evaluation.spec import EvaluationSpec
+from compare.speed.estimate import Pace
 from compare.speed.run import SpeedTests
 from compare.verdict.evidence import Evidence, EvidenceStore
 from compare.verdict.samples import FIRST_ROWS, MINUTES
@@ -74,6 +75,7 @@ def estimate(
         cards = evidence.cards_of(variant)
         if variant.is_taught:
             _add_taught(total, spec, cards[0], preview)
+            total.answering_s += _other_fields_s(cards[0], preview)
             work_by_model.append(_WorkLeft([], needs_speed_test=False))
             continue
         work = _WorkLeft(
@@ -133,6 +135,18 @@ def _add_taught(
     if not is_cross_validated:
         rows_a_minute = learning.rows_a_minute(preview, sample_of(card.cases))
         total.answering_s += 60 * answers / rows_a_minute
+
+
+def _other_fields_s(card: Scorecard, preview: Preview) -> float:
+    """Returns the time that a chat model takes over the fields which cannot be taught."""
+    other = preview.for_other_fields
+    if other is None:
+        return 0
+    entry = other.variant.entry
+    shared_tokens = text_tokens(entry.system_prompt + "".join(map(str, entry.examples)))
+    rows = Rows.like(card.prompts, len(card.still_to_ask), text_tokens(entry.examples[0].answer))
+    pace = Pace.expected(other.variant, other.footprint.parameters)
+    return replace(rows, shared_tokens=shared_tokens).seconds(other, pace)
 
 
 def _beyond_the_first_sample(card: Scorecard) -> int:

@@ -9,6 +9,7 @@ from zlib import crc32
 
 from assistants import prompts
 from assistants.held_out import Split
+from assistants.other_fields import examples_in
 from assistants.prompts import TaskPrompts
 from assistants.task import TASK_JSON, Task
 from assistants.unmarked_rows import USUALLY_SURE
@@ -84,7 +85,8 @@ class EvaluationSpec:
         """The rows to learn from and to score, if any entry is to be taught."""
         if all(entry.learned != "" for entry in self.entries):
             return None
-        return Split.of(self.questions.cases, self.task.examples)
+        shown = examples_in(entry.for_other_fields for entry in self.entries)
+        return Split.of(self.questions.cases, [*self.task.examples, *shown])
 
     @cached_property
     def cases(self) -> tuple[Case, ...]:
@@ -179,8 +181,10 @@ class EvaluationSpec:
         if learned is None:
             return as_evaluated(variant, variant_id, label, self.lengths.shared_tokens)
         evaluated = as_evaluated(variant, variant_id, label)
-        taught_key = digest(evaluated.answer_key, None if learned else self._lesson_key)
-        return replace(evaluated, learned=learned, taught_key=taught_key)
+        if learned:
+            return replace(evaluated, learned=learned, taught_key=evaluated.answer_key)
+        taught_key = digest(evaluated.answer_key, self._lesson_key)
+        return replace(evaluated, learned="", taught_key=taught_key, sure=self.sure)
 
     def alternatives(
         self, variants: Sequence[Variant], evaluated: Sequence[EvaluatedVariant]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from assistants.held_out import Split
+from assistants.other_fields import examples_in
 from assistants.prompts import TaskPrompts, wordings_of
 from assistants.task import TASK_JSON, Task, Wording
 from files.sheets import Sheet
@@ -59,7 +60,8 @@ class EvaluationStore(EvaluationTable):
         cases, task = cases_from_json(stored.cases_json), TASK_JSON.validate_python(stored.task)
         if not stored.header.teaches:
             return Evaluation(**vars(stored.header), cases=cases, task=task)
-        split = Split.of(cases, task.examples)
+        shown = examples_in(one.settings.get("for_other_fields") for one in stored.header.variants)
+        split = Split.of(cases, [*task.examples, *shown])
         return Evaluation(**vars(stored.header), cases=split.to_score, task=task, split=split)
 
     def last_task(self, name: str) -> Task | None:

@@ -1,7 +1,9 @@
 """A taught variant's turn in an evaluation: it is taught, timed and asked."""
 
 import time
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
+from functools import partial
 from time import perf_counter
 
 import numpy as np
@@ -9,6 +11,7 @@ import numpy as np
 from assistants.learning.lesson import FINDINGS_JSON, Lesson
 from assistants.learning.teach import teach
 from backends.registry import Registry
+from backends.taught.answers import TaughtAnswer
 from backends.variant import Variant
 from catalog.schema import Entry
 from common.digests import digest
@@ -21,12 +24,15 @@ from compare.verdict.evidence import EvidenceStore
 from compare.verdict.taught import Timing, timing_of
 from history.answers import Answer
 from history.evaluations import EvaluatedVariant
-from runs.bulk import answer_in_groups
+from history.records import Record
+from runs.bulk import FEWEST_AT_ONCE, MOST_AT_ONCE, answer_in_groups
+from runs.other_fields import with_other_fields
 from runs.progress import AnswerCounter
 from runs.replies import new_record
 from runs.taught_replies import answer_many
 
 ROWS_TIMED_ALONE = 12
+ROWS_TIMED_WITH_A_CHAT_MODEL = 8
 
 
 def with_earlier_work(
@@ -85,25 +91,27 @@ class TaughtTurn:
             return replace(variant, answer_key=answer_key)
         # Other models gave these answers than the one that is saved, so a sheet must not get them.
         variant = replace(variant, answer_key=digest(answer_key, "cross-validated"))
-        self._keep_cross_validation(variant, lesson)
+        self._keep_cross_validation(variant, lesson, job)
         return variant
 
-    def _keep_cross_validation(self, variant: EvaluatedVariant, lesson: Lesson) -> None:
-        evaluation = self._evaluation
-        assert evaluation.split
-        prompts = replace(evaluation.prompts(variant), cases=evaluation.split.to_learn)
-        answers = []
-        for prompt, given in zip(prompts, lesson.answers, strict=True):
-            record = replace(
-                new_record(self._entry, prompt.text),
-                text=given.text,
-                finish_reason="stop",
-                confidence=given.confidence,
-                check_this=given.check_this,
-                second_guess=given.second_guess,
-            )
-            answers.append((prompt.key(evaluation.seed), Answer(record)))
-        self._store.answers.add_many(evaluation.id, variant.answer_key, answers)
+    def _keep_cross_validation(self, variant: EvaluatedVariant, lesson: Lesson, job: Job) -> None:
+        """Stores the scored rows' answers, with any fields that a chat model is prompted for."""
+        split, other = self._evaluation.split, self._entry.other_fields_entry
+        assert split
+        by_text = dict(zip((case.prompt for case in split.to_learn), lesson.answers, strict=True))
+
+        def in_groups(texts: list[str]) -> Iterator[list[Record]]:
+            size = FEWEST_AT_ONCE if other else MOST_AT_ONCE
+            for group in (texts[start : start + size] for start in range(0, len(texts), size)):
+                answers = [by_text[text] for text in group]
+                if other:
+                    answers = with_other_fields(self._registry, other, group, answers, job)
+                yield list(map(self._record_of, group, answers))
+
+        self._keep_answers(variant, in_groups, job)
+
+    def _record_of(self, text: str, answer: TaughtAnswer) -> Record:
+        return replace(new_record(self._entry, text), finish_reason="stop", **answer._asdict())
 
     def timed(self, variant: EvaluatedVariant, job: Job) -> EvaluatedVariant:
         """Returns the variant with its speed, on some rows one by one and then all together."""
@@ -112,6 +120,8 @@ class TaughtTurn:
         job.report(msg("Timing {model}", model=variant.label))
         as_run = self._as_run(variant)
         texts = [case.prompt for case in sample_of(self._evaluation.cases)]
+        if as_run.entry.for_other_fields:  # A chat model takes far longer over each.
+            texts = texts[:ROWS_TIMED_WITH_A_CHAT_MODEL]
         with self._registry.use(as_run, job) as loaded:
 
             def seconds_for(group: list[str]) -> float:
@@ -122,23 +132,37 @@ class TaughtTurn:
             seconds_for(texts[:1])  # This warms it up.
             alone = [seconds_for([text]) for text in texts[-ROWS_TIMED_ALONE:]]
             together_s = seconds_for(texts)
-            memory = loaded.backend.memory()
+            engines = [loaded.backend]
+            if other := as_run.entry.other_fields_entry:
+                engines += filter(None, [self._registry.loaded(other)])
+            in_use = list(filter(None, (engine.memory() for engine in engines)))
         timing = Timing(
             measured_at=time.time(),
             speed_key=variant.speed_key,
             answer_s=float(np.percentile(alone, 95)),
             rows_a_minute=60 * len(texts) / together_s,
-            rss_mb=memory.resident / MB if memory else None,
+            rss_mb=sum(memory.resident for memory in in_use) / MB or None,
         )
         return replace(variant, timing=asdict(timing))
 
     def ask(self, variant: EvaluatedVariant, job: Job) -> None:
-        """Asks the rows that have no answer yet, and stores the answers a group at a time."""
+        """Asks the rows that have no answer yet."""
+        in_groups = partial(answer_in_groups, self._registry, self._as_run(variant), job=job)
+        self._keep_answers(variant, in_groups, job)
+
+    def _keep_answers(
+        self,
+        variant: EvaluatedVariant,
+        in_groups: Callable[[list[str]], Iterator[list[Record]]],
+        job: Job,
+    ) -> None:
+        """Stores the records that `in_groups` gives for the unanswered rows' texts."""
         evaluation, texts_by_key = self._evaluation, self._unanswered(variant)
-        total = len(evaluation.cases)
+        if not texts_by_key:
+            return
+        keys, total = iter(texts_by_key), len(evaluation.cases)
         counter = AnswerCounter(variant.label, total, total - len(texts_by_key), job)
-        keys, texts = iter(texts_by_key), list(texts_by_key.values())
-        for records in answer_in_groups(self._registry, self._as_run(variant), texts, job):
+        for records in in_groups(list(texts_by_key.values())):
             answers = [(next(keys), Answer(record)) for record in records]
             self._store.answers.add_many(evaluation.id, variant.answer_key, answers)
             counter.count(len(records))

@@ -54,7 +54,7 @@ def cautions(verdict: Verdict) -> Iterator[Message]:
         yield about_document
     for assessment in verdict.assessments:
         for caution in (
-            *about_method(assessment.card),
+            *about_method(assessment.card, verdict.evidence.evaluation),
             *_about_answers(assessment),
             *_about_speed(assessment),
         ):

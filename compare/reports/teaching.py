@@ -8,9 +8,10 @@ from assistants.held_out import Split
 from assistants.learning.lesson import Findings
 from assistants.learning.review import SUSPECT_CONFIDENCE
 from assistants.learning.targets import FEWEST_FOR_A_LABEL
-from assistants.unmarked_rows import percent
+from assistants.unmarked_rows import passes_as_taught, percent
 from common.i18n import Message, joined, msg, tr
 from common.wording import about_model
+from compare.evaluation.store import Evaluation
 from compare.verdict.scorecards import Scorecard
 from compare.verdict.taught import findings_of
 from compare.verdict.verdict import Verdict
@@ -22,7 +23,6 @@ from scoring.words import shortened
 MOST_LABELS_NAMED = 12
 MOST_SUSPECTS_SHOWN = 50
 LEAST_GAIN = 0.01  # From twice the rows. With less, labelling more would hardly pay.
-CURVE = msg("The score against the rows learned from")
 SUSPECTS = msg("Rows whose answer looks wrong")
 
 
@@ -48,8 +48,8 @@ def how_rows_are_used(split: Split) -> Message:
     return joined(used, *(sentence for count, sentence in left_out if count))
 
 
-def about_method(card: Scorecard) -> Iterator[Message]:
-    """Yields what limits a score: a sample, rows that may be known, or fields not taught."""
+def about_method(card: Scorecard, evaluation: Evaluation) -> Iterator[Message]:
+    """Yields what a reader must know to compare a taught model's score with a prompted one's."""
     variant, findings = card.variant, findings_of(card.variant)
     if card.sample is not None and card.is_complete:
         yield msg(
@@ -58,10 +58,18 @@ def about_method(card: Scorecard) -> Iterator[Message]:
             count=len(card.sample),
             total=len(card.cases),
         )
+    if evaluation.teaches and card.answered and not (variant.is_taught or _is_instructed(card)):
+        yield msg("It was prompted with no instructions. Add some, to give it a fair chance.")
     if variant.is_taught and not variant.learns:
         yield msg("It was taught before. If it learned from these rows, its score is too high.")
     if findings and findings.untaught_fields:
         yield _about_untaught_fields(variant, findings.untaught_fields)
+
+
+def _is_instructed(card: Scorecard) -> bool:
+    task, settings = card.prompts.task, card.variant.settings
+    has_own_prompt = settings.get("examples") or settings.get("question_format")
+    return bool(task.wordings or task.examples or card.prompts[0].system_prompt or has_own_prompt)
 
 
 def _about_untaught_fields(variant: EvaluatedVariant, names: Sequence[str]) -> Message:
@@ -152,10 +160,12 @@ class TaughtReport:
         split = self.split
         found = [(split.learned[index], text) for index, text in self.findings.suspect_rows]
         if not split.is_cross_validated:
+            untaught = self.findings.untaught_fields
             found += [
                 (index, mark.record.text)
                 for index, mark in zip(split.scored, self.card.marks, strict=True)
-                if mark and not (mark.passed or mark.record.check_this)
+                if mark and not (mark.passed or passes_as_taught(mark.score, untaught))
+                if not mark.record.check_this
                 if (mark.record.confidence or 0) >= SUSPECT_CONFIDENCE
             ]
         return [SuspectRow(index + 1, split.rows[index], text) for index, text in found]

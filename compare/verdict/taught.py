@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from assistants.learning.lesson import FINDINGS_JSON, Findings
-from assistants.unmarked_rows import UnmarkedRows
+from assistants.unmarked_rows import UnmarkedRows, passes_as_taught
 from compare.evaluation.store import Evaluation
 from compare.verdict.scorecards import Scorecard
 from history.evaluations import EvaluatedVariant
@@ -31,8 +31,10 @@ def findings_of(variant: EvaluatedVariant) -> Findings | None:
 
 def marks_of_unmarked(card: Scorecard) -> list[bool]:
     """Returns whether each of a taught model's answers passed, of those that need no look."""
+    findings = findings_of(card.variant)
+    untaught = findings.untaught_fields if findings else ()
     return [
-        bool(mark.passed)
+        passes_as_taught(mark.score, untaught) if mark.overruled is None else mark.overruled
         for mark in card.answered
         if mark.passed is not None and not (mark.record.error or mark.record.check_this)
     ]
