@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 from common.i18n import tr
 from compare.reports.sentences import NAMES, amount
 from compare.reports.tables import figure_text
+from compare.reports.teaching import TaughtReport
 from compare.speed.cells import Spread
 from compare.verdict.assessment import Assessment
 from compare.verdict.needs import Needs
@@ -49,6 +50,27 @@ def trade_offs(verdict: Verdict, catalogue: Sequence[str]) -> list[Chart]:
         "Whiskers show the 95% interval. A hollow mark misses a need."
     )
     return [Chart("trade-offs", tr("Quality against speed"), note, drawn)]
+
+
+def learning_curves(verdict: Verdict, catalogue: Sequence[str]) -> list[Chart]:
+    """Returns the one chart of the taught models' scores by their rows, if any was taught."""
+    lines = [
+        go.Scatter(
+            x=[rows for rows, _ in report.findings.curve],
+            y=[round(100 * share, 1) for _, share in report.findings.curve],
+            mode="lines+markers",
+            name=label(report.card.label),
+            line={"color": colour_of(report.card.variant.model, catalogue)},
+            showlegend=True,
+        )
+        for report in TaughtReport.all_in(verdict)
+    ]
+    if not lines:
+        return []
+    drawn = figure(lines, tr("Rows learned from"), tr("Pass rate (%)"))
+    drawn.update_layout(yaxis_range=[0, 105])
+    note = tr("While a line still rises, labelling more rows will pay.")
+    return [Chart("learning", tr("The score against the rows learned from"), note, drawn)]
 
 
 def _speed(assessment: Assessment) -> float:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, PrivateAttr, field_serializer
 
+from assistants.unmarked_rows import USUALLY_SURE
 from common.i18n import Message
 from compare.evaluation.capacity import USUAL_MINUTES
 from compare.questions.draft import QuestionDraft
@@ -82,6 +83,8 @@ class ChooseDraft(PageDraft):
     needs: dict[str, TypedNeeds] = Field(default_factory=dict)
     first_needs: Needs = Field(default=USUAL_NEEDS, exclude=True)  # What a new run's begin as.
     search: bool = True
+    teach: bool | None = None  # None until the user says.
+    sure: float = USUALLY_SURE
 
     results_tab: str = ""
     answers_filter: str = "all"

@@ -95,10 +95,14 @@ def _set_up_like(run_id: str) -> None:
     elif run.name in starters.names():
         draft.choose_set(run.name)
     else:  # From a file that the command read, or from a set that is deleted or private.
-        questions = QuestionDraft(QuestionSet(run.name, run.cases))
+        questions = QuestionDraft(QuestionSet(run.name, run.all_cases))
         draft.source, draft.file = "file", Intake(name=run.name, questions=questions)
     keep_task(draft, run.name, TaskDraft.of(run.task))
-    draft.models = list(dict.fromkeys(variant.model for variant in run.variants))
+    known = session.catalog_in_use().models  # A proposed encoder may not be in the catalogue.
+    models = dict.fromkeys(variant.model for variant in run.variants)
+    draft.models = [model for model in models if model in known]
+    draft.teach = run.teaches
+    draft.sure = next((variant.sure for variant in run.variants if variant.sure), draft.sure)
     draft.judge = run.judge.id if run.judge else ""
     draft.engine = ""  # The pick goes to the engine that has the answers.
     draft.needs[NEW_RUN] = as_typed(Needs(**run.needs))
@@ -110,6 +114,9 @@ def _stored_set_of(run: Evaluation) -> QuestionSet | None:
     sets = session.workspace().question_sets
     for version in sets.numbered(run.name, run.version):
         saved = sets.read(version.id)
-        if saved and without_examples(run.task, saved.cases) == run.cases:
+        if saved is None:
+            continue
+        stored = saved.cases if run.teaches else without_examples(run.task, saved.cases)
+        if stored == run.all_cases:
             return saved
     return None

@@ -24,6 +24,7 @@ from ui.choose.spec import (
     usable_questions,
 )
 from ui.choose.task.form import draw_task
+from ui.choose.teaching import draw_sure, draw_teaching_switch, teaches
 from ui.pickers import model_names
 from ui.sign_in.identity import user
 from ui.state import inputs
@@ -46,8 +47,13 @@ def draw_steps(draft: ChooseDraft, catalog: Catalog) -> None:
             draw_task(task, questions.cases if questions else (), entries)
     with row, suppress(UserError):  # The same fault is told beside Measure.
         draw_engine(draft, task.in_use(), entries)
+    with st.container():
+        draw_teaching_switch(draft, catalog, entries)
     _heading(3, tr("What you need"))
-    draw_needs(draft, NEW_RUN, draft.first_needs)
+    needs_row = draw_needs(draft, NEW_RUN, draft.first_needs)
+    if teaches(draft, catalog):
+        with needs_row:
+            draw_sure(draft)
     if can_search(entries):
         inputs.toggle(
             tr("Try faster settings too, and skip what cannot win"),
@@ -81,11 +87,11 @@ def _draw_models(draft: ChooseDraft, catalog: Catalog) -> DeltaGenerator:
         inputs.multiselect(
             tr("Models"),
             inputs.field(draft, "models"),
-            model_names(catalog),
+            model_names(catalog, with_encoders=teaches(draft, catalog)),
             max_selections=MAX_MODELS,
             placeholder=tr("Choose the models to compare"),
         )
-        if can_use_a_judge(draft):
+        if can_use_a_judge(draft, catalog):
             inputs.select(
                 tr("Judge for open questions"),
                 inputs.field(draft, "judge"),
@@ -99,8 +105,8 @@ def _draw_models(draft: ChooseDraft, catalog: Catalog) -> DeltaGenerator:
     return row
 
 
-def draw_needs(draft: ChooseDraft, run_id: str, first: Needs) -> None:
-    """Draws the needs for a run. Those that the user has not changed are as in `first`."""
+def draw_needs(draft: ChooseDraft, run_id: str, first: Needs) -> DeltaGenerator:
+    """Draws a run's needs, and returns their row. Those not changed are as in `first`."""
     typed = draft.typed_needs(run_id, first)
 
     def need(name: str, kind: type) -> Binding[Any]:
@@ -114,7 +120,7 @@ def draw_needs(draft: ChooseDraft, run_id: str, first: Needs) -> None:
         look = {"step": step, "format": "%g", "help": hint, "placeholder": tr("No limit")}
         inputs.optional_number(label, need(name, float), min_value=0.0, **look)
 
-    with st.container(horizontal=True, vertical_alignment="bottom", key="needs"):
+    with (row := st.container(horizontal=True, vertical_alignment="bottom", key="needs")):
         inputs.number(
             tr("Right answers, at least (%)"),
             need("pass_rate", float),
@@ -139,3 +145,4 @@ def draw_needs(draft: ChooseDraft, run_id: str, first: Needs) -> None:
         )
         hint = tr("The most memory that the model may take on this machine.")
         limit("memory_gb", tr("Memory to spare (GB)"), 1.0, hint)
+    return row

@@ -49,7 +49,8 @@ def draw_grid(evidence: Evidence) -> None:
         with st.container(key=f"line-case-{number}"):
             question, *cells = st.columns(widths)
             check = _short(expectation(case))
-            question.markdown(f"{number + 1}\\. {_short(case.prompt)}  \n:gray[:small[{check}]]")
+            numbered = f"{evidence.evaluation.number_of(number)}\\. {_short(case.prompt)}"
+            question.markdown(f"{numbered}  \n:gray[:small[{check}]]")
             for place, (cell, card) in enumerate(zip(cells, evidence.cards, strict=True)):
                 with cell, st.container(gap=None, key=f"grid-cell-{number}-{place}"):
                     st.markdown(f"**{plain(card.label.strip())}**")  # Shown on a phone.
@@ -96,6 +97,8 @@ def _filters(evidence: Evidence) -> dict[str, tuple[str, Callable[[int], bool]]]
     }
     if evidence.evaluation.task.repeats > 1:
         filters["unsteady"] = tr("Unsteady"), where_any(lambda mark: mark.unsteady)
+    if any(card.variant.is_taught for card in evidence.cards):
+        filters["marked"] = tr("Check this"), where_any(lambda mark: bool(mark.record.check_this))
     return filters
 
 

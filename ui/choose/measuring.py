@@ -20,6 +20,7 @@ from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.store import Evaluation
 from compare.picking.picker import Pick
 from compare.reports.cautions import left_out
+from compare.reports.teaching import how_rows_are_used
 from compare.verdict.verdict import Verdict
 from ui import session
 from ui.choose.draft import NEW_RUN, ChooseDraft
@@ -75,6 +76,8 @@ def draw_measuring(spec: EvaluationSpec, catalog: Catalog, may_start: bool) -> s
     with st.container():
         if pick.line:
             st.caption(plain(pick.line))
+        if spec.split:
+            st.caption(plain(how_rows_are_used(spec.split)))
         if not_scored := examples_among(spec.task, spec.questions.cases):
             st.caption(plain(not_scored))
         if not draw_rooms(spec, previews):
@@ -93,7 +96,9 @@ def _evaluation_so_far(spec: EvaluationSpec, previews: Sequence[Preview]) -> Eva
     evaluation = session.workspace().evaluations.evaluation_for(spec, user().id, since={})
     for variant, preview in zip(evaluation.variants, previews, strict=False):
         variant.parameters = preview.footprint.parameters
-    sizes = {variant.id: variant.parameters for variant in evaluation.variants}
+    sizes = {
+        variant.id: variant.parameters for variant in evaluation.variants if not variant.is_taught
+    }
     for variant in evaluation.alternatives or ():
         variant.parameters = sizes[variant.model]
     return evaluation

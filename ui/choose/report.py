@@ -6,10 +6,11 @@ from common.i18n import Message, msg, tr
 from compare.reports import comparisons, sentences, tables
 from compare.reports.cautions import cautions, unfinished
 from compare.reports.confusion import EXPLANATION, confusions_in
+from compare.reports.teaching import TaughtReport, best_findings
 from compare.speed.differences import flat
 from compare.verdict.evidence import Evidence
 from compare.verdict.verdict import Verdict
-from ui.choose.chart import trade_offs
+from ui.choose.chart import learning_curves, trade_offs
 from ui.reports import render
 
 MAX_QUESTIONS = 200
@@ -30,7 +31,7 @@ def report(
     shown = answered[:MAX_QUESTIONS]
     return render(
         "decision.html",
-        charts=trade_offs(verdict, catalogue),
+        charts=[*trade_offs(verdict, catalogue), *learning_curves(verdict, catalogue)],
         title=f"{tr('Which model should I run?')} {tables.title(evaluation)}",
         headline=sentences.headline(verdict),
         doubts=sentences.doubts(verdict),
@@ -46,6 +47,8 @@ def report(
             *comparisons.paired(evidence),
         ],
         confusions=[(table.heading, table.tables()) for table in confusions_in(evidence.cards)],
+        findings=best_findings(verdict),
+        suspects=[row for best in TaughtReport.all_in(verdict)[:1] for row in best.suspect_rows()],
         about_labels=EXPLANATION,
         task=tables.task_facts(evaluation.task, evaluation.task.wordings),
         judged=comparisons.judged(evidence),
@@ -57,6 +60,7 @@ def report(
             "note": tr("Your note"),
             "task": tr("The task"),
             "scores": tr("Scores"),
+            "findings": tr("What it learned"),
             "judged": tr("Model-judged"),
             "method": tr("How it was measured"),
             "settings": tr("Machine, versions and settings"),

@@ -11,6 +11,7 @@ from common.i18n import Message, joined, msg, tr
 from compare.previews import LISTED_FRESH_S
 from compare.reports import comparisons, exports, sentences, tables
 from compare.reports.cautions import cautions
+from compare.reports.teaching import TaughtReport
 from compare.verdict.advice import larger_model
 from compare.verdict.evidence import Evidence
 from compare.verdict.verdict import Verdict
@@ -18,6 +19,7 @@ from ui import session
 from ui.choose.capacity import capacity_lines, draw_capacity
 from ui.choose.chart import trade_offs
 from ui.choose.draft import ChooseDraft
+from ui.choose.findings import draw_findings
 from ui.choose.grid import draw_grid
 from ui.choose.labels import draw_labels
 from ui.choose.report import report
@@ -55,6 +57,9 @@ def draw_results(verdict: Verdict, catalog: Catalog) -> None:
         (msg("Capacity"), partial(draw_capacity, verdict)),
         (msg("Blind votes"), partial(_votes, evidence)),
     ]
+    if TaughtReport.all_in(verdict):
+        # It comes first, as a taught model has no writing speed for the chart.
+        views.insert(0, (msg("What it learned"), partial(draw_findings, verdict, catalogue)))
     if evidence.evaluation.judge:
         views.append((msg("Model-judged"), partial(_judged, evidence)))
     draw_tabs(views, inputs.field(draft_of(ChooseDraft), "results_tab"))

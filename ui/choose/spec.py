@@ -14,6 +14,7 @@ from ui.choose.engine import on_named_engine
 from ui.choose.questions.chosen import chosen_questions
 from ui.choose.task.chosen import task_for
 from ui.choose.task.draft import TaskDraft
+from ui.choose.teaching import candidates_of, teaches
 
 
 class StepMissing(UserError):
@@ -25,15 +26,18 @@ def spec_of(draft: ChooseDraft, catalog: Catalog) -> EvaluationSpec:
     questions, entries = usable_questions(draft), chosen_entries(draft, catalog)
     if questions is None:
         raise StepMissing("Add questions first")
-    if not entries:
-        raise StepMissing("Choose the models to compare")
     task = with_example_cells(chosen_task(draft).in_use(), questions.cases)
     entries = [at_usual_temperature(entry, task, questions.cases) for entry in entries]
     entries = on_named_engine(draft, task, entries)
-    judge = catalog.models.get(draft.judge) if can_use_a_judge(draft) else None
+    entries = list(candidates_of(draft, catalog, entries).entries)
+    if not entries:
+        raise StepMissing("Choose the models to compare")
+    judge = catalog.models.get(draft.judge) if can_use_a_judge(draft, catalog) else None
     needs = draft.needs_for(NEW_RUN, draft.first_needs)
     search = draft.search and can_search(entries)
-    return EvaluationSpec(questions, tuple(entries), needs, judge, search=search, task=task)
+    return EvaluationSpec(
+        questions, tuple(entries), needs, judge, search=search, task=task, sure=draft.sure
+    )
 
 
 def usable_questions(draft: ChooseDraft) -> QuestionSet | None:
@@ -52,10 +56,12 @@ def chosen_entries(draft: ChooseDraft, catalog: Catalog) -> list[Entry]:
     return [catalog.entry(model) for model in draft.models]
 
 
-def can_use_a_judge(draft: ChooseDraft) -> bool:
+def can_use_a_judge(draft: ChooseDraft, catalog: Catalog) -> bool:
     """Returns whether there are open questions, and two answers to compare for each."""
     questions = usable_questions(draft)
     if questions is None or all(case.check for case in questions.cases):
+        return False
+    if teaches(draft, catalog):  # Only rows with answers are asked then.
         return False
     return len(draft.models) * len(wordings_of(chosen_task(draft).in_use())) > 1
 
