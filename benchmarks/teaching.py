@@ -141,6 +141,8 @@ def time_long_sheets(folder: Path, rows: list[Row]) -> Iterator[Target]:
 
 
 def main(folder: Path, options: argparse.Namespace) -> None:
+    if not options.instructions:  # A prompted model would have to be converted again.
+        os.environ["ABREAST_CACHE"] = str(folder / "cache")  # So that no row has been read before.
     past, new = read_rows(options.past)[: options.rows], read_rows(options.new)
     targets = [
         *teach(folder, past, options.models, options.instructions),

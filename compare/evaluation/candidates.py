@@ -8,7 +8,6 @@ from backends.preview import Preview
 from backends.taught.entries import cannot_be_taught, taught_entry
 from catalog.schema import Entry
 from common.i18n import Message, joined, msg
-from common.wording import about_model
 from scoring.case import Case
 from weights.encoders import names_a_shipped_encoder
 
@@ -57,7 +56,8 @@ def candidates_for(
         if entry in prompted and (obstacle := cannot_be_taught(entry)):
             notes.append(obstacle)
         elif entry in prompted and (obstacle := _lack_of_room(taught_entry(entry), preview_of)):
-            notes.append(about_model(entry.name, joined(msg("It is only prompted."), obstacle)))
+            remark = joined(msg("It is only prompted."), obstacle)
+            notes.append(msg("{model}: {remark}", model=entry.name, remark=remark))
         else:
             taught.append(to_teach(entry))
     return Candidates((*prompted, *taught), notes)

@@ -10,7 +10,6 @@ from assistants.learning.review import SUSPECT_CONFIDENCE
 from assistants.learning.targets import FEWEST_FOR_A_LABEL
 from assistants.unmarked_rows import passes_as_taught, percent
 from common.i18n import Message, joined, msg, tr
-from common.wording import about_model
 from compare.evaluation.store import Evaluation
 from compare.verdict.scorecards import Scorecard
 from compare.verdict.taught import findings_of
@@ -216,7 +215,7 @@ class TaughtReport:
 def best_findings(verdict: Verdict) -> list[Message]:
     """Returns the best taught model's sentences on the rows, each with its name."""
     return [
-        about_model(report.card.label, sentence)
+        msg("{model}: {remark}", model=report.card.label, remark=sentence)
         for report in TaughtReport.all_in(verdict)[:1]
         for sentence in report.sentences()
     ]

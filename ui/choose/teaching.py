@@ -11,7 +11,6 @@ from assistants.unmarked_rows import percent
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.i18n import joined, msg, tr
-from common.wording import about_model
 from compare.encoders import proposed_encoder
 from compare.evaluation.candidates import Candidates, candidates_for
 from scoring.case import Case
@@ -61,7 +60,7 @@ def candidates_of(draft: ChooseDraft, catalog: Catalog, chosen: Sequence[Entry])
         encoder = proposed_encoder([row.prompt for row in rows], catalog, previews)
         preview = previews.get(encoder)
         if preview and preview.problem:
-            notes.append(about_model(encoder.name, preview.problem))
+            notes.append(msg("{model}: {remark}", model=encoder.name, remark=preview.problem))
         else:
             chosen = [*chosen, encoder]
             notes.append(msg("{model} suits these rows, and is taught.", model=encoder.name))
