@@ -93,9 +93,9 @@ class Preview:
 def preview(variant: Variant, free_memory: int, job: Job) -> Preview:
     """Raises where the model cannot be read, and has a `problem` where it does not fit."""
     seen = _inspect(variant, free_memory, job)
-    if other := variant.entry.other_fields_entry:
+    if prompted := variant.entry.other_fields_entry:
         _, beside = Fallbacks().attempt(
-            Variant.of(other), partial(_inspect, free_memory=free_memory, job=job)
+            Variant.of(prompted), partial(_inspect, free_memory=free_memory, job=job)
         )
         both = _together(seen, beside)
         return replace(both, problem=both.shortage() or beside.shortage())

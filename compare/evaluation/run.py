@@ -175,7 +175,8 @@ class EvaluationRun(Run[Evaluation]):
 
     @property
     def _takes_samples(self) -> bool:
-        return self.result.teaches and not self._spec.in_full
+        """In a search, `in_full` finishes only the models that the search skipped."""
+        return self.result.teaches and (self._spec.search or not self._spec.in_full)
 
     def _measure_speed(self, variant: Variant, job: Job) -> None:
         """Runs a speed test if the needs call for one that is not stored, and links to it."""
