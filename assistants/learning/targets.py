@@ -139,7 +139,8 @@ def _fields(rows: list[Case], row_of_case: list[int | None]) -> Targets:
     # One row's `"address": null` stands for all that other rows have inside it.
     outer = {path[:depth] for path in paths for depth in range(1, len(path))}
     words = [plain_words(case.prompt) for case in rows]
-    outputs, targets, values, untaught = [], [], [], []
+    outputs: list[Output] = []
+    targets, values, untaught = [], [], []
     for path in (path for path in paths if path not in outer):
         column = [found.get(path) for found in objects]
         if len(outputs) < fields.MAX_FIELDS and (taught := _field(path, column, words)):
