@@ -17,7 +17,8 @@ OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 # Among all the encodings that there are, a short GBK file is taken for something else.
 # Only with ASCII listed does the library settle for a UTF-8 that reads well.
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "gb18030", "cp1252"]
+OLDER_ENCODINGS = ["gb18030", "cp1252"]
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", *OLDER_ENCODINGS]
 # The start of a PDF or RTF file, or a control character that no text has.
 _NOT_PLAIN_TEXT = re.compile(r"\A%PDF-|\A\{\\rtf|[\x00-\x08\x0e-\x19]")
 _AROUND_FOREIGN_LETTER = re.compile(r"[ -~]{0,12}+[^\x00-\x7f].{0,24}")
@@ -71,21 +72,23 @@ def text_in(content: bytes, encoding: str | None = None) -> FileText | None:
 
 @lru_cache(maxsize=1)  # A file is decoded to name its encoding, to be read and to be written.
 def _guess(content: bytes) -> FileText | None:
-    match = from_bytes(
+    matches = from_bytes(
         content,
         cp_isolation=ENCODINGS,
         preemptive_behaviour=False,
         # Questions can be short or full of symbols, so no text counts as too odd.
         threshold=inf,
         language_threshold=1,
-    ).best()
+    )
+    # They come with the best first. But nearly all bytes fit an older encoding, and few fit UTF-8.
+    match = min(matches, key=lambda match: match.encoding in OLDER_ENCODINGS, default=None)
     if match is None:
         return None
     encoding = match.encoding
     if encoding in ("utf_16", "utf_32"):  # These would write their own byte order, and a mark.
         is_big_endian = content.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
         encoding += "_be" if is_big_endian else "_le"
-    is_in_doubt = not match.bom and encoding not in ("ascii", "utf_8")
+    is_in_doubt = not match.bom and encoding in OLDER_ENCODINGS
     return _if_plain_text(FileText(content.decode(encoding), encoding, is_in_doubt))
 
 

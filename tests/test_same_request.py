@@ -88,7 +88,7 @@ class Drawn:
         writer = csv.DictWriter(text, [*self.rows[0], "Team"])
         writer.writeheader()
         writer.writerows(row | {"Team": team} for row in self.rows)
-        return text.getvalue().encode("utf-8-sig")  # As Excel saves it.
+        return text.getvalue().encode()
 
     def as_a_chat(self, row):
         """Returns the system prompt that a caller must give, if any, and the row's turns."""
