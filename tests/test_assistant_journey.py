@@ -59,7 +59,7 @@ def test_an_assistant_is_saved_corrected_and_called_after_a_restart(visit):
 
     attach(page, "week.csv", with_customers(NEW).replace("Team", "Answer").encode())
     button(page, "Answer 4 rows").click()
-    shows(page, "4 of 4 answered.")
+    shows(page, "Left to check: 1.")
     for number, label in ((5, "billing"), (3, "shipping")):
         row = part(page, f"line-row-{number}")
         choose(page, row.get_by_role("combobox"), label)

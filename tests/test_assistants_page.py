@@ -20,6 +20,8 @@ from tests.tickets import NEW, PAST, sorted_by_examples
 pytestmark = pytest.mark.slow
 
 SORTING = Task.worded_as(["Sort the message into billing, technical or shipping."])
+# The progress has the same count, but no download before it.
+ALL_ANSWERED = "The sheet with its answers\nsorter: 4 of 4 answered."
 ADMIN = User(AS_ADMIN + user_id("ann"))
 ORDERS = "Message,City,Dish\n" + "".join(
     f"Send {dish} to {city},{city},{dish}\n"
@@ -87,7 +89,7 @@ def test_a_sheet_is_estimated_answered_and_listed_with_marked_rows_first(page, w
     page.upload("week.csv", NEW.encode())
     page.shows("Rows with nothing to fill, which are not asked: 1.")
     page.click("Answer 4 rows")
-    page.shows("4 of 4 answered.")
+    page.shows(ALL_ANSWERED)
     assert numbers_shown(page) == [5, 2, 3, 4]
     row(page, 5).shows("Team is not one of the labels.")
     assert downloaded(page, "Team") == [
@@ -133,7 +135,7 @@ def test_a_stopped_sheet_is_offered_again(page, scripted):
     page.go("assistants", name="sorter")
     page.part("sheet-run-.*").shows("Stopped early.")
     page.click("Go on with it")
-    page.shows("4 of 4 answered.")
+    page.shows(ALL_ANSWERED)
     page.click("Another sheet")
     assert len(page.containers("sheet-run-.*")) == 1 and not page.labelled("Go on with it")
 
@@ -204,9 +206,11 @@ def test_fields_are_corrected_in_a_form_and_never_shown_as_json(open_app, worksp
     page = open_app(workspace, "assistants", name="sorter", run=run_id)
     page.shows("It reads “Message” and fills in “City”, “Dish”.")
     row(page, 3).shows("City “Oslo” is not in the message.")
-    row(page, 3).open_popover("Correct it")
+    row(page, 3).click("Correct it")
+    row(page, 3).fill("Dish", "stew")
+    row(page, 3).click("Cancel")
+    row(page, 3).click("Correct it")
     row(page, 3).fill("City", "Bern")
-    row(page, 3).open_popover("Correct it")
     row(page, 3).click("Keep the correction")
     assert downloaded(page, "City", "Dish") == [("Oslo", "soup"), ("Bern", "soup")]
     replying(scripted, lambda _: '{"City": "Rome", "Dish": "pasta"}')
@@ -215,6 +219,17 @@ def test_fields_are_corrected_in_a_form_and_never_shown_as_json(open_app, worksp
     page.expand("Rows that it broke: 1")
     page.shows("City: Rome")
     assert "{" not in page.text
+
+
+def test_a_cell_of_several_labels_is_corrected_by_picking_them(open_app, workspace):
+    both = 'Charged for a lost parcel,"billing, shipping"\n'
+    save(workspace, task=SORTING, cases=labelled(PAST + both))
+    run_id = run_sheet(workspace, "Message\nRefund my parcel\n")
+    page = open_app(workspace, "assistants", name="sorter", run=run_id)
+    page.click("Correct it")
+    page.choose("shipping", "Team")
+    page.click("Keep the correction")
+    assert downloaded(page, "Team") == [("billing, shipping",)]
 
 
 def test_a_long_sheet_opens_where_the_checking_stopped(open_app, workspace, sorter, monkeypatch):

@@ -37,6 +37,7 @@ from tests.browser import (
     open_tab,
     part,
     settle,
+    shows,
     wait_for,
 )
 from tests.checkpoints import write_catalog
@@ -352,38 +353,40 @@ def sweep_choose(sweep):
 
 def sweep_assistants(sweep):
     page, workspace = sweep.page, sweep.workspace
-    orders = "Message,City,Size\n" + "".join(
-        f"To Town{n},Town{n},{('small', 'medium', 'large')[n % 3]}\n" for n in range(30)
+    orders = "Message,City,Town,Size\n" + "".join(
+        f"To Town{n},Town{n},Town{n},{('small', 'medium', 'large')[n % 3]}\n" for n in range(30)
     )
-    rows = labelled(orders, expected="City,Size")
-    assistant = Assistant(workspace.catalog().entry("small"), Task(), 0, Columns.of(Task(), rows))
-    workspace.assistants.save("orders", assistant, Score(None, 0), rows, User())
+    entry = workspace.catalog().entry("small")
+    for name, written in (("cities", "City"), ("orders", "Town,Size")):
+        rows = labelled(orders, expected=written)
+        assistant = Assistant(entry, Task(), 0, Columns.of(Task(), rows))
+        workspace.assistants.save(name, assistant, Score(None, 0), rows, User())
 
-    def answer_a_sheet():
-        if not part(page, "line-row-2").count():
-            button(part(page, "assistant-0"), "Answer a sheet").click()
+    def open_correction(name):
+        if f"name={name}" not in page.url:
+            page.goto(urljoin(page.url, f"/assistants?name={name}"))
             attach(page, "new.csv", b"Message\nTo Oslo\n")
+            shows(page, "Takes about")
             button(page, "Answer 1 rows").click()
-            expect(part(page, "line-row-2")).to_be_visible()
-
-    def open_correction():
-        answer_a_sheet()
-        if not button(page, "Undo").count():
-            sweep.pop_up(button(page, "Correct it"))
+            button(page, "Correct it").click()
+            expect(button(page, "Keep the correction")).to_be_visible()
 
     def open_renaming():
         open_tab(page, "Improve it")
-        choose(page, page.get_by_role("combobox", name="Label"), re.compile("^medium"))
+        if not page.get_by_text("is renamed to").count():
+            choose(page, page.get_by_role("combobox", name="Label"), re.compile("^medium"))
 
-    def change():
-        pending = workspace.changes.pending("orders")
-        return pending and pending.labelled.change
+    def changes():
+        pending = map(workspace.changes.pending, ("cities", "orders"))
+        return [one.labelled.change for one in pending if one]
 
+    keep = sweep.clicking("Keep the correction")
     sweep.go_through(
         "assistants",
-        Scene(open_correction, sweep.clicking("Keep the correction"), change, only="City"),
+        Scene(lambda: open_correction("cities"), keep, changes, only="City"),
+        Scene(lambda: open_correction("orders"), keep, changes, only="Town"),
         Scene(lambda: None, page.get_by_text("Left to check").click, sweep.text),
-        Scene(open_renaming, sweep.clicking("Rename"), change),
+        Scene(open_renaming, sweep.clicking("Rename"), changes),
     )
 
 

@@ -7,7 +7,7 @@ import streamlit as st
 from assistants.assistant import Assistant
 from assistants.saved import SavedAssistant
 from common.durations import per_minute_text
-from common.i18n import tr
+from common.i18n import Message, msg, tr
 from common.wording import moment_text
 from compare.reports.sentences import amount
 from scoring.words import shortened
@@ -22,7 +22,7 @@ COLUMNS_NAMED = 6
 
 
 def draw_card(saved: SavedAssistant, key: int) -> None:
-    with st.container(border=True, key=f"assistant-{key}", height="stretch", gap="xsmall"):
+    with st.container(border=True, key=f"assistant-{key}", height="stretch"):
         st.markdown(heading(saved))
         st.markdown(plain(purpose(saved.assistant)))
         st.markdown("  \n".join(f":gray[:small[{plain(fact)}]]" for fact in facts(saved)))
@@ -71,20 +71,21 @@ def _quoted(names: Iterable[str]) -> str:
     return ", ".join(quoted)
 
 
-def facts(saved: SavedAssistant) -> Iterator[str]:
+def facts(saved: SavedAssistant) -> Iterator[Message]:
     """Yields a version's score, its speed and its model, as a sentence each."""
     score = saved.score
     if score.rate:
-        yield tr(
+        yield msg(
             "{share} right on {count:,} rows, measured on {moment}.",
             share=amount("pass_rate", score.rate.share),
             count=score.rate.scored,
             moment=moment_text(score.measured_at),
         )
     else:
-        yield tr("It has no score, as its rows had no expected answers.")
+        yield msg("It has no score, as its rows had no expected answers.")
     if score.unmarked:
-        yield str(score.unmarked.sentence())
+        yield score.unmarked.sentence()
     if score.rows_a_minute:
-        yield tr("About {rate} rows a minute.", rate=per_minute_text(score.rows_a_minute))
-    yield tr("It runs on {model}.", model=score.model_label)
+        yield msg("About {rate} rows a minute.", rate=per_minute_text(score.rows_a_minute))
+    if score.model_label:
+        yield msg("It runs on {model}.", model=score.model_label)

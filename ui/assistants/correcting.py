@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import streamlit as st
 
@@ -19,6 +18,9 @@ from ui.state import inputs
 from ui.state.drafts import draft_of
 from ui.state.inputs import Binding
 from ui.text import plain
+from ui.widgets import grid, side_by_side
+
+BOXES_IN_A_LINE = 3
 
 
 def corrections_in(shown: ShownSheet, name: str) -> dict[int, AnsweredRow]:
@@ -65,6 +67,8 @@ class Corrector:
 
     def draw_buttons(self, row: AnsweredRow, corrected: AnsweredRow | None) -> None:
         ids, column = (self.name, self.shown.run.id, row.number), self.shape[0]
+        if row.number in _typed_in(self.shown.run.id):  # Its form has the buttons.
+            return
         if corrected and self.change and self.change.has(row.case):
             inputs.button(tr("Undo"), _take_back, *ids, key=f"undo-{row.number}", type="tertiary")
             return
@@ -78,7 +82,8 @@ class Corrector:
         if is_one_label:
             self._draw_labels(row, column)
         else:
-            self._draw_form(corrected or row)
+            key, icon = f"correct-{row.number}", ":material/edit:"
+            inputs.button(tr("Correct it"), _open_form, *ids[1:], key=key, icon=icon)
 
     def _may_be_right(self, row: AnsweredRow) -> bool:
         """Returns False for a row that has no answer, or one that is none of its labels."""
@@ -99,24 +104,24 @@ class Corrector:
             column.labels,
             placeholder=tr("Another label"),
             label_visibility="collapsed",
-            width=170,
+            width=150,
         )
 
-    def _draw_form(self, row: AnsweredRow) -> None:
-        key = f"correct-{row.number}"
-        form = st.popover(tr("Correct it"), icon=":material/edit:", key=key, on_change="rerun")
-        if not form.open:
+    def draw_form(self, row: AnsweredRow, corrected: AnsweredRow | None) -> None:
+        """Draws a box for each of the row's cells, if the user has opened it to correct it."""
+        typed = _typed_in(self.shown.run.id).get(row.number)
+        if typed is None:
             return
-        typed = (
-            draft_of(AssistantsDraft).view_of(self.shown.run.id).typed.setdefault(row.number, {})
-        )
-        with form, st.container(width=420):
-            for column in self.shape:
-                cell = inputs.entry(typed, column.header, row.cells[column.header])
+        ids = self.shown.run.id, row.number
+        with st.container(border=True):
+            for column in grid(self.shape, columns=min(len(self.shape), BOXES_IN_A_LINE)):
+                cell = inputs.entry(typed, column.header, (corrected or row).cells[column.header])
                 _draw_cell(column, cell, disabled=column.header not in _open_cells(row))
-            ids, key = (self.name, self.shown.run.id, row.number), f"keep-{row.number}"
-            action = partial(_correct_as_typed, cells=row.cells)
-            inputs.button(tr("Keep the correction"), action, *ids, key=key, type="primary")
+            with side_by_side():
+                label, key = tr("Keep the correction"), f"keep-{row.number}"
+                inputs.button(label, _correct_as_typed, self.name, *ids, key=key, type="primary")
+                key = f"cancel-{row.number}"
+                inputs.button(tr("Cancel"), _close_form, *ids, key=key, type="tertiary")
 
 
 def _draw_cell(column: AnswerColumn, cell: Binding[str], disabled: bool) -> None:
@@ -132,6 +137,8 @@ def _draw_cell(column: AnswerColumn, cell: Binding[str], disabled: bool) -> None
     elif column.labels:
         picked = Binding(cell.name, cell.value or None, lambda one: cell.change(one or ""))
         inputs.select_or_type(label, picked, column.labels, placeholder="", disabled=disabled)
+    elif column.is_field:
+        inputs.text(label, cell, disabled=disabled)
     else:
         inputs.text_area(label, cell, height="content", disabled=disabled)
 
@@ -150,10 +157,25 @@ def _take_second_guess(name: str, run_id: str, number: int) -> None:
     _correct(name, run_id, number, dict.fromkeys(row.cells, row.second_guess or ""))
 
 
-def _correct_as_typed(name: str, run_id: str, number: int, cells: Mapping[str, str]) -> None:
-    typed = draft_of(AssistantsDraft).view_of(run_id).typed
-    _correct(name, run_id, number, {**cells, **typed.get(number, {})})
-    typed.pop(number, None)
+def _typed_in(run_id: str) -> dict[int, dict[str, str]]:
+    return draft_of(AssistantsDraft).view_of(run_id).typed
+
+
+def _open_form(run_id: str, number: int) -> None:
+    _typed_in(run_id).setdefault(number, {})
+
+
+def _close_form(run_id: str, number: int) -> None:
+    _typed_in(run_id).pop(number, None)
+
+
+def _correct_as_typed(name: str, run_id: str, number: int) -> None:
+    typed = _typed_in(run_id).get(number)
+    if typed is None:  # The click came twice.
+        return
+    earlier = corrections_in(shown_sheet(run_id), name).get(number)
+    _correct(name, run_id, number, (earlier.cells if earlier else {}) | typed)
+    _close_form(run_id, number)
 
 
 def _take_back(name: str, run_id: str, number: int) -> None:

@@ -19,7 +19,8 @@ class RowsView(BaseModel):
 
     search: str = ""
     page: int | None = None  # None opens the page with the first row that still needs a look.
-    typed: dict[int, dict[str, str]] = Field(default_factory=dict)  # By row, and then by column.
+    # For each row whose form is open, by column.
+    typed: dict[int, dict[str, str]] = Field(default_factory=dict)
 
 
 class AssistantsDraft(PageDraft):

@@ -7,7 +7,7 @@ import streamlit as st
 from access.passwords import has_sign_in
 from access.roles import ADMINS_ONLY, name_of
 from assistants.saved import SavedAssistant
-from common.i18n import msg, tr
+from common.i18n import joined, msg, tr
 from ui import session
 from ui.assistants.card import chat_button, facts, heading, purpose
 from ui.navigation import set_address
@@ -33,7 +33,7 @@ def draw_heading(saved: SavedAssistant) -> None:
         )
         refusal = None if user().admin else ADMINS_ONLY
         delete_button("assistant", question, _delete, saved.name, refusal=refusal)
-    details = plain(" ".join(facts(saved)))
+    details = plain(joined(*facts(saved)))
     st.markdown(f"{plain(purpose(saved.assistant))}  \n:gray[:small[{details}]]")
     if changed := saved.change_since_scoring():
         show_warning(changed)

@@ -71,7 +71,7 @@ def _counts(shown: ShownSheet, corrected: Mapping[int, AnsweredRow]) -> str:
     if corrected:
         sentences.append(
             tr(
-                "Rows that have a person's answer, also in the file: {count:,}.",
+                "Rows answered by a person: {count:,}. The file has those answers.",
                 count=len(corrected),
             )
         )
@@ -104,7 +104,7 @@ def _draw_page_buttons(view: RowsView, page: int, page_count: int) -> None:
 
 def _draw_row(row: AnsweredRow, corrected: AnsweredRow | None, corrector: Corrector | None) -> None:
     with st.container(key=f"line-row-{row.number}"):
-        text, answer, actions = st.columns([5, 3, 4])
+        text, answer, actions = st.columns([9, 4, 10] if len(row.cells) == 1 else [9, 9, 5])
         with text:
             _draw_text(row, is_settled=corrected is not None)
         answer.markdown(_answer(row, corrected or row))
@@ -115,6 +115,8 @@ def _draw_row(row: AnsweredRow, corrected: AnsweredRow | None, corrector: Correc
                 st.markdown(f":green[:material/check: {status}]", width="content")
             if corrector:
                 corrector.draw_buttons(row, corrected)
+        if corrector:
+            corrector.draw_form(row, corrected)
 
 
 def _draw_text(row: AnsweredRow, is_settled: bool) -> None:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from access.roles import ADMINS_ONLY
 from assistants.saved import SavedAssistant
-from common.i18n import msg, tr
+from common.i18n import joined, msg, tr
 from common.wording import moment_text
 from ui import session
 from ui.assistants.card import facts
@@ -31,9 +31,10 @@ def _draw_version(saved: SavedAssistant, newest: int) -> None:
     number = saved.version
     title = tr("Version {number}, {moment}", number=number, moment=moment_text(saved.saved_at))
     in_use = f" &nbsp; :green-badge[{tr('In use')}]" if number == newest else ""
-    details = plain(" ".join(facts(saved)))
-    with side_by_side(border=True, key=f"version-{number}"):
-        st.markdown(f"**{plain(title)}**{in_use}  \n:gray[:small[{details}]]", width="stretch")
+    details = plain(joined(*facts(saved)))
+    box = st.container(border=True, key=f"version-{number}", gap="xsmall")
+    with box, side_by_side():
+        st.markdown(f"**{plain(title)}**{in_use}", width="stretch")
         if saved.evaluation_id and saved.may_see_rows:
             label, key = tr("See how it was scored"), f"scored-{number}"
             inputs.button(label, open_run, "choose", saved.evaluation_id, key=key, type="tertiary")
@@ -47,6 +48,7 @@ def _draw_version(saved: SavedAssistant, newest: int) -> None:
                 disabled=not user().admin,
                 help=None if user().admin else str(ADMINS_ONLY),
             )
+    box.markdown(f":gray[:small[{details}]]")
 
 
 def _put_back(name: str, version: int) -> None:
