@@ -42,14 +42,14 @@ def test_a_sheet_is_told_charted_and_exported_in_rows_a_minute():
     first = charts(series, ROWS, Limits(), list(run.models))[0]
     rates = pytest.approx([96, 320, 300])
     assert first.title == "Rows a minute" and list(first.figure.data[0].x) == rates
-    assert [row["rows_per_minute"] for row in run_summary(run, Limits())["rows"]] == rates
+    assert [row["rows_a_minute"] for row in run_summary(run, Limits())["rows"]] == rates
     assert [row["Rows a minute"] for row in table(series, Limits())] == ["96.0", "320.0", "300.0"]
 
 
 def test_a_failed_row_counts_for_nothing_and_one_round_proves_nothing():
     run = sheet_run(a=(1,), b=(1,))
     run.rounds[1] = made_round("b", ROWS, 1, 4, failed=2)
-    assert [row["rows_per_minute"] for row in run_summary(run, Limits())["rows"]] == [240, 180]
+    assert [row["rows_a_minute"] for row in run_summary(run, Limits())["rows"]] == [240, 180]
     told = findings(series_of(run), ROWS, Limits())[0]
     assert str(told) == "One round cannot tell whether a is really faster than b."
 

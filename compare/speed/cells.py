@@ -109,7 +109,7 @@ def throughput(rounds: list[Round]) -> float | None:
     return sum(counts) / seconds
 
 
-def rows_per_minute(rounds: list[Round]) -> float | None:
+def rows_a_minute(rounds: list[Round]) -> float | None:
     """Returns how many requests a minute were answered, as if the rounds had no gaps between."""
     answered = sum(len(successes(round_.records)) for round_ in rounds)
     seconds = sum(map(wall_s, rounds))
@@ -146,12 +146,12 @@ class Cell:
         return Spread.of(spread.p50 for spread in by_round)
 
     @property
-    def rows_per_minute(self) -> float | None:
-        return rows_per_minute(self.rounds)
+    def rows_a_minute(self) -> float | None:
+        return rows_a_minute(self.rounds)
 
     @property
-    def rows_per_minute_by_round(self) -> Spread:
-        return Spread.of(rows_per_minute([round_]) for round_ in self.rounds)
+    def rows_a_minute_by_round(self) -> Spread:
+        return Spread.of(rows_a_minute([round_]) for round_ in self.rounds)
 
     @property
     def errors(self) -> int:
@@ -219,7 +219,7 @@ class Cell:
             "exact": self.has_exact_lengths,
             "error": str(errors[0]) if errors else None,
             "precision": self.good[0].precision if self.good else None,
-            **({"rows_per_minute": self.rows_per_minute} if self.is_sheet else {}),
+            **({"rows_a_minute": self.rows_a_minute} if self.is_sheet else {}),
         }
 
 

@@ -14,20 +14,20 @@ LARGE_SHEET = 10_000
 
 def sheet_findings(answering: list[Series], focus: Workload) -> list[Message]:
     """Compares each variant with the next slower one, and then describes each by itself."""
-    with_a_rate = [series for series in answering if series.cells[focus].rows_per_minute]
+    with_a_rate = [series for series in answering if series.cells[focus].rows_a_minute]
     ranked = sorted(with_a_rate, key=lambda series: -_rate(series.cells[focus]))
     comparisons = [_comparison(fast, slow, focus) for fast, slow in pairwise(ranked)]
     return comparisons + [_description(series.name, series.cells[focus]) for series in ranked]
 
 
 def _rate(cell: Cell) -> float:
-    return cell.rows_per_minute or 0
+    return cell.rows_a_minute or 0
 
 
 def _comparison(fast: Series, slow: Series, focus: Workload) -> Message:
     fast_cell, slow_cell = fast.cells[focus], slow.cells[focus]
     names = {"fast": fast.name, "slow": slow.name}
-    is_real = differ(fast_cell.rows_per_minute_by_round, slow_cell.rows_per_minute_by_round)
+    is_real = differ(fast_cell.rows_a_minute_by_round, slow_cell.rows_a_minute_by_round)
     if is_real is None:
         return msg("One round cannot tell whether {fast} is really faster than {slow}.", **names)
     if not is_real:

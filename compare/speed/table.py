@@ -29,7 +29,7 @@ def _row(name: str, cell: Cell, limits: Limits | None) -> dict[str, str]:
     if limits:
         outcome = {tr("Within limits"): str(cell.count_within(limits))}
     else:
-        outcome = {tr("Rows a minute"): figure_text(cell.rows_per_minute, 1)}
+        outcome = {tr("Rows a minute"): figure_text(cell.rows_a_minute, 1)}
     return {
         tr("Model"): name,
         tr("In"): str(cell.workload.input_tokens),

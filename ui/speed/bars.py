@@ -69,10 +69,10 @@ def speed(rows: list[ChartRow]) -> Chart:
     return Chart("speed", tr("Writing speed"), note, chart)
 
 
-def rows_per_minute(rows: list[ChartRow]) -> Chart:
+def rows_a_minute(rows: list[ChartRow]) -> Chart:
     """Charts how many of a sheet's rows each variant answers in a minute."""
-    rates = [row.cell.rows_per_minute for row in rows]
-    spreads = [row.cell.rows_per_minute_by_round for row in rows]
+    rates = [row.cell.rows_a_minute for row in rows]
+    spreads = [row.cell.rows_a_minute_by_round for row in rows]
     chart = _with_whiskers(rows, rates, spreads, tr("Rows a minute"))
     note = tr("More is better. The rate over n rounds, with the slowest and the fastest.")
     return Chart("rows", tr("Rows a minute"), note, chart)

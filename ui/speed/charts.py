@@ -21,7 +21,7 @@ def charts(
     if not rows:
         return []
     if all(row.cell.is_sheet for row in rows):
-        shown = [bars.rows_per_minute(rows)]
+        shown = [bars.rows_a_minute(rows)]
     else:
         shown = _for_people(rows, all_series, focus, limits, catalogue)
     busiest_rows = _rows_with_most_users(all_series, focus, catalogue)
