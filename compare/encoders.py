@@ -44,8 +44,7 @@ def encoders_for(texts: Sequence[str]) -> tuple[str, ...]:
 def proposed_encoder(texts: Sequence[str], catalog: Catalog, previews: Previews) -> Entry:
     """Returns the best encoder for these texts, among those not known to be out of reach.
 
-    A catalogue that was written before there were encoders lacks it, so the entry may be
-    that of the shipped catalogue.
+    If the user's catalogue lacks that encoder, the entry is that of the shipped catalogue.
     """
     entries = [*catalog.models.values(), *_shipped_entries()]
     suitable = [

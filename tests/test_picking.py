@@ -79,7 +79,8 @@ def run(workspace, *args, **options):
 def test_the_pick_follows_the_workload(workspace):
     workspace.engines.ready.add(("dashinfer", "small"))
     assert engines(workspace, DOCUMENT) == "openvino"
-    assert engines(workspace, DOCUMENT, rows=5) == "dashinfer"  # Converting would take longer.
+    assert engines(workspace, DOCUMENT, rows=5) == "openvino"  # For the sheet that may follow.
+    assert engines(workspace, PLAIN, rows=5) == "dashinfer"
     assert engines(workspace, PLAIN, rows=2000) == "dashinfer"  # 8 bits gain too little.
     assert engines(workspace, FORCED, rows=400) == "openvino"
     assert engines(workspace, FORCED, rows=2) == "llamacpp"
@@ -93,16 +94,21 @@ def test_a_model_that_does_not_fit_moves_to_an_engine_where_it_does(workspace):
 
 def test_without_avx512_the_engine_that_is_converted_already_is_as_good(workspace, monkeypatch):
     workspace.engines.ready.add(("llamacpp", "small"))
-    assert engines(workspace, DOCUMENT, rows=500) == "openvino"
+    assert engines(workspace, FORCED, rows=400) == "openvino"
     monkeypatch.setattr(machine, "has_bfloat16", lambda: False)
     monkeypatch.setattr(machine, "cpu_flags", lambda: frozenset({"avx2"}))
-    assert engines(workspace, replace(DOCUMENT, choices=FORCED.choices)) == "llamacpp"
+    assert engines(workspace, FORCED, rows=400) == "llamacpp"
 
 
-def test_a_quick_job_stays_on_its_own_engine_whatever_is_converted(workspace):
+@pytest.mark.parametrize("has_bfloat16", [True, False])
+def test_a_tiny_model_is_never_moved_for_speed_or_timed(workspace, monkeypatch, has_bfloat16):
+    """So the tests with real tiny checkpoints get the same engine on every machine."""
+    monkeypatch.setattr(machine, "has_bfloat16", lambda: has_bfloat16)
     workspace.engines.ready.add(("openvino", "tiny"))
-    assert engines(workspace, DOCUMENT, models=["tiny"]) == "dashinfer"
-    assert engines(workspace, FORCED, models=["tiny"]) == "llamacpp"
+    for task, backend in ((DOCUMENT, "dashinfer"), (FORCED, "llamacpp")):
+        settled = picker_for(workspace, task, rows=5000, models=["tiny"]).settled(Job())
+        assert settled.entries[0].backend == backend
+    assert not workspace.engines.log
 
 
 def test_an_entry_that_names_an_engine_or_a_precision_keeps_it_unless_it_cannot_force(workspace):
@@ -149,6 +155,7 @@ def test_answers_from_the_entrys_own_engine_count_only_if_they_will_be_used(work
     draft = workspace.evaluations.evaluation_for(spec, "local", {})
     assert workspace.runner.start(EvaluationRun(workspace.evaluations, spec, draft)).job.wait(600)
     assert engines(workspace, DOCUMENT) == "dashinfer"
+    assert engines(workspace, DOCUMENT, rows=50) == "dashinfer"
     assert engines(workspace, DOCUMENT, rows=400) == "openvino"
     assert engines(workspace, DOCUMENT, reuse=None) == "openvino"
     draft.status = "cancelled"

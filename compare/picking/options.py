@@ -13,6 +13,7 @@ from runs.forcing import USUAL_PRECISION, cannot_force
 # still where answers that are stored would have to be asked again.
 SHARE_TO_CHANGE, SHARE_TO_CHANGE_MIDWAY = 0.75, 0.5
 LEAST_GAIN_S = 5
+FEWEST_PARAMETERS = 10**8  # A smaller model's pace says nothing of the engine's arithmetic.
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,12 @@ class Option:
     work_s: float  # To answer all the rows, and for any speed test.
     memory: int = 0
     answered: float = 0  # The share of the rows whose answers are stored.
+    sheet_s: float = 0  # To answer a sheet afterwards, which runs on the variant that was scored.
 
     @property
     def work_left_s(self) -> float:
-        return (1 - self.answered) * self.work_s
+        """A sheet that may never come is no reason to ask stored answers again."""
+        return (1 - self.answered) * self.work_s + (0 if self.answered else self.sheet_s)
 
     @property
     def left_s(self) -> float:
@@ -35,7 +38,7 @@ class Option:
 
 
 def best_of(options: Sequence[Option]) -> Option:
-    """Returns the first, unless another is clearly faster."""
+    """Returns the first option, unless another is clearly faster."""
     usual, *others = options
     share = SHARE_TO_CHANGE_MIDWAY if usual.answered else SHARE_TO_CHANGE
     faster = [
@@ -48,12 +51,12 @@ def best_of(options: Sequence[Option]) -> Option:
 
 
 def within_memory(options: Sequence[Option], limit: float) -> Sequence[Option]:
-    """Leaves out those that need more, unless all do. A change of needs hides no answers."""
+    """Leaves out those that need more than the limit and have no answers, unless that is all."""
     return [option for option in options if option.memory <= limit or option.answered] or options
 
 
 def leaves_the_engine_open(entry: Entry) -> bool:
-    """Every entry has a backend. Only the usual one, with no precision, is nobody's choice."""
+    """Returns whether the entry has the default backend and no precision, so names no engine."""
     return entry.backend == FIRST_CHOICE and entry.engine.precision == "auto"
 
 

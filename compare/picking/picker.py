@@ -19,6 +19,7 @@ from compare.evaluation.evaluations import Evaluations
 from compare.evaluation.rows import Rows, guessed_answer_tokens, sample_of
 from compare.evaluation.spec import EvaluationSpec
 from compare.picking.options import (
+    FEWEST_PARAMETERS,
     Option,
     best_of,
     leaves_the_engine_open,
@@ -31,6 +32,9 @@ from compare.verdict.needs import ANSWER_TOKENS, ROUNDS
 from runs.forcing import cannot_force
 
 RUNS_LOOKED_AT = 30
+# Questions with a long shared beginning are a job that a sheet is likely to follow. A few of them
+# alone would never pay for converting the model to an engine that reads that beginning once.
+ROWS_OF_A_LIKELY_SHEET = 1000
 
 PreviewOf = Callable[[Entry], Preview | None]
 
@@ -125,7 +129,10 @@ class EnginePicker:
         return within_memory(options, (self._asked.needs.memory_gb or math.inf) * GB)
 
     def _is_open(self, entry: Entry) -> bool:
-        """The same weights on two engines are there to be compared, so neither is moved."""
+        """Returns whether the entry's engine may be picked.
+
+        The same weights on two engines are there to be compared, so neither is moved.
+        """
         if entry.learned is not None:  # A taught model has one engine.
             return False
         prompted = (other for other in self._asked.entries if other.learned is None)
@@ -141,34 +148,41 @@ class EnginePicker:
         """Returns what the entry would take, or None if it cannot run."""
         # A preview may be that of an entry with other sampling settings, and be a little old.
         variant = Variant(entry, preview.variant.backend)
-        backends = {
-            entry.backend,
-            variant.backend,
-            self._registry.fallbacks.expected(entry).backend,
-        }
-        has_failed = len(backends) > 1 or entry in self._passed_over
+        runs_on = {variant.backend, self._registry.fallbacks.expected(entry).backend}
+        falls_back = runs_on != {entry.backend}
+        has_failed = falls_back or entry in self._passed_over
         if cannot_force(variant) or (has_failed and self.has_moved(entry)):
             return None
         answered = self._share_answered(variant) if preview.inspected else 0
         if preview.problem and answered < 1:
             return None
         setup_s = first_use_s(preview) + loading_s(entry, preview)
-        work_s = self._work_s(entry, preview)
-        return Option(variant, setup_s, work_s, preview.footprint.peak_memory, answered)
+        work_s, sheet_s = self._work_and_sheet_s(entry, preview)
+        return Option(variant, setup_s, work_s, preview.footprint.peak_memory, answered, sheet_s)
 
-    def _work_s(self, entry: Entry, preview: Preview) -> float:
-        task, cases, needs = self._asked.task, self._asked.cases, self._asked.needs
-        pace = Pace.expected(preview.variant, preview.footprint.parameters)
-        answer_tokens = guessed_answer_tokens(entry, task, cases)
-        seconds = 0.0
-        for wording in wordings_of(task):
-            prompts = TaskPrompts(task, [wording], cases, entry.system_prompt)
-            rows = Rows.like(prompts, len(prompts), answer_tokens)
-            seconds += rows.seconds(preview, pace)
+    def _work_and_sheet_s(self, entry: Entry, preview: Preview) -> tuple[float, float]:
+        """Estimates the evaluation's own work, and that of any sheet that is likely to follow."""
+        parameters, needs = preview.footprint.parameters, self._asked.needs
+        if parameters < FEWEST_PARAMETERS:  # No guess holds for it, so it is not moved for speed.
+            return 0, 0
+        pace = Pace.expected(preview.variant, parameters)
+        rows_by_wording = self._rows_by_wording(entry)
+        work_s = sum(rows.seconds(preview, pace) for rows in rows_by_wording)
+        longest = max(rows_by_wording, key=lambda rows: rows.shared_tokens)
         if needs.timed:
-            timed = replace(rows, count=ROUNDS * needs.users, answer_tokens=ANSWER_TOKENS)
-            seconds += timed.seconds_in_batches(needs.users, preview.variant, pace)
-        return seconds
+            timed = replace(longest, count=ROUNDS * needs.users, answer_tokens=ANSWER_TOKENS)
+            work_s += timed.seconds_in_batches(needs.users, preview.variant, pace)
+        sheet = replace(longest, count=ROWS_OF_A_LIKELY_SHEET if longest.shared_tokens else 0)
+        return work_s, sheet.seconds(preview, pace)
+
+    def _rows_by_wording(self, entry: Entry) -> list[Rows]:
+        task, cases = self._asked.task, self._asked.cases
+        answer_tokens = guessed_answer_tokens(entry, task, cases)
+        by_wording = (
+            TaskPrompts(task, [wording], cases, entry.system_prompt)
+            for wording in wordings_of(task)
+        )
+        return [Rows.like(prompts, len(prompts), answer_tokens) for prompts in by_wording]
 
     def _share_answered(self, variant: Variant) -> float:
         if not self._reuses:

@@ -12,7 +12,7 @@ from common.errors import UserError
 from common.i18n import msg
 from common.jobs import Job
 from compare.alternatives import changed
-from compare.picking.options import Option, best_of, leaves_the_engine_open
+from compare.picking.options import FEWEST_PARAMETERS, Option, best_of, leaves_the_engine_open
 from compare.speed import engine_timings
 from compare.speed.cells import successes
 from compare.speed.engine_timings import Correction
@@ -22,7 +22,6 @@ from history.speed_tests import Round, Workload
 
 SHARE_OF_THE_JOB = 0.15  # The most that timing may add to an evaluation.
 WORKLOAD, ROUNDS, CONTEXT_LENGTH = Workload(192, 16, 1), 2, 512
-FEWEST_PARAMETERS = 10**8  # A smaller model's pace says nothing of the engine's arithmetic.
 MOST_PARAMETERS_TO_CONVERT = 2 * 10**9  # A larger one gets no copy just for being timed.
 SHORTEST_S = 3  # No timing takes less.
 
@@ -32,7 +31,7 @@ def time_engines(
 ) -> None:
     """Times the engines that have no figures yet, the likeliest first, within the time allowed."""
     picks = [best_of(options) for options in options_by_model]
-    allowed_s = SHARE_OF_THE_JOB * sum(pick.work_left_s for pick in picks)
+    allowed_s = SHARE_OF_THE_JOB * sum((1 - pick.answered) * pick.work_s for pick in picks)
     largest_job = max(options_by_model, key=lambda options: best_of(options).left_s, default=[])
     engines = [option.variant for option in sorted(largest_job, key=lambda one: one.left_s)]
     untimed = [engine for engine in engines if not engine_timings.is_timed(engine)]
@@ -80,8 +79,9 @@ def _smallest(
 
 
 def _on_engine_of(engine: Variant, model: Entry) -> Entry:
-    place = engine.entry.engine.model_dump(include={"threads", "cpus"})
-    changes = {"backend": engine.backend, "precision": engine.precision, **place}
+    """Returns the model with that variant's backend, precision, threads and cores."""
+    cores = engine.entry.engine.model_dump(include={"threads", "cpus"})
+    changes = {"backend": engine.backend, "precision": engine.precision, **cores}
     return changed(model, changes | {"context_length": CONTEXT_LENGTH, "speculation": "none"}).entry
 
 
@@ -108,6 +108,7 @@ def _timed_rounds(variant: Variant, registry: Registry, job: Job) -> list[Round]
 
 
 def _keep_pace(rounds: Sequence[Round], preview: Preview) -> None:
+    """Stores how the rounds' pace differs from the guess, if they show a pace."""
     if measured := Pace.measured(successes(record for one in rounds for record in one.records)):
         guessed = Pace.guessed(preview.variant, preview.footprint.parameters)
         reading, writing = measured.reading / guessed.reading, measured.writing / guessed.writing
