@@ -22,6 +22,7 @@ from common.errors import UserError
 from common.i18n import msg
 from common.jobs import Job
 from compare.speed import rounds
+from compare.speed.grid import Grid
 from tests.asking import abreast, user
 from tests.browser import ABREAST, dashboard, free_port, wait_for
 from tests.checkpoints import described, write_catalog
@@ -240,15 +241,17 @@ def test_another_process_answers_in_a_gap_and_only_there(served):
         assert asking.result().usage.completion_tokens == 12
 
 
+@pytest.mark.parametrize("shared_tokens", [0, 10])
 def test_a_request_is_answered_between_rounds_and_the_test_warms_up_again(
-    scripted_workspace, scripted, monkeypatch
+    scripted_workspace, scripted, monkeypatch, shared_tokens
 ):
     monkeypatch.setattr(activity, "LONGEST_GAP_S", 600)
     monkeypatch.setattr(rounds, "wait_for_quiet", lambda *_, **__: None)
     script, asking = scripted.script, []
+    warm_up = [rounds.WARM_UP_TOKENS] + ([4] if shared_tokens else [])  # A sheet's has a round.
 
     def in_the_first_round_a_caller_comes(self, request, job):
-        if len(scripted.requests) == 2:
+        if len(scripted.requests) == len(warm_up) + 1:
             asking.append(pool.submit(create, model="a", messages=[user("Hi")]))
             wait_for(someone_waits)
         if request.messages[-1]["content"] == "Hi":
@@ -256,11 +259,12 @@ def test_a_request_is_answered_between_rounds_and_the_test_warms_up_again(
         return script(self, request, job)
 
     scripted.script = in_the_first_round_a_caller_comes
+    grid = Grid((20,), (4,), (1,), rounds=2, shared_tokens=shared_tokens)
     with in_this_process(scripted_workspace) as port, ThreadPoolExecutor() as pool:
         create = client_for(f"http://127.0.0.1:{port}").chat.completions.create
-        test = run_to_end(scripted_workspace)
+        test = run_to_end(scripted_workspace, grid=grid)
         assert asking[0].result().choices[0].message.content == "a says Hi"
     lengths = [request.generation.max_new_tokens for _, request in scripted.requests]
-    assert lengths == [rounds.WARM_UP_TOKENS, 4, 512, rounds.WARM_UP_TOKENS, 4]
+    assert lengths == [*warm_up, 4, 512, *warm_up, 4]
     first, second = (round_.records[0] for round_ in test.rounds)
     assert not (first.contended or second.contended) and first.peak_rss_mb == second.peak_rss_mb

@@ -13,7 +13,7 @@ import tempfile
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -25,6 +25,7 @@ from common.i18n import msg
 from common.jobs import POLL_S, Job, Progress
 
 LONGEST_GAP_S = 5  # After that a gap takes no more guests, so that the test gets on.
+GUEST_POLL_S = 0.5  # Seldom, as a full queue of guests would take CPU time from a timed round.
 
 _guest_teams: set[str] = set()  # Those of this process that have been let in.
 _gaps_by_team: dict[str, int] = {}  # How many each team of this process has opened while alone.
@@ -139,20 +140,24 @@ def sharing(job: Job) -> AbstractContextManager[None]:
 def guest(job: Job, at_most_s: float) -> Iterator[None]:
     """Like `sharing`, but it waits only for a gap between a speed test's rounds."""
     deadline = time.monotonic() + at_most_s
-    while True:
-        with _announced("guest", job):
-            if _is_open_to_guests():
-                _guest_teams.add(job.team)
-                try:
-                    yield
-                finally:
-                    _guest_teams.discard(job.team)
-                return
-        with _announced("waiting", job):
-            while not _is_open_to_guests():
-                if time.monotonic() >= deadline:
-                    raise NoGap("A speed test has this machine to itself. Try again later.")
-                job.pause()
+    with ExitStack() as stay:
+        with _announced("waiting", job):  # It lasts until the guest is in, so no gap misses it.
+            while True:
+                stay.enter_context(_announced("guest", job))
+                if _is_open_to_guests():
+                    break
+                stay.close()
+                _wait_for_a_gap(job, deadline)
+        _guest_teams.add(job.team)
+        stay.callback(_guest_teams.discard, job.team)
+        yield
+
+
+def _wait_for_a_gap(job: Job, deadline: float) -> None:
+    while not _is_open_to_guests():
+        if time.monotonic() >= deadline:
+            raise NoGap("A speed test has this machine to itself. Try again later.")
+        job.pause(GUEST_POLL_S)
 
 
 def _is_open_to_guests() -> bool:
@@ -172,7 +177,6 @@ def let_guests_in(job: Job) -> int:
         job.report(msg("Pausing between rounds, to answer requests to the API"))
         closes_at = time.monotonic() + LONGEST_GAP_S
         with _announced("gap", job):
-            job.pause(2 * POLL_S)  # Each guest looks at least once.
             while time.monotonic() < closes_at and _has_guests(job):
                 job.pause()
         _wait_for_guests(job)

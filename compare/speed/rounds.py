@@ -61,10 +61,10 @@ class TimedVariant:
     def download(self, job: Job) -> None:
         self._prepare(partial(self._registry.fetch, job=job))
 
-    def get_ready(self, workload: Workload, job: Job) -> None:
-        """Loads and warms up the engine, the first time and again after it has died.
+    def get_ready(self, workload: Workload, job: Job) -> bool:
+        """Answers any waiting requests to the API, and then loads and warms up the engine.
 
-        Requests to the API that are waiting get their answers first.
+        It returns whether the engine was cold: at first, after such requests, or after it died.
         """
         gaps = activity.let_guests_in(job)
         if gaps != self._gaps_seen:
@@ -82,6 +82,7 @@ class TimedVariant:
         is_warm = self._warm_engine and self._warm_engine is self._registry.loaded(self.variant)
         if not is_warm:
             self._prepare(warm_up)
+        return not is_warm
 
     def round(self, workload: Workload, job: Job) -> Round:
         """Times one round of the workload."""

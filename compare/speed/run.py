@@ -23,7 +23,7 @@ from compare.speed.schedule import Countdown, groups_that_fit, planned_rounds
 from compare.variants import labelled
 from history.records import LOCAL_OWNER, Record
 from history.run_variants import MeasuredVariant
-from history.speed_tests import SpeedTest, SpeedTestStore, Status
+from history.speed_tests import SpeedTest, SpeedTestStore, Status, Workload
 from runs.runner import Run, Runner
 
 # A browser on this machine needs the CPU to draw charts, so a watched test pauses for that.
@@ -106,16 +106,14 @@ class SpeedRun(Run[SpeedTest]):
         countdown = Countdown([planned for schedule in schedules for planned in schedule])
         for group, schedule in zip(groups, schedules, strict=True):
             for timed in group:
-                timed.get_ready(grid.workloads[0], job)
-                if grid.shared_tokens:  # Each place in a batch may have to read the beginning once.
-                    timed.round(grid.workloads[-1], job)
+                self._get_ready(timed, grid.workloads[0], job)
             # Loading may have made some fall back, which changes what tells them apart.
             labels = labelled([timed.variant for timed in all_timed])
             for variant_id, label in labels.items():
                 self.result.models[variant_id].label = label
             for planned in schedule:
                 timed, workload = planned.timed, planned.workload
-                timed.get_ready(workload, job)
+                self._get_ready(timed, workload, job)
                 job.progress = countdown.progress(labels[timed.id], workload)
                 self._let_pages_draw(job)
                 started_at = perf_counter()
@@ -124,6 +122,13 @@ class SpeedRun(Run[SpeedTest]):
                 described = timed.described(labels[timed.id])
                 self.result.models = {**self.result.models, timed.id: described}
                 self.save()
+
+    def _get_ready(self, timed: TimedVariant, workload: Workload, job: Job) -> None:
+        grid = self._plan.grid
+        was_cold = timed.get_ready(workload, job)
+        if was_cold and grid.shared_tokens:
+            # Each place in a batch may have to read the shared beginning once, which is not timed.
+            timed.round(grid.workloads[-1], job)
 
     def _let_pages_draw(self, job: Job) -> None:
         """Now and then, shows pages the new rounds, and waits while a browser draws them."""
