@@ -17,7 +17,6 @@ from common.errors import UserError
 from common.i18n import msg
 
 NO_LIMIT = -1  # As an answer length.
-MOST_IGNORED = 50  # A reply lists no more keys than this.
 SAME_NAME = ("temperature", "top_p", "top_k", "seed", "stop", "ignore_eos")
 PENALTIES = ("presence_penalty", "frequency_penalty", "repetition_penalty")
 ABOUT_TOOLS = ("tools", "tool_choice", "parallel_tool_calls")
@@ -27,6 +26,7 @@ READ_HERE |= {*ABOUT_TOOLS, *ABOUT_REASONING}
 # These change no answer on any server. Every other key that is not read is listed as ignored.
 BOOKKEEPING = {"user", "metadata", "safety_identifier", "service_tier", "prediction", "include"}
 BOOKKEEPING |= {"prompt_cache_key", "prompt_cache_options", "prompt_cache_retention"}
+USUALLY_OFF = ("store", "echo")  # For these, unlike `think` or `do_sample`, false asks for nothing.
 
 
 class _Options(BaseModel):
@@ -94,15 +94,19 @@ def read_asked(
     messages: list[ChatMessage],
     form: dict[str, Any],
     own_keys: Collection[str],
+    passed_over: list[str],
 ) -> Asked:
-    """`own_keys` are those that the caller has read."""
+    """Reads the keys that both kinds of request have.
+
+    The request's own reader has dealt with `own_keys`, and found no use for `passed_over`.
+    """
     try:
         body = _Body.model_validate(given)
     except ValidationError as error:
         raise _malformed(error) from None
     known = {*READ_HERE, *BOOKKEEPING, *own_keys}
-    ignored = [key for key, value in given.items() if key not in known and _asks_for_any(value)]
-    ignored += _unheeded_reasoning_keys(body)
+    ignored = [key for key in given if key not in known and _asks_for_something(key, given[key])]
+    ignored += [*_unheeded_reasoning_keys(body), *passed_over]
     tools = read_tools(given, ignored)
     return Asked(
         read_text(body.model, "model"),
@@ -113,13 +117,13 @@ def read_asked(
         body.stream,
         include_usage=bool(body.stream_options.include_usage),
         no_limit=given.get(keys.length) == NO_LIMIT,
-        ignored=[key[:100].encode(errors="replace").decode() for key in ignored[:MOST_IGNORED]],
+        ignored=ignored,
         keys=keys,
     )
 
 
-def _asks_for_any(value: object) -> bool:
-    return value is not False and value not in ([], {}, "")
+def _asks_for_something(key: str, value: object) -> bool:
+    return value not in ([], {}, "") and not (value is False and key in USUALLY_OFF)
 
 
 def _malformed(error: ValidationError) -> ApiError:

@@ -7,7 +7,7 @@ from typing import Any
 from api.asking import Asked, Keys, given_keys, read_asked, read_form, refuse_any
 from api.completion import Completion
 from api.errors import ApiError
-from api.messages import numbered, read_message
+from api.messages import numbered, read_message, unread_keys
 from api.output import Part
 
 # What Abreast does not offer, each with the values that ask for nothing.
@@ -31,7 +31,10 @@ def read_request(sent: object) -> Asked:
     keys = Keys("messages", length, "response_format")
     messages = [read_message(*one) for one in numbered(given.get("messages"), "messages")]
     form = read_form(given.get("response_format"), keys.form)
-    return read_asked(given, keys, messages, form, {*OWN_KEYS, *NOT_OFFERED})
+    passed_over = unread_keys(given["messages"], "messages")
+    if "max_tokens" in given and given["max_tokens"] != given[length]:
+        passed_over.append("max_tokens")
+    return read_asked(given, keys, messages, form, {*OWN_KEYS, *NOT_OFFERED}, passed_over)
 
 
 def whole(completion: Completion) -> dict[str, Any]:

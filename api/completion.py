@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import nullcontext, suppress
+from itertools import islice
 from typing import Any
 
 from api.asking import Asked
@@ -25,6 +26,7 @@ from runs.replies import answer, new_record
 
 OWNER = "api"  # In a model's queue, all who hold the one key count as one user.
 LONGEST_WAIT_S = 120  # For a gap between a speed test's rounds.
+MOST_IGNORED = 100  # A reply lists no more keys than this.
 
 
 class Completion:
@@ -163,9 +165,13 @@ class Completion:
 
     def remarks(self) -> dict[str, Any]:
         """Returns the fields that Abreast adds to a finished reply."""
-        ignored = (*self.record.ignored, *self._ignored, *self.asked.ignored)
+        ignored = dict.fromkeys((*self.record.ignored, *self._ignored, *self.asked.ignored))
+        # A caller's key may be of any length, and may hold half a character.
+        keys = [
+            key[:100].encode(errors="replace").decode() for key in islice(ignored, MOST_IGNORED)
+        ]
         notices = [*self._notices, *self.record.notices]
         if self.output.has_calls:  # The call is its answer.
             notices = [notice for notice in notices if notice not in NO_ANSWER.values()]
-        remarks = {"ignored": list(dict.fromkeys(ignored)), "notices": list(map(str, notices))}
+        remarks = {"ignored": keys, "notices": list(map(str, notices))}
         return remarks | (doubts_of(self.record) if self._assistant.method == "taught" else {})

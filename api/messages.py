@@ -9,6 +9,9 @@ from common.i18n import msg
 MAX_MESSAGES = 10_000
 ROLES = {"developer": "system"} | {role: role for role in ("system", "user", "assistant", "tool")}
 TEXT_PARTS = ("text", "input_text", "output_text")
+READ_KEYS = {"role", "content", "tool_calls", "tool_call_id"}
+# What clients send back with an earlier reply. No model is meant to read it.
+ECHOED_KEYS = {"type", "id", "status", "annotations", "parsed", "reasoning", "reasoning_content"}
 
 
 def numbered(sent: object, key: str) -> list[tuple[dict[str, Any], str]]:
@@ -44,6 +47,18 @@ def read_message(sent: dict[str, Any], field: str) -> ChatMessage:
     if role == "assistant" and sent.get("tool_calls"):
         message["tool_calls"] = _tool_calls(sent["tool_calls"], f"{field}.tool_calls")
     return message
+
+
+def unread_keys(sent: list[dict[str, Any]], key: str) -> list[str]:
+    """Returns what these messages hold that no model is shown, such as `messages.name`."""
+    found = (
+        name
+        for message in sent
+        for name, value in message.items()
+        if value and (message["role"], name) != ("tool", "name")  # Its call has that name too.
+    )
+    known = READ_KEYS | ECHOED_KEYS
+    return [f"{key}.{name}" for name in dict.fromkeys(found) if name not in known]
 
 
 def read_content(sent: object, field: str) -> str:

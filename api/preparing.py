@@ -12,12 +12,13 @@ from api.callers_form import CallersForm
 from api.errors import ApiError
 from api.tools import Tools, as_plain_turns, is_about_tools
 from assistants.assistant import Assistant
-from assistants.rows import MissingColumn
+from assistants.rows import MissingColumn, cells_in
 from backends.contract import ChatMessage
 from backends.kinds import BACKENDS
 from catalog.answer_forms import UNFORCED
 from catalog.schema import Entry
 from common.i18n import msg
+from files.questions.headers import key_of
 from runs.prompts import ModelRequest
 
 
@@ -68,6 +69,7 @@ def _for_an_assistant(assistant: Assistant, asked: Asked) -> Prepared:
     ignored = [key for key, value in settings.items() if value != own.get(key)]
     if len(read) < len(asked.messages):
         ignored.append(asked.keys.messages)
+    ignored += [f"{asked.keys.messages}.{name}" for name in _unread_columns(assistant, read)]
     tools = asked.tools if asked.tools and asked.tools.required else None
     if asked.tools and not tools:
         ignored.append("tools")
@@ -90,6 +92,15 @@ def _messages_read_by(assistant: Assistant, messages: list[ChatMessage]) -> list
     if assistant.answers_each_row_alone:
         return [one for one in messages[:last] if one["role"] == "system"] + messages[last:]
     return messages
+
+
+def _unread_columns(assistant: Assistant, messages: list[ChatMessage]) -> list[str]:
+    """Returns the columns of a row that is sent as a JSON object, which the task does not read."""
+    if len(assistant.columns.read) == 1:  # Then the whole message is the row's one cell.
+        return []
+    *_, row = (message["content"] for message in messages if message["role"] == "user")
+    read = set(map(key_of, assistant.columns.read))
+    return [name for name in cells_in(row) or () if key_of(name) not in read]
 
 
 def _callers_form(assistant: Assistant, asked: Asked, tools: Tools | None) -> CallersForm | None:

@@ -2,14 +2,20 @@
 
 import json
 from collections.abc import AsyncIterator, Iterator
-from dataclasses import replace
 from itertools import count
 from typing import Any
 
 from api.asking import Asked, Keys, given_keys, read_asked, read_form, refuse_any
 from api.completion import Completion
 from api.errors import ApiError
-from api.messages import numbered, read_content, read_message, read_text, read_tool_call
+from api.messages import (
+    numbered,
+    read_content,
+    read_message,
+    read_text,
+    read_tool_call,
+    unread_keys,
+)
 from api.output import Part
 from backends.contract import ChatMessage
 from common.i18n import msg
@@ -25,7 +31,7 @@ OWN_KEYS = {"input", "instructions", "text", KEYS.length, *NOT_OFFERED}
 NOTHING_IS_STORED = msg(
     "Abreast stores no responses. Send the whole conversation in input, with each message's text."
 )
-# For each kind of part: what its item's id begins with, and what its events' types do.
+# For each kind of part: how its item's id begins, and how the types of its events begin.
 ID_PREFIXES = {"reasoning": "rs", "text": "msg", "call": "fc"}
 EVENTS = {"reasoning": "reasoning_text", "text": "output_text", "call": "function_call_arguments"}
 
@@ -42,10 +48,11 @@ def read_request(sent: object) -> Asked:
         del given["truncation"]
     text = given.get("text", {})
     form = read_form(text.get("format") if isinstance(text, dict) else False, KEYS.form)
-    asked = read_asked(given, KEYS, _messages(given), form, OWN_KEYS)
-    if text.get("verbosity"):
-        return replace(asked, ignored=[*asked.ignored, "text.verbosity"])
-    return asked
+    messages = _messages(given)
+    passed_over = [f"text.{key}" for key, value in text.items() if value and key != "format"]
+    if isinstance(given["input"], list):
+        passed_over += unread_keys([item for item in given["input"] if "role" in item], "input")
+    return read_asked(given, KEYS, messages, form, OWN_KEYS, passed_over)
 
 
 def _messages(given: dict[str, Any]) -> list[ChatMessage]:

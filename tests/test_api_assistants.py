@@ -140,7 +140,8 @@ def test_a_taught_one_says_how_sure_it_is(client, scripted_workspace, tmp_path):
 def test_several_columns_come_as_an_object_and_a_missing_one_is_named(client, save, scripted):
     task = Task((Wording("1", "Sort it.\n\nFrom {{Country}}: {{question}}"),))
     save(task, Columns("Message", ("Country",)))
-    ask(client, json.dumps({"message": "Hi", "Country": "Norway"}))
+    reply = ask(client, json.dumps({"message": "Hi", "Country": "Norway", "Phone\ud800": "1"}))
+    assert reply.ignored == ["messages.Phone?"]
     assert last_request(scripted).messages[-1] == user("From Norway: Hi")
     for text, lacking in (("Hi", "Country"), ('{"Country": "Norway"}', "Message")):
         with pytest.raises(openai.BadRequestError, match=f"lacks “{lacking}”") as refused:

@@ -199,6 +199,13 @@ def test_reasoning_is_switched_and_other_keys_are_listed(api, scripted):
     assert asked_with(user="me", n=1, store=False, metadata={"a": "b"}, tools=[]) == (True, [])
     unknown = {"min_p": 0.1, "guided_choice": ["a"], "chat_template_kwargs": {"date": "x"}}
     assert asked_with(**unknown)[1] == ["min_p", "guided_choice", "chat_template_kwargs.date"]
+    assert asked_with(think=False, do_sample=False, min_p=0)[1] == ["think", "do_sample", "min_p"]
+    assert asked_with(max_tokens=7, max_completion_tokens=9)[1] == ["max_tokens"]
+    assert asked_with(max_tokens=9, max_completion_tokens=9)[1] == []
+    named = [user("Hi") | {"name": "Ada", "refusal": None}]
+    assert asked_with(messages=named)[1] == ["messages.name"]
+    reply = client.responses.create(model="a", input=named, text={"verbosity": "low"})
+    assert reply.ignored == ["text.verbosity", "input.name"]
     keys = {"reasoning": {"effort": "none"}, "tools": [{"type": "web_search"}], "store": True}
     assert client.responses.create(model="a", input="Hi", **keys).ignored == ["store", "tools"]
     assert last_request(scripted).generation.thinking is False
