@@ -12,7 +12,7 @@ from ui.history_notice import draw_history_notice
 from ui.language import language_switch, use_language
 from ui.navigation import Navigation, at_new_address
 from ui.notices import dismiss_all, draw_notice
-from ui.session import workspace
+from ui.session import workspace_for_the_api
 from ui.sign_in.gate import Gate
 from ui.sign_in.identity import check_sign_in, sign_out_button, stop_if_signed_out
 from ui.startup import exit_if_unsafe, lifespan
@@ -77,7 +77,7 @@ def _open_page() -> st.Page:
     return page
 
 
-api_routes = Api(workspace, on_dashboard=True).routes()
+api_routes = Api(workspace_for_the_api, on_dashboard=True).routes()
 # Passing a function keeps Streamlit from serving the files in pages/ on their own.
 app = st.App(
     main,

@@ -1,6 +1,7 @@
 """Saved assistants through the API. They run as they were measured, whatever a caller sends."""
 
 import json
+from contextlib import closing
 from enum import Enum
 from typing import Literal
 
@@ -17,9 +18,12 @@ from assistants.task import Task, Wording
 from backends.taught.answers import UNFAMILIAR
 from backends.taught.entries import taught_entry
 from common.jobs import Job
+from manage.workspace import Workspace
 from tests import saving
 from tests.asking import user
-from tests.checkpoints import entry
+from tests.browser import dashboard
+from tests.checkpoints import described, entry, write_catalog
+from tests.sharing import KEY, SECRETS
 from tests.test_api import client_for, in_this_process
 from tests.test_api_clients import last_request, says, system, tool
 from tests.test_learning import FILLERS, TOPICS, messages
@@ -75,6 +79,25 @@ def test_the_newest_version_is_listed_and_answers_but_a_private_one_is_not(
         ask(client)
     scripted_workspace.seen_by(admin).assistants.set_shared("sorter", True, admin)
     assert ask(client).model == "sorter"
+
+
+@pytest.mark.slow
+def test_a_dashboard_with_a_password_serves_the_same_assistants(models, tmp_path):
+    catalog, admin = (
+        write_catalog(tmp_path, {"tiny": described(models.tiny)}),
+        User("a", admin=True),
+    )
+    saved = {"local": (AT_THE_MACHINE, False), "private": (admin, False), "shared": (admin, True)}
+    with closing(Workspace(catalog)) as workspace:
+        assistant = Assistant(workspace.catalog().entry("tiny"), seed=7)
+        for name, (by, shared) in saved.items():
+            assistants = workspace.seen_by(by).assistants
+            assistants.save(name, assistant, Score(None, 0), (), by, shared=shared)
+    with dashboard(catalog, **SECRETS) as server:
+        client = client_for(server.url).with_options(api_key=KEY)
+        assert {model.id for model in client.models.list()} == {"local", "shared", "tiny"}
+        with pytest.raises(openai.NotFoundError):
+            client.responses.create(model="private", input="Hi")
 
 
 def test_a_caller_adds_to_the_task_and_changes_no_setting(client, save, scripted):

@@ -26,6 +26,11 @@ def workspace() -> Workspace:
     return _process_workspace()
 
 
+def workspace_for_the_api() -> Workspace:
+    """Returns what `abreast serve` sees too: all that is shared or was made at the machine."""
+    return _process_workspace()
+
+
 def _process_workspace() -> Workspace:
     global _workspace
     with _lock:

@@ -43,7 +43,7 @@ def user() -> User:
 
 
 def user_if_any() -> User | None:
-    """Returns who asked for this run, or None outside a page, as for a caller of the API."""
+    """Returns who asked for this run, or None outside a page."""
     return _user.get()
 
 
