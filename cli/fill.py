@@ -23,11 +23,12 @@ from cli.tasks import column_option
 from cli.terminal import CatalogOption, SetOption
 from cli.verdicts import note_if_unfinished
 from common.errors import UserError
-from common.i18n import msg
+from common.i18n import joined, msg
 from compare.evaluation import sheets
 from compare.evaluation.spec import EvaluationSpec
 from compare.verdict.evidence import Evidence
 from files.editing.sheets import suffixes_for
+from files.questions.layout import WhichColumns
 from files.sheets import Sheet, read_sheet
 from manage.workspace import Workspace
 
@@ -64,7 +65,6 @@ def fill(
     catalog: CatalogOption = None,
 ) -> None:
     """Answer a spreadsheet. An assistant fills its empty cells, and a model adds new columns."""
-    task = tasks.read_task([instructions] if instructions else [], examples, document, encoding)
     options = {
         "prompt": prompt_column,
         "passage": passage_column,
@@ -73,6 +73,7 @@ def fill(
         "sheet": sheet,
         "encoding": encoding,
     }
+    task = _read_task(instructions, examples, document, options)
     content = tasks.content_noting_encoding(file, encoding)
     original = Sheet(file.name, content, tasks.given(options))
     inputs = [file, instructions, examples, document, find_catalog(catalog)]
@@ -107,6 +108,23 @@ def fill(
         raise typer.Exit(terminal.INTERRUPTED)
     if evaluation.status != "finished" or card.counts["errors"]:
         raise typer.Exit(terminal.MODEL_FAILED)
+
+
+def _read_task(
+    instructions: Path | None,
+    examples: Path | None,
+    document: Path | None,
+    options: dict[str, str | None],
+) -> Task:
+    """Reads the task. Only its examples have answers, so no flag names that column."""
+    files = [instructions] if instructions else []
+    try:
+        return tasks.read_task(files, examples, document, options["encoding"], options)
+    except WhichColumns as unclear:
+        remedy = msg(
+            "In {file}, head the examples' columns “question” and “answer”.", file=examples
+        )
+        raise UserError(joined(unclear.cause, remedy)) from None
 
 
 def _for_assistant(

@@ -94,3 +94,14 @@ def test_a_guessed_encoding_is_shown_and_can_be_corrected(abreast, server):
         sent = [message["content"] for message in server.bodies[-1]["messages"]]
         assert sent == ["謝謝", "不客氣", "說 退貨"] and "not UTF-8" not in named.stderr
     assert Path("out.csv").read_text("big5").splitlines()[1] == "說 退貨,退貨,退貨"
+
+
+def test_the_prompt_column_is_also_that_of_the_examples(abreast, server):
+    Path("in.csv").write_text("Betreff,Ort\nsay hi,Oslo\n")
+    Path("shown.csv").write_text("Ort,Betreff,answer\nRom,say yes,yes\n")
+    unclear = abreast(*CALL, "--examples", "shown.csv")
+    assert unclear.returncode == 2 and "In shown.csv, head the examples" in unclear.stderr
+    named = abreast(*CALL, "--examples", "shown.csv", "--prompt-column", "Betreff")
+    assert named.returncode == 0
+    sent = [message["content"] for message in server.bodies[-1]["messages"]]
+    assert sent == ["say yes", "yes", "say hi"]
