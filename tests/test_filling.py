@@ -21,6 +21,7 @@ from backends.events import Done
 from common.errors import BadRequest, UserError
 from common.i18n import msg
 from files.questions.layout import WhichColumns
+from files.questions.reading import read_cases
 from files.sheets import Sheet, read_sheet
 from manage.workspace import Workspace
 from runs.asking import Asker
@@ -343,3 +344,19 @@ def test_the_command_takes_an_assistants_name(abreast, server):
     assert Path("again.csv").read_bytes() == Path("out.csv").read_bytes()
     refused = abreast("fill", "in.csv", "-m", "sorter", "-o", "x.csv", "--instructions", "in.csv")
     assert refused.returncode == 2 and "has its own task" in refused.stderr
+
+
+def test_fields_that_were_scored_as_one_object_fill_that_column_too():
+    past = [{"Message": "Oslo for 2", "Order": '{"to": {"city": "Oslo"}, "seats": 2}'}]
+    rows = tuple(
+        read_cases(
+            "past.json", json.dumps(past).encode(), {"prompt": "Message", "expected": "Order"}
+        )
+    )
+    order, columns = '{"to": {"city": "Rome"}, "seats": 4}', Columns.of(Task(), rows)
+    week = "Message,Order\nRome for 4,\nBern for 6,mine\n"
+    rome, bern = records_in(answer("in.csv", week, lambda _: order, columns, rows)[0])
+    assert (rome["Order"], rome["to.city"], rome["seats"]) == (order, "Rome", "4")
+    assert (bern["Order"], bern["seats"]) == ("mine", "")
+    written, _ = answer("in.csv", "Message\nRome for 4\n", lambda _: order, columns, rows)
+    assert written.splitlines()[0] == "Message,to.city,seats,Check this"

@@ -1,5 +1,6 @@
 """From an assistant's replies to a sheet's cells, with the reason why a row needs a look."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -13,6 +14,8 @@ from files.sheets import Sheet, read_sheet
 from history.records import Record
 from scoring import fields, labels, values, words
 from scoring.case import Case
+
+_NESTED_NAME = re.compile(r"\w+(\.\w+)+")  # Unlike "Order no.", which is one name.
 
 
 @dataclass(frozen=True)
@@ -145,4 +148,22 @@ def with_rows(
         else:
             nothing = "" if header == CHECK_THIS else None
             added[header] = [row.written.get(header, nothing) for row in rows]
+    if plan.object_header:
+        own[plan.places[plan.object_header]] = [_as_one_object(row) for row in rows]
     return with_columns(sheet, added, suffix, own)
+
+
+def _as_one_object(row: AnsweredRow) -> dict[str, Value] | None:
+    """Returns the row's fields, with one such as `address.city` inside `address`, if it has any."""
+    if not any(row.cells.values()):
+        return None
+    whole: dict[str, Value] = {}
+    for header, cell in row.cells.items():
+        *outer_names, name = header.split(".") if _NESTED_NAME.fullmatch(header) else [header]
+        inner = whole
+        for outer_name in outer_names:
+            if not isinstance(inner.get(outer_name), dict):
+                inner[outer_name] = {}
+            inner = inner[outer_name]
+        inner.setdefault(name, row.written.get(header, cell) if cell else None)
+    return whole

@@ -64,6 +64,8 @@ class Plan:
     places: dict[str, int]  # By the assistant's headers, of the columns that the sheet has.
     assistant: str = ""  # Its name, if it has one.
     version: int = 0
+    # The header of the sheet's column for all the fields as one JSON object, if it has one.
+    object_header: str = ""
 
     @classmethod
     def of(cls, sheet: Sheet) -> "Plan | None":
@@ -77,6 +79,12 @@ class Plan:
     @property
     def written(self) -> list[str]:
         return [column.header for column in self.shape]
+
+    @property
+    def own_places(self) -> dict[str, int]:
+        """The places of those columns to write in that the sheet has, by their headers."""
+        headers = (*self.written, CHECK_THIS, *filter(None, [self.object_header]))
+        return {header: self.places[header] for header in headers if header in self.places}
 
     def cell(self, row: Row, header: str) -> str:
         """Returns what the row has in one of the assistant's columns, which the sheet may lack."""
@@ -114,9 +122,11 @@ def _located(
     sheet, (question, *others) = Sheet(name, content, dict(flags)), columns.read
     headers = [*columns.read, *(column.header for column in shape), CHECK_THIS]
     header = header_with(headers, sheet)
-    places = (
-        places_of(headers[1:] if "prompt" in sheet.columns else headers, header) if header else {}
-    )
+    sought = headers[1:] if "prompt" in sheet.columns else headers[:]
+    has_one_object = bool(columns.fields and columns.answer and columns.answer not in headers)
+    if has_one_object:
+        sought.append(columns.answer)
+    places = places_of(sought, header) if header else {}
     if columns.passage and "passage" in sheet.columns:  # The user has named its column.
         others.remove(columns.passage)
     for missing in (other for other in others if other not in places):
@@ -137,7 +147,8 @@ def _located(
     places[question] = reading.layout.places["prompt"][0]
     if columns.passage:
         places[columns.passage] = reading.layout.places.get("passage", [places[question]])[0]
-    return sheet, Plan(columns.read, shape, places)
+    object_header = columns.answer if has_one_object and columns.answer in places else ""
+    return sheet, Plan(columns.read, shape, places, object_header=object_header)
 
 
 def _flag_for(place: int, header: Row) -> str:
@@ -170,13 +181,13 @@ def planned(sheet: Sheet, plan: Plan) -> Sheet:
 
     A row that a person has confirmed is passed over too, as its empty cells are meant to be.
     """
-    if plan.places[plan.read[0]] in map(plan.places.get, (*plan.written, CHECK_THIS)):
+    if plan.places[plan.read[0]] in plan.own_places.values():
         raise UserError("The questions cannot be in a column that is to be filled. Pick another.")
     rows, passed_over = read_sheet(sheet).asked, []
     for index, (row, taken) in enumerate(zip(rows, taken_columns(sheet, plan), strict=True)):
         answers = taken - {CHECK_THIS}
         is_confirmed = answers and is_confirmation(plan.cell(row, CHECK_THIS))
-        if is_confirmed or len(answers) == len(plan.shape):
+        if is_confirmed or plan.object_header in answers or len(answers) == len(plan.shape):
             passed_over.append(index)
     sheet = plan.kept_in(passing_over(sheet, passed_over))
     if len(passed_over) == len(rows):
@@ -186,7 +197,7 @@ def planned(sheet: Sheet, plan: Plan) -> Sheet:
 
 def taken_columns(sheet: Sheet, plan: Plan) -> list[set[str]]:
     """Returns for each row that is asked under which of the written headers it has something."""
-    own = {plan.places[name]: name for name in (*plan.written, CHECK_THIS) if name in plan.places}
+    own = {place: header for header, place in plan.own_places.items()}
     return [{own[place] for place in places} for places in taken_places(sheet, own)]
 
 
