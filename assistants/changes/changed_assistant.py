@@ -1,4 +1,4 @@
-"""What a change makes of a prompted assistant: its instructions, its examples and its form."""
+"""What a change makes of an assistant's prompt: its instructions, its examples and its form."""
 
 import json
 from collections import defaultdict
@@ -11,8 +11,11 @@ from assistants.assistant import Assistant
 from assistants.changes.change import Change
 from assistants.changes.renaming import Rename
 from assistants.filling.answer_shape import expected_fields
+from assistants.held_out import Split
+from assistants.other_fields import entry_for_fields
 from assistants.prompts import with_example_cells
 from assistants.task import Task
+from scoring import fields
 from scoring.case import Case
 from scoring.words import standard_spelling
 
@@ -42,6 +45,17 @@ def changed_assistant(assistant: Assistant, change: Change) -> Assistant:
     rows = [correction.row for correction in change.corrections]
     task = with_example_cells(replace(task, examples=_examples(task.examples, change)), rows)
     return replace(assistant, entry=entry).with_task(_allowing(task, rows))
+
+
+def with_other_fields_from(taught: Assistant, rows: Sequence[Case]) -> Assistant:
+    """Makes the prompt for the fields that cannot be taught anew from these rows, if it has one."""
+    other = taught.entry.other_fields_entry
+    if other is None:
+        return taught
+    names = list(fields.object_in(other.examples[0].answer) or ())
+    prompted = entry_for_fields(other, names, Split.of(rows).to_learn)
+    entry = taught.entry.model_copy(update={"for_other_fields": prompted.to_json()})
+    return replace(taught, entry=entry)
 
 
 def _renamed(task: Task, rename: Rename) -> Task:

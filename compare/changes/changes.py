@@ -7,7 +7,7 @@ from itertools import chain
 
 from access.roles import User
 from assistants.changes.change import CHANGE_JSON, Change
-from assistants.changes.changed_assistant import changed_assistant
+from assistants.changes.changed_assistant import changed_assistant, with_other_fields_from
 from assistants.changes.corrected_sheets import corrections_in
 from assistants.changes.labelled_rows import LabelledRows
 from assistants.filling.answered_rows import AnsweredRow
@@ -140,12 +140,12 @@ class Changes:
             model_label=old.model_label,
             set_name=old.set_name,
         )
+        rows = pending.labelled.rows
         if saved.assistant.method == "taught":
             entry = saved.assistant.entry.with_values({"learned": card.variant.learned})
-            assistant = replace(saved.assistant, entry=entry)
+            assistant = with_other_fields_from(replace(saved.assistant, entry=entry), rows)
         else:
             assistant = changed_assistant(saved.assistant, pending.labelled.change)
-        rows = pending.labelled.rows
         newest = self._assistants.save(name, assistant, score, rows, user, evaluation.id)
         self._table.update(name, user.id, partial(_unless_changed, stored, None))
         return newest

@@ -6,7 +6,7 @@ from zlib import crc32
 
 from assistants.assistant import Assistant
 from assistants.changes.change import Change
-from assistants.changes.changed_assistant import changed_assistant
+from assistants.changes.changed_assistant import changed_assistant, with_other_fields_from
 from assistants.saved import SavedAssistant
 from assistants.unmarked_rows import USUALLY_SURE
 from common.errors import UserError
@@ -90,9 +90,11 @@ def _specs(saved: SavedAssistant, rows: Sequence[Case], change: Change) -> list[
     saved_label = tr("{name}, version {version}", name=saved.name, version=saved.version)
     changed_label = tr("{name}, changed", name=saved.name)
     if saved.assistant.method == "taught":
+        new_rows = change.applied_to(rows)
+        changed = with_other_fields_from(saved.assistant, new_rows)
         return [
             _teaching(saved, saved_label, rows),
-            _teaching(saved, changed_label, change.applied_to(rows)),
+            _teaching(replace(saved, assistant=changed), changed_label, new_rows),
         ]
     changed = changed_assistant(saved.assistant, change)
     # The saved version's own score, as History shows it, goes by the names that it knows.
