@@ -15,11 +15,12 @@ from openpyxl import load_workbook
 from access.roles import AT_THE_MACHINE, User
 from assistants.columns import Columns
 from assistants.filling.answered_rows import answered_rows, with_rows
+from assistants.filling.notes import REASONS
 from assistants.filling.plan import NothingToFill, Plan, located, notes_on, planned
 from assistants.task import Task
 from backends.events import Done
 from common.errors import BadRequest, UserError
-from common.i18n import msg
+from common.i18n import msg, translations
 from files.questions.layout import WhichColumns
 from files.questions.reading import read_cases
 from files.sheets import Sheet, read_sheet
@@ -360,3 +361,27 @@ def test_fields_that_were_scored_as_one_object_fill_that_column_too():
     assert (bern["Order"], bern["seats"]) == ("mine", "")
     written, _ = answer("in.csv", "Message\nRome for 4\n", lambda _: order, columns, rows)
     assert written.splitlines()[0] == "Message,to.city,seats,Check this"
+
+
+@pytest.mark.parametrize(
+    ("before", "reply", "after"),
+    [
+        ("ask Bob", "billing", "ask Bob"),
+        ("ask Bob", "", "ask Bob The answer is empty."),
+        ("ask Bob The answer is empty.", "", "ask Bob The answer is empty."),
+        ("ask Bob Team is not one of the labels.", "billing", "ask Bob"),
+        (translations("zh-CN")["It failed: {error}"].format(error="500"), "billing", ""),
+        ("OK", "billing", ""),
+    ],
+)
+def test_a_persons_note_stays_and_an_old_reason_or_ok_goes(before, reply, after):
+    written, _ = answer(
+        "in.csv", f"Customer message,Team,Check this\nHi,,{before}\n", lambda _: reply
+    )
+    assert records_in(written)[0]["Check this"] == after
+
+
+def test_each_known_reason_is_still_in_use_and_begins_with_fixed_words():
+    for reason in REASONS:
+        chinese = translations("zh-CN")[reason]
+        assert not chinese.replace("{column}", "Team").startswith("{")

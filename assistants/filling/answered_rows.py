@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from assistants.answer_columns import fields_in
 from assistants.filling.answer_shape import AnswerColumn, AnswerShape, missing_from
+from assistants.filling.notes import note_in
 from assistants.filling.plan import CHECK_THIS, Plan, is_confirmation, taken_columns
 from common.i18n import Message, joined, msg
 from files.editing.sheets import FilledSheet, with_columns
@@ -28,11 +29,12 @@ class AnsweredRow:
     check_this: str = ""  # Why it needs a look, if it does.
     second_guess: str | None = None
     written: dict[str, Value] = field(default_factory=dict)  # What the sheet did not have before.
+    note: str = ""  # What a person had typed under "Check this".
 
     def corrected(self, cells: Mapping[str, str]) -> "AnsweredRow":
         """Returns the row with a person's answers, which need no further look."""
         changed = {name: cell for name, cell in cells.items() if cell != self.cells.get(name, cell)}
-        written = self.written | changed | {CHECK_THIS: ""}
+        written = self.written | changed | {CHECK_THIS: self.note}
         return replace(self, cells=self.cells | changed, check_this="", written=written)
 
 
@@ -61,10 +63,12 @@ def answered_rows(sheet: Sheet, plan: Plan, records: Sequence[Record | None]) ->
             if record.second_guess:
                 reasons.append(msg("Second guess: {answer}", answer=record.second_guess))
         check_this = str(joined(*reasons)) if reasons else ""
-        if check_this or is_marked:
-            written[CHECK_THIS] = check_this
+        note = note_in(old_mark, plan.written)
+        # An OK from before must not vouch for an answer that is new.
+        if check_this or (old_mark != note and (is_marked or written)):
+            written[CHECK_THIS] = f"{note} {check_this}".strip()
         second_guess = record.second_guess if record and check_this else None
-        rows.append(AnsweredRow(row.number, case, cells, check_this, second_guess, written))
+        rows.append(AnsweredRow(row.number, case, cells, check_this, second_guess, written, note))
     return rows
 
 
