@@ -80,7 +80,7 @@ def answers_in(record: Record | None, shape: AnswerShape, case: Case) -> dict[st
     if not shape[0].is_field:
         return {shape[0].header: _label_in(reply, shape[0], case)}
     given = {values.key_of(name): value for name, value in fields_in(reply).items()}
-    answers = {}
+    answers: dict[str, Value] = {}
     for column in shape:
         value = given.get(values.key_of(column.header))
         if not given and record.finish_reason != "length":  # Such as lines of "City: Oslo".
