@@ -365,7 +365,7 @@ def sweep_assistants(sweep):
     def open_correction(name):
         if f"name={name}" not in page.url:
             page.goto(urljoin(page.url, f"/assistants?name={name}"))
-            attach(page, "new.csv", b"Message\nTo Oslo\n")
+            attach(page, "new.csv", f"Message\nA row for {name}\n".encode())
             shows(page, "Takes about")
             button(page, "Answer 1 rows").click()
             button(page, "Correct it").click()

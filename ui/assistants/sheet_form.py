@@ -12,6 +12,7 @@ from common.errors import UserError
 from common.i18n import Message, msg, tr
 from compare.evaluation.sheet_speed import sheet_estimate
 from compare.evaluation.spec import EvaluationSpec
+from compare.previews import LISTED_FRESH_S
 from files.sheets import Sheet
 from scoring.words import shortened
 from ui import session
@@ -76,7 +77,7 @@ def _read(upload: SheetUpload, spec_for: SpecFor, reading: _Reading) -> None:
 
 
 def _draw_start(spec: EvaluationSpec, reading: _Reading, start: Callable[[], None]) -> None:
-    preview = session.workspace().previews.get(spec.entries[0])
+    preview = session.workspace().previews.get(spec.entries[0], LISTED_FRESH_S)
     if preview and preview.problem:
         show_warning(preview.problem)
     with side_by_side():
