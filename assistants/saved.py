@@ -1,7 +1,7 @@
 """Assistants under names that last, each with its versions, their scores and their rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -15,6 +15,7 @@ from backends.variant import Variant
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.i18n import Message, msg, tr
+from common.jobs import Job
 from history.assistants import AssistantTable, NewVersion, StoredVersion
 from history.database import Database
 from scoring.case import Case
@@ -35,6 +36,7 @@ class Score:
     model_label: str = ""
     set_name: str = ""
     answer_key: str = ""  # The variant's, as it was then.
+    files_digest: str | None = None  # Of the content of the model's files that were scored.
     unmarked: UnmarkedRows | None = None  # Only a taught one has this.
 
 
@@ -54,12 +56,18 @@ class SavedAssistant:
     may_see_rows: bool  # For the user who read it.
 
     def change_since_scoring(self) -> Message | None:
-        """Warns if its model's files are not the ones that were scored. It reads none of them."""
-        if self.score.answer_key in ("", Variant.of(self.assistant.entry).answer_key()):
+        """Warns if its model's files are here, and their content is not what was scored.
+
+        Files that were moved, touched or downloaded again are read once to find that out.
+        """
+        variant = Variant.of(self.assistant.entry)
+        if self.score.answer_key in ("", variant.answer_key()):
+            return None
+        if _files_digest(variant) in (None, self.score.files_digest):
             return None
         return msg(
-            "The model's files have been changed, moved or removed since {name} was scored, so its "
-            "score may no longer hold. Score it again, and save it under the same name.",
+            "The model's files have changed since {name} was scored, so its score may no longer "
+            "hold. Score it again, and save it under the same name.",
             name=self.name,
         )
 
@@ -136,6 +144,9 @@ class Assistants:
         Saving again what the newest version already is adds none.
         """
         user.require_admin()
+        name, variant = self.usable_name(name), Variant.of(assistant.entry)
+        if score.answer_key and score.answer_key == variant.answer_key():  # Still the same files.
+            score = replace(score, files_digest=_files_digest(variant))
         version = NewVersion(
             content=_content_of(assistant),
             learned=assistant.learned,
@@ -145,7 +156,7 @@ class Assistants:
             rows_owner=user.id,
             evaluation_id=evaluation_id,
         )
-        return _saved_from(self._table.add(self.usable_name(name), version, user.id, shared))
+        return _saved_from(self._table.add(name, version, user.id, shared))
 
     def put_back(self, name: str, version: int, user: User) -> SavedAssistant:
         """Makes a copy of an earlier version, with its score and its rows, the newest."""
@@ -161,6 +172,10 @@ class Assistants:
         """Deletes it with all its versions."""
         user.require_admin()
         self._table.delete(name)
+
+
+def _files_digest(variant: Variant) -> str | None:
+    return variant.kind(variant.entry).content_digest(Job())
 
 
 def _content_of(assistant: Assistant) -> dict[str, Any]:

@@ -190,6 +190,10 @@ class Backend(ABC):
         """Changes whenever the model's files may have. None unless all are on this disk."""
         return None
 
+    def content_digest(self, job: Job) -> str | None:
+        """Like `stamp`, but the same for a copy of the files. It reads any that are new to it."""
+        return self.stamp()
+
     def answers_depend_on(self) -> list[object]:
         """Returns what shapes its answers beside the settings and the files, for the answer key."""
         return []

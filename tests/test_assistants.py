@@ -1,6 +1,8 @@
 """Saved assistants: what they keep, their versions, and who sees and changes them."""
 
 import json
+import os
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -9,6 +11,7 @@ from access.roles import AT_THE_MACHINE, User
 from assistants.assistant import Assistant
 from assistants.prompts import applied
 from assistants.rows import MissingColumn, message_for
+from assistants.saved import Score
 from assistants.task import Task
 from assistants.temperature import at_usual_temperature
 from backends.variant import Variant
@@ -184,6 +187,29 @@ def test_changed_weights_are_not_passed_over_in_silence(workspace, scripted):
     scripted.stamp = lambda self: "second"
     [notice] = ask(workspace, "sorter", "Hi").notices
     assert "since sorter was scored" in str(notice)
+
+
+@pytest.mark.parametrize("changed", ["model.safetensors", "tokenizer.json", "m.gguf"])
+def test_only_other_content_counts_as_changed_files(workspace, tmp_path, changed):
+    (folder := tmp_path / "model").mkdir()
+    for name in ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"):
+        (folder / name).write_text("{}")
+    (folder / changed).write_text("{} ")
+    settings = {"backend": "transformers", "source": {"path": str(folder)}}
+    if changed == "m.gguf":
+        settings |= {"backend": "gguf", "gguf": changed}
+    entry = Entry.model_validate(settings)
+    score = Score(None, 0, answer_key=Variant.of(entry).answer_key())
+    saved = workspace.assistants.save("sorter", Assistant(entry, seed=0), score, (), AT_THE_MACHINE)
+
+    elsewhere = folder.rename(tmp_path / "elsewhere")
+    assert saved.change_since_scoring() is None  # As after a restore, before any download.
+    shutil.copytree(elsewhere, folder)
+    os.utime(folder / changed, (1, 1))
+    assert Variant.of(entry).answer_key() != score.answer_key
+    assert saved.change_since_scoring() is None
+    (folder / changed).write_text(" {}")
+    assert "since sorter was scored" in str(saved.change_since_scoring())
 
 
 def test_files_that_anyones_assistant_runs_on_stay(workspace, scripted, tmp_path):

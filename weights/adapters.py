@@ -37,10 +37,14 @@ class Adapter:
     def weights(self) -> Path | None:
         return next(filter(Path.is_file, map(self.config_file.with_name, WEIGHTS)), None)
 
+    def files(self) -> list[Path]:
+        """Returns the files that shape the answers. Some of them need not exist."""
+        files = [self.config_file, self.weights, *(self.root / name for name in TOKENIZER_FILES)]
+        return list(filter(None, files))
+
     def stamp(self) -> str:
         """Changes whenever the adapter may have."""
-        files = [self.config_file, self.weights, *(self.root / name for name in TOKENIZER_FILES)]
-        return fingerprints.stamp(filter(None, files))
+        return fingerprints.stamp(self.files())
 
     def require_lora(self) -> None:
         config = read_json(self.config_file)

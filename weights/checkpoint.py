@@ -165,10 +165,14 @@ class Checkpoint:
             except SafetensorError:
                 raise damaged(file) from None
 
+    def files(self) -> list[Path]:
+        """Returns the files that shape the answers. Some of them need not exist."""
+        small = ("config.json", *OPTIONAL_FILES, *tokenizer_names(self.has))
+        return [*(self.folder / name for name in small), *self.weight_files]
+
     def stamp(self) -> str:
         """Changes whenever a file that shapes the answers may have."""
-        small = ("config.json", *OPTIONAL_FILES, *tokenizer_names(self.has))
-        return fingerprints.stamp([*(self.folder / name for name in small), *self.weight_files])
+        return fingerprints.stamp(self.files())
 
     def known_digest(self) -> str | None:
         hashes = list(map(fingerprints.known_sha256, self.weight_files))

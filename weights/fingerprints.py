@@ -44,6 +44,11 @@ def sha256(file: Path, job: Job) -> str:
     return digest.hexdigest()
 
 
+def content_digest(files: Iterable[Path], job: Job) -> str:
+    """Changes only if their content does, wherever they lie. Each is read once for each stamp."""
+    return name_for(*(sha256(file, job) for file in files if file.exists()))
+
+
 def forget_sha256(file: Path) -> None:
     """For a file that may have decayed under an unchanged stamp."""
     _note(file).unlink(missing_ok=True)

@@ -82,6 +82,12 @@ class Weights:
                 return _stamp(base, adapter)
         return None
 
+    def files(self) -> list[Path]:
+        """Returns the files that `stamp` stands for, or none unless all are on this disk."""
+        entry, adapter = self._on_disk()
+        base = sources.on_disk(entry) if self.present() else None
+        return [*base.files(), *(adapter.files() if adapter else ())] if base else []
+
     def ready(self) -> Checkpoint | None:
         """What an engine would load, if it is on disk."""
         entry, adapter = self._on_disk()

@@ -27,6 +27,7 @@ from common.errors import UserError
 from common.folders import cache_folder
 from common.i18n import Message, msg
 from common.jobs import Job
+from weights import fingerprints
 from weights.advice import advice_for, defaults_with_advice
 from weights.chat_template import can_switch_thinking, doubts, format_for, require_a_writer
 from weights.checkpoint import Checkpoint, Shape
@@ -146,6 +147,12 @@ class LocalBackend(Backend):
 
     def stamp(self) -> str | None:
         return self.weights.stamp()
+
+    def content_digest(self, job: Job) -> str | None:
+        with suppress(UserError, OSError):  # A load reports what is damaged.
+            if files := self.weights.files():
+                return fingerprints.content_digest(files, job)
+        return None
 
     def answers_depend_on(self) -> list[object]:
         with suppress(UserError, OSError):  # A load reports what is damaged.

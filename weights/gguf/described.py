@@ -56,8 +56,8 @@ class GgufCheckpoint(Checkpoint):
             for name, content in files.items():
                 write_atomically(self.folder / name, json.dumps(content).encode())
 
-    def stamp(self) -> str:
-        return fingerprints.stamp(self.weight_files)
+    def files(self) -> list[Path]:
+        return self.weight_files
 
 
 def _small_files(file: Path, parts: list[Header]) -> dict[str, dict[str, Any]]:

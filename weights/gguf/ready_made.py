@@ -120,6 +120,9 @@ class ReadyMade(Weights):
     def stamp(self) -> str | None:
         return here.stamp() if (here := self._on_this_machine()) and not here.missing() else None
 
+    def files(self) -> list[Path]:
+        return here.files() if (here := self._on_this_machine()) and not here.missing() else []
+
     def ready(self) -> GgufCheckpoint | None:
         with suppress(UserError, OSError):  # A load reports what is damaged.
             if here := self._on_this_machine():
