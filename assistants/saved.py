@@ -173,6 +173,14 @@ class Assistants:
         user.require_admin()
         self._table.delete(name)
 
+    def count_private(self) -> int:
+        """Returns how many assistants `delete_private` would delete or take something from."""
+        return self._table.count_private()
+
+    def delete_private(self) -> None:
+        """Leaves no assistant, row or unsaved change that only this browser sees."""
+        self._table.delete_private()
+
 
 def _files_digest(variant: Variant) -> str | None:
     return variant.kind(variant.entry).content_digest(Job())

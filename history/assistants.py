@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 from common.errors import UserError
 from history import texts
 from history.database import NOT_OWNED, Store
-from history.records import new_id
+from history.records import LOCAL_OWNER, new_id
 from history.texts import TextReader
-from history.visibility import IS_OWN
+from history.visibility import IS_OWN, IS_THE_BROWSERS_ALONE
 
 
 class NewVersion(NamedTuple):
@@ -47,6 +47,10 @@ _SELECT_VISIBLE = """SELECT *, may_see(
     FROM assistant_versions AS versions JOIN assistants USING (name)
     WHERE may_see(owner, shared)"""
 _IS_NEWEST = "version = (SELECT max(version) FROM assistant_versions WHERE name = versions.name)"
+# Conditions on `assistant_versions` and on `assistant_changes`: only this browser sees the rows.
+_HAS_PRIVATE_ROWS = f"""may_see(rows_owner, 0) AND rows_owner != '{LOCAL_OWNER}'
+    AND NOT EXISTS (SELECT 1 FROM evaluations WHERE id = evaluation_id AND shared)"""
+_IS_PRIVATE_CHANGE = f"{IS_OWN} AND owner != '{LOCAL_OWNER}'"
 
 
 class AssistantTable(Store):
@@ -130,6 +134,25 @@ class AssistantTable(Store):
 
     def delete(self, name: str) -> None:
         self._execute("DELETE FROM assistants WHERE name = ? AND may_see(owner, shared)", (name,))
+
+    def count_private(self) -> int:
+        """Counts the assistants that are private, or have private rows or a private change."""
+        query = f"""SELECT name FROM assistants WHERE {IS_THE_BROWSERS_ALONE}
+            UNION SELECT name FROM assistant_versions WHERE {_HAS_PRIVATE_ROWS}
+            UNION SELECT name FROM assistant_changes WHERE {_IS_PRIVATE_CHANGE}"""
+        return len(self._execute(query))
+
+    def delete_private(self) -> None:
+        """Deletes the assistants and unsaved changes that only this browser sees.
+
+        An assistant that others use needs its rows to fill sheets, so those lose only their owner.
+        """
+        with self._database.transaction() as connection:
+            connection.execute(f"DELETE FROM assistants WHERE {IS_THE_BROWSERS_ALONE}")
+            connection.execute(f"DELETE FROM assistant_changes WHERE {_IS_PRIVATE_CHANGE}")
+            connection.execute(
+                f"UPDATE assistant_versions SET rows_owner = '' WHERE {_HAS_PRIVATE_ROWS}"
+            )
 
 
 def _require_free_or_visible(connection: sqlite3.Connection, name: str) -> None:

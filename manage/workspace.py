@@ -153,14 +153,15 @@ class Workspace:
             self.votes.delete(user.voter)
 
     def count_private_work(self) -> int:
-        """Returns how many evaluations and versions of sets only this browser sees."""
-        evaluations = self.evaluations.store.evaluations
-        return evaluations.count_private() + self.question_sets.count_private()
+        """Returns how many evaluations, versions of sets and assistants only this browser sees."""
+        stores = (self.evaluations.store.evaluations, self.question_sets, self.assistants)
+        return sum(store.count_private() for store in stores)
 
     def delete_private_work(self) -> None:
-        """Deletes the evaluations and the sets of questions that only this browser sees."""
+        """Deletes the evaluations, sets of questions and assistants that only this browser sees."""
         self.evaluations.delete_private()
         self.question_sets.delete_private()
+        self.assistants.delete_private()
 
     def _forget(self, live: Conversation) -> None:
         """Empties it and gives it a new id, or a tab that has it open would store it again."""

@@ -21,6 +21,7 @@ from common.i18n import msg
 from compare.chat.columns import Column
 from compare.evaluation.saving import save_scored
 from files.documents import Attachment
+from history.assistant_changes import AssistantChanges, StoredChange
 from manage.backup import back_up, restore
 from manage.models.space import free_space, model_files
 from scoring.case import Case
@@ -166,6 +167,28 @@ def test_putting_back_anothers_version_does_not_show_its_rows(workspace):
     assert (adas.assistants.rows("sorter"), bens.assistants.rows("sorter")) == (tickets(), ())
 
 
+def test_deleting_private_work_leaves_the_browsers_next_user_no_assistant_or_row(workspace):
+    adas, bens = workspace.seen_by(ADA), workspace.seen_by(BEN)
+    save(workspace, "the machine's")
+    save(bens, "ben's", user=BEN)
+    save(adas, "private", Task(), [Case("Ann earns 91000", "yes", "equals")], ADA)
+    save(adas, "shared", user=ADA)
+    adas.assistants.set_shared("shared", True, ADA)
+    for view, who, name in ((adas, ADA, "the machine's"), (bens, BEN, "ben's")):
+        AssistantChanges(view.database).update(name, who.id, lambda _: StoredChange("Cy earns 5"))
+    assert adas.assistants.count_private() == 3 and adas.count_private_work() == 5
+
+    adas.delete_private_work()
+    assert adas.count_private_work() == 0
+    assert {saved.name for saved in adas.assistants.all()} == {"the machine's", "shared"}
+    assert b"Ann earns" not in workspace.database.file.read_bytes()
+    assert AssistantChanges(adas.database).get("the machine's") is None
+    assert adas.assistants.rows("shared") == bens.assistants.rows("shared") == ()
+    assert bens.assistants.rows_for_own_use(bens.assistants.get("shared")) == tickets()
+    assert adas.assistants.rows("the machine's") == bens.assistants.rows("ben's") == tickets()
+    assert AssistantChanges(bens.database).get("ben's")
+
+
 def test_a_member_changes_nothing(workspace):
     save(workspace)
     workspace.assistants.set_shared("sorter", True, AT_THE_MACHINE)
@@ -197,7 +220,7 @@ def test_only_other_content_counts_as_changed_files(workspace, tmp_path, changed
     (folder / changed).write_text("{} ")
     settings = {"backend": "transformers", "source": {"path": str(folder)}}
     if changed == "m.gguf":
-        settings |= {"backend": "gguf", "gguf": changed}
+        settings |= {"backend": "llamacpp", "gguf": changed}
     entry = Entry.model_validate(settings)
     score = Score(None, 0, answer_key=Variant.of(entry).answer_key())
     saved = workspace.assistants.save("sorter", Assistant(entry, seed=0), score, (), AT_THE_MACHINE)

@@ -74,9 +74,17 @@ def _delete_all(count: int) -> None:
         if private_count:
             inputs.checkbox(
                 tr(
-                    "Delete my runs and sets that are not shared too ({count})", count=private_count
+                    "Delete my runs, sets and assistants that are not shared too ({count})",
+                    count=private_count,
                 ),
                 inputs.field(draft, "delete_private_work_too"),
+            )
+        if workspace.assistants.count_private():
+            st.caption(
+                tr(
+                    "Your unsaved corrections go with them. A shared assistant stays, but nobody "
+                    "can see or correct its private rows afterwards."
+                )
             )
         votes_too = inputs.field(draft, "delete_votes_too")
         inputs.checkbox(tr("Take my votes out of the ratings too"), votes_too)
