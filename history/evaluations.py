@@ -305,6 +305,11 @@ class EvaluationTable(Store):
         query = f"SELECT count(*) FROM evaluations WHERE {IS_THE_BROWSERS_ALONE}"
         return int(self._execute(query)[0][0])
 
+    def private(self) -> list[EvaluationHeader]:
+        """Returns the evaluations that only this browser sees."""
+        rows = self._execute(f"{_SELECT_HEADERS} AND {IS_THE_BROWSERS_ALONE}")
+        return [_header_from(_header_values(row)) for row in rows]
+
     def delete_private(self) -> None:
         self._delete(IS_THE_BROWSERS_ALONE)
 

@@ -255,6 +255,22 @@ def test_kept_features_are_private_bounded_and_listed_for_deleting(tmp_path, mon
     assert store.missing(["new"]) == {"new"}
 
 
+def test_features_go_with_their_text_or_after_long_disuse(tmp_path, monkeypatch):
+    monkeypatch.setattr(features, "cache_folder", lambda: tmp_path)
+    sources = ({"backend": "transformers", "source": {"huggingface": f"a/{one}"}} for one in "bc")
+    stores = [FeatureStore.of(Entry.model_validate(values)) for values in sources]
+    secret = {features.key_for(weights, words, "secret") for weights in "ab" for words in (0, 1)}
+    keys = [*secret, features.key_for("a", False, "another row")]
+    for store in stores:
+        store.add(keys, [b"numbers"] * 5)
+    features.delete_for(["secret"])
+    features.delete_unused()
+    assert [store.missing(keys) for store in stores] == [secret, secret]
+    monkeypatch.setattr(features, "KEPT_FOR_S", -3600)
+    features.delete_unused()
+    assert [store.missing(keys) for store in stores] == [set(keys)] * 2
+
+
 def test_other_weights_or_a_damaged_lesson_give_no_answer(encoder, engines, sorter, tmp_path):
     other = entry(write_encoder(tmp_path, seed=1), "transformers")
     with pytest.raises(UserError, match="taught on other weights"):

@@ -4,12 +4,16 @@ import csv
 import json
 import random
 import shutil
+import sqlite3
 from contextlib import closing
 
 import pytest
 from typer.testing import CliRunner
 
+from access.roles import AT_THE_MACHINE, User
 from assistants import held_out
+from backends.taught import features
+from backends.taught.features import FeatureStore
 from cli.app import app
 from common.errors import UserError
 from common.jobs import Cancelled
@@ -133,6 +137,29 @@ def test_shuffled_labels_score_at_chance_even_with_every_row_twice(teach, lesson
     [twice] = teach(rows + [(text.upper(), team) for text, team in rows], "--reuse")["summary"]
     assert (twice["passed"], twice["scored"]) == (summary["passed"], 150)
     assert len(lessons) == 1  # They are the same rows, so what it learned is used again.
+
+
+@pytest.mark.parametrize("is_private", [False, True])
+def test_the_features_of_the_rows_go_with_their_evaluation(
+    teach, is_private, tmp_path, monkeypatch
+):
+    def rows_kept():
+        [store] = FeatureStore.all()
+        with closing(sqlite3.connect(store.file)) as connection:
+            return connection.execute("SELECT count(*) FROM features").fetchone()[0]
+
+    monkeypatch.setattr(features, "cache_folder", lambda: tmp_path)
+    teach(tickets(20))
+    assert rows_kept() == 20
+    with closing(Workspace()) as workspace:
+        if is_private:
+            with workspace.database.transaction() as connection:
+                connection.execute("UPDATE evaluations SET owner = 'visitor', shared = 0")
+            workspace.seen_by(User("visitor")).delete_private_work()
+        else:
+            [header] = workspace.evaluations.store.evaluations.latest(1)
+            workspace.evaluations.delete(header, AT_THE_MACHINE)
+    assert rows_kept() == 0
 
 
 def test_a_stopped_run_goes_on_without_teaching_again(teach, lessons, monkeypatch):

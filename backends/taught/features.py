@@ -4,7 +4,6 @@ Each model has a file for them in the cache, which only its owner can read and w
 """
 
 import hashlib
-import shutil
 import sqlite3
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -23,6 +22,7 @@ VERSION = 1  # Raise it, and `Learned.format`, whenever a text comes to have oth
 MOST_KEPT = 1 * GB  # For each model.
 KEPT_FOR_S = 30 * 24 * 3600  # After their last use.
 _FILE = "rows.sqlite3"
+_PREFIX_LENGTH = 32
 _SCHEMA = """
 PRAGMA auto_vacuum = FULL;
 PRAGMA secure_delete = ON;
@@ -37,16 +37,27 @@ class _Damaged(UserError):
 
 def key_for(weights: str, with_words: bool, text: str) -> str:
     """Returns the key of a text's features, with or without those of each of its words."""
-    whole = f"{VERSION} {weights} {with_words} {text}"
-    return hashlib.sha256(whole.encode(errors="surrogatepass")).hexdigest()[:32]
+    return _key_prefix(text) + digest(VERSION, weights, with_words)
+
+
+def _key_prefix(text: str) -> str:
+    """Returns how all of a text's keys begin, whichever weights read it."""
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:_PREFIX_LENGTH]
+
+
+def delete_for(texts: Iterable[str]) -> None:
+    """Deletes every model's features of these texts."""
+    prefixes = set(map(_key_prefix, texts))
+    for store in FeatureStore.all() if prefixes else ():
+        with suppress(_Damaged):
+            store.delete_keys_beginning(prefixes)
 
 
 def delete_unused() -> None:
-    """Deletes the features of models that have not been taught for a long time."""
-    with suppress(OSError):  # Whatever needs the cache will say so.
-        for file in cache_folder().glob(f"features/*/{_FILE}"):
-            if file.stat().st_mtime < time.time() - KEPT_FOR_S:
-                shutil.rmtree(file.parent)
+    """Deletes the features that have not been used for a long time."""
+    with suppress(OSError, UserError):  # Whatever needs the cache will say so.
+        for store in FeatureStore.all():
+            store.delete_unused()  # Not `trim`, as another process may be teaching past the limit.
 
 
 class FeatureStore:
@@ -57,6 +68,10 @@ class FeatureStore:
     def of(cls, entry: Entry) -> "FeatureStore":
         name = digest(entry.source, entry.adapter)
         return cls(cache_folder() / "features" / name / _FILE)
+
+    @classmethod
+    def all(cls) -> list["FeatureStore"]:
+        return list(map(cls, cache_folder().glob(f"features/*/{_FILE}")))
 
     def stored(self) -> list[Stored]:
         """Returns its file as one of the model's, which the user may delete to free space."""
@@ -106,14 +121,29 @@ class FeatureStore:
                     raise UserError("The rows that were read have been deleted since. Try again.")
                 yield row[0]
 
+    def delete_keys_beginning(self, prefixes: Collection[str]) -> None:
+        with self._transaction() as connection:
+            keys = connection.execute("SELECT key FROM uses").fetchall()
+            _delete(connection, [(key,) for (key,) in keys if key[:_PREFIX_LENGTH] in prefixes])
+
+    def delete_unused(self) -> None:
+        query, oldest = "SELECT key FROM uses WHERE used_at < ?", time.time() - KEPT_FOR_S
+        with self._transaction() as connection:
+            _delete(connection, connection.execute(query, (oldest,)).fetchall())
+
     def trim(self) -> None:
         """Deletes what has long been unused, and then the least recently used past the limit."""
+        self.delete_unused()
         with self._transaction() as connection:
             going = connection.execute(
                 """SELECT key FROM (
                     SELECT *, sum(size) OVER (ORDER BY used_at DESC, key) AS total FROM uses
-                ) WHERE total > ? OR used_at < ?""",
-                (MOST_KEPT, time.time() - KEPT_FOR_S),
+                ) WHERE total > ?""",
+                (MOST_KEPT,),
             ).fetchall()
-            connection.executemany("DELETE FROM features WHERE key = ?", going)
-            connection.executemany("DELETE FROM uses WHERE key = ?", going)
+            _delete(connection, going)
+
+
+def _delete(connection: sqlite3.Connection, keys: Sequence[tuple[str]]) -> None:
+    connection.executemany("DELETE FROM features WHERE key = ?", keys)
+    connection.executemany("DELETE FROM uses WHERE key = ?", keys)

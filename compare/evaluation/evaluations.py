@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from access.roles import User
 from assistants.prompts import applied
+from backends.taught import features
 from backends.variant import Variant
 from catalog.schema import Catalog
 from common.errors import UserError
@@ -106,12 +107,21 @@ class Evaluations:
         if evaluation.status == "running":
             raise UserError(BUSY)
         self._require_none_running()
+        texts = self._texts_taught_from([evaluation])
         self.store.evaluations.delete(evaluation.id)
+        features.delete_for(texts)
 
     def delete_private(self) -> None:
         """Deletes the evaluations that only this browser sees."""
         self._require_none_running()
+        texts = self._texts_taught_from(self.store.evaluations.private())
         self.store.evaluations.delete_private()
+        features.delete_for(texts)
+
+    def _texts_taught_from(self, headers: Sequence[EvaluationHeader]) -> set[str]:
+        """Returns the texts of which these evaluations may have left features in the cache."""
+        teaching = (self.store.evaluations.get(header.id) for header in headers if header.teaches)
+        return {case.prompt for one in filter(None, teaching) for case in one.all_cases}
 
     def _require_none_running(self) -> None:
         """Raises while an evaluation or a capacity test is running."""
