@@ -12,7 +12,7 @@ from backends.taught.sizes import COMMON_WORDS
 from backends.taught.words import plain_words
 from backends.taught.worker.states import Array, Numbers, unit_length
 
-WEAKNESS = 30.0  # Of the penalty on large weights: scikit-learn's C, for vectors of length 1.
+INVERSE_PENALTY = 30.0  # On large weights: scikit-learn's C, for vectors of length 1.
 # A model's vector blurs names and terms of the trade, which the words themselves make up for.
 WORDS_WEIGHT = 0.4
 MOST_STEPS = 200
@@ -35,7 +35,11 @@ def _common_words(words: Sequence[Array]) -> Numbers:
 
 def _inputs(vectors: Array, words: Sequence[Array], numbers: Numbers) -> Array:
     """Returns each text's standardised vector, beside which of the common words it has."""
-    has_word = np.array([np.isin(numbers["words"], own, assume_unique=True) for own in words])
+    hashes = np.concatenate(words)
+    rows = np.repeat(np.arange(len(words)), list(map(len, words)))
+    is_common = np.isin(hashes, numbers["words"])
+    has_word = np.zeros((len(words), len(numbers["words"])), bool)
+    has_word[rows[is_common], np.searchsorted(numbers["words"], hashes[is_common])] = True
     by_words = WORDS_WEIGHT * unit_length(has_word * numbers["rarity"])
     return np.hstack([(vectors - numbers["mean"]) / numbers["scale"], by_words])
 
@@ -63,7 +67,7 @@ def fit(
 def _one_label(vectors: Array, has_label: Array) -> tuple[Array, Array]:
     from sklearn.linear_model import LogisticRegression  # Late, as answering does not need it.
 
-    model = LogisticRegression(C=WEAKNESS, max_iter=MOST_STEPS, tol=_tolerance(vectors))
+    model = LogisticRegression(C=INVERSE_PENALTY, max_iter=MOST_STEPS, tol=_tolerance(vectors))
     model.fit(vectors, has_label.argmax(axis=1))
     if has_label.shape[1] == 2:  # It then scores the second label against the first.
         return model.coef_.T * [-0.5, 0.5], model.intercept_ * [-0.5, 0.5]
@@ -77,7 +81,7 @@ def _each_label(vectors: Array, has_label: Array) -> tuple[Array, Array]:
     model = MLPClassifier(
         hidden_layer_sizes=(),
         solver="lbfgs",
-        alpha=1 / WEAKNESS,
+        alpha=1 / INVERSE_PENALTY,
         max_iter=MOST_STEPS,
         tol=_tolerance(vectors),
         random_state=0,
