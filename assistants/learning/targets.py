@@ -142,8 +142,9 @@ def _fields(rows: list[Case], row_of_case: list[int | None]) -> Targets:
     outputs: list[Output] = []
     targets, values, untaught = [], [], []
     for path in (path for path in paths if path not in outer):
-        column = [found.get(path) for found in objects]
-        if len(outputs) < fields.MAX_FIELDS and (taught := _field(path, column, words)):
+        # Past the limit no column is made, as every row may have a field of its own.
+        column = [found.get(path) for found in objects] if len(outputs) < fields.MAX_FIELDS else []
+        if column and (taught := _field(path, column, words)):
             outputs.append(taught[0])
             targets.append(taught[1])
             values.append(column)
