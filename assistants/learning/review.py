@@ -25,7 +25,10 @@ def _learned_from(rows: int, share: float) -> int:
 
 
 class Review:
-    """It is made from the worker's guesses: for each of `shares_to_try`, those for every row."""
+    """Scores the worker's guesses, and decides from them which answers to mark.
+
+    `guesses` is by share of `shares_to_try`, then by row, and then by output.
+    """
 
     def __init__(
         self, targets: Targets, guesses: Sequence[Any], resemblances: Sequence[float], sure: float
@@ -89,20 +92,12 @@ class Review:
         )
 
     def _suspect_rows(self) -> Iterator[tuple[int, str]]:
-        """Yields the cases whose answer looks wrong, the most suspect first, with the model's.
-
-        That includes a case whose text has the model's answer in another row.
-        """
+        """Returns the cases whose answer looks wrong, most suspect first, with the model's own."""
         right = self._right_by_share[-1]
-        texts_with_a_right_row = (
-            r for r in self._rows_by_text.values() if any(right[i] for i in r)
-        )
-        contradicted = {row for rows in texts_with_a_right_row for row in rows}
         suspects = []
         for index, row in enumerate(self._targets.row_of_case):
             if row is not None and not right[row]:
                 answer = self._answers[row]
-                is_sure = answer.confidence >= SUSPECT_CONFIDENCE and not answer.check_this
-                if is_sure or row in contradicted:
+                if answer.confidence >= SUSPECT_CONFIDENCE and not answer.check_this:
                     suspects.append((-answer.confidence, index, answer.text))
         return ((index, text) for _, index, text in sorted(suspects))

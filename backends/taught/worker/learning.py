@@ -26,7 +26,10 @@ from backends.worker import channel
 
 
 class Learner:
-    """Its rows are in no particular order. `assistants/learning/teach.py` writes its spec."""
+    """Fits and guesses on any of the rows. `assistants/learning/teach.py` writes its spec.
+
+    The rows are in the order of their hashes, so the first few are a fair sample.
+    """
 
     def __init__(self, spec: dict[str, Any]) -> None:
         self._outputs = TypeAdapter(list[Output]).validate_python(spec["outputs"])

@@ -87,7 +87,7 @@ class Scores(NamedTuple):
         return Scores(first, last, np.exp(self.none - total)), total
 
 
-class Targets:
+class RightRuns:
     """The right answers for a block's texts."""
 
     def __init__(self, block: Block, places: Sequence[Sequence[Places]]) -> None:
@@ -134,7 +134,7 @@ def fit(words: Words, wholes: Array, places: Sequence[Sequence[Places]]) -> Numb
     """Learns all the fields' weights. `places` is by field, and then by text."""
     fields = len(places)
     known_clues = _common_clues(words, MOST_CLUE_WEIGHTS // (3 * fields))
-    blocks = [(block, Targets(block, places)) for block in _blocks(words, wholes, known_clues)]
+    blocks = [(block, RightRuns(block, places)) for block in _blocks(words, wholes, known_clues)]
     shapes = {
         "vectors": (words.vectors[0].shape[1], 5 * fields),
         "clues": (len(known_clues), 3 * fields),
