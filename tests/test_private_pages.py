@@ -7,6 +7,8 @@ import pytest
 
 from access.roles import User
 from access.tickets import user_id
+from assistants.assistant import Assistant
+from assistants.saved import Score
 from compare.questions.sets import QuestionSet
 from history.records import AS_ADMIN
 from scoring.case import Case
@@ -149,6 +151,17 @@ def test_history_shares_a_run_and_deletes_the_private_ones(workspace, scripted, 
     page.click("Delete for good")
     [left] = workspace.seen_by(MEMBER).evaluations.store.evaluations.latest(9)
     assert left.shared
+
+
+def test_history_says_that_a_private_assistant_goes_too(workspace, as_admin):
+    assistants = workspace.seen_by(ADMIN).assistants
+    assistant = Assistant(workspace.catalog().entry("a"), seed=0)
+    assistants.save("sorter", assistant, Score(None, 0), numbered(1), ADMIN)
+    page = as_admin("history")
+    assert "Your unsaved corrections go with them" in page.text
+    page.fill("assistants that are not shared too (1)", True)
+    page.click("Delete for good")
+    assert assistants.all() == []
 
 
 def test_outside_a_page_only_what_is_shared_exists(workspace, monkeypatch):
