@@ -177,7 +177,7 @@ def _add(connection: sqlite3.Connection, name: str, new: NewVersion) -> StoredVe
     reader, newest = TextReader(connection), _row(connection, name, None)
     if newest and _as_saved(newest, reader) == new:
         return _version_in(newest, reader)
-    row = new._asdict() | {"id": new_id(), "name": name, "saved_at": time.time()}
+    row: dict[str, Any] = new._asdict() | {"id": new_id(), "name": name, "saved_at": time.time()}
     row["version"] = newest["version"] + 1 if newest else 1
     long_texts = texts.long_texts_in(new.content) | {new.rows_json}
     values = {"content": new.content, "rows_json": new.rows_json}
