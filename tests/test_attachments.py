@@ -8,9 +8,9 @@ import pytest
 
 from access.roles import User
 from common.errors import UserError
-from compare.chat.attachments import MAX_DOCUMENTS, combined, with_attached
 from compare.chat.columns import Column
 from compare.chat.exports import conversation_json, conversation_text
+from files.attachments import MAX_DOCUMENTS, combined, with_attached
 from files.documents import MAX_CHARACTERS, Attachment
 from history.database import history_file
 from manage.workspace import Workspace

@@ -9,11 +9,11 @@ from catalog.fields import FIELDS, label_of, value_text
 from catalog.settings import Generation
 from common.i18n import tr
 from compare import wording
-from compare.chat.attachments import split_system_prompt
 from compare.chat.turns import turns_from
 from compare.record_fields import iso_time, record_fields
 from compare.votes.casting import is_whole
 from compare.votes.rated import system_prompt_of
+from files.attachments import split_system_prompt
 from files.json_export import as_json
 from history.conversations import StoredConversation
 from history.records import Record

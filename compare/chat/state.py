@@ -9,9 +9,9 @@ from access.roles import AT_THE_MACHINE, User
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.jobs import Job
-from compare.chat.attachments import combined, with_attached
 from compare.chat.columns import Column, entry_in
 from compare.chat.turns import Turn, turns_from
+from files.attachments import combined, with_attached
 from files.documents import Attachment
 from history.conversations import Conversations, NextTurns, StoredConversation
 from history.records import Record, new_id

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 from catalog.fields import label_of, value_text
 from common.i18n import tr
-from compare.chat.attachments import split_system_prompt
 from compare.votes.rated import rated_variant, system_prompt_of
+from files.attachments import split_system_prompt
 from history.records import Record
 from scoring.words import shortened
 

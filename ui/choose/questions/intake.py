@@ -9,10 +9,10 @@ from common.errors import UserError
 from common.i18n import msg, tr
 from common.units import MB, size_text
 from common.wording import moment_text
-from compare.chat.attachments import combined
 from compare.chat.turns import questions_in, turns_from
 from compare.questions.draft import QuestionDraft
 from compare.questions.sets import QuestionSet
+from files.attachments import combined
 from files.documents import Attachment
 from files.questions.cases import MAX_BYTES, MAX_CASES, cases_from
 from files.questions.conversations import turns_text
