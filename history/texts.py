@@ -77,6 +77,30 @@ def cut_out(
     return short_values, json.dumps(cuts, separators=(",", ":")) if cuts else None
 
 
+def keep_by_hash(
+    connection: sqlite3.Connection, row_id: str, hashes: Iterable[str], new: Mapping[str, str]
+) -> None:
+    """Notes that a row uses just these texts. `new` has, by hash, any that may not be stored."""
+    text_ids = []
+    for text_hash in hashes:
+        query = "SELECT id FROM texts WHERE hash = ?"
+        row = connection.execute(query, (bytes.fromhex(text_hash),)).fetchone()
+        if row or text_hash in new:
+            text_ids.append(row[0] if row else _store(connection, new[text_hash]))
+    _note_uses(connection, row_id, text_ids)
+
+
+def used_by(connection: sqlite3.Connection, row_id: str) -> dict[str, str]:
+    """Returns the texts that a row uses, by their hashes."""
+    query = "SELECT hash, content FROM texts JOIN text_uses ON text_id = id WHERE row_id = ?"
+    return {row[0].hex(): row[1] for row in connection.execute(query, (row_id,))}
+
+
+@lru_cache(maxsize=32)
+def hash_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
 def cuts_from(column: str | None) -> list[Cut]:
     """Parses a row's column `cuts`."""
     return [Cut(*cut) for cut in json.loads(column or "[]")]

@@ -14,7 +14,7 @@ from pydantic import BaseModel, PrivateAttr
 
 from common.errors import UserError
 from common.i18n import msg
-from history.page_drafts import DraftAddress, StoredDraft
+from history.page_drafts import DraftAddress, StoredDraft, restored, shortened
 from history.records import new_id
 from ui import session
 from ui.headers import PAGES_COOKIE
@@ -76,13 +76,13 @@ def draft_of(kind: type[SomeDraft]) -> SomeDraft:
 def _load(kind: type[SomeDraft], address: DraftAddress) -> SomeDraft:
     store = session.workspace().page_drafts
     try:
-        stored = store.get(address)
+        stored, long_texts = store.with_long_texts(address)
     except (UserError, OSError):  # An unusable history must not stop a page.
         return kind()
     if stored is None:
         return kind()
     try:
-        return kind.model_validate(_values_in(stored, kind))
+        return kind.model_validate(restored(_values_in(stored, kind), long_texts))
     except _SIGNS_OF_DAMAGE:
         toast(DAMAGED)
         with suppress(UserError, OSError):
@@ -111,6 +111,7 @@ def _store(draft: PageDraft, address: DraftAddress) -> None:
     before, now = draft._last_stored, draft.model_dump(mode="json")
     if now == before:
         return
+    long_texts: dict[str, str] = {}
 
     def with_changes(stored: StoredDraft | None) -> StoredDraft:
         try:
@@ -118,9 +119,9 @@ def _store(draft: PageDraft, address: DraftAddress) -> None:
             copy_changes(before, now, values, _tables_in(draft))
         except _SIGNS_OF_DAMAGE:  # It was whole when this tab read it, so the tab's replaces it.
             values = now
-        return StoredDraft(draft.version, json.dumps(values))
+        return StoredDraft(draft.version, json.dumps(shortened(values, long_texts)))
 
-    session.workspace().page_drafts.change(address, with_changes)
+    session.workspace().page_drafts.change(address, with_changes, long_texts)
     draft._last_stored = now
 
 
