@@ -21,6 +21,7 @@ from backends.registry import Registry
 from common.i18n import Message, joined, msg
 from common.jobs import Job
 from runs.forcing import require_forcing_before_a_load
+from runs.passages import passages_as_json
 from runs.recording import NO_ANSWER
 from runs.replies import answer, new_record
 
@@ -173,5 +174,7 @@ class Completion:
         notices = [*self._notices, *self.record.notices]
         if self.output.has_calls:  # The call is its answer.
             notices = [notice for notice in notices if notice not in NO_ANSWER.values()]
-        remarks = {"ignored": keys, "notices": list(map(str, notices))}
+        remarks: dict[str, Any] = {"ignored": keys, "notices": list(map(str, notices))}
+        if self._assistant.task.passage_tokens:
+            remarks["passages"] = passages_as_json(self.record.messages)
         return remarks | (doubts_of(self.record) if self._assistant.method == "taught" else {})

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from assistants import instructions
+from assistants.passages.lookup import DocumentLookup
 from assistants.task import Cells, Task, Wording
 from backends.contract import ChatMessage
 from backends.kinds import BACKENDS, backend_rules
@@ -117,13 +118,14 @@ def applied(task: Task, entry: Entry) -> Entry:
 def system_prompt_for(
     task: Task, wording: Wording, model_system_prompt: str, case_system_prompt: str | None = None
 ) -> str:
-    """Returns any document, and then the fixed instructions with the question's own system prompt.
+    """Returns any whole document, then the fixed instructions and the question's system prompt.
 
     The model's system prompt is used only where there is neither of those.
     """
     fixed = instructions.split(wording.instructions).fixed
     text = "\n\n".join(part for part in (fixed, case_system_prompt) if part) or model_system_prompt
-    return _after_document(task.document, text) if task.document else text
+    whole = None if task.passage_tokens else task.document
+    return _after_document(whole, text) if whole else text
 
 
 @lru_cache(maxsize=8)  # So that rows share one copy of the document.
@@ -134,7 +136,7 @@ def _after_document(document: Attachment, text: str) -> str:
 def prompt_for(task: Task, wording: Wording, case: Case, model_system_prompt: str) -> Prompt:
     """Returns what a model is asked for this question, under this wording of the task."""
     system_prompt = task.system_prompt if case.system_prompt is None else case.system_prompt
-    if not (wording.instructions or task.examples or task.document):
+    if not (wording.instructions or task.examples or task.documents):
         return Prompt(case.prompt, system_prompt, case.earlier_turns)
     template = instructions.split(wording.instructions).template
     example_turns: list[tuple[str, str]] = []
@@ -142,10 +144,12 @@ def prompt_for(task: Task, wording: Wording, case: Case, model_system_prompt: st
     for question, answer in task.examples:
         example = _example_text(template, replace(case, prompt=question), cells_by_question)
         example_turns += [("user", example), ("assistant", answer)]
+    room = task.passage_tokens
     return Prompt(
         instructions.filled(template, case),
         system_prompt_for(task, wording, model_system_prompt, system_prompt) or None,
         (*example_turns, *case.earlier_turns),
+        lookup=DocumentLookup.of(case, task.documents, room) if room else None,
     )
 
 

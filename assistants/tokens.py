@@ -1,5 +1,6 @@
 """Rough counts of tokens, for when no tokenizer is at hand."""
 
+import re
 from collections.abc import Sequence
 from statistics import fmean
 
@@ -10,6 +11,8 @@ TEMPLATE_TOKENS = 30  # What a chat template adds to a prompt.
 SENTENCE_TOKENS = 16
 PARAGRAPH_TOKENS = 64
 
+_DENSE = re.compile(r"[0-9|]")
+
 
 def text_tokens(text: str) -> int:
     """Counts a token for four bytes of English, or for one Chinese character."""
@@ -19,13 +22,18 @@ def text_tokens(text: str) -> int:
     return wide_characters + (len(text) - wide_characters) // 4
 
 
+def dense_tokens(text: str) -> int:
+    """Also counts a token for each digit and border, which make a table take far more room."""
+    return text_tokens(text) + len(_DENSE.findall(text)) * 3 // 4
+
+
 def rough_tokens(*texts: str | None) -> int:
     """Returns about how long a prompt of these texts is, with its template."""
     return TEMPLATE_TOKENS + text_tokens("".join(text for text in texts if text))
 
 
 def prompt_tokens(prompt: Prompt) -> int:
-    return rough_tokens(prompt.transcript, prompt.system_prompt)
+    return rough_tokens(prompt.transcript, prompt.system_prompt) + prompt.passage_tokens
 
 
 def usual_answer_tokens(cases: Sequence[Case]) -> int:

@@ -6,15 +6,15 @@ import typer
 
 from catalog.overrides import parse_assignments
 from cli import terminal
-from cli.tasks import DocumentOption
+from cli.tasks import DocumentOption, read_documents
 from cli.terminal import CatalogOption, JsonOption, ModelsOption, SetOption
 from common.i18n import tr
 from common.jobs import POLL_S
 from compare import metrics, wording
 from compare.chat.columns import Column
 from compare.chat.turns import Reply
-from files.documents import read_document_file
 from history.records import Record
+from runs.passages import passages_as_json, passages_in
 
 
 def ask(
@@ -30,14 +30,10 @@ def ask(
 ) -> None:
     """Put one question to one or more models."""
     overrides = parse_assignments(assignments or [])
-    attached = read_document_file(document) if document else None
-    left_out = attached.left_out() if attached else None
-    if left_out:
-        terminal.note(left_out)
+    documents = read_documents(document)
     with terminal.workspace_for(catalog) as workspace:
         conversation = workspace.new_conversation([Column(model, overrides) for model in models])
-        if attached:
-            conversation.attach(attached)
+        conversation.documents = list(documents)
         turn = conversation.ask(prompt, workspace.catalog_with_assistants(), together)
         replies = list(turn.replies.values())
         terminal.on_interrupt(conversation.stop)
@@ -65,6 +61,9 @@ def _follow(reply: Reply, replies: list[Reply], as_json: bool) -> None:
         _print_as_it_is_written(reply)
     for remark in wording.remarks(record):
         terminal.note(f"{record.model}: {remark}")
+    if not as_json and (passages := passages_in(record.messages)):
+        places = dict.fromkeys(str(passage.place) for passage in passages)
+        terminal.note(f"{record.model}: {tr('Passages')}: {'; '.join(places)}")
     if record.error:
         terminal.note(f"{record.model}: {record.error}")
 
@@ -101,6 +100,7 @@ def _json_fields(record: Record) -> dict[str, Any]:
         "contended": record.contended,
         "seed": record.seed,
         "sent_prompt": record.sent_prompt,
+        "passages": passages_as_json(record.messages),
         "confidence": record.confidence,
         "check_this": str(record.check_this) if record.check_this else None,
         "ignored": record.ignored,

@@ -68,7 +68,8 @@ def over_own_task(given: Task, assistant: Assistant | None) -> Task:
         wordings=given.wordings or own.wordings,
         examples=with_examples.examples,
         example_cells=with_examples.example_cells,
-        document=given.document or own.document,
+        documents=given.documents or own.documents,
+        passage_tokens=None if given.documents else own.passage_tokens,
     )
 
 

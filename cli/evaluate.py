@@ -191,7 +191,7 @@ def evaluate(
         raise UserError("--sure is for models that are taught. Add --teach.")
     sure_rate = USUALLY_SURE if sure is None else _parse_rate("--sure", sure)
     needs = Needs(needed_rate, max_wait, min_speed, max_memory, users, max_answer)
-    inputs = [file, *(instructions or []), examples, document, find_catalog(catalog)]
+    inputs = [file, *(instructions or []), examples, *(document or []), find_catalog(catalog)]
     for output in outputs or []:
         require_writable(output, EXPORTS, inputs)
     if seed is None:
@@ -221,6 +221,7 @@ def evaluate(
             task=task,
             sure=sure_rate,
         )
+        spec = tasks.with_room(workspace, spec)
         picker = None
         if search and not overrides.keys() & {"backend", "precision"}:
             picker = EnginePicker(workspace.evaluations, spec, catalogue, reuse)

@@ -76,7 +76,7 @@ def fill(
     task = _read_task(instructions, examples, document, options)
     content = tasks.content_noting_encoding(file, encoding)
     original = Sheet(file.name, content, tasks.given(options))
-    inputs = [file, instructions, examples, document, find_catalog(catalog)]
+    inputs = [file, instructions, examples, *(document or []), find_catalog(catalog)]
     overrides = parse_assignments(assignments or [])
     with terminal.workspace_for(catalog) as workspace:
         saved = workspace.assistants.get(model)
@@ -85,6 +85,7 @@ def fill(
                 spec = _for_assistant(workspace, saved, original, task, overrides)
             else:
                 spec = _for_model(workspace.assistant_for(model).entry, original, task, overrides)
+                spec = tasks.with_room(workspace, spec)
         except NothingToFill as nothing:
             require_writable(output, suffixes_for(nothing.sheet), inputs)
             terminal.note(nothing.message)

@@ -3,27 +3,31 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from assistants.prompts import with_example_cells
-from assistants.room import document_fit
+from assistants.room import document_fit, fitted, raised_to
 from assistants.sheets import columns_named_by
 from assistants.task import Task, Wording
 from backends.preview import Preview
 from cli import terminal
 from common.errors import UserError
 from common.i18n import joined, msg
+from common.jobs import Job
 from compare.evaluation.spec import EvaluationSpec
-from files.documents import read_document_file
+from files.attachments import combined, read_document_files
+from files.documents import Attachment
 from files.questions.cases import MAX_BYTES
 from files.questions.layout import WhichColumns
 from files.questions.reading import Reading, read_cases
 from files.questions.templates import names_in
 from files.sheets import SheetReading
 from files.user_files import ZIP, content_of, decoded, text_in
+from manage.workspace import Workspace
 from runs.forcing import require_forcing
 
 INSTRUCTIONS_HELP = "A text file with the task. {{column}} takes a cell."
@@ -32,8 +36,11 @@ ExamplesOption = Annotated[
     typer.Option(metavar="FILE", help="Questions and answers to send first. They are not scored."),
 ]
 DocumentOption = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="A text, Markdown, PDF or Word file to answer from."),
+    list[Path] | None,
+    typer.Option(
+        metavar="FILE",
+        help="A text, Markdown, PDF or Word file to answer from. It may be repeated.",
+    ),
 ]
 EncodingOption = Annotated[
     str | None,
@@ -56,7 +63,7 @@ def column_option(flag: str, what: str) -> Any:
 def read_task(
     instructions: Sequence[Path],
     examples: Path | None,
-    document: Path | None,
+    documents: Sequence[Path] | None,
     encoding: str | None,
     columns: Mapping[str, str | None] | None = None,
 ) -> Task:
@@ -68,12 +75,29 @@ def read_task(
         for file in files
     )
     example_cases = _read_examples(examples, columns or {}, encoding, wordings) if examples else ()
-    attached = read_document_file(document) if document else None
-    left_out = attached.left_out() if attached else None
-    if left_out:
-        terminal.note(left_out)
+    attached = read_documents(documents)
     pairs = tuple((case.prompt, case.expected or "") for case in example_cases)
     return with_example_cells(Task(wordings, pairs, attached), example_cases)
+
+
+def read_documents(files: Sequence[Path] | None) -> tuple[Attachment, ...]:
+    """Reads the documents, and tells the user what could not be read in them."""
+    documents = read_document_files(files or ())
+    as_one = combined(documents)
+    if as_one and (left_out := as_one.left_out()):
+        terminal.note(left_out)
+    return documents
+
+
+def with_room(workspace: Workspace, spec: EvaluationSpec) -> EvaluationSpec:
+    """Returns the spec with a larger context or with passages, if its documents need either."""
+    preview_of = partial(workspace.registry.preview, job=Job())
+    task = fitted(spec.task, spec.cases, spec.entries, preview_of)
+    if task == spec.task:
+        return spec
+    if task.context_length != spec.task.context_length:
+        terminal.note(raised_to(task))
+    return replace(spec, task=task)
 
 
 def _read_examples(
@@ -168,7 +192,7 @@ def require_ready(spec: EvaluationSpec, previews: Sequence[Preview]) -> None:
         if fit is None:
             continue
         note = msg("{model}: {remark}", model=entry.id, remark=fit.describe())
-        if fit.larger_context:
+        if not fit.fits and fit.larger_context:
             remedy = msg("Add --set context_length={size}.", size=fit.larger_context)
             raise UserError(joined(note, remedy))
         if not fit.fits:

@@ -1,12 +1,14 @@
-"""A conversation's attached documents, and the one document that its models get for them all."""
+"""A task's or a conversation's documents, and the one document that a model gets for them all."""
 
 import itertools
 import re
 from collections.abc import Sequence
-from pathlib import PurePath
+from functools import lru_cache
+from pathlib import Path, PurePath
 
+from common.digests import digest
 from common.errors import UserError
-from files.documents import MAX_CHARACTERS, Attachment
+from files.documents import MAX_CHARACTERS, MAX_PAGES, Attachment, read_document_file
 
 MAX_DOCUMENTS = 20
 # As `Attachment.ahead_of` writes a system prompt.
@@ -27,8 +29,7 @@ def with_attached(documents: Sequence[Attachment], new: Attachment) -> list[Atta
         return list(documents)
     if len(documents) >= MAX_DOCUMENTS:
         raise UserError(
-            "{name} was not attached, as a conversation holds at most {most} documents. "
-            "Remove one first.",
+            "{name} was not attached, as there can be at most {most} documents. Remove one first.",
             name=new.name,
             most=MAX_DOCUMENTS,
         )
@@ -39,13 +40,38 @@ def with_attached(documents: Sequence[Attachment], new: Attachment) -> list[Atta
             name=new.name,
             most=MAX_CHARACTERS,
         )
+    if sum(len(document.page_starts) for document in (*documents, new)) > MAX_PAGES:
+        raise UserError(
+            "{name} was not attached, as the documents would have more than {most:,} pages "
+            "in all. Remove one first, or attach the part that matters.",
+            name=new.name,
+            most=MAX_PAGES,
+        )
     return [*documents, new._replace(name=name)]
+
+
+def read_document_files(paths: Sequence[Path]) -> tuple[Attachment, ...]:
+    documents: list[Attachment] = []
+    for path in paths:
+        documents = with_attached(documents, read_document_file(path))
+    return tuple(documents)
+
+
+@lru_cache(maxsize=8)
+def fingerprint(documents: tuple[Attachment, ...]) -> str:
+    """Returns a short name that is equal only for equal documents."""
+    return digest(documents)
 
 
 def combined(documents: Sequence[Attachment]) -> Attachment | None:
     """Returns the documents as one. Several are each put under their name, for a model to cite."""
     if len(documents) < 2:
         return documents[0] if documents else None
+    return _joined(tuple(documents))
+
+
+@lru_cache(maxsize=8)  # Each row and each redraw asks for it.
+def _joined(documents: tuple[Attachment, ...]) -> Attachment:
     files = [f'<file name="{file.name}">\n{file.text}\n</file>' for file in documents]
 
     def pages(field: str) -> str:

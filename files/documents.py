@@ -2,12 +2,12 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import compress, count
+from itertools import accumulate, compress, count, pairwise
 from pathlib import Path, PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zipfile import ZipFile
 
 from common.errors import UserError
@@ -20,8 +20,8 @@ from files.word.reading import WordReader
 
 MAX_BYTES = 20 * MB
 MAX_UNPACKED = 10 * MB  # Of a Word file's text and markup.
-MAX_PAGES = 300
-MAX_CHARACTERS = 400_000
+MAX_PAGES = 2_000
+MAX_CHARACTERS = 6_000_000
 
 _NOT_TEXT = re.compile("[\0\ufeff\ud800-\udfff]")  # NUL, a byte-order mark, half a character.
 
@@ -29,7 +29,7 @@ _NOT_TEXT = re.compile("[\0\ufeff\ud800-\udfff]")  # NUL, a byte-order mark, hal
 class Attachment(NamedTuple):
     """The text of a document that is attached to a task or a conversation.
 
-    The other fields say what could not be read. Pages are numbers and ranges, such as "2, 5–7".
+    Most other fields say what could not be read. Pages are numbers and ranges, such as "2, 5–7".
     """
 
     name: str
@@ -40,6 +40,19 @@ class Attachment(NamedTuple):
     pictures: int = 0  # In a Word file, which has no pages until it is shown.
     objects: int = 0  # Charts and embedded files.
     comments: int = 0
+    page_starts: tuple[int, ...] = ()  # Where in the text each of a PDF's pages begins.
+
+    @classmethod
+    def from_json(cls, fields: Sequence[Any]) -> "Attachment":
+        document = cls(*fields)
+        return document._replace(page_starts=tuple(document.page_starts))
+
+    def pages(self) -> Iterator[tuple[int | None, str]]:
+        """Yields each page's number and text. A document without pages is one, with no number."""
+        if not self.page_starts:
+            yield None, self.text
+        for number, (start, end) in enumerate(pairwise((*self.page_starts, len(self.text))), 1):
+            yield number, self.text[start:end]
 
     def ahead_of(self, instructions: str) -> str:
         """Returns a system prompt with the document and then the instructions.
@@ -123,7 +136,7 @@ def _read_pdf(name: str, content: bytes) -> Attachment:
     with _refusing_damage(name), opened(content) as pdf:
         if len(pdf) > MAX_PAGES:
             raise UserError(
-                "{name} has more than {most} pages, the limit for a document. "
+                "{name} has more than {most:,} pages, the limit for a document. "
                 "Attach the part that matters.",
                 name=name,
                 most=MAX_PAGES,
@@ -143,7 +156,16 @@ def _read_pdf(name: str, content: bytes) -> Attachment:
         _page_numbers([page.has_unknown_characters for page in pages]),
         objects=embedded_files,
         comments=sum(page.comments for page in pages),
+        page_starts=_page_starts([page.text for page in pages]),
     )
+
+
+def _page_starts(texts: list[str]) -> tuple[int, ...]:
+    """Returns where each page begins, once the pages are joined and `read_document` has tidied."""
+    tidied = [f"{_NOT_TEXT.sub('', text)}\n\n" if text else "" for text in texts]
+    whole = "".join(tidied)
+    stripped = len(whole) - len(whole.lstrip())
+    return tuple(max(0, start) for start in accumulate(map(len, tidied[:-1]), initial=-stripped))
 
 
 def _page_numbers(is_listed: list[bool]) -> str:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from backends.contract import ChatMessage
 from catalog.schema import QUESTION, Entry
 from catalog.settings import MAX_SEED
+from runs import passages
 from scoring.case import transcript_of
 
 
@@ -27,6 +28,11 @@ class Prompt:
     system_prompt: str | None = None  # None leaves the model's own.
     earlier_turns: tuple[tuple[str, str], ...] = ()  # Each is a role and a text.
     repeat: int = 0  # How many times the same question is asked before this one.
+    lookup: passages.Lookup | None = None  # Finds the passages that go before the question.
+
+    @property
+    def passage_tokens(self) -> int:
+        return self.lookup.room if self.lookup else 0
 
     @property
     def transcript(self) -> str:
@@ -46,6 +52,8 @@ class Prompt:
         hashed.update(_as_json(self.system_prompt))
         rest = json.dumps([self.seed(run_seed), *self.earlier_turns]).removeprefix("[")
         hashed.update(f", {rest}".encode())
+        if self.lookup:
+            hashed.update(self.lookup.key.encode())
         return hashed.hexdigest()[:32]
 
     def request(self, entry: Entry, run_seed: int | None = None) -> ModelRequest:
@@ -67,6 +75,9 @@ class Prompt:
             if role == "user" and entry.question_format:
                 text = entry.question_format.replace(QUESTION, text)
             messages.append({"role": role, "content": text})
+        if self.lookup:  # They come last, so that an engine can reuse all that is before them.
+            question, is_forced = messages[-1]["content"], bool(entry.generation.form)
+            messages[-1]["content"] = passages.ahead_of(question, self.lookup.passages(), is_forced)
         return ModelRequest(entry, messages)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from backends.contract import Backend, ChatMessage, Request
-from backends.events import Event, Started
+from backends.events import Chunk, Done, Event, Started
 from backends.host import activity
 from backends.registry import Loaded
 from backends.variant import Variant
@@ -22,6 +22,7 @@ from common.units import MB
 from history.records import Record
 from runs.forcing import FormCheck, require_forcing
 from runs.long_reasoning import forget_reply, further_tries, ran_out_reasoning
+from runs.passages import not_covered, passages_in
 from runs.recording import Recorder
 
 NOT_SWITCHED = {  # By whether the server's reply had reasoning.
@@ -31,6 +32,10 @@ NOT_SWITCHED = {  # By whether the server's reply had reasoning.
         "the server's dialect."
     ),
 }
+GIVEN_PASSAGES = msg(
+    "The documents are too long to send whole, so it was given the passages that match."
+)
+NOT_ASKED = msg("No passage of the documents matches the question, so the model was not asked.")
 
 
 def new_record(entry: Entry, prompt: str) -> Record:
@@ -73,6 +78,9 @@ def answer(
     require_forcing(Variant(entry, loaded.variant.backend, loaded.variant.obstacles))
     asked = generation_for(entry, loaded.backend)
     request = Request(messages, asked.in_force(), **request_fields)
+    if not (request.generation.form or request.tools) and (reply := not_covered(messages)):
+        _reply_unasked(reply, loaded, entry, messages, record, on_event)
+        return
     _ask(loaded, entry, asked, request, record, job, on_event)
     for changes, notice in further_tries(loaded.backend, entry, request):
         if not ran_out_reasoning(record):
@@ -84,6 +92,24 @@ def answer(
             _ask(loaded, entry, changed, again, record, job, on_event)
         finally:
             record.notices.append(notice)
+
+
+def _reply_unasked(
+    reply: str,
+    loaded: Loaded,
+    entry: Entry,
+    messages: list[ChatMessage],
+    record: Record,
+    on_event: Callable[[Event], None],
+) -> None:
+    """Gives the reply in the model's place, as a small one with no passages makes an answer up."""
+    record.origin, record.backend = _origin_of(entry), loaded.backend.name
+    record.messages, record.notices, record.prompt_tokens = messages, [NOT_ASKED], 0
+    on_event(Started(None, prompt_tokens=0, max_new_tokens=entry.generation.max_new_tokens))
+    record.text = reply
+    on_event(Chunk(clock.now(), tokens=0, text=reply))
+    record.finish_reason = "stop"
+    on_event(Done("stop"))
 
 
 def _ask(
@@ -101,7 +127,7 @@ def _ask(
     record.backend = backend.name
     record.load_s = backend.load_s
     record.messages = messages
-    record.notices = loaded.notices
+    record.notices = loaded.notices + ([] if passages_in(messages) is None else [GIVEN_PASSAGES])
     record.settings = backend.settings_used(request.generation)
     record.precision = record.settings.get("precision")
     recorder = Recorder(record, request)

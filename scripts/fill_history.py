@@ -14,6 +14,7 @@ from typing import Any
 from openpyxl import load_workbook
 
 from access.roles import User
+from assistants.task import Task
 from backends.kinds import BACKENDS
 from compare.chat.exports import conversation_json, conversation_text
 from compare.evaluation import sheets
@@ -117,7 +118,12 @@ def shown(workspace: Workspace) -> dict[str, Any]:
             for version in sets.versions()
         ],
     }
-    return dict(json.loads(json.dumps(found, default=vars)))
+    return dict(json.loads(json.dumps(found, default=_fields_of)))
+
+
+def _fields_of(value: object) -> dict[str, Any]:
+    """Returns an object's fields, and for a task also the one document that a model gets."""
+    return vars(value) | ({"document": value.document} if isinstance(value, Task) else {})
 
 
 if __name__ == "__main__":

@@ -55,7 +55,7 @@ def test_it_sends_what_was_scored_with_the_seed_the_columns_and_the_sets_system_
     workspace, scripted
 ):
     cases = [replace(case, system_prompt="Be brief.") for case in tickets()]
-    task = replace(SORTING, document=Attachment("d", "Rules. " * 60), temperature=0.3)
+    task = replace(SORTING, documents=(Attachment("d", "Rules. " * 60),), temperature=0.3)
     saved = save(workspace, task=task, cases=cases)
     measured = [request.messages for _, request in scripted.requests]
     assistant = workspace.assistant_for("sorter")
@@ -129,7 +129,7 @@ def test_a_name_that_cannot_work_is_refused(workspace, name):
 
 
 def test_deleting_it_leaves_none_of_its_texts(workspace):
-    save(workspace, task=replace(SORTING, document=Attachment("d", "Secret. " * 60)))
+    save(workspace, task=replace(SORTING, documents=(Attachment("d", "Secret. " * 60),)))
     [header] = workspace.evaluations.store.evaluations.latest(5)
     workspace.evaluations.delete(header, AT_THE_MACHINE)
     workspace.assistants.delete("sorter", AT_THE_MACHINE)
@@ -258,7 +258,7 @@ def test_a_taught_ones_score_on_rows_that_it_may_know_is_not_saved(workspace):
 
 
 def test_a_backup_carries_it_with_its_versions_and_rows(workspace, tmp_path):
-    save(workspace, task=replace(SORTING, document=Attachment("d", "Rules. " * 60)))
+    save(workspace, task=replace(SORTING, documents=(Attachment("d", "Rules. " * 60),)))
     save(workspace)
     before, places = (
         workspace.assistants.versions("sorter"),

@@ -102,7 +102,7 @@ def test_what_was_not_read_of_each_document_is_still_told_of_them_all():
     scan = Attachment("scan.pdf", "a", "2", "3", "4", pictures=1, objects=2, comments=3)
     both = combined([scan, PRICES, scan._replace(name="b.pdf", pages_with_pictures="")])
     pages = ("2 (scan.pdf); 2 (b.pdf)", "3 (scan.pdf)", "4 (scan.pdf); 4 (b.pdf)")
-    assert both[2:] == (*pages, 2, 4, 6)
+    assert both[2:8] == (*pages, 2, 4, 6)
 
 
 def test_all_documents_go_with_the_questions_to_choose(open_app, scripted_workspace):
@@ -114,8 +114,11 @@ def test_all_documents_go_with_the_questions_to_choose(open_app, scripted_worksp
     page.widget("Conversation").set_value(chat.id)
     page.run()
     page.open_tab("Document ✓")
-    page.open_popover("prices.txt, hours.txt")
-    assert PRICES.text in page.text and HOURS.text in page.text
+    for document in (PRICES, HOURS):
+        page.open_popover(document.name)
+        assert document.text in page.text
+    page.click("Remove prices.txt")
+    assert "prices.txt" not in page.text and "hours.txt" in page.text
 
 
 def test_exports_have_each_system_prompt_and_document_that_was_sent(scripted_workspace):

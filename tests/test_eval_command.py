@@ -199,5 +199,6 @@ def test_forcing_takes_the_form_from_the_answers_and_needs_an_engine_that_can(
 
     long = tmp_path / "long.md"
     long.write_text("Thirty days. " * 200)
-    refused = abreast(*call, "--set", "backend=llamacpp", "--document", long)
-    assert refused.returncode == 2 and "Add --set context_length=1024." in refused.stderr
+    raised = abreast(*call, "--set", "backend=llamacpp", "--document", long)
+    assert raised.returncode == 0 and "The context is raised to 1,024 tokens" in raised.stderr
+    assert all(row["passages"] is None for row in json.loads(raised.stdout)["results"])

@@ -72,9 +72,9 @@ OWN_SYSTEM_PROMPTS = [Case(f"q{n}", "right", "contains", f"Be {n}.") for n in ra
 @pytest.mark.parametrize(
     ("task", "cases"),
     [
-        (Task(document=POLICY), None),
-        (replace(Task.worded_as(["One.", "Two."]), document=POLICY, repeats=2), numbered(3)),
-        (Task(document=POLICY), OWN_SYSTEM_PROMPTS),
+        (Task(documents=(POLICY,)), None),
+        (replace(Task.worded_as(["One.", "Two."]), documents=(POLICY,), repeats=2), numbered(3)),
+        (Task(documents=(POLICY,)), OWN_SYSTEM_PROMPTS),
         (Task.worded_as([RULES]), OWN_SYSTEM_PROMPTS),
         (Task(examples=((RULES, "right"),)), None),
     ],
@@ -100,7 +100,7 @@ def test_instructions_after_a_placeholder_are_not_stored_with_each_row(workspace
 
 
 def test_a_judges_prompts_share_the_document(workspace, scripted):
-    run(workspace, Task(document=POLICY), [Case("Why?"), Case("How?")], "ab", judge="c")
+    run(workspace, Task(documents=(POLICY,)), [Case("Why?"), Case("How?")], "ab", judge="c")
     judged = [request for model, request in scripted.requests if model == "c"]
     assert len(judged) == 2 and all(POLICY.text in r.messages[-1]["content"] for r in judged)
     assert copies_of_secret(workspace.database.file) == 1
@@ -130,7 +130,9 @@ def test_a_text_stays_until_the_last_thing_that_holds_it_is_deleted(workspace):
 
 
 def test_a_chats_attachment_is_not_stored_with_each_turn(workspace, scripted):
-    chat = workspace.new_conversation([Column("a"), Column("b", {"system_prompt": "Be brief."})])
+    roomy = {"context_length": 65536}
+    columns = [Column("a", roomy), Column("b", roomy | {"system_prompt": "Be brief."})]
+    chat = workspace.new_conversation(columns)
     chat.attach(POLICY)
     for prompt in ("How long?", "And then?", "Why?"):
         chat.ask(prompt, workspace.catalog())
@@ -164,7 +166,7 @@ def peak_bytes(work):
 def test_reading_a_run_holds_no_prompt_for_each_row(workspace):
     """Each row's system prompt differs, so no two rows could share theirs."""
     cases = [Case(f"q{n}", "right", "contains", f"Be {n}.") for n in range(60)]
-    spec = replace(spec_for(workspace, cases), task=Task(document=POLICY))
+    spec = replace(spec_for(workspace, cases), task=Task(documents=(POLICY,)))
     store = workspace.evaluations.store
 
     def show():
@@ -201,7 +203,7 @@ def listed(workspace):
 
 
 def test_listing_runs_reads_no_question_answer_or_document(workspace, queries):
-    run(workspace, Task(document=POLICY))
+    run(workspace, Task(documents=(POLICY,)))
     queries.clear()
     assert listed(workspace) == [[("a", Rate(ROWS, ROWS))]]
     assert queries and not [query for query in queries if "texts" in query or "requests" in query]

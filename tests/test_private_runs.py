@@ -33,7 +33,7 @@ MACHINE = User()
 ANN, ANN_AS_ADMIN = User("ann", admin=False), User("admin-ann")
 BO, BO_AS_ADMIN = User("bo", admin=False), User("admin-bo")
 EVERYONE = (MACHINE, ANN, ANN_AS_ADMIN, BO, BO_AS_ADMIN, None)
-TASK = Task(document=Attachment("pay.txt", "Ann earns 91000"))
+TASK = Task(documents=(Attachment("pay.txt", "Ann earns 91000"),))
 CASES = numbered(3)
 
 

@@ -40,6 +40,8 @@ OWN_PROMPTS = {
         "examples": [{"question": "Own question", "answer": "Own answer"}],
     },
 }
+RULES = Attachment("rules.txt", "The rules. " * 30)
+NOTES = Attachment("notes.txt", "\n\n".join(f"# Message{n}\nFirst things first." for n in range(4)))
 FORMS = ({}, {"choices": (REPLY, "other")}, {"json_schema": '{"type": "object"}'})
 
 
@@ -59,10 +61,12 @@ class Drawn:
         flags = {"prompt": "Message", "expected": "Team"}
         self.cases = tuple(read_cases("past.csv", self.file(team="billing"), flags))
         examples = [(self.cases[3].prompt, "billing"), ("Typed", "other")][: chance.randrange(3)]
+        documents = chance.choice([(), (RULES,), (RULES, NOTES)])
         task = replace(
             Task.worded_as([self.wording] if self.wording else []),
             examples=tuple(examples),
-            document=chance.choice([None, Attachment("rules.txt", "The rules. " * 30)]),
+            documents=documents,
+            passage_tokens=256 if len(documents) > 1 else None,
             temperature=chance.choice([None, 0, 0.4]),
             **chance.choice(FORMS),
         )
@@ -111,7 +115,7 @@ def test_an_evaluation_a_sheet_chat_and_the_api_send_the_same_request(workspace,
         """Returns what was sent for the row since the last call."""
         requests = [request for _, request in scripted.requests]
         scripted.requests.clear()
-        [request] = [one for one in requests if f"Message{number}" in one.messages[-1]["content"]]
+        [request] = [one for one in requests if f"Message{number} " in one.messages[-1]["content"]]
         return request.messages, request.generation.model_dump()
 
     with in_this_process(workspace) as port:

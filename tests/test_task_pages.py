@@ -205,7 +205,7 @@ def test_what_was_removed_does_not_come_back_with_a_quick_second_click(visit):
     write(page, "Example 2: Question", "Two?")
     remove = page.locator("[class*=st-key-remove-example-] button:visible").first
     click_both(remove, page.get_by_role("tab", name="Document"))
-    shows(page, "A text, Markdown, PDF or Word file.")
+    shows(page, "Text, Markdown, PDF or Word files.")
     open_tab(page, "Examples")
     boxes = page.locator(".st-key-task textarea").all()
     assert [box.input_value() for box in boxes] == ["Second.", "Two?", ""]
@@ -236,13 +236,7 @@ def test_a_chat_with_a_document_and_a_forced_column(browser, models, tmp_path, h
         attach(page, "policy.md", b"Thirty days. " * 100)
         expect(page.get_by_test_id("stChatInputSubmitButton")).to_be_enabled()
         send(page, "May I?")
-        shows(page, "Not sent yet: May I?")
-        shows(page, "of the context's 256 tokens. That leaves too little room")
-        page.reload()
-        button(page, "Raise the context to 1,024 tokens").click()
-        shows(page, "of the context's 1,024 tokens.")
-        shows(page, "Not sent yet: May I?")
-        button(page, "Send").click()
+        shows(page, "of the context's 1,024 tokens.")  # Raised from 256.
         expect(column(page, 0, 0)).to_contain_text("Finished", timeout=FIRST_USE_MS)
         expect(column(page, 0, 1)).to_contain_text("Reached the length limit", timeout=FIRST_USE_MS)
         forced, free = wait_for(

@@ -111,12 +111,12 @@ def test_the_document_then_the_instructions_the_examples_the_turns_and_the_quest
     task = worded(
         "Sort.\n\n> {{question}}",
         examples=(("Late", "shipping"),),
-        document=Attachment("d", "Text"),
+        documents=(Attachment("d", "Text"),),
     )
     case = Case("Now?", system_prompt="Own.", earlier_turns=(("user", "Hi"), ("assistant", "Yes")))
     system = "<document>\nText\n</document>\n\nSort.\n\nOwn."
     assert sent(task, case) == [system, "> Late", "shipping", "Hi", "Yes", "> Now?"]
-    assert sent(Task(document=task.document))[0].endswith("</document>\n\nUsual.")
+    assert sent(Task(documents=(task.document,)))[0].endswith("</document>\n\nUsual.")
 
 
 def test_cells_outlast_saving(scripted_workspace):
@@ -223,7 +223,7 @@ def test_an_example_from_a_row_keeps_the_cells_that_the_instructions_name():
 def test_a_verdict_names_all_that_its_document_leaves_out(scripted_workspace, scripted):
     reply_with(scripted, lambda *_: "right")
     document = Attachment("d", "Text", pages_with_pictures="2, 5–7", objects=1, comments=3)
-    verdict = run(scripted_workspace, numbered(1), "a", worded("Answer.", document=document))
+    verdict = run(scripted_workspace, numbered(1), "a", worded("Answer.", documents=(document,)))
     assert str(next(cautions(verdict))) == (
         "These pages have pictures, which the model does not see: 2, 5–7. "
         "Charts and embedded files that the model does not see: 1. "

@@ -296,5 +296,5 @@ def test_a_table_in_a_cell_is_given_up_once_it_is_too_long(monkeypatch):
 def test_the_limits():
     with pytest.raises(UserError, match="larger than 10 MB"):
         read(paragraph("x"), styles=" " * MAX_UNPACKED)
-    with pytest.raises(UserError, match="more than 400,000 characters"):
-        read(*[paragraph("x" * 1000)] * 401)
+    with pytest.raises(UserError, match="more than 6,000,000 characters"):
+        read(*[paragraph("x" * 100_000)] * 61)

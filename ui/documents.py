@@ -1,6 +1,6 @@
-"""An attached document: its name, and the room that it takes in a model's context."""
+"""An attached document: its name, the room that it takes in a context, and its passages."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import streamlit as st
 
@@ -8,6 +8,7 @@ from assistants.room import DocumentFit
 from common.i18n import tr
 from common.units import MB
 from files.documents import MAX_BYTES, Attachment
+from runs.passages import Passage
 from ui.state import inputs
 from ui.text import plain
 from ui.widgets import show_warning, side_by_side
@@ -57,8 +58,17 @@ def draw_room(
     said = tr("{model}: {note}", model=model, note=room.describe()) if model else room.describe()
     if room.fits:
         st.caption(plain(said))
-        return
-    show_warning(said)
+    else:
+        show_warning(said)
     if room.larger_context:
         label = tr("Raise the context to {size:,} tokens", size=room.larger_context)
-        inputs.button(label, raise_to, room.larger_context, key=f"raise-{key}")
+        hint = tr("Then the whole text is sent. That takes more memory and time.")
+        inputs.button(label, raise_to, room.larger_context, key=f"raise-{key}", help=hint)
+
+
+def draw_passages(passages: Sequence[Passage]) -> None:
+    """Draws each passage under its file and page."""
+    for passage in passages:
+        with st.container(gap=None):
+            st.caption(f":material/description: {plain(passage.place)}")
+            st.text(passage.text)

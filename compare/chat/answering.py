@@ -9,12 +9,14 @@ from functools import partial
 from backends.contract import ChatMessage
 from backends.host.other_load import wait_for_quiet
 from backends.kinds import BACKENDS
+from backends.preview import Preview
 from backends.registry import Registry
 from catalog.schema import Entry
 from common.i18n import msg
 from common.jobs import POLL_S, Job, Progress
 from history.records import Record
 from runs.forcing import require_forcing_before_a_load
+from runs.prompts import ModelRequest
 from runs.replies import answer, outcome_in
 
 DRAWN_WITHIN_S = 0.7  # How long a reply waits for a page to be drawn before it starts anyway.
@@ -30,6 +32,8 @@ class PendingReply:
     record: Record
     job: Job
     load_ended: threading.Event = field(default_factory=threading.Event)  # Even if it failed.
+    # Gives the request with the conversation's documents. Indexing them may take seconds.
+    with_documents: Callable[[Preview], ModelRequest] | None = None
 
 
 @dataclass
@@ -54,6 +58,7 @@ class Answering:
 
     def _write(self, reply: PendingReply, sharing_the_cpu: list[PendingReply], job: Job) -> None:
         with outcome_in(reply.record):
+            self._add_documents(reply)
             if self.together:
                 self._load_and_wait_for(reply, sharing_the_cpu)
             else:
@@ -67,6 +72,19 @@ class Answering:
                     wait_for_quiet(job, lasting_s=0.1, at_most_s=DRAWN_WITHIN_S)
                 answer(loaded, reply.entry, reply.messages, reply.record, job)
         self.on_finished(reply.record)
+
+    def _add_documents(self, reply: PendingReply) -> None:
+        if reply.with_documents is None:
+            return
+        reply.job.report(msg("Reading the documents"))
+        try:
+            preview = self.registry.preview(reply.entry, reply.job)
+            reply.entry, reply.messages = reply.with_documents(preview)
+        except BaseException:
+            reply.load_ended.set()  # Or the other replies would wait for its model.
+            raise
+        reply.record.messages = reply.messages
+        self.save_unfinished([reply.record])
 
     def _load_and_wait_for(self, reply: PendingReply, others: list[PendingReply]) -> None:
         """Loads the reply's model and waits for the others', so that all can start at once."""

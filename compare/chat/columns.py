@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from access.roles import User
 from assistants.assistant import Assistant
 from assistants.named import saved_in
+from assistants.task import Task
 from backends.contract import ChatMessage
 from backends.kinds import backend_rules
 from backends.preview import offers
@@ -98,15 +99,20 @@ def entry_in(column: Column, catalog: Catalog, system_prompt: str | None = None)
     return with_overrides(catalog.entry(column.model), shared | column.overrides, backend_rules())
 
 
-def sent_to(entry: Entry, history: list[ChatMessage], catalog: Catalog) -> list[ChatMessage]:
-    """Returns the messages for a column with that entry. The history ends with the new prompt."""
+def sent_to(
+    entry: Entry, history: list[ChatMessage], catalog: Catalog, task: Task | None = None
+) -> list[ChatMessage]:
+    """Returns the messages for a column with that entry. The history ends with the new prompt.
+
+    `task` stands in for the column's own.
+    """
     saved = saved_in(catalog, entry.id)
-    if saved is None:
-        return Assistant(entry).request_for(history).messages
-    if saved.assistant.answers_each_row_alone:
+    assistant = saved.assistant if saved else Assistant(entry)
+    if saved and assistant.answers_each_row_alone:
         history = history[-1:]
-    added: list[ChatMessage] = [{"role": "system", "content": entry.system_prompt}]
-    return saved.assistant.request_for(added + history if entry.system_prompt else history).messages
+    if saved and entry.system_prompt:
+        history = [{"role": "system", "content": entry.system_prompt}, *history]
+    return replace(assistant, task=task or assistant.task).request_for(history).messages
 
 
 def offer_in(column: Column, catalog: Catalog) -> dict[str, str]:

@@ -22,6 +22,7 @@ from compare.chat.columns import (
     require_allowed,
     sent_to,
 )
+from compare.chat.documents import request_with
 from compare.chat.state import ConversationState
 from compare.chat.turns import Reply, Turn, compare_histories, messages_for
 from history.conversations import Blind, Conversations
@@ -130,16 +131,7 @@ class Conversation(ConversationState):
             raise UserError("The models are still answering. Wait, or press Stop.")
         for column in columns:
             require_allowed(column, catalog, user, self._registry)
-        return {
-            column.id: self._with_document(self.entry_for(column, catalog)) for column in columns
-        }
-
-    def _with_document(self, entry: Entry) -> Entry:
-        """Puts any document in the system prompt, which is never dropped to make room."""
-        document = self.document
-        if not document:
-            return entry
-        return entry.with_values({"system_prompt": document.ahead_of(entry.system_prompt)})
+        return {column.id: self.entry_for(column, catalog) for column in columns}
 
     def _start_replies(
         self,
@@ -160,7 +152,13 @@ class Conversation(ConversationState):
             record = self._new_record(entry, turns, column_id, catalog)
             record.label = labels.get(column_id, record.label)
             job = Job(owner=user.id)
+            history = messages_for(column_id, turns)
             pending.append(PendingReply(entry, record.messages, record, job))
+            if self.documents:
+                documents = tuple(self.documents)
+                pending[-1].with_documents = partial(
+                    request_with, documents, entry, history, catalog
+                )
             turn.replies[column_id] = Reply(record, job)
         compare_histories(turns)
         turn.job = Job()

@@ -17,6 +17,7 @@ from files.attachments import split_system_prompt
 from files.json_export import as_json
 from history.conversations import StoredConversation
 from history.records import Record
+from runs.passages import passages_in
 
 ALWAYS_NAMED = ("temperature", "top_p", "max_new_tokens")  # Even at their defaults.
 
@@ -68,6 +69,8 @@ def conversation_text(stored: StoredConversation, records: Iterable[Record]) -> 
                 if instructions.strip() != system_prompts[reply.column_id].strip():
                     system_prompts[reply.column_id] = instructions
                     lines.insert(0, f"[{tr('System prompt')}]\n{instructions or tr('not set')}\n")
+            for passage in passages_in(reply.messages) or ():
+                lines.append(f"[{passage.place}]")
             if _document_of(reply) in titles:
                 lines.append(f"[{titles[_document_of(reply)]}]")
             paragraphs.append("\n".join([heading, *lines]))

@@ -103,7 +103,7 @@ class ConversationState:
         if next_turns:
             self.blind = next_turns.blind
             self.waiting = deque(next_turns.prompts)
-            self.documents = [Attachment(*fields) for fields in next_turns.documents]
+            self.documents = list(map(Attachment.from_json, next_turns.documents))
         else:
             self.blind = bool(self.turns and self.turns[-1].blind)
         self.paused = bool(self.waiting)

@@ -11,7 +11,7 @@ from assistants import prompts
 from assistants.held_out import Split
 from assistants.other_fields import examples_in
 from assistants.prompts import TaskPrompts
-from assistants.task import TASK_JSON, Task
+from assistants.task import Task
 from assistants.unmarked_rows import USUALLY_SURE
 from backends.host import environment
 from backends.variant import ONLY_CONNECT, ONLY_DESCRIBE, Variant
@@ -145,7 +145,7 @@ class EvaluationSpec:
         """Returns the key by which an unfinished run of the same spec is found again."""
         asked: list[object] = [case.described() for case in self.cases]
         if self.task:
-            asked.append(TASK_JSON.dump_python(self.task, mode="json"))
+            asked.append(self.task.for_a_key())
             asked.append([case.cells for case in self.cases])
         if self.sheet:
             asked += [self.sheet.name, crc32(self.sheet.content)]

@@ -47,7 +47,7 @@ def starter_task(folder_name: str) -> QuestionSet:
     task = Task(
         wordings=(Wording("1", instructions),),
         examples=tuple((case.prompt, case.expected or "") for case in examples),
-        document=read_document_file(document_file) if document_file else None,
+        documents=(read_document_file(document_file),) if document_file else (),
         temperature=0,
     )
     return QuestionSet(TASKS[folder_name], read_file(folder / "questions.csv"), task=task)

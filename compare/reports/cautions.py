@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from statistics import median
 
+from assistants.passages.blame import have_the_answer
 from assistants.prompts import applied
 from assistants.temperature import at_usual_temperature
 from backends.host import environment
@@ -22,6 +23,7 @@ from compare.verdict.verdict import Verdict
 from history.evaluations import EvaluatedVariant, EvaluationHeader
 from history.records import Record
 from runs.forcing import cannot_force
+from runs.passages import passages_in
 from runs.recording import OUTGROWN
 
 UNFINISHED = {  # By the evaluation's status.
@@ -52,13 +54,37 @@ def cautions(verdict: Verdict) -> Iterator[Message]:
     about_document = document.left_out() if document else None
     if about_document:
         yield about_document
+    if verdict.evidence.evaluation.task.passage_tokens:
+        yield msg(
+            "The documents were not sent whole. Each question got the passages that match it."
+        )
     for assessment in verdict.assessments:
         for caution in (
             *about_method(assessment.card, verdict.evidence.evaluation),
             *_about_answers(assessment),
+            *_about_passages(assessment),
             *_about_speed(assessment),
         ):
             yield msg("{model}: {remark}", model=assessment.label, remark=caution)
+
+
+def _about_passages(assessment: Assessment) -> Iterator[Message]:
+    """Says how many of the failures the search may be to blame for."""
+    card = assessment.card
+    if not card.prompts.task.passage_tokens:
+        return
+    found = [
+        have_the_answer(passages_in(mark.record.messages), case)
+        for case, mark in zip(card.cases, card.marks, strict=True)
+        if mark and mark.passed is False
+    ]
+    if True in found or False in found:
+        yield msg(
+            "Wrong answers where the passages had the expected one: {had}. Where they did not: "
+            "{lacked}.",
+            had=found.count(True),
+            lacked=found.count(False),
+        )
 
 
 def _about_answers(assessment: Assessment) -> Iterator[Message]:

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from access.roles import name_of
+from assistants.passages.blame import have_the_answer
 from common.i18n import Message, tr
 from compare.evaluation.capacity import Capacity
 from compare.evaluation.store import Evaluation
@@ -22,6 +23,7 @@ from compare.verdict.verdict import Verdict
 from files.questions.cases import cells_of
 from files.tables.writing import as_csv, put_text
 from history.records import Record
+from runs.passages import passages_as_json, passages_in
 from scoring.statistics import PairedTest, Rate
 
 COLUMN_WIDTH = 32  # In characters.
@@ -83,6 +85,7 @@ def _result(
 ) -> dict[str, Any]:
     record = mark.record
     overrule = mark.overrule if mark.overruled is not None else None
+    sent = record.messages if card.prompts.task.passage_tokens else []
     return {
         "case": number,
         **card.cases[case_index].described(),
@@ -103,6 +106,8 @@ def _result(
         "output_tokens": record.output_tokens,
         "seed": record.seed,
         "error": _text_or_none(mark.problem),
+        "passages": passages_as_json(sent),
+        "expected_in_passages": have_the_answer(passages_in(sent), card.cases[case_index]),
         **(_doubt(record) if card.variant.is_taught else {}),
     }
 

@@ -1,6 +1,7 @@
 """A verdict's figures as rows of text, and where they came from."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from access.roles import name_of
@@ -224,13 +225,20 @@ def task_facts(task: Task, wordings: Sequence[Wording]) -> dict[str, str]:
     facts[tr("Examples")] = "\n".join(
         f"{question} → {answer}" for question, answer in task.examples
     )
+    if task.passage_tokens:
+        facts[tr("Passages")] = tr("About {count:,} tokens a question", count=task.passage_tokens)
     if task.document:
         name, text = task.document.name, task.document.text
         size = tr("{count:,} characters", count=len(text))
-        facts[tr("Document")] = f"{name} ({size}, {digest(text)[:6]})"
+        facts[tr("Document")] = f"{name} ({size}, {_digest_of(text)[:6]})"
     if task.repeats > 1:
         facts[tr("Times that each question is asked")] = str(task.repeats)
     return {name: fact for name, fact in facts.items() if fact}
+
+
+@lru_cache(maxsize=4)  # A document may have millions of characters.
+def _digest_of(text: str) -> str:
+    return digest(text)
 
 
 def _period_text(times: list[float]) -> str:

@@ -11,6 +11,7 @@ from catalog.answer_forms import UNFORCED
 from catalog.schema import Entry
 from compare.verdict.scorecards import Scorecard, comparable
 from history.answers import Answer
+from runs.passages import passages_in
 from runs.prompts import Prompt
 from scoring.statistics import PairedTest
 
@@ -80,9 +81,11 @@ class JudgedPair:
         asked = self.first.prompts.without_repeats()[self.case_index]
         expected = self.first.cases[self.case_index].expected
         reference = f"A good answer, for reference: {expected}" if expected else None
-        question = "\n\n".join(filter(None, [asked.system_prompt, asked.transcript, reference]))
         cards = (self.second, self.first) if swapped else (self.first, self.second)
         marks = [card.marks[self.case_index] for card in cards]
+        given = passages_in(marks[0].record.messages) if asked.lookup and marks[0] else None
+        read = [asked.system_prompt, *(passage.text for passage in given or ())]
+        question = "\n\n".join(filter(None, [*read, asked.transcript, reference]))
         texts = [question, *(mark.record.text for mark in marks if mark)]
         escaped = (_START_OF_OUR_TAG.sub("&lt;", text) for text in texts)
         return Prompt(PROMPT.format(*escaped), system_prompt=INSTRUCTIONS)

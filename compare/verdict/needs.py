@@ -74,6 +74,7 @@ def prompt_length(prompts: Sequence[Prompt], entries: Sequence[Entry]) -> int:
     model_system_prompt = max((entry.system_prompt for entry in entries), key=len)
     lengths = [
         rough_tokens(prompt.transcript, prompt.system_prompt or model_system_prompt)
+        + prompt.passage_tokens
         for prompt in prompts
     ]
     to_cover = np.percentile(lengths, 95)

@@ -6,7 +6,7 @@ from functools import partial
 
 import streamlit as st
 
-from assistants.room import DocumentFit
+from assistants.room import DocumentFit, document_fit
 from backends.kinds import BACKENDS
 from backends.preview import Preview
 from catalog.schema import Catalog, Entry
@@ -14,8 +14,10 @@ from common.i18n import Message, tr
 from common.units import size_text
 from compare.chat.columns import Column
 from compare.chat.conversation import Conversation
+from compare.chat.documents import SPARE_TOKENS, task_with
 from compare.previews import Readiness
 from runs.forcing import cannot_force, forcing_offer
+from scoring.case import Case
 from ui import session
 from ui.chat.column_actions import change_model, change_setting, take_offer
 from ui.chat.draft import NewConversation, OpenChat
@@ -84,9 +86,8 @@ def draw_obstacles(conversation: Conversation, column: Column, entry: Entry, see
     """Says how much room the document takes, and warns of a form that the engine cannot force."""
     if not seen.inspected:
         return
-    if document := conversation.document:
-        raise_to = partial(change_setting, column.id, "context_length")
-        draw_room(DocumentFit.of(document, entry, seen), column.id, raise_to)
+    if room := _room_in(conversation, entry, session.catalog_with_assistants(), seen):
+        draw_room(room, column.id, partial(change_setting, column.id, "context_length"))
     if obstacle := cannot_force(replace(seen.variant, entry=entry)):
         show_warning(obstacle)
         offer = forcing_offer(entry)
@@ -96,13 +97,22 @@ def draw_obstacles(conversation: Conversation, column: Column, entry: Entry, see
 
 def has_room(conversation: Conversation, catalog: Catalog) -> bool:
     """Returns whether its documents fit in every model of which that is known."""
-    document = conversation.document
     for column in conversation.columns:
         entry = conversation.entry_for(column, catalog)
         preview = session.workspace().previews.inspected(entry)
-        if document and preview and not DocumentFit.of(document, entry, preview).fits:
+        room = _room_in(conversation, entry, catalog, preview) if preview else None
+        if room and not room.fits:
             return False
     return True
+
+
+def _room_in(
+    conversation: Conversation, entry: Entry, catalog: Catalog, preview: Preview
+) -> DocumentFit | None:
+    if not conversation.documents:
+        return None
+    task = task_with(conversation.documents, entry, catalog, preview)
+    return document_fit(task, [Case("")], entry, preview, SPARE_TOKENS)
 
 
 def working_models(conversation: Conversation, catalog: Catalog) -> Iterator[tuple[str, str]]:

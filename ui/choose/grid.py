@@ -6,14 +6,17 @@ from functools import partial
 
 import streamlit as st
 
+from assistants.passages.blame import blame
 from common.i18n import tr
 from compare.reports.tables import expectation, mark_text, marked_by
 from compare.verdict.evidence import Evidence
 from compare.verdict.marks import Mark, criterion
 from compare.wording import remarks
+from runs.passages import passages_in
 from scoring.case import Case
 from ui import session
 from ui.choose.draft import ChooseDraft
+from ui.documents import draw_passages
 from ui.sign_in.identity import user
 from ui.state import inputs
 from ui.state.drafts import draft_of
@@ -110,6 +113,8 @@ def _cell(case: Case, mark: Mark | None, key: str) -> None:
     label = f":{colour}[:material/{icon}: {mark_text(mark)}]"
     view = st.popover(label, type="tertiary", key=f"answer-{key}", on_change="rerun")
     st.caption(_short(mark.reply))
+    if mark.passed is False and (whose_fault := blame(passages_in(mark.record.messages), case)):
+        st.caption(f":material/search: {plain(whose_fault)}")
     if view.open:
         with view:
             st.text(case.transcript)
@@ -132,6 +137,9 @@ def _whole_answer(case: Case, mark: Mark, key: str) -> None:
         st.caption(f":material/person: {plain(by)}")
     for remark in remarks(record):
         st.caption(f":material/info: {plain(remark)}")
+    if passages := passages_in(record.messages):
+        with st.expander(tr("Passages ({count})", count=len(passages))):
+            draw_passages(passages)
     labels = {True: tr("Mark as right"), False: tr("Mark as wrong"), None: tr("Remove the mark")}
     with side_by_side():
         for passed in _marks_to_offer(mark):

@@ -155,7 +155,7 @@ def _measure(*again: str, in_full: bool = False) -> None:
     """Starts the draft's evaluation. `again` names what is measured anew: answers or speed."""
     draft, workspace = draft_of(ChooseDraft), session.workspace()
     catalog = session.catalog_in_use()
-    spec = replace(spec_of(draft, catalog), in_full=in_full)
+    spec = replace(spec_of(draft, catalog, may_wait=True), in_full=in_full)
     _require_room(spec)
     if is_unsaved(spec.questions):
         spec = replace(spec, questions=save_set(draft, spec.questions))

@@ -14,6 +14,7 @@ from ui.choose.engine import on_named_engine
 from ui.choose.questions.chosen import chosen_questions
 from ui.choose.task.chosen import task_for
 from ui.choose.task.draft import TaskDraft
+from ui.choose.task.room import with_room
 from ui.choose.teaching import candidates_of, teaches
 
 
@@ -21,8 +22,11 @@ class StepMissing(UserError):
     """The draft lacks something that the page has not been given yet."""
 
 
-def spec_of(draft: ChooseDraft, catalog: Catalog) -> EvaluationSpec:
-    """Returns the evaluation that the page shows, or raises what stands in its way."""
+def spec_of(draft: ChooseDraft, catalog: Catalog, may_wait: bool = False) -> EvaluationSpec:
+    """Returns the evaluation that the page shows, or raises what stands in its way.
+
+    With `may_wait`, it finds out first whether the documents fit a model that is not yet known.
+    """
     questions, entries = usable_questions(draft), chosen_entries(draft, catalog)
     if questions is None:
         raise StepMissing("Add questions first")
@@ -32,6 +36,7 @@ def spec_of(draft: ChooseDraft, catalog: Catalog) -> EvaluationSpec:
     entries = list(candidates_of(draft, catalog, entries).entries)
     if not entries:
         raise StepMissing("Choose the models to compare")
+    task = with_room(task, questions.cases, entries, may_wait)
     judge = catalog.models.get(draft.judge) if can_use_a_judge(draft, catalog) else None
     needs = draft.needs_for(NEW_RUN, draft.first_needs)
     search = draft.search and can_search(entries)

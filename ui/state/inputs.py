@@ -14,6 +14,8 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from common.errors import UserError
+from common.i18n import joined
 from ui.state.tab import Widget, current_tab, sent_with_click
 
 T = TypeVar("T")
@@ -158,11 +160,20 @@ def tabs(binding: Binding[str], labels: Mapping[str, str]) -> tuple[str, DeltaGe
 def upload(label: str, name: str, take: Callable[[str, bytes], object], **options: Any) -> None:
     """Draws a place to drop a file. `take` gets its name and content, and the place is emptied."""
 
-    def change(file: UploadedFile | None) -> None:
-        if file:
-            take(file.name, file.getvalue())
+    def change(dropped: UploadedFile | list[UploadedFile] | None) -> None:
+        refusals = []
+        for file in dropped if isinstance(dropped, list) else filter(None, [dropped]):
+            try:
+                take(file.name, file.getvalue())
+            except UserError as refusal:  # The other files are still taken.
+                refusals.append(refusal)
+        if len(refusals) > 1:
+            raise UserError(joined(*(refusal.message for refusal in refusals)))
+        if refusals:
+            raise refusals[0]
 
-    st.file_uploader(label, key=_widget(Binding(name, None, change), options).key, **options)
+    empty: list[UploadedFile] | None = [] if options.get("accept_multiple_files") else None
+    st.file_uploader(label, key=_widget(Binding(name, empty, change), options).key, **options)
 
 
 NO_EDITS: Mapping[str, Any] = {"edited_rows": {}, "added_rows": [], "deleted_rows": []}

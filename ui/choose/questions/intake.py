@@ -12,7 +12,6 @@ from common.wording import moment_text
 from compare.chat.turns import questions_in, turns_from
 from compare.questions.draft import QuestionDraft
 from compare.questions.sets import QuestionSet
-from files.attachments import combined
 from files.documents import Attachment
 from files.questions.cases import MAX_BYTES, MAX_CASES, cases_from
 from files.questions.conversations import turns_text
@@ -140,10 +139,8 @@ def _questions_in(stored: StoredConversation) -> QuestionSet:
         for prompt, earlier in questions_in(turns)
     )
     next_turns = store.next_turns(stored)
-    document = combined(
-        [Attachment(*fields) for fields in next_turns.documents] if next_turns else []
-    )
-    return QuestionSet(stored.title, cases_from(enumerate(rows, 1)), task=Task(document=document))
+    documents = tuple(map(Attachment.from_json, next_turns.documents if next_turns else ()))
+    return QuestionSet(stored.title, cases_from(enumerate(rows, 1)), task=Task(documents=documents))
 
 
 def _draw_outcome(draft: ChooseDraft, intake: Intake) -> None:

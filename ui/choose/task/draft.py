@@ -6,9 +6,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, PrivateAttr
 
 from assistants.forms import examples_from
-from assistants.task import Cells, Task, Wording
+from assistants.task import Cells, Documents, Task, Wording
 from catalog.answer_forms import listed_choices
-from files.documents import Attachment
 from history.records import new_id
 from scoring.case import Case
 
@@ -26,7 +25,7 @@ class TaskDraft(BaseModel):
     wordings: list[WordingDraft] = Field(default_factory=lambda: [WordingDraft()], min_length=1)
     examples: list[tuple[str, str]] = Field(default_factory=list)
     example_cells: dict[str, Cells] = Field(default_factory=dict)  # By an example's question.
-    document: Attachment | None = None
+    documents: Documents = ()
     context_length: int | None = None
     form: Form = "free"
     choices: str = ""  # This and the schema stay while another form is picked.
@@ -43,7 +42,7 @@ class TaskDraft(BaseModel):
             is_on=bool(task),
             examples=list(task.examples),
             example_cells=dict(task.example_cells),
-            document=task.document,
+            documents=task.documents,
             context_length=task.context_length,
             form="json_schema" if task.json_schema else "choices" if task.choices else "free",
             choices="\n".join(task.choices),
@@ -85,7 +84,7 @@ class TaskDraft(BaseModel):
         return Task(
             wordings=wordings,
             examples=tuple(self.examples),
-            document=self.document,
+            documents=self.documents,
             choices=tuple(map(str, choices)) if isinstance(choices, list) else (),
             json_schema=schema or None,
             temperature=self.temperature,

@@ -10,6 +10,7 @@ from catalog.schema import Entry
 from common.errors import UserError
 from common.i18n import tr
 from scoring.case import Case
+from ui.choose.task.room import with_room
 from ui.widgets import grid
 
 SHOWN_OF_A_MESSAGE = 3000  # Characters, from each end.
@@ -21,6 +22,7 @@ def draw_first_prompt(task: Task, cases: Sequence[Case], entries: Sequence[Entry
         return
     roles = {"system": tr("System prompt"), "user": tr("Question"), "assistant": tr("Answer")}
     wordings = prompts.wordings_of(task)
+    task = with_room(task, cases, entries)
     for wording in grid(wordings, columns=min(len(wordings), 3)):
         try:
             first = prompts.without_examples(task, cases)[0]

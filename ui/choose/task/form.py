@@ -11,7 +11,9 @@ from assistants.prompts import with_example_cells
 from assistants.temperature import at_usual_temperature
 from catalog.fields import label_of
 from catalog.schema import Entry
+from common.digests import digest
 from common.i18n import tr
+from files.attachments import with_attached
 from files.documents import read_document
 from scoring.case import Case
 from ui import session
@@ -49,14 +51,14 @@ def draw_task(task: TaskDraft, cases: Sequence[Case], entries: Sequence[Entry]) 
     typed = task.as_typed()
     views = {
         "examples": partial(_draw_examples, task, cases),
-        "document": partial(_draw_document, task),
+        "document": partial(_draw_documents, task),
         "form": partial(draw_answer_form, task, cases),
         "asking": partial(_draw_asking, task, cases, entries),
         "prompt": partial(draw_first_prompt, with_example_cells(typed, cases), cases, entries),
     }
     labels = {
         "examples": _ticked(tr("Examples"), bool(typed.examples)),
-        "document": _ticked(tr("Document"), bool(typed.document)),
+        "document": _ticked(tr("Document"), bool(typed.documents)),
         "form": _ticked(tr("The answer's form"), bool(typed.choices or typed.json_schema)),
         "asking": _ticked(
             tr("Temperature and repeats"), typed.temperature is not None or typed.repeats > 1
@@ -127,18 +129,24 @@ def _use_questions_as_examples() -> None:
         task.take_examples_from(questions.cases)
 
 
-def _draw_document(task: TaskDraft) -> None:
+def _draw_documents(task: TaskDraft) -> None:
     def take(name: str, content: bytes) -> None:
-        task.document = read_document(name, content)
+        task.documents = tuple(with_attached(task.documents, read_document(name, content)))
 
-    def remove() -> None:
-        task.document, task.context_length = None, None
+    def remove(name: str) -> None:
+        task.documents = tuple(document for document in task.documents if document.name != name)
+        task.context_length = None
 
-    if task.document:
-        draw_document(task.document, "task", remove)
-    else:
-        label = tr("A text, Markdown, PDF or Word file. All of it goes before each question.")
-        inputs.upload(label, "task-document", take, max_upload_size=UPLOAD_MB)
+    for document in task.documents:
+        key, is_one_of_several = f"task-{digest(document.name)}", len(task.documents) > 1
+        draw_document(document, key, partial(remove, document.name), is_one_of_several)
+    label = tr(
+        "Text, Markdown, PDF or Word files. If they are too long for a model, each question gets "
+        "the passages that match it."
+    )
+    inputs.upload(
+        label, "task-document", take, max_upload_size=UPLOAD_MB, accept_multiple_files=True
+    )
 
 
 def _draw_asking(task: TaskDraft, cases: Sequence[Case], entries: Sequence[Entry]) -> None:
