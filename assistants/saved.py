@@ -11,6 +11,7 @@ from assistants.assistant import Assistant
 from assistants.columns import Columns
 from assistants.task import TASK_JSON
 from assistants.unmarked_rows import UnmarkedRows
+from backends.taught import features
 from backends.variant import Variant
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
@@ -171,7 +172,9 @@ class Assistants:
     def delete(self, name: str, user: User) -> None:
         """Deletes it with all its versions."""
         user.require_admin()
+        texts = self._texts_taught_from([name])
         self._table.delete(name)
+        features.delete_for(texts)
 
     def count_private(self) -> int:
         """Returns how many assistants `delete_private` would delete or take something from."""
@@ -179,7 +182,15 @@ class Assistants:
 
     def delete_private(self) -> None:
         """Leaves no assistant, row or unsaved change that only this browser sees."""
+        names = [saved.name for saved in self.all()]
+        texts = self._texts_taught_from(names)
         self._table.delete_private()
+        features.delete_for(texts - self._texts_taught_from(names))
+
+    def _texts_taught_from(self, names: Sequence[str]) -> set[str]:
+        """Returns the texts of which these assistants may have left features in the cache."""
+        taught = (one for name in names for one in self.versions(name) if one.assistant.learned)
+        return {case.prompt for version in taught for case in self.rows_for_own_use(version)}
 
 
 def _files_digest(variant: Variant) -> str | None:

@@ -139,27 +139,34 @@ def test_shuffled_labels_score_at_chance_even_with_every_row_twice(teach, lesson
     assert len(lessons) == 1  # They are the same rows, so what it learned is used again.
 
 
-@pytest.mark.parametrize("is_private", [False, True])
-def test_the_features_of_the_rows_go_with_their_evaluation(
-    teach, is_private, tmp_path, monkeypatch
-):
-    def rows_kept():
-        [store] = FeatureStore.all()
+def test_the_features_of_rows_go_with_their_evaluation_or_assistant(teach, tmp_path, monkeypatch):
+    def make_private(table):
+        with workspace.database.transaction() as connection:
+            connection.execute(f"UPDATE {table} SET owner = 'visitor', shared = 0")
+
+    def assert_deleted_and_put_back():
         with closing(sqlite3.connect(store.file)) as connection:
-            return connection.execute("SELECT count(*) FROM features").fetchone()[0]
+            assert connection.execute("SELECT count(*) FROM features").fetchone() == (0,)
+        store.file.write_bytes(kept)
 
     monkeypatch.setattr(features, "cache_folder", lambda: tmp_path)
-    teach(tickets(20))
-    assert rows_kept() == 20
+    teach(tickets(20), "--save", "first")
+    teach(tickets(20), "--save", "second", "--reuse")
+    [store] = FeatureStore.all()
+    kept = store.file.read_bytes()
     with closing(Workspace()) as workspace:
-        if is_private:
-            with workspace.database.transaction() as connection:
-                connection.execute("UPDATE evaluations SET owner = 'visitor', shared = 0")
-            workspace.seen_by(User("visitor")).delete_private_work()
-        else:
-            [header] = workspace.evaluations.store.evaluations.latest(1)
-            workspace.evaluations.delete(header, AT_THE_MACHINE)
-    assert rows_kept() == 0
+        visitors = workspace.seen_by(User("visitor"))
+        [header] = workspace.evaluations.store.evaluations.latest(1)
+        workspace.evaluations.delete(header, AT_THE_MACHINE)
+        assert_deleted_and_put_back()
+        workspace.assistants.delete("first", AT_THE_MACHINE)
+        assert_deleted_and_put_back()
+        make_private("evaluations")
+        visitors.evaluations.delete_private()
+        assert_deleted_and_put_back()
+        make_private("assistants")
+        visitors.assistants.delete_private()
+        assert_deleted_and_put_back()
 
 
 def test_a_stopped_run_goes_on_without_teaching_again(teach, lessons, monkeypatch):
