@@ -179,7 +179,7 @@ def document_fit(
     fit = DocumentFit.of(
         task.document, entry, preview, question_tokens + spare_tokens, answer_tokens
     )
-    return replace(fit, passage_tokens=task.passage_tokens)
+    return replace(fit.with_context(task.context_length or 0), passage_tokens=task.passage_tokens)
 
 
 def fitted(

@@ -167,6 +167,7 @@ def test_the_context_is_raised_where_memory_allows_and_else_passages_fit(models,
 
     raised = task_for(8)
     assert raised.context_length > model.engine.context_length and not raised.passage_tokens
+    assert document_fit(raised, cases, model, seen).fits
     short_of_memory = task_for(8, replace(seen, free_memory=0))
     assert short_of_memory.passage_tokens and not short_of_memory.context_length
     assert not document_fit(short_of_memory, cases, model, seen).fits  # Not even passages do.
