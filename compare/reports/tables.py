@@ -19,7 +19,7 @@ from compare.verdict.evidence import Evidence
 from compare.verdict.marks import Mark
 from compare.verdict.needs import Need
 from compare.verdict.scorecards import Scorecard
-from compare.verdict.taught import marks_of_unmarked
+from compare.verdict.taught import marks_of_unmarked, unmarked_rows
 from compare.verdict.verdict import Verdict
 from compare.votes.rated import system_prompt_of
 from history.evaluations import EvaluatedVariant, EvaluationHeader
@@ -97,13 +97,17 @@ def figures(verdict: Verdict) -> list[dict[str, str]]:
             tr("Model"): assessment.label,
             tr("Parameters"): _parameters_text(assessment.variant),
             **{str(NAMES[need]): figure_text(assessment, need) for need in shown},
-            **({tr("Unmarked rows"): _unmarked_text(assessment.card)} if has_taught else {}),
+            **(
+                {tr("Unmarked rows"): _unmarked_text(assessment.card, verdict)}
+                if has_taught
+                else {}
+            ),
         }
         for assessment in verdict.assessments
     ]
 
 
-def _unmarked_text(card: Scorecard) -> str:
+def _unmarked_text(card: Scorecard, verdict: Verdict) -> str:
     """Writes the share of a taught model's rows that need no look, and how right those are."""
     if not (card.variant.is_taught and card.rate):
         return ABSENT
@@ -111,7 +115,12 @@ def _unmarked_text(card: Scorecard) -> str:
     share = amount("pass_rate", len(marks) / card.rate.scored)
     if not marks:
         return str(share)
-    right = amount("pass_rate", sum(marks) / len(marks))
+    share_right, found = sum(marks) / len(marks), unmarked_rows(card, verdict.evidence.evaluation)
+    # Cross-validated rows chose the threshold too, so their own figure would flatter it.
+    if found and found.is_cross_validated and found.is_promised and share_right >= found.sure:
+        sure = amount("pass_rate", found.sure)
+        return tr("{share}, of which at least {sure} right", share=share, sure=sure)
+    right = amount("pass_rate", share_right)
     return tr("{share}, of which {right} right", share=share, right=right)
 
 
