@@ -205,6 +205,9 @@ def evaluate(
             with_overrides(catalogue.entry(model), overrides, backend_rules())
             for model in models or []
         ]
+        picks_engines = search and not overrides.keys() & {"backend", "precision"}
+        if teach:
+            task = teaching.with_default_task(workspace, entries, cases, task, picks_engines)
         entries = [at_usual_temperature(entry, task, cases) for entry in entries]
         if teach:
             entries = teaching.with_taught(workspace, entries, cases, task)
@@ -223,7 +226,7 @@ def evaluate(
         )
         spec = tasks.with_room(workspace, spec)
         picker = None
-        if search and not overrides.keys() & {"backend", "precision"}:
+        if picks_engines:
             picker = EnginePicker(workspace.evaluations, spec, catalogue, reuse)
         evidence = run_evaluation(workspace, spec, reuse, picker)
         verdict = Verdict.of(evidence, needs, workspace.evaluations.store)

@@ -14,6 +14,7 @@ from common.i18n import msg
 from common.jobs import Job
 from compare.encoders import proposed_encoder
 from compare.evaluation.candidates import candidates_for
+from compare.evaluation.default_task import DEFAULT_TASK_NOTE, with_defaults
 from compare.reports.teaching import SUSPECTS, TaughtReport, best_findings, how_rows_are_used
 from compare.verdict.verdict import Verdict
 from manage.workspace import Workspace
@@ -21,6 +22,21 @@ from scoring.case import Case
 from weights.encoders import names_a_shipped_encoder
 
 MOST_SUSPECTS_PRINTED = 10
+
+
+def with_default_task(
+    workspace: Workspace,
+    chosen: Sequence[Entry],
+    cases: Sequence[Case],
+    task: Task,
+    picks_engines: bool,
+) -> Task:
+    """Returns the task for the prompted models, and says so if it is not the user's own."""
+    preview_of = partial(workspace.registry.preview, job=Job())
+    completed = with_defaults(task, chosen, cases, preview_of, picks_engines)
+    if completed != task:
+        terminal.note(DEFAULT_TASK_NOTE)
+    return completed
 
 
 def with_taught(
@@ -44,7 +60,7 @@ def with_taught(
 
 
 def require_no_encoder(workspace: Workspace, chosen: Sequence[Entry]) -> None:
-    """Any other than a shipped encoder is refused when it is loaded."""
+    """Raises if a shipped encoder is to be prompted. Any other is refused when it is loaded."""
     for entry in chosen:
         if entry.learned is None and names_a_shipped_encoder(entry):
             raise UserError(

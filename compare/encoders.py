@@ -28,17 +28,24 @@ _MOST_IN_OTHER_SCRIPTS = 0.02
 
 def encoders_for(texts: Sequence[str]) -> tuple[str, ...]:
     """Returns the hub ids of the encoders that read these texts' language, the best first."""
-    sample = [text[:_CHARACTERS_READ] for text in texts[:: len(texts) // _TEXTS_READ + 1]]
-
-    def share_with(pattern: regex.Pattern[str]) -> float:
-        return sum(bool(pattern.search(text)) for text in sample) / max(1, len(sample))
-
-    if share_with(_CHINESE_CHARACTER) - share_with(_JAPANESE_OR_KOREAN) >= _LEAST_CHINESE:
+    if are_chinese(texts):
         return CHINESE, MULTILINGUAL
-    is_in_latin_script = share_with(_OTHER_SCRIPT) <= _MOST_IN_OTHER_SCRIPTS
-    if is_in_latin_script and share_with(_ENGLISH_WORD) >= _LEAST_ENGLISH:
+    is_in_latin_script = _share_with(_OTHER_SCRIPT, texts) <= _MOST_IN_OTHER_SCRIPTS
+    if is_in_latin_script and _share_with(_ENGLISH_WORD, texts) >= _LEAST_ENGLISH:
         return ENGLISH, MULTILINGUAL
     return (MULTILINGUAL,)
+
+
+def are_chinese(texts: Sequence[str]) -> bool:
+    """Returns whether nearly all are. Japanese and Korean texts have Chinese characters too."""
+    share = _share_with(_CHINESE_CHARACTER, texts) - _share_with(_JAPANESE_OR_KOREAN, texts)
+    return share >= _LEAST_CHINESE
+
+
+def _share_with(pattern: regex.Pattern[str], texts: Sequence[str]) -> float:
+    """Returns the share of the texts in which the pattern is found, from a sample of them."""
+    sample = [text[:_CHARACTERS_READ] for text in texts[:: len(texts) // _TEXTS_READ + 1]]
+    return sum(bool(pattern.search(text)) for text in sample) / max(1, len(sample))
 
 
 def proposed_encoder(texts: Sequence[str], catalog: Catalog, previews: Previews) -> Entry:

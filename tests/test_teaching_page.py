@@ -6,6 +6,7 @@ import pytest
 
 from compare import encoders
 from manage.workspace import Workspace
+from tests.checkpoints import write_catalog
 from tests.evaluating import reply_with
 from tests.teaching import as_csv, catalog_with_encoder, tickets
 
@@ -27,17 +28,20 @@ def test_rows_are_taught_on_choose_and_the_result_is_saved(
 
         page.upload("past.csv", as_csv(tickets(120), ("question", "answer")).encode())
         page.shows("encoder suits these rows, and is taught.")
+        page.shows("prompted models get plain ones, made from your rows")
         page.choose("90%", SURE)
         page.shows("Models to teach: 1.")
         page.click("Measure")
         page.shows("Run encoder, taught, the smallest model that meets every need. It sorts")
         page.reload()
+        page.shows("Its instructions were plain ones")
         page.shows("and at least 90% of those are right. You check the rest.")
         page.shows("The score against the rows learned from")
         for tab in ("Chart", "Scores", "Capacity", "Blind votes", "Answers"):
             page.open_tab(tab)
         page.choose("Check this")
-        assert b"What it learned" in page.download("Report")
+        report = page.download("Report")
+        assert b"What it learned" in report and b"of which at least 90% right" in report
         page.expand("Use this")
         page.click("Save")
         page.shows("Saved as past, version 1.")
@@ -49,3 +53,13 @@ def test_rows_are_taught_on_choose_and_the_result_is_saved(
         page.fill(SWITCH, False)
         page.shows("Answers to get:")
         assert "Models to teach" not in page.text and not page.labelled(SURE)
+
+
+def test_a_catalogue_with_no_encoder_invites_the_user_to_teach(open_app, scripted, tmp_path):
+    entries = {"a": {"backend": "scripted", "source": {"path": "a.gguf"}}}
+    with closing(Workspace(write_catalog(tmp_path, entries))) as workspace:
+        page = open_app(workspace, "choose")
+        page.choose("Upload a file")
+        page.upload("past.csv", as_csv(tickets(60), ("question", "answer")).encode())
+        page.shows("Switch this on to try one")
+        page.shows("Answers to get: 60")

@@ -30,6 +30,10 @@ def is_encoder(entry: Entry, preview_of: PreviewOf) -> bool:
     return preview is not None and preview.is_encoder
 
 
+def prompted_among(chosen: Sequence[Entry], preview_of: PreviewOf) -> list[Entry]:
+    return [one for one in chosen if one.learned is None and not is_encoder(one, preview_of)]
+
+
 def candidates_for(
     chosen: Sequence[Entry],
     preview_of: PreviewOf,
@@ -41,7 +45,7 @@ def candidates_for(
     `rows` are those to learn from. For fields that cannot be taught, a chat model is prompted: the
     taught one itself or, for an encoder, the first that was chosen.
     """
-    prompted = [one for one in chosen if one.learned is None and not is_encoder(one, preview_of)]
+    prompted = prompted_among(chosen, preview_of)
 
     def to_teach(entry: Entry) -> Entry:
         taught = taught_entry(entry)

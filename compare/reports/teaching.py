@@ -10,6 +10,7 @@ from assistants.learning.review import SUSPECT_CONFIDENCE
 from assistants.learning.targets import FEWEST_FOR_A_LABEL
 from assistants.unmarked_rows import passes_as_taught, percent
 from common.i18n import Message, joined, msg, tr
+from compare.evaluation.default_task import GENERAL_SYSTEM_PROMPT, has_default_instructions
 from compare.evaluation.store import Evaluation
 from compare.verdict.scorecards import Scorecard
 from compare.verdict.taught import findings_of
@@ -57,18 +58,26 @@ def about_method(card: Scorecard, evaluation: Evaluation) -> Iterator[Message]:
             count=len(card.sample),
             total=len(card.cases),
         )
-    if evaluation.teaches and card.answered and not (variant.is_taught or _is_instructed(card)):
-        yield msg("It was prompted with no instructions. Add some, to give it a fair chance.")
+    if evaluation.teaches and card.answered and not variant.is_taught:
+        yield from _about_instructions(card)
     if variant.is_taught and not variant.learns:
         yield msg("It was taught before. If it learned from these rows, its score is too high.")
     if findings and findings.untaught_fields:
         yield _about_untaught_fields(variant, findings.untaught_fields)
 
 
-def _is_instructed(card: Scorecard) -> bool:
+def _about_instructions(card: Scorecard) -> Iterator[Message]:
+    """Yields a remark if a prompted model may not have been told the job as well as it could be."""
     task, settings = card.prompts.task, card.variant.settings
+    if has_default_instructions(task):
+        yield msg("Its instructions were plain ones, made from your rows. Your own may do better.")
     has_own_prompt = settings.get("examples") or settings.get("question_format")
-    return bool(task.wordings or task.examples or card.prompts[0].system_prompt or has_own_prompt)
+    if task.wordings or task.system_prompt or card.cases[0].system_prompt or has_own_prompt:
+        return
+    if settings.get("system_prompt", "") in ("", GENERAL_SYSTEM_PROMPT):
+        yield msg("It was prompted with no instructions. Add some, to give it a fair chance.")
+    else:
+        yield msg("It got only its own system prompt. Check that this describes the job.")
 
 
 def _about_untaught_fields(variant: EvaluatedVariant, names: Sequence[str]) -> Message:

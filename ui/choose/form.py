@@ -48,7 +48,7 @@ def draw_steps(draft: ChooseDraft, catalog: Catalog) -> None:
     with row, suppress(UserError):  # The same fault is told beside Measure.
         draw_engine(draft, task.in_use(), entries)
     with st.container():
-        draw_teaching_switch(draft, catalog, entries)
+        draw_teaching_switch(draft, catalog, entries, task.in_use())
     _heading(3, tr("What you need"))
     needs_row = draw_needs(draft, NEW_RUN, draft.first_needs)
     if teaches(draft, catalog):

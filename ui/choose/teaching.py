@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import streamlit as st
 
 from assistants.held_out import Split
 from assistants.learning.targets import targets_of
+from assistants.task import Task
 from assistants.unmarked_rows import percent
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.i18n import joined, msg, tr
 from compare.encoders import proposed_encoder
 from compare.evaluation.candidates import Candidates, candidates_for
+from compare.evaluation.default_task import DEFAULT_TASK_NOTE, with_defaults
 from scoring.case import Case
 from ui import session
 from ui.choose.draft import ChooseDraft
@@ -25,23 +28,34 @@ FEWEST_TO_OFFER = 50  # Labelled rows. With fewer, prompting usually does as wel
 SURE_RATES = (0.8, 0.9, 0.95, 0.98, 0.99)
 
 
+class _Teachable(NamedTuple):
+    cases: tuple[Case, ...]  # All of the set.
+    to_learn: tuple[Case, ...]
+    untaught_fields: tuple[str, ...]
+
+
 @lru_cache(maxsize=2)
-def _teachable(cases: tuple[Case, ...]) -> tuple[tuple[Case, ...], tuple[str, ...]] | None:
-    """Returns the rows to learn from and the fields that cannot be taught, if teaching can pay."""
+def _teachable(cases: tuple[Case, ...]) -> _Teachable | None:
+    """Returns None if the rows are too few, or if their answers cannot be taught."""
     rows = Split.of(cases).to_learn
+    if len(rows) < FEWEST_TO_OFFER:
+        return None
     try:
-        return (rows, targets_of(rows).untaught_fields) if len(rows) >= FEWEST_TO_OFFER else None
+        return _Teachable(cases, rows, targets_of(rows).untaught_fields)
     except UserError:
         return None
 
 
-def _rows_of(draft: ChooseDraft) -> tuple[tuple[Case, ...], tuple[str, ...]] | None:
+def _rows_of(draft: ChooseDraft) -> _Teachable | None:
     chosen = chosen_questions(draft)
     return _teachable(chosen.questions.cases) if chosen and chosen.questions else None
 
 
 def teaches(draft: ChooseDraft, catalog: Catalog) -> bool:
-    """Until the user says, it is on where the catalogue has an encoder."""
+    """Until the user says, it is on where the catalogue has an encoder.
+
+    Elsewhere Measure would download a model that the catalogue's owner has not listed.
+    """
     if _rows_of(draft) is None:
         return False
     if draft.teach is not None:
@@ -54,7 +68,7 @@ def candidates_of(draft: ChooseDraft, catalog: Catalog, chosen: Sequence[Entry])
     previews, teachable = session.workspace().previews, _rows_of(draft)
     if not (teachable and teaches(draft, catalog)):
         return Candidates(tuple(entry for entry in chosen if not previews.is_encoder(entry)), [])
-    rows, untaught_fields = teachable
+    rows, untaught_fields = teachable.to_learn, teachable.untaught_fields
     notes = []
     if not any(map(previews.is_encoder, chosen)):
         encoder = proposed_encoder([row.prompt for row in rows], catalog, previews)
@@ -68,7 +82,20 @@ def candidates_of(draft: ChooseDraft, catalog: Catalog, chosen: Sequence[Entry])
     return found._replace(notes=[*notes, *found.notes])
 
 
-def draw_teaching_switch(draft: ChooseDraft, catalog: Catalog, chosen: Sequence[Entry]) -> None:
+def with_default_task(
+    draft: ChooseDraft, catalog: Catalog, chosen: Sequence[Entry], task: Task
+) -> Task:
+    """Returns the task for the prompted models, which gets defaults while others are taught."""
+    teachable = _rows_of(draft)
+    if not (teachable and teaches(draft, catalog)):
+        return task
+    preview_of = session.workspace().previews.get
+    return with_defaults(task, chosen, teachable.cases, preview_of, picks_engines=not draft.engine)
+
+
+def draw_teaching_switch(
+    draft: ChooseDraft, catalog: Catalog, chosen: Sequence[Entry], task: Task
+) -> None:
     """Draws nothing unless the questions are rows to learn from."""
     if _rows_of(draft) is None:
         return
@@ -85,8 +112,20 @@ def draw_teaching_switch(draft: ChooseDraft, catalog: Catalog, chosen: Sequence[
             "that need a look."
         ),
     )
-    if is_on and (notes := candidates_of(draft, catalog, chosen).notes):
-        st.caption(plain(joined(*notes)))
+    if is_on:
+        notes = candidates_of(draft, catalog, chosen).notes
+        if with_default_task(draft, catalog, chosen, task) != task:
+            notes.append(DEFAULT_TASK_NOTE)
+        if notes:
+            st.caption(plain(joined(*notes)))
+    elif draft.teach is None:
+        st.info(
+            tr(
+                "Your rows are labelled, so a small model can learn from them. It is often more "
+                "accurate, and much faster. Switch this on to try one, which is downloaded once."
+            ),
+            icon=":material/school:",
+        )
 
 
 def draw_sure(draft: ChooseDraft) -> None:
