@@ -105,7 +105,7 @@ def estimate(
         answering_s = sum(rows.seconds(preview, speed.pace) for rows in work.rows)
         if work.rows_if_in_time and answering_s:
             seconds_each = answering_s / sum(rows.count for rows in work.rows)
-            spare_s = math.inf if spec.in_full else max(0, 60 * MINUTES - answering_s)
+            spare_s = max(0, 60 * MINUTES - answering_s) if spec.takes_samples else math.inf
             more = int(min(work.rows_if_in_time, spare_s / seconds_each))
             total.answers += more
             answering_s += more * seconds_each

@@ -139,7 +139,7 @@ class EvaluationRun(Run[Evaluation]):
                 return
             if step.speed:
                 self._measure_speed(variant, job)
-            if step.answers and self._takes_samples:  # The first rows decide the sample's size.
+            if step.answers and self._spec.takes_samples:  # The first rows decide how many follow.
                 self._ask(inspected, step.may_stop_early, job)
             if step.answers:
                 self._ask(inspected, step.may_stop_early, job)
@@ -172,11 +172,6 @@ class EvaluationRun(Run[Evaluation]):
             self._replace_at_work(turn.timed(self.at_work, job))
         if step.answers:
             turn.ask(self.at_work, job)
-
-    @property
-    def _takes_samples(self) -> bool:
-        """In a search, `in_full` finishes only the models that the search skipped."""
-        return self.result.teaches and (self._spec.search or not self._spec.in_full)
 
     def _measure_speed(self, variant: Variant, job: Job) -> None:
         """Runs a speed test if the needs call for one that is not stored, and links to it."""
@@ -212,7 +207,7 @@ class EvaluationRun(Run[Evaluation]):
         self._store.answers.link(evaluation.id, filter(None, stored_answers))
         rows, repeats = len(evaluation.cases), evaluation.task.repeats
         sample = None
-        if self._takes_samples:
+        if self._spec.takes_samples:
             sample = sample_for(evaluation.cases, stored_answers, repeats)
         asked = [
             index

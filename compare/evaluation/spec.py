@@ -96,6 +96,14 @@ class EvaluationSpec:
         return prompts.without_examples(self.task, self.questions.cases)
 
     @property
+    def takes_samples(self) -> bool:
+        """Whether a slow prompted model gets only a sample of the scored rows.
+
+        In a search, `in_full` finishes only the models that the search skipped.
+        """
+        return bool(self.split) and (self.search or not self.in_full)
+
+    @property
     def everyone(self) -> tuple[Entry, ...]:
         """The entries, and then any judge."""
         return (*self.entries, self.judge) if self.judge else self.entries
