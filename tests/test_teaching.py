@@ -101,7 +101,7 @@ def test_all_are_scored_on_held_out_rows_and_the_saved_one_answers_alike_ever_af
         in document["notes"]
     )
     assert all(rows[row["case"] - 1][0] == row["prompt"] for row in document["results"])
-    assert "a, prompted: It was prompted with no instructions." in document["notes"]
+    assert "a, prompted: Its instructions were plain ones" in document["notes"]
     _, summary = document["summary"]
     assert summary["label"] == "encoder, taught" and summary["pass_rate"] > 0.95
     assert [row["case"] for row in summary["suspect_rows"]] == [8]

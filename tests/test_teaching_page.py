@@ -34,7 +34,6 @@ def test_rows_are_taught_on_choose_and_the_result_is_saved(
         page.click("Measure")
         page.shows("Run encoder, taught, the smallest model that meets every need. It sorts")
         page.reload()
-        page.shows("Its instructions were plain ones")
         page.shows("and at least 90% of those are right. You check the rest.")
         page.shows("The score against the rows learned from")
         for tab in ("Chart", "Scores", "Capacity", "Blind votes", "Answers"):

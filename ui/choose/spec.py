@@ -15,7 +15,7 @@ from ui.choose.questions.chosen import chosen_questions
 from ui.choose.task.chosen import task_for
 from ui.choose.task.draft import TaskDraft
 from ui.choose.task.room import with_room
-from ui.choose.teaching import candidates_of, teaches
+from ui.choose.teaching import candidates_of, teaches, with_default_task
 
 
 class StepMissing(UserError):
@@ -31,8 +31,9 @@ def spec_of(draft: ChooseDraft, catalog: Catalog, may_wait: bool = False) -> Eva
     if questions is None:
         raise StepMissing("Add questions first")
     task = with_example_cells(chosen_task(draft).in_use(), questions.cases)
-    entries = [at_usual_temperature(entry, task, questions.cases) for entry in entries]
     entries = on_named_engine(draft, task, entries)
+    task = with_default_task(draft, catalog, entries, task)
+    entries = [at_usual_temperature(entry, task, questions.cases) for entry in entries]
     entries = list(candidates_of(draft, catalog, entries).entries)
     if not entries:
         raise StepMissing("Choose the models to compare")
