@@ -73,13 +73,13 @@ class Batch:
         if not pieces:
             return
         try:
-            logits = self._network.read(list(pieces.values()))
+            logits = iter(self._network.read([piece for own in pieces.values() for piece in own]))
         except Exception as error:  # Such as too little memory. Those who wait may fare better.
             for answer in pieces:
                 answer.end(error)
             return
-        for (answer, piece), rows in zip(pieces.items(), logits, strict=True):
-            self._go_on(answer, piece, rows)
+        for answer, own in pieces.items():
+            self._go_on(answer, own, [row for _ in own for row in next(logits)])
 
     def _drop_ended(self) -> None:
         self._waiting = [answer for answer in self._waiting if not answer.is_over]
@@ -119,40 +119,39 @@ class Batch:
         readers = (other for other in self._running if len(other.tokens) - other.read >= BLOCK)
         return any(in_common(tokens, other.tokens) - other.read >= BLOCK for other in readers)
 
-    def _pieces(self) -> dict[Answer, Piece]:
+    def _pieces(self) -> dict[Answer, list[Piece]]:
         """Each answer gets one token read. The earliest get more, as far as one call allows."""
         pieces, allowance = {}, TOKENS_AT_ONCE
         unpacked: list[int] = []  # The count of blocks of each piece that has several tokens.
         for answer in self._running:
-            piece = self._piece(answer, allowance, may_guess=True)
+            piece = _unread_piece(answer, 1 + allowance)
             if len(piece.tokens) > 1:
                 counts = [*unpacked, len(piece.blocks)]
                 # OpenVINO gives each of them as much room as the longest needs.
                 if len(counts) * max(counts) <= self._unpacked_blocks:
                     unpacked = counts
                 else:
-                    piece = self._piece(answer, 0, may_guess=False)
-            allowance -= min(len(piece.tokens), len(answer.tokens) - answer.read) - 1
-            pieces[answer] = piece
+                    piece = _unread_piece(answer, 1)
+            allowance -= len(piece.tokens) - 1
+            pieces[answer] = [piece, *(self._guesses(answer) if piece.wanted else [])]
         return pieces
 
-    def _piece(self, answer: Answer, allowance: int, may_guess: bool) -> Piece:
-        """Returns its next unread token, up to `allowance` more, and then any guesses."""
-        tokens, wanted = answer.tokens[answer.read : answer.read + 1 + allowance], 0
-        if answer.read + len(tokens) == len(answer.tokens):
-            guesses = self._guesses(answer) if may_guess else []
-            tokens, wanted = tokens + guesses, 1 + len(guesses)
-        chain = answer.chain[: math.ceil((answer.read + len(tokens)) / BLOCK)]
-        return Piece(tokens, answer.read, [block.number for block in chain], wanted)
+    def _guesses(self, answer: Answer) -> list[Piece]:
+        """Returns a piece for each guessed token.
 
-    def _guesses(self, answer: Answer) -> list[int]:
-        guesses = answer.guesser.guess(answer.tokens)[: answer.left - 1] if answer.guesser else []
-        has_room = self._cache.extend(answer.chain, len(answer.tokens) + len(guesses))
-        return guesses if has_room else []
+        In one piece they would go through the kernel for prompts, which rounds differently, and
+        so change the answer. OpenVINO stores all of a call's keys and values before it reads any.
+        """
+        guesses = answer.guesser.guess(answer.tokens) if answer.guesser else []
+        guesses = guesses[: answer.left - 1]
+        if not self._cache.extend(answer.chain, len(answer.tokens) + len(guesses)):
+            return []
+        places = enumerate(guesses, len(answer.tokens))
+        return [Piece([guess], place, _blocks(answer, place + 1), 1) for place, guess in places]
 
-    def _go_on(self, answer: Answer, piece: Piece, rows: Logits) -> None:
+    def _go_on(self, answer: Answer, pieces: list[Piece], rows: list[Logits]) -> None:
         """Chooses a token from each row of logits, for as long as that is the guessed one."""
-        guesses = piece.tokens[len(answer.tokens) - answer.read :]
+        guesses = [piece.tokens[0] for piece in pieces[1:]]
         try:
             for row, guess in zip(rows, [*guesses, None], strict=False):
                 answer.tokens.append(token := answer.choose(row))
@@ -164,5 +163,16 @@ class Batch:
                     break
         except UserError as error:
             answer.end(error)
-        answer.read = min(piece.start + len(piece.tokens), len(answer.tokens) - 1)
-        self._cache.note(answer.chain, answer.tokens, piece.start, answer.read)
+        answer.read = min(pieces[-1].start + len(pieces[-1].tokens), len(answer.tokens) - 1)
+        self._cache.note(answer.chain, answer.tokens, pieces[0].start, answer.read)
+
+
+def _unread_piece(answer: Answer, most: int) -> Piece:
+    """Returns its next unread tokens. Logits are wanted only after the last of all."""
+    tokens = answer.tokens[answer.read : answer.read + most]
+    end = answer.read + len(tokens)
+    return Piece(tokens, answer.read, _blocks(answer, end), int(end == len(answer.tokens)))
+
+
+def _blocks(answer: Answer, length: int) -> list[int]:
+    return [block.number for block in answer.chain[: math.ceil(length / BLOCK)]]
