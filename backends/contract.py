@@ -252,7 +252,7 @@ class Backend(ABC):
         """The settings that were changed from their default, and have no effect here."""
         asked = entry.model_dump() | {"generation": generation.model_dump()}
         unheeded = (key for key in FIELDS if key in SETTINGS - self.honours)
-        return [key for key in unheeded if value_in(asked, key) != FIELDS[key].default]
+        return [key for key in unheeded if value_in(asked, key) not in (None, FIELDS[key].default)]
 
     def settings_used(self, generation: Generation) -> dict[str, Any]:
         return without_unset_forms(generation.model_dump(mode="json")) | self.built_with

@@ -17,7 +17,8 @@ from common.i18n import Message, joined, msg
 
 ONLY_DESCRIBE = {"label", "licence", "di_config"}
 ONLY_CONNECT = {"api_key_env", "timeout_s"}
-NOT_IN_ANSWERS = {*ONLY_CONNECT, "seed", "max_batch", "threads", "cpus", "speculation"}
+ONLY_GUESS = {"speculation", "draft_model"}
+NOT_IN_ANSWERS = {*ONLY_CONNECT, "seed", "max_batch", "threads", "cpus", *ONLY_GUESS}
 SET_BY_A_SPEED_TEST = {"max_new_tokens", "ignore_eos", "stop", "seed", *PROMPTING, *FORMS}
 
 

@@ -10,9 +10,9 @@ from catalog.comments import comments_in, with_comments_of
 from catalog.document import KeyPath, Unreadable, parse, value_at
 from catalog.editing import edited, typed, with_model_of
 from catalog.saving import Conflict, changed_elsewhere, in_the_form_of, text_of
+from catalog.schema import SOURCES
 
 Values = dict[KeyPath, Any]
-WHOLE = ("source", "adapter")  # Half of one and half of another would be a model that nobody named.
 THERE = object()  # The value of a model itself.
 
 
@@ -38,7 +38,8 @@ def _values(text: str) -> Values:
         is_model = len(path) == 2 and path[0] == "models"
         if is_model:
             yield path, THERE
-        if isinstance(data, dict) and not (len(path) == 3 and path[-1] in WHOLE):
+        # Half of one source and half of another would be a model that nobody named.
+        if isinstance(data, dict) and not (len(path) == 3 and path[-1] in SOURCES):
             for key, value in data.items():
                 yield from within(value, (*path, key))
         elif data is not None and not is_model:

@@ -17,7 +17,9 @@ from catalog.mistakes import (
     unmet,
 )
 from catalog.schema import (
+    BARE_SOURCES,
     NOT_IN_FILES,
+    SOURCES,
     VERSION,
     BackendRules,
     Catalog,
@@ -142,9 +144,9 @@ class _Checker:
         if (entry := self.section(Entry, path, written)) is None:
             return None
         values = overlay(defaults.given(), entry.given())
-        for key in values.keys() & {"source", "adapter"}:
+        for key in values.keys() & SOURCES:
             values[key] = self.placed(values[key], bare=isinstance(written[key], str))
-        moved = {"adapter": values["adapter"]} if isinstance(written.get("adapter"), str) else {}
+        moved = {key: values[key] for key in BARE_SOURCES if isinstance(written.get(key), str)}
         self.own[model_id] = entry.given() | moved
         return Entry.model_validate({**values, "id": model_id})
 

@@ -22,6 +22,8 @@ VERSION = 1
 MAX_EXAMPLES = 50
 QUESTION = "{{question}}"
 PROMPTING = ("system_prompt", "examples", "question_format")  # What comes with each question.
+BARE_SOURCES = ("adapter", "draft_model")  # Each may be written as just a hub id or a folder.
+SOURCES = ("source", *BARE_SOURCES)
 NOT_IN_FILES = ("id", "learned", "for_other_fields")  # What Abreast fills in of an entry.
 
 Source = Annotated[dict[Annotated[Place, AnyCase], Text], AfterValidator(usable_source)]
@@ -114,6 +116,14 @@ class Entry(Defaults):
         "Adapter",
         "A LoRA fine-tune, as a hub id or a folder. It is merged into the model. "
         "With no source, the base model is the one that the adapter names.",
+    )
+    draft_model: Annotated[Source, BeforeValidator(as_source)] = setting(
+        {},
+        "Draft model",
+        "A much smaller model of the same family, as a hub id or a folder. It writes ahead and "
+        "this model checks its words, which is faster for one person at a time. "
+        "Only openvino has it.",
+        exclude_if=_is_empty,
     )
     chat_format: Text | None = setting(
         None,

@@ -8,7 +8,7 @@ from enum import IntEnum
 from backends.preview import Preview
 from backends.registry import Registry
 from backends.variant import load_keys
-from catalog.schema import Entry
+from catalog.schema import SOURCES, Entry
 from common import clock
 from common.jobs import Job
 from weights.encoders import names_a_shipped_encoder
@@ -44,7 +44,7 @@ class _Inquiry:
 
 def _weights_of(entry: Entry) -> str:
     """Returns a text that is equal for entries with the same weights."""
-    return entry.model_dump_json(include={"source", "gguf", "revision", "adapter", "url"})
+    return entry.model_dump_json(include={*SOURCES, "gguf", "revision", "url"})
 
 
 class Previews:

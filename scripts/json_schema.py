@@ -23,6 +23,7 @@ AS_WRITTEN: dict[str, dict[str, Any]] = {
     "generation": {"$ref": "#/definitions/Generation"},
     "source": _SOURCE,
     "adapter": {"anyOf": [_TEXT, _SOURCE]},
+    "draft_model": {"anyOf": [_TEXT, _SOURCE]},
     "dialect": {"enum": [name for kind in BACKENDS.values() for name in kind.dialects]},
     "precision": {"enum": precisions_in(backend_rules()), "default": "auto", "type": "string"},
     "stop": {"anyOf": [_TEXT, {"type": "array", "items": _TEXT, "maxItems": 16}]},

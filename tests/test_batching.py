@@ -3,6 +3,7 @@
 import random
 import zlib
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 from backends.events import Reused
 from backends.openvino.memory import BLOCK
 from backends.openvino.worker.batch import Answer, Batch, Written
+from backends.openvino.worker.drafting import Drafter
 from backends.openvino.worker.guessing import Guesser
 from backends.openvino.worker.sampler import Sampler
 from catalog.settings import Generation
@@ -130,6 +132,36 @@ def test_a_right_guess_spares_a_call():
     answer = asked(batch, text(0, 100), 300, guesser=Guesser())
     finish(batch)
     assert len(outcome(answer)[1]) == 300 and network.calls < 250
+
+
+def sampled(prompt, seed, drafter=None):
+    """Returns an answer of 90 tokens, and the number of calls that it took."""
+    network = Checksums(32)
+    batch, sampler = Batch(network, 32), Sampler(prompt, Generation(seed=seed), None)
+    draft = partial(drafter.draft, sampler) if drafter else None
+    batch.add(answer := Answer(list(prompt), 90, sampler.choose, draft=draft))
+    finish(batch)
+    return outcome(answer)[1], network.calls
+
+
+def test_a_drafter_that_agrees_draws_the_same_tokens_and_spares_two_calls_in_three():
+    drafter = Drafter(Checksums(32), WORDS, WORDS)
+    for seed, prompt in enumerate([text(0, 600), text(0, 100) + text(1, 9), text(2, 40)]):
+        written, calls = sampled(prompt, seed, drafter)
+        assert written == sampled(prompt, seed)[0] and calls <= 36
+
+
+def test_a_drafter_with_a_shorter_vocabulary_changes_no_answer():
+    drafter = Drafter(Checksums(32), WORDS - 1, WORDS)
+    assert sampled(text(0, 50), 1, drafter)[0] == sampled(text(0, 50), 1)[0]
+
+
+def test_nothing_is_drafted_for_several_answers_at_once():
+    small, batch = Checksums(32), Batch(Checksums(32), 32)
+    draft = partial(Drafter(small, WORDS, WORDS).draft, Sampler([], Generation(), None))
+    answers = [asked(batch, text(seed, 20), 30, draft=draft) for seed in range(2)]
+    finish(batch)
+    assert [len(outcome(answer)[1]) for answer in answers] == [30, 30] and small.calls == 0
 
 
 def test_a_cancelled_prompt_is_read_no_further():

@@ -159,7 +159,10 @@ class Sweep:
             "GGUF file": (f"{word}.gguf", word),
             "models.yaml": (f"# {word}\n{box['value']}", word),
             "Or paste it": (json.dumps(USUAL | {"team_note": word}), word),
-            "Source|Adapter|A hub id|Which model|tokenizer": (self.model_folder(word), word),
+            "Source|Adapter|Draft model|A hub id|Which model|tokenizer": (
+                self.model_folder(word),
+                word,
+            ),
             "settings: Server address": (f"{self.tgi.url}/{word}", word),
             "Server address": (self.tgi.url, "Connected (tgi)"),
             "Key's variable": (word.upper(), word.upper()),

@@ -1,13 +1,14 @@
 """The OpenVINO engine: right answers, prompt reuse, forcing, its self-check, and no telemetry."""
 
 import json
+import shutil
 from contextlib import closing
 
 import pytest
 from jsonschema import validate
 from playwright.sync_api import expect
 
-from backends.contract import Request
+from backends.contract import Backend, Request
 from backends.events import Reused
 from backends.gguf import selfcheck
 from backends.kinds import BACKENDS
@@ -15,6 +16,7 @@ from backends.openvino import backend, memory
 from backends.registry import Registry
 from backends.variant import Variant
 from catalog.settings import Generation
+from common.errors import UserError
 from common.jobs import Job
 from common.units import MB
 from compare.alternatives import engines_for, label_for
@@ -239,6 +241,39 @@ def test_guessing_ahead_changes_no_answer(models, tiny):
         plain, guessed = (reply(tiny[0], m, FILLER * 3, **settings) for m in (tiny[1], guessing))
         assert seen([guessed]) == seen([plain]) and guessed.ignored == []
     assert guessed.settings["speculation"] == "lookup"
+
+
+def drafted_by(model, folder):
+    return model.with_values({"draft_model": {"path": str(folder)}})
+
+
+@pytest.mark.parametrize("name", ["tiny", "qwen3"], ids=["always right", "seldom right"])
+def test_a_draft_model_changes_no_answer(models, tiny, name):
+    registry, plain = tiny
+    drafted = drafted_by(plain, getattr(models, name))
+    for settings in (GREEDY, {"seed": 1, "repetition_penalty": 1.2, "max_new_tokens": 40}):
+        without, with_drafts = (reply(registry, m, FILLER, **settings) for m in (plain, drafted))
+        assert (with_drafts.backend, with_drafts.error) == ("openvino", None)
+        assert seen([with_drafts]) == seen([without]) and with_drafts.ignored == []
+    peaks = [registry.preview(m, Job()).footprint.peak_memory for m in (plain, drafted)]
+    assert peaks[1] > peaks[0] + 10 * MB
+
+
+def test_a_draft_model_with_another_vocabulary_is_refused(models, tiny, tmp_path):
+    other = shutil.copytree(models.tiny, tmp_path / "other")
+    tokenizer = json.loads((other / "tokenizer.json").read_text("utf-8"))
+    tokens = tokenizer["model"]["vocab"]
+    tokens["a"], tokens["b"] = tokens["b"], tokens["a"]
+    (other / "tokenizer.json").write_text(json.dumps(tokenizer), "utf-8")
+    with pytest.raises(UserError, match=r"remove draft_model.*another vocabulary"):
+        tiny[0].load(drafted_by(tiny[1], other), Job())
+
+
+def test_other_engines_list_a_draft_model_as_ignored(models):
+    plain = entry(models.tiny, "llamacpp")
+    engine = BACKENDS["llamacpp"](plain)
+    assert Backend.ignored(engine, plain, Generation()) == []
+    assert Backend.ignored(engine, drafted_by(plain, models.tiny), Generation()) == ["draft_model"]
 
 
 @pytest.mark.parametrize("schema", [ORDER, CHINESE], ids=["English", "Chinese"])

@@ -41,6 +41,7 @@ ADMINS |= {"label": "x", "licence": "x", "backend": "transformers", "source": {"
 ADMINS |= {"revision": "x", "trust_remote_code": True, "adapter": "o/x", "chat_format": "{{ 1 }}"}
 ADMINS |= {"url": "http://127.0.0.1:9", "remote_model": "x", "api_key_env": "X", "dialect": "x"}
 ADMINS |= {"timeout_s": 1, "di_config": "{}", "gguf": "x.gguf", "speculation": "lookup"}
+ADMINS |= {"draft_model": "o/x"}
 
 
 @pytest.fixture

@@ -84,6 +84,7 @@ def test_a_setting_that_would_do_nothing_says_so(workspace):
         "device",
         "gguf",
         "speculation",
+        "draft_model",
         "thinking",
     }
     changed = {"temperature": 0, "context_length": 5000, "threads": 1024, "max_new_tokens": 5000}
@@ -279,6 +280,7 @@ def test_no_setting_is_left_untested():
         "timeout_s",
         "gguf",
         "speculation",
+        "draft_model",
     }
     elsewhere |= {"choices", "json_schema", "examples", "question_format"}
     assert FIELDS.keys() == here | elsewhere

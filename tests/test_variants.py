@@ -58,6 +58,7 @@ DEPENDS = {
     "threads": (3, (LOAD, SPEED)),
     "max_batch": (3, (LOAD, SPEED)),
     "speculation": ("lookup", (LOAD, SPEED)),
+    "draft_model": ({"path": "small"}, (LOAD, SPEED)),
     "gguf": ("x.gguf", (LOAD, ANSWER, SPEED)),
     "cpus": ("0-7", (LOAD, SPEED)),
     "backend": ("dashinfer", (LOAD, ANSWER, SPEED)),

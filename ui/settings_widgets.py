@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from catalog.answer_forms import FORMS
 from catalog.fields import FIELDS, checked, cpu_ranges, label_of
+from catalog.schema import SOURCES
 from catalog.settings import MAX_SEED, effects, limits
 from common.errors import UserError
 from common.i18n import Message, msg, tr
@@ -19,7 +20,7 @@ STEPS = {"max_new_tokens": 128, "context_length": 1024}
 BLANKS = {
     "seed": msg("New for each reply"),
     **dict.fromkeys(("stop", "choices"), msg("One on each line")),
-    **dict.fromkeys(("source", "adapter"), msg("A hub id, a model's address or a folder")),
+    **dict.fromkeys(SOURCES, msg("A hub id, a model's address or a folder")),
 }
 CHECKED_TEXTS = ("question_format", *FORMS)  # Too long to type again if they are refused.
 THREE_WAYS = {"unset": None, "on": True, "off": False}
@@ -130,7 +131,7 @@ def _shown(name: str, value: Any) -> Any:
         return "\n".join(text.replace("\n", "\\n") for text in value)
     if name == "choices":
         return "\n".join(value)
-    if name in ("source", "adapter"):
+    if name in SOURCES:
         return next(iter(value.values()), "")
     return cpu_ranges(value) if name == "cpus" else str(value or "")
 

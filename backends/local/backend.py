@@ -38,7 +38,7 @@ from weights.model import Weights
 from weights.stored import Stored
 
 FOR_SERVERS = {"url", "remote_model", "api_key_env", "dialect", "timeout_s"}
-COMMON_SETTINGS = SETTINGS - FOR_SERVERS - {"gguf", "speculation", *FORMS}
+COMMON_SETTINGS = SETTINGS - FOR_SERVERS - {"gguf", "speculation", "draft_model", *FORMS}
 # A reply records the values that these really had.
 LOWERED_TO_FIT = ("context_length", "threads", "precision")
 

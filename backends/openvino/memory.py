@@ -12,6 +12,7 @@ TOKENS_AT_ONCE = 256  # Of prompts, in one call. Running answers wait for it, so
 USUAL_CACHE, CACHE_SHARE = 128 * MB, 0.25  # It gets this share of its file's size, if that is more.
 USUAL_UNPACKED = 128 * MB
 GUESSED = 6  # Tokens that one answer may guess ahead.
+DRAFTED = 2  # Tokens that a draft model writes ahead. More only help where nearly all are kept.
 LIBRARIES = 170 * MB
 FOR_EACH_WORD = 700  # Bytes, for each token of the vocabulary, in the tokenizer and for forcing.
 FOR_EACH_LAYER = 2 * MB
@@ -72,3 +73,9 @@ def peak_memory(
     working = 4 * (TOKENS_AT_ONCE * 4 * shape.intermediate + rows_of_logits * shape.vocabulary)
     fixed = LIBRARIES + FOR_EACH_WORD * shape.vocabulary + FOR_EACH_LAYER * shape.layers
     return fixed + weights + cache + unpacked + working
+
+
+def draft_memory(config: dict[str, Any], precision: str, context: int) -> int:
+    """Returns what a draft model adds. It shares the libraries and the tokenizer."""
+    shared = LIBRARIES + FOR_EACH_WORD * Shape.of(config).vocabulary
+    return peak_memory(config, precision, context, 1, guesses_ahead=False) - shared

@@ -12,7 +12,7 @@ from catalog.fields import FIELDS, label_of
 from common.i18n import Message, msg
 
 UNSAYABLE = ["system_prompt", "frequency_penalty", "stop", "thinking"]
-UNSAYABLE += ["device", "adapter", "chat_format", "speculation"]
+UNSAYABLE += ["device", "adapter", "chat_format", "speculation", "draft_model"]
 UNSAYABLE += ["choices", "json_schema", "examples", "question_format"]
 
 

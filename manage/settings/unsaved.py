@@ -8,7 +8,7 @@ from catalog.addresses import locate
 from catalog.document import value_at
 from catalog.fields import checked, cpu_ranges, label_of, path_of, value_in
 from catalog.saving import Edit, with_edits
-from catalog.schema import Catalog, Scope
+from catalog.schema import BARE_SOURCES, Catalog, Scope
 from common.errors import UserError
 from common.i18n import Message
 from manage.settings.catalog_store import CatalogStore
@@ -46,7 +46,7 @@ class UnsavedChanges:
             self._change("revision", located.get("revision"), seen)
             self._change("gguf", located.get("gguf"), seen)
             typed = located["source"]
-        if key == "adapter" and typed:
+        if key in BARE_SOURCES and typed:
             typed = locate(typed, seen.file.parent)["source"]
         value = None if typed is None else checked(key, typed, called=label_of(key))
         if value == value_in(seen.own[self.scope], key):

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from catalog.fields import label_of, names_in, technical_name, value_text
-from catalog.schema import Catalog
+from catalog.schema import SOURCES, Catalog
 from common.errors import UserError
 from common.i18n import Message, msg, tr
 from manage.settings.unsaved import STYLES, UnsavedChanges
@@ -140,7 +140,7 @@ class Form:
 
 
 def _in_other_words(name: str, value: Any) -> list[str]:
-    if name in ("source", "adapter"):
+    if name in SOURCES:
         return [f"{place}: {where}" for place, where in value.items()]
     if name not in ("max_new_tokens", "context_length"):
         return []

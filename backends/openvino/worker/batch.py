@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from backends.events import Reused
-from backends.openvino.memory import BLOCK, TOKENS_AT_ONCE
+from backends.openvino.memory import BLOCK, DRAFTED, TOKENS_AT_ONCE
 from backends.openvino.worker.cache import Cache, Chain
 from backends.openvino.worker.guessing import Guesser
 from backends.openvino.worker.pieces import Logits, Network, Piece
@@ -35,6 +35,7 @@ class Answer:
     end_tokens: Collection[int] = ()
     may_reuse: bool = True
     guesser: Guesser | None = None
+    draft: Callable[[list[int]], list[int]] | None = None  # Asked if the guesser has no guess.
     # None comes last.
     outbox: queue.SimpleQueue[Reused | Written | Paused | Exception | None] = field(
         default_factory=queue.SimpleQueue
@@ -139,10 +140,15 @@ class Batch:
     def _guesses(self, answer: Answer) -> list[Piece]:
         """Returns a piece for each guessed token.
 
-        In one piece they would go through the kernel for prompts, which rounds differently, and
-        so change the answer. OpenVINO stores all of a call's keys and values before it reads any.
+        In one piece they would go through the kernel for prompts, which unpacks the cache and
+        rounds differently. OpenVINO stores all of a call's keys and values before it reads any.
         """
         guesses = answer.guesser.guess(answer.tokens) if answer.guesser else []
+        # With several answers the cores are kept busy already, and drafts would slow them all.
+        is_alone = len(self._running) == 1
+        is_writing = answer.read == len(answer.tokens) - 1  # The first token waits for no draft.
+        if answer.draft and not guesses and is_alone and is_writing and answer.left > DRAFTED:
+            guesses = answer.draft(answer.tokens)
         guesses = guesses[: answer.left - 1]
         if not self._cache.extend(answer.chain, len(answer.tokens) + len(guesses)):
             return []

@@ -4,12 +4,14 @@ import os
 import queue
 import threading
 import traceback
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 from backends.contract import Request
 from backends.events import Reused
 from backends.openvino.worker.batch import Answer, Batch, Paused, Written
+from backends.openvino.worker.drafting import Drafter
 from backends.openvino.worker.forcing import Forcers
 from backends.openvino.worker.guessing import Guesser
 from backends.openvino.worker.network import OpenVinoNetwork
@@ -31,8 +33,13 @@ class OpenVinoEngine(Engine):
         blocks = spec["blocks"]
         network = OpenVinoNetwork(spec, blocks)
         self._batch = Batch(network, blocks, spec["unpacked_blocks"])
+        self._drafter = self._load_drafter(spec | spec["draft"]) if spec["draft"] else None
         self._arrivals = queue.SimpleQueue[Answer]()
         threading.Thread(target=self._run_batch, daemon=True).start()
+
+    def _load_drafter(self, spec: dict[str, Any]) -> Drafter:
+        vocabulary = Shape.of(Checkpoint(Path(spec["checkpoint"])).config).vocabulary
+        return Drafter(OpenVinoNetwork(spec, spec["blocks"]), vocabulary, self.vocabulary)
 
     def _run_batch(self) -> NoReturn:
         try:
@@ -48,13 +55,16 @@ class OpenVinoEngine(Engine):
         settings = request.generation
         forcer = self._forcers.for_form(settings) if settings.form else None
         ends = set() if settings.ignore_eos else self._prompter.end_tokens
+        sampler = Sampler(prompt, settings, forcer)
         answer = Answer(
             list(prompt),
             limit,
-            Sampler(prompt, settings, forcer).choose,
+            sampler.choose,
             end_tokens={forcer.end_token} if forcer else ends,
             may_reuse=not request.measuring,
             guesser=Guesser() if self._guesses_ahead else None,
+            # The draft model knows nothing of a forced form, so most of its work would be lost.
+            draft=partial(self._drafter.draft, sampler) if self._drafter and not forcer else None,
         )
         self._arrivals.put(answer)
         try:

@@ -1,5 +1,6 @@
 """Choosing a token from its logits. A setting means what it means on the other engines."""
 
+import copy
 from collections import Counter
 
 import numpy as np
@@ -39,6 +40,13 @@ class Sampler:
         if self._forcer:
             self._forcer.accept(token)
         return token
+
+    def unforced_copy(self) -> "Sampler":
+        """Returns one that will draw the same random numbers, and leaves this one as it is."""
+        other = copy.copy(self)
+        other._forcer, other._random = None, copy.deepcopy(self._random)
+        other._seen, other._uses = self._seen.copy(), self._uses.copy()
+        return other
 
     def _penalise(self, logits: Logits) -> None:
         settings, repeat = self._settings, self._settings.repetition_penalty
