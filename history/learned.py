@@ -1,4 +1,7 @@
-"""What models have learned, each stored once by its hash for as long as something uses it."""
+"""What models have learned, each stored once by its hash for as long as something uses it.
+
+Triggers delete it with the last evaluation or assistant that does.
+"""
 
 from backends.taught.learned import hash_of
 from history.database import Store
@@ -24,10 +27,6 @@ class LearnedStore(Store):
     def use(self, learned: str, used_by: str) -> None:
         """Keeps it for that id too. A saved assistant's version keeps its own by itself."""
         self._execute(_NOTE_USE, (used_by, learned))
-
-    def release(self, used_by: str) -> None:
-        """Deletes all that only this id used. So does deleting an evaluation or an assistant."""
-        self._execute("DELETE FROM learned_uses WHERE used_by = ?", (used_by,))
 
     def content(self, learned: str) -> bytes | None:
         rows = self._execute("SELECT content FROM learned WHERE hash = ?", (learned,))

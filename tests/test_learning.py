@@ -136,13 +136,14 @@ def test_answers_are_the_same_alone_in_a_batch_and_after_a_restart(encoder, engi
 
 
 def test_what_was_learned_goes_with_its_last_use():
-    store = LearnedStore(Database(history_file()))
+    database = Database(history_file())
+    store = LearnedStore(database)
     learned = store.add(b"numbers", "first")
     store.use(learned, "second")
-    store.release("first")
-    assert store.content(learned) == b"numbers"
-    store.release("second")
-    assert store.content(learned) is None
+    for user, left in (("first", b"numbers"), ("second", None)):
+        with database.transaction() as connection:
+            connection.execute("DELETE FROM learned_uses WHERE used_by = ?", (user,))
+        assert store.content(learned) == left
 
 
 def test_shuffled_labels_score_by_chance_and_get_no_promise(encoder, engines):

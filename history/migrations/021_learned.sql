@@ -1,7 +1,7 @@
 -- What taught models have learned, by its hash. Each goes with its last use.
 CREATE TABLE learned (hash TEXT PRIMARY KEY, content BLOB NOT NULL);
 CREATE TABLE learned_uses (
-    used_by TEXT NOT NULL,  -- The id of an evaluation, of an assistant's version or of a change.
+    used_by TEXT NOT NULL,  -- The id of an evaluation, or of an assistant's version.
     hash TEXT NOT NULL,
     PRIMARY KEY (used_by, hash)
 ) WITHOUT ROWID;
