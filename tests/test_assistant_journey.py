@@ -58,9 +58,6 @@ def test_an_assistant_is_saved_corrected_and_called_after_a_restart(visit):
     save_from_choose(page)
 
     attach(page, "week.csv", with_customers(NEW).replace("Team", "Answer").encode())
-    expect(button(page, "Answer 4 rows")).to_be_visible()
-    expect(page.get_by_text("Finding out how long")).to_have_count(0)
-    settle(page)
     button(page, "Answer 4 rows").click()
     shows(page, "Left to check: 1.")
     for number, label in ((5, "billing"), (3, "shipping")):

@@ -1,10 +1,19 @@
 """What runs is what the page showed, however quickly a click follows an edit or another click."""
 
+from contextlib import closing
+
 from playwright.sync_api import expect
 from ruamel.yaml import YAML
 
+from access.roles import User
+from assistants.assistant import Assistant
+from assistants.columns import Columns
+from assistants.saved import Score
+from assistants.task import Task
 from catalog.editing import edited
+from manage.workspace import Workspace
 from tests.browser import (
+    attach,
     button,
     click_both,
     open_column_settings,
@@ -18,7 +27,9 @@ from tests.browser import (
     upload,
     wait_for,
 )
+from tests.filling import labelled
 from tests.servers import HANG
+from tests.tickets import PAST
 
 QUIZ = b"Question,Answer\nCount?,two\nAgain?,two\n"
 
@@ -150,15 +161,19 @@ def test_a_number_keeps_its_value_when_its_box_loads_after_the_next_run(visit):
     expect(page.get_by_role("spinbutton", name="First word within")).to_have_value("3")
 
 
-def test_a_click_counts_once_although_a_timer_of_the_page_sends_it_too(visit):
-    """The timer is the one that `follow` sets. It is held back here, and fired with the click."""
-    visit.page.add_init_script(
+def hold_back_the_timer(page):
+    """Makes the timer that `follow` sets fire only when the test calls `window.tick`."""
+    page.add_init_script(
         """const every = setInterval;
         window.setInterval = (act, ms) => {
             if (Math.round(ms) !== 100) return every(act, ms);
             window.tick = act;
         };"""
     )
+
+
+def test_a_click_counts_once_although_a_timer_of_the_page_sends_it_too(visit):
+    hold_back_the_timer(visit.page)
     page, visit.far.scripts = visit.open(), [[HANG]] * 2
     send(page, "Hello")
     expect(button(page, "Stop")).to_be_visible()
@@ -175,3 +190,31 @@ def test_a_click_counts_once_although_a_timer_of_the_page_sends_it_too(visit):
     expect(button(page, "Stop")).to_have_count(0)
     settle(page)
     expect(page.get_by_role("combobox")).to_have_count(3)
+
+
+def test_a_timer_that_fires_after_a_click_does_not_bring_back_the_old_address(visit):
+    with closing(Workspace(visit.catalog)) as workspace:
+        rows = labelled(PAST)
+        assistant = Assistant(workspace.catalog().entry("one"), Task(), 0, Columns.of(Task(), rows))
+        workspace.assistants.save("sorter", assistant, Score(None, 0), rows, User())
+    hold_back_the_timer(visit.page)
+    page, visit.far.scripts = visit.open("assistants?name=sorter"), [[HANG]]
+    attach(page, "week.csv", b"Message\nRefund me\n")
+    expect(button(page, "Answer 1 rows")).to_be_visible()
+    settle(page)
+    # The timer waits for the estimate. It fires before the browser has heard of the sheet's run.
+    button(page, "Answer 1 rows").evaluate(
+        """button => new Promise(done => {
+            button.click();
+            setTimeout(() => {
+                for (const start = Date.now(); Date.now() - start < 1000;);
+                window.tick?.();
+                done();
+            });
+        })"""
+    )
+    wait_for(lambda: visit.far.bodies)
+    settle(page)
+    shows(page, "Answering the sheet")
+    button(page, "Stop").click()
+    shows(page, "Stopped early.")

@@ -13,6 +13,7 @@ from streamlit.delta_generator import DeltaGenerator
 from common.i18n import tr
 from common.jobs import Job, Progress
 from common.wording import progress_text
+from history.records import new_id
 from ui import session
 from ui.state.drafts import store_drafts
 from ui.state.tab import held, let_clicks_in, make_postponed_calls
@@ -94,13 +95,15 @@ def _come_back_to_loop(jobs: list[Job]) -> None:
     """
     calls, layout = itertools.count(), held(_Layout)
 
-    @st.fragment(run_every=0.1)
     def rerun_on_first_tick() -> None:
         if next(calls):
             layout.jobs = jobs
             st.rerun()
 
-    rerun_on_first_tick()
+    # Streamlit knows a fragment by its function's name, so each run uses another. An earlier run's
+    # timer may still fire after a click, and a rerun from there would have the old address.
+    rerun_on_first_tick.__qualname__ += new_id()
+    st.fragment(rerun_on_first_tick, run_every=0.1)()
 
 
 def live_progress(job: Job) -> LivePart:

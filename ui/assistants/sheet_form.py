@@ -82,7 +82,7 @@ def _draw_start(spec: EvaluationSpec, reading: _Reading, start: Callable[[], Non
         show_warning(preview.problem)
     with side_by_side():
         label, icon = tr("Answer {count:,} rows", count=len(spec.cases)), ":material/play_arrow:"
-        inputs.button(label, start, icon=icon, type="primary")
+        inputs.button(label, start, icon=icon, type="primary", key="answer-sheet")
         if preview is None:
             st.caption(tr("Finding out how long this takes…"))
             return
