@@ -70,6 +70,9 @@ def save_scored(
     if scored_again:  # It ran under its own name, which says nothing of its model.
         earlier = scored_again.score
         score = replace(score, model=earlier.model, model_label=earlier.model_label)
+    elif listed := catalog.models.get(card.variant.model):
+        # A variant's label has its method and precision in the language of whoever saves it.
+        score = replace(score, model_label=listed.name)
     return assistants.save(
         name, assistant, score, evaluation.all_cases, user, evaluation.id, evaluation.shared
     )

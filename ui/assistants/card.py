@@ -10,6 +10,7 @@ from common.durations import per_minute_text
 from common.i18n import Message, msg, tr
 from common.wording import moment_text
 from compare.reports.sentences import amount
+from compare.variants import with_precision
 from scoring.words import shortened
 from ui.assistants.address import open_assistant
 from ui.assistants.draft import CONNECT
@@ -88,4 +89,12 @@ def facts(saved: SavedAssistant) -> Iterator[Message]:
     if score.rows_a_minute:
         yield msg("About {rate} rows a minute.", rate=per_minute_text(score.rows_a_minute))
     if score.model_label:
-        yield msg("It runs on {model}.", model=score.model_label)
+        yield msg("It runs on {model}.", model=_model_of(saved))
+
+
+def _model_of(saved: SavedAssistant) -> Message | str:
+    """Names the model with its precision, or says that it was taught."""
+    name, precision = saved.score.model_label, saved.assistant.entry.engine.precision
+    if saved.assistant.method == "taught":
+        return msg("{model}, taught", model=name)
+    return with_precision(name, precision)
