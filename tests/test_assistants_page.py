@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from contextvars import copy_context
 from dataclasses import replace
 
 import pytest
@@ -10,12 +11,14 @@ import pytest
 from access.roles import User
 from access.tickets import user_id
 from assistants.task import Task
+from common.i18n import language
 from compare.evaluation import sheets
 from history.records import AS_ADMIN
 from tests.filling import labelled, records_in, replying, run_sheet
 from tests.saving import save
 from tests.sharing import set_passwords
 from tests.tickets import NEW, PAST, sorted_by_examples
+from ui.assistants.card import facts
 
 pytestmark = pytest.mark.slow
 
@@ -219,6 +222,31 @@ def test_fields_are_corrected_in_a_form_and_never_shown_as_json(open_app, worksp
     page.expand("Rows that it broke: 1")
     page.shows("City: Rome")
     assert "{" not in page.text
+
+
+def test_the_download_changes_no_prefilled_cell_of_a_labelled_text(open_app, workspace, scripted):
+    replying(scripted, lambda _: '{"City": "Bern", "Dish": "stew"}')
+    save(workspace, task=Task.worded_as(["Extract."]), cases=labelled(ORDERS, expected="City,Dish"))
+    sheet = (
+        "Message,City,Dish,Check this\n"
+        "Send soup to Oslo,Bergen,,\n"
+        "Send pasta to Rome,Bern,,City “Bern” is not in the message.\n"
+    )
+    page = open_app(workspace, "assistants", name="sorter", run=run_sheet(workspace, sheet))
+    assert downloaded(page, "City", "Dish") == [("Bergen", "soup"), ("Bern", "stew")]
+    assert [bool(mark) for [mark] in downloaded(page, "Check this")] == [False, True]
+    row(page, 2).click("Correct it")
+    assert row(page, 2).widget("City").disabled and not row(page, 2).widget("Dish").disabled
+
+
+def test_a_card_names_the_model_in_the_language_of_its_reader(sorter):
+    entry = sorter.assistant.entry.with_values({"learned": "0" * 64})
+    taught = replace(sorter, assistant=replace(sorter.assistant, entry=entry))
+    *_, model = facts(taught)
+    assert str(model).endswith(", taught.")
+    in_chinese = copy_context()
+    in_chinese.run(language.set, "zh-CN")
+    assert in_chinese.run(str, model).endswith("（学习）。")
 
 
 def test_a_cell_of_several_labels_is_corrected_by_picking_them(open_app, workspace):

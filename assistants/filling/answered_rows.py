@@ -30,10 +30,16 @@ class AnsweredRow:
     second_guess: str | None = None
     written: dict[str, Value] = field(default_factory=dict)  # What the sheet did not have before.
     note: str = ""  # What a person had typed under "Check this".
+    prefilled: frozenset[str] = frozenset()  # The headers of the cells that held something.
+    in_doubt: frozenset[str] = frozenset()  # Those of them that an earlier filling left marked.
 
     def corrected(self, cells: Mapping[str, str]) -> "AnsweredRow":
-        """Returns the row with a person's answers, which need no further look."""
-        changed = {name: cell for name, cell in cells.items() if cell != self.cells.get(name, cell)}
+        """Returns the row with a person's answers, and with no mark. Prefilled cells stay."""
+        changed = {
+            name: cell
+            for name, cell in cells.items()
+            if name not in self.prefilled and cell != self.cells.get(name, cell)
+        }
         written = self.written | changed | {CHECK_THIS: self.note}
         return replace(self, cells=self.cells | changed, check_this="", written=written)
 
@@ -68,7 +74,10 @@ def answered_rows(sheet: Sheet, plan: Plan, records: Sequence[Record | None]) ->
         if check_this or (old_mark != note and (is_marked or written)):
             written[CHECK_THIS] = f"{note} {check_this}".strip()
         second_guess = record.second_guess if record and check_this else None
-        rows.append(AnsweredRow(row.number, case, cells, check_this, second_guess, written, note))
+        prefilled = frozenset(name for name in cells if name in taken or plan.cell(row, name))
+        in_doubt = prefilled.intersection(in_question if check_this else ())
+        answered = AnsweredRow(row.number, case, cells, check_this, second_guess, written, note)
+        rows.append(replace(answered, prefilled=prefilled, in_doubt=in_doubt))
     return rows
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import streamlit as st
 
 from assistants.changes.change import Change
+from assistants.changes.labelled_rows import is_unchanged
 from assistants.filling.answer_shape import AnswerColumn, AnswerShape
 from assistants.filling.answered_rows import AnsweredRow
 from common.i18n import tr
@@ -30,20 +31,19 @@ def corrections_in(shown: ShownSheet, name: str) -> dict[int, AnsweredRow]:
     answer_to, corrected = session.workspace().changes.corrections(name), {}
     for number, row in shown.rows.items():
         cells = answer_to(row.case)
-        if cells and cells.keys() == row.cells.keys():  # A later version may have other columns.
-            corrected[number] = row.corrected(
-                {header: cells[header] for header in _open_cells(row)}
-            )
+        if cells and _settles(cells, row):
+            corrected[number] = row.corrected(cells)
     return corrected
 
 
-def _open_cells(row: AnsweredRow) -> list[str]:
-    """Returns the headers of all but the cells that came filled in and are not in doubt."""
-    return [
-        header
-        for header, cell in row.cells.items()
-        if row.check_this or header in row.written or not cell
-    ]
+def _settles(cells: Mapping[str, str], row: AnsweredRow) -> bool:
+    """Returns whether the row needs no further look once it has these answers.
+
+    A prefilled cell never changes, so one that is in doubt must agree with them.
+    """
+    if cells.keys() != row.cells.keys():  # A later version may have other columns.
+        return False
+    return all(is_unchanged(cells[header], row.cells[header]) for header in row.in_doubt)
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,9 @@ class Corrector:
         with st.container(border=True):
             for column in grid(self.shape, columns=min(len(self.shape), BOXES_IN_A_LINE)):
                 cell = inputs.entry(typed, column.header, (corrected or row).cells[column.header])
-                _draw_cell(column, cell, disabled=column.header not in _open_cells(row))
+                _draw_cell(column, cell, disabled=column.header in row.prefilled)
+            if row.prefilled:
+                st.caption(tr("A cell that your sheet had filled in can be changed only there."))
             with side_by_side():
                 label, key = tr("Keep the correction"), f"keep-{row.number}"
                 inputs.button(label, _correct_as_typed, self.name, *ids, key=key, type="primary")
@@ -133,7 +135,8 @@ def _draw_cell(column: AnswerColumn, cell: Binding[str], disabled: bool) -> None
 
         listed = [one for one in column.labels_in(cell.value) if one in column.labels]
         names = {one: one for one in column.labels}
-        inputs.multiselect(label, Binding(cell.name, listed, change), names, placeholder="")
+        several = Binding(cell.name, listed, change)
+        inputs.multiselect(label, several, names, placeholder="", disabled=disabled)
     elif column.labels:
         picked = Binding(cell.name, cell.value or None, lambda one: cell.change(one or ""))
         inputs.select_or_type(label, picked, column.labels, placeholder="", disabled=disabled)
