@@ -169,6 +169,16 @@ def read_form(asked: object, key: str) -> dict[str, Any]:
     raise ApiError.at(key, said)
 
 
+def unread_form_keys(asked: object, key: str) -> list[str]:
+    """Names a form's description, which no model gets, as only the schema is forced."""
+    match asked:
+        case {"json_schema": {"description": description}} if description:
+            return [f"{key}.json_schema.description"]
+        case {"description": description} if description:
+            return [f"{key}.description"]
+    return []
+
+
 def forced_to(schema: dict[str, Any], key: str) -> dict[str, Any]:
     try:
         return UNFORCED | {"json_schema": checked("json_schema", schema, called=key)}

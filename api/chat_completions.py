@@ -4,7 +4,7 @@ import json
 from collections.abc import AsyncIterator
 from typing import Any
 
-from api.asking import Asked, Keys, given_keys, read_asked, read_form, refuse_any
+from api.asking import Asked, Keys, given_keys, read_asked, read_form, refuse_any, unread_form_keys
 from api.completion import Completion
 from api.errors import ApiError
 from api.messages import numbered, read_message, unread_keys
@@ -32,6 +32,7 @@ def read_request(sent: object) -> Asked:
     messages = [read_message(*one) for one in numbered(given.get("messages"), "messages")]
     form = read_form(given.get("response_format"), keys.form)
     passed_over = unread_keys(given["messages"], "messages")
+    passed_over += unread_form_keys(given.get("response_format"), keys.form)
     if "max_tokens" in given and given["max_tokens"] != given[length]:
         passed_over.append("max_tokens")
     return read_asked(given, keys, messages, form, {*OWN_KEYS, *NOT_OFFERED}, passed_over)

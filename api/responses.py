@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterator
 from itertools import count
 from typing import Any
 
-from api.asking import Asked, Keys, given_keys, read_asked, read_form, refuse_any
+from api.asking import Asked, Keys, given_keys, read_asked, read_form, refuse_any, unread_form_keys
 from api.completion import Completion
 from api.errors import ApiError
 from api.messages import (
@@ -50,6 +50,7 @@ def read_request(sent: object) -> Asked:
     form = read_form(text.get("format") if isinstance(text, dict) else False, KEYS.form)
     messages = _messages(given)
     passed_over = [f"text.{key}" for key, value in text.items() if value and key != "format"]
+    passed_over += unread_form_keys(text.get("format"), KEYS.form)
     if isinstance(given["input"], list):
         passed_over += unread_keys([item for item in given["input"] if "role" in item], "input")
     return read_asked(given, KEYS, messages, form, OWN_KEYS, passed_over)

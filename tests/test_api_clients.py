@@ -206,6 +206,13 @@ def test_reasoning_is_switched_and_other_keys_are_listed(api, scripted):
     assert asked_with(messages=named)[1] == ["messages.name"]
     reply = client.responses.create(model="a", input=named, text={"verbosity": "low"})
     assert reply.ignored == ["text.verbosity", "input.name"]
+    says(scripted, "{}")
+    form = {"name": "any", "description": "A city.", "schema": {"type": "object"}}
+    nested = {"type": "json_schema", "json_schema": form}
+    assert asked_with(response_format=nested)[1] == ["response_format.json_schema.description"]
+    text = {"format": {"type": "json_schema", **form}}
+    reply = client.responses.create(model="a", input="Hi", text=text)
+    assert reply.ignored == ["text.format.description"]
     keys = {"reasoning": {"effort": "none"}, "tools": [{"type": "web_search"}], "store": True}
     assert client.responses.create(model="a", input="Hi", **keys).ignored == ["store", "tools"]
     assert last_request(scripted).generation.thinking is False
