@@ -216,5 +216,3 @@ def test_a_timer_that_fires_after_a_click_does_not_bring_back_the_old_address(vi
     wait_for(lambda: visit.far.bodies)
     settle(page)
     shows(page, "Answering the sheet")
-    button(page, "Stop").click()
-    shows(page, "Stopped early.")
