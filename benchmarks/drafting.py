@@ -8,14 +8,14 @@ from contextlib import closing
 from statistics import median
 from time import perf_counter
 
+from backends.contract import ChatMessage
 from backends.registry import Registry
 from benchmarks.models import smollm
 from benchmarks.targets import Target, conclude
 from catalog.schema import Entry
 from common.jobs import Job
 from common.units import MB
-from tests.asking import reply
-from tests.checkpoints import entry
+from runs.replies import answer, new_record
 
 QUESTIONS = {
     "An explanation": "Explain why the sky is blue.",
@@ -31,10 +31,12 @@ def timed(
     registry: Registry, model: Entry, question: str, seed: int, options: argparse.Namespace
 ) -> tuple[float, str]:
     """Returns the reply's seconds for each token, with the reading of its prompt, and its text."""
+    model = model.with_values({"generation": {"seed": seed, "max_new_tokens": options.tokens}})
+    record = new_record(model, question)
     with registry.use(model, Job()) as loaded:
         clock = loaded.backend.cpu_seconds if options.cpu_time else perf_counter
         started = clock()
-        record = reply(registry, model, question, seed=seed, max_new_tokens=options.tokens)
+        answer(loaded, model, [ChatMessage(role="user", content=question)], record, Job())
         ended = clock()
     assert started is not None and ended is not None
     assert record.backend == "openvino" and record.output_tokens, record.error
@@ -48,7 +50,8 @@ def main() -> None:
     parser.add_argument("--cpu-time", action="store_true", help="for one thread on a busy machine")
     options = parser.parse_args()
     engine = {"precision": "q8_0", "threads": options.threads}
-    plain = entry(smollm("1.7B"), "openvino", context=2048, engine=engine)
+    source = {"path": str(smollm("1.7B"))}
+    plain = Entry.model_validate({"backend": "openvino", "source": source, "engine": engine})
     drafted = plain.with_values({"draft_model": {"path": str(smollm("135M"))}})
     gains = []
     with closing(Registry()) as registry:

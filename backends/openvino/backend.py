@@ -75,8 +75,8 @@ class OpenVinoBackend(GgufBackend):
         self._draft: OpenVinoBackend | None = None  # It prepares the files, and starts no worker.
         if entry.draft_model:
             engine = entry.engine.model_copy(update={"max_batch": 1})
-            small = Entry(id=entry.id, backend=self.name, source=entry.draft_model, engine=engine)
-            self._draft = OpenVinoBackend(small)
+            values = {"id": entry.id, "backend": self.name, "source": entry.draft_model}
+            self._draft = OpenVinoBackend(Entry.model_validate({**values, "engine": engine}))
 
     @classmethod
     def versions(cls) -> dict[str, str]:
