@@ -89,11 +89,11 @@ def with_example_cells(task: Task, rows: Iterable[Case]) -> Task:
 
 
 def examples_among(task: Task, cases: Sequence[Case]) -> Message | None:
-    """Returns a note on how many questions `without_examples` leaves out, if any."""
+    """Returns a note on how many questions are examples, if any. They may still be learned from."""
     count = len(cases) - len(without_examples(task, cases))
     if not count:
         return None
-    return msg("Questions that are examples too, and so are left out: {count}.", count=count)
+    return msg("Questions that are examples too, and so are not scored: {count}.", count=count)
 
 
 def applied(task: Task, entry: Entry) -> Entry:

@@ -89,7 +89,7 @@ def test_from_instructions_to_a_filled_sheet(open_app, catalog, far):
     page.click("Add a wording")
     page.fill("Wording 2", "Be careful.\n\n{{customer}}: {{message}}")
     page.click("Use 3 of my questions as examples")
-    page.shows("examples too, and so are left out: 3")
+    page.shows("examples too, and so are not scored: 3")
     page.open_tab("Document")
     task.upload("scan.pdf", pdf(""))
     page.shows("probably a scan")

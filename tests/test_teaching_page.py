@@ -29,6 +29,7 @@ def test_rows_are_taught_on_choose_and_the_result_is_saved(
         page.upload("past.csv", as_csv(tickets(120), ("question", "answer")).encode())
         page.shows("encoder suits these rows, and is taught.")
         page.shows("prompted models get plain ones, made from your rows")
+        page.shows("examples too, and so are not scored")
         page.choose("90%", SURE)
         page.shows("Models to teach: 1.")
         page.click("Measure")

@@ -78,7 +78,9 @@ def draw_measuring(spec: EvaluationSpec, catalog: Catalog, may_start: bool) -> s
             st.caption(plain(pick.line))
         if spec.split:
             st.caption(plain(how_rows_are_used(spec.split)))
-        if not_scored := examples_among(spec.task, spec.questions.cases):
+        # With held-out rows, the line above counts the examples among those that are learned from.
+        holds_rows_out = spec.split and not spec.split.is_cross_validated
+        if not holds_rows_out and (not_scored := examples_among(spec.task, spec.questions.cases)):
             st.caption(plain(not_scored))
         if not draw_rooms(spec, previews):
             _draw_missing_step(str(NO_ROOM))
