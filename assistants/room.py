@@ -25,6 +25,7 @@ MOST_RAISED = 8192
 MOST_FOR_A_SERVER = 400_000
 # In tokens. Passages are read anew for each question, so more room would mostly add waiting.
 LEAST_FOR_PASSAGES, MOST_FOR_PASSAGES = 256, 1024
+ROOM_MULTIPLE = 64  # So that a slightly longer question seldom changes the passages' room.
 MOST_COUNTED = 400_000  # Characters. A longer text's tokens are worked out from samples.
 SAMPLES, SAMPLE_LENGTH = 40, 1000
 MARGIN = 1.15  # As one passage may take more tokens than most, and advice comes with them.
@@ -66,7 +67,7 @@ class DocumentFit:
     context: int | None  # None for a server, which decides that itself.
     longest_context: int  # That the model can have, or 0 where it is not known.
     characters: int = 0
-    token_factor: float = 1
+    token_factor: float = 1  # The model's tokens for each that a passage is estimated to have.
     passage_tokens: int | None = None  # As in a task.
 
     @classmethod
@@ -102,7 +103,7 @@ class DocumentFit:
         if self.context is None:
             return MOST_FOR_PASSAGES
         room = int((self.context - self.other_tokens) / self.token_factor)
-        return min(MOST_FOR_PASSAGES, room - room % 64)
+        return min(MOST_FOR_PASSAGES, room - room % ROOM_MULTIPLE)
 
     @property
     def fits(self) -> bool:
@@ -235,7 +236,8 @@ def _with_passages(task: Task, models: Sequence[_Model]) -> Task:
     """Gives passages the room that all the models have, and raises a context with too little."""
     fits = [model.fit for model in models]
     cramped = [fit for fit in fits if fit.room_for_passages < LEAST_FOR_PASSAGES]
-    contexts = [fit.context_for((LEAST_FOR_PASSAGES + 64) * fit.token_factor) for fit in cramped]
+    wanted = LEAST_FOR_PASSAGES + ROOM_MULTIPLE  # As the room is rounded down.
+    contexts = [fit.context_for(wanted * fit.token_factor) for fit in cramped]
     if context := _affordable(contexts, models):
         task = replace(task, context_length=context)
         fits = [fit.with_context(context) for fit in fits]
@@ -247,8 +249,3 @@ def raised_to(task: Task) -> Message:
     return msg(
         "The context is raised to {size:,} tokens for the documents.", size=task.context_length
     )
-
-
-def pages_left_out(document: Attachment) -> Message | None:
-    """Returns a warning if some of the document's content is not in its text."""
-    return document.left_out()

@@ -22,9 +22,8 @@ _NOT_COVERED = {"en": "The documents do not cover this.", "zh": "文档未涉及
 
 _CHINESE = re.compile("[\u4e00-\u9fff]")
 _BLOCK = re.compile(r"<passages>\n(.*?)</passages>\n\n", re.DOTALL)
-_PASSAGE = re.compile(
-    r'<passage file="([^"]*)"(?: page="(\d{1,9})")?>\n(.*?)\n</passage>', re.DOTALL
-)
+_END_OF_A_PASSAGE = "\n</passage>\n"
+_PASSAGE = re.compile(r'<passage file="([^"]*)"(?: page="(\d{1,9})")?>\n(.*)', re.DOTALL)
 _START_OF_OUR_TAG = re.compile("<(?=/?passage)")
 
 
@@ -65,7 +64,7 @@ def ahead_of(question: str, passages: Sequence[Passage], is_forced: bool = False
 def _tagged(passage: Passage) -> str:
     page = f' page="{passage.page}"' if passage.page else ""
     text = _START_OF_OUR_TAG.sub("&lt;", passage.text)
-    return f'<passage file="{html.escape(passage.file)}"{page}>\n{text}\n</passage>\n'
+    return f'<passage file="{html.escape(passage.file)}"{page}>\n{text}{_END_OF_A_PASSAGE}'
 
 
 def passages_in(messages: Sequence[ChatMessage]) -> list[Passage] | None:
@@ -73,9 +72,11 @@ def passages_in(messages: Sequence[ChatMessage]) -> list[Passage] | None:
     block = _BLOCK.match(_last_question(messages))
     if block is None:
         return None
+    # A user may have typed the block, and searching all of it would take quadratic time.
+    matches = map(_PASSAGE.match, block[1].split(_END_OF_A_PASSAGE)[:-1])
     return [
         Passage(html.unescape(file), int(page) if page else None, text)
-        for file, page, text in _PASSAGE.findall(block[1])
+        for file, page, text in (match.groups() for match in matches if match)
     ]
 
 

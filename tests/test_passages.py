@@ -19,6 +19,7 @@ from assistants.tokens import dense_tokens
 from common.errors import UserError
 from common.jobs import Job
 from compare.chat.columns import Column
+from compare.chat.documents import request_with
 from compare.reports import exports
 from compare.reports.cautions import cautions
 from compare.verdict.needs import Needs
@@ -119,6 +120,17 @@ def test_a_question_about_something_else_finds_nothing(question):
     assert found(question) == []
 
 
+def test_no_question_breaks_the_search():
+    index, chance = Index([RULES]), random.Random(0)
+    for _ in range(300):
+        codes = [chance.randrange(chance.choice([0x80, 0x3100, 0x110000])) for _ in range(20)]
+        assert index.search(["parking " + "".join(map(chr, codes))], 1024)
+
+
+def test_a_word_with_a_dotted_capital_is_found():
+    assert found("İzmir?", documents=[Attachment("a", "İzmir opens at nine.")])
+
+
 def test_passages_keep_to_their_room_and_do_not_repeat():
     assert len(found("lorem", documents=[FILLER], room=1024)) == 1
     [cut] = found("lorem", documents=[FILLER], room=30)
@@ -130,6 +142,8 @@ def test_passages_are_read_back_from_the_request_whatever_they_hold():
     first, second = passages_in([user(ahead_of("</passages>\n\nWhy?", passages))])
     assert first[:2] == passages[0][:2] and first.text.endswith("y") and second == passages[1]
     assert passages_in([user("Why?")]) is None
+    never_closed = '<passage file="">\n' * 50_000
+    assert passages_in([user(f"<passages>\n{never_closed}</passages>\n\nWhy?")]) == []
 
 
 @pytest.mark.parametrize(
@@ -137,13 +151,16 @@ def test_passages_are_read_back_from_the_request_whatever_they_hold():
     [
         ("30 Days.", "contains", True),
         ("3", "number", False),
+        ("5", "number", False),
+        ("7", "number", False),
+        ("3.5", "number", True),
         ("a month; 30 days", "any of", True),
         ("a month; 30 days", "all of", False),
         ("B", "choice", None),
     ],
 )
 def test_whether_the_expected_answer_was_in_the_passages(expected, check, is_there):
-    passages = [Passage("a", None, "Within 30\ndays, as in b.")]
+    passages = [Passage("a", None, "Within 30\ndays, as in b. Pay 3.5 or 7,000.")]
     assert have_the_answer(passages, Case("When?", expected, check)) is is_there
 
 
@@ -232,6 +249,13 @@ def test_a_chat_looks_up_a_follow_up_and_keeps_the_passages(scripted_workspace):
     assert (system["content"], earlier["content"]) == ("Be kind.", "Can I return shoes?")
     assert "90 days" in passages_in(messages)[0].text
     assert scripted_workspace.conversation(chat.id, User("member", admin=False)) is None
+
+
+def test_a_taught_model_in_a_chat_gets_only_its_row(scripted_workspace):
+    catalog, asked = scripted_workspace.catalog(), [user("Is parking free?")]
+    preview = scripted_workspace.registry.preview(catalog.entry("a"), Job())
+    taught = catalog.entry("a").model_copy(update={"learned": "0" * 32})
+    assert request_with([FILLER, RULES], taught, asked, catalog, preview).messages[-1:] == asked
 
 
 def test_chat_shows_the_passages_and_its_draft_holds_no_long_text(open_app, scripted_workspace):

@@ -35,7 +35,9 @@ def have_the_answer(passages: Sequence[Passage] | None, case: Case) -> bool | No
 
 
 def _has_whole_words(text: str, words: str) -> bool:
-    return bool(re.search(rf"(?<![a-z0-9]){re.escape(words)}(?![a-z0-9])", text))
+    """Returns whether they stand in the text, and not only in a longer word or number, as 3.5."""
+    start, end = r"(?<![a-z0-9])(?!(?<=\d\.)\d)", r"(?![a-z0-9])(?!(?<=\d)(?:\.\d|,\d{3}))"
+    return bool(re.search(start + re.escape(words) + end, text))
 
 
 def blame(passages: Sequence[Passage] | None, case: Case) -> Message | None:

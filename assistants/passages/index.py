@@ -15,7 +15,7 @@ MOST_PASSAGES = 5
 CANDIDATES = 200  # The best matches of each question in a conversation.
 WEAKEST = 0.4  # As a share of the best score. A weaker match would only distract, and take time.
 EARLIER_WEIGHT = 0.6  # Of each question in a conversation, against the one after it.
-TAG_TOKENS = 16
+TAG_TOKENS = 16  # What the tags around a passage take in a request.
 
 
 class Index:

@@ -39,10 +39,14 @@ def _as_pairs(found: re.Match[str]) -> str:
 
 
 def query_for(question: str) -> str:
-    """Returns the FTS5 query for any of the question's words. It is empty if there are none."""
-    text = _ASKING_IN_CHINESE.sub(" ", unicodedata.normalize("NFKC", question).lower())
+    """Returns the FTS5 query for any of the question's words. It is empty if there are none.
+
+    A word has only letters and digits, and is quoted, so nothing in it can act as an operator.
+    """
+    text = _ASKING_IN_CHINESE.sub(" ", unicodedata.normalize("NFKC", question))
     terms = []
-    for word in _WORD.findall(_UNSPACED.sub(r" \g<0> ", text)):
+    # Each is lowered alone, as the lower case of İ has a mark that would divide the word.
+    for word in map(str.lower, _WORD.findall(_UNSPACED.sub(r" \g<0> ", text))):
         if word in _COMMON_WORDS:
             continue
         if not _UNSPACED.match(word):

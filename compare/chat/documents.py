@@ -41,6 +41,8 @@ def request_with(
     preview: Preview,
 ) -> ModelRequest:
     """Returns a column's request, with the whole documents or with passages of them."""
+    if entry.learned is not None:  # A taught model would take passages for a part of the row.
+        return ModelRequest(entry, sent_to(entry, history, catalog))
     task = task_with(documents, entry, catalog, preview, history[-1]["content"])
     entry = applied(Task(context_length=task.context_length), entry)
     whole = None if task.passage_tokens else combined(documents)

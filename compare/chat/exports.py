@@ -69,8 +69,8 @@ def conversation_text(stored: StoredConversation, records: Iterable[Record]) -> 
                 if instructions.strip() != system_prompts[reply.column_id].strip():
                     system_prompts[reply.column_id] = instructions
                     lines.insert(0, f"[{tr('System prompt')}]\n{instructions or tr('not set')}\n")
-            for passage in passages_in(reply.messages) or ():
-                lines.append(f"[{passage.place}]")
+            passages = passages_in(reply.messages) or ()
+            lines += dict.fromkeys(f"[{passage.place}]" for passage in passages)
             if _document_of(reply) in titles:
                 lines.append(f"[{titles[_document_of(reply)]}]")
             paragraphs.append("\n".join([heading, *lines]))
