@@ -114,13 +114,13 @@ def fill(
 def _read_task(
     instructions: Path | None,
     examples: Path | None,
-    document: Path | None,
+    documents: list[Path] | None,
     options: dict[str, str | None],
 ) -> Task:
     """Reads the task. Only its examples have answers, so no flag names that column."""
     files = [instructions] if instructions else []
     try:
-        return tasks.read_task(files, examples, document, options["encoding"], options)
+        return tasks.read_task(files, examples, documents, options["encoding"], options)
     except WhichColumns as unclear:
         remedy = msg(
             "In {file}, head the examples' columns “question” and “answer”.", file=examples

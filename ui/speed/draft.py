@@ -42,7 +42,7 @@ class SpeedDraft(PageDraft):
         if self.preset in PRESETS:
             return PRESETS[self.preset].grid
         axes = {name: axis.parse(self.custom_axis(name)) for name, axis in AXES.items()}
-        return Grid(**axes, rounds=self.custom_rounds)
+        return Grid(**axes, rounds=self.custom_rounds, shared_tokens=0)
 
     def plan(self, catalog: Catalog) -> Plan:
         """Returns the test as it is set up, or raises the reason why it cannot run."""
