@@ -38,7 +38,7 @@ def finds_enough(document: Attachment, rows: list[Row]) -> bool:
     index = Index([document])
     found = [index.search([row["question"]], MOST_FOR_PASSAGES) for row in rows]
     share = fmean(
-        bool(have_the_answer(passages, Case(row["question"], row["answer"])))
+        bool(have_the_answer(passages, Case(row["question"], row["answer"], "contains")))
         for row, passages in zip(rows, found, strict=True)
     )
     tokens = fmean(sum(text_tokens(passage.text) for passage in passages) for passages in found)
