@@ -23,14 +23,6 @@ class Promise:
     unmarked: int
     right: int  # Of the unmarked.
 
-    @property
-    def unmarked_share(self) -> float:
-        return self.unmarked / self.rows
-
-    @property
-    def right_share(self) -> float:
-        return self.right / self.unmarked
-
 
 def rows_needed(sure: float, risk: float = ALPHA) -> int:
     """Returns how many answers, none of them wrong, it takes to promise this share."""
