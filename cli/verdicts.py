@@ -9,7 +9,7 @@ from cli import terminal
 from cli.outputs import table_text
 from cli.teaching import teaching_text
 from common.i18n import Message, tr
-from compare.reports import comparisons, exports, sentences, tables
+from compare.reports import comparisons, exports, sentences, spreadsheets, tables
 from compare.reports.cautions import UNFINISHED, cautions
 from compare.reports.confusion import EXPLANATION, Confusion, confusions_in
 from compare.verdict.verdict import Verdict
@@ -109,4 +109,8 @@ def export(
         return report(verdict, catalogue, capacity=advice)
     if suffix == ".json":
         return as_json(exports.document(verdict))
-    return exports.grid_xlsx(verdict) if suffix == ".xlsx" else exports.grid_csv(verdict.evidence)
+    return (
+        spreadsheets.grid_xlsx(verdict)
+        if suffix == ".xlsx"
+        else spreadsheets.grid_csv(verdict.evidence)
+    )

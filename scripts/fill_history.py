@@ -20,6 +20,7 @@ from compare.chat.exports import conversation_json, conversation_text
 from compare.evaluation import sheets
 from compare.questions.sets import QuestionSet, QuestionSets
 from compare.reports import exports as evaluation_exports
+from compare.reports import spreadsheets
 from compare.speed.cells import Limits
 from compare.speed.exports import run_json
 from compare.tuning.outcome import Outcome
@@ -57,10 +58,10 @@ def fill(workspace: Workspace) -> None:
 
 
 def _evaluation(verdict: Verdict) -> dict[str, Any]:
-    book = load_workbook(io.BytesIO(evaluation_exports.grid_xlsx(verdict)))
+    book = load_workbook(io.BytesIO(spreadsheets.grid_xlsx(verdict)))
     return {
         "json": evaluation_exports.document(verdict),
-        "csv": evaluation_exports.grid_csv(verdict.evidence).decode(),
+        "csv": spreadsheets.grid_csv(verdict.evidence).decode(),
         "xlsx": {sheet.title: list(sheet.values) for sheet in book},
     }
 

@@ -10,7 +10,7 @@ from common.errors import UserError
 from common.i18n import msg
 from common.jobs import Cancelled
 from compare.evaluation.evaluations import afresh
-from compare.reports import exports, sentences
+from compare.reports import exports, sentences, spreadsheets
 from compare.verdict.marks import criterion
 from compare.verdict.needs import Needs
 from history.records import AS_ADMIN
@@ -96,7 +96,7 @@ def test_a_mark_stays_with_the_same_text_and_names_who_made_it(scripted_workspac
         (True, "admin 3f2a"),
         (False, None),
     ]
-    assert b"Marked by admin 3f2a on" in exports.grid_csv(verdict.evidence)
+    assert b"Marked by admin 3f2a on" in spreadsheets.grid_csv(verdict.evidence)
 
 
 def test_reports_have_what_was_in_force_and_the_verdict(scripted_workspace, scripted):
@@ -105,7 +105,7 @@ def test_reports_have_what_was_in_force_and_the_verdict(scripted_workspace, scri
     page = report(verdict, ["a"]).decode()
     assert "at temperature 0.7" in page
     assert '<td>system_prompt</td><td class="text">Be &lt;brief&gt;.</td>' in page
-    sheet = load_workbook(io.BytesIO(exports.grid_xlsx(verdict)))["Verdict"]
+    sheet = load_workbook(io.BytesIO(spreadsheets.grid_xlsx(verdict)))["Verdict"]
     lines = [row[0] for row in sheet.values]
     assert "Provisional: Run a, the smallest model that meets every need." in lines
     assert "Needed: at least 80% of the questions right." in lines

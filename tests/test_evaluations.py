@@ -11,7 +11,8 @@ from common.i18n import msg
 from compare.evaluation.evaluations import afresh
 from compare.reports import comparisons
 from compare.reports.cautions import cautions
-from compare.reports.exports import document, grid_csv
+from compare.reports.exports import document
+from compare.reports.spreadsheets import grid_csv
 from compare.speed.grid import Grid
 from compare.speed.plan import Plan
 from compare.verdict.judging import choice_in

@@ -18,7 +18,7 @@ from common.digests import digest
 from compare.chat.columns import Column
 from compare.evaluation.estimate import estimate
 from compare.questions.sets import QuestionSet, QuestionSets
-from compare.reports import exports
+from compare.reports import spreadsheets
 from compare.verdict import pass_rates
 from compare.verdict.marks import criterion
 from compare.verdict.needs import Needs
@@ -174,7 +174,7 @@ def test_reading_a_run_holds_no_prompt_for_each_row(workspace):
         verdict = verdict_on(workspace, draft, spec.needs, linked_only=False)
         previews = [workspace.registry.preview(spec.entries[0], running.job)]
         assert not estimate(spec, verdict.evidence, previews, store, workspace.speed_tests)
-        exports.grid_xlsx(verdict)
+        spreadsheets.grid_xlsx(verdict)
 
     running = begin(workspace, spec)
     assert running.job.wait(60)

@@ -21,7 +21,7 @@ from compare.evaluation import sheets
 from compare.questions import starters
 from compare.questions.draft import QuestionDraft
 from compare.questions.sets import QuestionSet, QuestionSets
-from compare.reports import comparisons, exports, sentences
+from compare.reports import comparisons, exports, sentences, spreadsheets
 from compare.reports.cautions import cautions, changes_since
 from compare.reports.changes import Change, Side
 from compare.verdict.needs import Needs
@@ -189,7 +189,7 @@ def test_repeats_show_the_unsteady_and_count_each_question_once(scripted_workspa
         (1, 0, True),
         (2, 1, False),
     ]
-    sheet = list(load_workbook(io.BytesIO(exports.grid_xlsx(verdict)))["Repeats"].values)
+    sheet = list(load_workbook(io.BytesIO(spreadsheets.grid_xlsx(verdict)))["Repeats"].values)
     assert len(sheet) == 41 and [(row[0], *row[2:5]) for row in sheet[5:7]] == [
         ("q1", "1", "Pass", "right"),
         ("q1", "2", "Fail", "wrong"),

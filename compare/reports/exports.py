@@ -1,32 +1,27 @@
-"""An evaluation as JSON, and its grid of answers as a spreadsheet."""
+"""An evaluation as JSON."""
 
-import io
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
 from access.roles import name_of
 from assistants.passages.blame import have_the_answer
-from common.i18n import Message, tr
+from common.i18n import Message
 from compare.evaluation.capacity import Capacity
 from compare.evaluation.store import Evaluation
-from compare.reports import sentences, tables
-from compare.reports.cautions import cautions, unfinished
+from compare.reports import sentences
+from compare.reports.cautions import cautions
 from compare.reports.confusion import confusions_in
-from compare.reports.teaching import TaughtReport, best_findings
+from compare.reports.teaching import TaughtReport
 from compare.verdict.assessment import Assessment
 from compare.verdict.evidence import Evidence
 from compare.verdict.marks import Mark
 from compare.verdict.scorecards import Scorecard
 from compare.verdict.taught import timing_of, unmarked_rows
 from compare.verdict.verdict import Verdict
-from files.questions.cases import cells_of
-from files.tables.writing import as_csv, put_text
 from history.records import Record
 from runs.passages import passages_as_json, passages_in
 from scoring.statistics import PairedTest, Rate
-
-COLUMN_WIDTH = 32  # In characters.
 
 
 def document(verdict: Verdict) -> dict[str, Any]:
@@ -40,7 +35,7 @@ def document(verdict: Verdict) -> dict[str, Any]:
         "versions": evaluation.versions,
         "needs": asdict(verdict.needs),
         "results": [
-            _result(evaluation.number_of(answer[0]), *answer) for answer in _each_answer(evidence)
+            _result(evaluation.number_of(answer[0]), *answer) for answer in each_answer(evidence)
         ],
         "summary": [_summary(assessment, verdict) for assessment in _in_order_chosen(verdict)],
         "baseline": asdict(evidence.baseline) if evidence.baseline else None,
@@ -50,7 +45,7 @@ def document(verdict: Verdict) -> dict[str, Any]:
     }
 
 
-def _each_answer(evidence: Evidence) -> Iterator[tuple[int, Scorecard, int, Mark]]:
+def each_answer(evidence: Evidence) -> Iterator[tuple[int, Scorecard, int, Mark]]:
     """Yields the question's index, the card, the repeat from 1 and the mark of every answer."""
     for index in range(len(evidence.evaluation.cases)):
         for card in evidence.cards:
@@ -233,102 +228,3 @@ def _verdict(verdict: Verdict) -> dict[str, Any]:
         "doubts": list(map(str, sentences.doubts(verdict))),
         "cautions": list(map(str, cautions(verdict))),
     }
-
-
-def grid_csv(evidence: Evidence) -> bytes:
-    return as_csv(_grid_rows(evidence))
-
-
-def grid_xlsx(verdict: Verdict) -> bytes:
-    """Returns a workbook with the grid, the verdict, and any repeats or suspect rows."""
-    from openpyxl import Workbook  # Imported late, as little else needs it.
-
-    evidence = verdict.evidence
-    book = Workbook()
-    book.remove(book.worksheets[0])
-    _write_rows(book.create_sheet(tr("Answers")), _grid_rows(evidence))
-    _write_rows(book.create_sheet(tr("Verdict")), _verdict_rows(verdict))
-    repeats = _repeat_rows(evidence)
-    if repeats:
-        _write_rows(book.create_sheet(tr("Repeats")), repeats)
-    taught = TaughtReport.all_in(verdict)
-    if taught and (suspects := taught[0].suspect_rows(most=None)):
-        _write_rows(book.create_sheet(tr("Answers that look wrong")), suspects)
-    file = io.BytesIO()
-    book.save(file)
-    return file.getvalue()
-
-
-def _write_rows(worksheet: Any, rows: list[dict[str, Any]]) -> None:
-    """Fills a sheet of openpyxl's with the rows, under a header of the first one's keys."""
-    from openpyxl.styles import Alignment, Font
-
-    wrapped, bold = Alignment(vertical="top", wrap_text=True), Font(bold=True)
-    lines = [list(rows[0]), *(list(row.values()) for row in rows)]
-    for row_number, texts in enumerate(lines, 1):
-        for column_number, text in enumerate(texts, 1):
-            cell = worksheet.cell(row_number, column_number)
-            put_text(cell, text)
-            if len(texts) > 1:  # A sentence under the table runs on to the right instead.
-                cell.alignment = wrapped
-    worksheet.freeze_panes = "B2"
-    for heading in worksheet[1]:
-        heading.font = bold
-        worksheet.column_dimensions[heading.column_letter].width = COLUMN_WIDTH
-
-
-def _grid_rows(evidence: Evidence) -> list[dict[str, Any]]:
-    """Returns a row for each question. It begins as a question file's does, to be read in again."""
-    cases = evidence.evaluation.cases
-    has_earlier_turns = any(case.earlier_turns for case in cases)
-    rows = []
-    for index, case in enumerate(cases):
-        row = {name: value or "" for name, value in cells_of(case).items()}
-        if not has_earlier_turns:
-            del row["earlier_turns"]
-        for card in evidence.cards:
-            mark = card.marks[index]
-            row[tr("{model}: result", model=card.label)] = tables.mark_text(mark)
-            row[tr("{model}: reply", model=card.label)] = mark.reply if mark else ""
-            row[tr("{model}: reason", model=card.label)] = tables.reason_text(mark)
-            if card.variant.is_taught:
-                doubt = mark.record.check_this if mark else None
-                row[tr("{model}: check this", model=card.label)] = str(doubt or "")
-        rows.append(row)
-    return rows
-
-
-def _repeat_rows(evidence: Evidence) -> list[dict[str, Any]]:
-    """Returns a row for each answer if questions were repeated, as the grid has only the first."""
-    if evidence.evaluation.task.repeats == 1:
-        return []
-    return [
-        {
-            tr("Question"): card.cases[index].prompt,
-            tr("Model"): card.label,
-            tr("Repeat number"): str(repeat),
-            tr("Result"): tables.mark_text(mark),
-            tr("Answer"): mark.reply,
-            tr("Reason"): tables.reason_text(mark),
-        }
-        for index, card, repeat, mark in _each_answer(evidence)
-    ]
-
-
-def _verdict_rows(verdict: Verdict) -> list[dict[str, Any]]:
-    """Returns the table of figures, an empty row, and then a row for each sentence."""
-    table = [
-        row | {tr("Verdict"): str(sentences.outcome(assessment, verdict))}
-        for row, assessment in zip(tables.figures(verdict), verdict.assessments, strict=True)
-    ]
-    lines = [
-        *unfinished(verdict.evidence),
-        sentences.headline(verdict),
-        *sentences.doubts(verdict),
-        *sentences.about_the_winner(verdict),
-        sentences.needs_text(verdict.needs),
-        *cautions(verdict),
-        *best_findings(verdict),
-        *tables.sources(verdict),
-    ]
-    return [*table, {}, *({"": str(line)} for line in lines)]

@@ -9,7 +9,7 @@ import streamlit as st
 from catalog.schema import Catalog
 from common.i18n import Message, joined, msg, tr
 from compare.previews import LISTED_FRESH_S
-from compare.reports import comparisons, exports, sentences, tables
+from compare.reports import comparisons, sentences, spreadsheets, tables
 from compare.reports.cautions import cautions
 from compare.reports.teaching import TaughtReport
 from compare.verdict.advice import larger_model
@@ -127,8 +127,8 @@ def _downloads(verdict: Verdict, catalogue: Sequence[str]) -> None:
 
     files = (
         (tr("Report (HTML)"), "html", make_report),
-        (tr("Answers (Excel)"), "xlsx", lambda: exports.grid_xlsx(shown_verdict(spec_key))),
-        (tr("Answers (CSV)"), "csv", partial(exports.grid_csv, verdict.evidence)),
+        (tr("Answers (Excel)"), "xlsx", lambda: spreadsheets.grid_xlsx(shown_verdict(spec_key))),
+        (tr("Answers (CSV)"), "csv", partial(spreadsheets.grid_csv, verdict.evidence)),
     )
     with st.container(horizontal=True):
         download_buttons(f"abreast-choice-{datetime.now():%Y%m%d}", files)
