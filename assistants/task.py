@@ -6,6 +6,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import AliasChoices, BeforeValidator, Field, TypeAdapter
 
+from assistants.kinds import TaskKind
 from files.attachments import combined, fingerprint
 from files.documents import Attachment
 from scoring.case import LEFT_OUT_IF_EMPTY
@@ -53,6 +54,8 @@ class Task:
     example_cells: Annotated[tuple[tuple[str, Cells], ...], LEFT_OUT_IF_EMPTY] = ()
     # If set, the documents are not sent whole: each row gets passages of about this many tokens.
     passage_tokens: Annotated[int | None, LEFT_OUT_IF_EMPTY] = None
+    # Set only where the user named another kind than the rows show. Read it with `kind_of`.
+    kind: Annotated[TaskKind | None, LEFT_OUT_IF_EMPTY] = None
 
     @classmethod
     def worded_as(cls, instructions: Sequence[str]) -> "Task":
