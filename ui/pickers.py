@@ -5,14 +5,15 @@ from collections.abc import Iterable, Mapping
 from catalog.precisions import precision_name
 from catalog.schema import Catalog
 from common.i18n import msg, tr
+from compare.families import UNREACHABLE, WILL_NOT_FIT
 from compare.previews import Readiness
 from ui import session
 
 STATES = {
     Readiness.READY: msg("ready"),
     Readiness.TO_DOWNLOAD: msg("needs a download"),
-    Readiness.TOO_LARGE: msg("will not fit"),
-    Readiness.UNREACHABLE: msg("cannot be reached"),
+    Readiness.TOO_LARGE: WILL_NOT_FIT,
+    Readiness.UNREACHABLE: UNREACHABLE,
 }
 
 

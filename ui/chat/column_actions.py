@@ -4,6 +4,7 @@ from typing import Any
 
 from backends.preview import offers
 from catalog.answer_forms import FORMS
+from compare.chat.columns import Column
 from ui import session
 from ui.chat.draft import shown_column, shown_conversation
 from ui.notices import toasting
@@ -16,6 +17,13 @@ TEMPORARY = ("temperature", "top_p", "max_new_tokens", "seed", "system_prompt", 
 @toasting
 def change_model(column_id: str, model: str) -> None:
     shown_column(column_id).change_model(model)
+
+
+def use_models(models: list[str]) -> None:
+    """Gives each model a column. One that has a column keeps it, with its settings."""
+    conversation = shown_conversation()
+    kept = {column.model: column for column in conversation.columns}
+    conversation.columns = [kept.get(model) or Column(model) for model in models]
 
 
 @toasting

@@ -21,6 +21,7 @@ from ui.chat.column_actions import (
     remove_column,
     reset_settings,
     take_offer,
+    use_models,
 )
 from ui.chat.draft import OpenChat
 from ui.chat.expectations import (
@@ -31,6 +32,7 @@ from ui.chat.expectations import (
     start_on_models_that_run,
     working_models,
 )
+from ui.family_picker import draw_family_picker
 from ui.pickers import model_names, offer_key, offer_names
 from ui.settings_widgets import explanation, setting_widget
 from ui.state import inputs
@@ -70,6 +72,10 @@ def draw_columns(conversation: Conversation, catalog: Catalog) -> list[Entry]:
 def _heads(conversation: Conversation, catalog: Catalog) -> list[Entry]:
     awaited, unreachable = start_on_models_that_run(conversation, catalog), {}
     names, spare = model_names(catalog), working_models(conversation, catalog)
+    with st.container():
+        if not conversation.turns:
+            models = Binding("columns", [c.model for c in conversation.columns], use_models)
+            draw_family_picker(catalog, models, session.MAX_COLUMNS, at_once=True)
     cells = st.columns(len(conversation.columns))
     for column, cell in zip(conversation.columns, cells, strict=True):
         entry = conversation.entry_for(column, catalog)

@@ -14,6 +14,7 @@ from common.wording import about_model
 from compare.speed.grid import AXES, PRESETS, ROUNDS
 from compare.speed.plan import MAX_MODELS, Plan
 from ui import session
+from ui.family_picker import draw_family_picker
 from ui.pickers import model_names, offer_names
 from ui.speed.draft import CUSTOM, SpeedDraft
 from ui.speed.starting import start_drafted_test
@@ -28,6 +29,7 @@ def draw_form(catalog: Catalog) -> list[Entry]:
     draft = draft_of(SpeedDraft)
     draft.start_with(models=session.usual_models(catalog))
     _draw_models(draft, catalog)
+    draw_family_picker(catalog, inputs.field(draft, "models"), MAX_MODELS)
     _draw_grid(draft)
     plan = _runnable_plan(draft, catalog)
     awaited = _draw_estimate(plan, catalog) if plan else []

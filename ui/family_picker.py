@@ -1,0 +1,95 @@
+"""A row of buttons, each of which picks all the sizes of a family that fit."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import streamlit as st
+
+from assistants.named import saved_in
+from catalog.schema import Catalog
+from common.i18n import tr
+from common.units import size_text
+from compare.families import Family, Sizes, families_of, sizes_that_fit
+from ui import session
+from ui.state import inputs
+from ui.state.inputs import Binding
+from ui.state.tab import held
+from ui.text import plain
+from ui.widgets import side_by_side
+
+
+@dataclass
+class _LastClick:
+    list_name: str = ""  # That of the binding.
+    family: str = ""
+    sizes: Sizes | None = None
+
+
+def draw_family_picker(
+    catalog: Catalog, models: Binding[list[str]], most: int, at_once: bool = False
+) -> None:
+    """Draws a button for each family, which makes its sizes the `models`.
+
+    `at_once` is for a page that keeps all its models in memory.
+    """
+    entries = (catalog.models[m] for m in session.writers(catalog) if not saved_in(catalog, m))
+    families, previews = families_of(entries), session.workspace().previews
+    if not families:
+        return
+    with side_by_side(gap="small", key="families"):
+        st.caption(tr("Pick all sizes of"), width="content")
+        fitting = {f.name: sizes_that_fit(f, previews, most, at_once) for f in families}
+        for family in families:
+            inputs.button(
+                plain(family.name),
+                partial(_pick, models, family.name, fitting[family.name]),
+                key=f"family-{family.name}",
+                help=_hint(family, fitting[family.name]),
+                type="tertiary",
+            )
+        _follow_last_click(models, fitting)
+
+
+def _pick(models: Binding[list[str]], family: str, sizes: Sizes) -> None:
+    click = held(_LastClick)
+    click.list_name, click.family, click.sizes = models.name, family, sizes
+    if sizes.picked:
+        models.change(list(sizes.picked.values()))
+
+
+def _follow_last_click(models: Binding[list[str]], fitting: dict[str, Sizes]) -> None:
+    """Says what the last click left out, and drops the sizes that have since proved not to run."""
+    click = held(_LastClick)
+    if not click.sizes or click.list_name != models.name or click.family not in fitting:
+        return
+    if click.sizes.picked and list(click.sizes.picked.values()) != models.value:
+        return  # The user has picked others since.
+    if not click.sizes.is_final and fitting[click.family] != click.sizes:
+        _pick(models, click.family, fitting[click.family])
+        st.rerun()  # The list of models is drawn already.
+    if click.sizes.left_out:
+        st.caption(plain(_left_out_text(click.sizes)), width="content")
+
+
+def _hint(family: Family, sizes: Sizes) -> str:
+    lines = []
+    if sizes.picked:
+        lines.append(
+            tr("Picks {family} {sizes}.", family=family.name, sizes=", ".join(sizes.picked))
+        )
+    if sizes.download:
+        lines.append(tr("{size} is downloaded once you start.", size=size_text(sizes.download)))
+    if sizes.left_out:
+        lines.append(_left_out_text(sizes))
+    return plain(" ".join(lines))
+
+
+def _left_out_text(sizes: Sizes) -> str:
+    by_reason: dict[str, list[str]] = {}
+    for size, reason in sizes.left_out.items():
+        by_reason.setdefault(str(reason), []).append(size)
+    parts = (
+        tr("{model} ({notes})", model=", ".join(names), notes=reason)
+        for reason, names in by_reason.items()
+    )
+    return tr("Left out: {sizes}.", sizes=", ".join(parts))
