@@ -14,7 +14,7 @@ from common.i18n import msg
 from common.jobs import Job
 from compare.encoders import proposed_encoder
 from compare.evaluation.candidates import candidates_for
-from compare.evaluation.default_task import DEFAULT_TASK_NOTE, with_defaults
+from compare.evaluation.prompted_models import DEFAULT_TASK_NOTE, with_defaults
 from compare.reports.teaching import SUSPECTS, TaughtReport, best_findings, how_rows_are_used
 from compare.verdict.verdict import Verdict
 from manage.workspace import Workspace

@@ -10,7 +10,7 @@ from assistants.learning.review import SUSPECT_CONFIDENCE
 from assistants.learning.targets import FEWEST_FOR_A_LABEL
 from assistants.unmarked_rows import passes_as_taught, percent
 from common.i18n import Message, joined, msg, tr
-from compare.evaluation.default_task import GENERAL_SYSTEM_PROMPT, has_default_instructions
+from compare.evaluation.prompted_models import GENERAL_SYSTEM_PROMPT, has_default_instructions
 from compare.evaluation.store import Evaluation
 from compare.verdict.scorecards import Scorecard
 from compare.verdict.taught import findings_of

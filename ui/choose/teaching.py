@@ -15,7 +15,7 @@ from common.errors import UserError
 from common.i18n import joined, msg, tr
 from compare.encoders import proposed_encoder
 from compare.evaluation.candidates import Candidates, candidates_for
-from compare.evaluation.default_task import DEFAULT_TASK_NOTE, with_defaults
+from compare.evaluation.prompted_models import DEFAULT_TASK_NOTE, with_defaults
 from scoring.case import Case
 from ui import session
 from ui.choose.draft import ChooseDraft

@@ -11,7 +11,7 @@ from assistants.task import Task
 from backends.kinds import backend_rules
 from catalog.reading import SHIPPED, read_catalog
 from catalog.schema import Entry
-from compare.evaluation.default_task import CHINESE, ENGLISH, with_defaults
+from compare.evaluation.prompted_models import CHINESE, ENGLISH, with_defaults
 from scoring.case import Case
 from tests.teaching import tickets
 
