@@ -40,6 +40,7 @@ class Answer:
     record: Record
     is_final: bool = True  # False after a failure that might not recur if it is asked again.
     overrules: dict[str, Overrule] = field(default_factory=dict)  # By criterion.
+    speed_key: str | None = None  # Of the variant that gave it, for which its times hold.
 
 
 class Answers(Store):
@@ -72,28 +73,37 @@ class Answers(Store):
             )
 
     def find(
-        self, answer_key: str, question_keys: Collection[str], since: float, linked_to: str | None
+        self,
+        answer_key: str,
+        question_keys: Collection[str],
+        since: float,
+        linked_to: str | None,
+        speed_key: str = "",
     ) -> dict[str, Answer]:
         """Returns each question's latest answer by its key, with a final one before any other.
 
-        With `linked_to`, only the answers that this evaluation links to are considered.
+        With `linked_to`, only the answers that this evaluation links to are considered. One that
+        was given under `speed_key` goes before a later one that was not, as its times hold too.
         """
         values: dict[str, Any] = {
             "answer_key": answer_key,
             "question_keys": json.dumps(list(question_keys)),
             "since": since,
             "linked_to": linked_to,
+            "speed_key": speed_key,
         }
         with self._database.transaction() as connection:
             connection.execute("BEGIN")
             if linked_to is None:
                 values["since"] = max(since, _start_of_asking_again(connection, values))
             query = f"""SELECT * FROM answers JOIN requests USING (id) WHERE {_MATCHES}
-                ORDER BY is_final, answers.rowid"""
+                ORDER BY is_final, speed_key IS :speed_key, answers.rowid"""
             reader, latest = TextReader(connection), dict[str, Answer]()
             for row in connection.execute(query, values):
                 record = requests.LazyRecord.from_row(row, reader)
-                latest[row["question"]] = Answer(record, bool(row["is_final"]))
+                latest[row["question"]] = Answer(
+                    record, bool(row["is_final"]), speed_key=row["speed_key"]
+                )
             query = f"""SELECT question, id, criterion, passed, owner, overrules.created_at
                 FROM answers JOIN requests USING (id) JOIN overrules ON overrules.answer_id = id
                 WHERE {_MATCHES} ORDER BY overrules.rowid"""
@@ -145,8 +155,8 @@ def _insert(
         AND {IS_VISIBLE_ANSWER} ORDER BY answers.rowid DESC LIMIT 1""",
         (answer_key, question_key, record.text),
     ).fetchone()
-    row = (record.id, answer_key, question_key, answer.is_final)
-    connection.execute("INSERT INTO answers VALUES (?, ?, ?, ?)", row)
+    row = (record.id, answer_key, question_key, answer.is_final, answer.speed_key)
+    connection.execute("INSERT INTO answers VALUES (?, ?, ?, ?, ?)", row)
     link = (evaluation_id, record.id)
     connection.execute("INSERT INTO evaluation_answers VALUES (?, ?)", link)
     if same_text and not record.error:

@@ -108,6 +108,9 @@ class EvaluationHeader:
     # Whether schema 5 stored it. Its keys then differ from any new ones, even for the same variant.
     has_old_keys: bool = False
     shared: bool = False  # Whether everyone sees it, and may reuse its answers and speed tests.
+    minutes: float | None = None  # The time that it was given, if that was limited.
+    spent_s: float = 0  # Of that time, in all the runs that went on with it.
+    fewest_rows: int | None = None  # In a model's sample. With None, each is asked all the rows.
 
     @property
     def with_judge(self) -> list[EvaluatedVariant]:

@@ -108,7 +108,15 @@ def assert_lines_stay(now, then):
 
 
 RENAMED = {"seat": "column_id", "seats": "columns", "setup": "speed_key"}  # As the changelog says.
+
+
+def assert_same_if_known(now, then):
+    """A release told the memory only after a speed test."""
+    assert then is None or now == pytest.approx(then)
+
+
 WHERE_ADDED = {
+    "memory_gb": assert_same_if_known,
     "csv": lambda now, then: assert_cells_stay(rows_in(now), rows_in(then)),
     "xlsx": lambda now, then: [assert_cells_stay(now[name], then[name]) for name in then],
     "transcripts": assert_lines_stay,

@@ -228,6 +228,7 @@ class EvaluationRun(Run[Evaluation]):
 
         def keep(index: int, answer: Answer) -> None:
             key = prompts[index].key(evaluation.seed)
+            answer = replace(answer, speed_key=evaluated.speed_key)
             self._store.answers.add(evaluation.id, evaluated.answer_key, key, answer, repeated)
             counter.count()
             if may_stop_early:

@@ -1,5 +1,6 @@
 """What an evaluation is asked to do."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -29,6 +30,8 @@ from files.sheets import Sheet
 from history.evaluations import EvaluatedVariant
 from runs.forcing import cannot_force
 from scoring.case import Case
+
+USUAL_MINUTES_TO_MEASURE = 10
 
 
 class SpeedTestLengths(NamedTuple):
@@ -61,6 +64,7 @@ class EvaluationSpec:
     task: Task = field(default_factory=Task)
     sheet: Sheet | None = None  # The file that the answers are to go back into.
     sure: float = USUALLY_SURE  # How right a taught model's unmarked rows must be.
+    minutes: float | None = None  # For all of it, downloads aside. With None, all rows are asked.
 
     def __post_init__(self) -> None:
         prompts.require_usable(self.task, self.cases)
@@ -72,6 +76,8 @@ class EvaluationSpec:
         object.__setattr__(self, "entries", tuple(distinct.values()))
         if not self.entries or sum(entry.learned != "" for entry in self.entries) > MAX_MODELS:
             raise UserError("Choose from 1 to {most} models.", most=MAX_MODELS)
+        if self.minutes is not None and not 0 < self.minutes < math.inf:
+            raise UserError("The minutes to measure for must be a number above 0, or be left out.")
         if self.split and not 0 < self.sure < 1:
             raise UserError("How right the unmarked rows must be has to be above 0 and below 100%.")
         if self.judge:
@@ -142,6 +148,7 @@ class EvaluationSpec:
             shared_tokens=self.lengths.shared_tokens,
             since=dict(since),
             needs=asdict(self.needs),
+            minutes=self.minutes,
             variants=evaluated,
             alternatives=alternatives,
             judge=judge,

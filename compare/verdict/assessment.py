@@ -10,6 +10,7 @@ from common.i18n import Message
 from common.units import GB, MB
 from compare import metrics
 from compare.speed.cells import Cell, Spread, successes
+from compare.verdict.answering import Answering, answering_of
 from compare.verdict.evidence import Speed
 from compare.verdict.needs import AT_LEAST, Need
 from compare.verdict.scorecards import Scorecard
@@ -87,23 +88,21 @@ def _speed_figures(cell: Cell, answer_tokens: float) -> dict[Need, Figure | None
         return figure(cell.spread(metric).p95, Spread.of(by_round))
 
     pace = metrics.decode_tokens_per_s
-    memory_gb = None if cell.peak_rss_mb is None else cell.peak_rss_mb * MB / GB
     return {
         "answer_s": p95_of(partial(whole_answer_s, tokens=answer_tokens)),
         "wait_s": p95_of(metrics.ttft_s),
         "tokens_per_s": figure(cell.spread(pace).p50, cell.by_round(pace)),
-        "memory_gb": None if memory_gb is None else Figure(memory_gb, memory_gb, memory_gb),
     }
 
 
 def _taught_figures(timing: Timing, users: int) -> dict[Need, Figure | None]:
     """Returns a taught model's figures. Its answer comes whole, after those of the others."""
     seconds = users * timing.answer_s
-    memory_gb = None if timing.rss_mb is None else timing.rss_mb * MB / GB
+    rows = 60 * timing.rows_a_minute
     return {
         "answer_s": Figure(seconds, seconds, seconds),
         "wait_s": Figure(seconds, seconds, seconds),
-        "memory_gb": None if memory_gb is None else Figure(memory_gb, memory_gb, memory_gb),
+        "rows_an_hour": Figure(rows, rows, rows, timing.contended),
     }
 
 
@@ -161,7 +160,30 @@ class Assessment:
             figures |= _speed_figures(self.speed.cell, self.answer_tokens)
         elif timing := timing_of(self.variant):
             figures |= _taught_figures(timing, self.users)
+        if answering := self.answering:
+            rows, error = answering.rows_an_hour, answering.error
+            figures["rows_an_hour"] = Figure(rows, rows / error, rows * error, answering.contended)
+        if memory_mb := self._memory_mb():
+            memory_gb = memory_mb * MB / GB
+            figures["memory_gb"] = Figure(memory_gb, memory_gb, memory_gb)
         return {need: figure for need, figure in figures.items() if figure}
+
+    @cached_property
+    def answering(self) -> Answering | None:
+        """What its answers tell of its speed. A taught model has a timing in place of this."""
+        return None if self.variant.is_taught else answering_of(self.card)
+
+    def _memory_mb(self) -> float | None:
+        """Returns a speed test's peak, or the rows'. A sheet is answered in larger batches."""
+        tested, answering = self._tested_memory_mb, self.answering and self.answering.peak_rss_mb
+        if tested and answering and "rows_an_hour" in self.limits:
+            return max(tested, answering)
+        return tested or answering
+
+    @property
+    def _tested_memory_mb(self) -> float | None:
+        timing = timing_of(self.variant)
+        return self.speed.cell.peak_rss_mb if self.speed else timing.rss_mb if timing else None
 
     @cached_property
     def checks(self) -> dict[Need, NeedCheck]:
@@ -241,6 +263,6 @@ class Assessment:
         A model's alternatives follow it in their order. A server's size is unknown, so it is last.
         """
         parameters = self.variant.parameters or (0 if self.variant.local else math.inf)
-        memory, rate = self.figures.get("memory_gb"), self.card.rate
-        memory_gb = memory.value if memory else math.inf
-        return parameters, self.variant.order_to_try, memory_gb, -rate.share if rate else 0
+        # The answers' memory differs by chance, and must not outweigh a better wording.
+        memory, rate = self._tested_memory_mb or math.inf, self.card.rate
+        return parameters, self.variant.order_to_try, memory, -rate.share if rate else 0

@@ -136,7 +136,7 @@ class EvidenceStore:
         keys = [prompt.key(evaluation.seed) for prompt in prompts]
         since = evaluation.since.get("answers", 0)
         linked_to = evaluation.id if linked_only else None
-        answers = self.answers.find(variant.answer_key, keys, since, linked_to)
+        answers = self.answers.find(variant.answer_key, keys, since, linked_to, variant.speed_key)
         for answer in answers.values():  # Another entry with the same key may have given it.
             answer.record.model, answer.record.label = variant.model, variant.label
         return [answers.get(key) for key in keys]

@@ -15,8 +15,11 @@ from common.errors import UserError
 from compare.speed.grid import AXES, Grid
 from runs.prompts import Prompt
 
-Need = Literal["pass_rate", "wait_s", "tokens_per_s", "memory_gb", "answer_s"]
-AT_LEAST: tuple[Need, ...] = ("pass_rate", "tokens_per_s")  # The others are upper limits.
+Need = Literal["pass_rate", "wait_s", "tokens_per_s", "memory_gb", "answer_s", "rows_an_hour"]
+# The others are upper limits.
+AT_LEAST: tuple[Need, ...] = ("pass_rate", "tokens_per_s", "rows_an_hour")
+# The scored answers tell these. The others call for a speed test.
+TOLD_BY_ANSWERS: tuple[Need, ...] = ("pass_rate", "rows_an_hour")
 
 ANSWER_TOKENS = 64  # In a speed test.
 ROUNDS = 5
@@ -35,10 +38,11 @@ class Needs:
     memory_gb: float | None = None
     users: int = 1
     answer_s: float | None = None
+    rows_an_hour: float | None = None
 
     def __post_init__(self) -> None:
         AXES["users"].checked(self.users)
-        limits = (self.wait_s, self.tokens_per_s, self.memory_gb, self.answer_s)
+        limits = (self.wait_s, self.tokens_per_s, self.memory_gb, self.answer_s, self.rows_an_hour)
         if not all(limit is None or 0 < limit < math.inf for limit in limits):
             raise UserError(
                 "The wait, the speed and the memory must be numbers above 0, or be left out."
@@ -53,13 +57,14 @@ class Needs:
             "tokens_per_s": self.tokens_per_s,
             "memory_gb": self.memory_gb,
             "answer_s": self.answer_s,
+            "rows_an_hour": self.rows_an_hour,
         }
         return {need: limit for need, limit in limits.items() if limit is not None}
 
     @property
     def timed(self) -> bool:
         """Whether they call for a speed test."""
-        return self.users > 1 or any(need != "pass_rate" for need in self.limits)
+        return self.users > 1 or any(need not in TOLD_BY_ANSWERS for need in self.limits)
 
     def grid(self, input_tokens: int) -> Grid:
         """Returns the grid of that speed test, which has one workload."""

@@ -18,6 +18,7 @@ class Timing:
     answer_s: float  # For one row by itself. 19 in 20 take no longer.
     rows_a_minute: float  # In a sheet.
     rss_mb: float | None
+    contended: bool = False
 
 
 def timing_of(variant: EvaluatedVariant) -> Timing | None:
