@@ -14,14 +14,17 @@ from compare.verdict.needs import Needs
 from ui import session
 from ui.assistants.answered import draw_filled
 from ui.catalogue import current_catalog
+from ui.choose.asked_needs import needs_of_run
 from ui.choose.capacity import draw_arrivals
 from ui.choose.draft import ChooseDraft
 from ui.choose.earlier import GONE, draw_earlier, draw_going_on, note_running
-from ui.choose.form import draw_needs, draw_steps
+from ui.choose.form import draw_file_and_job, draw_heading
 from ui.choose.measuring import draw_measuring, spec_or_missing_step
+from ui.choose.needs import draw_folded_needs, draw_needs
 from ui.choose.private_run import draw_private_progress
 from ui.choose.progress import draw_progress
 from ui.choose.results import draw_results
+from ui.choose.settings import draw_settings
 from ui.choose.shown import show_results_of
 from ui.live import LivePart, kept_current
 from ui.navigation import set_address
@@ -30,7 +33,7 @@ from ui.sign_in.identity import user
 from ui.state import inputs
 from ui.state.drafts import draft_of
 from ui.text import plain
-from ui.widgets import show_warning, side_by_side
+from ui.widgets import fold, show_warning, side_by_side
 
 
 def show() -> None:
@@ -53,9 +56,12 @@ def _new_run(catalog: Catalog) -> list[LivePart]:
     running = runner.running(EvaluationRun)
     job = running.job if running else runner.job_at_work(EvaluationRun)
     top, live, shown_spec = st.container(), [], None
+    spec = place_for_notes = None
     with st.container():
-        draw_steps(draft, catalog)
-        spec = spec_or_missing_step(draft, catalog)
+        if draw_file_and_job(draft, catalog):
+            draw_heading(3, tr("Measure"))
+            place_for_notes = draw_settings(draft, catalog)
+            spec = spec_or_missing_step(draft, catalog)
     with st.container():
         if running:
             note_running(running)
@@ -64,7 +70,7 @@ def _new_run(catalog: Catalog) -> list[LivePart]:
             live = draw_private_progress(job)
     # Drawing results would take CPU from the user's own speed test.
     if spec and not (job and job.owner == user().id):
-        shown_spec = draw_measuring(spec, catalog, may_start=not job)
+        shown_spec = draw_measuring(spec, catalog, place_for_notes, may_start=not job)
     if not job:
         with top:
             draw_earlier(shown_spec)
@@ -84,6 +90,17 @@ def _stored_run(evaluation: Evaluation, catalog: Catalog) -> list[LivePart]:
     changes = changes_since(evaluation, session.catalog_with_assistants(catalog))
     for note in filter(None, [*notes, *changes]):
         show_warning(note)
-    draw_needs(draft_of(ChooseDraft), evaluation.id, Needs(**evaluation.needs))
+    _draw_needs_of(evaluation)
     draw_results(show_results_of(evaluation, evaluation.id), catalog)
     return []
+
+
+def _draw_needs_of(evaluation: Evaluation) -> None:
+    draft, first, asked = draft_of(ChooseDraft), Needs(**evaluation.needs), needs_of_run(evaluation)
+    draw_needs(draft, evaluation.id, first, asked.in_view)
+    opened = fold(tr("More settings"), "run-settings") if asked.folded else None
+    with opened or st.container():
+        if opened:
+            draw_needs(draft, evaluation.id, first, asked.folded)
+        else:
+            draw_folded_needs(draft.needs_for(evaluation.id, first, asked.names), asked.folded)

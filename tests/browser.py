@@ -238,6 +238,11 @@ def open_tab(page, name):
     settle(page)
 
 
+def unfold(page, label):
+    page.locator("details:not([open]) > summary", has_text=label).click()
+    settle(page)
+
+
 def type_in(box, text):
     """Types the text, and leaves the box so that it is sent."""
     box.fill(str(text))

@@ -149,6 +149,7 @@ def leave_a_task(page):
 
 def leave_models_and_needs(page):
     add_to(page, "Models", "^SmolLM2")
+    click_text(page, "More settings")
     pick(page, page.get_by_role("combobox", name="Judge for open questions"), "^小模型")
     needs = {
         "Right answers": 65,

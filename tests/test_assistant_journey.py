@@ -39,7 +39,6 @@ def save_from_choose(page):
     instructions = part(page, "task").get_by_role("textbox", name="Instructions")
     type_in(instructions, "Sort it.\n\n{{Customer}}: {{Message}}")
     state(page, "First word within", "")
-    state(page, "Speed, at least", "")
     button(page, "Measure").click()
     expect(button(page, "Ask again")).to_be_visible()
     page.get_by_text("Use this").click()

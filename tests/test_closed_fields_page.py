@@ -22,8 +22,6 @@ def test_the_fields_that_are_forced_are_those_that_the_page_shows(open_app, serv
     page = open_app(write_catalog(tmp_path, {"one": servers.described(server)}), "choose")
     page.choose("Upload a file")
     page.upload("inbox.csv", ROWS.encode())
-    page.fill("First word within", None)
-    page.fill("Speed, at least", None)
     page.fill("Instructions", True)
     page.open_tab("The answer's form")
     page.choose("The answer follows this schema")

@@ -234,10 +234,12 @@ def test_a_releases_chat_and_choose_are_as_they_were_left(open_released):
     ]
 
     page = open_released("choose")
+    page.expand("More settings")
     page.fill("People at once", 4)  # Storing one change must keep all the rest.
     assert len(stored_pages()["choose"]["answers_seen"]) == 8
     page.reload()
     page.shows("Questions: 4 (3 checked, 1 open) · Not saved yet")
+    page.expand("More settings")
     left = {
         "Name of the set": "Tickets, edited",
         "Wording 1": "Sort the message.",

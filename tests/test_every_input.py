@@ -344,6 +344,7 @@ def sweep_choose(sweep):
     sweep.go_through(
         "choose",
         Scene(open_typed, measure.click, last_run, only="Your questions|Name of the set"),
+        Scene(lambda: sweep.unfold("More settings"), measure.click, last_run),
         Scene(open_examples, measure.click, last_run),
         Scene(lambda: open_task("Temperature and repeats"), measure.click, last_run),
         Scene(lambda: open_tab(page, "Capacity"), press, report),

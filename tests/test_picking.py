@@ -298,6 +298,7 @@ def test_choose_names_its_pick_and_honours_the_engine_that_is_chosen(workspace, 
     workspace.evaluations.store.evaluations.save(evaluation)
     page = open_app(workspace, "choose")
     page.click("Go on with it")
+    page.expand("More settings")
     page.shows("Picked for these questions on this machine: 8-bit on openvino.")
     page.shows("All is measured")
     assert "cannot force" not in page.text

@@ -48,7 +48,6 @@ def gives_away(page):
 
 def measure(page):
     page.fill("First word within", None)
-    page.fill("Speed, at least", None)
     page.click("Measure")
     page.shows("Ask again")
 

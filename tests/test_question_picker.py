@@ -180,13 +180,11 @@ def test_the_starter_follows_the_language_and_a_lost_set_is_said(
 @pytest.mark.slow
 def test_starting_a_run_stores_what_is_unsaved(form, sets):
     form.fill("First word within", None)
-    form.fill("Speed, at least", None)
     form.click("Measure")
     form.shows("Ask again")
     assert sets.versions() == []  # A starter needs no storing.
     form.choose("Type or paste")
-    form.click("Measure")
-    form.part("notice").shows("Add questions first")
+    assert not form.labelled("Measure")
     form.fill("Your questions", "Why?")
     form.shows("Questions: 1 (0 checked, 1 open) · Not saved yet")
     form.click("Measure")

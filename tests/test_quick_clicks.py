@@ -39,7 +39,6 @@ def choose_with_quiz(visit):
     upload(page, "quiz.csv", QUIZ)
     shows(page, "Questions: 2")
     state(page, "First word within", "")
-    state(page, "Speed, at least", "")
     shows(page, "Answers to get: 4.")
     return page
 
@@ -84,9 +83,9 @@ def test_measure_uses_a_table_cell_that_is_still_open(visit):
 def test_a_slow_click_counts_although_the_edit_moves_the_button(visit):
     page = visit.open("choose")
     state(page, "First word within", "")
-    state(page, "Speed, at least", "")
     page.get_by_text("Type or paste").click()
-    shows(page, "Add questions first")
+    type_in(page.get_by_role("textbox", name="Your questions"), "First?\nSecond?")
+    shows(page, "Answers to get: 4.")
     page.get_by_role("textbox", name="Your questions").fill("Pasted?")
     button(page, "Measure").hover()
     page.mouse.down()
@@ -154,7 +153,7 @@ def test_a_number_keeps_its_value_when_its_box_loads_after_the_next_run(visit):
     visit.page.route("**/NumberInput.*.js", lambda request: held_back.append(request), times=1)
     page = visit.open("choose")
     page.get_by_text("Type or paste").click()
-    expect(page.get_by_role("textbox", name="Your questions")).to_be_visible()
+    type_in(page.get_by_role("textbox", name="Your questions"), "Why?")
     settle(page)
     [request] = held_back
     request.continue_()

@@ -172,7 +172,6 @@ def test_choose_with_unsaved_questions_and_changed_needs(visit):
         shows(page, "Questions: 2 (2 checked, 0 open) · Not saved yet")
         expect(page.get_by_role("spinbutton", name="Right answers")).to_have_value("40")
     state(page, "First word within", "")
-    state(page, "Speed, at least", "")
     shows(page, "Answers to get: 4. Takes")
     button(page, "Measure").click()
     expect(page.locator(".st-key-verdict")).to_contain_text("Use One")
@@ -180,7 +179,7 @@ def test_choose_with_unsaved_questions_and_changed_needs(visit):
     page.get_by_role("tab", name="Evaluations").click()
     button(page, "Open").click()
     expect(button(page, "New choice")).to_be_visible()
-    state(page, "Speed, at least", "9")
+    state(page, "First word within", "9")
     page.get_by_role("tab", name="Answers").click()
     for page in visit.returns():
         expect(page.locator(".st-key-verdict")).to_contain_text("There is no verdict yet")
@@ -191,7 +190,6 @@ def test_an_unfinished_run_is_offered_to_another_browser_after_a_restart(visit, 
     page = visit.open("choose")
     upload(page, "quiz.csv", b"Question,Answer\n" + b"".join(b"Q%d?,two\n" % n for n in range(9)))
     state(page, "First word within", "")
-    state(page, "Speed, at least", "")
     shows(page, "Answers to get: 18. Takes")
     visit.far.scripts = [None, *[[HANG]] * 4]
     button(page, "Measure").click()

@@ -13,7 +13,18 @@ from common.i18n import msg
 from common.units import MB
 from manage.workspace import Workspace
 from tests.asking import abreast
-from tests.browser import button, open_page, open_tab, part, send, shows, state, turn, upload
+from tests.browser import (
+    button,
+    open_page,
+    open_tab,
+    part,
+    send,
+    shows,
+    state,
+    unfold,
+    turn,
+    upload,
+)
 from tests.checkpoints import described, write_catalog
 from tests.scripted_dashboard import scripted_dashboard
 from weights.stored import Stored
@@ -33,7 +44,7 @@ def test_from_a_faster_variant_to_an_answer_from_the_api(browser, tmp_path):
         upload(page, "quiz.csv", QUESTIONS.encode())
         shows(page, "Questions: 3 (")
         state(page, "First word within", "")
-        state(page, "Speed, at least", "")
+        unfold(page, "More settings")
         state(page, "Memory to spare", 0.04)
         state(page, "Right answers", 60)
         button(page, "Measure").click()

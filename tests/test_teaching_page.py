@@ -24,6 +24,7 @@ def test_rows_are_taught_on_choose_and_the_result_is_saved(
         page.choose("Upload a file")
         page.upload("few.csv", as_csv(tickets(20), ("question", "answer")).encode())
         page.shows("Questions: 20")
+        page.expand("More settings")
         assert not (page.labelled(SWITCH) or page.labelled(SURE))
 
         page.upload("past.csv", as_csv(tickets(120), ("question", "answer")).encode())
@@ -48,6 +49,7 @@ def test_rows_are_taught_on_choose_and_the_result_is_saved(
         saved = workspace.assistants.get("past")
         assert (saved.assistant.method, saved.score.unmarked.sure) == ("taught", 0.9)
 
+        page.expand("More settings")
         page.choose("99%", SURE)
         page.shows("Models to teach: 1.")
         page.fill(SWITCH, False)
@@ -61,5 +63,6 @@ def test_a_catalogue_with_no_encoder_invites_the_user_to_teach(open_app, scripte
         page = open_app(workspace, "choose")
         page.choose("Upload a file")
         page.upload("past.csv", as_csv(tickets(60), ("question", "answer")).encode())
+        page.expand("More settings")
         page.shows("Switch this on to try one")
         page.shows("Answers to get: 60")

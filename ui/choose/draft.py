@@ -1,5 +1,6 @@
 """The Choose page's draft."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -17,7 +18,7 @@ from files.questions.reading import Reading
 from ui.choose.task.draft import TaskDraft
 from ui.state.drafts import PageDraft
 
-USUAL_NEEDS = Needs(wait_s=Limits.ttft_s, tokens_per_s=float(Limits.tokens_per_s))
+USUAL_NEEDS = Needs(wait_s=Limits.ttft_s)
 NEW_RUN = ""  # Stands for the run that is being set up, where a run's id is expected.
 
 # Needs as the form has them: the pass rate is in percent, and a limit of 0 is none.
@@ -119,10 +120,11 @@ class ChooseDraft(PageDraft):
         """Returns the values in a run's boxes for its needs, which began as `first`."""
         return as_typed(first) | self.needs.get(run_id, {})
 
-    def needs_for(self, run_id: str, first: Needs) -> Needs:
-        """Returns the needs that the form shows for a run, which began as `first`."""
-        typed = self.typed_needs(run_id, first)
-        percent, users = typed.pop("pass_rate") or 0, typed.pop("users") or 1
+    def needs_for(self, run_id: str, first: Needs, asked: Collection[str]) -> Needs:
+        """Returns the needs that the form shows for a run, which are only those `asked` for."""
+        all_typed = self.typed_needs(run_id, first)
+        typed = {name: all_typed[name] for name in asked}
+        percent, users = typed.pop("pass_rate") or 0, typed.pop("users", 1) or 1
         limits = {name: limit or None for name, limit in typed.items()}
         return Needs(pass_rate=percent / 100, users=int(users), **limits)
 

@@ -28,7 +28,7 @@ def draw_engine(draft: ChooseDraft, task: Task, entries: Sequence[Entry]) -> Non
                 "Automatic picks the fastest for your questions on this machine, at 8 bits or "
                 "more. A model keeps any other engine, or any precision, that its settings name."
             ),
-            width=170,
+            width=220,
         )
 
 

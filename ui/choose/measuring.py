@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from assistants.prompts import examples_among
 from assistants.room import document_fit
@@ -61,7 +62,9 @@ def _draw_missing_step(hint: str) -> None:
         st.caption(hint)
 
 
-def draw_measuring(spec: EvaluationSpec, catalog: Catalog, may_start: bool) -> str | None:
+def draw_measuring(
+    spec: EvaluationSpec, catalog: Catalog, place_for_notes: DeltaGenerator | None, may_start: bool
+) -> str | None:
     """Draws the buttons and the results so far, and returns the key of the spec that they show."""
     preview_of = session.workspace().previews.get
     picker = picker_for(draft_of(ChooseDraft), spec, catalog)
@@ -73,15 +76,10 @@ def draw_measuring(spec: EvaluationSpec, catalog: Catalog, may_start: bool) -> s
         return None
     evaluation = _evaluation_so_far(spec, previews)
     verdict = show_results_of(evaluation, NEW_RUN)
+    if place_for_notes:
+        with place_for_notes:
+            _draw_notes(pick)
     with st.container():
-        if pick.line:
-            st.caption(plain(pick.line))
-        if spec.split:
-            st.caption(plain(how_rows_are_used(spec.split)))
-        # With held-out rows, the line above counts the examples among those that are learned from.
-        holds_rows_out = spec.split and not spec.split.is_cross_validated
-        if not holds_rows_out and (not_scored := examples_among(spec.task, spec.questions.cases)):
-            st.caption(plain(not_scored))
         if not draw_rooms(spec, previews):
             _draw_missing_step(str(NO_ROOM))
         elif may_start:
@@ -91,6 +89,18 @@ def draw_measuring(spec: EvaluationSpec, catalog: Catalog, may_start: bool) -> s
     if any(card.answered or card.variant.problem for card in verdict.evidence.cards):
         draw_results(verdict, catalog)
     return evaluation.spec
+
+
+def _draw_notes(pick: Pick) -> None:
+    spec = pick.spec
+    if pick.line:
+        st.caption(plain(pick.line))
+    if spec.split:
+        st.caption(plain(how_rows_are_used(spec.split)))
+    # With held-out rows, the line above counts the examples among those that are learned from.
+    holds_rows_out = spec.split and not spec.split.is_cross_validated
+    if not holds_rows_out and (not_scored := examples_among(spec.task, spec.questions.cases)):
+        st.caption(plain(not_scored))
 
 
 def _evaluation_so_far(spec: EvaluationSpec, previews: Sequence[Preview]) -> Evaluation:

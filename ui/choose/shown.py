@@ -10,6 +10,7 @@ from compare.verdict.needs import Needs
 from compare.verdict.scorecards import Scorecard
 from compare.verdict.verdict import Verdict
 from ui import session
+from ui.choose.asked_needs import needs_of_run
 from ui.choose.draft import NEW_RUN, ChooseDraft
 from ui.state.drafts import draft_of
 from ui.state.tab import held
@@ -23,6 +24,7 @@ class _ShownResults:
     made_from: object = None  # All that the evidence depends on.
     run_id: str = NEW_RUN
     first_needs: Needs | None = None
+    asked_needs: tuple[str, ...] = ()
 
 
 def show_results_of(evaluation: Evaluation, run_id: str) -> Verdict:
@@ -37,6 +39,7 @@ def show_results_of(evaluation: Evaluation, run_id: str) -> Verdict:
         shown.evidence = store.evidence(evaluation, linked_only=run_id != NEW_RUN)
         shown.made_from = made_from
     shown.run_id, shown.first_needs = run_id, Needs(**evaluation.needs)
+    shown.asked_needs = needs_of_run(evaluation).names
     return shown_verdict(evaluation.spec)
 
 
@@ -45,7 +48,7 @@ def shown_verdict(spec_key: str) -> Verdict:
     shown = held(_ShownResults)
     if not (shown.evidence and shown.first_needs and shown.evidence.evaluation.spec == spec_key):
         raise _results_changed()
-    needs = draft_of(ChooseDraft).needs_for(shown.run_id, shown.first_needs)
+    needs = draft_of(ChooseDraft).needs_for(shown.run_id, shown.first_needs, shown.asked_needs)
     return Verdict.of(shown.evidence, needs, session.workspace().evaluations.store)
 
 

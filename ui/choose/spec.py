@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from assistants.kinds import kind_of
 from assistants.prompts import with_example_cells, wordings_of
 from assistants.temperature import at_usual_temperature
 from backends.kinds import BACKENDS
@@ -9,6 +10,7 @@ from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from compare.evaluation.spec import EvaluationSpec
 from compare.questions.sets import QuestionSet
+from ui.choose.asked_needs import AskedNeeds, needs_of_kind
 from ui.choose.draft import NEW_RUN, ChooseDraft
 from ui.choose.engine import on_named_engine
 from ui.choose.questions.chosen import chosen_questions
@@ -39,7 +41,7 @@ def spec_of(draft: ChooseDraft, catalog: Catalog, may_wait: bool = False) -> Eva
         raise StepMissing("Choose the models to compare")
     task = with_room(task, questions.cases, entries, may_wait)
     judge = catalog.models.get(draft.judge) if can_use_a_judge(draft, catalog) else None
-    needs = draft.needs_for(NEW_RUN, draft.first_needs)
+    needs = draft.needs_for(NEW_RUN, draft.first_needs, asked_needs(draft).names)
     search = draft.search and can_search(entries)
     return EvaluationSpec(
         questions, tuple(entries), needs, judge, search=search, task=task, sure=draft.sure
@@ -58,8 +60,13 @@ def chosen_task(draft: ChooseDraft) -> TaskDraft:
     return task_for(draft, chosen) if chosen else TaskDraft()
 
 
+def asked_needs(draft: ChooseDraft) -> AskedNeeds:
+    questions = usable_questions(draft)
+    return needs_of_kind(kind_of(questions.cases if questions else (), chosen_task(draft).in_use()))
+
+
 def chosen_entries(draft: ChooseDraft, catalog: Catalog) -> list[Entry]:
-    return [catalog.entry(model) for model in draft.models]
+    return [catalog.entry(model) for model in draft.models if model in catalog.models]
 
 
 def can_use_a_judge(draft: ChooseDraft, catalog: Catalog) -> bool:

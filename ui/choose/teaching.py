@@ -137,4 +137,5 @@ def draw_sure(draft: ChooseDraft) -> None:
             "A taught model marks the rows that you should check. "
             "The higher this is, the more it marks."
         ),
+        width=220,
     )
