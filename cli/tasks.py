@@ -22,6 +22,7 @@ from compare.evaluation.spec import EvaluationSpec
 from files.attachments import combined, read_document_files
 from files.documents import Attachment
 from files.questions.cases import MAX_BYTES
+from files.questions.guessing import guess_columns
 from files.questions.layout import WhichColumns
 from files.questions.reading import Reading, read_cases
 from files.questions.templates import names_in
@@ -108,7 +109,7 @@ def _read_examples(
 ) -> Reading:
     """Reads the examples. If their headers leave a doubt, they are taken to be the questions'."""
     try:
-        return read_questions(file, {"encoding": encoding}, Task())
+        return read_questions(file, {"encoding": encoding}, Task(), may_guess=False)
     except WhichColumns:
         named = {field: columns.get(field) for field in ("prompt", "expected")}
         return read_questions(file, named | {"encoding": encoding}, Task(wordings))
@@ -145,11 +146,13 @@ def given(options: Mapping[str, str | None]) -> dict[str, str]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def read_questions(file: Path, options: Mapping[str, str | None], task: Task) -> Reading:
+def read_questions(
+    file: Path, options: Mapping[str, str | None], task: Task, may_guess: bool = True
+) -> Reading:
     """Reads the file with these options.
 
     If neither they nor a header say which column has the questions, it is the last one that the
-    instructions name.
+    instructions name. Failing that, the columns are found from what they hold, if that is clear.
     """
     flags = given(options)
     content = content_noting_encoding(file, flags.get("encoding"))
@@ -160,7 +163,13 @@ def read_questions(file: Path, options: Mapping[str, str | None], task: Task) ->
         if named and "prompt" not in (*flags, *unclear.layout.places):
             with suppress(WhichColumns):
                 return read_cases(file.name, content, flags | {"prompt": named[-1]})
-        raise
+        guess = guess_columns(unclear.table)
+        if not (may_guess and guess.is_clear):
+            raise
+    reading = read_cases(file.name, content, guess.flags)
+    if reading.layout:
+        terminal.note(reading.layout.taken())
+    return reading
 
 
 def note_reading(reading: Reading | SheetReading, task: Task) -> None:

@@ -6,9 +6,11 @@ from typing import Annotated
 import typer
 
 from access.roles import AT_THE_MACHINE
+from assistants.task import Task
 from catalog.schema import Entry
 from cli import terminal
 from cli.outputs import table_text
+from cli.tasks import read_questions
 from cli.terminal import CatalogOption, JsonOption
 from common.errors import UserError
 from common.i18n import tr
@@ -22,7 +24,6 @@ from compare.tuning.plan import GOALS, MANY_USERS, TuningPlan
 from compare.tuning.run import TuningRun, can_resume
 from compare.tuning.summary import summary
 from compare.tuning.workloads import Lengths
-from files.questions.reading import read_file
 from manage import tuning
 from manage.workspace import Workspace
 
@@ -69,7 +70,8 @@ def tune(
         entry = workspace.catalog().entry(model)
         usual = workloads.PRESETS["chat"].lengths
         if questions:
-            usual = workloads.of_questions(read_file(questions, {}), entry.system_prompt)
+            cases = read_questions(questions, {}, Task())
+            usual = workloads.of_questions(cases, entry.system_prompt)
         lengths = Lengths(
             usual.input_tokens if input_tokens is None else input_tokens,
             usual.output_tokens if output_tokens is None else output_tokens,

@@ -14,6 +14,7 @@ from files.questions import promptfoo
 from files.questions.answer_cells import ALTERNATIVES_HEADERS
 from files.questions.cases import HEADER_WITHIN, Row
 from files.questions.headers import (
+    BY_NUMBER,
     EXPECTED_FIELD,
     FALLBACK,
     FIELDS,
@@ -127,7 +128,8 @@ def _assign_named_columns(layout: Layout, named: Mapping[str, str]) -> None:
 
 def _places_named_by(flag: str, field: str, layout: Layout) -> list[int]:
     """Returns the columns that a flag names. For "expected" it may name several, with commas."""
-    if field == "expected" and key_of(flag) not in map(key_of, layout.top.cells):
+    is_one_header = key_of(flag) in map(key_of, layout.top.cells) and not _is_by_number(flag)
+    if field == "expected" and not is_one_header:
         names = re.split("[,，]", flag)
     else:
         names = [flag]
@@ -145,7 +147,7 @@ def _places_named_by(flag: str, field: str, layout: Layout) -> list[int]:
 def _place_named(name: str, field: str, layout: Layout) -> int | None:
     """Returns the column with that header, number or letter, or None for the name "none"."""
     key = key_of(name)
-    headers = layout.top.cells if layout.has_header else []
+    headers = layout.top.cells if layout.has_header and not _is_by_number(name) else []
     matching = [place for place, header in enumerate(headers) if key and key_of(header) == key]
     if len(matching) == 1:
         return matching[0]
@@ -155,6 +157,10 @@ def _place_named(name: str, field: str, layout: Layout) -> int | None:
     if not matching and number is not None and number <= len(layout.top.cells):
         return number - 1
     raise _wrong_flag(msg("“{name}” does not name one column.", name=name[:60]), field, layout)
+
+
+def _is_by_number(flag: str) -> bool:
+    return flag.startswith(BY_NUMBER) and flag[1:2].isdecimal()
 
 
 def _wrong_flag(cause: Message, field: str, layout: Layout) -> WhichColumns:

@@ -11,6 +11,7 @@ from files.questions.cases import HEADER_WITHIN, MAX_COLUMNS, Row
 from scoring.options import LETTERS, options_in
 
 NONE = "none"  # As a flag's value, this says that there is no such column or row.
+BY_NUMBER = "$"  # As a flag's value, "$2" is the second column, even if another is headed "2".
 # The fields whose columns the user can name.
 FIELDS = ("prompt", "expected", "passage", "check", "system_prompt", "category")
 
@@ -121,6 +122,7 @@ def column_number(name: str) -> int | None:
     """Returns the number, from 1, of the column that is called `2` or `B`, or else None."""
     if re.fullmatch("[A-Za-z]", name):
         return ord(name.upper()) - ord("A") + 1
+    name = name.removeprefix(BY_NUMBER)
     if re.fullmatch("[0-9]{1,3}", name) and 1 <= int(name) <= MAX_COLUMNS:
         return int(name)
     return None
@@ -144,6 +146,14 @@ def find_header(rows: Sequence[Row], flags: Mapping[str, str]) -> Row | None:
     if header is None and "prompt" in flags and starts_with_unknown_header(first_rows):
         return rows[0]
     return header
+
+
+def rows_below(header: Row | None, rows: Sequence[Row]) -> Sequence[Row]:
+    """Returns a table's body. Where files were joined their header comes again, and is left out."""
+    body = rows[rows.index(header) + 1 :] if header else rows
+    if header and len(header.cells) > 1:
+        return [row for row in body if row.cells != header.cells]
+    return body
 
 
 def _row_numbered(number: str, rows: Sequence[Row]) -> Row | None:

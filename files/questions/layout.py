@@ -1,12 +1,13 @@
 """Which column of a table holds what, and the questions to ask where that is not clear."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from common.errors import UserError
 from common.i18n import Message, joined, msg
 from files.questions.cases import Row
-from files.questions.headers import EXPECTED_FIELD, key_of
+from files.questions.headers import BY_NUMBER, EXPECTED_FIELD, NONE, key_of
 
 # What the user can say of a file's layout, and the command's flag for each.
 FLAGS = {
@@ -48,6 +49,13 @@ class WhichNumbering(Ambiguous):
             "or none where an answer is an option's own text."
         )
         super().__init__(cause, remedy)
+
+
+class Table(NamedTuple):
+    """All of a table's rows, and what is known of its layout."""
+
+    rows: Sequence[Row]
+    flags: Mapping[str, str]
 
 
 @dataclass
@@ -107,19 +115,44 @@ class Layout:
             return []  # Instructions can always use these names for the question.
         return columns
 
+    def taken(self) -> Message:
+        """Says which columns are read and produced, for when they were guessed."""
+        read = self._listed([*self.places.get("passage", ()), *self.places["prompt"]])
+        if "expected" not in self.places:
+            return msg(
+                "Reading {read}, with no expected answers. "
+                "To change that, use --prompt-column and --expected-column.",
+                read=read,
+            )
+        return msg(
+            "Reading {read}, and expecting {expected}. "
+            "To change that, use --prompt-column and --expected-column.",
+            read=read,
+            expected=self._listed(self.places["expected"]),
+        )
+
+    def _listed(self, places: Iterable[int]) -> str:
+        """Names columns for a message, by their headers or else by their numbers."""
+        return ", ".join(
+            _quoted([self.name_at(place)]) if self.name_at(place) else str(place + 1)
+            for place in places
+        )
+
     def left_out(self, used_by_instructions: Iterable[str] = ()) -> Message | None:
         """Says which columns neither a field nor the instructions use, if there are any."""
         used_keys = set(map(key_of, used_by_instructions)) - {""}
-        names = []
-        for place in self.unused:
-            if place in self.filled and key_of(self.top.cell(place)) not in used_keys:
-                name = self.name_at(place)
-                names.append(_quoted([name]) if name else str(place + 1))
-        return msg("Columns left out: {names}.", names=", ".join(names)) if names else None
+        places = [
+            place
+            for place in self.unused
+            if place in self.filled and key_of(self.top.cell(place)) not in used_keys
+        ]
+        return msg("Columns left out: {names}.", names=self._listed(places)) if places else None
 
 
 class WhichColumns(Ambiguous):
     """It is not clear which column holds a field. `layout` is the best guess."""
+
+    table = Table((), {})  # From which a better guess can be made.
 
     def __init__(self, cause: Message, field: str, layout: Layout) -> None:
         remedy = msg(
@@ -131,6 +164,11 @@ class WhichColumns(Ambiguous):
         )
         super().__init__(cause, remedy)
         self.field, self.layout = field, layout
+
+
+def as_flag(places: Iterable[int]) -> str:
+    """Returns the flag that names these columns by their numbers, whatever their headers are."""
+    return ",".join(f"{BY_NUMBER}{place + 1}" for place in places) or NONE
 
 
 def title_of(field: str) -> Message:

@@ -9,8 +9,8 @@ from common.i18n import Message, joined, msg
 from common.units import size_text
 from files.questions.cases import MAX_BYTES, MAX_COLUMNS, Row, cases_from, require_formula_results
 from files.questions.columns import find_columns
-from files.questions.headers import find_header
-from files.questions.layout import Layout, WhichColumns
+from files.questions.headers import find_header, rows_below
+from files.questions.layout import Layout, Table, WhichColumns
 from files.questions.rows import RowReader
 from files.tables.json_files import is_json, json_rows, rows_of
 from files.tables.text_files import text_rows
@@ -122,18 +122,16 @@ def _read_table(rows: list[Row], flags: Mapping[str, str]) -> Reading:
     for row in rows:
         del row.cells[MAX_COLUMNS:]
     header = find_header(rows, flags) if rows else None
-    body = rows[rows.index(header) + 1 :] if header else rows
-    if header and len(header.cells) > 1:  # Where files were joined, their header comes again.
-        body = [row for row in body if row.cells != header.cells]
+    body = rows_below(header, rows)
     if not body:
         raise UserError(NO_QUESTIONS)
     try:
         layout = find_columns(header, body, flags)
     except WhichColumns as unclear:
-        if not has_more_columns:
-            raise
-        cause = joined(MORE_COLUMNS, unclear.cause)
-        raise WhichColumns(cause, unclear.field, unclear.layout) from None
+        cause = joined(MORE_COLUMNS, unclear.cause) if has_more_columns else unclear.cause
+        with_rows = WhichColumns(cause, unclear.field, unclear.layout)
+        with_rows.table = Table(rows, flags)
+        raise with_rows from None
     reader = RowReader(layout, body, flags)
     reading = Reading(cases_from(reader))
     if not reading:

@@ -32,6 +32,7 @@ class RowReader:
         self.asked: list[Row] = []  # The rows that have a question.
         self._layout = layout
         self._body = body
+        self._user_named_prompt = "prompt" in flags
         self._user_named_expected = "expected" in flags
         self._expected_header = key_of(layout.name_of("expected"))
         self._expected_fields = layout.expected_fields
@@ -41,6 +42,7 @@ class RowReader:
         self._first_option_number = self._find_first_option_number(flags.get("first_option"))
         self._long_answers_made_open = 0
         self._long_answers_kept = 0
+        self._rows_without_question: list[int] = []
 
     def __iter__(self) -> Iterator[tuple[int, Fields]]:
         for row, options in zip(self._body, self._options_by_row, strict=True):
@@ -48,6 +50,10 @@ class RowReader:
                 fields = self._fields_of(row, options)
             if fields["prompt"].strip("\ufeff \t\n"):
                 self.asked.append(row)
+            elif fields["expected"] and self._user_named_prompt:
+                # An export has the odd empty message. Otherwise the column may be the wrong one.
+                self._rows_without_question.append(row.number)
+                continue
             yield row.number, fields
 
     @property
@@ -62,6 +68,15 @@ class RowReader:
                     "No column has expected answers, and “{name}” only groups the questions. "
                     "If models are to give it, make it the expected column.",
                     name=category_name,
+                )
+            )
+        if self._rows_without_question:
+            notes.append(
+                msg(
+                    "Rows that are left out, as they have an answer but nothing to read: "
+                    "{count:,}. The first is row {row}.",
+                    count=len(self._rows_without_question),
+                    row=self._rows_without_question[0],
                 )
             )
         if self._long_answers_made_open:
