@@ -21,8 +21,8 @@ from tests.browser import (
     send,
     shows,
     state,
-    unfold,
     turn,
+    unfold,
     upload,
 )
 from tests.checkpoints import described, write_catalog
