@@ -18,10 +18,10 @@ from files.user_files import OLD_OFFICE, ZIP, content_of, decoded
 from files.word.package import Package, TooLarge
 from files.word.reading import WordReader
 
-MAX_BYTES = 20 * MB
-MAX_UNPACKED = 10 * MB  # Of a Word file's text and markup.
+MAX_BYTES = 200 * MB  # Most of a long PDF or Word file is its pictures.
 MAX_PAGES = 2_000
 MAX_CHARACTERS = 6_000_000
+MOST_BYTES_A_CHARACTER = 4
 
 _NOT_TEXT = re.compile("[\0\ufeff\ud800-\udfff]")  # NUL, a byte-order mark, half a character.
 
@@ -104,7 +104,12 @@ def read_document_file(path: Path) -> Attachment:
 def read_document(name: str, content: bytes) -> Attachment:
     """Extracts a file's text, or raises `UserError` with the reason why it cannot be used."""
     if len(content) > MAX_BYTES:
-        raise _too_large(name, size_text(MAX_BYTES))
+        raise UserError(
+            "{name} is larger than {limit}, the limit for a document. "
+            "Attach the part that matters.",
+            name=name,
+            limit=size_text(MAX_BYTES),
+        )
     suffix = PurePath(name).suffix.lower()
     if content.startswith(b"%PDF-") or suffix == ".pdf":
         document = _read_pdf(name, content)
@@ -122,6 +127,7 @@ def read_document(name: str, content: bytes) -> Attachment:
 
 
 def _read_text(name: str, content: bytes) -> Attachment:
+    _require_length(name, len(content) // MOST_BYTES_A_CHARACTER - 1)  # Less a byte-order mark.
     text = decoded(content)
     if text is None:
         raise _unreadable(name)
@@ -130,7 +136,8 @@ def _read_text(name: str, content: bytes) -> Attachment:
 
 def _read_pdf(name: str, content: bytes) -> Attachment:
     """Reads a PDF, and gives up as soon as the text so far is too long."""
-    from files.pdf.reading import opened, read_page  # Imported late, as little else needs PDFium.
+    # Imported late, as little else needs PDFium.
+    from files.pdf.reading import count_characters, opened, read_page
 
     pages, characters = [], 0
     with _refusing_damage(name), opened(content) as pdf:
@@ -141,8 +148,10 @@ def _read_pdf(name: str, content: bytes) -> Attachment:
                 name=name,
                 most=MAX_PAGES,
             )
+        for so_far in accumulate(count_characters(pdf)):
+            _require_length(name, so_far)
         for index in range(len(pdf)):
-            pages.append(read_page(pdf, index, partial(_require_length, name)))
+            pages.append(read_page(pdf, index))
             characters += len(pages[-1].text)
             _require_length(name, characters)
         embedded_files = pdf.count_attachments()
@@ -183,7 +192,7 @@ def _read_word(name: str, content: bytes) -> Attachment:
     """Reads a Word file, and gives up as soon as the text so far is too long."""
     pieces, characters = [], 0
     with _refusing_damage(name), ZipFile(io.BytesIO(content)) as archive:
-        reader = WordReader(Package(archive, MAX_UNPACKED), partial(_require_length, name))
+        reader = WordReader(Package(archive), partial(_require_length, name))
         for piece in reader.texts():
             pieces.append(piece)
             characters += len(piece.strip())
@@ -204,7 +213,10 @@ def _refusing_damage(name: str) -> Iterator[None]:
     except UserError:
         raise
     except TooLarge as error:
-        raise _too_large(name, size_text(MAX_UNPACKED)) from error
+        raise UserError(
+            "{name} has more formatting than Abreast can read. Save it as PDF, or in parts.",
+            name=name,
+        ) from error
     except Exception as error:  # A damaged file fails in many ways.
         raise _unreadable(name) from error
 
@@ -214,14 +226,6 @@ def _only_pictures(name: str) -> UserError:
         "{name} has no text in it, so it is probably a scan. "
         "Run text recognition (OCR) on it first, or attach the original.",
         name=name,
-    )
-
-
-def _too_large(name: str, limit: str) -> UserError:
-    return UserError(
-        "{name} is larger than {limit}, the limit for a document. Attach the part that matters.",
-        name=name,
-        limit=limit,
     )
 
 

@@ -1,11 +1,15 @@
 """Documents: reading them, the room that they take, and that none is ever cut."""
 
+import tomllib
+
 import pytest
 
 from access.roles import User
 from assistants.room import DocumentFit
 from common.errors import UserError
+from common.folders import APP_FOLDER
 from common.jobs import Job
+from common.units import MB
 from compare.chat.columns import Column
 from compare.chat.turns import questions_in
 from compare.questions.starters import starter_task
@@ -13,7 +17,7 @@ from files import documents
 from files.documents import Attachment, read_document
 from tests.asking import reply, user
 from tests.checkpoints import entry
-from tests.documents import docx, paragraph, pdf, table
+from tests.documents import docx, drawn_pdf, paragraph, pdf, table, text_at
 
 TEXT = "退货期限是三十天，会员是六十天。\n# Fees\n4 €"
 INSERTED = "<w:p><w:ins><w:r><w:t>Added later.</w:t></w:r></w:ins></w:p>"
@@ -50,13 +54,25 @@ def test_a_pdf_says_which_pages_have_no_text():
         ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0", "cannot read"),
         ("a.txt", b" \n", "has no text"),
         ("a.txt", b"word " * 1_200_001, "more than 6,000,000 characters"),
-        ("a.txt", b" " * (documents.MAX_BYTES + 1), "larger than 20"),
+        ("a.txt", b" " * 25_000_000, "more than 6,000,000 characters"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_what_cannot_be_taken_whole_is_refused_with_the_reason(name, content, words):
     with pytest.raises(UserError, match=words):
         read_document(name, content)
+
+
+def test_a_file_may_be_large_for_its_pictures_but_no_larger_than_the_limit():
+    with_pictures = drawn_pdf(text_at(9, 9, "One"), "%" + "0" * 21 * MB)
+    assert read_document("a.pdf", with_pictures).text == "One"
+    with pytest.raises(UserError, match="larger than 200 MB"):
+        read_document("a.pdf", bytes(documents.MAX_BYTES + 1))
+
+
+def test_the_server_takes_an_upload_as_large_as_a_document_may_be():
+    config = tomllib.loads((APP_FOLDER / ".streamlit" / "config.toml").read_text())
+    assert config["server"]["maxUploadSize"] * MB > documents.MAX_BYTES
 
 
 def test_a_chats_document_comes_first_in_every_column_and_is_kept(scripted_workspace, scripted):

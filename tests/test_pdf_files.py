@@ -237,11 +237,11 @@ def test_reading_stops_once_the_text_is_too_long(monkeypatch):
         read_document("a.pdf", damaged)
 
 
-def test_a_page_that_is_too_long_is_refused_before_it_is_laid_out(monkeypatch):
+def test_a_file_that_is_too_long_is_refused_before_any_page_is_laid_out(monkeypatch):
     monkeypatch.setattr("files.documents.MAX_CHARACTERS", 5)
     monkeypatch.delattr(reading.PageContents, "glyphs")
     with pytest.raises(UserError, match="more than 5 characters"):
-        read(text_at(9, 9, "Two words"))
+        read_document("a.pdf", pdf("Two", "more"))
 
 
 def lines_from_the_bottom(count):

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from common.errors import UserError
-from files.documents import MAX_UNPACKED, read_document
+from files.documents import read_document
 from files.word.numbering import spelled
+from files.word.package import MAX_OTHER_PARTS
 from tests.documents import cell, count_steps, docx, paragraph, run, table
 
 RAISED = '<w:vertAlign w:val="superscript"/>'
@@ -293,8 +294,19 @@ def test_a_table_in_a_cell_is_given_up_once_it_is_too_long(monkeypatch):
         read(table(["a", cell(table(*[["b", "c"]] * 20) + never_reached)]))
 
 
+def test_a_long_body_is_read_a_block_at_a_time(monkeypatch):
+    monkeypatch.setattr("files.word.package.MAX_OTHER_PARTS", 1000)
+    monkeypatch.setattr("files.word.package.MAX_BLOCK_ELEMENTS", 20)
+    assert read(*map(paragraph, map(str, range(900)))).split() == list(map(str, range(900)))
+    with pytest.raises(UserError, match="more formatting than"):
+        read(table(["a", "b", "c"]))
+    monkeypatch.setattr("files.word.package.MAX_BODY", 1000)
+    with pytest.raises(UserError, match="more formatting than"):
+        read(paragraph("x" * 1000))
+
+
 def test_the_limits():
-    with pytest.raises(UserError, match="larger than 10 MB"):
-        read(paragraph("x"), styles=" " * MAX_UNPACKED)
+    with pytest.raises(UserError, match="more formatting than"):
+        read(paragraph("x"), styles=" " * MAX_OTHER_PARTS)
     with pytest.raises(UserError, match="more than 6,000,000 characters"):
         read(*[paragraph("x" * 100_000)] * 61)

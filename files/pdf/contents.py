@@ -47,10 +47,6 @@ class PageContents:
     def is_blank(self) -> bool:
         return not self._objects
 
-    def count_characters(self) -> int:
-        """Returns how many characters are not spaces, in far less time than `glyphs` takes."""
-        return sum(map(len, self._text.get_text_range().split()))
-
     def glyphs(self) -> list[Glyph]:
         """Returns the characters inside the page's edges, in the order of the file."""
         text_page, rect = self._text.raw, pdfium.FS_RECTF()

@@ -5,7 +5,7 @@ docs/documents.md says why no library does this.
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
@@ -51,11 +51,18 @@ def opened(content: bytes) -> Iterator[PdfDocument]:
         yield pdf
 
 
-def read_page(pdf: PdfDocument, index: int, require_length: Callable[[int], None]) -> Page:
-    """Reads a page. `require_length` is to raise if it is given too many characters."""
+def count_characters(pdf: PdfDocument) -> Iterator[int]:
+    """Yields about how many characters each page has, in far less time than `read_page` takes."""
+    for index in range(len(pdf)):
+        with closing(pdf[index]) as page:
+            words = page.get_textpage().get_text_range().split()
+        # The spaces in Chinese are not counted, as PDFium makes many of them up.
+        yield sum(len(word) + word.isascii() for word in words)
+
+
+def read_page(pdf: PdfDocument, index: int) -> Page:
     with closing(pdf[index]) as page:
         contents = PageContents(page)
-        require_length(contents.count_characters())
         glyphs = in_reading_order(contents.glyphs())
         shapes, entries = contents.shapes(), list(contents.entries())
         rules = rules_in(shapes)

@@ -1,16 +1,24 @@
 """The parts of a DOCX file, as XML whose names have no namespaces."""
 
 import posixpath
+from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
-from defusedxml.ElementTree import fromstring
+from defusedxml.ElementTree import fromstring, iterparse
+
+from common.units import MB
+
+# In bytes, once unpacked. Word writes ten or more of them for each character.
+MAX_BODY = 200 * MB
+MAX_OTHER_PARTS = 20 * MB  # Styles, notes and so on, which are held in memory all at once.
+MAX_BLOCK_ELEMENTS = 1_000_000  # In one paragraph or table, which is held whole too.
 
 
 class TooLarge(Exception):
-    """The parts that have to be read unpack to more than the limit."""
+    """What has to be read unpacks to more than the limits."""
 
 
 class _Relationship(NamedTuple):
@@ -19,16 +27,39 @@ class _Relationship(NamedTuple):
 
 
 class Package:
-    """Reads the main document and the parts that it refers to, within a limit of bytes."""
+    """Reads the main document and the parts that it refers to."""
 
-    def __init__(self, archive: ZipFile, max_bytes: int) -> None:
+    def __init__(self, archive: ZipFile) -> None:
         self._archive = archive
         self._paths = {path.lower().replace("\\", "/"): path for path in archive.namelist()}
-        self._bytes_left = max_bytes
+        self._bytes_left = MAX_OTHER_PARTS
         roots = self._relationships_of("").values()
         main_path = next(path for kind, path in roots if kind == "officeDocument")
         self._relationships = self._relationships_of(main_path)
-        self.document = self._read(main_path)
+        self._main = archive.getinfo(self._paths[main_path.lower()])
+        if self._main.file_size > MAX_BODY:
+            raise TooLarge
+
+    def body(self) -> Iterator[Element]:
+        """Yields the body's paragraphs and tables, and holds only one of them at a time."""
+        parents: list[Element] = []
+        held, has_body = 0, False
+        with self._archive.open(self._main) as part:
+            for event, element in iterparse(part, ("start", "end")):
+                if event == "start":
+                    parents.append(_without_namespaces(element))
+                    has_body = has_body or (len(parents) == 2 and element.tag == "body")
+                    held += 1
+                    if held > MAX_BLOCK_ELEMENTS:
+                        raise TooLarge
+                    continue
+                parents.pop()
+                if len(parents) == 2 and parents[1].tag == "body":
+                    yield element
+                    parents[1].remove(element)
+                    held = 0
+        if not has_body:
+            raise ValueError("This is another kind of Office file.")
 
     def part_of_kind(self, kind: str) -> Element:
         """Returns the part of that kind, such as "styles", or an empty element."""
@@ -59,11 +90,16 @@ class Package:
             raise TooLarge
         with self._archive.open(member) as part:
             root: Element = fromstring(part.read(member.file_size))
-        # The strict and the usual kind of DOCX differ only in their namespaces.
         for element in root.iter():
-            element.tag = element.tag.rpartition("}")[2]
-            element.attrib = {name.rpartition("}")[2]: text for name, text in element.items()}
+            _without_namespaces(element)
         return root
+
+
+def _without_namespaces(element: Element) -> Element:
+    """The strict and the usual kind of DOCX differ only in their namespaces."""
+    element.tag = element.tag.rpartition("}")[2]
+    element.attrib = {name.rpartition("}")[2]: text for name, text in element.items()}
+    return element
 
 
 def value_at(element: Element, path: str, default: str = "") -> str:

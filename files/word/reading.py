@@ -4,7 +4,7 @@ docs/documents.md says why no library does this.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from xml.etree.ElementTree import Element
 
 from files.characters import TICKED, UNTICKED, Span, in_font, spans_text
@@ -40,15 +40,14 @@ class WordReader:
         self._numbering = Numbering(package.part_of_kind("numbering"), self._styles)
         self._fields = Fields()
         self._note_labels: dict[str, dict[str, str]] = {kind: {} for kind in _NOTE_NUMBERS}
+        self._sections: list[Element] = []
         self._in_margin = False
 
     def texts(self) -> Iterator[str]:
         """Yields the headers, the body, the notes and the footers, in pieces to be joined."""
-        body = self._package.document.find("body")
-        if body is None:
-            raise ValueError("This is another kind of Office file.")
+        body = self._text_in(self._body())  # First, as its sections name the headers.
         yield from self._margin_texts("header")
-        yield from self._blocks(body)
+        yield body
         for kind, labels in self._note_labels.items():
             notes = {note.get("id"): note for note in self._package.part_of_kind(f"{kind}s")}
             for note_id, label in list(labels.items()):
@@ -56,15 +55,19 @@ class WordReader:
                     yield f"{label} {self._text_in(notes[note_id]).strip()}\n"
         yield from self._margin_texts("footer")
 
+    def _body(self) -> Iterator[Element]:
+        for block in self._package.body():
+            self._sections += block.iter("sectPr")
+            yield block
+
     def _margin_texts(self, kind: str) -> Iterator[str]:
         """Yields each different header, or each different footer, that some page shows."""
         has_even_pages = is_on(self._package.part_of_kind("settings").find("evenAndOddHeaders"))
-        sections = list(self._package.document.iter("sectPr"))
-        has_first_pages = any(is_on(section.find("titlePg")) for section in sections)
+        has_first_pages = any(is_on(section.find("titlePg")) for section in self._sections)
         is_shown = {"first": has_first_pages, "even": has_even_pages}
         part_ids = dict.fromkeys(
             reference.get("id", "")
-            for section in sections
+            for section in self._sections
             for reference in section.findall(f"{kind}Reference")
             if is_shown.get(reference.get("type", ""), True)
         )
@@ -76,8 +79,8 @@ class WordReader:
             if text.strip("-– \t\n0123456789"):  # A page's number alone says nothing.
                 yield f"{text}\n"
 
-    def _text_in(self, parent: Element) -> str:
-        """Returns the text of a cell, a note or a box, which merged cells can make very long."""
+    def _text_in(self, parent: Iterable[Element]) -> str:
+        """Returns the text of the body, a cell, a note or a box, unless it is too long."""
         pieces, characters = [], 0
         for piece in self._blocks(parent):
             pieces.append(piece)
@@ -85,7 +88,7 @@ class WordReader:
             self._require_length(characters)
         return "".join(pieces)
 
-    def _blocks(self, parent: Element) -> Iterator[str]:
+    def _blocks(self, parent: Iterable[Element]) -> Iterator[str]:
         """Yields the text of the paragraphs and tables in an element, with their line ends."""
         for element in parent:
             if element.tag == "p":

@@ -8,16 +8,20 @@ from pydantic import BaseModel, Field, PrivateAttr
 
 from common.errors import UserError
 from common.i18n import tr
+from common.units import MB
+from files.questions.cases import MAX_BYTES
 from files.questions.layout import Ambiguous, WhichColumns, WhichSheet
 from files.sheets import Sheet
 from history.records import new_id
 from scoring.words import shortened
-from ui.documents import UPLOAD_MB, draw_file_name
+from ui.documents import draw_file_name
 from ui.encodings import ask_encoding
 from ui.state import inputs
 from ui.text import plain
 
 T = TypeVar("T")
+
+UPLOAD_MB = MAX_BYTES // MB + 1  # Streamlit's megabytes are smaller than ours.
 
 
 class SheetUpload(BaseModel):
