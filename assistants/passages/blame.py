@@ -12,6 +12,7 @@ from scoring.check_names import standard_form
 
 # With these, the expected answer is words that a document may have, and not a letter or a pattern.
 _QUOTING_CHECKS = ("contains", "equals", "number", "any of", "all of")
+_FIRST_UNSPACED = "\u2e80"  # Chinese, Japanese and Korean characters come after it.
 _WAS_THERE = {
     True: msg("The expected answer was in the passages, so the model missed it."),
     False: msg(
@@ -36,7 +37,9 @@ def have_the_answer(passages: Sequence[Passage] | None, case: Case) -> bool | No
 
 def _has_whole_words(text: str, words: str) -> bool:
     """Returns whether they stand in the text, and not only in a longer word or number, as 3.5."""
-    start, end = r"(?<![a-z0-9])(?!(?<=\d\.)\d)", r"(?![a-z0-9])(?!(?<=\d)(?:\.\d|,\d{3}))"
+    # Chinese has no spaces, so "2006年" may be followed by anything.
+    start = r"(?<![a-z0-9])(?!(?<=\d\.)\d)" if words[:1] < _FIRST_UNSPACED else ""
+    end = r"(?![a-z0-9])(?!(?<=\d)(?:\.\d|,\d{3}))" if words[-1:] < _FIRST_UNSPACED else ""
     return bool(re.search(start + re.escape(words) + end, text))
 
 

@@ -16,6 +16,7 @@ _WORD = re.compile(r"[^\W_]+")
 _ASKING_IN_CHINESE = re.compile(
     "请问|为什么|是什么|什么|怎么样|怎么|怎样|如何|哪些|哪个|哪里|多少|是否|[吗呢吧啊哪谁]"
 )
+_BESIDE_DE = re.compile(r"\b\w(?=的)|(?<=的)\w\b")
 _COMMON_WORDS = frozenset(
     re.findall(
         r"\w+",
@@ -44,6 +45,8 @@ def query_for(question: str) -> str:
     A word has only letters and digits, and is quoted, so nothing in it can act as an operator.
     """
     text = _ASKING_IN_CHINESE.sub(" ", unicodedata.normalize("NFKC", question))
+    # A word of one character, such as 茶 in 茶的价格, is in no pair that the document need have.
+    text = " ".join([text, *_BESIDE_DE.findall(text)])
     terms = []
     # Each is lowered alone, as the lower case of İ has a mark that would divide the word.
     for word in map(str.lower, _WORD.findall(_UNSPACED.sub(r" \g<0> ", text))):
