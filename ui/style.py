@@ -19,6 +19,14 @@ _CSS = """<style>
 [data-testid=stMainBlockContainer] {padding-top: 4.5rem}
 [data-testid=stProgress] * {transition: none !important}
 .st-key-language-switch {position: fixed; top: .7rem; right: 3.5rem; z-index: 999991; width: auto}
+/* The sign of a slow action, in view however far the page is scrolled. */
+[data-testid=stMainBlockContainer] > * > .stElementContainer:has(> .stSpinner) {
+  position: fixed; inset: 4rem 0 auto; z-index: 999992; margin: auto; width: fit-content;
+  max-width: 90vw; padding: .6rem 1rem; border-radius: .5rem; background: #0072B2;
+  animation: 1.5s step-end hidden-at-first;
+  & * {color: white}
+}
+@keyframes hidden-at-first {from {opacity: 0}}
 .st-key-review-lines {max-height: 28vh; overflow-y: auto}
 .st-key-review-lines > * {flex-shrink: 0}
 .st-key-yaml-text textarea {font-family: monospace; font-size: .85rem; white-space: pre}

@@ -1,11 +1,15 @@
 """Acting on what the browser has sent: every edit first, and then every click."""
 
+from contextlib import nullcontext
 from functools import partial
 
+import streamlit as st
+
 from common.errors import explain
+from common.i18n import tr
 from ui.notices import announce_failure, dismiss, dismiss_failure
 from ui.state.drafts import store_drafts
-from ui.state.tab import Action, current_tab
+from ui.state.tab import Action, Tab, current_tab
 
 
 def apply_edits_and_clicks() -> None:
@@ -15,6 +19,13 @@ def apply_edits_and_clicks() -> None:
     that the user had replaced.
     """
     tab = current_tab()
+    # It shows only once the work has taken a while, as reading a long document does.
+    said = tr("Still working. A long file can take a minute or two.")
+    with st.spinner(said, show_time=True) if tab.clicks or tab.edits() else nullcontext():
+        _apply(tab)
+
+
+def _apply(tab: Tab) -> None:
     with tab.acting:
         # Counted first: a click that arrives from here on may come with edits that are not read.
         click_count = len(tab.clicks)
