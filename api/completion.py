@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import nullcontext, suppress
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -23,7 +24,7 @@ from common.jobs import Job
 from runs.forcing import require_forcing_before_a_load
 from runs.passages import passages_as_json
 from runs.recording import NO_ANSWER
-from runs.replies import answer, new_record
+from runs.replies import answer, new_record, reply_unasked
 
 OWNER = "api"  # In a model's queue, all who hold the one key count as one user.
 LONGEST_WAIT_S = 120  # For a gap between a speed test's rounds.
@@ -77,21 +78,23 @@ class Completion:
             self._notices += notices
         require_forcing_before_a_load(entry, registry, job)
         self.record = new_record(entry, "")
-        is_local = BACKENDS[entry.backend].local
-        with (
-            activity.guest(job, LONGEST_WAIT_S) if is_local else nullcontext(),
-            registry.use(entry, job) as loaded,
-        ):
-            answer(
-                loaded,
-                entry,
-                prepared.messages,
-                self.record,
-                job,
-                lambda event: self._note(event, prepared),
-                may_rearrange=False,
-                tools=passed.for_a_server if passed else None,
-            )
+        note = partial(self._note, prepared=prepared)
+        if passed or not reply_unasked(entry, prepared.messages, self.record, note):
+            is_local = BACKENDS[entry.backend].local
+            with (
+                activity.guest(job, LONGEST_WAIT_S) if is_local else nullcontext(),
+                registry.use(entry, job) as loaded,
+            ):
+                answer(
+                    loaded,
+                    entry,
+                    prepared.messages,
+                    self.record,
+                    job,
+                    note,
+                    may_rearrange=False,
+                    tools=passed.for_a_server if passed else None,
+                )
         job.check()
         self._show_the_end(prepared)
 

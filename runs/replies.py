@@ -78,8 +78,8 @@ def answer(
     require_forcing(Variant(entry, loaded.variant.backend, loaded.variant.obstacles))
     asked = generation_for(entry, loaded.backend)
     request = Request(messages, asked.in_force(), **request_fields)
-    if not (request.generation.form or request.tools) and (reply := not_covered(messages)):
-        _reply_unasked(reply, loaded, entry, messages, record, on_event)
+    if not request.tools and reply_unasked(entry, messages, record, on_event):
+        record.backend = loaded.backend.name
         return
     _ask(loaded, entry, asked, request, record, job, on_event)
     for changes, notice in further_tries(loaded.backend, entry, request):
@@ -94,22 +94,27 @@ def answer(
             record.notices.append(notice)
 
 
-def _reply_unasked(
-    reply: str,
-    loaded: Loaded,
+def reply_unasked(
     entry: Entry,
     messages: list[ChatMessage],
     record: Record,
-    on_event: Callable[[Event], None],
-) -> None:
-    """Gives the reply in the model's place, as a small one with no passages makes an answer up."""
-    record.origin, record.backend = _origin_of(entry), loaded.backend.name
+    on_event: Callable[[Event], None] = lambda _: None,
+) -> bool:
+    """Replies in the model's place if no passage matches, and returns whether it did.
+
+    A small model with no passages makes an answer up. This reply needs no model to be loaded.
+    """
+    reply = not_covered(messages)
+    if reply is None or entry.generation.form:
+        return False
+    record.origin = _origin_of(entry)
     record.messages, record.notices, record.prompt_tokens = messages, [NOT_ASKED], 0
     on_event(Started(None, prompt_tokens=0, max_new_tokens=entry.generation.max_new_tokens))
     record.text = reply
     on_event(Chunk(clock.now(), tokens=0, text=reply))
     record.finish_reason = "stop"
     on_event(Done("stop"))
+    return True
 
 
 def _ask(

@@ -157,10 +157,13 @@ def test_passages_are_read_back_from_the_request_whatever_they_hold():
         ("a month; 30 days", "any of", True),
         ("a month; 30 days", "all of", False),
         ("B", "choice", None),
+        ("葡萄牙", "contains", True),
+        ("2006年", "contains", True),
+        ("6年", "contains", False),
     ],
 )
 def test_whether_the_expected_answer_was_in_the_passages(expected, check, is_there):
-    passages = [Passage("a", None, "Within 30\ndays, as in b. Pay 3.5 or 7,000.")]
+    passages = [Passage("a", None, "Within 30\ndays, as in b. Pay 3.5 or 7,000. 葡萄牙F1 2006年2")]
     assert have_the_answer(passages, Case("When?", expected, check)) is is_there
 
 
@@ -237,6 +240,28 @@ def test_the_api_streams_that_the_documents_do_not_cover_it(scripted_workspace):
     assert text == "The documents do not cover this."
     assert "passages that match" in answered.notices[0]
     assert "Members park free." in answered.passages[0]["text"]
+
+
+def test_no_model_is_loaded_to_say_that_the_documents_do_not_cover_it(
+    scripted_workspace, monkeypatch
+):
+    save(scripted_workspace, "desk", LOOKING_UP, (Case("Is parking free?", "free", "contains"),))
+    monkeypatch.delattr("backends.registry.Registry.use")
+    with in_this_process(scripted_workspace) as port:
+        create = client_for(f"http://127.0.0.1:{port}").chat.completions.create
+        answered = create(model="desk", messages=[user("What is a zebra?")])
+    chat = scripted_workspace.new_conversation([Column("a")])
+    chat.documents = [FILLER, RULES]
+    ask(scripted_workspace, chat, "What is a zebra?")
+    [in_chat] = reopened(scripted_workspace, chat).turns[-1].replies.values()
+    assert answered.choices[0].message.content == in_chat.record.text
+    assert in_chat.record.text == "The documents do not cover this."
+
+
+@pytest.mark.parametrize("question", ["茶的价格是多少？", "你们的茶？"])
+def test_a_chinese_word_of_one_character_is_found(question):
+    menu = Attachment("menu.md", "# 咖啡\n每杯三十元。\n\n# 茶\n每壶二十元。")
+    assert [found.text for found in Index([menu]).search([question], 256)] == ["# 茶\n每壶二十元。"]
 
 
 def test_a_chat_looks_up_a_follow_up_and_keeps_the_passages(scripted_workspace):

@@ -17,7 +17,7 @@ from common.jobs import POLL_S, Job, Progress
 from history.records import Record
 from runs.forcing import require_forcing_before_a_load
 from runs.prompts import ModelRequest
-from runs.replies import answer, outcome_in
+from runs.replies import answer, outcome_in, reply_unasked
 
 DRAWN_WITHIN_S = 0.7  # How long a reply waits for a page to be drawn before it starts anyway.
 KEEP_EVERY_S = 5  # How often the text of unfinished replies is stored.
@@ -59,19 +59,25 @@ class Answering:
     def _write(self, reply: PendingReply, sharing_the_cpu: list[PendingReply], job: Job) -> None:
         with outcome_in(reply.record):
             self._add_documents(reply)
-            if self.together:
-                self._load_and_wait_for(reply, sharing_the_cpu)
+            if reply_unasked(reply.entry, reply.messages, reply.record):
+                reply.load_ended.set()
             else:
-                earlier = sharing_the_cpu[: sharing_the_cpu.index(reply)]
-                wait_for_turn(job, [other.job for other in earlier])
-            require_forcing_before_a_load(reply.entry, self.registry, job)
-            with self.registry.use(reply.entry, job) as loaded:
-                if self.drawn and loaded.backend.local and not self.together:
-                    # A browser on this machine would otherwise draw on the first token's time.
-                    self.drawn.wait(DRAWN_WITHIN_S)
-                    wait_for_quiet(job, lasting_s=0.1, at_most_s=DRAWN_WITHIN_S)
-                answer(loaded, reply.entry, reply.messages, reply.record, job)
+                self._ask(reply, sharing_the_cpu, job)
         self.on_finished(reply.record)
+
+    def _ask(self, reply: PendingReply, sharing_the_cpu: list[PendingReply], job: Job) -> None:
+        if self.together:
+            self._load_and_wait_for(reply, sharing_the_cpu)
+        else:
+            earlier = sharing_the_cpu[: sharing_the_cpu.index(reply)]
+            wait_for_turn(job, [other.job for other in earlier])
+        require_forcing_before_a_load(reply.entry, self.registry, job)
+        with self.registry.use(reply.entry, job) as loaded:
+            if self.drawn and loaded.backend.local and not self.together:
+                # A browser on this machine would otherwise draw on the first token's time.
+                self.drawn.wait(DRAWN_WITHIN_S)
+                wait_for_quiet(job, lasting_s=0.1, at_most_s=DRAWN_WITHIN_S)
+            answer(loaded, reply.entry, reply.messages, reply.record, job)
 
     def _add_documents(self, reply: PendingReply) -> None:
         if reply.with_documents is None:
