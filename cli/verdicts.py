@@ -12,6 +12,7 @@ from common.i18n import Message, tr
 from compare.reports import comparisons, exports, sentences, spreadsheets, tables
 from compare.reports.cautions import UNFINISHED, cautions
 from compare.reports.confusion import EXPLANATION, Confusion, confusions_in
+from compare.reports.opening import Opening
 from compare.verdict.verdict import Verdict
 from files.json_export import as_json
 from history.evaluations import EvaluationHeader
@@ -74,7 +75,12 @@ def _verdict_text(verdict: Verdict) -> str:
     evidence = verdict.evidence
     categories = tables.by_category(evidence)
     confusions = confusions_in(evidence.cards)
+    opening = Opening.of(verdict)
     paragraphs = [
+        "\n".join(map(str, [opening.headline, *opening.explanation])),
+        "\n".join(map(str, [table_text(opening.table), *opening.notes])),
+        _bullets(opening.gains),
+        f"--- {tr('Details')} ---",
         table_text(tables.figures(verdict)),
         table_text(categories) if len(categories) > 1 else "",
         *map(_confusion_text, confusions),
@@ -85,8 +91,7 @@ def _verdict_text(verdict: Verdict) -> str:
         _bullets(comparisons.paired(evidence)),
         _bullets(comparisons.judged(evidence)),
         f"{sentences.needs_text(verdict.needs)}\n{_bullets(sentences.outcomes(verdict))}",
-        "\n".join(map(str, [sentences.headline(verdict), *sentences.doubts(verdict)])),
-        "\n".join(map(str, sentences.about_the_winner(verdict))),
+        "\n".join(map(str, [*sentences.doubts(verdict), *sentences.about_the_winner(verdict)])),
     ]
     return "\n\n".join(paragraph for paragraph in paragraphs if paragraph)
 

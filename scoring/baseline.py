@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from common.i18n import Message, msg
-from scoring import labels, options, words
+from scoring import fields, labels, options, words
 from scoring.case import Case
 from scoring.statistics import Rate
 
@@ -45,6 +45,8 @@ class Baseline:
         """How this score is reached, as part of a sentence."""
         if self.answer is None:
             return msg("guessing among the options")
+        if fields.is_object(self.answer):
+            return msg("always giving the commonest row's fields")
         return msg("always answering “{answer}”", answer=words.shortened(self.answer))
 
     def is_not_beaten_by(self, rate: Rate | None) -> bool:

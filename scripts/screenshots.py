@@ -82,8 +82,7 @@ def task(page: Page) -> None:
 def task_scores(page: Page) -> None:
     button(page, "Measure").click()
     page.get_by_text(re.compile("^All .*is measured")).wait_for(timeout=FIRST_USE_MS)
-    page.get_by_role("tab", name="Scores").click()
-    page.get_by_text("Field: category").wait_for()
+    page.get_by_role("columnheader", name="“category”").wait_for()
     page.locator(".st-key-verdict").evaluate("verdict => verdict.scrollIntoView()")
     page.mouse.wheel(0, -70)
 

@@ -65,21 +65,25 @@ def test_from_a_spreadsheet_to_a_verdict(open_app, varied, may_answer, tmp_path)
 
     verdict = page.part("verdict")
     verdict.shows("Provisional: Run Small, the smallest")
-    verdict.shows("✓ 75% (3/4; 30–95%)")
-    verdict.shows("Medium: Meets every need too, but is no smaller.")
+    verdict.shows("It gets 75 right in 100, and gives about")
+    verdict.shows("Medium differs from Small by too few right answers to tell")
+    assert "30–95%" not in page.text and "backend=" not in page.text
+    page.expand("Answers and details")
+    page.shows("✓ 75% (3/4; 30–95%)")
+    page.shows("Medium: Meets every need too, but is no smaller.")
     page.shows("All is measured")
     traces = page.charts()["chart-trade-offs"]
     assert [trace["y"] for trace in traces if "markers" in trace["mode"]] == [[75], [75]]
 
     page.fill("Right answers", 90)
-    verdict.shows("would if you accept a pass rate of 75%.")
+    verdict.shows("would if you accept 75% right answers.")
     page.open_tab("Answers")
     secret = page.part("line-case-3")
     secret.shows("![x](http://127.0.0.1:9/x)")
     secret.open_popover("Fail")
     page.click("Mark as right")
     verdict.shows("Run Medium")
-    verdict.shows("Small: Passes 75%, which is 15 points short of 90%.")
+    verdict.shows("Small | ✗ 75%")
     page.choose("Models disagree")
     assert len(page.containers("line-case-.*")) == 1
 

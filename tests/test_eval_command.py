@@ -101,6 +101,7 @@ def test_scores_a_verdict_and_files_in_which_text_stays_text(abreast, server, tm
     page = open_page(browser, (tmp_path / "out.html").as_uri(), offline=True)
     page.locator(".chart .point").first.wait_for()
     assert page.locator(".verdict").inner_text() == out["verdict"]["sentence"]
+    assert out["size_steps"][0]["sentence"].startswith("big gets 100 more right in 100 than small")
     assert page.locator("img").count() == 0 and "<img src=x" in page.text_content("body")
     page.context.close()
 

@@ -64,6 +64,7 @@ def test_a_measured_conversation_is_private_until_its_owner_shares_it(
     admin.choose(admin.widget("Conversation", ("selectbox",)).options[0])
     admin.shows("Not saved yet")
     measure(admin)
+    admin.expand("Answers and details")
     admin.open_tab("Blind votes")
     admin.click("Tie")
     [run] = workspace.seen_by(ADMIN).evaluations.store.evaluations.latest(9)

@@ -180,6 +180,7 @@ def test_choose_with_unsaved_questions_and_changed_needs(visit):
     button(page, "Open").click()
     expect(button(page, "New choice")).to_be_visible()
     state(page, "First word within", "9")
+    page.get_by_text("Answers and details").click()
     page.get_by_role("tab", name="Answers").click()
     for page in visit.returns():
         expect(page.locator(".st-key-verdict")).to_contain_text("There is no verdict yet")

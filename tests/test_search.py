@@ -146,7 +146,7 @@ def test_an_alternative_that_cannot_load_is_passed_over(varied):
 def test_when_none_qualifies_a_larger_one_that_fits_is_named(varied):
     knowing(varied, small=range(10))
     verdict = searched(varied, models=["small"])
-    assert "accept a pass rate of 25%" in str(sentences.headline(verdict))
+    assert "accept 25% right answers" in str(sentences.headline(verdict))
     said = larger_model(
         verdict, varied.catalog(), lambda entry: varied.registry.preview(entry, Job())
     )

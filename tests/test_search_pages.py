@@ -52,12 +52,10 @@ def test_from_a_faster_variant_to_an_answer_from_the_api(browser, tmp_path):
         expect(verdict).to_contain_text("Run Medium, 8-bit, the smallest")
         expect(button(page, "Ask again")).to_be_visible()
         expect(part(page, "chart-trade-offs").locator(".point").first).to_be_visible()
-        for words in (
-            "backend=scripted, precision=q8_0",
-            "these settings fixed",
-            "answers an hour",
-        ):
-            expect(verdict).to_contain_text(words)
+        expect(verdict).to_contain_text("answers an hour")
+        page.get_by_text("Answers and details").click()
+        for words in ("backend=scripted, precision=q8_0", "these settings fixed"):
+            expect(part(page, "details")).to_contain_text(words)
 
         page.get_by_text("Use this").click()
         page.get_by_role("textbox", name="Name").fill('Our bot\'s "name"')

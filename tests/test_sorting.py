@@ -189,7 +189,7 @@ def test_a_model_no_better_than_the_commonest_label_is_not_offered(scripted_work
     assert [row["billing"] for row in first] == ["5"] * 4 == [row["(several)"] for row in second]
 
     better = evaluate(scripted_workspace, sorting(FOUR, 5), "ac")
-    assert str(sentences.headline(better)).endswith("would if you accept a pass rate of 75%.")
+    assert str(sentences.headline(better)).endswith("would if you accept 75% right answers.")
     assert "It does no better" in " ".join(map(str, sentences.outcomes(better)))
     modest = evaluate(scripted_workspace, sorting(FOUR, 5), "a", Needs(0.2))
     assert "It does no better than always" in str(sentences.headline(modest))

@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import closing
+from itertools import pairwise
 
 import pytest
 
@@ -9,13 +10,14 @@ from backends import contract
 from backends.host import environment
 from compare.reports import sentences, tables
 from compare.reports.cautions import cautions, changes_since, left_out
+from compare.verdict.assessment import Figure
 from compare.verdict.needs import Needs, prompt_length
 from manage.workspace import Workspace
 from runs.prompts import Prompt
 from scoring.case import Case
 from tests.checkpoints import write_catalog
 from tests.evaluating import evaluate, knowing, numbered, spec_for, store_speed, verdict_on
-from ui.choose.chart import trade_offs
+from ui.choose.chart import LINE_PERCENT, trade_offs
 
 SIZES = {"a": 500_000_000, "b": 3_000_000_000, "c": 1_500_000_000}
 
@@ -95,7 +97,7 @@ def test_it_is_provisional_where_the_winners_or_a_smaller_models_interval_spans_
 def test_when_none_qualifies_the_nearest_is_named_with_limits_that_would_let_it_through(judge):
     verdict = judge(0.7, 0.85, 20)
     assert verdict.winner is None and said(verdict) == [
-        "No model meets every need; a is the nearest, and would if you accept a pass rate of 40%."
+        "No model meets every need; a is the nearest, and would if you accept 40% right answers."
     ]
     assert said(judge(0.75, 0.88, 16.5)) == [
         "No model meets every need; c is the nearest, and would if you accept a wait of 1.1 s, "
@@ -163,14 +165,19 @@ def test_a_server_takes_part_with_its_memory_unknown_and_comes_after_local_model
     assert tables.figures(verdict)[2]["Memory"] == "unknown"
 
 
-def test_the_chart_joins_the_best_trade_offs_and_sizes_by_memory(judge, workspace):
-    store_speed(workspace, "a", paces=(10, 10, 10), mb=1536)  # Now c is better at both.
-    figure = trade_offs(judge(0.7, 3, 8), "abc")[0].figure
-    front, a, c, b = figure.data
-    assert (front.x, front.y) == (pytest.approx((7, 15)), pytest.approx((96, 90)))
+@pytest.mark.parametrize(("fastest", "scale"), [(9_000, None), (500_000, "log")])
+def test_the_chart_has_every_candidate_and_sizes_by_memory(judge, workspace, fastest, scale):
+    store_speed(workspace, "a", mb=1536)
+    verdict = judge(0.7, 3, 8)
+    for assessment, speed in zip(verdict.assessments, (fastest, 3_000, 1_000), strict=True):
+        assessment.figures["rows_an_hour"] = Figure(speed, speed, speed)
+    figure = trade_offs(verdict, "abc")[0].figure
+    a, _, b = figure.data
+    assert [mark.x + mark.y for mark in figure.data] == [(fastest, 40), (3_000, 90), (1_000, 96)]
     assert (b.marker.size / a.marker.size) ** 2 == pytest.approx(4)
-    assert [t.marker.symbol for t in (a, c, b)] == ["circle-open", "circle", "circle-open"]
-    assert (figure.layout.shapes[0].x0, figure.layout.shapes[0].y0) == (8, 70)
+    assert (figure.layout.xaxis.type, figure.layout.shapes[0].y0) == (scale, 70)
+    heights = [name.ay for name in figure.layout.annotations]
+    assert min(above - below for above, below in pairwise(heights)) >= LINE_PERCENT - 1e-9
 
 
 def test_open_questions_alone_give_no_verdict_on_quality(workspace):

@@ -141,6 +141,7 @@ def test_a_runs_answers_are_voted_on_pair_by_pair(open_app, servers, workspace):
     cases = [Case("Question 0", "letters", "contains"), Case("Question 1", "6", "contains")]
     evaluation = evaluate(workspace, cases, ["alpaca", "bison"]).evidence.evaluation
     page = open_app(workspace, "choose", run=evaluation.id)
+    page.expand("Answers and details")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(grid, "PAGE_SIZE", 1)
         page.open_tab("Answers")  # The first question's answers are now seen with their names.

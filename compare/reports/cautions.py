@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from statistics import median
+from typing import NamedTuple
 
 from assistants.passages.blame import have_the_answer
 from assistants.prompts import applied
@@ -16,7 +17,7 @@ from compare.evaluation.spec import as_evaluated
 from compare.evaluation.store import Evaluation
 from compare.picking.options import leaves_the_engine_open
 from compare.reports.sentences import amount, numbers_text
-from compare.reports.teaching import about_method
+from compare.reports.teaching import PLAIN_INSTRUCTIONS, about_method, about_sample
 from compare.verdict.assessment import Assessment
 from compare.verdict.evidence import Evidence
 from compare.verdict.verdict import Verdict
@@ -26,6 +27,7 @@ from runs.forcing import cannot_force
 from runs.passages import passages_in
 from runs.recording import OUTGROWN
 
+FEW = 0.05  # A caution about a smaller share of the answers is a detail.
 UNFINISHED = {  # By the evaluation's status.
     "running": msg("Still running."),
     "cancelled": msg("Stopped early. The finished answers are kept."),
@@ -48,24 +50,53 @@ def unfinished(evidence: Evidence) -> Iterator[Message]:
         )
 
 
+class _Caution(NamedTuple):
+    text: Message
+    is_minor: bool = False  # It would hardly change the decision, or the verdict's table shows it.
+
+
 def cautions(verdict: Verdict) -> Iterator[Message]:
-    """Yields any caution about the document, and then those about each model."""
-    document = verdict.evidence.evaluation.task.document
-    about_document = document.left_out() if document else None
-    if about_document:
+    """Yields any caution about the document, and then all those about each model."""
+    yield from _about_documents(verdict.evidence.evaluation)
+    for assessment in verdict.assessments:
+        for caution in _about_model(assessment, verdict):
+            yield msg("{model}: {remark}", model=assessment.label, remark=caution.text)
+
+
+def main_cautions(verdict: Verdict) -> list[Message]:
+    """Returns the failures, and the cautions that may change the decision. Each is said once."""
+    models_by_text: dict[str, list[str]] = {}
+    for assessment in verdict.assessments:
+        texts = [one.text for one in _about_model(assessment, verdict) if not one.is_minor]
+        for text in filter(None, [assessment.problem, *texts]):
+            models_by_text.setdefault(str(text), []).append(assessment.label)
+    return [
+        *_about_documents(verdict.evidence.evaluation),
+        *(
+            msg("{model}: {remark}", model=" · ".join(models), remark=text)
+            for text, models in models_by_text.items()
+        ),
+    ]
+
+
+def _about_documents(evaluation: Evaluation) -> Iterator[Message]:
+    document = evaluation.task.document
+    if document and (about_document := document.left_out()):
         yield about_document
-    if verdict.evidence.evaluation.task.passage_tokens:
+    if evaluation.task.passage_tokens:
         yield msg(
             "The documents were not sent whole. Each question got the passages that match it."
         )
-    for assessment in verdict.assessments:
-        for caution in (
-            *about_method(assessment.card, verdict.evidence.evaluation),
-            *_about_answers(assessment),
-            *_about_passages(assessment),
-            *_about_speed(assessment),
-        ):
-            yield msg("{model}: {remark}", model=assessment.label, remark=caution)
+
+
+def _about_model(assessment: Assessment, verdict: Verdict) -> Iterator[_Caution]:
+    for text in about_sample(assessment.card):
+        yield _Caution(text, is_minor=True)
+    for text in about_method(assessment.card, verdict.evidence.evaluation):
+        yield _Caution(text, is_minor=text is PLAIN_INSTRUCTIONS)
+    yield from _about_answers(assessment)
+    yield from map(_Caution, _about_passages(assessment))
+    yield from map(_Caution, _about_speed(assessment))
 
 
 def _about_passages(assessment: Assessment) -> Iterator[Message]:
@@ -87,40 +118,44 @@ def _about_passages(assessment: Assessment) -> Iterator[Message]:
         )
 
 
-def _about_answers(assessment: Assessment) -> Iterator[Message]:
+def _about_answers(assessment: Assessment) -> Iterator[_Caution]:
     card = assessment.card
-    counts = card.counts
+    counts, few = card.counts, FEW * len(card.answered)
     if counts["cut_off"]:
-        yield msg(
+        text = msg(
             "Answers cut off by the length limit: {count}. "
             "Those that had not yet given an answer fail.",
             count=counts["cut_off"],
         )
+        yield _Caution(text, is_minor=counts["cut_off"] < few)
     if counts["errors"] and not assessment.problem:
-        failed = msg("Questions that ended in an error, and fail: {count}.", count=counts["errors"])
-        yield joined(failed, next(mark.problem for mark in card.answered if mark.problem))
+        text = msg("Questions that ended in an error, and fail: {count}.", count=counts["errors"])
+        yield _Caution(joined(text, next(mark.problem for mark in card.answered if mark.problem)))
     if counts["flagged"]:
-        yield msg(
+        text = msg(
             "Answers that failed but may be right, and are worth a look: {count}.",
             count=counts["flagged"],
         )
+        yield _Caution(text, is_minor=counts["flagged"] < few)
     if counts["overruled"]:
-        yield msg("Answers that a person marked: {count}.", count=counts["overruled"])
+        text = msg("Answers that a person marked: {count}.", count=counts["overruled"])
+        yield _Caution(text, is_minor=counts["overruled"] < few)
     if card.unsteady:
-        yield msg(
-            "Questions with unsteady answers: {numbers}.", numbers=numbers_text(card.unsteady)
-        )
-    shortened = sum(_lost_its_first_turns(mark.record) for mark in card.answered)
-    if shortened:
-        yield msg(
+        numbers = numbers_text(card.unsteady)
+        yield _Caution(msg("Questions with unsteady answers: {numbers}.", numbers=numbers))
+    if shortened := sum(_lost_its_first_turns(mark.record) for mark in card.answered):
+        text = msg(
             "Answers given without the first examples or turns, which did not fit the context: "
             "{count}. Raise the context length.",
             count=shortened,
         )
+        yield _Caution(text)
     if any("system_prompt" in mark.record.ignored for mark in card.answered):
-        yield msg("Its prompt format has no place for instructions or a document, so it saw none.")
+        text = msg("Its prompt format has no place for instructions or a document, so it saw none.")
+        yield _Caution(text)
     if card.answered and card.backend != card.variant.backend:
-        yield msg("It ran on {ran}, not {named}.", ran=card.backend, named=card.variant.backend)
+        text = msg("It ran on {ran}, not {named}.", ran=card.backend, named=card.variant.backend)
+        yield _Caution(text, is_minor=True)
 
 
 def _about_speed(assessment: Assessment) -> Iterator[Message]:

@@ -12,11 +12,14 @@ from compare.evaluation.store import Evaluation
 from compare.reports import sentences
 from compare.reports.cautions import cautions
 from compare.reports.confusion import confusions_in
+from compare.reports.gains import step_as_json
 from compare.reports.teaching import TaughtReport
 from compare.verdict.assessment import Assessment
 from compare.verdict.evidence import Evidence
+from compare.verdict.field_scores import field_rates
 from compare.verdict.marks import Mark
 from compare.verdict.scorecards import Scorecard
+from compare.verdict.size_steps import size_steps, teaching_step
 from compare.verdict.taught import timing_of, unmarked_rows
 from compare.verdict.verdict import Verdict
 from history.records import Record
@@ -27,6 +30,7 @@ from scoring.statistics import PairedTest, Rate
 def document(verdict: Verdict) -> dict[str, Any]:
     """Returns the object that `abreast eval --json` prints."""
     evidence, evaluation = verdict.evidence, verdict.evidence.evaluation
+    teaching = teaching_step(verdict)
     return {
         "run_id": evaluation.id,
         "status": evaluation.status,
@@ -40,6 +44,8 @@ def document(verdict: Verdict) -> dict[str, Any]:
         "summary": [_summary(assessment, verdict) for assessment in _in_order_chosen(verdict)],
         "baseline": asdict(evidence.baseline) if evidence.baseline else None,
         "comparisons": [_comparison(*compared) for compared in evidence.paired_tests],
+        "size_steps": [step_as_json(step, verdict) for step in size_steps(verdict)],
+        "teaching_step": step_as_json(teaching, verdict) if teaching else None,
         "model_judged": _judged_comparisons(evidence),
         "verdict": _verdict(verdict),
     }
@@ -156,6 +162,7 @@ def _summary(assessment: Assessment, verdict: Verdict) -> dict[str, Any]:
         **card.counts,
         "categories": {name: _rate(rate) for name, rate in card.by_category.items() if name},
         "fields": {name: _rate(rate) for name, rate in card.by_field.items()},
+        "filled_fields": {name: _rate(rate) for name, rate in field_rates(card).items()},
         "labels": [
             {"field": confusion.field, "expected": expected, "named": named, "count": count}
             for confusion in confusions
@@ -206,8 +213,7 @@ def _judged_comparisons(evidence: Evidence) -> list[dict[str, Any]]:
 
 
 def _verdict(verdict: Verdict) -> dict[str, Any]:
-    winner, nearest = verdict.winner, verdict.nearest
-    named = winner or nearest
+    winner, nearest, named = verdict.winner, verdict.nearest, verdict.named
     fixed, broken = verdict.changed_answers() or (None, None)
     capacity = Capacity.of(winner)
     return {

@@ -5,14 +5,13 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 
 from assistants.held_out import HELD_OUT_EVERY
-from common.durations import per_minute_text
 from common.i18n import Message, joined, msg
 from compare.alternatives import settings_text
 from compare.speed.wording import users_text
 from compare.verdict.assessment import Assessment, NeedCheck
 from compare.verdict.needs import AT_LEAST, Need, Needs
 from compare.verdict.search import NOT_NEEDED
-from compare.verdict.taught import findings_of, timing_of, unmarked_rows
+from compare.verdict.taught import findings_of, unmarked_rows
 from compare.verdict.verdict import Verdict
 
 NAMES: dict[Need, Message] = {
@@ -21,6 +20,7 @@ NAMES: dict[Need, Message] = {
     "tokens_per_s": msg("Writing speed"),
     "memory_gb": msg("Memory"),
     "answer_s": msg("Whole answer"),
+    "rows_an_hour": msg("Rows an hour"),
 }
 MOST_NUMBERS_LISTED = 20
 
@@ -32,9 +32,13 @@ def number(value: float, digits: int = 3) -> str:
     return text.rstrip("0").rstrip(".") if decimals else text
 
 
+def two_digits(value: float) -> float:
+    """Rounds the value to two significant digits, so that 1,234 becomes 1,200."""
+    return float(f"{value:.2g}")
+
+
 def rough_number(value: float) -> str:
-    """Writes the value rounded to two significant digits, so that 1,234 becomes 1200."""
-    return number(float(f"{value:.2g}"))
+    return number(two_digits(value))
 
 
 def amount(need: Need, value: float) -> Message:
@@ -45,6 +49,8 @@ def amount(need: Need, value: float) -> Message:
         return msg("{number} s", number=number(value))
     if need == "memory_gb":
         return msg("{number} GB", number=number(value))
+    if need == "rows_an_hour":
+        return msg("{count:,.0f} rows an hour", count=value)
     return msg("{number} tokens/s", number=number(value))
 
 
@@ -58,7 +64,7 @@ def _with_and(first: Message, second: Message) -> Message:
     return msg("{first}, and {second}", first=first, second=second)
 
 
-def _with_semicolon(first: Message, second: Message) -> Message:
+def with_semicolon(first: Message, second: Message) -> Message:
     return msg("{first}; {second}", first=first, second=second)
 
 
@@ -66,7 +72,7 @@ def needs_text(needs: Needs) -> Message:
     parts = [_need_text(need, amount(need, limit)) for need, limit in needs.limits.items()]
     if needs.timed:
         parts.append(msg("with {users} at once", users=users_text(needs.users)))
-    return msg("Needed: {needs}.", needs=reduce(_with_semicolon, parts))
+    return msg("Needed: {needs}.", needs=reduce(with_semicolon, parts))
 
 
 def _need_text(need: Need, limit: Message) -> Message:
@@ -74,17 +80,26 @@ def _need_text(need: Need, limit: Message) -> Message:
         "pass_rate": msg("at least {limit} of the questions right", limit=limit),
         "wait_s": msg("the first word within {limit}", limit=limit),
         "tokens_per_s": msg("at least {limit}", limit=limit),
+        "rows_an_hour": msg("at least {limit}", limit=limit),
         "memory_gb": msg("at most {limit} of memory", limit=limit),
         "answer_s": msg("a whole answer within {limit}", limit=limit),
     }[need]
 
 
 def headline(verdict: Verdict) -> Message:
+    """Gives the recommendation together with what must be said beside it."""
+    named = verdict.named
+    return joined(recommendation(verdict), *(reservations(named, verdict) if named else ()))
+
+
+def recommendation(verdict: Verdict) -> Message:
     """Names the winner, or else the nearest, or says why there is neither."""
-    named = verdict.winner or verdict.nearest
+    named = verdict.named
     if named is None:
         return _why_no_verdict(verdict)
-    if named is not verdict.winner:
+    if any(miss.figure.value < 0.01 for miss in named.missed if miss.need == "pass_rate"):
+        sentence = msg("No model meets every need; {model} is the nearest.", model=named.label)
+    elif named is not verdict.winner:
         sentence = msg(
             "No model meets every need; {model} is the nearest, and would if you {relax}.",
             model=named.label,
@@ -96,9 +111,13 @@ def headline(verdict: Verdict) -> Message:
         sentence = msg(
             "Use {model}, which meets every need on a server of unknown size.", model=named.label
         )
-    remarks = list(filter(None, (against_the_baseline(named, verdict), promise(named, verdict))))
-    sentence = joined(sentence, *remarks) if remarks else sentence
     return msg("Provisional: {verdict}", verdict=sentence) if verdict.provisional else sentence
+
+
+def reservations(assessment: Assessment, verdict: Verdict) -> list[Message]:
+    """Says if it may be no better than no model, and which rows a person must still check."""
+    remarks = against_the_baseline(assessment, verdict), promise(assessment, verdict)
+    return list(filter(None, remarks))
 
 
 def promise(assessment: Assessment, verdict: Verdict) -> Message | None:
@@ -158,11 +177,14 @@ def _how_to_relax(miss: NeedCheck) -> Message:
     value = miss.figure.value
     second_digit = 10.0 ** (math.floor(math.log10(value)) - 1) if value else 1
     rounded = math.floor if miss.need in AT_LEAST else math.ceil
+    if miss.need == "pass_rate":
+        second_digit = 0.01  # As the verdict's table has whole percentages.
     limit = amount(miss.need, second_digit * rounded(round(value / second_digit, 6)))
     return {
-        "pass_rate": msg("accept a pass rate of {limit}", limit=limit),
+        "pass_rate": msg("accept {limit} right answers", limit=limit),
         "wait_s": msg("accept a wait of {limit}", limit=limit),
         "tokens_per_s": msg("accept a speed of {limit}", limit=limit),
+        "rows_an_hour": msg("accept a speed of {limit}", limit=limit),
         "answer_s": msg("accept {limit} for a whole answer", limit=limit),
         "memory_gb": msg("spare {limit} of memory", limit=limit),
     }[miss.need]
@@ -177,6 +199,7 @@ def miss_text(miss: NeedCheck) -> Message:
         "pass_rate": msg("Passes {has}, which is {gap} points short of {limit}.", **in_points),
         "wait_s": msg("Begins after {has}, which is {gap} later than {limit}.", **values),
         "tokens_per_s": msg("Writes {has}, which is {gap} short of {limit}.", **values),
+        "rows_an_hour": msg("Does {has}, which is {gap} short of {limit}.", **values),
         "answer_s": msg("A whole answer takes {has}, which is {gap} over {limit}.", **values),
         "memory_gb": msg("Takes {has} of memory, which is {gap} over {limit}.", **values),
     }[miss.need]
@@ -230,7 +253,7 @@ def _beside_the_winner(assessment: Assessment, winner: Assessment) -> Message:
 def outcomes(verdict: Verdict) -> Iterator[Message]:
     for assessment in verdict.assessments:
         remark = outcome(assessment, verdict)
-        is_in_headline = assessment is (verdict.winner or verdict.nearest)
+        is_in_headline = assessment is verdict.named
         if not is_in_headline and (promised := promise(assessment, verdict)):
             remark = joined(remark, promised)
         yield msg("{model}: {remark}", model=assessment.label, remark=remark)
@@ -241,10 +264,7 @@ def about_the_winner(verdict: Verdict) -> Iterator[Message]:
     if verdict.winner is None:
         return
     variant = verdict.winner.variant
-    if timing := timing_of(variant):
-        rate = per_minute_text(timing.rows_a_minute)
-        yield msg("It answers about {rate} rows a minute.", rate=rate)
-    elif variant.local and variant.engine:
+    if variant.local and variant.engine and not variant.is_taught:
         settings = settings_text(variant.runs_on, variant.engine)
         yield msg("Its settings: {settings}.", settings=settings)
     changed = verdict.changed_answers()

@@ -7,6 +7,7 @@ from common.i18n import tr
 from compare.reports import sentences, tables
 from compare.reports.cautions import cautions, unfinished
 from compare.reports.exports import each_answer
+from compare.reports.opening import Opening
 from compare.reports.teaching import TaughtReport, best_findings
 from compare.verdict.evidence import Evidence
 from compare.verdict.verdict import Verdict
@@ -21,13 +22,14 @@ def grid_csv(evidence: Evidence) -> bytes:
 
 
 def grid_xlsx(verdict: Verdict) -> bytes:
-    """Returns a workbook with the grid, the verdict, and any repeats or suspect rows."""
+    """Returns a workbook with the grid, a summary, the full verdict, repeats and suspect rows."""
     from openpyxl import Workbook  # Imported late, as little else needs it.
 
     evidence = verdict.evidence
     book = Workbook()
     book.remove(book.worksheets[0])
     _write_rows(book.create_sheet(tr("Answers")), _grid_rows(evidence))
+    _write_summary(book.create_sheet(tr("Summary")), verdict)
     _write_rows(book.create_sheet(tr("Verdict")), _verdict_rows(verdict))
     repeats = _repeat_rows(evidence)
     if repeats:
@@ -56,6 +58,23 @@ def _write_rows(worksheet: Any, rows: list[dict[str, Any]]) -> None:
     for heading in worksheet[1]:
         heading.font = bold
         worksheet.column_dimensions[heading.column_letter].width = COLUMN_WIDTH
+
+
+def _write_summary(worksheet: Any, verdict: Verdict) -> None:
+    """Fills a sheet of openpyxl's with the verdict's opening."""
+    from openpyxl.styles import Font
+
+    opening = Opening.of(verdict)
+    above = [opening.headline, *opening.explanation, *unfinished(verdict.evidence), ""]
+    below = [*opening.notes, "", *opening.gains, *opening.cautions]
+    table = [list(opening.table[0]), *(list(row.values()) for row in opening.table)]
+    lines = [*([str(text)] for text in above), *table, *([str(text)] for text in below)]
+    for row_number, texts in enumerate(lines, 1):
+        for column_number, text in enumerate(texts, 1):
+            put_text(worksheet.cell(row_number, column_number), text)
+    for cell in (worksheet["A1"], *worksheet[len(above) + 1]):
+        cell.font = Font(bold=True)
+        worksheet.column_dimensions[cell.column_letter].width = COLUMN_WIDTH
 
 
 def _grid_rows(evidence: Evidence) -> list[dict[str, Any]]:

@@ -10,12 +10,14 @@ from backends.local.backend import LOWERED_TO_FIT
 from common.digests import digest
 from common.i18n import Message, msg, tr
 from common.wording import moment_text
+from compare.reports.answers import answer_text, expected_text
 from compare.reports.sentences import NAMES, amount, number
 from compare.reports.teaching import how_rows_are_used
 from compare.speed.differences import flat
 from compare.speed.wording import workload_text
 from compare.verdict.assessment import Assessment
 from compare.verdict.evidence import Evidence
+from compare.verdict.field_scores import field_rates
 from compare.verdict.marks import Mark
 from compare.verdict.needs import Need
 from compare.verdict.scorecards import Scorecard
@@ -89,7 +91,9 @@ def figures(verdict: Verdict) -> list[dict[str, str]]:
     """Returns a row for each assessment, with the figures that are needed or were measured."""
     has_speed = verdict.needs.timed or any(assessment.speed for assessment in verdict.assessments)
     shown = [
-        need for need in NAMES if need in verdict.needs.limits or (has_speed and need != "answer_s")
+        need
+        for need in NAMES
+        if need in verdict.needs.limits or (has_speed and need not in ("answer_s", "rows_an_hour"))
     ]
     has_taught = any(assessment.variant.is_taught for assessment in verdict.assessments)
     return [
@@ -131,8 +135,9 @@ def by_category(evidence: Evidence) -> list[dict[str, str]]:
     for category in _largest_categories(cards):
         rates = [card.by_category.get(category) for card in cards]
         rates_by_row.append((category or tr("No category"), rates))
-    for field in dict.fromkeys(field for card in cards for field in card.by_field):
-        rates = [card.by_field.get(field) for card in cards]
+    by_field = [field_rates(card) for card in cards]
+    for field in dict.fromkeys(field for found in by_field for field in found):
+        rates = [found.get(field) for found in by_field]
         rates_by_row.append((tr("Field: {name}", name=field), rates))
     return [
         {" ": name} | {card.label: rate_text(rate) for card, rate in zip(cards, rates, strict=True)}
@@ -164,7 +169,7 @@ def expectation(case: Case) -> str:
     check = describe(case)
     if not case.expected:
         return str(check)
-    return tr("{check}: {expected}", check=check, expected=case.expected)
+    return tr("{check}: {expected}", check=check, expected=expected_text(case))
 
 
 def mark_text(mark: Mark | None) -> str:
@@ -232,7 +237,7 @@ def task_facts(task: Task, wordings: Sequence[Wording]) -> dict[str, str]:
         name = tr("Wording {name}", name=wording.name) if len(wordings) > 1 else tr("Instructions")
         facts[name] = wording.instructions
     facts[tr("Examples")] = "\n".join(
-        f"{question} → {answer}" for question, answer in task.examples
+        f"{question} → {answer_text(answer)}" for question, answer in task.examples
     )
     if task.passage_tokens:
         facts[tr("Passages")] = tr("About {count:,} tokens a question", count=task.passage_tokens)

@@ -12,6 +12,7 @@ from assistants.unmarked_rows import passes_as_taught, percent
 from common.i18n import Message, joined, msg, tr
 from compare.evaluation.prompted_models import GENERAL_SYSTEM_PROMPT, has_default_instructions
 from compare.evaluation.store import Evaluation
+from compare.reports.answers import expected_text, in_one_line, reply_text
 from compare.verdict.scorecards import Scorecard
 from compare.verdict.taught import findings_of
 from compare.verdict.verdict import Verdict
@@ -23,6 +24,9 @@ from scoring.words import shortened
 MOST_LABELS_NAMED = 12
 MOST_SUSPECTS_SHOWN = 50
 LEAST_GAIN = 0.01  # From twice the rows. With less, labelling more would hardly pay.
+PLAIN_INSTRUCTIONS = msg(
+    "Its instructions were plain ones, made from your rows. Your own may do better."
+)
 SUSPECTS = msg("Rows whose answer looks wrong")
 
 
@@ -48,9 +52,7 @@ def how_rows_are_used(split: Split) -> Message:
     return joined(used, *(sentence for count, sentence in left_out if count))
 
 
-def about_method(card: Scorecard, evaluation: Evaluation) -> Iterator[Message]:
-    """Yields what a reader must know to compare a taught model's score with a prompted one's."""
-    variant, findings = card.variant, findings_of(card.variant)
+def about_sample(card: Scorecard) -> Iterator[Message]:
     if card.sample is not None and card.is_complete:
         yield msg(
             "To save time, it got a sample of {count} of the {total} rows. "
@@ -58,6 +60,11 @@ def about_method(card: Scorecard, evaluation: Evaluation) -> Iterator[Message]:
             count=len(card.sample),
             total=len(card.cases),
         )
+
+
+def about_method(card: Scorecard, evaluation: Evaluation) -> Iterator[Message]:
+    """Yields what a reader must know to compare a taught model's score with a prompted one's."""
+    variant, findings = card.variant, findings_of(card.variant)
     if evaluation.teaches and card.answered and not variant.is_taught:
         yield from _about_instructions(card)
     if variant.is_taught and not variant.learns:
@@ -70,7 +77,7 @@ def _about_instructions(card: Scorecard) -> Iterator[Message]:
     """Yields a remark if a prompted model may not have been told the job as well as it could be."""
     task, settings = card.prompts.task, card.variant.settings
     if has_default_instructions(task):
-        yield msg("Its instructions were plain ones, made from your rows. Your own may do better.")
+        yield PLAIN_INSTRUCTIONS
     has_own_prompt = settings.get("examples") or settings.get("question_format")
     if task.wordings or task.system_prompt or card.cases[0].system_prompt or has_own_prompt:
         return
@@ -183,8 +190,10 @@ class TaughtReport:
             {
                 tr("Row"): str(suspect.number),
                 tr("Question"): suspect.case.prompt,
-                tr("Your answer"): suspect.case.expected or "",
-                tr("Model's answer"): suspect.suggested,
+                tr("Your answer"): in_one_line(suspect.case, expected_text(suspect.case)),
+                tr("Model's answer"): in_one_line(
+                    suspect.case, reply_text(suspect.case, suspect.suggested)
+                ),
             }
             for suspect in self.suspects()[:most]
         ]

@@ -8,7 +8,6 @@ from backends.variant import ONLY_CONNECT, Variant
 from catalog.schema import Catalog, Entry
 from common.i18n import Message, msg
 from common.units import GB
-from compare.verdict.assessment import Assessment
 from compare.verdict.scorecards import Scorecard
 from compare.verdict.verdict import Verdict
 from history.evaluations import EvaluatedVariant
@@ -30,15 +29,14 @@ def variant_of(measured: EvaluatedVariant, catalog: Catalog) -> Variant:
 
 def candidates(verdict: Verdict) -> list[Scorecard]:
     """Returns every scorecard that has answers: the winner's or the nearest, and then the best."""
-    first = verdict.winner or verdict.nearest
-
-    def place(assessment: Assessment) -> tuple[bool, bool, float]:
-        rate = assessment.card.rate
-        return assessment is not first, not assessment.card.is_complete, -rate.share if rate else 0
-
+    best_first = sorted(
+        verdict.assessments,
+        key=lambda assessment: (assessment is verdict.named, verdict.merit(assessment)),
+        reverse=True,
+    )
     return [
         assessment.card
-        for assessment in sorted(verdict.assessments, key=place)
+        for assessment in best_first
         if any(not mark.record.error for mark in assessment.card.answered)
     ]
 

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from assistants.kinds import SHEET_KINDS, TaskKind, kind_of
 from compare.verdict.assessment import Assessment
 from compare.verdict.evidence import Evidence, EvidenceStore
+from compare.verdict.field_scores import mean_field_score
 from compare.verdict.needs import Needs
 from compare.verdict.search import NOT_NEEDED, Search, first_to_qualify
-from scoring.statistics import fixed_and_broken
+from scoring.statistics import PairedTest, fixed_and_broken
 
 
 @dataclass
@@ -45,21 +47,49 @@ class Verdict:
         return "pass_rate" in self.assessments[0].limits
 
     @cached_property
+    def kind(self) -> TaskKind:
+        evaluation = self.evidence.evaluation
+        return kind_of(evaluation.cases, evaluation.task)
+
+    @property
+    def is_sheet_work(self) -> bool:
+        return self.kind in SHEET_KINDS
+
+    @property
+    def has_fields(self) -> bool:
+        return self.kind == "fields"
+
+    @cached_property
     def winner(self) -> Assessment | None:
         return first_to_qualify(self.assessments)
 
     @cached_property
     def nearest(self) -> Assessment | None:
-        """Where there is no winner, the one that misses by least and beats the baseline."""
+        """Where there is no winner, the one that misses by least and beats the baseline.
+
+        Whole rows often cannot tell models apart where their fields can, so those then decide.
+        """
         if self.winner:
             return None
-        candidates = [
-            assessment
-            for assessment in self.assessments
-            if assessment.measured and assessment.missed
-            if not self.is_no_better_than_baseline(assessment)
-        ]
-        return min(candidates, key=_total_shortfall, default=None)
+        missing = [one for one in self.assessments if one.measured and one.missed]
+        candidates = [one for one in missing if not self.is_no_better_than_baseline(one)]
+        nearest = min(candidates, key=_total_shortfall, default=None)
+        if not (nearest and self.has_fields):
+            return nearest
+        rivals = [one for one in missing if _may_be_as_near(one, nearest)]
+        return max([nearest, *rivals], key=lambda one: mean_field_score(one.card))
+
+    @property
+    def named(self) -> Assessment | None:
+        """The one that the verdict names, if it names any."""
+        return self.winner or self.nearest
+
+    def merit(self, assessment: Assessment) -> tuple[bool, float]:
+        """Returns a key that is higher for a complete score, and then for a better one."""
+        card = assessment.card
+        if self.has_fields:
+            return card.is_complete, mean_field_score(card)
+        return card.is_complete, card.rate.share if card.rate else 0
 
     def is_no_better_than_baseline(self, assessment: Assessment) -> bool:
         """Returns whether it is fully measured, and passes no more than using no model would."""
@@ -109,36 +139,14 @@ class Verdict:
             return None
         return fixed_and_broken(chosen.outcomes, winner.card.outcomes)
 
-    @property
-    def with_rate_and_speed(self) -> list[Assessment]:
-        """Those that have both a speed and a pass rate on all the questions."""
-        return [
-            assessment
-            for assessment in self.assessments
-            if assessment.card.is_complete
-            if {"tokens_per_s", "pass_rate"} <= assessment.figures.keys()
-        ]
-
-    @property
-    def best_trade_offs(self) -> list[Assessment]:
-        """Those that no other beats in one figure without losing in the other. Slowest first."""
-        candidates = sorted(self.with_rate_and_speed, key=_speed_and_rate)
-        return [
-            candidate
-            for candidate in candidates
-            if not any(_beats(other, candidate) for other in candidates)
-        ]
-
 
 def _total_shortfall(assessment: Assessment) -> float:
     return sum(miss.shortfall for miss in assessment.missed)
 
 
-def _speed_and_rate(assessment: Assessment) -> tuple[float, float]:
-    return assessment.figures["tokens_per_s"].value, assessment.figures["pass_rate"].value
-
-
-def _beats(first: Assessment, second: Assessment) -> bool:
-    (speed, rate), (other_speed, other_rate) = _speed_and_rate(first), _speed_and_rate(second)
-    is_no_worse = speed >= other_speed and rate >= other_rate
-    return is_no_worse and (speed > other_speed or rate > other_rate)
+def _may_be_as_near(assessment: Assessment, nearest: Assessment) -> bool:
+    """Returns whether only luck in the pass rate may keep it from being the nearest."""
+    own, least = (
+        sum(miss.shortfall for miss in one.missed_in_speed_test) for one in (assessment, nearest)
+    )
+    return own <= least and PairedTest.of(assessment.card.outcomes, nearest.card.outcomes).too_close

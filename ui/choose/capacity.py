@@ -21,7 +21,7 @@ from ui.widgets import show_error, side_by_side
 def capacity_lines(verdict: Verdict) -> list[Message]:
     """Returns how many people the winner serves, what that assumes, and any test of it."""
     capacity = Capacity.of(verdict.winner)
-    if capacity is None:
+    if capacity is None or verdict.is_sheet_work:
         return []
     minutes = draft_of(ChooseDraft).minutes_between_questions
     lines = [capacity.sentence(minutes), capacity.assumptions()]

@@ -1,55 +1,66 @@
-"""Quality against speed, with memory as size, the best trade-offs joined and the needs drawn in."""
+"""The verdict's chart of right answers, speed and memory, and that of what teaching gained."""
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import plotly.graph_objects as go
 
 from common.i18n import tr
-from compare.reports.sentences import NAMES, amount
-from compare.reports.tables import figure_text
+from compare.reports.overview import heading, overview
+from compare.reports.plain_figures import Costs, in_100
 from compare.reports.teaching import TaughtReport
-from compare.speed.cells import Spread
 from compare.verdict.assessment import Assessment
-from compare.verdict.needs import Needs
+from compare.verdict.field_scores import mean_field_score
 from compare.verdict.verdict import Verdict
-from ui.charting import GUIDE, Chart, colour_of, figure, label, whiskers
+from ui.charting import GUIDE, Chart, colour_of, figure, label
 
 # The diameters of the marks, in pixels.
-LARGEST_MARK = 46
+LARGEST_MARK = 30
 SMALLEST_MARK = 7
-SERVER_MARK = 16
-# The axis of pass rates goes beyond 0 and 100, so that marks there are not cut off.
-BOTTOM_PERCENT = -8
-TOP_PERCENT = 112
+MARK_WITHOUT_MEMORY = 12
+# The axis of right answers goes beyond 0 and 100, so that marks and names there are not cut off.
+BOTTOM_PERCENT = -12
+TOP_PERCENT = 118
+WIDE_RANGE = 10  # Where speeds differ by more than this factor, the axis is logarithmic.
+LINE_PERCENT = 9  # How much of the axis of right answers a name takes up.
+
+
+class _Point(NamedTuple):
+    assessment: Assessment
+    speed: float
+    percent: int
+    memory_gb: float | None
+    facts: dict[str, str]  # Its row of the verdict's table.
 
 
 def trade_offs(verdict: Verdict, catalogue: Sequence[str]) -> list[Chart]:
-    """Returns the one chart, or none until some model has both a speed and a pass rate."""
-    shown = verdict.with_rate_and_speed
-    if not shown:
+    """Returns the one chart, or none until some model has both a speed and a score."""
+    points = _points(verdict)
+    if not points:
         return []
-    memories = (assessment.figures.get("memory_gb") for assessment in shown)
-    most_memory = max((memory.value for memory in memories if memory), default=0)
-    marks = [
-        _mark(assessment, most_memory, _colour(assessment, verdict, catalogue))
-        for assessment in shown
-    ]
+    speed_axis, across = _speed_axis([point.speed for point in points])
+    most_memory = max(point.memory_gb or 0 for point in points)
     drawn = figure(
-        [_line_through(verdict.best_trade_offs), *marks],
-        tr("Speed for each person (tokens/s)"),
-        tr("Pass rate (%)"),
+        [
+            _mark(point, most_memory, _colour(point.assessment, verdict, catalogue))
+            for point in points
+        ],
+        heading("rows_an_hour", verdict),
+        tr("Fields right, on average") if verdict.has_fields else tr("Right answers"),
     )
-    right_edge = 1.2 * max(verdict.needs.tokens_per_s or 0, *map(_speed, shown))
-    _shade_needs(drawn, verdict.needs, right_edge)
     drawn.update_layout(
-        height=420, xaxis_range=[0, right_edge], yaxis_range=[BOTTOM_PERCENT, TOP_PERCENT]
+        height=270,
+        margin_t=0,
+        xaxis=speed_axis,
+        yaxis={"range": [BOTTOM_PERCENT, TOP_PERCENT], "dtick": 25, "ticksuffix": "%"},
+        annotations=_names(points, across),
     )
-    note = tr(
-        "Up and to the right is better. A circle's area is its memory, and a diamond is a server. "
-        "Whiskers show the 95% interval. A hollow mark misses a need."
-    )
-    return [Chart("trade-offs", tr("Quality against speed"), note, drawn)]
+    note = tr("Up and to the right is better. A larger circle takes more memory.")
+    if not verdict.has_fields:  # There the need is for whole rows.
+        drawn.add_hline(100 * verdict.needs.pass_rate, line=GUIDE, layer="below")
+        note = tr("{first} {second}", first=note, second=tr("The dotted line is your need."))
+    return [Chart("trade-offs", tr("Right answers, speed and memory"), note, drawn)]
 
 
 def learning_curves(verdict: Verdict, catalogue: Sequence[str]) -> list[Chart]:
@@ -67,74 +78,80 @@ def learning_curves(verdict: Verdict, catalogue: Sequence[str]) -> list[Chart]:
     ]
     if not lines:
         return []
-    drawn = figure(lines, tr("Rows learned from"), tr("Pass rate (%)"))
-    drawn.update_layout(yaxis_range=[0, 105])
+    drawn = figure(lines, tr("Rows learned from"), tr("Right answers"))
+    drawn.update_layout(yaxis={"range": [0, 105], "ticksuffix": "%"})
     note = tr("While a line still rises, labelling more rows will pay.")
     return [Chart("learning", tr("The score against the rows learned from"), note, drawn)]
 
 
-def _speed(assessment: Assessment) -> float:
-    return assessment.figures["tokens_per_s"].value
+def _points(verdict: Verdict) -> list[_Point]:
+    points = []
+    for assessment, facts in zip(verdict.assessments, overview(verdict), strict=True):
+        card, (speed, memory_gb) = assessment.card, Costs.of(assessment)
+        if card.rate and speed and not assessment.variant.problem:
+            share = mean_field_score(card) if verdict.has_fields else card.rate.share
+            points.append(_Point(assessment, speed, in_100(share), memory_gb, facts))
+    return points
 
 
-def _percent_passed(assessment: Assessment) -> float:
-    return 100 * assessment.figures["pass_rate"].value
+def _speed_axis(speeds: Sequence[float]) -> tuple[dict[str, object], list[float]]:
+    """Returns Plotly's axis, and where each speed lies on it, from 0 to 1."""
+    slowest, fastest = min(speeds), max(speeds)
+    if fastest <= WIDE_RANGE * slowest:
+        end = 1.2 * fastest
+        return {"range": [0, end], "tickformat": ",~r"}, [speed / end for speed in speeds]
+    start, end = math.log10(slowest) - 0.4, math.log10(fastest) + 0.4
+    axis = {"type": "log", "range": [start, end], "dtick": 1, "tickformat": ",~r"}
+    return axis, [(math.log10(speed) - start) / (end - start) for speed in speeds]
 
 
-def _line_through(assessments: Sequence[Assessment]) -> go.Scatter:
+def _names(points: Sequence[_Point], across: Sequence[float]) -> list[dict[str, object]]:
+    """Returns each mark's name, on the side that has room, and at a height of its own."""
+    names: list[dict[str, object]] = []
+    highest_free: float = TOP_PERCENT - LINE_PERCENT / 2
+    highest_first = sorted(zip(points, across, strict=True), key=lambda pair: -pair[0].percent)
+    for place, (point, x) in enumerate(highest_first):
+        room_for_the_rest = BOTTOM_PERCENT + LINE_PERCENT * (len(points) - place - 0.5)
+        y = min(highest_free, max(point.percent + LINE_PERCENT * 1.2, room_for_the_rest))
+        highest_free = y - LINE_PERCENT
+        is_on_the_left = x > 0.5
+        names.append(
+            {
+                "text": label(point.assessment.label),
+                "font_size": 12,
+                "xref": "paper",
+                "x": x,
+                "y": point.percent,
+                "ax": -14 if is_on_the_left else 14,
+                "ayref": "y",
+                "ay": y,
+                "xanchor": "right" if is_on_the_left else "left",
+                "arrowwidth": 1,
+                "arrowcolor": GUIDE["color"],
+            }
+        )
+    return names
+
+
+def _mark(point: _Point, most_memory: float, colour: str) -> go.Scatter:
+    size: float = MARK_WITHOUT_MEMORY
+    if point.memory_gb:
+        size = max(SMALLEST_MARK, LARGEST_MARK * math.sqrt(point.memory_gb / most_memory))
+    facts = (label(f"{name}: {value}") for name, value in point.facts.items() if value)
     return go.Scatter(
-        x=tuple(map(_speed, assessments)),
-        y=tuple(map(_percent_passed, assessments)),
-        mode="lines",
-        line={"color": GUIDE["color"], "width": 1.5},
-        name=tr("Best trade-offs"),
-        hoverinfo="skip",
-    )
-
-
-def _shade_needs(drawn: go.Figure, needs: Needs, right_edge: float) -> None:
-    """Shades the corner in which the needs of pass rate and speed are met, and labels it."""
-    drawn.add_shape(
-        type="rect",
-        x0=needs.tokens_per_s or 0,
-        x1=right_edge,
-        y0=100 * needs.pass_rate,
-        y1=TOP_PERCENT,
-        fillcolor="rgba(0, 158, 115, 0.1)",
-        line=GUIDE,
-        layer="below",
-    )
-    limits = [amount("pass_rate", needs.pass_rate)]
-    if needs.tokens_per_s:
-        limits.append(amount("tokens_per_s", needs.tokens_per_s))
-    text = tr("Your needs: {limits}", limits=" · ".join(f"≥ {limit}" for limit in limits))
-    drawn.add_annotation(
-        x=right_edge, y=TOP_PERCENT, text=text, showarrow=False, xanchor="right", yanchor="top"
-    )
-
-
-def _mark(assessment: Assessment, most_memory: float, colour: str) -> go.Scatter:
-    memory, rate = assessment.figures.get("memory_gb"), assessment.figures["pass_rate"]
-    symbol = "circle" if memory else "diamond"
-    if not assessment.qualifies:
-        symbol += "-open"
-    size: float = SERVER_MARK
-    if memory:
-        size = max(SMALLEST_MARK, LARGEST_MARK * math.sqrt(memory.value / most_memory))
-    name, percent = label(assessment.label), _percent_passed(assessment)
-    facts = [label(f"{title}: {figure_text(assessment, need)}") for need, title in NAMES.items()]
-    return go.Scatter(
-        x=[_speed(assessment)],
-        y=[percent],
-        mode="markers+text",
-        name=name,
-        text=[name],
-        textposition="middle right",
+        x=[point.speed],
+        y=[point.percent],
+        mode="markers",
+        name=label(point.assessment.label),
         cliponaxis=False,
         showlegend=False,
-        marker={"size": size, "color": colour, "symbol": symbol, "line_width": 2.5},
-        error_y=whiskers([percent], [Spread((100 * rate.low, 100 * rate.high))]),
-        hovertext=["<br>".join([name, *facts])],
+        marker={
+            "size": size,
+            "color": colour,
+            "opacity": 0.8,
+            "symbol": "circle" if point.memory_gb else "diamond",
+        },
+        hovertext=["<br>".join(facts)],
         hoverinfo="text",
     )
 

@@ -8,6 +8,7 @@ import streamlit as st
 
 from assistants.passages.blame import blame
 from common.i18n import tr
+from compare.reports.answers import in_one_line, reply_text
 from compare.reports.tables import expectation, mark_text, marked_by
 from compare.verdict.evidence import Evidence
 from compare.verdict.marks import Mark, criterion
@@ -51,7 +52,7 @@ def draw_grid(evidence: Evidence) -> None:
         case = evidence.evaluation.cases[number]
         with st.container(key=f"line-case-{number}"):
             question, *cells = st.columns(widths)
-            check = _short(expectation(case))
+            check = _short(in_one_line(case, expectation(case)))
             numbered = f"{evidence.evaluation.number_of(number)}\\. {_short(case.prompt)}"
             question.markdown(f"{numbered}  \n:gray[:small[{check}]]")
             for place, (cell, card) in enumerate(zip(cells, evidence.cards, strict=True)):
@@ -112,13 +113,13 @@ def _cell(case: Case, mark: Mark | None, key: str) -> None:
     colour, icon = UNSTEADY if mark.unsteady else LOOKS[mark.passed]
     label = f":{colour}[:material/{icon}: {mark_text(mark)}]"
     view = st.popover(label, type="tertiary", key=f"answer-{key}", on_change="rerun")
-    st.caption(_short(mark.reply))
+    st.caption(_short(in_one_line(case, reply_text(case, mark.reply))))
     if mark.passed is False and (whose_fault := blame(passages_in(mark.record.messages), case)):
         st.caption(f":material/search: {plain(whose_fault)}")
     if view.open:
         with view:
             st.text(case.transcript)
-            st.caption(plain(expectation(case)))
+            st.caption("  \n".join(map(plain, expectation(case).splitlines())))
             for number, repeat in enumerate(mark.each_answer):
                 _whole_answer(case, repeat, f"{key}-{number}" if number else key)
 
@@ -127,8 +128,12 @@ def _whole_answer(case: Case, mark: Mark, key: str) -> None:
     record = mark.record
     if record.reasoning:
         st.expander(tr("Reasoning, which is not scored")).text(record.reasoning)
-    with st.container(border=True):
-        st.markdown(rich(record.text), anchors=False)
+    as_fields = reply_text(case, record.text)
+    if as_fields == record.text:
+        st.container(border=True).markdown(rich(record.text), anchors=False)
+    else:
+        st.container(border=True).text(as_fields)
+        st.expander(tr("As the model wrote it")).text(record.text)
     if mark.problem:
         show_error(mark.problem)
     elif mark.reason:

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from common.i18n import Message, msg, tr
 from compare.reports import comparisons, sentences, tables
+from compare.reports.answers import reply_text
 from compare.reports.cautions import cautions, unfinished
 from compare.reports.confusion import EXPLANATION, confusions_in
+from compare.reports.opening import Opening
 from compare.reports.teaching import TaughtReport, best_findings
 from compare.speed.differences import flat
 from compare.verdict.evidence import Evidence
@@ -29,18 +31,22 @@ def report(
         number for number in range(total) if any(card.marks[number] for card in evidence.cards)
     ]
     shown = answered[:MAX_QUESTIONS]
+    chart, curves = trade_offs(verdict, catalogue), learning_curves(verdict, catalogue)
     return render(
         "decision.html",
-        charts=[*trade_offs(verdict, catalogue), *learning_curves(verdict, catalogue)],
+        charts=[*chart, *curves],
+        chart=chart,
+        curves=curves,
         title=f"{tr('Which model should I run?')} {tables.title(evaluation)}",
-        headline=sentences.headline(verdict),
+        opening=Opening.of(verdict),
+        unfinished=unfinished(evidence),
         doubts=sentences.doubts(verdict),
         winner=[*sentences.about_the_winner(verdict), *_licence(verdict), *capacity],
         note=note,
         needs=sentences.needs_text(verdict.needs),
         figures=tables.figures(verdict),
         outcomes=sentences.outcomes(verdict),
-        cautions=[*unfinished(evidence), *cautions(verdict)],
+        cautions=cautions(verdict),
         categories=tables.by_category(evidence),
         paired_tests=[
             *filter(None, [tables.baseline_text(evidence)]),
@@ -58,6 +64,7 @@ def report(
         answers=_answers(evidence, shown),
         headings={
             "note": tr("Your note"),
+            "details": tr("Details"),
             "task": tr("The task"),
             "scores": tr("Scores"),
             "findings": tr("What it learned"),
@@ -84,7 +91,11 @@ def _answers(evidence: Evidence, shown: list[int]) -> Iterator[tuple[object, ...
             question = f"[{tr('System prompt')}] {case.system_prompt}\n\n{question}"
         marks = (card.marks[number] for card in evidence.cards)
         replies = [
-            (tables.mark_text(mark), tables.reason_text(mark), mark.reply if mark else "")
+            (
+                tables.mark_text(mark),
+                tables.reason_text(mark),
+                reply_text(case, mark.reply) if mark else "",
+            )
             for mark in marks
         ]
         yield question, tables.expectation(case), replies

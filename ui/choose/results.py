@@ -11,6 +11,8 @@ from common.i18n import Message, joined, msg, tr
 from compare.previews import LISTED_FRESH_S
 from compare.reports import comparisons, sentences, spreadsheets, tables
 from compare.reports.cautions import cautions
+from compare.reports.opening import Opening
+from compare.reports.overview import overview
 from compare.reports.teaching import TaughtReport
 from compare.verdict.advice import larger_model
 from compare.verdict.evidence import Evidence
@@ -31,7 +33,7 @@ from ui.state.drafts import draft_of
 from ui.text import plain
 from ui.votes.pairwise_vote import vote_on_answers
 from ui.votes.ratings import draw_ratings
-from ui.widgets import draw_charts, draw_tabs, fold, table_or_list, text_table
+from ui.widgets import draw_charts, draw_tabs, table_or_list, text_table
 
 
 def _bullets(lines: Iterable[object]) -> None:
@@ -40,59 +42,75 @@ def _bullets(lines: Iterable[object]) -> None:
 
 
 def draw_results(verdict: Verdict, catalog: Catalog) -> None:
-    evidence, catalogue = verdict.evidence, list(catalog.models)
+    catalogue = list(catalog.models)
     with st.container(border=True, key="verdict"):
-        _draw_sentences(verdict, catalog)
-        table_or_list(tables.figures(verdict), key="figures")
-        _bullets(sentences.outcomes(verdict))
-        caution_lines = [f":material/info: {plain(caution)}" for caution in cautions(verdict)]
-        if caution_lines:
-            st.caption("  \n".join(caution_lines))
+        _draw_opening(verdict, catalog)
         draw_using(verdict)
         _downloads(verdict, catalogue)
+    _draw_answers_and_details(verdict, catalogue)
+
+
+def draw_results_so_far(verdict: Verdict) -> None:
+    """Draws the verdict's table alone, for a run that is still going."""
+    table_or_list(overview(verdict), key="figures-so-far")
+
+
+def _draw_opening(verdict: Verdict, catalog: Catalog) -> None:
+    opening = Opening.of(verdict)
+    preview_of = partial(session.workspace().previews.get, fresh_s=LISTED_FRESH_S)
+    explanation = [*opening.explanation, larger_model(verdict, catalog, preview_of)]
+    box = st.warning if not verdict.winner else st.info if verdict.provisional else st.success
+    lines = [f"**{plain(opening.headline)}**"]
+    if any(explanation):
+        lines.append(plain(joined(*filter(None, explanation))))
+    box("  \n".join(lines))
+    table_or_list(opening.table, key="figures")
+    charts = trade_offs(verdict, list(catalog.models))
+    has_words = opening.gains or opening.notes or opening.cautions
+    words, picture = st.columns(2, gap="large") if charts and has_words else [st.container()] * 2
+    with words:
+        _bullets(opening.gains)
+        warnings = [f":material/info: {plain(caution)}" for caution in opening.cautions]
+        if small_print := [*map(plain, opening.notes), *warnings]:
+            st.caption("  \n".join(small_print))
+    with picture:
+        draw_charts(charts)
+
+
+def _draw_answers_and_details(verdict: Verdict, catalogue: list[str]) -> None:
+    """Draws a fold with tabs. It is open while the draft names a tab, so a reload keeps it so."""
+    draft, evidence = draft_of(ChooseDraft), verdict.evidence
+    folded = st.expander(
+        tr("Answers and details"), bool(draft.results_tab), key="details", on_change="rerun"
+    )
+    if not folded.open:
+        draft.results_tab = ""
+        return
     views: list[tuple[Message, Callable[[], None]]] = [
-        (msg("Chart"), partial(_chart, verdict, catalogue)),
+        (msg("Details"), partial(_details, verdict)),
         (msg("Scores"), partial(_scores, evidence)),
         (msg("Answers"), partial(draw_grid, evidence)),
-        (msg("Capacity"), partial(draw_capacity, verdict)),
-        (msg("Blind votes"), partial(_votes, evidence)),
     ]
     if TaughtReport.all_in(verdict):
-        # It comes first, as a taught model has no writing speed for the chart.
-        views.insert(0, (msg("What it learned"), partial(draw_findings, verdict, catalogue)))
+        views.append((msg("What it learned"), partial(draw_findings, verdict, catalogue)))
+    if not verdict.is_sheet_work:
+        views.append((msg("Capacity"), partial(draw_capacity, verdict)))
+        views.append((msg("Blind votes"), partial(_votes, evidence)))
     if evidence.evaluation.judge:
         views.append((msg("Model-judged"), partial(_judged, evidence)))
-    draw_tabs(views, inputs.field(draft_of(ChooseDraft), "results_tab"))
+    with folded:
+        draw_tabs(views, inputs.field(draft, "results_tab"))
 
 
-def _draw_sentences(verdict: Verdict, catalog: Catalog) -> None:
-    """Draws the headline, any doubts about it, and what there is to say of the winner."""
-    headline = f"**{plain(sentences.headline(verdict))}**"
-    if not verdict.winner:
-        st.warning(headline)
-    elif verdict.provisional:
-        st.info(headline)
-    else:
-        st.success(headline)
-    doubts = list(sentences.doubts(verdict))
-    if doubts:
-        st.markdown(plain(joined(*doubts)))
-    remarks = [*sentences.about_the_winner(verdict), *capacity_lines(verdict)[:1]]
-    preview_of = partial(session.workspace().previews.get, fresh_s=LISTED_FRESH_S)
-    if larger := larger_model(verdict, catalog, preview_of):
-        remarks.append(larger)
-    if remarks:
-        st.markdown(plain(joined(*remarks)))
-
-
-def _chart(verdict: Verdict, catalogue: Sequence[str]) -> None:
-    if charts := trade_offs(verdict, catalogue):
-        draw_charts(charts)
-    else:
-        st.caption(tr("The chart needs a model with both a pass rate and a measured speed."))
-    if opened := fold(tr("How it was measured"), "sources"):
-        with opened:
-            _bullets(tables.sources(verdict))
+def _details(verdict: Verdict) -> None:
+    table_or_list(tables.figures(verdict), key="all-figures")
+    _bullets(sentences.outcomes(verdict))
+    for paragraph in (sentences.doubts(verdict), sentences.about_the_winner(verdict)):
+        if said := list(paragraph):
+            st.markdown(plain(joined(*said)))
+    _bullets(cautions(verdict))
+    st.markdown(f"**{tr('How it was measured')}**")
+    _bullets(tables.sources(verdict))
 
 
 def _scores(evidence: Evidence) -> None:

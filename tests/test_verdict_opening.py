@@ -1,0 +1,259 @@
+"""How a verdict opens: its table, what each step up in size gains, and fields as fields."""
+
+import io
+import json
+import random
+import re
+from dataclasses import replace
+
+import pytest
+from openpyxl import load_workbook
+
+from backends.contract import Footprint
+from common.errors import UserError
+from common.i18n import language, msg
+from compare.reports import exports, spreadsheets
+from compare.reports.answers import reply_text
+from compare.reports.opening import Opening
+from compare.reports.plain_figures import ratio_text
+from compare.verdict.advice import candidates
+from compare.verdict.assessment import Figure
+from compare.verdict.needs import Needs
+from compare.verdict.scorecards import Scorecard
+from compare.verdict.verdict import Verdict
+from scoring.case import Case
+from tests.evaluating import evaluate, knowing, numbered, reply_with
+from ui.choose.report import report
+
+SIZES = {"a": 500_000_000, "b": 1_500_000_000, "c": 3_000_000_000}
+NAMED_RATIOS = {
+    "en": {"twice": 2, "half": 1 / 2, "third": 1 / 3, "quarter": 1 / 4, "the same": 1},
+    "zh-CN": {"两倍": 2, "一半": 1 / 2, "三分之一": 1 / 3, "四分之一": 1 / 4, "差不多": 1},
+}
+
+
+@pytest.fixture
+def run(scripted_workspace, scripted):
+    scripted.footprint = lambda self, job: Footprint(parameters=SIZES[self.entry.id])
+    return lambda *args, **options: evaluate(scripted_workspace, *args, **options)
+
+
+@pytest.fixture(params=NAMED_RATIOS)
+def each_language(request):
+    token = language.set(request.param)
+    yield request.param
+    language.reset(token)
+
+
+def costing(verdict, *costs):
+    """Gives each candidate these rows an hour and this memory. None takes a figure away."""
+    for assessment, values in zip(verdict.assessments, costs, strict=True):
+        for need, value in zip(("rows_an_hour", "memory_gb"), values, strict=True):
+            assessment.figures.pop(need, None)
+            if value:
+                assessment.figures[need] = Figure(value, value, value)
+    return verdict
+
+
+def gains(verdict):
+    return list(map(str, Opening.of(verdict).gains))
+
+
+def rows_of(verdict):
+    return [list(row.values()) for row in Opening.of(verdict).table]
+
+
+def test_it_opens_with_what_to_run_a_table_and_each_step_with_no_limit_on_speed(run, scripted):
+    knowing(scripted, a=33, b=45, c=46)
+    verdict = run(numbered(50), "cab", needs=Needs(0.85))
+    costing(verdict, (14_200, 1.04), (7_049, 2.01), (6_800, None))
+    for assessment, size in zip(verdict.assessments, ("0.5B", "1.5B", "3B"), strict=True):
+        assessment.variant.label = f"Qwen2.5 {size}"
+    verdict.assessments[2].variant.label = "Qwen3 4B"
+    opening = Opening.of(verdict)
+    assert list(map(str, [opening.headline, *opening.explanation])) == [
+        "Provisional: Run Qwen2.5 1.5B, the smallest model that meets every need.",
+        "It gets 90 right in 100, and gives about 7,000 answers an hour.",
+        "This could change, as there are too few answers to be sure whether Qwen2.5 1.5B can reach "
+        "your 85%.",
+    ]
+    assert rows_of(verdict) == [
+        ["Qwen2.5 0.5B", "✗ 66%", "14,000", "1 GB"],
+        ["Qwen2.5 1.5B", "✓ 90%", "7,000", "2 GB"],
+        ["Qwen3 4B", "✓ 92%", "6,800", "not measured"],
+    ]
+    assert gains(verdict) == [
+        "Qwen2.5 1.5B gets 24 more right in 100 than 0.5B, at half the speed and twice the memory.",
+        "Qwen3 4B differs from Qwen2.5 1.5B by too few right answers to tell, at about the same "
+        "speed.",
+    ]
+
+    first, second = exports.document(verdict)["size_steps"]
+    assert (first["from"]["variant"], first["to"]["variant"], first["rows"]) == ("a", "b", 50)
+    assert (first["gain"], first["speed_ratio"]) == pytest.approx((0.24, 7_049 / 14_200))
+    assert second["too_close_to_call"] and second["memory_ratio"] is None
+    summary = load_workbook(io.BytesIO(spreadsheets.grid_xlsx(verdict)))["Summary"]
+    lines = [row[0] for row in summary.values]
+    page = report(verdict, "abc").decode().partition("<h1>")[2].partition("<h2>Details")[0]
+    for sentence in map(str, [opening.headline, *opening.explanation, *opening.gains]):
+        assert sentence in lines and sentence in page
+    assert not re.search("backend=|p [=<] 0|settle it|true pass rate", page)
+
+
+def test_a_failed_model_keeps_its_row_and_is_no_step(run, scripted):
+    def say(model, prompt):
+        if model == "b":
+            raise UserError(msg("It fell over."))
+        return "right" if model == "a" else "wrong"
+
+    reply_with(scripted, say)
+    verdict = costing(run(numbered(20), "abc"), (900, 1), (None, None), (90, 7))
+    assert [row[-1] for row in rows_of(verdict)] == ["", "It could not be measured.", ""]
+    assert "It fell over." in str(Opening.of(verdict).cautions[0])
+    assert gains(verdict) == [
+        "c gets 100 fewer right in 100 than a, at 10% of the speed and 7 times the memory."
+    ]
+
+
+def test_taught_meets_prompted_on_the_rows_of_its_sample(run, scripted):
+    knowing(scripted, a=40, b=5, c=10)
+    verdict = run(numbered(50), "abc")
+    taught, *prompted = verdict.assessments
+    taught.variant.learned, taught.variant.label = "hash", "MiniLM（学习）"
+    for place, assessment in enumerate(prompted, 1):
+        card = assessment.card
+        card.variant.label += ", prompted"
+        sample = Scorecard.of(
+            card.variant, card.prompts, card.answers[:20] + [None] * 30, frozenset(range(20))
+        )
+        verdict.assessments[place] = replace(assessment, card=sample)
+    verdict = Verdict(verdict.evidence, verdict.needs, verdict.assessments)
+    costing(verdict, (200_000, 0.5), (2_000, 1), (1_400, 1.5))
+    assert [row[1] for row in rows_of(verdict)] == (
+        ["✓ 80%", "✗ 25% (sample of 20)", "✗ 50% (sample of 20)"]
+    )
+    assert gains(verdict) == [
+        "With instructions alone, c differs from b by too few right answers to tell, "
+        "at 70% of the speed and 1.5 times the memory.",
+        "When taught, MiniLM gets 50 more right in 100 than c with instructions alone "
+        "(on the 20 that both answered), at 140 times the speed and a third of the memory.",
+    ]
+
+
+def ratio_in(text, code):
+    """Reads a ratio back from its words."""
+    for words, ratio in NAMED_RATIOS[code].items():
+        if words in text:
+            return ratio
+    figure, percent = re.search(r"([\d.]+)(%?)", text).groups()
+    return float(figure) / (100 if percent else 1)
+
+
+def test_any_ratio_is_worded_truthfully(each_language):
+    chance = random.Random(1)
+    for _ in range(2000):
+        ratio = 10 ** (chance.uniform(-1, 1) * chance.choice([0.7, 4]))
+        said = ratio_in(str(ratio_text(ratio, msg("speed"))), each_language)
+        assert said == pytest.approx(ratio, rel=0.101 if said == 1 else 0.051)
+
+
+def test_a_sentence_never_contradicts_the_table(run, scripted, each_language):
+    knowing(scripted, a=37, b=37)
+    measured, chance, claims = run(numbered(37), "ab"), random.Random(2), set()
+    for _ in range(200):
+        assessments = []
+        for assessment in measured.assessments:
+            skill = chance.random()
+            outcomes = [chance.random() < skill for _ in range(37)]
+            assessments.append(
+                replace(assessment, card=replace(assessment.card, outcomes=outcomes))
+            )
+        costs = [(10 ** chance.uniform(2, 5), 10 ** chance.uniform(-1, 1)) for _ in "ab"]
+        verdict = costing(Verdict(measured.evidence, measured.needs, assessments), *costs)
+        before, after = (
+            [float(re.sub(r"[^\d.]", "", cell)) for cell in row[1:]] for row in rows_of(verdict)
+        )
+        (sentence,) = gains(verdict)
+        claim, speed, memory = re.fullmatch(
+            "(.+)(?:, at |，)(.+)(?: and |，)(.+).", sentence
+        ).groups()
+        for text, old, new in zip((speed, memory), before[1:], after[1:], strict=True):
+            assert ratio_in(text, each_language) == pytest.approx(new / old, rel=0.101)
+        more, fewer = (
+            re.search(pattern, claim)
+            for pattern in (r"\d+(?= more)|(?<=多答对 )\d+", r"\d+(?= fewer)|(?<=少答对 )\d+")
+        )
+        if more or fewer:
+            assert (int(more[0]) if more else -int(fewer[0])) == after[0] - before[0]
+        else:
+            assert abs(after[0] - before[0]) < 40
+        claims.add((bool(more), bool(fewer)))
+    assert len(claims) == 3
+
+
+def test_a_rounded_figure_stays_on_its_side_of_the_limit(run, scripted):
+    knowing(scripted, a=2)
+    measured = run(numbered(3))
+    limits = {"pass_rate": 0.67, "rows_an_hour": 1000, "memory_gb": 4}
+    assessments = [replace(measured.assessments[0], limits=limits)]
+    verdict = costing(Verdict(measured.evidence, measured.needs, assessments), (996, 4.04))
+    assert rows_of(verdict) == [["a", "✗ 66%", "✗ 996", "✗ 4.04 GB"]]
+
+
+def orders(count):
+    """Returns rows in which only every tenth has a note."""
+    expected = (
+        {"Title": f"t{row}", "Price": f"p{row}", "Note": "" if row % 10 else "urgent"}
+        for row in range(count)
+    )
+    return [Case(str(row), json.dumps(fields), "fields") for row, fields in enumerate(expected)]
+
+
+def filling(scripted, **right_rows):
+    """Gives each model the rows in which it gets the title and the price. None finds a note."""
+
+    def say(model, prompt):
+        titles, prices = (prompt if int(prompt) in rows else "?" for rows in right_rows[model])
+        return json.dumps({"Title": f"t{titles}", "Price": f"p{prices}", "Note": ""})
+
+    reply_with(scripted, say)
+
+
+def test_fields_lead_and_neither_empty_cells_nor_luck_in_whole_rows_decide(run, scripted):
+    filling(scripted, a=(range(10), (1, 2, 3)), b=(range(8, 41), (8, 9)))
+    verdict = costing(run(orders(50), "ab"), (900, 1), (450, 1))
+    opening = Opening.of(verdict)
+    assert list(opening.table[0])[1:5] == ["“Title”", "“Price”", "“Note”", "Whole rows right"]
+    assert [row[1:5] for row in rows_of(verdict)] == [
+        ["20%", "6%", "0%", "✗ 6%"],
+        ["66%", "4%", "0%", "✗ 4%"],
+    ]
+    assert gains(verdict) == [
+        "b gets 46 more right in 100 than a in “Title”, "
+        "at half the speed and about the same memory."
+    ]
+    assert verdict.nearest.label == candidates(verdict)[0].label == "b"
+    assert "from 0 (“Note”) to 66 (“Title”)" in str(opening.explanation[0])
+    page = report(verdict, "ab").decode().partition("<h1>")[2]
+    assert "Title: t3\nPrice: p3\nNote: –" in page and "{&#34;Title" not in page
+
+
+def test_a_field_that_moves_the_other_way_is_named_too(run, scripted):
+    filling(scripted, a=(range(5), range(5, 25)), b=(range(30), ()))
+    (sentence,) = gains(costing(run(orders(50), "ab"), (None, None), (None, None)))
+    assert sentence == (
+        "b gets 50 more right in 100 than a in “Title”, but 40 fewer right in 100 in “Price”."
+    )
+
+
+@pytest.mark.parametrize(
+    ("reply", "shown"),
+    [
+        ('Sure! {"Title": ["x", "y"], "to": {"city": null}}', "Title: x; y\nto.city: –"),
+        ('{"Title": "x", "Price": "3", "No', "Title: x\nPrice: 3\nNote: –"),
+        ("I cannot tell.", "I cannot tell."),
+    ],
+)
+def test_a_reply_is_shown_as_fields_if_it_has_any(reply, shown):
+    assert reply_text(orders(1)[0], reply) == shown
+    assert reply_text(Case("Write JSON."), reply) == reply
