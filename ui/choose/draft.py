@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, PrivateAttr, field_serializer
 from assistants.unmarked_rows import USUALLY_SURE
 from common.i18n import Message
 from compare.evaluation.capacity import USUAL_MINUTES
+from compare.evaluation.spec import USUAL_MINUTES_TO_MEASURE
 from compare.questions.draft import QuestionDraft
 from compare.questions.sets import QuestionSet
 from compare.speed.cells import Limits
@@ -61,6 +62,14 @@ class ChosenSet(BaseModel, frozen=True):
     id: str = ""  # Of a stored version. A released draft or address has none.
 
 
+class SavedCard(BaseModel, frozen=True):
+    """A scorecard, and the assistant that it was saved as."""
+
+    card: tuple[str, str]  # The key of its evaluation's spec, and its id.
+    name: str
+    version: int
+
+
 class ChooseDraft(PageDraft):
     page = "choose"
 
@@ -86,6 +95,7 @@ class ChooseDraft(PageDraft):
     search: bool = True
     teach: bool | None = None  # None until the user says.
     sure: float = USUALLY_SURE
+    minutes: float | None = USUAL_MINUTES_TO_MEASURE
 
     results_tab: str = ""
     answers_filter: str = "all"
@@ -98,6 +108,7 @@ class ChooseDraft(PageDraft):
     # The id of the scorecard to save or to give a sheet, by the key of an evaluation's spec.
     cards_to_use: dict[str, str] = Field(default_factory=dict, exclude=True)
     name_to_save: str = Field(default="", exclude=True)
+    last_saved: SavedCard | None = None
 
     @field_serializer("sets", mode="wrap")
     def _only_edited_sets(self, sets: dict[str, QuestionDraft], serialize: Any) -> Any:
