@@ -17,7 +17,7 @@ from catalog.overrides import parse_assignments, with_overrides
 from catalog.reading import find_catalog
 from catalog.schema import Entry
 from cli import tasks, terminal
-from cli.evaluate import run_evaluation
+from cli.evaluation_run import run_evaluation
 from cli.outputs import require_writable, write_exports
 from cli.tasks import column_option
 from cli.terminal import CatalogOption, SetOption
