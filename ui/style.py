@@ -34,6 +34,7 @@ _CSS = """<style>
 @media (width > 640px) {[class*=st-key-grid-cell-] > :first-child {display: none}}
 @media (width > 640px) {:has(> [class*=st-key-only-phone-]) {display: none}}
 @media (width <= 640px) {
+  [role=tablist] {flex-wrap: wrap; row-gap: 0}
   .st-key-grid-headings, :has(> [class*=st-key-unless-phone-]) {display: none}
 }
 [class*=st-key-setting-] {gap: .3rem; margin-bottom: .8rem}
