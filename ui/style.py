@@ -41,7 +41,9 @@ _CSS = """<style>
 [data-testid=stBottomBlockContainer]:has(.st-key-review, .st-key-notice) {padding-bottom: 1rem}
 .st-key-waiting {max-height: 20vh; overflow-y: auto}
 .st-key-waiting button {min-height: 1.5rem}
-.stElementContainer:has(#open-conversation) {display: none}
+.stElementContainer:has(#open-conversation, #bring-into-view) {display: none}
+.st-key-outcome:has(#bring-into-view) {min-height: 80vh; scroll-margin-top: 4.5rem}
+.st-key-use-this {border-top: 1px solid #8884; padding-top: 1rem}
 /* White on the dark theme's own blue has too little contrast. */
 button[kind^=primary]:enabled, [data-tag] {background: #0072B2; border-color: #0072B2}
 button[kind^=primary]:enabled:hover {background: #005A8C}
