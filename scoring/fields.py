@@ -131,11 +131,16 @@ def faults_by_field(expected: str, reply: str) -> dict[str, Message | None]:
 def _fault_in_value(name: str, wanted: Any, given: Any) -> Message | None:
     if is_same(wanted, given):
         return None
+    taken, expected = words.shortened(text_of(given)), words.shortened(text_of(wanted))
+    if not taken:
+        return msg("{field} is empty, and should be “{expected}”.", field=name, expected=expected)
+    if not expected:
+        return msg("{field} is “{taken}”, and should be empty.", field=name, taken=taken)
     return msg(
         "{field} is “{taken}”, and should be “{expected}”.",
         field=name,
-        taken=words.shortened(text_of(given)) or "null",
-        expected=words.shortened(text_of(wanted)) or "null",
+        taken=taken,
+        expected=expected,
     )
 
 

@@ -98,7 +98,7 @@ WANTED = Case("q", '{"category": "billing", "order": "00712", "note": null}', "f
         ('{"category": "billing", "order": 712}', "order is “712”, and should be “00712”."),
         (
             '{"category": "billing", "order": "00712", "note": "x"}',
-            "note is “x”, and should be “null”.",
+            "note is “x”, and should be empty.",
         ),
         ("billing 00712", "category is missing. order is missing. note is missing."),
     ],
