@@ -88,7 +88,6 @@ def task_scores(page: Page) -> None:
 
 
 def assistants(page: Page) -> None:
-    page.get_by_text(re.compile("^Use this")).click()
     part(page, "one-line-use").get_by_role("textbox").fill("Message sorter")
     button(part(page, "use-save"), "Save").click()
     button(page, "Open the assistant").click()

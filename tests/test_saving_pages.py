@@ -22,25 +22,25 @@ def workspace(scripted_workspace, scripted):
 
 def test_a_candidate_that_did_not_pass_is_saved_and_then_replaced(open_app, workspace):
     page = open_app(workspace, "choose", run=scored(workspace, models="ab").evaluation.id)
-    page.expand("Use this anyway")
-    assert page.chosen("The model to use").startswith("b: 50% (3/6;")
+    page.shows("Use this anyway")
+    assert page.chosen("The model to use") == "b: 50%"
     page.fill(NAME, " My  sorter ")
     page.click("Save")
     page.click("Save")
     page.shows("Saved as My sorter, version 1.")
 
-    page.choose("a: 0% (0/6; 0–39%)")
+    page.choose("a: 0%")
     assert "Saved as" not in page.text
     page.click("Save")
-    page.shows("My sorter exists. Its version 1 scored 50% (3/6;")
+    page.shows("My sorter exists. Its version 1 scored 50%.")
     assert workspace.assistants.get("My sorter").version == 1
     page.click("Save as version 2")
     page.shows("Saved as My sorter, version 2.")
     assert [saved.score.model for saved in workspace.assistants.versions("My sorter")] == ["a", "b"]
 
     page.reload()
-    page.expand("Use this anyway")
-    page.choose("a: 0% (0/6; 0–39%)")
+    page.choose("a: 0%")
+    page.shows("Saved as My sorter, version 2.")
     page.fill(NAME, "My sorter")
     page.click("Save")
     page.click("Save as version 3")

@@ -57,7 +57,6 @@ def test_from_a_faster_variant_to_an_answer_from_the_api(browser, tmp_path):
         for words in ("backend=scripted, precision=q8_0", "these settings fixed"):
             expect(part(page, "details")).to_contain_text(words)
 
-        page.get_by_text("Use this").click()
         page.get_by_role("textbox", name="Name").fill('Our bot\'s "name"')
         button(verdict, "Save").click()
         button(verdict, "Open the assistant").click()

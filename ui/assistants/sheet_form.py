@@ -16,7 +16,7 @@ from compare.previews import LISTED_FRESH_S
 from files.sheets import Sheet
 from scoring.words import shortened
 from ui import session
-from ui.assistants.address import show_sheet
+from ui.assistants.address import open_sheet, show_sheet
 from ui.assistants.draft import AssistantsDraft
 from ui.assistants.upload import SheetUpload, draw_upload
 from ui.sign_in.identity import user
@@ -103,4 +103,7 @@ def _start(spec_for: SpecFor, name: str) -> None:
     if spec:  # Otherwise the page asks what is unclear.
         run = session.workspace().sheets.start(spec, user())
         del uploads[name]
-        show_sheet(name, run.result.id)
+        if session.workspace().sheets.assistant_of(run.result.id) and not name:
+            open_sheet(run.result.id)  # It was just saved on Choose.
+        else:
+            show_sheet(name, run.result.id)

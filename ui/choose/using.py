@@ -14,7 +14,8 @@ from compare.evaluation.assistant_sheets import spec_for_assistant
 from compare.evaluation.saving import assistant_of, save_scored
 from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.store import Evaluation
-from compare.reports.tables import rate_text, score_text
+from compare.reports.overview import right_text
+from compare.reports.plain_figures import in_100
 from compare.verdict.advice import candidates
 from compare.verdict.scorecards import Scorecard
 from compare.verdict.verdict import Verdict
@@ -23,14 +24,14 @@ from history.records import LOCAL_OWNER
 from ui import session
 from ui.assistants.address import open_assistant
 from ui.assistants.sheet_form import draw_sheet_form
-from ui.choose.draft import ChooseDraft
+from ui.choose.draft import ChooseDraft, SavedCard
 from ui.choose.shown import shown_card
 from ui.sign_in.identity import admins_only, user
 from ui.state import inputs
 from ui.state.drafts import draft_of
 from ui.state.tab import held
 from ui.text import plain
-from ui.widgets import fold, one_line_form, side_by_side
+from ui.widgets import one_line_form, side_by_side
 
 
 @dataclass
@@ -47,27 +48,42 @@ def draw_using(verdict: Verdict) -> None:
     if not cards:
         return
     label = tr("Use this") if verdict.winner else tr("Use this anyway")
-    if opened := fold(f"**{label}**", "use-this"):
-        with opened:
+    with st.container(key="use-this"):
+        st.markdown(f"**{label}**")
+        saving, filling = st.columns(2, gap="large")
+        with saving:
             card = _picked(cards, evaluation)
             _draw_saving(card, evaluation)
+        with filling:
             ids = evaluation.spec, card.id
-            draw_sheet_form(partial(_spec_for_sheet, *ids), assistant_key=ids)
+            draw_sheet_form(partial(_spec_for_sheet, *ids), (ids, draft_of(ChooseDraft).last_saved))
 
 
 def _picked(cards: list[Scorecard], evaluation: Evaluation) -> Scorecard:
     """Shows the candidate with its score, in a list if there are several, and returns it."""
-    names = {card.id: f"{card.label}: {score_text(card)}" for card in cards}
+    names = {card.id: f"{card.label}: {right_text(card)}" for card in cards}
     if len(cards) == 1:
         st.markdown(plain(names[cards[0].id]))
         return cards[0]
     picked = inputs.entry(draft_of(ChooseDraft).cards_to_use, evaluation.spec, cards[0].id)
-    card_id = inputs.select(tr("The model to use, and its score"), picked, names, width=620)
+    card_id = inputs.select(tr("The model to use, and its score"), picked, names)
     return next(card for card in cards if card.id == card_id)
 
 
+def _saved_from(spec_key: str, card_id: str) -> SavedAssistant | None:
+    """Returns the assistant that the scorecard was saved as, unless that has changed since."""
+    last = draft_of(ChooseDraft).last_saved
+    if not (last and last.card == (spec_key, card_id)):
+        return None
+    saved = session.workspace().assistants.get(last.name)
+    return saved if saved and saved.version == last.version else None
+
+
 def _spec_for_sheet(spec_key: str, card_id: str, sheet: Sheet) -> EvaluationSpec:
+    """Once the scorecard is saved, the sheet is the assistant's, so that it can be corrected."""
     card, evaluation = shown_card(spec_key, card_id)
+    if saved := _saved_from(spec_key, card_id):
+        return session.workspace().sheets.spec_for(saved, sheet)
     assistant = assistant_of(card, evaluation, session.catalog_with_assistants())
     return spec_for_assistant(sheet, assistant, evaluation.all_cases)
 
@@ -85,11 +101,9 @@ def _draw_saving(card: Scorecard, evaluation: Evaluation) -> None:
             inputs.field(draft_of(ChooseDraft), "name_to_save"),
             placeholder=_usual_name(evaluation),
             help=tr(
-                "An assistant is this model with this task, exactly as it was scored. Its name "
-                "works in Chat, for sheets and in the API. A name that exists gets its next "
-                "version."
+                "An assistant is this model with this job, exactly as it was scored. Once it is "
+                "saved, you can give it a sheet every week, correct its answers, and chat with it."
             ),
-            width=360,
             disabled=locked,
         )
         ids = evaluation.spec, card.id
@@ -97,11 +111,11 @@ def _draw_saving(card: Scorecard, evaluation: Evaluation) -> None:
             tr("Save"), _ask_to_save, *ids, type="primary", disabled=locked, key="use-save"
         )
     saving = held(_Saving)
-    saved = session.workspace().assistants.get(saving.name) if saving.card == ids else None
-    if saved and saving.outcome == "name is taken":
-        _draw_question(saved, *ids)
-    elif saved:
-        _draw_saved(saved, is_new=saving.outcome == "saved")
+    outcome = saving.outcome if saving.card == ids else "saved"
+    if outcome == "name is taken" and (taken := session.workspace().assistants.get(saving.name)):
+        _draw_question(taken, *ids)
+    elif saved := _saved_from(*ids):
+        _draw_saved(saved, is_new=outcome == "saved")
 
 
 def _draw_saved(saved: SavedAssistant, is_new: bool) -> None:
@@ -120,13 +134,14 @@ def _draw_saved(saved: SavedAssistant, is_new: bool) -> None:
 
 def _draw_question(saved: SavedAssistant, spec_key: str, card_id: str) -> None:
     """Says what a new version would replace, as those who call the name get it at once."""
+    rate = saved.score.rate
     said = [
         tr(
             "{name} exists. Its version {version} scored {score}. Whoever uses that name will get "
             "the new version, and you can put this one back.",
             name=saved.name,
             version=saved.version,
-            score=rate_text(saved.score.rate),
+            score=f"{in_100(rate.share)}%" if rate else "–",
         )
     ]
     if has_sign_in() and (saved.shared or saved.owner == LOCAL_OWNER):
@@ -163,3 +178,4 @@ def _save(spec_key: str, card_id: str, name: str) -> None:
     )
     saving.card, saving.name = (spec_key, card_id), name
     saving.outcome = "nothing new" if saved == before else "saved"
+    draft_of(ChooseDraft).last_saved = SavedCard(card=saving.card, name=name, version=saved.version)
