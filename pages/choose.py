@@ -24,6 +24,7 @@ from ui.choose.needs import draw_folded_needs, draw_needs
 from ui.choose.private_run import draw_private_progress
 from ui.choose.progress import draw_progress
 from ui.choose.results import draw_results
+from ui.choose.scrolling import mark_outcome
 from ui.choose.settings import draw_settings
 from ui.choose.shown import show_results_of
 from ui.live import LivePart, kept_current
@@ -55,22 +56,25 @@ def _new_run(catalog: Catalog) -> list[LivePart]:
     draft, runner = draft_of(ChooseDraft), session.workspace().runner
     running = runner.running(EvaluationRun)
     job = running.job if running else runner.job_at_work(EvaluationRun)
-    top, live, shown_spec = st.container(), [], None
-    spec = place_for_notes = None
+    top, live = st.container(), []
+    spec = place_for_notes = shown_spec = None
     with st.container():
         if draw_file_and_job(draft, catalog):
             draw_heading(3, tr("Measure"))
             place_for_notes = draw_settings(draft, catalog)
             spec = spec_or_missing_step(draft, catalog)
-    with st.container():
-        if running:
-            note_running(running)
-            live = draw_progress(running)
-        elif job:
-            live = draw_private_progress(job)
-    # Drawing results would take CPU from the user's own speed test.
-    if spec and not (job and job.owner == user().id):
-        shown_spec = draw_measuring(spec, catalog, place_for_notes, may_start=not job)
+    is_own_job = job is not None and job.owner == user().id
+    with st.container(key="outcome"):
+        with st.container():
+            if running:
+                note_running(running)
+                live = draw_progress(running)
+            elif job:
+                live = draw_private_progress(job)
+        if spec and not is_own_job:  # The whole verdict would take CPU from the user's timings.
+            shown_spec = draw_measuring(spec, catalog, place_for_notes, may_start=not job)
+        if is_own_job or shown_spec:
+            mark_outcome(is_running=is_own_job)
     if not job:
         with top:
             draw_earlier(shown_spec)

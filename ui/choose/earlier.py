@@ -1,6 +1,7 @@
-"""The way back to a run that the page does not show: to go on with it, or to see its verdict."""
+"""The way back to the last run: to go on with it, or to see its verdict."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
 
@@ -19,6 +20,7 @@ from compare.verdict.needs import Needs
 from history.evaluations import EvaluationHeader
 from ui import session
 from ui.choose.draft import NEW_RUN, ChooseDraft, Intake, as_typed
+from ui.choose.scrolling import scroll_to_outcome
 from ui.choose.task.chosen import keep_task
 from ui.choose.task.draft import TaskDraft
 from ui.navigation import go_to, open_run
@@ -38,7 +40,10 @@ class _Watched:
 
 
 def note_running(run: EvaluationRun) -> None:
-    held(_Watched).run_id = run.result.id
+    watched = held(_Watched)
+    if watched.run_id != run.result.id and run.result.owner == user().id:
+        scroll_to_outcome()  # The tab was opened while it runs.
+    watched.run_id = run.result.id
 
 
 def draw_earlier(shown_spec: str | None) -> None:
@@ -50,18 +55,20 @@ def draw_earlier(shown_spec: str | None) -> None:
         run = watched
     else:  # If it watched an evaluation of the user's own, that is their last or an older one.
         run = stored.last_by(user().id)
-    if not run or run.spec == shown_spec:
+    if not run:
         return
+    is_below = run.spec == shown_spec
     name = f"{moment_text(run.created_at)} · {title(run)}"
-    with side_by_side(key="earlier-run", border=run.status != "finished"):
+    with side_by_side(key="earlier-run", border=run.status != "finished" and not is_below):
         note = UNFINISHED.get(run.status, "")
         st.markdown(
             f":small[{plain(tr('Last run: {run}.', run=name))} {plain(note)}]", width="content"
         )
-        draw_going_on(run)
+        if not is_below:
+            draw_going_on(run)
         label = tr("See its answers") if run.kind == "sheet" else tr("See its verdict")
-        icon = ":material/fact_check:"
-        inputs.button(label, open_run, "choose", run.id, type="tertiary", icon=icon)
+        show = scroll_to_outcome if is_below else partial(open_run, "choose", run.id)
+        inputs.button(label, show, type="tertiary", icon=":material/fact_check:")
 
 
 def draw_going_on(run: EvaluationHeader) -> None:
@@ -107,6 +114,7 @@ def _set_up_like(run_id: str) -> None:
     draft.engine = ""  # The pick goes to the engine that has the answers.
     draft.needs[NEW_RUN] = as_typed(Needs(**run.needs))
     draft.search = run.alternatives is not None
+    draft.minutes = run.minutes
     go_to("choose")
 
 

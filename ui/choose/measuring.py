@@ -28,6 +28,7 @@ from ui.choose.draft import NEW_RUN, ChooseDraft
 from ui.choose.engine import picker_for
 from ui.choose.questions.chosen import is_unsaved, save_set
 from ui.choose.results import draw_results
+from ui.choose.scrolling import scroll_to_outcome
 from ui.choose.shown import show_results_of
 from ui.choose.spec import StepMissing, spec_of
 from ui.choose.task.fitting import draw_rooms
@@ -177,6 +178,7 @@ def _measure(*again: str, in_full: bool = False) -> None:
         spec = picker.picked(workspace.previews.get).spec  # The run picks what is not yet known.
     evaluation = workspace.evaluations.evaluation_for(spec, user().id, afresh(*again))
     workspace.runner.start(EvaluationRun(workspace.evaluations, spec, evaluation, picker))
+    scroll_to_outcome()
 
 
 def _require_room(spec: EvaluationSpec) -> None:

@@ -42,6 +42,17 @@ if (!window.abreastReady) {
     lastTop = page.scrollTop;
   }, 200);
 
+  // Choose scrolls to a run's progress and then to its verdict, once each, unless the user types.
+  let broughtIntoView = "";
+  setInterval(() => {
+    const mark = document.getElementById("bring-into-view");
+    if (!mark || mark.title === broughtIntoView) return;
+    broughtIntoView = mark.title;
+    if (!document.activeElement?.matches("input, textarea")) {
+      mark.closest(".st-key-outcome").scrollIntoView();
+    }
+  }, 200);
+
   // On a phone, the menu would stay in front of the page that was picked.
   on("click", ({target}) => {
     if (target.closest("[data-testid=stSidebarNavLink]")) {
