@@ -19,7 +19,7 @@ class AskedNeeds(NamedTuple):
         return self.in_view + self.folded
 
 
-_OF_A_SHEET = AskedNeeds(("pass_rate",), ("memory_gb",))
+_OF_A_SHEET = AskedNeeds(("pass_rate", "rows_an_hour"), ("memory_gb",))
 _OF_A_CHAT = AskedNeeds(("pass_rate", "wait_s"), ("tokens_per_s", "answer_s", "users", "memory_gb"))
 
 

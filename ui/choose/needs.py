@@ -16,6 +16,7 @@ from ui.text import plain
 
 _LABELS = {
     "pass_rate": msg("Right answers, at least (%)"),
+    "rows_an_hour": msg("Rows an hour, at least"),
     "wait_s": msg("First word within (s)"),
     "tokens_per_s": msg("Speed, at least (tokens/s)"),
     "answer_s": msg("Whole answer within (s)"),
@@ -24,6 +25,7 @@ _LABELS = {
 }
 _HINTS = {
     "pass_rate": msg("The share of your questions that a model must pass."),
+    "rows_an_hour": msg("How many rows of a sheet the model must fill in an hour."),
     "wait_s": msg("How long someone may wait for an answer to begin, 19 times in 20."),
     "tokens_per_s": msg("Your limit on each user's speed. People read about 5 tokens a second."),
     "answer_s": msg(
@@ -32,7 +34,7 @@ _HINTS = {
     "users": msg("How many send a question at the very same moment."),
     "memory_gb": msg("The most memory that the model may take on this machine."),
 }
-_STEPS = {"wait_s": 0.5}
+_STEPS = {"wait_s": 0.5, "rows_an_hour": 100.0}
 
 
 def draw_needs(draft: ChooseDraft, run_id: str, first: Needs, names: Sequence[str]) -> None:
