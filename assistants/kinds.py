@@ -26,8 +26,6 @@ def kind_of(cases: Sequence[Case], task: "Task") -> TaskKind:
         return "fields"
     if 2 * sum(case.check == "label" for case in sample) > len(sample):
         return "labels"
-    if task.json_schema:
-        return "fields"
-    if task.choices and not any(case.check == "choice" for case in sample):
-        return "labels"
+    if not sample and (task.json_schema or task.choices):  # With no answers, only the form tells.
+        return "fields" if task.json_schema else "labels"
     return "document" if task.documents else "questions"

@@ -12,7 +12,7 @@ from backends.contract import ChatMessage
 from backends.kinds import BACKENDS, backend_rules
 from catalog.answer_forms import UNFORCED
 from catalog.overrides import with_overrides
-from catalog.schema import MAX_EXAMPLES, Entry
+from catalog.schema import Entry
 from common.errors import UserError
 from common.i18n import Message, msg
 from files.documents import Attachment
@@ -22,8 +22,10 @@ from files.questions.templates import names_in
 from runs.prompts import Prompt
 from scoring import words
 from scoring.case import Case
+from scoring.labels import MAX_LABELS
 
 MAX_REPEATS = 20
+MAX_EXAMPLES = MAX_LABELS  # So that each label can have one.
 NO_INSTRUCTIONS = Wording("", "")
 
 

@@ -14,7 +14,7 @@ from common.i18n import msg
 from common.jobs import Job
 from compare.encoders import proposed_encoder
 from compare.evaluation.candidates import candidates_for
-from compare.evaluation.prompted_models import DEFAULT_TASK_NOTE, with_defaults
+from compare.evaluation.prompted_models import PromptedModels
 from compare.reports.teaching import SUSPECTS, TaughtReport, best_findings, how_rows_are_used
 from compare.verdict.verdict import Verdict
 from manage.workspace import Workspace
@@ -22,6 +22,10 @@ from scoring.case import Case
 from weights.encoders import names_a_shipped_encoder
 
 MOST_SUSPECTS_PRINTED = 10
+PROPOSED = msg(
+    "You gave no instructions, so prompted models get plain ones, made from your rows. "
+    "Your own may do better."
+)
 
 
 def with_default_task(
@@ -33,9 +37,9 @@ def with_default_task(
 ) -> Task:
     """Returns the task for the prompted models, and says so if it is not the user's own."""
     preview_of = partial(workspace.registry.preview, job=Job())
-    completed = with_defaults(task, chosen, cases, preview_of, picks_engines)
+    completed = PromptedModels.among(chosen, preview_of, picks_engines).proposal(task, cases)
     if completed != task:
-        terminal.note(DEFAULT_TASK_NOTE)
+        terminal.note(PROPOSED)
     return completed
 
 

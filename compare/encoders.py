@@ -5,16 +5,13 @@ from functools import cache
 
 import regex
 
+from assistants.languages import chinese_share, share_with
 from backends.kinds import backend_rules
 from catalog.reading import SHIPPED, read_catalog
 from catalog.schema import Catalog, Entry
 from compare.previews import Previews, Readiness
 from weights.encoders import CHINESE, ENGLISH, MULTILINGUAL
 
-_TEXTS_READ = 500
-_CHARACTERS_READ = 500  # Of each text.
-_CHINESE_CHARACTER = regex.compile(r"\p{Han}")
-_JAPANESE_OR_KOREAN = regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Hangul}]")
 _OTHER_SCRIPT = regex.compile(r"(?!\p{Latin})\p{Letter}")
 # The words in this list are frequent in English, and rare in other languages with its letters.
 _ENGLISH_WORD = regex.compile(
@@ -28,24 +25,12 @@ _MOST_IN_OTHER_SCRIPTS = 0.02
 
 def encoders_for(texts: Sequence[str]) -> tuple[str, ...]:
     """Returns the hub ids of the encoders that read these texts' language, the best first."""
-    if are_chinese(texts):
+    if chinese_share(texts) >= _LEAST_CHINESE:
         return CHINESE, MULTILINGUAL
-    is_in_latin_script = _share_with(_OTHER_SCRIPT, texts) <= _MOST_IN_OTHER_SCRIPTS
-    if is_in_latin_script and _share_with(_ENGLISH_WORD, texts) >= _LEAST_ENGLISH:
+    is_in_latin_script = share_with(_OTHER_SCRIPT, texts) <= _MOST_IN_OTHER_SCRIPTS
+    if is_in_latin_script and share_with(_ENGLISH_WORD, texts) >= _LEAST_ENGLISH:
         return ENGLISH, MULTILINGUAL
     return (MULTILINGUAL,)
-
-
-def are_chinese(texts: Sequence[str]) -> bool:
-    """Returns whether nearly all are. Japanese and Korean texts have Chinese characters too."""
-    share = _share_with(_CHINESE_CHARACTER, texts) - _share_with(_JAPANESE_OR_KOREAN, texts)
-    return share >= _LEAST_CHINESE
-
-
-def _share_with(pattern: regex.Pattern[str], texts: Sequence[str]) -> float:
-    """Returns the share of the texts in which the pattern is found, from a sample of them."""
-    sample = [text[:_CHARACTERS_READ] for text in texts[:: len(texts) // _TEXTS_READ + 1]]
-    return sum(bool(pattern.search(text)) for text in sample) / max(1, len(sample))
 
 
 def proposed_encoder(texts: Sequence[str], catalog: Catalog, previews: Previews) -> Entry:

@@ -25,6 +25,7 @@ from tests.browser import (
     shows,
     state,
     type_in,
+    unfold,
 )
 
 BROWSER_ID = "0123456789abcdef0123456789abcdef"
@@ -71,7 +72,6 @@ def use_the_winner(page):
     open_tab(page, "Evaluations")
     click(button(page.locator("[class*=st-key-run-]", has_text="shop"), "Open"))
     verdict = page.locator(".st-key-verdict")
-    click_text(page, "Use this")
     verdict.get_by_role("textbox", name="under this name").fill("Shop helper")
     button(verdict, "Save").click()
     shows(page, "Saved as Shop helper")
@@ -82,6 +82,7 @@ def leave_on_a_verdict(page):
     click(button(page, "Your note"))
     write(page, "It goes into the report.", "Ask 小李 before Friday.")
     close_popover(page)
+    click_text(page, "Answers and details")
     open_tab(page, "Answers")
     click_text(page, "Some model failed")
 
@@ -128,7 +129,7 @@ def leave_questions(page):
 
 
 def leave_a_task(page):
-    click_text(page, "Instructions")
+    unfold(page, "Change the job")
     task = page.locator(".st-key-task")
     write(task, "Instructions", "Sort the message.")
     click(button(page, "Add a wording"))
@@ -136,7 +137,7 @@ def leave_a_task(page):
     click(button(page, "Add an example"))
     write(task, "Example 1: Question", "Refund me.")
     write(task, "Example 1: Answer", "billing")
-    open_tab(page, "Document")
+    click(button(page, "Add a document"))
     attach(task, "rules.md", b"Parcels are shipping. Money is billing.")
     expect(button(page, "Remove the document")).to_be_visible()
     open_tab(page, "Temperature and repeats")

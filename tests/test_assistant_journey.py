@@ -15,8 +15,8 @@ from tests.browser import (
     part,
     settle,
     shows,
-    state,
     type_in,
+    unfold,
     upload,
 )
 from tests.filling import records_in
@@ -35,13 +35,11 @@ def with_customers(rows):
 def save_from_choose(page):
     upload(page, "past.csv", with_customers(PAST).replace("Team", "Answer").encode())
     shows(page, "Questions: 6 (")
-    page.get_by_text("Instructions", exact=True).click()
+    unfold(page, "Change the job")
     instructions = part(page, "task").get_by_role("textbox", name="Instructions")
     type_in(instructions, "Sort it.\n\n{{Customer}}: {{Message}}")
-    state(page, "First word within", "")
     button(page, "Measure").click()
     expect(button(page, "Ask again")).to_be_visible()
-    page.get_by_text("Use this").click()
     part(page, "one-line-use").get_by_role("textbox").fill(NAME)
     button(part(page, "use-save"), "Save").click()
     button(page, "Open the assistant").click()

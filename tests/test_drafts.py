@@ -115,7 +115,7 @@ def test_a_new_tab_keeps_a_columns_precision_and_history_names_it(open_app, vari
 
 def test_an_edit_finds_its_wording_after_another_has_been_removed(open_app, varied):
     page = open_app(varied, "choose")
-    page.fill("Instructions", True)
+    page.expand("Change the job")
     page.widget("Instructions", ("text_area",)).set_value("First.")
     page.click("Add a wording")
     page.click("Add a wording")
@@ -131,7 +131,7 @@ def test_examples_come_from_the_questions_as_the_click_left_them(open_app, varie
     page = open_app(varied, "choose")
     page.choose("Type or paste")
     page.fill("Your questions", questions("old"))
-    page.fill("Instructions", True)
+    page.expand("Change the job")
     page.widget("Your questions").set_value(questions("new"))
     page.click("of my questions as examples")
     assert value(page, "Example 1: Question") == "new 0?"
@@ -139,12 +139,11 @@ def test_examples_come_from_the_questions_as_the_click_left_them(open_app, varie
 
 def test_a_refused_files_notice_goes_when_another_is_taken(open_app, varied):
     page = open_app(varied, "choose")
-    page.fill("Instructions", True)
-    page.open_tab("Document")
-    page.upload("empty.txt", b" ")
+    page.click("Add a document")
+    page.part("task").upload("empty.txt", b" ")
     page.run()
     assert "has no text in it" in page.text
-    page.upload("rules.txt", b"Thirty days.")
+    page.part("task").upload("rules.txt", b"Thirty days.")
     assert "rules.txt" in page.text and "has no text in it" not in page.text
 
 
@@ -240,6 +239,7 @@ def test_a_releases_chat_and_choose_are_as_they_were_left(open_released):
     page.reload()
     page.shows("Questions: 4 (3 checked, 1 open) · Not saved yet")
     page.expand("More settings")
+    page.expand("Change the job")
     left = {
         "Name of the set": "Tickets, edited",
         "Wording 1": "Sort the message.",
@@ -264,7 +264,6 @@ def test_a_releases_chat_and_choose_are_as_they_were_left(open_released):
     ]
     page.open_tab("Temperature and repeats ✓")
     assert (value(page, "Temperature"), value(page, "Times that")) == (0.3, 2)
-    page.open_tab("Document ✓")
     page.shows("rules.md")
     page.choose("Type or paste")
     assert value(page, "Your questions").startswith("alpha\tbeta")

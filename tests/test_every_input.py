@@ -38,6 +38,7 @@ from tests.browser import (
     part,
     settle,
     shows,
+    unfold,
     wait_for,
 )
 from tests.checkpoints import write_catalog
@@ -143,7 +144,7 @@ class Sweep:
         """Gives what to type, and what must come of it. Most boxes take any word or number."""
         word = f"typed{next(self.numbers)}x"
         number = next(n for n in (3, 7, 6, 9, 13, 14, 15, 17, 19, 21) if not holds(outcome, n))
-        schema = json.dumps({"type": "object", "title": word})
+        schema = json.dumps({"type": "object", "properties": {word: {}}})
         special = {
             "Your questions": (f"{QUESTIONS}{word}\tright", word),
             "Right answers": ("37", 0.37),
@@ -310,6 +311,8 @@ def sweep_choose(sweep):
     page, stored = sweep.page, sweep.workspace.evaluations.store.evaluations
     measure = page.get_by_role("button", name=re.compile("(Measure|missing|Ask again)$")).first
 
+    fields_as_text = page.get_by_label("Edit the fields as text")
+
     def last_run():
         runs = (stored.get(listed.id) for listed in stored.latest(1))
         return [(run.name, run.cases, run.task, Needs(**run.needs)) for run in runs]
@@ -321,12 +324,23 @@ def sweep_choose(sweep):
         sweep.pick("Type or paste")
 
     def open_task(tab):
-        if not part(page, "task").is_visible():
-            page.get_by_text("Instructions", exact=True).click()
+        if not part(page, "task").get_by_role("tab").count():
+            unfold(page, "Change the job")
         open_tab(page, tab)
 
-    def open_examples():
+    def open_kind(kind):
         open_task("Examples")
+        if not page.get_by_role("radio", name=kind, exact=True).is_checked():
+            sweep.pick(kind)
+            settle(page)
+
+    def open_fields():
+        open_kind("Pull out fields")
+        if fields_as_text.count() and not fields_as_text.is_checked():
+            page.get_by_text("Edit the fields as text").click()
+
+    def open_examples():
+        open_kind("Answer questions")
         if not page.get_by_role("textbox", name="Example 1").count():
             button(page, "Add an example").click()
             for box in ("Example 1: Question", "Example 1: Answer"):
@@ -337,6 +351,10 @@ def sweep_choose(sweep):
         open_task("The answer's form")
         sweep.pick("The answer is one of")
 
+    def open_details(tab):
+        sweep.unfold("Answers and details")
+        open_tab(page, tab)
+
     def open_note():
         sweep.pop_up(button(page, "Your note"))
 
@@ -345,11 +363,13 @@ def sweep_choose(sweep):
         "choose",
         Scene(open_typed, measure.click, last_run, only="Your questions|Name of the set"),
         Scene(lambda: sweep.unfold("More settings"), measure.click, last_run),
+        Scene(lambda: open_kind("Sort"), measure.click, last_run, only="Labels"),
+        Scene(open_fields, measure.click, last_run, only="nothing but JSON"),
         Scene(open_examples, measure.click, last_run),
         Scene(lambda: open_task("Temperature and repeats"), measure.click, last_run),
-        Scene(lambda: open_tab(page, "Capacity"), press, report),
-        Scene(lambda: open_tab(page, "Answers"), part(page, "grid-headings").click, sweep.text),
-        Scene(lambda: sweep.unfold("Use this"), sweep.clicking("Save", "use-save"), assistants),
+        Scene(lambda: open_details("Capacity"), press, report),
+        Scene(lambda: open_details("Answers"), part(page, "grid-headings").click, sweep.text),
+        Scene(lambda: None, sweep.clicking("Save", "use-save"), assistants),
         Scene(open_note, press, report),
         Scene(open_form, measure.click, last_run),  # Last, as no model can answer in that form.
     )

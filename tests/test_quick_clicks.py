@@ -24,6 +24,7 @@ from tests.browser import (
     state,
     turn,
     type_in,
+    unfold,
     upload,
     wait_for,
 )
@@ -53,20 +54,20 @@ def requests_after(visit, click, count):
     return [[message["content"] for message in body["messages"]] for body in visit.far.bodies]
 
 
-def test_measure_and_ask_again_use_what_was_just_typed_and_nothing_that_is_off(visit):
+def test_measure_and_ask_again_use_what_was_just_typed_and_nothing_set_aside(visit):
     page = choose_with_quiz(visit)
-    page.get_by_text("Instructions", exact=True).click()
+    unfold(page, "Change the job")
     instructions = page.get_by_role("textbox", name="Instructions")
     for text, label in [("Be brief.", "Measure"), ("Be kind.", "Ask again")]:
         instructions.fill(text)
         sent = requests_after(visit, button(page, label).click, 4)
         assert {messages[0] for messages in sent} == {text}
 
-    page.get_by_text("Instructions", exact=True).first.click()
-    shows(page, "Kept, and not used")
+    button(page, "Back to the proposal").click()
+    shows(page, "Bring back my changes")
     sent = requests_after(visit, button(page, "Measure").click, 4)
     assert sorted(sent) == [["Again?"], ["Again?"], ["Count?"], ["Count?"]]
-    page.get_by_text("Instructions", exact=True).click()
+    button(page, "Bring back my changes").click()
     expect(instructions).to_have_value("Be kind.")
 
 

@@ -26,6 +26,7 @@ from tests.browser import (
     send,
     settle,
     shows,
+    unfold,
     wait_for,
 )
 from tests.checkpoints import described, write_catalog
@@ -70,12 +71,10 @@ def careful_when_asked(body):
 def test_from_instructions_to_a_filled_sheet(open_app, catalog, far):
     far.answer = careful_when_asked
     page = open_app(catalog, "choose")
-    assert not page.containers("task")
     page.choose("Upload a file")
     page.upload("inbox.csv", ROWS.encode())
     page.shows("Questions: 9 (9 checked")
-    page.fill("First word within", None)
-    page.fill("Instructions", True)
+    page.expand("Change the job")
     task = page.part("task")
     task.fill("Instructions", "Sort it.\n\n{{client}}: {{message}}")
     page.shows("the column “client”, which is not there")
@@ -88,6 +87,7 @@ def test_from_instructions_to_a_filled_sheet(open_app, catalog, far):
     page.click("Add a wording")
     page.fill("Wording 2", "Be careful.\n\n{{customer}}: {{message}}")
     page.click("Use 3 of my questions as examples")
+    page.expand("More settings")
     page.shows("examples too, and so are not scored: 3")
     page.open_tab("Document")
     task.upload("scan.pdf", pdf(""))
@@ -106,17 +106,19 @@ def test_from_instructions_to_a_filled_sheet(open_app, catalog, far):
     ]
     assert first_prompt(page) == messages
     page.reload()
+    page.expand("Change the job")
     assert first_prompt(page) == messages
     page = open_app(catalog, "choose", **page.query)  # As after a restart.
+    page.expand("Change the job")
     assert first_prompt(page) == messages
     page.shows("Answers to get: 24")
     page.click("Measure")
     verdict = page.part("verdict")
     verdict.shows("Use One with wording 2")
+    page.expand("Answers and details")
     page.open_tab("Scores")
     page.shows("Which label Two with wording 1 took for which")
 
-    page.expand("Use this")
     verdict.upload("new.csv", "customer,message\nHélène,lost shipping\nTotal,1\n".encode("cp1252"))
     page.choose("Western European (Windows-1252)", "The file's encoding")
     page.shows("Rows with totals, which are not asked: 3.")
@@ -147,7 +149,6 @@ def ready_to_answer(open_app, catalog, far):
     page.fill("First word within", None)
     page.click("Measure")
     page.shows("Use this")
-    page.expand("Use this")
     page.part("verdict").upload("new.csv", b"question\nAnd this?\n")
     return page
 
@@ -193,7 +194,7 @@ def test_an_uploads_encoding_is_shown_and_can_be_corrected(open_app, catalog):
 
 def test_what_was_removed_does_not_come_back_with_a_quick_second_click(visit):
     page = visit.open("choose")
-    page.get_by_text("Instructions", exact=True).click()
+    unfold(page, "Change the job")
     write(page, "Instructions", "First.")
     button(page, "Add a wording").click()
     write(page, "Wording 2", "Second.")
@@ -202,8 +203,8 @@ def test_what_was_removed_does_not_come_back_with_a_quick_second_click(visit):
     button(page, "Add an example").click()
     write(page, "Example 2: Question", "Two?")
     remove = page.locator("[class*=st-key-remove-example-] button:visible").first
-    click_both(remove, page.get_by_role("tab", name="Document"))
-    shows(page, "Text, Markdown, PDF or Word files.")
+    click_both(remove, page.get_by_role("tab", name="The first prompt"))
+    shows(page, "System prompt")
     open_tab(page, "Examples")
     boxes = page.locator(".st-key-task textarea").all()
     assert [box.input_value() for box in boxes] == ["Second.", "Two?", ""]

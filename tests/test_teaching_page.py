@@ -29,21 +29,24 @@ def test_rows_are_taught_on_choose_and_the_result_is_saved(
 
         page.upload("past.csv", as_csv(tickets(120), ("question", "answer")).encode())
         page.shows("encoder suits these rows, and is taught.")
-        page.shows("prompted models get plain ones, made from your rows")
+        page.shows("into one of these 3: account, billing, delivery")
         page.shows("examples too, and so are not scored")
         page.choose("90%", SURE)
         page.shows("Models to teach: 1.")
         page.click("Measure")
-        page.shows("Run encoder, taught, the smallest model that meets every need. It sorts")
+        page.shows("Run encoder, taught, the smallest model that meets every need.")
+        page.shows("rows an hour. It sorts")
         page.reload()
         page.shows("and at least 90% of those are right. You check the rest.")
+        page.expand("Answers and details")
+        page.open_tab("What it learned")
         page.shows("The score against the rows learned from")
-        for tab in ("Chart", "Scores", "Capacity", "Blind votes", "Answers"):
+        assert not {"Capacity", "Blind votes"} & {tab.label for tab in page.all("tab")}
+        for tab in ("Details", "Scores", "Answers"):
             page.open_tab(tab)
         page.choose("Check this")
         report = page.download("Report")
         assert b"What it learned" in report and b"of which at least 90% right" in report
-        page.expand("Use this")
         page.click("Save")
         page.shows("Saved as past, version 1.")
         saved = workspace.assistants.get("past")
@@ -65,4 +68,4 @@ def test_a_catalogue_with_no_encoder_invites_the_user_to_teach(open_app, scripte
         page.upload("past.csv", as_csv(tickets(60), ("question", "answer")).encode())
         page.expand("More settings")
         page.shows("Switch this on to try one")
-        page.shows("Answers to get: 60")
+        page.shows("Answers to get: 57")

@@ -8,9 +8,10 @@ from assistants.held_out import Split
 from assistants.learning.lesson import Findings
 from assistants.learning.review import SUSPECT_CONFIDENCE
 from assistants.learning.targets import FEWEST_FOR_A_LABEL
+from assistants.proposal.outline import has_proposed_instructions
+from assistants.proposal.proposed_task import GENERAL_SYSTEM_PROMPT
 from assistants.unmarked_rows import passes_as_taught, percent
 from common.i18n import Message, joined, msg, tr
-from compare.evaluation.prompted_models import GENERAL_SYSTEM_PROMPT, has_default_instructions
 from compare.evaluation.store import Evaluation
 from compare.reports.answers import expected_text, in_one_line, reply_text
 from compare.verdict.scorecards import Scorecard
@@ -76,7 +77,7 @@ def about_method(card: Scorecard, evaluation: Evaluation) -> Iterator[Message]:
 def _about_instructions(card: Scorecard) -> Iterator[Message]:
     """Yields a remark if a prompted model may not have been told the job as well as it could be."""
     task, settings = card.prompts.task, card.variant.settings
-    if has_default_instructions(task):
+    if has_proposed_instructions(task):
         yield PLAIN_INSTRUCTIONS
     has_own_prompt = settings.get("examples") or settings.get("question_format")
     if task.wordings or task.system_prompt or card.cases[0].system_prompt or has_own_prompt:

@@ -11,8 +11,7 @@ from ui import session
 from ui.choose.draft import USUAL_NEEDS, ChooseDraft
 from ui.choose.questions.chosen import chosen_questions
 from ui.choose.questions.picker import draw_questions
-from ui.choose.spec import chosen_entries, chosen_task, usable_questions
-from ui.choose.task.form import draw_task
+from ui.choose.task.form import draw_job
 from ui.sign_in.identity import user
 
 
@@ -23,13 +22,12 @@ def draw_file_and_job(draft: ChooseDraft, catalog: Catalog) -> bool:
     draw_heading(1, tr("Bring a file"))
     with st.container():
         draw_questions(draft)
-    if chosen_questions(draft) is None:
+    chosen = chosen_questions(draft)
+    if chosen is None or not chosen.rows:
         return False
     draw_heading(2, tr("Confirm the job"))
     with st.container():
-        task, questions = chosen_task(draft), usable_questions(draft)
-        if task.is_on:
-            draw_task(task, questions.cases if questions else (), chosen_entries(draft, catalog))
+        draw_job(draft, catalog)
     return True
 
 

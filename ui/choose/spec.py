@@ -14,10 +14,11 @@ from ui.choose.asked_needs import AskedNeeds, needs_of_kind
 from ui.choose.draft import NEW_RUN, ChooseDraft
 from ui.choose.engine import on_named_engine
 from ui.choose.questions.chosen import chosen_questions
-from ui.choose.task.chosen import task_for
+from ui.choose.task.chosen import prompted_models, task_for
 from ui.choose.task.draft import TaskDraft
 from ui.choose.task.room import with_room
-from ui.choose.teaching import candidates_of, teaches, with_default_task
+from ui.choose.task.sentence import still_lacking
+from ui.choose.teaching import candidates_of, teaches
 
 
 class StepMissing(UserError):
@@ -27,14 +28,16 @@ class StepMissing(UserError):
 def spec_of(draft: ChooseDraft, catalog: Catalog, may_wait: bool = False) -> EvaluationSpec:
     """Returns the evaluation that the page shows, or raises what stands in its way.
 
-    With `may_wait`, it finds out first whether the documents fit a model that is not yet known.
+    With `may_wait`, it finds out first what fits a model that is not yet known.
     """
     questions, entries = usable_questions(draft), chosen_entries(draft, catalog)
     if questions is None:
         raise StepMissing("Add questions first")
-    task = with_example_cells(chosen_task(draft).in_use(), questions.cases)
+    typed = chosen_task(draft, may_wait)
+    if lacking := still_lacking(typed, questions.cases, prompted_models(draft, typed).entries):
+        raise StepMissing(lacking)
+    task = with_example_cells(typed.in_use(), questions.cases)
     entries = on_named_engine(draft, task, entries)
-    task = with_default_task(draft, catalog, entries, task)
     entries = [at_usual_temperature(entry, task, questions.cases) for entry in entries]
     entries = list(candidates_of(draft, catalog, entries).entries)
     if not entries:
@@ -54,10 +57,10 @@ def usable_questions(draft: ChooseDraft) -> QuestionSet | None:
     return chosen.questions if chosen else None
 
 
-def chosen_task(draft: ChooseDraft) -> TaskDraft:
-    """Returns the task of the chosen questions. Without questions, it is empty and off."""
+def chosen_task(draft: ChooseDraft, may_wait: bool = False) -> TaskDraft:
+    """Returns the task of the chosen questions. Without questions, it is empty."""
     chosen = chosen_questions(draft)
-    return task_for(draft, chosen) if chosen else TaskDraft()
+    return task_for(draft, chosen, may_wait) if chosen else TaskDraft()
 
 
 def asked_needs(draft: ChooseDraft) -> AskedNeeds:

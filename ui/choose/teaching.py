@@ -15,7 +15,6 @@ from common.errors import UserError
 from common.i18n import joined, msg, tr
 from compare.encoders import proposed_encoder
 from compare.evaluation.candidates import Candidates, candidates_for
-from compare.evaluation.prompted_models import DEFAULT_TASK_NOTE, with_defaults
 from scoring.case import Case
 from ui import session
 from ui.choose.draft import ChooseDraft
@@ -82,17 +81,6 @@ def candidates_of(draft: ChooseDraft, catalog: Catalog, chosen: Sequence[Entry])
     return found._replace(notes=[*notes, *found.notes])
 
 
-def with_default_task(
-    draft: ChooseDraft, catalog: Catalog, chosen: Sequence[Entry], task: Task
-) -> Task:
-    """Returns the task for the prompted models, which gets defaults while others are taught."""
-    teachable = _rows_of(draft)
-    if not (teachable and teaches(draft, catalog)):
-        return task
-    preview_of = session.workspace().previews.get
-    return with_defaults(task, chosen, teachable.cases, preview_of, picks_engines=not draft.engine)
-
-
 def draw_teaching_switch(
     draft: ChooseDraft, catalog: Catalog, chosen: Sequence[Entry], task: Task
 ) -> None:
@@ -114,8 +102,6 @@ def draw_teaching_switch(
     )
     if is_on:
         notes = candidates_of(draft, catalog, chosen).notes
-        if with_default_task(draft, catalog, chosen, task) != task:
-            notes.append(DEFAULT_TASK_NOTE)
         if notes:
             st.caption(plain(joined(*notes)))
     elif draft.teach is None:

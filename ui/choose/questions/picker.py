@@ -20,7 +20,6 @@ from ui.choose.questions.chosen import (
 )
 from ui.choose.questions.table import draw_table
 from ui.choose.task.chosen import task_for
-from ui.choose.task.form import draw_task_switch
 from ui.state import inputs
 from ui.state.drafts import draft_of
 from ui.state.inputs import Binding
@@ -82,7 +81,6 @@ def _write_address(draft: ChooseDraft) -> None:
 def _draw_chosen(draft: ChooseDraft, questions: QuestionDraft) -> None:
     with side_by_side():
         inputs.toggle(tr("Show and edit"), inputs.field(draft, "table_open"))
-        draw_task_switch(task_for(draft, questions))
         if questions.questions:
             st.caption(plain(_summary(questions.questions)), width="content")
     if draft.table_open:

@@ -1,0 +1,1 @@
+"""The instructions, the form and the examples that Abreast proposes for a sheet."""

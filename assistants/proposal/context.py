@@ -1,0 +1,73 @@
+"""How much of a model's context a prompt may take, and how much its texts do take."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from assistants.room import CONTEXT_MULTIPLE, MOST_RAISED
+from backends.kinds import BACKENDS
+from backends.preview import Preview
+from backends.prompts.prompter import read_tokenizer
+from catalog.schema import Entry
+from weights.checkpoint import Checkpoint
+
+CONTEXT_OF_A_SERVER = 2048  # It does not say, and few have less.
+_PLAIN_LETTER = re.compile(r"[a-z ]")
+
+
+@dataclass(frozen=True)
+class Context:
+    """One model's context, in tokens."""
+
+    size: int
+    largest: int  # That it is raised to unasked.
+    longest_reply: int
+    tokenizer_folder: Path | None
+
+    @classmethod
+    def of(cls, entry: Entry, preview: Preview | None) -> "Context":
+        longest_reply = entry.generation.max_new_tokens
+        if "context_length" not in BACKENDS[entry.backend].honours:
+            return cls(CONTEXT_OF_A_SERVER, CONTEXT_OF_A_SERVER, longest_reply, None)
+        folder, longest = None, 0
+        # A GGUF file tells nothing before its download, which must not change the proposal.
+        if preview and not entry.gguf:
+            folder, longest = preview.footprint.folder, preview.footprint.longest_context
+        size = min(entry.engine.context_length, longest or entry.engine.context_length)
+        largest = max(size, min(MOST_RAISED, longest or MOST_RAISED))
+        has_tokenizer = folder and Checkpoint(folder).has("tokenizer.json")
+        return cls(size, largest, longest_reply, folder if has_tokenizer else None)
+
+    def room(self, answer_tokens: int, raised_to: int = 0) -> int:
+        """Returns how long a prompt may be. Beyond that, the worker would drop its examples."""
+        size = max(self.size, min(raised_to, self.largest))
+        return size - max(min(self.longest_reply, size // 4), answer_tokens)
+
+    def size_for(self, prompt_tokens: int, answer_tokens: int) -> int:
+        """Returns the size to raise it to for such a prompt, or 0 if none is needed or helps."""
+        if self.room(answer_tokens) >= prompt_tokens:
+            return 0
+        sizes = range(CONTEXT_MULTIPLE, self.largest + 1, CONTEXT_MULTIPLE)
+        return next((size for size in sizes if self.room(answer_tokens, size) >= prompt_tokens), 0)
+
+    def tokens(self, texts: Sequence[str]) -> tuple[int, ...]:
+        """Counts each text's tokens. Without a tokenizer, it errs on the high side."""
+        if self.tokenizer_folder is None:
+            return tuple(map(most_tokens, texts))
+        return _counted(self.tokenizer_folder, tuple(texts))
+
+
+def most_tokens(text: str) -> int:
+    """Counts a token for three small letters, and for each other byte, which none exceeds."""
+    others = _PLAIN_LETTER.sub("", text)
+    return math.ceil((len(text) - len(others)) / 3) + len(others.encode(errors="replace"))
+
+
+@lru_cache(maxsize=32)
+def _counted(folder: Path, texts: tuple[str, ...]) -> tuple[int, ...]:
+    tokenizer = read_tokenizer(Checkpoint(folder))
+    tokenizer.no_truncation()
+    return tuple(len(tokenizer.encode(text, add_special_tokens=False)) for text in texts)
