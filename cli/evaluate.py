@@ -34,6 +34,7 @@ from compare.picking.picker import EnginePicker
 from compare.questions.sets import QuestionSet
 from compare.verdict.needs import Needs
 from compare.verdict.verdict import Verdict
+from files.questions.reading import Reading
 from manage.workspace import Workspace
 from scoring.case import Case
 
@@ -77,6 +78,13 @@ def evaluate(
     max_answer: Annotated[
         float | None, typer.Option(help="Your limit on the seconds to a whole answer.")
     ] = None,
+    rows_an_hour: Annotated[
+        float | None, typer.Option(metavar="N", help="The rows an hour that you need of a sheet.")
+    ] = None,
+    minutes: Annotated[
+        float | None,
+        typer.Option(metavar="N", help="Take about this long at most, by scoring a sample."),
+    ] = None,
     search: Annotated[
         bool,
         typer.Option(
@@ -84,7 +92,7 @@ def evaluate(
         ),
     ] = False,
     in_full: Annotated[
-        bool, typer.Option("--in-full", help="Also measure what --search or --teach would skip.")
+        bool, typer.Option("--in-full", help="Also measure what --search or --minutes would skip.")
     ] = False,
     every: Annotated[
         float, typer.Option(min=0.1, metavar="MINUTES", help="How often each colleague asks.")
@@ -168,7 +176,7 @@ def evaluate(
     if sure is not None and not teach:
         raise UserError("--sure is for models that are taught. Add --teach.")
     sure_rate = USUALLY_SURE if sure is None else _parse_rate("--sure", sure)
-    needs = Needs(needed_rate, max_wait, min_speed, max_memory, users, max_answer)
+    needs = Needs(needed_rate, max_wait, min_speed, max_memory, users, max_answer, rows_an_hour)
     inputs = [file, *(instructions or []), examples, *(document or []), find_catalog(catalog)]
     for output in outputs or []:
         require_writable(output, EXPORTS, inputs)
@@ -195,6 +203,7 @@ def evaluate(
             in_full=in_full,
             task=task,
             sure=sure_rate,
+            minutes=minutes,
         )
         spec = tasks.with_room(workspace, spec)
         picker = None
@@ -216,7 +225,7 @@ def evaluate(
     raise typer.Exit(status)
 
 
-def _completed(task: Task, cases: Sequence[Case], force_format: bool) -> Task:
+def _completed(task: Task, cases: Reading, force_format: bool) -> Task:
     """Returns the task with what it takes from the rows, and says how those were read."""
     if force_format:
         task = forced(task, cases)

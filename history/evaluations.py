@@ -111,6 +111,8 @@ class EvaluationHeader:
     minutes: float | None = None  # The time that it was given, if that was limited.
     spent_s: float = 0  # Of that time, in all the runs that went on with it.
     fewest_rows: int | None = None  # In a model's sample. With None, each is asked all the rows.
+    # By variant id, the size that a run decided for its sample.
+    sample_rows: dict[str, int] = field(default_factory=dict)
 
     @property
     def with_judge(self) -> list[EvaluatedVariant]:
@@ -147,6 +149,7 @@ _JSON_COLUMNS = (
     "needs",
     "machine",
     "versions",
+    "sample_rows",
 )
 _SELECT_HEADERS = f"""SELECT {", ".join(HEADER_COLUMNS)} FROM evaluations
     WHERE may_see(owner, shared)"""

@@ -11,9 +11,6 @@ from assistants.held_out import FEWEST_TO_HOLD_OUT, Split
 from assistants.other_fields import EXAMPLES, entry_for_fields, examples_in
 from assistants.unmarked_rows import UnmarkedRows
 from catalog.schema import Entry
-from compare.verdict.samples import FIRST_ROWS, MINUTES, sample_for
-from history.answers import Answer
-from history.records import Record
 from scoring.case import Case
 
 
@@ -60,31 +57,6 @@ def test_few_rows_are_all_learned_from_and_an_example_is_never_scored():
 def test_a_repeated_text_takes_its_commonest_answer_or_else_the_later(answers, kept):
     split = Split.of([Case("Same", answer, "label") for answer in answers])
     assert [case.expected for case in split.to_learn] == [kept]
-
-
-def answers_in(indexes, count, seconds_each):
-    """Gives answers to those prompts, which came one after another."""
-    answers = [None] * count
-    for place, index in enumerate(indexes):
-        record = Record("a", "a", "scripted", created_at=place * seconds_each)
-        record.submitted_at, record.ended_at = 0, seconds_each
-        answers[index] = Answer(record)
-    return answers
-
-
-def test_the_first_rows_pace_decides_the_sample():
-    cases = rows(600)
-    first = sample_for(cases, [None] * 600, 1)
-    assert len(first) == FIRST_ROWS and max(first) > 500  # They are not the file's first.
-    assert sample_for(cases, answers_in(list(first)[1:], 600, 1), 1) == first
-    assert sample_for(cases, answers_in(first, 600, 30), 1) == first
-    larger = sample_for(cases, answers_in(first, 600, 1), 1)
-    assert len(larger) == 60 * MINUTES and first < larger
-    assert sample_for(cases, answers_in(first, 600, 0.25), 1) is None
-    assert sample_for(cases, answers_in(range(600), 600, 30), 1) is None
-
-    two_wordings = answers_in([*first, *(600 + index for index in first)], 1200, 1)
-    assert len(sample_for(cases, two_wordings, 1)) == 30 * MINUTES
 
 
 HELD_OUT = UnmarkedRows(0.95, 1000, 900, 864, True, is_cross_validated=False, has_fields=False)

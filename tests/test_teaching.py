@@ -83,12 +83,21 @@ def test_all_are_scored_on_held_out_rows_and_the_saved_one_answers_alike_ever_af
 ):
     monkeypatch.setattr(held_out, "FEWEST_TO_HOLD_OUT", 100)
     monkeypatch.setattr(samples, "FIRST_ROWS", 20)
-    monkeypatch.setattr(samples, "MINUTES", 0)
     rows = tickets(300)
     rows[7] = rows[7][0], "billing" if rows[7][1] != "billing" else "account"
     rows.append(("my parcel is a gift", "gifts"))
     document = teach(
-        rows, "-m", "a", "--sure", "90%", "--save", "sorter", "--export", "report.html"
+        rows,
+        "-m",
+        "a",
+        "--sure",
+        "90%",
+        "--save",
+        "sorter",
+        "--export",
+        "report.html",
+        "--minutes",
+        "1e-6",
     )
 
     taught, prompted = replies(document, "taught"), replies(document, "prompted")

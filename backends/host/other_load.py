@@ -12,6 +12,7 @@ TOLERATED_CORES = 0.2
 SPARE_SHARE = 0.25  # Of the CPUs that the engine has no thread on.
 TICK_S = 0.01  # The system counts CPU time in these, so a short span can be off by a few.
 QUIET_WINDOW_S = 0.1
+TOLERATED_IN_LONG_WORK, WATCHED_S = 0.5, 2
 
 
 def _busy_s(cpus: Collection[int] | None = None) -> float:
@@ -28,8 +29,9 @@ def _busy_s(cpus: Collection[int] | None = None) -> float:
 class OtherLoad:
     """Counts from its creation."""
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, tolerated_cores: float = TOLERATED_CORES) -> None:
         self._backend = backend
+        self._tolerated_cores = tolerated_cores
         self._cpus: list[int] = backend.built_with.get("cpus", [])
         self._since, self._before = time.perf_counter(), self._others_s()
 
@@ -44,8 +46,28 @@ class OtherLoad:
             return None, False
         others = max(0.0, now - self._before)
         spare = max(0, len(self._cpus) - self._backend.built_with["threads"])
-        tolerated = (TOLERATED_CORES + SPARE_SHARE * spare) * elapsed + 5 * TICK_S
+        tolerated = (self._tolerated_cores + SPARE_SHARE * spare) * elapsed + 5 * TICK_S
         return others / elapsed, others > tolerated
+
+
+class LoadWatch:
+    """Follows the others' load in long work, while Abreast itself stores and draws answers."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._is_busy = False
+        self._restart()
+
+    def is_busy(self) -> bool:
+        """Returns whether others took enough of the CPU to matter, over the last few seconds."""
+        if time.perf_counter() - self._since >= WATCHED_S:
+            _, self._is_busy = self._load.read()
+            self._restart()
+        return self._is_busy
+
+    def _restart(self) -> None:
+        self._since = time.perf_counter()
+        self._load = OtherLoad(self._backend, TOLERATED_IN_LONG_WORK)
 
 
 def wait_for_quiet(job: Job, lasting_s: float, at_most_s: float) -> None:

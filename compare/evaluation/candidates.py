@@ -3,13 +3,17 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from assistants.learning import estimate as learning
 from assistants.other_fields import entry_for_fields
 from backends.preview import Preview
 from backends.taught.entries import cannot_be_taught, taught_entry
 from catalog.schema import Entry
+from common.durations import duration_text
 from common.i18n import Message, joined, msg
 from scoring.case import Case
 from weights.encoders import names_a_shipped_encoder
+
+SHARE_FOR_TEACHING = 0.5  # Of an evaluation's minutes. An encoder is taught whatever it takes.
 
 PreviewOf = Callable[[Entry], Preview | None]  # It gives None while a preview is being found.
 
@@ -39,11 +43,13 @@ def candidates_for(
     preview_of: PreviewOf,
     rows: Sequence[Case],
     untaught_fields: Sequence[str],
+    minutes: float | None = None,
 ) -> Candidates:
     """Has a chat model both prompted and taught, where it can be, and an encoder only taught.
 
     `rows` are those to learn from. For fields that cannot be taught, a chat model is prompted: the
-    taught one itself or, for an encoder, the first that was chosen.
+    taught one itself or, for an encoder, the first that was chosen. With `minutes` for the whole
+    evaluation, a chat model is taught only if that leaves time to prompt them all.
     """
     prompted = prompted_among(chosen, preview_of)
 
@@ -64,7 +70,38 @@ def candidates_for(
             notes.append(msg("{model}: {remark}", model=entry.name, remark=remark))
         else:
             taught.append(to_teach(entry))
+    if minutes:
+        slow = _too_slow_to_teach(taught, prompted, preview_of, rows, minutes)
+        taught = [entry for entry in taught if entry.id not in slow]
+        notes += slow.values()
     return Candidates((*prompted, *taught), notes)
+
+
+def _too_slow_to_teach(
+    taught: Sequence[Entry],
+    prompted: Sequence[Entry],
+    preview_of: PreviewOf,
+    rows: Sequence[Case],
+    minutes: float,
+) -> dict[str, Message]:
+    """Returns a note for each chat model that there is no time to teach, by its id."""
+    chat_models = {entry.id: entry.name for entry in prompted}
+    seconds = {
+        entry.id: learning.estimate(preview, rows).seconds
+        for entry in taught
+        if (preview := preview_of(entry)) and preview.inspected
+    }
+    left_s = 60 * minutes * SHARE_FOR_TEACHING
+    notes = {}
+    for model in sorted(seconds, key=lambda model: (model in chat_models, seconds[model])):
+        left_s -= seconds[model]
+        if left_s < 0 and model in chat_models:
+            notes[model] = msg(
+                "{model} is not taught, as that would take about {time} more.",
+                model=chat_models[model],
+                time=duration_text(seconds[model]),
+            )
+    return notes
 
 
 def _lack_of_room(entry: Entry, preview_of: PreviewOf) -> Message | None:

@@ -73,6 +73,10 @@ class Evaluations:
         if is_unfinished:
             draft.id, draft.problem, draft.shared = earlier.id, earlier.problem, earlier.shared
             draft.variants = _with_problems(draft.variants, earlier.variants)
+            if (draft.minutes, draft.fewest_rows) == (earlier.minutes, earlier.fewest_rows):
+                draft.sample_rows = earlier.sample_rows
+                # The others have used up the time of a model that failed.
+                draft.spent_s = 0 if earlier.status == "failed" else earlier.spent_s
             if draft.judge and earlier.judge:
                 [draft.judge] = _with_problems([draft.judge], [earlier.judge])
         return draft

@@ -44,7 +44,8 @@ class Lineup:
         if evaluated is self._evaluation.judge:  # Its id may be that of a model that it judges.
             self.turn, self.at_work = len(chosen), evaluated
         elif evaluated.is_alternative:
-            self.turn = [variant.model for variant in chosen].index(evaluated.model)
+            prompted = [None if variant.is_taught else variant.model for variant in chosen]
+            self.turn = prompted.index(evaluated.model)
             self.at_work = evaluated
         else:
             self.turn = [variant.id for variant in chosen].index(evaluated.id)

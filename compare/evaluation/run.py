@@ -1,7 +1,7 @@
 """An evaluation in the background: one loop that takes its steps, one variant at a time."""
 
-from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import partial
 
@@ -11,6 +11,7 @@ from catalog.schema import Entry
 from common.errors import UserError, explain
 from common.i18n import joined
 from common.jobs import Job
+from compare.evaluation.budget import SamplePlan, Stopwatch, planned_s
 from compare.evaluation.evaluations import BUSY, Evaluations
 from compare.evaluation.lineup import Lineup
 from compare.evaluation.prompted import PromptedTurn
@@ -18,17 +19,18 @@ from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.steps import steps
 from compare.evaluation.store import Evaluation
 from compare.evaluation.teaching import TaughtTurn
+from compare.evaluation.work import WorkLeft
 from compare.picking.picker import EnginePicker
 from compare.speed.plan import Plan
 from compare.speed.run import SpeedRun
 from compare.verdict.judging import JudgePrompts
 from compare.verdict.pass_rates import pass_rates
+from compare.verdict.samples import may_get_a_sample
 from compare.verdict.search import Measurement
 from compare.verdict.verdict import Verdict
 from history.evaluations import EvaluatedVariant
 from history.speed_tests import Status
 from runs.forcing import cannot_force, require_forcing
-from runs.prompts import Prompt
 from runs.runner import Run
 
 
@@ -54,6 +56,11 @@ class EvaluationRun(Run[Evaluation]):
         self._own_engine: Variant | None = None  # One that was not loaded before this run.
         self._unsaved_sheet = spec.sheet
         self._turns_begun: set[int] = set()
+        self._stopwatch = Stopwatch(evaluation.spent_s)
+        self._has_timed_engines = False
+        # With a limit on the time, a page can show each candidate as soon as it is scored.
+        self.finished = 0
+        self.verdict_so_far: Verdict | None = None
 
     @property
     def turn(self) -> int:
@@ -76,6 +83,7 @@ class EvaluationRun(Run[Evaluation]):
         return max(1, len(self._turns_begun))
 
     def save(self) -> None:
+        self.result.spent_s = self._stopwatch.spent_s
         self._store.evaluations.save(self.result)
         for variant in self.result.variants:
             if variant.learned:
@@ -93,12 +101,14 @@ class EvaluationRun(Run[Evaluation]):
     def measure(self, job: Job) -> Status:
         self._lineup.forget_problems()
         try:
-            if self._picker:
-                self._change_engines(self._picker.settled(job).entries)
-            for step in steps(self._spec, self.result, self._verdict):
+            self._pick_engines(job)
+            for step in steps(self._spec, self.result, self._verdict, self._is_out_of_time):
+                self._time_engines_before(step, job)
                 self._take(step, job)
                 while self._pass_over_failed_engine(job):
                     self._take(step, job)
+                if self._spec.minutes and (step.answers or step.pace):
+                    self._note_verdict_so_far()
         finally:
             self._unload_own_engine()
             if self._spec.search:
@@ -108,7 +118,7 @@ class EvaluationRun(Run[Evaluation]):
     def _take(self, step: Measurement, job: Job) -> None:
         """Takes one step. A failure becomes the variant's problem, and the run goes on."""
         self._lineup.turn_to(step.variant)
-        if step.speed or step.answers:
+        if step.measures:
             self._turns_begun.add(self.turn)
         try:
             if step.was_in_vain:
@@ -132,24 +142,25 @@ class EvaluationRun(Run[Evaluation]):
             self._own_engine = variant
         try:
             inspected = self._inspect(variant, job)
-            if inspected.footprint.download and (step.speed or step.answers):
-                self._registry.fetch(variant, job)
+            if step.measures:
+                self._download(inspected, job)
             self._lineup.note_keys(variant)
             self.save()
             if self.at_work.is_taught:
-                self._measure_taught(step, variant.entry, job)
+                self._measure_taught(step, inspected, job)
                 return
             if step.speed:
                 self._measure_speed(variant, job)
-            if step.answers:
-                turn = PromptedTurn(self._registry, self._store, self._spec, self.result, inspected)
-                prompts = self._prompts_at_work()
-                if self._spec.takes_samples:  # The first rows decide how many follow.
-                    turn.ask(self.at_work, prompts, step.may_stop_early, job)
-                turn.ask(self.at_work, prompts, step.may_stop_early, job)
+            if step.answers or step.pace:
+                self._ask(step, inspected, job)
         finally:
-            if step.answers or not step.speed:  # After its speed alone, its answers usually follow.
+            if step.answers or not step.measures:  # Its answers usually follow its speed alone.
                 self._unload_own_engine()
+
+    def _download(self, inspected: Preview, job: Job) -> None:
+        if inspected.footprint.download:
+            with self._stopwatch.paused():
+                self._registry.fetch(inspected.variant, job)
 
     def _inspect(self, variant: Variant, job: Job) -> Preview:
         """Notes the variant's size, and raises if it cannot force the task's form."""
@@ -165,14 +176,16 @@ class EvaluationRun(Run[Evaluation]):
         require_forcing(variant)
         return inspected
 
-    def _measure_taught(self, step: Measurement, entry: Entry, job: Job) -> None:
+    def _measure_taught(self, step: Measurement, inspected: Preview, job: Job) -> None:
         """Takes the step for a taught variant, which is taught first if it has yet to learn."""
-        if not (step.speed or step.answers):
+        if not step.measures:
             return
-        turn = TaughtTurn(self._registry, self._store, self.result, entry)
+        if plan := self._sample_plan(inspected, job):
+            plan.estimate()
+        turn = TaughtTurn(self._registry, self._store, self.result, inspected.variant.entry)
         self._lineup.replace_at_work(turn.taught(self.at_work, self._spec.sure, job))
         self.save()
-        if self.at_work.learns or self._spec.needs.timed:
+        if self.at_work.learns or self._spec.times_taught:
             self._lineup.replace_at_work(turn.timed(self.at_work, job))
         if step.answers:
             turn.ask(self.at_work, job)
@@ -199,14 +212,69 @@ class EvaluationRun(Run[Evaluation]):
         errors = (record.error for round_ in test.result.rounds for record in round_.records)
         self._lineup.note_problem(test.result.problem or next(filter(None, errors), None))
 
-    def _prompts_at_work(self) -> Sequence[Prompt]:
-        if not self._lineup.is_judging:
-            return self.result.prompts(self.at_work)
-        if self._spec.search:  # It takes no step for a variant whose answers are all stored.
-            self._link_evidence()
-        return JudgePrompts(self._store.evidence(self.result, linked_only=True).judged_pairs)
+    def _ask(self, step: Measurement, inspected: Preview, job: Job) -> None:
+        """Asks a prompted variant its rows, or the judge its questions."""
+        turn = PromptedTurn(self._registry, self._store, self.result, self.at_work, inspected, job)
+        if self._lineup.is_judging:
+            if self._spec.search:  # It takes no step for a variant whose answers are all stored.
+                self._link_evidence()
+            pairs = self._store.evidence(self.result, linked_only=True).judged_pairs
+            turn.ask_all(JudgePrompts(pairs))
+            return
+        if self._spec.wants_rows_an_hour:
+            turn.time_again()
+        if plan := self._sample_plan(inspected, job):
+            turn.ask_a_sample(plan, self._spec.needs, self.save)
+        elif not step.answers:
+            turn.ask_first_rows()
+        else:
+            turn.ask_rows(self._spec.needs.pass_rate if step.may_stop_early else None)
+
+    def _sample_plan(self, inspected: Preview, job: Job) -> SamplePlan | None:
+        """Returns the plan for the variant at work, if the size of its sample is yet to decide."""
+        evaluation, spec, variant = self.result, self._spec, self.at_work
+        if not may_get_a_sample(evaluation, variant):
+            return None
+        evidence = self._store.evidence(evaluation)
+        left = WorkLeft(spec, evidence, self._store, self._speed_tests)
+        own = left.of(variant, inspected.variant.entry, inspected)
+        if own.rows is not None:
+            return None
+        preview_of = partial(self._registry.preview, job=job)
+        later = [
+            left.of(other, entry, preview_of(entry))
+            for turn, (other, entry) in enumerate(
+                zip(evaluation.variants, spec.entries, strict=True)
+            )
+            if turn not in self._turns_begun and not other.problem
+        ]
+        if spec.judge:
+            later.append(left.of_judge(spec.judge, preview_of(spec.judge)))
+        most_rows = len(evaluation.cases)
+        if variant.is_alternative:  # More rows than the chosen variant has would compare nothing.
+            most_rows = len(evidence.cards_of(evaluation.variants[self.turn])[0].asked)
+        seconds = planned_s(spec, for_chosen=not variant.is_alternative)
+        return SamplePlan(evaluation, variant.id, own, later, most_rows, seconds, self._stopwatch)
 
     # Engines, and the end of the run.
+
+    def _pick_engines(self, job: Job) -> None:
+        """With a limit on the time, timing the engines waits for the first model that needs it."""
+        if self._picker and self._spec.minutes:
+            preview_of = partial(self._registry.preview, job=job)
+            self._change_engines(self._picker.picked(preview_of).spec.entries)
+        elif self._picker:
+            self._has_timed_engines = True
+            self._change_engines(self._picker.settled(job).entries)
+
+    def _time_engines_before(self, step: Measurement, job: Job) -> None:
+        is_prompted = step.measures and not step.variant.is_taught
+        if self._picker and is_prompted and not self._has_timed_engines:
+            self._has_timed_engines = True
+            self._lineup.turn_to(step.variant)
+            with suppress(UserError, OSError):  # Its own step meets the same fault, and says so.
+                self._download(self._registry.preview(self._spec.everyone[self.turn], job), job)
+            self._change_engines(self._picker.settled(job).entries)
 
     def _pass_over_failed_engine(self, job: Job) -> bool:
         """Moves the model at work on, if a picked engine has failed it. Returns whether it did."""
@@ -241,6 +309,15 @@ class EvaluationRun(Run[Evaluation]):
 
     def _verdict(self) -> Verdict:
         return Verdict.of(self._store.evidence(self.result), self._spec.needs, self._store)
+
+    def _note_verdict_so_far(self) -> None:
+        evidence = self._store.evidence(copy(self.result), linked_only=True)
+        self.verdict_so_far = Verdict.of(evidence, self._spec.needs, self._store)
+        self.finished += 1
+
+    def _is_out_of_time(self) -> bool:
+        spec = self._spec
+        return spec.takes_samples and self._stopwatch.spent_s > planned_s(spec, for_chosen=False)
 
     def _link_evidence(self) -> None:
         """Links to the earlier figures that a search relied on, so they last as long as it does."""

@@ -12,8 +12,8 @@ from catalog.schema import Catalog
 from catalog.settings import Generation
 from common.errors import UserError
 from compare.evaluation.store import Evaluation
-from compare.metrics import rows_a_minute
 from compare.verdict.advice import variant_of
+from compare.verdict.answering import answering_of
 from compare.verdict.scorecards import Scorecard
 from compare.verdict.taught import timing_of, unmarked_rows
 
@@ -36,11 +36,12 @@ def assistant_of(card: Scorecard, evaluation: Evaluation, catalog: Catalog) -> A
 
 def score_of(card: Scorecard, evaluation: Evaluation) -> Score:
     records, variant = [mark.record for mark in card.answered], card.variant
-    timing = timing_of(variant)
+    timing, answering = timing_of(variant), answering_of(card)
+    prompted_rate = answering.rows_an_hour / 60 if answering else None
     return Score(
         rate=card.rate,
         measured_at=max((record.created_at for record in records), default=evaluation.created_at),
-        rows_a_minute=timing.rows_a_minute if timing else rows_a_minute(records),
+        rows_a_minute=timing.rows_a_minute if timing else prompted_rate,
         model=variant.model,
         model_label=variant.label,
         set_name=evaluation.name,

@@ -24,6 +24,7 @@ from compare.evaluation.store import Evaluation
 from compare.questions.sets import QuestionSet
 from compare.speed.plan import MAX_MODELS
 from compare.variants import labelled_by_method, variant_id_for
+from compare.verdict import samples
 from compare.verdict.judging import as_judge
 from compare.verdict.needs import Needs, prompt_length, shared_length
 from files.sheets import Sheet
@@ -60,7 +61,7 @@ class EvaluationSpec:
     judge: Entry | None = None
     seed: int = 0
     search: bool = False  # Try other variants too, and measure only what can change the verdict.
-    in_full: bool = False  # With a search, also finish what it would skip.
+    in_full: bool = False  # Also finish what a search would skip, and what a sample leaves out.
     task: Task = field(default_factory=Task)
     sheet: Sheet | None = None  # The file that the answers are to go back into.
     sure: float = USUALLY_SURE  # How right a taught model's unmarked rows must be.
@@ -103,11 +104,18 @@ class EvaluationSpec:
 
     @property
     def takes_samples(self) -> bool:
-        """Whether a slow prompted model gets only a sample of the scored rows.
+        """Whether a model gets only as many of the scored rows as there is time for."""
+        return bool(self.minutes) and not self.in_full
 
-        In a search, `in_full` finishes only the models that the search skipped.
-        """
-        return bool(self.split) and (self.search or not self.in_full)
+    @property
+    def wants_rows_an_hour(self) -> bool:
+        """Whether a variant is timed again, if its answers came under other speed settings."""
+        return bool(self.minutes or self.needs.rows_an_hour)
+
+    @property
+    def times_taught(self) -> bool:
+        """Whether a model that was taught before is timed, as one that is taught now always is."""
+        return self.needs.timed or self.wants_rows_an_hour
 
     @property
     def everyone(self) -> tuple[Entry, ...]:
@@ -149,6 +157,7 @@ class EvaluationSpec:
             since=dict(since),
             needs=asdict(self.needs),
             minutes=self.minutes,
+            fewest_rows=samples.FIRST_ROWS if self.takes_samples else None,
             variants=evaluated,
             alternatives=alternatives,
             judge=judge,

@@ -1,28 +1,59 @@
 """The steps of an evaluation, in the order in which its run takes them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from compare.evaluation.spec import EvaluationSpec
 from compare.evaluation.store import Evaluation
 from compare.verdict.search import Measurement
 from compare.verdict.verdict import Verdict
+from history.evaluations import EvaluatedVariant
 
 
 def steps(
-    spec: EvaluationSpec, evaluation: Evaluation, current_verdict: Callable[[], Verdict]
+    spec: EvaluationSpec,
+    evaluation: Evaluation,
+    current_verdict: Callable[[], Verdict],
+    is_out_of_time: Callable[[], bool],
 ) -> Iterator[Measurement]:
     """Yields each step once the one before it has been taken, as its result may decide the next."""
-    if spec.search:
+    if spec.search or spec.minutes:
         for variant in evaluation.variants:
-            yield Measurement(variant)  # Their sizes decide the order of the search.
+            yield Measurement(variant)  # Their sizes decide the order.
+    if spec.minutes:
+        for variant in quickest_first(evaluation.variants):
+            if not variant.problem:
+                yield Measurement(variant, speed=True, answers=True)
+    elif spec.search:
         yield from _retries(current_verdict())
-        yield from _search_steps(spec, current_verdict)
     else:
         for variant in evaluation.variants:
             yield Measurement(variant, speed=True, answers=True)
+    if spec.search:
+        yield from _while_there_is_time(_search_steps(spec, current_verdict), is_out_of_time)
     if evaluation.judge:
         yield Measurement(evaluation.judge, answers=True)
+
+
+def quickest_first(variants: Sequence[EvaluatedVariant]) -> list[EvaluatedVariant]:
+    """Sorts those that are only taught first, such as an encoder, and then all by their size."""
+    prompted = {variant.model for variant in variants if not variant.is_taught}
+
+    def place(variant: EvaluatedVariant) -> tuple[bool, bool, int, bool]:
+        return variant.model in prompted, not variant.local, variant.parameters, variant.is_taught
+
+    return sorted(variants, key=place)
+
+
+def _while_there_is_time(
+    planned: Iterator[Measurement], is_out_of_time: Callable[[], bool]
+) -> Iterator[Measurement]:
+    """Starts on no further variant once the time is up. The first is tried all the same."""
+    last = None
+    for step in planned:
+        if last and step.variant.id != last.variant.id and is_out_of_time():
+            return
+        yield (last := step)
 
 
 def _search_steps(
@@ -31,7 +62,7 @@ def _search_steps(
     """Yields what the search lacks, until it lacks nothing."""
     taken = set()
     while step := _next_of_search(spec, current_verdict()):
-        key = step.variant.id, step.variant.speed_key, step.speed, step.may_stop_early
+        key = step.variant.id, step.variant.speed_key, step.speed, step.pace, step.may_stop_early
         yield replace(step, was_in_vain=key in taken)
         taken.add(key)
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from assistants.learning.lesson import FINDINGS_JSON, Lesson
 from assistants.learning.teach import teach
+from backends.host.other_load import TOLERATED_IN_LONG_WORK, OtherLoad
 from backends.registry import Registry
 from backends.taught.answers import TaughtAnswer
 from backends.variant import Variant
@@ -21,6 +22,7 @@ from common.units import MB
 from compare.evaluation.rows import sample_of
 from compare.evaluation.store import Evaluation
 from compare.verdict.evidence import EvidenceStore
+from compare.verdict.samples import sample_for
 from compare.verdict.taught import Timing, timing_of
 from history.answers import Answer
 from history.evaluations import EvaluatedVariant
@@ -122,16 +124,20 @@ class TaughtTurn:
         texts = [case.prompt for case in sample_of(self._evaluation.cases)]
         if as_run.entry.for_other_fields:  # A chat model takes far longer over each.
             texts = texts[:ROWS_TIMED_WITH_A_CHAT_MODEL]
+        records: list[Record] = []
         with self._registry.use(as_run, job) as loaded:
 
             def seconds_for(group: list[str]) -> float:
                 began = perf_counter()
-                answer_many(loaded, as_run.entry, group, job)
+                records.extend(answer_many(loaded, as_run.entry, group, job))
                 return perf_counter() - began
 
             seconds_for(texts[:1])  # This warms it up.
             alone = [seconds_for([text]) for text in texts[-ROWS_TIMED_ALONE:]]
+            other_load = OtherLoad(loaded.backend, TOLERATED_IN_LONG_WORK)
             together_s = seconds_for(texts)
+            # The engine that writes any other fields would count as another program.
+            is_disturbed = other_load.read()[1] and not as_run.entry.for_other_fields
             engines = [loaded.backend]
             if other := as_run.entry.other_fields_entry:
                 engines += filter(None, [self._registry.loaded(other)])
@@ -141,7 +147,8 @@ class TaughtTurn:
             speed_key=variant.speed_key,
             answer_s=float(np.percentile(alone, 95)),
             rows_a_minute=60 * len(texts) / together_s,
-            rss_mb=sum(memory.resident for memory in in_use) / MB or None,
+            rss_mb=sum(memory.peak for memory in in_use) / MB or None,
+            contended=is_disturbed or records[-1].contended,
         )
         return replace(variant, timing=asdict(timing))
 
@@ -160,7 +167,10 @@ class TaughtTurn:
         evaluation, texts_by_key = self._evaluation, self._unanswered(variant)
         if not texts_by_key:
             return
-        keys, total = iter(texts_by_key), len(evaluation.cases)
+        keys = iter(texts_by_key)
+        total = max(
+            len(texts_by_key), evaluation.sample_rows.get(variant.id, len(evaluation.cases))
+        )
         counter = AnswerCounter(variant.label, total, total - len(texts_by_key), job)
         for records in in_groups(list(texts_by_key.values())):
             answers = [(next(keys), Answer(record)) for record in records]
@@ -168,15 +178,13 @@ class TaughtTurn:
             counter.count(len(records))
 
     def _unanswered(self, variant: EvaluatedVariant) -> dict[str, str]:
-        """Links to the stored answers, and returns the other rows' texts by their keys."""
+        """Links to the stored answers, and returns its other rows' texts by their keys."""
         evaluation, prompts = self._evaluation, self._evaluation.prompts(variant)
         stored = self._store.answers_to(prompts, variant, evaluation)
         self._store.answers.link(evaluation.id, filter(None, stored))
-        return {
-            prompt.key(evaluation.seed): prompt.text
-            for prompt, answer in zip(prompts, stored, strict=True)
-            if not (answer and answer.is_final)
-        }
+        rows = sample_for(evaluation, variant, stored) or range(len(prompts))
+        lacking = (prompts[row] for row in rows if not ((one := stored[row]) and one.is_final))
+        return {prompt.key(evaluation.seed): prompt.text for prompt in lacking}
 
     def _as_run(self, variant: EvaluatedVariant) -> Variant:
         return Variant.of(self._entry.with_values({"learned": variant.learned}))

@@ -29,6 +29,7 @@ from compare.picking.options import (
 from compare.picking.timing import time_engines
 from compare.speed.estimate import Pace, first_use_s, loading_s
 from compare.verdict.needs import ANSWER_TOKENS, ROUNDS
+from compare.verdict.samples import first_rows_of
 from runs.forcing import cannot_force
 
 RUNS_LOOKED_AT = 30
@@ -100,7 +101,9 @@ class EnginePicker:
         """Times the engines on this machine, if that is worth it and not yet done, and picks."""
         preview_of = partial(self._registry.preview, job=job)
         options = [self._options(entry, preview_of) for entry in self._asked.entries]
-        time_engines(list(filter(None, options)), self._catalog, self._registry, job)
+        minutes = self._asked.minutes if self._asked.takes_samples else None
+        most_s = 60 * minutes if minutes else math.inf
+        time_engines(list(filter(None, options)), self._catalog, self._registry, most_s, job)
         return self.picked(preview_of).spec
 
     def has_moved(self, entry: Entry) -> bool:
@@ -188,7 +191,10 @@ class EnginePicker:
         if not self._reuses:
             return 0
         task, system_prompt = self._asked.task, variant.entry.system_prompt
-        prompts = TaskPrompts(task, wordings_of(task), self._asked.cases, system_prompt)
+        cases = self._asked.cases
+        if self._asked.minutes:  # Every sample has these.
+            cases = tuple(cases[row] for row in first_rows_of(cases))
+        prompts = TaskPrompts(task, wordings_of(task), cases, system_prompt)
         keys = {prompt.key(self._asked.seed) for prompt in sample_of(prompts)}
         return len(self._store.answers.find(variant.answer_key(), keys, 0, None)) / len(keys)
 

@@ -27,11 +27,19 @@ SHORTEST_S = 3  # No timing takes less.
 
 
 def time_engines(
-    options_by_model: Sequence[Sequence[Option]], catalog: Catalog, registry: Registry, job: Job
+    options_by_model: Sequence[Sequence[Option]],
+    catalog: Catalog,
+    registry: Registry,
+    most_s: float,
+    job: Job,
 ) -> None:
-    """Times the engines that have no figures yet, the likeliest first, within the time allowed."""
+    """Times the engines that have no figures yet, the likeliest first, within the time allowed.
+
+    The evaluation takes no more than `most_s`, however many rows it has.
+    """
     picks = [best_of(options) for options in options_by_model]
-    allowed_s = SHARE_OF_THE_JOB * sum((1 - pick.answered) * pick.work_s for pick in picks)
+    work_s = sum((1 - pick.answered) * pick.work_s for pick in picks)
+    allowed_s = SHARE_OF_THE_JOB * min(work_s, most_s)
     largest_job = max(options_by_model, key=lambda options: best_of(options).left_s, default=[])
     engines = [option.variant for option in sorted(largest_job, key=lambda one: one.left_s)]
     untimed = [engine for engine in engines if not engine_timings.is_timed(engine)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean, pstdev
 
 from compare.metrics import LONGEST_GAP_S, rows_a_minute
+from compare.verdict.samples import first_rows_of
 from compare.verdict.scorecards import Scorecard
 from history.records import Record
 
@@ -30,6 +31,33 @@ def answering_of(card: Scorecard) -> Answering | None:
     if len(own) < (min(FEWEST_TIMED, len(given)) if card.is_complete else FEWEST_TIMED):
         return None
     return answering_in(own)
+
+
+def to_time_again(card: Scorecard) -> list[int]:
+    """Returns the indexes of the answered prompts to ask again, if it lacks a pace of its own.
+
+    They are those of the first rows, whose times hold for other settings or another machine.
+    """
+    foreign = [
+        index
+        for index, answer in enumerate(card.answers)
+        if answer and _is_timed(answer.record) and answer.speed_key != card.variant.speed_key
+    ]
+    if not foreign or answering_of(card):
+        return []
+    first_rows = set(first_rows_of(card.cases))
+    return [index for index in foreign if index // card.prompts.task.repeats in first_rows]
+
+
+def lacks_pace(card: Scorecard) -> bool:
+    """Returns whether it has no pace, and asking its first rows may give it one."""
+    if card.variant.is_taught:
+        return not card.variant.timing
+    if answering_of(card):
+        return False
+    return bool(to_time_again(card)) or not all(
+        card.marks[row] for row in first_rows_of(card.cases)
+    )
 
 
 def answering_in(records: Sequence[Record]) -> Answering | None:

@@ -242,7 +242,9 @@ class Assessment:
             outcome if mark and all(single.answer.is_final for single in mark.each_answer) else None
             for mark, outcome in zip(self.card.marks, self.card.outcomes, strict=True)
         ]
-        return cannot_pass(self.card.cases, final_outcomes, self.limits.get("pass_rate", 0))
+        cases = [self.card.cases[row] for row in self.card.asked]
+        outcomes = [final_outcomes[row] for row in self.card.asked]
+        return cannot_pass(cases, outcomes, self.limits.get("pass_rate", 0))
 
     @property
     def ruled_out(self) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 from assistants.prompts import wordings_of
 from compare.evaluation.store import Evaluation, EvaluationStore
@@ -10,7 +11,7 @@ from compare.speed.cells import Cell, cells_of
 from compare.verdict import judging
 from compare.verdict.judging import JudgedPair, JudgePrompts
 from compare.verdict.needs import Needs
-from compare.verdict.samples import sampled
+from compare.verdict.samples import sample_for
 from compare.verdict.scorecards import Scorecard, comparable, scored_alike
 from history.answers import Answer, Answers
 from history.database import Database
@@ -50,6 +51,11 @@ class Evidence:
     def baseline(self) -> Baseline | None:
         return Baseline.of(self.evaluation.cases)
 
+    @property
+    def has_samples(self) -> bool:
+        """Whether any chosen variant has rows that it is not asked, for lack of time."""
+        return any(card.sample and not card.variant.is_alternative for card in self.cards)
+
     @cached_property
     def tallies(self) -> list[judging.Tally]:
         return judging.tallies(self.judged_pairs)
@@ -88,7 +94,7 @@ class EvidenceStore:
         cards: list[Scorecard] = []
         unasked: list[Scorecard] = []
         for variant in (*evaluation.variants, *(evaluation.alternatives or ())):
-            variant_cards = self._scorecards(variant, evaluation, linked_only)
+            variant_cards = self.scorecards(variant, evaluation, linked_only)
             if variant.is_alternative and not any(any(card.answers) for card in variant_cards):
                 unasked += variant_cards
             else:
@@ -97,20 +103,23 @@ class EvidenceStore:
         judged_pairs = self._judged_pairs(cards, evaluation, linked_only)
         return Evidence(evaluation, cards, unasked, judged_pairs, linked_only)
 
-    def _scorecards(
-        self, variant: EvaluatedVariant, evaluation: Evaluation, linked_only: bool
+    def scorecards(
+        self, variant: EvaluatedVariant, evaluation: Evaluation, linked_only: bool = False
     ) -> list[Scorecard]:
         """Returns the variant's scorecard for each wording."""
-        cards = []
-        for wording in wordings_of(evaluation.task_of(variant)):
-            prompts = evaluation.prompts(variant, [wording])
-            answers = self.answers_to(prompts, variant, evaluation, linked_only)
-            card = Scorecard.of(variant, prompts, answers)
+        wordings = wordings_of(evaluation.task_of(variant))
+        prompts = [evaluation.prompts(variant, [wording]) for wording in wordings]
+        answers = [self.answers_to(one, variant, evaluation, linked_only) for one in prompts]
+        rows = sample_for(evaluation, variant, list(chain(*answers)))
+        sample = None if rows is None else frozenset(rows)
+        cards = [
+            Scorecard.of(variant, *asked, sample) for asked in zip(prompts, answers, strict=True)
+        ]
+        for card in cards:
             label = card.label
-            for answer in filter(None, answers):
+            for answer in filter(None, card.answers):
                 answer.record.label = label
-            cards.append(card)
-        return sampled(cards) if evaluation.teaches and not variant.is_taught else cards
+        return cards
 
     def _judged_pairs(
         self, cards: list[Scorecard], evaluation: Evaluation, linked_only: bool

@@ -66,6 +66,11 @@ class Needs:
         """Whether they call for a speed test."""
         return self.users > 1 or any(need not in TOLD_BY_ANSWERS for need in self.limits)
 
+    @property
+    def limit_speed_or_memory(self) -> bool:
+        """Whether other settings could help a model to meet them."""
+        return self.timed or self.rows_an_hour is not None
+
     def grid(self, input_tokens: int) -> Grid:
         """Returns the grid of that speed test, which has one workload."""
         return Grid((input_tokens,), (ANSWER_TOKENS,), (self.users,), ROUNDS)

@@ -1,47 +1,49 @@
-"""The sample of the scored rows that a slow prompted model gets, where others are taught.
+"""The sample of the scored rows that a model gets, where there is no time for all of them.
 
-It follows from the model's stored answers alone: their pace on the first rows decides how many
-more fit into the time. So a run can stop and go on.
+Every model takes its rows from the start of one shuffled order, so a smaller sample is a part of
+each larger one. How many it has follows from what is stored, so a run can stop and go on.
 """
 
 from collections.abc import Sequence
 
 from assistants.held_out import in_sample_order
-from compare.metrics import rows_a_minute
-from compare.verdict.scorecards import Scorecard
+from compare.evaluation.store import Evaluation
 from history.answers import Answer
+from history.evaluations import EvaluatedVariant
 from scoring.case import Case
 
-FIRST_ROWS = 100
-MINUTES = 5  # For each model, under all its wordings.
+# No sample is smaller, and these rows show a model's pace. With fewer, a score says too little.
+FIRST_ROWS = 30
 
 
-def rows_in_time(rows_each_minute: float, rows: int) -> int:
-    """Returns how many of the rows a model gets at that pace."""
-    return min(rows, max(FIRST_ROWS, int(MINUTES * rows_each_minute)))
+def may_get_a_sample(evaluation: Evaluation, variant: EvaluatedVariant) -> bool:
+    """A taught model is quick enough for all the rows, unless a chat model writes some fields."""
+    is_quick = variant.is_taught and not variant.settings.get("for_other_fields")
+    return (
+        len(evaluation.cases) > (evaluation.fewest_rows or len(evaluation.cases)) and not is_quick
+    )
+
+
+def first_rows_of(cases: Sequence[Case]) -> list[int]:
+    return in_sample_order(cases)[:FIRST_ROWS]
 
 
 def sample_for(
-    cases: Sequence[Case], answers: Sequence[Answer | None], repeats: int
-) -> frozenset[int] | None:
-    """Returns the indexes of the rows to ask, or None for all of them.
+    evaluation: Evaluation, variant: EvaluatedVariant, answers: Sequence[Answer | None]
+) -> list[int] | None:
+    """Returns the indexes of the variant's rows in the order to ask them, or None for all rows.
 
+    They are as many as a run has decided, or as it has answered without a gap if those are more.
     `answers` are in the order of `TaskPrompts`.
     """
-    if len(cases) <= FIRST_ROWS or all(answers):
+    if not (evaluation.fewest_rows and may_get_a_sample(evaluation, variant)):
         return None
-    order = in_sample_order(cases)
-    first_rows = frozenset(order[:FIRST_ROWS])
-    first_answers = [
-        answer
-        for index, answer in enumerate(answers)
-        if row_of(index, len(cases), repeats) in first_rows
-    ]
-    if not all(first_answers):
-        return first_rows
-    answers_a_minute = rows_a_minute(answer.record for answer in first_answers if answer) or 0
-    count = rows_in_time(answers_a_minute * len(cases) / len(answers), len(cases))
-    return frozenset(order[:count]) if count < len(cases) else None
+    rows, repeats = len(evaluation.cases), evaluation.task_of(variant).repeats
+    order = in_sample_order(evaluation.cases)
+    lacking = {row_of(index, rows, repeats) for index, answer in enumerate(answers) if not answer}
+    answered = next((place for place, row in enumerate(order) if row in lacking), rows)
+    size = max(evaluation.fewest_rows, evaluation.sample_rows.get(variant.id, 0), answered)
+    return order[:size] if size < rows else None
 
 
 def row_of(prompt_index: int, rows: int, repeats: int) -> int:
@@ -49,18 +51,11 @@ def row_of(prompt_index: int, rows: int, repeats: int) -> int:
     return prompt_index // repeats % rows
 
 
-def sampled(cards: list[Scorecard]) -> list[Scorecard]:
-    """Returns one variant's scorecards with its sample, outside which no answer counts."""
-    cases, repeats = cards[0].cases, cards[0].prompts.task.repeats
-    sample = sample_for(cases, [answer for card in cards for answer in card.answers], repeats)
-    if sample is None:
-        return cards
-
-    def within_sample(card: Scorecard) -> Scorecard:
-        answers = [
-            answer if row_of(index, len(cases), repeats) in sample else None
-            for index, answer in enumerate(card.answers)
-        ]
-        return Scorecard.of(card.variant, card.prompts, answers, sample)
-
-    return list(map(within_sample, cards))
+def prompts_of(asked: Sequence[int], rows: int, repeats: int, wordings: int) -> list[int]:
+    """Returns the indexes of the prompts for the `asked` rows, wording by wording."""
+    return [
+        (wording * rows + row) * repeats + repeat
+        for wording in range(wordings)
+        for row in asked
+        for repeat in range(repeats)
+    ]

@@ -45,8 +45,15 @@ class Scorecard:
         answers: list[Answer | None],
         sample: frozenset[int] | None = None,
     ) -> "Scorecard":
-        """Marks the answers to the prompts, which must be those of one wording."""
+        """Marks the answers to the prompts, which must be those of one wording.
+
+        No answer outside the sample counts.
+        """
         [wording], repeats = prompts.wordings, prompts.task.repeats
+        if sample is not None:
+            answers = [
+                one if index // repeats in sample else None for index, one in enumerate(answers)
+            ]
         marks = [
             Mark.of_repeats(case, answers[index * repeats : (index + 1) * repeats])
             for index, case in enumerate(prompts.cases)

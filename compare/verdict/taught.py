@@ -1,6 +1,6 @@
 """What an evaluation knows of a taught variant beside its marks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from assistants.learning.lesson import FINDINGS_JSON, Findings
 from assistants.unmarked_rows import UnmarkedRows, passes_as_taught
@@ -42,8 +42,9 @@ def marks_of_unmarked(card: Scorecard) -> list[bool]:
 
 
 def unmarked_rows(card: Scorecard, evaluation: Evaluation) -> UnmarkedRows | None:
-    """Returns None unless the evaluation taught it, and it has answered every scored row."""
+    """Returns None unless the evaluation taught it, and it has answered all its rows."""
     findings = findings_of(card.variant)
     if not (findings and evaluation.split and card.is_complete):
         return None
-    return UnmarkedRows.of(findings, evaluation.split, marks_of_unmarked(card))
+    found = UnmarkedRows.of(findings, evaluation.split, marks_of_unmarked(card))
+    return replace(found, scored=len(card.sample)) if card.sample else found

@@ -33,7 +33,7 @@ class Verdict:
         assessments.sort(key=lambda assessment: assessment.size)
         if not evaluation.searches:
             return cls(evidence, needs, assessments)
-        search = Search(assessments, needs)
+        search = Search(assessments, needs, scores_all=bool(evaluation.minutes))
         shown = []
         for assessment in assessments:
             skipped = search.skipped.get(assessment.variant.id)

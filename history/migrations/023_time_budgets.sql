@@ -3,6 +3,8 @@ ALTER TABLE evaluations ADD COLUMN minutes REAL;
 ALTER TABLE evaluations ADD COLUMN spent_s REAL NOT NULL DEFAULT 0;
 -- The smallest sample that a model is scored on. NULL means that each is scored on all the rows.
 ALTER TABLE evaluations ADD COLUMN fewest_rows INTEGER;
+-- By the id of a variant, the size that was decided for its sample.
+ALTER TABLE evaluations ADD COLUMN sample_rows TEXT NOT NULL DEFAULT '{}';
 -- Until now, just the evaluations that taught took samples.
 UPDATE evaluations SET fewest_rows = 100 WHERE EXISTS (
     SELECT 1 FROM json_each(variants) WHERE json_extract(value, '$.settings.learned') = ''
