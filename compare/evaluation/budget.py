@@ -65,11 +65,10 @@ class SamplePlan:
 
     def correct(self, rows_an_hour: float) -> None:
         """Decides it again, now that the variant has answered its first rows at this pace."""
-        rows, first_rows = self.rows, self._fewest
-        estimated_s = self.own.answering_s(rows) / max(1, self.own.answers(rows))
-        factor = 3600 / rows_an_hour / estimated_s if estimated_s else 1
+        # The later models' estimates are likely to be off as much as this one's was.
+        factor = 3600 / rows_an_hour / self.own.guessed_row_s if self.own.guessed_row_s else 1
         factor = max(1 / MOST_CORRECTION, min(MOST_CORRECTION, factor))
-        own = self.own.after(first_rows, rows_an_hour)
+        own = self.own.after(self._fewest, rows_an_hour)
         self._fit([own, *(work.slowed_by(factor) for work in self.later)])
 
     def cut_short(self) -> None:

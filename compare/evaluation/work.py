@@ -24,6 +24,7 @@ from history.evaluations import EvaluatedVariant
 
 USUAL_ANSWER_TOKENS = 60  # It is assumed until the model has given answers of its own.
 RULING_TOKENS = 8
+MANY_ROWS = 480  # Enough to fill any engine's batch.
 
 
 class Asking(NamedTuple):
@@ -44,6 +45,7 @@ class Work:
     to_teach: bool = False
     speed_test: bool = False
     answers_while_taught: bool = False
+    guessed_row_s: float = 0  # For each further row of a large sheet, before any answer is known.
 
     def answers(self, rows: int) -> int:
         return sum(bisect_left(asking.places, rows) for asking in self.asking)
@@ -103,7 +105,11 @@ class WorkLeft:
         lengths = (mark.record.output_tokens for card in cards for mark in card.answered)
         known = [length for length in lengths if length]
         task, cases = self._spec.task, self._evaluation.cases
-        tokens = round(mean(known)) if known else guessed_answer_tokens(entry, task, cases)
+        guessed_tokens = guessed_answer_tokens(entry, task, cases)
+        tokens = round(mean(known)) if known else guessed_tokens
+        if pace:
+            guess = partial(_seconds, Rows.like(cards[0].prompts, 0, guessed_tokens), preview, pace)
+            work.guessed_row_s = (guess(2 * MANY_ROWS) - guess(MANY_ROWS)) / MANY_ROWS
         for card in cards:
             if not (places := self._places_to_ask(card)):
                 continue
