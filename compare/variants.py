@@ -6,9 +6,10 @@ from typing import Any
 
 from backends.variant import Variant
 from catalog.precisions import precision_name
-from common.i18n import tr
+from common.i18n import LANGUAGES, msg, tr, translations
 
 NUMBER_SIGN = "#"  # No model's id holds one, so a variant's id is never that of another model.
+TAUGHT, PROMPTED = msg("{model}, taught"), msg("{model}, prompted")
 
 
 def variant_id_for(model: str, number: int) -> str:
@@ -45,11 +46,21 @@ def labelled_by_method(variants: Sequence[Variant]) -> dict[str, str]:
     for variant in variants:
         if variant.entry.learned == "":
             variant_id, label = next(taught)
-            labels[f"{variant_id}{NUMBER_SIGN}taught"] = tr("{model}, taught", model=label)
+            labels[f"{variant_id}{NUMBER_SIGN}taught"] = tr(TAUGHT.template, model=label)
         else:
             variant_id, label = next(prompted)
-            labels[variant_id] = tr("{model}, prompted", model=label)
+            labels[variant_id] = tr(PROMPTED.template, model=label)
     return labels
+
+
+def name_and_method(label: str) -> tuple[str, str]:
+    """Splits a stored label of any language into a name and its method's words in today's."""
+    for template in (TAUGHT.template, PROMPTED.template):
+        for code in LANGUAGES:
+            ending = translations(code).get(template, template).format(model="")
+            if label.endswith(ending):
+                return label.removesuffix(ending), tr(template, model="")
+    return label, ""
 
 
 def _label(variant: Variant, siblings: Sequence[Variant]) -> str:

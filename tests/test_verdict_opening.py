@@ -74,8 +74,7 @@ def test_it_opens_with_what_to_run_a_table_and_each_step_with_no_limit_on_speed(
     assert list(map(str, [opening.headline, *opening.explanation])) == [
         "Provisional: Run Qwen2.5 1.5B, the smallest model that meets every need.",
         "It gets 90 right in 100, and gives about 7,000 answers an hour.",
-        "This could change, as there are too few answers to be sure whether Qwen2.5 1.5B can reach "
-        "your 85%.",
+        "This could change, as there are too few answers to be sure whether it can reach your 85%.",
     ]
     assert rows_of(verdict) == [
         ["Qwen2.5 0.5B", "✗ 66%", "14,000", "1 GB"],
@@ -84,8 +83,8 @@ def test_it_opens_with_what_to_run_a_table_and_each_step_with_no_limit_on_speed(
     ]
     assert gains(verdict) == [
         "Qwen2.5 1.5B gets 24 more right in 100 than 0.5B, at half the speed and twice the memory.",
-        "Qwen3 4B differs from Qwen2.5 1.5B by too few right answers to tell, at about the same "
-        "speed.",
+        "Qwen3 4B is too close to Qwen2.5 1.5B to tell from 50 answers which is better; "
+        "it runs at about the same speed.",
     ]
 
     first, second = exports.document(verdict)["size_steps"]
@@ -133,8 +132,8 @@ def test_taught_meets_prompted_on_the_rows_of_its_sample(run, scripted):
         ["✓ 80%", "✗ 25% (sample of 20)", "✗ 50% (sample of 20)"]
     )
     assert gains(verdict) == [
-        "With instructions alone, c differs from b by too few right answers to tell, "
-        "at 70% of the speed and 1.5 times the memory.",
+        "With instructions alone, c is too close to b to tell from 20 answers which is better; "
+        "it runs at 70% of the speed and 1.5 times the memory.",
         "When taught, MiniLM gets 50 more right in 100 than c with instructions alone "
         "(on the 20 that both answered), at 140 times the speed and a third of the memory.",
     ]
@@ -175,7 +174,7 @@ def test_a_sentence_never_contradicts_the_table(run, scripted, each_language):
         )
         (sentence,) = gains(verdict)
         claim, speed, memory = re.fullmatch(
-            "(.+)(?:, at |，)(.+)(?: and |，)(.+).", sentence
+            "(.+)(?: at |，)(.+)(?: and |，)(.+).", sentence
         ).groups()
         for text, old, new in zip((speed, memory), before[1:], after[1:], strict=True):
             assert ratio_in(text, each_language) == pytest.approx(new / old, rel=0.101)

@@ -1,22 +1,19 @@
 """One sentence for each step up in size, and one for teaching."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
-from common.i18n import LANGUAGES, Message, msg, translations
+from common.i18n import Message, msg
 from compare.reports.plain_figures import Costs, in_100, ratio_text
+from compare.variants import name_and_method
 from compare.verdict.assessment import Assessment
 from compare.verdict.needs import Need
+from compare.verdict.scorecards import scorecard_label
 from compare.verdict.size_steps import Gain, Step, size_steps, teaching_step
 from compare.verdict.verdict import Verdict
 
 _FAMILY_AND_SIZE = re.compile(r"(.+) (\d[\d.]*[BM])")
-# A label is stored with its method at the end, in the language of whoever ran it.
-_METHOD_ENDINGS = [
-    translations(code).get(template, template).format(model="")
-    for template in ("{model}, taught", "{model}, prompted")
-    for code in LANGUAGES
-]
 
 
 def gain_sentences(verdict: Verdict) -> list[Message]:
@@ -27,28 +24,39 @@ def gain_sentences(verdict: Verdict) -> list[Message]:
 def step_sentence(step: Step, verdict: Verdict) -> Message:
     """Says what the step gains in right answers, and what it costs."""
     after, before = _names(step, verdict)
-    if step.telling:
-        first, *opposite = (_gain_text(gain, step) for gain in step.telling)
-        claim = msg("{model} gets {gain} than {other}", model=after, gain=first, other=before)
-        if field := step.telling[0].field:
-            claim = msg("{claim} in “{field}”", claim=claim, field=field)
-        for gain, text in zip(step.telling[1:], opposite, strict=True):
-            if gain.field:
-                text = msg("{gain} in “{field}”", gain=text, field=gain.field)
-            claim = msg("{claim}, but {gain}", claim=claim, gain=text)
-    else:
+    costs, count = costs_text(Costs.of(step.before), Costs.of(step.after)), len(step.rows)
+    if not step.telling:
         claim = msg(
-            "{model} differs from {other} by too few right answers to tell",
+            "{model} is too close to {other} to tell from {count:,} answers which is better",
             model=after,
             other=before,
+            count=count,
         )
-    if step.leaves_rows_out:  # Then the table's scores may differ by another number.
+        with_costs = msg("{claim}; it runs at {costs}.", claim=claim, costs=costs)
+    else:
+        claim = _claim(step, after, before)
+        if step.leaves_rows_out:  # Then the table's scores may differ by another number.
+            claim = msg("{claim} (on the {count} that both answered)", claim=claim, count=count)
+        with_costs = msg("{claim}, at {costs}.", claim=claim, costs=costs)
+    return with_costs if costs else msg("{claim}.", claim=claim)
+
+
+def _claim(step: Step, after: Message | str, before: Message | str) -> Message:
+    """Words the telling gains of a step that has any."""
+    first, *opposite = step.telling
+    claim = msg(
+        "{model} gets {gain} than {other}", model=after, gain=_gain_text(first, step), other=before
+    )
+    claim = _in_field(claim, first)
+    for gain in opposite:
         claim = msg(
-            "{claim} (on the {count} that both answered)", claim=claim, count=len(step.rows)
+            "{claim}, but {gain}", claim=claim, gain=_in_field(_gain_text(gain, step), gain)
         )
-    if costs := costs_text(Costs.of(step.before), Costs.of(step.after)):
-        return msg("{claim}, at {costs}.", claim=claim, costs=costs)
-    return msg("{claim}.", claim=claim)
+    return claim
+
+
+def _in_field(claim: Message, gain: Gain) -> Message:
+    return msg("{claim} in “{field}”", claim=claim, field=gain.field) if gain.field else claim
 
 
 def _gain_text(gain: Gain, step: Step) -> Message:
@@ -93,9 +101,8 @@ def _names(step: Step, verdict: Verdict) -> tuple[Message | str, Message | str]:
 
 def _name(assessment: Assessment) -> str:
     """Returns its label without the method, which the sentence words itself."""
-    label = assessment.variant.label
-    ending = next((ending for ending in _METHOD_ENDINGS if label.endswith(ending)), "")
-    return assessment.label.replace(label, label.removesuffix(ending), 1)
+    name, _ = name_and_method(assessment.variant.label)
+    return scorecard_label(replace(assessment.variant, label=name), assessment.card.wording_name)
 
 
 def step_as_json(step: Step, verdict: Verdict) -> dict[str, Any]:

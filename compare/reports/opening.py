@@ -104,15 +104,15 @@ def doubt(verdict: Verdict) -> Message | None:
         reasons.append(
             msg(
                 "there are too few answers to be sure whether {models} can reach your {limit}",
-                models=_either(near_pass_rate),
+                models=_either(near_pass_rate, verdict),
                 limit=sentences.amount("pass_rate", verdict.needs.pass_rate),
             )
         )
     if near_other_limit:
-        models = _either(near_other_limit)
+        models = _either(near_other_limit, verdict)
         reasons.append(msg("another timing of {models} may come out otherwise", models=models))
     if unfinished:
-        models = _either(unfinished)
+        models = _either(unfinished, verdict)
         reasons.append(msg("{models} might do, once it is fully measured", models=models))
     if not reasons:
         return None
@@ -121,8 +121,10 @@ def doubt(verdict: Verdict) -> Message | None:
     )
 
 
-def _either(assessments: Sequence[Assessment]) -> Message | str:
+def _either(assessments: Sequence[Assessment], verdict: Verdict) -> Message | str:
+    """Names the candidates with "or" between them. The one that the verdict names is "it"."""
     first, *others = assessments
+    name = msg("it") if first is verdict.named else first.label
     if not others:
-        return first.label
-    return msg("{first} or {second}", first=first.label, second=_either(others))
+        return name
+    return msg("{first} or {second}", first=name, second=_either(others, verdict))

@@ -56,10 +56,10 @@ def trade_offs(verdict: Verdict, catalogue: Sequence[str]) -> list[Chart]:
         yaxis={"range": [BOTTOM_PERCENT, TOP_PERCENT], "dtick": 25, "ticksuffix": "%"},
         annotations=_names(points, across),
     )
-    note = tr("Up and to the right is better. A larger circle takes more memory.")
+    note = tr("Top right is best. A larger circle takes more memory.")
     if not verdict.has_fields:  # There the need is for whole rows.
         drawn.add_hline(100 * verdict.needs.pass_rate, line=GUIDE, layer="below")
-        note = tr("{first} {second}", first=note, second=tr("The dotted line is your need."))
+        note = tr("{first} {second}", first=note, second=tr("The line is your need."))
     return [Chart("trade-offs", tr("Right answers, speed and memory"), note, drawn)]
 
 
@@ -101,7 +101,7 @@ def _speed_axis(speeds: Sequence[float]) -> tuple[dict[str, object], list[float]
         end = 1.2 * fastest
         return {"range": [0, end], "tickformat": ",~r"}, [speed / end for speed in speeds]
     start, end = math.log10(slowest) - 0.4, math.log10(fastest) + 0.4
-    axis = {"type": "log", "range": [start, end], "dtick": 1, "tickformat": ",~r"}
+    axis = {"type": "log", "range": [start, end], "dtick": 1, "showgrid": True, "tickformat": ",~r"}
     return axis, [(math.log10(speed) - start) / (end - start) for speed in speeds]
 
 

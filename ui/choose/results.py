@@ -67,7 +67,7 @@ def _draw_opening(verdict: Verdict, catalog: Catalog) -> None:
     table_or_list(opening.table, key="figures")
     charts = trade_offs(verdict, list(catalog.models))
     has_words = opening.gains or opening.notes or opening.cautions
-    words, picture = st.columns(2, gap="large") if charts and has_words else [st.container()] * 2
+    words, picture = st.columns(2, gap="medium") if charts and has_words else [st.container()] * 2
     with words:
         _bullets(opening.gains)
         warnings = [f":material/info: {plain(caution)}" for caution in opening.cautions]
