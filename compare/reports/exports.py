@@ -16,7 +16,6 @@ from compare.reports.gains import step_as_json
 from compare.reports.teaching import TaughtReport
 from compare.verdict.assessment import Assessment
 from compare.verdict.evidence import Evidence
-from compare.verdict.field_scores import field_rates
 from compare.verdict.marks import Mark
 from compare.verdict.scorecards import Scorecard
 from compare.verdict.size_steps import size_steps, teaching_step
@@ -162,7 +161,7 @@ def _summary(assessment: Assessment, verdict: Verdict) -> dict[str, Any]:
         **card.counts,
         "categories": {name: _rate(rate) for name, rate in card.by_category.items() if name},
         "fields": {name: _rate(rate) for name, rate in card.by_field.items()},
-        "filled_fields": {name: _rate(rate) for name, rate in field_rates(card).items()},
+        "filled_fields": {name: _rate(rate) for name, rate in card.field_scores.items()},
         "labels": [
             {"field": confusion.field, "expected": expected, "named": named, "count": count}
             for confusion in confusions

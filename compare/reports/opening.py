@@ -11,7 +11,6 @@ from compare.reports.gains import gain_sentences
 from compare.reports.overview import notes_on_overview, overview
 from compare.reports.plain_figures import Costs, in_100
 from compare.verdict.assessment import Assessment
-from compare.verdict.field_scores import field_rates
 from compare.verdict.verdict import Verdict
 
 
@@ -68,7 +67,7 @@ def how_good(assessment: Assessment, verdict: Verdict) -> Iterator[Message]:
 
 def _about_fields(assessment: Assessment) -> Iterator[Message]:
     scores = sorted(
-        (in_100(rate.share), name) for name, rate in field_rates(assessment.card).items()
+        (in_100(rate.share), name) for name, rate in assessment.card.field_scores.items()
     )
     if scores and scores[0][0] < scores[-1][0]:
         (least, worst), (most, best) = scores[0], scores[-1]

@@ -7,7 +7,6 @@ from compare.reports.plain_figures import Costs, in_100
 from compare.reports.sentences import NAMES, amount
 from compare.reports.tables import ABSENT
 from compare.verdict.assessment import Assessment
-from compare.verdict.field_scores import field_rates
 from compare.verdict.needs import Need
 from compare.verdict.scorecards import Scorecard
 from compare.verdict.verdict import Verdict
@@ -19,7 +18,7 @@ MOST_FIELDS_SHOWN = 8
 def overview(verdict: Verdict) -> list[dict[str, str]]:
     """Returns a row for each candidate. Its fields, if it has any, come before its whole rows."""
     assessments = verdict.assessments
-    rates = [field_rates(one.card) if verdict.has_fields else {} for one in assessments]
+    rates = [one.card.field_scores if verdict.has_fields else {} for one in assessments]
     fields, needs = _fields_to_show(rates), _figures_to_show(verdict)
     remarks = [_remark(assessment) for assessment in assessments]
     rows = []
@@ -41,7 +40,7 @@ def notes_on_overview(verdict: Verdict) -> Iterator[Message]:
     if not verdict.has_fields:
         return
     yield msg("A field's score leaves out the cells that were rightly left empty.")
-    if len({name for card in cards for name in card.by_field}) > MOST_FIELDS_SHOWN:
+    if len({name for card in cards for name in card.field_scores}) > MOST_FIELDS_SHOWN:
         yield msg("These are the {count} hardest fields.", count=MOST_FIELDS_SHOWN)
 
 

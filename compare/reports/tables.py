@@ -17,7 +17,6 @@ from compare.speed.differences import flat
 from compare.speed.wording import workload_text
 from compare.verdict.assessment import Assessment
 from compare.verdict.evidence import Evidence
-from compare.verdict.field_scores import field_rates
 from compare.verdict.marks import Mark
 from compare.verdict.needs import Need
 from compare.verdict.scorecards import Scorecard
@@ -135,7 +134,7 @@ def by_category(evidence: Evidence) -> list[dict[str, str]]:
     for category in _largest_categories(cards):
         rates = [card.by_category.get(category) for card in cards]
         rates_by_row.append((category or tr("No category"), rates))
-    by_field = [field_rates(card) for card in cards]
+    by_field = [card.field_scores for card in cards]
     for field in dict.fromkeys(field for found in by_field for field in found):
         rates = [found.get(field) for found in by_field]
         rates_by_row.append((tr("Field: {name}", name=field), rates))

@@ -1,12 +1,11 @@
-"""How well a scorecard does in each field, with no credit for cells that are empty anyway."""
+"""How well a model does in each field, with no credit for cells that are empty anyway."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import lru_cache
-from statistics import fmean
 from typing import NamedTuple
 
-from compare.verdict.scorecards import Scorecard
+from compare.verdict.marks import Mark
 from scoring.case import Case
 from scoring.fields import fields_of, flat
 from scoring.statistics import Rate
@@ -35,15 +34,17 @@ def _emptiness_by_field(case: Case) -> dict[str, bool]:
     return {name: is_empty(value) for name, value in expected.items()}
 
 
-def outcomes_by_field(card: Scorecard) -> dict[str, FieldOutcomes]:
+def outcomes_by_field(
+    cases: Sequence[Case], marks: Sequence[Mark | None]
+) -> dict[str, FieldOutcomes]:
     """Returns how each field went in each of the answered rows."""
     outcomes = defaultdict[str, FieldOutcomes](dict)
-    for row, (case, mark) in enumerate(zip(card.cases, card.marks, strict=True)):
+    for row, (case, mark) in enumerate(zip(cases, marks, strict=True)):
         if mark is None:
             continue
-        marks = mark.each_answer
+        answers = mark.each_answer
         for name, should_be_empty in _emptiness_by_field(case).items():
-            right = sum(single.is_right_in(name) for single in marks) / len(marks)
+            right = sum(single.is_right_in(name) for single in answers) / len(answers)
             outcomes[name][row] = FieldOutcome(right, should_be_empty)
     return dict(outcomes)
 
@@ -51,14 +52,3 @@ def outcomes_by_field(card: Scorecard) -> dict[str, FieldOutcomes]:
 def field_rate(outcomes: FieldOutcomes, rows: Collection[int]) -> Rate | None:
     """Returns a field's score in those of the rows where it has a value, or was given one."""
     return Rate.of(outcomes[row].right for row in rows if outcomes[row].counts)
-
-
-def field_rates(card: Scorecard) -> dict[str, Rate]:
-    """Returns the score of each field that has one."""
-    rates = {name: field_rate(found, found) for name, found in outcomes_by_field(card).items()}
-    return {name: rate for name, rate in rates.items() if rate}
-
-
-def mean_field_score(card: Scorecard) -> float:
-    """Returns the mean of the fields' scores, which is 0 where there are none."""
-    return fmean([rate.share for rate in field_rates(card).values()] or [0])

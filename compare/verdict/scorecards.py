@@ -5,11 +5,14 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
+from statistics import fmean
 from typing import TypeVar
 
 from assistants.prompts import TaskPrompts
 from assistants.task import Wording
 from common.i18n import tr
+from compare.variants import name_and_method
+from compare.verdict.field_scores import FieldOutcomes, field_rate, outcomes_by_field
 from compare.verdict.marks import Mark
 from history.answers import Answer
 from history.evaluations import EvaluatedVariant
@@ -22,9 +25,10 @@ Group = TypeVar("Group")
 
 def scorecard_label(variant: EvaluatedVariant, wording_name: str | None) -> str:
     """Names a scorecard. `wording_name` is None unless the task has several wordings."""
+    label = "".join(name_and_method(variant.label))  # In the reader's language.
     if wording_name is None:
-        return variant.label
-    return tr("{model} with wording {name}", model=variant.label, name=wording_name)
+        return label
+    return tr("{model} with wording {name}", model=label, name=wording_name)
 
 
 @dataclass(frozen=True)
@@ -137,6 +141,21 @@ class Scorecard:
                 right = [single.is_right_in(name) for single in marks]
                 outcomes[name].append(sum(right) / len(right))
         return _rates(outcomes)
+
+    @cached_property
+    def field_outcomes(self) -> dict[str, FieldOutcomes]:
+        return outcomes_by_field(self.cases, self.marks)
+
+    @cached_property
+    def field_scores(self) -> dict[str, Rate]:
+        """Like `by_field`, but without the cells that were rightly left empty."""
+        rates = {name: field_rate(found, found) for name, found in self.field_outcomes.items()}
+        return {name: rate for name, rate in rates.items() if rate}
+
+    @property
+    def mean_field_score(self) -> float:
+        """It is 0 where there are no fields."""
+        return fmean([rate.share for rate in self.field_scores.values()] or [0])
 
     @cached_property
     def counts(self) -> dict[str, int]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from compare.verdict.assessment import Assessment
-from compare.verdict.field_scores import field_rate, outcomes_by_field
+from compare.verdict.field_scores import field_rate
 from compare.verdict.verdict import Verdict
 from scoring.statistics import ALPHA, PairedTest, Rate
 
@@ -70,7 +70,7 @@ class Step:
     def by_field(self) -> list[Gain]:
         if not self.has_fields:
             return []
-        all_before, all_after = (outcomes_by_field(one.card) for one in (self.before, self.after))
+        all_before, all_after = (one.card.field_outcomes for one in (self.before, self.after))
         gains = []
         for name, before in all_before.items():
             after = all_after.get(name, {})

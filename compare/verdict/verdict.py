@@ -6,7 +6,6 @@ from functools import cached_property
 from assistants.kinds import SHEET_KINDS, TaskKind, kind_of
 from compare.verdict.assessment import Assessment
 from compare.verdict.evidence import Evidence, EvidenceStore
-from compare.verdict.field_scores import mean_field_score
 from compare.verdict.needs import Needs
 from compare.verdict.search import NOT_NEEDED, Search, first_to_qualify
 from scoring.statistics import PairedTest, fixed_and_broken
@@ -77,7 +76,7 @@ class Verdict:
         if not (nearest and self.has_fields):
             return nearest
         rivals = [one for one in missing if _may_be_as_near(one, nearest)]
-        return max([nearest, *rivals], key=lambda one: mean_field_score(one.card))
+        return max([nearest, *rivals], key=lambda one: one.card.mean_field_score)
 
     @property
     def named(self) -> Assessment | None:
@@ -88,7 +87,7 @@ class Verdict:
         """Returns a key that is higher for a complete score, and then for a better one."""
         card = assessment.card
         if self.has_fields:
-            return card.is_complete, mean_field_score(card)
+            return card.is_complete, card.mean_field_score
         return card.is_complete, card.rate.share if card.rate else 0
 
     def is_no_better_than_baseline(self, assessment: Assessment) -> bool:

@@ -11,7 +11,6 @@ from compare.reports.overview import heading, overview
 from compare.reports.plain_figures import Costs, in_100
 from compare.reports.teaching import TaughtReport
 from compare.verdict.assessment import Assessment
-from compare.verdict.field_scores import mean_field_score
 from compare.verdict.verdict import Verdict
 from ui.charting import GUIDE, Chart, colour_of, figure, label
 
@@ -89,7 +88,7 @@ def _points(verdict: Verdict) -> list[_Point]:
     for assessment, facts in zip(verdict.assessments, overview(verdict), strict=True):
         card, (speed, memory_gb) = assessment.card, Costs.of(assessment)
         if card.rate and speed and not assessment.variant.problem:
-            share = mean_field_score(card) if verdict.has_fields else card.rate.share
+            share = card.mean_field_score if verdict.has_fields else card.rate.share
             points.append(_Point(assessment, speed, in_100(share), memory_gb, facts))
     return points
 
