@@ -79,7 +79,7 @@ def chat(page: Page, url: str, store: Conversations) -> None:
         time.sleep(2)
         with stopwatch(f"a click, with {turns} turns"):
             page.get_by_text("Together").click()
-            page.get_by_text("will be marked as contended").wait_for()
+            page.get_by_text("They will slow each other").wait_for()
             settle(page)
     clear_chat(page)
     page.get_by_text("In turn").click()

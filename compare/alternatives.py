@@ -48,16 +48,26 @@ def engines_for(current: Variant) -> list[Changes]:
 
 
 def label_for(entry: Entry, changes: Changes) -> str:
-    """Names the entry with these changes, as in "SmolLM2, 8-bit (threads=2)"."""
+    """Names the entry with these changes, as in "SmolLM2, 8-bit (on 2 cores)"."""
     precision = changes.get("precision")
     notes = []
     if "backend" in changes and changes["backend"] != _implied_backend(precision):
         notes.append(changes["backend"])
     for setting, value in changes.items():
         if setting not in ("backend", "precision"):
-            notes.append(f"{setting}={value}")
+            notes.append(_change_text(setting, value))
     name = with_precision(entry.name, precision)
     return tr("{model} ({notes})", model=name, notes=", ".join(notes)) if notes else name
+
+
+def _change_text(setting: str, value: Any) -> str:
+    if setting == "threads":
+        return tr("on 1 core") if value == 1 else tr("on {count} cores", count=value)
+    if setting == "max_batch":
+        return tr("{count} at a time", count=value)
+    if setting == "speculation":
+        return tr("not guessing ahead") if value == "none" else tr("guessing ahead")
+    return f"{setting}={value}"
 
 
 def _implied_backend(precision: str | None) -> str | None:

@@ -15,6 +15,7 @@ from weights.gguf.names import PART, PRECISION
 _NAME = re.compile(r"(?i)(?P<stem>.*?[^\W_])[-_: ]+(?P<count>\d+(\.\d+)?)(?P<unit>[bm])(?![^\W_])")
 # Some names spell a decimal point with underscores, as in qwen2-1_5b and Qwen2___5-7B.
 _DECIMAL_POINT = re.compile(r"(?i)(?<=\d)___(?=\d)|(?<=-\d)_(?=\d[bm])|(?<=[a-z]\d)_(?=\d-)")
+_REMARK = re.compile(r"[,(，（].*")  # As in the label "Qwen2.5 7B (office server)".
 _WORD = re.compile(r"[^\W_]+")
 _FOR_CHAT = frozenset({"instruct", "chat", "it"})
 # These words tell how the weights are stored, or how many of them work on each token.
@@ -43,7 +44,7 @@ class ModelName:
 
 def parse_name(name: str) -> ModelName | None:
     """Returns what a model's name tells, or None if it has no size."""
-    name = _DECIMAL_POINT.sub(".", PART.sub("", name))
+    name = _DECIMAL_POINT.sub(".", _REMARK.sub("", PART.sub("", name)))
     if not (found := _NAME.match(name)):
         return None
     words = _WORD.findall(PRECISION.sub("", name[found.end() :].lower()))
@@ -62,8 +63,14 @@ def name_of(entry: Entry) -> ModelName | None:
     """Reads the name of what the entry runs, else its label or id. A fine-tune has no family."""
     if entry.adapter or entry.learned is not None:
         return None
-    names = [entry.remote_model or "", entry.gguf or "", *entry.source.values(), entry.label]
-    last_parts = (re.split(r"[/\\]", name.rstrip("/\\"))[-1] for name in [*names, entry.id])
+    # A server's source is only a tokenizer, which may be that of another size.
+    weights = [entry.remote_model] if entry.url else [entry.gguf, *entry.source.values()]
+    return first_name_among(*filter(None, weights), entry.label, entry.id)
+
+
+def first_name_among(*names: str) -> ModelName | None:
+    """Reads the first of these names, hub ids or paths that has a size."""
+    last_parts = (re.split(r"[/\\]", name.rstrip("/\\"))[-1] for name in names)
     return next(filter(None, map(parse_name, last_parts)), None)
 
 

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from backends.local.backend import LOWERED_TO_FIT
 from catalog.fields import FIELDS, label_of, value_text
 from catalog.precisions import UNQUANTISED, precision_name
-from common.i18n import Message, msg, tr
+from common.i18n import Message, joined, msg, tr
 from common.wording import seconds_text
 from compare import metrics
+from compare.speed.wording import TOKEN
 from compare.votes.rated import system_prompt_of
 from history.records import Record
 from weights.stored import Agreement
 
 INTERRUPTED = msg("Abreast was closed during this reply. Retry it, or go on with a new prompt.")
+_ABOUT_SPEED = msg("How fast the answer was written. People read about 5 tokens a second.")
 ENDINGS = {  # By finish reason: what it is called, and what it means.
     "stop": (msg("Finished"), msg("The model ended its answer, or reached a stop text.")),
     "length": (
@@ -62,7 +64,7 @@ def facts(record: Record) -> Iterator[Fact]:
     wait, pace = metrics.ttft_s(record), metrics.decode_tokens_per_s(record)
     if wait is not None:
         yield Fact(
-            tr("First token after {time}", time=seconds_text(wait)),
+            tr("First word after {time}", time=seconds_text(wait)),
             tr(
                 "Time to first token: from sending the prompt until the answer began, with "
                 "any queueing. Downloading, loading and waiting for its turn do not count."
@@ -71,7 +73,7 @@ def facts(record: Record) -> Iterator[Fact]:
     if pace is not None:
         yield Fact(
             tr("{pace:.1f} tokens/s", pace=pace),
-            tr("How fast the answer was written. People read about 5 tokens a second."),
+            str(joined(_ABOUT_SPEED, TOKEN)),
         )
     if record.reasoning:
         yield _cost_of_reasoning(record)
@@ -79,15 +81,12 @@ def facts(record: Record) -> Iterator[Fact]:
         sent = "?" if record.prompt_tokens is None else record.prompt_tokens
         out = "?" if record.output_tokens is None else record.output_tokens
         yield Fact(
-            tr("Tokens: {sent} in, {out} out", sent=sent, out=out),
-            tr(
-                "In counts the system prompt and the earlier turns too. A token is about "
-                "three quarters of an English word, or one Chinese character."
-            ),
+            tr("Read {sent} tokens, wrote {out}", sent=sent, out=out),
+            tr("What it read includes its instructions and the earlier turns."),
         )
     if record.cached_tokens:
         yield Fact(
-            tr("{count} reused", count=record.cached_tokens),
+            tr("{count} remembered", count=record.cached_tokens),
             tr(
                 "The model remembered this many tokens of the prompt from an earlier request, and "
                 "read only the rest. So the first token came sooner than for a new prompt."
@@ -98,8 +97,11 @@ def facts(record: Record) -> Iterator[Fact]:
         yield Fact(str(ending), str(meaning))
     if record.contended:
         yield Fact(
-            tr("Contended"),
-            tr("Another reply or load shared the CPU, so these timings are slower than alone."),
+            tr("Slowed by other work"),
+            tr(
+                "Another model was answering or loading, so these timings are slower than alone. "
+                "Exports call that contended."
+            ),
         )
 
 

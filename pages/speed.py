@@ -59,10 +59,9 @@ def _run_to_show() -> SpeedTest | None:
 
 
 def _heading(test: SpeedTest) -> None:
-    plan = Plan.of(test)
     with side_by_side():
-        st.markdown(f"**{plain(run_text(test))}**  \n:gray[:small[{plan.grid.describe()}]]")
-        hint = tr("Run the same test again.")
+        st.markdown(f"**{plain(run_text(test))}**")
+        hint = f"{tr('Run the same test again.')} {Plan.of(test).grid.describe()}"
         inputs.button(tr("Repeat"), repeat_test, test.id, icon=":material/refresh:", help=hint)
     if test.status in UNFINISHED_RUNS:
         st.info(str(UNFINISHED_RUNS[test.status]), icon=":material/info:")

@@ -283,10 +283,10 @@ def set_for_column(page, place, label, value, everywhere=False):
     body = open_column_settings(page, place)
     body.get_by_role("spinbutton", name=label).fill(str(value))
     body.get_by_role("spinbutton", name=label).press("Enter")
-    expect(page.get_by_text(f"= {value}").first).to_be_visible()
+    expect(page.get_by_text(f": {value}").first).to_be_visible()
     if everywhere:
         button(body, "Use in all columns").click()
-        expect(page.get_by_text(f"= {value}")).to_have_count(2)
+        expect(page.get_by_text(f": {value}")).to_have_count(2)
     page.keyboard.press("Escape")
     expect(body).to_be_hidden()
 

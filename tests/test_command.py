@@ -54,7 +54,7 @@ def test_ask_together_is_marked():
     done = abreast(
         "ask", "Hi", *["-m", "tiny", "-m", "sharded", "--together", "--set", "max_new_tokens=150"]
     )
-    assert done.returncode == 0 and done.stdout.count("Contended") == 2
+    assert done.returncode == 0 and done.stdout.count("Slowed by other work") == 2
     assert "== sharded (dashinfer) ==" in done.stdout and "\x1b" not in done.stdout
 
 

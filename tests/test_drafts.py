@@ -108,7 +108,7 @@ def test_a_new_tab_keeps_a_columns_precision_and_history_names_it(open_app, vari
         "As in the catalogue",
         "8-bit on scripted",
     ]
-    assert "Answer length = 11" not in new_tab.text
+    assert "Answer length: 11" not in new_tab.text
     new_tab.go("history")
     new_tab.shows("small · small, 8-bit")
 
@@ -226,7 +226,12 @@ def open_released(open_app, workspace):  # noqa: F811
 @of_021f4ea
 def test_a_releases_chat_and_choose_are_as_they_were_left(open_released):
     chat = open_released("chat")
-    for text in ("Answer length = 33", "8-bit on llamacpp · Seed = 7", "hours.txt", "contended"):
+    for text in (
+        "Answer length: 33",
+        "8-bit on llamacpp · Seed: 7",
+        "hours.txt",
+        "slow each other",
+    ):
         chat.shows(text)
     assert value(chat, "Blind") and "Speak like a pirate." in [
         box.value for box in chat.all("text_area")
@@ -283,7 +288,6 @@ def test_a_releases_other_pages_are_as_they_were_left(open_released):
             "Also measure": ["llamacpp q8_0"],
             "Prompt length": "40, 80",
             "Rounds": 7,
-            "Longest wait": 2.5,
         },
         "tune": {
             "Goal": "users",
@@ -300,6 +304,10 @@ def test_a_releases_other_pages_are_as_they_were_left(open_released):
         if path in folds:
             page.expand(folds[path])
         assert {label: value(page, label) for label in values} == values
+
+    speed = open_released("speed")
+    speed.expand("or your limits")
+    assert value(speed, "Longest wait") == 2.5
 
     settings = open_released("settings")
     assert value(settings, "models.yaml").startswith("# 还没保存\n")

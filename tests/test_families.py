@@ -17,6 +17,8 @@ from tests.scripted import ScriptedBackend
 
 
 def entry(model="mine", **settings):
+    if "remote_model" in settings:
+        settings["url"] = "http://127.0.0.1:11434"
     return Entry.model_validate({"id": model, "backend": "llamacpp", **settings})
 
 
@@ -39,6 +41,7 @@ def test_the_shipped_catalogue_has_four_families():
         ({"remote_model": "qwen2.5:7b"}, "qwen2.5", "7B"),
         ({"remote_model": "qwen2.5:7b-instruct-q4_K_M"}, "qwen2.5", "7B"),
         ({"remote_model": "qwen2.5-coder:1.5b"}, "qwen2.5coder", "1.5B"),
+        ({"remote_model": "a", "source": {"path": "/Q-1B"}, "label": "Q 7B (ours)"}, "q", "7B"),
         ({"remote_model": "llama3.2:3b"}, "llama3.2", "3B"),
         ({"source": {"huggingface": "meta-llama/Llama-3.2-1B-Instruct"}}, "llama3.2", "1B"),
         ({"source": {"huggingface": "Qwen/Qwen3-30B-A3B"}}, "qwen3", "30B"),
@@ -81,7 +84,7 @@ def open_with(open_app, tmp_path, monkeypatch, may_look):
     class Sized(ScriptedBackend.fresh()):
         def footprint(self, job):
             may_look.wait()
-            if self.entry.id == "fam-4b":
+            if self.entry.id.endswith(("4b", "5b")):
                 raise UserError("Nobody answers.")
             size = int(name_of(self.entry).parameters / 1e9 * GB)
             return Footprint(download=size, peak_memory=size)
@@ -114,7 +117,7 @@ def test_one_click_picks_the_sizes_that_run_even_before_that_is_known(open_with,
     ("sizes", "picked", "left_out"),
     [
         ("9 1 2", "1 2", "9B (no room beside the smaller ones)"),
-        ("0.5 1 1.5 2 3", "0.5 1 1.5 2", "3B (4 at most)"),
+        ("0.6 1 1.7 2 3", "0.6 1 1.7 2", "3B (4 at most)"),
     ],
 )
 def test_chat_takes_the_sizes_that_it_can_hold_at_once(open_with, sizes, picked, left_out):
@@ -125,6 +128,16 @@ def test_chat_takes_the_sizes_that_it_can_hold_at_once(open_with, sizes, picked,
     assert [box.value for box in page.all("selectbox") if box.label == "Model"] == [
         f"fam-{size}b" for size in picked.split()
     ]
+
+
+def test_the_models_come_back_if_no_size_proves_to_run(open_with, may_look):
+    may_look.clear()
+    page = open_with("speed", "one-1b", "other-2b", "fam-4b", "fam-5b")
+    page.click("fam")
+    assert page.widget("Models").value == ["fam-4b", "fam-5b"]
+    may_look.set()
+    page.shows("Left out: 4B, 5B (cannot be reached).")
+    assert page.widget("Models").value == ["one-1b", "other-2b"]
 
 
 def test_a_catalogue_with_no_family_has_no_such_row(open_with):

@@ -46,9 +46,7 @@ def test_exports_hold_the_whole_conversation(scripted_workspace):
     store, made = scripted_workspace.conversations, chat(scripted_workspace, "你好", "again")
     stored, records = store.get(made.id, User()), store.records(made.id, User())
     text = conversation_text(stored, records).decode()
-    assert (
-        text.count("== You ==") == 2 and "== b (scripted) ==\nb says 你好\n-- First token" in text
-    )
+    assert text.count("== You ==") == 2 and "== b (scripted) ==\nb says 你好\n-- First word" in text
     replies = json.loads(conversation_json(stored, records))["replies"]
     assert [reply["text"] for reply in replies[2:]] == ["a says again", "b says again"]
 

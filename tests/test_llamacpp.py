@@ -126,7 +126,7 @@ def test_a_follow_up_reads_only_what_is_new(tiny):
     turns = [system, user("One?"), {"role": "assistant", "content": "Yes."}, user("Two?")]
     follow_up = reply(*tiny, turns, **GREEDY)
     assert follow_up.cached_tokens == first.prompt_tokens
-    assert f"{first.prompt_tokens} reused" in [fact.text for fact in wording.facts(follow_up)]
+    assert f"{first.prompt_tokens} remembered" in [fact.text for fact in wording.facts(follow_up)]
     assert reply(*tiny, [system, user("Another?")], **GREEDY).cached_tokens > 300
 
     backend = tiny[0].loaded(tiny[1])

@@ -20,17 +20,14 @@ def asked(workspace, *overrides, blind=False):
     ("overrides", "notes"),
     [
         ([{}, {}], [[], []]),
-        ([{}, {"temperature": 0}], [["Temperature = 0.7"], ["Temperature = 0"]]),
+        ([{}, {"temperature": 0}], [["Temperature: 0.7"], ["Temperature: 0"]]),
         (
             [{}, {"system_prompt": "Be brief."}],
-            [["System prompt = not set"], ["System prompt = Be brief."]],
+            [["System prompt: not set"], ["System prompt: Be brief."]],
         ),
         (
             [{"system_prompt": RULES + language} for language in ("French.", "Chinese.")],
-            [
-                [f"System prompt = …ly way, and in {language}."]
-                for language in ("French", "Chinese")
-            ],
+            [[f"System prompt: …ly way, and in {language}."] for language in ("French", "Chinese")],
         ),
     ],
 )
@@ -46,6 +43,6 @@ def test_a_blind_vote_reveals_each_answers_column_and_settings(scripted_workspac
     turn = page.part("turn-0")
     assert "Temperature" not in turn.as_sent() and "Column" not in turn.text
     page.click("A is better")
-    assert "Column 2 · Temperature = 0.9" in turn.column(0).text
-    assert "Column 1 · Temperature = 0.2" in turn.column(1).text
+    assert "Column 2 · Temperature: 0.9" in turn.column(0).text
+    assert "Column 1 · Temperature: 0.2" in turn.column(1).text
     assert [name[:4] for name in turn.charts()["chart-0"][0]["y"]] == ["A. a", "B. a"]

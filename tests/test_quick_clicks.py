@@ -138,7 +138,7 @@ def test_escape_keeps_what_was_typed_in_a_columns_settings(visit):
     body.get_by_role("spinbutton", name="Answer length").fill("21")
     page.keyboard.press("Escape")
     expect(body).to_be_hidden()
-    shows(page, "Answer length = 21")
+    shows(page, "Answer length: 21")
     body = open_column_settings(page, 0)
     body.get_by_text("Prompt and answer's form").click()
     body.get_by_role("textbox", name="System prompt").fill("Rhyme.")

@@ -108,8 +108,8 @@ def test_a_model_is_made_smaller_tried_applied_and_undone(open_app, varied, copi
     page.choose("Least memory")
     page.choose("Short questions", "What it will be asked")
     page.choose("Other wording too (4 bits)")
-    page.shows("Prompts of 96 tokens")
-    page.shows("The converted copies take 3 MB of disk.")
+    page.shows("Questions of 96 tokens")
+    page.shows("Their copies of the model take 3 MB of disk.")
     varied.backend.may_load.clear()
     page.click("Start")
     page.click("Cancel")
@@ -119,14 +119,15 @@ def test_a_model_is_made_smaller_tried_applied_and_undone(open_app, varied, copi
     varied.backend.may_load.set()
     result = page.part("tuned")
     result.shows("Small, 4-bit fast: ")
-    result.shows("times as fast, in 30% of the memory; the same next word 70 times in 100.")
+    result.shows("times as fast, in 30% of the memory.")
+    result.shows("It picks the same next word as the original model 70 times in 100.")
     assert [trace["y"] for trace in page.charts()["chart-tuning"]] == [[100], [98], [70]]
     page.click("Apply")
     page.shows("In use")
     assert "q4_0" in catalog.read_text()
     page.click("Undo")
     assert catalog.read_text() == before
-    page.click("of copies that lost")
+    page.click("Delete the copies that lost")
     page.shows("Freed 1 MB.")
     assert {copy.name for copy in copies.iterdir()} == {"float16", "q4_0"}  # Current, and best.
     page.click("Try it")

@@ -208,7 +208,7 @@ def test_a_benchmark_is_exact_where_it_can_be_and_never_retries(serve, tmp_path,
     assert (inexact["exact"], inexact["errors"], len(free.bodies)) == (False, 1, 2 + 128)
     assert len({body["messages"][0]["content"] for body in forced.bodies}) == len(forced.bodies)
     assert len(forced.connections) <= 64
-    assert b"some lengths could not be forced" in report(test.result, Limits(), list(entries))
+    assert b"not of the length asked for" in report(test.result, Limits(), list(entries))
 
 
 @pytest.mark.slow

@@ -107,8 +107,8 @@ def paces(**by_model):
     [
         ([19, 20, 21], [49, 50, 52], "b writes 2.5 times as fast as a: 50.0 against 20.0"),
         ([24, 24, 24], [20, 20.1, 19.9], "a writes 20% faster than b"),
-        ([18, 22, 27], [17, 20, 25], "between a and b is within the noise"),
-        ([20.1] * 3, [20] * 3, "within the noise"),
+        ([18, 22, 27], [17, 20, 25], "between a and b is too small to tell"),
+        ([20.1] * 3, [20] * 3, "too small to tell"),
         ([30], [20], "One round cannot tell"),
         ([2], [20], "a begins after 0.50 s, and writes more slowly than people read (40%"),
         ([5], [20], "b begins after 0.50 s, and writes 4.0 times as fast as people read"),
@@ -116,6 +116,47 @@ def paces(**by_model):
 )
 def test_sentences_follow_the_data(a, b, words):
     assert words in said(paces(a=a, b=b))
+
+
+def test_each_step_up_in_size_says_what_it_costs():
+    run = paces(**{"q-7b": [9, 10, 11], "q-0.5b": [79, 80, 81], "q-3b": [19, 20, 21], "z": [2, 2]})
+    for round_ in run.rounds:
+        round_.records[0].peak_rss_mb = {"q-7b": 7500, "q-3b": 3000}.get(round_.variant, 600)
+    assert said(run).splitlines()[:3] == [
+        "q-3b writes at 25% of the speed of q-0.5b: 20.0 against 80.0 tokens/s. "
+        "The larger takes 5.0 times the memory.",
+        "q-7b writes at 50% of the speed of q-3b: 10.0 against 20.0 tokens/s. "
+        "The larger takes 2.5 times the memory.",
+        "q-7b writes 5.0 times as fast as z: 10.0 against 2.0 tokens/s.",
+    ]
+    run.models["q-3b"].backend = "llamacpp"  # What it costs is then not that of its size alone.
+    assert said(run).split(":")[0].endswith("of the speed of q-0.5b (scripted)")
+    assert said(run).count("The larger") == 1
+
+
+def test_a_larger_size_that_is_no_slower_is_not_called_so():
+    assert said(paces(**{"q-1b": [18, 22, 27], "q-2b": [17, 20, 25]})).startswith(
+        "The difference between q-1b and q-2b is too small to tell: 22.0 against 20.0 tokens/s. "
+        "The larger takes 1.0 times the memory."
+    )
+    assert "q-2b writes 2.0 times as fast" in said(paces(**{"q-1b": [9, 9], "q-2b": [18, 18]}))
+
+
+@pytest.mark.parametrize(
+    ("preset", "first", "count"),
+    [
+        ("quick", ["speed", "first-token", "memory"], 9),
+        ("long-documents", ["speed", "first-token", "memory"], 7),
+        ("many-users", ["first-token", "per-user", "throughput"], 9),
+    ],
+)
+def test_the_first_charts_answer_the_test_that_was_run(preset, first, count):
+    grid = PRESETS[preset].grid
+    series = series_of(made_run([made_round("a", each, 1, 30) for each in grid.workloads]))
+    drawn = {c.key: c.figure for c in charts(series, plainest(series), Limits(), ["a"])}
+    assert (list(drawn)[:3], len(drawn)) == (first, count)
+    along = grid.users if preset == "many-users" else grid.input_tokens
+    assert drawn["first-token"].data[0].x == along
 
 
 def test_equal_models_are_seldom_called_different():
@@ -130,13 +171,13 @@ def test_equal_models_are_seldom_called_different():
 @pytest.mark.parametrize(
     ("limits", "words"),
     [
-        (Limits(2.5, 5), "holds 2 simultaneous users within your limits. With 4, the first token"),
+        (Limits(2.5, 5), "holds 2 simultaneous users within your limits. With 4, the first word"),
         (
             Limits(9, 12),
             "holds 2 simultaneous users within your limits. With 4, the slowest answer",
         ),
         (Limits(9, 5), "holds 4 simultaneous users within your limits. With 8, requests failed"),
-        (Limits(1, 5), "holds one user within your limits. With 2, the first token took up to 2"),
+        (Limits(1, 5), "holds one user within your limits. With 2, the first word took up to 2"),
         (Limits(0.5, 5), "misses your limits even for one user"),
     ],
 )
@@ -175,7 +216,9 @@ def test_charts_keep_colours_and_show_engines_thinness_and_other_load():
     assert tuple(trace.line.color for trace in drawn["throughput"].data) == colours
     assert [t.name for t in drawn["per-user"].data] == ["a (scripted)", "&lt;b&gt;b (transformers)"]
     assert drawn["per-user"].data[0].marker.symbol == ("x", "circle")
-    assert "n=1, thin for p95" in drawn["waits"].data[0].y[0]
+    dots, _, p95 = drawn["waits"].data[:3]
+    assert "times measured: 1" in dots.y[0] and p95.texttemplate.startswith("19 in 20*")
+    assert "busy while measuring a (scripted). " in str(next(cautions(series)))
     rows = table(series, Limits())
     assert [(row["First token p95 (s)"], row["Note"]) for row in rows[:2]] == [
         ("1.000*", "other load"),
@@ -189,8 +232,8 @@ def test_two_overlaid_runs_share_no_marker_whether_slowed_or_not():
         run.rounds[0].disturbed = True
     series = series_of(*runs)
     drawn = {c.key: c.figure for c in charts(series, plainest(series), Limits(), ["a"])}
-    for key, points in {"first-token": 2, "throughput": 4, "per-user": 4}.items():
-        assert len({symbol for line in drawn[key].data for symbol in line.marker.symbol}) == points
+    for key in ("first-token", "throughput", "per-user"):
+        assert len({symbol for line in drawn[key].data for symbol in line.marker.symbol}) == 4
 
 
 @given(some.text(" \t\r\n=+-@＝;,\"'a1模(|", max_size=8))
@@ -268,7 +311,9 @@ def test_the_quick_preset_fits_the_default_engine():
     assert grid.context_length <= 2048 and max(grid.users) <= 8
 
 
-def test_the_report_states_the_limits_before_its_findings():
+def test_the_report_opens_with_its_findings_their_limits_and_three_charts():
     page = report(made_run([made_round("a", (20, 4, 1), 0.5, 3)]), Limits(), ["a"]).decode()
-    assert page.index("Your limits are a first token within 3 s") < page.index("It misses your")
+    opening = page[page.rindex("<h1>") : page.rindex("<summary>More charts")]
+    assert "It misses your" in opening and "Your limits are a first word within 3 s" in opening
+    assert opening.count('class="chart"') == 3
     assert "the slowest answer came at 3.0 tokens/s, though all were whole within 1.5 s" in page

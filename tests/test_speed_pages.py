@@ -62,6 +62,8 @@ def test_a_real_benchmark_outlives_its_tab_and_is_charted(browser, models, serve
         page = open_page(browser, f"{server.url}/speed")
         expect(button(page, "Repeat")).to_be_visible(timeout=FIRST_USE_MS)
         settle(page)  # The button comes before the charts, which until then lack the last rounds.
+        expect(page.locator(".js-plotly-plot")).to_have_count(3)
+        page.get_by_text("More charts").click()
         for chart in ("first-token", "per-user"):
             expect(page.locator(f".st-key-chart-{chart} .scatterlayer .point")).to_have_count(4)
         expect(page.locator(".st-key-findings")).to_contain_text("times as fast as slow")
@@ -79,6 +81,7 @@ def test_a_real_benchmark_outlives_its_tab_and_is_charted(browser, models, serve
             for model, figure in (("slow", in_pairs), ("tiny", pace))
         ]
         assert traces(page, "speed")[0]["x"] == pytest.approx(speeds)
+        page.get_by_text("Change the lengths, the people or your limits").click()
         fill(page, "Least speed (tokens/s)", "99999")
         expect(page.locator(".st-key-findings")).to_contain_text("misses your limits even for one")
 

@@ -130,7 +130,7 @@ def test_an_engine_that_dies_is_loaded_and_warmed_again(scripted_workspace, scri
 
 def test_limits_are_raised_for_the_run_alone(scripted_workspace):
     grid, catalog = Grid((3000,), (100,), (9,), rounds=1), scripted_workspace.catalog()
-    with pytest.raises(UserError, match=r"holds 2048 tokens .* needs 3100.*--raise-limits"):
+    with pytest.raises(UserError, match=r"hold 2048 tokens.* needs 3100.*--raise-limits"):
         run_to_end(scripted_workspace, grid=grid)
     (raised,) = Plan(("a",), grid, raise_limits=True).entries(catalog)
     assert (raised.engine.context_length, raised.engine.max_batch) == (3100, 9)

@@ -32,18 +32,25 @@ def test_a_sheet_is_told_charted_and_exported_in_rows_a_minute():
         round_.records[0].cached_tokens = SHEET.shared_tokens
     series = series_of(run)
     assert list(map(str, findings(series, ROWS, Limits()))) == [
-        "The difference between fast and near is within the noise.",
+        "The difference between fast and near is too small to tell.",
         "near answers rows 3.1 times as fast as slow.",
         "fast answers 320 rows a minute, so 10,000 rows take about 31 min.",
         "near answers 300 rows a minute, so 10,000 rows take about 33 min.",
         "slow answers 96 rows a minute, so 10,000 rows take about 1.7 h. "
-        "It reads the shared beginning again for each row.",
+        "It reads the instructions again for each row.",
     ]
     first = charts(series, ROWS, Limits(), list(run.models))[0]
     rates = pytest.approx([96, 320, 300])
     assert first.title == "Rows a minute" and list(first.figure.data[0].x) == rates
     assert [row["rows_a_minute"] for row in run_summary(run, Limits())["rows"]] == rates
     assert [row["Rows a minute"] for row in table(series, Limits())] == ["96.0", "320.0", "300.0"]
+
+
+def test_a_larger_size_costs_rows_a_minute():
+    series = series_of(sheet_run(**{"q-3b": (3, 3), "q-1b": (1, 1)}))
+    assert str(findings(series, ROWS, Limits())[0]) == (
+        "q-3b answers rows at 50% of the speed of q-1b. The larger takes 1.0 times the memory."
+    )
 
 
 def test_a_failed_row_counts_for_nothing_and_one_round_proves_nothing():

@@ -112,8 +112,8 @@ def test_it_finds_engine_threads_and_speculation_in_stages(varied):
         "threads": 2,
     }
     assert str(sentence(outcome)) == (
-        "small, 8-bit (threads=2): 2.9 times as fast, in 50% of the memory; "
-        "the same next word 98 times in 100."
+        "small, 8-bit (on 2 cores): 2.9 times as fast, in 50% of the memory. "
+        "It picks the same next word as the original model 98 times in 100."
     )
     printed = summary(outcome).model_dump(mode="json")
     assert printed["gain"] == pytest.approx((0.1 + 63 / 30) / (0.1 + 63 / 96), rel=0.03)
@@ -218,7 +218,7 @@ def test_the_same_command_goes_on_after_a_cancel_and_applies_the_result(
         tune_command("small", apply=True, catalog=varied.catalog_file)
     printed = capsys.readouterr()
     assert ended.value.exit_code == 0 and "Rounds kept from before: 3." in printed.err
-    assert "small, 8-bit: 1.9 times as fast, in 50% of the memory;" in printed.out
+    assert "small, 8-bit: 1.9 times as fast, in 50% of the memory." in printed.out
     assert "backend=scripted, precision=q8_0, threads=4" in printed.out
     assert [stored.id for stored in varied.speed_tests.store.tunings(9)] == [run.result.id]
     assert varied.catalog().entry("small").engine.precision == "q8_0"

@@ -25,6 +25,7 @@ def test_old_settings_are_not_called_the_current_ones(varied, open_app):
     page.run()
     page.shows("The settings that the model had then were the best found.")
     assert "have changed since" in page.text and "current" not in page.part("tuned").text
+    page.expand("All that was tried")
     assert "in use then" in page.part("unless-phone-tried").text
 
 
@@ -61,7 +62,9 @@ def test_the_chart_shows_the_goal_and_speaks_of_a_star_only_where_there_is_one(v
 
 def test_a_phone_gets_the_reason_for_each_skipped_row(varied, open_app):
     outcome = tune(varied)
-    listed = open_app(varied, "tune", run=outcome.run.id).part("only-phone-tried").text
+    page = open_app(varied, "tune", run=outcome.run.id)
+    page.expand("All that was tried")
+    listed = page.part("only-phone-tried").text
     assert (
         "small, 4-bit fast  \nNote 4-bit fast changes the answers more than you accept." in listed
     )

@@ -18,7 +18,7 @@ from tests.servers import HANG, OpenAi, delta, usage
 from ui.choose import grid
 
 NAMES = ("Alpaca", "Bison", "Condor")
-TELLING = re.compile("alpaca|bison|condor|openai|tokens/s|first token|pondering|boom", re.I)
+TELLING = re.compile("alpaca|bison|condor|openai|tokens/s|first word|pondering|boom", re.I)
 
 
 def says(text, reasoning=""):

@@ -91,7 +91,7 @@ def test_an_export_tells_no_more_than_the_page(workspace, scripted):
     left, right = replies[:2]
     assert {key for key in left if left[key] != right[key]} == {"id", "label", "text"}
     assert [left["text"], right["text"]] == [f"{model} says one" for model in sides(first)]
-    assert "== Answer A (hidden until the vote) ==" in text and text.count("First token") == 2
+    assert "== Answer A (hidden until the vote) ==" in text and text.count("First word") == 2
     assert [reply["model"] for reply in replies] == ["", "", "a", "b"]
     assert "says one" not in json.dumps(replies[2:])
     conversation.reveal(first)

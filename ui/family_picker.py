@@ -1,6 +1,6 @@
 """A row of buttons, each of which picks all the sizes of a family that fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import streamlit as st
@@ -23,6 +23,12 @@ class _LastClick:
     list_name: str = ""  # That of the binding.
     family: str = ""
     sizes: Sizes | None = None
+    models_before: list[str] = field(default_factory=list)  # They stay if no size can run.
+
+    @property
+    def models(self) -> list[str]:
+        picked = self.sizes.picked.values() if self.sizes else ()
+        return list(picked or self.models_before)
 
 
 def draw_family_picker(
@@ -36,13 +42,13 @@ def draw_family_picker(
     families, previews = families_of(entries), session.workspace().previews
     if not families:
         return
-    with side_by_side(gap="small", key="families"):
+    with side_by_side(gap="xsmall", key="families"):
         st.caption(tr("Pick all sizes of"), width="content")
         fitting = {f.name: sizes_that_fit(f, previews, most, at_once) for f in families}
         for family in families:
             inputs.button(
-                plain(family.name),
-                partial(_pick, models, family.name, fitting[family.name]),
+                f":blue-badge[{plain(family.name)}]",
+                partial(_take_click, models, family.name, fitting[family.name]),
                 key=f"family-{family.name}",
                 help=_hint(family, fitting[family.name]),
                 type="tertiary",
@@ -50,11 +56,11 @@ def draw_family_picker(
         _follow_last_click(models, fitting)
 
 
-def _pick(models: Binding[list[str]], family: str, sizes: Sizes) -> None:
+def _take_click(models: Binding[list[str]], family: str, sizes: Sizes) -> None:
     click = held(_LastClick)
     click.list_name, click.family, click.sizes = models.name, family, sizes
-    if sizes.picked:
-        models.change(list(sizes.picked.values()))
+    click.models_before = list(models.value)
+    models.change(click.models)
 
 
 def _follow_last_click(models: Binding[list[str]], fitting: dict[str, Sizes]) -> None:
@@ -62,10 +68,11 @@ def _follow_last_click(models: Binding[list[str]], fitting: dict[str, Sizes]) ->
     click = held(_LastClick)
     if not click.sizes or click.list_name != models.name or click.family not in fitting:
         return
-    if click.sizes.picked and list(click.sizes.picked.values()) != models.value:
+    if click.models != models.value:
         return  # The user has picked others since.
     if not click.sizes.is_final and fitting[click.family] != click.sizes:
-        _pick(models, click.family, fitting[click.family])
+        click.sizes = fitting[click.family]
+        models.change(click.models)
         st.rerun()  # The list of models is drawn already.
     if click.sizes.left_out:
         st.caption(plain(_left_out_text(click.sizes)), width="content")

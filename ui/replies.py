@@ -46,7 +46,7 @@ def draw_reply(
 
 def _heading(record: Record, letter: str, slot: DeltaGenerator, notes: Sequence[str] = ()) -> None:
     name = " · ".join(filter(None, (letter, record.label.strip())))
-    details = " · ".join([wording.ran_on(record), *notes])
+    details = " · ".join([tr("run by {engine}", engine=wording.ran_on(record)), *notes])
     slot.markdown(f"**{plain(name)}** &nbsp; :gray[:small[{plain(details)}]]")
 
 

@@ -36,6 +36,8 @@ _CSS = """<style>
 @media (width <= 640px) {
   [role=tablist] {flex-wrap: wrap; row-gap: 0}
   .st-key-grid-headings, :has(> [class*=st-key-unless-phone-]) {display: none}
+  /* The logo loses its name, or the header's buttons would not fit. */
+  [data-testid=stHeaderLogo] {width: 28px; object-fit: cover; object-position: left}
 }
 [class*=st-key-setting-] {gap: .3rem; margin-bottom: .8rem}
 [data-testid=stBottomBlockContainer]:has(.st-key-review, .st-key-notice) {padding-bottom: 1rem}

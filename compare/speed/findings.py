@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import combinations, pairwise
+from itertools import combinations
 
 from common.i18n import Message, joined, msg
 from compare import metrics
@@ -10,8 +10,8 @@ from compare.speed.cells import READING_TOKENS_PER_S, Cell, Limits
 from compare.speed.noise import differ
 from compare.speed.series import Series, are_sheets
 from compare.speed.sheet_findings import sheet_findings
+from compare.speed.sizes import Pair, pairs_of, with_memory_cost
 from compare.speed.users_held import users_held_sentence
-from compare.speed.wording import workload_text
 from history.records import Record
 from history.speed_tests import Workload
 
@@ -25,12 +25,12 @@ def findings(all_series: list[Series], focus: Workload, limits: Limits) -> list[
         return sheet_findings(answering, focus)
     with_a_pace = [series for series in answering if _median_pace(series.cells[focus])]
     ranked = sorted(with_a_pace, key=lambda series: -_median_pace(series.cells[focus]))
-    # Of two overlaid runs, the question is how each variant changed. Otherwise each is compared
-    # with the next slower one.
+    # Of two overlaid runs, the question is how each variant changed.
     reruns = [
-        (fast, slow) for fast, slow in combinations(ranked, 2) if fast.variant == slow.variant
+        Pair(fast, slow) for fast, slow in combinations(ranked, 2) if fast.variant == slow.variant
     ]
-    comparisons = [_comparison(fast, slow, focus) for fast, slow in reruns or pairwise(ranked)]
+    pairs = reruns or pairs_of(ranked, focus)
+    comparisons = [with_memory_cost(_comparison(pair, focus), pair, focus) for pair in pairs]
     return comparisons + [_description(series, focus, limits) for series in answering]
 
 
@@ -39,7 +39,8 @@ def _median_pace(cell: Cell) -> float:
     return cell.spread(metrics.decode_tokens_per_s).p50 or 0
 
 
-def _comparison(fast: Series, slow: Series, focus: Workload) -> Message:
+def _comparison(pair: Pair, focus: Workload) -> Message:
+    fast, slow = pair.fast, pair.slow
     fast_cell, slow_cell = fast.cells[focus], slow.cells[focus]
     high, low = _median_pace(fast_cell), _median_pace(slow_cell)
     values = {"fast": fast.name, "slow": slow.name, "high": high, "low": low}
@@ -55,8 +56,15 @@ def _comparison(fast: Series, slow: Series, focus: Workload) -> Message:
         )
     if not is_real:
         return msg(
-            "The difference between {fast} and {slow} is within the noise: "
+            "The difference between {fast} and {slow} is too small to tell: "
             "{high:.1f} against {low:.1f} tokens/s.",
+            **values,
+        )
+    if pair.larger is slow:
+        return msg(
+            "{slow} writes at {share:.0%} of the speed of {fast}: "
+            "{low:.1f} against {high:.1f} tokens/s.",
+            share=low / high,
             **values,
         )
     if high / low < 1.5:
@@ -98,7 +106,7 @@ def _compared_with_reading(tokens_per_s: float) -> Message:
 
 
 def cautions(all_series: list[Series]) -> Iterator[Message]:
-    """Yields each variant's failures, notices, disturbed rounds and inexact lengths."""
+    """Yields each variant's failures, notices and inexact lengths, and then who was slowed."""
     for series in all_series:
         cells = list(series.cells.values())
         records = [record for cell in cells for record in cell.records]
@@ -106,19 +114,19 @@ def cautions(all_series: list[Series]) -> Iterator[Message]:
         notices = {str(notice): notice for record in records for notice in record.notices}
         for notice in notices.values():
             yield msg("{model}: {note}", model=series.name, note=notice)
-        contended = [cell for cell in cells if cell.contended]
-        if contended:
-            yield msg(
-                "{model}: other programs used the CPU during {count} of {total} combinations, "
-                "such as {workload}. Those are marked, and may be too slow.",
-                model=series.name,
-                count=len(contended),
-                total=len(cells),
-                workload=workload_text(contended[0].workload),
-            )
         if not all(cell.has_exact_lengths for cell in cells):
-            inexact = msg("{model}: some lengths could not be forced.", model=series.name)
-            yield joined(inexact, msg("The figures use the true counts."))
+            yield msg(
+                "{model}: some questions or answers were not of the length asked for. "
+                "The figures use the true lengths.",
+                model=series.name,
+            )
+    slowed = [one.name for one in all_series if any(c.contended for c in one.cells.values())]
+    if slowed:
+        yield msg(
+            "Other programs kept the machine busy while measuring {models}. "
+            "Figures with a cross, stripes or a note may be too slow.",
+            models=", ".join(slowed),
+        )
 
 
 def _commonest_failures(name: str, records: list[Record]) -> Iterator[Message]:

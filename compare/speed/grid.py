@@ -97,14 +97,16 @@ class Grid:
         _require_within(tokens, MAX_TOKENS, msg("tokens"))
 
     def describe(self) -> Message:
-        lists = {name: ", ".join(map(str, getattr(self, name))) for name in AXES}
+        lists = {name: " / ".join(map(str, getattr(self, name))) for name in AXES}
         axes = msg(
-            "Tokens in: {input_tokens}. Tokens out: {output_tokens}. Users: {users}. "
-            "Rounds: {rounds}.",
+            "Questions of {input_tokens} tokens, and answers of {output_tokens}. "
+            "People at once: {users}. Rounds: {rounds}.",
             rounds=self.rounds,
             **lists,
         )
-        shared = msg("Tokens that all prompts begin with: {count}.", count=self.shared_tokens)
+        shared = msg(
+            "The first {count} tokens of all questions are the same.", count=self.shared_tokens
+        )
         return joined(axes, shared) if self.shared_tokens else axes
 
     @property

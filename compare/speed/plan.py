@@ -36,11 +36,11 @@ class Shortfall:
         values = {"model": self.entry.name, "has": has, "needed": self.needed}
         if self.blocks:
             return msg(
-                "{model} holds {has} tokens (context_length), and this test needs {needed}.",
+                "{model} is set to hold {has} tokens, and this test needs {needed}.",
                 **values,
             )
         return msg(
-            "{model} answers {has} at once (max_batch), so with {needed} users the rest queue.",
+            "{model} is set to answer {has} at once, so with {needed} users the rest queue.",
             **values,
         )
 
@@ -65,7 +65,7 @@ class Plan:
         variants = self._models_with_overrides()
         if len(variants) > MAX_MODELS:
             raise UserError(
-                "That makes {count} variants, and a test takes {most}. "
+                "That makes {count} to measure, and a test takes {most}. "
                 "Choose fewer models or precisions.",
                 count=len(variants),
                 most=MAX_MODELS,

@@ -47,19 +47,21 @@ def _row(name: str, cell: Cell, limits: Limits | None) -> dict[str, str]:
 
 
 def footnote() -> str:
-    return tr("* A thin p95, of fewer than 20 requests.")
+    return tr(
+        "Half of the requests took less than p50, and 19 in 20 less than p95. "
+        "A p95 with * is unsure, as it is of fewer than 20 requests."
+    )
 
 
 def limits_text(limits: Limits) -> str:
     if limits.answer_s:
         return tr(
-            "Your limits are a first token within {wait:g} s, and a whole answer "
-            "within {time:g} s.",
+            "Your limits are a first word within {wait:g} s, and a whole answer within {time:g} s.",
             wait=limits.ttft_s,
             time=limits.answer_s,
         )
     return tr(
-        "Your limits are a first token within {wait:g} s, and {pace:g} tokens/s.",
+        "Your limits are a first word within {wait:g} s, and {pace:g} tokens/s.",
         wait=limits.ttft_s,
         pace=limits.tokens_per_s,
     )

@@ -47,7 +47,7 @@ def _users_held(cells: list[Cell], limits: Limits) -> tuple[int, Cell | None]:
 def _why_it_missed(cell: Cell, limits: Limits) -> Message:
     if not all(map(limits.begins_in_time, cell.good)):
         longest_wait = cell.spread(metrics.ttft_s).highest
-        return msg("the first token took up to {wait:.2f} s", wait=longest_wait)
+        return msg("the first word took up to {wait:.2f} s", wait=longest_wait)
     if not all(map(limits.keeps_pace, cell.good)):
         longest_answer_s = cell.spread(metrics.total_s).highest
         if limits.answer_s:

@@ -1,6 +1,6 @@
 """Workloads, and runs that measure them, in plain words."""
 
-from common.i18n import Message, msg
+from common.i18n import Message, joined, msg
 from common.wording import moment_text
 from history.speed_tests import SpeedTest, Workload
 
@@ -10,6 +10,7 @@ UNFINISHED_RUNS = {  # By status.
     "interrupted": msg("Abreast was closed during this test. The finished rounds are kept."),
     "failed": msg("This test broke off. The finished rounds are kept."),
 }
+TOKEN = msg("A token is about three quarters of an English word, or one Chinese character.")
 
 
 def users_text(users: int) -> Message:
@@ -18,11 +19,16 @@ def users_text(users: int) -> Message:
 
 def workload_text(workload: Workload) -> Message:
     return msg(
-        "{sent} tokens in, {out} out, {users}",
+        "questions of {sent} tokens from {users}, and answers of {out}",
         sent=workload.input_tokens,
         out=workload.output_tokens,
         users=users_text(workload.users),
     )
+
+
+def focus_text(focus: Workload) -> Message:
+    """Says what the figures of a page or a report are for, and what their unit is."""
+    return joined(msg("For {workload}.", workload=workload_text(focus)), TOKEN)
 
 
 def run_text(run: SpeedTest) -> str:

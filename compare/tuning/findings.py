@@ -39,7 +39,7 @@ def sentence(outcome: Outcome, outdated: bool = False) -> Message:
     if better.same_top_token is None:
         return msg("{said}.", said=gains)
     return msg(
-        "{said}; the same next word {count:.0f} times in 100.",
+        "{said}. It picks the same next word as the original model {count:.0f} times in 100.",
         said=gains,
         count=100 * better.same_top_token,
     )
@@ -58,7 +58,7 @@ def cautions(outcome: Outcome) -> Iterator[Message]:
     if outcome.run.problem:
         yield outcome.run.problem
     if any(result.cell.contended for result in outcome.results if result.measured_again):
-        yield msg("Other programs used the CPU meanwhile, so the figures may be too slow.")
+        yield msg("Other programs kept the machine busy, so the figures may be too slow.")
     changes = outcome.better.variant.changes if outcome.better else {}
     if "max_batch" in changes:
         yield msg(

@@ -22,8 +22,8 @@ def require_tunable(current: Variant, plan: TuningPlan) -> None:
         )
     if plan.grid.context_length > entry.engine.context_length:
         raise UserError(
-            "{model} holds {has} tokens (context_length), and this workload needs {needed}. "
-            "Raise that in Settings, or choose shorter lengths.",
+            "{model} is set to hold {has} tokens, and these questions and answers need {needed}. "
+            "Raise its context length in Settings, or choose shorter ones.",
             model=entry.name,
             has=entry.engine.context_length,
             needed=plan.grid.context_length,

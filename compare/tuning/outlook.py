@@ -25,15 +25,15 @@ class Outlook:
     def describe(self) -> Message:
         sentences = [
             msg(
-                "Engines and precisions to try: {count}. Measuring takes up to {time}, and loading "
-                "and converting come on top.",
+                "Ways of running it to try: {count}. Measuring takes up to {time}, and preparing "
+                "them comes on top.",
                 count=self.engines,
                 time=duration_text(self.seconds),
             )
         ]
         if self.disk:
             size = size_text(self.disk)
-            sentences.append(msg("The converted copies take {size} of disk.", size=size))
+            sentences.append(msg("Their copies of the model take {size} of disk.", size=size))
         if self.download:
             sentences.append(msg("Downloading {size} comes on top.", size=size_text(self.download)))
         return joined(*sentences)

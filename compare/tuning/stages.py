@@ -47,8 +47,8 @@ def _other_speculation(best: Variant, plan: TuningPlan) -> list[Changes]:
 
 
 STAGES = (
-    Stage(msg("Trying engines and precisions"), _other_engines),
-    Stage(msg("Trying numbers of threads"), _other_thread_counts),
+    Stage(msg("Trying other ways of running it"), _other_engines),
+    Stage(msg("Trying more or fewer cores"), _other_thread_counts),
     Stage(msg("Trying how many to answer at a time"), _other_batch_sizes),
     Stage(msg("Trying guessing ahead"), _other_speculation),
 )

@@ -26,13 +26,15 @@ class Lengths(NamedTuple):
 
     def describe(self) -> Message:
         lengths = msg(
-            "Prompts of {sent} tokens, and answers of {out}.",
+            "Questions of {sent} tokens, and answers of {out}.",
             sent=self.input_tokens,
             out=self.output_tokens,
         )
         if not self.shared_tokens:
             return lengths
-        shared = msg("The first {count} are the same in every prompt.", count=self.shared_tokens)
+        shared = msg(
+            "The first {count} tokens of all questions are the same.", count=self.shared_tokens
+        )
         return joined(lengths, shared)
 
 
@@ -44,7 +46,7 @@ class NamedLengths(NamedTuple):
 PRESETS = {
     "chat": NamedLengths(msg("Chat"), Lengths(256, 64)),
     "short": NamedLengths(msg("Short questions"), Lengths(96, 16)),
-    "long": NamedLengths(msg("Long prompts"), Lengths(1200, 32)),
+    "long": NamedLengths(msg("Long questions"), Lengths(1200, 32)),
 }
 
 

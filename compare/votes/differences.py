@@ -28,7 +28,8 @@ def differences(answer: Record, answers: Sequence[Record]) -> list[str]:
         texts = [values.get(name) for values in settings]
         if len(set(texts)) > 1:
             label = tr("Documents") if name == "documents" else label_of(name)
-            notes.append(f"{label} = {_telling_part(own.get(name), texts)}")
+            value = _telling_part(own.get(name), texts)
+            notes.append(tr("{setting}: {value}", setting=label, value=value))
     return notes
 
 

@@ -39,6 +39,7 @@ def turn_chart(records: Mapping[str, Record], catalogue: Iterable[str]) -> go.Fi
             marker_pattern_shape=["/" if record.contended else "" for record in timed.values()],
             texttemplate=f"%{{x:{number_format}}}",
             textfont_size=12,
+            textangle=0,
             constraintext="none",  # Plotly would shrink a value until it is hard to read.
             hovertemplate=f"%{{y}}: %{{x:{number_format}}}<extra></extra>",
         )
@@ -67,8 +68,16 @@ def turn_chart(records: Mapping[str, Record], catalogue: Iterable[str]) -> go.Fi
         height=2 * (panel_px + TITLE_PX),
         margin={"l": 0, "r": 0, "t": TITLE_PX, "b": 0},
         showlegend=False,
-        xaxis={**value_axis, "anchor": "y", "title_text": tr("First token (s), less is better")},
-        xaxis2={**value_axis, "anchor": "y2", "title_text": tr("Tokens/s, more is better")},
+        xaxis={
+            **value_axis,
+            "anchor": "y",
+            "title_text": tr("Seconds to the first word, less is better"),
+        },
+        xaxis2={
+            **value_axis,
+            "anchor": "y2",
+            "title_text": tr("Writing speed (tokens/s), more is better"),
+        },
         yaxis={**name_axis, "domain": [1 - share, 1]},
         yaxis2={**name_axis, "domain": [0, share]},
     )
@@ -96,7 +105,7 @@ def _notes(record: Record, with_engine: bool) -> list[str]:
     if with_engine:
         notes.append(ran_on(record))
     if record.contended:
-        notes.append(tr("contended"))
+        notes.append(tr("slowed"))
     if record.cached_tokens:
-        notes.append(tr("prompt reused"))
+        notes.append(tr("had less to read"))
     return notes

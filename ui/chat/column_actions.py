@@ -23,7 +23,8 @@ def use_models(models: list[str]) -> None:
     """Gives each model a column. One that has a column keeps it, with its settings."""
     conversation = shown_conversation()
     kept = {column.model: column for column in conversation.columns}
-    conversation.columns = [kept.get(model) or Column(model) for model in models]
+    if models != [column.model for column in conversation.columns]:
+        conversation.columns = [kept.pop(model, None) or Column(model) for model in models]
 
 
 @toasting

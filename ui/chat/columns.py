@@ -113,7 +113,11 @@ def _heads(conversation: Conversation, catalog: Catalog) -> list[Entry]:
 def _overrides(column: Column, catalog: Catalog) -> None:
     offer = offer_in(column, catalog)
     changed = [
-        f"{label_of(name)} = {shortened(str(value_text(name, value)), 40)}"
+        tr(
+            "{setting}: {value}",
+            setting=label_of(name),
+            value=shortened(str(value_text(name, value)), 40),
+        )
         for name, value in column.overrides.items()
         if name not in offer
     ]

@@ -68,7 +68,8 @@ def draw_expectations(
                 lines.append(tr("Licence: {licence}.", licence=entry.licence))
         st.caption(plain(" ".join([*lines, str(seen.summary())])))
         if seen.problem:
-            show_warning(seen.problem)
+            # The problem also names the lighter settings, for which there is a button here.
+            show_warning(seen.shortage() if seen.lighter else seen.problem)
     if seen.lighter:
         _offer_button(column, seen.lighter, f"lighter-{column.id}")
     elif seen.problem and other_model:

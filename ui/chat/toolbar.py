@@ -23,10 +23,10 @@ def draw_toolbar(conversation: Conversation, catalog: Catalog) -> None:
             label_visibility="collapsed",
         )
         st.caption(
-            tr("Figures will be marked as contended.")
+            tr("They will slow each other.")
             if order == "together"
             else tr("One at a time, for fair figures."),
-            help=tr("Models that answer at the same time share the CPU, and slow each other."),
+            help=tr("Models that answer at the same time share the machine, and slow each other."),
         )
         _blind_switch(conversation)
         inputs.button(
@@ -79,7 +79,7 @@ def _clear() -> None:
 def _system_prompt(conversation: Conversation, catalog: Catalog) -> None:
     icon = "assignment" if conversation.system_prompt is None else "assignment_turned_in"
     key = f"edit-system-{conversation.id}"  # A new conversation closes it.
-    with st.popover(tr("System prompt"), icon=f":material/{icon}:", key=key):
+    with st.popover(tr("Instructions"), icon=f":material/{icon}:", key=key):
         label = tr(Entry.model_fields["system_prompt"].description or "")
         inputs.text_area(label, _typed_system_prompt(conversation, catalog))
         inputs.button(tr("Set it and clear the history"), _set_system_prompt, type="primary")

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import plotly.graph_objects as go
 
 from common.i18n import tr
+from common.wording import figure_text
 from compare import metrics
 from compare.speed.cells import READING_TOKENS_PER_S, Cell, Metric, Spread
 from compare.speed.series import Series
-from compare.speed.wording import workload_text
+from compare.speed.wording import users_text
 from history.speed_tests import Workload
 from ui.charting import GUIDE, Chart, colour_of, figure, label, whiskers
 
@@ -65,7 +66,7 @@ def speed(rows: list[ChartRow]) -> Chart:
         annotation_text=tr("reading speed"),
         annotation_position="top",
     )
-    note = tr("More is better. The median of n requests, with the lowest and highest.")
+    note = tr("More is better. Thin lines reach from the worst try to the best.")
     return Chart("speed", tr("Writing speed"), note, chart)
 
 
@@ -74,7 +75,7 @@ def rows_a_minute(rows: list[ChartRow]) -> Chart:
     rates = [row.cell.rows_a_minute for row in rows]
     spreads = [row.cell.rows_a_minute_by_round for row in rows]
     chart = _with_whiskers(rows, rates, spreads, tr("Rows a minute"))
-    note = tr("More is better. The rate over n rounds, with the slowest and the fastest.")
+    note = tr("More is better. Thin lines reach from the worst try to the best.")
     return Chart("rows", tr("Rows a minute"), note, chart)
 
 
@@ -83,8 +84,8 @@ def _with_whiskers(
 ) -> go.Figure:
     # The figure stands under the name, as stripes and whiskers would hide it on the bar.
     names_with_figures = [
-        f"{row.name}<br>{_figure_text(value, spread)}"
-        for row, value, spread in zip(rows, values, spreads, strict=True)
+        f"{row.name}<br><b>{figure_text(value, 1)}</b>"
+        for row, value in zip(rows, values, strict=True)
     ]
     bars = _bars(
         rows,
@@ -92,16 +93,13 @@ def _with_whiskers(
         ".1f",
         y=names_with_figures,
         texttemplate="",
+        customdata=[len(spread) for spread in spreads],
+        hovertemplate=tr("times measured: {count}", count="%{customdata}") + "<extra></extra>",
         width=min(0.8, 0.25 * len(rows)),
         error_x=whiskers(values, spreads) | {"color": GUIDE["color"]},
         marker_pattern_shape=["/" if row.cell.contended else "" for row in rows],
     )
     return figure([bars], axis_title, rows=len(rows)).update_layout(height=max(320, 60 * len(rows)))
-
-
-def _figure_text(value: float | None, spread: Spread) -> str:
-    count = f"n={len(spread)}"
-    return count if value is None else f"<b>{value:.1f}</b> ({count})"
 
 
 def distribution(rows: list[ChartRow], key: str, title: str, metric: Metric) -> Chart:
@@ -112,13 +110,15 @@ def distribution(rows: list[ChartRow], key: str, title: str, metric: Metric) -> 
     chart = figure(traces, tr("Seconds"), rows=len(rows))
     chart.update_layout(height=110 + 70 * len(rows), margin_r=30)
     chart.update_yaxes(autorange=False, range=[len(rows) - 0.5, -0.5])
-    note = tr("A dot is a request. Half took less than p50, and 19 in 20 less than p95.")
+    note = tr(
+        "A dot is one answer. The marks show the time within which half came, and 19 in 20. "
+        "A star means too few answers to be sure."
+    )
     return Chart(key, title, note, chart)
 
 
 def _dots_and_ticks(row: ChartRow, row_number: int, spread: Spread) -> list[go.Scatter]:
-    count = tr("n={n}, thin for p95", n=len(spread)) if spread.is_thin else f"n={len(spread)}"
-    name = f"{row.name}<br>{count}"
+    name = f"{row.name}<br>{tr('times measured: {count}', count=len(spread))}"
     symbol = "x" if row.cell.contended else "circle"
     dots = go.Scatter(
         x=spread.values,
@@ -128,6 +128,10 @@ def _dots_and_ticks(row: ChartRow, row_number: int, spread: Spread) -> list[go.S
         hovertemplate="%{x:.3f}<extra></extra>",
         showlegend=False,
     )
+    marks = (
+        ("p50", tr("half"), spread.p50, "top"),
+        ("p95", tr("19 in 20") + ("*" if spread.is_thin else ""), spread.p95, "bottom"),
+    )
     ticks = [
         go.Scatter(
             name=f"{percentile}-{row_number}",
@@ -135,13 +139,13 @@ def _dots_and_ticks(row: ChartRow, row_number: int, spread: Spread) -> list[go.S
             y=[name],
             mode="markers+text",
             marker={"symbol": "line-ns-open", "size": 14, "color": row.colour},
-            texttemplate=f"{percentile} %{{x:.2f}}",
+            texttemplate=f"{share}: %{{x:.2f}}",
             textposition=f"{side} center",
             cliponaxis=False,
             hoverinfo="skip",
             showlegend=False,
         )
-        for percentile, value, side in (("p50", spread.p50, "top"), ("p95", spread.p95, "bottom"))
+        for percentile, share, value, side in marks
     ]
     return [dots, *ticks]
 
@@ -155,8 +159,8 @@ def memory(rows: list[ChartRow]) -> Chart:
         _bars(rows, after_work, ",.0f", name=tr("After the work"), **options),
         _bars(rows, peaks, ",.0f", name=tr("Peak"), opacity=0.55, **options),
     ]
-    workload = workload_text(rows[0].cell.workload)
-    note = tr("The engine's memory at {workload}. Its peak includes loading.", workload=workload)
+    users = users_text(rows[0].cell.workload.users)
+    note = tr("Less is better. Measured with {users}. The peak includes loading.", users=users)
     chart = figure(traces, tr("MB"), rows=len(rows)).update_layout(margin_r=40)
     return Chart("memory", tr("Memory"), note, chart)
 

@@ -5,18 +5,26 @@ from collections.abc import Sequence
 from common.i18n import tr
 from compare import metrics
 from compare.speed.cells import Limits
-from compare.speed.series import Series, workloads_in
+from compare.speed.series import Series, are_sheets, workloads_in
 from history.speed_tests import Workload
 from ui.charting import Chart
 from ui.speed import bars, lines
 from ui.speed.bars import ChartRow
 from ui.speed.timeline import timeline
 
+FIRST_CHARTS = 3  # A page or a report opens with so many, and folds the others.
+# The keys of the charts that answer a test best. The next one stands in for any that a test lacks.
+_FOR_MANY_USERS = ("first-token", "per-user", "throughput")
+_FOR_LENGTHS = ("rows", "speed", "first-token", "memory", "per-user")
+
 
 def charts(
     all_series: list[Series], focus: Workload, limits: Limits, catalogue: Sequence[str]
 ) -> list[Chart]:
-    """Returns the charts for the workload in focus. The `catalogue`'s ids decide the colours."""
+    """Returns the charts for the workload in focus, with those that best answer the test first.
+
+    The `catalogue`'s ids decide the colours.
+    """
     rows = bars.rows_at(all_series, focus, catalogue)
     if not rows:
         return []
@@ -28,7 +36,19 @@ def charts(
     local_rows = [row for row in busiest_rows if row.cell.rss_mb is not None]
     if local_rows:
         shown += [bars.memory(local_rows), bars.load_time(local_rows)]
-    return [*shown, timeline(busiest_rows)]
+    shown.append(timeline(busiest_rows))
+    first_keys = _FOR_MANY_USERS if _is_about_users(all_series) else _FOR_LENGTHS
+    first = [chart for key in first_keys for chart in shown if chart.key == key][:FIRST_CHARTS]
+    taken = {chart.key for chart in first}
+    return first + [chart for chart in shown if chart.key not in taken]
+
+
+def _is_about_users(all_series: list[Series]) -> bool:
+    """Returns whether the test tried more numbers of users than lengths of prompts."""
+    workloads = workloads_in(all_series)
+    users = {workload.users for workload in workloads}
+    lengths = {workload.input_tokens for workload in workloads}
+    return len(users) > len(lengths) and not are_sheets(all_series)
 
 
 def _for_people(
@@ -39,12 +59,15 @@ def _for_people(
     catalogue: Sequence[str],
 ) -> list[Chart]:
     """Returns the charts of what someone who waits for an answer sees."""
-    shown = [bars.speed(rows), lines.first_token(all_series, focus, limits, catalogue)]
+    axis = "users" if _is_about_users(all_series) else "input_tokens"
+    shown = [bars.speed(rows), lines.first_token(all_series, focus, axis, limits, catalogue)]
     if any(len(series.along("users", focus)) > 1 for series in all_series):
         shown.append(lines.total_throughput(all_series, focus, catalogue))
         shown.append(lines.speed_per_user(all_series, focus, limits, catalogue))
-    shown.append(bars.distribution(rows, "waits", tr("Latency: first token"), metrics.ttft_s))
-    shown.append(bars.distribution(rows, "totals", tr("Latency: whole answer"), metrics.total_s))
+    shown.append(bars.distribution(rows, "waits", tr("Each wait for a first word"), metrics.ttft_s))
+    shown.append(
+        bars.distribution(rows, "totals", tr("Each wait for a whole answer"), metrics.total_s)
+    )
     return shown
 
 

@@ -13,6 +13,7 @@ from common.units import size_text
 from common.wording import about_model
 from compare.speed.grid import AXES, PRESETS, ROUNDS
 from compare.speed.plan import MAX_MODELS, Plan
+from compare.speed.wording import TOKEN
 from ui import session
 from ui.family_picker import draw_family_picker
 from ui.pickers import model_names, offer_names
@@ -29,7 +30,6 @@ def draw_form(catalog: Catalog) -> list[Entry]:
     draft = draft_of(SpeedDraft)
     draft.start_with(models=session.usual_models(catalog))
     _draw_models(draft, catalog)
-    draw_family_picker(catalog, inputs.field(draft, "models"), MAX_MODELS)
     _draw_grid(draft)
     plan = _runnable_plan(draft, catalog)
     awaited = _draw_estimate(plan, catalog) if plan else []
@@ -48,6 +48,7 @@ def _draw_models(draft: SpeedDraft, catalog: Catalog) -> None:
             max_selections=MAX_MODELS,
             placeholder=tr("Choose the models to compare"),
         )
+        draw_family_picker(catalog, inputs.field(draft, "models"), MAX_MODELS)
     possible = [offer for model in models for offer in offers(catalog.entry(model))]
     if possible:
         with right:
@@ -55,8 +56,11 @@ def _draw_models(draft: SpeedDraft, catalog: Catalog) -> None:
                 tr("Also measure each at"),
                 inputs.field(draft, "precisions"),
                 offer_names(possible),
-                placeholder=tr("Other precisions, such as 8-bit"),
-                help=tr("Each is converted once, and kept on disk. The catalogue does not change."),
+                placeholder=tr("Smaller, faster copies (optional)"),
+                help=tr(
+                    "A model can be stored more coarsely, with fewer bits. It is then smaller and "
+                    "faster, and its answers change a little. Each such copy is made once."
+                ),
             )
 
 
@@ -64,7 +68,7 @@ def _draw_grid(draft: SpeedDraft) -> None:
     names = {key: str(preset.name) for key, preset in PRESETS.items()} | {CUSTOM: tr("Custom")}
     chosen = inputs.segments(tr("Test"), inputs.field(draft, "preset"), names)
     if chosen in PRESETS:
-        st.caption(f"{PRESETS[chosen].purpose} {PRESETS[chosen].grid.describe()}")
+        st.caption(str(PRESETS[chosen].purpose), help=f"{PRESETS[chosen].grid.describe()} {TOKEN}")
         return
     with st.container(horizontal=True):
         for name, axis in AXES.items():

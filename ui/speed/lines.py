@@ -1,6 +1,5 @@
 """The charts of a speed test that follow one axis of its grid, with a line for each variant."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -20,22 +19,22 @@ MARKERS = (("circle", "x"), ("diamond-open", "cross-open"))
 
 
 def first_token(
-    all_series: list[Series], focus: Workload, limits: Limits, catalogue: Sequence[str]
+    all_series: list[Series], focus: Workload, axis: str, limits: Limits, catalogue: Sequence[str]
 ) -> Chart:
-    """Charts the wait for the first token against the prompt's length."""
-    chart = _lines(all_series, focus, "input_tokens", partial(_median, metrics.ttft_s), catalogue)
+    """Charts the wait for the first token against the prompt's length or the number of users."""
+    chart = _lines(all_series, focus, axis, partial(_median, metrics.ttft_s), catalogue)
     _add_limit(chart, limits.ttft_s)
     chart.update_yaxes(title_text=tr("Seconds"))
-    note = tr("Less is better. The median of n requests, with the lowest and highest.")
-    return Chart("first-token", tr("Time to first token"), note, chart)
+    note = tr("Less is better. Thin lines reach from the best try to the worst.")
+    return Chart("first-token", tr("Wait for the first word"), note, chart)
 
 
 def total_throughput(all_series: list[Series], focus: Workload, catalogue: Sequence[str]) -> Chart:
     """Charts the tokens a second of all users together against the number of users."""
     chart = _lines(all_series, focus, "users", _throughput, catalogue)
     chart.update_yaxes(title_text=tr("Tokens/s in all"))
-    note = tr("All users together, waiting included. Over n rounds, with the lowest and highest.")
-    return Chart("throughput", tr("Total throughput"), note, chart)
+    note = tr("More is better. It counts all that was written, and the waiting too.")
+    return Chart("throughput", tr("Speed for everyone together"), note, chart)
 
 
 def speed_per_user(
@@ -46,7 +45,7 @@ def speed_per_user(
     chart = _lines(all_series, focus, "users", median_pace, catalogue)
     _add_limit(chart, limits.tokens_per_s)
     chart.update_yaxes(title_text=tr("Tokens/s each"))
-    note = tr("More is better. The median of n requests, with the lowest and highest.")
+    note = tr("More is better. Thin lines reach from the worst try to the best.")
     return Chart("per-user", tr("Speed for each user"), note, chart)
 
 
@@ -66,24 +65,17 @@ def _lines(
     figure_of: CellFigure,
     catalogue: Sequence[str],
 ) -> go.Figure:
-    """Draws a line for each series along the axis, whose ticks say how many samples they have."""
+    """Draws a line for each series along the axis."""
     traces = []
-    sample_counts: dict[int, set[int]] = defaultdict(set)  # By the place on the axis.
     for series in all_series:
         cells = [cell for cell in series.along(axis, focus) if figure_of(cell)[0] is not None]
         colour = colour_of(series.model, catalogue, series.variant_number)
         traces.append(_line(series, cells, axis, figure_of, colour))
-        for cell in cells:
-            _, samples = figure_of(cell)
-            sample_counts[getattr(cell.workload, axis)].add(len(samples))
-    ticks = [
-        f"{place}<br>n={'/'.join(map(str, sorted(counts)))}"
-        for place, counts in sample_counts.items()
-    ]
-    title = tr("Simultaneous users") if axis == "users" else tr("Prompt length (tokens)")
+    places = sorted({place for trace in traces for place in trace.x})
+    title = tr("People at once") if axis == "users" else tr("Length of the question (tokens)")
     scale = "log" if axis == "users" else "linear"  # Users usually double from step to step.
     chart = figure(traces, title).update_layout(showlegend=True, hovermode="x unified")
-    return chart.update_xaxes(tickvals=list(sample_counts), ticktext=ticks, tickangle=0, type=scale)
+    return chart.update_xaxes(tickvals=places, tickformat="d", tickangle=0, type=scale)
 
 
 def _line(
@@ -103,7 +95,7 @@ def _line(
         marker_symbol=[slowed if cell.contended else usual for cell in cells],
         marker_size=[12 if cell.contended else 8 for cell in cells],
         customdata=[len(spread) for spread in spreads],
-        hovertemplate="%{y:.3~f} (n=%{customdata})",
+        hovertemplate="%{y:.3~f} · " + tr("times measured: {count}", count="%{customdata}"),
     )
 
 

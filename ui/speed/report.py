@@ -8,10 +8,10 @@ from compare.speed.differences import conditions
 from compare.speed.findings import cautions, findings
 from compare.speed.series import are_sheets, plainest, series_of
 from compare.speed.table import footnote, limits_text, table
-from compare.speed.wording import UNFINISHED_RUNS, run_text, workload_text
+from compare.speed.wording import UNFINISHED_RUNS, focus_text, run_text
 from history.speed_tests import SpeedTest, Workload
 from ui.reports import render
-from ui.speed.charts import charts
+from ui.speed.charts import FIRST_CHARTS, charts
 
 
 def report(
@@ -28,10 +28,11 @@ def report(
         "speed.html",
         charts=charts(all_series, focus, limits, catalogue) if focus else [],
         title=tr("Speed test: {run}", run=run_text(run)),
-        focus=tr("At {workload}:", workload=workload_text(focus)) if focus else "",
+        focus=focus_text(focus) if focus else "",
         findings=findings(all_series, focus, limits) if focus else [],
         cautions=warnings,
-        headings=(tr("All figures"), tr("Machine, versions and settings")),
+        first_charts=FIRST_CHARTS,
+        headings=(tr("More charts"), tr("All figures"), tr("Machine, versions and settings")),
         rows=table(all_series, limits),
         limits="" if are_sheets(all_series) else limits_text(limits),
         footnote=footnote(),

@@ -12,10 +12,10 @@ from compare.speed.exports import run_csv, run_json
 from compare.speed.findings import cautions, findings
 from compare.speed.grid import AXES
 from compare.speed.series import Series, are_sheets, plainest, series_of, workloads_in
-from compare.speed.table import footnote, table
-from compare.speed.wording import workload_text
+from compare.speed.table import footnote, limits_text, table
+from compare.speed.wording import focus_text
 from history.speed_tests import SpeedTest, Workload
-from ui.speed.charts import charts
+from ui.speed.charts import FIRST_CHARTS, charts
 from ui.speed.draft import SpeedDraft
 from ui.speed.report import report
 from ui.state import inputs
@@ -30,21 +30,20 @@ def draw_results(runs: Sequence[SpeedTest], catalogue: Sequence[str]) -> None:
     if not series:
         return
     key = "-".join(run.id for run in runs)
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        focus = _focus(series, key)
-        limits = draft_of(SpeedDraft).limits() if are_sheets(series) else _limits()
-    if sentences := findings(series, focus, limits):
-        with st.container(border=True, key="findings"):
-            st.caption(tr("At {workload}:", workload=workload_text(focus)))
-            st.markdown("\n".join(f"- {plain(sentence)}" for sentence in sentences))
-    for caution in cautions(series):
-        show_warning(caution)
+    focus, limits = _focus(series, key), draft_of(SpeedDraft).limits()
+    with st.container():  # It keeps the folds in their places, whatever it holds.
+        _draw_findings(series, focus, limits)
+    if not are_sheets(series) or len(workloads_in(series)) > 1:
+        _draw_choices(series, focus, key)
     drawn = charts(series, focus, limits, catalogue)
-    if not drawn:
-        st.info(tr("There are no figures for this combination."))
-    elif any(cell.contended for line in series for cell in line.cells.values()):
-        st.caption(tr("A cross or stripes mark the figures that other programs may have slowed."))
-    draw_charts(drawn)
+    with st.container():
+        if not drawn:
+            st.info(tr("There are no figures for this combination."))
+        draw_charts(drawn[:FIRST_CHARTS])
+        others = drawn[FIRST_CHARTS:]
+        if others and (opened := fold(tr("More charts"), "more-charts")):
+            with opened:
+                draw_charts(others)
     if opened := fold(tr("All figures"), "figures"):
         with opened:
             text_table(table(series, limits))
@@ -54,27 +53,53 @@ def draw_results(runs: Sequence[SpeedTest], catalogue: Sequence[str]) -> None:
         _downloads(runs[0], catalogue, focus)
 
 
+def _draw_findings(series: list[Series], focus: Workload, limits: Limits) -> None:
+    if sentences := findings(series, focus, limits):
+        with st.container(border=True, key="findings"):
+            st.markdown("\n".join(f"- {plain(sentence)}" for sentence in sentences))
+            stated_limits = "" if are_sheets(series) else limits_text(limits)
+            st.caption(plain(f"{focus_text(focus)} {stated_limits}"))
+    for caution in cautions(series):
+        show_warning(caution)
+
+
+def _values_on(axis: str, series: list[Series]) -> list[int]:
+    return sorted({getattr(workload, axis) for workload in workloads_in(series)})
+
+
 def _focus(series: list[Series], key: str) -> Workload:
-    """Offers each axis that has several values, and returns the workload that is picked."""
+    """Returns the workload that is picked, which at first is the plainest."""
     chosen = plainest(series)._asdict()
-    for name, axis in AXES.items():
-        values = sorted({getattr(workload, name) for workload in workloads_in(series)})
-        if len(values) > 1:
-            picked = inputs.entry(draft_of(SpeedDraft).focus, f"{name}-{key}", chosen[name])
-            names = {value: str(value) for value in values}
-            chosen[name] = inputs.segments(str(axis.name), picked, names)
+    for axis in AXES:
+        picked = draft_of(SpeedDraft).focus.get(f"{axis}-{key}")
+        if picked in _values_on(axis, series):
+            chosen[axis] = picked
     return Workload(**chosen)
 
 
-def _limits() -> Limits:
-    draft = draft_of(SpeedDraft)
+def _draw_choices(series: list[Series], focus: Workload, key: str) -> None:
+    """Draws the fold with each axis that has several values, and the limits."""
+    if opened := fold(tr("Change the lengths, the people or your limits"), "speed-choices"):
+        with opened, st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+            for name, axis in AXES.items():
+                names = {value: str(value) for value in _values_on(name, series)}
+                picked = inputs.entry(
+                    draft_of(SpeedDraft).focus, f"{name}-{key}", getattr(focus, name)
+                )
+                if len(names) > 1:
+                    inputs.segments(str(axis.name), picked, names)
+            if not are_sheets(series):
+                _draw_limits(draft_of(SpeedDraft))
+
+
+def _draw_limits(draft: SpeedDraft) -> None:
     inputs.number(
         tr("Longest wait (s)"),
         inputs.field(draft, "longest_wait_s"),
         min_value=0.01,
         step=0.5,
         format="%g",
-        help=tr("Your limit on the time to the first token. 19 requests in 20 must keep it."),
+        help=tr("Your limit on the wait for the first word. 19 answers in 20 must keep it."),
         width=170,
     )
     inputs.number(
@@ -96,7 +121,6 @@ def _limits() -> Limits:
         help=tr("It counts in place of the speed, which says little of short answers."),
         width=210,
     )
-    return draft.limits()
 
 
 def _conditions(run: SpeedTest) -> None:

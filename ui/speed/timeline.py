@@ -40,7 +40,7 @@ def timeline(rows: list[ChartRow]) -> Chart:
     chart = figure(traces, tr("Seconds"), rows=len(lanes))
     chart.update_layout(barmode="overlay", height=130 + max(14 * len(lanes), 120))
     note = tr(
-        "The last round of each model, at {workload}. The models ran one after the other.",
+        "The last round of each model, with {workload}. The models ran one after the other.",
         workload=workload_text(rows[0].cell.workload),
     )
     return Chart("timeline", tr("Request timeline"), note, chart)

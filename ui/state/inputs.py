@@ -104,7 +104,7 @@ def select_or_type(
 def segments(label: str, binding: Binding[Any], names: Mapping[Any, str], **options: Any) -> Any:
     """Draws a row of buttons that offers the keys of `names`, and returns the one that is on."""
     widget = _choice_widget(binding, names, options)
-    options = {"required": True, "format_func": names.__getitem__, **options}
+    options = {"required": True, "wrap": True, "format_func": names.__getitem__, **options}
     st.segmented_control(label, list(names), default=widget.value, key=widget.key, **options)
     return widget.value
 
@@ -143,6 +143,7 @@ def multiselect(
         binding.change(list(value))
     labels = [names[key] for key in value]
     widget = _widget(Binding(binding.name, value, change), options, labels=labels)
+    options = {"wrap": True, **options}  # In a row, Streamlit would hide all but the first few.
     st.multiselect(label, list(names), value, names.__getitem__, key=widget.key, **options)
     return list(value)
 

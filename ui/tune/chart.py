@@ -17,12 +17,14 @@ class _Wording(NamedTuple):
 
 
 _SPEED = _Wording(
-    msg("Speed against faithfulness"),
+    msg("Speed, and how alike the answers stay"),
     msg("Whole answers a minute"),
     msg("Up and to the right is better."),
 )
 _MEMORY = _Wording(
-    msg("Memory against faithfulness"), msg("Memory (MB)"), msg("Up and to the left is better.")
+    msg("Memory, and how alike the answers stay"),
+    msg("Memory (MB)"),
+    msg("Up and to the left is better."),
 )
 
 

@@ -10,6 +10,7 @@ from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.i18n import tr
 from compare.speed.grid import AXES
+from compare.speed.wording import TOKEN
 from compare.tuning import workloads
 from compare.tuning.obstacles import require_tunable
 from compare.tuning.outlook import outlook
@@ -91,14 +92,15 @@ def _draw_inputs(draft: TuneDraft, entry: Entry, catalog: Catalog) -> None:
         )
     label = tr("What it will be asked")
     inputs.select(label, inputs.field(draft, "workload"), _workload_names(), width=300)
-    st.caption(str(draft.lengths(entry).describe()))
+    st.caption(f"{draft.lengths(entry).describe()} {TOKEN}")
     with st.container(horizontal=True, gap="medium"):
         inputs.segments(
             tr("Change to the answers that you accept"),
             inputs.field(draft, "bits"),
             {bits: str(name) for bits, name in CHANGES.items()},
             help=tr(
-                "Fewer bits are faster and smaller. The result shows how much each one changes."
+                "A model can be stored more coarsely, with fewer bits. It is then smaller and "
+                "faster, and its answers change a little. Each such copy is made once."
             ),
         )
         times = {minutes: tr("{number} min", number=minutes) for minutes in MINUTES}

@@ -12,7 +12,7 @@ from common.units import size_text
 from common.wording import moment_text
 from compare.alternatives import settings_text
 from compare.chat.columns import OFFERED, Column
-from compare.speed.wording import users_text
+from compare.speed.wording import TOKEN, users_text
 from compare.tuning import findings
 from compare.tuning.outcome import Outcome
 from compare.tuning.plan import GOALS, TuningPlan
@@ -28,7 +28,7 @@ from ui.sign_in.identity import user
 from ui.state import inputs
 from ui.text import plain
 from ui.tune.chart import goal_against_faithfulness
-from ui.widgets import draw_charts, show_warning, side_by_side, table_or_list
+from ui.widgets import draw_charts, fold, show_warning, side_by_side, table_or_list
 
 
 def heading_of(run: Tuning, catalog: Catalog) -> tuple[str, str]:
@@ -46,13 +46,11 @@ def draw_results(outcome: Outcome, catalog: Catalog) -> None:
     applied = is_listed and tuning.is_applied(outcome, workspace)
     outdated = tuning.is_outdated(outcome, workspace)
     heading, details = heading_of(outcome.run, catalog)
-    st.markdown(f"**{plain(heading)}**  \n:gray[:small[{plain(details)}]]")
+    st.markdown(f"**{plain(heading)}**  \n:gray[:small[{plain(details)}]]", help=str(TOKEN))
     with st.container(border=True, key="tuned"):
         sentence = f"**{plain(findings.sentence(outcome, outdated))}**"
         if outcome.better:
-            variant = outcome.better.variant
             st.success(sentence)
-            st.caption(plain(settings_text(variant.backend, variant.engine)))
         else:
             st.info(sentence)
         if outdated and not applied:
@@ -64,8 +62,13 @@ def draw_results(outcome: Outcome, catalog: Catalog) -> None:
                 _draw_buttons(outcome, catalog, applied)
     chart = goal_against_faithfulness(outcome)
     draw_charts([chart] if chart else [])
-    if outcome.results:
-        table_or_list(findings.table(outcome, outdated), key="tried")
+    if outcome.results and (opened := fold(tr("All that was tried"), "all-tried")):
+        with opened:
+            table_or_list(findings.table(outcome, outdated), key="tried")
+            if outcome.better:
+                best = outcome.better.variant
+                settings = settings_text(best.backend, best.engine)
+                st.caption(plain(tr("The best settings: {settings}", settings=settings)))
 
 
 def _draw_buttons(outcome: Outcome, catalog: Catalog, applied: bool) -> None:
@@ -92,7 +95,7 @@ def _draw_buttons(outcome: Outcome, catalog: Catalog, applied: bool) -> None:
         size = tuning.losers_size(outcome, session.workspace())
         if size:
             inputs.button(
-                tr("Free the {size} of copies that lost", size=size_text(size)),
+                tr("Delete the copies that lost ({size})", size=size_text(size)),
                 _free_losers,
                 run.id,
                 type="tertiary",

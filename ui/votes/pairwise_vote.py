@@ -74,7 +74,7 @@ def _pair(key: str, voting: PairwiseVoting, position: _Position, pair: list[Reco
     with st.chat_message("user", avatar=":material/person:"):
         first, second = map(system_prompt_of, pair)
         if first and first == second:
-            said = tr("{setting}: {value}", setting=tr("System prompt"), value=first)
+            said = tr("{setting}: {value}", setting=tr("Instructions"), value=first)
             st.caption(plain(said))
         st.text(pair[0].prompt)
     for letter, answer, column in zip(LETTERS, pair, st.columns(2, border=True), strict=True):

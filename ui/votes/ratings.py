@@ -14,7 +14,7 @@ from history.votes import RatedVariant, Vote
 from ui import session
 from ui.charting import colour_of, figure, label, whiskers
 from ui.text import plain
-from ui.widgets import text_table
+from ui.widgets import table_or_list
 
 MOST_PAIRS_NAMED = 6
 
@@ -70,21 +70,23 @@ def _kind(
         with st.container(border=True):
             _group(group, names, colours, key=f"ratings-{everything}-{blind}-{number}")
     models = {variant.model for variant in taking_part.values()}
-    idle = [entry.name for entry in entries.values() if entry.id not in models]
+    is_encoder = session.workspace().previews.is_encoder
+    idle = [one.name for one in entries.values() if one.id not in models and not is_encoder(one)]
     if everything and blind and idle:
         st.caption(plain(tr("No blind votes yet: {models}.", models=", ".join(idle))))
 
 
 def _group(group: RatingGroup, names: dict[str, str], colours: dict[str, str], key: str) -> None:
     st.markdown(plain(_finding(group, names)))
-    text_table([_row(row, names) for row in group.rows])
+    table_or_list([_row(row, names) for row in group.rows], key)
     if group.rows[0].rating:
         st.plotly_chart(_chart(group, names, colours), key=key, config={"displayModeBar": False})
         st.caption(
             tr(
                 "The average is 1000. A lead of 100 means being preferred about 64% of the time. "
-                "Whiskers are 95% intervals."
-            )
+                "The thin lines show the likely range."
+            ),
+            help=tr("The likely range is the 95% interval."),
         )
     if pairs := group.never_met:
         listed = [tr("{one} and {other}", one=names[a], other=names[b]) for a, b in pairs]
@@ -112,7 +114,7 @@ def _row(row: RatingRow, names: dict[str, str]) -> dict[str, str]:
     return {
         tr("Model"): names[row.variant],
         tr("Rating"): f"{rating.value:.0f}" if rating else unrated,
-        tr("95% interval"): f"{rating.low:.0f} – {rating.high:.0f}" if rating else "",
+        tr("Likely range"): f"{rating.low:.0f} – {rating.high:.0f}" if rating else "",
         tr("Votes"): str(tally.total()),
         tr("Won"): str(tally["won"]),
         tr("Lost"): str(tally["lost"]),
