@@ -22,7 +22,7 @@ from common.errors import UserError
 from compare.questions.starters import NAMES, starter
 from files.questions.cases import MAX_CASES
 from files.questions.reading import read_cases
-from tests.browser import chromium, dashboard, open_page, settle
+from tests.browser import chromium, dashboard, open_page, settle, unfold
 from tests.checkpoints import write_catalog
 
 ROUNDS = 3
@@ -72,8 +72,7 @@ def refuse(name: str, content: bytes) -> None:
 def in_the_page(browser: Browser, url: str, content: bytes, count: int) -> tuple[float, float]:
     """Returns the seconds from an upload until it is drawn, and from an edit until it counts."""
     page = open_page(browser, f"{url}/choose")
-    page.get_by_text("Upload a file").click()
-    page.get_by_text("or plain lines").wait_for()
+    page.get_by_text("An Excel or CSV sheet").wait_for()
     settle(page)
     table = page.get_by_test_id("stDataFrame").locator(".dvn-scroller")
 
@@ -81,7 +80,6 @@ def in_the_page(browser: Browser, url: str, content: bytes, count: int) -> tuple
         file = {"name": "questions.csv", "mimeType": "text/csv", "buffer": content}
         page.locator("input[type=file]").set_input_files(file)
         page.get_by_text(f"Questions: {count:,} ").wait_for()
-        table.wait_for()
         settle(page)
 
     def edit() -> None:
@@ -90,6 +88,7 @@ def in_the_page(browser: Browser, url: str, content: bytes, count: int) -> tuple
         settle(page)
 
     shown = seconds(upload)
+    unfold(page, "More about the file")
     table.hover()
     table.dblclick(position={"x": 200, "y": 52}, delay=60)
     page.locator("#portal textarea").fill("What is the capital of France?")

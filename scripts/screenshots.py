@@ -53,6 +53,7 @@ def speed(page: Page) -> None:
 
 def choose(page: Page) -> None:
     page.get_by_role("link", name="Choose").click()
+    page.get_by_text("Starter and saved sets").click()
     need = page.get_by_role("spinbutton", name="Right answers")
     need.fill("30")
     need.press("Enter")

@@ -1,5 +1,6 @@
 """The first step of Choose. Its table is a canvas, so the tests that edit it use Chromium."""
 
+import json
 import re
 from contextlib import closing
 
@@ -7,15 +8,20 @@ import pytest
 from playwright.sync_api import expect
 
 from access.roles import User
+from compare.questions.field_cells import field_cells, field_names, with_fields
 from compare.questions.sets import QuestionSet, QuestionSets
+from files.prose import is_document
 from history.conversations import Conversations, StoredConversation
 from history.database import Database
 from history.records import LOCAL_OWNER, Record
 from scoring.case import Case
-from tests.browser import button, choose, dashboard, edit, open_page, settle, shows
+from tests.browser import button, choose, dashboard, edit, open_page, settle, shows, unfold, upload
 from tests.checkpoints import write_catalog
 from tests.servers import OpenAi, described
-from tests.test_question_files import workbook
+from tests.test_guessing import MESSAGES, TEAMS, TICKETS, rows_of
+from tests.test_question_files import delimited, workbook
+
+PROSE = ("Goods may be sent back within thirty days, with the receipt. " * 5 + "\n\n") * 9
 
 
 @pytest.fixture(scope="module")
@@ -32,15 +38,14 @@ def server(tmp_path_factory):
 @pytest.fixture
 def page(browser, server):
     page = open_page(browser, f"{server.url}/choose")
+    page.get_by_text("Starter and saved sets").click()
     shows(page, "Questions: 33 (30 checked, 3 open)")
     return page
 
 
 @pytest.fixture
 def form(open_app, scripted_workspace):
-    form = open_app(scripted_workspace, "choose")
-    form.shows("Questions: 33 (30 checked, 3 open)")
-    return form
+    return open_app(scripted_workspace, "choose")
 
 
 @pytest.fixture
@@ -72,6 +77,7 @@ def test_pasting_editing_and_versions(page, server):
     shows(page, "English")
     press(page, "English")
     shows(page, "(1 checked, 1 open)")
+    unfold(page, "More about the questions")
     page.get_by_role("textbox", name="Name of the set").fill("*Spies* & co")
     press(page, "Save the set")
     expect(drop_down(page, "Version")).to_have_value(re.compile("Version 1"))
@@ -119,55 +125,144 @@ def test_a_conversation_gives_each_of_its_messages_once(page, server):
     table.locator(".dvn-scroller").click(position={"x": 16, "y": 35 * 2 + 17}, delay=60)
     table.get_by_role("button", name="Delete row").click()
     shows(page, "Questions: 2 (")
+    unfold(page, "More about the questions")
     press(page, "Save the set")
     expect(drop_down(page, "Set of questions")).to_have_value("Travel")
     cases = (Case("Where?", system_prompt="Be brief."), Case("How?"))
     assert server.sets.get("Travel", 1).cases == cases
 
 
+def test_each_field_is_edited_in_a_column_of_its_own(page, server):
+    rows = [
+        ["Mail", "Order", "Town"],
+        *([f"Send order 7{n} to Oslo", f"7{n}", "Oslo"] for n in "123"),
+    ]
+    upload(page, "orders.csv", delimited(rows).encode())
+    unfold(page, "More about the file")
+    edit(page, 2, "99", x=500)
+    expect(page.get_by_role("checkbox", name="Town")).to_be_disabled()
+    shows(page, "99")
+    press(page, "Save the set")
+    expect(page.get_by_role("checkbox", name="Town")).to_be_enabled()
+    assert server.sets.get("orders", 1).cases[1].expected == '{"Order": "99", "Town": "Oslo"}'
+
+
+def ticks(form):
+    return {box.label: box.value for box in form.part("columns").all("checkbox")}
+
+
+def test_the_guess_is_applied_and_can_be_changed_in_any_later_tab(form, sets):
+    form.upload("past.xlsx", workbook(Past=[["March"], *rows_of(TICKETS)]))
+    first_rows = form.part("first-rows").text.splitlines()
+    assert first_rows[:2] == [
+        "Ticket ID | Date | Customer message | Team",
+        f"T-1001 | 2026-03-01 | {MESSAGES[0]} | {TEAMS[0]}",
+    ]
+    assert len(first_rows) == 6 and form.chosen("Column to read") == "Customer message"
+    assert ticks(form) == {"Ticket ID": False, "Date": False, "Team": True}
+
+    form.fill("Date", True)
+    form.reload()
+    assert ticks(form) == {"Ticket ID": False, "Date": True, "Team": True}
+    form.expand("More about the file")
+    assert list(form.all("dataframe")[0].value.iloc[0, :3]) == [MESSAGES[0], "2026-03-01", TEAMS[0]]
+    form.click("Save the set")
+    assert json.loads(sets.get("past", 1).cases[0].expected) == {
+        "Date": "2026-03-01",
+        "Team": TEAMS[0],
+    }
+
+    form.reload()
+    assert form.part("first-rows").text.splitlines() == first_rows
+    assert "Not saved yet" not in form.text
+    sets.delete(sets.get("past", 1).id, User())  # As if in another browser.
+    form.run()
+    assert "Not saved yet" in form.text
+    form.choose("Date", "Column to read")
+    assert ticks(form) == {"Ticket ID": False, "Customer message": False, "Team": True}
+
+
+def test_a_fault_leaves_the_columns_to_be_chosen_again(form):
+    form.upload("quiz.csv", b"question,answer,notes\nWhy?,1,fuzzy\n")
+    form.expand("More about the file")
+    form.choose("notes", "Check")
+    form.reload()
+    assert "“fuzzy” is not a check" in form.text and "Confirm the job" not in form.text
+    form.fill("notes", True)
+    form.shows("Questions: 1 (1 checked, 0 open)")
+
+
 @pytest.mark.slow
-def test_an_upload_asks_about_its_sheet_and_columns(form, sets):
-    form.choose("Upload a file")
+def test_an_upload_asks_about_its_sheet_and_its_header_can_be_changed(form, sets):
     form.upload("bad.csv", b'prompt,expected\n"a,1\n')
     form.shows("Row 2: A quote is not closed")
     rows = [["Lösung", "Frage"], [4, "2+2?"], ["北京", "首都？"]]
     form.upload("quiz.xlsx", workbook(Notes=[["Read me"]], Data=rows))
+    form.reload()
     form.choose("Data", "Which sheet")
-    form.shows("It is not clear which column has the questions.")
-    form.choose("2: Frage", "Question")
-    form.click("Use these columns")
-    form.shows("One column cannot be both")
-    form.choose("1: Lösung", "Expected")
-    assert form.widget("Row 1 is a header").value is True
-    form.click("Use these columns")
     form.shows("Questions: 2 (2 checked, 0 open)")
+    form.expand("More about the file")
     form.click("Save the set")
-    assert form.query == {"set": sets.get("quiz", 1).id}
     cases = (Case("2+2?", "4", "number"), Case("首都？", "北京", "contains"))
     assert sets.get("quiz", 1) == QuestionSet("quiz", cases, 1)
+    form.expand("More about the file")
+    form.choose("No header")
+    assert "Questions: 3 (" in form.text and ticks(form) == {"Column 1": True}
 
 
 @pytest.mark.slow
-def test_an_upload_asks_how_options_are_counted_and_names_what_it_leaves_out(form, sets):
+def test_an_upload_asks_how_options_are_counted_and_a_column_can_group_it(form, sets):
     row = '{"question": "Which?", "choices": ["a1", "b2", "c3"], "answer": %d, "notes": "x"}\n'
-    form.choose("Upload a file")
     form.upload("counted.jsonl", (row % 1 + row % 2).encode())
     form.choose("0 is the first option")
-    form.shows('Columns left out: "notes".')
-    form.click("Choose the columns")
-    form.choose("4: notes", "Category")
-    form.click("Use these columns")
-    assert "Columns left out" not in form.text
+    form.expand("More about the file")
+    form.choose("notes", "Category")
+    form.expand("More about the file")
     form.click("Save the set")
-    assert form.chosen("Set of questions") == "counted"
     cases = sets.get("counted", 1).cases
     assert [(case.expected, case.category) for case in cases] == [("B", "x"), ("C", "x")]
+
+
+def test_a_document_waits_for_the_questions_about_it(form):
+    form.upload("rules.txt", PROSE.encode())
+    form.reload()
+    assert "rules.txt" in form.text and "Now bring some questions" in form.text
+    form.upload("asked.csv", b"question,answer\nHow long may I wait?,30 days\n")
+    assert "Now bring" not in form.text
+    assert "rules.txt" in form.text.partition("Confirm the job")[2]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_one"),
+    [
+        ("a.txt", PROSE, True),
+        ("a.txt", ("退货须在三十天内办理，并附上发票。" * 6 + "\r\n") * 9, True),
+        ("a.md", "# Returns\n\nKeep the receipt.\n\n" * 60, True),
+        ("a.pdf", "%PDF-1.7", True),
+        ("a.csv", PROSE, False),
+        ("a.txt", "My parcel is late, and nobody answers.\n\n" * 60, False),
+        ("a.txt", PROSE.replace(" \n", " How long is that?\n"), False),
+        ("a.txt", PROSE.replace(" \n", "\tReturns\n"), False),
+    ],
+)
+def test_prose_is_told_from_questions(name, text, is_one):
+    assert is_document(name, text.encode()) is is_one
+
+
+def test_a_typed_field_keeps_its_kind_and_leaves_the_others():
+    row = {"expected": '{"n": 1, "tags": ["a", "b"], "town": "Oslo"}', "check": "fields"}
+    assert field_cells(row) == {"n": "1", "tags": "a, b", "town": "Oslo"}
+    typed = with_fields(row, [], {"n": "2", "tags": "c，d"})
+    assert json.loads(typed["expected"]) == {"n": 2, "tags": ["c", "d"], "town": "Oslo"}
+    assert with_fields(row, [], dict.fromkeys(field_cells(row)))["expected"] is None
+    assert field_names([row, {"expected": "Oslo"}]) == []
 
 
 @pytest.mark.slow
 def test_the_starter_follows_the_language_and_a_lost_set_is_said(
     form, open_app, scripted_workspace
 ):
+    form.choose("Starter and saved sets")
     form.click("中文")
     assert form.all("selectbox")[0].value == "中文入门题（由模型编写）"
     form.click("English")
@@ -179,6 +274,7 @@ def test_the_starter_follows_the_language_and_a_lost_set_is_said(
 
 @pytest.mark.slow
 def test_starting_a_run_stores_what_is_unsaved(form, sets):
+    form.choose("Starter and saved sets")
     form.fill("First word within", None)
     form.click("Measure")
     form.shows("Ask again")

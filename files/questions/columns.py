@@ -129,10 +129,7 @@ def _assign_named_columns(layout: Layout, named: Mapping[str, str]) -> None:
 def _places_named_by(flag: str, field: str, layout: Layout) -> list[int]:
     """Returns the columns that a flag names. For "expected" it may name several, with commas."""
     is_one_header = key_of(flag) in map(key_of, layout.top.cells) and not _is_by_number(flag)
-    if field == "expected" and not is_one_header:
-        names = re.split("[,，]", flag)
-    else:
-        names = [flag]
+    names = re.split("[,，]", flag) if field == "expected" and not is_one_header else [flag]
     places = []
     for name in names:
         place = _place_named(name.strip(), field, layout)

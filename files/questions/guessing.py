@@ -99,7 +99,7 @@ def guess_columns(table: Table) -> Guess:
     flags = {"header": str(header.number) if header else NONE, **flags}
     if not body:
         return Guess(flags, is_clear=False)
-    layout, is_contested = _layout_by_names(header, body, flags)
+    layout, is_contested = layout_by_names(header, body, flags)
     sample = body[:: -(-len(body) // _SAMPLE)]
     columns = {place: _column(layout, sample, place) for place in sorted(layout.filled)}
     places = {
@@ -193,7 +193,7 @@ def _is_as_short_as_a_name(cell: str) -> bool:
     return len(cell.split()) <= 3 and len(cell.encode(errors="replace")) <= 24
 
 
-def _layout_by_names(
+def layout_by_names(
     header: Row | None, body: Sequence[Row], flags: Mapping[str, str]
 ) -> tuple[Layout, bool]:
     """Returns what the flags and the known names settle, and whether they leave a conflict."""

@@ -81,6 +81,10 @@ class Layout:
         return self.top.cell(self.places[field][0])
 
     @property
+    def has_several_columns(self) -> bool:
+        return len(self.filled) > 1 or self.top.has_several_cells
+
+    @property
     def unused(self) -> list[int]:
         """The places of the columns that hold no field."""
         used = {place for places in self.places.values() for place in places}

@@ -1,6 +1,6 @@
 """The Choose page's draft."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -14,8 +14,8 @@ from compare.questions.draft import QuestionDraft
 from compare.questions.sets import QuestionSet
 from compare.speed.cells import Limits
 from compare.verdict.needs import Needs
-from files.questions.layout import WhichColumns, WhichNumbering, WhichSheet
-from files.questions.reading import Reading
+from files.questions.cases import Row
+from files.questions.layout import Layout, WhichNumbering, WhichSheet
 from ui.choose.task.draft import TaskDraft
 from ui.state.drafts import PageDraft
 
@@ -30,20 +30,22 @@ TypedNeeds = dict[str, int | float | None]
 class ReadingOutcome:
     """What came of reading a text or a file, beside its questions."""
 
+    was_read: bool = False  # In this tab.
     which_sheet: WhichSheet | None = None
-    which_columns: WhichColumns | None = None
     which_numbering: WhichNumbering | None = None
-    reading: Reading | None = None
+    layout: Layout | None = None
+    rows: Sequence[Row] = ()  # All of a table's, with its header.
+    remarks: Sequence[Message] = ()
     fault: Message | None = None
 
 
-class Intake(BaseModel):
-    """Questions that the user brought. Of a file, only the questions are stored."""
+class Intake(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
+    """Questions that the user brought, with the text or the file that they were read from."""
 
     name: str = ""  # The file's, or the conversation's id.
     text: str = ""
-    content: bytes | None = Field(default=None, exclude=True)
-    # What the user said of an ambiguous table.
+    content: bytes | None = None
+    # What the user said of a table's layout, and what had to be guessed.
     columns: dict[str, str] = Field(default_factory=dict)
     questions: QuestionDraft | None = None
 
@@ -52,6 +54,10 @@ class Intake(BaseModel):
     @property
     def outcome(self) -> ReadingOutcome:
         return self._outcome
+
+    @property
+    def is_edited(self) -> bool:
+        return bool(self.questions and self.questions.edited)
 
 
 class ChosenSet(BaseModel, frozen=True):
@@ -72,15 +78,15 @@ class SavedCard(BaseModel, frozen=True):
 
 class ChooseDraft(PageDraft):
     page = "choose"
+    version = 2
 
-    source: Literal["sets", "typed", "file", "chat"] = "sets"
+    source: Literal["sets", "typed", "file", "chat"] = "file"
     chosen_set: ChosenSet = ChosenSet()
     # The chosen set and the edited ones, by `set_key`.
     sets: dict[str, QuestionDraft] = Field(default_factory=dict)
     typed: Intake = Field(default_factory=Intake)
     file: Intake = Field(default_factory=Intake)
     chat: Intake = Field(default_factory=Intake)
-    table_open: bool = False
 
     # By the name of their set of questions.
     tasks: dict[str, TaskDraft] = Field(default_factory=dict)
@@ -117,6 +123,11 @@ class ChooseDraft(PageDraft):
     @field_serializer("tasks", mode="wrap")
     def _only_own_tasks(self, tasks: dict[str, TaskDraft], serialize: Any) -> Any:
         return serialize({name: task for name, task in tasks.items() if task.is_own})
+
+    @property
+    def intake(self) -> Intake:
+        """What was brought to the source that is open. For a set, that is nothing."""
+        return Intake() if self.source == "sets" else getattr(self, self.source)
 
     def choose_set(self, name: str | None, version: int = 0, version_id: str = "") -> None:
         """Picks a stored set or a starter, and lets go of the sets that have no edits."""

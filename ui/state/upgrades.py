@@ -132,11 +132,10 @@ def _task_from_0(task: Values, is_on: bool) -> Values:
 
 
 def _questions_from_0(old: Values) -> Values:
-    source, name, version, table_open = old["shown"]
+    source, name, version, _ = old["shown"]
     new = {
         "source": source,
         "chosen_set": {"name": name, "version": version},
-        "table_open": table_open,
         "sets": {
             f"{version} {name}": _question_draft_from_0(draft)
             for name, version, draft in old["drafts"]
@@ -158,6 +157,10 @@ def _question_draft_from_0(old: Values) -> Values:
     }
 
 
+def _choose_from_1(old: Values) -> Values:
+    return {"source": "sets"} | old  # The page opened on the sets, so that was not stored.
+
+
 _STEPS: dict[tuple[str, int], Callable[[Values], Values]] = {
     ("chat", 0): _chat_from_0,
     ("speed", 0): _speed_from_0,
@@ -166,4 +169,5 @@ _STEPS: dict[tuple[str, int], Callable[[Values], Values]] = {
     ("history", 0): _history_from_0,
     ("settings", 0): _settings_from_0,
     ("choose", 0): _choose_from_0,
+    ("choose", 1): _choose_from_1,
 }

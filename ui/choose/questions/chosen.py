@@ -1,5 +1,6 @@
 """The questions that the draft has picked, and storing them."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from common.errors import UserError
@@ -9,7 +10,7 @@ from compare.questions.draft import QuestionDraft
 from compare.questions.sets import QuestionSet, QuestionSets
 from history.question_sets import SetVersion
 from ui import session
-from ui.choose.draft import ChooseDraft, Intake, set_key
+from ui.choose.draft import ChooseDraft, set_key
 from ui.sign_in.identity import user
 
 
@@ -20,8 +21,7 @@ def stored_sets() -> QuestionSets:
 def chosen_questions(draft: ChooseDraft) -> QuestionDraft | None:
     """Returns the questions of the source that is open, or None while it has none."""
     if draft.source != "sets":
-        intake: Intake = getattr(draft, draft.source)
-        return intake.questions
+        return draft.intake.questions
     name, number = draft.chosen_set.name or starters.NAMES[language.get()], draft.chosen_set.version
     lacks_id = number and not draft.chosen_set.id
     if lacks_id and (numbered := stored_sets().numbered(name, number)):
@@ -46,13 +46,23 @@ def is_unsaved(questions: QuestionSet) -> bool:
     return not questions.version and questions.name not in starters.names()
 
 
+def note_if_deleted(questions: QuestionDraft) -> None:
+    """Makes questions unsaved again if their stored version is gone."""
+    with suppress(UserError):  # An unusable history is said elsewhere.
+        if questions.original.version and not stored_sets().version_with(questions.original.id):
+            questions.mark_unsaved()
+
+
 def save_set(draft: ChooseDraft, questions: QuestionSet) -> QuestionSet:
-    """Stores the chosen questions as a new version, and picks that."""
+    """Stores the chosen questions as a new version, and picks that. A file stays in view."""
     if " ".join(questions.name.split()) in starters.names():
         raise UserError("That name belongs to a starter set. Choose another.")
     saved = stored_sets().save(replace(questions, version=0), user().id)
     edited = chosen_questions(draft)
     if edited and draft.source == "sets":
         edited.reset()  # The edits now live in the new version.
+    is_from_file = draft.source == "file"
     draft.choose_saved(saved)
+    if is_from_file:
+        draft.source, draft.file.questions = "file", QuestionDraft(saved)
     return saved

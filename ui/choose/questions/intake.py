@@ -7,26 +7,31 @@ import streamlit as st
 from assistants.task import Task
 from common.errors import UserError
 from common.i18n import msg, tr
-from common.units import MB, size_text
+from common.units import MB
 from common.wording import moment_text
 from compare.chat.turns import questions_in, turns_from
 from compare.questions.draft import QuestionDraft
 from compare.questions.sets import QuestionSet
 from files.documents import Attachment
+from files.prose import is_document
 from files.questions.cases import MAX_BYTES, MAX_CASES, cases_from
 from files.questions.conversations import turns_text
 from history.conversations import StoredConversation
 from ui import session
-from ui.choose.draft import ChooseDraft, Intake, ReadingOutcome
-from ui.choose.questions.asking import ask_columns, ask_numbering, ask_sheet, show_notes
-from ui.choose.questions.reading import read_intake
-from ui.choose.task.chosen import task_for
+from ui.choose.draft import ChooseDraft, Intake
+from ui.choose.questions.asking import ask_numbering, ask_sheet
+from ui.choose.questions.chosen import note_if_deleted
+from ui.choose.questions.columns import draw_columns
+from ui.choose.questions.first_rows import draw_first_questions, draw_first_rows
+from ui.choose.questions.reading import read_intake, recall_outcome
+from ui.choose.task.documents import take_document, waiting_documents
 from ui.documents import draw_file_name
 from ui.encodings import ask_encoding
 from ui.sign_in.identity import user
 from ui.state import inputs
 from ui.state.inputs import Binding
-from ui.widgets import show_error
+from ui.text import plain
+from ui.widgets import show_error, side_by_side
 
 CONVERSATIONS = 100
 
@@ -39,10 +44,7 @@ def draw_typed(draft: ChooseDraft) -> None:
     intake = draft.typed
     if intake.questions is None and not intake.text:  # An empty table, to type into.
         intake.questions = QuestionDraft(QuestionSet(tr("My questions"), ()))
-    elif intake.questions is None and intake.outcome == ReadingOutcome():
-        intake.columns.clear()  # It is from before a reload, so what was unclear is asked again.
-        read_intake(draft, intake)
-    is_edited = bool(intake.questions and intake.questions.edited)
+    recall_outcome(draft, intake)
     inputs.text_area(
         tr("Your questions"),
         Binding("typed-questions", intake.text, take),
@@ -51,43 +53,50 @@ def draw_typed(draft: ChooseDraft) -> None:
             "You can add the expected answers in the table below."
         ),
         label_visibility="collapsed",
-        disabled=is_edited,  # It would replace the edits.
+        disabled=intake.is_edited,  # It would replace the edits.
     )
-    if not intake.text and not is_edited:
+    if not intake.text and not intake.is_edited:
         inputs.button(tr("Use these questions"), lambda: None)  # A click anywhere sends the text.
     _draw_outcome(draft, intake)
 
 
 def draw_upload(draft: ChooseDraft) -> None:
     def take(name: str, content: bytes) -> None:
+        if is_document(name, content):
+            take_document(draft, name, content)
+            return
         draft.file = Intake(name=name, content=content)
         read_intake(draft, draft.file)
 
     def remove() -> None:
         draft.file = Intake()
 
-    inputs.upload(
-        tr("A file of questions"),
-        "questions-file",
-        take,
-        label_visibility="collapsed",
-        max_upload_size=MAX_BYTES // MB + 1,  # In smaller megabytes than ours.
-    )
     intake = draft.file
-    if intake.name:
-        draw_file_name(intake.name, remove)
-    if intake.name and intake.questions is None and intake.content is None:
-        lost = msg("The questions from {name} were not kept. Bring them again.", name=intake.name)
-        show_error(lost)
-    if intake.questions is None:
+    recall_outcome(draft, intake)
+    if intake.questions:
+        note_if_deleted(intake.questions)
+    with side_by_side():
+        inputs.upload(
+            tr("A file of questions"),
+            "questions-file",
+            take,
+            label_visibility="collapsed",
+            max_upload_size=MAX_BYTES // MB + 1,  # In smaller megabytes than ours.
+            width=320 if intake.name else "stretch",
+        )
+        if intake.name:
+            draw_file_name(intake.name, remove)
+    if not intake.name and not waiting_documents(draft):
         st.caption(
             tr(
-                "XLSX, CSV, TSV, JSONL, YAML or plain lines, up to {size} and {most:,} questions. "
-                "Head the columns “question” and “answer”.",
-                size=size_text(MAX_BYTES),
+                "An Excel or CSV sheet of past work with its right answers, of up to {most:,} "
+                "rows. Or a PDF or Word document to answer questions from.",
                 most=MAX_CASES,
             )
         )
+    if intake.name and intake.questions is None and intake.content is None:
+        lost = msg("The questions from {name} were not kept. Bring them again.", name=intake.name)
+        show_error(lost)
     _draw_outcome(draft, intake)
 
 
@@ -123,7 +132,6 @@ def _take_conversation(draft: ChooseDraft, conversation_id: str | None) -> None:
         draft.chat.questions = QuestionDraft(_questions_in(stored))
     except UserError as error:
         draft.chat.outcome.fault = error.message
-    draft.table_open = True
 
 
 def _questions_in(stored: StoredConversation) -> QuestionSet:
@@ -144,27 +152,30 @@ def _questions_in(stored: StoredConversation) -> QuestionSet:
 
 
 def _draw_outcome(draft: ChooseDraft, intake: Intake) -> None:
-    """Asks about what is ambiguous, and says how the text or the file was read."""
-    outcome = intake.outcome
-    is_edited = bool(intake.questions and intake.questions.edited)
+    """Asks about what is ambiguous, and shows how the text or the file was read."""
+    outcome, layout = intake.outcome, intake.outcome.layout
 
     def take_encoding(encoding: str | None) -> None:
         intake.columns = {"encoding": encoding} if encoding else {}
-        outcome.which_columns = outcome.which_numbering = None
+        outcome.which_numbering = None
         read_intake(draft, intake)
 
-    if not is_edited:  # Reading it again would replace the edits.
+    if not intake.is_edited:  # Reading it again would replace the edits.
         if intake.content is not None:
             encoding = Binding("encoding", intake.columns.get("encoding"), take_encoding)
             ask_encoding(intake.content, encoding)
         if outcome.which_sheet:
             ask_sheet(draft, intake, outcome.which_sheet)
-        if outcome.which_columns:
-            ask_columns(draft, intake, outcome.which_columns)
-        if outcome.which_numbering:
-            ask_numbering(draft, intake, outcome.which_numbering)
-    if intake.questions and outcome.reading:
-        task = task_for(draft, intake.questions).in_use()
-        show_notes(intake, outcome.reading, task, may_change=not is_edited)
+    if draft.source == "file":
+        if layout and not intake.is_edited:
+            draw_first_rows(layout, outcome.rows)
+        elif intake.questions:
+            draw_first_questions(intake.questions.rows)
+    if layout and layout.has_several_columns:
+        draw_columns(draft, intake, layout)
+    if outcome.which_numbering and not intake.is_edited:
+        ask_numbering(draft, intake, outcome.which_numbering)
+    for remark in outcome.remarks:
+        st.caption(f":material/info: {plain(remark)}")
     if outcome.fault:
         show_error(outcome.fault)

@@ -9,7 +9,7 @@ from common.i18n import tr
 from compare.questions import starters
 from compare.questions.draft import QuestionDraft
 from compare.questions.sets import MAX_NAME, QuestionSet
-from ui.choose.draft import ChooseDraft
+from ui.choose.draft import ChooseDraft, Intake
 from ui.choose.questions import intake, sets
 from ui.choose.questions.chosen import (
     choose_version,
@@ -18,14 +18,19 @@ from ui.choose.questions.chosen import (
     save_set,
     stored_sets,
 )
+from ui.choose.questions.columns import draw_header_row, draw_rarer_columns, may_have_header
+from ui.choose.questions.first_rows import draw_first_questions
 from ui.choose.questions.table import draw_table
 from ui.choose.task.chosen import task_for
+from ui.choose.task.documents import draw_waiting_documents, waiting_documents
 from ui.state import inputs
 from ui.state.drafts import draft_of
 from ui.state.inputs import Binding
 from ui.state.tab import held
 from ui.text import plain
-from ui.widgets import show_error, side_by_side
+from ui.widgets import fold, show_error, side_by_side
+
+_EDITED_IN_VIEW = ("typed", "chat")  # Their answers are typed into the table.
 
 
 @dataclass
@@ -36,9 +41,9 @@ class _Address:
 def draw_questions(draft: ChooseDraft) -> None:
     _read_address(draft)
     sources = {
-        "sets": (tr("Starter and saved sets"), sets.draw_sets),
-        "typed": (tr("Type or paste"), intake.draw_typed),
         "file": (tr("Upload a file"), intake.draw_upload),
+        "typed": (tr("Type or paste"), intake.draw_typed),
+        "sets": (tr("Starter and saved sets"), sets.draw_sets),
         "chat": (tr("From a conversation"), intake.draw_conversations),
     }
     source = inputs.segments(
@@ -48,10 +53,16 @@ def draw_questions(draft: ChooseDraft) -> None:
         label_visibility="collapsed",
     )
     _, draw_source = sources[source]
+    above = st.container()  # Filled last, when it is known whether there are questions.
     with st.container(key=f"questions-from-{source}"):
         draw_source(draft)
-    if questions := chosen_questions(draft):
-        _draw_chosen(draft, questions)
+    questions = chosen_questions(draft)
+    with st.container():
+        if questions:
+            _draw_chosen(draft, questions)
+    _draw_more(draft, questions)
+    with above:
+        _ask_for_questions(draft, questions)
     _write_address(draft)
 
 
@@ -78,17 +89,56 @@ def _write_address(draft: ChooseDraft) -> None:
         st.query_params["set"] = named
 
 
+def _ask_for_questions(draft: ChooseDraft, questions: QuestionDraft | None) -> None:
+    """Says what comes next to someone who has brought only a document."""
+    if questions is None and waiting_documents(draft):
+        draw_waiting_documents(draft)
+        st.markdown(
+            tr(
+                "The models will answer from this. Now bring some questions about it, "
+                "with their right answers: upload a sheet, or type them."
+            )
+        )
+
+
 def _draw_chosen(draft: ChooseDraft, questions: QuestionDraft) -> None:
+    if draft.source in _EDITED_IN_VIEW:
+        draw_table(questions)
+    elif draft.source == "sets":
+        draw_first_questions(questions.rows)
     with side_by_side():
-        inputs.toggle(tr("Show and edit"), inputs.field(draft, "table_open"))
         if questions.questions:
             st.caption(plain(_summary(questions.questions)), width="content")
-    if draft.table_open:
-        draw_table(questions)
+        if questions.edited:
+            inputs.button(tr("Discard the edits"), _discard_edits, type="tertiary")
     if questions.fault:
         show_error(questions.fault)
-    if questions.edited or (questions.questions and is_unsaved(questions.questions)):
-        _draw_saving(questions)
+
+
+def _draw_more(draft: ChooseDraft, questions: QuestionDraft | None) -> None:
+    """Draws the fold with the rarer columns, the header, the table to edit and the set's name."""
+    brought = draft.intake
+    if not (questions and (questions.rows or questions.edited)) and not brought.outcome.rows:
+        return
+    label = tr("More about the file") if draft.source == "file" else tr("More about the questions")
+    if (opened := fold(label, "more-questions")) is None:
+        return
+    with opened:
+        _draw_layout(draft, brought)
+        if questions and draft.source not in _EDITED_IN_VIEW:
+            with st.container():
+                draw_table(questions)
+        if questions and (questions.edited or is_unsaved(questions.original)):
+            _draw_saving(questions)
+
+
+def _draw_layout(draft: ChooseDraft, brought: Intake) -> None:
+    layout = brought.outcome.layout
+    with st.container(horizontal=True):
+        if may_have_header(brought):
+            draw_header_row(draft, brought)
+        if layout and layout.has_several_columns:
+            draw_rarer_columns(draft, brought, layout)
 
 
 def _summary(questions: QuestionSet) -> str:
@@ -121,8 +171,6 @@ def _draw_saving(questions: QuestionDraft) -> None:
             help=tr("Only you see a saved set until you share it.") if has_sign_in() else None,
             key="questions-save",
         )
-        if questions.edited:
-            inputs.button(tr("Discard the edits"), _discard_edits, type="tertiary")
 
 
 def _save() -> None:

@@ -8,6 +8,7 @@ import streamlit as st
 
 from common.i18n import language, tr
 from compare.questions.draft import Cells, QuestionDraft
+from compare.questions.field_cells import field_cells, field_names, with_fields
 from files.questions.layout import title_of
 from history.records import new_id
 from ui.state import inputs
@@ -15,6 +16,7 @@ from ui.state.inputs import Binding
 from ui.state.tab import held
 
 COLUMNS = ("prompt", "expected", "check", "tolerance", "category", "system_prompt", "earlier_turns")
+FIELD = "field "  # Begins the name of a column that holds one field of the expected objects.
 ROW_HEIGHT, MOST_ROWS = 35, 8
 
 
@@ -26,6 +28,7 @@ class _Table:
     rows: list[Cells]  # With the edits.
     frame: Any
     language: str
+    fields: list[str]  # Those of the expected objects, which have a column each.
     edits: Mapping[str, Any] = field(default_factory=lambda: inputs.NO_EDITS)
     name: str = field(default_factory=lambda: f"questions-table-{new_id()}")
 
@@ -39,13 +42,13 @@ def draw_table(questions: QuestionDraft) -> None:
     table = _table_of(questions)
 
     def take(edits: Mapping[str, Any]) -> None:
-        questions.edit(_edited(table.first_rows, edits))
+        questions.edit(_edited(table.first_rows, table.fields, edits))
         table.edits, table.rows = edits, questions.rows
 
     inputs.table(
         Binding(table.name, table.edits, take),
         table.frame,
-        column_config=_columns(any(row.get("earlier_turns") for row in table.first_rows)),
+        column_config=_columns(table),
         num_rows="dynamic",
         hide_index=False,
         placeholder="",
@@ -65,29 +68,41 @@ def _table_of(questions: QuestionDraft) -> _Table:
     ):
         if questions.fault:
             questions.edit(enumerate(questions.rows, 1))  # The rows are numbered anew.
-        rows = questions.rows
-        table = shown.table = _Table(rows, rows, _frame(rows), language.get())
+        rows, fields = questions.rows, field_names(questions.rows)
+        table = shown.table = _Table(rows, rows, _frame(rows, fields), language.get(), fields)
     return table
 
 
-def _frame(rows: list[Cells]) -> Any:
+def _frame(rows: list[Cells], fields: list[str]) -> Any:
     import pandas as pd  # type: ignore[import-untyped, unused-ignore]
 
+    columns = list(COLUMNS)
+    if fields:
+        columns[1:2] = [FIELD + name for name in fields]
+        rows = [
+            {**row, **{FIELD + name: cell for name, cell in field_cells(row).items()}}
+            for row in rows
+        ]
     index = pd.RangeIndex(1, len(rows) + 1)
-    return pd.DataFrame(rows, index=index, columns=list(COLUMNS), dtype="string")
+    return pd.DataFrame(rows, index=index, columns=columns, dtype="string")
 
 
-def _edited(rows: list[Cells], edits: Mapping[str, Any]) -> Iterator[tuple[int, Cells]]:
+def _edited(
+    rows: list[Cells], fields: list[str], edits: Mapping[str, Any]
+) -> Iterator[tuple[int, Cells]]:
     """Yields each row that is left after the edits, with the number that the table shows."""
     changed = {int(place): cells for place, cells in edits["edited_rows"].items()}
     deleted = set(edits["deleted_rows"])
     for place, cells in enumerate([*rows, *edits["added_rows"]]):
         if place not in deleted:
-            now = {**cells, **changed.get(place, {})}
+            now: Cells = {**cells, **changed.get(place, {})}
+            if typed := {name: now[FIELD + name] for name in fields if FIELD + name in now}:
+                now = with_fields(now, fields, typed)
             yield place + 1, {name: now.get(name) for name in (*COLUMNS, "cells", "answer_column")}
 
 
-def _columns(has_turns: bool) -> dict[str, Any]:
+def _columns(table: _Table) -> dict[str, Any]:
+    has_turns = any(row.get("earlier_turns") for row in table.first_rows)
     checks = {
         "contains": tr("Contains"),
         "equals": tr("Equals"),
@@ -104,6 +119,7 @@ def _columns(has_turns: bool) -> dict[str, Any]:
     }
     text = st.column_config.TextColumn
     return {
+        **{FIELD + name: text(name) for name in table.fields},
         "prompt": text(str(title_of("prompt")), width=350),
         "expected": text(
             str(title_of("expected")),
