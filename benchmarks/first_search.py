@@ -1,4 +1,4 @@
-"""From an empty cache to a verdict on three SmolLM2 sizes: python -m benchmarks.first_verdict
+"""From an empty cache to a verdict on three SmolLM2 sizes: python -m benchmarks.first_search
 
 The speed need lies between 360M's on DashInfer and at 8 bits. Downloads are not timed.
 """
