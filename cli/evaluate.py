@@ -192,7 +192,7 @@ def evaluate(
             for model in models or []
         ]
         picks_engines = search and not overrides.keys() & {"backend", "precision"}
-        task, entries = _taking_part(workspace, entries, cases, task, teach, picks_engines)
+        task, entries = _taking_part(workspace, entries, cases, task, teach, picks_engines, minutes)
         spec = EvaluationSpec(
             QuestionSet(file.name, cases),
             tuple(entries),
@@ -246,13 +246,14 @@ def _taking_part(
     task: Task,
     teach: bool,
     picks_engines: bool,
+    minutes: float | None,
 ) -> tuple[Task, list[Entry]]:
     """Returns the task with any defaults, and the entries in each way that they take part."""
     if teach:
         task = teaching.with_default_task(workspace, entries, cases, task, picks_engines)
     entries = [at_usual_temperature(entry, task, cases) for entry in entries]
     if teach:
-        entries = teaching.with_taught(workspace, entries, cases, task)
+        entries = teaching.with_taught(workspace, entries, cases, task, minutes)
     else:
         teaching.require_no_encoder(workspace, entries)
     return task, entries

@@ -44,21 +44,27 @@ def with_default_task(
 
 
 def with_taught(
-    workspace: Workspace, chosen: Sequence[Entry], cases: Sequence[Case], task: Task
+    workspace: Workspace,
+    chosen: Sequence[Entry],
+    cases: Sequence[Case],
+    task: Task,
+    minutes: float | None,
 ) -> list[Entry]:
     """Returns each model in each way that it takes part. If none can be taught, it adds one."""
     split = Split.of(cases, task.examples)
     # This refuses rows that cannot be taught, before any download.
     untaught_fields = targets_of(split.to_learn).untaught_fields
     preview_of = partial(workspace.registry.preview, job=Job())
-    candidates = candidates_for(chosen, preview_of, split.to_learn, untaught_fields)
+    candidates = candidates_for(chosen, preview_of, split.to_learn, untaught_fields, minutes)
     for note in candidates.notes:
         terminal.note(note)
     if not candidates.any_is_taught:
         texts = [case.prompt for case in split.to_learn]
         encoder = proposed_encoder(texts, workspace.catalog(), workspace.previews)
         terminal.note(msg("{model} suits these rows, and is taught.", model=encoder.name))
-        candidates = candidates_for([*chosen, encoder], preview_of, split.to_learn, untaught_fields)
+        candidates = candidates_for(
+            [*chosen, encoder], preview_of, split.to_learn, untaught_fields, minutes
+        )
     terminal.note(how_rows_are_used(split))
     return list(candidates.entries)
 
