@@ -16,8 +16,13 @@ def show() -> None:
     catalog = current_catalog()
     draft = draft_of(SettingsDraft)
     draft.catch_up_with(catalog)
-    labels = {"form": tr("Settings"), "transfer": "di_config.json", "versions": tr("Versions")}
-    chosen, tab = inputs.tabs(inputs.field(draft, "tab"), labels | {"text": "YAML"})
+    labels = {
+        "form": tr("Settings"),
+        "transfer": tr("Import or export"),
+        "versions": tr("Versions"),
+        "text": tr("Edit as text"),
+    }
+    chosen, tab = inputs.tabs(inputs.field(draft, "tab"), labels)
     with kept_current() as live, tab:
         if chosen == "form":
             live += draw_editor(catalog)

@@ -78,6 +78,10 @@ class Part:
     def text(self):
         return "\n".join(line for node in self._find_nodes() for line in lines_of(node))
 
+    @property
+    def tooltips(self):
+        return "\n".join(as_read(node.help) for node in self.all("markdown") if node.help)
+
     def as_sent(self):
         """Gives all that a browser would be sent, whether or not it would show it."""
         return "".join(str(node.proto) for node in self._find_nodes())

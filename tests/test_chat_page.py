@@ -149,7 +149,9 @@ def test_a_model_too_large_for_dashinfer_is_offered_at_fewer_bits(
     assert not page.all("error", "warning", "info")
     page.go("models")
     page.click("Use 8-bit")
-    page.part("card-medium").shows("llamacpp, 8-bit")
+    card = page.part("card-medium")
+    card.wait_for(lambda: "llamacpp, 8-bit" in card.tooltips)
+    assert "llamacpp" not in card.text
     assert "q8_0" in catalog.read_text()
 
 

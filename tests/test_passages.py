@@ -324,6 +324,7 @@ def test_choose_looks_up_and_shows_why_a_question_failed(
     page.shows("too many to send whole")
     page.click("Measure")
     page.shows("Each question got the passages")
+    page.expand("Answers and details")
     page.open_tab("Answers")
     page.shows("was in the passages, so the model missed it")
     page.open_popover("Fail")

@@ -38,7 +38,7 @@ def test_one_model_on_dashinfer_and_at_8_bits_side_by_side(open_app, models, tmp
     page.go("models")
     card = page.part("card-tiny")
     said = r"8-bit copy.*same next word as the original \d\d times in 100 in English"
-    card.shows(re.compile(said))
+    card.wait_for(lambda: re.search(said, card.tooltips))
     card.click("Settings")
     page.expand("Advanced")
     page.shows(re.compile(r"q8_0: .* \| 7 MB\n"))
@@ -89,11 +89,12 @@ def test_files_are_added_from_a_hub_and_from_ollama_and_timed(
         page.click("Look it up")
         adding.shows("will run on llamacpp, 8-bit")
         adding.click("Add")
-        page.part(f"card-{card}").shows("unchecked")
+        assert "unchecked" in page.part(f"card-{card}").tooltips
     adding.choose("From LM Studio / Ollama (2)")
     adding.choose("Ollama · tiny:0.5b · 8 MB · fits")
     adding.click("Add")
-    page.part("card-tiny-0.5b").shows("llamacpp, 8-bit")
+    added = page.part("card-tiny-0.5b")
+    added.wait_for(lambda: "llamacpp, 8-bit" in added.tooltips)
     assert not hub.sent
 
     page.go("speed")

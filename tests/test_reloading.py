@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from catalog.editing import edited
+from tests.browser import unfold
 from tests.browser import (
     button,
     choose,
@@ -127,6 +128,7 @@ def test_the_forms_of_speed_models_settings_and_history(visit):
     page.get_by_text("Custom").click()
     type_in(page.get_by_role("spinbutton", name="Rounds"), "7")
     go(page, "Models")
+    unfold(page, "Add another model")
     type_in(page.get_by_role("textbox", name="A hub id"), "/no/such/folder")
     go(page, "History")
     type_in(page.get_by_role("textbox", name="Search"), "école")
@@ -135,15 +137,15 @@ def test_the_forms_of_speed_models_settings_and_history(visit):
     go(page, "Settings")
     page.get_by_text("Creative", exact=True).click()
     shows(page, "Not saved")
-    page.get_by_role("tab", name="di_config.json").click()
+    page.get_by_role("tab", name="Import or export").click()
     type_in(page.get_by_role("textbox", name="Or paste it"), "{half")
-    page.get_by_role("tab", name="YAML").click()
+    page.get_by_role("tab", name="Edit as text").click()
     typed = f"# Mine.\n{visit.catalog.read_text()}"
     type_in(page.locator(".st-key-yaml-text textarea"), typed)
     for page in visit.returns():
         shows(page, "Only comments or layout changed.")
         expect(page.locator(".st-key-yaml-text textarea")).to_have_value(typed)
-    page.get_by_role("tab", name="di_config.json").click()
+    page.get_by_role("tab", name="Import or export").click()
     expect(page.get_by_role("textbox", name="Or paste it")).to_have_value("{half")
     page.get_by_role("tab", name="Settings").click()
     button(page.locator(".st-key-review"), "Save").click()
@@ -218,7 +220,7 @@ def test_versions_after_a_removal_and_a_file_in_another_encoding(visit):
     wait_for(lambda: visit.catalog.read_text() == before)
     in_gbk = f"# 我的模型\n{before}".encode("gbk")
     visit.catalog.write_bytes(in_gbk)
-    page.get_by_role("tab", name="YAML").click()
+    page.get_by_role("tab", name="Edit as text").click()
     shows(page, "it cannot be edited here")
     expect(button(page, "Save")).to_have_count(0)
     assert visit.catalog.read_bytes() == in_gbk

@@ -41,7 +41,7 @@ def test_in_chinese_import_make_precise_try_save_see_and_undo(open_app, models, 
     brought = changed(model_name="YOUR-MODEL-NAME", engine_max_length=256, max_length=48)
     page = open_app(catalog, "settings", locale="zh-CN")
     notice, review, trial = page.part("notice"), page.part("review"), page.part("trial")
-    page.open_tab("di_config.json")
+    page.open_tab("Import or export")
     page.upload("di_config.json", encoded(brought))
     page.part("line-model_path").shows("并不是模型的来源")
     page.shows("只是占位符")
@@ -71,7 +71,7 @@ def test_in_chinese_import_make_precise_try_save_see_and_undo(open_app, models, 
     page.click("保存")
     notice.shows("温度从 0.9 改为 0.2")
     assert catalog.read_text("utf-8") == imported.replace("temperature: 0.9", "temperature: 0.2")
-    page.open_tab("di_config.json")
+    page.open_tab("Import or export")
     brought["generation_config"]["temperature"] = 0.2
     assert json.loads(page.download("下载 di_config.json")) == brought
 
@@ -119,7 +119,7 @@ def test_refusals_other_edits_and_a_broken_file(open_app, models, tmp_path, monk
     notice.shows("Undone")
     assert catalog.read_text("utf-8") == elsewhere
 
-    page.open_tab("YAML")
+    page.open_tab("Edit as text")
     page.fill("models.yaml", elsewhere.replace("label", "lable"))
     page.shows("Line 8: “lable” is not a setting")
     page.fill("models.yaml", good := elsewhere.replace("Mine", "Ours"))
@@ -159,7 +159,7 @@ def test_a_model_is_added_fetched_loaded_copied_and_removed(
     card.shows("Ready", seconds=300)
     card.click("Load")
     card.shows("Loaded", seconds=600)
-    card.shows("passed")
+    assert "Self-check: passed" in card.tooltips
     card.click("Unload")
     card.shows("Ready")
 

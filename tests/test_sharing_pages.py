@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from access.tickets import BROWSER_COOKIE, user_id
 from tests import servers
 from tests.asking import user
+from tests.browser import unfold
 from tests.browser import (
     FIRST_USE_MS,
     button,
@@ -44,7 +45,7 @@ def browser_cookie(page):
 
 
 def yaml_box(page):
-    return page.get_by_role("tabpanel", name="YAML").get_by_role("textbox")
+    return page.get_by_role("tabpanel", name="Edit as text").get_by_role("textbox")
 
 
 def test_a_deep_link_a_reload_and_signing_out_of_every_tab(browser, team):
@@ -67,7 +68,7 @@ def test_a_deep_link_a_reload_and_signing_out_of_every_tab(browser, team):
     button(page, "中文").click()
     expect(page.locator("html")).to_have_attribute("lang", "zh-CN")
     enter(page, ADMIN)
-    open_tab(page, "YAML")
+    open_tab(page, "Edit as text")
     expect(yaml_box(page)).to_be_enabled()
     assert browser_cookie(page) == first
 
@@ -93,9 +94,9 @@ def test_a_member_saves_what_is_theirs_and_sees_the_rest_locked(browser, team):
     expect(button(part(page, "version-2"), "Undo")).to_be_disabled()
     expect(button(part(page, "version-2"), "Restore")).to_be_enabled()
     expect(button(part(page, "version-1"), "Restore")).to_be_disabled()
-    open_tab(page, "YAML")
+    open_tab(page, "Edit as text")
     expect(yaml_box(page)).to_be_disabled()
-    open_tab(page, "di_config.json")
+    open_tab(page, "Import or export")
     expect(page.get_by_label("Or paste it")).to_be_disabled()
     settle(page)
     with page.expect_download() as download:
@@ -106,6 +107,7 @@ def test_a_member_saves_what_is_theirs_and_sees_the_rest_locked(browser, team):
     assert page.request.get(address).headers["cache-control"] == "no-store"
     assert colleague.request.get(address).status == 404 and page.request.get(address).ok
     go(page, "Models")
+    unfold(page, "Add another model")
     expect(part(page, "adding")).to_contain_text("Only an admin")
     expect(button(page, "Look it up")).to_be_disabled()
     expect(part(page, "card-tiny").get_by_role("button", name="More")).to_be_disabled()

@@ -14,7 +14,7 @@ SHOWING |= {"header", "subheader", "expander", "popover", "selectbox", "slider",
 SHOWING |= {"text_area", "text_input", "chat_input", "toast", "form_submit_button", "checkbox"}
 SHOWING |= {"segmented_control", "multiselect", "radio", "toggle", "download_button", "metric"}
 SHOWING |= {"file_uploader", "badge", "menu_button"}
-SAME_IN_ANY_LANGUAGE = ("YAML", "http://127.0.0.1:8000/v1")
+SAME_IN_ANY_LANGUAGE = ("http://127.0.0.1:8000/v1",)
 
 
 def calls(*folders):

@@ -27,9 +27,17 @@ THREE_WAYS = {"unset": None, "on": True, "off": False}
 
 
 def explanation(name: str) -> str:
+    return f"{description_of(name)}\n{effects_of(name)}".rstrip()
+
+
+def description_of(name: str) -> str:
+    return tr(FIELDS[name].description or "")
+
+
+def effects_of(name: str) -> str:
+    """Says what raising and lowering the setting does. It is empty for one that is no amount."""
     said = effects(FIELDS[name])
-    both = [tr("Higher: {higher}\nLower: {lower}", **said)] if said else []
-    return "\n".join([tr(FIELDS[name].description or ""), *both])
+    return tr("Higher: {higher}\nLower: {lower}", **said) if said else ""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ from common.durations import per_minute_text
 from common.i18n import Message, msg, tr
 from common.wording import moment_text
 from compare.reports.sentences import amount
-from compare.variants import with_precision
 from scoring.words import shortened
 from ui.assistants.address import open_assistant
 from ui.assistants.draft import CONNECT
@@ -93,8 +92,5 @@ def facts(saved: SavedAssistant) -> Iterator[Message]:
 
 
 def _model_of(saved: SavedAssistant) -> Message | str:
-    """Names the model with its precision, or says that it was taught."""
-    name, precision = saved.score.model_label, saved.assistant.entry.engine.precision
-    if saved.assistant.method == "taught":
-        return msg("{model}, taught", model=name)
-    return with_precision(name, precision)
+    name = saved.score.model_label
+    return msg("{model}, taught", model=name) if saved.assistant.method == "taught" else name

@@ -25,9 +25,15 @@ def draw_connect(saved: SavedAssistant) -> None:
     if has_sign_in() and not with_key:
         st.info(tr("A shared dashboard's API is off until {name} is set.", name=plain(API_KEY)))
         return
+    st.markdown(tr("Your other programs can ask this assistant. A programmer can set that up."))
+    with st.expander(tr("For the programmer")):
+        _draw_examples(saved, url, with_key)
+
+
+def _draw_examples(saved: SavedAssistant, url: str, with_key: bool) -> None:
     said = tr(
         "Any program that speaks OpenAI's API can ask it at {url} under the name “{name}”, and "
-        "always gets the newest version. Give one of these examples to whoever writes the program.",
+        "always gets the newest version.",
         url=url,
         name=saved.name,
     )

@@ -8,6 +8,7 @@ from access.roles import ADMINS_ONLY
 from assistants.saved import SavedAssistant
 from common.i18n import joined, msg, tr
 from common.wording import moment_text
+from compare.wording import engine_text
 from ui import session
 from ui.assistants.card import facts
 from ui.navigation import open_run
@@ -48,7 +49,9 @@ def _draw_version(saved: SavedAssistant, newest: int) -> None:
                 disabled=not user().admin,
                 help=None if user().admin else str(ADMINS_ONLY),
             )
-    box.markdown(f":gray[:small[{details}]]")
+    entry = saved.assistant.entry
+    engine = engine_text(entry.backend, entry.engine.precision)
+    box.markdown(f":gray[:small[{details}]]", help=plain(engine), width="content")
 
 
 def _put_back(name: str, version: int) -> None:

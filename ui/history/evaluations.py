@@ -39,7 +39,7 @@ def draw_evaluations() -> None:
             tr("Tick one more to compare them.") if runs else tr("Tick two to compare them.")
         )
     else:
-        st.info(tr("Runs from the Choose page and `abreast eval` will be listed here."))
+        st.info(tr("Runs from the Choose page will be listed here."))
 
 
 def _row(evaluation: EvaluationHeader, ticked: list[str]) -> None:

@@ -32,18 +32,18 @@ def draw_speed_tests(catalog: Catalog) -> None:
         return
     hint = st.empty()
     if paged("runs-page", tests.store.latest, lambda run: _row(run, ticked)):
-        said = tr("Tick one more to overlay them.") if runs else tr("Tick two to overlay them.")
+        said = tr("Tick one more to compare them.") if runs else tr("Tick two to compare them.")
         hint.caption(said)
     else:
-        st.info(tr("Tests from the Speed page and `abreast bench` will be listed here."))
+        st.info(tr("Tests from the Speed page will be listed here."))
 
 
 def _row(run: SpeedTest, ticked: list[str]) -> None:
-    plan = Plan.of(run)
-    details = f"{plan.grid.describe()} {UNFINISHED_RUNS.get(run.status, '')}".strip()
+    sizes, unfinished = Plan.of(run).grid.describe(), UNFINISHED_RUNS.get(run.status)
+    note = f"  \n:gray[:small[{plain(unfinished)}]]" if unfinished else ""
     with side_by_side(border=True, key=f"run-{run.id}"):
-        tick_box(tr("Overlay"), run.id, ticked)
-        st.markdown(f"{plain(run_text(run))}  \n:gray[:small[{plain(details)}]]", width="stretch")
+        tick_box(tr("Compare"), run.id, ticked)
+        st.markdown(plain(run_text(run)) + note, help=plain(sizes), width="stretch")
         inputs.button(tr("Open"), open_run, "speed", run.id, key=f"open-{run.id}")
         inputs.button(
             tr("Repeat"),

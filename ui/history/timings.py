@@ -21,9 +21,9 @@ from ui.widgets import draw_charts
 
 PERIODS = {7: msg("Week"), 30: msg("Month"), 365: msg("Year"), 0: msg("All")}
 NOTES = {
-    HOUR: msg("Each hour's median. Whiskers span the middle half of its replies."),
-    DAY: msg("Each day's median. Whiskers span the middle half of its replies."),
-    WEEK: msg("Each week's median. Whiskers span the middle half of its replies."),
+    HOUR: msg("Each hour's usual figure. Half of its replies lie on the thin line."),
+    DAY: msg("Each day's usual figure. Half of its replies lie on the thin line."),
+    WEEK: msg("Each week's usual figure. Half of its replies lie on the thin line."),
 }
 
 
@@ -35,7 +35,8 @@ def draw_timings(catalog: Catalog) -> None:
     if not lines:
         st.info(tr("No reply in this period has fair timings. Chat a little, and come back."))
         return
-    speed = _figure(lines, lambda point: point.decode_tokens_per_s, tr("Tokens/s"), catalog)
+    unit = tr("Tokens (parts of words) a second")
+    speed = _figure(lines, lambda point: point.decode_tokens_per_s, unit, catalog)
     wait = _figure(lines, lambda point: point.ttft_s, tr("Seconds"), catalog)
     starts = [point.start for line in lines for point in line.points]
     margin = timedelta(seconds=step)
@@ -48,13 +49,13 @@ def draw_timings(catalog: Catalog) -> None:
     draw_charts(
         [
             Chart("daily-speed", tr("Writing speed"), str(NOTES[step]), speed),
-            Chart("daily-wait", tr("Time to first token"), str(NOTES[step]), wait),
+            Chart("daily-wait", tr("Wait for the first word"), str(NOTES[step]), wait),
         ]
     )
     st.caption(
         tr(
-            "Stopped, failed and contended replies are left out. Chat prompts vary in length, "
-            "so compare models on the Speed page."
+            "Replies that were stopped, failed or were slowed by other work are left out. "
+            "Questions vary in length, so compare models on the Speed page."
         )
     )
 
@@ -68,8 +69,8 @@ def _figure(
         quartiles = [[s.percentile(share) or 0 for share in (25, 50, 75)] for s in points.values()]
         notes = [line.engine] if several_engines else []
         if line.reused:
-            notes.append(tr("prompt reused"))
-        notes.append(f"n={sum(map(len, points.values()))}")
+            notes.append(tr("follow-ups"))
+        notes.append(tr("replies: {count}", count=sum(map(len, points.values()))))
         earlier_lines = sum(earlier.model == line.model for earlier in lines[:number])
         colour = colour_of(line.model, catalog.models, earlier_lines + 1)
         traces.append(
@@ -86,8 +87,8 @@ def _figure(
                 },
                 mode="lines+markers",
                 line={"color": colour, "dash": "dash" if earlier_lines else "solid"},
-                customdata=list(map(len, points.values())),
-                hovertemplate="%{x}: %{y:.2f} (n=%{customdata})<extra></extra>",
+                customdata=[tr("replies: {count}", count=len(one)) for one in points.values()],
+                hovertemplate="%{x}: %{y:.2f} (%{customdata})<extra></extra>",
             )
         )
     return figure(traces, "", unit).update_layout(showlegend=True, height=400)

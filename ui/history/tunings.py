@@ -22,7 +22,7 @@ def draw_tunings(catalog: Catalog) -> None:
     store = session.workspace().speed_tests.store
     any_listed = paged("tunings-page", store.tunings, partial(_draw_row, catalog))
     if not any_listed:
-        st.info(tr("Runs of “Make it faster” and `abreast tune` will be listed here."))
+        st.info(tr("Runs of “Make it faster” will be listed here."))
 
 
 def _draw_row(catalog: Catalog, run: Tuning) -> None:

@@ -37,11 +37,19 @@ class _Listings:
     by_address: dict[str, list[Pick]] = field(default_factory=dict)
 
 
+@dataclass
+class _Adding:
+    has_begun: bool = False  # It stays set, or emptying the box would close the fold.
+
+
 def draw_adding(catalog: Catalog) -> None:
     draft, memory = draft_of(ModelsDraft), session.workspace().registry.capacity()
     of_other_programs = gguf_files.picks_of_other_programs(catalog, memory, user())
     held(_Listings).by_address[OTHER_PROGRAMS] = of_other_programs
-    with st.container(border=True, key="adding"):
+    state = held(_Adding)
+    state.has_begun = state.has_begun or draft.kind != "model" or bool(draft.address)
+    fold = st.expander(tr("Add another model"), expanded=state.has_begun, icon=":material/add:")
+    with fold, st.container(key="adding"):
         locked = admins_only()
         kind = inputs.segments(
             tr("What to add"),

@@ -39,22 +39,33 @@ STATES = {
     "loaded": (msg("Loaded"), "green"),
     "failed": (msg("Failed"), "red"),
 }
-UNKNOWN = msg("not known")
+
+Facts = Iterator[tuple[str, object]]  # Each with its name.
 
 
 def draw_card(entry: Entry, catalog: Catalog) -> list[LivePart]:
     workspace = session.workspace()
     status, preview = workspace.model_manager.status(entry), workspace.previews.get(entry)
     local = BACKENDS[entry.backend].local
+    seen, stored = preview if preview and preview.inspected else None, stored_for(entry)
     if not local:
         status = _of_a_server(preview)
     state, colour = STATES[status.state]
     with st.container(border=True, key=f"card-{entry.id}", height="stretch", gap="xsmall"):
         name = plain(catalog.names()[entry.id].strip())
-        st.markdown(f"**{name}** &nbsp; :{colour}-badge[{state}]")
+        details = (
+            _details(entry, status, seen, stored) if local else [(tr("Engine"), entry.backend)]
+        )
+        st.markdown(
+            f"**{name}** &nbsp; :{colour}-badge[{state}]",
+            help="  \n".join(
+                plain(tr("{name}: {note}", name=key, note=text)) for key, text in details
+            ),
+            width="content",
+        )
         if draw_question(entry, catalog):
             return []
-        facts = _facts(entry, status, preview)
+        facts = _facts(entry, status, seen, stored) if local else _server_facts(entry)
         st.markdown(
             "  \n".join(f":small[:gray[{name}] &nbsp; {plain(text)}]" for name, text in facts)
         )
@@ -81,23 +92,34 @@ def _of_a_server(preview: Preview | None) -> ModelStatus:
     return ModelStatus("ready")
 
 
-def _facts(
-    entry: Entry, status: ModelStatus, preview: Preview | None
-) -> Iterator[tuple[str, object]]:
-    seen = preview if preview and preview.inspected else None
-    unknown = UNKNOWN if preview else "…"
-    if entry.url and not BACKENDS[entry.backend].local:
-        yield tr("Engine"), entry.backend
-        yield tr("Server address"), entry.url
-        yield tr("Model on the server"), entry.remote_model or tr("not stated")
-        yield tr("Licence"), entry.licence or tr("not stated")
-        return
+def _server_facts(entry: Entry) -> Facts:
+    yield tr("Server address"), entry.url or tr("not stated")
+    yield tr("Model on the server"), entry.remote_model or tr("not stated")
+    yield tr("Licence"), entry.licence or tr("not stated")
+
+
+def _facts(entry: Entry, status: ModelStatus, seen: Preview | None, stored: list[Stored]) -> Facts:
     if session.workspace().previews.is_encoder(entry):
         yield tr("Use"), tr("only for teaching, on Choose")
+    yield tr("Licence"), entry.licence or tr("not stated")
+    yield tr("Disk"), _disk(stored, sum(seen.footprint.disk.values()) if seen else 0)
+    memory = [msg("{size} now", size=size_text(status.memory))] if status.memory else []
+    if seen:
+        memory.append(msg("about {size} at its peak", size=size_text(seen.footprint.peak_memory)))
+    if memory:
+        yield tr("Memory"), " · ".join(map(str, memory))
+    if seen:
+        yield tr("Fits this machine"), tr("no") if seen.shortage() else tr("yes")
+
+
+def _details(
+    entry: Entry, status: ModelStatus, seen: Preview | None, stored: list[Stored]
+) -> Facts:
+    """Yields what only an engineer would ask."""
     if entry.adapter:
         yield tr("Adapter"), name_in(entry.adapter)
-    yield tr("Size"), parameters_text(seen.footprint.parameters) if seen else unknown
-    yield tr("Licence"), entry.licence or tr("not stated")
+    if seen:
+        yield tr("Size"), parameters_text(seen.footprint.parameters)
     engine = status.engine or (seen.variant.backend if seen else entry.backend)
     precision = seen.precision if seen and seen.variant.backend == engine else None
     yield tr("Engine"), engine_text(engine, precision)
@@ -108,19 +130,11 @@ def _facts(
         yield tr("Self-check"), tr("not run yet") if needed else tr("not needed")
     else:
         yield tr("Self-check"), tr("passed") if status.self_check else tr("not passed")
-    stored = stored_for(entry)
-    yield tr("Disk"), _disk(stored, sum(seen.footprint.disk.values()) if seen else 0)
     for copy in stored:
         if copy.precision:
             result = agreement_text(copy.agreement) if copy.agreement else tr("unchecked")
             name = tr("{precision} copy", precision=precision_name(copy.precision))
             yield name, f"{size_text(copy.size)} · {result}"
-    peak = size_text(seen.footprint.peak_memory) if seen else None
-    memory = [msg("about {size} at its peak", size=peak)] if peak else []
-    if status.memory:
-        memory.insert(0, msg("{size} now", size=size_text(status.memory)))
-    yield tr("Memory"), " · ".join(map(str, memory)) or unknown
-    yield tr("Fits this machine"), (tr("no") if seen.shortage() else tr("yes")) if seen else unknown
 
 
 def _disk(files: list[Stored], to_come: int) -> str:
@@ -154,7 +168,7 @@ def _lighter_button(entry: Entry, offer: Mapping[str, str]) -> None:
         offer["backend"],
         offer["precision"],
         key=f"lighter-{entry.id}",
-        help=tr("This is saved in the catalogue.") if user().admin else str(ADMINS_ONLY),
+        help=tr("This is saved in the settings.") if user().admin else str(ADMINS_ONLY),
         disabled=not user().admin,
     )
 

@@ -14,7 +14,13 @@ from manage.settings.unsaved import STYLES, UnsavedChanges
 from manage.settings.values import Values
 from ui.notices import dismiss_all
 from ui.settings.precisions import draw_precisions
-from ui.settings_widgets import CHECKED_TEXTS, explanation, setting_widget
+from ui.settings_widgets import (
+    CHECKED_TEXTS,
+    description_of,
+    effects_of,
+    explanation,
+    setting_widget,
+)
 from ui.state import inputs
 from ui.state.inputs import Binding
 from ui.text import plain
@@ -24,7 +30,7 @@ EVERYDAY = {
     "max_new_tokens": msg("Answer length"),
     "context_length": msg("How much of the conversation is remembered"),
     "max_batch": msg("How many answers are written at a time"),
-    "system_prompt": msg("System prompt"),
+    "system_prompt": msg("Instructions"),
 }
 STYLE_NAMES = {"precise": msg("Precise"), "balanced": msg("Balanced"), "creative": msg("Creative")}
 ORIGINS = {
@@ -80,12 +86,17 @@ class Form:
 
         with st.container(key="setting-style"):
             names = {style: str(name) for style, name in STYLE_NAMES.items()}
-            inputs.segments(f"**{tr('Style')}**", Binding(self._key("style"), style, change), names)
+            exactly = tr(
+                "This sets {name}, which is now {value}.",
+                name=technical_name("temperature"),
+                value=value_text("temperature", temperature),
+            )
+            picked = Binding(self._key("style"), style, change)
+            inputs.segments(f"**{tr('Style')}**", picked, names, help=plain(exactly))
             st.caption(
                 tr(
                     "Precise suits facts and code. Creative suits ideas and stories, and makes "
-                    "more mistakes. This sets the temperature, which is now {value}.",
-                    value=value_text("temperature", temperature),
+                    "more mistakes."
                 )
             )
             self._footer("temperature", "style")
@@ -96,8 +107,13 @@ class Form:
         with st.container(key=f"setting-{name}"):
             shown = f"**{EVERYDAY.get(name) or label_of(name)}**"
             locked = not self.unsaved.user.may_change(name)
-            setting_widget(name, setting, self.values.choices(name), label=shown, disabled=locked)
-            st.caption(plain("\n".join([*_in_other_words(name, value), explanation(name)])))
+            options: dict[str, Any] = {"label": shown, "disabled": locked}
+            said = explanation(name)
+            if name in EVERYDAY:  # Their exact meanings speak of tokens and requests.
+                options["help"] = plain(f"{technical_name(name)}\n{description_of(name)}")
+                said = effects_of(name) or description_of(name)
+            setting_widget(name, setting, self.values.choices(name), **options)
+            st.caption(plain("\n".join([*_in_other_words(name, value), said])))
             self._footer(name, name)
 
     def _footer(self, name: str, key: str) -> None:
@@ -120,7 +136,9 @@ class Form:
             origin = f":{colour}-badge[{plain(self._origin(name))}]"
             if name in self.unsaved.edits:
                 origin += f" :orange-badge[{tr('Not saved')}]"
-            st.markdown(f":gray[:small[{plain(technical_name(name))}]] {origin}", width="content")
+            if key not in ("style", *EVERYDAY):
+                origin = f":gray[:small[{plain(technical_name(name))}]] {origin}"
+            st.markdown(origin, width="content")
             if self.values.can_reset(name):
                 inputs.button(
                     tr("Reset"),

@@ -55,7 +55,7 @@ def draw_trial(scope: Scope, saved: Catalog, proposed: Catalog) -> list[LivePart
         inputs.button(tr("Ask both"), _ask_both, scope, type="primary")
     trial = held(_Trying).trial
     if trial is None or trial.entries != (saved.models[model], proposed.models[model]):
-        st.caption(tr("The model answers twice, with the same seed, so only the settings differ."))
+        st.caption(tr("The model answers twice, and only the settings differ."))
         return []
     above = st.container()
     live = []

@@ -59,7 +59,9 @@ def _row(version: Version, now: bytes, parse: Parse) -> None:
                 _button(tr("Restore"), f"restore-{version.id}", allowed, restore)
             hidden = not (usable or user().admin)  # A broken file may hold a pasted key.
             key = f"view-{version.id}"
-            view = st.popover("YAML", type="tertiary", key=key, on_change="rerun", disabled=hidden)
+            view = st.popover(
+                tr("Its text"), type="tertiary", key=key, on_change="rerun", disabled=hidden
+            )
             if view.open and not hidden:
                 view.code(text_of(version.content), language="yaml")
         if earlier:
