@@ -5,7 +5,6 @@ import re
 from playwright.sync_api import expect
 
 from catalog.editing import edited
-from tests.browser import unfold
 from tests.browser import (
     button,
     choose,
@@ -18,6 +17,7 @@ from tests.browser import (
     state,
     turn,
     type_in,
+    unfold,
     upload,
     wait_for,
 )

@@ -11,7 +11,6 @@ from playwright.sync_api import expect
 from access.tickets import BROWSER_COOKIE, user_id
 from tests import servers
 from tests.asking import user
-from tests.browser import unfold
 from tests.browser import (
     FIRST_USE_MS,
     button,
@@ -24,6 +23,7 @@ from tests.browser import (
     send,
     settle,
     type_in,
+    unfold,
 )
 from tests.checkpoints import described, write_catalog
 from tests.sharing import ADMIN, KEY, MEMBER, SECRETS, enter, signed_in
