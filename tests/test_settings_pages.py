@@ -41,7 +41,7 @@ def test_in_chinese_import_make_precise_try_save_see_and_undo(open_app, models, 
     brought = changed(model_name="YOUR-MODEL-NAME", engine_max_length=256, max_length=48)
     page = open_app(catalog, "settings", locale="zh-CN")
     notice, review, trial = page.part("notice"), page.part("review"), page.part("trial")
-    page.open_tab("Import or export")
+    page.open_tab("导入与导出")
     page.upload("di_config.json", encoded(brought))
     page.part("line-model_path").shows("并不是模型的来源")
     page.shows("只是占位符")
@@ -53,7 +53,7 @@ def test_in_chinese_import_make_precise_try_save_see_and_undo(open_app, models, 
     notice.shows("已导入")
     imported = catalog.read_text("utf-8")
 
-    page.part("setting-style").shows("当前为 0.9")
+    assert "当前为 0.9" in page.part("setting-style").widget("回答风格").help
     page.choose("精确")
     review.shows("温度从 0.9 改为 0.2")
     review.shows("无需重新加载")
@@ -71,7 +71,7 @@ def test_in_chinese_import_make_precise_try_save_see_and_undo(open_app, models, 
     page.click("保存")
     notice.shows("温度从 0.9 改为 0.2")
     assert catalog.read_text("utf-8") == imported.replace("temperature: 0.9", "temperature: 0.2")
-    page.open_tab("Import or export")
+    page.open_tab("导入与导出")
     brought["generation_config"]["temperature"] = 0.2
     assert json.loads(page.download("下载 di_config.json")) == brought
 

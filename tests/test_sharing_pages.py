@@ -44,8 +44,8 @@ def browser_cookie(page):
     return next(c["value"] for c in page.context.cookies() if c["name"] == BROWSER_COOKIE)
 
 
-def yaml_box(page):
-    return page.get_by_role("tabpanel", name="Edit as text").get_by_role("textbox")
+def yaml_box(page, tab="Edit as text"):
+    return page.get_by_role("tabpanel", name=tab).get_by_role("textbox")
 
 
 def test_a_deep_link_a_reload_and_signing_out_of_every_tab(browser, team):
@@ -68,8 +68,8 @@ def test_a_deep_link_a_reload_and_signing_out_of_every_tab(browser, team):
     button(page, "中文").click()
     expect(page.locator("html")).to_have_attribute("lang", "zh-CN")
     enter(page, ADMIN)
-    open_tab(page, "Edit as text")
-    expect(yaml_box(page)).to_be_enabled()
+    open_tab(page, "以文本编辑")
+    expect(yaml_box(page, "以文本编辑")).to_be_enabled()
     assert browser_cookie(page) == first
 
 
@@ -152,11 +152,13 @@ def test_a_restart_signs_nobody_out_until_the_password_changes(browser, serve, t
         page = signed_in(browser, f"{server.url}/models", MEMBER)
     with dashboard(catalog, port=port, ABREAST_PASSWORD=MEMBER):
         page.reload()
+        unfold(page, "Add another model")
         expect(button(page, "Look it up")).to_be_enabled()  # With one password, all are admins.
         settle(page)
     with dashboard(catalog, port=port, ABREAST_ADMIN_PASSWORD=ADMIN):
         expect(page.get_by_label("Password")).to_be_visible()
         enter(page, ADMIN)
+        unfold(page, "Add another model")
         expect(button(page, "Look it up")).to_be_enabled()
 
 
