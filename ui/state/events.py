@@ -21,7 +21,7 @@ def apply_edits_and_clicks() -> None:
     tab = current_tab()
     # It shows only once the work has taken a while, as reading a long document does.
     said = tr("Still working. A long file can take a minute or two.")
-    with st.spinner(said, show_time=True) if tab.clicks or tab.edits() else nullcontext():
+    with st.spinner(said) if tab.clicks or tab.edits() else nullcontext():
         _apply(tab)
 
 
