@@ -132,6 +132,17 @@ class DocumentFit:
         raised = min(context, self.longest_context or context)
         return replace(self, context=max(self.context, raised))
 
+    def what_is_sent(self) -> Message:
+        """Says so with no figures, of documents that fit."""
+        if self.passage_tokens:
+            return msg(
+                "The documents are too long to send whole. Each question gets the passages that "
+                "match it."
+            )
+        if self.context is None:
+            return msg("The whole text is sent. The server decides how much of it is read.")
+        return msg("The model gets the whole text.")
+
     def describe(self) -> Message:
         tokens = self.document_tokens
         count = f"{tokens:,}" if self.is_exact else msg("about {count:,}", count=tokens)

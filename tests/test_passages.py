@@ -31,7 +31,7 @@ from tests.asking import reply, user
 from tests.checkpoints import entry, write_catalog
 from tests.documents import pdf
 from tests.evaluating import verdict_on
-from tests.filling import replying
+from tests.filling import replying, run_sheet
 from tests.saving import save, scored
 from tests.test_api import client_for, in_this_process
 from tests.test_attachments import ask, send
@@ -291,13 +291,26 @@ def test_chat_shows_the_passages_and_its_draft_holds_no_long_text(open_app, scri
     send(page, FILLER, RULES)
     assert stored("SELECT max(length(value)) FROM page_drafts") < 5000
     page.reload()
-    page.shows("too many to send whole")
+    page.shows("too long to send whole")
     page.send("Is parking free?")
     page.shows("Finished")
     page.open_popover("Passages (1)")
     assert "passages that match" in page.text and "Members park free." in page.text
     page.run()
     assert stored("SELECT count(*) FROM text_uses WHERE row_id LIKE 'draft %'") == 0
+
+
+def test_a_filled_sheet_shows_each_rows_passages_and_marks_a_row_with_none(
+    open_app, scripted_workspace
+):
+    save(scripted_workspace, "desk", LOOKING_UP, (Case("Is parking free?", "free", "contains"),))
+    sheet = "Question\nIs parking free?\nWhat is a zebra?\n"
+    run_id = run_sheet(scripted_workspace, sheet, assistant="desk")
+    page = open_app(scripted_workspace, "assistants", name="desk", run=run_id)
+    page.shows("Each row was answered from the passages")
+    page.part("line-row-3").shows("Nothing in the documents matches it.")
+    page.open_popover("Passages (1)")
+    assert "Members park free." in page.part("line-row-2").text
 
 
 def test_a_drafts_long_text_goes_with_the_draft(open_app, scripted_workspace):
@@ -321,7 +334,7 @@ def test_choose_looks_up_and_shows_why_a_question_failed(
     for document in (FILLER, RULES):
         page.part("task").upload(document.name, document.text.encode())
     page.reload()
-    page.shows("too many to send whole")
+    page.shows("too long to send whole")
     page.click("Measure")
     page.shows("Each question got the passages")
     page.expand("Answers and details")

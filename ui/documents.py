@@ -55,15 +55,27 @@ def draw_file_name(name: str, remove: Callable[[], object]) -> None:
 def draw_room(
     room: DocumentFit, key: str, raise_to: Callable[[int], None], model: str = ""
 ) -> None:
-    said = tr("{model}: {note}", model=model, note=room.describe()) if model else room.describe()
+    note = room.what_is_sent() if room.fits else room.describe()
+    said = tr("{model}: {note}", model=model, note=note) if model else note
     if room.fits:
-        st.caption(plain(said))
+        st.caption(plain(said), help=plain(room.describe()), width="content")
     else:
         show_warning(said)
     if room.larger_context:
-        label = tr("Raise the context to {size:,} tokens", size=room.larger_context)
-        hint = tr("Then the whole text is sent. That takes more memory and time.")
+        label = tr("Make room for the whole text")
+        hint = tr(
+            "That takes more memory and time. It raises the context to {size:,} tokens.",
+            size=room.larger_context,
+        )
         inputs.button(label, raise_to, room.larger_context, key=f"raise-{key}", help=hint)
+
+
+def draw_passages_button(passages: Sequence[Passage], key: str) -> None:
+    label, icon = tr("Passages ({count})", count=len(passages)), ":material/format_quote:"
+    view = st.popover(label, icon=icon, type="tertiary", key=key, on_change="rerun")
+    if view.open:
+        with view:
+            draw_passages(passages)
 
 
 def draw_passages(passages: Sequence[Passage]) -> None:

@@ -13,6 +13,7 @@ from files.editing.sheets import FilledSheet, with_columns
 from files.editing.values import Value, text_of
 from files.sheets import Sheet, read_sheet
 from history.records import Record
+from runs.passages import Passage, not_covered, passages_in
 from scoring import fields, labels, values, words
 from scoring.case import Case
 
@@ -32,6 +33,7 @@ class AnsweredRow:
     note: str = ""  # What a person had typed under "Check this".
     prefilled: frozenset[str] = frozenset()  # The headers of the cells that held something.
     in_doubt: frozenset[str] = frozenset()  # Those of them that an earlier filling left marked.
+    passages: Sequence[Passage] = ()  # Of the documents, which it was answered from.
 
     def corrected(self, cells: Mapping[str, str]) -> "AnsweredRow":
         """Returns the row with a person's answers, and with no mark. Prefilled cells stay."""
@@ -77,7 +79,8 @@ def answered_rows(sheet: Sheet, plan: Plan, records: Sequence[Record | None]) ->
         prefilled = frozenset(name for name in cells if name in taken or plan.cell(row, name))
         in_doubt = prefilled.intersection(in_question if check_this else ())
         answered = AnsweredRow(row.number, case, cells, check_this, second_guess, written, note)
-        rows.append(replace(answered, prefilled=prefilled, in_doubt=in_doubt))
+        passages = tuple(passages_in(record.messages) or ()) if record else ()
+        rows.append(replace(answered, prefilled=prefilled, in_doubt=in_doubt, passages=passages))
     return rows
 
 
@@ -120,6 +123,8 @@ def _faults_in(
         yield msg("The answer was cut off at the length limit.")
     elif not record.text.strip():
         yield msg("The answer is empty.")
+    elif not_covered(record.messages):
+        yield msg("Nothing in the documents matches it.")
     elif shape[0].is_field and not answers:
         given = set(map(values.key_of, fields_in(record.text)))
         if given.isdisjoint(values.key_of(column.header) for column in shape):

@@ -20,6 +20,8 @@ from files.editing.values import Value
 from files.sheets import Sheet
 from history.records import Record
 
+LOOKED_UP = msg("Each row was answered from the passages of the documents that match it.")
+
 
 def spec_for(sheet: Sheet, entry: Entry, task: Task, seed: int = 0) -> EvaluationSpec:
     """Returns the spec that asks each of the sheet's rows once, or those that its plan has."""
@@ -47,7 +49,8 @@ def summary(evidence: Evidence, sheet: Sheet | None = None) -> Message:
         count = card.counts["errors"] + card.counts["cut_off"]
         flawed = msg("Rows that failed or were cut off, with a remark: {count}.", count=count)
     rate = rate_sentence(mark.record for mark in card.answered)
-    return joined(answered, *filter(None, (rate, flawed if count else None)))
+    looked_up = LOOKED_UP if evidence.evaluation.task.passage_tokens else None
+    return joined(answered, *filter(None, (rate, flawed if count else None, looked_up)))
 
 
 def _records(evidence: Evidence) -> list[Record | None]:

@@ -15,6 +15,7 @@ from ui.assistants.correcting import Corrector, corrections_in
 from ui.assistants.draft import AssistantsDraft, RowsView
 from ui.assistants.improving import refusal_to_change
 from ui.assistants.shown_sheet import ShownSheet
+from ui.documents import draw_passages_button
 from ui.state import inputs
 from ui.state.drafts import draft_of
 from ui.text import plain
@@ -107,7 +108,10 @@ def _draw_row(row: AnsweredRow, corrected: AnsweredRow | None, corrector: Correc
         text, answer, actions = st.columns([9, 4, 10] if len(row.cells) == 1 else [9, 9, 5])
         with text:
             _draw_text(row, is_settled=corrected is not None)
-        answer.markdown(_answer(row, corrected or row))
+        with answer:
+            st.markdown(_answer(row, corrected or row))
+            if row.passages:
+                draw_passages_button(row.passages, f"passages-{row.number}")
         with actions, side_by_side(gap="xsmall"):
             if corrected:
                 is_right = corrected.cells == row.cells
