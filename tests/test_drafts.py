@@ -62,7 +62,7 @@ def test_a_value_that_another_tab_saved_too_is_no_conflict(open_app, varied):
     first = open_app(varied, "settings")
     first.fill("Answer length", 11)
     second = open_app(varied, "settings")
-    second.fill("System prompt", "Mine.")
+    second.fill("Instructions", "Mine.")
     first.click("Save")
     second.run()
     assert "changed elsewhere" not in second.text
@@ -311,10 +311,10 @@ def test_a_releases_other_pages_are_as_they_were_left(open_released):
 
     settings = open_released("settings")
     assert value(settings, "models.yaml").startswith("# 还没保存\n")
-    settings.open_tab("di_config.json")
+    settings.open_tab("Import or export")
     assert value(settings, "Or paste it") == "{half"
     settings.open_tab("Settings")
-    assert value(settings, "System prompt") == "Be brief."
+    assert value(settings, "Instructions") == "Be brief."
     settings.choose("小模型", "Settings of")
     assert value(settings, "Style") == "creative"
     settings.choose("All models (the defaults)", "Settings of")

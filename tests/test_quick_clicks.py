@@ -109,7 +109,7 @@ def test_resets_are_saved_whatever_click_follows_them(visit):
         """Starts from the same file each time, with a change that brings up Save."""
         visit.catalog.write_text(before)
         page.reload()
-        type_in(page.get_by_role("textbox", name="System prompt"), "Changed.")
+        type_in(page.get_by_role("textbox", name="Instructions"), "Changed.")
         return button(part(page, "review"), "Save")
 
     def saved():

@@ -133,14 +133,14 @@ def test_history_finds_continues_overlays_and_deletes(open_app, scripted_workspa
 
     page.open_tab("Chat timings")
     assert [trace["name"] for trace in page.charts()["chart-daily-wait"]] == [
-        "a (n=11)",
-        "b (n=11)",
+        "a (replies: 11)",
+        "b (replies: 11)",
     ]
 
     page.open_tab("Speed tests")
-    page.fill("Overlay", True, nth=0)
+    page.fill("Compare", True, nth=0)
     page.shows("Tick one more")
-    page.fill("Overlay", True, nth=1)
+    page.fill("Compare", True, nth=1)
     page.shows("a [B] writes 2.0 times as fast as a [A]")
     page.shows("Versions | torch | 2 | 3")
     assert page.charts()["chart-speed"][0]["x"] == pytest.approx([20, 40])

@@ -10,8 +10,8 @@ from common.i18n import joined, msg, tr
 from compare import wording
 from compare.chat.turns import Reply
 from history.records import Record
-from runs.passages import Passage, passages_in
-from ui.documents import draw_passages
+from runs.passages import passages_in
+from ui.documents import draw_passages_button
 from ui.live import LivePart, live_progress
 from ui.state import inputs
 from ui.text import plain, rich
@@ -100,7 +100,7 @@ def _actions(record: Record, retry: Callable[[], None] | None, prompt_sent: bool
         if record.text:
             _text_view(tr("Raw text"), "content_copy", f"raw-{record.id}", record.text)
         if passages := passages_in(record.messages):
-            _passages_view(passages, f"passages-{record.id}")
+            draw_passages_button(passages, f"passages-{record.id}")
         if record.submitted_at is not None:
             _settings_view(record)
         if record.sent_prompt and prompt_sent:
@@ -111,14 +111,6 @@ def _text_view(label: str, icon: str, key: str, text: str) -> None:
     view = st.popover(label, icon=f":material/{icon}:", type="tertiary", key=key, on_change="rerun")
     if view.open:
         view.code(text, language=None, wrap_lines=True)
-
-
-def _passages_view(passages: Sequence[Passage], key: str) -> None:
-    label, icon = tr("Passages ({count})", count=len(passages)), ":material/format_quote:"
-    view = st.popover(label, icon=icon, type="tertiary", key=key, on_change="rerun")
-    if view.open:
-        with view:
-            draw_passages(passages)
 
 
 def _settings_view(record: Record) -> None:
