@@ -17,6 +17,7 @@ from history.page_drafts import DraftAddress, StoredDraft
 from tests.fill_pages import BROWSER_ID
 from tests.test_earlier_files import EARLIER, printed, workspace  # noqa: F401 (fixtures)
 from ui.state.drafts import DAMAGED, copy_changes
+from ui.state.upgrades import upgraded
 
 PAGES = ("chat", "speed", "choose", "assistants", "models", "settings", "history", "tune")
 of_021f4ea = pytest.mark.parametrize(
@@ -115,6 +116,7 @@ def test_a_new_tab_keeps_a_columns_precision_and_history_names_it(open_app, vari
 
 def test_an_edit_finds_its_wording_after_another_has_been_removed(open_app, varied):
     page = open_app(varied, "choose")
+    page.choose("Starter and saved sets")
     page.expand("Change the job")
     page.widget("Instructions", ("text_area",)).set_value("First.")
     page.click("Add a wording")
@@ -139,6 +141,7 @@ def test_examples_come_from_the_questions_as_the_click_left_them(open_app, varie
 
 def test_a_refused_files_notice_goes_when_another_is_taken(open_app, varied):
     page = open_app(varied, "choose")
+    page.choose("Starter and saved sets")
     page.click("Add a document")
     page.part("task").upload("empty.txt", b" ")
     page.run()
@@ -165,6 +168,11 @@ def test_a_conversation_brings_its_document_after_a_namesake_with_none(open_app,
         )
         page.run()
         assert ("Document ✓" in page.text) == has_document
+
+
+def test_a_released_draft_that_never_left_the_sets_opens_on_them():
+    assert upgraded("choose", {"search": False}, 1, 2) == {"search": False, "source": "sets"}
+    assert upgraded("choose", {"source": "typed"}, 1, 2) == {"source": "typed"}
 
 
 UNREADABLE = [StoredDraft(1, "{half"), StoredDraft(0, "[]"), StoredDraft(99, "{}")]
@@ -245,6 +253,7 @@ def test_a_releases_chat_and_choose_are_as_they_were_left(open_released):
     page.shows("Questions: 4 (3 checked, 1 open) · Not saved yet")
     page.expand("More settings")
     page.expand("Change the job")
+    page.expand("More about the file")
     left = {
         "Name of the set": "Tickets, edited",
         "Wording 1": "Sort the message.",
@@ -273,6 +282,7 @@ def test_a_releases_chat_and_choose_are_as_they_were_left(open_released):
     page.choose("Type or paste")
     assert value(page, "Your questions").startswith("alpha\tbeta")
     page = open_released("choose", set="首都", version="2")
+    page.expand("More about the questions")
     assert page.all("dataframe")[0].value["expected"][1] == "Lyon"
 
     verdict = open_released("choose", run="45a983ca7222438da28f55933c5503f6")

@@ -73,6 +73,7 @@ def test_measure_and_ask_again_use_what_was_just_typed_and_nothing_set_aside(vis
 
 def test_measure_uses_a_table_cell_that_is_still_open(visit):
     page = choose_with_quiz(visit)
+    unfold(page, "More about the file")
     table = page.get_by_test_id("stDataFrame").locator(".dvn-scroller")
     table.hover()
     table.dblclick(position={"x": 200, "y": 52}, delay=60)
@@ -83,9 +84,9 @@ def test_measure_uses_a_table_cell_that_is_still_open(visit):
 
 def test_a_slow_click_counts_although_the_edit_moves_the_button(visit):
     page = visit.open("choose")
-    state(page, "First word within", "")
     page.get_by_text("Type or paste").click()
     type_in(page.get_by_role("textbox", name="Your questions"), "First?\nSecond?")
+    state(page, "First word within", "")
     shows(page, "Answers to get: 4.")
     page.get_by_role("textbox", name="Your questions").fill("Pasted?")
     button(page, "Measure").hover()

@@ -165,8 +165,9 @@ def test_the_forms_of_speed_models_settings_and_history(visit):
 def test_choose_with_unsaved_questions_and_changed_needs(visit):
     page = visit.open("choose")
     upload(page, "quiz.csv", b"Question,Notes,Answer\nCount?,x,two\nAgain?,y,\n")
-    shows(page, 'Columns left out: "Notes".')
     shows(page, "(1 checked, 1 open)")
+    expect(page.get_by_role("checkbox", name="Notes")).not_to_be_checked()
+    unfold(page, "More about the file")
     edit(page, 2, "five")
     shows(page, "(2 checked, 0 open)")
     state(page, "Right answers", "40")

@@ -27,6 +27,9 @@ _CSS = """<style>
   & * {color: white}
 }
 @keyframes hidden-at-first {from {opacity: 0}}
+.st-key-first-rows p {
+  white-space: nowrap; max-width: min(28rem, 60vw); overflow: hidden; text-overflow: ellipsis
+}
 .st-key-review-lines {max-height: 28vh; overflow-y: auto}
 .st-key-review-lines > * {flex-shrink: 0}
 .st-key-yaml-text textarea {font-family: monospace; font-size: .85rem; white-space: pre}
