@@ -12,6 +12,7 @@ from tests.servers import OpenAi, delta, usage
 from tests.teaching import as_csv, tickets
 from tests.test_proposal import chat_model, labelled  # noqa: F401
 from ui.choose.task.draft import TaskDraft
+from ui.choose.task.mismatches import mismatches
 
 pytestmark = pytest.mark.slow
 SORTING = "Sort each “Message” by “Answer”, into one of these 3: account, billing, delivery"
@@ -142,3 +143,11 @@ def test_a_released_task_stays_as_it_was_or_is_set_aside_if_it_was_off(chat_mode
     assert followed(was_off, chat_model, tickets(20)) == proposed
     was_off.bring_back_changes()
     assert followed(was_off, chat_model, tickets(20)) == own
+
+
+def test_edited_examples_that_no_longer_suit_the_sheet_are_pointed_out(chat_model):  # noqa: F811
+    draft, other_rows = TaskDraft(examples=[("late parcel", "delivery")]), [("Hm", "spam")]
+    followed(draft, chat_model, tickets(20))
+    assert not list(mismatches(draft, labelled(tickets(20))))
+    followed(draft, chat_model, other_rows)
+    assert "Some of your examples" in str(*mismatches(draft, labelled(other_rows)))

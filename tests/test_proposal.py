@@ -151,3 +151,10 @@ def test_no_row_overflows_a_real_tokenizers_context(chat_model, models, knows_th
             sent = prompts.as_sent(task, task.wordings[0], case, chat_model)
             turns = (f"<|im_start|>{one['role']}\n{one['content']}<|im_end|>\n" for one in sent)
             assert len(tokenizer.encode("".join(turns))) <= room
+
+
+def test_the_same_rows_under_other_headers_get_other_instructions():
+    cases = tuple(labelled(tickets(20)))
+    renamed = tuple(replace(case, answer_column="Desk") for case in cases)
+    assert "“Team”" in Outline.of(cases, "labels").instructions
+    assert "“Desk”" in Outline.of(renamed, "labels").instructions

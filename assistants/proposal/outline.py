@@ -11,6 +11,7 @@ from assistants.field_table import Field
 from assistants.held_out import Split
 from assistants.kinds import TaskKind
 from assistants.languages import chinese_share
+from assistants.proposal.same_rows import SameRows
 from assistants.task import Task
 from catalog.answer_forms import MAX_CHOICES, MAX_SCHEMA
 from scoring.case import Case
@@ -82,7 +83,7 @@ class Outline:
     @classmethod
     def of(cls, cases: Sequence[Case], kind: TaskKind) -> "Outline":
         """Returns what the rows show for a task of this kind. No held-out row has a part in it."""
-        return _outline_of(tuple(cases), kind)
+        return _outline_of(SameRows(cases), kind)
 
     def with_labels(self, labels: Sequence[str]) -> "Outline":
         """Takes a list of choices, in which a choice that lists several labels is no new one."""
@@ -152,8 +153,9 @@ def _as_plain_line(text: str) -> str:
     return re.sub(r"\{(?=\{)", "{ ", " ".join(text.splitlines()))
 
 
-@lru_cache(maxsize=2)  # A page asks at each redraw.
-def _outline_of(cases: tuple[Case, ...], kind: TaskKind) -> Outline:
+@lru_cache(maxsize=4)  # A page asks at each redraw.
+def _outline_of(sheet: SameRows, kind: TaskKind) -> Outline:
+    cases = sheet.cases
     rows = Split.of(cases).to_learn
     outline = Outline(
         kind,

@@ -9,6 +9,7 @@ from assistants import instructions
 from assistants.proposal.context import Context, most_tokens
 from assistants.proposal.examples import Example, examples_for
 from assistants.proposal.outline import Outline
+from assistants.proposal.same_rows import SameRows
 from assistants.task import Task
 from catalog.schema import Entry
 from common.errors import UserError
@@ -42,15 +43,15 @@ def with_examples_that_fit(
     """
     if task.documents or not contexts or outline.kind not in ("labels", "fields"):
         return task
-    return _with_examples(task, outline, tuple(cases), tuple(dict.fromkeys(contexts)))
+    return _with_examples(task, outline, SameRows(cases), tuple(dict.fromkeys(contexts)))
 
 
 @lru_cache(maxsize=4)  # A page asks at each redraw.
 def _with_examples(
-    task: Task, outline: Outline, cases: tuple[Case, ...], contexts: tuple[Context, ...]
+    task: Task, outline: Outline, sheet: SameRows, contexts: tuple[Context, ...]
 ) -> Task:
-    offered = examples_for(outline, cases)
-    budgets = [_Budget(context, task, cases, offered) for context in contexts]
+    offered = examples_for(outline, sheet.cases)
+    budgets = [_Budget(context, task, sheet.cases, offered) for context in contexts]
     raised_to = max(task.context_length or 0, *(budget.size_needed for budget in budgets))
     tokens_left = [budget.left_at(raised_to) for budget in budgets]
     examples = []

@@ -37,7 +37,7 @@ def draw_changes(task: TaskDraft, cases: Sequence[Case], entries: Sequence[Entry
     if task.outline.kind == "labels":
         draw_labels(task)
     elif task.outline.kind == "fields":
-        draw_fields(task, cases)
+        draw_fields(task)
     _draw_wordings(task, cases)
     _draw_tabs(task, cases, entries)
 

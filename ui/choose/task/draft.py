@@ -13,6 +13,7 @@ from assistants.proposal.outline import Outline
 from assistants.proposal.proposed_task import has_prompts_already
 from assistants.task import Cells, Documents, Task, Wording
 from catalog.answer_forms import listed_choices
+from common.errors import UserError
 from compare.evaluation.prompted_models import PromptedModels
 from files.attachments import with_attached
 from files.documents import Attachment
@@ -166,6 +167,8 @@ class TaskDraft(BaseModel):
             outline = outline.with_labels(self._labels())
         elif outline.kind == "fields" and self.json_schema.strip():
             outline = outline.with_schema(self.json_schema.strip())
+        if outline.kind == "fields" and self.form == "choices":  # It was picked for other columns.
+            self.form = None
         self._outline = outline
         self._relist(outline.listing)
         task = self._with_named_form(self.as_typed())
@@ -250,6 +253,8 @@ class TaskDraft(BaseModel):
 
     def change_fields(self, fields: Sequence[field_table.Field]) -> None:
         """Takes the edited fields. The user's own examples follow a field that is renamed."""
+        if self._outline.field_names and not fields:
+            raise UserError("This job needs a field. Add one, or pick another kind of job.")
         self.json_schema = field_table.schema_of(fields) if fields else ""
         names, before = [field.name for field in fields], self._outline.field_names
         old_names = dict(zip(names, before if len(before) == len(names) else names, strict=True))

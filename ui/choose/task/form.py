@@ -10,11 +10,11 @@ from ui.choose.spec import chosen_entries, chosen_task, usable_questions
 from ui.choose.task.changing import draw_changes
 from ui.choose.task.documents import draw_document_upload, draw_documents
 from ui.choose.task.draft import TaskDraft
-from ui.choose.task.labels_and_fields import draw_mismatches
+from ui.choose.task.mismatches import mismatches
 from ui.choose.task.sentence import sentence_for
 from ui.state import inputs
 from ui.text import plain
-from ui.widgets import fold, side_by_side
+from ui.widgets import fold, show_warning, side_by_side
 
 
 def draw_job(draft: ChooseDraft, catalog: Catalog) -> None:
@@ -26,7 +26,8 @@ def draw_job(draft: ChooseDraft, catalog: Catalog) -> None:
             draw_documents(task)
             if task.outline.kind == "document":
                 draw_document_upload(task)
-            draw_mismatches(task, cases)
+            for mismatch in mismatches(task, cases):
+                show_warning(mismatch)
             _offer_instructions(task)
         if changing := fold(tr("Change the job"), "change-the-job"):
             with changing:
