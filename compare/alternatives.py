@@ -54,7 +54,9 @@ def label_for(entry: Entry, changes: Changes) -> str:
     if "backend" in changes and changes["backend"] != _implied_backend(precision):
         notes.append(changes["backend"])
     for setting, value in changes.items():
-        if setting not in ("backend", "precision"):
+        if setting == "max_batch" and value > 1:
+            notes.append(tr("{count} answers at once", count=value))
+        elif setting not in ("backend", "precision"):
             notes.append(_change_text(setting, value))
     name = with_precision(entry.name, precision)
     return tr("{model} ({notes})", model=name, notes=", ".join(notes)) if notes else name

@@ -175,7 +175,8 @@ class Assessment:
 
     def _memory_mb(self) -> float | None:
         """Returns a speed test's peak, or the rows'. A sheet is answered in larger batches."""
-        tested, answering = self._tested_memory_mb, self.answering and self.answering.peak_rss_mb
+        tested = self._tested_memory_mb
+        answering = self.answering.peak_rss_mb if self.answering else None
         if tested and answering and "rows_an_hour" in self.limits:
             return max(tested, answering)
         return tested or answering
