@@ -6,6 +6,7 @@ from streamlit.delta_generator import DeltaGenerator
 from common.i18n import tr
 from compare.evaluation.run import EvaluationRun
 from compare.reports.tables import title
+from ui.choose.results import draw_results_so_far
 from ui.live import LivePart, live_progress
 from ui.sign_in.identity import user
 from ui.state import inputs
@@ -23,6 +24,13 @@ def draw_progress(run: EvaluationRun) -> list[LivePart]:
         turn = tr("The judge") if model is evaluation.judge else place
         slot.markdown(f"**{plain(title(evaluation))}** · {turn}: {plain(model.label)}")
 
+    def first_results(slot: DeltaGenerator) -> None:
+        """It is drawn only as a candidate ends, so as to take no CPU while one is timed."""
+        if run.verdict_so_far:
+            with slot.container():
+                st.markdown(f"**{tr('First results')}**")
+                draw_results_so_far(run.verdict_so_far)
+
     with st.container(border=True, key="measuring"):
         with side_by_side():
             top = LivePart(run.job, lambda: (run.turn, run.models_begun, run.at_work.id), heading)
@@ -35,4 +43,5 @@ def draw_progress(run: EvaluationRun) -> list[LivePart]:
             )
         parts = [top, live_progress(run.job)]
         st.caption(tr("You may close this tab. Finished answers are kept, even if you stop."))
+        parts.append(LivePart(run.job, lambda: run.finished, first_results))
     return parts
