@@ -1,16 +1,20 @@
 """From an uploaded spreadsheet to a verdict, on scripted models of two sizes."""
 
 import io
+import re
 import threading
 from dataclasses import replace
 
 import pytest
 from openpyxl import load_workbook
 
+from access.roles import User
 from backends.events import Chunk
+from compare.verdict.needs import Needs
 from scoring.case import Case
 from tests.checkpoints import write_catalog
 from tests.evaluating import begin, reply_with, spec_for
+from tests.teaching import as_csv, tickets
 from tests.test_question_files import workbook
 
 pytestmark = pytest.mark.slow
@@ -52,7 +56,7 @@ def test_from_a_spreadsheet_to_a_verdict(open_app, varied, may_answer, tmp_path)
     page = open_app(varied, "choose")
     page.choose("Upload a file")
     page.upload("capitals.xlsx", workbook(Sheet=ROWS))
-    page.shows("Answers to get: 8. Speed tests: 2. Takes about")
+    page.shows("Answers to get: 8. Takes about")
     page.fill("Right answers", 70)
     page.fill("First word within", 600)
     page.expand("More settings")
@@ -110,3 +114,41 @@ def test_the_judge_is_not_counted_among_the_models(open_app, scripted_workspace,
     for heading in ("Model 1 of 2: a", "Model 2 of 2: b", "The judge: c"):
         page.part("measuring").shows(heading)
         may_answer[heading[-1]].set()
+
+
+def test_each_models_figures_show_while_the_next_one_runs(open_app, scripted_workspace, scripted):
+    may_answer = threading.Event()
+    reply_with(scripted, lambda model, _: "Paris" if model == "a" or may_answer.wait(120) else "")
+    page = open_app(scripted_workspace, "choose")
+    page.choose("Type or paste")
+    page.fill("Your questions", "question\tanswer\nThe capital of France?\tParis\n")
+    page.fill("First word within", None)
+    page.fill("Right answers", 100)
+    page.click("Measure")
+    page.part("measuring").shows(re.compile(r"First results\n.*\na \| ✓ 100%.*\nb \| –"))
+    may_answer.set()
+    page.part("verdict").shows("Use this")
+
+
+def test_a_need_that_the_job_lacks_does_not_apply(open_app, scripted_workspace, scripted):
+    reply_with(scripted, lambda *_: "billing")
+    stored = scripted_workspace.evaluations.store.evaluations
+    spec = spec_for(scripted_workspace, [Case("Why?")], "a")
+    begin(scripted_workspace, replace(spec, needs=Needs(0.3, wait_s=77))).job.wait(120)
+    page = open_app(scripted_workspace, "choose")
+    page.choose("Type or paste")
+    page.fill("Your questions", "How?")
+    assert page.widget("First word within").value == 77 and not page.labelled("Rows an hour")
+    page.expand("More settings")
+    page.fill("People at once", 4)
+    page.reload()
+    page.shows("People at once: 4")
+
+    page.choose("Upload a file")
+    page.upload("past.csv", as_csv(tickets(9), ("question", "answer")).encode())
+    page.fill("Rows an hour", 2)
+    assert "First word" not in page.text and "People at once" not in page.text
+    page.click("Measure")
+    page.shows("Ask again")
+    assert Needs(**stored.last_by(User().id).needs) == Needs(0.3, rows_an_hour=2)
+    assert "First word" not in page.part("verdict").text

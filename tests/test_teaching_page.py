@@ -6,7 +6,6 @@ import pytest
 
 from compare import encoders
 from manage.workspace import Workspace
-from tests.checkpoints import write_catalog
 from tests.evaluating import reply_with
 from tests.teaching import as_csv, catalog_with_encoder, tickets
 
@@ -28,7 +27,7 @@ def test_rows_are_taught_on_choose_and_the_result_is_saved(
         assert not (page.labelled(SWITCH) or page.labelled(SURE))
 
         page.upload("past.csv", as_csv(tickets(120), ("question", "answer")).encode())
-        page.shows("encoder suits these rows, and is taught.")
+        page.shows("Also measured: encoder, a small model that learns from your rows.")
         page.shows("into one of these 3: account, billing, delivery")
         page.shows("examples too, and so are not scored")
         page.choose("90%", SURE)
@@ -58,14 +57,3 @@ def test_rows_are_taught_on_choose_and_the_result_is_saved(
         page.fill(SWITCH, False)
         page.shows("Answers to get:")
         assert "Models to teach" not in page.text and not page.labelled(SURE)
-
-
-def test_a_catalogue_with_no_encoder_invites_the_user_to_teach(open_app, scripted, tmp_path):
-    entries = {"a": {"backend": "scripted", "source": {"path": "a.gguf"}}}
-    with closing(Workspace(write_catalog(tmp_path, entries))) as workspace:
-        page = open_app(workspace, "choose")
-        page.choose("Upload a file")
-        page.upload("past.csv", as_csv(tickets(60), ("question", "answer")).encode())
-        page.expand("More settings")
-        page.shows("Switch this on to try one")
-        page.shows("Answers to get: 57")

@@ -17,7 +17,7 @@ from ui.sign_in.identity import user
 
 def draw_file_and_job(draft: ChooseDraft, catalog: Catalog) -> bool:
     """Draws the first step, and the second once there are rows. Returns whether there are."""
-    _start_like_last_run(draft, catalog)
+    _start_like_last_run(draft)
     st.subheader(tr("Which model should I run?"), anchor=False)
     draw_heading(1, tr("Bring a file"))
     with st.container():
@@ -31,14 +31,13 @@ def draw_file_and_job(draft: ChooseDraft, catalog: Catalog) -> bool:
     return True
 
 
-def _start_like_last_run(draft: ChooseDraft, catalog: Catalog) -> None:
+def _start_like_last_run(draft: ChooseDraft) -> None:
     last = session.workspace().evaluations.store.evaluations.last_by(user().id)
     if last is None:
-        draft.start_with(models=session.usual_models(catalog), first_needs=draft.first_needs)
+        draft.start_with(first_needs=draft.first_needs)
         return
     needs = Needs(**last.needs)
     draft.start_with(
-        models=[variant.id for variant in last.variants if variant.id in catalog.models],
         judge=last.judge.id if last.judge else "",
         # A run for a sheet has no wait, which a chat should not take over from it.
         first_needs=replace(needs, wait_s=needs.wait_s or USUAL_NEEDS.wait_s),

@@ -1,6 +1,6 @@
 """What is still to be measured for the draft, and the buttons that measure it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -11,10 +11,12 @@ from assistants.prompts import examples_among
 from assistants.room import document_fit
 from backends.preview import Preview
 from catalog.schema import Catalog
+from common.durations import duration_text
 from common.errors import UserError
-from common.i18n import joined, msg, tr
+from common.i18n import Message, joined, msg, tr
+from common.units import size_text
 from common.wording import about_model
-from compare.evaluation.estimate import estimate
+from compare.evaluation.estimate import EvaluationEstimate, estimate
 from compare.evaluation.evaluations import afresh
 from compare.evaluation.run import EvaluationRun
 from compare.evaluation.spec import EvaluationSpec
@@ -76,15 +78,20 @@ def draw_measuring(
         st.caption(tr("Finding out how long this takes…"))
         return None
     evaluation = _evaluation_so_far(spec, previews)
-    verdict = show_results_of(evaluation, NEW_RUN)
+    verdict, evaluations = show_results_of(evaluation, NEW_RUN), session.workspace().evaluations
+    work_left = estimate(
+        spec, verdict.evidence, previews, evaluations.store, evaluations.speed_tests
+    )
     if place_for_notes:
         with place_for_notes:
-            _draw_notes(pick)
+            _draw_notes(pick, work_left)
     with st.container():
         if not draw_rooms(spec, previews):
             _draw_missing_step(str(NO_ROOM))
         elif may_start:
-            _draw_buttons(spec, verdict, previews)
+            _draw_buttons(spec, verdict, work_left)
+            if work_left:
+                _draw_cautions(evaluation, previews)
         if evaluation.problem:
             show_error(evaluation.problem)
     if any(card.answered or card.variant.problem for card in verdict.evidence.cards):
@@ -92,7 +99,7 @@ def draw_measuring(
     return evaluation.spec
 
 
-def _draw_notes(pick: Pick) -> None:
+def _draw_notes(pick: Pick, work_left: EvaluationEstimate) -> None:
     spec = pick.spec
     if pick.line:
         st.caption(plain(pick.line))
@@ -102,6 +109,8 @@ def _draw_notes(pick: Pick) -> None:
     holds_rows_out = spec.split and not spec.split.is_cross_validated
     if not holds_rows_out and (not_scored := examples_among(spec.task, spec.questions.cases)):
         st.caption(plain(not_scored))
+    if work_left:
+        st.caption(plain(work_left.describe()))
 
 
 def _evaluation_so_far(spec: EvaluationSpec, previews: Sequence[Preview]) -> Evaluation:
@@ -117,39 +126,52 @@ def _evaluation_so_far(spec: EvaluationSpec, previews: Sequence[Preview]) -> Eva
     return evaluation
 
 
-def _draw_buttons(spec: EvaluationSpec, verdict: Verdict, previews: Sequence[Preview]) -> None:
-    evaluations, evidence = session.workspace().evaluations, verdict.evidence
-    evaluation, search = evidence.evaluation, verdict.search
-    work_left = estimate(spec, evidence, previews, evaluations.store, evaluations.speed_tests)
+def _draw_buttons(spec: EvaluationSpec, verdict: Verdict, work_left: EvaluationEstimate) -> None:
+    evidence, search = verdict.evidence, verdict.search
+    evaluation = evidence.evaluation
     has_answers = any(card.answered for card in evidence.cards)
     has_failures = any(
         variant.problem and not (search and variant.can_try_other_variant)
         for variant in evaluation.with_judge
     )
-    only_skipped_is_left = search and not (search.next or spec.judge) and search.rest()
+    only_skipped_is_left = search and not spec.judge and search.rest()
+    is_called_for = (search and search.next) or (work_left and not only_skipped_is_left)
     with side_by_side():
-        if only_skipped_is_left and not has_failures:
-            st.caption(tr("All that can change the verdict is measured."))
-            hint = plain(work_left.describe()) if work_left else None
-            in_full = partial(_measure, in_full=True)
-            inputs.button(tr("Measure the rest"), in_full, icon=PLAY, help=hint, key="measure-rest")
-        elif work_left or has_failures or (search and search.next):
+        if is_called_for or has_failures:
             label = tr("Measure what is missing") if has_answers else tr("Measure")
             inputs.button(label, _measure, icon=PLAY, type="primary", key="measure")
-            notes = [work_left.describe()] if work_left else []
-            if search and spec.needs.timed:
+            notes = list(_what_it_takes(work_left))
+            if search and spec.needs.limit_speed_or_memory:
                 notes.append(SEARCHING)
             st.caption(plain(joined(*notes) if notes else ""))
+        elif evidence.has_samples or (search and search.rest()):
+            st.caption(
+                tr("To save time, slower models got only a sample of the rows.")
+                if evidence.has_samples
+                else tr("All that can change the verdict is measured.")
+            )
+            hint = tr("Takes about {time}.", time=duration_text(work_left.rest_s))
+            in_full = partial(_measure, in_full=True)
+            inputs.button(tr("Measure the rest"), in_full, icon=PLAY, help=hint, key="measure-rest")
         else:
-            st.caption(tr("All is measured, with these settings and weights, on this machine."))
+            st.caption(tr("All is measured."))
         if has_answers:
             inputs.button(tr("Ask again"), _measure, "answers", icon=AGAIN, type="tertiary")
         if has_answers and spec.needs.timed:
             label = tr("Measure the speed again")
             inputs.button(label, _measure, "speed", icon=AGAIN, type="tertiary")
         draw_latest_run_sharing(evaluation.spec)
-    if work_left:
-        _draw_cautions(evaluation, previews)
+
+
+def _what_it_takes(work: EvaluationEstimate) -> Iterator[Message]:
+    if work.answers and not (work.sample_rows or work.to_teach):
+        yield msg("Answers to get: {count}.", count=work.answers)
+    if work.seconds:
+        yield msg("Takes about {time}.", time=duration_text(work.seconds))
+    if work.sample_rows:
+        yield work.about_the_sample()
+    if work.download:
+        yield msg("Downloading {size} comes on top.", size=size_text(work.download))
 
 
 def _draw_cautions(evaluation: Evaluation, previews: Sequence[Preview]) -> None:

@@ -13,6 +13,7 @@ from compare.questions.sets import QuestionSet
 from ui.choose.asked_needs import AskedNeeds, needs_of_kind
 from ui.choose.draft import NEW_RUN, ChooseDraft
 from ui.choose.engine import on_named_engine
+from ui.choose.models import chosen_models
 from ui.choose.questions.chosen import chosen_questions
 from ui.choose.task.chosen import prompted_models, task_for
 from ui.choose.task.draft import TaskDraft
@@ -47,7 +48,14 @@ def spec_of(draft: ChooseDraft, catalog: Catalog, may_wait: bool = False) -> Eva
     needs = draft.needs_for(NEW_RUN, draft.first_needs, asked_needs(draft).names)
     search = draft.search and can_search(entries)
     return EvaluationSpec(
-        questions, tuple(entries), needs, judge, search=search, task=task, sure=draft.sure
+        questions,
+        tuple(entries),
+        needs,
+        judge,
+        search=search,
+        task=task,
+        sure=draft.sure,
+        minutes=draft.minutes or None,
     )
 
 
@@ -69,7 +77,7 @@ def asked_needs(draft: ChooseDraft) -> AskedNeeds:
 
 
 def chosen_entries(draft: ChooseDraft, catalog: Catalog) -> list[Entry]:
-    return [catalog.entry(model) for model in draft.models if model in catalog.models]
+    return [catalog.entry(model) for model in chosen_models(draft, catalog)]
 
 
 def can_use_a_judge(draft: ChooseDraft, catalog: Catalog) -> bool:
@@ -77,9 +85,9 @@ def can_use_a_judge(draft: ChooseDraft, catalog: Catalog) -> bool:
     questions = usable_questions(draft)
     if questions is None or all(case.check for case in questions.cases):
         return False
-    if teaches(draft, catalog):  # Only rows with answers are asked then.
+    if teaches(draft):  # Only rows with answers are asked then.
         return False
-    return len(draft.models) * len(wordings_of(chosen_task(draft).in_use())) > 1
+    return len(chosen_models(draft, catalog)) * len(wordings_of(chosen_task(draft).in_use())) > 1
 
 
 def can_search(entries: Sequence[Entry]) -> bool:

@@ -8,11 +8,11 @@ import streamlit as st
 
 from assistants.held_out import Split
 from assistants.learning.targets import targets_of
-from assistants.task import Task
 from assistants.unmarked_rows import percent
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
-from common.i18n import joined, msg, tr
+from common.i18n import Message, joined, tr
+from common.wording import about_model
 from compare.encoders import proposed_encoder
 from compare.evaluation.candidates import Candidates, candidates_for
 from scoring.case import Case
@@ -50,40 +50,51 @@ def _rows_of(draft: ChooseDraft) -> _Teachable | None:
     return _teachable(chosen.questions.cases) if chosen and chosen.questions else None
 
 
-def teaches(draft: ChooseDraft, catalog: Catalog) -> bool:
-    """Until the user says, it is on where the catalogue has an encoder.
+def teaches(draft: ChooseDraft) -> bool:
+    """Until the user says, it is on wherever there are rows to learn from."""
+    return draft.teach is not False and _rows_of(draft) is not None
 
-    Elsewhere Measure would download a model that the catalogue's owner has not listed.
-    """
-    if _rows_of(draft) is None:
-        return False
-    if draft.teach is not None:
-        return draft.teach
-    return any(map(session.workspace().previews.is_encoder, catalog.models.values()))
+
+def _encoder_to_add(draft: ChooseDraft, catalog: Catalog, chosen: Sequence[Entry]) -> Entry | None:
+    """Returns the encoder that suits the rows, unless the user has chosen one."""
+    previews, teachable = session.workspace().previews, _rows_of(draft)
+    if not (teachable and teaches(draft)) or any(map(previews.is_encoder, chosen)):
+        return None
+    return proposed_encoder([row.prompt for row in teachable.to_learn], catalog, previews)
+
+
+def _problem_of(entry: Entry) -> Message | None:
+    preview = session.workspace().previews.get(entry)
+    return preview.problem if preview else None
 
 
 def candidates_of(draft: ChooseDraft, catalog: Catalog, chosen: Sequence[Entry]) -> Candidates:
     """Returns the chosen models in each way that they take part, with an encoder for the rows."""
     previews, teachable = session.workspace().previews, _rows_of(draft)
-    if not (teachable and teaches(draft, catalog)):
+    if not (teachable and teaches(draft)):
         return Candidates(tuple(entry for entry in chosen if not previews.is_encoder(entry)), [])
-    rows, untaught_fields = teachable.to_learn, teachable.untaught_fields
-    notes = []
-    if not any(map(previews.is_encoder, chosen)):
-        encoder = proposed_encoder([row.prompt for row in rows], catalog, previews)
-        preview = previews.get(encoder)
-        if preview and preview.problem:
-            notes.append(msg("{model}: {remark}", model=encoder.name, remark=preview.problem))
-        else:
-            chosen = [*chosen, encoder]
-            notes.append(msg("{model} suits these rows, and is taught.", model=encoder.name))
-    found = candidates_for(chosen, previews.get, rows, untaught_fields)
-    return found._replace(notes=[*notes, *found.notes])
+    encoder = _encoder_to_add(draft, catalog, chosen)
+    if encoder and not _problem_of(encoder):
+        chosen = [*chosen, encoder]
+    return candidates_for(
+        chosen, previews.get, teachable.to_learn, teachable.untaught_fields, draft.minutes
+    )
 
 
-def draw_teaching_switch(
-    draft: ChooseDraft, catalog: Catalog, chosen: Sequence[Entry], task: Task
-) -> None:
+def draw_added_encoder(draft: ChooseDraft, catalog: Catalog, chosen: Sequence[Entry]) -> None:
+    encoder = _encoder_to_add(draft, catalog, chosen)
+    if encoder is None:
+        return
+    if problem := _problem_of(encoder):
+        st.caption(plain(about_model(encoder.name, problem)))
+    else:
+        said = tr(
+            "Also measured: {model}, a small model that learns from your rows.", model=encoder.name
+        )
+        st.caption(plain(said))
+
+
+def draw_teaching_switch(draft: ChooseDraft, catalog: Catalog, chosen: Sequence[Entry]) -> None:
     """Draws nothing unless the questions are rows to learn from."""
     if _rows_of(draft) is None:
         return
@@ -93,25 +104,15 @@ def draw_teaching_switch(
 
     is_on = inputs.toggle(
         tr("Also teach the models from my rows"),
-        Binding("teach", teaches(draft, catalog), change),
+        Binding("teach", teaches(draft), change),
         help=tr(
             "A small model that learns from your labelled rows is often more accurate than a "
             "large one that is only told what to do, and much faster. It also marks the rows "
             "that need a look."
         ),
     )
-    if is_on:
-        notes = candidates_of(draft, catalog, chosen).notes
-        if notes:
-            st.caption(plain(joined(*notes)))
-    elif draft.teach is None:
-        st.info(
-            tr(
-                "Your rows are labelled, so a small model can learn from them. It is often more "
-                "accurate, and much faster. Switch this on to try one, which is downloaded once."
-            ),
-            icon=":material/school:",
-        )
+    if is_on and (notes := candidates_of(draft, catalog, chosen).notes):
+        st.caption(plain(joined(*notes)))
 
 
 def draw_sure(draft: ChooseDraft) -> None:

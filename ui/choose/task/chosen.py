@@ -12,6 +12,7 @@ from scoring.case import Case
 from ui import session
 from ui.choose.draft import ChooseDraft
 from ui.choose.engine import on_named_engine
+from ui.choose.models import chosen_models
 from ui.choose.task.draft import TaskDraft
 from ui.choose.task.room import previews
 from ui.state.tab import held
@@ -48,8 +49,8 @@ def task_for(draft: ChooseDraft, questions: QuestionDraft, may_wait: bool = Fals
 
 
 def prompted_models(draft: ChooseDraft, task: TaskDraft, may_wait: bool = False) -> PromptedModels:
-    known = session.catalog_in_use().models
-    entries = [known[model] for model in draft.models if model in known]
+    catalog = session.catalog_in_use()
+    entries = [catalog.models[model] for model in chosen_models(draft, catalog)]
     with suppress(UserError):  # The task has a fault, which is told beside Measure.
         entries = on_named_engine(draft, task.as_typed(), entries)
     return PromptedModels.among(entries, previews(may_wait), picks_engines=not draft.engine)
