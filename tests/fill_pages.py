@@ -190,6 +190,7 @@ def leave_on_tuning(page):
 
 def leave_on_models(page):
     go(page, "Models")
+    unfold(page, "Add another model")
     click_text(page, "Add a LoRA adapter")
     write(page, "A hub id", "/no/such/folder")
     click(button(page, "Look it up"))
@@ -201,10 +202,10 @@ def leave_on_settings(page):
     pick(page, page.get_by_role("combobox", name="Settings of"), "^All models")
     state(page, "Answer length", 20)
     pick(page, page.get_by_role("combobox", name="Settings of"), "^SmolLM2")
-    write(page, "System prompt", "Be brief.")
-    open_tab(page, "di_config.json")
+    write(page, "Instructions", "Be brief.")
+    open_tab(page, "Import or export")
     write(page, "Or paste it", "{half")
-    open_tab(page, "YAML")
+    open_tab(page, "Edit as text")
     text = Path("models.yaml").read_text("utf-8")
     write(page.locator(".st-key-yaml-text"), "", f"# 还没保存\n{text}")
     shows(page, "Only comments or layout changed.")

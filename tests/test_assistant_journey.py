@@ -74,6 +74,7 @@ def test_an_assistant_is_saved_corrected_and_called_after_a_restart(visit):
     visit.restart(page.url)
     shows(page, "100% right on 6 rows")
     open_tab(page, "Connect")
+    unfold(page, "For the programmer")
     expect(page.locator("code")).to_have_count(3)
     python, curl, _ = page.locator("code").all_inner_texts()
     replied = json.loads(subprocess.check_output(["bash", "-c", curl]))

@@ -111,6 +111,8 @@ class Sweep:
             expect(self.page).to_have_url(re.compile("/tune"))
         else:
             go(self.page, path.title())
+        if path == "models":
+            unfold(self.page, "Add another model")
         for scene in scenes:
             tried_before = len(self.tried)
             while box := self.next_box(path, scene):
@@ -437,7 +439,7 @@ def sweep_settings(sweep):
             button(page, "Try it first").click()
 
     def open_import(pasted):
-        open_tab(page, "di_config.json")
+        open_tab(page, "Import or export")
         page.get_by_role("textbox", name="Or paste it").fill(pasted)
         address = page.get_by_role("textbox", name="Which model")
         page.keyboard.press("Control+Enter")
@@ -451,7 +453,7 @@ def sweep_settings(sweep):
         "settings",
         Scene(change_the_style, sweep.clicking("Save", "review"), sweep.catalogue),
         Scene(open_trial, sweep.clicking("Ask both"), last_sent),
-        Scene(lambda: open_tab(page, "YAML"), sweep.clicking("Save"), sweep.catalogue),
+        Scene(lambda: open_tab(page, "Edit as text"), sweep.clicking("Save"), sweep.catalogue),
         Scene(
             lambda: open_import(json.dumps(USUAL)),
             sweep.clicking("Add it as a model"),

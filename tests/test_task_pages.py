@@ -93,7 +93,7 @@ def test_from_instructions_to_a_filled_sheet(open_app, catalog, far):
     task.upload("scan.pdf", pdf(""))
     page.shows("probably a scan")
     task.upload("policy.docx", docx(paragraph("Thirty days")))
-    page.shows("One: The document takes about")
+    page.shows("One: The whole text is sent.")
     page.open_tab("The first prompt")
 
     def first_prompt(page):
@@ -235,6 +235,8 @@ def test_a_chat_with_a_document_and_a_forced_column(browser, models, tmp_path, h
         attach(page, "policy.md", b"Thirty days. " * 100)
         expect(page.get_by_test_id("stChatInputSubmitButton")).to_be_enabled()
         send(page, "May I?")
+        said = page.get_by_test_id("stMarkdown").filter(has_text="The model gets the whole text.")
+        said.first.get_by_role("button", name="Help").hover()
         shows(page, "of the context's 1,024 tokens.")  # Raised from 256.
         expect(column(page, 0, 0)).to_contain_text("Finished", timeout=FIRST_USE_MS)
         expect(column(page, 0, 1)).to_contain_text("Reached the length limit", timeout=FIRST_USE_MS)
