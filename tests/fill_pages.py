@@ -89,7 +89,7 @@ def leave_on_a_verdict(page):
 
 def leave_on_chat(page):
     go(page, "Chat")
-    button(page, "System prompt").click()
+    button(page, "Instructions").click()
     popover = page.get_by_test_id("stPopoverBody")
     popover.get_by_role("textbox").fill("Speak like a pirate.")
     button(page, "Set it and clear the history").click()
@@ -167,6 +167,7 @@ def leave_models_and_needs(page):
 
 def leave_on_speed(page):
     go(page, "Speed")
+    click_text(page, "Change the lengths, the people or your limits")
     state(page, "Longest wait", 2.5)
     click_text(page, "New test")
     add_to(page, "Models", "^Shop helper")

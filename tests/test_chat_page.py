@@ -55,7 +55,7 @@ def test_two_dashinfer_models_chat_stop_and_go_on(browser, models, tmp_path, hom
             expect(column(page, 0, 1)).to_contain_text("Waiting for its turn")
             expect(page.get_by_text("try one of these")).to_have_count(0)
             open_column_settings(page, 0).get_by_role("slider", name="Top-p").press("ArrowLeft")
-            expect(page.get_by_text("Top-p = 0.99")).to_be_visible()
+            expect(page.get_by_text("Top-p: 0.99")).to_be_visible()
             page.reload()
             expect(answer).to_contain_text(first_word)
             button(page, "Stop").click()
@@ -68,7 +68,7 @@ def test_two_dashinfer_models_chat_stop_and_go_on(browser, models, tmp_path, hom
         set_for_column(page, 0, "Answer length", 12, everywhere=True)
         page.get_by_text("Together").click()
         send(page, "Rome is the capital of which country?")
-        contended = turn(page, 1).get_by_text("Contended", exact=True)
+        contended = turn(page, 1).get_by_text("Slowed by other work", exact=True)
         expect(contended).to_have_count(2, timeout=FIRST_USE_MS)
         expect(turn(page, 1).get_by_test_id("stPlotlyChart")).to_contain_text("sharded")
         button(column(page, 1, 1), "Retry").click()
@@ -112,7 +112,7 @@ def test_columns_system_prompt_and_errors(open_app, models, tmp_path, home):
         assert len(page.labelled("Model")) == count
     assert page.widget("Add a column").disabled
     page.fill("Seed", 5, nth=3)
-    page.shows("Seed = 5")
+    page.shows("Seed: 5")
     page.click("用一句话介绍长城。")
     first_turn = page.part("turn-0")
     first_turn.shows("Reached the length limit", times=3, seconds=600)

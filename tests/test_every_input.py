@@ -268,7 +268,7 @@ def sweep_chat(sweep):
 
     sweep.go_through(
         "chat",
-        Scene(lambda: open_popover(button(page, "System prompt")), set_and_send, last_sent),
+        Scene(lambda: open_popover(button(page, "Instructions")), set_and_send, last_sent),
         Scene(lambda: open_popover(settings), submit.click, last_sent),
         Scene(open_assistant, submit.click, last_sent),
     )
@@ -295,7 +295,11 @@ def sweep_speed(sweep):
             lambda: [test.plan for test in tests.latest(1)],
             only=r"^(?!Longest wait|Least speed|Or whole answer)",
         ),
-        Scene(lambda: None, press, lambda: json.loads(downloaded() or "{}").get("limits")),
+        Scene(
+            lambda: sweep.unfold("or your limits"),
+            press,
+            lambda: json.loads(downloaded() or "{}").get("limits"),
+        ),
     )
 
 

@@ -22,7 +22,7 @@ def test_one_model_on_dashinfer_and_at_8_bits_side_by_side(open_app, models, tmp
     page.choose("8-bit on llamacpp", nth=1)
     page.send("What is the capital of France?")
     first_turn, second_turn = page.part("turn-0"), page.part("turn-1")
-    first_turn.shows("First token after", times=2, seconds=600)
+    first_turn.shows("First word after", times=2, seconds=600)
     first_turn.column(0).shows("Tiny dashinfer")
     first_turn.column(1).shows("Tiny, 8-bit llamacpp")
 
@@ -31,8 +31,8 @@ def test_one_model_on_dashinfer_and_at_8_bits_side_by_side(open_app, models, tmp
     second_turn.shows("Retry", times=2)
     first, second = (row for row in stored(home) if row["backend"] == "llamacpp")
     assert second["cached_tokens"] >= first["prompt_tokens"] and second["precision"] == "q8_0"
-    assert f"\n{second['cached_tokens']} reused" in second_turn.column(1).text
-    assert "prompt reused" in str(second_turn.charts())
+    assert f"\n{second['cached_tokens']} remembered" in second_turn.column(1).text
+    assert "had less to read" in str(second_turn.charts())
     assert "reused" not in second_turn.column(0).text
 
     page.go("models")

@@ -26,7 +26,7 @@ from tests.servers import HANG, delta, usage
 
 def test_chat_before_its_first_question(visit):
     page = visit.open()
-    button(page, "System prompt").click()
+    button(page, "Instructions").click()
     page.get_by_test_id("stPopoverBody").get_by_role("textbox").fill("Speak like a pirate.")
     button(page, "Set it and clear the history").click()
     expect(page.get_by_test_id("stPopoverBody")).to_be_hidden()
@@ -37,14 +37,14 @@ def test_chat_before_its_first_question(visit):
     page.get_by_text("Together").click()
     for page in visit.returns():
         shows(page, "Figures will be marked as contended.")
-        shows(page, "Answer length = 33")
+        shows(page, "Answer length: 33")
         expect(page.get_by_role("combobox").first).to_have_value("Three")
         expect(page.get_by_label("Blind", exact=True)).to_be_checked()
     send(page, "Hi")
     expect(button(page, "Tie")).to_be_visible()
     asked = {body["messages"][0]["content"] for body in visit.far.bodies}
     assert asked == {"Speak like a pirate."}
-    expect(visit.open().get_by_text("Answer length = 33")).to_be_hidden()  # It has been used.
+    expect(visit.open().get_by_text("Answer length: 33")).to_be_hidden()  # It has been used.
 
 
 def test_chat_with_later_changes_and_waiting_prompts(visit):
