@@ -223,6 +223,7 @@ def draft_like(workspace, printed, monkeypatch):
 @with_everything
 def test_its_answers_overrule_and_speeds_are_used_again(draft_like, workspace):
     old, new = draft_like(-1)
+    assert all(one.figures["rows_an_hour"].value > 0 for one in old.assessments)
     assert not list(new.evidence.still_to_judge())
     assert not any(card.still_to_ask for card in new.evidence.cards)
     for before, now in zip(old.assessments, new.assessments, strict=True):

@@ -3,24 +3,32 @@
 import random
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from assistants.held_out import in_sample_order
+from assistants.learning import estimate as learning
+from assistants.learning.estimate import Estimate
 from assistants.task import Task, Wording
+from assistants.tokens import PARAGRAPH_TOKENS
 from backends.events import Chunk, Done, Started
+from catalog.schema import Entry
 from common import clock
 from common.errors import UserError
 from common.jobs import Job
 from common.units import GB, MB
 from compare.evaluation import prompted, rows
+from compare.evaluation.candidates import candidates_for
 from compare.evaluation.estimate import estimate
 from compare.evaluation.run import EvaluationRun
+from compare.evaluation.steps import quickest_first
 from compare.evaluation.work import Asking, Work, rows_that_fit
 from compare.speed.estimate import Pace
 from compare.verdict.answering import answering_in
 from compare.verdict.needs import Needs
 from compare.verdict.samples import FIRST_ROWS
+from history.evaluations import EvaluatedVariant
 from history.records import Record
 from runs import asking
 from runs.replies import new_record
@@ -237,6 +245,54 @@ def test_once_the_time_is_up_each_run_tries_one_more_setting(simulation):
 def test_the_minutes_are_checked(simulation, minutes):
     with pytest.raises(UserError, match="above 0"):
         simulation.spec(minutes=minutes)
+
+
+def test_a_judge_rules_on_the_rows_that_both_models_have(simulation, monkeypatch):
+    monkeypatch.setattr("compare.evaluation.work.RULING_TOKENS", PARAGRAPH_TOKENS)  # As simulated.
+    cases = [replace(case, expected="", check="") for case in CASES]
+    judge = simulation.workspace.catalog().entry("large")
+    spec = simulation.spec(["small", "medium"], cases=cases, judge=judge)
+    evidence = simulation.run(spec).evidence
+    assert evidence.evaluation.status == "finished" and simulation.now <= 300
+    assert len(evidence.judged_pairs) == min(len(card.sample) for card in evidence.cards)
+    assert not simulation.on_the_page(spec)[1]
+
+
+def test_chat_models_are_taught_while_that_takes_half_of_the_time_at_most(monkeypatch):
+    seconds = {"encoder": 200, "small": 90, "large": 240}
+    monkeypatch.setattr(learning, "estimate", lambda preview, rows: Estimate(preview.seconds, 0, 0))
+    entries = [Entry(id=name, backend="transformers", source={"path": name}) for name in seconds]
+
+    def preview_of(entry):
+        described = {"is_encoder": entry.id == "encoder", "seconds": seconds[entry.id]}
+        return SimpleNamespace(inspected=True, shortage=lambda: None, **described)
+
+    def taught(minutes):
+        found = candidates_for(entries, preview_of, CASES, (), minutes)
+        return [entry.id for entry in found.entries if entry.learned == ""], found.notes
+
+    assert taught(None) == taught(20) == (list(seconds), [])
+    assert taught(1)[0] == ["encoder"]
+    models, [note] = taught(10)
+    assert models == ["encoder", "small"]
+    assert str(note) == "large is not taught, as that would take about 4 min more."
+
+
+def test_an_encoder_goes_first_and_a_server_last():
+    def variant(model, parameters, learned=None):
+        described = {"parameters": parameters, "learned": learned}
+        return EvaluatedVariant(
+            model, model, model, "", "", bool(parameters), {}, "", "", **described
+        )
+
+    order = [
+        variant("encoder", 5, ""),
+        variant("a", 1),
+        variant("a", 1, ""),
+        variant("b", 2),
+        variant("server", 0),
+    ]
+    assert quickest_first(order[::-1]) == order
 
 
 def batch(start, seconds, **more):

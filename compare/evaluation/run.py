@@ -232,29 +232,21 @@ class EvaluationRun(Run[Evaluation]):
 
     def _sample_plan(self, inspected: Preview, job: Job) -> SamplePlan | None:
         """Returns the plan for the variant at work, if the size of its sample is yet to decide."""
-        evaluation, spec, variant = self.result, self._spec, self.at_work
-        if not may_get_a_sample(evaluation, variant):
+        if not may_get_a_sample(self.result, self.at_work):
             return None
-        evidence = self._store.evidence(evaluation)
-        left = WorkLeft(spec, evidence, self._store, self._speed_tests)
-        own = left.of(variant, inspected.variant.entry, inspected)
+        evidence = self._store.evidence(self.result)
+        left = WorkLeft(self._spec, evidence, self._store, self._speed_tests)
+        own = left.of(self.at_work, inspected.variant.entry, inspected)
         if own.rows is not None:
             return None
-        preview_of = partial(self._registry.preview, job=job)
-        later = [
-            left.of(other, entry, preview_of(entry))
-            for turn, (other, entry) in enumerate(
-                zip(evaluation.variants, spec.entries, strict=True)
-            )
-            if turn not in self._turns_begun and not other.problem
-        ]
-        if spec.judge:
-            later.append(left.of_judge(spec.judge, preview_of(spec.judge)))
-        most_rows = len(evaluation.cases)
-        if variant.is_alternative:  # More rows than the chosen variant has would compare nothing.
-            most_rows = len(evidence.cards_of(evaluation.variants[self.turn])[0].asked)
-        seconds = planned_s(spec, for_chosen=not variant.is_alternative)
-        return SamplePlan(evaluation, variant.id, own, later, most_rows, seconds, self._stopwatch)
+        later = left.after(self._turns_begun, partial(self._registry.preview, job=job))
+        seconds = planned_s(self._spec, for_chosen=not self.at_work.is_alternative)
+        # An alternative has nothing to be compared with beyond its chosen variant's rows.
+        chosen, *_ = evidence.cards_of(self.result.variants[self.turn])
+        most_rows = len(chosen.asked if self.at_work.is_alternative else chosen.cases)
+        return SamplePlan(
+            self.result, self.at_work.id, own, later, most_rows, seconds, self._stopwatch
+        )
 
     # Engines, and the end of the run.
 

@@ -1,7 +1,7 @@
 """What each variant has still to do in an evaluation, and how many rows fit into a time."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from statistics import mean
@@ -139,6 +139,17 @@ class WorkLeft:
             rulings = Rows(0, 0, round(mean(lengths)), RULING_TOKENS)
             work.asking.append(_asking(places, rulings, preview, pace))
         return work
+
+    def after(self, begun: Container[int], preview_of: Callable[[Entry], Preview]) -> list[Work]:
+        """Returns the work of any judge, and of the chosen variants whose turn has not begun."""
+        chosen = enumerate(zip(self._evaluation.variants, self._spec.entries, strict=True))
+        later = [
+            self.of(variant, entry, preview_of(entry))
+            for turn, (variant, entry) in chosen
+            if turn not in begun and not variant.problem
+        ]
+        judge = self._spec.judge
+        return [*later, self.of_judge(judge, preview_of(judge))] if judge else later
 
     def _is_open(self, cards: Sequence[Scorecard]) -> bool:
         """Returns whether the size of a variant's sample is yet to be decided.
