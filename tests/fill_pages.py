@@ -115,8 +115,9 @@ def leave_on_chat(page):
 
 def leave_questions(page):
     go(page, "Choose")
+    click_text(page, "Starter and saved sets")
     pick(page, page.get_by_role("combobox", name="Set of questions"), "^首都$")
-    click_text(page, "Show and edit")
+    unfold(page, "More about the questions")
     edit_expected(page, 1, "Lyon")
     click_text(page, "Type or paste")
     write(page, "Your questions", "alpha\tbeta\tgamma\nred\tgreen\tblue\nup\tdown\tleft")
@@ -124,6 +125,8 @@ def leave_questions(page):
     rows = "Where is my parcel?,shipping\nI paid twice.,billing\nIt is late.,\nSay hello.,\n"
     attach(page, "tickets.csv", f"question,answer\n{rows}".encode())
     shows(page, "(2 checked, 2 open)")
+    if not page.get_by_test_id("stDataFrame").is_visible():
+        unfold(page, "More about the file")
     edit_expected(page, 3, "shipping")
     write(page, "Name of the set", "Tickets, edited")
 

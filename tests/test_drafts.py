@@ -167,7 +167,7 @@ def test_a_conversation_brings_its_document_after_a_namesake_with_none(open_app,
             varied.conversations.latest(AT_THE_MACHINE, 2)[place].id
         )
         page.run()
-        assert ("Document ✓" in page.text) == has_document
+        assert ("rules.txt" in page.text) == has_document
 
 
 def test_a_released_draft_that_never_left_the_sets_opens_on_them():

@@ -328,6 +328,7 @@ def sweep_choose(sweep):
 
     def open_typed():
         sweep.pick("Type or paste")
+        sweep.unfold("More about the questions")
 
     def open_task(tab):
         if not part(page, "task").get_by_role("tab").count():
