@@ -70,6 +70,7 @@ def task(page: Page) -> None:
     page.get_by_text("Questions: 24").wait_for()
     page.get_by_text("Answers to get").wait_for()
     settle(page)
+    page.get_by_text("Change the job").click()
     button(page, "Add a wording").click()
     wording = page.get_by_role("textbox", name="Wording 2")
     wording.fill(WORDING)

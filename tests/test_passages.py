@@ -329,8 +329,7 @@ def test_choose_looks_up_and_shows_why_a_question_failed(
     page = open_app(scripted_workspace, "choose")
     page.choose("Upload a file")
     page.upload("quiz.csv", b"Question,Answer\nIs parking free?,park free\n")
-    page.fill("Instructions", True)
-    page.open_tab("Document")
+    page.click("Add a document")
     for document in (FILLER, RULES):
         page.part("task").upload(document.name, document.text.encode())
     page.reload()

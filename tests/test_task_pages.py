@@ -194,6 +194,7 @@ def test_an_uploads_encoding_is_shown_and_can_be_corrected(open_app, catalog):
 
 def test_what_was_removed_does_not_come_back_with_a_quick_second_click(visit):
     page = visit.open("choose")
+    page.get_by_text("Starter and saved sets").click()
     unfold(page, "Change the job")
     write(page, "Instructions", "First.")
     button(page, "Add a wording").click()
