@@ -256,3 +256,20 @@ def test_a_field_that_moves_the_other_way_is_named_too(run, scripted):
 def test_a_reply_is_shown_as_fields_if_it_has_any(reply, shown):
     assert reply_text(orders(1)[0], reply) == shown
     assert reply_text(Case("Write JSON."), reply) == reply
+
+
+def test_the_details_are_folded_away_and_stay_open_once_opened(
+    run, scripted, scripted_workspace, open_app
+):
+    filling(scripted, a=(range(5), range(5)))
+    evaluation = run(orders(8)).evidence.evaluation
+    page = open_app(scripted_workspace, "choose", run=evaluation.id)
+    page.shows("a | 62% | 62% | 0% | ✗ 50%")
+    assert "4/8" not in page.text and not page.all("tab")
+    page.expand("Answers and details")
+    page.reload()
+    page.shows("✗ 50% (4/8;")
+    assert [tab.label for tab in page.all("tab")] == ["Details", "Scores", "Answers"]
+    page.open_tab("Answers")
+    page.shows("Title: t0 · Price: p0 · Note: urgent")
+    assert "{" not in page.text

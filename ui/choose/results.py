@@ -35,6 +35,8 @@ from ui.votes.pairwise_vote import vote_on_answers
 from ui.votes.ratings import draw_ratings
 from ui.widgets import draw_charts, draw_tabs, table_or_list, text_table
 
+DETAILS = msg("Details")
+
 
 def _bullets(lines: Iterable[object]) -> None:
     if text := "\n".join(f"- {plain(line)}" for line in lines):
@@ -80,14 +82,16 @@ def _draw_opening(verdict: Verdict, catalog: Catalog) -> None:
 def _draw_answers_and_details(verdict: Verdict, catalogue: list[str]) -> None:
     """Draws a fold with tabs. It is open while the draft names a tab, so a reload keeps it so."""
     draft, evidence = draft_of(ChooseDraft), verdict.evidence
-    folded = st.expander(
-        tr("Answers and details"), bool(draft.results_tab), key="details", on_change="rerun"
-    )
-    if not folded.open:
-        draft.results_tab = ""
+
+    def open_or_close(is_open: bool) -> None:
+        draft.results_tab = DETAILS.template if is_open else ""
+
+    is_open = inputs.Binding("details", bool(draft.results_tab), open_or_close)
+    folded = inputs.expander(tr("Answers and details"), is_open)
+    if not is_open.value:
         return
     views: list[tuple[Message, Callable[[], None]]] = [
-        (msg("Details"), partial(_details, verdict)),
+        (DETAILS, partial(_details, verdict)),
         (msg("Scores"), partial(_scores, evidence)),
         (msg("Answers"), partial(draw_grid, evidence)),
     ]
@@ -98,7 +102,7 @@ def _draw_answers_and_details(verdict: Verdict, catalogue: list[str]) -> None:
         views.append((msg("Blind votes"), partial(_votes, evidence)))
     if evidence.evaluation.judge:
         views.append((msg("Model-judged"), partial(_judged, evidence)))
-    with folded:
+    with folded, st.container(key="details"):
         draw_tabs(views, inputs.field(draft, "results_tab"))
 
 

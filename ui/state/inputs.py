@@ -158,6 +158,12 @@ def tabs(binding: Binding[str], labels: Mapping[str, str]) -> tuple[str, DeltaGe
     return opened, places[list(labels).index(opened)]
 
 
+def expander(label: str, is_open: Binding[bool]) -> DeltaGenerator:
+    """Draws an expander whose state is kept in a draft."""
+    widget = _widget(is_open, {}, labels=[label], renew_if_forgotten=True)
+    return st.expander(label, widget.first_value, key=widget.key, on_change="rerun")
+
+
 def upload(label: str, name: str, take: Callable[[str, bytes], object], **options: Any) -> None:
     """Draws a place to drop a file. `take` gets its name and content, and the place is emptied."""
 
