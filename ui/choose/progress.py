@@ -5,13 +5,14 @@ from streamlit.delta_generator import DeltaGenerator
 
 from common.i18n import tr
 from compare.evaluation.run import EvaluationRun
+from compare.reports.overview import overview
 from compare.reports.tables import title
-from ui.choose.results import draw_results_so_far
+from history.records import new_id
 from ui.live import LivePart, live_progress
 from ui.sign_in.identity import user
 from ui.state import inputs
 from ui.text import plain
-from ui.widgets import side_by_side
+from ui.widgets import side_by_side, table_or_list
 
 
 def draw_progress(run: EvaluationRun) -> list[LivePart]:
@@ -29,7 +30,8 @@ def draw_progress(run: EvaluationRun) -> list[LivePart]:
         if run.verdict_so_far:
             with slot.container():
                 st.markdown(f"**{tr('First results')}**")
-                draw_results_so_far(run.verdict_so_far)
+                # Streamlit refuses a key that this run of the page has used before.
+                table_or_list(overview(run.verdict_so_far), key=f"so-far-{new_id()}")
 
     with st.container(border=True, key="measuring"):
         with side_by_side():
