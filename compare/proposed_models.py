@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 from assistants.languages import chinese_share
-
 from catalog.schema import Entry
 from compare.families import families_of, name_of, sizes_that_fit
 from compare.previews import Previews, Readiness
@@ -22,16 +21,15 @@ def proposed_models(
     A model whose preview is not yet known counts as ready. So the proposal can only change while
     it holds such a model, and the page does not offer to measure one of those.
     """
-    suitable = [entry for entry in writers if previews.readiness(entry) <= Readiness.UNKNOWN]
+    readiness = {entry.id: previews.readiness(entry) for entry in writers}
+    suitable = [entry for entry in writers if readiness[entry.id] <= Readiness.UNKNOWN]
     if chinese_share(texts) > _MOST_CHINESE_FOR_THOSE:
         suitable = [entry for entry in suitable if _may_know_chinese(entry)] or suitable
     suitable = suitable or list(writers)  # The page then says why none can run.
     by_id = {entry.id: entry for entry in suitable}
     if len(used := [model for model in last_used if model in by_id]) > 1:
         return used
-    to_download = {
-        entry.id for entry in suitable if previews.readiness(entry) == Readiness.TO_DOWNLOAD
-    }
+    to_download = {model for model in by_id if readiness[model] == Readiness.TO_DOWNLOAD}
 
     def best_two(models: Sequence[str]) -> list[str]:
         best = sorted(models, key=lambda model: (model not in used, model in to_download))[:2]
