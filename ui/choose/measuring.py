@@ -101,16 +101,16 @@ def draw_measuring(
 
 def _draw_notes(pick: Pick, work_left: EvaluationEstimate) -> None:
     spec = pick.spec
-    if pick.line:
-        st.caption(plain(pick.line))
-    if spec.split:
-        st.caption(plain(how_rows_are_used(spec.split)))
-    # With held-out rows, the line above counts the examples among those that are learned from.
+    # With held-out rows, the note on the split counts the examples among those to learn from.
     holds_rows_out = spec.split and not spec.split.is_cross_validated
-    if not holds_rows_out and (not_scored := examples_among(spec.task, spec.questions.cases)):
-        st.caption(plain(not_scored))
-    if work_left:
-        st.caption(plain(work_left.describe()))
+    notes = [
+        pick.line,
+        how_rows_are_used(spec.split) if spec.split else None,
+        None if holds_rows_out else examples_among(spec.task, spec.questions.cases),
+        work_left.describe() if work_left else None,
+    ]
+    if any(notes):
+        st.caption("  \n".join(plain(note) for note in notes if note))
 
 
 def _evaluation_so_far(spec: EvaluationSpec, previews: Sequence[Preview]) -> Evaluation:
