@@ -140,7 +140,7 @@ def leave_a_task(page):
     click(button(page, "Add an example"))
     write(task, "Example 1: Question", "Refund me.")
     write(task, "Example 1: Answer", "billing")
-    click(button(page, "Add a document"))
+    click(button(page, "Add a document to answer from"))
     attach(task, "rules.md", b"Parcels are shipping. Money is billing.")
     expect(button(page, "Remove the document")).to_be_visible()
     open_tab(page, "Temperature and repeats")

@@ -25,7 +25,6 @@ def read_intake(draft: ChooseDraft, intake: Intake) -> None:
         intake.questions = QuestionDraft(QuestionSet(name, tuple(reading), task=task))
         if task.wordings and name in draft.tasks:  # A file that is brought again has the last word.
             draft.tasks[name].replace_wordings(task.wordings)
-            draft.tasks[name].is_on = True
 
 
 def recall_outcome(draft: ChooseDraft, intake: Intake) -> None:

@@ -97,15 +97,6 @@ class TaskDraft(BaseModel):
         return self.model_dump(exclude={"listing"})
 
     @property
-    def is_on(self) -> bool:
-        """It goes once the first step no longer sets it."""
-        return True
-
-    @is_on.setter
-    def is_on(self, _: bool) -> None:
-        pass
-
-    @property
     def is_own(self) -> bool:
         """Whether it is to be stored, which an offered task is only while it is changed."""
         return self._typed_values() != self._as_offered
