@@ -24,7 +24,7 @@ def use_models(models: list[str]) -> None:
     conversation = shown_conversation()
     kept = {column.model: column for column in conversation.columns}
     if models != [column.model for column in conversation.columns]:
-        conversation.columns = [kept.pop(model, None) or Column(model) for model in models]
+        conversation.columns = [kept.pop(model, Column(model)) for model in models]
 
 
 @toasting
