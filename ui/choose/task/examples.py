@@ -60,7 +60,7 @@ def _draw_with_labels(task: TaskDraft, examples: Sequence[Example]) -> None:
     title = outline.produced or tr("Answer")
     is_one_label = all(answer in ("", *outline.labels) for _, answer in examples)
     columns = {
-        "question": config.TextColumn(outline.read or tr("Question"), width="large"),
+        "question": config.TextColumn(outline.read or tr("Question"), width="medium"),
         "answer": config.SelectboxColumn(title, options=outline.labels)
         if is_one_label and not outline.takes_several
         else config.TextColumn(title),
