@@ -204,10 +204,14 @@ def test_a_chat_model_is_prompted_for_the_fields_that_cannot_be_taught(
 
     reply_with(scripted, lambda _, prompt: json.dumps({"Gist": gist_of(prompt)}))
     rows = [(message, team, gist_of(message)) for message, team in tickets(90)]
-    document = teach(rows, "-m", "a", "--save", "sorter", header=("Message", "Team", "Gist"))
+    header = ("Message", "Team", "Gist")
+    sampled = teach(rows, "-m", "a", "--minutes", "1e-6", header=header)
+    assert len(replies(sampled, "taught")) == samples.FIRST_ROWS
+    assert replies(sampled, "taught").keys() == replies(sampled, "prompted").keys()
+    document = teach(rows, "-m", "a", "--save", "sorter", "--reuse", header=header)
     _, summary = document["summary"]
     assert summary["untaught_fields"] == ["Gist"] and "a is prompted for them." in document["notes"]
-    assert summary["scored"] == 86  # The others are its examples.
+    assert summary["scored"] == 82  # Four are examples of the task, and four of the gist.
     assert summary["fields"]["Gist"]["pass_rate"] == 1 and summary["pass_rate"] > 0.9
 
     [(message, team)] = tickets(1, seed=5)
