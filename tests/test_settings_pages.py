@@ -9,6 +9,7 @@ from access.roles import User
 from history.conversations import Conversations
 from history.database import Database
 from tests import servers
+from tests.app import as_read
 from tests.checkpoints import described, write_catalog
 from tests.di_configs import changed, encoded
 from tests.hub_server import MODEL
@@ -53,7 +54,7 @@ def test_in_chinese_import_make_precise_try_save_see_and_undo(open_app, models, 
     notice.shows("已导入")
     imported = catalog.read_text("utf-8")
 
-    assert "当前为 0.9" in page.part("setting-style").widget("回答风格").help
+    assert "当前为 0.9" in as_read(page.part("setting-style").widget("回答风格").help)
     page.choose("精确")
     review.shows("温度从 0.9 改为 0.2")
     review.shows("无需重新加载")
