@@ -12,7 +12,6 @@ from compare.previews import LISTED_FRESH_S
 from compare.reports import comparisons, sentences, spreadsheets, tables
 from compare.reports.cautions import cautions
 from compare.reports.opening import Opening
-from compare.reports.overview import overview
 from compare.reports.teaching import TaughtReport
 from compare.verdict.advice import larger_model
 from compare.verdict.evidence import Evidence
@@ -50,11 +49,6 @@ def draw_results(verdict: Verdict, catalog: Catalog) -> None:
         draw_using(verdict)
         _downloads(verdict, catalogue)
     _draw_answers_and_details(verdict, catalogue)
-
-
-def draw_results_so_far(verdict: Verdict) -> None:
-    """Draws the verdict's table alone, for a run that is still going."""
-    table_or_list(overview(verdict), key="figures-so-far")
 
 
 def _draw_opening(verdict: Verdict, catalog: Catalog) -> None:
