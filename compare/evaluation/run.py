@@ -264,6 +264,7 @@ class EvaluationRun(Run[Evaluation]):
         if self._picker and is_prompted and not self._has_timed_engines:
             self._has_timed_engines = True
             self._lineup.turn_to(step.variant)
+            self._turns_begun.add(self.turn)
             with suppress(UserError, OSError):  # Its own step meets the same fault, and says so.
                 self._download(self._registry.preview(self._spec.everyone[self.turn], job), job)
             self._change_engines(self._picker.settled(job).entries)
