@@ -61,7 +61,8 @@ def test_from_a_faster_variant_to_an_answer_from_the_api(browser, tmp_path):
         button(verdict, "Save").click()
         button(verdict, "Open the assistant").click()
         open_tab(page, "Connect")
-        expect(page.locator("code")).to_have_count(3)
+        unfold(page, "For the programmer")
+        expect(page.locator("code:visible")).to_have_count(3)
         python, curl, _ = page.locator("code").all_inner_texts()
         answered = json.loads(subprocess.check_output(["bash", "-c", curl]))
         text = answered["choices"][0]["message"]["content"]
