@@ -252,7 +252,7 @@ def test_a_chat_with_a_document_and_a_forced_column(browser, models, tmp_path, h
         assert systems[1].count("Thirty days.") == 100
         send(page, "And now?")
         for place in (0, 1):
-            expect(column(page, 1, place)).to_contain_text(re.compile(r"\d{3} reused"))
+            expect(column(page, 1, place)).to_contain_text(re.compile(r"\d{3} remembered"))
 
 
 @pytest.mark.slow

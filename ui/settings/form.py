@@ -91,8 +91,8 @@ class Form:
                 name=technical_name("temperature"),
                 value=value_text("temperature", temperature),
             )
-            picked = Binding(self._key("style"), style, change)
-            inputs.segments(f"**{tr('Style')}**", picked, names, help=plain(exactly))
+            label, key = f"**{tr('Style')}**", self._key("style")
+            inputs.segments(label, Binding(key, style, change), names, help=plain(exactly))
             st.caption(
                 tr(
                     "Precise suits facts and code. Creative suits ideas and stories, and makes "
