@@ -45,11 +45,12 @@ def draw_document(
         show_warning(left_out)
 
 
-def draw_file_name(name: str, remove: Callable[[], object]) -> None:
+def draw_file_name(name: str, remove: Callable[[], object], key: str | None = None) -> None:
     """Names a file that was uploaded, beside a button that takes it away."""
     with side_by_side(gap="xsmall"):
         st.markdown(f":material/description: {plain(name)}", width="content")
-        inputs.button(tr("Remove the file"), remove, type="tertiary", icon=":material/close:")
+        icon = ":material/close:"
+        inputs.button(tr("Remove the file"), remove, type="tertiary", icon=icon, key=key)
 
 
 def draw_room(

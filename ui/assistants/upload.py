@@ -89,6 +89,6 @@ def draw_upload(
     inputs.upload(label, key, take, max_upload_size=UPLOAD_MB)
     upload = uploads.get(assistant_name)
     if upload:
-        draw_file_name(upload.name, lambda: uploads.pop(assistant_name, None))
+        draw_file_name(upload.name, lambda: uploads.pop(assistant_name, None), f"remove-{key}")
         ask_encoding(upload.content, inputs.field(upload, "encoding"))
     return upload
