@@ -67,7 +67,7 @@ def history(page: Page) -> None:
     settle(page)
     with stopwatch("the chart of all chat timings"):
         page.get_by_text("All", exact=True).click()
-        page.get_by_text("Each week's median").first.wait_for()
+        page.get_by_text("Each week's usual figure").first.wait_for()
 
 
 def chat(page: Page, url: str, store: Conversations) -> None:

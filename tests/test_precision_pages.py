@@ -33,7 +33,7 @@ def test_one_model_on_dashinfer_and_at_8_bits_side_by_side(open_app, models, tmp
     assert second["cached_tokens"] >= first["prompt_tokens"] and second["precision"] == "q8_0"
     assert f"\n{second['cached_tokens']} remembered" in second_turn.column(1).text
     assert "had less to read" in str(second_turn.charts())
-    assert "reused" not in second_turn.column(0).text
+    assert "remembered" not in second_turn.column(0).text
 
     page.go("models")
     card = page.part("card-tiny")

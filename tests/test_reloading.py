@@ -36,7 +36,7 @@ def test_chat_before_its_first_question(visit):
     page.get_by_text("Blind", exact=True).click()
     page.get_by_text("Together").click()
     for page in visit.returns():
-        shows(page, "Figures will be marked as contended.")
+        shows(page, "They will slow each other.")
         shows(page, "Answer length: 33")
         expect(page.get_by_role("combobox").first).to_have_value("Three")
         expect(page.get_by_label("Blind", exact=True)).to_be_checked()
