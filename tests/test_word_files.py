@@ -1,5 +1,9 @@
 """A Word file is read as Word shows it."""
 
+import io
+import tracemalloc
+from zipfile import ZIP_BZIP2, ZipFile
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,7 +11,7 @@ from hypothesis import strategies as st
 from common.errors import UserError
 from files.documents import read_document
 from files.word.numbering import spelled
-from files.word.package import MAX_OTHER_PARTS
+from files.word.package import MAX_HELD_BYTES
 from tests.documents import cell, count_steps, docx, paragraph, run, table
 
 RAISED = '<w:vertAlign w:val="superscript"/>'
@@ -295,18 +299,44 @@ def test_a_table_in_a_cell_is_given_up_once_it_is_too_long(monkeypatch):
 
 
 def test_a_long_body_is_read_a_block_at_a_time(monkeypatch):
-    monkeypatch.setattr("files.word.package.MAX_OTHER_PARTS", 1000)
-    monkeypatch.setattr("files.word.package.MAX_BLOCK_ELEMENTS", 20)
+    monkeypatch.setattr("files.word.package.MAX_HELD_BYTES", 20_000)
+    monkeypatch.setattr("files.word.package.MAX_HELD_ELEMENTS", 20)
     assert read(*map(paragraph, map(str, range(900)))).split() == list(map(str, range(900)))
+    for too_large in (table(*[["a", "b", "c"]] * 900), paragraph("x" * 50_000)):
+        with pytest.raises(UserError, match="more formatting than"):
+            read(too_large)
     with pytest.raises(UserError, match="more formatting than"):
-        read(table(["a", "b", "c"]))
+        read(paragraph("x"), styles="<a/>" * 21)
     monkeypatch.setattr("files.word.package.MAX_BODY", 1000)
     with pytest.raises(UserError, match="more formatting than"):
         read(paragraph("x" * 1000))
 
 
+def test_memory_does_not_grow_with_the_sections():
+    def peak(count):
+        section = f"<w:p><w:pPr><w:sectPr>{'<w:pgSz/>' * 50}</w:sectPr></w:pPr></w:p>"
+        content = docx(paragraph("x"), section * count)
+        tracemalloc.start()
+        try:
+            read_document("a.docx", content)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(600) < 2 * peak(100)
+
+
+def test_a_file_that_is_packed_as_word_never_does_is_not_unpacked():
+    usual, repacked = ZipFile(io.BytesIO(docx(paragraph("x")))), io.BytesIO()
+    with ZipFile(repacked, "w", ZIP_BZIP2) as archive:
+        for name in usual.namelist():
+            archive.writestr(name, usual.read(name))
+    with pytest.raises(UserError, match="cannot read"):
+        read_document("a.docx", repacked.getvalue())
+
+
 def test_the_limits():
     with pytest.raises(UserError, match="more formatting than"):
-        read(paragraph("x"), styles=" " * MAX_OTHER_PARTS)
+        read(paragraph("x"), styles=" " * MAX_HELD_BYTES)
     with pytest.raises(UserError, match="more than 6,000,000 characters"):
         read(*[paragraph("x" * 100_000)] * 61)

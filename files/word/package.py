@@ -2,19 +2,20 @@
 
 import posixpath
 from collections.abc import Iterator
+from types import SimpleNamespace
 from typing import NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
-from zipfile import ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
-from defusedxml.ElementTree import fromstring, iterparse
+from defusedxml.ElementTree import iterparse
 
 from common.units import MB
 
-# In bytes, once unpacked. Word writes ten or more of them for each character.
-MAX_BODY = 200 * MB
-MAX_OTHER_PARTS = 20 * MB  # Styles, notes and so on, which are held in memory all at once.
-MAX_BLOCK_ELEMENTS = 1_000_000  # In one paragraph or table, which is held whole too.
+MAX_BODY = 200 * MB  # Once unpacked. Word writes ten or more bytes for each character.
+# What is held in memory: one paragraph or table of the body, and all the other parts together.
+MAX_HELD_BYTES = 30 * MB
+MAX_HELD_ELEMENTS = 1_000_000
 
 
 class TooLarge(Exception):
@@ -26,13 +27,47 @@ class _Relationship(NamedTuple):
     path: str
 
 
+class _BoundedParser:
+    """Parses parts, and raises `TooLarge` once what it has built is more than may be held."""
+
+    def __init__(self, archive: ZipFile) -> None:
+        self._archive = archive
+        self.count_afresh()
+
+    def count_afresh(self) -> None:
+        """Is called when what was built so far has been let go."""
+        self._bytes = self._elements = 0
+
+    def events(self, member: ZipInfo) -> Iterator[tuple[str, Element]]:
+        """Yields the "start" and the "end" of each element."""
+        # With another method, Python unpacks any amount in one step.
+        if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+            raise ValueError("Word does not pack files in this way.")
+
+        def read(size: int) -> bytes:
+            content = part.read(size)
+            self._bytes += len(content)
+            if self._bytes > MAX_HELD_BYTES:
+                raise TooLarge
+            return content
+
+        with self._archive.open(member) as part:
+            for event, element in iterparse(SimpleNamespace(read=read), ("start", "end")):
+                if event == "start":
+                    self._elements += 1
+                    if self._elements > MAX_HELD_ELEMENTS:
+                        raise TooLarge
+                    _remove_namespaces(element)
+                yield event, element
+
+
 class Package:
     """Reads the main document and the parts that it refers to."""
 
     def __init__(self, archive: ZipFile) -> None:
         self._archive = archive
         self._paths = {path.lower().replace("\\", "/"): path for path in archive.namelist()}
-        self._bytes_left = MAX_OTHER_PARTS
+        self._other_parts = _BoundedParser(archive)
         roots = self._relationships_of("").values()
         main_path = next(path for kind, path in roots if kind == "officeDocument")
         self._relationships = self._relationships_of(main_path)
@@ -43,21 +78,17 @@ class Package:
     def body(self) -> Iterator[Element]:
         """Yields the body's paragraphs and tables, and holds only one of them at a time."""
         parents: list[Element] = []
-        held, has_body = 0, False
-        with self._archive.open(self._main) as part:
-            for event, element in iterparse(part, ("start", "end")):
-                if event == "start":
-                    parents.append(_without_namespaces(element))
-                    has_body = has_body or (len(parents) == 2 and element.tag == "body")
-                    held += 1
-                    if held > MAX_BLOCK_ELEMENTS:
-                        raise TooLarge
-                    continue
-                parents.pop()
-                if len(parents) == 2 and parents[1].tag == "body":
-                    yield element
-                    parents[1].remove(element)
-                    held = 0
+        parser, has_body = _BoundedParser(self._archive), False
+        for event, element in parser.events(self._main):
+            if event == "start":
+                parents.append(element)
+                has_body = has_body or (len(parents) == 2 and element.tag == "body")
+                continue
+            parents.pop()
+            if len(parents) == 2 and parents[1].tag == "body":
+                yield element
+                parents[1].remove(element)
+                parser.count_afresh()
         if not has_body:
             raise ValueError("This is another kind of Office file.")
 
@@ -65,6 +96,9 @@ class Package:
         """Returns the part of that kind, such as "styles", or an empty element."""
         paths = (other.path for other in self._relationships.values() if other.kind == kind)
         return self._read(next(paths, ""))
+
+    def has_part_with_id(self, relationship_id: str) -> bool:
+        return relationship_id in self._relationships
 
     def part_with_id(self, relationship_id: str) -> Element:
         """Returns the part that the main document names by this id, or an empty element."""
@@ -85,21 +119,17 @@ class Package:
         if path.lower() not in self._paths:
             return Element("missing")
         member = self._archive.getinfo(self._paths[path.lower()])
-        self._bytes_left -= member.file_size
-        if self._bytes_left < 0:
-            raise TooLarge
-        with self._archive.open(member) as part:
-            root: Element = fromstring(part.read(member.file_size))
-        for element in root.iter():
-            _without_namespaces(element)
+        events = self._other_parts.events(member)
+        _, root = next(events)
+        for _ in events:  # The root is whole only at the last of them.
+            pass
         return root
 
 
-def _without_namespaces(element: Element) -> Element:
-    """The strict and the usual kind of DOCX differ only in their namespaces."""
+def _remove_namespaces(element: Element) -> None:
+    """Leaves only the local names, in which the strict and the usual kind of DOCX agree."""
     element.tag = element.tag.rpartition("}")[2]
     element.attrib = {name.rpartition("}")[2]: text for name, text in element.items()}
-    return element
 
 
 def value_at(element: Element, path: str, default: str = "") -> str:

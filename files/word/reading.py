@@ -5,6 +5,7 @@ docs/documents.md says why no library does this.
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from files.characters import TICKED, UNTICKED, Span, in_font, spans_text
@@ -26,6 +27,15 @@ _UNREAD = {
 }
 
 
+class _Margin(NamedTuple):
+    """A header or a footer that a section names."""
+
+    kind: str  # "header" or "footer".
+    part_id: str
+    is_for_first_page: bool
+    is_for_even_pages: bool
+
+
 class WordReader:
     """Reads one file once. `unread` then counts each "picture", "object" and "comment" in it.
 
@@ -40,7 +50,8 @@ class WordReader:
         self._numbering = Numbering(package.part_of_kind("numbering"), self._styles)
         self._fields = Fields()
         self._note_labels: dict[str, dict[str, str]] = {kind: {} for kind in _NOTE_NUMBERS}
-        self._sections: list[Element] = []
+        self._margins: dict[_Margin, None] = {}  # In the order of their first use.
+        self._has_first_pages = False
         self._in_margin = False
 
     def texts(self) -> Iterator[str]:
@@ -57,19 +68,28 @@ class WordReader:
 
     def _body(self) -> Iterator[Element]:
         for block in self._package.body():
-            self._sections += block.iter("sectPr")
+            for section in block.iter("sectPr"):
+                self._note_margins(section)
             yield block
+
+    def _note_margins(self, section: Element) -> None:
+        """Notes a section's headers and footers, so that the section itself need not be held."""
+        self._has_first_pages |= is_on(section.find("titlePg"))
+        for kind in ("header", "footer"):
+            for reference in section.findall(f"{kind}Reference"):
+                part_id, pages = reference.get("id", ""), reference.get("type")
+                if self._package.has_part_with_id(part_id):
+                    self._margins[_Margin(kind, part_id, pages == "first", pages == "even")] = None
 
     def _margin_texts(self, kind: str) -> Iterator[str]:
         """Yields each different header, or each different footer, that some page shows."""
         has_even_pages = is_on(self._package.part_of_kind("settings").find("evenAndOddHeaders"))
-        has_first_pages = any(is_on(section.find("titlePg")) for section in self._sections)
-        is_shown = {"first": has_first_pages, "even": has_even_pages}
         part_ids = dict.fromkeys(
-            reference.get("id", "")
-            for section in self._sections
-            for reference in section.findall(f"{kind}Reference")
-            if is_shown.get(reference.get("type", ""), True)
+            margin.part_id
+            for margin in self._margins
+            if margin.kind == kind
+            and (self._has_first_pages or not margin.is_for_first_page)
+            and (has_even_pages or not margin.is_for_even_pages)
         )
         self._in_margin = True
         parts = map(self._package.part_with_id, part_ids)
@@ -82,7 +102,7 @@ class WordReader:
     def _text_in(self, parent: Iterable[Element]) -> str:
         """Returns the text of the body, a cell, a note or a box, unless it is too long."""
         pieces, characters = [], 0
-        for piece in self._blocks(parent):
+        for piece in filter(None, self._blocks(parent)):
             pieces.append(piece)
             characters += len(piece.strip())
             self._require_length(characters)
