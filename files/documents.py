@@ -21,7 +21,7 @@ from files.word.reading import WordReader
 MAX_BYTES = 200 * MB  # Most of a long PDF or Word file is its pictures.
 MAX_PAGES = 2_000
 MAX_CHARACTERS = 6_000_000
-MOST_BYTES_A_CHARACTER = 4
+MAX_TEXT_BYTES = 4 * (MAX_CHARACTERS + 1)  # At four a character, with a byte-order mark.
 
 _NOT_TEXT = re.compile("[\0\ufeff\ud800-\udfff]")  # NUL, a byte-order mark, half a character.
 
@@ -127,7 +127,8 @@ def read_document(name: str, content: bytes) -> Attachment:
 
 
 def _read_text(name: str, content: bytes) -> Attachment:
-    _require_length(name, len(content) // MOST_BYTES_A_CHARACTER - 1)  # Less a byte-order mark.
+    if len(content) > MAX_TEXT_BYTES:
+        raise _too_long(name)
     text = decoded(content)
     if text is None:
         raise _unreadable(name)
@@ -231,12 +232,16 @@ def _only_pictures(name: str) -> UserError:
 
 def _require_length(name: str, characters: int) -> None:
     if characters > MAX_CHARACTERS:
-        raise UserError(
-            "{name} has more than {most:,} characters, the limit for a document. "
-            "Attach the part that matters.",
-            name=name,
-            most=MAX_CHARACTERS,
-        )
+        raise _too_long(name)
+
+
+def _too_long(name: str) -> UserError:
+    return UserError(
+        "{name} has more than {most:,} characters, the limit for a document. "
+        "Attach the part that matters.",
+        name=name,
+        most=MAX_CHARACTERS,
+    )
 
 
 def _unreadable(name: str) -> UserError:

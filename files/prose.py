@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import PurePath
 from zipfile import BadZipFile, ZipFile
 
+from files.documents import MAX_TEXT_BYTES
 from files.tables.json_files import is_json
 from files.tables.text_files import delimiter_in
 from files.user_files import ZIP, decoded, with_unix_line_ends
@@ -28,7 +29,11 @@ def is_document(name: str, content: bytes) -> bool:
         with suppress(BadZipFile), ZipFile(io.BytesIO(content)) as archive:
             return "word/document.xml" in archive.namelist()
         return False
-    text = decoded(content) if suffix in _TEXT_SUFFIXES else None
+    if suffix not in _TEXT_SUFFIXES:
+        return False
+    if len(content) > MAX_TEXT_BYTES:  # Either way it is refused, so it is not worth decoding.
+        return True
+    text = decoded(content)
     return text is not None and _is_prose(with_unix_line_ends(text[:_SAMPLE]))
 
 
@@ -43,5 +48,6 @@ def _is_prose(text: str) -> bool:
     if is_table or sum(line.endswith(("?", "？")) for line in lines) > len(lines) / 2:
         return False
     blocks = re.split(r"\n\s*\n", text.strip())
+    # With hardly any empty lines, each line is a paragraph.
     paragraphs = blocks if len(blocks) > len(lines) / 20 else lines
     return len(_HEADING.findall(text)) > 1 or size > _USUAL_PARAGRAPH * len(paragraphs)
