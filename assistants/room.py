@@ -133,7 +133,7 @@ class DocumentFit:
         return replace(self, context=max(self.context, raised))
 
     def what_is_sent(self) -> Message:
-        """Says so with no figures, of documents that fit."""
+        """Says, with no figures, whether passages or the whole text is sent. It must fit."""
         if self.passage_tokens:
             return msg(
                 "The documents are too long to send whole. Each question gets the passages that "

@@ -16,6 +16,7 @@ _WORD = re.compile(r"[^\W_]+")
 _ASKING_IN_CHINESE = re.compile(
     "请问|为什么|是什么|什么|怎么样|怎么|怎样|如何|哪些|哪个|哪里|多少|是否|[吗呢吧啊哪谁]"
 )
+# A character that stands alone before or after 的, which means "of".
 _BESIDE_DE = re.compile(r"\b\w(?=的)|(?<=的)\w\b")
 _COMMON_WORDS = frozenset(
     re.findall(

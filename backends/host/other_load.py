@@ -12,7 +12,8 @@ TOLERATED_CORES = 0.2
 SPARE_SHARE = 0.25  # Of the CPUs that the engine has no thread on.
 TICK_S = 0.01  # The system counts CPU time in these, so a short span can be off by a few.
 QUIET_WINDOW_S = 0.1
-TOLERATED_IN_LONG_WORK, WATCHED_S = 0.5, 2
+TOLERATED_IN_LONG_WORK = 0.5  # Cores. Abreast itself stores and draws answers meanwhile.
+WATCHED_S = 2  # `LoadWatch` averages over at least this long.
 
 
 def _busy_s(cpus: Collection[int] | None = None) -> float:
@@ -51,7 +52,7 @@ class OtherLoad:
 
 
 class LoadWatch:
-    """Follows the others' load in long work, while Abreast itself stores and draws answers."""
+    """Follows the others' load during long work, such as an evaluation."""
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend

@@ -21,7 +21,7 @@ from ui.text import plain
 
 T = TypeVar("T")
 
-UPLOAD_MB = MAX_BYTES // MB + 1  # Streamlit's megabytes are smaller than ours.
+SHEET_UPLOAD_MB = MAX_BYTES // MB + 1  # Streamlit's megabytes are smaller than ours.
 
 
 class SheetUpload(BaseModel):
@@ -86,7 +86,7 @@ def draw_upload(
     def take(name: str, content: bytes) -> None:
         uploads[assistant_name] = SheetUpload(name=name, content=content)
 
-    inputs.upload(label, key, take, max_upload_size=UPLOAD_MB)
+    inputs.upload(label, key, take, max_upload_size=SHEET_UPLOAD_MB)
     upload = uploads.get(assistant_name)
     if upload:
         draw_file_name(upload.name, lambda: uploads.pop(assistant_name, None), f"remove-{key}")

@@ -115,7 +115,7 @@ def _facts(entry: Entry, status: ModelStatus, seen: Preview | None, stored: list
 def _details(
     entry: Entry, status: ModelStatus, seen: Preview | None, stored: list[Stored]
 ) -> Facts:
-    """Yields what only an engineer would ask."""
+    """Yields the technical facts, for the tooltip beside the model's name."""
     if entry.adapter:
         yield tr("Adapter"), name_in(entry.adapter)
     if seen:
