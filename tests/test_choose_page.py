@@ -70,7 +70,7 @@ def test_from_a_spreadsheet_to_a_verdict(open_app, varied, may_answer, tmp_path)
     verdict = page.part("verdict")
     verdict.shows("Provisional: Run Small, the smallest")
     verdict.shows("It gets 75 right in 100, and gives about")
-    verdict.shows("Medium is too close to Small to tell from 4 answers which is better")
+    verdict.shows("Medium is too close to Small to tell from 4 questions which is better")
     assert "30–95%" not in page.text and "backend=" not in page.text
     page.expand("Answers and details")
     page.shows("✓ 75% (3/4; 30–95%)")

@@ -16,13 +16,14 @@ from compare.reports import exports, spreadsheets
 from compare.reports.answers import reply_text
 from compare.reports.opening import Opening
 from compare.reports.plain_figures import ratio_text
-from compare.verdict.advice import candidates
+from compare.verdict.advice import candidates, larger_model
 from compare.verdict.assessment import Figure
 from compare.verdict.needs import Needs
 from compare.verdict.scorecards import Scorecard
 from compare.verdict.verdict import Verdict
 from scoring.case import Case
-from tests.evaluating import evaluate, knowing, numbered, reply_with
+from tests.evaluating import evaluate, knowing, numbered, reply_with, store_speed, verdict_on
+from ui.choose.chart import trade_offs
 from ui.choose.report import report
 
 SIZES = {"a": 500_000_000, "b": 1_500_000_000, "c": 3_000_000_000}
@@ -83,7 +84,7 @@ def test_it_opens_with_what_to_run_a_table_and_each_step_with_no_limit_on_speed(
     ]
     assert gains(verdict) == [
         "Qwen2.5 1.5B gets 24 more right in 100 than 0.5B, at half the speed and twice the memory.",
-        "Qwen3 4B is too close to Qwen2.5 1.5B to tell from 50 answers which is better; "
+        "Qwen3 4B is too close to Qwen2.5 1.5B to tell from 50 questions which is better; "
         "it runs at about the same speed.",
     ]
 
@@ -132,7 +133,7 @@ def test_taught_meets_prompted_on_the_rows_of_its_sample(run, scripted):
         ["✓ 80%", "✗ 25% (sample of 20)", "✗ 50% (sample of 20)"]
     )
     assert gains(verdict) == [
-        "With instructions alone, c is too close to b to tell from 20 answers which is better; "
+        "With instructions alone, c is too close to b to tell from 20 questions which is better; "
         "it runs at 70% of the speed and 1.5 times the memory.",
         "When taught, MiniLM gets 50 more right in 100 than c with instructions alone "
         "(on the 20 that both answered), at 140 times the speed and a third of the memory.",
@@ -199,6 +200,46 @@ def test_a_rounded_figure_stays_on_its_side_of_the_limit(run, scripted):
     assert rows_of(verdict) == [["a", "✗ 66%", "✗ 996", "✗ 4.04 GB"]]
 
 
+@pytest.mark.parametrize(("speed", "shown"), [(7.46, "7.5"), (99.6, "99.6"), (7_049, "7,000")])
+def test_the_first_sentence_has_the_speed_of_the_table(run, scripted, speed, shown):
+    knowing(scripted, a=3)
+    measured = run(numbered(3))
+    assessments = [replace(measured.assessments[0], limits={"pass_rate": 0.5, "rows_an_hour": 100})]
+    verdict = costing(Verdict(measured.evidence, measured.needs, assessments), (speed, 1))
+    assert rows_of(verdict)[0][2][2:] == shown
+    assert f"about {shown} answers an hour" in str(Opening.of(verdict).explanation[0])
+
+
+def test_slowed_answers_are_flagged_beside_a_quiet_speed_test(run, scripted, scripted_workspace):
+    knowing(scripted, a=3)
+    evaluation = run(numbered(3)).evidence.evaluation
+    store_speed(scripted_workspace, "a")
+    verdict = verdict_on(scripted_workspace, evaluation, Needs(wait_s=3), linked_only=False)
+    (assessment,) = verdict.assessments
+    assert assessment.speed and not assessment.speed.cell.contended
+    assessment.figures["rows_an_hour"] = Figure(900, 800, 1000, slowed=True)
+    assert list(map(str, Opening.of(verdict).cautions)) == [
+        "a: Other programs were busy while it answered, so it may be faster than shown."
+    ]
+
+
+def test_no_larger_model_is_suggested_where_nothing_was_scored(run, scripted, scripted_workspace):
+    knowing(scripted, a=0)
+    catalog = scripted_workspace.catalog()
+    assert larger_model(run(numbered(3)), catalog, lambda entry: None)
+    assert not larger_model(run([Case("Write a poem.")]), catalog, lambda entry: None)
+
+
+def test_rows_without_fields_are_scored_whole_whatever_the_job_is_called(run, scripted):
+    knowing(scripted, a=2, b=6, c=4)
+    verdict = costing(run(numbered(10), "abc"), (900, 1), (600, 2), (300, 3))
+    verdict.kind = "fields"
+    assert "Right answers" in Opening.of(verdict).table[0]
+    assert [card.label for card in candidates(verdict)] == ["b", "c", "a"]
+    (chart,) = trade_offs(verdict, "abc")
+    assert [mark.y for mark in chart.figure.data] == [(20,), (60,), (40,)]
+
+
 def orders(count):
     """Returns rows in which only every tenth has a note."""
     expected = (
@@ -242,6 +283,14 @@ def test_a_field_that_moves_the_other_way_is_named_too(run, scripted):
     (sentence,) = gains(costing(run(orders(50), "ab"), (None, None), (None, None)))
     assert sentence == (
         "b gets 50 more right in 100 than a in “Title”, but 40 fewer right in 100 in “Price”."
+    )
+
+
+def test_a_gain_in_whole_rows_does_not_hide_a_field_that_gets_worse(run, scripted):
+    filling(scripted, a=(range(50), ()), b=(range(30), range(30)))
+    (sentence,) = gains(costing(run(orders(50), "ab"), (None, None), (None, None)))
+    assert sentence == (
+        "b gets 54 more whole rows right in 100 than a, but 40 fewer right in 100 in “Title”."
     )
 
 

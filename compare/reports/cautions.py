@@ -160,9 +160,9 @@ def _about_answers(assessment: Assessment) -> Iterator[_Caution]:
 
 def _about_speed(assessment: Assessment) -> Iterator[Message]:
     rows = assessment.figures.get("rows_an_hour")
+    if rows and rows.slowed:
+        yield msg("Other programs were busy while it answered, so it may be faster than shown.")
     if assessment.speed is None:
-        if rows and rows.slowed:
-            yield msg("Other programs were busy while it answered, so it may be faster than shown.")
         return
     cell, pace = assessment.speed.cell, assessment.figures.get("tokens_per_s")
     if pace is None and cell.good:

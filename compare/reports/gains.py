@@ -13,7 +13,7 @@ from compare.verdict.scorecards import scorecard_label
 from compare.verdict.size_steps import Gain, Step, size_steps, teaching_step
 from compare.verdict.verdict import Verdict
 
-_FAMILY_AND_SIZE = re.compile(r"(.+) (\d[\d.]*[BM])")
+_FAMILY_AND_SIZE = re.compile(r"(.+) (\d[\d.]*[BM])")  # As in "Qwen2.5 1.5B".
 
 
 def gain_sentences(verdict: Verdict) -> list[Message]:
@@ -27,10 +27,10 @@ def step_sentence(step: Step, verdict: Verdict) -> Message:
     costs, count = costs_text(Costs.of(step.before), Costs.of(step.after)), len(step.rows)
     if not step.telling:
         claim = msg(
-            "{model} is too close to {other} to tell from {count:,} answers which is better",
+            "{model} is too close to {other} to tell from {rows} which is better",
             model=after,
             other=before,
-            count=count,
+            rows=_rows_text(count, verdict),
         )
         with_costs = msg("{claim}; it runs at {costs}.", claim=claim, costs=costs)
     else:
@@ -39,6 +39,12 @@ def step_sentence(step: Step, verdict: Verdict) -> Message:
             claim = msg("{claim} (on the {count} that both answered)", claim=claim, count=count)
         with_costs = msg("{claim}, at {costs}.", claim=claim, costs=costs)
     return with_costs if costs else msg("{claim}.", claim=claim)
+
+
+def _rows_text(count: int, verdict: Verdict) -> Message:
+    if verdict.is_sheet_work:
+        return msg("1 row") if count == 1 else msg("{count:,} rows", count=count)
+    return msg("1 question") if count == 1 else msg("{count:,} questions", count=count)
 
 
 def _claim(step: Step, after: Message | str, before: Message | str) -> Message:
@@ -84,7 +90,7 @@ def costs_text(before: Costs, after: Costs) -> Message | None:
 
 
 def _names(step: Step, verdict: Verdict) -> tuple[Message | str, Message | str]:
-    """Names the step's end and its start. Within a family, the start needs only its size."""
+    """Names `after` and then `before`, which needs only its size if they are of one family."""
     after, before = _name(step.after), _name(step.before)
     if step.after.variant.method != step.before.variant.method:
         prompted = msg("{model} with instructions alone", model=before)
@@ -106,6 +112,8 @@ def _name(assessment: Assessment) -> str:
 
 
 def step_as_json(step: Step, verdict: Verdict) -> dict[str, Any]:
+    """Returns the step as `abreast eval --json` has it, with figures that are not rounded."""
+
     def candidate(assessment: Assessment) -> dict[str, Any]:
         return {"variant": assessment.variant.id, "wording": assessment.card.wording.name or None}
 

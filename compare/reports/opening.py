@@ -42,7 +42,7 @@ class Opening:
 
 def how_good(assessment: Assessment, verdict: Verdict) -> Iterator[Message]:
     """Yields how much it gets right, and how much it gets done."""
-    card, speed = assessment.card, Costs.of(assessment).rows_an_hour
+    card, costs = assessment.card, Costs.of(assessment)
     if verdict.has_fields:
         yield from _about_fields(assessment)
     clauses = []
@@ -55,10 +55,10 @@ def how_good(assessment: Assessment, verdict: Verdict) -> Iterator[Message]:
         if card.sample is not None:
             right = msg("{right} on a sample of {count}", right=right, count=card.rate.scored)
         clauses.append(right)
-    if speed and verdict.is_sheet_work:
-        clauses.append(msg("does about {count:,.0f} rows an hour", count=speed))
-    elif speed:
-        clauses.append(msg("gives about {count:,.0f} answers an hour", count=speed))
+    if costs.rows_an_hour and verdict.is_sheet_work:
+        clauses.append(msg("does about {count} rows an hour", count=costs.speed_text))
+    elif costs.rows_an_hour:
+        clauses.append(msg("gives about {count} answers an hour", count=costs.speed_text))
     if len(clauses) == 2:
         yield msg("It {right}, and {speed}.", right=clauses[0], speed=clauses[1])
     elif clauses:
@@ -86,8 +86,7 @@ def doubt(verdict: Verdict) -> Message | None:
         return None
     unfinished, near_pass_rate, near_other_limit = [], [], []
     for assessment in verdict.in_doubt:
-        has_errors = assessment.card.still_to_ask and assessment is not verdict.winner
-        if has_errors or not assessment.measured:
+        if verdict.needs_more_measuring(assessment):
             unfinished.append(assessment)
             continue
         checks = assessment.missed or assessment.checks.values()

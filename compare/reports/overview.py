@@ -98,7 +98,7 @@ def _cell(assessment: Assessment, need: Need) -> str:
     elif figure is None:
         return tr("not measured")
     elif need == "rows_an_hour":
-        text = f"{costs.rows_an_hour:,.10g}"
+        text = costs.speed_text
     elif need == "memory_gb":
         text = tr("{number} GB", number=f"{costs.memory_gb:g}")
     else:
@@ -109,7 +109,10 @@ def _cell(assessment: Assessment, need: Need) -> str:
 
 
 def _settled_by_speed_test(assessment: Assessment) -> set[Need]:
-    """Returns the figures that hold before any answer. A whole answer's is only a lower bound."""
+    """Returns the figures that can be shown before any question is answered.
+
+    The time for a whole answer is then only a lower bound, so it is shown only if it is too long.
+    """
     missed = {miss.need for miss in assessment.missed}
     return {need for need in assessment.figures if need != "answer_s" or need in missed}
 

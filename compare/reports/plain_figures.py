@@ -23,6 +23,11 @@ class Costs(NamedTuple):
     def of(cls, assessment: Assessment) -> "Costs":
         return cls(_rounded(assessment, "rows_an_hour"), _rounded(assessment, "memory_gb"))
 
+    @property
+    def speed_text(self) -> str:
+        """The rows an hour, which must be known, as in "7,000" or "7.5"."""
+        return f"{self.rows_an_hour:,.10g}"
+
 
 def _rounded(assessment: Assessment, need: Need) -> float | None:
     """Rounds a figure to two digits, or to more where it would else cross the user's limit."""

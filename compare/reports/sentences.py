@@ -285,16 +285,14 @@ def doubts(verdict: Verdict) -> Iterator[Message]:
         yield msg("No question has an expected answer, so quality played no part. Add some.")
     doubted_checks = []
     for assessment in verdict.in_doubt:
-        # The winner meets every need even with its errors counted as wrong answers.
-        errors = len(assessment.card.still_to_ask)
-        if not assessment.measured or (errors and assessment is not verdict.winner):
+        if verdict.needs_more_measuring(assessment):
             yield msg("{model} is not fully measured, and might do.", model=assessment.label)
             continue
         for check in assessment.missed or assessment.checks.values():
             if not check.sure:
                 doubted_checks.append(check)
                 yield _doubt(assessment, check)
-        if errors:
+        if errors := len(assessment.card.still_to_ask):
             yield msg(
                 "Answers of {model} that ended in an error, and are worth asking for again: "
                 "{count}.",

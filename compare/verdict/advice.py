@@ -50,7 +50,7 @@ def larger_model(
         for assessment in verdict.assessments
         if assessment.measured and assessment.variant.local and not assessment.variant.is_taught
     ]
-    if verdict.winner or not tried:
+    if verdict.winner or not (tried and verdict.scored):
         return None
     most_parameters = max(assessment.variant.parameters for assessment in tried)
     if all(

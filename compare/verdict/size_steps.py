@@ -11,7 +11,7 @@ from compare.verdict.field_scores import field_rate
 from compare.verdict.verdict import Verdict
 from scoring.statistics import ALPHA, PairedTest, Rate
 
-# A field is named in place of the whole rows if it moves by this much more than they do.
+# A field is named in place of the whole rows if its move exceeds theirs by more than this share.
 HIDDEN_GAIN = 0.1
 
 
@@ -21,13 +21,13 @@ class Gain:
 
     before: Rate
     after: Rate
-    test: PairedTest  # Its first is the one of `after`.
+    test: PairedTest  # With `after` as its first model.
     field: str | None = None
     picked_among: int = 1  # Of many fields, one is likelier to move by luck (Bonferroni).
 
     @property
     def share(self) -> float:
-        """It is below 0 for a loss."""
+        """The share of right answers that is gained, which is below 0 for a loss."""
         return self.after.share - self.before.share
 
     @property
@@ -39,7 +39,7 @@ class Gain:
 
 @dataclass(frozen=True)
 class Step:
-    """From one candidate to another."""
+    """Two candidates side by side: a model and the next larger, or a prompted and a taught one."""
 
     before: Assessment
     after: Assessment
@@ -68,6 +68,7 @@ class Step:
 
     @cached_property
     def by_field(self) -> list[Gain]:
+        """The gain in each field that has a score for both."""
         if not self.has_fields:
             return []
         all_before, all_after = (one.card.field_outcomes for one in (self.before, self.after))
@@ -87,19 +88,15 @@ class Step:
     def telling(self) -> list[Gain]:
         """The clear gains that tell the two apart best. There are none if they are too close.
 
-        That is the gain in whole answers or, where it hides one, the field that moves most. Then
-        follows whatever moves most the other way.
+        The first is the gain in whole answers or, where that hides one, in the field that moves
+        most. A second follows if the whole answers or a field clearly move the other way.
         """
-        whole = [self.whole] if self.whole.is_clear else []
-        fields = [gain for gain in self.by_field if gain.is_clear]
-        fields.sort(key=lambda gain: -abs(gain.share))
-        hides_a_field = fields and (
-            not whole or abs(fields[0].share) >= abs(self.whole.share) + HIDDEN_GAIN
-        )
-        if not hides_a_field:
-            return whole
-        first = fields[0]
-        opposite = [gain for gain in (*whole, *fields) if gain.share * first.share < 0]
+        fields = sorted(self.by_field, key=lambda gain: -abs(gain.share))
+        clear = [gain for gain in (self.whole, *fields) if gain.is_clear]
+        if not clear:
+            return []
+        first = max(clear, key=lambda gain: abs(gain.share) - (HIDDEN_GAIN if gain.field else 0))
+        opposite = [gain for gain in clear if gain.share * first.share < 0]
         return [first, *opposite[:1]]
 
 

@@ -8,6 +8,7 @@ from compare.verdict.assessment import Assessment
 from compare.verdict.evidence import Evidence, EvidenceStore
 from compare.verdict.needs import Needs
 from compare.verdict.search import NOT_NEEDED, Search, first_to_qualify
+from scoring.fields import fields_of
 from scoring.statistics import PairedTest, fixed_and_broken
 
 
@@ -54,9 +55,10 @@ class Verdict:
     def is_sheet_work(self) -> bool:
         return self.kind in SHEET_KINDS
 
-    @property
+    @cached_property
     def has_fields(self) -> bool:
-        return self.kind == "fields"
+        """Whether it is scored by fields. A user may name that kind for rows that have none."""
+        return self.kind == "fields" and any(map(fields_of, self.evidence.evaluation.cases))
 
     @cached_property
     def winner(self) -> Assessment | None:
@@ -75,6 +77,7 @@ class Verdict:
         nearest = min(candidates, key=_total_shortfall, default=None)
         if not (nearest and self.has_fields):
             return nearest
+        # A rival need not beat the baseline, which is a score of whole rows too.
         rivals = [one for one in missing if _may_be_as_near(one, nearest)]
         return max([nearest, *rivals], key=lambda one: one.card.mean_field_score)
 
@@ -107,6 +110,14 @@ class Verdict:
             if not assessment.ruled_out:
                 doubted.append(assessment)
         return doubted
+
+    def needs_more_measuring(self, assessment: Assessment) -> bool:
+        """Returns whether it lacks a figure or answers, or has errors that are worth a retry.
+
+        The winner meets every need even with its errors counted as wrong answers.
+        """
+        has_errors = bool(assessment.card.still_to_ask) and assessment is not self.winner
+        return has_errors or not assessment.measured
 
     @property
     def provisional(self) -> bool:
