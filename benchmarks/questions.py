@@ -79,7 +79,7 @@ def in_the_page(browser: Browser, url: str, content: bytes, count: int) -> tuple
     def upload() -> None:
         file = {"name": "questions.csv", "mimeType": "text/csv", "buffer": content}
         page.locator("input[type=file]").set_input_files(file)
-        page.get_by_text(f"Questions: {count:,} ").wait_for()
+        page.get_by_text(f"Rows: {count:,}, ").wait_for()
         settle(page)
 
     def edit() -> None:

@@ -67,7 +67,7 @@ def choose(page: Page) -> None:
 
 def task(page: Page) -> None:
     pick(page, page.get_by_role("combobox", name="Set of questions"), TASKS["messages-en"])
-    page.get_by_text("Questions: 24").wait_for()
+    page.get_by_text("Rows: 24,").wait_for()
     page.get_by_text("Answers to get").wait_for()
     settle(page)
     page.get_by_text("Change the job").click()

@@ -124,7 +124,7 @@ def leave_questions(page):
     click_text(page, "Upload a file")
     rows = "Where is my parcel?,shipping\nI paid twice.,billing\nIt is late.,\nSay hello.,\n"
     attach(page, "tickets.csv", f"question,answer\n{rows}".encode())
-    shows(page, "(2 checked, 2 open)")
+    shows(page, "Rows: 4, 2 of them with a right answer")
     if not page.get_by_test_id("stDataFrame").is_visible():
         unfold(page, "More about the file")
     edit_expected(page, 3, "shipping")

@@ -34,7 +34,7 @@ def with_customers(rows):
 
 def save_from_choose(page):
     upload(page, "past.csv", with_customers(PAST).replace("Team", "Answer").encode())
-    shows(page, "Questions: 6 (")
+    shows(page, "Rows: 6,")
     unfold(page, "Change the job")
     instructions = part(page, "task").get_by_role("textbox", name="Instructions")
     type_in(instructions, "Sort it.\n\n{{Customer}}: {{Message}}")

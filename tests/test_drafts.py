@@ -250,7 +250,7 @@ def test_a_releases_chat_and_choose_are_as_they_were_left(open_released):
     page.fill("People at once", 4)  # Storing one change must keep all the rest.
     assert len(stored_pages()["choose"]["answers_seen"]) == 8
     page.reload()
-    page.shows("Questions: 4 (3 checked, 1 open) · Not saved yet")
+    page.shows("Rows: 4, 3 of them with a right answer · They will be saved")
     page.expand("More settings")
     page.expand("Change the job")
     page.expand("More about the file")

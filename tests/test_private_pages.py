@@ -62,7 +62,7 @@ def test_a_measured_conversation_is_private_until_its_owner_shares_it(
     admin.go("choose")
     admin.choose("From a conversation")
     admin.choose(admin.widget("Conversation", ("selectbox",)).options[0])
-    admin.shows("Not saved yet")
+    admin.shows("They will be saved")
     measure(admin)
     admin.expand("Answers and details")
     admin.open_tab("Blind votes")
@@ -131,11 +131,11 @@ def test_two_sets_with_one_name_and_number_are_told_apart(workspace, as_member):
     own = members.save(QuestionSet("Pay", numbered(3)), MEMBER.id)
     admins.set_shared(theirs.id, True)
     page = as_member("choose", set=own.id)
-    assert "Questions: 3" in page.text and page.labelled(SHARE)
+    assert "Rows: 3," in page.text and page.labelled(SHARE)
     options = page.widget("Version", ("selectbox",)).options
     page.choose(next(option for option in options if option.startswith("admin")))
     page.reload()
-    assert "Questions: 2" in page.text and not page.labelled(SHARE)
+    assert "Rows: 2," in page.text and not page.labelled(SHARE)
 
 
 def test_history_shares_a_run_and_deletes_the_private_ones(workspace, scripted, as_member):

@@ -39,7 +39,7 @@ def server(tmp_path_factory):
 def page(browser, server):
     page = open_page(browser, f"{server.url}/choose")
     page.get_by_text("Starter and saved sets").click()
-    shows(page, "Questions: 33 (30 checked, 3 open)")
+    shows(page, "Rows: 33, 30 of them with a right answer")
     return page
 
 
@@ -65,18 +65,18 @@ def test_pasting_editing_and_versions(page, server):
     page.get_by_text("Type or paste").click()
     page.get_by_role("textbox", name="Your questions").fill("Well, who?\nWhich agent?")
     press(page, "Use these questions")
-    shows(page, "Questions: 2 (0 checked, 2 open) · Not saved yet")
+    shows(page, "Rows: 2, none with a right answer · They will be saved")
     edit(page, 2, "007")
-    shows(page, "(1 checked, 1 open)")
+    shows(page, "Rows: 2, 1 of them with a right answer")
 
     page.get_by_role("link", name="History").click()
     shows(page, "Your conversations will be listed here.")
     page.get_by_role("link", name="Choose").click()
-    shows(page, "(1 checked, 1 open)")
+    shows(page, "Rows: 2, 1 of them with a right answer")
     press(page, "中文")
     shows(page, "English")
     press(page, "English")
-    shows(page, "(1 checked, 1 open)")
+    shows(page, "Rows: 2, 1 of them with a right answer")
     unfold(page, "More about the questions")
     page.get_by_role("textbox", name="Name of the set").fill("*Spies* & co")
     press(page, "Save the set")
@@ -89,9 +89,9 @@ def test_pasting_editing_and_versions(page, server):
     shows(page, "Row 2: There is an answer with no question")
     expect(button(page, "Save as a new version")).to_be_disabled()
     press(page, "Discard the edits")
-    shows(page, "(1 checked, 1 open)")
+    shows(page, "Rows: 2, 1 of them with a right answer")
     edit(page, 1, "NA")
-    shows(page, "(2 checked, 0 open)")
+    shows(page, "Rows: 2, all with a right answer")
     press(page, "Save as a new version")
     expect(drop_down(page, "Version")).to_have_value(re.compile("Version 2"))
     expect(page).to_have_url(re.compile(server.sets.get("*Spies* & co", 2).id))
@@ -99,12 +99,12 @@ def test_pasting_editing_and_versions(page, server):
 
     settle(page)  # The address changes before the page is drawn and its state is stored.
     page.reload()
-    shows(page, "(2 checked, 0 open)")
+    shows(page, "Rows: 2, all with a right answer")
     choose(page, drop_down(page, "Version"), re.compile("^Version 1,"))
-    shows(page, "(1 checked, 1 open)")
+    shows(page, "Rows: 2, 1 of them with a right answer")
     press(page, "Delete")
     press(page, "Delete for good")
-    shows(page, "(2 checked, 0 open)")
+    shows(page, "Rows: 2, all with a right answer")
     assert [kept.version for kept in server.sets.versions() if "Spies" in kept.name] == [2]
 
 
@@ -115,16 +115,16 @@ def test_a_conversation_gives_each_of_its_messages_once(page, server):
         Conversations(server.database).save(chat, [record], blind=None)
     page.get_by_text("From a conversation").click()
     choose(page, drop_down(page, "Conversation"), re.compile("^Travel"))
-    shows(page, "Questions: 2 (")
+    shows(page, "Rows: 2,")
     table = page.get_by_test_id("stDataFrame")
     table.hover()
     table.get_by_role("button", name="Add row").click()
     settle(page)
     edit(page, 3, "How?", x=200)
-    shows(page, "Questions: 3 (")
+    shows(page, "Rows: 3,")
     table.locator(".dvn-scroller").click(position={"x": 16, "y": 35 * 2 + 17}, delay=60)
     table.get_by_role("button", name="Delete row").click()
-    shows(page, "Questions: 2 (")
+    shows(page, "Rows: 2,")
     unfold(page, "More about the questions")
     press(page, "Save the set")
     expect(drop_down(page, "Set of questions")).to_have_value("Travel")
@@ -174,10 +174,10 @@ def test_the_guess_is_applied_and_can_be_changed_in_any_later_tab(form, sets):
 
     form.reload()
     assert form.part("first-rows").text.splitlines() == first_rows
-    assert "Not saved yet" not in form.text
+    assert "They will be saved" not in form.text
     sets.delete(sets.get("past", 1).id, User())  # As if in another browser.
     form.run()
-    assert "Not saved yet" in form.text
+    assert "They will be saved" in form.text
     form.choose("Date", "Column to read")
     assert ticks(form) == {"Ticket ID": False, "Customer message": False, "Team": True}
 
@@ -189,7 +189,7 @@ def test_a_fault_leaves_the_columns_to_be_chosen_again(form):
     form.reload()
     assert "“fuzzy” is not a check" in form.text and "Confirm the job" not in form.text
     form.fill("notes", True)
-    form.shows("Questions: 1 (1 checked, 0 open)")
+    form.shows("Rows: 1, all with a right answer")
 
 
 @pytest.mark.slow
@@ -200,14 +200,14 @@ def test_an_upload_asks_about_its_sheet_and_its_header_can_be_changed(form, sets
     form.upload("quiz.xlsx", workbook(Notes=[["Read me"]], Data=rows))
     form.reload()
     form.choose("Data", "Which sheet")
-    form.shows("Questions: 2 (2 checked, 0 open)")
+    form.shows("Rows: 2, all with a right answer")
     form.expand("More about the file")
     form.click("Save the set")
     cases = (Case("2+2?", "4", "number"), Case("首都？", "北京", "contains"))
     assert sets.get("quiz", 1) == QuestionSet("quiz", cases, 1)
     form.expand("More about the file")
     form.choose("No header")
-    assert "Questions: 3 (" in form.text and ticks(form) == {"Column 1": True}
+    assert "Rows: 3," in form.text and ticks(form) == {"Column 1": True}
 
 
 @pytest.mark.slow
@@ -266,7 +266,7 @@ def test_the_starter_follows_the_language_and_a_lost_set_is_said(
     form.click("中文")
     assert form.all("selectbox")[0].value == "中文入门题（由模型编写）"
     form.click("English")
-    form.shows("Questions: 33")
+    form.shows("Rows: 33,")
     assert form.chosen("Set of questions") == "English starter (model-written)"
     form = open_app(scripted_workspace, "choose", set="gone", version="9" * 23)
     assert "That set of questions was deleted" in form.text
@@ -282,12 +282,12 @@ def test_starting_a_run_stores_what_is_unsaved(form, sets):
     form.choose("Type or paste")
     assert not form.labelled("Measure")
     form.fill("Your questions", "Why?")
-    form.shows("Questions: 1 (0 checked, 1 open) · Not saved yet")
+    form.shows("Rows: 1, none with a right answer · They will be saved")
     form.click("Measure")
     form.shows("Ask again")
     assert sets.get("My questions", 1) == QuestionSet("My questions", (Case("Why?"),), 1)
-    assert form.chosen("Version").startswith("Version 1,") and "Not saved yet" not in form.text
+    assert form.chosen("Version").startswith("Version 1,") and "They will be saved" not in form.text
 
     sets.delete(sets.get("My questions", 1).id, User())  # As if in another browser.
     form.run()
-    assert "Questions: 1 (0 checked, 1 open) · Not saved yet" in form.text
+    assert "Rows: 1, none with a right answer · They will be saved" in form.text

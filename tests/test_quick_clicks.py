@@ -38,7 +38,7 @@ QUIZ = b"Question,Answer\nCount?,two\nAgain?,two\n"
 def choose_with_quiz(visit):
     page = visit.open("choose")
     upload(page, "quiz.csv", QUIZ)
-    shows(page, "Questions: 2")
+    shows(page, "Rows: 2,")
     state(page, "First word within", "")
     shows(page, "Answers to get: 4.")
     return page

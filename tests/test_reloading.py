@@ -165,14 +165,14 @@ def test_the_forms_of_speed_models_settings_and_history(visit):
 def test_choose_with_unsaved_questions_and_changed_needs(visit):
     page = visit.open("choose")
     upload(page, "quiz.csv", b"Question,Notes,Answer\nCount?,x,two\nAgain?,y,\n")
-    shows(page, "(1 checked, 1 open)")
+    shows(page, "Rows: 2, 1 of them with a right answer")
     expect(page.get_by_role("checkbox", name="Notes")).not_to_be_checked()
     unfold(page, "More about the file")
     edit(page, 2, "five")
-    shows(page, "(2 checked, 0 open)")
+    shows(page, "Rows: 2, all with a right answer")
     state(page, "Right answers", "40")
     for page in visit.returns():
-        shows(page, "Questions: 2 (2 checked, 0 open) · Not saved yet")
+        shows(page, "Rows: 2, all with a right answer · They will be saved")
         expect(page.get_by_role("spinbutton", name="Right answers")).to_have_value("40")
     state(page, "First word within", "")
     shows(page, "Answers to get: 4. Takes")

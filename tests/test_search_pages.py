@@ -42,7 +42,7 @@ def test_from_a_faster_variant_to_an_answer_from_the_api(browser, tmp_path):
     with scripted_dashboard(catalog) as server:
         page = open_page(browser, f"{server.url}/choose", height=1500)
         upload(page, "quiz.csv", QUESTIONS.encode())
-        shows(page, "Questions: 3 (")
+        shows(page, "Rows: 3,")
         state(page, "First word within", "")
         unfold(page, "More settings")
         state(page, "Memory to spare", 0.04)

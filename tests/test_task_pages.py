@@ -73,7 +73,7 @@ def test_from_instructions_to_a_filled_sheet(open_app, catalog, far):
     page = open_app(catalog, "choose")
     page.choose("Upload a file")
     page.upload("inbox.csv", ROWS.encode())
-    page.shows("Questions: 9 (9 checked")
+    page.shows("Rows: 9, all with a right answer")
     page.expand("Change the job")
     task = page.part("task")
     task.fill("Instructions", "Sort it.\n\n{{client}}: {{message}}")
@@ -189,7 +189,7 @@ def test_an_uploads_encoding_is_shown_and_can_be_corrected(open_app, catalog):
     page.shows("If that looks wrong")
     page.choose("Traditional Chinese (Big5)", "The file's encoding")
     page.shows("It reads “問題,答案”")
-    page.shows("Questions: 1 (1 checked, 0 open)")
+    page.shows("Rows: 1, all with a right answer")
 
 
 def test_what_was_removed_does_not_come_back_with_a_quick_second_click(visit):

@@ -22,7 +22,7 @@ def test_rows_are_taught_on_choose_and_the_result_is_saved(
         page = open_app(workspace, "choose")
         page.choose("Upload a file")
         page.upload("few.csv", as_csv(tickets(20), ("question", "answer")).encode())
-        page.shows("Questions: 20")
+        page.shows("Rows: 20,")
         page.expand("More settings")
         assert not (page.labelled(SWITCH) or page.labelled(SURE))
 

@@ -142,14 +142,19 @@ def _draw_layout(draft: ChooseDraft, brought: Intake) -> None:
 
 
 def _summary(questions: QuestionSet) -> str:
+    count = len(questions.cases)
     scored = sum(case.check is not None for case in questions.cases)
-    counts = tr(
-        "Questions: {count:,} ({scored:,} checked, {open:,} open)",
-        count=len(questions.cases),
-        scored=scored,
-        open=len(questions.cases) - scored,
-    )
-    return f"{counts} · {tr('Not saved yet')}" if is_unsaved(questions) else counts
+    if scored == count:
+        counts = tr("Rows: {count:,}, all with a right answer", count=count)
+    elif scored:
+        counts = tr(
+            "Rows: {count:,}, {some:,} of them with a right answer", count=count, some=scored
+        )
+    else:
+        counts = tr("Rows: {count:,}, none with a right answer", count=count)
+    if is_unsaved(questions):
+        return f"{counts} · {tr('They will be saved when you press Measure')}"
+    return counts
 
 
 def _draw_saving(questions: QuestionDraft) -> None:
