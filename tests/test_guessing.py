@@ -8,7 +8,7 @@ import pytest
 
 from assistants.task import Task
 from cli.tasks import read_questions
-from files.questions.guessing import guess_columns
+from files.questions.guessing import flags_to_produce_category, guess_columns
 from files.questions.layout import WhichColumns
 from files.questions.reading import read_cases
 from tests.test_question_files import delimited, workbook
@@ -235,6 +235,25 @@ def test_headers_that_are_numbers_are_not_taken_for_places():
         read_cases("past.csv", content, {"header": "1"})
     reading = read_cases("past.csv", content, guess_columns(unclear.value.table).flags)
     assert roles(reading) == [[], ["0"], ["1"]]
+
+
+@pytest.mark.parametrize(
+    ("others", "is_produced"),
+    [
+        ({"Category": TEAMS}, True),
+        ({"Topic": TEAMS, "Date": DAYS}, True),
+        ({"Category": TEAMS, "Answer": ORDERS}, False),
+        ({"Category": TEAMS, "A": ORDERS, "B": ORDERS}, False),
+        ({"Category": [""] * COUNT}, False),
+        ({"Category": ["Billing"] * COUNT}, False),
+        ({"Subject": NAMES}, False),
+    ],
+)
+def test_a_category_is_proposed_only_for_labels_with_no_other_answers(others, is_produced):
+    reading = read_cases("past.csv", delimited(rows_of({"Message": MESSAGES, **others})).encode())
+    assert "category" in reading.layout.places
+    flags = flags_to_produce_category(reading.layout, reading.rows)
+    assert flags.get("expected") == ("$2" if is_produced else None)
 
 
 def test_the_command_says_which_columns_it_took(tmp_path, capsys):

@@ -182,6 +182,16 @@ def test_the_guess_is_applied_and_can_be_changed_in_any_later_tab(form, sets):
     assert ticks(form) == {"Ticket ID": False, "Customer message": False, "Team": True}
 
 
+@pytest.mark.parametrize("header", [("Message", "Category"), ("问题", "类别")])
+def test_a_category_is_produced_until_its_tick_is_taken_away(form, header):
+    columns = dict(zip(header, ([*MESSAGES[:-1], ""], TEAMS), strict=True))
+    form.upload("past.csv", delimited(rows_of(columns)).encode())
+    assert ticks(form) == {header[1]: True} and "Rows: 59, all with a right answer" in form.text
+    form.fill(header[1], False)
+    form.reload()
+    assert ticks(form) == {header[1]: False} and "none with a right answer" in form.text
+
+
 def test_a_fault_leaves_the_columns_to_be_chosen_again(form):
     form.upload("quiz.csv", b"question,answer,notes\nWhy?,1,fuzzy\n")
     form.expand("More about the file")

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from math import log, sqrt
+from statistics import fmean
 from typing import Literal
 
 from scoring.dates import dates_in, only_date
@@ -55,12 +56,10 @@ def content_of(column: Sequence[str]) -> Content:
         return "ids"
     if _mostly(_CONTACT, cells):
         return "contacts"
-    has_words = sum(len(cell.encode(errors="replace")) for cell in cells) >= _TEXT_BYTES * len(
-        cells
-    )
     if repeats and max(map(len, cells)) <= _LONGEST_LABEL:
         return "labels"
-    return "texts" if has_words else "values"
+    mean_bytes = fmean(len(cell.encode(errors="replace")) for cell in cells)
+    return "texts" if mean_bytes >= _TEXT_BYTES else "values"
 
 
 def is_date_or_code(cell: str) -> bool:
@@ -75,7 +74,7 @@ def _mostly(pattern: re.Pattern[str], cells: Sequence[str]) -> bool:
 
 
 def _are_ids(cells: Sequence[str]) -> bool:
-    """Returns whether cells are codes that seldom repeat. Plain numbers must be long, or count."""
+    """Returns whether cells are codes that seldom repeat. Numbers must be long or serial."""
     if len(set(cells)) < _MOST * len(cells) or not _mostly(_CODE, cells):
         return False
     if not _mostly(_NUMBER, cells):
@@ -95,7 +94,7 @@ def is_taken_from(column: Sequence[str], texts: Sequence[str]) -> bool:
 
 
 def _stands_in(cell: str, text: str) -> bool:
-    """A date or an amount may be written in another way there. A copy of the text is no part."""
+    """Returns whether a cell is a short part of a text. A date or an amount may differ in form."""
     if len(cell) >= min(len(text), 200):
         return False
     if date := only_date(cell):
@@ -105,6 +104,7 @@ def _stands_in(cell: str, text: str) -> bool:
 
 
 def _plain(text: str) -> str:
+    """Returns it in lower case, with amounts such as $1,200.00 written as 1200."""
     return re.sub(r"[$€£¥￥]|(?<=\d),(?=\d{3})|(?<=\d)\.0+\b", "", text.casefold())
 
 

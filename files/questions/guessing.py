@@ -6,6 +6,7 @@ The cells decide. A header's words only tell apart columns that hold the same ki
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import ceil
 from statistics import median
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ from scoring.check_names import standard_form
 _SAMPLE = 300  # Rows, from all over the table.
 _FEWEST_ROWS = 5  # No guess from fewer is clear.
 _LONGEST_NAME = 60  # Characters.
+_FIELDS_OF_A_QUIZ = {"expected", "check", "options", "lettered"}
 
 
 def _names(english: str, chinese: str) -> re.Pattern[str]:
@@ -87,7 +89,7 @@ class _Column:
         return sum(map(bool, self.cells))
 
     @property
-    def asks(self) -> bool:
+    def holds_questions(self) -> bool:
         return sum(cell.endswith(("?", "？")) for cell in self.cells) > len(self.cells) / 2
 
 
@@ -100,7 +102,7 @@ def guess_columns(table: Table) -> Guess:
     if not body:
         return Guess(flags, is_clear=False)
     layout, is_contested = layout_by_names(header, body, flags)
-    sample = body[:: -(-len(body) // _SAMPLE)]
+    sample = _sample_of(body)
     columns = {place: _column(layout, sample, place) for place in sorted(layout.filled)}
     places = {
         field: its_places
@@ -134,6 +136,29 @@ def guess_columns(table: Table) -> Guess:
     if category and category.content == "labels" and category in others:
         places["category"] = list({category.place} - set(places["expected"]))
     return Guess({field: as_flag(places.get(field, ())) for field in FIELDS} | flags, is_clear)
+
+
+def flags_to_produce_category(layout: Layout, rows: Sequence[Row]) -> dict[str, str]:
+    """Returns the flags that make the category the answer, as a sheet of sorted messages needs.
+
+    There are none if the table has answers, options or checks, or if the column holds no labels.
+    """
+    if "category" not in layout.places or layout.places.keys() & _FIELDS_OF_A_QUIZ:
+        return {}
+    column = _column(layout, _sample_of(rows_below(layout.top, rows)), layout.places["category"][0])
+    # Labels may not repeat in a short sheet. But "Subject" is as often a message's subject line.
+    is_surely_named = meaning_of(column.name) == ("category", USUAL)
+    if column.content != "labels" and not (is_surely_named and len(set(column.cells) - {""}) > 1):
+        return {}
+    return {
+        "prompt": as_flag(layout.places["prompt"][:1]),
+        "expected": as_flag([column.place]),
+        "category": NONE,
+    }
+
+
+def _sample_of(rows: Sequence[Row]) -> Sequence[Row]:
+    return rows[:: ceil(len(rows) / _SAMPLE)]
 
 
 def _has_word(name: str, names: re.Pattern[str]) -> bool:
@@ -235,7 +260,8 @@ def _to_read(columns: Sequence[_Column]) -> tuple[_Column, bool]:
     """Returns the column with the questions, and whether it stands out from the rest."""
 
     def weight(column: _Column) -> float:
-        if column.asks:
+        """Its amount of text, raised or lowered by what it holds and by its header's words."""
+        if column.holds_questions:
             return 8 * column.size
         by_content = {"texts": 1, "values": 0.3, "labels": 0.3}.get(column.content, 0.001)
         by_names = ((_WRITTEN_LATER, 0.1), (_TO_READ, 4), (_RECORD, 0.2))
@@ -264,18 +290,18 @@ def _to_produce(
     rest = [column for column in others if column not in fields]
     possible = [column for column in rest if column.content in ("labels", "values", "texts")]
     named = _named_as_wanted(possible)
-    unnamed = [column for column in possible if not column.is_named(_RECORD)]
-    labels = [column for column in unnamed if column.content == "labels"]
+    not_records = [column for column in possible if not column.is_named(_RECORD)]
+    labels = [column for column in not_records if column.content == "labels"]
     chosen = named or [column for column in labels if contents.depends_on(column.cells, read.cells)]
     if fields or chosen:
         is_sure = len(read.cells) >= contents.ROWS_TO_COMPARE or labels == chosen
         is_clear = (is_sure or bool(named)) and len(chosen) <= 1
         return [column for column in others if column in (*fields, *chosen)], is_clear
     if has_empty_column and not labels:  # That one is yet to be filled.
-        return [], not unnamed
+        return [], not not_records
     # Nothing shows what is wanted, and people add their own column on the right.
     kinds = [column for column in labels if column.is_named(_KIND)]
-    likely = kinds or labels or unnamed or (possible if len(others) == 1 else [])
+    likely = kinds or labels or not_records or (possible if len(others) == 1 else [])
     return likely[-1:], len(possible) <= 1 or len(labels) == 1
 
 

@@ -8,7 +8,7 @@ from common.errors import UserError
 from common.i18n import tr
 from compare.questions.draft import QuestionDraft
 from compare.questions.sets import QuestionSet
-from files.questions.guessing import guess_columns, layout_by_names
+from files.questions.guessing import flags_to_produce_category, guess_columns, layout_by_names
 from files.questions.headers import find_header, rows_below
 from files.questions.layout import WhichColumns, WhichNumbering, WhichSheet
 from files.questions.reading import Reading, read_cases, read_text, table_rows
@@ -70,10 +70,16 @@ def _read_or_guess(intake: Intake) -> Reading:
         return read_cases(intake.name, intake.content, intake.columns)
 
     try:
-        return read()
+        reading = read()
     except WhichColumns as unclear:
         intake.columns = guess_columns(unclear.table).flags
-    return read()
+        return read()
+    is_settled = intake.questions is not None or intake.columns.keys() & {"expected", "category"}
+    if is_settled or reading.layout is None:
+        return reading
+    flags = flags_to_produce_category(reading.layout, reading.rows)
+    intake.columns |= flags
+    return read() if flags else reading
 
 
 def _find_layout(intake: Intake) -> None:
