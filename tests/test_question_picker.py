@@ -234,9 +234,17 @@ def test_an_upload_asks_how_options_are_counted_and_a_column_can_group_it(form, 
 
 
 def test_a_document_waits_for_the_questions_about_it(form):
+    form.upload("earlier.csv", b"question,answer\nWhy?,1\n")
+    form.expand("More about the file")
+    form.click("Save the set")
+    form.click("Remove")
     form.upload("rules.txt", PROSE.encode())
     form.reload()
-    assert "rules.txt" in form.text and "Now bring some questions" in form.text
+    form.choose("Starter and saved sets")
+    assert "Confirm the job" in form.text and "rules.txt" not in form.text
+    for source in ("Type or paste", "Upload a file"):
+        form.choose(source)
+        assert "rules.txt" in form.text and "Now bring some questions" in form.text
     form.upload("asked.csv", b"question,answer\nHow long may I wait?,30 days\n")
     assert "Now bring" not in form.text
     assert "rules.txt" in form.text.partition("Confirm the job")[2]

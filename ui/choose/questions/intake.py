@@ -18,7 +18,7 @@ from files.questions.cases import MAX_BYTES, MAX_CASES, cases_from
 from files.questions.conversations import turns_text
 from history.conversations import StoredConversation
 from ui import session
-from ui.choose.draft import ChooseDraft, Intake
+from ui.choose.draft import ChooseDraft, ChosenSet, Intake
 from ui.choose.questions.asking import ask_numbering, ask_sheet
 from ui.choose.questions.chosen import note_if_deleted
 from ui.choose.questions.columns import draw_columns
@@ -64,6 +64,8 @@ def draw_upload(draft: ChooseDraft) -> None:
     def take(name: str, content: bytes) -> None:
         if is_document(name, content):
             take_document(draft, name, content)
+            if waiting_documents(draft):  # Or a look at the sets would add it to the last one used.
+                draft.chosen_set = ChosenSet()
             return
         draft.file = Intake(name=name, content=content)
         read_intake(draft, draft.file)

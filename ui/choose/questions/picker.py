@@ -91,7 +91,7 @@ def _write_address(draft: ChooseDraft) -> None:
 
 def _ask_for_questions(draft: ChooseDraft, questions: QuestionDraft | None) -> None:
     """Says what comes next to someone who has brought only a document."""
-    if questions is None and waiting_documents(draft):
+    if not (questions and questions.rows) and waiting_documents(draft):
         draw_waiting_documents(draft)
         st.markdown(
             tr(
