@@ -43,8 +43,9 @@ def shortened(value: Any, long_texts: dict[str, str]) -> Any:
     if isinstance(value, list):
         return [shortened(item, long_texts) for item in value]
     if isinstance(value, str) and len(value) >= LONG_TEXT:
-        long_texts[texts.hash_of(value)] = value
-        return {_STANDS_FOR: texts.hash_of(value)}
+        text_hash = texts.hash_of(value)
+        long_texts[text_hash] = value
+        return {_STANDS_FOR: text_hash}
     return value
 
 

@@ -96,7 +96,6 @@ def used_by(connection: sqlite3.Connection, row_id: str) -> dict[str, str]:
     return {row[0].hex(): row[1] for row in connection.execute(query, (row_id,))}
 
 
-@lru_cache(maxsize=32)
 def hash_of(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 

@@ -3,6 +3,7 @@
 import json
 import random
 import sqlite3
+from base64 import urlsafe_b64decode
 from contextlib import closing
 from copy import deepcopy
 
@@ -13,7 +14,7 @@ from catalog.editing import edited
 from compare.chat.columns import Column
 from files.documents import Attachment
 from history.database import history_file
-from history.page_drafts import DraftAddress, StoredDraft
+from history.page_drafts import LONG_TEXT, DraftAddress, StoredDraft
 from tests.fill_pages import BROWSER_ID
 from tests.test_earlier_files import EARLIER, printed, workspace  # noqa: F401 (fixtures)
 from ui.state.drafts import DAMAGED, copy_changes
@@ -168,6 +169,22 @@ def test_a_conversation_brings_its_document_after_a_namesake_with_none(open_app,
         )
         page.run()
         assert ("rules.txt" in page.text) == has_document
+
+
+def test_an_uploaded_sheet_is_stored_once_for_its_browser_until_it_is_removed(open_app, varied):
+    def long_texts():
+        with closing(sqlite3.connect(history_file())) as connection:
+            return [text for (text,) in connection.execute("SELECT content FROM texts")]
+
+    content = b"question,answer,notes\nWhy?,1,x\nHow?,2,y" + b"\n,," * LONG_TEXT
+    page = open_app(varied, "choose")
+    page.upload("private.csv", content)
+    page.fill("notes", True)
+    assert list(map(urlsafe_b64decode, long_texts())) == [content]
+    assert len(json.dumps(stored_pages())) < LONG_TEXT
+    assert "private.csv" not in open_app(varied, "choose", browser="another").text
+    page.click("Remove")
+    assert long_texts() == [] and "Why?" not in json.dumps(stored_pages())
 
 
 def test_a_released_draft_that_never_left_the_sets_opens_on_them():
