@@ -18,6 +18,7 @@ from files.documents import Attachment, read_document
 from tests.asking import reply, user
 from tests.checkpoints import entry
 from tests.documents import docx, drawn_pdf, paragraph, pdf, table, text_at
+from ui.documents import UPLOAD_MB
 
 TEXT = "退货期限是三十天，会员是六十天。\n# Fees\n4 €"
 INSERTED = "<w:p><w:ins><w:r><w:t>Added later.</w:t></w:r></w:ins></w:p>"
@@ -70,9 +71,10 @@ def test_a_file_may_be_large_for_its_pictures_but_no_larger_than_the_limit():
         read_document("a.pdf", bytes(documents.MAX_BYTES + 1))
 
 
-def test_the_server_takes_an_upload_as_large_as_a_document_may_be():
+def test_the_page_and_the_server_take_an_upload_as_large_as_a_document_may_be():
     config = tomllib.loads((APP_FOLDER / ".streamlit" / "config.toml").read_text())
-    assert config["server"]["maxUploadSize"] * MB > documents.MAX_BYTES
+    assert config["server"]["maxUploadSize"] >= UPLOAD_MB
+    assert UPLOAD_MB * 1_000_000 >= documents.MAX_BYTES  # As the page counts on a Mac.
 
 
 def test_a_chats_document_comes_first_in_every_column_and_is_kept(scripted_workspace, scripted):

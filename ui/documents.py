@@ -1,20 +1,27 @@
 """An attached document: its name, the room that it takes in a context, and its passages."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import streamlit as st
 
 from assistants.room import DocumentFit
 from common.i18n import tr
-from common.units import MB
 from files.documents import MAX_BYTES, Attachment
 from runs.passages import Passage
 from ui.state import inputs
 from ui.text import plain
 from ui.widgets import show_warning, side_by_side
 
-UPLOAD_MB = MAX_BYTES // MB + 1  # Streamlit's megabytes are smaller than ours.
 SHOWN = 20_000  # Characters.
+
+
+def upload_limit_mb(max_bytes: int) -> int:
+    """Returns the limit to give Streamlit, whose page counts in millions except on Windows."""
+    return math.ceil(max_bytes / 1_000_000)
+
+
+UPLOAD_MB = upload_limit_mb(MAX_BYTES)
 
 
 def draw_document(

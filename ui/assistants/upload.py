@@ -8,20 +8,17 @@ from pydantic import BaseModel, Field, PrivateAttr
 
 from common.errors import UserError
 from common.i18n import tr
-from common.units import MB
 from files.questions.cases import MAX_BYTES
 from files.questions.layout import Ambiguous, WhichColumns, WhichSheet
 from files.sheets import Sheet
 from history.records import new_id
 from scoring.words import shortened
-from ui.documents import draw_file_name
+from ui.documents import draw_file_name, upload_limit_mb
 from ui.encodings import ask_encoding
 from ui.state import inputs
 from ui.text import plain
 
 T = TypeVar("T")
-
-SHEET_UPLOAD_MB = MAX_BYTES // MB + 1  # Streamlit's megabytes are smaller than ours.
 
 
 class SheetUpload(BaseModel):
@@ -86,7 +83,7 @@ def draw_upload(
     def take(name: str, content: bytes) -> None:
         uploads[assistant_name] = SheetUpload(name=name, content=content)
 
-    inputs.upload(label, key, take, max_upload_size=SHEET_UPLOAD_MB)
+    inputs.upload(label, key, take, max_upload_size=upload_limit_mb(MAX_BYTES))
     upload = uploads.get(assistant_name)
     if upload:
         draw_file_name(upload.name, lambda: uploads.pop(assistant_name, None), f"remove-{key}")
