@@ -54,7 +54,7 @@ def read_cases(
     A formula with no saved result is refused in any column, as instructions may later name it.
     Without `check_formulas`, that is left to a caller that knows which cells it needs.
     """
-    _require_size(len(content))
+    require_size(len(content))
     if content.startswith(ZIP):
         from files.tables.workbooks import workbook_rows  # openpyxl is slow to import.
 
@@ -68,7 +68,7 @@ def read_cases(
 
 def read_text(text: str, flags: Mapping[str, str] = {}, suffix: str = "") -> Reading:
     """Reads pasted text, or the text of a file with that suffix."""
-    _require_size(len(text))
+    require_size(len(text))
     text = _unfenced(text)
     if suffix in (".yaml", ".yml"):
         return _read_yaml(text, flags)
@@ -79,7 +79,7 @@ def read_text(text: str, flags: Mapping[str, str] = {}, suffix: str = "") -> Rea
 
 def table_rows(name: str, content: bytes, flags: Mapping[str, str]) -> list[Row]:
     """Returns a file's rows as they are, for a caller that looks for its own header in them."""
-    _require_size(len(content))
+    require_size(len(content))
     if content.startswith(ZIP):
         from files.tables.workbooks import workbook_rows  # openpyxl is slow to import.
 
@@ -144,7 +144,7 @@ def _read_table(rows: list[Row], flags: Mapping[str, str]) -> Reading:
     return reading
 
 
-def _require_size(size: int) -> None:
+def require_size(size: int) -> None:
     if size > MAX_BYTES:
         raise UserError(
             "The file is larger than {most}. Split it into sets.", most=size_text(MAX_BYTES)
