@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 from backends.preview import Preview
@@ -83,12 +84,14 @@ class Family:
 def families_of(entries: Iterable[Entry]) -> list[Family]:
     """Returns the families that have two sizes or more, in the order of their first entries."""
     named = [(name, entry) for entry in entries if (name := name_of(entry))]
-    with_chat_models = {name.family_key for name, _ in named if name.says_chat}
+    with_chat_models = {
+        name.family_key for name, entry in named if name.says_chat and _is_from_a_hub(entry)
+    }
     members: dict[tuple[str, ...], list[tuple[ModelName, Entry]]] = {}
     for name, entry in named:
         # On a hub, Qwen2.5-7B is the base model of Qwen2.5-7B-Instruct. Qwen3-8B has no such twin.
-        is_base = _is_from_a_hub(entry) and not name.says_chat
-        if is_base and name.family_key in with_chat_models:
+        may_be_base = _is_from_a_hub(entry) and not name.says_chat
+        if may_be_base and name.family_key in with_chat_models:
             name = replace(name, edition=(*name.edition, "base"))
         members.setdefault(name.family_key, []).append((name, entry))
     families = map(_family, members.values())
@@ -118,7 +121,7 @@ class Sizes:
     picked: dict[str, str] = field(default_factory=dict)  # The models' ids, by size.
     left_out: dict[str, Message] = field(default_factory=dict)  # The reasons, by size.
     download: int = 0
-    is_final: bool = True  # False while some size has not been looked at. That one is picked.
+    is_final: bool = True  # False while some preview is missing. Such a size counts as fitting.
 
 
 def sizes_that_fit(family: Family, previews: Previews, most: int, at_once: bool = False) -> Sizes:
@@ -126,7 +129,10 @@ def sizes_that_fit(family: Family, previews: Previews, most: int, at_once: bool 
 
     All must fit on the disk together, and in memory too if they are loaded `at_once`.
     """
-    sizes, taken = Sizes(), list[Preview]()
+    # This is asked first, as previews arrive from other threads while the sizes are picked.
+    all_entries = chain.from_iterable(family.sizes.values())
+    sizes = Sizes(is_final=all(previews.get(entry, LISTED_FRESH_S) for entry in all_entries))
+    taken: list[Preview] = []
     for size, entries in family.sizes.items():
         entry = min(entries, key=previews.readiness)
         readiness = previews.readiness(entry)
@@ -142,7 +148,6 @@ def sizes_that_fit(family: Family, previews: Previews, most: int, at_once: bool 
             sizes.left_out[size] = NOT_BESIDE_OTHERS
         else:
             sizes.picked[size], taken = entry.id, with_this
-            sizes.is_final &= preview is not None
     sizes.download = sum(preview.footprint.download for preview in taken)
     return sizes
 

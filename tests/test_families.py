@@ -1,19 +1,25 @@
 """Finding a catalogue's families, and picking all their sizes with one click."""
 
 import threading
+from unittest.mock import Mock
 
 import pytest
 
 from backends.contract import Footprint
 from backends.kinds import BACKENDS, backend_rules
+from backends.preview import Preview
 from backends.registry import Registry
 from catalog.reading import SHIPPED, read_catalog
 from catalog.schema import Entry
 from common.errors import UserError
+from common.i18n import msg
 from common.units import GB
-from compare.families import families_of, name_of
+from compare.families import families_of, name_of, sizes_that_fit
+from compare.previews import Previews
 from tests.checkpoints import write_catalog
 from tests.scripted import ScriptedBackend
+
+HERE = {"source": {"path": "/weights"}}
 
 
 def entry(model="mine", **settings):
@@ -67,6 +73,22 @@ def test_base_models_fine_tunes_and_second_entries_of_a_size_are_no_further_size
     entries += [entry(remote_model=name) for name in ("qwen2.5:7b", "qwen2.5:14b", "qwen-plus")]
     entries.append(entry(source={"huggingface": "Qwen/Qwen2.5-1.5B-Instruct"}, adapter="me/lora"))
     assert sizes_by_family(entries) == {"Qwen2.5": ["7B", "14B"], "Qwen2.5 Base": ["0.5B", "3B"]}
+
+
+def test_a_servers_chat_model_does_not_make_base_models_of_those_on_a_hub():
+    entries = [entry(source={"huggingface": f"Qwen/Qwen3-{size}"}) for size in ("0.6B", "8B")]
+    entries.append(entry(remote_model="qwen3:4b-instruct"))
+    assert sizes_by_family(entries) == {"Qwen3": ["0.6B", "4B", "8B"]}
+
+
+@pytest.mark.parametrize("early_looks", range(8))
+def test_a_pick_is_not_final_with_a_size_whose_problem_was_found_meanwhile(early_looks):
+    too_large = Preview(Mock(), Mock(), problem=msg("will not fit"))
+    previews = Previews(Mock(loaded=lambda _: None))
+    previews.get = Mock(side_effect=[None] * early_looks + [too_large] * 8)
+    [family] = families_of([entry("fam-1b", **HERE), entry("fam-2b", **HERE)])
+    sizes = sizes_that_fit(family, previews, most=2)
+    assert not (sizes.picked and sizes.is_final)
 
 
 @pytest.fixture
