@@ -27,7 +27,7 @@ from compare.speed.grid import AXES, PRESETS, Grid
 from compare.speed.plan import Plan
 from compare.speed.series import are_sheets, plainest, series_of
 from compare.speed.table import footnote, limits_text, table
-from compare.speed.wording import workload_text
+from compare.speed.wording import focus_text
 from history.speed_tests import SpeedTest
 from manage.workspace import Workspace
 
@@ -178,7 +178,7 @@ def _show(run: SpeedTest, limits: Limits) -> None:
     terminal.show(" ".join(notes), end="\n\n")
     sentences = findings(all_series, focus, limits)
     if sentences:
-        terminal.show(tr("At {workload}:", workload=workload_text(focus)))
+        terminal.show(str(focus_text(focus)))
         terminal.show("\n".join(f"- {sentence}" for sentence in sentences))
 
 

@@ -2,9 +2,11 @@
 
 from datetime import datetime
 
-from common.i18n import tr
+from common.i18n import msg, tr
 from common.jobs import Progress
 from common.units import size_text
+
+ABOUT_TOKENS = msg("A token is about three quarters of an English word, or one Chinese character.")
 
 
 def figure_text(value: float | None, decimals: int) -> str:

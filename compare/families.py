@@ -10,9 +10,10 @@ from pathlib import Path
 from backends.preview import Preview
 from catalog.schema import Entry
 from common.i18n import Message, msg
-from compare.previews import LISTED_FRESH_S, Previews, Readiness
+from compare.previews import LISTED_FRESH_S, READINESS_NAMES, Previews, Readiness
 from weights.gguf.names import PART, PRECISION
 
+# All up to the first size that stands as a word of its own, as in Qwen2.5-7B or qwen2.5:7b.
 _NAME = re.compile(r"(?i)(?P<stem>.*?[^\W_])[-_: ]+(?P<count>\d+(\.\d+)?)(?P<unit>[bm])(?![^\W_])")
 # Some names spell a decimal point with underscores, as in qwen2-1_5b and Qwen2___5-7B.
 _DECIMAL_POINT = re.compile(r"(?i)(?<=\d)___(?=\d)|(?<=-\d)_(?=\d[bm])|(?<=[a-z]\d)_(?=\d-)")
@@ -20,7 +21,7 @@ _REMARK = re.compile(r"[,(，（].*")  # As in the label "Qwen2.5 7B (office ser
 _WORD = re.compile(r"[^\W_]+")
 _FOR_CHAT = frozenset({"instruct", "chat", "it"})
 # These words tell how the weights are stored, or how many of them work on each token.
-_SAME_FAMILY = re.compile(r"gguf|awq|gptq|mlx|ud|(int|fp)\d+|\d+bit|a\d+b")
+_NO_EDITION = re.compile(r"gguf|awq|gptq|mlx|ud|(int|fp)\d+|\d+bit|a\d+b")
 _PARAMETERS = {"m": 1e6, "b": 1e9}
 
 
@@ -32,10 +33,11 @@ class ModelName:
     size: str  # Such as 7B.
     parameters: float
     edition: tuple[str, ...]  # The words after the size that make it another family, such as base.
-    says_chat: bool
+    says_chat: bool  # Whether a word such as Instruct follows the size.
 
     @property
     def family_key(self) -> tuple[str, ...]:
+        """It is equal for the sizes of one family, however their names are spelt."""
         return re.sub(r"[-_ ]", "", self.stem.lower()), *self.edition
 
     @property
@@ -49,7 +51,7 @@ def parse_name(name: str) -> ModelName | None:
     if not (found := _NAME.match(name)):
         return None
     words = _WORD.findall(PRECISION.sub("", name[found.end() :].lower()))
-    edition = (word for word in words if word not in _FOR_CHAT and not _SAME_FAMILY.fullmatch(word))
+    edition = (word for word in words if word not in _FOR_CHAT and not _NO_EDITION.fullmatch(word))
     count, unit = found["count"], found["unit"]
     return ModelName(
         stem=found["stem"],
@@ -109,18 +111,13 @@ def _family(members: Sequence[tuple[ModelName, Entry]]) -> Family:
     return Family(members[0][0].family, sizes)
 
 
-WILL_NOT_FIT = msg("will not fit")
-UNREACHABLE = msg("cannot be reached")
-NOT_BESIDE_OTHERS = msg("no room beside the smaller ones")
-
-
 @dataclass
 class Sizes:
     """The sizes of a family to compare, and those that are left out."""
 
     picked: dict[str, str] = field(default_factory=dict)  # The models' ids, by size.
     left_out: dict[str, Message] = field(default_factory=dict)  # The reasons, by size.
-    download: int = 0
+    download: int = 0  # In bytes, for all that are picked.
     is_final: bool = True  # False while some preview is missing. Such a size counts as fitting.
 
 
@@ -138,14 +135,12 @@ def sizes_that_fit(family: Family, previews: Previews, most: int, at_once: bool 
         readiness = previews.readiness(entry)
         preview = previews.get(entry, LISTED_FRESH_S)
         with_this = [*taken, preview] if preview else taken
-        if readiness == Readiness.TOO_LARGE:
-            sizes.left_out[size] = WILL_NOT_FIT
-        elif readiness == Readiness.UNREACHABLE:
-            sizes.left_out[size] = UNREACHABLE
+        if readiness in (Readiness.TOO_LARGE, Readiness.UNREACHABLE):
+            sizes.left_out[size] = READINESS_NAMES[readiness]
         elif len(sizes.picked) == most:
             sizes.left_out[size] = msg("{count} at most", count=most)
         elif taken and not _fit_together(with_this, at_once):
-            sizes.left_out[size] = NOT_BESIDE_OTHERS
+            sizes.left_out[size] = msg("no room beside the smaller ones")
         else:
             sizes.picked[size], taken = entry.id, with_this
     sizes.download = sum(preview.footprint.download for preview in taken)

@@ -10,6 +10,7 @@ from backends.registry import Registry
 from backends.variant import load_keys
 from catalog.schema import SOURCES, Entry
 from common import clock
+from common.i18n import msg
 from common.jobs import Job
 from weights.encoders import names_a_shipped_encoder
 
@@ -27,6 +28,14 @@ class Readiness(IntEnum):
     UNKNOWN = 2
     TOO_LARGE = 3
     UNREACHABLE = 4
+
+
+READINESS_NAMES = {
+    Readiness.READY: msg("ready"),
+    Readiness.TO_DOWNLOAD: msg("needs a download"),
+    Readiness.TOO_LARGE: msg("will not fit"),
+    Readiness.UNREACHABLE: msg("cannot be reached"),
+}
 
 
 @dataclass

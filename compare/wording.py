@@ -7,9 +7,8 @@ from backends.local.backend import LOWERED_TO_FIT
 from catalog.fields import FIELDS, label_of, value_text
 from catalog.precisions import UNQUANTISED, precision_name
 from common.i18n import Message, joined, msg, tr
-from common.wording import seconds_text
+from common.wording import ABOUT_TOKENS, seconds_text
 from compare import metrics
-from compare.speed.wording import TOKEN
 from compare.votes.rated import system_prompt_of
 from history.records import Record
 from weights.stored import Agreement
@@ -73,7 +72,7 @@ def facts(record: Record) -> Iterator[Fact]:
     if pace is not None:
         yield Fact(
             tr("{pace:.1f} tokens/s", pace=pace),
-            str(joined(_ABOUT_SPEED, TOKEN)),
+            str(joined(_ABOUT_SPEED, ABOUT_TOKENS)),
         )
     if record.reasoning:
         yield _cost_of_reasoning(record)

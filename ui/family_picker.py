@@ -20,13 +20,16 @@ from ui.widgets import side_by_side
 
 @dataclass
 class _LastClick:
-    list_name: str = ""  # That of the binding.
+    """It is kept, as a size may prove not to run only after the click."""
+
+    list_name: str = ""  # The name of the binding whose models were replaced.
     family: str = ""
     sizes: Sizes | None = None
     models_before: list[str] = field(default_factory=list)  # They stay if no size can run.
 
     @property
     def models(self) -> list[str]:
+        """The ids that the click put in the list."""
         picked = self.sizes.picked.values() if self.sizes else ()
         return list(picked or self.models_before)
 

@@ -5,16 +5,13 @@ from collections.abc import Iterable, Mapping
 from catalog.precisions import precision_name
 from catalog.schema import Catalog
 from common.i18n import msg, tr
-from compare.families import UNREACHABLE, WILL_NOT_FIT
-from compare.previews import Readiness
+from compare.previews import READINESS_NAMES, Readiness
 from ui import session
 
-STATES = {
-    Readiness.READY: msg("ready"),
-    Readiness.TO_DOWNLOAD: msg("needs a download"),
-    Readiness.TOO_LARGE: WILL_NOT_FIT,
-    Readiness.UNREACHABLE: UNREACHABLE,
-}
+ABOUT_FEWER_BITS = msg(
+    "A model can be stored more coarsely, with fewer bits. It is then smaller and "
+    "faster, and its answers change a little. Each such copy is made once."
+)
 
 
 def model_names(catalog: Catalog, with_encoders: bool = False) -> dict[str, str]:
@@ -24,9 +21,10 @@ def model_names(catalog: Catalog, with_encoders: bool = False) -> dict[str, str]
     states = {model: previews.readiness(catalog.models[model]) for model in names}
     if set(states.values()) <= {Readiness.READY, Readiness.UNKNOWN}:
         return names
-    return {
-        model: f"{names[model]} · {STATES[state]}" if state in STATES else names[model]
+    return names | {
+        model: f"{names[model]} · {READINESS_NAMES[state]}"
         for model, state in states.items()
+        if state != Readiness.UNKNOWN
     }
 
 

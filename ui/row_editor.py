@@ -11,7 +11,8 @@ from ui.state.tab import held
 
 Row = Mapping[str, Any]
 
-ROW_HEIGHT, MOST_ROWS = 35, 8
+ROW_PX, BORDERS_PX = 35, 3
+FEWEST_ROWS_SHOWN, MOST_ROWS_SHOWN = 3, 8
 
 
 @dataclass
@@ -64,5 +65,11 @@ def row_editor(rows: Binding[Sequence[Row]], columns: Mapping[str, Any]) -> None
         num_rows="dynamic",
         hide_index=True,
         placeholder="",
-        height=ROW_HEIGHT * (min(max(len(table.first_rows), 3), MOST_ROWS) + 2) + 3,
+        height=editor_height_px(len(table.first_rows)),
     )
+
+
+def editor_height_px(row_count: int) -> int:
+    """Returns the height of an editable table. One with many rows scrolls."""
+    shown = min(max(row_count, FEWEST_ROWS_SHOWN), MOST_ROWS_SHOWN)
+    return ROW_PX * (shown + 2) + BORDERS_PX  # With the headings, and the row that adds another.

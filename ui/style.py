@@ -27,6 +27,7 @@ _CSS = """<style>
   & * {color: white}
 }
 @keyframes hidden-at-first {from {opacity: 0}}
+/* A long cell among a file's first rows stays on one line. */
 .st-key-first-rows p {
   white-space: nowrap; max-width: min(28rem, 60vw); overflow: hidden; text-overflow: ellipsis
 }

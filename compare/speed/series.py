@@ -19,7 +19,7 @@ class Series:
     name: str
     cells: dict[Workload, Cell]
     run_number: int = 0  # 1 for the second of two overlaid runs.
-    model_name: ModelName | None = None  # Its family and size, where its label or id tells them.
+    family_and_size: ModelName | None = None  # Where its label or id tells them.
 
     def answered(self, workload: Workload) -> bool:
         """Whether any of its requests under that workload succeeded."""
@@ -51,9 +51,9 @@ def series_of(*runs: SpeedTest) -> list[Series]:
             if len(runs) > 1:
                 name = f"{name} [{RUN_LETTERS[run_number]}]"
             number = models_so_far.count(variant.model)
-            model_name = first_name_among(variant.label, variant.model)
+            parsed = first_name_among(variant.label, variant.model)
             all_series.append(
-                Series(variant.model, variant_id, number, name, own_cells, run_number, model_name)
+                Series(variant.model, variant_id, number, name, own_cells, run_number, parsed)
             )
     return all_series
 

@@ -29,9 +29,9 @@ def pairs_of(fastest_first: list[Series], focus: Workload) -> list[Pair]:
 
 def _size_steps(all_series: list[Series], focus: Workload) -> list[tuple[Series, Series]]:
     """Lists the neighbouring sizes that ran alike, as otherwise the cost is not that of size."""
-    alike: dict[object, dict[float, Series]] = {}
+    alike: dict[object, dict[float, Series]] = {}  # By how they ran, and then by their size.
     for series in all_series:
-        if name := series.model_name:
+        if name := series.family_and_size:
             cell = series.cells[focus]
             how = name.family_key, series.run_number, cell.backend, cell.good[0].precision
             alike.setdefault(how, {}).setdefault(name.parameters, series)

@@ -1,7 +1,7 @@
 """Workloads, and runs that measure them, in plain words."""
 
 from common.i18n import Message, joined, msg
-from common.wording import moment_text
+from common.wording import ABOUT_TOKENS, moment_text
 from history.speed_tests import SpeedTest, Workload
 
 UNFINISHED_RUNS = {  # By status.
@@ -10,7 +10,6 @@ UNFINISHED_RUNS = {  # By status.
     "interrupted": msg("Abreast was closed during this test. The finished rounds are kept."),
     "failed": msg("This test broke off. The finished rounds are kept."),
 }
-TOKEN = msg("A token is about three quarters of an English word, or one Chinese character.")
 
 
 def users_text(users: int) -> Message:
@@ -28,7 +27,7 @@ def workload_text(workload: Workload) -> Message:
 
 def focus_text(focus: Workload) -> Message:
     """Says what the figures of a page or a report are for, and what their unit is."""
-    return joined(msg("For {workload}.", workload=workload_text(focus)), TOKEN)
+    return joined(msg("For {workload}.", workload=workload_text(focus)), ABOUT_TOKENS)
 
 
 def run_text(run: SpeedTest) -> str:

@@ -15,7 +15,7 @@ from ui.speed.timeline import timeline
 FIRST_CHARTS = 3  # A page or a report opens with so many, and folds the others.
 # The keys of the charts that answer a test best. The next one stands in for any that a test lacks.
 _FOR_MANY_USERS = ("first-token", "per-user", "throughput")
-_FOR_LENGTHS = ("rows", "speed", "first-token", "memory", "per-user")
+_FOR_OTHER_TESTS = ("rows", "speed", "first-token", "memory", "per-user")
 
 
 def charts(
@@ -37,7 +37,7 @@ def charts(
     if local_rows:
         shown += [bars.memory(local_rows), bars.load_time(local_rows)]
     shown.append(timeline(busiest_rows))
-    first_keys = _FOR_MANY_USERS if _is_about_users(all_series) else _FOR_LENGTHS
+    first_keys = _FOR_MANY_USERS if _is_about_users(all_series) else _FOR_OTHER_TESTS
     first = [chart for key in first_keys for chart in shown if chart.key == key][:FIRST_CHARTS]
     taken = {chart.key for chart in first}
     return first + [chart for chart in shown if chart.key not in taken]

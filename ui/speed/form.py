@@ -10,13 +10,12 @@ from common.durations import duration_text
 from common.errors import UserError
 from common.i18n import tr
 from common.units import size_text
-from common.wording import about_model
+from common.wording import ABOUT_TOKENS, about_model
 from compare.speed.grid import AXES, PRESETS, ROUNDS
 from compare.speed.plan import MAX_MODELS, Plan
-from compare.speed.wording import TOKEN
 from ui import session
 from ui.family_picker import draw_family_picker
-from ui.pickers import model_names, offer_names
+from ui.pickers import ABOUT_FEWER_BITS, model_names, offer_names
 from ui.speed.draft import CUSTOM, SpeedDraft
 from ui.speed.starting import start_drafted_test
 from ui.state import inputs
@@ -57,10 +56,7 @@ def _draw_models(draft: SpeedDraft, catalog: Catalog) -> None:
                 inputs.field(draft, "precisions"),
                 offer_names(possible),
                 placeholder=tr("Smaller, faster copies (optional)"),
-                help=tr(
-                    "A model can be stored more coarsely, with fewer bits. It is then smaller and "
-                    "faster, and its answers change a little. Each such copy is made once."
-                ),
+                help=str(ABOUT_FEWER_BITS),
             )
 
 
@@ -68,7 +64,8 @@ def _draw_grid(draft: SpeedDraft) -> None:
     names = {key: str(preset.name) for key, preset in PRESETS.items()} | {CUSTOM: tr("Custom")}
     chosen = inputs.segments(tr("Test"), inputs.field(draft, "preset"), names)
     if chosen in PRESETS:
-        st.caption(str(PRESETS[chosen].purpose), help=f"{PRESETS[chosen].grid.describe()} {TOKEN}")
+        preset = PRESETS[chosen]
+        st.caption(str(preset.purpose), help=f"{preset.grid.describe()} {ABOUT_TOKENS}")
         return
     with st.container(horizontal=True):
         for name, axis in AXES.items():

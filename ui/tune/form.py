@@ -9,8 +9,8 @@ from backends.kinds import BACKENDS
 from catalog.schema import Catalog, Entry
 from common.errors import UserError
 from common.i18n import tr
+from common.wording import ABOUT_TOKENS
 from compare.speed.grid import AXES
-from compare.speed.wording import TOKEN
 from compare.tuning import workloads
 from compare.tuning.obstacles import require_tunable
 from compare.tuning.outlook import outlook
@@ -18,6 +18,7 @@ from compare.tuning.plan import CHANGES, GOALS
 from compare.tuning.run import TuningRun
 from ui import session
 from ui.navigation import go_to, set_address
+from ui.pickers import ABOUT_FEWER_BITS
 from ui.sign_in.identity import user
 from ui.state import inputs
 from ui.state.drafts import draft_of
@@ -92,16 +93,13 @@ def _draw_inputs(draft: TuneDraft, entry: Entry, catalog: Catalog) -> None:
         )
     label = tr("What it will be asked")
     inputs.select(label, inputs.field(draft, "workload"), _workload_names(), width=300)
-    st.caption(f"{draft.lengths(entry).describe()} {TOKEN}")
+    st.caption(f"{draft.lengths(entry).describe()} {ABOUT_TOKENS}")
     with st.container(horizontal=True, gap="medium"):
         inputs.segments(
             tr("Change to the answers that you accept"),
             inputs.field(draft, "bits"),
             {bits: str(name) for bits, name in CHANGES.items()},
-            help=tr(
-                "A model can be stored more coarsely, with fewer bits. It is then smaller and "
-                "faster, and its answers change a little. Each such copy is made once."
-            ),
+            help=str(ABOUT_FEWER_BITS),
         )
         times = {minutes: tr("{number} min", number=minutes) for minutes in MINUTES}
         inputs.segments(tr("How long to search"), inputs.field(draft, "minutes"), times)

@@ -9,10 +9,10 @@ from catalog.schema import Catalog
 from common.errors import UserError
 from common.i18n import msg, tr
 from common.units import size_text
-from common.wording import moment_text
+from common.wording import ABOUT_TOKENS, moment_text
 from compare.alternatives import settings_text
 from compare.chat.columns import OFFERED, Column
-from compare.speed.wording import TOKEN, users_text
+from compare.speed.wording import users_text
 from compare.tuning import findings
 from compare.tuning.outcome import Outcome
 from compare.tuning.plan import GOALS, TuningPlan
@@ -46,7 +46,7 @@ def draw_results(outcome: Outcome, catalog: Catalog) -> None:
     applied = is_listed and tuning.is_applied(outcome, workspace)
     outdated = tuning.is_outdated(outcome, workspace)
     heading, details = heading_of(outcome.run, catalog)
-    st.markdown(f"**{plain(heading)}**  \n:gray[:small[{plain(details)}]]", help=str(TOKEN))
+    st.markdown(f"**{plain(heading)}**  \n:gray[:small[{plain(details)}]]", help=str(ABOUT_TOKENS))
     with st.container(border=True, key="tuned"):
         sentence = f"**{plain(findings.sentence(outcome, outdated))}**"
         if outcome.better:
