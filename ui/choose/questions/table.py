@@ -11,13 +11,13 @@ from compare.questions.draft import Cells, QuestionDraft
 from compare.questions.field_cells import field_cells, field_names, with_fields
 from files.questions.layout import title_of
 from history.records import new_id
+from ui.row_editor import editor_height_px
 from ui.state import inputs
 from ui.state.inputs import Binding
 from ui.state.tab import held
 
 COLUMNS = ("prompt", "expected", "check", "tolerance", "category", "system_prompt", "earlier_turns")
 FIELD = "field "  # Begins the name of a column that holds one field of the expected objects.
-ROW_HEIGHT, MOST_ROWS = 35, 8
 
 
 @dataclass
@@ -52,7 +52,7 @@ def draw_table(questions: QuestionDraft) -> None:
         num_rows="dynamic",
         hide_index=False,
         placeholder="",
-        height=ROW_HEIGHT * (min(max(len(table.first_rows), 3), MOST_ROWS) + 2) + 3,
+        height=editor_height_px(len(table.first_rows)),
     )
 
 
