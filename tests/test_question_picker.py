@@ -11,6 +11,7 @@ from access.roles import User
 from compare.questions.field_cells import field_cells, field_names, with_fields
 from compare.questions.sets import QuestionSet, QuestionSets
 from files.prose import is_document
+from files.questions.cases import MAX_BYTES
 from history.conversations import Conversations, StoredConversation
 from history.database import Database
 from history.records import LOCAL_OWNER, Record
@@ -20,6 +21,7 @@ from tests.checkpoints import write_catalog
 from tests.servers import OpenAi, described
 from tests.test_guessing import MESSAGES, TEAMS, TICKETS, rows_of
 from tests.test_question_files import delimited, workbook
+from ui.documents import UPLOAD_MB
 
 PROSE = ("Goods may be sent back within thirty days, with the receipt. " * 5 + "\n\n") * 9
 
@@ -231,6 +233,13 @@ def test_an_upload_asks_how_options_are_counted_and_a_column_can_group_it(form, 
     form.click("Save the set")
     cases = sets.get("counted", 1).cases
     assert [(case.expected, case.category) for case in cases] == [("B", "x"), ("C", "x")]
+
+
+def test_the_upload_has_room_for_a_document_but_keeps_no_sheet_that_is_too_large(form):
+    (box,) = form.all("file_uploader")
+    assert box.proto.max_upload_size_mb == UPLOAD_MB
+    form.upload("huge.csv", bytes(MAX_BYTES + 1))
+    assert "larger than 20 MB" in form.text and "huge.csv" not in form.text
 
 
 def test_a_document_waits_for_the_questions_about_it(form):

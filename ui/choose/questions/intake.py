@@ -7,15 +7,15 @@ import streamlit as st
 from assistants.task import Task
 from common.errors import UserError
 from common.i18n import msg, tr
-from common.units import MB
 from common.wording import moment_text
 from compare.chat.turns import questions_in, turns_from
 from compare.questions.draft import QuestionDraft
 from compare.questions.sets import QuestionSet
 from files.documents import Attachment
 from files.prose import is_document
-from files.questions.cases import MAX_BYTES, MAX_CASES, cases_from
+from files.questions.cases import MAX_CASES, cases_from
 from files.questions.conversations import turns_text
+from files.questions.reading import require_size
 from history.conversations import StoredConversation
 from ui import session
 from ui.choose.draft import ChooseDraft, ChosenSet, Intake
@@ -25,7 +25,7 @@ from ui.choose.questions.columns import draw_columns
 from ui.choose.questions.first_rows import draw_first_questions, draw_first_rows
 from ui.choose.questions.reading import read_intake, recall_outcome
 from ui.choose.task.documents import take_document, waiting_documents
-from ui.documents import draw_file_name
+from ui.documents import UPLOAD_MB, draw_file_name
 from ui.encodings import ask_encoding
 from ui.sign_in.identity import user
 from ui.state import inputs
@@ -67,6 +67,7 @@ def draw_upload(draft: ChooseDraft) -> None:
             if waiting_documents(draft):  # Or a look at the sets would add it to the last one used.
                 draft.chosen_set = ChosenSet()
             return
+        require_size(len(content))  # Before the draft stores it.
         draft.file = Intake(name=name, content=content)
         read_intake(draft, draft.file)
 
@@ -83,7 +84,7 @@ def draw_upload(draft: ChooseDraft) -> None:
             "questions-file",
             take,
             label_visibility="collapsed",
-            max_upload_size=MAX_BYTES // MB + 1,  # In smaller megabytes than ours.
+            max_upload_size=UPLOAD_MB,  # A document may be larger than a file of questions.
             width=320 if intake.name else "stretch",
         )
         if intake.name:
