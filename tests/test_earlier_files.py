@@ -108,15 +108,9 @@ def assert_lines_stay(now, then):
 
 
 RENAMED = {"seat": "column_id", "seats": "columns", "setup": "speed_key"}  # As the changelog says.
-
-
-def assert_same_if_known(now, then):
-    """A release told the memory only after a speed test."""
-    assert then is None or now == pytest.approx(then)
-
-
+# The highest `peak_rss_mb` in 021f4ea's history, among the answers of its run with no speed test.
+PEAK_MB_BY_WORDING = {"brief.txt": 759.82421875, "polite.txt": 760.6953125}
 WHERE_ADDED = {
-    "memory_gb": assert_same_if_known,
     "csv": lambda now, then: assert_cells_stay(rows_in(now), rows_in(then)),
     "xlsx": lambda now, then: [assert_cells_stay(now[name], then[name]) for name in then],
     "transcripts": assert_lines_stay,
@@ -188,6 +182,11 @@ def test_a_backup_from_before_an_upgrade_restores_with_todays_schema(workspace, 
 @with_evaluations
 def test_its_verdicts_ratings_question_sets_and_exports_are_the_same(workspace, printed):
     then = printed["history"]["shown"]
+    for evaluation in then["evaluations"]:
+        for row in evaluation["json"]["summary"]:
+            if row["speed_run_id"] is None:  # A release told the memory only after a speed test.
+                assert row["memory_gb"] is None
+                row["memory_gb"] = PEAK_MB_BY_WORDING[row["wording"]] / 1024
     assert_still_says(shown(workspace), then)
     timed = then["evaluations"][-1]["json"]  # What makes that worth comparing.
     assert timed["needs"]["wait_s"] and timed["results"][0]["overruled"] and timed["model_judged"]
