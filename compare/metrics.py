@@ -51,7 +51,7 @@ def of(record: Record) -> dict[str, float | None]:
     }
 
 
-def rows_a_minute(records: Iterable[Record]) -> float | None:
+def rows_a_minute(records: Iterable[Record], longest_gap_s: float = LONGEST_GAP_S) -> float | None:
     """Returns the rate at which these were answered, without loading and without any pause."""
     spans = {  # By id, as equal rows share one answer.
         record.id: (record.created_at, record.created_at + record.ended_at - record.submitted_at)
@@ -60,7 +60,7 @@ def rows_a_minute(records: Iterable[Record]) -> float | None:
     }
     seconds, busy_until = 0.0, None
     for start, end in sorted(spans.values()):
-        if busy_until is None or start - busy_until > LONGEST_GAP_S:
+        if busy_until is None or start - busy_until > longest_gap_s:
             busy_until = start
         seconds += max(0, end - busy_until)
         busy_until = max(busy_until, end)

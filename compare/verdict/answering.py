@@ -8,10 +8,12 @@ from statistics import fmean, pstdev
 from compare.metrics import LONGEST_GAP_S, rows_a_minute
 from compare.verdict.samples import first_rows_of
 from compare.verdict.scorecards import Scorecard
+from history.answers import Answer
 from history.records import Record
 
 FEWEST_TIMED = 8  # Of a larger set. Fewer than a batch say nothing of a sheet.
 CONTENDED_SHARE = 0.1  # Of the rows. Fewer slowed ones hardly change the pace.
+LONGEST_WAIT_S = 1  # Between two rows. In a longer one, repeats or another wording were asked.
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,8 @@ class Answering:
 
 def answering_of(card: Scorecard) -> Answering | None:
     """Derives it from the answers that were given with the variant's settings, on its machine."""
-    given = {  # By id, as equal rows share one answer.
-        answer.record.id: answer for answer in card.answers if answer and _is_timed(answer.record)
-    }
+    # By id, as equal rows share one answer.
+    given = {answer.record.id: answer for answer in _timed_answers(card).values()}
     own = [answer.record for answer in given.values() if answer.speed_key == card.variant.speed_key]
     if len(own) < (min(FEWEST_TIMED, len(given)) if card.is_complete else FEWEST_TIMED):
         return None
@@ -38,15 +39,22 @@ def to_time_again(card: Scorecard) -> list[int]:
 
     They are those of the first rows, whose times hold for other settings or another machine.
     """
-    foreign = [
-        index
-        for index, answer in enumerate(card.answers)
-        if answer and _is_timed(answer.record) and answer.speed_key != card.variant.speed_key
-    ]
+    timed, own_key = _timed_answers(card), card.variant.speed_key
+    foreign = [index for index, answer in timed.items() if answer.speed_key != own_key]
     if not foreign or answering_of(card):
         return []
     first_rows = set(first_rows_of(card.cases))
     return [index for index in foreign if index // card.prompts.task.repeats in first_rows]
+
+
+def _timed_answers(card: Scorecard) -> dict[int, Answer]:
+    """Returns each row's first answer by its prompt's index, as a repeat may come quicker."""
+    firsts = range(0, len(card.answers), card.prompts.task.repeats)
+    return {
+        index: answer
+        for index in firsts
+        if (answer := card.answers[index]) and _is_timed(answer.record)
+    }
 
 
 def lacks_pace(card: Scorecard) -> bool:
@@ -65,7 +73,7 @@ def answering_in(records: Sequence[Record]) -> Answering | None:
     records = sorted(filter(_is_timed, records), key=lambda record: record.created_at)
     steady = list(_after_first_batches(records))
     counted = steady if len(steady) >= FEWEST_TIMED else records
-    rate = rows_a_minute(counted)
+    rate = rows_a_minute(counted, LONGEST_WAIT_S)
     if rate is None:
         return None
     seconds = list(map(_seconds, counted))

@@ -52,10 +52,14 @@ def row_of(prompt_index: int, rows: int, repeats: int) -> int:
 
 
 def prompts_of(asked: Sequence[int], rows: int, repeats: int, wordings: int) -> list[int]:
-    """Returns the indexes of the prompts for the `asked` rows, wording by wording."""
-    return [
-        (wording * rows + row) * repeats + repeat
-        for wording in range(wordings)
-        for row in asked
-        for repeat in range(repeats)
-    ]
+    """Returns the indexes of the prompts for the `asked` rows, wording by wording.
+
+    Each row is asked once before any is repeated. Only those first answers tell a sheet's pace, as
+    an engine may remember a prompt that it has read.
+    """
+    indexes = []
+    for wording in range(wordings):
+        firsts = [(wording * rows + row) * repeats for row in asked]
+        indexes += firsts
+        indexes += [first + repeat for first in firsts for repeat in range(1, repeats)]
+    return indexes

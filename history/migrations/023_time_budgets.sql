@@ -15,18 +15,21 @@ ALTER TABLE answers ADD COLUMN speed_key TEXT;
 CREATE TEMP TABLE evaluated AS
 SELECT evaluations.id AS evaluation_id, created_at AS began_at,
     json_extract(value, '$.answer_key') AS answer_key,
-    json_extract(value, '$.speed_key') AS speed_key
+    json_extract(value, '$.speed_key') AS speed_key,
+    ifnull(json_extract(task, '$.repeats'), 1) AS repeats
 FROM evaluations, json_each(variants)
 UNION
 SELECT evaluations.id, created_at,
-    json_extract(value, '$.answer_key'), json_extract(value, '$.speed_key')
+    json_extract(value, '$.answer_key'), json_extract(value, '$.speed_key'),
+    ifnull(json_extract(task, '$.repeats'), 1)
 FROM evaluations, json_each(alternatives) WHERE alternatives != 'null';
 CREATE INDEX evaluated_by_key ON evaluated (evaluation_id, answer_key);
 -- An evaluation asked for those of its answers that came after it began, and reused the others.
+-- It asked any repeats in among the first answers, so the times of those tell no pace.
 UPDATE answers SET speed_key = (
     SELECT CASE WHEN count(DISTINCT evaluated.speed_key) = 1 THEN max(evaluated.speed_key) END
     FROM evaluation_answers JOIN evaluated USING (evaluation_id)
-    WHERE answer_id = answers.id AND evaluated.answer_key = answers.answer_key
+    WHERE answer_id = answers.id AND evaluated.answer_key = answers.answer_key AND repeats = 1
     AND began_at <= (SELECT created_at FROM requests WHERE requests.id = answers.id)
 );
 DROP TABLE evaluated;
