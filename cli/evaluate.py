@@ -192,7 +192,9 @@ def evaluate(
             for model in models or []
         ]
         picks_engines = search and not overrides.keys() & {"backend", "precision"}
-        task, entries = _taking_part(workspace, entries, cases, task, teach, picks_engines, minutes)
+        task, entries = _taking_part(
+            workspace, entries, cases, task, teach, picks_engines, None if in_full else minutes
+        )
         spec = EvaluationSpec(
             QuestionSet(file.name, cases),
             tuple(entries),

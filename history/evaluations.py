@@ -48,6 +48,7 @@ class EvaluatedVariant:
     # Only an alternative has these: what a search changed, and where it comes in the order to try.
     changes: dict[str, Any] = field(default_factory=dict)
     order_to_try: int = 0
+    sample_may_grow: bool = False  # The minutes were raised, and it has not had its turn since.
     # Only a taught variant has the rest. `learned` is the hash of what it learned, or "" before.
     learned: str | None = None
     taught_key: str = ""  # The same for the same weights, rows and promise.
@@ -55,6 +56,7 @@ class EvaluatedVariant:
     taught_at: float = 0
     findings: dict[str, Any] | None = None
     timing: dict[str, Any] | None = None
+    is_put_off: bool = False  # The time ran out before it was taught.
 
     @property
     def method(self) -> Literal["prompted", "taught"]:

@@ -15,11 +15,13 @@ from assistants import held_out
 from backends.taught import features
 from backends.taught.features import FeatureStore
 from cli.app import app
+from common import clock
 from common.errors import UserError
 from common.jobs import Cancelled
 from compare.evaluation import teaching
 from compare.verdict import samples
 from manage.workspace import Workspace
+from tests.checkpoints import write_catalog
 from tests.evaluating import reply_with
 from tests.teaching import as_csv, catalog_with_encoder, team_of, tickets
 
@@ -196,6 +198,38 @@ def test_a_stopped_run_goes_on_without_teaching_again(teach, lessons, monkeypatc
     assert finished["verdict"]["method"] == "taught" and finished["summary"][0]["wait_s"] > 0
 
 
+def test_teaching_that_outlasts_the_minutes_is_given_up_and_left_for_later(
+    teach, scripted, tmp_path, monkeypatch
+):
+    entries = {}
+    for name, backend in {"encoder": "transformers", "b": "scripted", "c": "scripted"}.items():
+        copy = shutil.copytree(tmp_path / "encoder", tmp_path / "copies" / name)
+        entries[name] = {"backend": backend, "source": {"path": str(copy)}}
+    write_catalog(tmp_path, entries)
+    begun, original, now = [], teaching.teach, clock.now
+
+    def too_slow_for_chat_models(entry, cases, sure, registry, job):
+        begun.append(entry.id)
+        if entry.id != "encoder":
+            monkeypatch.setattr(clock, "now", lambda: now() + 3600)
+            job.pause(600)
+        return original(entry, cases, sure, registry, job)
+
+    def taught(*options):
+        found = teach(tickets(60), "-m", "b", "-m", "c", "--minutes", "60", "--reuse", *options)
+        assert found["status"] == "finished" and found["verdict"]["model"]
+        return {row["model"]: row for row in found["summary"] if row["method"] == "taught"}
+
+    monkeypatch.setattr(teaching, "teach", too_slow_for_chat_models)
+    for options in ([], ["--search"]):
+        rows = taught(*options)
+        assert begun == ["encoder", "b"] and rows["encoder"]["scored"]
+        assert rows["b"]["outcome"] == rows["c"]["outcome"] == "Not taught, as the time ran out."
+
+    monkeypatch.setattr(teaching, "teach", original)
+    assert all(row["scored"] and not row["skipped"] for row in taught("--in-full").values())
+
+
 def test_a_chat_model_is_prompted_for_the_fields_that_cannot_be_taught(
     abreast, teach, fill, scripted
 ):
@@ -212,6 +246,9 @@ def test_a_chat_model_is_prompted_for_the_fields_that_cannot_be_taught(
     _, summary = document["summary"]
     assert summary["untaught_fields"] == ["Gist"] and "a is prompted for them." in document["notes"]
     assert summary["scored"] == 82  # Four are examples of the task, and four of the gist.
+    messages = {message for message, _, _ in rows}
+    shown = {one["content"] for _, asked in scripted.requests for one in asked.messages[:-1]}
+    assert replies(document, "taught").keys() == messages - shown
     assert summary["fields"]["Gist"]["pass_rate"] == 1 and summary["pass_rate"] > 0.9
 
     [(message, team)] = tickets(1, seed=5)

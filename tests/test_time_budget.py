@@ -174,6 +174,41 @@ def test_no_sample_is_below_the_floor_and_the_rest_can_be_measured(simulation):
     assert not simulation.on_the_page(spec)[0].evidence.has_samples
 
 
+@pytest.mark.parametrize("stop_after", [None, 20])
+def test_more_minutes_enlarge_the_samples_once(simulation, stop_after):
+    spec = simulation.spec(["small", "medium"], minutes=1, search=True)
+    before = samples(simulation.run(spec))
+    longer, began = replace(spec, minutes=3), simulation.now
+    verdict, left = simulation.on_the_page(longer)
+    assert samples(verdict) == before and verdict.winner and 140 < left.seconds <= 180
+
+    if stop_after:
+        simulation.stop_after = len(simulation.asked) + stop_after
+        assert simulation.run(longer).evidence.evaluation.status == "cancelled"
+    after = samples(simulation.run(longer))
+    assert 140 < simulation.now - began <= 180
+    assert all(before[model] < after[model] for model in before)
+    sizes = sorted(map(len, after.values()))
+    assert sizes[-1] < 1.3 * sizes[0]
+    assert len(set(simulation.asked)) == len(simulation.asked)
+    assert not simulation.on_the_page(longer)[1] and not simulation.on_the_page(spec)[1]
+
+
+@pytest.mark.parametrize("minutes", [None, 5])
+def test_repeats_that_an_engine_remembers_do_not_raise_the_rows_an_hour(simulation, minutes):
+    script = simulation.script
+
+    def remembering(backend, request, job):
+        is_repeat = (backend.source, request.messages[-1]["content"]) in simulation.asked
+        simulation.slowdown = 0.1 if is_repeat else 1
+        return script(backend, request, job)
+
+    simulation.script = remembering
+    spec = simulation.spec(["small"], cases=numbered(50), minutes=minutes, task=Task(repeats=3))
+    assert figures(simulation.run(spec), "rows_an_hour") == pytest.approx({"small": 12000})
+    assert len(simulation.asked) == 150
+
+
 def test_a_model_that_cannot_pass_is_still_scored(simulation):
     cases = [replace(case, expected="other") for case in numbered(20)]
     verdict = simulation.run(simulation.spec(cases=cases, search=True))
@@ -278,7 +313,7 @@ def test_chat_models_are_taught_while_that_takes_half_of_the_time_at_most(monkey
     assert str(note) == "large is not taught, as that would take about 4 min more."
 
 
-def test_an_encoder_goes_first_and_a_server_last():
+def test_an_encoder_goes_first_and_the_teaching_of_chat_models_last():
     def variant(model, parameters, learned=None):
         described = {"parameters": parameters, "learned": learned}
         return EvaluatedVariant(
@@ -288,9 +323,10 @@ def test_an_encoder_goes_first_and_a_server_last():
     order = [
         variant("encoder", 5, ""),
         variant("a", 1),
-        variant("a", 1, ""),
         variant("b", 2),
         variant("server", 0),
+        variant("a", 1, ""),
+        variant("b", 2, ""),
     ]
     assert quickest_first(order[::-1]) == order
 

@@ -9,7 +9,7 @@ from common.i18n import Message, joined, msg
 from common.units import size_text
 from compare.evaluation.budget import planned_s
 from compare.evaluation.spec import EvaluationSpec
-from compare.evaluation.work import WorkLeft, rows_that_fit
+from compare.evaluation.work import Work, WorkLeft, rows_that_fit
 from compare.speed.run import SpeedTests
 from compare.verdict.evidence import Evidence, EvidenceStore
 
@@ -27,7 +27,7 @@ class EvaluationEstimate:
     download: int = 0  # In bytes.
     rows: int = 0  # That are scored.
     sample_rows: int | None = None  # About the smallest sample that is still to ask, if any is.
-    rest_s: float = 0  # What it would take to have all the rows answered, and not only samples.
+    rest_s: float = 0  # What it would take to measure everything, with no limit on the time.
 
     def __bool__(self) -> bool:
         return bool(self.to_teach or self.answers or self.rulings or self.speed_tests)
@@ -61,7 +61,9 @@ def estimate(
 ) -> EvaluationEstimate:
     """Adds up what the evidence lacks. `previews` has one for each of `spec.everyone`."""
     evaluation, left = evidence.evaluation, WorkLeft(spec, evidence, store, speed_tests)
-    works = list(map(left.of, evaluation.variants, spec.entries, previews))
+    works, put_off = list[Work](), list[Work]()
+    for variant, entry, preview in zip(evaluation.variants, spec.entries, previews, strict=False):
+        (put_off if variant.is_put_off else works).append(left.of(variant, entry, preview))
     judging = left.of_judge(spec.judge, previews[-1]) if spec.judge else None
     works += [judging] if judging else []
     open_rows = all_rows = len(evaluation.cases)
@@ -69,9 +71,9 @@ def estimate(
         seconds = planned_s(spec) - evaluation.spent_s
         open_rows = rows_that_fit(works, seconds, evaluation.fewest_rows, all_rows)
     total = EvaluationEstimate(rows=all_rows)
+    total.rest_s = sum(work.seconds(all_rows) for work in (*works, *put_off))
     for work in works:
         rows = work.rows or open_rows
-        total.rest_s += work.seconds(all_rows)
         if not (work.to_teach or work.speed_test or work.answers(rows)):
             continue
         total.to_teach += work.to_teach

@@ -70,6 +70,8 @@ class Evaluations:
             draft.alternatives = _with_problems(draft.alternatives, earlier.alternatives or ())
         unable = [variant for variant in earlier.variants if variant.can_try_other_variant]
         draft.variants = _with_problems(draft.variants, unable)
+        if is_unfinished or since is not None:
+            _go_on_from_earlier_time(draft, earlier)
         if is_unfinished:
             draft.id, draft.problem, draft.shared = earlier.id, earlier.problem, earlier.shared
             draft.variants = _with_problems(draft.variants, earlier.variants)
@@ -133,6 +135,20 @@ class Evaluations:
             raise UserError(BUSY)
         if self._runner.job_at_work(ArrivalRun):  # It would store the deleted questions again.
             raise UserError(ArrivalRun.busy)
+
+
+def _go_on_from_earlier_time(draft: Evaluation, earlier: EvaluationHeader) -> None:
+    """Marks the samples that more minutes may enlarge, or else what the earlier ones left out."""
+    if not (draft.fewest_rows and draft.minutes and earlier.minutes):
+        return
+    has_more_time = draft.minutes > earlier.minutes
+    earlier_by_id = {variant.id: variant for variant in earlier.variants}
+    for variant in draft.variants:
+        if has_more_time:
+            variant.sample_may_grow = True
+        elif before := earlier_by_id.get(variant.id):
+            variant.sample_may_grow = before.sample_may_grow
+            variant.is_put_off = before.is_put_off and not variant.learned
 
 
 def _with_problems(

@@ -98,6 +98,8 @@ class Lineup:
                     with_earlier_work(described[self.turn], evaluation, self._store),
                     parameters=old.parameters,
                     can_try_other_variant=old.can_try_other_variant,
+                    sample_may_grow=old.sample_may_grow,
+                    is_put_off=old.is_put_off,
                 )
             )
         if self.spec.search:

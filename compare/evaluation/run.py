@@ -16,7 +16,7 @@ from compare.evaluation.evaluations import BUSY, Evaluations
 from compare.evaluation.lineup import Lineup
 from compare.evaluation.prompted import PromptedTurn
 from compare.evaluation.spec import EvaluationSpec
-from compare.evaluation.steps import steps
+from compare.evaluation.steps import is_taught_beside_prompted, steps
 from compare.evaluation.store import Evaluation
 from compare.evaluation.teaching import TaughtTurn
 from compare.evaluation.work import WorkLeft
@@ -102,7 +102,7 @@ class EvaluationRun(Run[Evaluation]):
         self._lineup.forget_problems()
         try:
             self._pick_engines(job)
-            for step in steps(self._spec, self.result, self._verdict, self._is_out_of_time):
+            for step in steps(self._spec, self.result, self._verdict, self._has_no_time_to_search):
                 self._time_engines_before(step, job)
                 self._take(step, job)
                 while self._pass_over_failed_engine(job):
@@ -123,13 +123,17 @@ class EvaluationRun(Run[Evaluation]):
         try:
             if step.was_in_vain:
                 raise UserError("It could not be measured.")
-            if step.variant.is_alternative:
+            if step.measures and self._has_no_time_to_teach():
+                self._lineup.replace_at_work(replace(self.at_work, is_put_off=True))
+            elif step.variant.is_alternative:
                 self._measure(step, job, self._lineup.alternative_at_work())
             else:
                 variant = Variant.of(self._spec.everyone[self.turn])
                 self._registry.fallbacks.attempt(variant, partial(self._measure, step, job))
         except Exception as error:
             self._lineup.note_problem(explain(error))
+        if step.answers and not self.at_work.problem:
+            self._lineup.replace_at_work(replace(self.at_work, sample_may_grow=False))
         self.save()
 
     def _measure(self, step: Measurement, job: Job, variant: Variant) -> None:
@@ -183,8 +187,12 @@ class EvaluationRun(Run[Evaluation]):
         if plan := self._sample_plan(inspected, job):
             plan.estimate()
         turn = TaughtTurn(self._registry, self._store, self.result, inspected.variant.entry)
-        self._lineup.replace_at_work(turn.taught(self.at_work, self._spec.sure, job))
+        self._lineup.replace_at_work(
+            turn.taught(self.at_work, self._spec.sure, job, self._has_no_time_to_teach)
+        )
         self.save()
+        if self.at_work.is_put_off:
+            return
         if self.at_work.learns or self._spec.times_taught:
             self._lineup.replace_at_work(turn.timed(self.at_work, job))
         if step.answers:
@@ -239,7 +247,7 @@ class EvaluationRun(Run[Evaluation]):
         own = left.of(self.at_work, inspected.variant.entry, inspected)
         if own.rows is not None:
             return None
-        later = left.after(self._turns_begun, partial(self._registry.preview, job=job))
+        later = left.of_later_turns(self._turns_begun, partial(self._registry.preview, job=job))
         seconds = planned_s(self._spec, for_chosen=not self.at_work.is_alternative)
         # An alternative has nothing to be compared with beyond its chosen variant's rows.
         chosen, *_ = evidence.cards_of(self.result.variants[self.turn])
@@ -308,7 +316,15 @@ class EvaluationRun(Run[Evaluation]):
         self.verdict_so_far = Verdict.of(evidence, self._spec.needs, self._store)
         self.finished += 1
 
-    def _is_out_of_time(self) -> bool:
+    def _has_no_time_to_teach(self) -> bool:
+        """Returns whether the minutes are used up, and a chat model at work has yet to learn."""
+        minutes, variant = self._spec.minutes, self.at_work
+        if not (minutes and self._spec.takes_samples) or variant.learned:
+            return False
+        is_optional = is_taught_beside_prompted(variant, self.result.variants)
+        return is_optional and self._stopwatch.spent_s >= 60 * minutes
+
+    def _has_no_time_to_search(self) -> bool:
         spec = self._spec
         return spec.takes_samples and self._stopwatch.spent_s > planned_s(spec, for_chosen=False)
 
@@ -320,11 +336,12 @@ class EvaluationRun(Run[Evaluation]):
                 self._store.evaluations.link_speed_test(self.result.id, assessment.speed.run.id)
 
     def _is_complete(self) -> bool:
-        """Returns whether all that had to be measured was. A search may leave some of it out."""
+        """Returns whether all that had to be measured was. A search or the time may omit some."""
         search = self._spec.search
         for variant in self.result.with_judge:
             if variant.problem and not (search and variant.can_try_other_variant):
                 return False
         evidence = self._store.evidence(self.result, linked_only=True)
         is_judged = all(all(pair.replies) for pair in evidence.judged_pairs)
-        return is_judged and (search or all(card.is_complete for card in evidence.cards))
+        is_answered = all(card.is_complete or card.variant.is_put_off for card in evidence.cards)
+        return is_judged and (search or is_answered)

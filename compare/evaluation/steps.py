@@ -22,7 +22,7 @@ def steps(
             yield Measurement(variant)  # Their sizes decide the order.
     if spec.minutes:
         for variant in quickest_first(evaluation.variants):
-            if not variant.problem:
+            if not (variant.problem or variant.is_put_off):
                 yield Measurement(variant, speed=True, answers=True)
     elif spec.search:
         yield from _retries(current_verdict())
@@ -36,13 +36,24 @@ def steps(
 
 
 def quickest_first(variants: Sequence[EvaluatedVariant]) -> list[EvaluatedVariant]:
-    """Sorts those that are only taught first, such as an encoder, and then all by their size."""
-    prompted = {variant.model for variant in variants if not variant.is_taught}
+    """Sorts an encoder first, then the prompted models, and then the chat models to be taught.
 
-    def place(variant: EvaluatedVariant) -> tuple[bool, bool, int, bool]:
-        return variant.model in prompted, not variant.local, variant.parameters, variant.is_taught
+    Each group goes by size. The last one gets what time the others leave.
+    """
+
+    def place(variant: EvaluatedVariant) -> tuple[bool, bool, bool, int]:
+        comes_last = is_taught_beside_prompted(variant, variants)
+        return comes_last, not variant.is_taught, not variant.local, variant.parameters
 
     return sorted(variants, key=place)
+
+
+def is_taught_beside_prompted(
+    variant: EvaluatedVariant, variants: Sequence[EvaluatedVariant]
+) -> bool:
+    """Returns whether it is the taught variant of a chat model that is also prompted."""
+    prompted = (other.model for other in variants if not other.is_taught)
+    return variant.is_taught and variant.model in prompted
 
 
 def _while_there_is_time(

@@ -19,6 +19,7 @@ from common.digests import digest
 from common.i18n import msg
 from common.jobs import Job
 from common.units import MB
+from compare.evaluation.budget import unless_time_is_up
 from compare.evaluation.rows import sample_of
 from compare.evaluation.store import Evaluation
 from compare.verdict.evidence import EvidenceStore
@@ -71,15 +72,24 @@ class TaughtTurn:
         self._evaluation = evaluation
         self._entry = entry
 
-    def taught(self, variant: EvaluatedVariant, sure: float, job: Job) -> EvaluatedVariant:
-        """Returns the variant with what it has learned, which is stored."""
+    def taught(
+        self,
+        variant: EvaluatedVariant,
+        sure: float,
+        job: Job,
+        should_give_up: Callable[[], bool] = lambda: False,
+    ) -> EvaluatedVariant:
+        """Returns the variant with what it has learned, which is stored, or else as put off."""
         split = self._evaluation.split
         if not (split and variant.learns):
             return variant
         # Only teaching gives the answers of a cross-validation.
         if variant.learned and not (split.is_cross_validated and self._unanswered(variant)):
             return variant
-        lesson = teach(self._entry, split.to_learn, sure, self._registry, job)
+        teaching = partial(teach, self._entry, split.to_learn, sure, self._registry)
+        lesson = unless_time_is_up(should_give_up, teaching, job)
+        if lesson is None:
+            return replace(variant, is_put_off=True)
         self._store.learned.add(lesson.content, self._evaluation.id)
         variant = replace(
             variant,

@@ -32,6 +32,7 @@ class Asking(NamedTuple):
 
     places: Sequence[int]  # For each, where its row comes in the order of samples. Sorted.
     seconds_for: Callable[[int], float] = lambda _: 0  # For that many of them.
+    is_measured: bool = False  # Those seconds follow from the variant's own answers.
 
 
 @dataclass
@@ -57,15 +58,17 @@ class Work:
         has_any = self.to_teach or self.speed_test or self.answers(rows)
         return self.setup_s + self.answering_s(rows) if has_any else 0
 
-    def after(self, rows: int, rows_an_hour: float) -> "Work":
+    def left_after(self, rows: int, rows_an_hour: float) -> "Work":
         """Returns what is left, at this pace, once it is loaded and has answered that many rows."""
         places = (place for asking in self.asking for place in asking.places if place >= rows)
         return Work(self.rows, [Asking(sorted(places), _at(rows_an_hour))])
 
     def slowed_by(self, factor: float) -> "Work":
-        """Returns the same work, with its answers taking that many times as long."""
+        """Returns the same work, with each guess at its answers' time that many times as long."""
 
         def slowed(asking: Asking) -> Asking:
+            if asking.is_measured:
+                return asking
             return Asking(asking.places, lambda count: factor * asking.seconds_for(count))
 
         return replace(self, asking=list(map(slowed, self.asking)))
@@ -114,7 +117,7 @@ class WorkLeft:
             if not (places := self._places_to_ask(card)):
                 continue
             if answering := answering_of(card):
-                work.asking.append(Asking(places, _at(answering.rows_an_hour)))
+                work.asking.append(Asking(places, _at(answering.rows_an_hour), is_measured=True))
             else:
                 work.asking.append(
                     _asking(places, Rows.like(card.prompts, 0, tokens), preview, pace)
@@ -140,13 +143,15 @@ class WorkLeft:
             work.asking.append(_asking(places, rulings, preview, pace))
         return work
 
-    def after(self, begun: Container[int], preview_of: Callable[[Entry], Preview]) -> list[Work]:
+    def of_later_turns(
+        self, begun: Container[int], preview_of: Callable[[Entry], Preview]
+    ) -> list[Work]:
         """Returns the work of any judge, and of the chosen variants whose turn has not begun."""
         chosen = enumerate(zip(self._evaluation.variants, self._spec.entries, strict=True))
         later = [
             self.of(variant, entry, preview_of(entry))
             for turn, (variant, entry) in chosen
-            if turn not in begun and not variant.problem
+            if turn not in begun and not (variant.problem or variant.is_put_off)
         ]
         judge = self._spec.judge
         return [*later, self.of_judge(judge, preview_of(judge))] if judge else later
@@ -154,10 +159,12 @@ class WorkLeft:
     def _is_open(self, cards: Sequence[Scorecard]) -> bool:
         """Returns whether the size of a variant's sample is yet to be decided.
 
-        It is decided for good once a row beyond the first ones is answered.
+        It is decided once a row beyond the first ones is answered, until the minutes are raised.
         """
         if not may_get_a_sample(self._evaluation, cards[0].variant):
             return False
+        if cards[0].variant.sample_may_grow and cards[0].sample:
+            return True
         marks = ((row, mark) for card in cards for row, mark in enumerate(card.marks))
         furthest = max((self._places[row] for row, mark in marks if mark), default=0)
         is_complete = all(card.is_complete for card in cards)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from statistics import fmean
 
-from common.i18n import Message
+from common.i18n import Message, msg
 from common.units import GB, MB
 from compare import metrics
 from compare.speed.cells import Cell, Spread, successes
@@ -18,6 +18,8 @@ from compare.verdict.taught import Timing, timing_of
 from history.evaluations import EvaluatedVariant
 from history.records import Record
 from scoring.case import Case
+
+PUT_OFF = msg("Not taught, as the time ran out.")
 
 
 @dataclass(frozen=True)
@@ -125,8 +127,12 @@ class Assessment:
     limits: Mapping[Need, float]
     # The best of many may owe its rate to luck, so its interval is wider the more were scored.
     cards_scored: int = 1
-    skipped: Message | None = None  # Why a search went no further with it.
+    skipped: Message | None = None  # Why the run went no further with it.
     users: int = 1  # Who ask at once.
+
+    def __post_init__(self) -> None:
+        if self.variant.is_put_off:
+            object.__setattr__(self, "skipped", PUT_OFF)
 
     @property
     def variant(self) -> EvaluatedVariant:

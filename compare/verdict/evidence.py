@@ -54,7 +54,12 @@ class Evidence:
     @property
     def has_samples(self) -> bool:
         """Whether any chosen variant has rows that it is not asked, for lack of time."""
-        return any(card.sample and not card.variant.is_alternative for card in self.cards)
+        chosen = (card for card in self.cards if not card.variant.is_alternative)
+        return any(card.sample and not card.variant.is_put_off for card in chosen)
+
+    @property
+    def has_teaching_put_off(self) -> bool:
+        return any(card.variant.is_put_off for card in self.cards)
 
     @cached_property
     def tallies(self) -> list[judging.Tally]:

@@ -65,7 +65,7 @@ class Search:
         self._models = [
             [chosen, *_alternatives_to(chosen.variant, alternatives)]
             for chosen in deciding
-            if not chosen.variant.is_alternative
+            if not (chosen.variant.is_alternative or chosen.variant.is_put_off)
         ]
         # By variant id, why it is not measured further. Looking for the next step fills this in.
         self.skipped: dict[str, Message | None] = {
@@ -151,11 +151,9 @@ class Search:
             return Measurement(assessment.variant, speed=True)
         if not assessment.card.is_complete:
             return Measurement(assessment.variant, answers=True)
-        return (
-            Measurement(assessment.variant, pace=True)
-            if self._lacks_needed_pace(assessment)
-            else None
-        )
+        if self._lacks_needed_pace(assessment):
+            return Measurement(assessment.variant, pace=True)
+        return None
 
     def _lacks_needed_pace(self, assessment: Assessment) -> bool:
         return bool(self._needs.rows_an_hour) and lacks_pace(assessment.card)
