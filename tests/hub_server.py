@@ -19,10 +19,10 @@ def files_in(folder):
 class Hub(ThreadingHTTPServer):
     daemon_threads = True
 
-    def __init__(self, files):
+    def __init__(self, files, model=MODEL):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.files = files
+        self.files, self.model = files, model
         self.hashes = {name: hashlib.sha256(body).hexdigest() for name, body in files.items()}
         self.requests = self.listings = 0
         self.limited = ""  # Requests whose address has this get a 429.
@@ -60,22 +60,24 @@ class Handler(BaseHTTPRequestHandler):
             self.respond(403, b"")
         elif hub.limited and hub.limited in self.path:
             self.respond(429, b'{"Code": 429, "Message": "Slow down"}', {"Retry-After": 0})
-        elif hub.lists and url.path == f"/api/models/{MODEL}/tree/main":
+        elif hub.lists and url.path == f"/api/models/{hub.model}/tree/main":
             files = [
                 {"type": "file", "path": name, "size": len(body), "oid": hub.hashes[name][:40]}
                 for name, body in hub.files.items()
             ]
             self.respond(200, json.dumps(files).encode())
-        elif url.path == f"/api/v1/models/{MODEL}/repo/files":
+        elif url.path == f"/api/v1/models/{hub.model}/repo/files":
             hub.listings += self.command == "GET"
             files = [
                 {"Path": name, "Type": "blob", "Size": len(body), "Sha256": hub.hashes[name]}
                 for name, body in hub.files.items()
             ]
             self.respond(200, json.dumps({"Data": {"Files": files}}).encode())
-        elif url.path == f"/api/v1/models/{MODEL}/repo":
+        elif url.path == f"/api/v1/models/{hub.model}/repo":
             self.send_file(parse_qs(url.query)["FilePath"][0])
-        elif url.path.startswith((f"/{MODEL}/resolve/main/", f"/{MODEL}/resolve/{COMMIT}/")):
+        elif url.path.startswith(
+            (f"/{hub.model}/resolve/main/", f"/{hub.model}/resolve/{COMMIT}/")
+        ):
             self.send_file(url.path.split("/", 5)[-1])
         else:
             self.respond(404, b"")
