@@ -55,5 +55,5 @@ def test_rows_are_taught_on_choose_and_the_result_is_saved(
         page.choose("99%", SURE)
         page.shows("Models to teach: 1.")
         page.fill(SWITCH, False)
-        page.shows("Answers to get:")
+        page.shows("Use this anyway")  # The prompted model alone, from its stored answers.
         assert "Models to teach" not in page.text and not page.labelled(SURE)
