@@ -17,7 +17,6 @@ from compare.verdict.marks import Mark
 from history.answers import Answer
 from history.evaluations import EvaluatedVariant
 from scoring.case import Case
-from scoring.fields import fields_of
 from scoring.statistics import Rate
 
 Group = TypeVar("Group")
@@ -132,15 +131,11 @@ class Scorecard:
     @cached_property
     def by_field(self) -> dict[str, Rate]:
         """The pass rate of each expected field. An error counts as wrong in every field."""
-        outcomes = defaultdict(list)
-        for case, mark in zip(self.cases, self.marks, strict=True):
-            if mark is None:
-                continue
-            marks = mark.each_answer
-            for name in fields_of(case):
-                right = [single.is_right_in(name) for single in marks]
-                outcomes[name].append(sum(right) / len(right))
-        return _rates(outcomes)
+        rights = {
+            name: [outcome.right for outcome in by_row.values()]
+            for name, by_row in self.field_outcomes.items()
+        }
+        return _rates(rights)
 
     @cached_property
     def field_outcomes(self) -> dict[str, FieldOutcomes]:
