@@ -12,6 +12,7 @@ from openpyxl import load_workbook
 from backends.contract import Footprint
 from common.errors import UserError
 from common.i18n import language, msg
+from compare.evaluation.capacity import Capacity
 from compare.reports import exports, spreadsheets
 from compare.reports.answers import reply_text
 from compare.reports.opening import Opening
@@ -221,6 +222,15 @@ def test_slowed_answers_are_flagged_beside_a_quiet_speed_test(run, scripted, scr
     assert list(map(str, Opening.of(verdict).cautions)) == [
         "a: Other programs were busy while it answered, so it may be faster than shown."
     ]
+
+
+def test_the_capacity_says_why_it_differs_from_the_table(run, scripted, scripted_workspace):
+    knowing(scripted, a=3)
+    evaluation = run(numbered(3)).evidence.evaluation
+    store_speed(scripted_workspace, "a", users=4)
+    verdict = verdict_on(scripted_workspace, evaluation, Needs(users=4), linked_only=False)
+    said = str(Capacity.of(verdict.winner).assumptions())
+    assert "from the speed test, with 4 users at once. The verdict's table may have another" in said
 
 
 def test_no_larger_model_is_suggested_where_nothing_was_scored(run, scripted, scripted_workspace):

@@ -17,6 +17,7 @@ from compare import metrics
 from compare.reports.sentences import amount, rough_number
 from compare.speed.cells import Spread, successes
 from compare.speed.run import SpeedTests
+from compare.speed.wording import users_text
 from compare.verdict.assessment import Assessment, whole_answer_s
 from compare.verdict.needs import Needs
 from history.records import Record
@@ -75,12 +76,19 @@ class Capacity:
         )
 
     def assumptions(self) -> Message:
-        return msg(
+        """Says where the figure comes from, as the verdict has another, and what it assumes."""
+        source = msg(
+            "This figure comes from the speed test, with {users} at once. The verdict's table may "
+            "have another, as that was timed on your own questions, often several at a time.",
+            users=users_text(self.users),
+        )
+        assumed = msg(
             "This assumes questions like yours, answers of about {tokens:.0f} tokens, people who "
             "ask independently of each other, and a machine with no other work. The model is then "
             "busy half of the time, which keeps queues short.",
             tokens=self.assessment.answer_tokens,
         )
+        return joined(source, assumed)
 
     def tested(self, run: SpeedTest, needs: Needs) -> tuple[bool, Message]:
         """Returns whether a run of random arrivals confirms the capacity, and sentences on that."""
