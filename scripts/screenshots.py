@@ -17,20 +17,19 @@ from tests.browser import (
     part,
     send,
     settle,
+    shows,
     turn,
 )
 from tests.browser import choose as pick
 
-WORDING = (
-    "billing is about money, shipping about delivery, returns about sending goods back, and "
-    "account about signing in. Give the message's category and order_number as JSON."
-)
+TICKETS = APP_FOLDER / "docs" / "example-tickets.csv"
 NEW_MESSAGES = (
     "I was charged twice for order 48213.",
     "Order 77120 should have come on Monday. Where is it?",
     "The shoes are too small and I want to send them back.",
     "I cannot sign in since I changed my phone.",
     "Please send me the invoice for order 30518.",
+    "Is there someone I can talk to?",
 )
 MODELS = ("SmolLM2 135M", "SmolLM2 360M")
 
@@ -51,52 +50,52 @@ def speed(page: Page) -> None:
     button(page, "Repeat").wait_for(timeout=FIRST_USE_MS)
 
 
-def choose(page: Page) -> None:
+def job(page: Page) -> None:
     page.get_by_role("link", name="Choose").click()
-    page.get_by_text("Starter and saved sets").click()
-    need = page.get_by_role("spinbutton", name="Right answers")
-    need.fill("30")
-    need.press("Enter")
-    settle(page)
-    button(page, "Measure").click()
-    page.get_by_text(re.compile("^All .*is measured")).wait_for(timeout=FIRST_USE_MS)
-    page.locator(".st-key-chart-trade-offs .point").first.wait_for()
-    page.locator(".st-key-verdict").evaluate("verdict => verdict.scrollIntoView()")
-    page.mouse.wheel(0, -70)  # From under the header.
+    page.get_by_text("Bring a file").wait_for()
+    attach(page, TICKETS.name, TICKETS.read_bytes())
+    page.get_by_text("Takes about").wait_for()
 
 
-def task(page: Page) -> None:
-    pick(page, page.get_by_role("combobox", name="Set of questions"), TASKS["messages-en"])
-    page.get_by_text("Rows: 24,").wait_for()
-    page.get_by_text("Answers to get").wait_for()
-    settle(page)
-    page.get_by_text("Change the job").click()
-    button(page, "Add a wording").click()
-    wording = page.get_by_role("textbox", name="Wording 2")
-    wording.fill(WORDING)
-    wording.blur()
-    page.get_by_role("tab", name="The answer's form").click()
-    page.get_by_text("The answer follows this schema", exact=True).click()
-    page.get_by_text("Picked for these questions").wait_for()
-    page.get_by_text("Which model should I run?").scroll_into_view_if_needed()
-
-
-def task_scores(page: Page) -> None:
-    button(page, "Measure").click()
-    page.get_by_text(re.compile("^All .*is measured")).wait_for(timeout=FIRST_USE_MS)
-    page.get_by_role("columnheader", name="“category”").wait_for()
-    page.locator(".st-key-verdict").evaluate("verdict => verdict.scrollIntoView()")
-    page.mouse.wheel(0, -70)
+def choose(page: Page) -> None:
+    measure(page)
 
 
 def assistants(page: Page) -> None:
-    part(page, "one-line-use").get_by_role("textbox").fill("Message sorter")
-    button(part(page, "use-save"), "Save").click()
-    button(page, "Open the assistant").click()
+    using = part(page, "use-this")
+    using.get_by_role("textbox").fill("Ticket sorter")
+    button(using, "Save").click()
+    button(using, "Open the assistant").click()
     button(page, "All assistants").wait_for()
-    attach(page, "this-week.csv", "\n".join(["Message", *NEW_MESSAGES]).encode())
+    attach(page, "this-week.csv", "\n".join(["Customer message", *NEW_MESSAGES]).encode())
     button(page, f"Answer {len(NEW_MESSAGES)} rows").click()
     button(page, "The sheet with its answers").wait_for(timeout=FIRST_USE_MS)
+
+
+def fields(page: Page) -> None:
+    page.get_by_role("link", name="Choose").click()
+    page.get_by_text("Starter and saved sets").click()
+    pick(page, page.get_by_role("combobox", name="Set of questions"), TASKS["messages-en"])
+    shows(page, "Pull out these")
+    measure(page)
+
+
+def document(page: Page) -> None:
+    pick(page, page.get_by_role("combobox", name="Set of questions"), TASKS["policy-en"])
+    shows(page, "Answer each question from a document")
+    page.get_by_text("Takes about").wait_for()
+    page.get_by_text("Which model should I run?").scroll_into_view_if_needed()
+
+
+def measure(page: Page) -> None:
+    """Presses Measure, and waits for the verdict."""
+    part(page, "measure").get_by_role("button").click()
+    button(page, "Stop").wait_for()
+    button(page, "Stop").wait_for(state="detached", timeout=FIRST_USE_MS)
+    part(page, "verdict").get_by_test_id("stPlotlyChart").wait_for()
+    settle(page)
+    part(page, "verdict").evaluate("verdict => verdict.scrollIntoView()")
+    page.mouse.wheel(0, -70)  # From under the header.
 
 
 def settings(page: Page) -> None:
@@ -117,8 +116,8 @@ if __name__ == "__main__":
     ):
         page = open_page(browser, server.url, height=1040)
         expect(page.get_by_text("Needs about")).to_have_count(2)  # The columns have settled.
-        for scene in (chat, speed, choose, task, task_scores, assistants, settings):
+        for scene in (chat, speed, job, choose, assistants, fields, document, settings):
             scene(page)
             settle(page)
             page.wait_for_timeout(3000)  # The charts are drawn last.
-            page.screenshot(path=APP_FOLDER / "docs" / f"{scene.__name__.replace('_', '-')}.png")
+            page.screenshot(path=APP_FOLDER / "docs" / f"{scene.__name__}.png")
