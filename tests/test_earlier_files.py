@@ -36,8 +36,16 @@ from weights.model import Weights
 
 SHOP = INPUTS["shop.md"].strip()
 EARLIER = sorted((ROOT / "tests" / "earlier").iterdir())
-# The caution about cut-off answers, then and now.
-REWORDED = "They are scored as they stand.", "Those that had not yet given an answer fail."
+REWORDED = {  # Texts for people to read, then and now.
+    "They are scored as they stand.": "Those that had not yet given an answer fail.",
+    "First token after": "First word after",
+    "64 tokens in, 64 out, 1 user": "questions of 64 tokens from 1 user, and answers of 64",
+    "64 tokens in, 64 out, 2 users": "questions of 64 tokens from 2 users, and answers of 64",
+    "Tokens: 34 in, 10 out": "Read 34 tokens, wrote 10",
+    "Tokens: 47 in, 11 out": "Read 47 tokens, wrote 11",
+}
+# The highest `peak_rss_mb` in 021f4ea's history, among the answers of its run with no speed test.
+PEAK_MB_BY_WORDING = {"brief.txt": 759.82421875, "polite.txt": 760.6953125}
 WITH_EVALUATIONS = [
     folder for folder in EARLIER if "history" in json.loads((folder / "printed.json").read_bytes())
 ]
@@ -63,7 +71,21 @@ def printed(request, tmp_path):
     with closing(sqlite3.connect(history_file())) as connection:
         connection.executescript(read("history.sql"))
     (tmp_path / "models.yaml").write_text(read("models.yaml"), "utf-8")
-    return json.loads(read("printed.json").replace(*REWORDED), object_hook=only_measured)
+    return as_printed_today(read("printed.json"))
+
+
+def as_printed_today(text):
+    """Reads what a release printed, with the changes that have been made on purpose since."""
+    for then, now in REWORDED.items():
+        text = text.replace(then, now)
+    return json.loads(text, object_hook=lambda printed: with_memory(only_measured(printed)))
+
+
+def with_memory(printed):
+    """A release told the memory only after a speed test. The answers' records tell it too."""
+    if printed.get("memory_gb", 0) is None and "speed_run_id" in printed:
+        return printed | {"memory_gb": PEAK_MB_BY_WORDING[printed["wording"]] / 1024}
+    return printed
 
 
 def only_measured(printed):
@@ -108,8 +130,6 @@ def assert_lines_stay(now, then):
 
 
 RENAMED = {"seat": "column_id", "seats": "columns", "setup": "speed_key"}  # As the changelog says.
-# The highest `peak_rss_mb` in 021f4ea's history, among the answers of its run with no speed test.
-PEAK_MB_BY_WORDING = {"brief.txt": 759.82421875, "polite.txt": 760.6953125}
 WHERE_ADDED = {
     "csv": lambda now, then: assert_cells_stay(rows_in(now), rows_in(then)),
     "xlsx": lambda now, then: [assert_cells_stay(now[name], then[name]) for name in then],
@@ -182,11 +202,6 @@ def test_a_backup_from_before_an_upgrade_restores_with_todays_schema(workspace, 
 @with_evaluations
 def test_its_verdicts_ratings_question_sets_and_exports_are_the_same(workspace, printed):
     then = printed["history"]["shown"]
-    for evaluation in then["evaluations"]:
-        for row in evaluation["json"]["summary"]:
-            if row["speed_run_id"] is None:  # A release told the memory only after a speed test.
-                assert row["memory_gb"] is None
-                row["memory_gb"] = PEAK_MB_BY_WORDING[row["wording"]] / 1024
     assert_still_says(shown(workspace), then)
     timed = then["evaluations"][-1]["json"]  # What makes that worth comparing.
     assert timed["needs"]["wait_s"] and timed["results"][0]["overruled"] and timed["model_judged"]
@@ -397,8 +412,8 @@ def test_it_holds_the_state_of_every_page(printed):
 def test_its_own_backup_restores_whole(folder, tmp_path):
     with zipfile.ZipFile(folder / "backup.zip") as backup:
         former_folder = Path(backup.comment.decode()).parent
-    text = (folder / "printed.json").read_text("utf-8").replace(*REWORDED)
-    printed = json.loads(text.replace("$HERE", str(former_folder)), object_hook=only_measured)
+    text = (folder / "printed.json").read_text("utf-8")
+    printed = as_printed_today(text.replace("$HERE", str(former_folder)))
     restore(folder / "backup.zip", tmp_path / "models.yaml", history_file())
     with closing(Workspace(tmp_path / "models.yaml")) as workspace:
         assert_still_says(shown(workspace), printed["history"]["shown"])
