@@ -12,6 +12,7 @@ from catalog.schema import Catalog
 from catalog.settings import Generation
 from common.errors import UserError
 from compare.evaluation.store import Evaluation
+from compare.variants import name_and_method
 from compare.verdict.advice import variant_of
 from compare.verdict.answering import answering_of
 from compare.verdict.scorecards import Scorecard
@@ -74,6 +75,9 @@ def save_scored(
     elif listed := catalog.models.get(card.variant.model):
         # A variant's label has its method and precision in the language of whoever saves it.
         score = replace(score, model_label=listed.name)
+    else:  # Such as an encoder that was proposed from the shipped catalogue.
+        name_alone, _ = name_and_method(card.variant.label)
+        score = replace(score, model_label=name_alone)
     return assistants.save(
         name, assistant, score, evaluation.all_cases, user, evaluation.id, evaluation.shared
     )
