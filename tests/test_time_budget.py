@@ -16,9 +16,10 @@ from backends.events import Chunk, Done, Started
 from catalog.schema import Entry
 from common import clock
 from common.errors import UserError
-from common.jobs import Job
+from common.jobs import Cancelled, Job
 from common.units import GB, MB
 from compare.evaluation import prompted, rows
+from compare.evaluation.budget import unless_time_is_up
 from compare.evaluation.candidates import candidates_for
 from compare.evaluation.estimate import estimate
 from compare.evaluation.run import EvaluationRun
@@ -207,6 +208,23 @@ def test_repeats_that_an_engine_remembers_do_not_raise_the_rows_an_hour(simulati
     spec = simulation.spec(["small"], cases=numbered(50), minutes=minutes, task=Task(repeats=3))
     assert figures(simulation.run(spec), "rows_an_hour") == pytest.approx({"small": 12000})
     assert len(simulation.asked) == 150
+
+
+def test_work_that_is_given_a_time_still_passes_on_a_stop_and_a_fault():
+    def failing(_):
+        raise UserError("It could not be measured.")
+
+    def stopping(worker):
+        job.cancel()
+        worker.pause(600)
+
+    job = Job()
+    assert unless_time_is_up(lambda: False, lambda _: "done", job) == "done"
+    assert unless_time_is_up(lambda: True, lambda worker: worker.pause(600), job) is None
+    with pytest.raises(UserError, match="could not be measured"):
+        unless_time_is_up(lambda: False, failing, job)
+    with pytest.raises(Cancelled):
+        unless_time_is_up(lambda: False, stopping, job)
 
 
 def test_a_model_that_cannot_pass_is_still_scored(simulation):

@@ -144,12 +144,8 @@ def _draw_buttons(spec: EvaluationSpec, verdict: Verdict, work_left: EvaluationE
             if search and spec.needs.limit_speed_or_memory:
                 notes.append(SEARCHING)
             st.caption(plain(joined(*notes) if notes else ""))
-        elif evidence.has_samples or (search and search.rest()):
-            st.caption(
-                tr("To save time, slower models got only a sample of the rows.")
-                if evidence.has_samples
-                else tr("All that can change the verdict is measured.")
-            )
+        elif omitted := list(_what_was_omitted(verdict)):
+            st.caption(plain(joined(*omitted)))
             hint = tr("Takes about {time}.", time=duration_text(work_left.rest_s))
             in_full = partial(_measure, in_full=True)
             inputs.button(tr("Measure the rest"), in_full, icon=PLAY, help=hint, key="measure-rest")
@@ -161,6 +157,17 @@ def _draw_buttons(spec: EvaluationSpec, verdict: Verdict, work_left: EvaluationE
             label = tr("Measure the speed again")
             inputs.button(label, _measure, "speed", icon=AGAIN, type="tertiary")
         draw_latest_run_sharing(evaluation.spec)
+
+
+def _what_was_omitted(verdict: Verdict) -> Iterator[Message]:
+    """Yields the reasons why there is a rest to measure."""
+    evidence, search = verdict.evidence, verdict.search
+    if evidence.has_samples:
+        yield msg("To save time, slower models got only a sample of the rows.")
+    if evidence.has_teaching_put_off:
+        yield msg("The time ran out before every model was taught.")
+    elif not evidence.has_samples and search and search.rest():
+        yield msg("All that can change the verdict is measured.")
 
 
 def _what_it_takes(work: EvaluationEstimate) -> Iterator[Message]:
