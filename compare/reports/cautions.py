@@ -41,7 +41,8 @@ def unfinished(evidence: Evidence) -> Iterator[Message]:
     evaluation = evidence.evaluation
     if evaluation.searches and evaluation.status == "finished":  # It says what it skipped.
         return
-    answers = [answer for card in evidence.cards for answer in card.answers_asked_for]
+    cards = [card for card in evidence.cards if not card.variant.is_put_off]
+    answers = [answer for card in cards for answer in card.answers_asked_for]
     if not all(answers):
         yield msg(
             "This run is unfinished: {count} of {total} answers are missing.",
