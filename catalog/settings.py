@@ -186,6 +186,15 @@ class Generation(Section):
         """The setting that forces the answer, if any. A schema goes before choices."""
         return "json_schema" if self.json_schema else "choices" if self.choices else None
 
+    @property
+    def longest_answer(self) -> int:
+        """The most tokens that an answer can take, which is few if it is one of some choices."""
+        if self.form != "choices":
+            return self.max_new_tokens
+        # No token is shorter than a byte. One more ends the turn, and one may be a leading space.
+        longest_choice = max(len(choice.encode(errors="replace")) for choice in self.choices)
+        return min(self.max_new_tokens, longest_choice + 2)
+
     def in_force(self) -> "Generation":
         """Without what would break a forced answer, or be passed over for it."""
         unheeded = {"stop": (), "ignore_eos": False} | ({"choices": ()} if self.json_schema else {})

@@ -85,6 +85,14 @@ def test_choices_come_whole_whatever_else_is_set(registry, tiny):
     assert reply(registry, tiny, max_new_tokens=9).text not in CHOICES
 
 
+def test_earlier_turns_make_way_only_for_the_longest_choice(registry, tiny):
+    messages = [user(" word" * 420), {"role": "assistant", "content": "yes"}, user("And?")]
+    record = reply(registry, tiny, messages, choices=("yes", "no"), max_new_tokens=200)
+    assert record.messages == messages and record.text in ("yes", "no")
+    assert not record.notices
+    assert reply(registry, tiny, messages, max_new_tokens=200).messages == messages[2:]
+
+
 def test_a_forced_text_takes_the_models_usual_tokens(registry, models):
     small = entry(models.small, "llamacpp", engine={"precision": "q8_0"})
     record = reply(

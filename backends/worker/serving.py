@@ -101,7 +101,7 @@ class RequestLoop:
 
     def _generate(self, request_id: int, request: Request, job: Job) -> FinishReason:
         started, settings = clock.now(), request.generation
-        answer, may_drop = settings.max_new_tokens, request.may_rearrange
+        answer, may_drop = settings.longest_answer, request.may_rearrange
         thinking = False if settings.form else settings.thinking  # The form leaves it no room.
         prompt = self.prompter.fit(request.messages, self.context, answer, thinking, may_drop)
         if not prompt.ids or max(prompt.ids) >= self.engine.vocabulary:
