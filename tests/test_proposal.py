@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections import Counter
 from dataclasses import replace
 from string import ascii_lowercase
 
@@ -55,7 +56,7 @@ def test_held_out_rows_have_no_part_in_the_proposal(chat_model, monkeypatch):
     assert has_proposed_instructions(task) and not has_proposed_instructions(
         Task.worded_as(["Go."])
     )
-    assert task.choices == ("account", "billing", "delivery") and len(task.examples) == 3
+    assert task.choices == ("account", "billing", "delivery") and len(task.examples) == 6
     assert Split.of(labelled(rows), task.examples).scored == scored
 
     changed = [(text, "other" if i in scored else team) for i, (text, team) in enumerate(rows)]
@@ -158,3 +159,25 @@ def test_the_same_rows_under_other_headers_get_other_instructions():
     renamed = tuple(replace(case, answer_column="Desk") for case in cases)
     assert "“Team”" in Outline.of(cases, "labels").instructions
     assert "“Desk”" in Outline.of(renamed, "labels").instructions
+
+
+def test_typed_labels_need_no_rows(chat_model):
+    outline = Outline.of([], "labels").with_labels(["billing", "other"])
+    task = PromptedModels.among([chat_model], lambda _: None, True).completed(Task(), outline, [])
+    assert task.wordings and task.choices == ("billing", "other") and not task.examples
+
+
+@pytest.mark.parametrize(("rows", "for_each"), [(100, 1), (130, 2), (900, 4)])
+def test_a_longer_sheet_spares_more_examples_for_each_label(chat_model, rows, for_each):
+    examples = completed(Task(), [chat_model], many_labels(3, rows)).examples
+    assert len(set(examples)) == len(examples)
+    assert list(Counter(label for _, label in examples).values()) == [for_each] * 3
+    assert len({label for _, label in examples[-3:]}) == 3
+
+
+def test_forced_labels_leave_the_room_for_a_long_answer_to_the_examples(chat_model):
+    cases = many_labels(77, 400)
+    forced = completed(Task(), [chat_model], cases)
+    free = completed(Task(), [chat_model], cases, picks_engines=False)
+    assert forced.choices and not free.choices
+    assert len(forced.examples) > len(free.examples) + 10

@@ -23,14 +23,15 @@ class Context:
     """One model's context, in tokens."""
 
     size: int
-    largest: int  # That it is raised to unasked.
+    largest: int  # The size that it may be raised to without asking the user.
     longest_reply: int
     tokenizer_folder: Path | None
 
     @classmethod
     def of(cls, entry: Entry, preview: Preview | None) -> "Context":
-        longest_reply = entry.generation.max_new_tokens
         if "context_length" not in BACKENDS[entry.backend].honours:
+            # A server may refuse a prompt that leaves less than the answer length, forced or not.
+            longest_reply = entry.generation.max_new_tokens
             return cls(CONTEXT_OF_A_SERVER, CONTEXT_OF_A_SERVER, longest_reply, None)
         folder, longest = None, 0
         # A GGUF file tells nothing before its download, which must not change the proposal.
@@ -39,7 +40,9 @@ class Context:
         size = min(entry.engine.context_length, longest or entry.engine.context_length)
         largest = max(size, min(MOST_RAISED, longest or MOST_RAISED))
         has_tokenizer = folder and Checkpoint(folder).has("tokenizer.json")
-        return cls(size, largest, longest_reply, folder if has_tokenizer else None)
+        return cls(
+            size, largest, entry.generation.longest_answer, folder if has_tokenizer else None
+        )
 
     def room(self, answer_tokens: int, raised_to: int = 0) -> int:
         """Returns how long a prompt may be. Beyond that, the worker would drop its examples."""
@@ -61,7 +64,7 @@ class Context:
 
 
 def most_tokens(text: str) -> int:
-    """Counts a token for three small letters, and for each other byte, which none exceeds."""
+    """Estimates on the high side: a token for three small letters, and for each other byte."""
     others = _PLAIN_LETTER.sub("", text)
     return math.ceil((len(text) - len(others)) / 3) + len(others.encode(errors="replace"))
 

@@ -17,6 +17,11 @@ Example = tuple[str, str]
 FEWEST_ROWS = 12  # A smaller sheet needs every row for its score.
 ROWS_FOR_EACH_EXAMPLE = 4  # So that three quarters of the rows are left to be scored.
 EXAMPLES_OF_FIELDS = 8
+ROWS_OF_FIELDS_READ = 200
+# A small model sorts better with several examples of each label. A long sheet can spare them.
+ROWS_FOR_EACH_FURTHER_EXAMPLE = 20
+MOST_WITH_FURTHER_EXAMPLES = 30
+MOST_FOR_A_LABEL = 4
 ROWS_COMPARED = 3  # The shortest of a label's first few is taken, so that more labels fit.
 LONGEST_EXAMPLE = 2000  # Characters.
 
@@ -33,42 +38,53 @@ def examples_for(outline: Outline, cases: Sequence[Case]) -> list[Example]:
     ]
     most = len(learned) // ROWS_FOR_EACH_EXAMPLE
     if outline.kind == "labels":
-        return _one_for_each_label(outline, rows)[:most]
+        groups = _rows_for_each_label(outline, rows)
+        can_spare = min(MOST_WITH_FURTHER_EXAMPLES, len(learned) // ROWS_FOR_EACH_FURTHER_EXAMPLE)
+        for_each = max(1, min(MOST_FOR_A_LABEL, can_spare // max(1, len(groups))))
+        return _in_turn([group[:for_each] for group in groups])[:most]
     if outline.kind == "fields":
-        return _with_different_fields(outline, rows)[:most]
+        return _in_turn(_rows_by_filled_fields(outline, rows))[: min(most, EXAMPLES_OF_FIELDS)]
     return []
 
 
-def _one_for_each_label(outline: Outline, rows: Sequence[Case]) -> list[Example]:
-    """The commonest labels come first. A row whose label is not listed is no example."""
-    known, rows_by_answer = LabelSet(outline.labels), defaultdict(list)
-    listed_by_answer = {
+def _in_turn(groups: Sequence[Sequence[Example]]) -> list[Example]:
+    """Returns the first of each group, then the second of each, and so on."""
+    return list(filter(None, chain.from_iterable(zip_longest(*groups))))
+
+
+def _rows_for_each_label(outline: Outline, rows: Sequence[Case]) -> list[list[Example]]:
+    """Groups the rows by answer, the commonest first. Each group shows a label that is new.
+
+    A row whose label is not listed is in no group.
+    """
+    known, texts_by_labels = LabelSet(outline.labels), defaultdict(list)
+    labels_by_answer = {
         text: known.expected_in(text) for text in {row.expected or "" for row in rows}
     }
     for row in rows:
-        rows_by_answer[listed_by_answer[row.expected or ""]].append(row.prompt)
-    examples: list[Example] = []
+        texts_by_labels[labels_by_answer[row.expected or ""]].append(row.prompt)
+    groups = []
     to_show = set(known.labels)
-    for listed, texts in sorted(rows_by_answer.items(), key=lambda item: -len(item[1])):
-        if to_show.intersection(listed):
-            examples.append((min(texts[:ROWS_COMPARED], key=len), ", ".join(listed)))
-            to_show -= set(listed)
-    return examples
+    for labels, texts in sorted(texts_by_labels.items(), key=lambda item: -len(item[1])):
+        if to_show.intersection(labels):
+            shortest = min(texts[:ROWS_COMPARED], key=len)
+            others = [text for text in texts if text != shortest]
+            groups.append([(text, ", ".join(labels)) for text in (shortest, *others)])
+            to_show -= set(labels)
+    return groups
 
 
-def _with_different_fields(outline: Outline, rows: Sequence[Case]) -> list[Example]:
-    """Takes turns among the rows that fill different fields, so that empty ones are shown too."""
+def _rows_by_filled_fields(outline: Outline, rows: Sequence[Case]) -> list[list[Example]]:
+    """Groups the rows by the fields that they fill, the commonest first, to show empty ones too."""
     by_filled_fields = defaultdict(list)
-    for row in islice(filter(fields_of, rows), 200):
+    for row in islice(filter(fields_of, rows), ROWS_OF_FIELDS_READ):
         values = parsed(row.expected or "")
         if outline.schema:
             values = {name: values.get(name) for name in outline.field_names}
         if values := _as_the_fields_take(outline, values):
             filled = tuple(not is_empty(value) for value in values.values())
             by_filled_fields[filled].append((row.prompt, as_json(values)))
-    commonest_first = sorted(by_filled_fields.values(), key=len, reverse=True)
-    in_turn = filter(None, chain.from_iterable(zip_longest(*commonest_first)))
-    return list(islice(in_turn, EXAMPLES_OF_FIELDS))
+    return sorted(by_filled_fields.values(), key=len, reverse=True)
 
 
 def _as_the_fields_take(outline: Outline, values: dict[str, object]) -> dict[str, object]:

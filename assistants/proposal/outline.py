@@ -58,6 +58,7 @@ CHINESE = Phrases(
     comma="、",
     colon="：",
 )
+# Matches the start of any proposed instructions, whichever headers were put into them.
 _ANY_OPENING = re.compile(
     "|".join(
         ".{1,200}".join(map(re.escape, re.split(r"\{\w+\}", opening)))
@@ -149,7 +150,7 @@ def has_proposed_instructions(task: Task) -> bool:
 
 
 def _as_plain_line(text: str) -> str:
-    """Parts double brackets, as instructions take `{{name}}` for a column of the row."""
+    """Joins its lines, and puts a space into `{{`, which in instructions would name a column."""
     return re.sub(r"\{(?=\{)", "{ ", " ".join(text.splitlines()))
 
 

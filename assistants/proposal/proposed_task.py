@@ -16,10 +16,11 @@ from common.errors import UserError
 from scoring.case import Case, transcript_of
 
 GENERAL_SYSTEM_PROMPT = "You are a helpful assistant."  # The shipped catalogue's. It names no job.
-# What a chat template adds to a prompt, and to each example's two turns.
-TEMPLATE_TOKENS, TOKENS_FOR_TURNS = 48, 14
+# The most that usual chat templates add to a prompt, and to each example's two turns.
+TOKENS_AROUND_A_PROMPT, TOKENS_AROUND_AN_EXAMPLE = 48, 14
 LONGEST_ROWS_COUNTED = 20
 SPARE_FOR_ROWS = 1.25  # The next sheet may have a longer row than this one.
+SPARE_FOR_ANSWERS = 2  # A model may write more than the longest expected answer.
 
 
 def has_own_prompt(entry: Entry) -> bool:
@@ -73,23 +74,32 @@ class _Budget:
         wordings = [wording.instructions for wording in task.wordings] or [""]
         rows = _longest([_all_text_of(case, wordings) for case in cases])
         answers = _longest([case.expected or "" for case in cases])
-        shown = {question: question for question, _ in examples}
-        shown |= {one.prompt: _all_text_of(one, wordings) for one in cases if one.prompt in shown}
-        pairs = [f"{shown[question]}\n{answer}" for question, answer in examples]
-        counts = iter(context.tokens([*wordings, *rows, *answers, *pairs]))
-        wording, row, answer = (
-            max(next(counts) for _ in texts) for texts in (wordings, rows, answers)
+        as_sent = {question: question for question, _ in examples}
+        as_sent |= {
+            row.prompt: _all_text_of(row, wordings) for row in cases if row.prompt in as_sent
+        }
+        pairs = [f"{as_sent[question]}\n{answer}" for question, answer in examples]
+        # All are counted in one call, as each call reads the tokenizer.
+        texts = [*wordings, *rows, *answers, *pairs]
+        tokens = dict(zip(texts, context.tokens(texts), strict=True))
+
+        def most_in(some: Sequence[str]) -> int:
+            return max((tokens[text] for text in some), default=0)
+
+        self._context = context
+        self._answer = SPARE_FOR_ANSWERS * most_in(answers)
+        self._without_examples = (
+            TOKENS_AROUND_A_PROMPT + most_in(wordings) + round(SPARE_FOR_ROWS * most_in(rows))
         )
-        self._context, self._answer = context, 2 * answer
-        self._fixed = TEMPLATE_TOKENS + wording + round(row * SPARE_FOR_ROWS)
-        self.examples = [count + TOKENS_FOR_TURNS for count in counts]
+        self.examples = [tokens[pair] + TOKENS_AROUND_AN_EXAMPLE for pair in pairs]
 
     @property
     def size_needed(self) -> int:
-        return self._context.size_for(self._fixed, self._answer)
+        return self._context.size_for(self._without_examples, self._answer)
 
     def left_at(self, raised_to: int) -> int:
-        return self._context.room(self._answer, raised_to) - self._fixed
+        """Returns what is left for examples, where the task raises the context to that size."""
+        return self._context.room(self._answer, raised_to) - self._without_examples
 
 
 def _all_text_of(case: Case, wordings: Sequence[str]) -> str:

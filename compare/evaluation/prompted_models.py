@@ -1,6 +1,7 @@
 """The models that are prompted in an evaluation, and the task that is proposed for them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from assistants.kinds import SHEET_KINDS, kind_of
@@ -54,13 +55,19 @@ class PromptedModels:
         """Returns the task with what the outline gives for each part that it lacks."""
         if not task.wordings and outline.instructions:
             task = replace(task, wordings=Task.worded_as([outline.instructions]).wordings)
-        if adds_examples and task.wordings:
-            contexts = [Context.of(entry, self.preview_of(entry)) for entry in self.entries]
-            task = with_examples_that_fit(task, outline, cases, contexts)
         has_form = task.choices or task.json_schema or any(e.generation.form for e in self.entries)
         if adds_form and not has_form and self._can_force(form := outline.form):
             task = replace(task, choices=form.choices, json_schema=form.json_schema)
+        if adds_examples and task.wordings:
+            task = with_examples_that_fit(task, outline, cases, self._contexts_under(task))
         return task
+
+    def _contexts_under(self, task: Task) -> list[Context]:
+        """Returns each model's context. An answer that is forced to be short leaves more of it."""
+        form, forced = Task(choices=task.choices, json_schema=task.json_schema), self.entries
+        with suppress(UserError):  # The user's own form has a fault, which a run tells.
+            forced = tuple(applied(form, entry) for entry in self.entries)
+        return list(map(Context.of, forced, map(self.preview_of, self.entries)))
 
     def _can_force(self, form: Task) -> bool:
         try:
