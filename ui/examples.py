@@ -24,7 +24,10 @@ class _ExampleRows:
 
 
 def examples_editor(
-    examples: Binding[Sequence[Pair]], label: str = "", disabled: bool = False
+    examples: Binding[Sequence[Pair]],
+    label: str = "",
+    disabled: bool = False,
+    most: int = MAX_EXAMPLES,
 ) -> None:
     """Draws two boxes for each example, and buttons that add and remove one."""
     rows = held(_ExampleRows).by_editor.setdefault(examples.name, {})
@@ -76,6 +79,6 @@ def examples_editor(
         add,
         icon=":material/add:",
         type="tertiary",
-        disabled=disabled or len(rows) >= MAX_EXAMPLES,
+        disabled=disabled or len(rows) >= most,
         key=f"add-example-{examples.name}",
     )

@@ -152,7 +152,7 @@ class TaskDraft(BaseModel):
         """Works out the task for these rows and models, from what is typed and the proposal."""
         if self._is_from_a_run and all(map(models.preview_of, models.entries)):
             self._is_from_a_run = False
-            self._let_go_of_proposed_parts(cases, models)
+            self._clear_proposed_parts(cases, models)
         outline = Outline.of(cases, kind_of(cases, self.as_typed()))
         if outline.kind == "labels" and self._labels():
             outline = outline.with_labels(self._labels())
@@ -161,7 +161,7 @@ class TaskDraft(BaseModel):
         if outline.kind == "fields" and self.form == "choices":  # It was picked for other columns.
             self.form = None
         self._outline = outline
-        self._relist(outline.listing)
+        self._update_listing(outline.listing)
         task = self._with_named_form(self.as_typed())
         if task.wordings or not has_prompts_already(models.entries, cases):
             wordings = (
@@ -170,8 +170,9 @@ class TaskDraft(BaseModel):
             )
             task = replace(task, wordings=tuple(wordings))
             task = models.completed(task, outline, cases, self.examples is None, not self.form)
-        is_plain_to_see = kind_of(cases, replace(task, kind=None)) == outline.kind
-        self._in_use = replace(task, kind=None if is_plain_to_see else outline.kind)
+        # The task names its kind only if `kind_of` would find another.
+        is_found_anyway = kind_of(cases, replace(task, kind=None)) == outline.kind
+        self._in_use = replace(task, kind=None if is_found_anyway else outline.kind)
 
     def _with_named_form(self, task: Task) -> Task:
         """Fills a form that the user has picked with the labels or the fields of the proposal."""
@@ -181,7 +182,7 @@ class TaskDraft(BaseModel):
             return replace(task, json_schema=self._outline.schema or None)
         return task
 
-    def _relist(self, listing: str) -> None:
+    def _update_listing(self, listing: str) -> None:
         """Puts changed labels or fields into the user's wordings, where those list the old ones."""
         if not listing:
             return
@@ -190,8 +191,11 @@ class TaskDraft(BaseModel):
             wording.instructions = lines[1:-1]
         self.listing = listing if any(wording.instructions for wording in self.wordings) else ""
 
-    def _let_go_of_proposed_parts(self, cases: Sequence[Case], models: PromptedModels) -> None:
-        """A stored run does not say which parts were proposed, so they are told by comparing."""
+    def _clear_proposed_parts(self, cases: Sequence[Case], models: PromptedModels) -> None:
+        """Clears what equals the proposal, so that it follows the sheet and the models again.
+
+        A stored run does not say which parts of its task were proposed.
+        """
         plain = TaskDraft(kind=self.kind, documents=self.documents)
         plain.follow(cases, models)
         typed, proposed = self.as_typed(), plain.in_use()

@@ -6,6 +6,8 @@ import streamlit as st
 
 from assistants import forms
 from assistants.field_table import Field
+from assistants.prompts import MAX_EXAMPLES
+from assistants.proposal.examples import Example
 from common.i18n import tr
 from scoring.case import Case
 from scoring.structures import parsed, texts
@@ -18,8 +20,6 @@ from ui.row_editor import Row, row_editor
 from ui.state import inputs
 from ui.state.drafts import draft_of
 from ui.state.inputs import Binding
-
-Example = tuple[str, str]
 
 
 def draw_examples(task: TaskDraft, cases: Sequence[Case]) -> None:
@@ -48,7 +48,7 @@ def _draw_pairs(task: TaskDraft, examples: Sequence[Example]) -> None:
         task.change_examples([(pair["question"], pair["answer"]) for pair in pairs])
 
     pairs = [{"question": question, "answer": answer} for question, answer in examples]
-    examples_editor(Binding[Sequence[Pair]]("task-examples", pairs, change))
+    examples_editor(Binding[Sequence[Pair]]("task-examples", pairs, change), most=MAX_EXAMPLES)
 
 
 def _draw_with_labels(task: TaskDraft, examples: Sequence[Example]) -> None:
