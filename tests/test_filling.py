@@ -240,6 +240,22 @@ def test_only_copied_fields_must_be_in_the_message(message, reply, cells, reason
     assert written.splitlines()[1] == f"{message},{cells},{reason}"
 
 
+@pytest.mark.parametrize(
+    ("city", "said"),
+    [
+        ('"Rome"', "Second guess for “City”: Rome"),
+        ('["Rome", "Oslo"]', "Second guess for “City”: Rome, Oslo"),
+        ("null", "Second guess: leave “City” empty."),
+    ],
+)
+def test_a_second_guess_names_only_the_field_that_differs(city, said):
+    first = '{"City": "Oslo", "Seats": 2, "Mood": "calm"}'
+    second = first.replace('"Oslo"', city)
+    reply = replace(record_of(first), check_this=msg("Unsure."), second_guess=second)
+    [row] = records_in(extract("Message\nOslo or Rome for 2\n", lambda text: reply))
+    assert row["Check this"] == f"Unsure. {said}"
+
+
 def test_filling_again_keeps_a_mark_until_a_person_has_dealt_with_it():
     def reply(text):
         return '{"City": "Oslo", "Seats": 2}'

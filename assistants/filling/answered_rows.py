@@ -28,7 +28,8 @@ class AnsweredRow:
     case: Case
     cells: dict[str, str]  # Of the answer columns, by the assistant's headers.
     check_this: str = ""  # Why it needs a look, if it does.
-    second_guess: str | None = None
+    # The model's next best answer, for the columns in which that differs.
+    second_guess: dict[str, Value] = field(default_factory=dict)
     written: dict[str, Value] = field(default_factory=dict)  # What the sheet did not have before.
     note: str = ""  # What a person had typed under "Check this".
     prefilled: frozenset[str] = frozenset()  # The headers of the cells that held something.
@@ -66,16 +67,15 @@ def answered_rows(sheet: Sheet, plan: Plan, records: Sequence[Record | None]) ->
         was_settled = bool(taken - {CHECK_THIS}) and not in_question
         reasons = list(_faults_in(record, plan.shape, answers))
         reasons += _doubts_about(in_question, plan.shape, case)
+        second_guess: dict[str, Value] = {}
         if record and record.check_this and not was_settled:
-            reasons.append(record.check_this)
-            if record.second_guess:
-                reasons.append(msg("Second guess: {answer}", answer=record.second_guess))
+            second_guess = _second_guess(record, plan.shape, case)
+            reasons += [record.check_this, *_about_second_guess(second_guess, plan.shape)]
         check_this = str(joined(*reasons)) if reasons else ""
         note = note_in(old_mark, plan.written)
         # An OK from before must not vouch for an answer that is new.
         if check_this or (old_mark != note and (is_marked or written)):
             written[CHECK_THIS] = f"{note} {check_this}".strip()
-        second_guess = record.second_guess if record and check_this else None
         prefilled = frozenset(name for name in cells if name in taken or plan.cell(row, name))
         in_doubt = prefilled.intersection(in_question if check_this else ())
         answered = AnsweredRow(row.number, case, cells, check_this, second_guess, written, note)
@@ -109,6 +109,27 @@ def _label_in(reply: str, column: AnswerColumn, case: Case) -> str:
     """Returns the label or labels that a reply names, or else all of it."""
     named = labels.label_set(column.labels).named_in(reply, case.prompt) if column.labels else ()
     return ", ".join(named) if len(named) == 1 or (named and column.takes_several) else reply
+
+
+def _second_guess(record: Record, shape: AnswerShape, case: Case) -> dict[str, Value]:
+    """Returns the values of the record's second guess that differ from its answer, by header."""
+    if not record.second_guess:
+        return {}
+    first = answers_in(record, shape, case)
+    second = answers_in(replace(record, text=record.second_guess), shape, case)
+    headers = (column.header for column in shape)
+    return {name: second.get(name) for name in headers if second.get(name) != first.get(name)}
+
+
+def _about_second_guess(guess: Mapping[str, Value], shape: AnswerShape) -> Iterator[Message]:
+    for header, value in guess.items():
+        answer = ", ".join(map(text_of, value)) if isinstance(value, list) else text_of(value)
+        if not shape[0].is_field:
+            yield msg("Second guess: {answer}", answer=answer)
+        elif answer:
+            yield msg("Second guess for “{field}”: {answer}", field=header, answer=answer)
+        else:
+            yield msg("Second guess: leave “{field}” empty.", field=header)
 
 
 def _faults_in(

@@ -10,6 +10,7 @@ from assistants.changes.labelled_rows import is_unchanged
 from assistants.filling.answer_shape import AnswerColumn, AnswerShape
 from assistants.filling.answered_rows import AnsweredRow
 from common.i18n import tr
+from files.editing.values import text_of
 from scoring.words import shortened
 from ui import session
 from ui.assistants.draft import AssistantsDraft
@@ -76,8 +77,9 @@ class Corrector:
             key, icon = f"right-{row.number}", ":material/check:"
             inputs.button(tr("It is right"), _confirm, *ids, key=key, icon=icon)
         is_one_label = len(self.shape) == 1 and column.labels and not column.takes_several
-        if is_one_label and row.second_guess and not corrected:
-            label = plain(tr("It is {label}", label=shortened(row.second_guess, 30)))
+        second_guess = text_of(row.second_guess.get(column.header))
+        if is_one_label and second_guess and not corrected:
+            label = plain(tr("It is {label}", label=shortened(second_guess, 30)))
             inputs.button(label, _take_second_guess, *ids, key=f"second-{row.number}")
         if is_one_label:
             self._draw_labels(row, column)
@@ -157,7 +159,8 @@ def _confirm(name: str, run_id: str, number: int) -> None:
 
 def _take_second_guess(name: str, run_id: str, number: int) -> None:
     row = shown_sheet(run_id).rows[number]
-    _correct(name, run_id, number, dict.fromkeys(row.cells, row.second_guess or ""))
+    cells = {header: text_of(value) for header, value in row.second_guess.items()}
+    _correct(name, run_id, number, cells)
 
 
 def _typed_in(run_id: str) -> dict[int, dict[str, str]]:
