@@ -222,6 +222,10 @@ def test_fields_are_corrected_in_a_form_and_never_shown_as_json(open_app, worksp
     page.expand("Rows that it broke: 1")
     page.shows("City: Rome")
     assert "{" not in page.text
+    page.click("Try it in Chat")
+    page.send("Send pasta to Rome")
+    page.shows(re.compile(r"City: Rome\s+Dish: pasta"))
+    assert "{" not in page.text
 
 
 def test_the_download_changes_no_prefilled_cell_of_a_labelled_text(open_app, workspace, scripted):
@@ -266,9 +270,9 @@ def test_a_long_sheet_opens_where_the_checking_stopped(open_app, workspace, sort
     marked = [one for one in workspace.sheets.rows_of(run_id) if one.check_this]
     for one in marked[:11]:
         workspace.changes.correct("sorter", one, {"Team": "billing"}, User())
-    rows_of = sheets.rows_of
+    rows_of, guess = sheets.rows_of, {"Team": "shipping"}
     monkeypatch.setattr(
-        sheets, "rows_of", lambda *a: [replace(r, second_guess="shipping") for r in rows_of(*a)]
+        sheets, "rows_of", lambda *a: [replace(r, second_guess=guess) for r in rows_of(*a)]
     )
     page = open_app(workspace, "assistants", name="sorter", run=run_id)
     page.shows("Page 2 of 3")

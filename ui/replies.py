@@ -9,8 +9,10 @@ from streamlit.delta_generator import DeltaGenerator
 from common.i18n import joined, msg, tr
 from compare import wording
 from compare.chat.turns import Reply
+from compare.reports.answers import answer_text
 from history.records import Record
 from runs.passages import passages_in
+from scoring.fields import is_object
 from ui.documents import draw_passages_button
 from ui.live import LivePart, live_progress
 from ui.state import inputs
@@ -26,10 +28,11 @@ def draw_reply(
     letter: str = "",  # What it was called while its name was hidden.
     prompt_sent: bool = True,
     notes: Sequence[str] = (),  # What tells it from the other answers of the same name.
+    has_fields: bool = False,  # Whether its JSON is to be shown as a line for each field.
 ) -> list[LivePart]:
     if reply.running and not reply.failed_retry:
         return _running(reply, letter)
-    _finished(reply.record, letter, notes)
+    _finished(reply.record, letter, notes, has_fields)
     if failed := reply.failed_retry:
         stays = msg("The retry gave no whole answer, so this one stays.")
         show_warning(
@@ -77,11 +80,14 @@ def _running(reply: Reply, letter: str) -> list[LivePart]:
         return [heading, reasoning, text, live_progress(job)]
 
 
-def _finished(record: Record, letter: str, notes: Sequence[str]) -> None:
+def _finished(record: Record, letter: str, notes: Sequence[str], has_fields: bool) -> None:
     with st.container():  # As in a running reply, so that its text stays in place.
         _heading(record, letter, st.empty(), notes)
         _reasoning(record, st.empty())
-        if record.text:
+        if has_fields and is_object(record.text.strip()):
+            lines = answer_text(record.text.strip()).splitlines()
+            st.markdown("  \n".join(map(plain, lines)))
+        elif record.text:
             st.markdown(rich(record.text), anchors=False)
     if record.error:
         show_error(record.error)

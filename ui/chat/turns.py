@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from assistants.named import saved_in
 from catalog.schema import Catalog
 from common.i18n import tr
 from compare.chat.conversation import Conversation
@@ -104,8 +105,14 @@ def _named(
             if may_retry and column_id in column_ids:
                 retry = partial(_retry, conversation.id, number, column_id)
             notes = _telling_apart(conversation, turns[number], column_id)
+            saved = saved_in(catalog, reply.record.model)
             live += draw_reply(
-                reply, retry, letter, prompt_sent=not after_hidden_names, notes=notes
+                reply,
+                retry,
+                letter,
+                prompt_sent=not after_hidden_names,
+                notes=notes,
+                has_fields=bool(saved and saved.assistant.columns.fields),
             )
             difference = turns[number].unequal.get(column_id)
             if difference and not reply.running:
