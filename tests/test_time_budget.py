@@ -137,7 +137,8 @@ def test_every_model_gets_about_the_same_leading_rows_within_the_time(simulation
     assert samples(reloaded) == samples(verdict) and reloaded.evidence.has_samples and not after
 
 
-def test_each_candidate_is_shown_as_soon_as_it_is_scored(simulation):
+@pytest.mark.parametrize("minutes", [5, None])
+def test_each_candidate_is_shown_as_soon_as_it_is_scored(simulation, minutes):
     seen, script = {}, simulation.script
 
     def watching(backend, request, job):
@@ -147,7 +148,9 @@ def test_each_candidate_is_shown_as_soon_as_it_is_scored(simulation):
         return script(backend, request, job)
 
     simulation.script = watching
-    simulation.run(simulation.spec(cases=numbered(3)))
+    simulation.run(
+        simulation.spec(["small", "medium", "large"], cases=numbered(3), minutes=minutes)
+    )
     assert seen == {"small": (0, []), "medium": (1, ["small"]), "large": (2, ["small", "medium"])}
 
 

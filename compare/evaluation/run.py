@@ -58,7 +58,7 @@ class EvaluationRun(Run[Evaluation]):
         self._turns_begun: set[int] = set()
         self._stopwatch = Stopwatch(evaluation.spent_s)
         self._has_timed_engines = False
-        # With a limit on the time, a page can show each candidate as soon as it is scored.
+        # With these, a page can show each candidate as soon as it is scored.
         self.finished = 0
         self.verdict_so_far: Verdict | None = None
 
@@ -107,7 +107,7 @@ class EvaluationRun(Run[Evaluation]):
                 self._take(step, job)
                 while self._pass_over_failed_engine(job):
                     self._take(step, job)
-                if self._spec.minutes and (step.answers or step.pace):
+                if (step.answers or step.pace) and not self._spec.sheet:
                     self._note_verdict_so_far()
         finally:
             self._unload_own_engine()
