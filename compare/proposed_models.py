@@ -32,18 +32,23 @@ def proposed_models(
     to_download = {model for model in by_id if readiness[model] == Readiness.TO_DOWNLOAD}
 
     def best_two(models: Sequence[str]) -> list[str]:
+        """Prefers one that was last used, and then those on the disk. Their order stays."""
         best = sorted(models, key=lambda model: (model not in used, model in to_download))[:2]
         return [model for model in models if model in best]
 
     def rank(pair: list[str]) -> tuple[int, ...]:
+        """The lowest is best. Two models that are no family win only by being at hand."""
         downloads, name = len(to_download.intersection(pair)), name_of(by_id[pair[0]])
         is_qwen = name is not None and name.stem.lower().startswith("qwen")
-        is_new = set(used).isdisjoint(pair)
-        return is_new, is_new and downloads == 2, pair not in pairs, downloads, not is_qwen
+        is_unused = set(used).isdisjoint(pair)
+        has_none_at_hand = is_unused and downloads == 2
+        return is_unused, has_none_at_hand, pair not in family_pairs, downloads, not is_qwen
 
     fitting = (sizes_that_fit(one, previews, len(one.sizes)) for one in families_of(suitable))
-    pairs = [best_two(list(sizes.picked.values())) for sizes in fitting if len(sizes.picked) > 1]
-    return min([*pairs, best_two(list(by_id))], key=rank) if by_id else []
+    family_pairs = [
+        best_two(list(sizes.picked.values())) for sizes in fitting if len(sizes.picked) > 1
+    ]
+    return min([*family_pairs, best_two(list(by_id))], key=rank) if by_id else []
 
 
 def _may_know_chinese(entry: Entry) -> bool:

@@ -89,6 +89,7 @@ def _spec_for_sheet(spec_key: str, card_id: str, sheet: Sheet) -> EvaluationSpec
 
 
 def _usual_name(evaluation: Evaluation) -> str:
+    """Returns the file's name without its ending, as an assistant may be called."""
     name = re.sub(r"\.[a-z]{3,5}$", "", evaluation.name).replace("#", "")
     return name[:MAX_NAME].strip()
 
