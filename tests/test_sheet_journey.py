@@ -36,28 +36,37 @@ class Job:
     space: str = " "
     seed: int = 0  # Of the past rows. The same rows twice would leave nothing to measure.
 
-    def rows(self, count, seed):
-        """Gives messages with their answers. Each eighth tells nothing, so the model must guess."""
-        draw, rows = random.Random(seed), {}
-        while len(rows) < count:
+    def past_rows(self):
+        """Gives the words of each message, with the answers that they tell."""
+        draw, rows = random.Random(self.seed), {}
+        while len(rows) < PAST_ROWS:
             answers = [draw.choice(list(column)) for column in self.columns]
             words = draw.sample(self.fillers.split(), 5)
-            if not is_vague(len(rows)):
-                words += [one[answer] for one, answer in zip(self.columns, answers, strict=True)]
-            rows.setdefault(self.space.join(draw.sample(words, len(words))), answers)
+            words += [one[answer] for one, answer in zip(self.columns, answers, strict=True)]
+            rows.setdefault(tuple(draw.sample(words, len(words))), answers)
         return list(rows.items())
+
+    def new_rows(self):
+        """Gives past messages backwards. Each eighth has only its fillers, and so no answers.
+
+        Both kinds are far from the limits for a mark, so no CPU's rounding can move one across.
+        Vague past rows would spoil that, as the promise then lets a few such rows go unmarked.
+        """
+        rows = [(words[::-1], answers) for words, answers in self.past_rows()[:NEW_ROWS]]
+        for number in range(7, NEW_ROWS, 8):
+            rows[number] = [word for word in rows[number][0] if word in self.fillers.split()], []
+        return rows
+
+    def message(self, words):
+        return self.space.join(words)
 
     def workbook(self, rows):
         day = datetime(2026, 3, 2)
         cells = [
-            (f"T-{1000 + number}", day + timedelta(hours=7 * number), message, *answers)
-            for number, (message, answers) in enumerate(rows)
+            (f"T-{1000 + number}", day + timedelta(hours=7 * number), self.message(words), *answers)
+            for number, (words, answers) in enumerate(rows)
         ]
         return workbook(Tickets=[self.headers, *cells])
-
-
-def is_vague(row_number):
-    return row_number % 8 == 7
 
 
 FIRST_HEADERS = ("Ticket ID", "Date", "Customer message")
@@ -87,7 +96,7 @@ CHINESE_LABELS = Job(
 def server(models, tmp_path_factory):
     folder = tmp_path_factory.mktemp("journey")
     jobs = (LABELS, FIELDS, CHINESE_LABELS)
-    text = " ".join(message for job in jobs for message, _ in job.rows(PAST_ROWS, 0)).lower()
+    text = " ".join(job.message(words) for job in jobs for words, _ in job.past_rows()).lower()
     words = [word for word in text.split() if word.isascii()]
     encoder = write_encoder(folder / "encoder", [*words, *text.replace(" ", "")])
     files = {
@@ -128,14 +137,14 @@ def browse(scope, name, content):
     ids=["labels", "fields", "labels in Chinese", "fields in Chinese"],
 )
 def test_ten_clicks_lead_to_this_weeks_sheet(browser, server, in_language, code, job):
-    name, clicks, new_rows = f"{job.headers[-1]} {code}", [], job.rows(NEW_ROWS, seed=1)
+    name, clicks, new_rows = f"{job.headers[-1]} {code}", [], job.new_rows()
     page = open_page(browser, "about:blank", width=1366, height=768, locale=code)
     page.expose_function("noteClick", lambda: clicks.append(True))
     page.add_init_script(COUNT_CLICKS)
     page.goto(server.url)
 
     page.get_by_role("link", name=tr("Choose")).first.click()
-    past = job.workbook(job.rows(PAST_ROWS, job.seed))
+    past = job.workbook(job.past_rows())
     browse(part(page, "questions-from-file"), f"{name}.xlsx", past)
     part(page, "measure").get_by_role("button").click()
     verdict = part(page, "verdict").get_by_test_id("stAlert").first
@@ -149,7 +158,7 @@ def test_ten_clicks_lead_to_this_weeks_sheet(browser, server, in_language, code,
     button(using, tr("Save")).click()
     expect(button(using, tr("Open the assistant"))).to_be_visible()
     settle(page)
-    browse(using, "week.xlsx", job.workbook([(message, []) for message, _ in new_rows]))
+    browse(using, "week.xlsx", job.workbook([(words, []) for words, _ in new_rows]))
     button(using, tr("Answer {count:,} rows", count=NEW_ROWS)).click()
     label = tr("The sheet with its answers")
     button(page, label).wait_for(timeout=FIRST_USE_MS)
@@ -159,9 +168,9 @@ def test_ten_clicks_lead_to_this_weeks_sheet(browser, server, in_language, code,
     assert 0 < len(clicks) <= MOST_CLICKS
     headers, *rows = filled.values
     assert headers[: len(job.headers)] == job.headers
-    assert [row[2] for row in rows] == [message for message, _ in new_rows]
+    assert [row[2] for row in rows] == [job.message(words) for words, _ in new_rows]
     marks = [row[headers.index("Check this")] for row in rows]
-    for number, (_, answers) in enumerate(new_rows):
-        assert is_vague(number) or list(rows[number][3 : len(job.headers)]) == answers
-    assert any(mark for number, mark in enumerate(marks) if is_vague(number))
-    assert sum(map(bool, marks)) <= NEW_ROWS / 3
+    assert [bool(mark) for mark in marks] == [not answers for _, answers in new_rows]
+    assert not any("{" in mark for mark in marks if mark)
+    for row, (_, answers) in zip(rows, new_rows, strict=True):
+        assert not answers or list(row[3 : len(job.headers)]) == answers
