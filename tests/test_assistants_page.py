@@ -72,7 +72,7 @@ def test_with_no_assistant_the_page_leads_to_choose(open_app, workspace):
     page.shows("That assistant was deleted")
     page.shows("To get an assistant")
     page.click("Go to Choose")
-    page.shows("Right answers, at least")
+    page.shows("1. Bring a file")
 
 
 def test_a_card_says_what_it_does_and_how_well_and_opens_chat(open_app, workspace, sorter):

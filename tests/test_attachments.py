@@ -113,7 +113,6 @@ def test_all_documents_go_with_the_questions_to_choose(open_app, scripted_worksp
     page.choose("From a conversation")
     page.widget("Conversation").set_value(chat.id)
     page.run()
-    page.open_tab("Document ✓")
     for document in (PRICES, HOURS):
         page.open_popover(document.name)
         assert document.text in page.text

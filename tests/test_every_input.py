@@ -330,6 +330,10 @@ def sweep_choose(sweep):
         sweep.pick("Type or paste")
         sweep.unfold("More about the questions")
 
+    def use_and_measure():
+        button(page, "Use these questions").click()  # Measure is drawn once there are questions.
+        measure.click()
+
     def open_task(tab):
         if not part(page, "task").get_by_role("tab").count():
             unfold(page, "Change the job")
@@ -368,7 +372,8 @@ def sweep_choose(sweep):
     press, report = sweep.downloading("Report (HTML)")
     sweep.go_through(
         "choose",
-        Scene(open_typed, measure.click, last_run, only="Your questions|Name of the set"),
+        Scene(open_typed, use_and_measure, last_run, only="Your questions"),
+        Scene(open_typed, measure.click, last_run, only="Name of the set"),
         Scene(lambda: sweep.unfold("More settings"), measure.click, last_run),
         Scene(lambda: open_kind("Sort"), measure.click, last_run, only="Labels"),
         Scene(open_fields, measure.click, last_run, only="nothing but JSON"),

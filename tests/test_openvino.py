@@ -375,7 +375,7 @@ def test_one_model_on_dashinfer_and_on_openvino_side_by_side(browser, models, tm
                 shown = column(page, number, place)
                 expect(button(shown, "Retry")).to_be_enabled(timeout=FIRST_USE_MS)
                 expect(shown).to_contain_text(engine)
-        expect(column(page, 1, 1)).to_contain_text("reused")
+        expect(column(page, 1, 1)).to_contain_text("remembered")
     rows = stored(home)
     assert [row["backend"] for row in rows] == ["dashinfer", "openvino"] * 2
     assert all(row["text"] and row["output_tokens"] == 12 for row in rows)

@@ -23,8 +23,8 @@ def test_one_model_on_dashinfer_and_at_8_bits_side_by_side(open_app, models, tmp
     page.send("What is the capital of France?")
     first_turn, second_turn = page.part("turn-0"), page.part("turn-1")
     first_turn.shows("First word after", times=2, seconds=600)
-    first_turn.column(0).shows("Tiny dashinfer")
-    first_turn.column(1).shows("Tiny, 8-bit llamacpp")
+    first_turn.column(0).shows("Tiny run by dashinfer")
+    first_turn.column(1).shows("Tiny, 8-bit run by llamacpp")
 
     page.reload()
     page.send("And of Italy?")
