@@ -1,5 +1,7 @@
 """Saving an assistant on Choose, and asking it in Chat."""
 
+from dataclasses import replace
+
 import pytest
 
 from access.roles import AT_THE_MACHINE, User
@@ -45,6 +47,18 @@ def test_a_candidate_that_did_not_pass_is_saved_and_then_replaced(open_app, work
     page.click("Save")
     page.click("Save as version 3")
     page.shows("This is saved already, as My sorter, version 2.")
+
+
+def test_a_name_typed_for_one_set_is_not_used_for_another(open_app, workspace):
+    first, second = scored(workspace).evaluation, scored(workspace, seed=8).evaluation
+    workspace.evaluations.store.evaluations.save(replace(second, name="Orders"))
+    page = open_app(workspace, "choose", run=first.id)
+    page.fill(NAME, "My sorter")
+    page.click("Save")
+    page.go("choose", run=second.id)
+    assert page.widget(NAME).value == ""
+    page.go("choose", run=first.id)
+    assert page.widget(NAME).value == "My sorter"
 
 
 def test_removing_its_model_says_that_its_files_stay(open_app, workspace, scripted, tmp_path):

@@ -113,7 +113,8 @@ class ChooseDraft(PageDraft):
     notes: dict[str, str] = Field(default_factory=dict)
     # The id of the scorecard to save or to give a sheet, by the key of an evaluation's spec.
     cards_to_use: dict[str, str] = Field(default_factory=dict, exclude=True)
-    name_to_save: str = Field(default="", exclude=True)
+    # The name that was typed for an assistant, by the name of its set of questions.
+    names_to_save: dict[str, str] = Field(default_factory=dict, exclude=True)
     last_saved: SavedCard | None = None
 
     @field_serializer("sets", mode="wrap")

@@ -99,7 +99,7 @@ def _draw_saving(card: Scorecard, evaluation: Evaluation) -> None:
     with one_line_form("use"):
         inputs.text(
             tr("Save it as an assistant, under this name"),
-            inputs.field(draft_of(ChooseDraft), "name_to_save"),
+            inputs.entry(draft_of(ChooseDraft).names_to_save, evaluation.name, ""),
             placeholder=_usual_name(evaluation),
             help=tr(
                 "An assistant is this model with this job, exactly as it was scored. Once it is "
@@ -158,9 +158,8 @@ def _ask_to_save(spec_key: str, card_id: str) -> None:
     """Saves under a new name at once. For a name that exists, the page asks first."""
     assistants, saving = session.workspace().assistants, held(_Saving)
     _, evaluation = shown_card(spec_key, card_id)
-    name = assistants.usable_name(
-        draft_of(ChooseDraft).name_to_save.strip() or _usual_name(evaluation)
-    )
+    typed = draft_of(ChooseDraft).names_to_save.get(evaluation.name, "")
+    name = assistants.usable_name(typed.strip() or _usual_name(evaluation))
     if assistants.get(name) is None:
         _save(spec_key, card_id, name)
     elif (saving.card, saving.name) != ((spec_key, card_id), name):  # Or it is a second click.
