@@ -50,14 +50,14 @@ def _why_no_promise(rows: int, sure: float) -> Message:
     needed = math.ceil(rows_needed(sure) / (1 - UNFAMILIAR_SHARE)) if sure > 0 else 0
     if rows < needed:
         return msg(
-            "It cannot promise that the unmarked rows are {rate} right, as {count} rows are too "
-            "few to show that. Label at least {more} more.",
+            "It marks the rows that you should check, but {count} rows are too few to promise that "
+            "the others are {rate} right. Label at least {more} more.",
             rate=rate,
             count=rows,
             more=needed - rows,
         )
     return msg(
-        "It cannot promise that the unmarked rows are {rate} right, as too few of its answers "
-        "were both sure and right. Label more rows, correct wrong labels, or ask for less.",
+        "It marks the rows that you should check, but is not good enough to promise that the "
+        "others are {rate} right. Label more rows, correct wrong labels, or ask for less.",
         rate=rate,
     )

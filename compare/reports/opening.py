@@ -27,12 +27,13 @@ class Opening:
 
     @classmethod
     def of(cls, verdict: Verdict) -> "Opening":
-        explanation = []
+        explanation = list(filter(None, [doubt(verdict)]))
         if named := verdict.named:
-            explanation = [*how_good(named, verdict), *sentences.reservations(named, verdict)]
+            reservations = sentences.reservations(named, verdict)
+            explanation = [*how_good(named, verdict), *explanation, *reservations]
         return cls(
             headline=sentences.recommendation(verdict),
-            explanation=[*explanation, *filter(None, [doubt(verdict)])],
+            explanation=explanation,
             table=overview(verdict),
             notes=list(notes_on_overview(verdict)),
             gains=gain_sentences(verdict),

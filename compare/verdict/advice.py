@@ -75,4 +75,4 @@ def larger_model(
             "No larger model of the catalogue is known to fit. Relax a need, or add a server."
         )
     _, name = min(candidates)
-    return msg("Or try {model}, the next larger model that fits this machine.", model=name)
+    return msg("The next larger model that fits this machine is {model}.", model=name)
