@@ -1,5 +1,6 @@
 """Rough counts of tokens, for when no tokenizer is at hand."""
 
+import math
 import re
 from collections.abc import Sequence
 from statistics import fmean
@@ -12,6 +13,7 @@ SENTENCE_TOKENS = 16
 PARAGRAPH_TOKENS = 64
 
 _DENSE = re.compile(r"[0-9|]")
+_PLAIN_LETTER = re.compile(r"[a-z ]")
 
 
 def text_tokens(text: str) -> int:
@@ -25,6 +27,12 @@ def text_tokens(text: str) -> int:
 def dense_tokens(text: str) -> int:
     """Also counts a token for each digit and border, which make a table take far more room."""
     return text_tokens(text) + len(_DENSE.findall(text)) * 3 // 4
+
+
+def cautious_tokens(text: str) -> int:
+    """Estimates on the high side: a token for three small letters, and for each other byte."""
+    others = _PLAIN_LETTER.sub("", text)
+    return math.ceil((len(text) - len(others)) / 3) + len(others.encode(errors="replace"))
 
 
 def rough_tokens(*texts: str | None) -> int:

@@ -1,6 +1,6 @@
 """A small table whose rows can be edited, added and deleted."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,12 +26,8 @@ class _Table:
     name: str = field(default_factory=lambda: f"rows-{new_id()}")
 
     def edited(self) -> list[Row]:
-        changed = {int(place): cells for place, cells in self.edits["edited_rows"].items()}
-        return [
-            {**dict.fromkeys(self.columns), **row, **changed.get(place, {})}
-            for place, row in enumerate([*self.first_rows, *self.edits["added_rows"]])
-            if place not in self.edits["deleted_rows"]
-        ]
+        empty_row = dict.fromkeys(self.columns)
+        return [empty_row | row for _, row in rows_after(self.edits, self.first_rows)]
 
 
 @dataclass
@@ -67,6 +63,17 @@ def row_editor(rows: Binding[Sequence[Row]], columns: Mapping[str, Any]) -> None
         placeholder="",
         height=editor_height_px(len(table.first_rows)),
     )
+
+
+def rows_after(
+    edits: Mapping[str, Any], first_rows: Sequence[Row]
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yields each row that is left after Streamlit's edits, with its place in the table."""
+    changed = {int(place): cells for place, cells in edits["edited_rows"].items()}
+    deleted = set(edits["deleted_rows"])
+    for place, row in enumerate([*first_rows, *edits["added_rows"]]):
+        if place not in deleted:
+            yield place, {**row, **changed.get(place, {})}
 
 
 def editor_height_px(row_count: int) -> int:

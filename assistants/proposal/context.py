@@ -1,13 +1,12 @@
 """How much of a model's context a prompt may take, and how much its texts do take."""
 
-import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from assistants.room import CONTEXT_MULTIPLE, MOST_RAISED
+from assistants.tokens import cautious_tokens
 from backends.kinds import BACKENDS
 from backends.preview import Preview
 from backends.prompts.prompter import read_tokenizer
@@ -15,7 +14,6 @@ from catalog.schema import Entry
 from weights.checkpoint import Checkpoint
 
 CONTEXT_OF_A_SERVER = 2048  # It does not say, and few have less.
-_PLAIN_LETTER = re.compile(r"[a-z ]")
 
 
 @dataclass(frozen=True)
@@ -59,14 +57,8 @@ class Context:
     def tokens(self, texts: Sequence[str]) -> tuple[int, ...]:
         """Counts each text's tokens. Without a tokenizer, it errs on the high side."""
         if self.tokenizer_folder is None:
-            return tuple(map(most_tokens, texts))
+            return tuple(map(cautious_tokens, texts))
         return _counted(self.tokenizer_folder, tuple(texts))
-
-
-def most_tokens(text: str) -> int:
-    """Estimates on the high side: a token for three small letters, and for each other byte."""
-    others = _PLAIN_LETTER.sub("", text)
-    return math.ceil((len(text) - len(others)) / 3) + len(others.encode(errors="replace"))
 
 
 @lru_cache(maxsize=32)

@@ -6,11 +6,12 @@ from dataclasses import replace
 from functools import lru_cache
 
 from assistants import instructions
-from assistants.proposal.context import Context, most_tokens
+from assistants.proposal.context import Context
 from assistants.proposal.examples import Example, examples_for
 from assistants.proposal.outline import Outline
 from assistants.proposal.same_rows import SameRows
 from assistants.task import Task
+from assistants.tokens import cautious_tokens
 from catalog.schema import Entry
 from common.errors import UserError
 from scoring.case import Case, transcript_of
@@ -113,4 +114,4 @@ def _all_text_of(case: Case, wordings: Sequence[str]) -> str:
 
 
 def _longest(texts: Sequence[str]) -> list[str]:
-    return heapq.nlargest(LONGEST_ROWS_COUNTED, dict.fromkeys(texts), key=most_tokens)
+    return heapq.nlargest(LONGEST_ROWS_COUNTED, dict.fromkeys(texts), key=cautious_tokens)

@@ -11,7 +11,7 @@ from compare.questions.draft import Cells, QuestionDraft
 from compare.questions.field_cells import field_cells, field_names, with_fields
 from files.questions.layout import title_of
 from history.records import new_id
-from ui.row_editor import editor_height_px
+from ui.row_editor import editor_height_px, rows_after
 from ui.state import inputs
 from ui.state.inputs import Binding
 from ui.state.tab import held
@@ -91,14 +91,10 @@ def _edited(
     rows: list[Cells], fields: list[str], edits: Mapping[str, Any]
 ) -> Iterator[tuple[int, Cells]]:
     """Yields each row that is left after the edits, with the number that the table shows."""
-    changed = {int(place): cells for place, cells in edits["edited_rows"].items()}
-    deleted = set(edits["deleted_rows"])
-    for place, cells in enumerate([*rows, *edits["added_rows"]]):
-        if place not in deleted:
-            now: Cells = {**cells, **changed.get(place, {})}
-            if typed := {name: now[FIELD + name] for name in fields if FIELD + name in now}:
-                now = with_fields(now, fields, typed)
-            yield place + 1, {name: now.get(name) for name in (*COLUMNS, "cells", "answer_column")}
+    for place, row in rows_after(edits, rows):
+        typed = {name: row[FIELD + name] for name in fields if FIELD + name in row}
+        cells = with_fields(row, fields, typed) if typed else row
+        yield place + 1, {name: cells.get(name) for name in (*COLUMNS, "cells", "answer_column")}
 
 
 def _columns(table: _Table) -> dict[str, Any]:
