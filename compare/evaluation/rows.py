@@ -47,10 +47,10 @@ class Rows:
     @classmethod
     def like(cls, prompts: Sequence[Prompt], count: int, answer_tokens: int) -> "Rows":
         """Returns that many rows with prompts such as these."""
-        sample = sample_of(prompts)
-        shared = text_tokens(common_start(sample)) if len(sample) > 1 else 0
-        shared = shared if shared >= WORTH_REUSING else 0
-        length = round(fmean(map(prompt_tokens, sample)))
+        places = sample_of(range(len(prompts)))  # Each prompt may hold its own copy of a document.
+        shared = text_tokens(common_start(prompts[place] for place in places))
+        shared = shared if len(places) > 1 and shared >= WORTH_REUSING else 0
+        length = round(fmean(prompt_tokens(prompts[place]) for place in places))
         return cls(count, shared, max(length - shared, TEMPLATE_TOKENS), answer_tokens)
 
     def seconds(self, preview: Preview, pace: Pace) -> float:

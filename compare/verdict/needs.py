@@ -1,7 +1,7 @@
 """What the user needs of a model, and the speed test that can tell."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from os.path import commonprefix
 from typing import Literal
@@ -109,11 +109,10 @@ def shared_length(prompts: Sequence[Prompt], input_tokens: int) -> int:
     return max(0, input_tokens - TEMPLATE_TOKENS - rounded_up)
 
 
-def common_start(prompts: Sequence[Prompt]) -> str:
+def common_start(prompts: Iterable[Prompt]) -> str:
     """Returns what all begin with, which is what the first and the last in sorted order share."""
-
-    def parts(prompt: Prompt) -> tuple[str, str]:
-        return prompt.system_prompt or "", prompt.transcript
-
-    first, last = min(map(parts, prompts)), max(map(parts, prompts))
+    all_parts = ((prompt.system_prompt or "", prompt.transcript) for prompt in prompts)
+    first = last = next(all_parts)
+    for parts in all_parts:
+        first, last = min(first, parts), max(last, parts)
     return commonprefix(["\n".join(first), "\n".join(last)])  # noqa: RUF071 (these are no paths)
