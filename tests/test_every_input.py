@@ -321,7 +321,7 @@ def sweep_choose(sweep):
 
     def last_run():
         runs = (stored.get(listed.id) for listed in stored.latest(1))
-        return [(run.name, run.cases, run.task, Needs(**run.needs)) for run in runs]
+        return [(run.name, run.cases, run.task, run.minutes, Needs(**run.needs)) for run in runs]
 
     def assistants():
         return [saved.name for saved in sweep.workspace.assistants.all()]

@@ -150,7 +150,7 @@ def test_when_none_qualifies_a_larger_one_that_fits_is_named(varied):
     said = larger_model(
         verdict, varied.catalog(), lambda entry: varied.registry.preview(entry, Job())
     )
-    assert "try medium" in str(said)
+    assert str(said) == "The next larger model that fits this machine is medium."
 
 
 @pytest.mark.parametrize("models", [2, 8, 20])
