@@ -130,7 +130,7 @@ def system_prompt_for(
     return _after_document(whole, text) if whole else text
 
 
-@lru_cache(maxsize=8)  # So that rows share one copy of the document.
+@lru_cache(maxsize=4)  # So that rows, which come wording by wording, share the document.
 def _after_document(document: Attachment, text: str) -> str:
     return document.ahead_of(text)
 

@@ -81,6 +81,6 @@ class Prompt:
         return ModelRequest(entry, messages)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=4)  # Each entry may hold two copies of a whole document.
 def _as_json(system_prompt: str | None) -> bytes:
     return json.dumps(system_prompt).encode()
