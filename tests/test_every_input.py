@@ -374,6 +374,7 @@ def sweep_choose(sweep):
         "choose",
         Scene(open_typed, use_and_measure, last_run, only="Your questions"),
         Scene(open_typed, measure.click, last_run, only="Name of the set"),
+        Scene(lambda: None, sweep.clicking("Save", "use-save"), assistants, only="an assistant"),
         Scene(lambda: sweep.unfold("More settings"), measure.click, last_run),
         Scene(lambda: open_kind("Sort"), measure.click, last_run, only="Labels"),
         Scene(open_fields, measure.click, last_run, only="nothing but JSON"),
@@ -381,7 +382,6 @@ def sweep_choose(sweep):
         Scene(lambda: open_task("Temperature and repeats"), measure.click, last_run),
         Scene(lambda: open_details("Capacity"), press, report),
         Scene(lambda: open_details("Answers"), part(page, "grid-headings").click, sweep.text),
-        Scene(lambda: None, sweep.clicking("Save", "use-save"), assistants),
         Scene(open_note, press, report),
         Scene(open_form, measure.click, last_run),  # Last, as no model can answer in that form.
     )
