@@ -101,6 +101,26 @@ def test_from_a_spreadsheet_to_a_verdict(open_app, varied, may_answer, tmp_path)
     verdict.shows("Provisional: Run Small")
 
 
+def test_changed_settings_are_pointed_out_only_for_the_same_questions(
+    open_app, varied, may_answer, tmp_path
+):
+    may_answer.set()
+    small = {"backend": "scripted", "source": {"path": "small"}}
+    write_catalog(tmp_path, {"small": small})
+    page = open_app(varied, "choose")
+    page.upload("capitals.xlsx", workbook(Sheet=ROWS))
+    page.click("Measure")
+    page.part("verdict").shows("right in 100")
+
+    write_catalog(tmp_path, {"small": small | {"generation": {"top_k": 7}}})
+    page.reload()
+    page.shows("The settings, weights or machine of small have changed.")
+
+    page.upload("other.xlsx", workbook(Sheet=[ROWS[2], ("Who wrote Emma?", "Austen")]))
+    page.shows("Answers to get: 1.")
+    assert "have changed" not in page.text
+
+
 def test_the_judge_is_not_counted_among_the_models(open_app, scripted_workspace, scripted):
     may_answer = {model: threading.Event() for model in "abc"}
 

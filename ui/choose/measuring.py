@@ -182,10 +182,9 @@ def _what_it_takes(work: EvaluationEstimate) -> Iterator[Message]:
 
 
 def _draw_cautions(evaluation: Evaluation, previews: Sequence[Preview]) -> None:
-    """Says what the last run's figures no longer hold for, and which models will not run."""
+    """Says which figures from these questions no longer hold, and which models will not run."""
     last = session.workspace().evaluations.store.evaluations.last_by(user().id)
-    outdated = left_out(last, evaluation) if last else None
-    if outdated:
+    if last and last.name == evaluation.name and (outdated := left_out(last, evaluation)):
         st.caption(plain(outdated))
     for variant, preview in zip(evaluation.with_judge, previews, strict=True):
         is_told_in_results = variant.problem and variant is not evaluation.judge
