@@ -1,6 +1,7 @@
 """The first few rows of a file or a set, by which a user knows it."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 import streamlit as st
 
@@ -8,6 +9,7 @@ from compare.questions.draft import Cells
 from compare.questions.field_cells import field_cells, field_names
 from files.questions.cases import Row
 from files.questions.layout import Layout, title_of
+from scoring.words import shortened
 from ui.choose.questions.columns import column_names
 from ui.widgets import text_table
 
@@ -18,8 +20,9 @@ _LONGEST_CELL = 90  # Characters.
 def draw_first_rows(layout: Layout, rows: Sequence[Row]) -> None:
     """Draws a table's first rows under its own headers."""
     names = column_names(layout)
-    below = [row for row in rows if not layout.has_header or row.number > layout.top.number]
-    _draw([{name: row.cell(place) for place, name in names.items()} for row in below[:SHOWN]])
+    below = (row for row in rows if not layout.has_header or row.number > layout.top.number)
+    first = islice(below, SHOWN)
+    _draw([{name: row.cell(place) for place, name in names.items()} for row in first])
 
 
 def draw_first_questions(rows: Sequence[Cells]) -> None:
@@ -37,11 +40,7 @@ def draw_first_questions(rows: Sequence[Cells]) -> None:
 
 
 def _draw(rows: Sequence[Mapping[str, str]]) -> None:
-    if rows:
+    short = [{name: shortened(cell, _LONGEST_CELL) for name, cell in row.items()} for row in rows]
+    if short:
         with st.container(key="first-rows"):
-            text_table([{name: _short(cell) for name, cell in row.items()} for row in rows])
-
-
-def _short(cell: str) -> str:
-    line = " ".join(cell[: 2 * _LONGEST_CELL].split())
-    return line if len(line) <= _LONGEST_CELL else f"{line[:_LONGEST_CELL]}…"
+            text_table(short)
