@@ -51,11 +51,10 @@ class Phases:
     def __init__(self) -> None:
         self._began = self._last = perf_counter()
 
-    def end(self, name: str) -> float:
+    def end(self, name: str) -> None:
         now = perf_counter()
         seconds, self._last = now - self._last, now
         print(f"{seconds:6.1f} s  {name}", flush=True)
-        return seconds
 
     @property
     def minutes(self) -> float:
